@@ -1,0 +1,60 @@
+import { describeViolations, ErrandError } from "./errors.ts";
+import { violationsOf } from "./fields.ts";
+import { findNonJson, type Json } from "./json.ts";
+import { partSchema } from "./schemas.ts";
+import type { Message, Part } from "./types.ts";
+
+/** A part as code writes it. Its `data` is checked to be JSON when it is sent, so any type of yours fits. */
+export type PartInit = Omit<Part, "data"> & { data?: unknown };
+
+/** Text, one part, or several of either. */
+export type Content = string | PartInit | readonly (string | PartInit)[];
+
+/** Parts, sorted for reading. */
+export interface Contents<Data = Json | undefined> {
+  /** The text parts, joined by line breaks; empty when there are none. */
+  text: string;
+  /** The value of the first data part. */
+  data: Data;
+  /** The `raw` and `url` parts. */
+  files: Part[];
+}
+
+/** A message, sorted for reading. */
+export interface Input<Data = Json | undefined> extends Contents<Data> {
+  message: Message;
+}
+
+export function readParts(parts: readonly Part[]): Contents {
+  return {
+    text: parts.flatMap((part) => part.text ?? []).join("\n"),
+    data: parts.find((part) => part.data !== undefined)?.data,
+    files: parts.filter((part) => part.raw !== undefined || part.url !== undefined),
+  };
+}
+
+export function toInput(message: Message): Input {
+  return { ...readParts(message.parts), message };
+}
+
+/** Checks content from user code and copies it, so that a later change to the original cannot reach the store. */
+export function toParts(content: unknown, what: string, maxDepth: number): Part[] {
+  const refuse = (problem: string): never => {
+    throw new ErrandError(
+      "INVALID_CONTENT",
+      `${what} is not content: ${problem}. Use a string, a part such as { data: … } or { raw: "<base64>" }, or an array of them.`,
+    );
+  };
+  const items: unknown[] = Array.isArray(content) ? content : [content];
+  if (items.length === 0) refuse("the array is empty");
+  return items.map((item) => {
+    if (typeof item === "string") return { text: item };
+    const nonJson = findNonJson(item, maxDepth);
+    if (nonJson) return refuse(`${nonJson.field || "it"} ${nonJson.description}`);
+    const part = partSchema.safeParse(JSON.parse(JSON.stringify(item)));
+    if (part.success) return part.data;
+    return refuse(
+      describeViolations(violationsOf(part.error).map((found) => ({ ...found, field: found.field || "it" }))),
+    );
+  });
+}

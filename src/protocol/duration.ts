@@ -1,0 +1,42 @@
+import { ErrandError } from "./errors.ts";
+import { quote } from "./json.ts";
+
+/** Milliseconds, or text such as `"250ms"`, `"90s"`, `"15m"`, `"4h"`, `"3d"` or `"1h30m"`. */
+export type Duration = number | string;
+
+const UNITS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const TERM = /(\d{1,15}(?:\.\d{1,9})?) ?(ms|s|m|h|d) ?/gy;
+/** A hundred years, which keeps every deadline a valid date. */
+const LONGEST = 36_500 * 86_400_000;
+
+export const DURATION_HINT = 'must be milliseconds or text such as "90s", "4h" or "3d", of at most 100 years';
+
+/** Milliseconds, or `undefined` for what is not a duration. */
+export function readDuration(duration: unknown): number | undefined {
+  const ms = typeof duration === "string" ? readText(duration.trim().toLowerCase()) : duration;
+  return typeof ms === "number" && ms >= 0 && ms <= LONGEST ? Math.round(ms) : undefined;
+}
+
+function readText(text: string): number | undefined {
+  if (/^\d+$/.test(text)) return Number(text);
+  let ms = 0;
+  let read = 0;
+  for (const [term, amount, unit = ""] of text.matchAll(TERM)) {
+    ms += Number(amount) * (UNITS[unit] ?? Number.NaN);
+    read += term.length;
+  }
+  return read > 0 && read === text.length ? ms : undefined;
+}
+
+/** Milliseconds, or an error that names `what` the duration is for. */
+export function parseDuration(duration: Duration, what: string): number {
+  const ms = readDuration(duration);
+  if (ms !== undefined) return ms;
+  throw new ErrandError("INVALID_DURATION", `${what} is ${quote(String(duration))}, but ${DURATION_HINT}.`);
+}
+
+/** In the largest unit that divides it: `4h`, `90s`. */
+export function formatDuration(ms: number): string {
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => ms >= size && ms % size === 0) ?? ["ms", 1];
+  return `${ms / size}${unit}`;
+}

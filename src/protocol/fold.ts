@@ -1,0 +1,87 @@
+import { isInterrupted } from "./states.ts";
+import type { Artifact, Message, Part, StreamResponse, Task, TaskArtifactUpdateEvent } from "./types.ts";
+
+/** A text part with nothing else on it, which can be joined to its neighbour without losing anything. */
+export function isPlainText(part: Part | undefined): part is Part & { text: string } {
+  return (
+    part?.text !== undefined &&
+    part.metadata === undefined &&
+    part.filename === undefined &&
+    part.mediaType === undefined
+  );
+}
+
+/** Builds a Task from its events. Each costs the same however many came before it, and none is modified. */
+export class TaskFold {
+  #head: Omit<Task, "artifacts" | "history">;
+  readonly #artifacts = new Map<string, Artifact>();
+  readonly #history: Message[] = [];
+  readonly #messageIds = new Set<string>();
+
+  constructor({ artifacts = [], history = [], ...head }: Task) {
+    this.#head = head;
+    for (const artifact of artifacts) this.#put(artifact);
+    for (const message of history) this.addMessage(message);
+  }
+
+  addMessage(message: Message): void {
+    this.#history.push(message);
+    this.#messageIds.add(message.messageId);
+  }
+
+  apply({ statusUpdate, artifactUpdate }: StreamResponse): void {
+    if (artifactUpdate) this.#applyChunk(artifactUpdate);
+    if (!statusUpdate) return;
+    const { status, metadata } = statusUpdate;
+    this.#head = { ...this.#head, status };
+    // Questions belong to the conversation; progress is passing (§3.7).
+    if (status.message && isInterrupted(status.state) && !this.#messageIds.has(status.message.messageId)) {
+      this.addMessage(status.message);
+    }
+    // The protocol has no event that withdraws an artifact, so the final status names those that go.
+    const discarded = metadata?.discardedArtifacts;
+    if (Array.isArray(discarded)) for (const id of discarded) this.#artifacts.delete(String(id));
+  }
+
+  /** The task so far. Later events do not change what was returned. */
+  get task(): Task {
+    const task: Task = { ...this.#head };
+    if (this.#artifacts.size > 0) {
+      task.artifacts = Array.from(this.#artifacts.values(), (artifact) => ({
+        ...artifact,
+        parts: [...artifact.parts],
+      }));
+    }
+    if (this.#history.length > 0) task.history = [...this.#history];
+    return task;
+  }
+
+  #put(artifact: Artifact): void {
+    this.#artifacts.set(artifact.artifactId, { ...artifact, parts: [...artifact.parts] });
+  }
+
+  /** §4.2.2: an append extends the artifact of that id, and anything else replaces it. */
+  #applyChunk({ artifact, append }: TaskArtifactUpdateEvent): void {
+    const current = append ? this.#artifacts.get(artifact.artifactId) : undefined;
+    if (!current) {
+      this.#put(artifact);
+      return;
+    }
+    if (artifact.metadata) current.metadata = { ...current.metadata, ...artifact.metadata };
+    for (const [index, part] of artifact.parts.entries()) {
+      const last = current.parts.at(-1);
+      const continues = index === 0 && isPlainText(part);
+      // An empty chunk only closes the stream, as an artifact cannot be sent without a part.
+      if (continues && part.text === "") continue;
+      if (continues && isPlainText(last)) current.parts[current.parts.length - 1] = { text: last.text + part.text };
+      else current.parts.push(part);
+    }
+  }
+}
+
+/** §3.2.4: all of the history, none of it, or its latest messages. */
+export function limitHistory(task: Task, historyLength: number | undefined): Task {
+  if (historyLength === undefined || !task.history) return task;
+  const { history, ...rest } = task;
+  return historyLength === 0 ? rest : { ...rest, history: history.slice(-historyLength) };
+}

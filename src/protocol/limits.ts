@@ -1,0 +1,38 @@
+const MIB = 1024 * 1024;
+
+export interface Limits {
+  /** Bytes of one request's body. */
+  requestBytes: number;
+  /** Levels of nesting in a request, a part or a step's result. */
+  jsonDepth: number;
+  /** Parts in one message. */
+  messageParts: number;
+  /** Bytes of one Agent Card. */
+  cardBytes: number;
+  /** Bytes of one step's result as JSON. */
+  stepResultBytes: number;
+  /** Bytes of all the artifacts of one task. */
+  artifactBytes: number;
+  /** Bytes that one call of `conversation()` returns. */
+  conversationBytes: number;
+  /** Tasks on one page of ListTasks. */
+  pageSize: number;
+}
+
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  requestBytes: 4 * MIB,
+  jsonDepth: 64,
+  messageParts: 1000,
+  cardBytes: MIB,
+  stepResultBytes: MIB,
+  artifactBytes: 256 * MIB,
+  conversationBytes: 16 * MIB,
+  pageSize: 100,
+};
+
+/** Names a limit with its value and its setting: `the limit of 4 MiB (limits.requestBytes)`. */
+export function describeLimit(limits: Limits, name: keyof Limits): string {
+  const value = limits[name];
+  const bytes = value % MIB === 0 ? `${value / MIB} MiB` : `${value} bytes`;
+  return `the limit of ${name.endsWith("Bytes") ? bytes : value} (limits.${name})`;
+}

@@ -1,0 +1,54 @@
+import { inspect } from "node:util";
+import { pino } from "pino";
+
+type LogMethod = (fields: object, message: string) => void;
+
+/** Where Errand writes its log. A pino logger fits as it is. */
+export interface Logger {
+  debug: LogMethod;
+  info: LogMethod;
+  warn: LogMethod;
+  error: LogMethod;
+}
+
+export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+const ignore = (): void => {};
+
+/** JSON lines on stderr. */
+export function createLogger(level: LogLevel): Logger {
+  // A log that cannot be written, on a full disk or a closed pipe, must not end the process.
+  process.stderr.off("error", ignore).on("error", ignore);
+  return pino(
+    {
+      level,
+      base: null,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
+    process.stderr,
+  );
+}
+
+export interface ErrorDescription {
+  name: string;
+  message: string;
+  stack?: string;
+  cause?: ErrorDescription;
+}
+
+/** An error's text and nothing else of it: HTTP clients hang whole requests, with their credentials, on theirs. */
+export function describeError(error: unknown, causes = 3): ErrorDescription {
+  if (!(error instanceof Error)) {
+    const said: unknown = typeof error === "object" && error !== null && "message" in error ? error.message : error;
+    return { name: "Error", message: typeof said === "string" ? said : inspect(said, { depth: -1 }) };
+  }
+  const description: ErrorDescription = {
+    name: String(error.name),
+    message: String(error.message),
+    stack: error.stack,
+  };
+  if (error.cause !== undefined && causes > 0) description.cause = describeError(error.cause, causes - 1);
+  return description;
+}
