@@ -1,0 +1,126 @@
+import { closeSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { ErrandError } from "../../protocol/errors.ts";
+import { APPLICATION_ID, MIGRATIONS } from "./migrations.ts";
+
+export const IN_MEMORY = ":memory:";
+const SQLITE_BUSY = 5;
+
+export type SqlValue = string | number | null;
+
+/** One open store file, held by this process alone and migrated to the current format. */
+export class Database {
+  readonly #connection: DatabaseSyncInstance;
+  readonly #lock: DatabaseSyncInstance | undefined;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  constructor(path: string) {
+    try {
+      this.#lock = path === IN_MEMORY ? undefined : lock(path);
+      this.#connection = new DatabaseSync(path);
+      this.#migrate(path);
+    } catch (cause) {
+      this.close();
+      if (cause instanceof ErrandError) throw cause;
+      const why = cause instanceof Error ? cause.message : String(cause);
+      const fix = "Name a SQLite file that this user may write, or a new one, with --store.";
+      throw new ErrandError("STORE_UNREADABLE", `Cannot open the store ${path}: ${why}. ${fix}`, { cause });
+    }
+  }
+
+  run(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#statement(sql).run(...values).changes);
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#statement(sql).get(...values);
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#statement(sql).all(...values);
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    this.#connection.exec("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      this.#connection.exec("COMMIT");
+      return result;
+    } catch (error) {
+      // After some errors, a full disk among them, SQLite has rolled back by itself.
+      if (this.#connection.isTransaction) this.#connection.exec("ROLLBACK");
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#connection?.close();
+    this.#lock?.close();
+  }
+
+  #statement(sql: string): StatementSyncInstance {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#connection.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  #migrate(path: string): void {
+    const header = this.get<{ format: number; application: number; objects: number }>(
+      `SELECT user_version AS format, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS objects
+       FROM pragma_user_version, pragma_application_id`,
+    );
+    const { format = 0, application = 0, objects = 0 } = header ?? {};
+    if (application !== APPLICATION_ID && (objects > 0 || format > 0)) {
+      throw new ErrandError(
+        "STORE_UNREADABLE",
+        `${path} is another program's database. Name another file with --store.`,
+      );
+    }
+    if (format > MIGRATIONS.length) {
+      throw new ErrandError(
+        "STORE_TOO_NEW",
+        `The store ${path} has format ${format}, and this Errand reads up to format ${MIGRATIONS.length}. Upgrade Errand.`,
+      );
+    }
+    this.#connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 1000");
+    if (format === MIGRATIONS.length) return;
+    this.transaction(() => {
+      for (const migration of MIGRATIONS.slice(format)) this.#connection.exec(migration);
+      this.#connection.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+    });
+  }
+}
+
+/**
+ * Takes a lock that the system frees when the process dies. It is on a file of its own, with no prepared statements,
+ * because those keep a connection open after `close()`; and so that other programs can still read the store.
+ */
+function lock(path: string): DatabaseSyncInstance {
+  mkdirSync(dirname(path), { recursive: true });
+  createPrivateFile(path);
+  const connection = new DatabaseSync(`${realpathSync(path)}.lock`);
+  try {
+    connection.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return connection;
+  } catch (cause) {
+    connection.close();
+    if ((cause as { errcode?: number }).errcode !== SQLITE_BUSY) throw cause;
+    throw new ErrandError(
+      "STORE_IN_USE",
+      `The store ${path} is in use by another Errand server. Stop that one, or give this one its own file with --store.`,
+    );
+  }
+}
+
+/** Never opens a file that exists: closing any descriptor of it would drop this process's SQLite locks on it. */
+function createPrivateFile(path: string): void {
+  try {
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+}

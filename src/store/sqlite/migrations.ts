@@ -1,0 +1,69 @@
+/** Marks a file as Errand's in its header: "ERND". */
+export const APPLICATION_ID = 0x45524e44;
+
+/**
+ * Entry n takes a store from format n to n + 1. A released entry never changes.
+ *
+ * Text that comes from outside (`tenant`, `subject`, `context_id`) is stored JSON-encoded, because a raw NUL would
+ * cut it short. Logs and journals are rowid tables: as keys of a WITHOUT ROWID table, large rows slow every seek.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE tasks (
+    id          TEXT PRIMARY KEY,
+    agent       TEXT NOT NULL,
+    tenant      TEXT NOT NULL,
+    subject     TEXT NOT NULL,
+    context_id  TEXT NOT NULL,
+    state       TEXT NOT NULL,
+    status_at   INTEGER NOT NULL,
+    ready_at    INTEGER,
+    wake_at     INTEGER,
+    finished_at INTEGER,
+    held        INTEGER NOT NULL,
+    record      TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX tasks_by_owner   ON tasks (agent, tenant, subject, status_at, id);
+  CREATE INDEX tasks_by_state   ON tasks (agent, tenant, subject, state, status_at, id);
+  CREATE INDEX tasks_by_context ON tasks (context_id, agent, tenant, subject, id);
+  CREATE INDEX tasks_ready      ON tasks (ready_at)    WHERE ready_at IS NOT NULL;
+  CREATE INDEX tasks_waking     ON tasks (wake_at)     WHERE wake_at IS NOT NULL;
+  CREATE INDEX tasks_finished   ON tasks (finished_at) WHERE finished_at IS NOT NULL;
+  CREATE INDEX tasks_held       ON tasks (id)          WHERE held;
+
+  CREATE TABLE events (
+    task_id TEXT NOT NULL,
+    seq     INTEGER NOT NULL,
+    turn    INTEGER NOT NULL,
+    body    TEXT NOT NULL,
+    PRIMARY KEY (task_id, seq)
+  ) STRICT;
+  CREATE INDEX events_turns ON events (task_id, seq) WHERE turn;
+
+  CREATE TABLE journal (
+    task_id  TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    body     TEXT NOT NULL,
+    PRIMARY KEY (task_id, position)
+  ) STRICT;
+
+  CREATE TABLE replies (
+    id         TEXT PRIMARY KEY,
+    agent      TEXT NOT NULL,
+    tenant     TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    context_id TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    record     TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX replies_by_context ON replies (context_id, agent, tenant, subject, id);
+  CREATE INDEX replies_by_age     ON replies (created_at);
+
+  CREATE TABLE receipts (
+    key        TEXT PRIMARY KEY,
+    outcome_id TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX receipts_by_expiry ON receipts (expires_at);
+  `,
+];

@@ -1,0 +1,73 @@
+import type { TaskState } from "../protocol/types.ts";
+import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "./records.ts";
+
+/** What one transaction writes for one task. `task` already counts the new events and entries. */
+export interface Change {
+  task: TaskRecord;
+  events: LogEvent[];
+  journal: JournalEntry[];
+}
+
+/** Marks a message as taken, in the transaction that takes it. */
+export interface Receipt {
+  key: string;
+  now: number;
+  expiresAt: number;
+}
+
+/** What a message led to. */
+export type Outcome = { task: TaskRecord; reply?: undefined } | { reply: ReplyRecord; task?: undefined };
+
+export interface TaskQuery extends Owner {
+  contextId?: string;
+  state?: TaskState;
+  /** Only tasks whose status is from this time or later. */
+  since?: number;
+  /** Only tasks that come after this one in the list. */
+  after?: { statusAt: number; id: string };
+  limit: number;
+}
+
+/**
+ * Keeps tasks, and decides nothing about them.
+ *
+ * A write resolves once it is on disk, and no read shows it sooner. One that cannot be made rejects with
+ * `UNAVAILABLE` and leaves no trace. A write that carries a receipt already held changes nothing, and resolves
+ * to the earlier outcome. Records that a store hands out are shared: only `decide` may modify its argument.
+ */
+export interface Store {
+  create(change: Change, receipt?: Receipt): Promise<Outcome>;
+  /**
+   * Calls `decide` with the task as it is, and stores the result, in one transaction. If `decide` throws or
+   * returns nothing, nothing is written. Resolves to `undefined` for a task that does not exist.
+   */
+  update(id: string, decide: (task: TaskRecord) => Change | undefined, receipt?: Receipt): Promise<Outcome | undefined>;
+  addReply(reply: ReplyRecord, receipt?: Receipt): Promise<Outcome>;
+  /** Deletes a batch of what ended before `finishedBefore`, and of expired receipts. Says whether more may be left. */
+  prune(finishedBefore: number, now: number): Promise<boolean>;
+
+  /** Tells of each change to the task before its write resolves. Returns the function that stops it. */
+  watch(id: string, listener: (change: Change) => void): () => void;
+
+  task(id: string): Promise<TaskRecord | undefined>;
+  outcome(receipt: Receipt): Promise<Outcome | undefined>;
+  /** The events after number `after` up to `upTo`, or as many of the first as make a page of bounded size. */
+  events(id: string, after: number, upTo: number): Promise<LogEvent[]>;
+  /** Only the events that can add to the history, up to number `upTo`. */
+  turns(id: string, upTo: number): Promise<LogEvent[]>;
+  journal(id: string): Promise<JournalEntry[]>;
+  /** By the time of their status, the latest first. `total` counts all pages. */
+  list(query: TaskQuery): Promise<{ tasks: TaskRecord[]; total: number }>;
+  /** A context's tasks and replies by their ids, which sort by age: the newest `limit` before `beforeId`, newest first. */
+  exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]>;
+
+  /** Ids of these agents' tasks that have work to do, the longest waiting first. */
+  ready(agents: readonly string[], limit: number): Promise<string[]>;
+  /** These agents' tasks that have a `wakeAt`, the earliest first. */
+  timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]>;
+  held(agents: readonly string[]): Promise<string[]>;
+
+  /** Whether the last write succeeded. */
+  readonly healthy: boolean;
+  close(): Promise<void>;
+}
