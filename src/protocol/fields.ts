@@ -89,7 +89,7 @@ export const base64: z.ZodType<string> = z
       .padEnd(Math.ceil(value.length / 4) * 4, "="),
   );
 
-export const absoluteUrl: z.ZodType<string> = text.refine((value) => URL.canParse(value), "must be an absolute URL");
+export const absoluteUrl: z.ZodString = text.refine((value) => URL.canParse(value), "must be an absolute URL");
 
 export function violationsOf(error: z.ZodError): FieldViolation[] {
   return error.issues

@@ -1,7 +1,7 @@
 const MIB = 1024 * 1024;
 
 export interface Limits {
-  /** Bytes of one request's body. */
+  /** Bytes of one request's body, and of one message from an agent. */
   requestBytes: number;
   /** Levels of nesting in a request, a part or a step's result. */
   jsonDepth: number;
@@ -11,7 +11,7 @@ export interface Limits {
   cardBytes: number;
   /** Bytes of one step's result as JSON. */
   stepResultBytes: number;
-  /** Bytes of all the artifacts of one task. */
+  /** Bytes of all the artifacts of one task, with their parts as JSON. */
   artifactBytes: number;
   /** Bytes that one call of `conversation()` returns. */
   conversationBytes: number;

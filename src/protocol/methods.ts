@@ -70,3 +70,6 @@ export const CARD_PATH = "/.well-known/agent-card.json";
 
 /** On a card, says that a repeated send gets the first one's result, so a client may retry it. */
 export const IDEMPOTENCY_EXTENSION = "urn:errand:idempotent-send:v1";
+
+/** On a card, gives the JSON Schema of each skill's data part in `params.schemas`, by the skill's id. */
+export const SKILL_SCHEMAS_EXTENSION = "urn:errand:skill-schemas:v1";

@@ -9,6 +9,9 @@ export interface Caller {
   scopes: string[];
 }
 
+export const DEFAULT_TENANT = "default";
+export const ANONYMOUS: Readonly<Caller> = { tenant: DEFAULT_TENANT, subject: "anonymous", scopes: [] };
+
 /** One caller's view of one agent: the scope of every list, conversation and retry. */
 export interface Owner {
   agent: string;

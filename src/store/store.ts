@@ -67,7 +67,7 @@ export interface Store {
   timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]>;
   held(agents: readonly string[]): Promise<string[]>;
 
-  /** Whether the last write succeeded. */
+  /** No write has failed in the last few seconds. */
   readonly healthy: boolean;
   close(): Promise<void>;
 }

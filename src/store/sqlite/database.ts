@@ -54,6 +54,15 @@ export class Database {
     }
   }
 
+  /** Moves the write-ahead log into the main file, so that a copy of that file alone is the whole store. */
+  checkpoint(): void {
+    try {
+      this.#connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // On a full disk the log stays where it is, and the next start reads it.
+    }
+  }
+
   close(): void {
     this.#connection?.close();
     this.#lock?.close();

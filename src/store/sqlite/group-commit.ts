@@ -1,6 +1,8 @@
 import { unavailable } from "../../protocol/errors.ts";
 import type { Database } from "./database.ts";
 
+const UNHEALTHY_FOR = 3000;
+
 /** Runs inside the transaction, and returns what to do once it is on disk. */
 type Write = () => () => void;
 
@@ -9,15 +11,20 @@ type Write = () => () => void;
  * The transaction runs from start to end without yielding, which is why no read can see it half done.
  */
 export class GroupCommit {
-  healthy = true;
   readonly #database: Database;
   readonly #onFailure: (error: unknown) => void;
   #queue: { write: Write; reject: (error: unknown) => void }[] = [];
+  #failedAt = -Infinity;
 
   /** `onFailure` hears of the first failure in a row of them. */
   constructor(database: Database, onFailure: (error: unknown) => void) {
     this.#database = database;
     this.#onFailure = onFailure;
+  }
+
+  /** By time, because a server that is reported unready gets no writes with which to prove itself again. */
+  get healthy(): boolean {
+    return performance.now() - this.#failedAt > UNHEALTHY_FOR;
   }
 
   /** `write` runs in the next transaction. What it returns runs after the commit, and gives the result. */
@@ -43,11 +50,10 @@ export class GroupCommit {
     this.#queue = [];
     try {
       const committed = this.#database.transaction(() => batch.map(({ write }) => write()));
-      this.healthy = true;
       for (const settle of committed) settle();
     } catch (cause) {
       if (this.healthy) this.#onFailure(cause);
-      this.healthy = false;
+      this.#failedAt = performance.now();
       const error = unavailable(
         "The server cannot write to its store at the moment, and kept nothing of this request.",
       );

@@ -214,6 +214,7 @@ export class SqliteStore implements Store {
 
   async close(): Promise<void> {
     this.#commits.flush();
+    this.#db.checkpoint();
     this.#db.close();
   }
 

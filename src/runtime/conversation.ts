@@ -1,0 +1,48 @@
+import { compact } from "../protocol/json.ts";
+import { isTerminal } from "../protocol/states.ts";
+import type { Message } from "../protocol/types.ts";
+import type { Owner } from "../store/records.ts";
+import type { Outcome, Store } from "../store/store.ts";
+import * as option from "./options.ts";
+import { readTask } from "./reader.ts";
+
+const optionsSchema = option.object({ last: option.count(1).default(100) });
+
+export function parseConversationOptions(options: unknown = {}): { last: number } {
+  return option.parse(optionsSchema, options, "The call of conversation()");
+}
+
+/** What came before `here` in its context, the oldest first. Past `maxBytes`, the oldest messages are left out. */
+export async function readConversation(
+  store: Store,
+  here: Owner & { id: string; contextId: string },
+  last: number,
+  maxBytes: number,
+): Promise<Message[]> {
+  const newestFirst: Message[] = [];
+  let bytes = 0;
+  for (const exchange of await store.exchanges(here, here.contextId, here.id, last)) {
+    for (const message of (await messagesOf(store, exchange)).reverse()) {
+      bytes += Buffer.byteLength(JSON.stringify(message));
+      if (bytes > maxBytes) return newestFirst.reverse();
+      newestFirst.push(message);
+    }
+  }
+  return newestFirst.reverse();
+}
+
+async function messagesOf(store: Store, { task: record, reply }: Outcome): Promise<Message[]> {
+  if (reply) return [reply.request, reply.response];
+  const { id: taskId, contextId, status, history = [], artifacts = [] } = await readTask(store, record);
+  const results = artifacts.map(
+    ({ artifactId, name, parts, metadata }): Message => ({
+      messageId: artifactId,
+      contextId,
+      taskId,
+      role: "ROLE_AGENT",
+      parts,
+      metadata: compact({ ...metadata, artifact: name }),
+    }),
+  );
+  return [...history, ...results, ...(isTerminal(status.state) && status.message ? [status.message] : [])];
+}

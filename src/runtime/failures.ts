@@ -1,0 +1,50 @@
+/** Errors on their way into the journal, back out of it, and to the caller. */
+import { randomUUID } from "node:crypto";
+import { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "../protocol/errors.ts";
+import type { TaskState } from "../protocol/types.ts";
+import type { RecordedError } from "../store/records.ts";
+import { describeError, type Logger } from "../telemetry/log.ts";
+import type { StatusDetails } from "./state/draft.ts";
+
+const LONGEST_MESSAGE = 8192;
+
+export function recordError(error: unknown): RecordedError {
+  const { name, message } = describeError(error);
+  const code: unknown = error instanceof Error && "code" in error ? error.code : undefined;
+  return {
+    name,
+    message: message.slice(0, LONGEST_MESSAGE),
+    code: typeof code === "string" || typeof code === "number" ? code : undefined,
+    own: error instanceof ErrandError || undefined,
+  };
+}
+
+/** The first run gets this copy too, never the original, so that a `catch` sees the same on every replay. */
+export function restoreError({ name, message, code, own }: RecordedError): Error {
+  if (!own) return Object.assign(new Error(message), { name }, code === undefined ? {} : { code });
+  if (code === "REJECTED") return new Rejected(message);
+  if (code === "FAILED") return new Failed(message);
+  if (code === "TIMEOUT") return new TimeoutError(message);
+  if (name === "A2AError") return new A2AError(code as A2AErrorCode, message);
+  return new ErrandError(String(code), message);
+}
+
+/** Logs an error that no caller may read, and returns the reference by which an operator finds it. */
+export function logWithReference(log: Logger, fields: object, error: unknown, message: string): string {
+  const reference = randomUUID();
+  log.error({ ...fields, reference, error: describeError(error) }, message);
+  return reference;
+}
+
+/** How a task ends when its agent threw `error`. */
+export function endingFor(error: unknown, log: Logger, fields: object): StatusDetails & { state: TaskState } {
+  if (!(error instanceof ErrandError)) {
+    const reference = logWithReference(log, fields, error, "The agent threw an error");
+    const text = `The agent failed. Its operator can find the cause in the log under the reference ${reference}.`;
+    return { state: "TASK_STATE_FAILED", parts: [{ text }], messageMetadata: { reference } };
+  }
+  const parts = [{ text: error.message }];
+  if (error instanceof Rejected) return { state: "TASK_STATE_REJECTED", parts };
+  log.warn({ ...fields, error: describeError(error) }, "The task failed");
+  return { state: "TASK_STATE_FAILED", parts, messageMetadata: { code: error.code } };
+}

@@ -1,0 +1,147 @@
+import { setMaxListeners } from "node:events";
+import { v7 as timeOrderedId } from "uuid";
+import { A2AError, unavailable } from "../../protocol/errors.ts";
+import type { Message, SendMessageRequest } from "../../protocol/types.ts";
+import type { Caller, Owner } from "../../store/records.ts";
+import type { Outcome, Receipt } from "../../store/store.ts";
+import type { Environment } from "../environment.ts";
+import { endingFor } from "../failures.ts";
+import { isOwnedBy, taskNotFound } from "../ledger.ts";
+import type { PreparedAgent } from "../prepared-agent.ts";
+import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
+import { answer } from "../state/waits.ts";
+import { within } from "../timeout.ts";
+import { activeExtensions, checkInputModes, checkRequiredExtensions } from "./admission.ts";
+import { receiptFor } from "./receipt.ts";
+import { findResumption } from "./resume.ts";
+import { triage } from "./triage.ts";
+
+/** A yes, a no or a form's data is a fit answer whatever the agent takes as its first message. */
+const ANSWER_MODES = ["text/plain", "application/json"];
+
+/** One request, apart from its parameters. */
+export interface Call {
+  agent: PreparedAgent;
+  caller: Caller;
+  /** The URIs in the `A2A-Extensions` header. */
+  extensions: readonly string[];
+  /** Aborts when the caller has gone. That ends the waiting, never the work. */
+  signal?: AbortSignal;
+}
+
+export function ownerOf({ agent, caller }: Call): Owner {
+  return { agent: agent.id, caller };
+}
+
+export function pushNotSupported(): A2AError {
+  const message = "This agent does not send push notifications. Subscribe to the task, or poll it.";
+  return new A2AError("PUSH_NOTIFICATION_NOT_SUPPORTED", message);
+}
+
+/** Turns a message into a stored outcome: a new task, an answered one, or a direct reply. */
+export class Intake {
+  readonly #env: Environment;
+  /** Messages that are not stored yet, so that a retry which overtakes one does not call `reply` a second time. */
+  readonly #pending = new Map<string | symbol, Promise<Outcome>>();
+  readonly #closed = new AbortController();
+  #draining = false;
+
+  constructor(env: Environment) {
+    this.#env = env;
+    setMaxListeners(0, this.#closed.signal);
+  }
+
+  async accept(call: Call, request: SendMessageRequest): Promise<Outcome> {
+    if (this.#draining) throw unavailable("The server is shutting down and takes no new messages.");
+    if (request.configuration?.taskPushNotificationConfig) throw pushNotSupported();
+    checkRequiredExtensions(call.agent, call.extensions);
+    const { message } = request;
+    const deduplicates = call.agent.definition.idempotency !== false;
+    const receipt = deduplicates ? receiptFor(ownerOf(call), message, this.#env.ledger.now()) : undefined;
+    if (message.taskId !== undefined) return this.#answer(call, message.taskId, message, receipt);
+
+    const key = receipt?.key ?? Symbol();
+    let outcome = this.#pending.get(key);
+    if (!outcome) {
+      outcome = this.#begin(call, request, receipt).finally(() => this.#pending.delete(key));
+      this.#pending.set(key, outcome);
+    }
+    return outcome;
+  }
+
+  /** Takes nothing more, and gives the replies that are under way `grace` milliseconds. */
+  async drain(grace: number): Promise<void> {
+    this.#draining = true;
+    await within(grace, Promise.allSettled(this.#pending.values()));
+    this.#closed.abort(unavailable("The server shut down before the agent had replied."));
+  }
+
+  async #answer(call: Call, id: string, message: Message, receipt: Receipt | undefined): Promise<Outcome> {
+    const { agent, caller } = call;
+    const task = await this.#env.ledger.apply(
+      id,
+      (draft) => {
+        if (!isOwnedBy(draft.task, ownerOf(call))) throw taskNotFound(id);
+        const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
+        checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
+        answer(draft, message, caller);
+      },
+      receipt,
+    );
+    if (!task) throw taskNotFound(id);
+    return { task };
+  }
+
+  async #begin(call: Call, request: SendMessageRequest, receipt: Receipt | undefined): Promise<Outcome> {
+    const { ledger, log } = this.#env;
+    const earlier = receipt && (await ledger.store.outcome(receipt));
+    if (earlier) return earlier;
+
+    const { agent } = call;
+    const owner = ownerOf(call);
+    const resumed = agent.definition.resume ? await findResumption(ledger.store, owner, request.message) : undefined;
+    const now = ledger.now();
+    const id = timeOrderedId();
+    const contextId = request.message.contextId ?? resumed?.contextId ?? timeOrderedId();
+    const head: NewTask = {
+      ...owner,
+      id,
+      contextId,
+      skill: resumed?.skill ?? agent.firstSkill,
+      deadline: agent.timeout === undefined ? undefined : now + agent.timeout,
+      partialArtifacts: agent.definition.partialArtifacts ?? "keep",
+    };
+    const message = { ...request.message, contextId, taskId: id };
+    if (resumed) return ledger.create(submit(head, message, resumed.start, now, resumed.inherited), receipt);
+
+    const start: Start = {
+      message: { ...request.message, contextId },
+      extensions: activeExtensions(agent, call.extensions),
+      acceptedOutputModes: request.configuration?.acceptedOutputModes ?? [],
+      metadata: request.metadata ?? {},
+      origin: id,
+    };
+    const verdict = await triage(this.#env, agent, head, start, this.#closed.signal);
+    switch (verdict.kind) {
+      case "refusal":
+        throw verdict.error;
+      case "reply": {
+        const response: Message = { messageId: id, contextId, role: "ROLE_AGENT", parts: verdict.parts };
+        return ledger.store.addReply(
+          { ...owner, id, contextId, createdAt: now, request: start.message, response },
+          receipt,
+        );
+      }
+      case "task": {
+        const { skill, checked } = verdict;
+        return ledger.create(submit({ ...head, skill }, message, { ...start, message, checked }, now), receipt);
+      }
+      case "failure": {
+        const draft = submit(head, message, { ...start, message }, now);
+        const { state, ...details } = endingFor(verdict.error, log, { agent: agent.id, taskId: id });
+        finish(draft, state, details);
+        return ledger.create(draft, receipt);
+      }
+    }
+  }
+}

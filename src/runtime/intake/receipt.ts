@@ -1,0 +1,22 @@
+import { hash } from "node:crypto";
+import { isObject } from "../../protocol/json.ts";
+import type { Message } from "../../protocol/types.ts";
+import type { Owner } from "../../store/records.ts";
+import type { Receipt } from "../../store/store.ts";
+
+const WINDOW = 24 * 3_600_000;
+
+/** Bindings do not keep the order of an object's keys, and a retry may come over another binding. */
+function sortKeys(_key: string, value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+/** Two messages with the same receipt are one request. How the key is made is part of the stored format. */
+export function receiptFor({ agent, caller }: Owner, message: Message, now: number): Receipt {
+  const { messageId, taskId, contextId, parts } = message;
+  const identity = JSON.stringify(
+    [agent, caller.tenant, caller.subject, messageId, taskId, contextId, parts],
+    sortKeys,
+  );
+  return { key: hash("sha256", identity, "base64url"), now, expiresAt: now + WINDOW };
+}

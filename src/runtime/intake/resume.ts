@@ -1,0 +1,38 @@
+import type { Message } from "../../protocol/types.ts";
+import type { Owner } from "../../store/records.ts";
+import type { Store } from "../../store/store.ts";
+import { isOwnedBy } from "../ledger.ts";
+import { readTask } from "../reader.ts";
+import type { Inheritance, Start } from "../state/lifecycle.ts";
+
+/** Only so many of a message's references are looked up. */
+const MOST_REFERENCES = 100;
+
+export interface Resumption {
+  contextId: string;
+  skill: string;
+  start: Start;
+  inherited: Inheritance;
+}
+
+/** What there is to take over from the first failed task of this caller that the message refers to. */
+export async function findResumption(store: Store, owner: Owner, message: Message): Promise<Resumption | undefined> {
+  for (const id of message.referenceTaskIds?.slice(0, MOST_REFERENCES) ?? []) {
+    const failed = await store.task(id);
+    if (!failed || !isOwnedBy(failed, owner) || failed.status.state !== "TASK_STATE_FAILED") continue;
+    // One that failed before its first run never had its input checked, and has nothing to take over.
+    if (failed.epoch === 0) continue;
+    const [start, ...entries] = await store.journal(id);
+    // A task that itself resumed another has each result that it reached twice: inherited, and as its own.
+    const journal = [...new Map(entries.filter(({ error }) => !error).map((entry) => [entry.key, entry])).values()];
+    const finished = new Set(journal.filter(({ key }) => key.startsWith("artifact:")).map(({ value }) => value));
+    const { artifacts = [] } = await readTask(store, failed);
+    return {
+      contextId: failed.contextId,
+      skill: failed.skill,
+      start: start?.value as unknown as Start,
+      inherited: { from: id, journal, artifacts: artifacts.filter(({ artifactId }) => finished.has(artifactId)) },
+    };
+  }
+  return undefined;
+}

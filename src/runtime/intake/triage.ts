@@ -1,0 +1,108 @@
+/** The agent's code that runs before there is a task: `route`, the skill's schema, and `reply`. */
+import { toInput } from "../../protocol/content.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import type { Part } from "../../protocol/types.ts";
+import { describeError } from "../../telemetry/log.ts";
+import { parseConversationOptions, readConversation } from "../conversation.ts";
+import type { Environment } from "../environment.ts";
+import type { PreparedAgent, PreparedSkill } from "../prepared-agent.ts";
+import { toMessageParts } from "../recordable.ts";
+import { readInput } from "../run/context.ts";
+import { type Culprit, inScope } from "../scope.ts";
+import type { NewTask, Start } from "../state/lifecycle.ts";
+import { withTimeout } from "../timeout.ts";
+import { checkData, checkInputModes, checkOutputModes, namedSkill } from "./admission.ts";
+
+export type Verdict =
+  | { kind: "task"; skill: string; checked: Start["checked"] }
+  | { kind: "reply"; parts: Part[] }
+  /** The message is at fault, and nothing is stored. */
+  | { kind: "refusal"; error: unknown }
+  /** The agent threw, which the caller sees as a task that has ended. */
+  | { kind: "failure"; error: unknown };
+
+export function triage(
+  env: Environment,
+  agent: PreparedAgent,
+  head: NewTask,
+  start: Start,
+  closing: AbortSignal,
+): Promise<Verdict> {
+  return new Promise((resolve) => {
+    let decided = false;
+    const decide = (verdict: Verdict): void => {
+      decided = true;
+      closing.removeEventListener("abort", giveUp);
+      resolve(verdict);
+    };
+    const giveUp = (): void => decide({ kind: "refusal", error: closing.reason });
+    closing.addEventListener("abort", giveUp);
+    const fail = (error: unknown): void => decide({ kind: "failure", error });
+    const report = (error: unknown, message: string): void =>
+      env.log.error({ agent: agent.id, error: describeError(error) }, message);
+    const culprit: Culprit = {
+      strayRejection: (error) => report(error, "The agent left a rejected promise behind"),
+      strayException: (error) => (decided ? report(error, "The agent threw after it had replied") : fail(error)),
+    };
+    const late = (ms: number): Error => new TimeoutError(`The agent did not reply within ${formatDuration(ms)}.`);
+    inScope({ culprit }, () =>
+      withTimeout(agent.timeout, closing, late, (signal) => consult(env, agent, head, start, signal)),
+    ).then(decide, fail);
+  });
+}
+
+async function consult(
+  { ledger, limits }: Environment,
+  agent: PreparedAgent,
+  head: NewTask,
+  start: Start,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  const { definition } = agent;
+  const routed = definition.route && (await routedSkill(agent, structuredClone(start)));
+  let skill: PreparedSkill;
+  try {
+    skill = routed ?? namedSkill(agent, start.message);
+    checkInputModes(start.message, skill.card.inputModes ?? agent.inputModes);
+    checkOutputModes(start.acceptedOutputModes, skill.card.outputModes ?? agent.outputModes);
+  } catch (error) {
+    return { kind: "refusal", error };
+  }
+  const checked = await checkData(skill, start.message, limits);
+  if (checked instanceof A2AError) return { kind: "refusal", error: checked };
+
+  if (definition.reply) {
+    // A copy, because the original is yet to be stored.
+    const { caller, extensions, acceptedOutputModes, metadata, ...input } = structuredClone({
+      ...start,
+      checked,
+      caller: head.caller,
+    });
+    const content = await definition.reply(readInput(input), {
+      contextId: head.contextId,
+      skill: skill.card.id,
+      caller,
+      extensions,
+      acceptedOutputModes,
+      metadata,
+      signal,
+      conversation: async (options) =>
+        readConversation(ledger.store, head, parseConversationOptions(options).last, limits.conversationBytes),
+    });
+    if (content != null) return { kind: "reply", parts: toMessageParts(content, "What reply returned", limits) };
+  }
+  return { kind: "task", skill: skill.card.id, checked };
+}
+
+async function routedSkill({ definition, skills }: PreparedAgent, start: Start): Promise<PreparedSkill | undefined> {
+  const id = await definition.route?.(toInput(start.message));
+  if (id == null) return undefined;
+  const skill = skills.get(id);
+  if (skill) return skill;
+  throw new ErrandError(
+    "UNKNOWN_SKILL",
+    `The agent's route returned ${quote(String(id))}, which is not one of its skills.`,
+  );
+}

@@ -1,0 +1,104 @@
+import { A2AError, unavailable } from "../protocol/errors.ts";
+import { quote } from "../protocol/json.ts";
+import type { Owner, TaskRecord } from "../store/records.ts";
+import type { Outcome, Receipt, Store } from "../store/store.ts";
+import type { Scheduler } from "./scheduler.ts";
+import { Draft, type Transition } from "./state/draft.ts";
+
+export function taskNotFound(taskId: string): A2AError {
+  return new A2AError("TASK_NOT_FOUND", `There is no task ${quote(taskId)}.`, { metadata: { taskId } });
+}
+
+export function isOwnedBy(task: TaskRecord, { agent, caller }: Owner): boolean {
+  return task.agent === agent && task.caller.tenant === caller.tenant && task.caller.subject === caller.subject;
+}
+
+/** The one way in which a task changes: a transition in a transaction, and then a word to the scheduler. */
+export class Ledger {
+  readonly store: Store;
+  readonly now: () => number;
+  readonly #scheduler: Scheduler;
+  readonly #waiting = new Set<() => void>();
+  #closed = false;
+
+  constructor(store: Store, scheduler: Scheduler, now: () => number) {
+    this.store = store;
+    this.#scheduler = scheduler;
+    this.now = now;
+  }
+
+  async create(draft: Draft, receipt?: Receipt): Promise<Outcome> {
+    const outcome = await this.store.create(draft.change(), receipt);
+    if (outcome.task?.id === draft.task.id) this.#hint(outcome.task, {});
+    return outcome;
+  }
+
+  /** Resolves to the task as it is afterwards, or to `undefined` if there is none. */
+  async apply(id: string, transition: Transition, receipt?: Receipt): Promise<TaskRecord | undefined> {
+    let before: Partial<TaskRecord> | undefined;
+    const outcome = await this.store.update(
+      id,
+      (task) => {
+        before = { readyAt: task.readyAt, claimed: task.claimed, wakeAt: task.wakeAt };
+        const draft = new Draft(task, this.now());
+        return transition(draft) === false ? undefined : draft.change();
+      },
+      receipt,
+    );
+    if (outcome?.task && before) this.#hint(outcome.task, before);
+    return outcome?.task;
+  }
+
+  /** Tells `listener` of the task as it is, and of every later version, until `stop` is called. */
+  observe(id: string, listener: (task: TaskRecord) => void): { started: Promise<void>; stop: () => void } {
+    let version = 0;
+    const tell = (task: TaskRecord): void => {
+      if (task.version <= version) return;
+      version = task.version;
+      listener(task);
+    };
+    const stop = this.store.watch(id, ({ task }) => tell(task));
+    const started = this.store.task(id).then((task) => {
+      if (!task) throw taskNotFound(id);
+      tell(task);
+    });
+    return { started, stop };
+  }
+
+  /** Resolves to the task once it meets `condition`. Rejects when `signal` aborts or the server closes. */
+  when(id: string, condition: (task: TaskRecord) => boolean, signal?: AbortSignal): Promise<TaskRecord> {
+    return new Promise((resolve, reject) => {
+      const end = (settle: () => void): void => {
+        stop();
+        this.#waiting.delete(giveUp);
+        signal?.removeEventListener("abort", giveUp);
+        settle();
+      };
+      const giveUp = (): void => {
+        const why = `The server is shutting down. The task ${id} is safe, and goes on when a server is back.`;
+        end(() => reject(unavailable(why, { metadata: { taskId: id } })));
+      };
+      const { started, stop } = this.observe(id, (task) => {
+        if (condition(task)) end(() => resolve(task));
+      });
+      this.#waiting.add(giveUp);
+      signal?.addEventListener("abort", giveUp);
+      started.then(
+        () => (this.#closed || signal?.aborted) && giveUp(),
+        (error: unknown) => end(() => reject(error)),
+      );
+    });
+  }
+
+  /** Ends every `when`, now and from now on, that is not already met. */
+  close(): void {
+    this.#closed = true;
+    for (const giveUp of this.#waiting) giveUp();
+  }
+
+  #hint(task: TaskRecord, before: Partial<TaskRecord>): void {
+    const isWaiting = ({ readyAt, claimed }: Partial<TaskRecord>): boolean => readyAt !== undefined && !claimed;
+    if (isWaiting(task) && !isWaiting(before)) this.#scheduler.enqueue(task.id);
+    if (task.wakeAt !== undefined && task.wakeAt !== before.wakeAt) this.#scheduler.remind(task.id, task.wakeAt);
+  }
+}

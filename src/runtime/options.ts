@@ -1,0 +1,41 @@
+/** Schemas for the options that users write in code or in a file. Unlike on the wire, an unknown key is a mistake. */
+import { z } from "zod";
+import { DURATION_HINT, readDuration } from "../protocol/duration.ts";
+import { describeViolations, ErrandError } from "../protocol/errors.ts";
+import { must, text, violationsOf } from "../protocol/fields.ts";
+import { compact, quote } from "../protocol/json.ts";
+import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
+
+export const name: z.ZodString = text.regex(/\S/, "must not be empty");
+
+export const callback: z.ZodType<unknown> = z.custom((value) => typeof value === "function", must("a function"));
+
+/** Gives milliseconds. */
+export const duration: z.ZodType<number> = z.preprocess(readDuration, z.number(DURATION_HINT));
+
+export function count(min: number): z.ZodNumber {
+  const rule = must(`a whole number of at least ${min}`);
+  return z.int(rule).min(min, rule);
+}
+
+export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `has no option ${issue.keys.map(quote).join(" or ")} (there are: ${Object.keys(shape).join(", ")})`
+        : "must be an object",
+  });
+}
+
+/** Gives all the limits, with the default for each that is left out. */
+export const limits: z.ZodType<Limits> = object(
+  Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, count(1).optional()])),
+).transform((given) => ({ ...DEFAULT_LIMITS, ...compact(given) }));
+
+/** `what` names the thing that the options are for, and starts the error's sentence. */
+export function parse<Options>(schema: z.ZodType<Options>, given: unknown, what: string): Options {
+  const result = schema.safeParse(given);
+  if (result.success) return result.data;
+  const violations = violationsOf(result.error).map((found) => ({ ...found, field: found.field || "it" }));
+  throw new ErrandError("INVALID_OPTIONS", `${what} is not valid: ${describeViolations(violations)}.`);
+}

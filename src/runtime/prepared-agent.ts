@@ -1,0 +1,128 @@
+import { z } from "zod";
+import type { AgentSkill } from "../protocol/card-types.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { absoluteUrl, flag, must, struct } from "../protocol/fields.ts";
+import { compact, isObject, quote } from "../protocol/json.ts";
+import type { AgentDefinition, SkillDefinition } from "./agent.ts";
+import * as option from "./options.ts";
+import { prepareSchema, type Validator } from "./validator.ts";
+
+/** The first two are for clients that look for them by name. */
+const ANY_MODE = ["text/plain", "application/json", "*/*"];
+const ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
+
+export interface PreparedSkill {
+  card: AgentSkill;
+  /** Only the extended card lists it. */
+  extended: boolean;
+  validator?: Validator;
+}
+
+/** A checked definition, with its defaults filled in and its schemas compiled. */
+export interface PreparedAgent {
+  id: string;
+  definition: AgentDefinition;
+  /** In the order of their definitions. */
+  skills: ReadonlyMap<string, PreparedSkill>;
+  firstSkill: string;
+  inputModes: readonly string[];
+  outputModes: readonly string[];
+  timeout?: number;
+}
+
+const words = z.array(option.name, must("an array of strings"));
+const modes = z
+  .array(option.name.regex(/^[^\s/]+\/[^\s/]/, 'must be a media type such as "text/plain"'), must("an array"))
+  .min(1, "must name at least one media type");
+
+const skills = z.array(
+  option.object({
+    id: option.name,
+    name: option.name.optional(),
+    description: option.name,
+    tags: words.optional(),
+    examples: words.optional(),
+    inputModes: modes.optional(),
+    outputModes: modes.optional(),
+    schema: z.unknown().optional(),
+  }),
+  must("an array of skills"),
+);
+
+const extension = option.object({
+  uri: absoluteUrl.regex(/^[!-+\--~]+$/, "must be ASCII with no space or comma, as it travels in a header"),
+  description: option.name.optional(),
+  required: flag.optional(),
+  params: struct.optional(),
+});
+
+const definitionSchema = option
+  .object({
+    name: option.name,
+    description: option.name,
+    id: option.name.regex(ID, "must be letters, digits, hyphens and underscores").optional(),
+    version: option.name.optional(),
+    provider: option.object({ organization: option.name, url: absoluteUrl }).optional(),
+    documentationUrl: absoluteUrl.optional(),
+    iconUrl: absoluteUrl.optional(),
+    skills: skills.optional(),
+    inputModes: modes.optional(),
+    outputModes: modes.optional(),
+    extensions: z.array(extension, must("an array of extensions")).optional(),
+    extendedCard: option.object({ description: option.name.optional(), skills: skills.optional() }).optional(),
+    streaming: flag.optional(),
+    idempotency: flag.optional(),
+    timeout: option.duration.optional(),
+    partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
+    resume: flag.optional(),
+    route: option.callback.optional(),
+    reply: option.callback.optional(),
+    run: option.callback.optional(),
+  })
+  .refine(({ run, reply }) => run !== undefined || reply !== undefined, "needs a run or a reply function");
+
+export function prepareAgent(given: unknown): PreparedAgent {
+  const what = isObject(given) && typeof given.name === "string" ? `The agent ${quote(given.name)}` : "The agent";
+  const { timeout } = option.parse(definitionSchema, given, what);
+  const definition = given as AgentDefinition;
+  const { name, description, id = kebabCase(name) } = definition;
+  const refuse = (problem: string): never => {
+    throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
+  };
+  if (!ID.test(id)) refuse("has no letter or digit in its name to make an id from. Give it an id");
+
+  const own = definition.skills?.length ? definition.skills : [{ id, name, description }];
+  const prepared = new Map<string, PreparedSkill>();
+  for (const skill of [...own, ...(definition.extendedCard?.skills ?? [])]) {
+    if (prepared.has(skill.id)) refuse(`has two skills with the id ${quote(skill.id)}. Rename one`);
+    prepared.set(skill.id, prepareSkill(skill, !own.includes(skill)));
+  }
+  return {
+    id,
+    definition,
+    skills: prepared,
+    firstSkill: own[0]?.id ?? id,
+    inputModes: definition.inputModes ?? ANY_MODE,
+    outputModes: definition.outputModes ?? ANY_MODE,
+    timeout,
+  };
+}
+
+function prepareSkill({ schema, ...skill }: SkillDefinition, extended: boolean): PreparedSkill {
+  const card: AgentSkill = compact({
+    id: skill.id,
+    name: skill.name ?? skill.id,
+    description: skill.description,
+    tags: skill.tags?.length ? [...skill.tags] : [skill.id],
+    examples: skill.examples?.slice(),
+    inputModes: skill.inputModes?.slice(),
+    outputModes: skill.outputModes?.slice(),
+  });
+  const validator = schema === undefined ? undefined : prepareSchema(schema, `The skill ${quote(skill.id)}`);
+  return { card, extended, validator };
+}
+
+function kebabCase(name: string): string {
+  const spaced = name.normalize().replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
+  return (spaced.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? []).join("-");
+}

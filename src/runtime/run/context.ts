@@ -1,0 +1,112 @@
+/** Joins an agent's `run` to a `Run`: the `task` that it is given, and what becomes of what it returns. */
+import { type Input, toInput, toParts } from "../../protocol/content.ts";
+import { parseDuration } from "../../protocol/duration.ts";
+import { ErrandError, Rejected } from "../../protocol/errors.ts";
+import { type Json, quote } from "../../protocol/json.ts";
+import type { Message } from "../../protocol/types.ts";
+import type { AgentDefinition } from "../agent.ts";
+import { parseConversationOptions, readConversation } from "../conversation.ts";
+import { toMessageParts } from "../recordable.ts";
+import type { Transition } from "../state/draft.ts";
+import { finish, type Start } from "../state/lifecycle.ts";
+import { openTimer } from "../state/waits.ts";
+import type { TaskContext } from "../task-context.ts";
+import { operationId } from "./operation.ts";
+import { artifact, artifactHandle, wholeArtifact } from "./operations/artifact.ts";
+import { approve, ask } from "./operations/question.ts";
+import { step } from "./operations/step.ts";
+import type { Live, Run } from "./run.ts";
+
+/** Calls the agent, and resolves to the transition that completes its task. */
+export async function callAgent(definition: AgentDefinition, run: Run): Promise<Transition> {
+  if (!definition.run) throw new Rejected("The agent has no answer to this message.");
+  const content = await definition.run(createContext(run));
+  const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
+  const deliver =
+    parts && wholeArtifact(run, { artifactId: operationId(run.task.id, "result"), name: "result", parts });
+  return (draft) => {
+    deliver?.(draft);
+    finish(draft, "TASK_STATE_COMPLETED");
+  };
+}
+
+export function readInput({ message, checked }: Pick<Start, "message" | "checked">): Input {
+  return checked ? { ...toInput(message), data: checked.data } : toInput(message);
+}
+
+function createContext(run: Run): TaskContext {
+  const { task, start, env } = run;
+  const { limits } = env;
+  let progressCalls = 0;
+
+  /** `prepare` checks the arguments, on a replay too. The journal holds what the same call returned, hence the cast. */
+  const perform = async <Value>(kind: string, name: string, prepare: (what: string) => Live): Promise<Value> => {
+    if (kind !== "conversation" && (typeof name !== "string" || name === "")) {
+      const example = `task.${kind}("a name", …)`;
+      throw new ErrandError("INVALID_OPTIONS", `task.${kind} needs a name as its first argument: ${example}.`);
+    }
+    const what = `The ${kind}${name && ` ${quote(name)}`}`;
+    if (run.attempt) {
+      const fix = "Call it before or after, as a replay skips all that is inside.";
+      throw new ErrandError("NESTED_OPERATION", `${what} was called inside ${run.attempt.label}. ${fix}`);
+    }
+    return (await run.perform(kind, name, prepare(what))) as Value;
+  };
+
+  return {
+    id: task.id,
+    contextId: task.contextId,
+    caller: structuredClone(task.caller),
+    skill: task.skill,
+    input: readInput(start),
+    extensions: start.extensions,
+    acceptedOutputModes: start.acceptedOutputModes,
+    metadata: start.metadata,
+    get signal() {
+      return run.signal;
+    },
+
+    step: (name, work, options) => perform("step", name, (what) => step(what, work, options)),
+
+    artifact: async (name, content, options) =>
+      artifactHandle(run, await perform("artifact", name, (what) => artifact(run, what, name, content, options))),
+
+    ask: async (name: string, question: unknown, options: unknown) =>
+      readInput(await perform("ask", name, (what) => ask(limits, what, name, question, options))),
+
+    approve: (name, question, options) =>
+      perform("approve", name, (what) => approve(limits, what, name, question, options)),
+
+    sleep: (name, duration) =>
+      perform("sleep", name, (what) => {
+        const ms = parseDuration(duration, `${what}'s duration`);
+        return async (operation) => {
+          await operation.wait(operation.openWait ? undefined : (draft) => openTimer(draft, operation.key, ms));
+          return undefined;
+        };
+      }),
+
+    conversation: (options) =>
+      perform<Message[]>("conversation", "", () => {
+        const { last } = parseConversationOptions(options);
+        return async () =>
+          (await readConversation(env.ledger.store, task, last, limits.conversationBytes)) as unknown as Json;
+      }),
+
+    progress(content) {
+      const parts = toMessageParts(content, "The progress message", limits);
+      const report: Transition = (draft) => draft.setStatus("TASK_STATE_WORKING", { parts });
+      if (run.attempt) return run.attempt.over ? Promise.resolve() : run.write(report);
+      // Outside a step it is only counted, and never waited for. So it has no place in the journal's order,
+      // and adding or removing one does not hold the tasks that are under way.
+      const call = ++progressCalls;
+      if (call > task.progressCount) {
+        void run.write((draft) => {
+          draft.task.progressCount = call;
+          report(draft);
+        });
+      }
+      return Promise.resolve();
+    },
+  };
+}

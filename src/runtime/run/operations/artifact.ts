@@ -1,0 +1,130 @@
+import { readParts, toParts } from "../../../protocol/content.ts";
+import { ErrandError } from "../../../protocol/errors.ts";
+import { struct } from "../../../protocol/fields.ts";
+import { compact, type JsonObject } from "../../../protocol/json.ts";
+import { describeLimit } from "../../../protocol/limits.ts";
+import type { Artifact, Part } from "../../../protocol/types.ts";
+import * as option from "../../options.ts";
+import { readTask } from "../../reader.ts";
+import { toRecordable } from "../../recordable.ts";
+import type { Transition } from "../../state/draft.ts";
+import type { ArtifactFactory, ArtifactHandle, Attempt } from "../../task-context.ts";
+import type { Operation } from "../operation.ts";
+import type { Live, Run } from "../run.ts";
+import { Hopeless, type RetryPolicy, retryOptions, withRetries } from "./attempts.ts";
+
+/** A stream waits for the disk when it is this far ahead of it. */
+const WINDOW_CHUNKS = 1024;
+const WINDOW_BYTES = 1024 * 1024;
+
+const optionsSchema = option
+  .object({ ...retryOptions, description: option.name.optional(), metadata: struct.optional() })
+  .prefault({});
+
+type Head = Omit<Artifact, "parts">;
+
+/** Its recorded result is the artifact's id. */
+export function artifact(run: Run, what: string, name: string, content: unknown, given: unknown): Live {
+  const { description, metadata: anyMetadata, ...policy } = option.parse(optionsSchema, given, what);
+  const { limits } = run.env;
+  const metadata = toRecordable(anyMetadata, `${what}'s metadata`, limits) as JsonObject | undefined;
+  if (typeof content === "object" && content !== null && Symbol.asyncIterator in content) {
+    const fix = "Pass a function that returns it, so that a replay does not start it again.";
+    throw new ErrandError("INVALID_CONTENT", `${what} was given a stream. ${fix}`);
+  }
+  const parts = typeof content === "function" ? undefined : toParts(content, what, limits.jsonDepth);
+  return async (operation) => {
+    const head = compact({ artifactId: operation.id, name, description, metadata });
+    if (parts) operation.onRecord = wholeArtifact(run, { ...head, parts });
+    else await stream(operation, head, content as ArtifactFactory, policy);
+    return head.artifactId;
+  };
+}
+
+export function wholeArtifact(run: Run, artifact: Artifact): Transition {
+  const bytes = reserve(run, artifact.parts);
+  return (draft) => {
+    draft.addChunk(artifact, { append: false, lastChunk: true });
+    draft.task.artifactBytes += bytes;
+  };
+}
+
+export function artifactHandle(run: Run, id: string): ArtifactHandle {
+  return {
+    id,
+    read: () =>
+      run.read(async () => {
+        const { artifacts } = await readTask(run.env.ledger.store, run.task);
+        return readParts(artifacts?.find(({ artifactId }) => artifactId === id)?.parts ?? []);
+      }),
+  };
+}
+
+/** Counts the parts against the task's limit, and returns their size. */
+function reserve(run: Run, parts: readonly Part[]): number {
+  const { limits } = run.env;
+  const bytes = Buffer.byteLength(JSON.stringify(parts));
+  if (run.artifactBytes + bytes > limits.artifactBytes) {
+    const fix = "Keep large files elsewhere and deliver their URLs.";
+    throw new ErrandError(
+      "LIMIT_EXCEEDED",
+      `The task's artifacts are over ${describeLimit(limits, "artifactBytes")}. ${fix}`,
+    );
+  }
+  run.artifactBytes += bytes;
+  return bytes;
+}
+
+async function stream(operation: Operation, head: Head, factory: ArtifactFactory, policy: RetryPolicy): Promise<void> {
+  const { run, label } = operation;
+  const { artifactId } = head;
+  let bytes = 0;
+  let ended = false;
+  operation.onRecord = (draft) => {
+    draft.task.artifactBytes += bytes;
+    if (ended) draft.closeArtifact(artifactId);
+  };
+
+  const send = async (attempt: Attempt): Promise<void> => {
+    // This attempt's chunks replace the last one's.
+    run.artifactBytes -= bytes;
+    bytes = 0;
+    let sent = 0;
+    let bytesWritten = 0;
+    const write = (parts: Part[]): Promise<void> => {
+      const append = sent++ > 0;
+      return run.write((draft) =>
+        draft.addChunk({ ...(append ? { artifactId } : head), parts }, { append, lastChunk: false }),
+      );
+    };
+    for await (const chunk of chunksOf(await factory(attempt), label)) {
+      attempt.signal.throwIfAborted();
+      if (chunk === "") continue;
+      let parts: Part[];
+      try {
+        parts = toParts(chunk, `A chunk of ${label}`, run.env.limits.jsonDepth);
+        bytes += reserve(run, parts);
+      } catch (error) {
+        throw new Hopeless(error);
+      }
+      const written = write(parts);
+      if (sent % WINDOW_CHUNKS !== 0 && bytes - bytesWritten < WINDOW_BYTES) continue;
+      bytesWritten = bytes;
+      await written;
+    }
+    attempt.signal.throwIfAborted();
+    if (sent === 0) void write([{ text: "" }]);
+  };
+
+  await withRetries(operation, policy, send);
+  ended = true;
+}
+
+function chunksOf(source: unknown, label: string): AsyncIterable<unknown> | Iterable<unknown> {
+  if (typeof source === "string") return [source];
+  if (typeof source === "object" && source !== null && (Symbol.asyncIterator in source || Symbol.iterator in source)) {
+    return source as AsyncIterable<unknown>;
+  }
+  const message = `The function of ${label} did not return chunks. Return an async iterable, or make it an async generator.`;
+  throw new Hopeless(new ErrandError("INVALID_CONTENT", message));
+}

@@ -1,0 +1,82 @@
+/** What steps and streams share: a timeout for each attempt, and retries whose waits survive a restart. */
+import { formatDuration } from "../../../protocol/duration.ts";
+import { Failed, Rejected, TimeoutError } from "../../../protocol/errors.ts";
+import { describeError } from "../../../telemetry/log.ts";
+import * as option from "../../options.ts";
+import { inScope } from "../../scope.ts";
+import { openTimer } from "../../state/waits.ts";
+import type { Attempt } from "../../task-context.ts";
+import { withTimeout } from "../../timeout.ts";
+import type { Operation } from "../operation.ts";
+
+const LONGEST_BACKOFF = 5 * 60_000;
+
+export const retryOptions = {
+  retries: option.count(0).default(0),
+  backoff: option.duration.default(1000),
+  timeout: option.duration.optional(),
+};
+
+export interface RetryPolicy {
+  retries: number;
+  backoff: number;
+  timeout?: number;
+}
+
+/** An error that another attempt would only repeat. */
+export class Hopeless {
+  readonly error: unknown;
+
+  constructor(error: unknown) {
+    this.error = error;
+  }
+}
+
+export async function withRetries<Value>(
+  operation: Operation,
+  { retries, backoff, timeout }: RetryPolicy,
+  work: (attempt: Attempt) => Value,
+): Promise<Awaited<Value>> {
+  const { run, key, label, openWait } = operation;
+  let attempt = 1;
+  if (openWait?.kind === "timer") {
+    attempt += openWait.attempts ?? 0;
+    await operation.wait(undefined);
+  }
+  for (; ; attempt++) {
+    try {
+      return await attemptOnce(operation, attempt, timeout, work);
+    } catch (thrown) {
+      const error = thrown instanceof Hopeless ? thrown.error : thrown;
+      const meant = error instanceof Rejected || error instanceof Failed;
+      if (meant || run.stopped) throw error;
+      run.env.log.warn(
+        { ...run.logFields, operation: label, attempt, error: describeError(error) },
+        "An attempt failed",
+      );
+      if (thrown instanceof Hopeless || attempt > retries) throw error;
+    }
+    const doubled = Math.min(backoff * 2 ** Math.min(attempt - 1, 30), Math.max(backoff, LONGEST_BACKOFF));
+    // Up to a quarter shorter, so that tasks which failed together do not retry together.
+    const delay = Math.round(doubled * (1 - Math.random() / 4));
+    await operation.wait((draft) => openTimer(draft, key, delay, attempt));
+  }
+}
+
+async function attemptOnce<Value>(
+  operation: Operation,
+  attempt: number,
+  timeout: number | undefined,
+  work: (attempt: Attempt) => Value,
+): Promise<Awaited<Value>> {
+  const { run, label, id: idempotencyKey } = operation;
+  const scope = { culprit: run, attempt: { label, over: false } };
+  const late = (ms: number): Error => new TimeoutError(`The ${label} did not finish within ${formatDuration(ms)}.`);
+  try {
+    return await inScope(scope, () =>
+      withTimeout(timeout, run.signal, late, (signal) => work({ signal, attempt, idempotencyKey })),
+    );
+  } finally {
+    scope.attempt.over = true;
+  }
+}

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { readParts } from "../../../protocol/content.ts";
+import { formatDuration } from "../../../protocol/duration.ts";
+import { describeViolations, TimeoutError } from "../../../protocol/errors.ts";
+import { isObject, type Json, type JsonObject, quote } from "../../../protocol/json.ts";
+import type { Limits } from "../../../protocol/limits.ts";
+import type { Question } from "../../../store/records.ts";
+import * as option from "../../options.ts";
+import { toMessageParts, toRecordable } from "../../recordable.ts";
+import type { Transition } from "../../state/draft.ts";
+import { askAgain, openQuestion } from "../../state/waits.ts";
+import { prepareSchema } from "../../validator.ts";
+import { operationId } from "../operation.ts";
+import type { Live } from "../run.ts";
+
+type Answer = NonNullable<Question["answer"]>;
+/** The value to record, or what to tell the caller before asking again. */
+type Reading = { value: unknown; problem?: undefined } | { problem: string };
+
+const escalation = option.object({
+  after: option.duration,
+  message: z.unknown().optional(),
+  queue: option.name.optional(),
+});
+const questionOptions = {
+  timeout: option.duration.default(24 * 3_600_000),
+  escalate: z.preprocess((given) => [given ?? []].flat(), z.array(escalation)).default([]),
+};
+type QuestionOptions = z.output<z.ZodObject<typeof questionOptions>>;
+
+const inTime = [
+  ({ timeout, escalate }: QuestionOptions) => escalate.every(({ after }) => after < timeout),
+  { path: ["escalate"], error: "must come before the timeout" },
+] satisfies [unknown, unknown];
+const approveSchema = option.object(questionOptions).refine(...inTime);
+const askSchema = option.object({ ...questionOptions, schema: z.unknown().optional() }).refine(...inTime);
+
+const APPROVAL_SCHEMA: JsonObject = {
+  type: "object",
+  properties: { approved: { type: "boolean" }, note: { type: "string" } },
+  required: ["approved"],
+};
+
+/** Its recorded result is `{ message }`, with `checked: { data }` where there is a schema. */
+export function ask(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Live {
+  const { schema, ...options } = option.parse(askSchema, given, what);
+  const question = draftQuestion(limits, what, content, options);
+  return (operation) => {
+    const validator = schema === undefined ? undefined : prepareSchema(schema, what);
+    const live = put({ ...question, kind: "ask", name, schema: validator?.jsonSchema }, async ({ message }) => {
+      if (!validator) return { value: { message } };
+      const { text, data = text } = readParts(message.parts);
+      const verdict = await validator.check(data, "answer");
+      if (verdict.violations)
+        return { problem: `That answer does not fit: ${describeViolations(verdict.violations)}.` };
+      const checked = { data: toRecordable(verdict.value, `What the schema of ${operation.label} returned`, limits) };
+      return { value: { message, checked } };
+    });
+    return live(operation);
+  };
+}
+
+/** Its recorded result is the `Approval`. */
+export function approve(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Live {
+  const question = draftQuestion(limits, what, content, option.parse(approveSchema, given, what));
+  return put({ ...question, kind: "approve", name, schema: APPROVAL_SCHEMA }, async (answer) => readApproval(answer));
+}
+
+function readApproval({ message, by }: Answer): Reading {
+  const { text, data } = readParts(message.parts);
+  const word = /^(yes|no)[.!]?$/i.exec(text.trim())?.[1];
+  const said = word === undefined ? undefined : word.toLowerCase() === "yes";
+  const { approved = said, note = word === undefined && text.trim() ? text : undefined } = isObject(data) ? data : {};
+  if (typeof approved !== "boolean" || (said !== undefined && said !== approved)) {
+    return { problem: 'Please answer "yes" or "no", or send the data {"approved": true} or {"approved": false}.' };
+  }
+  return { value: { approved, by: by.subject, ...(typeof note === "string" && { note }) } };
+}
+
+function draftQuestion(
+  limits: Limits,
+  what: string,
+  content: unknown,
+  { timeout, escalate }: QuestionOptions,
+): Pick<Question, "parts" | "timeout" | "escalations"> {
+  const escalations = escalate.map(({ after, message, queue }) => ({
+    after,
+    parts: message === undefined ? undefined : toMessageParts(message, `${what}'s reminder`, limits),
+    queue,
+  }));
+  escalations.sort((a, b) => a.after - b.after);
+  return { parts: toMessageParts(content, `${what}'s question`, limits), timeout, escalations };
+}
+
+function put(question: Omit<Question, "id" | "epoch" | "revision">, read: (answer: Answer) => Promise<Reading>): Live {
+  return async (operation) => {
+    const { key, run } = operation;
+    const id = operationId(run.task.id, key);
+    let open: Transition | undefined = operation.openWait
+      ? undefined
+      : (draft) => openQuestion(draft, key, { ...question, id });
+    for (;;) {
+      const { answer, timeout } = (await operation.wait(open)) as Question;
+      if (!answer) throw new TimeoutError(`Nobody answered ${quote(question.name)} within ${formatDuration(timeout)}.`);
+      const reading = await read(answer);
+      if (reading.problem === undefined) return reading.value as Json;
+      open = (draft) => askAgain(draft, key, [{ text: reading.problem }]);
+    }
+  };
+}

@@ -1,0 +1,16 @@
+import type { Json } from "../../../protocol/json.ts";
+import * as option from "../../options.ts";
+import { toRecordable } from "../../recordable.ts";
+import type { Attempt } from "../../task-context.ts";
+import type { Live } from "../run.ts";
+import { retryOptions, withRetries } from "./attempts.ts";
+
+const callSchema = option.object({ work: option.callback, options: option.object(retryOptions).prefault({}) });
+
+export function step(what: string, work: (attempt: Attempt) => unknown, given: unknown): Live {
+  const { options } = option.parse(callSchema, { work, options: given }, what);
+  return async (operation): Promise<Json | undefined> => {
+    const value = await withRetries(operation, options, work);
+    return toRecordable(value, `The result of ${operation.label}`, operation.run.env.limits, "stepResultBytes");
+  };
+}

@@ -1,0 +1,69 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { A2AError } from "../../protocol/errors.ts";
+import type { TaskRecord } from "../../store/records.ts";
+import type { Ledger } from "../ledger.ts";
+import { inScope } from "../scope.ts";
+import type { Transition } from "../state/draft.ts";
+
+const RETRY_AFTER = 500;
+
+interface Batch {
+  transitions: Transition[];
+  written: Promise<void>;
+}
+
+/**
+ * A runner's writes, in order. Those that gather while one is on its way share the next transaction. They count only
+ * while the claim holds. When the store cannot write they wait for it, so that a full disk fails no task.
+ */
+export class Writer {
+  readonly #ledger: Ledger;
+  readonly #id: string;
+  readonly #epoch: number;
+  #open: Batch | undefined;
+  #latest: Promise<void> = Promise.resolve();
+  #abandoned = false;
+
+  constructor(ledger: Ledger, { id, epoch }: TaskRecord) {
+    this.#ledger = ledger;
+    this.#id = id;
+    this.#epoch = epoch;
+  }
+
+  holds(task: TaskRecord): boolean {
+    return task.claimed && task.epoch === this.#epoch;
+  }
+
+  /** Resolves when the transition is on disk, or is known never to count. */
+  write(transition: Transition): Promise<void> {
+    if (!this.#open) {
+      const transitions: Transition[] = [];
+      this.#latest = inScope(undefined, () => this.#latest.then(() => this.#commit(transitions)));
+      this.#open = { transitions, written: this.#latest };
+    }
+    this.#open.transitions.push(transition);
+    return this.#open.written;
+  }
+
+  /** Drops what is not yet written, as a crash would. */
+  abandon(): void {
+    this.#abandoned = true;
+  }
+
+  async #commit(transitions: Transition[]): Promise<void> {
+    const all: Transition = (draft) => {
+      if (this.#open?.transitions === transitions) this.#open = undefined;
+      if (this.#abandoned || !this.holds(draft.task)) return false;
+      for (const transition of transitions) if (this.holds(draft.task)) transition(draft);
+    };
+    while (!this.#abandoned) {
+      try {
+        await this.#ledger.apply(this.#id, all);
+        return;
+      } catch (error) {
+        if (!(error instanceof A2AError && error.code === "UNAVAILABLE")) throw error;
+        await delay(RETRY_AFTER, undefined, { ref: false });
+      }
+    }
+  }
+}

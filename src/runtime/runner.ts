@@ -1,0 +1,117 @@
+import type { TaskRecord } from "../store/records.ts";
+import type { Environment } from "./environment.ts";
+import type { PreparedAgent } from "./prepared-agent.ts";
+import { callAgent } from "./run/context.ts";
+import { Run } from "./run/run.ts";
+import type { Worker } from "./scheduler.ts";
+import { claim, expire, handOn } from "./state/lifecycle.ts";
+import { within } from "./timeout.ts";
+
+/** How long a suspect has the process to itself among suspects, unless it records something sooner. */
+const PROBATION = 30_000;
+/** How long a shutdown waits for the store to take the tasks back. */
+const LAST_WRITES = 2000;
+
+/** Claims tasks and runs them. */
+export class Runner implements Worker {
+  readonly #env: Environment;
+  readonly #agents: ReadonlyMap<string, PreparedAgent>;
+  readonly #active = new Map<Run, Promise<void>>();
+  /** Resolves when the last suspect in line has had its turn. */
+  #suspects: Promise<void> = Promise.resolve();
+  #draining = false;
+
+  constructor(env: Environment, agents: ReadonlyMap<string, PreparedAgent>) {
+    this.#env = env;
+    this.#agents = agents;
+  }
+
+  async run(id: string, lost?: AbortSignal): Promise<void> {
+    const task = await this.#claim(id, false);
+    if (task === "suspect") await this.#runInTurn(id, lost);
+    else if (task) await this.#execute(task, lost);
+  }
+
+  async tick(id: string): Promise<void> {
+    await this.#env.ledger.apply(id, (draft) => (expire(draft) ? undefined : false));
+  }
+
+  /** Gives running steps `grace` milliseconds to finish, and then hands every task on. */
+  async drain(grace: number): Promise<void> {
+    this.#draining = true;
+    for (const run of this.#active.keys()) run.drain();
+    await within(grace, Promise.allSettled(this.#active.values()));
+    for (const run of this.#active.keys()) run.handOn();
+    await within(LAST_WRITES, Promise.allSettled(this.#active.values()));
+    for (const run of this.#active.keys()) run.abandon();
+  }
+
+  async #claim(id: string, inTurn: boolean): Promise<TaskRecord | "suspect" | undefined> {
+    if (this.#draining) return undefined;
+    let verdict: ReturnType<typeof claim> | undefined;
+    const task = await this.#env.ledger.apply(id, (draft) => {
+      verdict = undefined;
+      if (this.#draining || draft.task.readyAt === undefined) return false;
+      verdict = claim(draft, inTurn);
+    });
+    if (verdict === "suspect") return verdict;
+    return verdict === "claimed" ? task : undefined;
+  }
+
+  async #execute(task: TaskRecord, lost: AbortSignal | undefined): Promise<void> {
+    const { ledger } = this.#env;
+    const definition = this.#agents.get(task.agent)?.definition;
+    const journal = await ledger.store.journal(task.id);
+    if (!definition || this.#draining) {
+      await ledger.apply(task.id, (draft) => (draft.task.epoch === task.epoch ? handOn(draft) : false));
+      return;
+    }
+    const run = new Run(this.#env, task, journal);
+    const abandon = (): void => run.abandon();
+    const done = run.execute(() => callAgent(definition, run));
+    this.#active.set(run, done);
+    if (lost?.aborted) abandon();
+    lost?.addEventListener("abort", abandon);
+    try {
+      await done;
+    } finally {
+      lost?.removeEventListener("abort", abandon);
+      this.#active.delete(run);
+    }
+  }
+
+  /**
+   * A crash counts against every task that was running, so the suspects go one at a time: the guilty one then gathers
+   * the counts alone. One that outlasts its probation goes to the back of the line for the next start.
+   */
+  async #runInTurn(id: string, lost: AbortSignal | undefined): Promise<void> {
+    const { ledger } = this.#env;
+    const before = this.#suspects;
+    let next = (): void => {};
+    this.#suspects = new Promise((resolve) => {
+      next = resolve;
+    });
+    let running: Promise<void> | undefined;
+    try {
+      await before;
+      const task = await this.#claim(id, true);
+      if (typeof task !== "object") return;
+      running = this.#execute(task, lost);
+      const cleared = ledger.when(id, ({ crashes }) => crashes === 0, AbortSignal.timeout(PROBATION));
+      await Promise.race([running, cleared.catch(() => this.#sendToBack(id))]);
+    } finally {
+      next();
+    }
+    await running;
+  }
+
+  async #sendToBack(id: string): Promise<void> {
+    if (this.#draining) return;
+    const moved = this.#env.ledger.apply(id, (draft) => {
+      if (draft.task.readyAt === undefined) return false;
+      draft.task.readyAt = draft.now;
+    });
+    // The order of the line is only a hint, and not worth a retry.
+    await moved.catch(() => {});
+  }
+}

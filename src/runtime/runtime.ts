@@ -1,0 +1,142 @@
+import { A2AError, invalidParams } from "../protocol/errors.ts";
+import { limitHistory } from "../protocol/fold.ts";
+import type { Limits } from "../protocol/limits.ts";
+import { isInterrupted, isTerminal, stateName } from "../protocol/states.ts";
+import type * as wire from "../protocol/types.ts";
+import type { TaskRecord } from "../store/records.ts";
+import type { Store } from "../store/store.ts";
+import type { Logger } from "../telemetry/log.ts";
+import type { Environment } from "./environment.ts";
+import { type Call, Intake, ownerOf } from "./intake/intake.ts";
+import { isOwnedBy, Ledger, taskNotFound } from "./ledger.ts";
+import { listTasks } from "./listing.ts";
+import type { PreparedAgent } from "./prepared-agent.ts";
+import { type EventStream, follow, readTask } from "./reader.ts";
+import { Runner } from "./runner.ts";
+import type { Scheduler } from "./scheduler.ts";
+import { cancel, release } from "./state/lifecycle.ts";
+
+const LONGEST_REASON = 1000;
+
+export interface RuntimeOptions {
+  agents: readonly PreparedAgent[];
+  store: Store;
+  scheduler: Scheduler;
+  limits: Limits;
+  log: Logger;
+  now?: () => number;
+  linger?: number;
+}
+
+/** The protocol's operations on tasks, with one meaning for every binding. Requests arrive here already checked. */
+export class Runtime {
+  readonly ledger: Ledger;
+  readonly #env: Environment;
+  readonly #agentIds: string[];
+  readonly #scheduler: Scheduler;
+  readonly #intake: Intake;
+  readonly #runner: Runner;
+
+  constructor({ agents, store, scheduler, limits, log, now = Date.now, linger = 1000 }: RuntimeOptions) {
+    this.ledger = new Ledger(store, scheduler, now);
+    this.#env = { ledger: this.ledger, limits, log, linger };
+    this.#agentIds = agents.map(({ id }) => id);
+    this.#scheduler = scheduler;
+    this.#intake = new Intake(this.#env);
+    this.#runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])));
+  }
+
+  /** Takes up the work that is in the store. Held tasks get another try, as a start may bring other code. */
+  async start(): Promise<void> {
+    this.#scheduler.start(this.#runner);
+    const held = await this.ledger.store.held(this.#agentIds);
+    // On a full disk they stay held, and the server still starts.
+    await Promise.allSettled(held.map((id) => this.ledger.apply(id, release)));
+  }
+
+  /** Takes no new work, hands running tasks on within about `grace` milliseconds, and ends all waiting. */
+  async drain(grace: number): Promise<void> {
+    this.#scheduler.stop();
+    await Promise.all([this.#intake.drain(grace), this.#runner.drain(grace)]);
+    this.ledger.close();
+  }
+
+  async send(call: Call, request: wire.SendMessageRequest): Promise<wire.SendMessageResponse> {
+    const { task, reply } = await this.#intake.accept(call, request);
+    if (reply) return { message: reply.response };
+    const { returnImmediately, historyLength } = request.configuration ?? {};
+    const record = returnImmediately ? task : await this.ledger.when(task.id, needsSomeone, call.signal);
+    return { task: limitHistory(await readTask(this.ledger.store, record), historyLength) };
+  }
+
+  async stream(call: Call, request: wire.SendMessageRequest): Promise<EventStream> {
+    checkStreams(call);
+    const { task, reply } = await this.#intake.accept(call, request);
+    if (reply) return only({ message: reply.response });
+    const closes = (state: wire.TaskState): boolean => isTerminal(state) || state === "TASK_STATE_INPUT_REQUIRED";
+    return follow(this.ledger, task, {
+      closes,
+      signal: call.signal,
+      historyLength: request.configuration?.historyLength,
+    });
+  }
+
+  /** With `lastEventId`, the stream starts from that event, also when the task has ended since. */
+  async subscribe(call: Call, { id }: wire.SubscribeToTaskRequest, lastEventId?: string): Promise<EventStream> {
+    checkStreams(call);
+    const task = await this.#own(call, id);
+    const { state } = task.status;
+    if (lastEventId === undefined && isTerminal(state)) {
+      const message = `The task has ended as ${stateName(state)}, so there is nothing to subscribe to. Read it with GetTask.`;
+      throw new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId: id } });
+    }
+    const seq = lastEventId === undefined ? task.seq : Math.max(1, Number(lastEventId));
+    if (!/^\d+$/.test(lastEventId ?? "0") || seq > task.seq) {
+      const description = `must be the id of one of the task's events, of which the last is ${task.seq}`;
+      throw invalidParams({ field: "Last-Event-ID", description });
+    }
+    return follow(this.ledger, { id, seq }, { closes: isTerminal, signal: call.signal });
+  }
+
+  async get(call: Call, { id, historyLength }: wire.GetTaskRequest): Promise<wire.Task> {
+    return limitHistory(await readTask(this.ledger.store, await this.#own(call, id)), historyLength);
+  }
+
+  list(call: Call, request: wire.ListTasksRequest): Promise<wire.ListTasksResponse> {
+    return listTasks(this.ledger.store, this.#env.limits, ownerOf(call), request);
+  }
+
+  async cancel(call: Call, { id, metadata }: wire.CancelTaskRequest): Promise<wire.Task> {
+    const reason = metadata?.reason ?? undefined;
+    if (reason !== undefined && (typeof reason !== "string" || reason.length > LONGEST_REASON)) {
+      const description = `must be a string of at most ${LONGEST_REASON} characters`;
+      throw invalidParams({ field: "metadata.reason", description });
+    }
+    const task = await this.ledger.apply(id, (draft) => {
+      if (!isOwnedBy(draft.task, ownerOf(call))) throw taskNotFound(id);
+      cancel(draft, call.caller, reason);
+    });
+    if (!task) throw taskNotFound(id);
+    return readTask(this.ledger.store, task);
+  }
+
+  async #own(call: Call, id: string): Promise<TaskRecord> {
+    const task = await this.ledger.store.task(id);
+    if (!task || !isOwnedBy(task, ownerOf(call))) throw taskNotFound(id);
+    return task;
+  }
+}
+
+/** Where a blocking send returns (§3.2.2): nothing more will happen until a caller or an operator acts. */
+function needsSomeone({ status: { state }, held }: TaskRecord): boolean {
+  return isTerminal(state) || isInterrupted(state) || held !== undefined;
+}
+
+function checkStreams({ agent }: Call): void {
+  if (agent.definition.streaming !== false) return;
+  throw new A2AError("UNSUPPORTED_OPERATION", "This agent does not stream. Use SendMessage, and GetTask to poll.");
+}
+
+async function* only(update: wire.StreamResponse): EventStream {
+  yield [{ update, final: true }];
+}

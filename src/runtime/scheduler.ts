@@ -1,0 +1,19 @@
+/** What a scheduler calls. Both methods are safe to call for a task that has nothing to do. */
+export interface Worker {
+  /** Runs the task until it ends, pauses or is handed on. `lost` aborts if the scheduler gives it to someone else. */
+  run(id: string, lost?: AbortSignal): Promise<void>;
+  /** Settles the task's timers and deadlines that are due. */
+  tick(id: string): Promise<void>;
+}
+
+/**
+ * Decides when tasks run. The store's tables are the truth, and `enqueue` and `remind` are only wake-up calls:
+ * a scheduler must also find, from its start, the work of calls that a crash swallowed.
+ */
+export interface Scheduler {
+  start(worker: Worker): void;
+  enqueue(id: string): void;
+  remind(id: string, at: number): void;
+  /** Starts nothing more. What runs is the worker's to end. */
+  stop(): void;
+}

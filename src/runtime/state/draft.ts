@@ -1,0 +1,96 @@
+import { compact, type JsonObject } from "../../protocol/json.ts";
+import type { Artifact, Message, Part, StreamResponse, TaskState } from "../../protocol/types.ts";
+import type { JournalEntry, LogEvent, TaskRecord, Wait } from "../../store/records.ts";
+import type { Change } from "../../store/store.ts";
+
+/**
+ * One move of the state machine. It runs inside the store's transaction, perhaps more than once, so it does nothing
+ * but read and change the draft. It returns `false` when it found nothing to do, and throws to refuse.
+ */
+// biome-ignore lint/suspicious/noConfusingVoidType: most transitions have no return statement
+export type Transition = (draft: Draft) => void | false;
+
+export interface StatusDetails {
+  /** The status message. */
+  parts?: Part[];
+  messageId?: string;
+  messageMetadata?: JsonObject;
+  eventMetadata?: JsonObject;
+  /** The caller's message that caused the change. */
+  answer?: Message;
+}
+
+/** A task in the middle of a transaction, with the events and journal entries that the transaction adds. */
+export class Draft {
+  readonly task: TaskRecord;
+  readonly now: number;
+  readonly #events: LogEvent[] = [];
+  readonly #journal: JournalEntry[] = [];
+
+  constructor(task: TaskRecord, now: number) {
+    this.task = task;
+    this.now = now;
+  }
+
+  get state(): TaskState {
+    return this.task.status.state;
+  }
+
+  emit(update: StreamResponse, answer?: Message): void {
+    this.#events.push({ seq: ++this.task.seq, update, answer });
+  }
+
+  setStatus(state: TaskState, details: StatusDetails = {}): void {
+    const { id: taskId, contextId, seq } = this.task;
+    const { parts, messageId = `${taskId}-${seq + 1}`, messageMetadata: metadata } = details;
+    const message: Message | undefined =
+      parts && compact({ messageId, contextId, taskId, role: "ROLE_AGENT", parts, metadata });
+    // Lists are ordered by this time, so it never runs backwards, even when the clock does.
+    const timestamp = new Date(Math.max(this.now, Date.parse(this.task.status.timestamp))).toISOString();
+    const status = compact({ state, message, timestamp });
+    this.task.status = status;
+    this.emit(
+      { statusUpdate: compact({ taskId, contextId, status, metadata: details.eventMetadata }) },
+      details.answer,
+    );
+  }
+
+  addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }): void {
+    const { id: taskId, contextId, openArtifacts } = this.task;
+    if (!position.lastChunk && !openArtifacts.includes(artifact.artifactId)) openArtifacts.push(artifact.artifactId);
+    this.emit({ artifactUpdate: { taskId, contextId, artifact, ...position } });
+  }
+
+  /** Marks the stream's last chunk. When that has already gone out, an empty one follows it. */
+  closeArtifact(artifactId: string, metadata?: JsonObject): void {
+    this.task.openArtifacts = this.task.openArtifacts.filter((id) => id !== artifactId);
+    const latest = this.#events.at(-1)?.update.artifactUpdate;
+    if (latest?.artifact.artifactId === artifactId && !metadata) latest.lastChunk = true;
+    else this.addChunk(compact({ artifactId, parts: [{ text: "" }], metadata }), { append: true, lastChunk: true });
+  }
+
+  record(entry: Omit<JournalEntry, "at">): void {
+    this.#journal.push({ ...entry, at: this.now });
+    this.task.journalLength++;
+    this.task.crashes = 0;
+    delete this.task.waits[entry.key];
+  }
+
+  /** Ends the draft. */
+  change(): Change {
+    const { task } = this;
+    const first = Object.values(task.waits).reduce(
+      (at, wait) => Math.min(at, nextDue(wait)),
+      task.deadline ?? Infinity,
+    );
+    task.wakeAt = first === Infinity || task.finishedAt !== undefined ? undefined : first;
+    task.version++;
+    return { task, events: this.#events, journal: this.#journal };
+  }
+}
+
+function nextDue(wait: Wait): number {
+  if (wait.settledAt !== undefined) return Infinity;
+  if (wait.kind === "timer") return wait.until;
+  return wait.shownAt === undefined ? Infinity : wait.shownAt + (wait.escalations[0]?.after ?? wait.timeout);
+}

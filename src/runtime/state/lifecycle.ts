@@ -1,0 +1,150 @@
+/** How a task begins, passes between runners, and ends. */
+import { formatDuration } from "../../protocol/duration.ts";
+import { A2AError } from "../../protocol/errors.ts";
+import { compact, type Json, type JsonObject } from "../../protocol/json.ts";
+import { isTerminal, stateName } from "../../protocol/states.ts";
+import type { Artifact, Message, TaskState } from "../../protocol/types.ts";
+import type { Caller, JournalEntry, TaskRecord } from "../../store/records.ts";
+import { Draft, type StatusDetails } from "./draft.ts";
+import { expireWaits, showQuestion } from "./waits.ts";
+
+/** From this many crashes in a row a task runs only in its turn among such tasks, to tell which of them is at fault. */
+export const SUSPECT_CRASHES = 3;
+const FATAL_CRASHES = 5;
+
+export const START_KEY = "start";
+
+/** The first entry of every journal: all that `run` is given. It is part of the stored format. */
+export interface Start {
+  message: Message;
+  /** What the skill's schema made of the data part. */
+  checked?: { data?: Json };
+  extensions: string[];
+  acceptedOutputModes: string[];
+  metadata: JsonObject;
+  /** The first task of a chain of resumed ones. Idempotency keys and artifact ids derive from it. */
+  origin: string;
+}
+
+/** What a task takes over from the failed one that it resumes. */
+export interface Inheritance {
+  from: string;
+  journal: JournalEntry[];
+  artifacts: Artifact[];
+}
+
+export type NewTask = Pick<
+  TaskRecord,
+  "id" | "agent" | "caller" | "contextId" | "skill" | "deadline" | "partialArtifacts"
+>;
+
+export function submit(head: NewTask, message: Message, start: Start, now: number, inherited?: Inheritance): Draft {
+  const status = { state: "TASK_STATE_SUBMITTED", timestamp: new Date(now).toISOString() } as const;
+  const artifacts = inherited?.artifacts.length ? inherited.artifacts : undefined;
+  const task: TaskRecord = {
+    ...head,
+    createdAt: now,
+    status,
+    version: 0,
+    seq: 0,
+    journalLength: 0,
+    epoch: 0,
+    claimed: false,
+    crashes: 0,
+    readyAt: now,
+    waits: {},
+    openArtifacts: [],
+    artifactBytes: artifacts ? Buffer.byteLength(JSON.stringify(artifacts)) : 0,
+    progressCount: 0,
+  };
+  const draft = new Draft(task, now);
+  const metadata = inherited && { resumedFrom: inherited.from };
+  draft.emit({
+    task: compact({ id: head.id, contextId: head.contextId, status, artifacts, history: [message], metadata }),
+  });
+  draft.record({ key: START_KEY, value: start as unknown as Json });
+  for (const { key, value } of inherited?.journal ?? []) draft.record({ key, value, inherited: true });
+  return draft;
+}
+
+/** Settles whatever has fallen due. Says whether anything had. */
+export function expire(draft: Draft): boolean {
+  const { deadline, wakeAt, createdAt, finishedAt } = draft.task;
+  if (finishedAt !== undefined || wakeAt === undefined || wakeAt > draft.now) return false;
+  if (deadline !== undefined && deadline <= draft.now) {
+    const text = `The task timed out: it had not ended ${formatDuration(deadline - createdAt)} after it was sent.`;
+    finish(draft, "TASK_STATE_FAILED", { parts: [{ text }] });
+  } else {
+    expireWaits(draft);
+  }
+  return true;
+}
+
+/** Takes a task that has work to do. One that is suspected of crashes is taken only `inTurn`. */
+export function claim(draft: Draft, inTurn: boolean): "claimed" | "suspect" | "idle" {
+  const { task } = draft;
+  expire(draft);
+  if (task.readyAt === undefined) return "idle";
+  if (task.claimed) task.crashes++;
+  task.claimed = false;
+  task.epoch++;
+  if (task.crashes >= FATAL_CRASHES) {
+    const text = `The task failed: its server died ${task.crashes} times in a row while running it.`;
+    finish(draft, "TASK_STATE_FAILED", { parts: [{ text }] });
+    return "idle";
+  }
+  if (task.crashes >= SUSPECT_CRASHES && !inTurn) return "suspect";
+  task.claimed = true;
+  if (draft.state === "TASK_STATE_SUBMITTED") draft.setStatus("TASK_STATE_WORKING");
+  return "claimed";
+}
+
+/** Gives back a task that can only wait. One whose wait has just ended stays ready. */
+export function park(draft: Draft): void {
+  const { task } = draft;
+  task.claimed = false;
+  task.crashes = 0;
+  expireWaits(draft);
+  if (Object.values(task.waits).some((wait) => wait.settledAt !== undefined)) return;
+  task.readyAt = undefined;
+  showQuestion(draft);
+}
+
+/** Gives back a task that still has work to do, for the next runner. */
+export function handOn({ task }: Draft): void {
+  task.claimed = false;
+}
+
+export function hold(draft: Draft, why: string): void {
+  Object.assign(draft.task, { held: why, claimed: false, crashes: 0, readyAt: undefined });
+  const text = `The task is held for an operator, because its record no longer matches the agent's code: ${why}.`;
+  draft.setStatus("TASK_STATE_WORKING", { parts: [{ text }], messageMetadata: { held: true } });
+}
+
+/** Lets a held task try again. */
+export function release(draft: Draft): undefined | false {
+  if (draft.task.held === undefined) return false;
+  Object.assign(draft.task, { held: undefined, readyAt: draft.now });
+  draft.setStatus("TASK_STATE_WORKING");
+}
+
+export function cancel(draft: Draft, by: Caller, reason: string | undefined): void {
+  const { id: taskId } = draft.task;
+  if (isTerminal(draft.state)) {
+    const message = `The task cannot be canceled, because it has ended as ${stateName(draft.state)}.`;
+    throw new A2AError("TASK_NOT_CANCELABLE", message, { metadata: { taskId } });
+  }
+  const parts = [{ text: `Canceled by ${by.subject}${reason ? `: ${reason}` : ""}` }];
+  finish(draft, "TASK_STATE_CANCELED", { parts, messageMetadata: compact({ canceledBy: by.subject, reason }) });
+}
+
+export function finish(draft: Draft, state: TaskState, details: StatusDetails = {}): void {
+  const { task } = draft;
+  const partial = task.openArtifacts;
+  const discard = task.partialArtifacts === "discard" && partial.length > 0;
+  if (!discard) for (const id of partial) draft.closeArtifact(id, { incomplete: true });
+  Object.assign(task, { finishedAt: draft.now, claimed: false, readyAt: undefined, held: undefined });
+  task.waits = {};
+  task.openArtifacts = [];
+  draft.setStatus(state, discard ? { ...details, eventMetadata: { discardedArtifacts: partial } } : details);
+}

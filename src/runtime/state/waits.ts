@@ -1,0 +1,116 @@
+/**
+ * Timers and questions. Time and answers only mark a wait as settled and make the task ready. The runner turns
+ * that into a journal entry, so that it alone decides the journal's order.
+ */
+import { A2AError, invalidParams } from "../../protocol/errors.ts";
+import { compact, quote } from "../../protocol/json.ts";
+import { isTerminal, stateName } from "../../protocol/states.ts";
+import type { Message, Part } from "../../protocol/types.ts";
+import type { Caller, Question, TaskRecord } from "../../store/records.ts";
+import type { Draft } from "./draft.ts";
+
+export function openTimer(draft: Draft, key: string, ms: number, attempts?: number): void {
+  draft.task.waits[key] = { kind: "timer", until: draft.now + ms, attempts };
+}
+
+export function openQuestion({ task }: Draft, key: string, question: Omit<Question, "epoch" | "revision">): void {
+  task.waits[key] = { ...question, epoch: task.epoch, revision: 0 };
+}
+
+/** Reopens a question whose answer would not do. Its id and its deadline stay. */
+export function askAgain({ task }: Draft, key: string, preface: Part[]): void {
+  const question = task.waits[key];
+  if (!question || question.kind === "timer") return;
+  task.waits[key] = { ...question, answer: undefined, settledAt: undefined, preface, revision: question.revision + 1 };
+}
+
+/** The one question that is put to the caller. One from a later run comes first, as an older one may have lost a race. */
+function currentQuestion({ waits }: TaskRecord): Question | undefined {
+  let current: Question | undefined;
+  for (const wait of Object.values(waits)) {
+    if (wait.kind !== "timer" && wait.settledAt === undefined && wait.epoch > (current?.epoch ?? -1)) current = wait;
+  }
+  return current;
+}
+
+export function showQuestion(draft: Draft): void {
+  const question = currentQuestion(draft.task);
+  if (!question) return;
+  question.shownAt ??= draft.now;
+  const { id, name, kind, schema, queue, preface = [] } = question;
+  const deadline = new Date(question.shownAt + question.timeout).toISOString();
+  draft.setStatus("TASK_STATE_INPUT_REQUIRED", {
+    parts: [...preface, ...question.parts],
+    messageId: `${id}-${question.revision}`,
+    messageMetadata: { questionId: id, question: compact({ name, kind, deadline, schema, queue }) },
+  });
+}
+
+export function expireWaits(draft: Draft): void {
+  const { task, now } = draft;
+  let settled = false;
+  const escalated = new Set<Question | undefined>();
+  for (const wait of Object.values(task.waits)) {
+    if (wait.settledAt !== undefined) continue;
+    const due = wait.kind === "timer" ? wait.until : (wait.shownAt ?? Infinity) + wait.timeout;
+    if (due <= now) {
+      // Not `now`: after an outage, waits still end in the order in which they fell due.
+      wait.settledAt = due;
+      settled = true;
+    } else if (wait.kind !== "timer" && escalate(wait, now)) {
+      escalated.add(wait);
+    }
+  }
+  if (settled) wake(draft);
+  else if (draft.state === "TASK_STATE_INPUT_REQUIRED" && escalated.has(currentQuestion(task))) showQuestion(draft);
+}
+
+function escalate(question: Question, now: number): boolean {
+  const waited = now - (question.shownAt ?? Infinity);
+  const due = question.escalations.filter(({ after }) => after <= waited);
+  if (due.length === 0) return false;
+  question.escalations = question.escalations.slice(due.length);
+  for (const { parts, queue = question.queue } of due) Object.assign(question, { preface: parts, queue });
+  question.revision++;
+  return true;
+}
+
+function wake(draft: Draft, answer?: Message): void {
+  if (draft.task.held !== undefined) return;
+  draft.task.readyAt ??= draft.now;
+  if (draft.state !== "TASK_STATE_WORKING") draft.setStatus("TASK_STATE_WORKING", { answer });
+}
+
+/** Takes the caller's message as the answer to the open question, or says why it cannot be one. */
+export function answer(draft: Draft, message: Message, by: Caller): void {
+  const { task, now, state } = draft;
+  const refuse = (why: string): never => {
+    throw new A2AError("UNSUPPORTED_OPERATION", why, { metadata: { taskId: task.id } });
+  };
+  if (message.contextId !== undefined && message.contextId !== task.contextId) {
+    const description = `is not the task's, which is ${quote(task.contextId)}; send that one, or none`;
+    throw invalidParams({ field: "message.contextId", description });
+  }
+  if (isTerminal(state)) {
+    refuse(
+      `The task has ended as ${stateName(state)} and takes no more messages. Send one without a taskId to start another.`,
+    );
+  }
+  const question = state === "TASK_STATE_INPUT_REQUIRED" ? currentQuestion(task) : undefined;
+  if (question?.shownAt === undefined) {
+    refuse(`The task is ${stateName(state)} and has asked nothing. Wait until it is input-required, or cancel it.`);
+    return;
+  }
+  const named = message.metadata?.questionId ?? question.id;
+  if (named !== question.id) {
+    const description = `does not name the open question, which is ${quote(question.id)}; read the task and answer that one`;
+    throw invalidParams({ field: "message.metadata.questionId", description });
+  }
+  const deadline = Math.min(question.shownAt + question.timeout, task.deadline ?? Infinity);
+  if (deadline <= now) refuse(`The answer came too late: its deadline was ${new Date(deadline).toISOString()}.`);
+
+  const stored = { ...message, contextId: task.contextId };
+  question.answer = { message: stored, by };
+  question.settledAt = now;
+  wake(draft, stored);
+}

@@ -1,0 +1,130 @@
+/** The vocabulary of an agent's author. */
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Content, Contents, Input } from "../protocol/content.ts";
+import type { Duration } from "../protocol/duration.ts";
+import type { Json, JsonObject } from "../protocol/json.ts";
+import type { Message } from "../protocol/types.ts";
+import type { Caller } from "../store/records.ts";
+
+/** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
+export type Schema<Data = unknown> = StandardSchemaV1<unknown, Data> | { readonly [keyword: string]: unknown };
+
+/** The type of the values that a schema lets through. */
+export type DataOf<S> = S extends StandardSchemaV1<unknown, infer Data> ? Data : Json;
+
+/** What `reply` and `run` both know of the request. */
+export interface RequestContext<Skill extends string = string> {
+  readonly contextId: string;
+  readonly caller: Caller;
+  /** What the agent's `route` returned, else the message's `metadata.skillId`, else the first skill. */
+  readonly skill: Skill;
+  /** The agent's extensions that the caller asked for. */
+  readonly extensions: readonly string[];
+  /** The media types that the caller can read. Empty when it named none. */
+  readonly acceptedOutputModes: readonly string[];
+  /** The request's metadata. The message has its own, in `input.message.metadata`. */
+  readonly metadata: JsonObject;
+  /** Aborts when the work is no longer wanted here: a cancel, a timeout, or a shutdown. */
+  readonly signal: AbortSignal;
+
+  /**
+   * This caller's earlier messages and results in this context, the oldest first. An artifact appears as a message
+   * from the agent, with the artifact's name in `metadata.artifact`. In a task, it is the same on every replay.
+   */
+  conversation(options?: ConversationOptions): Promise<Message[]>;
+}
+
+/**
+ * A running task. After a pause or a crash `run` starts again from the top, and each operation that is already
+ * recorded returns its result at once. So everything with an effect, or with a result that can change, goes in a step.
+ */
+export interface TaskContext<Data = Json | undefined, Skill extends string = string> extends RequestContext<Skill> {
+  readonly id: string;
+  readonly input: Input<Data>;
+
+  /** Runs `work` and records its result, which must be JSON, or its error. */
+  step<Result>(name: string, work: (attempt: Attempt) => Result, options?: StepOptions): Promise<Awaited<Result>>;
+
+  /** Tells the caller what is going on. This is the only operation that may be called inside a step. */
+  progress(content: Content): Promise<void>;
+
+  /** Delivers one artifact: whole, or chunk by chunk from a function. */
+  artifact(name: string, content: Content | ArtifactFactory, options?: ArtifactOptions): Promise<ArtifactHandle>;
+
+  /** Pauses until the caller answers, and throws `TimeoutError` at the deadline. An answer that fails `schema` asks again. */
+  ask<const S extends Schema>(name: string, question: Content, options: AskOptions<S>): Promise<Input<DataOf<S>>>;
+  ask(name: string, question: Content, options?: QuestionOptions): Promise<Input>;
+
+  /** Asks for a yes or a no. Silence is neither: the deadline throws `TimeoutError`. */
+  approve(name: string, question: Content, options?: QuestionOptions): Promise<Approval>;
+
+  /** Waits without holding memory, across restarts. */
+  sleep(name: string, duration: Duration): Promise<void>;
+}
+
+export interface Attempt {
+  /** Aborts with the task's signal, and at the step's timeout. */
+  signal: AbortSignal;
+  /** Starts at 1. An attempt that a crash cut short runs again under its own number. */
+  attempt: number;
+  /** A UUID that is the same for every attempt of this step. Give it to any service that must act only once. */
+  idempotencyKey: string;
+}
+
+export interface StepOptions {
+  /** Attempts after the first. Default 0. */
+  retries?: number;
+  /** The wait before the first retry; it doubles with each one, up to 5 minutes. Default 1 s. */
+  backoff?: Duration;
+  /** For each attempt. Default none. */
+  timeout?: Duration;
+}
+
+type Chunks = AsyncIterable<Content> | Iterable<Content>;
+
+/** Called again after a crash or for a retry, when its chunks replace the earlier ones. */
+export type ArtifactFactory = (attempt: Attempt) => Chunks | Promise<Chunks>;
+
+export interface ArtifactOptions extends StepOptions {
+  description?: string;
+  metadata?: JsonObject;
+}
+
+export interface ArtifactHandle {
+  readonly id: string;
+  /** Reads the artifact back from the store. A replay does not stream it again, so this is how to use its content. */
+  read(): Promise<Contents>;
+}
+
+export interface QuestionOptions {
+  /** Counted from when the caller is first shown the question. Default 24 h. */
+  timeout?: Duration;
+  escalate?: EscalationOptions | readonly EscalationOptions[];
+}
+
+export interface AskOptions<S extends Schema = Schema> extends QuestionOptions {
+  /** Checks the answer's data part, or its text when it has none. What it lets through is the answer's `data`. */
+  schema: S;
+}
+
+/** Puts an unanswered question again. */
+export interface EscalationOptions {
+  /** Counted like the question's timeout, and shorter than it. */
+  after: Duration;
+  /** Goes before the question. */
+  message?: Content;
+  /** Names who should look at it now, in the question's metadata. */
+  queue?: string;
+}
+
+export interface Approval {
+  approved: boolean;
+  /** The subject of the caller who answered. */
+  by: string;
+  note?: string;
+}
+
+export interface ConversationOptions {
+  /** How many of the latest tasks and direct replies to read. Default 100. */
+  last?: number;
+}

@@ -1,0 +1,33 @@
+/** Node's timers fire at once when given more than this. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Rejects after `ms` whether or not `work` heeds its signal, which also aborts with `parent`. */
+export async function withTimeout<Value>(
+  ms: number | undefined,
+  parent: AbortSignal,
+  late: (ms: number) => Error,
+  work: (signal: AbortSignal) => Value,
+): Promise<Awaited<Value>> {
+  if (ms === undefined) return await work(parent);
+  const controller = new AbortController();
+  const { signal } = controller;
+  const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  const timer = setTimeout(() => controller.abort(late(ms)), Math.min(ms, LONGEST_TIMER));
+  const follow = (): void => controller.abort(parent.reason);
+  parent.addEventListener("abort", follow);
+  try {
+    return await Promise.race([aborted, work(signal)]);
+  } finally {
+    clearTimeout(timer);
+    parent.removeEventListener("abort", follow);
+  }
+}
+
+/** Waits for `work`, but no longer than `ms`. */
+export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const elapsed = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER));
+  });
+  await Promise.race([work, elapsed]).finally(() => clearTimeout(timer));
+}
