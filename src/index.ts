@@ -1,0 +1,40 @@
+export type {
+  AgentCapabilities,
+  AgentCard,
+  AgentExtension,
+  AgentInterface,
+  AgentProvider,
+  AgentSkill,
+} from "./protocol/card-types.ts";
+export type { Content, Contents, Input } from "./protocol/content.ts";
+export type { Duration } from "./protocol/duration.ts";
+export { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "./protocol/errors.ts";
+export type { Json, JsonObject } from "./protocol/json.ts";
+export type { Limits } from "./protocol/limits.ts";
+export type {
+  Artifact,
+  Message,
+  Part,
+  StreamResponse,
+  Task,
+  TaskArtifactUpdateEvent,
+  TaskState,
+  TaskStatus,
+  TaskStatusUpdateEvent,
+} from "./protocol/types.ts";
+export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
+export type {
+  Approval,
+  ArtifactHandle,
+  ArtifactOptions,
+  AskOptions,
+  Attempt,
+  QuestionOptions,
+  RequestContext,
+  StepOptions,
+  TaskContext,
+} from "./runtime/task-context.ts";
+export type { ServeOptions } from "./server/options.ts";
+export { type Server, serve } from "./server/serve.ts";
+export type { Caller } from "./store/records.ts";
+export type { Logger } from "./telemetry/log.ts";

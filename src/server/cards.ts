@@ -1,0 +1,69 @@
+import type { AgentCard, AgentExtension, AgentInterface } from "../protocol/card-types.ts";
+import { compact, type JsonObject } from "../protocol/json.ts";
+import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
+import type { PreparedAgent, PreparedSkill } from "../runtime/prepared-agent.ts";
+
+/** What the server does for one agent, as seen from one request. */
+export interface Offer {
+  /** What `/rpc` and `/rest` are under. */
+  url: string;
+  grpc?: { url: string; tenant?: string };
+  versions: readonly Version[];
+  bearer: boolean;
+}
+
+/** The agent says what it is. How to reach it, and what it can do, comes from what the server really does. */
+export function deriveCard(agent: PreparedAgent, offer: Offer, extended = false): AgentCard {
+  const { definition } = agent;
+  const skills = [...agent.skills.values()].filter((skill) => extended || !skill.extended);
+  const extensions = [...(definition.extensions ?? []), ...ownExtensions(agent, skills)];
+  return compact({
+    name: definition.name,
+    description: (extended && definition.extendedCard?.description) || definition.description,
+    version: definition.version ?? "1.0.0",
+    provider: definition.provider,
+    documentationUrl: definition.documentationUrl,
+    iconUrl: definition.iconUrl,
+    supportedInterfaces: interfaces(offer),
+    capabilities: compact({
+      streaming: definition.streaming !== false,
+      pushNotifications: false,
+      extendedAgentCard: definition.extendedCard !== undefined,
+      extensions: extensions.length > 0 ? extensions : undefined,
+    }),
+    securitySchemes: offer.bearer ? { bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } } : undefined,
+    securityRequirements: offer.bearer ? [{ schemes: { bearer: { list: [] } } }] : undefined,
+    defaultInputModes: [...agent.inputModes],
+    defaultOutputModes: [...agent.outputModes],
+    skills: skills.map(({ card }) => card),
+  });
+}
+
+/** In the order of preference (§8.3.1). */
+function interfaces({ url, grpc, versions }: Offer): AgentInterface[] {
+  const all: AgentInterface[] = [
+    { url: `${url}/rpc`, protocolBinding: "JSONRPC", protocolVersion: "1.0" },
+    { url: `${url}/rest`, protocolBinding: "HTTP+JSON", protocolVersion: "1.0" },
+  ];
+  if (grpc) all.push(compact({ url: grpc.url, protocolBinding: "GRPC", protocolVersion: "1.0", tenant: grpc.tenant }));
+  if (versions.includes("0.3")) all.push({ url: `${url}/rpc`, protocolBinding: "JSONRPC", protocolVersion: "0.3" });
+  return all;
+}
+
+function ownExtensions({ definition }: PreparedAgent, skills: readonly PreparedSkill[]): AgentExtension[] {
+  const extensions: AgentExtension[] = [];
+  if (definition.idempotency !== false) {
+    const description =
+      "A send with the same messageId, taskId, contextId and parts within 24 hours gets the first one's result.";
+    extensions.push({ uri: IDEMPOTENCY_EXTENSION, description });
+  }
+  const described = skills.filter(({ validator }) => validator?.jsonSchema);
+  if (described.length > 0) {
+    const schemas: JsonObject = Object.fromEntries(
+      described.map(({ card, validator }) => [card.id, validator?.jsonSchema]),
+    );
+    const description = "The JSON Schema of each skill's data part, by the skill's id.";
+    extensions.push({ uri: SKILL_SCHEMAS_EXTENSION, description, params: { schemas } });
+  }
+  return extensions;
+}

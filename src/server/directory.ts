@@ -1,0 +1,80 @@
+import type { AgentCard } from "../protocol/card-types.ts";
+import { ErrandError, invalidParams } from "../protocol/errors.ts";
+import { quote } from "../protocol/json.ts";
+import { describeLimit } from "../protocol/limits.ts";
+import type { PreparedAgent } from "../runtime/prepared-agent.ts";
+import { deriveCard } from "./cards.ts";
+import type { Settings } from "./settings.ts";
+import type { Site } from "./site.ts";
+
+/** How a request came in. */
+export interface Address {
+  /** The agent whose `/agents/<id>` it was sent to. None at the root, and on gRPC. */
+  mounted?: PreparedAgent;
+  host?: string;
+  overGrpc?: boolean;
+}
+
+export function mountPath({ id }: PreparedAgent): string {
+  return `/agents/${encodeURIComponent(id)}`;
+}
+
+/** The agents of one server: which one a request is for, and each one's card. */
+export class Directory {
+  readonly agents: readonly PreparedAgent[];
+  readonly first: PreparedAgent;
+  readonly #settings: Settings;
+  readonly #site: Site;
+
+  constructor(agents: readonly PreparedAgent[], settings: Settings, site: Site) {
+    const [first] = agents;
+    if (!first) throw new ErrandError("INVALID_OPTIONS", "There is no agent to serve. Pass one from defineAgent.");
+    this.agents = agents;
+    this.first = first;
+    this.#settings = settings;
+    this.#site = site;
+    for (const agent of agents) this.#check(agent);
+  }
+
+  find(id: string): PreparedAgent | undefined {
+    return this.agents.find((agent) => agent.id === id);
+  }
+
+  /** A request's `tenant` is an agent's id. */
+  resolve({ mounted }: Address, tenant: string | undefined): PreparedAgent {
+    if (tenant === undefined) return mounted ?? this.first;
+    const agent = this.find(tenant);
+    if (agent && agent === (mounted ?? agent)) return agent;
+    const description = `is ${quote(tenant)}, which is no agent at this address; send the tenant that its card gives, or none`;
+    throw invalidParams({ field: "tenant", description });
+  }
+
+  card(agent: PreparedAgent, { mounted, host, overGrpc }: Address, extended = false): AgentCard {
+    const { a2aVersions, tokens } = this.#settings;
+    const grpcUrl = this.#site.grpcAddress(host);
+    const offer = {
+      url: this.#site.url(host, overGrpc) + (mounted || agent !== this.first ? mountPath(agent) : ""),
+      grpc: grpcUrl === undefined ? undefined : { url: grpcUrl, tenant: this.agents.length > 1 ? agent.id : undefined },
+      versions: a2aVersions,
+      bearer: Object.keys(tokens).length > 0,
+    };
+    return deriveCard(agent, offer, extended);
+  }
+
+  #check(agent: PreparedAgent): void {
+    const { limits } = this.#settings;
+    const name = quote(agent.definition.name);
+    if (this.find(agent.id) !== agent) {
+      throw new ErrandError(
+        "INVALID_OPTIONS",
+        `Two agents have the id ${quote(agent.id)}. Give ${name} another name or id.`,
+      );
+    }
+    if (Buffer.byteLength(JSON.stringify(this.card(agent, {}, true))) > limits.cardBytes) {
+      throw new ErrandError(
+        "LIMIT_EXCEEDED",
+        `The card of ${name} is over ${describeLimit(limits, "cardBytes")}. Shorten it.`,
+      );
+    }
+  }
+}

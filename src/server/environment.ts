@@ -1,0 +1,55 @@
+import { ErrandError } from "../protocol/errors.ts";
+import { compact, quote } from "../protocol/json.ts";
+import type { LogLevel } from "../telemetry/log.ts";
+import type { ServeOptions } from "./options.ts";
+
+/** The caller whom `A2A_TOKEN` stands for. */
+export const DEFAULT_SUBJECT = "default";
+
+/** The options that environment variables set. One that is empty counts as unset. */
+export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptions = {}): ServeOptions {
+  const read = (name: string): string | undefined => env[name]?.trim() || undefined;
+  // A variable is read only where it counts, so that one meant for another program cannot stop the server.
+  const listens = given.listen !== false;
+  const port = listens && given.port === undefined ? read("PORT") : undefined;
+  const grpcPort = given.grpcPort === undefined ? read("GRPC_PORT") : undefined;
+  return compact({
+    host: read("HOST"),
+    port: port === undefined ? undefined : parsePort(port, "PORT"),
+    grpcPort: grpcPort === undefined ? undefined : parseGrpcPort(grpcPort, "GRPC_PORT"),
+    publicUrl: read("PUBLIC_URL"),
+    grpcPublicUrl: read("GRPC_PUBLIC_URL"),
+    store: read("ERRAND_STORE"),
+    tokens: given.tokens ? undefined : readTokens(read("A2A_TOKEN"), read("ERRAND_TOKENS")),
+    corsOrigins: read("CORS_ORIGINS")
+      ?.split(/[\s,]+/)
+      .filter(Boolean),
+    log: read("ERRAND_LOG")?.toLowerCase() as LogLevel | undefined,
+  });
+}
+
+export function parsePort(text: string, what: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new ErrandError("INVALID_OPTIONS", `${what} is ${quote(text)}, but must be a number from 0 to 65535.`);
+}
+
+export function parseGrpcPort(text: string, what: string): number | false {
+  return text.toLowerCase() === "off" ? false : parsePort(text, what);
+}
+
+function readTokens(single: string | undefined, list: string | undefined): Record<string, string[]> | undefined {
+  if (single === undefined && list === undefined) return undefined;
+  const tokens = new Map<string, string[]>(single === undefined ? [] : [[DEFAULT_SUBJECT, [single]]]);
+  const entries = list?.split(/[,\n]/).filter((entry) => entry.trim()) ?? [];
+  for (const [index, entry] of entries.entries()) {
+    const colon = entry.indexOf(":");
+    const name = entry.slice(0, colon).trim();
+    if (colon < 0 || !name) {
+      // By its position, because the entry may be a bare token.
+      const message = `Entry ${index + 1} of ERRAND_TOKENS has no name. Write it as name:token,name:token.`;
+      throw new ErrandError("INVALID_OPTIONS", message);
+    }
+    tokens.set(name, [...(tokens.get(name) ?? []), entry.slice(colon + 1).trim()]);
+  }
+  return Object.fromEntries(tokens);
+}

@@ -1,0 +1,62 @@
+/** Between protobuf bytes and wire-shaped JSON, by way of the official generated code. */
+import * as proto from "@a2a-js/sdk";
+import { A2AService } from "@a2a-js/sdk/server/grpc";
+import type { MethodDefinition } from "@grpc/grpc-js";
+import { A2AError } from "../../protocol/errors.ts";
+import { isObject } from "../../protocol/json.ts";
+import type { Method } from "../../protocol/methods.ts";
+
+interface JsonCodec {
+  fromJSON(json: unknown): unknown;
+  toJSON(message: never): unknown;
+}
+
+const EMPTY: JsonCodec = { fromJSON: () => ({}), toJSON: () => ({}) };
+
+const CODECS: Record<Method, [request: JsonCodec, response: JsonCodec]> = {
+  SendMessage: [proto.SendMessageRequest, proto.SendMessageResponse],
+  SendStreamingMessage: [proto.SendMessageRequest, proto.StreamResponse],
+  GetTask: [proto.GetTaskRequest, proto.Task],
+  ListTasks: [proto.ListTasksRequest, proto.ListTasksResponse],
+  CancelTask: [proto.CancelTaskRequest, proto.Task],
+  SubscribeToTask: [proto.SubscribeToTaskRequest, proto.StreamResponse],
+  CreateTaskPushNotificationConfig: [proto.TaskPushNotificationConfig, proto.TaskPushNotificationConfig],
+  GetTaskPushNotificationConfig: [proto.GetTaskPushNotificationConfigRequest, proto.TaskPushNotificationConfig],
+  ListTaskPushNotificationConfigs: [
+    proto.ListTaskPushNotificationConfigsRequest,
+    proto.ListTaskPushNotificationConfigsResponse,
+  ],
+  DeleteTaskPushNotificationConfig: [proto.DeleteTaskPushNotificationConfigRequest, EMPTY],
+  GetExtendedAgentCard: [proto.GetExtendedAgentCardRequest, proto.AgentCard],
+};
+
+export function definitionOf(method: Method): MethodDefinition<unknown, unknown> {
+  const name = (method.charAt(0).toLowerCase() + method.slice(1)) as Uncapitalize<Method>;
+  return A2AService[name] as MethodDefinition<unknown, unknown>;
+}
+
+export function decodeRequest(method: Method, bytes: Buffer): unknown {
+  try {
+    return CODECS[method][0].toJSON(definitionOf(method).requestDeserialize(bytes) as never);
+  } catch (error) {
+    const tooDeep = error instanceof RangeError && error.message.includes("call stack");
+    const problem = tooDeep ? "nests deeper than the limit (limits.jsonDepth)" : `is not a valid request of ${method}`;
+    throw new A2AError(tooDeep ? "INVALID_PARAMS" : "PARSE_ERROR", `The protobuf message ${problem}.`);
+  }
+}
+
+export function encodeResponse(method: Method, json: unknown): Buffer {
+  const message = CODECS[method][1].fromJSON(json);
+  restoreNullData(message);
+  return definitionOf(method).responseSerialize(message);
+}
+
+const HOLDS_PARTS = ["payload", "value", "tasks", "status", "message", "history", "artifacts", "artifact"];
+
+/** `fromJSON` reads the part `{ "data": null }` as an empty one, though protobuf can carry it. No other part is empty. */
+function restoreNullData(node: unknown): void {
+  if (Array.isArray(node)) node.forEach(restoreNullData);
+  if (!isObject(node)) return;
+  for (const key of HOLDS_PARTS) restoreNullData(node[key]);
+  for (const part of (node.parts ?? []) as proto.Part[]) part.content ??= { $case: "data", value: null };
+}

@@ -1,0 +1,111 @@
+/** The gRPC binding (§10). */
+import { once } from "node:events";
+import { promisify } from "node:util";
+import {
+  Metadata,
+  Server,
+  ServerCredentials,
+  type ServerUnaryCall,
+  type ServerWritableStream,
+  type sendUnaryData,
+} from "@grpc/grpc-js";
+import { authority } from "../../net/addresses.ts";
+import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
+import { within } from "../../runtime/timeout.ts";
+import type { Authenticator } from "../auth.ts";
+import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
+import type { Outgoing, Service } from "../service.ts";
+import type { Settings } from "../settings.ts";
+import { decodeRequest, definitionOf, encodeResponse } from "./codecs.ts";
+import { toGrpcStatus } from "./status.ts";
+
+type UnaryCall = ServerUnaryCall<Buffer, Buffer>;
+type StreamCall = ServerWritableStream<Buffer, Buffer>;
+
+const same = (bytes: Buffer): Buffer => bytes;
+
+export async function listenGrpc(
+  { service, authenticator, settings }: { service: Service; authenticator: Authenticator; settings: Settings },
+  port: number,
+): Promise<Listener> {
+  /** The handlers take and give bytes, so that a request which does not decode gets a proper error. */
+  const begin = async (method: Method, call: UnaryCall | StreamCall): Promise<[Outgoing, AbortSignal]> => {
+    const header = (name: string): string | undefined => call.metadata.get(name).join(",") || undefined;
+    const gone = new AbortController();
+    call.once("cancelled", () => gone.abort(null));
+    const caller = authenticator.identify(header("authorization"));
+    const outgoing = await service.handle({
+      method,
+      version: service.negotiate("GRPC", header("a2a-version")),
+      params: decodeRequest(method, call.request),
+      caller,
+      host: call.getHost(),
+      overGrpc: true,
+      extensions: header("a2a-extensions"),
+      lastEventId: header("last-event-id"),
+      signal: gone.signal,
+    });
+    if (outgoing.extensions.length > 0) {
+      const metadata = new Metadata();
+      metadata.set("a2a-extensions", outgoing.extensions.join(", "));
+      call.sendMetadata(metadata);
+    }
+    return [outgoing, gone.signal];
+  };
+
+  const unary = async (method: Method, call: UnaryCall, respond: sendUnaryData<Buffer>): Promise<void> => {
+    try {
+      const [outgoing] = await begin(method, call);
+      if (!outgoing.stream) respond(null, encodeResponse(method, outgoing.value));
+    } catch (error) {
+      respond(toGrpcStatus(service.explain(error)));
+    }
+  };
+
+  const streaming = async (method: Method, call: StreamCall): Promise<void> => {
+    try {
+      const [{ stream = [] }, signal] = await begin(method, call);
+      for await (const page of stream) {
+        for (const { update } of page) {
+          if (!call.write(encodeResponse(method, update))) await once(call, "drain", { signal });
+        }
+      }
+      call.end();
+    } catch (error) {
+      if (!call.cancelled) call.emit("error", toGrpcStatus(service.explain(error)));
+    }
+  };
+
+  const server = new Server({
+    "grpc.max_receive_message_length": settings.limits.requestBytes,
+    "grpc.keepalive_time_ms": Math.max(settings.heartbeat, 10_000),
+    "grpc.enable_channelz": 0,
+  });
+  for (const method of METHOD_NAMES) {
+    const { path, responseStream } = definitionOf(method);
+    if (responseStream)
+      server.register(path, (call: StreamCall) => void streaming(method, call), same, same, "serverStream");
+    else
+      server.register(
+        path,
+        (call: UnaryCall, respond: sendUnaryData<Buffer>) => void unary(method, call, respond),
+        same,
+        same,
+        "unary",
+      );
+  }
+
+  const bind = promisify(server.bindAsync.bind(server));
+  const bound = await bind(authority(settings.host, port), ServerCredentials.createInsecure()).catch(
+    (error: unknown) => {
+      throw cannotListen(settings.host, port, "--grpc-port", error);
+    },
+  );
+  return {
+    port: bound,
+    async close() {
+      await within(LAST_RESPONSES, new Promise((resolve) => server.tryShutdown(resolve)));
+      server.forceShutdown();
+    },
+  };
+}

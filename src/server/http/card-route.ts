@@ -1,0 +1,28 @@
+import { hash } from "node:crypto";
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { requestedVersion } from "../../protocol/methods.ts";
+import { withV03Fields } from "../../protocol/v03/encode.ts";
+import { type Exchange, type HttpContext, serviceParameter } from "./exchange.ts";
+
+const MAX_AGE_SECONDS = 300;
+
+/** Public, so that a caller can learn what credentials it needs (§8.2, §8.6). A card changes only with a start. */
+export function cardResponse(
+  { settings }: HttpContext,
+  exchange: Exchange,
+  card: AgentCard,
+  startedAt: Date,
+): Response {
+  const older = requestedVersion(serviceParameter(exchange, "A2A-Version")) === "0.3";
+  const body = JSON.stringify(older && settings.a2aVersions.includes("0.3") ? withV03Fields(card) : card);
+  const headers = {
+    "cache-control": `public, max-age=${MAX_AGE_SECONDS}`,
+    etag: `"${hash("sha256", body, "base64url")}"`,
+    "last-modified": startedAt.toUTCString(),
+    vary: "A2A-Version",
+  };
+  if (exchange.request.headers.get("if-none-match")?.includes(headers.etag)) {
+    return new Response(null, { status: 304, headers });
+  }
+  return new Response(body, { headers: { ...headers, "content-type": "application/json" } });
+}

@@ -1,0 +1,88 @@
+/** What the two HTTP bindings share. */
+import { A2AError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { describeLimit, type Limits } from "../../protocol/limits.ts";
+import { essence } from "../../protocol/media-types.ts";
+import type { Authenticator } from "../auth.ts";
+import type { Address } from "../directory.ts";
+import type { Service } from "../service.ts";
+import type { Settings } from "../settings.ts";
+
+export interface HttpContext {
+  service: Service;
+  authenticator: Authenticator;
+  settings: Settings;
+}
+
+export interface Exchange {
+  request: Request;
+  url: URL;
+  address: Address;
+}
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A service parameter: a header, or for clients that cannot set one, a query parameter (§3.6.1). */
+export function serviceParameter({ request, url }: Exchange, name: string): string | undefined {
+  return request.headers.get(name) ?? (url.search ? url.searchParams.get(name) : null) ?? undefined;
+}
+
+/** The body's JSON, or `undefined` for an empty one. */
+export async function readJson(request: Request, limits: Limits): Promise<unknown> {
+  const bytes = await readBytes(request, limits);
+  if (bytes.byteLength === 0) return undefined;
+  // A page on another origin can send a form or plain text without asking, but not JSON.
+  const type = essence(request.headers.get("content-type") ?? "");
+  if (type !== "application/json" && type !== "application/a2a+json") {
+    const message = `The body is sent as ${type ? quote(type) : "no type"}. Send "Content-Type: application/json".`;
+    throw new A2AError("CONTENT_TYPE_NOT_SUPPORTED", message);
+  }
+  const encoding = request.headers.get("content-encoding") ?? "identity";
+  if (encoding !== "identity") {
+    throw new A2AError(
+      "CONTENT_TYPE_NOT_SUPPORTED",
+      `The body is encoded as ${quote(encoding)}. Send it uncompressed.`,
+    );
+  }
+  try {
+    return JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    const problem = error instanceof SyntaxError ? `JSON: ${error.message}` : "UTF-8";
+    throw new A2AError("PARSE_ERROR", `The body is not valid ${problem}.`);
+  }
+}
+
+async function readBytes(request: Request, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
+  const check = (length: number): void => {
+    if (length <= limits.requestBytes) return;
+    const message = `The request is over ${describeLimit(limits, "requestBytes")}. Send large files as url parts.`;
+    throw new A2AError("REQUEST_TOO_LARGE", message);
+  };
+  try {
+    const declared = request.headers.get("content-length");
+    if (declared !== null) {
+      check(Number(declared));
+      return await request.arrayBuffer();
+    }
+    const chunks: Uint8Array[] = [];
+    let length = 0;
+    // Not cancelled on the way out, which would close the socket before the refusal is sent.
+    for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+      length += chunk.byteLength;
+      check(length);
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  } catch (error) {
+    throw error instanceof A2AError ? error : new A2AError("INVALID_REQUEST", "The body was cut off before its end.");
+  }
+}
+
+export function jsonResponse(body: unknown, status: number, headers: Record<string, string>): Response {
+  return new Response(JSON.stringify(body), { status, headers: { "content-type": "application/json", ...headers } });
+}
+
+export function errorHeaders({ code, retryAfter }: A2AError): Record<string, string> {
+  if (code === "UNAUTHENTICATED") return { "www-authenticate": "Bearer" };
+  return retryAfter === undefined ? {} : { "retry-after": String(Math.ceil(retryAfter / 1000)) };
+}

@@ -1,0 +1,90 @@
+/** The JSON-RPC binding (§9), for 1.0 and for 0.3. */
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
+import { METHOD_NAMES, METHODS, type Method, type Version } from "../../protocol/methods.ts";
+import type { SendMessageResponse, Task } from "../../protocol/types.ts";
+import { encodeEvent, encodeTask, withV03Fields } from "../../protocol/v03/encode.ts";
+import { toJsonRpcError } from "../../protocol/wire-errors.ts";
+import { type Exchange, errorHeaders, type HttpContext, jsonResponse, readJson, serviceParameter } from "./exchange.ts";
+import { sseResponse } from "./sse.ts";
+
+type Id = string | number | null;
+
+const BY_NAME: Record<Version, ReadonlyMap<string | undefined, Method>> = {
+  "1.0": new Map(METHOD_NAMES.map((method) => [method, method])),
+  "0.3": new Map(METHOD_NAMES.map((method) => [METHODS[method].v03, method])),
+};
+const EXTENSIONS_HEADER = { "1.0": "A2A-Extensions", "0.3": "X-A2A-Extensions" };
+
+export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Response> {
+  const { service, authenticator, settings } = context;
+  const { request, address } = exchange;
+  let id: Id = null;
+  const failure = (error: A2AError): object => ({ jsonrpc: "2.0", id, error: toJsonRpcError(error) });
+  try {
+    if (request.method !== "POST") {
+      const error = new A2AError("INVALID_REQUEST", `JSON-RPC takes POST, not ${request.method}.`);
+      return jsonResponse(failure(error), 405, { allow: "POST" });
+    }
+    const caller = authenticator.identify(request.headers.get("authorization") ?? undefined);
+    const body = await readJson(request, settings.limits);
+    if (isObject(body) && (typeof body.id === "string" || Number.isFinite(body.id))) id = body.id as Id;
+    const { name, params } = readEnvelope(body, id);
+    const version = service.negotiate("JSONRPC", serviceParameter(exchange, "A2A-Version"));
+    const method = findMethod(name, version);
+    const outgoing = await service.handle({
+      ...address,
+      method,
+      params,
+      version,
+      caller,
+      extensions: serviceParameter(exchange, EXTENSIONS_HEADER[version]),
+      lastEventId: request.headers.get("last-event-id") ?? undefined,
+      signal: request.signal,
+    });
+    const headers =
+      outgoing.extensions.length > 0 ? { [EXTENSIONS_HEADER[version]]: outgoing.extensions.join(", ") } : {};
+    const success = (result: unknown): object => ({ jsonrpc: "2.0", id, result });
+    if (!outgoing.stream) {
+      return jsonResponse(success(version === "0.3" ? toV03(method, outgoing.value) : outgoing.value), 200, headers);
+    }
+    return sseResponse(outgoing.stream, {
+      headers,
+      heartbeat: settings.heartbeat,
+      data: ({ update, final }) => success(version === "0.3" ? encodeEvent(update, final) : update),
+      error: (error) => failure(service.explain(error)),
+    });
+  } catch (thrown) {
+    const error = service.explain(thrown);
+    const mapping = ERROR_MAPPING[error.code];
+    return jsonResponse(failure(error), "transport" in mapping ? mapping.http : 200, errorHeaders(error));
+  }
+}
+
+function readEnvelope(body: unknown, id: Id): { name: string; params: unknown } {
+  const invalid = (problem: string): A2AError =>
+    new A2AError("INVALID_REQUEST", `Invalid JSON-RPC request: ${problem}.`);
+  if (body === undefined) throw new A2AError("PARSE_ERROR", "The body is empty. Send a JSON-RPC request.");
+  if (Array.isArray(body)) throw invalid("A2A has no batches; send each request by itself");
+  if (!isObject(body)) throw invalid("the body must be an object");
+  if (body.jsonrpc !== "2.0") throw invalid('jsonrpc must be "2.0"');
+  if (typeof body.method !== "string") throw invalid("method must be a string");
+  if (id === null) throw invalid("id must be a string or a number, as every A2A method has a response");
+  return { name: body.method, params: body.params ?? {} };
+}
+
+function findMethod(name: string, version: Version): Method {
+  const method = BY_NAME[version].get(name);
+  if (method) return method;
+  const other = version === "1.0" ? "0.3" : "1.0";
+  const fix = BY_NAME[other].has(name)
+    ? `It is a method of A2A ${other}: send the header "A2A-Version: ${other}".`
+    : `Its methods are ${[...BY_NAME[version].keys()].filter(Boolean).join(", ")}.`;
+  throw new A2AError("METHOD_NOT_FOUND", `A2A ${version} has no method ${quote(name)}. ${fix}`);
+}
+
+function toV03(method: Method, value: object): object {
+  if (method === "SendMessage") return encodeEvent(value as SendMessageResponse, true);
+  return method === "GetExtendedAgentCard" ? withV03Fields(value as AgentCard) : encodeTask(value as Task);
+}

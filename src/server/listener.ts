@@ -1,0 +1,20 @@
+import { authority } from "../net/addresses.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { describeError } from "../telemetry/log.ts";
+
+/** How long a closing port waits for callers to take their last response. */
+export const LAST_RESPONSES = 1000;
+
+/** An open port. */
+export interface Listener {
+  port: number;
+  close(): Promise<void>;
+}
+
+export function cannotListen(host: string, port: number, flag: string, cause: unknown): ErrandError {
+  const { message } = describeError(cause);
+  const why = message.includes("EADDRINUSE")
+    ? `the port is in use. Stop what uses it, or choose another with ${flag}`
+    : `${message}. Check --host and ${flag}`;
+  return new ErrandError("CANNOT_LISTEN", `Cannot listen on ${authority(host, port)}: ${why}.`, { cause });
+}

@@ -1,0 +1,46 @@
+import type { Duration } from "../protocol/duration.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Version } from "../protocol/methods.ts";
+import type { Logger, LogLevel } from "../telemetry/log.ts";
+
+/** An option that is left out is read from the environment variable named beside it. */
+export interface ServeOptions {
+  /** `HOST`. Default 127.0.0.1. */
+  host?: string;
+  /** `PORT`. Default 9999; 0 takes a free one. */
+  port?: number;
+  /** `GRPC_PORT`. Default 9998, a free one when `port` is 0, and off when `listen` is false. `false` turns gRPC off. */
+  grpcPort?: number | false;
+  /** `PUBLIC_URL`. Where callers reach the server, when that is not where it listens. It may have a path. */
+  publicUrl?: string;
+  /** `GRPC_PUBLIC_URL`. Where callers reach gRPC behind a proxy: `host:port`, or `https://host:port` for TLS. */
+  grpcPublicUrl?: string;
+  /** `false` opens no HTTP port: mount `fetch` or `handler` in an app of your own, and set `publicUrl`. */
+  listen?: boolean;
+  /** `ERRAND_STORE`. A SQLite file, or ":memory:" to keep nothing. Default `.errand/errand.db`. */
+  store?: string;
+
+  /** `A2A_TOKEN` and `ERRAND_TOKENS`. Bearer tokens of at least 32 characters, by the name of their caller. */
+  tokens?: Readonly<Record<string, string | readonly string[]>>;
+  /** Lets a server with no tokens listen off loopback. */
+  allowAnonymous?: boolean;
+  /** `CORS_ORIGINS`. The origins whose pages may call the server. Default none. */
+  corsOrigins?: readonly string[];
+  /** Default both. */
+  a2aVersions?: readonly Version[];
+
+  /** How many tasks run at once. The rest wait as `submitted`; paused tasks do not count. Default 1000. */
+  concurrency?: number;
+  /** How long finished tasks are kept. Default 30 days. */
+  retention?: Duration;
+  /** How long running steps get to finish when the server closes. Default 5 s. */
+  shutdownGrace?: Duration;
+  /** How long a stream may be quiet before it gets a heartbeat. Default 15 s. */
+  heartbeat?: Duration;
+  limits?: Partial<Limits>;
+
+  /** `ERRAND_LOG`. A level for the JSON log on stderr, or a logger of your own. Default "info". */
+  log?: LogLevel | Logger;
+  /** Whether SIGTERM and SIGINT close the server and then end the process. Default: the same as `listen`. */
+  handleSignals?: boolean;
+}

@@ -1,0 +1,129 @@
+import type { z } from "zod";
+import { A2AError } from "../protocol/errors.ts";
+import { quote } from "../protocol/json.ts";
+import {
+  type Binding,
+  type Method,
+  type RequestOf,
+  type ResponseOf,
+  requestedVersion,
+  type Version,
+} from "../protocol/methods.ts";
+import * as schemas from "../protocol/schemas.ts";
+import * as v03 from "../protocol/v03/decode.ts";
+import { logWithReference } from "../runtime/failures.ts";
+import { activeExtensions } from "../runtime/intake/admission.ts";
+import { type Call, pushNotSupported } from "../runtime/intake/intake.ts";
+import type { EventStream } from "../runtime/reader.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Caller } from "../store/records.ts";
+import type { Logger } from "../telemetry/log.ts";
+import type { Address, Directory } from "./directory.ts";
+import type { Settings } from "./settings.ts";
+
+/** One request as a binding has read it. */
+export interface Incoming extends Address {
+  method: Method;
+  /** Wire-shaped JSON of `version`, not yet checked. */
+  params: unknown;
+  version: Version;
+  caller: Caller;
+  /** The `A2A-Extensions` header. */
+  extensions?: string;
+  lastEventId?: string;
+  signal: AbortSignal;
+}
+
+/** Always in the shapes of 1.0. `extensions` are those that were asked for and are in use. */
+export type Outgoing = { extensions: string[] } & (
+  | { value: ResponseOf<Method>; stream?: undefined }
+  | { stream: EventStream }
+);
+
+/** The eleven operations. The bindings only translate to and from this, which is why they cannot disagree. */
+export class Service {
+  readonly #runtime: Runtime;
+  readonly #directory: Directory;
+  readonly #settings: Settings;
+  readonly #log: Logger;
+
+  constructor(runtime: Runtime, directory: Directory, settings: Settings, log: Logger) {
+    this.#runtime = runtime;
+    this.#directory = directory;
+    this.#settings = settings;
+    this.#log = log;
+  }
+
+  /** The version that an `A2A-Version` value asks for, if it is served on this binding (§3.6). */
+  negotiate(binding: Binding, header: string | undefined): Version {
+    const served = this.#settings.a2aVersions.filter((version) => version === "1.0" || binding === "JSONRPC");
+    const asked = requestedVersion(header);
+    const version = served.find((one) => one === asked);
+    if (version) return version;
+    const problem = header?.trim()
+      ? `A2A ${quote(asked)}`
+      : "A request with no A2A-Version header means A2A 0.3, which";
+    const message = `${problem} is not served on ${binding}. Send the header "A2A-Version: 1.0".`;
+    throw new A2AError("VERSION_NOT_SUPPORTED", message, { metadata: { supportedVersions: served.join(", ") } });
+  }
+
+  async handle(incoming: Incoming): Promise<Outgoing> {
+    const runtime = this.#runtime;
+    const send = incoming.version === "0.3" ? v03.sendMessageRequest : schemas.sendMessageRequest;
+    switch (incoming.method) {
+      case "SendMessage":
+        return this.#with(incoming, send, (call, request) => runtime.send(call, request));
+      case "SendStreamingMessage":
+        return this.#with(incoming, send, (call, request) => runtime.stream(call, request));
+      case "GetTask":
+        return this.#with(incoming, schemas.getTaskRequest, (call, request) => runtime.get(call, request));
+      case "ListTasks":
+        return this.#with(incoming, schemas.listTasksRequest, (call, request) => runtime.list(call, request));
+      case "CancelTask":
+        return this.#with(incoming, schemas.cancelTaskRequest, (call, request) => runtime.cancel(call, request));
+      case "SubscribeToTask":
+        return this.#with(incoming, schemas.subscribeToTaskRequest, (call, request) =>
+          runtime.subscribe(call, request, incoming.lastEventId || undefined),
+        );
+      case "GetExtendedAgentCard":
+        return this.#with(incoming, schemas.getExtendedAgentCardRequest, async ({ agent }) => {
+          if (agent.definition.extendedCard) return this.#directory.card(agent, incoming, true);
+          throw new A2AError(
+            "UNSUPPORTED_OPERATION",
+            "This agent has no extended card. Its public card is all there is.",
+          );
+        });
+      case "CreateTaskPushNotificationConfig":
+      case "GetTaskPushNotificationConfig":
+      case "ListTaskPushNotificationConfigs":
+      case "DeleteTaskPushNotificationConfig":
+        throw pushNotSupported();
+    }
+  }
+
+  /** What the caller is told of `error`. Of an unexpected one, that is only where to find it in the log. */
+  explain(error: unknown): A2AError {
+    if (error instanceof A2AError) return error;
+    const reference = logWithReference(this.#log, {}, error, "A request failed");
+    const message = `The server failed. Its operator can find the cause in the log under the reference ${reference}.`;
+    return new A2AError("INTERNAL_ERROR", message, { metadata: { reference } });
+  }
+
+  async #with<Request extends RequestOf<Method>>(
+    incoming: Incoming,
+    schema: z.ZodType<Request>,
+    operate: (call: Call, request: Request) => Promise<ResponseOf<Method> | EventStream>,
+  ): Promise<Outgoing> {
+    const request = schemas.parseRequest(schema, incoming.params, this.#settings.limits);
+    const agent = this.#directory.resolve(incoming, request.tenant);
+    const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
+    const result = await operate(
+      { agent, caller: incoming.caller, extensions: asked, signal: incoming.signal },
+      request,
+    );
+    const extensions = activeExtensions(agent, asked);
+    return Symbol.asyncIterator in result
+      ? { extensions, stream: result as EventStream }
+      : { extensions, value: result };
+  }
+}

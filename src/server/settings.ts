@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { isLoopback, isWildcard } from "../net/addresses.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { flag, must, text } from "../protocol/fields.ts";
+import { compact, isObject } from "../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import * as option from "../runtime/options.ts";
+import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
+import { optionsFromEnvironment } from "./environment.ts";
+import type { ServeOptions } from "./options.ts";
+
+const portRule = must("a number from 0 to 65535");
+const port = z.int(portRule).min(0, portRule).max(65_535, portRule);
+
+/** An http or https URL that a client could dial, with nothing on it but perhaps a path. */
+function readUrl(value: string): URL | undefined {
+  const url = URL.canParse(value) ? new URL(value) : undefined;
+  const plain = url && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash);
+  return plain && !isWildcard(url.hostname) && !url.hostname.includes("*") ? url : undefined;
+}
+
+const publicUrl = text
+  .refine(readUrl, "must be a URL that callers can reach, such as https://agents.example.com/team, with no query")
+  .transform((value) => new URL(value).href.replace(/\/+$/, ""));
+
+const grpcPublicUrl = text
+  .refine(
+    (value) =>
+      /^(https?:\/\/[^/]+\/?|[^/]+:\d+)$/.test(value) && readUrl(value.includes("/") ? value : `http://${value}`),
+    "must be host:port or https://host:port, with no path",
+  )
+  .transform((value) => value.replace(/\/$/, ""));
+
+const origin = text
+  .refine(
+    (value) => readUrl(value)?.pathname === "/",
+    "must be one origin, such as https://app.example.com, with no path and no wildcard",
+  )
+  .transform((value) => new URL(value).origin);
+
+const log = z.custom<LogLevel | Logger>(
+  (value) =>
+    isObject(value)
+      ? ["debug", "info", "warn", "error"].every((level) => typeof value[level] === "function")
+      : LOG_LEVELS.includes(value as LogLevel),
+  must(`one of ${LOG_LEVELS.join(", ")}, or a logger`),
+);
+
+const token = text
+  .min(32, "must be at least 32 characters long; `openssl rand -hex 32` makes one")
+  .regex(/^[!-~]*$/, "must be ASCII with no spaces, as it travels in a header");
+
+export const optionsSchema = option
+  .object({
+    host: option.name.transform((host) => host.replace(/^\[(.*)\]$/, "$1")),
+    port,
+    grpcPort: z.union([port, z.literal(false)], must("a number from 0 to 65535, or false")),
+    publicUrl,
+    grpcPublicUrl,
+    listen: flag,
+    store: option.name,
+    tokens: z.record(
+      option.name,
+      z.preprocess((given) => [given].flat(), z.array(token)),
+      must("an object of names and tokens"),
+    ),
+    allowAnonymous: flag,
+    corsOrigins: z.array(origin, must("an array of origins")),
+    a2aVersions: z
+      .array(z.enum(["1.0", "0.3"], must('"1.0" or "0.3", as text')), must("an array"))
+      .refine((versions) => versions.includes("1.0"), 'must include "1.0"'),
+    concurrency: option.count(1),
+    retention: option.duration,
+    shutdownGrace: option.duration,
+    heartbeat: option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day"),
+    limits: option.limits,
+    log,
+    handleSignals: flag,
+  })
+  .partial();
+
+type Checked = z.output<typeof optionsSchema>;
+type WithoutDefault = "publicUrl" | "grpcPublicUrl" | "allowAnonymous";
+
+/** Every option, checked. Durations are milliseconds. */
+export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, WithoutDefault>;
+
+/** Checks the options, and fills in what they leave out from the environment and then from the defaults. */
+export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {
+  const merged = { ...optionsFromEnvironment(env, options), ...compact(options) };
+  const given = option.parse(optionsSchema, merged, "The server's configuration");
+  const { listen = true, host = "127.0.0.1", port = 9999, tokens = {} } = given;
+  const settings: Settings = {
+    store: ".errand/errand.db",
+    corsOrigins: [],
+    a2aVersions: ["1.0", "0.3"],
+    concurrency: 1000,
+    retention: 30 * 86_400_000,
+    shutdownGrace: 5000,
+    heartbeat: 15_000,
+    limits: DEFAULT_LIMITS,
+    log: "info",
+    handleSignals: listen,
+    grpcPort: listen && (port === 0 ? 0 : 9998),
+    ...given,
+    listen,
+    host,
+    port,
+    tokens,
+  };
+  if (!listen && settings.publicUrl === undefined) {
+    const why = "With listen: false the server cannot know its own address, which its card must give.";
+    throw new ErrandError("INVALID_OPTIONS", `${why} Set publicUrl to the URL at which you mount it.`);
+  }
+  const exposed = (listen || settings.grpcPort !== false) && !isLoopback(host);
+  if (exposed && Object.keys(tokens).length === 0 && !settings.allowAnonymous) {
+    const fix = "Set A2A_TOKEN or ERRAND_TOKENS, or pass --allow-anonymous if that is what you want.";
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      `On ${host} with no auth, anyone who can reach it could use the agent. ${fix}`,
+    );
+  }
+  return settings;
+}

@@ -1,0 +1,67 @@
+import { authority, isLoopback, isWildcard } from "../net/addresses.ts";
+import type { Settings } from "./settings.ts";
+
+/** Where callers reach the server. `host` is a request's Host header, or its authority on gRPC. */
+export class Site {
+  /** The ports that were bound, once they are. */
+  port: number;
+  grpcPort: number | undefined;
+  readonly #settings: Settings;
+  readonly #public: URL | undefined;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+    this.#public = settings.publicUrl === undefined ? undefined : new URL(settings.publicUrl);
+    this.port = settings.port;
+  }
+
+  /** The public URL's path, which a proxy may or may not strip. */
+  get prefix(): string {
+    return this.#public?.pathname.replace(/\/$/, "") ?? "";
+  }
+
+  /** On this machine, whatever the public URL. */
+  get localUrl(): string {
+    return `http://${authority(this.#hostname(undefined), this.port)}`;
+  }
+
+  get localGrpcAddress(): string | undefined {
+    return this.grpcPort === undefined ? undefined : authority(this.#hostname(undefined), this.grpcPort);
+  }
+
+  /** With no trailing slash. */
+  url(host?: string, overGrpc = false): string {
+    if (this.#settings.publicUrl !== undefined) return this.#settings.publicUrl;
+    // A published container port differs from the bound one, and only the Host header knows it.
+    const dialled = isWildcard(this.#settings.host) && !overGrpc ? parseHost(host) : undefined;
+    return dialled ? dialled.origin : `http://${authority(this.#hostname(host), this.port)}`;
+  }
+
+  /** None when a proxy stands in front and nobody has said that it passes gRPC on: a card gives only true addresses. */
+  grpcAddress(host?: string): string | undefined {
+    if (this.grpcPort === undefined) return undefined;
+    if (this.#settings.grpcPublicUrl !== undefined) return this.#settings.grpcPublicUrl;
+    if (!this.#public) return authority(this.#hostname(host), this.grpcPort);
+    const { protocol, port, hostname } = this.#public;
+    const direct =
+      isLoopback(hostname) ||
+      (protocol === "http:" && Number(port || 80) === this.port && !isLoopback(this.#settings.host));
+    return direct ? `${hostname}:${this.grpcPort}` : undefined;
+  }
+
+  /** Whether a request with this Host header was meant for a server on loopback, and not sent there by a forged name. */
+  isOwnHost(host: string | undefined): boolean {
+    const hostname = parseHost(host)?.hostname;
+    return hostname !== undefined && (isLoopback(hostname) || hostname === this.#public?.hostname);
+  }
+
+  #hostname(host: string | undefined): string {
+    const bound = this.#settings.host;
+    return isWildcard(bound) ? (parseHost(host)?.hostname ?? "127.0.0.1") : bound;
+  }
+}
+
+function parseHost(host: string | undefined): URL | undefined {
+  const url = host && URL.canParse(`http://${host}`) ? new URL(`http://${host}`) : undefined;
+  return url && !isWildcard(url.hostname) ? url : undefined;
+}
