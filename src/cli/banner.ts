@@ -1,0 +1,16 @@
+import { CARD_PATH } from "../protocol/methods.ts";
+import type { Server } from "../server/serve.ts";
+
+/** Where a server that has just started can be reached. */
+export function banner({ url, localUrl, grpcAddress, agents }: Server): string {
+  const rows = [
+    ["Card", url + CARD_PATH],
+    ["JSON-RPC", `${url}/rpc`],
+    ["HTTP+JSON", `${url}/rest`],
+    ...(grpcAddress === undefined ? [] : [["gRPC", grpcAddress]]),
+    ...agents.map((agent) => [agent.name, agent.url]),
+  ];
+  const width = Math.max(...rows.map(([label = ""]) => label.length));
+  const lines = rows.map(([label = "", value]) => `  ${label.padEnd(width)}  ${value}`);
+  return [`Errand is listening on ${localUrl}`, "", ...lines, ""].join("\n");
+}

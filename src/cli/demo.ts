@@ -1,0 +1,50 @@
+import { Command } from "commander";
+import { isLoopback } from "../net/addresses.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { DEFAULT_SUBJECT } from "../server/environment.ts";
+import type { ServeOptions } from "../server/options.ts";
+import { banner } from "./banner.ts";
+import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
+
+export function demoCommand(): Command {
+  const command = new Command("demo").description("Serve two sample agents on this machine; they need no AI key");
+  return addServerFlags(command)
+    .addHelpText("after", "\nExample:\n  errand demo --port 8080")
+    .action(async (flags: ServerFlags) => {
+      const [{ serve }, { DEMO_AGENTS, DEMO_TOKEN }] = await Promise.all([
+        import("../server/serve.ts"),
+        import("../demo/agents.ts"),
+      ]);
+      const options = await serverOptions(flags);
+      const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };
+      const usesDemoToken = Object.values(tokens).flat().includes(DEMO_TOKEN);
+      if (usesDemoToken) checkLoopback(options);
+      const server = await serve(DEMO_AGENTS, { ...options, tokens });
+
+      // A token of the user's own is never printed.
+      const token = usesDemoToken ? DEMO_TOKEN : "$A2A_TOKEN";
+      console.log(`${banner(server)}
+Add two numbers:
+
+  ${curl(`${server.url}/rest/message:send`, token, "sum-1", "[12,30]")}
+
+Watch a task stream its findings and stop at a question:
+
+  ${curl(`${server.url}/agents/logistics/rest/message:stream`, token, "parcel-1", "Where is PKG-1042?")}
+`);
+    });
+}
+
+function checkLoopback({ host = "127.0.0.1", publicUrl }: ServeOptions): void {
+  const hosts = publicUrl !== undefined && URL.canParse(publicUrl) ? [host, new URL(publicUrl).hostname] : [host];
+  const exposed = hosts.find((one) => !isLoopback(one));
+  if (exposed === undefined) return;
+  const fix = "Set A2A_TOKEN to a secret of at least 32 characters, or stay on 127.0.0.1.";
+  throw new ErrandError("INVALID_OPTIONS", `The demo's token is public, so it is not used on ${exposed}. ${fix}`);
+}
+
+function curl(url: string, token: string, messageId: string, text: string): string {
+  const body = JSON.stringify({ message: { messageId, role: "ROLE_USER", parts: [{ text }] } });
+  const headers = `-H "Authorization: Bearer ${token}" -H 'A2A-Version: 1.0' -H 'Content-Type: application/json'`;
+  return `curl -sN '${url.replaceAll("'", "%27")}' ${headers} -d '${body}'`;
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { ErrandError } from "../protocol/errors.ts";
+import { demoCommand } from "./demo.ts";
+import { EXIT } from "./exit-codes.ts";
+import { serveCommand } from "./serve.ts";
+
+const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+
+// A command's file only declares it, and imports what does the work when it runs, so that help is quick.
+const program = new Command("errand").description(description).version(version).exitOverride();
+program.showHelpAfterError("Add --help to see how it is used.");
+for (const command of [demoCommand(), serveCommand()]) program.addCommand(command.copyInheritedSettings(program));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? EXIT.ok : EXIT.usage);
+  if (!(error instanceof ErrandError)) throw error;
+  console.error(`error: ${error.message}`);
+  process.exit(error.code === "INVALID_OPTIONS" ? EXIT.usage : EXIT.error);
+}

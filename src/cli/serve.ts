@@ -1,0 +1,24 @@
+import { Command } from "commander";
+import { banner } from "./banner.ts";
+import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
+
+const AFTER = `
+Auth comes from A2A_TOKEN, or ERRAND_TOKENS=name:token,name:token. CORS_ORIGINS lists the origins of browser callers.
+
+Example:
+  errand serve agent.ts --port 8080`;
+
+export function serveCommand(): Command {
+  const command = new Command("serve")
+    .description("Serve agents on JSON-RPC, HTTP+JSON and gRPC, and finish the tasks that an earlier run left")
+    .argument("<agents...>", ".ts or .js files that export an agent; the first is also at the root");
+  return addServerFlags(command)
+    .option("--allow-anonymous", "listen off loopback with no auth")
+    .addHelpText("after", AFTER)
+    .action(async (files: string[], flags: ServerFlags) => {
+      const [{ serve }, { loadAgents }] = await Promise.all([import("../server/serve.ts"), import("./load-agents.ts")]);
+      // Agents first, as one may load a .env file.
+      const agents = await loadAgents(files);
+      console.log(banner(await serve(agents, await serverOptions(flags))));
+    });
+}

@@ -1,0 +1,33 @@
+/** The flags of every command that starts a server. */
+import { type Command, Option } from "commander";
+import { compact } from "../protocol/json.ts";
+import { optionsFromEnvironment, parseGrpcPort, parsePort } from "../server/environment.ts";
+import type { ServeOptions } from "../server/options.ts";
+
+export interface ServerFlags extends ServeOptions {
+  config?: string;
+}
+
+export function addServerFlags(command: Command): Command {
+  return command
+    .option("--host <address>", "address to listen on (HOST; default 127.0.0.1)")
+    .option("--port <number>", "HTTP port, 0 for a free one (PORT; default 9999)", (text) => parsePort(text, "--port"))
+    .option("--grpc-port <number>", 'gRPC port, or "off" (GRPC_PORT; default 9998)', (text) =>
+      parseGrpcPort(text, "--grpc-port"),
+    )
+    .option("--public-url <url>", "where callers reach the server behind a proxy (PUBLIC_URL)")
+    .option("--grpc-public-url <address>", "where callers reach gRPC behind a proxy (GRPC_PUBLIC_URL)")
+    .option("--store <file>", "SQLite file (ERRAND_STORE; default .errand/errand.db)")
+    .addOption(
+      new Option("--a2a-versions <list>", "protocol versions to serve (default 1.0,0.3)").argParser((list) =>
+        list.split(",").map((version) => version.trim()),
+      ),
+    )
+    .option("--config <file>", "YAML or JSON file with these settings and the others");
+}
+
+/** A flag wins over a variable, and a variable over the file. */
+export async function serverOptions({ config, ...flags }: ServerFlags): Promise<ServeOptions> {
+  const fromFile = config === undefined ? {} : await (await import("./config-file.ts")).readConfigFile(config);
+  return { ...fromFile, ...optionsFromEnvironment(process.env, flags), ...compact(flags) };
+}

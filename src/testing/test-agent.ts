@@ -1,0 +1,137 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { type Content, readParts, toParts } from "../protocol/content.ts";
+import { parseDuration } from "../protocol/duration.ts";
+import { flag } from "../protocol/fields.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import { parseRequest, sendMessageRequest } from "../protocol/schemas.ts";
+import { stateName } from "../protocol/states.ts";
+import type { Message, StreamResponse, Task } from "../protocol/types.ts";
+import type { AgentDefinition } from "../runtime/agent.ts";
+import type { Call } from "../runtime/intake/intake.ts";
+import { taskNotFound } from "../runtime/ledger.ts";
+import * as option from "../runtime/options.ts";
+import { prepareAgent } from "../runtime/prepared-agent.ts";
+import { readTask } from "../runtime/reader.ts";
+import { Runtime } from "../runtime/runtime.ts";
+import { ANONYMOUS } from "../store/records.ts";
+import { IN_MEMORY } from "../store/sqlite/database.ts";
+import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
+import type { Logger } from "../telemetry/log.ts";
+import type { SendOptions, TaskRef, TestAgent, TestOptions, TestResult } from "./types.ts";
+import { VirtualScheduler } from "./virtual-scheduler.ts";
+
+const optionsSchema = option.object({
+  crashAfterEachOperation: flag.default(false),
+  now: z.date("must be a Date").optional(),
+  limits: option.limits.default(DEFAULT_LIMITS),
+});
+
+export function testAgent(definition: AgentDefinition, options: TestOptions = {}): TestAgent {
+  const { crashAfterEachOperation, limits, now: start } = option.parse(optionsSchema, options, "The call of testAgent");
+  const agent = prepareAgent(definition);
+  let now = start?.getTime() ?? Date.now();
+  const logs: TestAgent["logs"][number][] = [];
+  const keep: Logger["warn"] = (fields, message) => logs.push({ message, ...fields });
+  const log: Logger = { debug() {}, info() {}, warn: keep, error: keep };
+  const store = new SqliteStore(IN_MEMORY, log);
+  const scheduler = new VirtualScheduler(store, crashAfterEachOperation);
+  const runtime = new Runtime({ agents: [agent], store, scheduler, limits, log, now: () => now, linger: 0 });
+  void runtime.start();
+
+  const atRest = async (id: string): Promise<TestResult> =>
+    describeTask(await readTask(store, await runtime.ledger.when(id, ({ readyAt }) => readyAt === undefined)));
+
+  const asOwner = async ({ id }: TaskRef): Promise<Call> => {
+    const task = await store.task(id);
+    if (!task) throw taskNotFound(id);
+    return { agent, caller: task.caller, extensions: (definition.extensions ?? []).map(({ uri }) => uri) };
+  };
+
+  const deliver = async (
+    call: Call,
+    content: Content,
+    given: SendOptions & { taskId?: string },
+  ): Promise<TestResult> => {
+    const { skill, metadata, caller: _, ...fields } = given;
+    const message = {
+      ...fields,
+      messageId: fields.messageId ?? randomUUID(),
+      role: "ROLE_USER",
+      parts: toParts(content, "The message", limits.jsonDepth),
+      metadata: skill === undefined ? metadata : { ...metadata, skillId: skill },
+    };
+    const request = parseRequest(sendMessageRequest, { message, configuration: { returnImmediately: true } }, limits);
+    const { task, message: reply } = await runtime.send(call, request);
+    return task ? describeTask(task) : describeReply(reply as Message);
+  };
+
+  const begin = (content: Content, given: SendOptions = {}): Promise<TestResult> => {
+    const caller = { ...ANONYMOUS, subject: given.caller ?? ANONYMOUS.subject };
+    return deliver({ agent, caller, extensions: given.extensions ?? [] }, content, given);
+  };
+
+  return {
+    start: begin,
+    async send(content, given) {
+      const result = await begin(content, given);
+      return result.task ? atRest(result.id) : result;
+    },
+    async answer(task, content, given) {
+      await deliver(await asOwner(task), content, { ...given, taskId: task.id });
+      return atRest(task.id);
+    },
+    cancel: async (task, reason) =>
+      describeTask(await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } })),
+    get: ({ id }) => atRest(id),
+    async events({ id }) {
+      const { seq } = await runtime.ledger.when(id, () => true);
+      const events: StreamResponse[] = [];
+      while (events.length < seq)
+        events.push(...(await store.events(id, events.length, seq)).map(({ update }) => update));
+      return events;
+    },
+    async advance(duration) {
+      const until = now + parseDuration(duration, "The time to advance by");
+      for (;;) {
+        const [next] = await store.timers([agent.id], 1);
+        if (!next || next.wakeAt > until) break;
+        now = Math.max(now, next.wakeAt);
+        await scheduler.tick(next.id);
+        await runtime.ledger.when(next.id, ({ readyAt }) => readyAt === undefined);
+      }
+      now = until;
+    },
+    get now() {
+      return new Date(now);
+    },
+    get crashes() {
+      return scheduler.crashes;
+    },
+    logs,
+    async close() {
+      await runtime.drain(0);
+      await store.close();
+    },
+  };
+}
+
+function describeTask(task: Task): TestResult {
+  const { id, contextId, status, artifacts = [] } = task;
+  return {
+    id,
+    contextId,
+    state: stateName(status.state) as TestResult["state"],
+    status: readParts(status.message?.parts ?? []).text,
+    ...readParts(artifacts.flatMap(({ parts }) => parts)),
+    artifacts: Object.fromEntries(
+      artifacts.map(({ name, artifactId, parts }) => [name ?? artifactId, readParts(parts)]),
+    ),
+    task,
+  };
+}
+
+function describeReply(message: Message): TestResult {
+  const { messageId: id, contextId = "", parts } = message;
+  return { id, contextId, state: "replied", status: "", ...readParts(parts), artifacts: {}, message };
+}

@@ -1,0 +1,75 @@
+import type { Content, Contents } from "../protocol/content.ts";
+import type { Duration } from "../protocol/duration.ts";
+import type { JsonObject } from "../protocol/json.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Message, StreamResponse, Task } from "../protocol/types.ts";
+
+export interface TestOptions {
+  /** Crashes the task after every recorded operation and replays it, which shows up work done outside a step. */
+  crashAfterEachOperation?: boolean;
+  /** Where the virtual clock starts. Default: the real time. */
+  now?: Date;
+  limits?: Partial<Limits>;
+}
+
+export interface SendOptions {
+  /** The caller's subject. Default "anonymous". */
+  caller?: string;
+  /** Sent as `metadata.skillId`. */
+  skill?: string;
+  contextId?: string;
+  messageId?: string;
+  metadata?: JsonObject;
+  referenceTaskIds?: string[];
+  extensions?: string[];
+}
+
+/** A task or a direct reply as it was at one moment. `text`, `data` and `files` are of the reply, or of all artifacts. */
+export interface TestResult extends Contents {
+  /** The task's id, or the reply's. */
+  id: string;
+  contextId: string;
+  /** "replied" for a direct Message. */
+  state:
+    | "replied"
+    | "submitted"
+    | "working"
+    | "input-required"
+    | "auth-required"
+    | "completed"
+    | "failed"
+    | "canceled"
+    | "rejected";
+  /** The text of the status message: the question, the progress, or why the task ended. */
+  status: string;
+  /** By name. Of two with one name, the later. */
+  artifacts: Record<string, Contents>;
+  task?: Task;
+  message?: Message;
+}
+
+export type TaskRef = Pick<TestResult, "id">;
+
+/** An agent on the real runtime, in memory, with a clock that moves only when told to. */
+export interface TestAgent {
+  /** Resolves when the agent has replied, or its task has ended or can only wait. */
+  send(content: Content, options?: SendOptions): Promise<TestResult>;
+  /** Resolves as soon as the task is stored, so that a test can act while a step runs. */
+  start(content: Content, options?: SendOptions): Promise<TestResult>;
+  /** Answers the task's question, and resolves like `send`. */
+  answer(task: TaskRef, content: Content, options?: Pick<SendOptions, "messageId" | "metadata">): Promise<TestResult>;
+  cancel(task: TaskRef, reason?: string): Promise<TestResult>;
+  /** The task once it has ended or can only wait. */
+  get(task: TaskRef): Promise<TestResult>;
+  /** The task's events so far, as a stream would have carried them. */
+  events(task: TaskRef): Promise<StreamResponse[]>;
+  /** Moves the clock, stopping at each timer and deadline on the way until the tasks that it woke can only wait. */
+  advance(duration: Duration): Promise<void>;
+
+  readonly now: Date;
+  /** How many crashes `crashAfterEachOperation` has made. */
+  readonly crashes: number;
+  /** What was logged as a warning or an error. Exceptions that a caller is not shown are here. */
+  readonly logs: readonly { message: string; error?: { name: string; message: string; stack?: string } }[];
+  close(): Promise<void>;
+}
