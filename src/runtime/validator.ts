@@ -62,7 +62,11 @@ function fromJsonSchema(jsonSchema: JsonObject): Validator {
   const draft07 = String(jsonSchema.$schema).includes("draft-07");
   const require = createRequire(import.meta.url);
   const Compiler: typeof JsonSchemaCompiler = require(draft07 ? "ajv" : "ajv/dist/2020.js");
-  const compiler = new Compiler({ strict: false, validateFormats: false, meta: false, validateSchema: false });
+  // An unknown keyword is an error, as `{ name: "string" }` would otherwise let everything through. Those of
+  // OpenAPI's own are only notes.
+  const keywords = [...new Set(JSON.stringify(jsonSchema).match(/(?<=")x-[\w-]+(?=":)/g)), "example"];
+  const lenient = { strict: false, validateFormats: false, meta: false, validateSchema: false };
+  const compiler = new Compiler({ ...lenient, strictSchema: true, keywords });
   const validate = compiler.compile(jsonSchema);
   return {
     jsonSchema,

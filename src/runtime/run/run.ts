@@ -55,7 +55,7 @@ export class Run implements Culprit {
     this.task = task;
     this.start = start?.value as unknown as Start;
     this.artifactBytes = task.artifactBytes;
-    this.#writer = new Writer(env.ledger, task);
+    this.#writer = new Writer(env.ledger, task, (written) => this.#observe(written));
     const recorded = journal.filter((entry) => !entry.inherited);
     this.#replay = new Replay(recorded, Object.keys(task.waits));
     for (const [rank, { key, value, inherited }] of journal.entries()) {
@@ -184,6 +184,7 @@ export class Run implements Culprit {
   }
 
   #observe(task: TaskRecord): void {
+    if (this.stopped || task.version <= this.task.version) return;
     this.task = task;
     if (this.#writer.holds(task)) {
       if (this.#waiting.size > 0) this.#nudge();

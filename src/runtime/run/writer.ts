@@ -20,14 +20,17 @@ export class Writer {
   readonly #ledger: Ledger;
   readonly #id: string;
   readonly #epoch: number;
+  readonly #onWritten: (task: TaskRecord) => void;
   #open: Batch | undefined;
   #latest: Promise<void> = Promise.resolve();
   #abandoned = false;
 
-  constructor(ledger: Ledger, { id, epoch }: TaskRecord) {
+  /** `onWritten` gets the task after each write, which is how a runner that heard nothing else learns of a lost claim. */
+  constructor(ledger: Ledger, { id, epoch }: TaskRecord, onWritten: (task: TaskRecord) => void) {
     this.#ledger = ledger;
     this.#id = id;
     this.#epoch = epoch;
+    this.#onWritten = onWritten;
   }
 
   holds(task: TaskRecord): boolean {
@@ -58,7 +61,8 @@ export class Writer {
     };
     while (!this.#abandoned) {
       try {
-        await this.#ledger.apply(this.#id, all);
+        const task = await this.#ledger.apply(this.#id, all);
+        if (task) this.#onWritten(task);
         return;
       } catch (error) {
         if (!(error instanceof A2AError && error.code === "UNAVAILABLE")) throw error;

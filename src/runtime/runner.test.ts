@@ -1,0 +1,118 @@
+import { expect, onTestFinished, test } from "vitest";
+import { userMessage } from "../../test/support/rpc.ts";
+import { gate, recordingLog } from "../../test/support/server.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import { ANONYMOUS } from "../store/records.ts";
+import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
+import { EmbeddedScheduler } from "./embedded-scheduler.ts";
+import { prepareAgent } from "./prepared-agent.ts";
+import { Runtime } from "./runtime.ts";
+
+/** A runtime on the real clock and the embedded scheduler. Two may share a store. */
+async function boot(
+  run,
+  { store = new SqliteStore(":memory:", recordingLog()), concurrency = 1000, deaf = false } = {},
+) {
+  const log = recordingLog();
+  const agent = prepareAgent({ name: "Test", description: "An agent under test", run });
+  const scheduler = new EmbeddedScheduler(store, [agent.id], concurrency, log);
+  // Like a frozen process, it hears nothing of what others write.
+  const view = new Proxy(store, {
+    get: (_, key) => (deaf && key === "watch" ? () => () => {} : (store[key]?.bind?.(store) ?? store[key])),
+  });
+  const runtime = new Runtime({ agents: [agent], store: view, scheduler, limits: DEFAULT_LIMITS, log });
+  onTestFinished(() => runtime.drain(0));
+  await runtime.start();
+  const call = { agent, caller: ANONYMOUS, extensions: [] };
+  const send = async (text, returnImmediately = false) =>
+    (await runtime.send(call, { message: userMessage(text), configuration: { returnImmediately } })).task;
+  return { store, runtime, send, get: (id) => runtime.get(call, { id }) };
+}
+
+test("a runner that lost its claim writes nothing, and stops", async () => {
+  const [running, thaw, finish] = [gate(), gate(), gate()];
+  let wentOn = false;
+  const frozen = await boot(
+    async (task) => {
+      await task.step("work", () => {
+        running.open(task.signal);
+        return thaw.opened.then(() => "stale");
+      });
+      wentOn = true;
+    },
+    { deaf: true },
+  );
+  const { id } = await frozen.send("go", true);
+  const signal = await running.opened;
+
+  const started = gate();
+  const work = () => {
+    started.open();
+    return finish.opened.then(() => "fresh");
+  };
+  const next = await boot((task) => task.step("work", work), { store: frozen.store });
+  await started.opened;
+  const before = await next.store.task(id);
+  thaw.open();
+  await expect.poll(() => signal.reason).toMatchObject({ code: "HANDED_ON" });
+  expect(await next.store.task(id)).toEqual(before);
+
+  finish.open();
+  await expect.poll(async () => (await next.get(id)).artifacts?.[0].parts).toEqual([{ text: "fresh" }]);
+  expect(wentOn).toBe(false);
+});
+
+test("more tasks than the queue holds all run, the oldest first and never more than the cap", async () => {
+  const order = [];
+  let running = 0;
+  let most = 0;
+  const { send } = await boot(
+    async (task) => {
+      order.push(Number(task.input.text));
+      most = Math.max(most, ++running);
+      await task.step("work", () => 1);
+      running--;
+    },
+    { concurrency: 50 },
+  );
+  const numbers = Array.from({ length: 1300 }, (_, index) => index);
+  await Promise.all(numbers.map((number) => send(String(number))));
+  expect(order).toEqual(numbers);
+  expect(most).toBe(50);
+});
+
+test("more timers than one batch all fire, and a short one costs no replay", async () => {
+  let runs = 0;
+  const { send } = await boot(async (task) => {
+    runs++;
+    await task.sleep("nap", 20);
+  });
+  const tasks = await Promise.all(Array.from({ length: 450 }, () => send("go")));
+  expect(new Set(tasks.map(({ status }) => status.state))).toEqual(new Set(["TASK_STATE_COMPLETED"]));
+  expect(runs).toBe(450);
+});
+
+test("a drain lets a running step finish and begins no other, and the next start goes on from there", async () => {
+  const [running, finish] = [gate(), gate()];
+  const effects = [];
+  const run = async (task) => {
+    await task.step("first", () => {
+      running.open();
+      return finish.opened.then(() => effects.push("first"));
+    });
+    await task.step("second", () => effects.push("second"));
+  };
+  const old = await boot(run);
+  const { id } = await old.send("go", true);
+  await running.opened;
+  const drained = old.runtime.drain(60_000);
+  await expect(old.send("more")).rejects.toMatchObject({ code: "UNAVAILABLE" });
+  finish.open();
+  await drained;
+  expect(effects).toEqual(["first"]);
+  expect(await old.store.task(id)).toMatchObject({ claimed: false, crashes: 0 });
+
+  const next = await boot(run, { store: old.store });
+  await expect.poll(async () => (await next.get(id)).status.state).toBe("TASK_STATE_COMPLETED");
+  expect(effects).toEqual(["first", "second"]);
+});
