@@ -1,0 +1,50 @@
+// Measures the built package, prints a report, and exits 1 when a target is missed.
+import { parseArgs } from "node:util";
+import { installPeers } from "./install.mjs";
+
+const FULL = {
+  throughput: {
+    rounds: 5,
+    warmUpMs: 4000,
+    loads: [
+      { connections: 64, ms: 2500, atLeast: 1 },
+      { connections: 1, ms: 1000 },
+    ],
+  },
+  streaming: { rounds: 5, short: 5000, long: 50_000, atMost: 12 },
+  memory: { warmUpTasks: 3000, tasks: 10_000 },
+};
+const QUICK = {
+  throughput: { rounds: 1, warmUpMs: 1000, loads: FULL.throughput.loads.map((load) => ({ ...load, ms: 500 })) },
+  streaming: { ...FULL.streaming, rounds: 1 },
+  memory: { warmUpTasks: 500, tasks: 1000 },
+};
+
+function readFlags() {
+  try {
+    return parseArgs({ options: { quick: { type: "boolean" } } }).values;
+  } catch (error) {
+    console.error(`${error.message}\nUsage: npm run bench [-- --quick]`);
+    process.exit(2);
+  }
+}
+
+const { quick } = readFlags();
+installPeers();
+
+// These import the peers, so they can load only after the install.
+const { describeMachine } = await import("./machine.mjs");
+const { printSection, printTargets } = await import("./report.mjs");
+
+console.log(describeMachine());
+if (quick) console.log("\nA quick run shows that the benchmark works. It is too short for its figures to be quoted.");
+
+const targets = [];
+for (const [name, plan] of Object.entries(quick ? QUICK : FULL)) {
+  const { measure } = await import(`./measures/${name}.mjs`);
+  const section = await measure(plan);
+  printSection(section);
+  targets.push(...section.targets);
+}
+printTargets(targets);
+if (targets.some(({ met }) => !met)) process.exitCode = 1;

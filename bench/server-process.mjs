@@ -1,0 +1,32 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { scratchFolder } from "./scratch.mjs";
+
+/** Runs `servers/<name>.mjs` in a new process and an empty folder for as long as `use` takes. */
+export async function withServer(name, use) {
+  const folder = scratchFolder();
+  const child = fork(new URL(`servers/${name}.mjs`, import.meta.url), {
+    cwd: folder.path,
+    // Nothing is inherited, so that a HOST or an ERRAND_STORE in the user's shell cannot change what is measured.
+    env: { NODE_ENV: "production" },
+    execArgv: ["--expose-gc"],
+  });
+  const exited = once(child, "exit");
+  const nextMessage = () =>
+    Promise.race([
+      once(child, "message").then(([message]) => message),
+      exited.then(([code, signal]) => Promise.reject(new Error(`The ${name} server ended with ${signal ?? code}.`))),
+    ]);
+  const memory = () => {
+    child.send("memory");
+    return nextMessage();
+  };
+  try {
+    const { url } = await nextMessage();
+    return await use({ url, memory });
+  } finally {
+    child.kill("SIGKILL");
+    await exited;
+    folder.remove();
+  }
+}
