@@ -60,9 +60,7 @@ export function restFailure(error: A2AError, headers?: Record<string, string>): 
 }
 
 function responseType(accept: string): string {
-  return accept.includes("application/json") && !accept.includes("a2a+json")
-    ? "application/json"
-    : "application/a2a+json";
+  return /application\/json/i.test(accept) && !/a2a\+json/i.test(accept) ? "application/json" : "application/a2a+json";
 }
 
 function findRoute(
@@ -93,13 +91,23 @@ function decode(field: string, value: string): string {
   }
 }
 
+/** An empty parameter is an absent one. A repeated one becomes a list, which the schemas refuse for a single field. */
+function readQuery({ search }: URL): Record<string, unknown> {
+  const given = new Map<string, unknown[]>();
+  // URLSearchParams would read a broken escape as U+FFFD.
+  const query = search.slice(1).replaceAll("+", " ");
+  for (const [, encodedName = "", value = ""] of query.matchAll(/(?:^|&)([^&=]+)=([^&]+)/g)) {
+    const name = decode("query", encodedName);
+    const values = given.get(name) ?? [];
+    values.push(readParameter(name, decode(name.slice(0, 100), value)));
+    given.set(name, values);
+  }
+  return Object.fromEntries(Array.from(given, ([name, values]) => [name, values.length > 1 ? values : values[0]]));
+}
+
 /** A query has only text (§11.5). The schemas read digits as numbers by themselves, but not as enums, nor words as flags. */
-function readQuery({ searchParams }: URL): Record<string, unknown> {
-  const read = (name: string, value: string): unknown => {
-    if (name === "status" && /^\d+$/.test(value)) return Number(value);
-    return /^include_?[aA]rtifacts$/.test(name) && /^(true|false)$/i.test(value)
-      ? value.toLowerCase() === "true"
-      : value;
-  };
-  return Object.fromEntries(Array.from(searchParams, ([name, value]) => [name, read(name, value)]));
+function readParameter(name: string, value: string): unknown {
+  if (name === "status" && /^\d+$/.test(value)) return Number(value);
+  const isFlag = /^include_?[aA]rtifacts$/.test(name) && /^(true|false)$/i.test(value);
+  return isFlag ? value.toLowerCase() === "true" : value;
 }
