@@ -45,7 +45,7 @@ export function toParts(content: unknown, what: string, maxDepth: number): Part[
       `${what} is not content: ${problem}. Use a string, a part such as { data: … } or { raw: "<base64>" }, or an array of them.`,
     );
   };
-  const items: unknown[] = Array.isArray(content) ? content : [content];
+  const items: unknown[] = Array.isArray(content) ? Array.from(content) : [content];
   if (items.length === 0) refuse("the array is empty");
   return items.map((item) => {
     if (typeof item === "string") return { text: item };

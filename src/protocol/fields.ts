@@ -11,20 +11,27 @@ export function must(be: string): { error: (issue: { input?: unknown }) => strin
 
 /**
  * A protobuf message. Each field is read by its camelCase or its snake_case name, and unknown ones are dropped.
- * `null` means absent, as does `""`, except in the fields named in `exact`, where both are values.
+ * `null` means absent, as does `""` in a string field. `exact` names the fields in which one of them is a value.
  */
 export function message<Shape extends z.ZodRawShape>(
   shape: Shape,
   exact: Partial<Record<keyof Shape, null | "">> = {},
 ): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  const names = Object.keys(shape).map((name) => [name, name.replace(/[A-Z]/g, "_$&").toLowerCase()] as const);
+  const names = Object.entries(shape).map(([camel, schema]) => {
+    const isString = (schema instanceof z.ZodOptional ? schema.unwrap() : schema) instanceof z.ZodString;
+    const absent: unknown[] = isString ? [undefined, null, ""] : [undefined, null];
+    return {
+      camel,
+      snake: camel.replace(/[A-Z]/g, "_$&").toLowerCase(),
+      absent: absent.filter((value) => value === undefined || value !== exact[camel]),
+    };
+  });
   const pick = (input: unknown): unknown => {
     if (!isObject(input)) return input;
     const fields: Record<string, unknown> = {};
-    for (const [camel, snake] of names) {
+    for (const { camel, snake, absent } of names) {
       const value = input[camel] === undefined ? input[snake] : input[camel];
-      const kept = value === "" ? exact[camel] !== undefined : value === null ? exact[camel] === null : true;
-      if (value !== undefined && kept) fields[camel] = value;
+      if (!absent.includes(value)) fields[camel] = value;
     }
     return fields;
   };

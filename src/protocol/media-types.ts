@@ -5,9 +5,9 @@ export function essence(mediaType: string): string {
   return (mediaType.split(";", 1)[0] ?? "").trim().toLowerCase();
 }
 
-/** The part's own media type, or the one that its kind implies. */
+/** The part's own media type, or the one that its kind implies. A range of all types says nothing, and would fit any. */
 export function mediaTypeOf(part: Part): string {
-  if (part.mediaType) return part.mediaType;
+  if (part.mediaType && !essence(part.mediaType).startsWith("*")) return part.mediaType;
   if (part.text !== undefined) return "text/plain";
   return part.data !== undefined ? "application/json" : "application/octet-stream";
 }

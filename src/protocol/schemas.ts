@@ -20,7 +20,7 @@ export const partSchema: z.ZodType<wire.Part> = field
       mediaType: field.text.optional(),
       metadata: field.struct.optional(),
     },
-    { text: "", raw: "", data: null },
+    { text: "", data: null },
   )
   .superRefine((part, context) => {
     const held = CONTENT_FIELDS.filter((name) => part[name] !== undefined);

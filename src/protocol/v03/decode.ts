@@ -8,15 +8,12 @@ import { WRAPPED_DATA } from "./types.ts";
 const metadata = field.struct.nullish().transform((value) => value ?? undefined);
 
 const file = field
-  .message(
-    {
-      bytes: field.base64.optional(),
-      uri: field.absoluteUrl.optional(),
-      name: field.text.optional(),
-      mimeType: field.text.optional(),
-    },
-    { bytes: "" },
-  )
+  .message({
+    bytes: field.base64.optional(),
+    uri: field.absoluteUrl.optional(),
+    name: field.text.optional(),
+    mimeType: field.text.optional(),
+  })
   .refine(({ bytes, uri }) => (bytes === undefined) !== (uri === undefined), "must hold exactly one of bytes and uri");
 
 function decodeData(data: JsonObject, metadata: JsonObject | undefined): v1.Part {
