@@ -1,10 +1,12 @@
 /** Between protobuf bytes and wire-shaped JSON, by way of the official generated code. */
 import * as proto from "@a2a-js/sdk";
 import { A2AService } from "@a2a-js/sdk/server/grpc";
+import { BinaryReader } from "@bufbuild/protobuf/wire";
 import type { MethodDefinition } from "@grpc/grpc-js";
-import { A2AError } from "../../protocol/errors.ts";
+import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
 import type { Method } from "../../protocol/methods.ts";
+import { encodeWithProtoKeys, PROTO_KEY, rename, STAND_IN } from "./proto-key.ts";
 
 interface JsonCodec {
   fromJSON(json: unknown): unknown;
@@ -35,20 +37,41 @@ export function definitionOf(method: Method): MethodDefinition<unknown, unknown>
   return A2AService[name] as MethodDefinition<unknown, unknown>;
 }
 
-export function decodeRequest(method: Method, bytes: Buffer): unknown {
-  try {
-    return CODECS[method][0].toJSON(definitionOf(method).requestDeserialize(bytes) as never);
-  } catch (error) {
-    const tooDeep = error instanceof RangeError && error.message.includes("call stack");
-    const problem = tooDeep ? "nests deeper than the limit (limits.jsonDepth)" : `is not a valid request of ${method}`;
-    throw new A2AError(tooDeep ? "INVALID_PARAMS" : "PARSE_ERROR", `The protobuf message ${problem}.`);
+/** Left to itself, the generated code reads bytes that are not UTF-8 as U+FFFD. */
+class RequestReader extends BinaryReader {
+  usedStandIn = false;
+
+  override string(): string {
+    const value = super.string(true);
+    if (value !== PROTO_KEY) return value;
+    this.usedStandIn = true;
+    return STAND_IN;
   }
 }
 
-export function encodeResponse(method: Method, json: unknown): Buffer {
-  const message = CODECS[method][1].fromJSON(json);
-  restoreNullData(message);
-  return definitionOf(method).responseSerialize(message);
+export function decodeRequest(method: Method, bytes: Buffer): unknown {
+  const reader = new RequestReader(bytes);
+  try {
+    // It is declared to take bytes, and hands them to a decoder that takes a reader as well.
+    const message = definitionOf(method).requestDeserialize(reader as unknown as Buffer);
+    const json = CODECS[method][0].toJSON(message as never);
+    return reader.usedStandIn ? rename(json, STAND_IN, PROTO_KEY) : json;
+  } catch (error) {
+    if (error instanceof RangeError && error.message.includes("call stack")) {
+      throw invalidParams({ field: "params", description: "nests deeper than the limit (limits.jsonDepth)" });
+    }
+    const badText = isObject(error) && error.code === "ERR_ENCODING_INVALID_ENCODED_DATA";
+    const problem = badText ? "holds a string that is not valid UTF-8" : `is not a valid request of ${method}`;
+    throw new A2AError("PARSE_ERROR", `The protobuf message ${problem}.`);
+  }
+}
+
+export function encodeResponse(method: Method, response: unknown): Buffer {
+  return encodeWithProtoKeys(response, (json) => {
+    const message = CODECS[method][1].fromJSON(json);
+    restoreNullData(message);
+    return definitionOf(method).responseSerialize(message);
+  });
 }
 
 const HOLDS_PARTS = ["payload", "value", "tasks", "status", "message", "history", "artifacts", "artifact"];
