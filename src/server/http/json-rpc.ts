@@ -15,7 +15,6 @@ const BY_NAME: Record<Version, ReadonlyMap<string | undefined, Method>> = {
   "1.0": new Map(METHOD_NAMES.map((method) => [method, method])),
   "0.3": new Map(METHOD_NAMES.map((method) => [METHODS[method].v03, method])),
 };
-const EXTENSIONS_HEADER = { "1.0": "A2A-Extensions", "0.3": "X-A2A-Extensions" };
 
 export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Response> {
   const { service, authenticator, settings } = context;
@@ -33,18 +32,18 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
     const { name, params } = readEnvelope(body, id);
     const version = service.negotiate("JSONRPC", serviceParameter(exchange, "A2A-Version"));
     const method = findMethod(name, version);
+    const extensionsHeader = findExtensionsHeader(exchange, version);
     const outgoing = await service.handle({
       ...address,
       method,
       params,
       version,
       caller,
-      extensions: serviceParameter(exchange, EXTENSIONS_HEADER[version]),
+      extensions: serviceParameter(exchange, extensionsHeader),
       lastEventId: request.headers.get("last-event-id") ?? undefined,
       signal: request.signal,
     });
-    const headers =
-      outgoing.extensions.length > 0 ? { [EXTENSIONS_HEADER[version]]: outgoing.extensions.join(", ") } : {};
+    const headers = outgoing.extensions.length > 0 ? { [extensionsHeader]: outgoing.extensions.join(", ") } : {};
     const success = (result: unknown): object => ({ jsonrpc: "2.0", id, result });
     if (!outgoing.stream) {
       return jsonResponse(success(version === "0.3" ? toV03(method, outgoing.value) : outgoing.value), 200, headers);
@@ -82,6 +81,11 @@ function findMethod(name: string, version: Version): Method {
     ? `It is a method of A2A ${other}: send the header "A2A-Version: ${other}".`
     : `Its methods are ${[...BY_NAME[version].keys()].filter(Boolean).join(", ")}.`;
   throw new A2AError("METHOD_NOT_FOUND", `A2A ${version} has no method ${quote(name)}. ${fix}`);
+}
+
+/** 0.3 has a name of its own for the header. Errors give the one of 1.0, so that works under 0.3 too. */
+function findExtensionsHeader(exchange: Exchange, version: Version): string {
+  return version === "0.3" && serviceParameter(exchange, "X-A2A-Extensions") ? "X-A2A-Extensions" : "A2A-Extensions";
 }
 
 function toV03(method: Method, value: object): object {
