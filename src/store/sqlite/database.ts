@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, unavailable } from "../../protocol/errors.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./migrations.ts";
 
 export const IN_MEMORY = ":memory:";
@@ -14,6 +14,7 @@ export class Database {
   readonly #connection: DatabaseSyncInstance;
   readonly #lock: DatabaseSyncInstance | undefined;
   readonly #statements = new Map<string, StatementSyncInstance>();
+  #closed = false;
 
   constructor(path: string) {
     try {
@@ -27,6 +28,11 @@ export class Database {
       const fix = "Name a SQLite file that this user may write, or a new one, with --store.";
       throw new ErrandError("STORE_UNREADABLE", `Cannot open the store ${path}: ${why}. ${fix}`, { cause });
     }
+  }
+
+  /** A handler that is mounted in another app can be called after its server has closed. */
+  checkOpen(): void {
+    if (this.#closed) throw unavailable("The server has shut down.");
   }
 
   run(sql: string, ...values: SqlValue[]): number {
@@ -64,11 +70,14 @@ export class Database {
   }
 
   close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
     this.#connection?.close();
     this.#lock?.close();
   }
 
   #statement(sql: string): StatementSyncInstance {
+    this.checkOpen();
     let statement = this.#statements.get(sql);
     if (!statement) {
       statement = this.#connection.prepare(sql);
@@ -83,7 +92,7 @@ export class Database {
        FROM pragma_user_version, pragma_application_id`,
     );
     const { format = 0, application = 0, objects = 0 } = header ?? {};
-    if (application !== APPLICATION_ID && (objects > 0 || format > 0)) {
+    if (application !== APPLICATION_ID && (application !== 0 || objects > 0 || format > 0)) {
       throw new ErrandError(
         "STORE_UNREADABLE",
         `${path} is another program's database. Name another file with --store.`,

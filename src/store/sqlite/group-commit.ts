@@ -30,6 +30,7 @@ export class GroupCommit {
   /** `write` runs in the next transaction. What it returns runs after the commit, and gives the result. */
   add<Result>(write: () => () => Result): Promise<Result> {
     return new Promise((resolve, reject) => {
+      this.#database.checkOpen();
       const settle: Write = () => {
         const committed = write();
         return () => {
