@@ -3,6 +3,13 @@ import { A2AError, ErrandError } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { ANONYMOUS, type Caller, DEFAULT_TENANT } from "../store/records.ts";
 
+/** The rule that a token breaks, if any. It never repeats the token. */
+export function tokenFault(token: unknown): string | undefined {
+  if (typeof token !== "string") return "must be a string";
+  if (token.length < 32) return "must be at least 32 characters long; `openssl rand -hex 32` makes one";
+  return /^[!-~]*$/.test(token) ? undefined : "must be ASCII with no spaces, as it travels in a header";
+}
+
 /** Tells who is calling. With no tokens, everyone is the same anonymous caller. */
 export class Authenticator {
   /** By the token's digest, so that the time of a lookup says nothing about a token. */

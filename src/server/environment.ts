@@ -1,6 +1,7 @@
 import { ErrandError } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import type { LogLevel } from "../telemetry/log.ts";
+import { tokenFault } from "./auth.ts";
 import type { ServeOptions } from "./options.ts";
 
 /** The caller whom `A2A_TOKEN` stands for. */
@@ -37,19 +38,27 @@ export function parseGrpcPort(text: string, what: string): number | false {
   return text.toLowerCase() === "off" ? false : parsePort(text, what);
 }
 
+/** A mistake is told by its position, because what stands in the place of a name may be a token. */
 function readTokens(single: string | undefined, list: string | undefined): Record<string, string[]> | undefined {
   if (single === undefined && list === undefined) return undefined;
-  const tokens = new Map<string, string[]>(single === undefined ? [] : [[DEFAULT_SUBJECT, [single]]]);
+  const tokens = new Map<string, string[]>();
+  const add = (name: string, token: string, what: string): void => {
+    const fault = tokenFault(token);
+    if (fault) throw new ErrandError("INVALID_OPTIONS", `${what} ${fault}.`);
+    tokens.set(name, [...(tokens.get(name) ?? []), token]);
+  };
+  const malformed = (problem: string): ErrandError =>
+    new ErrandError("INVALID_OPTIONS", `${problem}. Write it as name:token,name:token.`);
+
+  if (single !== undefined) add(DEFAULT_SUBJECT, single, "A2A_TOKEN");
   const entries = list?.split(/[,\n]/).filter((entry) => entry.trim()) ?? [];
   for (const [index, entry] of entries.entries()) {
     const colon = entry.indexOf(":");
     const name = entry.slice(0, colon).trim();
-    if (colon < 0 || !name) {
-      // By its position, because the entry may be a bare token.
-      const message = `Entry ${index + 1} of ERRAND_TOKENS has no name. Write it as name:token,name:token.`;
-      throw new ErrandError("INVALID_OPTIONS", message);
-    }
-    tokens.set(name, [...(tokens.get(name) ?? []), entry.slice(colon + 1).trim()]);
+    if (colon < 0 || !name) throw malformed(`Entry ${index + 1} of ERRAND_TOKENS has no name`);
+    add(name, entry.slice(colon + 1).trim(), `The token in entry ${index + 1} of ERRAND_TOKENS`);
   }
+  // What is left of "$ANN,$BOB" with neither set must not turn auth off.
+  if (tokens.size === 0) throw malformed("ERRAND_TOKENS has no entry");
   return Object.fromEntries(tokens);
 }

@@ -6,6 +6,7 @@ import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import * as option from "../runtime/options.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
+import { tokenFault } from "./auth.ts";
 import { optionsFromEnvironment } from "./environment.ts";
 import type { ServeOptions } from "./options.ts";
 
@@ -21,7 +22,7 @@ function readUrl(value: string): URL | undefined {
 
 const publicUrl = text
   .refine(readUrl, "must be a URL that callers can reach, such as https://agents.example.com/team, with no query")
-  .transform((value) => new URL(value).href.replace(/\/+$/, ""));
+  .transform((value) => new URL(value).href.replace(/[/?#]+$/, ""));
 
 const grpcPublicUrl = text
   .refine(
@@ -46,9 +47,18 @@ const log = z.custom<LogLevel | Logger>(
   must(`one of ${LOG_LEVELS.join(", ")}, or a logger`),
 );
 
-const token = text
-  .min(32, "must be at least 32 characters long; `openssl rand -hex 32` makes one")
-  .regex(/^[!-~]*$/, "must be ASCII with no spaces, as it travels in a header");
+/** A mistake is told by its position, because what stands in the place of a name may be a token. */
+const tokens = z
+  .custom<NonNullable<ServeOptions["tokens"]>>(isObject, must("an object of names and tokens"))
+  .transform((given, context) => {
+    const entries = Object.entries(given).map(([name, own]): [string, string[]] => [name, [own].flat()]);
+    for (const [index, [name, own]] of entries.entries()) {
+      const fault = own.map(tokenFault).find(Boolean);
+      if (!name.trim() || own.length === 0) context.addIssue(`entry ${index + 1} needs a name and a token`);
+      else if (fault) context.addIssue(`entry ${index + 1} has a token that ${fault}`);
+    }
+    return Object.fromEntries(entries);
+  });
 
 export const optionsSchema = option
   .object({
@@ -59,11 +69,7 @@ export const optionsSchema = option
     grpcPublicUrl,
     listen: flag,
     store: option.name,
-    tokens: z.record(
-      option.name,
-      z.preprocess((given) => [given].flat(), z.array(token)),
-      must("an object of names and tokens"),
-    ),
+    tokens,
     allowAnonymous: flag,
     corsOrigins: z.array(origin, must("an array of origins")),
     a2aVersions: z

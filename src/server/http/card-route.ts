@@ -21,8 +21,7 @@ export function cardResponse(
     "last-modified": startedAt.toUTCString(),
     vary: "A2A-Version",
   };
-  if (exchange.request.headers.get("if-none-match")?.includes(headers.etag)) {
-    return new Response(null, { status: 304, headers });
-  }
+  const known = exchange.request.headers.get("if-none-match");
+  if (known === "*" || known?.includes(headers.etag)) return new Response(null, { status: 304, headers });
   return new Response(body, { headers: { ...headers, "content-type": "application/json" } });
 }
