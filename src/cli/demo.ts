@@ -35,8 +35,9 @@ Watch a task stream its findings and stop at a question:
     });
 }
 
-function checkLoopback({ host = "127.0.0.1", publicUrl }: ServeOptions): void {
-  const hosts = publicUrl !== undefined && URL.canParse(publicUrl) ? [host, new URL(publicUrl).hostname] : [host];
+function checkLoopback({ host = "127.0.0.1", publicUrl, grpcPublicUrl }: ServeOptions): void {
+  const proxies = [publicUrl, grpcPublicUrl].map((url = "") => (url.includes("://") ? url : `http://${url}`));
+  const hosts = [host, ...proxies.filter((url) => URL.canParse(url)).map((url) => new URL(url).hostname)];
   const exposed = hosts.find((one) => !isLoopback(one));
   if (exposed === undefined) return;
   const fix = "Set A2A_TOKEN to a secret of at least 32 characters, or stay on 127.0.0.1.";

@@ -1,0 +1,37 @@
+import { execSync } from "node:child_process";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT, start, tempDir } from "./support/process.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const manifest = JSON.parse(read("package.json"));
+
+test.each([
+  ["errand", ["A2AError", "ErrandError", "Failed", "Rejected", "TimeoutError", "defineAgent", "serve"]],
+  ["errand/testing", ["testAgent"]],
+])("%s exports exactly what every later release must keep", async (entry, names) => {
+  const script = `console.log(JSON.stringify(Object.keys(await import("${entry}"))))`;
+  const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT }).exited;
+  expect(JSON.parse(stdout)).toEqual(names);
+});
+
+test("there is no other entry point", () => {
+  expect(Object.keys(manifest.exports)).toEqual([".", "./testing", "./package.json"]);
+});
+
+test("the package holds its entry points and its licence, and no source, test or store", () => {
+  // On a copy with no scripts: npm 10 runs `prepare` despite --ignore-scripts, which would empty dist/ under other tests.
+  const cwd = tempDir();
+  const filter = (path) => !/[\\/](node_modules|\.git)$/.test(path);
+  for (const name of readdirSync(ROOT)) cpSync(join(ROOT, name), join(cwd, name), { recursive: true, filter });
+  writeFileSync(join(cwd, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  const [{ files }] = JSON.parse(execSync("npm pack --dry-run --ignore-scripts --json --offline", { cwd }).toString());
+  const paths = files.map(({ path }) => path);
+
+  const entries = JSON.stringify([manifest.bin, manifest.exports]).match(/dist\/[^"]+/g);
+  expect(paths).toEqual(expect.arrayContaining([...entries, "LICENSE"]));
+  const expected = /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(docs|examples)\/.*|LICENSE|README\.md|package\.json)$/;
+  expect(paths.filter((path) => !expected.test(path) || path.includes(".errand/"))).toEqual([]);
+  expect(read(manifest.bin.errand)).toMatch(/^#!\/usr\/bin\/env node\n/);
+});
