@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { parse as parseYaml } from "yaml";
+import { parseDocument } from "yaml";
 import { ErrandError } from "../protocol/errors.ts";
 import * as option from "../runtime/options.ts";
 import type { ServeOptions } from "../server/options.ts";
@@ -21,10 +21,24 @@ export async function readConfigFile(path: string): Promise<ServeOptions> {
 
 async function readDocument(path: string): Promise<unknown> {
   try {
-    return parseYaml(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path)), { logLevel: "error" });
+    return parseYaml(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path)));
   } catch (cause) {
-    // The lines after the first quote the file, which may hold tokens.
-    const why = describeError(cause).message.split("\n", 1)[0]?.replace(/:$/, "");
+    const why = describeError(cause).message;
     throw new ErrandError("INVALID_OPTIONS", `Cannot read ${path} as YAML or JSON in UTF-8: ${why}.`, { cause });
+  }
+}
+
+function parseYaml(text: string): unknown {
+  try {
+    // The parser does not end a line at a lone CR, so a comment would swallow every setting after it.
+    const document = parseDocument(text.replace(/\r\n?/g, "\n"));
+    // A warning means that a value was not read as it was written.
+    const [problem] = [...document.errors, ...document.warnings];
+    if (problem) throw problem;
+    return document.toJS();
+  } catch (error) {
+    // What follows a colon quotes the file, which may hold tokens.
+    const [first = ""] = describeError(error).message.split("\n", 1);
+    throw new Error(first.replace(/:.*?( at line \d+, column \d+)?:?$/, "$1"));
   }
 }
