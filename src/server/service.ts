@@ -23,6 +23,8 @@ import type { Settings } from "./settings.ts";
 
 /** One request as a binding has read it. */
 export interface Incoming extends Address {
+  /** Thrown once the parameters have passed, so that a fault in those is reported first. */
+  refusal?: A2AError;
   method: Method;
   /** Wire-shaped JSON of `version`, not yet checked. */
   params: unknown;
@@ -89,7 +91,7 @@ export class Service {
         return this.#with(incoming, schemas.getExtendedAgentCardRequest, async ({ agent }) => {
           if (agent.definition.extendedCard) return this.#directory.card(agent, incoming, true);
           throw new A2AError(
-            "UNSUPPORTED_OPERATION",
+            incoming.version === "0.3" ? "EXTENDED_AGENT_CARD_NOT_CONFIGURED" : "UNSUPPORTED_OPERATION",
             "This agent has no extended card. Its public card is all there is.",
           );
         });
@@ -115,6 +117,7 @@ export class Service {
     operate: (call: Call, request: Request) => Promise<ResponseOf<Method> | EventStream>,
   ): Promise<Outgoing> {
     const request = schemas.parseRequest(schema, incoming.params, this.#settings.limits);
+    if (incoming.refusal) throw incoming.refusal;
     const agent = this.#directory.resolve(incoming, request.tenant);
     const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
     const result = await operate(

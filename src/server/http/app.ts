@@ -66,7 +66,11 @@ export function createApp(
   const exchangeOf = ({ req }: Context): Exchange => {
     const id = req.param("agent");
     const mounted = id === undefined ? undefined : directory.find(id);
-    if (id !== undefined && !mounted) throw new A2AError("METHOD_NOT_FOUND", `There is no agent ${quote(id)} here.`);
+    if (id !== undefined && !mounted) {
+      throw new A2AError("METHOD_NOT_FOUND", `There is no agent ${quote(id)} here.`, {
+        metadata: { unknownAgent: id },
+      });
+    }
     return { request: req.raw, url: new URL(req.url), address: { mounted, host: req.header("host") } };
   };
 

@@ -15,11 +15,13 @@ const BY_NAME: Record<Version, ReadonlyMap<string | undefined, Method>> = {
   "1.0": new Map(METHOD_NAMES.map((method) => [method, method])),
   "0.3": new Map(METHOD_NAMES.map((method) => [METHODS[method].v03, method])),
 };
+const NEEDS_ID = "id must be a string or a number, as every A2A method has a response";
 
 export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Response> {
   const { service, authenticator, settings } = context;
   const { request, address } = exchange;
   let id: Id = null;
+  let streamsV03 = false;
   const failure = (error: A2AError): object => ({ jsonrpc: "2.0", id, error: toJsonRpcError(error) });
   try {
     if (request.method !== "POST") {
@@ -33,6 +35,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
     const version = service.negotiate("JSONRPC", serviceParameter(exchange, "A2A-Version"));
     const method = findMethod(name, version);
     const extensionsHeader = findExtensionsHeader(exchange, version);
+    streamsV03 = version === "0.3" && (method === "SendStreamingMessage" || method === "SubscribeToTask");
     const outgoing = await service.handle({
       ...address,
       method,
@@ -42,6 +45,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
       extensions: serviceParameter(exchange, extensionsHeader),
       lastEventId: request.headers.get("last-event-id") ?? undefined,
       signal: request.signal,
+      refusal: id === null ? invalidRequest(NEEDS_ID) : undefined,
     });
     const headers = outgoing.extensions.length > 0 ? { [extensionsHeader]: outgoing.extensions.join(", ") } : {};
     const success = (result: unknown): object => ({ jsonrpc: "2.0", id, result });
@@ -57,19 +61,26 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
   } catch (thrown) {
     const error = service.explain(thrown);
     const mapping = ERROR_MAPPING[error.code];
+    // A 0.3 client reads nothing but SSE from these methods (§3.3.1 of 0.3).
+    if (streamsV03 && !("transport" in mapping)) {
+      const headers = { "content-type": "text/event-stream" };
+      return new Response(`data: ${JSON.stringify(failure(error))}\n\n`, { headers });
+    }
     return jsonResponse(failure(error), "transport" in mapping ? mapping.http : 200, errorHeaders(error));
   }
 }
 
+function invalidRequest(problem: string): A2AError {
+  return new A2AError("INVALID_REQUEST", `Invalid JSON-RPC request: ${problem}.`);
+}
+
 function readEnvelope(body: unknown, id: Id): { name: string; params: unknown } {
-  const invalid = (problem: string): A2AError =>
-    new A2AError("INVALID_REQUEST", `Invalid JSON-RPC request: ${problem}.`);
   if (body === undefined) throw new A2AError("PARSE_ERROR", "The body is empty. Send a JSON-RPC request.");
-  if (Array.isArray(body)) throw invalid("A2A has no batches; send each request by itself");
-  if (!isObject(body)) throw invalid("the body must be an object");
-  if (body.jsonrpc !== "2.0") throw invalid('jsonrpc must be "2.0"');
-  if (typeof body.method !== "string") throw invalid("method must be a string");
-  if (id === null) throw invalid("id must be a string or a number, as every A2A method has a response");
+  if (Array.isArray(body)) throw invalidRequest("A2A has no batches; send each request by itself");
+  if (!isObject(body)) throw invalidRequest("the body must be an object");
+  if (body.jsonrpc !== "2.0") throw invalidRequest('jsonrpc must be "2.0"');
+  if (typeof body.method !== "string") throw invalidRequest("method must be a string");
+  if (id === null && body.id != null) throw invalidRequest(NEEDS_ID);
   return { name: body.method, params: body.params ?? {} };
 }
 
