@@ -8,6 +8,7 @@ export default defineConfig({
     // Examples and test agents import the package by name, as users do.
     alias: [
       { find: /^errand$/, replacement: source("index.ts") },
+      { find: /^errand\/client$/, replacement: source("client/node.ts") },
       { find: /^errand\/testing$/, replacement: source("testing/index.ts") },
     ],
   },

@@ -1,3 +1,4 @@
+export { CardError, type Client, ConnectionError, type ConnectOptions, connect } from "./client/node.ts";
 export type {
   AgentCapabilities,
   AgentCard,
@@ -11,6 +12,7 @@ export type { Duration } from "./protocol/duration.ts";
 export { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "./protocol/errors.ts";
 export type { Json, JsonObject } from "./protocol/json.ts";
 export type { Limits } from "./protocol/limits.ts";
+export type { Result } from "./protocol/result.ts";
 export type {
   Artifact,
   Message,

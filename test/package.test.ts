@@ -8,7 +8,22 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const manifest = JSON.parse(read("package.json"));
 
 test.each([
-  ["errand", ["A2AError", "ErrandError", "Failed", "Rejected", "TimeoutError", "defineAgent", "serve"]],
+  [
+    "errand",
+    [
+      "A2AError",
+      "CardError",
+      "ConnectionError",
+      "ErrandError",
+      "Failed",
+      "Rejected",
+      "TimeoutError",
+      "connect",
+      "defineAgent",
+      "serve",
+    ],
+  ],
+  ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
 ])("%s exports exactly what every later release must keep", async (entry, names) => {
   const script = `console.log(JSON.stringify(Object.keys(await import("${entry}"))))`;
@@ -17,7 +32,7 @@ test.each([
 });
 
 test("there is no other entry point", () => {
-  expect(Object.keys(manifest.exports)).toEqual([".", "./testing", "./package.json"]);
+  expect(Object.keys(manifest.exports)).toEqual([".", "./client", "./testing", "./package.json"]);
 });
 
 test("the package holds its entry points and its licence, and no source, test or store", () => {

@@ -3,8 +3,9 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
 import { demoCommand } from "./demo.ts";
-import { EXIT } from "./exit-codes.ts";
+import { EXIT, exitCodeOfError } from "./exit-codes.ts";
 import { serveCommand } from "./serve.ts";
+import { printable } from "./terminal.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 
@@ -18,6 +19,6 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? EXIT.ok : EXIT.usage);
   if (!(error instanceof ErrandError)) throw error;
-  console.error(`error: ${error.message}`);
-  process.exit(error.code === "INVALID_OPTIONS" ? EXIT.usage : EXIT.error);
+  console.error(`error: ${printable(error.message)}`);
+  process.exit(exitCodeOfError(error));
 }

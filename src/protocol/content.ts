@@ -12,7 +12,7 @@ export type Content = string | PartInit | readonly (string | PartInit)[];
 
 /** Parts, sorted for reading. */
 export interface Contents<Data = Json | undefined> {
-  /** The text parts, joined by line breaks; empty when there are none. */
+  /** The text parts: a message's joined by line breaks, an artifact's run together. Empty when there are none. */
   text: string;
   /** The value of the first data part. */
   data: Data;
@@ -31,6 +31,11 @@ export function readParts(parts: readonly Part[]): Contents {
     data: parts.find((part) => part.data !== undefined)?.data,
     files: parts.filter((part) => part.raw !== undefined || part.url !== undefined),
   };
+}
+
+/** An artifact's text parts are chunks of one text, so nothing goes between them. */
+export function readArtifact(parts: readonly Part[]): Contents {
+  return { ...readParts(parts), text: parts.map((part) => part.text ?? "").join("") };
 }
 
 export function toInput(message: Message): Input {

@@ -60,6 +60,7 @@ export const ERROR_MAPPING = {
   UNAUTHENTICATED: { jsonRpc: -32000, http: 401, grpc: "UNAUTHENTICATED", transport: true },
   PERMISSION_DENIED: { jsonRpc: -32000, http: 403, grpc: "PERMISSION_DENIED", transport: true },
   REQUEST_TOO_LARGE: { jsonRpc: -32600, http: 413, grpc: "RESOURCE_EXHAUSTED", transport: true },
+  RATE_LIMITED: { jsonRpc: -32000, http: 429, grpc: "RESOURCE_EXHAUSTED", transport: true },
   UNAVAILABLE: { jsonRpc: -32603, http: 503, grpc: "UNAVAILABLE", transport: true },
 } as const;
 

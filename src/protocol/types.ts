@@ -2,6 +2,8 @@
 import type { Json, JsonObject } from "./json.ts";
 
 export type TaskState =
+  // Errand never sends this one, but another agent may.
+  | "TASK_STATE_UNSPECIFIED"
   | "TASK_STATE_SUBMITTED"
   | "TASK_STATE_WORKING"
   | "TASK_STATE_COMPLETED"

@@ -1,9 +1,9 @@
 import { compact } from "../protocol/json.ts";
+import * as option from "../protocol/options.ts";
 import { isTerminal } from "../protocol/states.ts";
 import type { Message } from "../protocol/types.ts";
 import type { Owner } from "../store/records.ts";
 import type { Outcome, Store } from "../store/store.ts";
-import * as option from "./options.ts";
 import { readTask } from "./reader.ts";
 
 const optionsSchema = option.object({ last: option.count(1).default(100) });

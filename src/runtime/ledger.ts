@@ -6,7 +6,7 @@ import type { Scheduler } from "./scheduler.ts";
 import { Draft, type Transition } from "./state/draft.ts";
 
 export function taskNotFound(taskId: string): A2AError {
-  return new A2AError("TASK_NOT_FOUND", `There is no task ${quote(taskId)}.`, { metadata: { taskId } });
+  return new A2AError("TASK_NOT_FOUND", `The task ${quote(taskId)} was not found.`, { metadata: { taskId } });
 }
 
 export function isOwnedBy(task: TaskRecord, { agent, caller }: Owner): boolean {

@@ -3,8 +3,8 @@ import type { AgentSkill } from "../protocol/card-types.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { absoluteUrl, flag, must, struct } from "../protocol/fields.ts";
 import { compact, isObject, quote } from "../protocol/json.ts";
+import * as option from "../protocol/options.ts";
 import type { AgentDefinition, SkillDefinition } from "./agent.ts";
-import * as option from "./options.ts";
 import { prepareSchema, type Validator } from "./validator.ts";
 
 /** The first two are for clients that look for them by name. */

@@ -4,7 +4,7 @@ import { ErrandError } from "../protocol/errors.ts";
 import { flag, must, text } from "../protocol/fields.ts";
 import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
-import * as option from "../runtime/options.ts";
+import * as option from "../protocol/options.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { tokenFault } from "./auth.ts";
 import { optionsFromEnvironment } from "./environment.ts";

@@ -1,2 +1,2 @@
 export { testAgent } from "./test-agent.ts";
-export type { SendOptions, TestAgent, TestOptions, TestResult } from "./types.ts";
+export type { SendOptions, TestAgent, TestOptions } from "./types.ts";

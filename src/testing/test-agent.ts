@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { type Content, readParts, toParts } from "../protocol/content.ts";
+import { type Content, toParts } from "../protocol/content.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { flag } from "../protocol/fields.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import * as option from "../protocol/options.ts";
+import { type Result, resultOfReply, resultOfTask } from "../protocol/result.ts";
 import { parseRequest, sendMessageRequest } from "../protocol/schemas.ts";
-import { stateName } from "../protocol/states.ts";
-import type { Message, StreamResponse, Task } from "../protocol/types.ts";
+import type { Message, StreamResponse } from "../protocol/types.ts";
 import type { AgentDefinition } from "../runtime/agent.ts";
 import type { Call } from "../runtime/intake/intake.ts";
 import { taskNotFound } from "../runtime/ledger.ts";
-import * as option from "../runtime/options.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
 import { readTask } from "../runtime/reader.ts";
 import { Runtime } from "../runtime/runtime.ts";
@@ -18,7 +18,7 @@ import { ANONYMOUS } from "../store/records.ts";
 import { IN_MEMORY } from "../store/sqlite/database.ts";
 import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
 import type { Logger } from "../telemetry/log.ts";
-import type { SendOptions, TaskRef, TestAgent, TestOptions, TestResult } from "./types.ts";
+import type { SendOptions, TaskRef, TestAgent, TestOptions } from "./types.ts";
 import { VirtualScheduler } from "./virtual-scheduler.ts";
 
 const optionsSchema = option.object({
@@ -39,8 +39,8 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
   const runtime = new Runtime({ agents: [agent], store, scheduler, limits, log, now: () => now, linger: 0 });
   void runtime.start();
 
-  const atRest = async (id: string): Promise<TestResult> =>
-    describeTask(await readTask(store, await runtime.ledger.when(id, ({ readyAt }) => readyAt === undefined)));
+  const atRest = async (id: string): Promise<Result> =>
+    resultOfTask(await readTask(store, await runtime.ledger.when(id, ({ readyAt }) => readyAt === undefined)));
 
   const asOwner = async ({ id }: TaskRef): Promise<Call> => {
     const task = await store.task(id);
@@ -48,11 +48,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     return { agent, caller: task.caller, extensions: (definition.extensions ?? []).map(({ uri }) => uri) };
   };
 
-  const deliver = async (
-    call: Call,
-    content: Content,
-    given: SendOptions & { taskId?: string },
-  ): Promise<TestResult> => {
+  const deliver = async (call: Call, content: Content, given: SendOptions & { taskId?: string }): Promise<Result> => {
     const { skill, metadata, caller: _, ...fields } = given;
     const message = {
       ...fields,
@@ -63,10 +59,10 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     };
     const request = parseRequest(sendMessageRequest, { message, configuration: { returnImmediately: true } }, limits);
     const { task, message: reply } = await runtime.send(call, request);
-    return task ? describeTask(task) : describeReply(reply as Message);
+    return task ? resultOfTask(task) : resultOfReply(reply as Message);
   };
 
-  const begin = (content: Content, given: SendOptions = {}): Promise<TestResult> => {
+  const begin = (content: Content, given: SendOptions = {}): Promise<Result> => {
     const caller = { ...ANONYMOUS, subject: given.caller ?? ANONYMOUS.subject };
     return deliver({ agent, caller, extensions: given.extensions ?? [] }, content, given);
   };
@@ -82,7 +78,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       return atRest(task.id);
     },
     cancel: async (task, reason) =>
-      describeTask(await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } })),
+      resultOfTask(await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } })),
     get: ({ id }) => atRest(id),
     async events({ id }) {
       const { seq } = await runtime.ledger.when(id, () => true);
@@ -114,24 +110,4 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       await store.close();
     },
   };
-}
-
-function describeTask(task: Task): TestResult {
-  const { id, contextId, status, artifacts = [] } = task;
-  return {
-    id,
-    contextId,
-    state: stateName(status.state) as TestResult["state"],
-    status: readParts(status.message?.parts ?? []).text,
-    ...readParts(artifacts.flatMap(({ parts }) => parts)),
-    artifacts: Object.fromEntries(
-      artifacts.map(({ name, artifactId, parts }) => [name ?? artifactId, readParts(parts)]),
-    ),
-    task,
-  };
-}
-
-function describeReply(message: Message): TestResult {
-  const { messageId: id, contextId = "", parts } = message;
-  return { id, contextId, state: "replied", status: "", ...readParts(parts), artifacts: {}, message };
 }

@@ -1,8 +1,9 @@
-import type { Content, Contents } from "../protocol/content.ts";
+import type { Content } from "../protocol/content.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { Message, StreamResponse, Task } from "../protocol/types.ts";
+import type { Result } from "../protocol/result.ts";
+import type { StreamResponse } from "../protocol/types.ts";
 
 export interface TestOptions {
   /** Crashes the task after every recorded operation and replays it, which shows up work done outside a step. */
@@ -24,43 +25,19 @@ export interface SendOptions {
   extensions?: string[];
 }
 
-/** A task or a direct reply as it was at one moment. `text`, `data` and `files` are of the reply, or of all artifacts. */
-export interface TestResult extends Contents {
-  /** The task's id, or the reply's. */
-  id: string;
-  contextId: string;
-  /** "replied" for a direct Message. */
-  state:
-    | "replied"
-    | "submitted"
-    | "working"
-    | "input-required"
-    | "auth-required"
-    | "completed"
-    | "failed"
-    | "canceled"
-    | "rejected";
-  /** The text of the status message: the question, the progress, or why the task ended. */
-  status: string;
-  /** By name. Of two with one name, the later. */
-  artifacts: Record<string, Contents>;
-  task?: Task;
-  message?: Message;
-}
-
-export type TaskRef = Pick<TestResult, "id">;
+export type TaskRef = Pick<Result, "id">;
 
 /** An agent on the real runtime, in memory, with a clock that moves only when told to. */
 export interface TestAgent {
   /** Resolves when the agent has replied, or its task has ended or can only wait. */
-  send(content: Content, options?: SendOptions): Promise<TestResult>;
+  send(content: Content, options?: SendOptions): Promise<Result>;
   /** Resolves as soon as the task is stored, so that a test can act while a step runs. */
-  start(content: Content, options?: SendOptions): Promise<TestResult>;
+  start(content: Content, options?: SendOptions): Promise<Result>;
   /** Answers the task's question, and resolves like `send`. */
-  answer(task: TaskRef, content: Content, options?: Pick<SendOptions, "messageId" | "metadata">): Promise<TestResult>;
-  cancel(task: TaskRef, reason?: string): Promise<TestResult>;
+  answer(task: TaskRef, content: Content, options?: Pick<SendOptions, "messageId" | "metadata">): Promise<Result>;
+  cancel(task: TaskRef, reason?: string): Promise<Result>;
   /** The task once it has ended or can only wait. */
-  get(task: TaskRef): Promise<TestResult>;
+  get(task: TaskRef): Promise<Result>;
   /** The task's events so far, as a stream would have carried them. */
   events(task: TaskRef): Promise<StreamResponse[]>;
   /** Moves the clock, stopping at each timer and deadline on the way until the tasks that it woke can only wait. */

@@ -16,7 +16,7 @@ const file = field
   })
   .refine(({ bytes, uri }) => (bytes === undefined) !== (uri === undefined), "must hold exactly one of bytes and uri");
 
-function decodeData(data: JsonObject, metadata: JsonObject | undefined): v1.Part {
+export function decodeData(data: JsonObject, metadata: JsonObject | undefined): v1.Part {
   if (metadata?.[WRAPPED_DATA] !== true || data.value === undefined) return { data, metadata };
   const { [WRAPPED_DATA]: _, ...rest } = metadata;
   return { data: data.value, metadata: Object.keys(rest).length > 0 ? rest : undefined };

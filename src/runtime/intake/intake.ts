@@ -34,7 +34,7 @@ export function ownerOf({ agent, caller }: Call): Owner {
 }
 
 export function pushNotSupported(): A2AError {
-  const message = "This agent does not send push notifications. Subscribe to the task, or poll it.";
+  const message = "Push notifications are not supported by this agent. Subscribe to the task, or poll it.";
   return new A2AError("PUSH_NOTIFICATION_NOT_SUPPORTED", message);
 }
 

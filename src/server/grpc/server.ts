@@ -10,14 +10,14 @@ import {
   type sendUnaryData,
 } from "@grpc/grpc-js";
 import { authority } from "../../net/addresses.ts";
+import { decodeRequest, definitionOf, encodeResponse } from "../../net/grpc/codecs.ts";
+import { toGrpcStatus } from "../../net/grpc/status.ts";
 import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
 import { within } from "../../runtime/timeout.ts";
 import type { Authenticator } from "../auth.ts";
 import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
 import type { Outgoing, Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
-import { decodeRequest, definitionOf, encodeResponse } from "./codecs.ts";
-import { toGrpcStatus } from "./status.ts";
 
 type UnaryCall = ServerUnaryCall<Buffer, Buffer>;
 type StreamCall = ServerWritableStream<Buffer, Buffer>;

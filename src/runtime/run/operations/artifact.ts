@@ -1,10 +1,10 @@
-import { readParts, toParts } from "../../../protocol/content.ts";
+import { readArtifact, toParts } from "../../../protocol/content.ts";
 import { ErrandError } from "../../../protocol/errors.ts";
 import { struct } from "../../../protocol/fields.ts";
 import { compact, type JsonObject } from "../../../protocol/json.ts";
 import { describeLimit } from "../../../protocol/limits.ts";
+import * as option from "../../../protocol/options.ts";
 import type { Artifact, Part } from "../../../protocol/types.ts";
-import * as option from "../../options.ts";
 import { readTask } from "../../reader.ts";
 import { toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
@@ -55,7 +55,7 @@ export function artifactHandle(run: Run, id: string): ArtifactHandle {
     read: () =>
       run.read(async () => {
         const { artifacts } = await readTask(run.env.ledger.store, run.task);
-        return readParts(artifacts?.find(({ artifactId }) => artifactId === id)?.parts ?? []);
+        return readArtifact(artifacts?.find(({ artifactId }) => artifactId === id)?.parts ?? []);
       }),
   };
 }

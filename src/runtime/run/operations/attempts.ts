@@ -1,8 +1,8 @@
 /** What steps and streams share: a timeout for each attempt, and retries whose waits survive a restart. */
 import { formatDuration } from "../../../protocol/duration.ts";
 import { Failed, Rejected, TimeoutError } from "../../../protocol/errors.ts";
+import * as option from "../../../protocol/options.ts";
 import { describeError } from "../../../telemetry/log.ts";
-import * as option from "../../options.ts";
 import { inScope } from "../../scope.ts";
 import { openTimer } from "../../state/waits.ts";
 import type { Attempt } from "../../task-context.ts";

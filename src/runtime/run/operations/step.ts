@@ -1,5 +1,5 @@
 import type { Json } from "../../../protocol/json.ts";
-import * as option from "../../options.ts";
+import * as option from "../../../protocol/options.ts";
 import { toRecordable } from "../../recordable.ts";
 import type { Attempt } from "../../task-context.ts";
 import type { Live } from "../run.ts";

@@ -38,7 +38,7 @@ export function definitionOf(method: Method): MethodDefinition<unknown, unknown>
 }
 
 /** Left to itself, the generated code reads bytes that are not UTF-8 as U+FFFD. */
-class RequestReader extends BinaryReader {
+class StrictReader extends BinaryReader {
   usedStandIn = false;
 
   override string(): string {
@@ -49,13 +49,24 @@ class RequestReader extends BinaryReader {
   }
 }
 
+function decode(codec: JsonCodec, deserialize: (bytes: Buffer) => unknown, bytes: Buffer): unknown {
+  const reader = new StrictReader(bytes);
+  // It is declared to take bytes, and hands them to a decoder that takes a reader as well.
+  const json = codec.toJSON(deserialize(reader as unknown as Buffer) as never);
+  return reader.usedStandIn ? rename(json, STAND_IN, PROTO_KEY) : json;
+}
+
+function encode(codec: JsonCodec, serialize: (message: unknown) => Buffer, value: unknown): Buffer {
+  return encodeWithProtoKeys(value, (json) => {
+    const message = codec.fromJSON(json);
+    restoreNullData(message);
+    return serialize(message);
+  });
+}
+
 export function decodeRequest(method: Method, bytes: Buffer): unknown {
-  const reader = new RequestReader(bytes);
   try {
-    // It is declared to take bytes, and hands them to a decoder that takes a reader as well.
-    const message = definitionOf(method).requestDeserialize(reader as unknown as Buffer);
-    const json = CODECS[method][0].toJSON(message as never);
-    return reader.usedStandIn ? rename(json, STAND_IN, PROTO_KEY) : json;
+    return decode(CODECS[method][0], definitionOf(method).requestDeserialize, bytes);
   } catch (error) {
     if (error instanceof RangeError && error.message.includes("call stack")) {
       throw invalidParams({ field: "params", description: "nests deeper than the limit (limits.jsonDepth)" });
@@ -66,12 +77,20 @@ export function decodeRequest(method: Method, bytes: Buffer): unknown {
   }
 }
 
+export function decodeResponse(method: Method, bytes: Buffer): unknown {
+  try {
+    return decode(CODECS[method][1], definitionOf(method).responseDeserialize, bytes);
+  } catch (cause) {
+    throw new A2AError("INVALID_AGENT_RESPONSE", `The agent's response to ${method} is not valid protobuf.`, { cause });
+  }
+}
+
+export function encodeRequest(method: Method, request: unknown): Buffer {
+  return encode(CODECS[method][0], definitionOf(method).requestSerialize, request);
+}
+
 export function encodeResponse(method: Method, response: unknown): Buffer {
-  return encodeWithProtoKeys(response, (json) => {
-    const message = CODECS[method][1].fromJSON(json);
-    restoreNullData(message);
-    return definitionOf(method).responseSerialize(message);
-  });
+  return encode(CODECS[method][1], definitionOf(method).responseSerialize, response);
 }
 
 const HOLDS_PARTS = ["payload", "value", "tasks", "status", "message", "history", "artifacts", "artifact"];

@@ -1,10 +1,10 @@
 /** Schemas for the options that users write in code or in a file. Unlike on the wire, an unknown key is a mistake. */
 import { z } from "zod";
-import { DURATION_HINT, readDuration } from "../protocol/duration.ts";
-import { describeViolations, ErrandError } from "../protocol/errors.ts";
-import { must, text, violationsOf } from "../protocol/fields.ts";
-import { compact, quote } from "../protocol/json.ts";
-import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
+import { DURATION_HINT, readDuration } from "./duration.ts";
+import { describeViolations, ErrandError } from "./errors.ts";
+import { must, text, violationsOf } from "./fields.ts";
+import { compact, quote } from "./json.ts";
+import { DEFAULT_LIMITS, type Limits } from "./limits.ts";
 
 export const name: z.ZodString = text.regex(/\S/, "must not be empty");
 

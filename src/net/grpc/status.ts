@@ -1,8 +1,8 @@
 /** An error as gRPC carries it: a code, and a `google.rpc.Status` with the details in a trailer (§10.6). */
-import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { Metadata, type StatusObject, status } from "@grpc/grpc-js";
 import { type A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
-import { ERROR_INFO, type ErrorDetail, errorDetails } from "../../protocol/wire-errors.ts";
+import { BAD_REQUEST, ERROR_INFO, type ErrorDetail, errorDetails } from "../../protocol/wire-errors.ts";
 
 /** Trailers are headers, and many clients refuse more than 8 KiB of them. */
 const LONGEST_MESSAGE = 500;
@@ -54,4 +54,41 @@ export function toGrpcStatus(error: A2AError): StatusObject {
   );
   if (error.retryAfter !== undefined) metadata.set("grpc-retry-pushback-ms", String(error.retryAfter));
   return { code, details, metadata };
+}
+
+/** The bytes of each field with this number. */
+function fieldsOf(message: Uint8Array | undefined, number: number): Uint8Array[] {
+  const reader = new BinaryReader(message ?? new Uint8Array());
+  const found: Uint8Array[] = [];
+  while (reader.pos < reader.len) {
+    const [field, type] = reader.tag();
+    if (field === number && type === WireType.LengthDelimited) found.push(reader.bytes());
+    else reader.skip(type, field);
+  }
+  return found;
+}
+
+function textOf(message: Uint8Array | undefined, number: number): string {
+  return new TextDecoder().decode(fieldsOf(message, number)[0]);
+}
+
+/** The details that a status carries, as JSON. None where they are absent or broken, as its code still says enough. */
+export function detailsOf({ metadata }: StatusObject): ErrorDetail[] {
+  const [trailer] = metadata.get("grpc-status-details-bin");
+  try {
+    return fieldsOf(trailer as Buffer | undefined, 3).flatMap((any): ErrorDetail[] => {
+      const [type, [value]] = [textOf(any, 1), fieldsOf(any, 2)];
+      const pairs = (number: number): [string, string][] =>
+        fieldsOf(value, number).map((one) => [textOf(one, 1), textOf(one, 2)]);
+      if (type === ERROR_INFO) {
+        return [
+          { "@type": type, reason: textOf(value, 1), domain: textOf(value, 2), metadata: Object.fromEntries(pairs(3)) },
+        ];
+      }
+      if (type !== BAD_REQUEST) return [];
+      return [{ "@type": type, fieldViolations: pairs(1).map(([field, description]) => ({ field, description })) }];
+    });
+  } catch {
+    return [];
+  }
 }

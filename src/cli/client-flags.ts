@@ -1,0 +1,133 @@
+/** The flags of every command that calls an agent. */
+import { readFileSync } from "node:fs";
+import { type Command, Option } from "commander";
+import type { ConnectOptions } from "../client/options.ts";
+import type { WireEvent } from "../client/tap.ts";
+import { parseDuration } from "../protocol/duration.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { compact } from "../protocol/json.ts";
+import { printable, printableLine } from "./terminal.ts";
+
+export interface ClientFlags extends Pick<ConnectOptions, "transport" | "a2aVersion" | "registry" | "proxy"> {
+  auth?: string;
+  authCard?: boolean;
+  header?: string[];
+  allowOrigin?: string[];
+  extension?: string[];
+  ca?: string;
+  cert?: string;
+  key?: string;
+  /** Milliseconds, for the whole command. */
+  timeout?: number;
+  callTimeout?: number;
+  retries?: number;
+  maxResponseBytes?: number;
+  verbose?: boolean;
+  output: "text" | "json" | "jsonl";
+}
+
+export const AGENT_ARGUMENT = "the agent's URL, its card's URL or file, or its name in the registry";
+
+/** For a flag that may be given more than once. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** A bare number could be meant as seconds as well as milliseconds. */
+export function durationFlag(flag: string): (text: string) => number {
+  return (text) => {
+    if (!/^\s*[\d.]+\s*$/.test(text)) return parseDuration(text, flag);
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      `${flag} needs a unit: ${text.trim()}s, ${text.trim()}m or ${text.trim()}ms.`,
+    );
+  };
+}
+
+export function choice(flags: string, description: string, choices: readonly string[]): Option {
+  const option = new Option(flags, description).choices(choices);
+  const check = option.parseArg;
+  return option.argParser((text, earlier) => check?.(text.toLowerCase(), earlier));
+}
+
+export function addClientFlags(command: Command): Command {
+  return command
+    .addOption(choice("-o, --output <format>", "what goes to stdout", ["text", "json", "jsonl"]).default("text"))
+    .option("--timeout <duration>", "give up after this long, such as 90s or 2h", durationFlag("--timeout"))
+    .option("-v, --verbose", "show the wire traffic on stderr, with secrets masked")
+    .optionsGroup("Connection:")
+    .addOption(choice("--transport <name>", "default: the card's first", ["jsonrpc", "rest", "grpc"]))
+    .addOption(choice("--a2a-version <version>", "default: the card's", ["1.0", "0.3"]))
+    .addOption(new Option("--auth <value>", 'the Authorization header, such as "Bearer …"').env("ERRAND_AUTH"))
+    .option("--auth-card", "send the credentials for the public card too")
+    .option("-H, --header <line>", 'another header, as "Name: value"; repeatable', collect)
+    .option("--allow-origin <origin>", "another origin that may get the credentials; repeatable", collect)
+    .option("--extension <uri>", "ask for an extension; repeatable", collect)
+    .addOption(new Option("--registry <file>", "YAML or JSON that maps names to agents").env("ERRAND_REGISTRY"))
+    .option("--ca <file>", "trust this authority (PEM) in place of the usual ones")
+    .option("--cert <file>", "client certificate (PEM)")
+    .option("--key <file>", "its key (PEM)")
+    .option("--proxy <url>", "HTTP proxy")
+    .option(
+      "--call-timeout <duration>",
+      "for each request (default 30s; 5m for a send)",
+      durationFlag("--call-timeout"),
+    )
+    .option("--retries <count>", "for a request that fails in passing (default 3)", Number)
+    .option("--max-response-bytes <count>", "for one response or event (default 64 MiB)", Number);
+}
+
+export function connectOptions(flags: ClientFlags, signal?: AbortSignal): ConnectOptions {
+  const { transport, a2aVersion, proxy, callTimeout, retries, maxResponseBytes } = flags;
+  const tls = compact({
+    ca: readPem(flags.ca, "--ca"),
+    cert: readPem(flags.cert, "--cert"),
+    key: readPem(flags.key, "--key"),
+  });
+  return compact({
+    transport,
+    a2aVersion,
+    auth: flags.auth || undefined,
+    authenticateCard: flags.authCard,
+    headers: flags.header && Object.fromEntries(flags.header.map(parseHeader)),
+    allowOrigins: flags.allowOrigin,
+    extensions: flags.extension,
+    registry: flags.registry || undefined,
+    tls: Object.keys(tls).length > 0 ? tls : undefined,
+    proxy,
+    callTimeout,
+    retry: retries === undefined ? undefined : { retries },
+    maxResponseBytes,
+    onWire: flags.verbose ? showWire : undefined,
+    signal,
+  });
+}
+
+function parseHeader(line: string): [string, string] {
+  const [, name, value] = /^\s*([^:\s]+)\s*:(.*)$/s.exec(line) ?? [];
+  if (name !== undefined && value !== undefined) return [name, value];
+  throw new ErrandError("INVALID_OPTIONS", 'A --header has no name. Write it as "Name: value".');
+}
+
+function readPem(path: string | undefined, flag: string): string | undefined {
+  try {
+    return path === undefined ? undefined : readFileSync(path, "utf8");
+  } catch (cause) {
+    throw new ErrandError("INVALID_OPTIONS", `Cannot read the file of ${flag}: ${(cause as Error).message}.`, {
+      cause,
+    });
+  }
+}
+
+function showWire(event: WireEvent): void {
+  const headers =
+    "headers" in event ? Object.entries(event.headers).map(([name, value]) => printableLine(`${name}: ${value}`)) : [];
+  const show = (mark: string, ...texts: string[]): void => {
+    const lines = texts.flatMap((text) => printable(text).split("\n")).filter(Boolean);
+    process.stderr.write(lines.map((line) => `${mark} ${line}\n`).join(""));
+  };
+  if (event.kind === "request") show(">", `${event.method} ${event.url}`, ...headers, event.body ?? "");
+  else if (event.kind === "response") show("<", `HTTP ${event.status}`, ...headers);
+  else if (event.kind === "data") show("<", event.text);
+  else if (event.error !== undefined) show("*", event.error);
+}

@@ -1,0 +1,26 @@
+/** `errand/client` in a browser: the two HTTP bindings, on the page's own `fetch` and cache. */
+import type { AgentCard } from "../protocol/card-types.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import type { Client } from "./client.ts";
+import { connectOn } from "./discovery/discovery.ts";
+import type { ConnectOptions, Fetch } from "./options.ts";
+import type { Platform } from "./platform.ts";
+
+export * from "./public.ts";
+
+const browserPlatform: Platform = {
+  async openNetwork({ tls, proxy, fetch: own }) {
+    if (tls || proxy) {
+      throw new ErrandError(
+        "INVALID_OPTIONS",
+        `A browser has its own settings for ${tls ? "tls" : "proxy"}. Leave that option out.`,
+      );
+    }
+    const fetch: Fetch = own ?? ((url, init) => globalThis.fetch(url, init));
+    return { fetch, fetchCard: fetch, async close() {} };
+  },
+};
+
+export function connect(agent: string | URL | AgentCard, options: ConnectOptions = {}): Promise<Client> {
+  return connectOn(browserPlatform, agent, options);
+}

@@ -1,0 +1,145 @@
+import { looksLikeCard, readCard } from "../card/read.ts";
+import type { AgentInterface } from "../protocol/card-types.ts";
+import { A2AError, describeViolations, TimeoutError } from "../protocol/errors.ts";
+import { violationsOf } from "../protocol/fields.ts";
+import { compact, findNonJson, isObject } from "../protocol/json.ts";
+import type { Method, RequestOf, ResponseOf } from "../protocol/methods.ts";
+import { RESPONSES } from "../protocol/responses.ts";
+import { ConnectionError } from "./errors.ts";
+import { currentAuth, type Settings } from "./settings.ts";
+import { maskUrl, type Tap } from "./tap.ts";
+import { Limit, unlessAborted } from "./timing.ts";
+import { invalidResponse, isStreaming, type Transport } from "./transports/transport.ts";
+
+export const CALL_TIMEOUT = 30_000;
+/** An agent may think before it says anything, and a send that is given up may be lost. */
+const SEND_TIMEOUT = 5 * 60_000;
+/** Deep enough for any honest data, and shallow enough for every recursion that it will meet. */
+const DEEPEST_RESPONSE = 256;
+
+export interface Received<Value> {
+  value: Value;
+  /** The SSE event's id. */
+  id?: string;
+}
+
+/** The headers that carry the user's credentials. */
+export async function credentialHeaders(settings: Settings): Promise<Record<string, string>> {
+  const own = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+  const authorization = await currentAuth(settings);
+  return { ...Object.fromEntries(own), ...(authorization && { authorization }) };
+}
+
+/** Single attempts on one interface, with its headers and its timeouts, and with what comes back checked. */
+export class Channel {
+  readonly settings: Settings;
+  readonly #interface: AgentInterface;
+  readonly #transport: Transport;
+  readonly #tap: Tap;
+
+  constructor(chosen: AgentInterface, transport: Transport, settings: Settings, tap: Tap) {
+    this.#interface = chosen;
+    this.#transport = transport;
+    this.settings = settings;
+    this.#tap = tap;
+  }
+
+  async call<M extends Method>(method: M, request: RequestOf<M>, signal: AbortSignal): Promise<ResponseOf<M>> {
+    let response: Received<ResponseOf<M>> | undefined;
+    for await (const received of this.open(method, request, signal)) response ??= received;
+    return (response as Received<ResponseOf<M>>).value;
+  }
+
+  /** Yields at least once, or throws. Leaving the loop closes the connection. */
+  async *open<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    signal: AbortSignal,
+    lastEventId?: string,
+  ): AsyncGenerator<Received<ResponseOf<M>>> {
+    const { callTimeout = method.startsWith("Send") ? SEND_TIMEOUT : CALL_TIMEOUT, idleTimeout } = this.settings;
+    const url = maskUrl(this.#interface.url);
+    const late = (after: string): Error => new TimeoutError(`${url} did not answer ${method} within ${after}.`);
+    const silent = (after: string): Error =>
+      new ConnectionError(`The stream from ${url} was silent for ${after}.`, { mayHaveArrived: true });
+    const limit = new Limit(signal).expireIn(callTimeout, late);
+    let begun = false;
+    // Silence counts only while we wait for the agent, not while our own reader is slow.
+    let listening = false;
+    const alive = (): void => void (listening && limit.expireIn(idleTimeout, silent));
+    try {
+      const headers = await unlessAborted(this.#headers(lastEventId), limit.signal);
+      const addressed = compact({ ...request, tenant: request.tenant ?? this.#interface.tenant });
+      for await (const { json, id } of this.#transport.exchange(method, addressed, {
+        headers,
+        signal: limit.signal,
+        alive,
+      })) {
+        limit.pause();
+        listening = false;
+        begun = true;
+        yield { value: this.#check(method, json), id };
+        limit.signal.throwIfAborted();
+        listening = true;
+        alive();
+      }
+      if (!begun) {
+        const what = isStreaming(method) ? "stream closed before its first event" : "call ended with no response";
+        throw new ConnectionError(`At ${url}, the ${what}.`, { mayHaveArrived: true });
+      }
+    } catch (error) {
+      limit.signal.throwIfAborted();
+      throw this.#explain(error, method);
+    } finally {
+      limit.abort();
+    }
+  }
+
+  close(): void {
+    this.#transport.close?.();
+  }
+
+  async #headers(lastEventId: string | undefined): Promise<Record<string, string>> {
+    const { protocolVersion } = this.#interface;
+    const headers = await credentialHeaders(this.settings);
+    // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow one that it has never heard of.
+    if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
+    const extensions = this.settings.extensions?.join(",");
+    if (extensions) headers[protocolVersion === "0.3" ? "x-a2a-extensions" : "a2a-extensions"] = extensions;
+    if (lastEventId !== undefined) headers["last-event-id"] = lastEventId;
+    return headers;
+  }
+
+  #check<M extends Method>(method: M, json: unknown): ResponseOf<M> {
+    const refuse = (problem: string): never => {
+      const older = this.#interface.protocolVersion === "1.0" && isObject(json) && "kind" in json;
+      const hint = older ? " It has the shape of A2A 0.3: ask for that version." : "";
+      throw invalidResponse(`The agent's response to ${method} is not valid: ${problem}.${hint}`);
+    };
+    if (findNonJson(json ?? null, DEEPEST_RESPONSE)?.description.startsWith("nests")) {
+      refuse(`it nests deeper than ${DEEPEST_RESPONSE} levels`);
+    }
+    if (method === "GetExtendedAgentCard") {
+      return looksLikeCard(json) ? (readCard(json) as ResponseOf<M>) : refuse("it is not an Agent Card");
+    }
+    const checked = RESPONSES[method as Exclude<M, "GetExtendedAgentCard">].safeParse(json);
+    if (checked.success) return checked.data as ResponseOf<M>;
+    return refuse(
+      describeViolations(violationsOf(checked.error).map((found) => ({ ...found, field: found.field || "it" }))),
+    );
+  }
+
+  #explain(error: unknown, method: Method): unknown {
+    if (!(error instanceof A2AError)) return error;
+    const { code, violations, metadata, retryAfter } = error;
+    let message = this.#tap.conceal(error.message);
+    const { protocolBinding, protocolVersion } = this.#interface;
+    // Every agent has these methods, so one that does not know them speaks another version.
+    const basic = method === "SendMessage" || method === "SendStreamingMessage" || method === "GetTask";
+    if (protocolBinding === "JSONRPC" && (code === "VERSION_NOT_SUPPORTED" || (code === "METHOD_NOT_FOUND" && basic))) {
+      const other = protocolVersion === "1.0" ? "0.3" : "1.0";
+      message += ` (The endpoint does not seem to speak A2A ${protocolVersion}. To try ${other} there, ask for that version.)`;
+    }
+    return message === error.message ? error : new A2AError(code, message, { violations, metadata, retryAfter });
+  }
+}

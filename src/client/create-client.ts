@@ -1,0 +1,165 @@
+import { v4 as randomId } from "uuid";
+import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
+import { type Content, toParts } from "../protocol/content.ts";
+import { A2AError, ErrandError } from "../protocol/errors.ts";
+import { compact } from "../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import { IDEMPOTENCY_EXTENSION, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
+import * as option from "../protocol/options.ts";
+import type { CancelTaskRequest, Message, StreamResponse, Task } from "../protocol/types.ts";
+import type { Channel } from "./channel.ts";
+import type { Client, StreamEvent } from "./client.ts";
+import { Follower, type Following, type FollowLink } from "./following/following.ts";
+import type { CallOptions, SendOptions } from "./options.ts";
+import { inDoubt, isTransient, mayHaveArrived, Retries } from "./retry.ts";
+import { callSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
+import { Limit, overallTimeout } from "./timing.ts";
+
+/** `release` frees what the channel's transport does not own. */
+export function createClient(
+  card: AgentCard,
+  chosen: AgentInterface,
+  channel: Channel,
+  release: () => Promise<void>,
+): Client {
+  const { settings } = channel;
+  const closed = new AbortController();
+  const deduplicates = card.capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION) ?? false;
+  const repeatsSends = deduplicates || settings.retry.sends;
+
+  /** Retries until the first response. `onDoubt` hears of an attempt that may have arrived. */
+  async function* exchange<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    { signal, timeout, lastEventId }: { signal?: AbortSignal; timeout?: number; lastEventId?: string },
+    onDoubt?: () => void,
+  ): AsyncGenerator<{ value: ResponseOf<M>; id?: string }> {
+    const limit = new Limit(signal, closed.signal).expireIn(timeout, overallTimeout);
+    const retries = new Retries(settings, limit.signal);
+    try {
+      for (let begun = false; ; ) {
+        try {
+          for await (const received of channel.open(method, request, limit.signal, lastEventId)) {
+            begun = true;
+            yield received;
+          }
+          return;
+        } catch (error) {
+          if (begun || limit.signal.aborted) throw error;
+          if (isTransient(error) && mayHaveArrived(error)) {
+            if (method.startsWith("Send") && !repeatsSends) throw inDoubt(error);
+            // With no id of the caller's, a second config would be made.
+            if (method === "CreateTaskPushNotificationConfig" && !("id" in request && request.id)) throw error;
+            onDoubt?.();
+          }
+          await retries.after(error);
+        }
+      }
+    } finally {
+      limit.release();
+    }
+  }
+
+  async function call<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    options: CallOptions = {},
+    onDoubt?: () => void,
+  ): Promise<ResponseOf<M>> {
+    const values: ResponseOf<M>[] = [];
+    const parsed = option.parse(callSchema, options, `The call of ${method}`);
+    for await (const { value } of exchange(method, request, parsed, onDoubt)) values[0] ??= value;
+    return values[0] as ResponseOf<M>;
+  }
+
+  async function* events<M extends "SendStreamingMessage" | "SubscribeToTask">(
+    method: M,
+    request: RequestOf<M>,
+    options: CallOptions = {},
+  ): AsyncGenerator<StreamEvent> {
+    const parsed = option.parse(
+      method === "SubscribeToTask" ? subscribeSchema : callSchema,
+      options,
+      `The call of ${method}`,
+    );
+    for await (const { value, id } of exchange(method, request, parsed)) {
+      yield id === undefined ? value : { ...(value as StreamResponse), eventId: id };
+    }
+  }
+
+  async function cancelTask(request: CancelTaskRequest, options?: CallOptions): Promise<Task> {
+    let doubtful = false;
+    try {
+      return await call("CancelTask", request, options, () => {
+        doubtful = true;
+      });
+    } catch (error) {
+      // It may be our own first attempt that has ended the task.
+      if (!doubtful || !(error instanceof A2AError && error.code === "TASK_NOT_CANCELABLE")) throw error;
+      const task = await call("GetTask", { id: request.id, tenant: request.tenant }, options);
+      if (task.status.state === "TASK_STATE_CANCELED") return task;
+      throw error;
+    }
+  }
+
+  const link: FollowLink = {
+    channel,
+    streams: card.capabilities.streaming === true,
+    repeatsSends,
+    closed: closed.signal,
+    cancelTask: (id, reason) => cancelTask(reason === undefined ? { id } : { id, metadata: { reason } }),
+  };
+
+  function stream(content: Content, options: SendOptions = {}): Following {
+    const parsed = option.parse(sendSchema, options, "The send");
+    const { messageId = randomId(), taskId, contextId, skill, metadata, referenceTaskIds } = parsed;
+    const message: Message = compact({
+      messageId,
+      taskId,
+      contextId: contextId || undefined,
+      role: "ROLE_USER",
+      parts: toParts(content, "The message", DEFAULT_LIMITS.jsonDepth),
+      metadata: skill === undefined ? metadata : { ...metadata, skillId: skill },
+      referenceTaskIds,
+    });
+    const configuration = compact({
+      acceptedOutputModes: parsed.acceptedOutputModes,
+      taskPushNotificationConfig: parsed.pushConfig,
+    });
+    return new Follower(link, { message, configuration }, parsed);
+  }
+
+  return {
+    card,
+    interface: chosen,
+    send: async (content, options) => stream(content, options).result(),
+    stream,
+    follow: (taskId, options = {}) =>
+      new Follower(
+        link,
+        option.parse(option.name, taskId, "The task's id"),
+        option.parse(followSchema, options, "The call of follow"),
+      ),
+
+    sendMessage: (request, options) => call("SendMessage", request, options),
+    sendStreamingMessage: (request, options) => events("SendStreamingMessage", request, options),
+    getTask: (request, options) => call("GetTask", request, options),
+    listTasks: (request, options) => call("ListTasks", request ?? {}, options),
+    cancelTask,
+    subscribeToTask: (request, options) => events("SubscribeToTask", request, options),
+    createTaskPushNotificationConfig: (request, options) => call("CreateTaskPushNotificationConfig", request, options),
+    getTaskPushNotificationConfig: (request, options) => call("GetTaskPushNotificationConfig", request, options),
+    listTaskPushNotificationConfigs: (request, options) => call("ListTaskPushNotificationConfigs", request, options),
+    async deleteTaskPushNotificationConfig(request, options) {
+      await call("DeleteTaskPushNotificationConfig", request, options);
+    },
+    getExtendedAgentCard: (options) => call("GetExtendedAgentCard", {}, options),
+
+    async close() {
+      if (closed.signal.aborted) return;
+      closed.abort(new ErrandError("CLOSED", "The client has been closed. Connect again."));
+      channel.close();
+      await release();
+    },
+  };
+}

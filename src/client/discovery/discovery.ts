@@ -1,0 +1,80 @@
+import { readCard } from "../../card/read.ts";
+import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
+import type { JsonObject } from "../../protocol/json.ts";
+import type { Version } from "../../protocol/methods.ts";
+import { Channel } from "../channel.ts";
+import type { Client } from "../client.ts";
+import { createClient } from "../create-client.ts";
+import type { ConnectOptions } from "../options.ts";
+import type { Network, Platform } from "../platform.ts";
+import type { Settings } from "../settings.ts";
+import { Tap } from "../tap.ts";
+import { jsonRpcTransport } from "../transports/json-rpc.ts";
+import { restTransport } from "../transports/rest.ts";
+import { type FetchedCard, fetchCard } from "./fetch-card.ts";
+import { addressOf, checkAddress, chooseInterface } from "./selection.ts";
+import { resolveTarget } from "./target.ts";
+
+/** A card that has been found, and all that it takes to call its agent. */
+export interface Discovery {
+  /** The card as it was published. */
+  json: JsonObject;
+  card: AgentCard;
+  /** Absent for a card from a file or an object. */
+  fetched?: FetchedCard;
+  settings: Settings;
+  platform: Platform;
+  network: Network;
+  tap: Tap;
+}
+
+/** The caller closes `network`, or hands it to a client. */
+export async function discover(platform: Platform, given: unknown, options: ConnectOptions): Promise<Discovery> {
+  const target = await resolveTarget(platform, given, options);
+  const { settings } = target;
+  const common = { settings, platform, network: await platform.openNetwork(settings), tap: new Tap(settings) };
+  if ("json" in target) return { ...common, json: target.json, card: readCard(target.json) };
+  try {
+    const fetched = await fetchCard(target.url, common.network.fetchCard, settings, common.tap);
+    return { ...common, json: fetched.json, card: readCard(fetched.json), fetched };
+  } catch (error) {
+    await common.network.close();
+    throw error;
+  }
+}
+
+/** The interface's address, once it is known that the user's options may be used there. */
+export function vetAddress({ fetched, settings }: Discovery, chosen: AgentInterface): URL {
+  const address = addressOf(chosen, settings.tls !== undefined || fetched?.url.protocol === "https:");
+  checkAddress(address, chosen, fetched?.url, settings);
+  return address;
+}
+
+/** A client on the interface that the settings choose. Closing it calls `release`. */
+export async function openClient(discovery: Discovery, release: () => Promise<void>): Promise<Client> {
+  const { card, settings, platform, network, tap } = discovery;
+  const noGrpc = !platform.openGrpc
+    ? "in a browser"
+    : settings.proxy
+      ? "through an HTTP proxy"
+      : settings.fetch && "with a custom fetch";
+  const chosen = chooseInterface(card, settings, noGrpc);
+  const address = vetAddress(discovery, chosen);
+  const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
+  const grpc = chosen.protocolBinding === "GRPC" ? await platform.openGrpc?.(address, settings, tap) : undefined;
+  const transport =
+    grpc ??
+    (chosen.protocolBinding === "JSONRPC"
+      ? jsonRpcTransport(link, chosen.protocolVersion as Version)
+      : restTransport(link));
+  return createClient(card, chosen, new Channel(chosen, transport, settings, tap), release);
+}
+
+export async function connectOn(platform: Platform, target: unknown, options: ConnectOptions): Promise<Client> {
+  const discovery = await discover(platform, target, options);
+  const release = (): Promise<void> => discovery.network.close();
+  return openClient(discovery, release).catch(async (error: unknown) => {
+    await release();
+    throw error;
+  });
+}

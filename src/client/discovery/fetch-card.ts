@@ -1,0 +1,123 @@
+import { looksLikeCard } from "../../card/read.ts";
+import { A2AError, TimeoutError } from "../../protocol/errors.ts";
+import { findNonJson, isObject, type JsonObject, quote } from "../../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import { CARD_PATH } from "../../protocol/methods.ts";
+import { CALL_TIMEOUT, credentialHeaders } from "../channel.ts";
+import { CardError } from "../errors.ts";
+import type { Fetch } from "../options.ts";
+import { Retries } from "../retry.ts";
+import type { Settings } from "../settings.ts";
+import { maskUrl, type Tap } from "../tap.ts";
+import { Limit } from "../timing.ts";
+import { type HttpResponse, send } from "../transports/http.ts";
+import { codeOfStatus, describeBody, fromHttp, fromRest } from "../transports/remote-errors.ts";
+
+const OLD_CARD_PATH = "/.well-known/agent.json";
+
+export interface FetchedCard {
+  json: JsonObject;
+  url: URL;
+  headers: Headers;
+  /** The places that were tried first, each with what was there. */
+  misses: string[];
+}
+
+interface Miss {
+  miss: string;
+  guarded?: "UNAUTHENTICATED" | "PERMISSION_DENIED";
+  /** There is no use in looking further. */
+  final?: boolean;
+}
+
+/** §8.2 puts the card at the origin, but many are under the agent's path, or have the name of 0.2. The nearest wins. */
+export function cardLocations(target: URL): URL[] {
+  const path = target.pathname.replace(/\/+$/, "");
+  if (path.endsWith(".json")) return [target];
+  const at = (pathname: string): URL => Object.assign(new URL(target), { pathname });
+  const atOrigin = [at(CARD_PATH), at(OLD_CARD_PATH)];
+  return path === "" ? atOrigin : [at(path + CARD_PATH), at(path + OLD_CARD_PATH), target, ...atOrigin];
+}
+
+export async function fetchCard(target: URL, fetch: Fetch, settings: Settings, tap: Tap): Promise<FetchedCard> {
+  const signal = settings.signal ?? new AbortController().signal;
+  const misses: string[] = [];
+  let guarded: Miss["guarded"];
+  for (const url of cardLocations(target)) {
+    const retries = new Retries(settings, signal);
+    let outcome: Awaited<ReturnType<typeof look>> | undefined;
+    while (!outcome) {
+      outcome = await look(url, fetch, settings, tap, signal).catch(
+        async (error: unknown) => void (await retries.after(error)),
+      );
+    }
+    if ("json" in outcome) return { ...outcome, url, misses };
+    misses.push(`${maskUrl(url.href)}: ${tap.conceal(outcome.miss)}`);
+    // The agent's own endpoint asks for credentials without being a card.
+    if (url !== target || misses.length === 1) guarded ??= outcome.guarded;
+    if (outcome.final || guarded) break;
+  }
+  const tried = misses.map((miss) => `\n  ${miss}`).join("");
+  if (!guarded) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
+  const advice = settings.authenticateCard
+    ? "The credentials were refused for the Agent Card."
+    : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
+  throw new A2AError(guarded, `${advice} Tried:${tried}`);
+}
+
+async function look(
+  url: URL,
+  fetch: Fetch,
+  settings: Settings,
+  tap: Tap,
+  signal: AbortSignal,
+): Promise<Pick<FetchedCard, "json" | "headers"> | Miss> {
+  const late = (after: string): Error =>
+    new TimeoutError(`${maskUrl(url.href)} did not give the card within ${after}.`);
+  const limit = new Limit(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
+  try {
+    const headers: Record<string, string> = settings.authenticateCard ? await credentialHeaders(settings) : {};
+    headers.accept = "application/json";
+    if (settings.a2aVersion !== "0.3") headers["a2a-version"] = "1.0";
+    const response = await send(
+      fetch,
+      tap,
+      { method: "GET", url: url.href },
+      { headers, signal: limit.signal, alive() {} },
+    );
+    const oversize = new CardError(`The response from ${response.url} is over the limit of 1 MiB for an Agent Card.`);
+    return judge(response, await response.text(DEFAULT_LIMITS.cardBytes, oversize));
+  } catch (error) {
+    if (error instanceof A2AError && error.code === "INVALID_AGENT_RESPONSE") return { miss: "not text in UTF-8" };
+    throw error;
+  } finally {
+    limit.abort();
+  }
+}
+
+function judge(response: HttpResponse, body: string): Pick<FetchedCard, "json" | "headers"> | Miss {
+  const { status, redirect, headers } = response;
+  if (redirect !== undefined)
+    return { miss: `a redirect to ${redirect}, which is not followed; name that address yourself` };
+  const code = codeOfStatus(status);
+  if (code === "UNAVAILABLE" || code === "RATE_LIMITED") throw fromHttp(response, body, "an Agent Card");
+
+  let json: unknown;
+  let syntax: string | undefined;
+  try {
+    json = JSON.parse(body);
+  } catch (error) {
+    syntax = (error as SyntaxError).message;
+  }
+  if (status >= 300) {
+    const said = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
+    const guarded = code === "UNAUTHENTICATED" || code === "PERMISSION_DENIED" ? code : undefined;
+    // The origin's card would be another agent's.
+    const final = said?.metadata.unknownAgent !== undefined;
+    return { miss: `HTTP ${status}${said && (final || guarded) ? ` (${quote(said.message)})` : ""}`, guarded, final };
+  }
+  if (syntax !== undefined && /^\s*\{/.test(body)) return { miss: `not valid JSON (${syntax})`, final: true };
+  if (!looksLikeCard(json)) return { miss: `${describeBody(response, body)}, not an Agent Card` };
+  const tooDeep = findNonJson(json, DEFAULT_LIMITS.jsonDepth);
+  return tooDeep ? { miss: `a card in which ${tooDeep.field} ${tooDeep.description}`, final: true } : { json, headers };
+}

@@ -1,0 +1,193 @@
+import { v4 as randomId } from "uuid";
+import { readParts, toParts } from "../../protocol/content.ts";
+import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import { type Result, resultOfTask } from "../../protocol/result.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
+import type { FollowSettings } from "../settings.ts";
+import { Limit, unlessAborted } from "../timing.ts";
+import { sameStatus } from "./reconcile.ts";
+import { type Link, Tracker } from "./tracker.ts";
+import { View } from "./view.ts";
+
+type Events = AsyncGenerator<StreamResponse, void>;
+
+/**
+ * One task, followed until it ends or waits for an answer that nobody here gives. Nothing is sent before the first
+ * event or the result is asked for. The first event is the Task, or a direct Message; the others are updates.
+ */
+export interface Following extends AsyncIterable<StreamResponse> {
+  /** Known from the first event on. With it, `follow` picks the task up again from anywhere. */
+  readonly taskId: string | undefined;
+  /** The fold of the events so far. */
+  readonly task: Task | undefined;
+  /** Reads the events that are left. A task that failed is a result like any other, and is not thrown. */
+  result(): Promise<Result>;
+  /** Stops following, as leaving a `for await` does. The task goes on. */
+  stop(): void;
+  /** Asks the agent to cancel the task, and resolves to its answer. Following goes on, and sees the task end. */
+  cancel(reason?: string): Promise<Result>;
+}
+
+export interface FollowLink extends Link {
+  closed: AbortSignal;
+  cancelTask(id: string, reason: string | undefined): Promise<Task>;
+}
+
+const STOPPED = new ErrandError("STOPPED", "Following was stopped before there was a task or a reply.");
+
+export class Follower implements Following {
+  readonly #link: FollowLink;
+  readonly #settings: FollowSettings;
+  readonly #view: View;
+  readonly #events: Events;
+  readonly #stop = new AbortController();
+  /** Aborts the callback that is being waited for. */
+  #asking: Limit | undefined;
+  #canceled = false;
+  #failure: { error: unknown } | undefined;
+  #first: Promise<unknown> | undefined;
+
+  /** Starts from a message to send, or from a task's id. */
+  constructor(link: FollowLink, start: SendMessageRequest | string, settings: FollowSettings) {
+    this.#link = link;
+    this.#settings = settings;
+    this.#view = new View(typeof start === "string" ? start : start.message.taskId);
+    this.#events = this.#run(typeof start === "string" ? undefined : start);
+  }
+
+  get taskId(): string | undefined {
+    return this.#view.id;
+  }
+
+  get task(): Task | undefined {
+    return this.#view.task;
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<StreamResponse> {
+    return {
+      next: () => {
+        const next = this.#events.next();
+        this.#first ??= next;
+        return next;
+      },
+      return: () => {
+        this.stop();
+        return this.#events.return();
+      },
+    };
+  }
+
+  async result(): Promise<Result> {
+    for await (const _ of this);
+    if (this.#failure) throw this.#failure.error;
+    const { result } = this.#view;
+    if (!result) throw STOPPED;
+    return result;
+  }
+
+  stop(): void {
+    this.#stop.abort(STOPPED);
+  }
+
+  async cancel(reason?: string): Promise<Result> {
+    if (this.taskId === undefined) {
+      // A message that is on its way must be seen to arrive, or its task would be left running.
+      if (!this.#first) this.stop();
+      await (this.#first ?? this.result());
+    }
+    if (this.taskId === undefined) return this.result();
+    const task = await this.#link.cancelTask(this.taskId, reason);
+    this.#canceled = true;
+    this.#asking?.abort(new ErrandError("CANCELED", "The task was canceled."));
+    return resultOfTask(task);
+  }
+
+  async *#run(request: SendMessageRequest | undefined): Events {
+    const { signal, timeout, onTask, poll } = this.#settings;
+    const limit = new Limit(signal, this.#stop.signal, this.#link.closed).expireIn(timeout, (after) => {
+      const fate = this.taskId === undefined ? "The message may have arrived." : `The task ${this.taskId} goes on.`;
+      return new TimeoutError(`There was no result within ${after}. ${fate}`);
+    });
+    const tracker = new Tracker(this.#view, { ...this.#link, streams: this.#link.streams && !poll }, limit.signal);
+    try {
+      limit.signal.throwIfAborted();
+      for await (const event of this.#converse(tracker, request, limit.signal)) {
+        if (event.task)
+          await unlessAborted(onTask?.({ id: event.task.id, contextId: event.task.contextId }), limit.signal);
+        yield event;
+        limit.signal.throwIfAborted();
+      }
+    } catch (error) {
+      if (error === STOPPED) return;
+      this.#failure = { error };
+      throw error;
+    } finally {
+      limit.abort();
+    }
+  }
+
+  async *#converse(tracker: Tracker, request: SendMessageRequest | undefined, signal: AbortSignal): Events {
+    if (request?.message.taskId !== undefined) {
+      // To know the pause that this answers from the next one. An answer that is already there is being repeated.
+      const { history = [] } = yield* tracker.read();
+      if (!history.some(({ messageId }) => messageId === request.message.messageId)) {
+        tracker.pass();
+        yield* tracker.send(request);
+      }
+    } else if (request) {
+      yield* tracker.send(request);
+    }
+    for (;;) {
+      yield* tracker.watch();
+      const { status } = this.#view;
+      if (!status || isTerminal(status.state)) return;
+      const wantsAuth = status.state === "TASK_STATE_AUTH_REQUIRED";
+      const answer = await this.#ask(wantsAuth ? this.#settings.onAuth : this.#settings.onInput, signal);
+      const goesOn = this.#canceled || this.#settings.untilEnd || (wantsAuth && this.#settings.onAuth);
+      if (!answer && !goesOn) return;
+      tracker.pass();
+      if (!answer) continue;
+      try {
+        yield* tracker.send({
+          message: answer,
+          configuration: compact({ acceptedOutputModes: request?.configuration?.acceptedOutputModes }),
+        });
+      } catch (error) {
+        // The question may have timed out meanwhile, or been answered elsewhere. Then the events say what happened.
+        const refused = error instanceof A2AError && ["UNSUPPORTED_OPERATION", "INVALID_PARAMS"].includes(error.code);
+        if (!refused || sameStatus(status, (yield* tracker.read()).status)) throw error;
+      }
+    }
+  }
+
+  async #ask(callback: FollowSettings["onInput"], signal: AbortSignal): Promise<Message | undefined> {
+    const { task } = this;
+    if (!callback || !task || this.#canceled) return undefined;
+    const asking = new Limit(signal);
+    this.#asking = asking;
+    const { parts = [], metadata } = task.status.message ?? {};
+    try {
+      const content = await unlessAborted(
+        callback({ ...readParts(parts), task, signal: asking.signal }),
+        asking.signal,
+      );
+      if (content == null) return undefined;
+      return compact({
+        messageId: randomId(),
+        taskId: task.id,
+        contextId: task.contextId || undefined,
+        role: "ROLE_USER",
+        parts: toParts(content, "The answer", DEFAULT_LIMITS.jsonDepth),
+        metadata: metadata?.questionId === undefined ? undefined : { questionId: metadata.questionId },
+      });
+    } catch (error) {
+      if (this.#canceled && !signal.aborted) return undefined;
+      throw error;
+    } finally {
+      asking.release();
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { compact, isObject } from "../../protocol/json.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { Artifact, Part, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
+
+export function equalJson(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, at) => equalJson(item, b[at]));
+  if (!isObject(a) || !isObject(b)) return a === b;
+  return Object.keys({ ...a, ...b }).every((key) => equalJson(a[key], b[key]));
+}
+
+/** Some servers stamp a status only when they store it, so a time counts only where both have one. */
+export function sameStatus(a: TaskStatus, b: TaskStatus): boolean {
+  const sameTime =
+    !a.timestamp || !b.timestamp || Date.parse(a.timestamp) === Date.parse(b.timestamp) || a.timestamp === b.timestamp;
+  return (
+    sameTime &&
+    a.state === b.state &&
+    a.message?.messageId === b.message?.messageId &&
+    equalJson(a.message?.parts, b.message?.parts)
+  );
+}
+
+/** The events that turn what the caller has `seen` into the agent's `snapshot`, with no chunk in them twice. */
+export function reconcile(seen: Task, snapshot: Task): StreamResponse[] {
+  const { id: taskId, contextId, status } = snapshot;
+  const ended = isTerminal(status.state);
+  const left = new Map(seen.artifacts?.map((artifact) => [artifact.artifactId, artifact]));
+  const events: StreamResponse[] = [];
+  for (const artifact of snapshot.artifacts ?? []) {
+    const change = difference(left.get(artifact.artifactId), artifact);
+    left.delete(artifact.artifactId);
+    if (change) events.push({ artifactUpdate: { taskId, contextId, ...change, lastChunk: ended } });
+  }
+  // An agent need not store its artifacts, so one that is missing counts as withdrawn only if the task went wrong.
+  const discarded = ended && status.state !== "TASK_STATE_COMPLETED" ? [...left.keys()] : [];
+  if (!sameStatus(seen.status, status)) {
+    const metadata = discarded.length > 0 ? { discardedArtifacts: discarded } : undefined;
+    events.push({ statusUpdate: compact({ taskId, contextId, status, metadata }) });
+  }
+  return events;
+}
+
+function difference(seen: Artifact | undefined, now: Artifact): { artifact: Artifact; append: boolean } | undefined {
+  const rest = seen && remainder(seen.parts, now.parts);
+  if (!seen || !rest) return { artifact: now, append: false };
+  if (rest.length > 0) return { artifact: { ...now, parts: rest }, append: true };
+  const sameMetadata = now.metadata === undefined || equalJson(seen.metadata, now.metadata);
+  return sameMetadata ? undefined : { artifact: { ...now, parts: [{ text: "" }] }, append: true };
+}
+
+/** What follows `seen` in `now`, if `now` starts with it. Text is compared as a run: servers join chunks as they like. */
+function remainder(seen: readonly Part[], now: readonly Part[]): Part[] | undefined {
+  const parts = now.filter(({ text }) => text !== "");
+  let index = 0;
+  let offset = 0;
+  for (const part of seen) {
+    if (part.text === undefined) {
+      if (offset > 0 || !equalJson(part, parts[index++])) return undefined;
+      continue;
+    }
+    for (let matched = 0; matched < part.text.length; ) {
+      const text = parts[index]?.text;
+      if (text === undefined) return undefined;
+      const length = Math.min(part.text.length - matched, text.length - offset);
+      if (!text.startsWith(part.text.slice(matched, matched + length), offset)) return undefined;
+      matched += length;
+      offset += length;
+      if (offset === text.length) [index, offset] = [index + 1, 0];
+    }
+  }
+  return parts
+    .slice(index)
+    .map((part, at) => (at === 0 && offset > 0 ? { ...part, text: part.text?.slice(offset) } : part));
+}

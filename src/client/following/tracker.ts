@@ -1,0 +1,197 @@
+import { A2AError } from "../../protocol/errors.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import type { SendMessageRequest, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
+import type { Channel, Received } from "../channel.ts";
+import { backoff, inDoubt, isTransient, mayHaveArrived, Retries } from "../retry.ts";
+import { sleep } from "../timing.ts";
+import { sameStatus } from "./reconcile.ts";
+import type { View } from "./view.ts";
+
+type Events = AsyncGenerator<StreamResponse, void>;
+
+export interface Link {
+  channel: Channel;
+  streams: boolean;
+  /** A send that may have arrived can be made again. */
+  repeatsSends: boolean;
+}
+
+/** Keeps a view up with its task, whatever the network does. */
+export class Tracker {
+  readonly #view: View;
+  readonly #channel: Channel;
+  readonly #repeatsSends: boolean;
+  readonly #signal: AbortSignal;
+  readonly #retries: Retries;
+  #streams: boolean;
+  #lastEventId: string | undefined;
+  /** Counts what has been yielded, to tell a stream or a poll that brought nothing. */
+  #progress = 0;
+  /** A pause that has been dealt with. Some agents still show it for a moment after the answer. */
+  #passed: TaskStatus | undefined;
+  /** A stream was joined with no cursor, so its snapshot and its events may overlap or leave a gap. */
+  #unverified = false;
+
+  constructor(view: View, { channel, streams, repeatsSends }: Link, signal: AbortSignal) {
+    this.#view = view;
+    this.#channel = channel;
+    this.#streams = streams;
+    this.#repeatsSends = repeatsSends;
+    this.#signal = signal;
+    this.#retries = new Retries(channel.settings, signal);
+  }
+
+  /** The task has ended or waits for its caller, or there was a direct reply. */
+  get atRest(): boolean {
+    const { status, message } = this.#view;
+    if (!status) return message !== undefined;
+    return isTerminal(status.state) || (isInterrupted(status.state) && !this.#passed);
+  }
+
+  /** Makes the present pause one to follow past. */
+  pass(): void {
+    this.#passed = this.#view.status;
+  }
+
+  /** Sends the message once, as far as the agent is concerned, and reads on for as long as that response lasts. */
+  async *send(request: SendMessageRequest): Events {
+    const { messageId, taskId } = request.message;
+    let doubtful = false;
+    for (;;) {
+      let acknowledged = false;
+      try {
+        for await (const received of this.#openSend(request)) {
+          acknowledged = true;
+          yield* this.#receive(received);
+          if (this.atRest) break;
+        }
+        return;
+      } catch (error) {
+        this.#signal.throwIfAborted();
+        if (acknowledged && isTransient(error)) return;
+        if (!acknowledged && this.#streams && taskId === undefined && deniesStreaming(error)) {
+          this.#streams = false;
+          continue;
+        }
+        if (isTransient(error) && mayHaveArrived(error)) {
+          doubtful = true;
+          if (!this.#repeatsSends) {
+            // An answer leaves a trace that can be looked for. A first message leaves none that we could find.
+            const task = taskId === undefined ? undefined : yield* this.read();
+            if (task?.history?.some((message) => message.messageId === messageId) || (task && !this.#passed)) return;
+            throw inDoubt(error);
+          }
+        }
+        await this.#retries.after(error, doubtful || taskId !== undefined);
+      }
+    }
+  }
+
+  /** Reads the task once, and resolves to it. */
+  async *read(): AsyncGenerator<StreamResponse, Task> {
+    const task = await this.#fetch();
+    // The view is now ahead of the cursor, and the events after it would be news a second time.
+    this.#lastEventId = undefined;
+    yield* this.#take({ task });
+    return task;
+  }
+
+  /** Follows until the task is at rest. */
+  async *watch(): Events {
+    for (let quiet = 0; !this.atRest; ) {
+      const before = this.#progress;
+      try {
+        if (this.#streams) yield* this.#subscribe();
+        // The stream was refused, or closed early. Either is what an agent does once the task has ended.
+        if (!this.atRest) yield* this.read();
+      } catch (error) {
+        await this.#retries.after(error, this.#view.status !== undefined);
+        continue;
+      }
+      quiet = this.#progress > before ? 0 : quiet + 1;
+      if (!this.atRest) await sleep(backoff(this.#channel.settings, quiet), this.#signal);
+    }
+    if (this.#unverified) yield* this.#verify();
+  }
+
+  async *#openSend(request: SendMessageRequest): AsyncGenerator<Received<StreamResponse>> {
+    if (this.#streams) return yield* this.#channel.open("SendStreamingMessage", request, this.#signal);
+    // The id comes at once this way, and no connection has to last as long as the work.
+    const configuration = { ...request.configuration, returnImmediately: true };
+    yield { value: await this.#channel.call("SendMessage", { ...request, configuration }, this.#signal) };
+  }
+
+  async *#subscribe(): Events {
+    const cursor = this.#lastEventId;
+    let first = true;
+    let replaysFrom: number | undefined;
+    try {
+      for await (const received of this.#channel.open("SubscribeToTask", { id: this.#id }, this.#signal, cursor)) {
+        const { value, id } = received;
+        if (first) {
+          this.#unverified = !(value.task && id !== undefined && id === cursor) || this.#unverified;
+          // With no snapshot first it is plain SSE, where a server may start further back than it was asked to.
+          if (!value.task) replaysFrom = Number(cursor);
+          first = false;
+        }
+        if (replaysFrom !== undefined && Number(id) <= replaysFrom) continue;
+        yield* this.#receive(received);
+        if (this.atRest) return;
+      }
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      if (!(error instanceof A2AError) || isTransient(error)) throw error;
+      // GetTask comes next, and gives the error again if it is about the task or the caller.
+      if (!first && error.code === "INVALID_AGENT_RESPONSE") throw error;
+    }
+  }
+
+  /** The stored task is the authority, unless it is still behind its own stream. */
+  async *#verify(): Events {
+    this.#unverified = false;
+    const task = await this.#fetch().catch((error: unknown) => {
+      // An agent may forget a task as soon as it ends, and then what the stream said is all there is.
+      if (error instanceof A2AError && !isTransient(error)) return undefined;
+      throw error;
+    });
+    const { status } = this.#view;
+    if (status && task?.status.state === status.state) yield* this.#take({ task: { ...task, status } });
+  }
+
+  async #fetch(): Promise<Task> {
+    for (;;) {
+      try {
+        const task = await this.#channel.call("GetTask", { id: this.#id }, this.#signal);
+        this.#retries.reset();
+        return task;
+      } catch (error) {
+        await this.#retries.after(error, this.#view.status !== undefined);
+      }
+    }
+  }
+
+  *#receive({ value, id }: Received<StreamResponse>): Generator<StreamResponse> {
+    this.#retries.reset();
+    // A cursor holds only while every event has one that can be sent back.
+    this.#lastEventId = id !== undefined && /^[!-~]+$/.test(id) ? id : undefined;
+    // An update is news even if it reads like the pause before it: the agent has asked again.
+    if (value.statusUpdate) this.#passed = undefined;
+    yield* this.#take(value);
+  }
+
+  *#take(event: StreamResponse): Generator<StreamResponse> {
+    if (event.task && this.#passed && !sameStatus(this.#passed, event.task.status)) this.#passed = undefined;
+    for (const news of this.#view.take(event)) {
+      this.#progress++;
+      yield news;
+    }
+  }
+
+  get #id(): string {
+    return this.#view.id ?? "";
+  }
+}
+
+function deniesStreaming(error: unknown): boolean {
+  return error instanceof A2AError && (error.code === "UNSUPPORTED_OPERATION" || error.code === "METHOD_NOT_FOUND");
+}

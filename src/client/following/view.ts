@@ -1,0 +1,70 @@
+import { TaskFold } from "../../protocol/fold.ts";
+import { quote } from "../../protocol/json.ts";
+import { type Result, resultOfReply, resultOfTask } from "../../protocol/result.ts";
+import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
+import { invalidResponse } from "../transports/transport.ts";
+import { reconcile } from "./reconcile.ts";
+
+/** What the caller has been shown of one task, or of a direct reply. */
+export class View {
+  id: string | undefined;
+  contextId = "";
+  status: TaskStatus | undefined;
+  message: Message | undefined;
+  #fold: TaskFold | undefined;
+
+  constructor(id: string | undefined) {
+    this.id = id;
+  }
+
+  get task(): Task | undefined {
+    return this.#fold?.task;
+  }
+
+  get result(): Result | undefined {
+    const { task, message } = this;
+    return task ? resultOfTask(task, message) : message && resultOfReply(message);
+  }
+
+  /**
+   * Takes in what the agent sent, and yields what is new in it. Each event is folded just before it is yielded.
+   * Only the first Task is passed on as it is; a later one becomes the updates that lead to it.
+   */
+  *take(event: StreamResponse): Generator<StreamResponse> {
+    const { task, message } = event;
+    const update = event.statusUpdate ?? event.artifactUpdate;
+    if (message) {
+      this.message = message;
+      yield event;
+    } else if (update) {
+      // Older agents begin a stream with an update.
+      const { taskId: id, contextId } = update;
+      this.#checkId(id);
+      if (!this.#fold) yield* this.take({ task: { id, contextId, status: { state: "TASK_STATE_SUBMITTED" } } });
+      yield this.#apply(event);
+    } else if (task) {
+      this.#checkId(task.id);
+      const seen = this.task;
+      if (seen) {
+        const history = task.history ?? seen.history;
+        this.#fold = new TaskFold({ ...task, history, status: seen.status, artifacts: seen.artifacts });
+        for (const step of reconcile(seen, task)) yield this.#apply(step);
+        return;
+      }
+      this.#fold = new TaskFold(task);
+      Object.assign(this, { id: task.id, contextId: task.contextId, status: task.status });
+      yield event;
+    }
+  }
+
+  #apply(event: StreamResponse): StreamResponse {
+    this.#fold?.apply(event);
+    this.status = event.statusUpdate?.status ?? this.status;
+    return event;
+  }
+
+  #checkId(id: string): void {
+    if (this.id === undefined || id === this.id) return;
+    throw invalidResponse(`The agent was asked about the task ${quote(this.id)}, and answered about ${quote(id)}.`);
+  }
+}

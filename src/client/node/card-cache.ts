@@ -1,0 +1,51 @@
+import CachePolicy from "http-cache-semantics";
+import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import type { Fetch } from "../options.ts";
+
+const MOST_CARDS = 100;
+
+/** By version and URL, the one used last at the end. */
+const cache = new Map<string, { policy: CachePolicy; body: Uint8Array }>();
+
+/** Keeps cards for as long as their HTTP headers allow, and then asks whether they have changed (§8.6). */
+export function cachingFetch(fetch: Fetch): Fetch {
+  return async (url, init) => {
+    const request = { url, method: "GET", headers: init.headers as Record<string, string> };
+    const key = `${request.headers["a2a-version"]} ${url}`;
+    const kept = cache.get(key);
+    const keep = (policy: CachePolicy, body: Uint8Array): void => {
+      cache.delete(key);
+      if (policy.storable()) cache.set(key, { policy, body });
+      const [oldest = ""] = cache.keys();
+      if (cache.size > MOST_CARDS) cache.delete(oldest);
+    };
+    const answer = (policy: CachePolicy, body: Uint8Array): Response => {
+      keep(policy, body);
+      return new Response(body, { headers: policy.responseHeaders() as Record<string, string> });
+    };
+    if (kept?.policy.satisfiesWithoutRevalidation(request)) return answer(kept.policy, kept.body);
+
+    const headers = (kept?.policy.revalidationHeaders(request) ?? request.headers) as Record<string, string>;
+    const response = await fetch(url, { ...init, headers });
+    const head = { status: response.status, headers: Object.fromEntries(response.headers) };
+    if (kept && response.status === 304)
+      return answer(kept.policy.revalidatedPolicy({ ...request, headers }, head).policy, kept.body);
+    cache.delete(key);
+    if (response.status !== 200 || !response.body) return response;
+
+    // A copy is taken as the caller reads, so that the caller's limit on size holds here too.
+    const chunks: Uint8Array[] = [];
+    const policy = new CachePolicy(request, head, { shared: false, cacheHeuristic: 0 });
+    const copying = new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, controller) {
+        chunks.push(chunk);
+        controller.enqueue(chunk);
+      },
+      flush() {
+        const body = Buffer.concat(chunks);
+        if (body.length <= DEFAULT_LIMITS.cardBytes) keep(policy, body);
+      },
+    });
+    return new Response(response.body.pipeThrough(copying), { headers: response.headers });
+  };
+}

@@ -1,0 +1,82 @@
+/** Signals and timers, with only what a browser has too. */
+import { formatDuration } from "../protocol/duration.ts";
+import { TimeoutError } from "../protocol/errors.ts";
+
+/** Timers fire at once when given more than this. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** A signal that aborts with any of its parents, and at a deadline that can be moved. */
+export class Limit {
+  readonly #controller = new AbortController();
+  readonly #parents: AbortSignal[];
+  readonly #follow = (event: Event): void => this.abort((event.target as AbortSignal).reason);
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(...parents: (AbortSignal | undefined)[]) {
+    this.#parents = parents.filter((parent) => parent !== undefined);
+    for (const parent of this.#parents) parent.addEventListener("abort", this.#follow);
+    const aborted = this.#parents.find((parent) => parent.aborted);
+    if (aborted) this.abort(aborted.reason);
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Replaces the deadline. With no `ms` there is none. */
+  expireIn(ms: number | undefined, reason: (after: string) => Error): this {
+    clearTimeout(this.#timer);
+    if (ms !== undefined)
+      this.#timer = setTimeout(() => this.abort(reason(formatDuration(ms))), Math.min(ms, LONGEST_TIMER));
+    return this;
+  }
+
+  pause(): void {
+    clearTimeout(this.#timer);
+  }
+
+  abort(reason?: unknown): void {
+    this.release();
+    this.#controller.abort(reason);
+  }
+
+  /** Lets go of the timer and the parents. */
+  release(): void {
+    this.pause();
+    for (const parent of this.#parents) parent.removeEventListener("abort", this.#follow);
+  }
+}
+
+export function overallTimeout(after: string): TimeoutError {
+  return new TimeoutError(`The call did not end within ${after}.`);
+}
+
+/** Settles like `work`, or rejects with the signal's reason if that aborts first. */
+export function unlessAborted<Value>(work: Value | Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    signal.addEventListener("abort", giveUp);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", giveUp));
+  });
+}
+
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const giveUp = (): void => {
+      clearTimeout(timer);
+      reject(signal.reason);
+    };
+    const timer = setTimeout(
+      () => {
+        signal.removeEventListener("abort", giveUp);
+        resolve();
+      },
+      Math.min(ms, LONGEST_TIMER),
+    );
+    signal.addEventListener("abort", giveUp, { once: true });
+  });
+}

@@ -1,0 +1,56 @@
+/** What JSON-RPC and HTTP+JSON share: a request goes out, and one JSON value or a stream of them comes back. */
+
+import { quote } from "../../protocol/json.ts";
+import type { Fetch } from "../options.ts";
+import type { Tap } from "../tap.ts";
+import { type HttpRequest, type HttpResponse, send } from "./http.ts";
+import { fromHttp } from "./remote-errors.ts";
+import { type Attempt, type Frame, invalidResponse } from "./transport.ts";
+
+export interface HttpLink {
+  url: string;
+  fetch: Fetch;
+  tap: Tap;
+  maxResponseBytes: number;
+}
+
+export interface HttpFrame extends Frame {
+  response: HttpResponse;
+  /** Throws the error for JSON that is not in the binding's form. */
+  refuse(): never;
+}
+
+/** The body decides, not its declared type: agents send JSON as text/plain, and answer a stream's request with one value. */
+export async function* httpFrames(
+  link: HttpLink,
+  request: HttpRequest,
+  attempt: Attempt,
+  expected: string,
+): AsyncGenerator<HttpFrame> {
+  const response = await send(link.fetch, link.tap, request, attempt);
+  if (response.type === "text/event-stream") {
+    for await (const { id, data } of response.events(link.maxResponseBytes)) {
+      // Some servers send empty events as heartbeats.
+      if (data.trim() === "") continue;
+      const refuse = (): never => {
+        throw invalidResponse(`An event from ${response.url} is not ${expected}: ${quote(data)}.`);
+      };
+      yield { json: parse(data, refuse), id: id || undefined, response, refuse };
+    }
+    return;
+  }
+  const body = await response.text(link.maxResponseBytes);
+  const refuse = (): never => {
+    throw fromHttp(response, body, expected);
+  };
+  if (response.redirect !== undefined) refuse();
+  yield { json: body.trim() === "" ? undefined : parse(body, refuse), response, refuse };
+}
+
+function parse(text: string, refuse: () => never): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return refuse();
+  }
+}

@@ -1,0 +1,187 @@
+/** One HTTP request, with its body read within a limit and its failures named. */
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { ErrandError } from "../../protocol/errors.ts";
+import { isObject } from "../../protocol/json.ts";
+import { essence } from "../../protocol/media-types.ts";
+import { ConnectionError } from "../errors.ts";
+import type { Fetch } from "../options.ts";
+import { maskUrl, type Tap, type WireDetail } from "../tap.ts";
+import { type Attempt, invalidResponse, tooLarge } from "./transport.ts";
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  body?: string;
+}
+
+/** What each code means, for the failures that come before a request is sent. */
+const NOT_SENT: Record<string, string> = {
+  ECONNREFUSED: "nothing is listening there. Check the address, and that the agent is running",
+  EAI_AGAIN: "the lookup of its name failed",
+  EHOSTUNREACH: "there is no route to the host",
+  ENETUNREACH: "the network is down",
+  UND_ERR_CONNECT_TIMEOUT: "it did not take the connection in time",
+};
+
+export class HttpResponse {
+  readonly url: string;
+  readonly status: number;
+  readonly headers: Headers;
+  readonly #response: Response;
+  readonly #attempt: Attempt;
+  readonly #report: ((detail: WireDetail) => void) | undefined;
+
+  constructor(url: string, response: Response, attempt: Attempt, report: ((detail: WireDetail) => void) | undefined) {
+    this.url = maskUrl(url);
+    this.status = response.status;
+    this.headers = response.headers;
+    this.#response = response;
+    this.#attempt = attempt;
+    this.#report = report;
+  }
+
+  get type(): string {
+    return essence(this.headers.get("content-type") ?? "");
+  }
+
+  /** Where it redirects to, if it does. A browser hides both the place and the status. */
+  get redirect(): string | undefined {
+    if (this.#response.type === "opaqueredirect") return "another address";
+    const location = this.status >= 300 && this.status < 400 ? this.headers.get("location") : null;
+    return location === null
+      ? undefined
+      : maskUrl(URL.canParse(location, this.url) ? new URL(location, this.url).href : location);
+  }
+
+  async text(
+    maxBytes: number,
+    oversize = tooLarge(`The response from ${this.url}`, maxBytes) as Error,
+  ): Promise<string> {
+    const pieces: string[] = [];
+    for await (const piece of this.#pieces(maxBytes, oversize)) pieces.push(piece);
+    return pieces.join("");
+  }
+
+  /** An event that the connection's end cuts short is dropped, as SSE prescribes. */
+  async *events(maxBytes: number): AsyncGenerator<EventSourceMessage> {
+    const ready: EventSourceMessage[] = [];
+    let oversize = false;
+    const parser = createParser({
+      maxBufferSize: maxBytes,
+      onEvent: (event) => ready.push(event),
+      onError: ({ type }) => {
+        oversize ||= type === "max-buffer-size-exceeded";
+      },
+    });
+    for await (const piece of this.#pieces(Infinity)) {
+      parser.feed(piece);
+      for (const event of ready.splice(0)) {
+        oversize ||= event.data.length > maxBytes;
+        if (event.data.length <= maxBytes) yield event;
+        else break;
+      }
+      if (oversize) throw tooLarge(`An event from ${this.url}`, maxBytes);
+    }
+  }
+
+  async *#pieces(maxBytes: number, oversize?: Error): AsyncGenerator<string> {
+    const reader = this.#response.body?.getReader();
+    const decoder = new TextDecoder("utf-8", { fatal: true });
+    // The tap gets whole lines of a stream, or a whole body, so that no secret slips through in two halves.
+    let unreported = "";
+    let error: string | undefined;
+    let bytes = 0;
+    try {
+      if (Number(this.headers.get("content-length")) > maxBytes) throw oversize;
+      for (;;) {
+        const chunk: Uint8Array | undefined = (await reader?.read().catch((cause: unknown) => this.#broken(cause)))
+          ?.value;
+        if (!chunk) return;
+        this.#attempt.alive();
+        bytes += chunk.byteLength;
+        if (bytes > maxBytes) throw oversize;
+        const piece = this.#decode(decoder, chunk);
+        if (this.#report) {
+          const lines = oversize ? 0 : piece.lastIndexOf("\n") + 1;
+          if (lines > 0) this.#report({ kind: "data", text: unreported + piece.slice(0, lines) });
+          unreported = (lines > 0 ? "" : unreported) + piece.slice(lines);
+        }
+        yield piece;
+      }
+    } catch (thrown) {
+      error = thrown instanceof Error ? thrown.message : String(thrown);
+      throw thrown;
+    } finally {
+      reader?.cancel().catch(() => {});
+      if (unreported) this.#report?.({ kind: "data", text: unreported });
+      this.#report?.({ kind: "end", error });
+    }
+  }
+
+  #decode(decoder: InstanceType<typeof TextDecoder>, chunk: Uint8Array): string {
+    try {
+      return decoder.decode(chunk, { stream: true });
+    } catch {
+      throw invalidResponse(`The response from ${this.url} (HTTP ${this.status}) is not text in UTF-8.`);
+    }
+  }
+
+  #broken(cause: unknown): never {
+    this.#attempt.signal.throwIfAborted();
+    throw new ConnectionError(`The response from ${this.url} was cut off before its end.`, {
+      mayHaveArrived: true,
+      cause,
+    });
+  }
+}
+
+/** Redirects are never followed, so that neither a credential nor a message goes where the user did not send it. */
+export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt: Attempt): Promise<HttpResponse> {
+  const { method, url, body } = request;
+  const { headers, signal } = attempt;
+  const report = tap.open({ kind: "request", ...request, headers });
+  let response: Response;
+  try {
+    response = await fetch(url, { method, body, headers, signal, redirect: "manual", credentials: "omit" });
+  } catch (cause) {
+    const error = signal.aborted
+      ? signal.reason
+      : cause instanceof ErrandError
+        ? cause
+        : unreachable(maskUrl(url), cause);
+    report?.({ kind: "end", error: error instanceof Error ? error.message : String(error) });
+    throw error;
+  }
+  report?.({ kind: "response", status: response.status, headers: Object.fromEntries(response.headers) });
+  return new HttpResponse(url, response, attempt, report);
+}
+
+function unreachable(url: string, cause: unknown): ConnectionError {
+  let root = cause;
+  while (root instanceof Error && root.cause instanceof Error) root = root.cause;
+  const code = isObject(root) ? String(root.code ?? "") : "";
+  const said = root instanceof Error ? (root.message.split("\n", 1)[0] ?? "") : String(root);
+  const fail = (why: string, transient: boolean): ConnectionError =>
+    new ConnectionError(`Cannot reach ${url}: ${why}.`, { mayHaveArrived: false, transient, cause });
+
+  if (NOT_SENT[code]) return fail(NOT_SENT[code], true);
+  if (code === "ENOTFOUND") return fail("there is no host of that name. Check its spelling", false);
+  if (said === "bad port") return fail("fetch does not use that port, which belongs to another protocol", false);
+  if (said.startsWith("Proxy response")) return fail(`the proxy refused (${said})`, false);
+  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) return fail("it does not speak TLS. Try http://", false);
+  if (/CERT|SSL|TLS|SIGNATURE|ISSUER/.test(code)) {
+    return fail(
+      `TLS failed (${code}). Give the authority that signed its certificate, or the client certificate that it wants`,
+      false,
+    );
+  }
+  if (code.startsWith("HPE_") || said.includes("does not match the HTTP/1.1 protocol")) {
+    return fail("what answers there does not speak HTTP/1.1. It may be a gRPC port, or want https://", false);
+  }
+  // A browser gives no cause at all.
+  const hint = root === cause ? " In a browser, the agent must also allow this page's origin (CORS)." : "";
+  return new ConnectionError(`The connection to ${url} broke before an answer came (${said}).${hint}`, {
+    mayHaveArrived: true,
+    cause,
+  });
+}

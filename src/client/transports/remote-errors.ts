@@ -1,0 +1,104 @@
+/** From an agent's error, in any binding's form, to an `A2AError`. */
+import { A2AError, type A2AErrorCode, ERROR_MAPPING } from "../../protocol/errors.ts";
+import { type FieldViolation, isObject, quote } from "../../protocol/json.ts";
+import { BAD_REQUEST, ERROR_INFO } from "../../protocol/wire-errors.ts";
+import type { HttpResponse } from "./http.ts";
+
+const LONGEST_MESSAGE = 2000;
+const CODES = Object.keys(ERROR_MAPPING) as A2AErrorCode[];
+
+/** What a status means whatever the body says, as it may come from a proxy. */
+const BY_STATUS: Record<number, A2AErrorCode> = {
+  401: "UNAUTHENTICATED",
+  403: "PERMISSION_DENIED",
+  407: "PERMISSION_DENIED",
+  408: "UNAVAILABLE",
+  413: "REQUEST_TOO_LARGE",
+  429: "RATE_LIMITED",
+  502: "UNAVAILABLE",
+  503: "UNAVAILABLE",
+  504: "UNAVAILABLE",
+};
+
+export interface Said {
+  message: unknown;
+  /** `google.rpc` details as JSON. */
+  details: unknown;
+  /** What the binding's own code means, for when no `ErrorInfo` has a known reason. */
+  fallback: A2AErrorCode;
+  retryAfter?: number;
+}
+
+export function remoteError({ message, details, fallback, retryAfter }: Said): A2AError {
+  const all = (Array.isArray(details) ? details : [details]).filter(isObject);
+  const info = all.find((detail) => detail["@type"] === ERROR_INFO);
+  const fields: unknown = all.find((detail) => detail["@type"] === BAD_REQUEST)?.fieldViolations;
+  const violations = (Array.isArray(fields) ? fields : [])
+    .filter(isObject)
+    .map(({ field, description }): FieldViolation => ({ field: plain(field), description: plain(description) }));
+  const metadata = Object.entries(isObject(info?.metadata) ? info.metadata : {}).map(([key, value]) => [
+    key,
+    plain(value),
+  ]);
+  const code = CODES.find((known) => known === info?.reason) ?? fallback;
+  const text = plain(message) || `The agent answered with ${code}, and gave no reason.`;
+  return new A2AError(code, text, { violations, metadata: Object.fromEntries(metadata), retryAfter });
+}
+
+function plain(value: unknown): string {
+  return typeof value === "string" ? value.slice(0, LONGEST_MESSAGE) : "";
+}
+
+export function fromJsonRpc(error: Record<string, unknown>, response: HttpResponse): A2AError {
+  const known = CODES.find(
+    (code) => ERROR_MAPPING[code].jsonRpc === error.code && !("transport" in ERROR_MAPPING[code]),
+  );
+  const fallback = BY_STATUS[response.status] ?? known ?? "INTERNAL_ERROR";
+  return remoteError({ message: error.message, details: error.data, fallback, retryAfter: retryAfterOf(response) });
+}
+
+/** `ofTask` says that the path named a task, so that a bare 404 is about it. */
+export function fromRest(error: Record<string, unknown>, response: HttpResponse, ofTask: boolean): A2AError {
+  // In a stream the response's own status is 200.
+  const status = response.status < 300 && typeof error.code === "number" ? error.code : response.status;
+  const fallback = status === 404 && ofTask ? "TASK_NOT_FOUND" : codeOfStatus(status);
+  return remoteError({ message: error.message, details: error.details, fallback, retryAfter: retryAfterOf(response) });
+}
+
+/** For a response that is not in the protocol's form at all. */
+export function fromHttp(response: HttpResponse, body: string, expected: string): A2AError {
+  const { url, status, redirect } = response;
+  const start = `${url} answered HTTP ${status}`;
+  if (redirect !== undefined) {
+    const message = `${url} redirects to ${redirect}. Redirects are not followed: the card must give the final address.`;
+    return new A2AError("INVALID_AGENT_RESPONSE", message);
+  }
+  const message = `${start} with ${describeBody(response, body)}, not ${expected}.`;
+  const fix =
+    status === 401 || status === 403
+      ? "Check the credentials."
+      : "Check the address in the card, and any proxy on the way.";
+  const code = BY_STATUS[status] ?? (status === 405 ? "METHOD_NOT_FOUND" : "INVALID_AGENT_RESPONSE");
+  return new A2AError(code, `${message} ${fix}`, { retryAfter: retryAfterOf(response) });
+}
+
+export function describeBody({ type }: HttpResponse, body: string): string {
+  if (body.trim() === "") return "an empty body";
+  if (type !== "text/html" && !body.trimStart().startsWith("<"))
+    return `${type || "a body of no type"} (${quote(body.trim())})`;
+  const title = /<title>([^<]+)/i.exec(body.slice(0, 10_000))?.[1]?.trim();
+  return title ? `an HTML page titled ${quote(title)}` : "an HTML page";
+}
+
+export function codeOfStatus(status: number): A2AErrorCode {
+  if (status === 404 || status === 405) return "METHOD_NOT_FOUND";
+  if (status === 415) return "CONTENT_TYPE_NOT_SUPPORTED";
+  return BY_STATUS[status] ?? (status >= 400 && status < 500 ? "INVALID_PARAMS" : "INTERNAL_ERROR");
+}
+
+/** In milliseconds, from seconds or from a date. */
+export function retryAfterOf({ headers }: HttpResponse): number | undefined {
+  const value = headers.get("retry-after")?.trim() ?? "";
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}

@@ -1,0 +1,38 @@
+import { A2AError } from "../../protocol/errors.ts";
+import type { Method } from "../../protocol/methods.ts";
+
+/** One attempt of one call. */
+export interface Attempt {
+  /** By their lower-case names. */
+  headers: Record<string, string>;
+  signal: AbortSignal;
+  /** Called whenever bytes arrive, heartbeats included. */
+  alive(): void;
+}
+
+/** One response, or one event of a stream: 1.0 JSON that is not yet checked. */
+export interface Frame {
+  json: unknown;
+  id?: string;
+}
+
+/** One binding. It tries once, and throws `A2AError` for what the agent says and `ConnectionError` for its silence. */
+export interface Transport {
+  exchange(method: Method, request: object, attempt: Attempt): AsyncIterable<Frame>;
+  close?(): void;
+}
+
+export function isStreaming(method: Method): boolean {
+  return method === "SendStreamingMessage" || method === "SubscribeToTask";
+}
+
+export function invalidResponse(problem: string): A2AError {
+  return new A2AError("INVALID_AGENT_RESPONSE", problem);
+}
+
+export function tooLarge(what: string, maxBytes: number): A2AError {
+  const size = maxBytes % 2 ** 20 === 0 ? `${maxBytes / 2 ** 20} MiB` : `${maxBytes} bytes`;
+  return invalidResponse(
+    `${what} is over the limit of ${size}. If it is meant to be that large, raise maxResponseBytes.`,
+  );
+}

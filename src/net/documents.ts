@@ -1,0 +1,20 @@
+import { readFile, stat } from "node:fs/promises";
+import { parseDocument } from "yaml";
+
+/** A YAML or JSON file that a user wrote. An error's message completes "Cannot read the file: …". */
+export async function readDocument(path: string, maxBytes = 1024 * 1024): Promise<unknown> {
+  if ((await stat(path)).size > maxBytes) throw new Error(`it is over the limit of ${maxBytes / 2 ** 20} MiB`);
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  try {
+    // The parser does not end a line at a lone CR, so a comment would swallow every setting after it.
+    const document = parseDocument(text.replace(/\r\n?/g, "\n"));
+    // A warning means that a value was not read as it was written.
+    const [problem] = [...document.errors, ...document.warnings];
+    if (problem) throw problem;
+    return document.toJS();
+  } catch (error) {
+    // What follows a colon quotes the file, which may hold tokens.
+    const [first = ""] = (error as Error).message.split("\n", 1);
+    throw new Error(first.replace(/:.*?( at line \d+, column \d+)?:?$/, "$1"));
+  }
+}
