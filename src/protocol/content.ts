@@ -39,7 +39,7 @@ export function readArtifact(parts: readonly Part[]): Contents {
 }
 
 export function toInput(message: Message): Input {
-  return { ...readParts(message.parts), message };
+  return { message, ...readParts(message.parts) };
 }
 
 /** Checks content from user code and copies it, so that a later change to the original cannot reach the store. */

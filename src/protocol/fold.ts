@@ -45,7 +45,7 @@ export class TaskFold {
 
   /** The task so far. Later events do not change what was returned. */
   get task(): Task {
-    const task: Task = { ...this.#head };
+    const task: Task = Object.assign({}, this.#head);
     if (this.#artifacts.size > 0) {
       task.artifacts = Array.from(this.#artifacts.values(), (artifact) => ({
         ...artifact,

@@ -39,6 +39,13 @@ export class EmbeddedScheduler implements Scheduler {
     this.#wakeAt(0);
   }
 
+  offer(id: string): boolean {
+    const nobodyWaits = !this.#backlog && !this.#refilling && this.#queue.size === 0;
+    if (!this.#worker || !nobodyWaits || this.#running.size >= this.#concurrency) return false;
+    void this.#run(this.#worker, id);
+    return true;
+  }
+
   enqueue(id: string): void {
     // Behind a backlog a task waits its turn in the table, or the oldest would starve. A refill passes over the
     // tasks that are running, though, so one that is ready again while its run is ending must be queued here.

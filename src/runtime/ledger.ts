@@ -28,8 +28,11 @@ export class Ledger {
   }
 
   async create(draft: Draft, receipt?: Receipt): Promise<Outcome> {
-    const outcome = await this.store.create(draft.change(), receipt);
-    if (outcome.task?.id === draft.task.id) this.#hint(outcome.task, {});
+    const { id, readyAt } = draft.task;
+    const written = this.store.create(draft.change(), receipt);
+    const running = readyAt !== undefined && this.#scheduler.offer?.(id);
+    const outcome = await written;
+    if (outcome.task?.id === id) this.#hint(outcome.task, running ? { readyAt } : {});
     return outcome;
   }
 

@@ -22,7 +22,8 @@ import type { Address, Directory } from "./directory.ts";
 import type { Settings } from "./settings.ts";
 
 /** One request as a binding has read it. */
-export interface Incoming extends Address {
+export interface Incoming {
+  address: Address;
   /** Thrown once the parameters have passed, so that a fault in those is reported first. */
   refusal?: A2AError;
   method: Method;
@@ -89,7 +90,7 @@ export class Service {
         );
       case "GetExtendedAgentCard":
         return this.#with(incoming, schemas.getExtendedAgentCardRequest, async ({ agent }) => {
-          if (agent.definition.extendedCard) return this.#directory.card(agent, incoming, true);
+          if (agent.definition.extendedCard) return this.#directory.card(agent, incoming.address, true);
           throw new A2AError(
             incoming.version === "0.3" ? "EXTENDED_AGENT_CARD_NOT_CONFIGURED" : "UNSUPPORTED_OPERATION",
             "This agent has no extended card. Its public card is all there is.",
@@ -118,7 +119,7 @@ export class Service {
   ): Promise<Outgoing> {
     const request = schemas.parseRequest(schema, incoming.params, this.#settings.limits);
     if (incoming.refusal) throw incoming.refusal;
-    const agent = this.#directory.resolve(incoming, request.tenant);
+    const agent = this.#directory.resolve(incoming.address, request.tenant);
     const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
     const result = await operate(
       { agent, caller: incoming.caller, extensions: asked, signal: incoming.signal },

@@ -8,6 +8,8 @@ export class Site {
   grpcPort: number | undefined;
   readonly #settings: Settings;
   readonly #public: URL | undefined;
+  /** Nearly every request has the same one, and the check is dear. */
+  #lastOwnHost: string | undefined;
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -50,9 +52,12 @@ export class Site {
   }
 
   /** Whether a request with this Host header was meant for a server on loopback, and not sent there by a forged name. */
-  isOwnHost(host: string | undefined): boolean {
+  isOwnHost(host: string): boolean {
+    if (host === this.#lastOwnHost) return true;
     const hostname = parseHost(host)?.hostname;
-    return hostname !== undefined && (isLoopback(hostname) || hostname === this.#public?.hostname);
+    const own = hostname !== undefined && (isLoopback(hostname) || hostname === this.#public?.hostname);
+    if (own) this.#lastOwnHost = host;
+    return own;
   }
 
   #hostname(host: string | undefined): string {

@@ -94,37 +94,45 @@ export class Intake {
 
   async #begin(call: Call, request: SendMessageRequest, receipt: Receipt | undefined): Promise<Outcome> {
     const { ledger, log } = this.#env;
-    const earlier = receipt && (await ledger.store.outcome(receipt));
+    const { agent } = call;
+    // The store knows a repeat when it is written. It is looked for sooner where that spares the agent a call.
+    const findEarlier = async (): Promise<Outcome | undefined> => receipt && ledger.store.outcome(receipt);
+    const earlier = (agent.definition.reply || agent.definition.route) && (await findEarlier());
     if (earlier) return earlier;
 
-    const { agent } = call;
     const owner = ownerOf(call);
     const resumed = agent.definition.resume ? await findResumption(ledger.store, owner, request.message) : undefined;
     const now = ledger.now();
     const id = timeOrderedId();
     const contextId = request.message.contextId ?? resumed?.contextId ?? timeOrderedId();
     const head: NewTask = {
-      ...owner,
       id,
+      agent: agent.id,
+      caller: call.caller,
       contextId,
       skill: resumed?.skill ?? agent.firstSkill,
       deadline: agent.timeout === undefined ? undefined : now + agent.timeout,
       partialArtifacts: agent.definition.partialArtifacts ?? "keep",
     };
-    const message = { ...request.message, contextId, taskId: id };
+    const message = { taskId: id, contextId, ...request.message };
     if (resumed) return ledger.create(submit(head, message, resumed.start, now, resumed.inherited), receipt);
 
     const start: Start = {
-      message: { ...request.message, contextId },
+      message: { contextId, ...request.message },
       extensions: activeExtensions(agent, call.extensions),
       acceptedOutputModes: request.configuration?.acceptedOutputModes ?? [],
       metadata: request.metadata ?? {},
       origin: id,
+      checked: undefined,
     };
     const verdict = await triage(this.#env, agent, head, start, this.#closed.signal);
     switch (verdict.kind) {
-      case "refusal":
+      case "refusal": {
+        // The agent may have changed since it took this message.
+        const taken = await findEarlier();
+        if (taken) return taken;
         throw verdict.error;
+      }
       case "reply": {
         const response: Message = { messageId: id, contextId, role: "ROLE_AGENT", parts: verdict.parts };
         return ledger.store.addReply(

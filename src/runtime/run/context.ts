@@ -11,7 +11,6 @@ import type { Transition } from "../state/draft.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
-import { operationId } from "./operation.ts";
 import { artifact, artifactHandle, wholeArtifact } from "./operations/artifact.ts";
 import { approve, ask } from "./operations/question.ts";
 import { step } from "./operations/step.ts";
@@ -22,8 +21,7 @@ export async function callAgent(definition: AgentDefinition, run: Run): Promise<
   if (!definition.run) throw new Rejected("The agent has no answer to this message.");
   const content = await definition.run(createContext(run));
   const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
-  const deliver =
-    parts && wholeArtifact(run, { artifactId: operationId(run.task.id, "result"), name: "result", parts });
+  const deliver = parts && wholeArtifact(run, { artifactId: `${run.task.id}-result`, name: "result", parts });
   return (draft) => {
     deliver?.(draft);
     finish(draft, "TASK_STATE_COMPLETED");
@@ -56,7 +54,7 @@ function createContext(run: Run): TaskContext {
   return {
     id: task.id,
     contextId: task.contextId,
-    caller: structuredClone(task.caller),
+    caller: { ...task.caller, scopes: [...task.caller.scopes] },
     skill: task.skill,
     input: readInput(start),
     extensions: start.extensions,

@@ -70,7 +70,7 @@ export class Draft {
   }
 
   record(entry: Omit<JournalEntry, "at">): void {
-    this.#journal.push({ ...entry, at: this.now });
+    this.#journal.push({ at: this.now, ...entry });
     this.task.journalLength++;
     this.task.crashes = 0;
     delete this.task.waits[entry.key];

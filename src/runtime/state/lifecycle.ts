@@ -42,7 +42,6 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
   const status = { state: "TASK_STATE_SUBMITTED", timestamp: new Date(now).toISOString() } as const;
   const artifacts = inherited?.artifacts.length ? inherited.artifacts : undefined;
   const task: TaskRecord = {
-    ...head,
     createdAt: now,
     status,
     version: 0,
@@ -56,6 +55,7 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
     openArtifacts: [],
     artifactBytes: artifacts ? Buffer.byteLength(JSON.stringify(artifacts)) : 0,
     progressCount: 0,
+    ...head,
   };
   const draft = new Draft(task, now);
   const metadata = inherited && { resumedFrom: inherited.from };

@@ -1,3 +1,5 @@
+import type { ServerResponse } from "node:http";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import { isLoopback } from "../../net/addresses.ts";
@@ -7,7 +9,7 @@ import { CARD_PATH } from "../../protocol/methods.ts";
 import type { Directory } from "../directory.ts";
 import type { Site } from "../site.ts";
 import { cardResponse } from "./card-route.ts";
-import { type Exchange, type HttpContext, jsonResponse } from "./exchange.ts";
+import { type Exchange, type HttpContext, jsonResponse, type Reply, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
 import { handleRest, restFailure } from "./rest.ts";
 
@@ -28,8 +30,11 @@ const CORS = {
 
 const OWN_PATH = /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/agent-card\.json|healthz|readyz)$/;
 
+type Env = { Bindings: { outgoing?: ServerResponse } };
+
 export interface App {
-  fetch(request: Request): Response | Promise<Response>;
+  /** Given Node's own response object, it may write to that. */
+  fetch(request: Request, outgoing?: ServerResponse): Response | Promise<Response>;
   /** Whether the path is one of Errand's, so that a host app can keep the others. */
   owns(path: string): boolean;
 }
@@ -49,59 +54,78 @@ export function createApp(
     const stripped = path.startsWith(`${prefix}/`) ? path.slice(prefix.length) : path;
     return OWN_PATH.test(stripped) ? stripped : path;
   };
-  const app = new Hono({ getPath: (request) => localPath(new URL(request.url).pathname) });
+  const app = new Hono<Env>({ getPath: (request) => localPath(new URL(request.url).pathname) });
 
-  if (settings.corsOrigins.length > 0) app.use(cors({ ...CORS, origin: settings.corsOrigins }));
+  const hasCors = settings.corsOrigins.length > 0;
+  if (hasCors) app.use(cors({ ...CORS, origin: settings.corsOrigins }));
 
   // With no token to stop it, any web page could reach a local server by pointing a name of its own at 127.0.0.1.
-  if (settings.listen && isLoopback(settings.host) && !authenticator.required && !settings.allowAnonymous) {
-    app.use(async ({ req }, next) => {
-      const host = req.header("host");
-      if (host === undefined || site.isOwnHost(host)) return next();
+  const checksHost =
+    settings.listen && isLoopback(settings.host) && !authenticator.required && !settings.allowAnonymous;
+
+  const exchangeOf = ({ req }: Context<Env>): Exchange => {
+    const host = req.header("host");
+    if (checksHost && host !== undefined && !site.isOwnHost(host)) {
       const fix = "Use localhost, or start the server with --public-url.";
       throw new A2AError("PERMISSION_DENIED", `This server does not answer to the host ${quote(host)}. ${fix}`);
-    });
-  }
-
-  const exchangeOf = ({ req }: Context): Exchange => {
+    }
     const id = req.param("agent");
     const mounted = id === undefined ? undefined : directory.find(id);
     if (id !== undefined && !mounted) {
-      throw new A2AError("METHOD_NOT_FOUND", `There is no agent ${quote(id)} here.`, {
-        metadata: { unknownAgent: id },
-      });
+      const metadata = { unknownAgent: id };
+      throw new A2AError("METHOD_NOT_FOUND", `There is no agent ${quote(id)} here.`, { metadata });
     }
-    return { request: req.raw, url: new URL(req.url), address: { mounted, host: req.header("host") } };
+    return { request: req.raw, url: new URL(req.url), address: { mounted, host } };
   };
 
+  const route =
+    (handle: (exchange: Exchange, path: string) => Reply | Promise<Reply>) =>
+    async (c: Context<Env>): Promise<Response> => {
+      const reply = await handle(exchangeOf(c), c.req.path);
+      const { outgoing } = c.env;
+      // Middleware adds its headers to a Response, and the adapter knows how to pace a stream.
+      if (!outgoing || hasCors || typeof reply.body !== "string" || c.req.method === "HEAD") return toResponse(reply);
+      outgoing
+        .writeHead(reply.status, { "content-length": Buffer.byteLength(reply.body), ...reply.headers })
+        .end(reply.body);
+      return RESPONSE_ALREADY_SENT;
+    };
+
+  const rpc = route((exchange) => handleJsonRpc(context, exchange));
+  const rest = route((exchange, path) => handleRest(context, exchange, path.replace(/^(\/agents\/[^/]+)?\/rest/, "")));
+  const card = route((exchange) => {
+    const agent = directory.resolve(exchange.address, undefined);
+    return cardResponse(context, exchange, directory.card(agent, exchange.address), startedAt);
+  });
   for (const base of ["", "/agents/:agent"]) {
-    app.on("ALL", [`${base}/rpc`, `${base}/rpc/`], (c) => handleJsonRpc(context, exchangeOf(c)));
-    app.all(`${base}/rest/*`, (c) =>
-      handleRest(context, exchangeOf(c), c.req.path.replace(/^(\/agents\/[^/]+)?\/rest/, "")),
-    );
-    app.get(`${base}${CARD_PATH}`, (c) => {
-      const exchange = exchangeOf(c);
-      const card = directory.card(directory.resolve(exchange.address, undefined), exchange.address);
-      return cardResponse(context, exchange, card, startedAt);
-    });
+    app
+      .on("ALL", [`${base}/rpc`, `${base}/rpc/`], rpc)
+      .all(`${base}/rest/*`, rest)
+      .get(`${base}${CARD_PATH}`, card);
   }
 
-  const noStore = { "cache-control": "no-store" };
-  app.get("/healthz", () => jsonResponse({ status: "ok" }, 200, noStore));
-  app.get("/readyz", () => {
-    const reason = unready();
-    return reason
-      ? jsonResponse({ status: "unavailable", reason }, 503, noStore)
-      : jsonResponse({ status: "ok" }, 200, noStore);
-  });
+  const health = (reason: string | undefined): Reply =>
+    jsonResponse(reason ? { status: "unavailable", reason } : { status: "ok" }, reason ? 503 : 200, {
+      "cache-control": "no-store",
+    });
+  app.get(
+    "/healthz",
+    route(() => health(undefined)),
+  );
+  app.get(
+    "/readyz",
+    route(() => health(unready())),
+  );
 
   app.notFound(({ req }) => {
     const where = `The agent's card is at ${prefix}${CARD_PATH}, and gives its other addresses.`;
-    return restFailure(
-      new A2AError("METHOD_NOT_FOUND", `There is nothing at ${req.method} ${quote(req.path)}. ${where}`),
-    );
+    const error = new A2AError("METHOD_NOT_FOUND", `There is nothing at ${req.method} ${quote(req.path)}. ${where}`);
+    return toResponse(restFailure(error));
   });
-  app.onError((error) => restFailure(service.explain(error)));
+  app.onError((error) => toResponse(restFailure(service.explain(error))));
 
-  return { fetch: (request) => app.fetch(request), owns: (path) => OWN_PATH.test(localPath(path)) };
+  return {
+    fetch: (request, outgoing) => app.fetch(request, { outgoing }),
+    owns: (path) => OWN_PATH.test(localPath(path)),
+  };
 }

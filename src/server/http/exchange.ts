@@ -20,6 +20,13 @@ export interface Exchange {
   address: Address;
 }
 
+/** A response as plain data. Making a `Response` is dear on Node, and most need never become one. */
+export interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: string | ReadableStream<Uint8Array> | null;
+}
+
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A service parameter: a header, or for clients that cannot set one, a query parameter (§3.6.1). */
@@ -78,8 +85,12 @@ async function readBytes(request: Request, limits: Limits): Promise<ArrayBuffer 
   }
 }
 
-export function jsonResponse(body: unknown, status: number, headers: Record<string, string>): Response {
-  return new Response(JSON.stringify(body), { status, headers: { "content-type": "application/json", ...headers } });
+export function jsonResponse(body: unknown, status: number, headers: Record<string, string>): Reply {
+  return { status, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(body) };
+}
+
+export function toResponse({ body, status, headers }: Reply): Response {
+  return new Response(body, { status, headers });
 }
 
 export function errorHeaders({ code, retryAfter }: A2AError): Record<string, string> {

@@ -6,7 +6,15 @@ import { METHOD_NAMES, METHODS, type Method, type Version } from "../../protocol
 import type { SendMessageResponse, Task } from "../../protocol/types.ts";
 import { encodeEvent, encodeTask, withV03Fields } from "../../protocol/v03/encode.ts";
 import { toJsonRpcError } from "../../protocol/wire-errors.ts";
-import { type Exchange, errorHeaders, type HttpContext, jsonResponse, readJson, serviceParameter } from "./exchange.ts";
+import {
+  type Exchange,
+  errorHeaders,
+  type HttpContext,
+  jsonResponse,
+  type Reply,
+  readJson,
+  serviceParameter,
+} from "./exchange.ts";
 import { sseResponse } from "./sse.ts";
 
 type Id = string | number | null;
@@ -17,7 +25,7 @@ const BY_NAME: Record<Version, ReadonlyMap<string | undefined, Method>> = {
 };
 const NEEDS_ID = "id must be a string or a number, as every A2A method has a response";
 
-export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Response> {
+export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Reply> {
   const { service, authenticator, settings } = context;
   const { request, address } = exchange;
   let id: Id = null;
@@ -37,7 +45,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
     const extensionsHeader = findExtensionsHeader(exchange, version);
     streamsV03 = version === "0.3" && (method === "SendStreamingMessage" || method === "SubscribeToTask");
     const outgoing = await service.handle({
-      ...address,
+      address,
       method,
       params,
       version,
@@ -64,7 +72,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
     // A 0.3 client reads nothing but SSE from these methods (§3.3.1 of 0.3).
     if (streamsV03 && !("transport" in mapping)) {
       const headers = { "content-type": "text/event-stream" };
-      return new Response(`data: ${JSON.stringify(failure(error))}\n\n`, { headers });
+      return { status: 200, headers, body: `data: ${JSON.stringify(failure(error))}\n\n` };
     }
     return jsonResponse(failure(error), "transport" in mapping ? mapping.http : 200, errorHeaders(error));
   }

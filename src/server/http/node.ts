@@ -7,6 +7,7 @@ import { A2AError } from "../../protocol/errors.ts";
 import { within } from "../../runtime/timeout.ts";
 import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
 import type { App } from "./app.ts";
+import { toResponse } from "./exchange.ts";
 import { restFailure } from "./rest.ts";
 
 /** Longer than the 60 s after which load balancers drop an idle connection, so that they never reuse a closed one. */
@@ -15,10 +16,11 @@ const KEEP_ALIVE = 75_000;
 export type NodeHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
 export function nodeHandler(app: App): NodeHandler {
-  const listener = getRequestListener(app.fetch, {
+  const listener = getRequestListener((request, { outgoing }) => app.fetch(request, outgoing as ServerResponse), {
     // The process is the user's, and so are its global Request and Response.
     overrideGlobalObjects: false,
-    errorHandler: () => restFailure(new A2AError("INVALID_REQUEST", "The request's URL or Host header is not valid.")),
+    errorHandler: () =>
+      toResponse(restFailure(new A2AError("INVALID_REQUEST", "The request's URL or Host header is not valid."))),
   });
   return (request, response, next) => {
     if (next && !app.owns(request.url?.split("?", 1)[0] ?? "")) return next();

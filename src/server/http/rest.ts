@@ -3,7 +3,15 @@ import { A2AError, ERROR_MAPPING, invalidParams } from "../../protocol/errors.ts
 import { isObject, quote } from "../../protocol/json.ts";
 import { METHOD_NAMES, METHODS, type Method } from "../../protocol/methods.ts";
 import { toRestError } from "../../protocol/wire-errors.ts";
-import { type Exchange, errorHeaders, type HttpContext, jsonResponse, readJson, serviceParameter } from "./exchange.ts";
+import {
+  type Exchange,
+  errorHeaders,
+  type HttpContext,
+  jsonResponse,
+  type Reply,
+  readJson,
+  serviceParameter,
+} from "./exchange.ts";
 import { sseResponse } from "./sse.ts";
 
 /** Every path may start with a tenant; those without one are tried first. An id ends at a colon, where a verb starts. */
@@ -16,7 +24,7 @@ const ROUTES = ["", "/{tenant}"].flatMap((start) =>
 );
 
 /** `path` is what follows `/rest`, still percent-encoded. */
-export async function handleRest(context: HttpContext, exchange: Exchange, path: string): Promise<Response> {
+export async function handleRest(context: HttpContext, exchange: Exchange, path: string): Promise<Reply> {
   const { service, authenticator, settings } = context;
   const { request, url, address } = exchange;
   const headers: Record<string, string> = { "content-type": responseType(request.headers.get("accept") ?? "") };
@@ -33,7 +41,7 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
     const given = request.method === "POST" ? ((await readJson(request, settings.limits)) ?? {}) : readQuery(url);
     if (!isObject(given)) throw invalidParams({ field: "body", description: "must be one JSON object" });
     const outgoing = await service.handle({
-      ...address,
+      address,
       method: found.method,
       params: { ...given, ...found.fields },
       version,
@@ -55,7 +63,7 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
   }
 }
 
-export function restFailure(error: A2AError, headers?: Record<string, string>): Response {
+export function restFailure(error: A2AError, headers?: Record<string, string>): Reply {
   return jsonResponse(toRestError(error), ERROR_MAPPING[error.code].http, { ...headers, ...errorHeaders(error) });
 }
 

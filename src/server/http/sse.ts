@@ -1,4 +1,5 @@
 import type { EventStream, StreamEvent } from "../../runtime/reader.ts";
+import type { Reply } from "./exchange.ts";
 
 const HEADERS = {
   "content-type": "text/event-stream",
@@ -18,7 +19,7 @@ export interface SseOptions {
 }
 
 /** Reads from `events` only as fast as the caller takes them, so a slow one just falls behind in the log. */
-export function sseResponse(events: EventStream, { headers, heartbeat, data, error }: SseOptions): Response {
+export function sseResponse(events: EventStream, { headers, heartbeat, data, error }: SseOptions): Reply {
   const encoder = new TextEncoder();
   const frame = (event: StreamEvent): string =>
     `${event.seq === undefined ? "" : `id: ${event.seq}\n`}data: ${JSON.stringify(data(event))}\n\n`;
@@ -51,5 +52,5 @@ export function sseResponse(events: EventStream, { headers, heartbeat, data, err
       void events.return();
     },
   });
-  return new Response(body, { headers: { ...HEADERS, ...headers } });
+  return { status: 200, headers: { ...HEADERS, ...headers }, body };
 }

@@ -16,7 +16,7 @@ export class GroupCommit {
   #queue: { write: Write; reject: (error: unknown) => void }[] = [];
   #failedAt = -Infinity;
 
-  /** `onFailure` hears of the first failure in a row of them. */
+  /** `onFailure` hears of each transaction that was rolled back, before it counts against `healthy`. */
   constructor(database: Database, onFailure: (error: unknown) => void) {
     this.#database = database;
     this.#onFailure = onFailure;
@@ -53,7 +53,7 @@ export class GroupCommit {
       const committed = this.#database.transaction(() => batch.map(({ write }) => write()));
       for (const settle of committed) settle();
     } catch (cause) {
-      if (this.healthy) this.#onFailure(cause);
+      this.#onFailure(cause);
       this.#failedAt = performance.now();
       const error = unavailable(
         "The server cannot write to its store at the moment, and kept nothing of this request.",

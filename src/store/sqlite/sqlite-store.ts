@@ -1,11 +1,12 @@
-import { isInterrupted } from "../../protocol/states.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
 import type { Change, Outcome, Receipt, Store, TaskQuery } from "../store.ts";
 import { Watchers } from "../watchers.ts";
+import { contextColumns, fromJson, isTurn, ownerColumns, stateColumns, toJson } from "./columns.ts";
 import { Database, type SqlValue } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
+import { YoungTasks } from "./young-tasks.ts";
 
 /** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
 const PAGE_EVENTS = 512;
@@ -20,12 +21,15 @@ export class SqliteStore implements Store {
   readonly #db: Database;
   readonly #commits: GroupCommit;
   readonly #watchers = new Watchers();
+  readonly #young = new YoungTasks();
 
   constructor(path: string, log: Logger) {
     this.#db = new Database(path);
-    this.#commits = new GroupCommit(this.#db, (error) =>
-      log.error({ store: path, error: describeError(error) }, "Cannot write to the store; is the disk full?"),
-    );
+    this.#commits = new GroupCommit(this.#db, (error) => {
+      this.#young.clear();
+      if (this.healthy)
+        log.error({ store: path, error: describeError(error) }, "Cannot write to the store; is the disk full?");
+    });
   }
 
   get healthy(): boolean {
@@ -35,15 +39,17 @@ export class SqliteStore implements Store {
   create(change: Change, receipt?: Receipt): Promise<Outcome> {
     return this.#write(receipt, () => {
       const { task } = change;
+      const record = JSON.stringify(task);
       this.#db.run(
         `INSERT INTO tasks (id, agent, tenant, subject, context_id, state, status_at, ready_at, wake_at, finished_at, held, record)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         task.id,
         ...contextColumns(task, task.contextId),
         ...stateColumns(task),
-        JSON.stringify(task),
+        record,
       );
-      return this.#append(change, receipt);
+      this.#young.begin(task.id);
+      return this.#append(change, record, receipt);
     });
   }
 
@@ -79,7 +85,7 @@ export class SqliteStore implements Store {
           id,
         );
       }
-      return this.#append(change, receipt);
+      return this.#append(change, record, receipt);
     });
   }
 
@@ -113,6 +119,7 @@ export class SqliteStore implements Store {
           now,
         ),
       ];
+      if (deleted[0]) this.#young.clear();
       return () => deleted.includes(PRUNE_BATCH);
     });
   }
@@ -130,6 +137,8 @@ export class SqliteStore implements Store {
   }
 
   async events(id: string, after: number, upTo: number): Promise<LogEvent[]> {
+    const young = this.#young.get(id);
+    if (young) return young.events.slice(after, upTo).map(fromJson<LogEvent>);
     const range = "FROM events WHERE task_id = ? AND seq > ? AND seq <= ? ORDER BY seq";
     // `octet_length` reads a row's header alone, so the page is cut before any large body is loaded.
     const sizes = this.#db.all<{ bytes: number }>(
@@ -157,6 +166,8 @@ export class SqliteStore implements Store {
   }
 
   async journal(id: string): Promise<JournalEntry[]> {
+    const young = this.#young.get(id);
+    if (young) return young.journal.map(fromJson<JournalEntry>);
     return this.#parsed("SELECT body AS json FROM journal WHERE task_id = ? ORDER BY position", id);
   }
 
@@ -216,6 +227,7 @@ export class SqliteStore implements Store {
     this.#commits.flush();
     this.#db.checkpoint();
     this.#db.close();
+    this.#young.clear();
   }
 
   #write<Result>(receipt: Receipt | undefined, write: () => () => Result): Promise<Result | Outcome> {
@@ -225,17 +237,19 @@ export class SqliteStore implements Store {
     });
   }
 
-  #append(change: Change, receipt: Receipt | undefined): () => Outcome {
+  #append(change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
     const { task, events, journal } = change;
-    for (const event of events) {
+    const rows = { record, events: events.map(toJson), journal: journal.map(toJson) };
+    for (const [at, event] of events.entries()) {
       const sql = "INSERT INTO events (task_id, seq, turn, body) VALUES (?, ?, ?, ?)";
-      this.#db.run(sql, task.id, event.seq, Number(isTurn(event)), JSON.stringify(event));
+      this.#db.run(sql, task.id, event.seq, Number(isTurn(event)), rows.events[at] ?? "");
     }
     let position = task.journalLength - journal.length;
-    for (const entry of journal) {
+    for (const entry of rows.journal) {
       const sql = "INSERT INTO journal (task_id, position, body) VALUES (?, ?, ?)";
-      this.#db.run(sql, task.id, position++, JSON.stringify(entry));
+      this.#db.run(sql, task.id, position++, entry);
     }
+    this.#young.extend(task.id, rows);
     this.#keep(receipt, task.id);
     return () => {
       this.#watchers.notify(change);
@@ -260,30 +274,14 @@ export class SqliteStore implements Store {
   }
 
   #task(id: string): TaskRecord | undefined {
+    const young = this.#young.get(id);
+    if (young) return fromJson(young.record);
     const [task] = this.#parsed<TaskRecord>("SELECT record AS json FROM tasks WHERE id = ?", id);
     // SQLite reads a bound string only up to a NUL.
     return task?.id === id ? task : undefined;
   }
 
   #parsed<Value>(sql: string, ...values: SqlValue[]): Value[] {
-    return this.#db.all<{ json: string }>(sql, ...values).map(({ json }) => JSON.parse(json));
+    return this.#db.all<{ json: string }>(sql, ...values).map(({ json }) => fromJson(json));
   }
-}
-
-function ownerColumns({ agent, caller }: Owner): SqlValue[] {
-  return [agent, JSON.stringify(caller.tenant), JSON.stringify(caller.subject)];
-}
-
-function contextColumns(owner: Owner, contextId: string): SqlValue[] {
-  return [...ownerColumns(owner), JSON.stringify(contextId)];
-}
-
-function stateColumns({ status, readyAt, wakeAt, finishedAt, held }: TaskRecord): SqlValue[] {
-  const statusAt = Date.parse(status.timestamp);
-  return [status.state, statusAt, readyAt ?? null, wakeAt ?? null, finishedAt ?? null, Number(held !== undefined)];
-}
-
-function isTurn({ update, answer }: LogEvent): boolean {
-  const state = update.statusUpdate?.status.state;
-  return update.task !== undefined || answer !== undefined || (state !== undefined && isInterrupted(state));
 }

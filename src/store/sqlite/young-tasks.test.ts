@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { YoungTasks } from "./young-tasks.ts";
+
+test("it holds a bounded number of tasks, the newest", () => {
+  const young = new YoungTasks();
+  const ids = Array.from({ length: 1500 }, (_, index) => `t${index}`);
+  for (const id of ids) young.begin(id);
+  expect(ids.filter((id) => young.get(id))).toEqual(ids.slice(-1024));
+});
+
+test("a task that grows is forgotten for good, so that no read gets only part of its log", () => {
+  const young = new YoungTasks();
+  young.begin("t");
+  young.extend("t", { record: "1", events: ["a"], journal: ["x"] });
+  young.extend("t", { record: "2", events: ["b"], journal: [] });
+  expect(young.get("t")).toMatchObject({ record: "2", events: ["a", "b"], journal: ["x"] });
+  young.extend("t", { record: "3", events: ["c".repeat(8192)], journal: [] });
+  young.extend("t", { record: "4", events: ["d"], journal: [] });
+  expect(young.get("t")).toBeUndefined();
+});

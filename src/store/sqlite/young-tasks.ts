@@ -1,0 +1,50 @@
+const MOST_TASKS = 1024;
+const MOST_CHARACTERS = 8192;
+
+/** A task's rows, as the JSON that the tables hold. */
+export interface TaskRows {
+  record: string;
+  events: string[];
+  journal: string[];
+}
+
+/**
+ * The rows of the newest small tasks. A task is read back several times in its first moments, and this process is the
+ * file's only writer, so those reads need not go to SQLite. It is changed inside the transaction, which no read can
+ * interrupt, and must be cleared if that fails.
+ */
+export class YoungTasks {
+  readonly #byId = new Map<string, TaskRows & { characters: number }>();
+  /** The ids in a ring, so that the oldest is the one that a new task takes the place of. */
+  readonly #ring: string[] = [];
+  #next = 0;
+
+  get(id: string): TaskRows | undefined {
+    return this.#byId.get(id);
+  }
+
+  begin(id: string): void {
+    this.#byId.delete(this.#ring[this.#next] ?? "");
+    this.#ring[this.#next] = id;
+    this.#next = (this.#next + 1) % MOST_TASKS;
+    this.#byId.set(id, { record: "", events: [], journal: [], characters: 0 });
+  }
+
+  /** Replaces the record and appends the rest. A task that outgrows its share is forgotten. */
+  extend(id: string, { record, events, journal }: TaskRows): void {
+    const rows = this.#byId.get(id);
+    if (!rows) return;
+    for (const row of [...events, ...journal]) rows.characters += row.length;
+    if (rows.characters + record.length > MOST_CHARACTERS) {
+      this.#byId.delete(id);
+      return;
+    }
+    rows.record = record;
+    rows.events.push(...events);
+    rows.journal.push(...journal);
+  }
+
+  clear(): void {
+    this.#byId.clear();
+  }
+}
