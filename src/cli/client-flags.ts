@@ -5,7 +5,7 @@ import type { ConnectOptions } from "../client/options.ts";
 import type { WireEvent } from "../client/tap.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { ErrandError } from "../protocol/errors.ts";
-import { compact } from "../protocol/json.ts";
+import { compact, quote } from "../protocol/json.ts";
 import { printable, printableLine } from "./terminal.ts";
 
 export interface ClientFlags extends Pick<ConnectOptions, "transport" | "a2aVersion" | "registry" | "proxy"> {
@@ -21,6 +21,8 @@ export interface ClientFlags extends Pick<ConnectOptions, "transport" | "a2aVers
   timeout?: number;
   callTimeout?: number;
   retries?: number;
+  /** Only for the commands that follow a task. */
+  patience?: number;
   maxResponseBytes?: number;
   verbose?: boolean;
   output: "text" | "json" | "jsonl";
@@ -41,6 +43,13 @@ export function durationFlag(flag: string): (text: string) => number {
       "INVALID_OPTIONS",
       `${flag} needs a unit: ${text.trim()}s, ${text.trim()}m or ${text.trim()}ms.`,
     );
+  };
+}
+
+export function countFlag(flag: string, least = 0): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text.trim()) && Number(text) >= least) return Number(text);
+    throw new ErrandError("INVALID_OPTIONS", `${flag} is ${quote(text)}, but must be a whole number from ${least} up.`);
   };
 }
 
@@ -73,12 +82,16 @@ export function addClientFlags(command: Command): Command {
       "for each request (default 30s; 5m for a send)",
       durationFlag("--call-timeout"),
     )
-    .option("--retries <count>", "for a request that fails in passing (default 3)", Number)
-    .option("--max-response-bytes <count>", "for one response or event (default 64 MiB)", Number);
+    .option("--retries <count>", "for a request that fails in passing (default 3)", countFlag("--retries"))
+    .option(
+      "--max-response-bytes <count>",
+      "for one response or event (default 64 MiB)",
+      countFlag("--max-response-bytes", 1),
+    );
 }
 
 export function connectOptions(flags: ClientFlags, signal?: AbortSignal): ConnectOptions {
-  const { transport, a2aVersion, proxy, callTimeout, retries, maxResponseBytes } = flags;
+  const { transport, a2aVersion, proxy, callTimeout, retries, patience, maxResponseBytes } = flags;
   const tls = compact({
     ca: readPem(flags.ca, "--ca"),
     cert: readPem(flags.cert, "--cert"),
@@ -96,7 +109,7 @@ export function connectOptions(flags: ClientFlags, signal?: AbortSignal): Connec
     tls: Object.keys(tls).length > 0 ? tls : undefined,
     proxy,
     callTimeout,
-    retry: retries === undefined ? undefined : { retries },
+    retry: compact({ retries, patience }),
     maxResponseBytes,
     onWire: flags.verbose ? showWire : undefined,
     signal,

@@ -2,9 +2,15 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
+import { cardCommand } from "./card.ts";
+import { chatCommand } from "./chat.ts";
+import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
 import { EXIT, exitCodeOfError } from "./exit-codes.ts";
+import { newCommand } from "./new.ts";
+import { sendCommand } from "./send.ts";
 import { serveCommand } from "./serve.ts";
+import { taskCommand } from "./task.ts";
 import { printable } from "./terminal.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
@@ -12,7 +18,23 @@ const { version, description } = JSON.parse(readFileSync(new URL("../../package.
 // A command's file only declares it, and imports what does the work when it runs, so that help is quick.
 const program = new Command("errand").description(description).version(version).exitOverride();
 program.showHelpAfterError("Add --help to see how it is used.");
-for (const command of [demoCommand(), serveCommand()]) program.addCommand(command.copyInheritedSettings(program));
+const commands = [
+  // In the order of the help.
+  demoCommand(),
+  newCommand(),
+  serveCommand(),
+  sendCommand(),
+  chatCommand(),
+  taskCommand(),
+  cardCommand(),
+  checkCommand(),
+];
+for (const command of commands) program.addCommand(inheritSettings(command));
+
+function inheritSettings(command: Command): Command {
+  command.commands.forEach(inheritSettings);
+  return command.copyInheritedSettings(program);
+}
 
 try {
   await program.parseAsync();

@@ -1,0 +1,81 @@
+import { maskUrl } from "../../client/tap.ts";
+import type { Task } from "../../protocol/types.ts";
+import type { ClientFlags } from "../client-flags.ts";
+import { printableLine } from "../terminal.ts";
+import { shellWord } from "./shell.ts";
+
+type Flags = Record<string, string | string[] | boolean | undefined>;
+
+export function questionIdOf({ status }: Task): string | undefined {
+  const id = status.message?.metadata?.questionId;
+  return typeof id === "string" ? id : undefined;
+}
+
+/** What to run next: whole commands that reach the agent as this one did, and that hold no secret. */
+export class Advice {
+  readonly #agent: string;
+  readonly #connection: Flags;
+  /** What the user gave and must give again. */
+  readonly #withheld: string[];
+
+  constructor(agent: string, flags: ClientFlags) {
+    const { transport, ca, cert, key, proxy } = flags;
+    const secretProxy = proxy !== undefined && maskUrl(proxy) !== proxy;
+    this.#agent = maskUrl(agent);
+    this.#connection = {
+      registry: flags.registry === process.env.ERRAND_REGISTRY ? undefined : flags.registry,
+      transport,
+      "a2a-version": flags.a2aVersion,
+      "auth-card": flags.authCard,
+      "allow-origin": flags.allowOrigin,
+      extension: flags.extension,
+      ca,
+      cert,
+      key,
+      proxy: secretProxy ? undefined : proxy,
+    };
+    this.#withheld = [
+      flags.auth && flags.auth !== process.env.ERRAND_AUTH && "--auth",
+      flags.header && "--header",
+      secretProxy && "--proxy",
+      this.#agent !== agent && "secret in the URL",
+    ].filter((name): name is string => Boolean(name));
+  }
+
+  /** For a task that waits for its caller. */
+  answer(task: Task): string[] {
+    const ids = { "task-id": task.id, "context-id": task.contextId || undefined, "question-id": questionIdOf(task) };
+    const answer = ["To answer:", this.#command("send", ids, "your answer")];
+    if (task.status.state !== "TASK_STATE_AUTH_REQUIRED") return this.#lines(answer);
+    const watch = this.#command("task watch", { "until-end": true }, task.id);
+    return this.#lines(["To wait for it while you give the agent its credential:", watch, ...answer]);
+  }
+
+  pickUp(id: string): string[] {
+    return this.#lines([
+      `The task ${printableLine(id)} was not canceled. To pick it up:`,
+      this.#command("task watch", {}, id),
+    ]);
+  }
+
+  watch(id: string): string[] {
+    return this.#lines(["To follow it:", this.#command("task watch", {}, id)]);
+  }
+
+  save(id: string): string[] {
+    return this.#lines(["To save the files:", this.#command("task get", { save: "." }, id)]);
+  }
+
+  #lines(lines: string[]): string[] {
+    if (this.#withheld.length === 0) return lines;
+    return [...lines, `Add the same ${this.#withheld.join(" and ")}; secrets are not shown.`];
+  }
+
+  #command(name: string, own: Flags, last: string): string {
+    const flags = Object.entries({ ...this.#connection, ...own }).flatMap(([flag, values = []]) =>
+      [values].flat().flatMap((value) => (typeof value === "string" ? [`--${flag}`, value] : [`--${flag}`])),
+    );
+    const words = [this.#agent, ...flags, ...(last.startsWith("-") ? ["--"] : []), last];
+    return `  errand ${name} ${words.map(shellWord).join(" ")}`;
+  }
+}

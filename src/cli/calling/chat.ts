@@ -1,0 +1,88 @@
+import { createInterface } from "node:readline";
+import { EXIT } from "../exit-codes.ts";
+import { printableLine } from "../terminal.ts";
+import { Conversation } from "./conversation.ts";
+import type { ChatFlags } from "./flags.ts";
+import { Session } from "./session.ts";
+
+const HELP = [
+  "/new     begin a new conversation",
+  "/cancel  cancel the task that waits or works",
+  "/quit    leave, as Ctrl-D does",
+  "//text   send /text",
+];
+
+export async function chat(agent: string, flags: ChatFlags): Promise<number> {
+  const session = new Session(agent, flags);
+  const conversation = new Conversation(session, flags);
+  const atTerminal = process.stdin.isTTY === true && process.stderr.isTTY === true;
+  let ready = false;
+  const opening = await session.attempt(async (attempt) => {
+    const { card } = await session.connect(attempt.signal);
+    if (atTerminal) session.screen.note(printableLine(`Talking to ${card.name}. /help lists the commands.`));
+    const code = flags.taskId === undefined ? EXIT.ok : await conversation.pickUp(flags.taskId, attempt);
+    ready = true;
+    return code;
+  });
+  if (!ready) return session.close(opening);
+  const code = await converse(session, conversation, atTerminal);
+  conversation.leave();
+  // A person has seen each error, and a script has only the exit code.
+  return session.close(atTerminal ? EXIT.ok : code || opening);
+}
+
+/** Resolves to the exit code of the last turn that went wrong. */
+async function converse(session: Session, conversation: Conversation, atTerminal: boolean): Promise<number> {
+  const { screen } = session;
+  const input = createInterface({ input: process.stdin, output: atTerminal ? process.stderr : undefined });
+  let open = true;
+  input.on("close", () => {
+    open = false;
+  });
+  // At a terminal Ctrl-C is a key, which stops the turn, or leaves when there is none.
+  input.on("SIGINT", () => session.interrupt("SIGINT") || input.close());
+  const prompt = (): void => {
+    input.setPrompt(conversation.waiting ? "answer> " : "> ");
+    if (atTerminal && open) input.prompt();
+  };
+
+  let exitCode: number = EXIT.ok;
+  prompt();
+  for await (const line of input) {
+    const code = await takeLine(session, conversation, line);
+    if (code === "quit") break;
+    exitCode = code || exitCode;
+    if (screen.closed.aborted || session.signaled) break;
+    prompt();
+  }
+  if (atTerminal && !open) screen.note("");
+  input.close();
+  // A pipe that its writer keeps open would keep the process too.
+  process.stdin.destroy();
+  return exitCode;
+}
+
+async function takeLine(session: Session, conversation: Conversation, line: string): Promise<number | "quit"> {
+  const trimmed = line.trim();
+  if (trimmed === "") return EXIT.ok;
+  // A path such as /etc/hosts, or a sentence that begins with one, is a message.
+  if (!/^\/\w+$/.test(trimmed))
+    return session.attempt((attempt) => conversation.say(line.replace(/^\/\//, "/"), attempt));
+  switch (trimmed.toLowerCase()) {
+    case "/quit":
+    case "/exit":
+      return "quit";
+    case "/cancel":
+      return session.attempt((attempt) => conversation.cancel(attempt));
+    case "/new":
+      conversation.leave();
+      session.screen.note("This is a new conversation.");
+      return EXIT.ok;
+    case "/help":
+      session.screen.note(...HELP);
+      return EXIT.ok;
+    default:
+      session.screen.note(`error: There is no command ${trimmed}.`, ...HELP);
+      return EXIT.usage;
+  }
+}

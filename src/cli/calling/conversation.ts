@@ -1,0 +1,108 @@
+import type { Following } from "../../client/following/following.ts";
+import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { resultOfTask } from "../../protocol/result.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import type { Task } from "../../protocol/types.ts";
+import { EXIT, exitCodeOfState } from "../exit-codes.ts";
+import { questionIdOf } from "./advice.ts";
+import type { ChatFlags } from "./flags.ts";
+import { follow } from "./follow.ts";
+import { questionOf, responseOf, showResult } from "./outcome.ts";
+import { Printer } from "./printer.ts";
+import type { Attempt, Session } from "./session.ts";
+
+/** The ids that a chat carries from turn to turn (§3.4). Each turn resolves to an exit code. */
+export class Conversation {
+  readonly #session: Session;
+  readonly #flags: ChatFlags;
+  #contextId: string | undefined;
+  /** The latest task, until it has ended. */
+  #task: Task | undefined;
+  /** It lasts as long as its task, so that an answer does not bring the earlier artifacts again. */
+  #printer: Printer;
+
+  constructor(session: Session, flags: ChatFlags) {
+    this.#session = session;
+    this.#flags = flags;
+    this.#contextId = flags.contextId;
+    this.#printer = new Printer(session.screen);
+  }
+
+  /** The task that the next line answers. */
+  get waiting(): Task | undefined {
+    return this.#task && isInterrupted(this.#task.status.state) ? this.#task : undefined;
+  }
+
+  async say(text: string, attempt: Attempt): Promise<number> {
+    const { waiting } = this;
+    const { signal } = attempt;
+    const { skill, poll } = this.#flags;
+    const client = await this.#session.connect(signal);
+    const questionId = waiting && questionIdOf(waiting);
+    if (!waiting) this.#printer = new Printer(this.#session.screen);
+    const options = waiting
+      ? { taskId: waiting.id, metadata: questionId === undefined ? undefined : { questionId } }
+      : { skill };
+    return this.#follow(client.stream(text, { ...options, contextId: this.#contextId, poll, signal }), attempt);
+  }
+
+  async pickUp(taskId: string, attempt: Attempt): Promise<number> {
+    const { signal } = attempt;
+    const client = await this.#session.connect(signal);
+    return this.#follow(client.follow(taskId, { poll: this.#flags.poll, signal }), attempt);
+  }
+
+  async cancel({ signal }: Attempt): Promise<number> {
+    if (!this.#task) throw new ErrandError("INVALID_OPTIONS", "There is no open task to cancel.");
+    const client = await this.#session.connect(signal);
+    const task = await client.cancelTask({ id: this.#task.id }, { signal }).catch((error) => this.#rethrow(error));
+    this.#keep(task);
+    const { screen, flags } = this.#session;
+    if (flags.output !== "text") screen.json({ task });
+    const { state } = resultOfTask(task);
+    screen.note(state === "canceled" ? "Canceled." : `The agent took the request, but the task is ${state}.`);
+    return state === "canceled" ? EXIT.ok : EXIT.error;
+  }
+
+  /** Lets go of the task and the context, and tells how to return to a question that is left open. */
+  leave(): void {
+    const { screen, advice } = this.#session;
+    if (this.waiting) screen.note("The task still waits.", ...advice.answer(this.waiting));
+    this.#task = undefined;
+    this.#contextId = undefined;
+  }
+
+  async #follow(following: Following, attempt: Attempt): Promise<number> {
+    const { screen, flags } = this.#session;
+    const asked = this.waiting?.status.message?.messageId;
+    let atRest = false;
+    try {
+      const result = await follow(this.#session, attempt, following, this.#printer).catch((error) =>
+        this.#rethrow(error),
+      );
+      atRest = true;
+      this.#contextId = result.contextId || this.#contextId;
+      showResult(this.#session, result, this.#printer, responseOf(result));
+      screen.endLine();
+      return exitCodeOfState(result.state);
+    } finally {
+      // Also after an error: the task may have ended meanwhile, or have asked something else.
+      this.#keep(following.task ?? (following.taskId === undefined ? undefined : this.#task));
+      const { waiting } = this;
+      const isNew = waiting && (atRest || waiting.status.message?.messageId !== asked);
+      if (isNew && flags.output === "text") screen.lines(questionOf(resultOfTask(waiting)) ?? "");
+    }
+  }
+
+  /** A task that the agent has lost or closed would get every later line refused too. */
+  #rethrow(error: unknown): never {
+    if (error instanceof A2AError && ["TASK_NOT_FOUND", "TASK_NOT_CANCELABLE"].includes(error.code))
+      this.#keep(undefined);
+    throw error;
+  }
+
+  #keep(task: Task | undefined): void {
+    this.#task = task && !isTerminal(task.status.state) ? task : undefined;
+    this.#contextId = task?.contextId || this.#contextId;
+  }
+}

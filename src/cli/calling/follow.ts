@@ -1,0 +1,50 @@
+import type { Following } from "../../client/following/following.ts";
+import { readParts } from "../../protocol/content.ts";
+import type { Result } from "../../protocol/result.ts";
+import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import type { TaskStatus } from "../../protocol/types.ts";
+import { printableLine } from "../terminal.ts";
+import type { WatchFlags } from "./flags.ts";
+import type { Printer } from "./printer.ts";
+import type { Attempt, Session } from "./session.ts";
+
+/** Shows a task's events as they come, as far as the output wants them, and resolves to where it has come to rest. */
+export async function follow(
+  session: Session,
+  attempt: Attempt,
+  following: Following,
+  printer: Printer,
+): Promise<Result> {
+  const { screen, advice } = session;
+  const { output, stream, untilEnd }: WatchFlags = session.flags;
+  const live = output === "text" && (stream || screen.isTerminal);
+  let progress = "waiting";
+
+  const adviseOtherwise = attempt.advise;
+  attempt.advise = (error) => {
+    const { task, taskId } = following;
+    if (task) return isTerminal(task.status.state) ? [] : advice.pickUp(task.id);
+    return taskId !== undefined && attempt.signal.aborted ? advice.pickUp(taskId) : (adviseOtherwise?.(error) ?? []);
+  };
+
+  for await (const event of following) {
+    if (output === "jsonl") screen.json(event);
+    if (live) printer.take(event);
+    const status = (event.task ?? event.statusUpdate)?.status;
+    // A status at which following ends is told with the result.
+    if (status && !isTerminal(status.state) && (untilEnd || !isInterrupted(status.state))) {
+      const news = describeStatus(status);
+      const logged = !screen.hasStatusLine && (stream || untilEnd) && status.message;
+      if (logged && news !== progress) screen.note(printableLine(news));
+      progress = news;
+    }
+    screen.status(progress);
+    await screen.drained(attempt.signal);
+  }
+  return following.result();
+}
+
+export function describeStatus({ state, message }: TaskStatus): string {
+  const { text } = readParts(message?.parts ?? []);
+  return text ? `${stateName(state)}: ${text}` : stateName(state);
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { readParts } from "../../protocol/content.ts";
+import { readDuration } from "../../protocol/duration.ts";
+import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { compact, quote } from "../../protocol/json.ts";
+import { stateName, TASK_STATES } from "../../protocol/states.ts";
+import type { ListTasksRequest, Task } from "../../protocol/types.ts";
+import { EXIT } from "../exit-codes.ts";
+import { printableLine } from "../terminal.ts";
+import type { ListFlags } from "./flags.ts";
+import { inSession } from "./session.ts";
+import { shellWord } from "./shell.ts";
+
+const HEADINGS = ["ID", "STATE", "UPDATED", "STATUS"];
+const LONGEST_STATUS = 50;
+
+export function list(agent: string, flags: ListFlags): Promise<number> {
+  const { output, all } = flags;
+  const request = requestOf(flags);
+  return inSession(agent, flags, async (session, { signal }) => {
+    const { screen } = session;
+    const client = await session.connect(signal);
+    const tasks: Task[] = [];
+    const tokens = new Set<string>();
+    let page = await client.listTasks(request, { signal });
+    for (;;) {
+      for (const task of page.tasks) {
+        if (output === "jsonl") screen.json(task);
+        else tasks.push(task);
+      }
+      const pageToken = page.nextPageToken;
+      if (!all || !pageToken) break;
+      if (tokens.has(pageToken)) {
+        throw new A2AError("INVALID_AGENT_RESPONSE", "The agent's pages go round in a circle. Leave out --all.");
+      }
+      tokens.add(pageToken);
+      await screen.drained(signal);
+      page = await client.listTasks({ ...request, pageToken }, { signal });
+    }
+    if (output === "json") {
+      screen.json(all ? { ...page, tasks, pageSize: tasks.length } : page);
+      return EXIT.ok;
+    }
+    if (output === "text" && tasks.length === 0) screen.note("No tasks.");
+    else if (output === "text") screen.lines(table(tasks));
+    if (page.nextPageToken) screen.note(`There are more. Add --all, or --page-token ${shellWord(page.nextPageToken)}`);
+    return EXIT.ok;
+  });
+}
+
+function requestOf(flags: ListFlags): ListTasksRequest {
+  const { contextId, pageSize, pageToken, includeArtifacts, since } = flags;
+  return compact({
+    contextId,
+    status: TASK_STATES.find((state) => stateName(state) === flags.state),
+    statusTimestampAfter: since === undefined ? undefined : parseSince(since),
+    pageSize,
+    pageToken: pageToken || undefined,
+    historyLength: flags.output === "text" ? 0 : flags.historyLength,
+    includeArtifacts,
+  });
+}
+
+/** A time needs its zone, and a number its unit: a guess at either would leave out tasks without a word. */
+function parseSince(text: string): string {
+  if (z.iso.datetime({ offset: true }).safeParse(text).success) return new Date(text).toISOString();
+  const ago = /[a-z]/i.test(text) ? readDuration(text) : undefined;
+  if (ago !== undefined) return new Date(Math.max(0, Date.now() - ago)).toISOString();
+  const forms = "a duration such as 2h, or a time with its zone such as 2030-01-31T09:00:00Z";
+  throw new ErrandError("INVALID_OPTIONS", `--since is ${quote(text)}, but must be ${forms}.`);
+}
+
+function table(tasks: Task[]): string {
+  const rows = tasks.map(({ id, status }) => {
+    const { text } = readParts(status.message?.parts ?? []);
+    const said = text.length > LONGEST_STATUS ? `${text.slice(0, LONGEST_STATUS - 1)}…` : text;
+    return [id, stateName(status.state), status.timestamp?.replace(/\.\d+/, "") ?? "-", said].map(printableLine);
+  });
+  const widths = HEADINGS.map(({ length }, at) =>
+    rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), length),
+  );
+  const line = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
+  return [HEADINGS, ...rows].map((row) => line(row).trimEnd()).join("\n");
+}

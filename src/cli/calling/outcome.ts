@@ -1,0 +1,98 @@
+/** What is printed when following has come to rest. */
+import { quote } from "../../protocol/json.ts";
+import { mediaTypeOf } from "../../protocol/media-types.ts";
+import type { Result } from "../../protocol/result.ts";
+import { isInterrupted } from "../../protocol/states.ts";
+import type { Artifact, Message, Part, SendMessageResponse } from "../../protocol/types.ts";
+import { exitCodeOfState } from "../exit-codes.ts";
+import { printableLine } from "../terminal.ts";
+import { type Printer, renderMessage } from "./printer.ts";
+import type { Session } from "./session.ts";
+
+const ENDINGS: Partial<Record<Result["state"], string>> = {
+  failed: "failed",
+  rejected: "was rejected",
+  canceled: "was canceled",
+};
+
+export function responseOf({ task, message }: Result): SendMessageResponse {
+  return task ? { task } : { message };
+}
+
+/** A reply is a result, and so are the last words of a task that completed with no artifact. */
+function replyOf({ task, message, state }: Result): Message | undefined {
+  return message ?? (state === "completed" && !task?.artifacts?.length ? task?.status.message : undefined);
+}
+
+/** The task's artifacts, and its reply in the form of one more. */
+export function deliveriesOf(result: Result): Artifact[] {
+  const reply = replyOf(result);
+  const artifacts = result.task?.artifacts ?? [];
+  if (!reply) return artifacts;
+  const files = reply.parts.filter(({ raw, url }) => raw !== undefined || url !== undefined);
+  const isDataAlone = reply.parts.every(({ text }) => text === undefined);
+  const parts = isDataAlone ? reply.parts : [{ text: renderMessage(reply.parts) }, ...files];
+  return [...artifacts, { artifactId: `reply ${reply.messageId}`, name: "reply", parts }];
+}
+
+export function describeFile(part: Part, artifact: Artifact): string {
+  const name = quote(part.filename || artifact.name || artifact.artifactId);
+  if (part.url !== undefined) return printableLine(`Link ${name}: ${part.url}`);
+  return printableLine(`File ${name}: ${mediaTypeOf(part)}, ${Buffer.byteLength(part.raw ?? "", "base64")} bytes`);
+}
+
+/** Prints the result, or `document` for -o json, and tells on stderr what stdout does not. */
+export function showResult(session: Session, result: Result, printer: Printer, document: unknown): void {
+  const { screen, flags } = session;
+  if (flags.output === "json") screen.json(document);
+  if (flags.output === "text") {
+    printer.finish(deliveriesOf(result));
+    if (flags.save === undefined) listFiles(session, result);
+  }
+  const said = renderMessage(result.task?.status.message?.parts ?? []).trimEnd();
+  const ending = ENDINGS[result.state];
+  if (ending) screen.note(`The task ${printableLine(result.id)} ${ending}${said ? `: ${said}` : "."}`);
+  else if (result.state === "completed" && said && said !== result.text.trimEnd() && !replyOf(result))
+    screen.note(said);
+}
+
+function listFiles({ screen, advice }: Session, result: Result): void {
+  const files = deliveriesOf(result).flatMap((artifact) =>
+    artifact.parts.filter(({ raw, url }) => (raw ?? url) !== undefined).map((part) => ({ part, artifact })),
+  );
+  for (const { part, artifact } of files) screen.note(describeFile(part, artifact));
+  if (files.every(({ part }) => part.raw === undefined)) return;
+  screen.note(
+    ...(result.task ? advice.save(result.id) : ["To keep the files of a reply, use errand send --save <dir>."]),
+  );
+}
+
+/** What a paused task wants from its caller. */
+export function questionOf({ task }: Result): string | undefined {
+  if (!task || !isInterrupted(task.status.state)) return undefined;
+  const wanted = task.status.state === "TASK_STATE_AUTH_REQUIRED" ? "a credential" : "an answer";
+  return renderMessage(task.status.message?.parts ?? []).trimEnd() || `The agent waits for ${wanted}.`;
+}
+
+/** Makes the folder of --save first, so that no work is done for a result that cannot be kept. */
+export async function prepareToSave({ flags }: Session): Promise<void> {
+  if (flags.save !== undefined) await (await import("./save.ts")).makeFolder(flags.save);
+}
+
+export async function saveIfAsked({ flags, screen }: Session, result: Result): Promise<void> {
+  if (flags.save === undefined) return;
+  const { saveArtifact } = await import("./save.ts");
+  for (const artifact of deliveriesOf(result)) {
+    for await (const path of saveArtifact(flags.save, artifact)) screen.note(`Saved ${path}`);
+    for (const part of artifact.parts) if (part.url !== undefined) screen.note(describeFile(part, artifact));
+  }
+}
+
+/** The end of `send` and `task watch`. Resolves to the exit code. */
+export async function conclude(session: Session, result: Result, printer: Printer, document: unknown): Promise<number> {
+  showResult(session, result, printer, document);
+  await saveIfAsked(session, result);
+  const question = questionOf(result);
+  if (result.task && question !== undefined) session.screen.note(question, "", ...session.advice.answer(result.task));
+  return exitCodeOfState(result.state);
+}

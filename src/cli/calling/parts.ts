@@ -1,0 +1,108 @@
+/** From the command line and stdin to a message's parts. */
+import { createReadStream } from "node:fs";
+import { basename } from "node:path";
+import { addAbortSignal } from "node:stream";
+import { ErrandError } from "../../protocol/errors.ts";
+import { compact, findNonJson, type Json, quote } from "../../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import type { Part } from "../../protocol/types.ts";
+import type { SendFlags } from "./flags.ts";
+
+const STDIN = "-";
+/** A request is one string in memory, and base64 makes it a third longer. */
+const MOST_BYTES = 256 * 2 ** 20;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+export async function readParts(words: string[], flags: SendFlags, signal: AbortSignal): Promise<Part[]> {
+  const { file: files = [], data = [] } = flags;
+  const isBare = words.length + files.length + data.length === 0;
+  const readers = [...words, ...files.map((file) => splitType(file).source)].filter((given) => given === STDIN);
+  if (readers.length + data.filter((given) => given === `@${STDIN}`).length > 1) {
+    throw usage("stdin can be read only once. Put the other input in a file.");
+  }
+  const parts = await textParts(isBare && !process.stdin.isTTY ? [STDIN] : words, signal);
+  for (const file of files) parts.push(await filePart(file, signal));
+  for (const given of data) parts.push(await dataPart(given, signal));
+  if (parts.length === 0) throw usage("There is nothing to send. Give text, --file or --data, or pipe text in.");
+  return parts;
+}
+
+/** The words before a `-`, stdin, and the words after it are a part each. */
+async function textParts(words: string[], signal: AbortSignal): Promise<Part[]> {
+  const at = words.indexOf(STDIN);
+  const texts =
+    at < 0
+      ? [words.join(" ")]
+      : [words.slice(0, at).join(" "), await readText(STDIN, signal), words.slice(at + 1).join(" ")];
+  return texts.filter(Boolean).map((text) => ({ text }));
+}
+
+function splitType(given: string): { source: string; type?: string } {
+  const [, source = given, type] = /^(.+);type=([\w.+-]+\/.+)$/s.exec(given) ?? [];
+  return { source, type };
+}
+
+async function filePart(given: string, signal: AbortSignal): Promise<Part> {
+  const { source, type } = splitType(given);
+  const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source);
+  if (isUrl && !URL.canParse(source)) throw usage(`--file ${quote(source)} is not a valid URL.`);
+  const filename = source === STDIN ? "" : basename(isUrl ? new URL(source).pathname : source);
+  const { default: mime } = await import("mime");
+  const mediaType = type ?? (filename.includes(".") ? mime.getType(filename) : null) ?? undefined;
+  if (isUrl) return compact({ url: source, filename: filename || undefined, mediaType });
+  const raw = (await readBytes(source, signal)).toString("base64");
+  return compact({ raw, filename: filename || undefined, mediaType: mediaType ?? "application/octet-stream" });
+}
+
+async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
+  const path = given.startsWith("@") ? given.slice(1) : undefined;
+  const text = path === undefined ? given : await readText(path, signal);
+  const what = path === undefined ? "--data" : `--data ${given}`;
+  let data: Json;
+  try {
+    data = JSON.parse(text);
+  } catch (error) {
+    const fix = path === undefined ? `Quote it, as in '{"a":1}', or name a file as @file.` : "Or send it with --file.";
+    throw usage(`${what} is not JSON: ${(error as Error).message}. ${fix}`);
+  }
+  const fault = findNonJson(data, DEFAULT_LIMITS.jsonDepth);
+  if (fault) throw usage(`${what} cannot be sent: ${fault.field || "it"} ${fault.description}.`);
+  // The protocol's numbers are doubles, so a long id would arrive as another one.
+  for (const [token] of text.matchAll(STRING_OR_NUMBER)) {
+    if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
+    throw usage(`${what} has the number ${token}, which would arrive as ${Number(token)}. Put it in quotes.`);
+  }
+  return { data };
+}
+
+async function readText(path: string, signal: AbortSignal): Promise<string> {
+  const bytes = await readBytes(path, signal);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw usage(`${nameOf(path)} is not text in UTF-8. Save it as UTF-8, or send its bytes with --file.`);
+  }
+}
+
+async function readBytes(path: string, signal: AbortSignal): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of addAbortSignal(signal, path === STDIN ? process.stdin : createReadStream(path))) {
+      bytes += chunk.length;
+      if (bytes > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 2 ** 20} MiB. Give --file its URL instead`);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw usage(`Cannot read ${nameOf(path)}: ${(error as Error).message}.`);
+  }
+  return Buffer.concat(chunks);
+}
+
+function nameOf(path: string): string {
+  return path === STDIN ? "stdin" : quote(path);
+}
+
+function usage(message: string): ErrandError {
+  return new ErrandError("INVALID_OPTIONS", message);
+}

@@ -1,0 +1,126 @@
+import { quote } from "../../protocol/json.ts";
+import type { Artifact, Part, StreamResponse } from "../../protocol/types.ts";
+import { printableJson } from "../terminal.ts";
+import type { Screen } from "./screen.ts";
+
+/** Half of a character or of a CRLF, which the next chunk completes. */
+const UNFINISHED = /[\r\ud800-\udbff]$/;
+
+interface Entry {
+  name: string;
+  /** What stdout has had of it. */
+  printed: string;
+  /** How much of `printed` its present version has confirmed. Less than all only after it has started over. */
+  confirmed: number;
+  /** What has come and is not yet printed or confirmed. */
+  pending: string;
+  midLine: boolean;
+  /** More chunks are expected. */
+  open: boolean;
+}
+
+/** Text parts as they are, and each data part as JSON on lines of its own. Files are not for stdout. */
+export function renderParts(parts: readonly Part[], midLine = false): string {
+  let rendered = "";
+  let breakFirst = midLine;
+  for (const { text, data } of parts) {
+    const piece = data === undefined ? text : `${breakFirst ? "\n" : ""}${printableJson(data, 2)}\n`;
+    if (!piece) continue;
+    rendered += piece;
+    breakFirst = !piece.endsWith("\n");
+  }
+  return rendered;
+}
+
+/** A message's text parts are paragraphs, where an artifact's are chunks. */
+export function renderMessage(parts: readonly Part[]): string {
+  return parts
+    .map((part) => renderParts([part]))
+    .filter(Boolean)
+    .reduce((all, piece) => (all === "" || all.endsWith("\n") ? all + piece : `${all}\n${piece}`), "");
+}
+
+/** Prints one task's artifacts, one after another and nothing twice, however their chunks come. */
+export class Printer {
+  readonly #screen: Screen;
+  readonly #entries = new Map<string, Entry>();
+  /** The one that stdout ends with. */
+  #current: Entry | undefined;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  take({ task, artifactUpdate }: StreamResponse): void {
+    for (const artifact of task?.artifacts ?? []) this.#add(artifact, false);
+    if (artifactUpdate) this.#add(artifactUpdate.artifact, artifactUpdate.append).open = !artifactUpdate.lastChunk;
+    this.#flush();
+    if (artifactUpdate?.lastChunk && !this.#current?.open) this.#screen.settle();
+  }
+
+  /** Prints what the events have not, from the artifacts as they are in the end. */
+  finish(artifacts: readonly Artifact[]): void {
+    const kept = new Set(artifacts.map((artifact) => this.#add(artifact, false)));
+    for (const [id, entry] of this.#entries) {
+      entry.open = false;
+      if (kept.has(entry)) continue;
+      this.#entries.delete(id);
+      if (entry === this.#current) this.#current = undefined;
+      if (entry.printed) this.#screen.note(`warning: The agent withdrew ${quote(entry.name)}, which is printed above.`);
+    }
+    this.#flush();
+  }
+
+  #add({ artifactId, name = artifactId, parts }: Artifact, append = false): Entry {
+    const entry = this.#entries.get(artifactId) ?? {
+      name,
+      printed: "",
+      confirmed: 0,
+      pending: "",
+      midLine: false,
+      open: false,
+    };
+    this.#entries.set(artifactId, entry);
+    if (!append) Object.assign(entry, { confirmed: 0, pending: "", midLine: false });
+    const text = renderParts(parts, entry.midLine);
+    entry.pending += text;
+    if (text) entry.midLine = !text.endsWith("\n");
+    return entry;
+  }
+
+  /** An artifact that is still coming holds the others back, or their chunks would be shuffled together. */
+  #flush(): void {
+    if (this.#current) this.#print(this.#current);
+    for (const entry of this.#entries.values()) {
+      if (this.#current?.open) return;
+      this.#print(entry);
+    }
+  }
+
+  #print(entry: Entry): void {
+    if (entry.confirmed < entry.printed.length) this.#skipRepeat(entry);
+    const held = entry.open && UNFINISHED.test(entry.pending.slice(-1)) ? 1 : 0;
+    const text = entry.pending.slice(0, entry.pending.length - held);
+    if (text === "") return;
+    if (entry !== this.#current) this.#screen.endLine();
+    this.#current = entry;
+    this.#screen.write(text);
+    entry.printed += text;
+    entry.confirmed += text.length;
+    entry.pending = entry.pending.slice(text.length);
+  }
+
+  /** What is printed cannot be taken back. A new version that repeats it goes on unseen; any other is announced. */
+  #skipRepeat(entry: Entry): void {
+    const { printed, confirmed, pending, open } = entry;
+    const overlap = pending.slice(0, printed.length - confirmed);
+    if (printed.startsWith(overlap, confirmed) && (open || confirmed + overlap.length === printed.length)) {
+      entry.confirmed += overlap.length;
+      entry.pending = pending.slice(overlap.length);
+      return;
+    }
+    this.#screen.endLine();
+    this.#screen.note(`warning: The agent started ${quote(entry.name)} over. What follows replaces its text above.`);
+    Object.assign(entry, { printed: "", confirmed: 0, pending: printed.slice(0, confirmed) + pending });
+  }
+}

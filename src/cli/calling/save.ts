@@ -1,0 +1,77 @@
+import { access, constants, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import filenamify from "filenamify";
+import mime from "mime";
+import { ErrandError } from "../../protocol/errors.ts";
+import { mediaTypeOf } from "../../protocol/media-types.ts";
+import type { Artifact, Part } from "../../protocol/types.ts";
+
+const EXTENSION = /(\.tar)?\.[a-z\d]{1,10}$/i;
+/** At three bytes to a character, this leaves room for a number and an extension within a file system's 255. */
+const LONGEST_STEM = 72;
+
+export async function makeFolder(dir: string): Promise<void> {
+  try {
+    await mkdir(dir, { recursive: true });
+    await access(dir, constants.W_OK);
+  } catch (cause) {
+    const message = `Cannot save in ${dir}: ${(cause as Error).message}. Give --save a folder that you can write to.`;
+    throw new ErrandError("INVALID_OPTIONS", message, { cause });
+  }
+}
+
+/** Yields the path of each file that it writes. A `url` part is left alone: the agent does not choose what we fetch. */
+export async function* saveArtifact(dir: string, artifact: Artifact): AsyncGenerator<string> {
+  const numbers = new Map<string, number>();
+  for (const part of joinChunks(artifact.parts)) {
+    if (part.url !== undefined) continue;
+    const [stem, extension] = safeName(part.filename || artifact.name || artifact.artifactId, part);
+    for (;;) {
+      const number = (numbers.get(stem + extension) ?? 0) + 1;
+      numbers.set(stem + extension, number);
+      const path = join(dir, `${stem}${number > 1 ? `-${number}` : ""}${extension}`);
+      if (!(await create(path, part))) continue;
+      yield path;
+      break;
+    }
+  }
+}
+
+/** Text parts are chunks of one file, until one names another. Each other part is a file. */
+function joinChunks(parts: readonly Part[]): Part[] {
+  const files: Part[] = [];
+  let text: Part | undefined;
+  for (const part of parts) {
+    if (part.text === undefined) {
+      files.push(part);
+    } else if (text && (!part.filename || part.filename === text.filename)) {
+      text.text += part.text;
+    } else if (part.text !== "" || part.filename || parts.length === 1) {
+      text = { ...part };
+      files.push(text);
+    }
+  }
+  return files;
+}
+
+function safeName(wanted: string, part: Part): [stem: string, extension: string] {
+  const name = wanted.split(/[/\\]/).findLast(Boolean) ?? "";
+  const [own = ""] = EXTENSION.exec(name) ?? [];
+  // A leading dot hides a file, and a leading dash makes it an option to the next command.
+  const stem = name.slice(0, name.length - own.length).replace(/^[-.\s]+/, "");
+  // The library keeps whole what follows the last dot, however long, so the cut is made here.
+  const safe = filenamify(stem.normalize().slice(0, LONGEST_STEM) || "artifact", { replacement: "_" });
+  return [safe, own || `.${mime.getExtension(mediaTypeOf(part)) ?? (part.text === undefined ? "bin" : "txt")}`];
+}
+
+/** False if the name is taken, also by a link. */
+async function create(path: string, { text, raw, data }: Part): Promise<boolean> {
+  const content = raw === undefined ? (text ?? `${JSON.stringify(data, undefined, 2)}\n`) : Buffer.from(raw, "base64");
+  try {
+    await writeFile(path, content, { flag: "wx" });
+    return true;
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw new ErrandError("CANNOT_SAVE", `Cannot save ${path}: ${(cause as Error).message}.`, { cause });
+  }
+}

@@ -1,0 +1,66 @@
+import { randomUUID } from "node:crypto";
+import type { Client } from "../../client/client.ts";
+import { ConnectionError } from "../../client/errors.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
+import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
+import { resultOfReply, resultOfTask } from "../../protocol/result.ts";
+import type { Message } from "../../protocol/types.ts";
+import { exitCodeOfState } from "../exit-codes.ts";
+import { printableLine } from "../terminal.ts";
+import type { SendFlags } from "./flags.ts";
+import { follow } from "./follow.ts";
+import { conclude, prepareToSave, responseOf } from "./outcome.ts";
+import { readParts } from "./parts.ts";
+import { Printer } from "./printer.ts";
+import { inSession, type Session } from "./session.ts";
+import { shellWord } from "./shell.ts";
+
+export function send(agent: string, words: string[], flags: SendFlags): Promise<number> {
+  const { taskId, contextId, questionId, skill, poll, messageId = randomUUID() } = flags;
+  if (questionId !== undefined && taskId === undefined) {
+    throw new ErrandError("INVALID_OPTIONS", "--question-id needs the --task-id of the task that asked.");
+  }
+  const metadata = (questionId ?? skill) === undefined ? undefined : compact({ questionId, skillId: skill });
+
+  return inSession(agent, flags, async (session, attempt) => {
+    const { signal } = attempt;
+    const parts = await readParts(words, flags, signal);
+    await prepareToSave(session);
+    const client = await session.connect(signal);
+    attempt.advise = (error) => {
+      const unanswered = error instanceof ConnectionError ? error.mayHaveArrived : error.code === "TIMEOUT";
+      return unanswered || signal.aborted ? [adviseRepeat(client, messageId)] : [];
+    };
+    const fields = compact({ messageId, taskId, contextId, metadata });
+    if (flags.async) return handOver(session, client, { ...fields, role: "ROLE_USER", parts }, signal);
+
+    const printer = new Printer(session.screen);
+    const result = await follow(session, attempt, client.stream(parts, { ...fields, poll, signal }), printer);
+    return conclude(session, result, printer, responseOf(result));
+  });
+}
+
+/** For a send that ended before there was a task's id to pick up. */
+function adviseRepeat({ card }: Client, messageId: string): string {
+  return card.capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION)
+    ? `The agent may have the message. To send it again and not start a second task, add --message-id ${shellWord(messageId)}`
+    : "Before you send it again, look for its task with errand task list.";
+}
+
+async function handOver(session: Session, client: Client, message: Message, signal: AbortSignal): Promise<number> {
+  const { screen, flags, advice } = session;
+  const response = await client.sendMessage({ message, configuration: { returnImmediately: true } }, { signal });
+  const result = response.task ? resultOfTask(response.task) : resultOfReply(response.message as Message);
+  if (flags.output !== "text") {
+    screen.json(response);
+  } else if (result.task) {
+    screen.lines(printableLine(result.id));
+    if (screen.isTerminal) screen.note(...advice.watch(result.id));
+  } else {
+    // A script that expects an id must be able to tell.
+    screen.note("The agent replied at once, and made no task.");
+    return conclude(session, result, new Printer(screen), response);
+  }
+  return exitCodeOfState(result.state);
+}

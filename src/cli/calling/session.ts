@@ -1,0 +1,130 @@
+import { constants } from "node:os";
+import type { Client } from "../../client/client.ts";
+import { connect } from "../../client/node.ts";
+import type { WireEvent } from "../../client/tap.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { connectOptions } from "../client-flags.ts";
+import { EXIT, exitCodeOfError } from "../exit-codes.ts";
+import { Advice } from "./advice.ts";
+import type { FollowFlags } from "./flags.ts";
+import { Screen } from "./screen.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+type StopSignal = (typeof SIGNALS)[number];
+const LONGEST_TIMER = 2 ** 31 - 1;
+const AUTH_HINT = 'Give credentials with --auth "Bearer <token>", or in ERRAND_AUTH.';
+
+class Interrupted extends ErrandError {
+  /** As a shell reports a command that the signal ended. */
+  readonly exitCode: number;
+
+  constructor(signal: StopSignal) {
+    super("INTERRUPTED", "Stopped.");
+    this.exitCode = 128 + constants.signals[signal];
+  }
+}
+
+/** One piece of work that the user waits for. */
+export interface Attempt {
+  /** Aborts at --timeout, at Ctrl-C, and when nobody reads stdout any more. */
+  signal: AbortSignal;
+  /** What to tell the user after the error, should the work not end. */
+  advise?: (error: ErrandError) => string[];
+}
+
+/** One command's dealings with one agent. */
+export class Session {
+  readonly flags: FollowFlags;
+  readonly screen: Screen;
+  readonly advice: Advice;
+  /** The process has been told to end. */
+  signaled = false;
+  readonly #agent: string;
+  #client: Client | undefined;
+  #stop: AbortController | undefined;
+
+  constructor(agent: string, flags: FollowFlags) {
+    if (flags.stream && flags.output === "json") {
+      throw new ErrandError("INVALID_OPTIONS", "-o json is one document, so it cannot --stream. Use -o jsonl.");
+    }
+    this.#agent = agent;
+    this.flags = flags;
+    this.screen = new Screen(flags);
+    this.advice = new Advice(agent, flags);
+    this.screen.closed.addEventListener("abort", () => {
+      // The files are still wanted.
+      if (flags.save === undefined) this.#stop?.abort(this.screen.closed.reason);
+    });
+  }
+
+  async connect(signal: AbortSignal): Promise<Client> {
+    if (this.#client) return this.#client;
+    const { screen } = this;
+    const options = connectOptions(this.flags, signal);
+    const showTrouble = (event: WireEvent): void => {
+      if (event.kind === "end" && event.error && this.#stop) screen.status(`retrying: ${event.error}`);
+    };
+    screen.status("connecting");
+    this.#client = await connect(this.#agent, screen.hasStatusLine ? { ...options, onWire: showTrouble } : options);
+    screen.status("waiting");
+    return this.#client;
+  }
+
+  /** Stops the attempt that is under way, and says whether there was one. */
+  interrupt(signal: StopSignal): boolean {
+    this.#stop?.abort(new Interrupted(signal));
+    return this.#stop !== undefined;
+  }
+
+  /** Resolves to the work's exit code, or tells why it failed and resolves to the code for that. */
+  async attempt(work: (attempt: Attempt) => Promise<number>): Promise<number> {
+    const stop = new AbortController();
+    const attempt: Attempt = { signal: stop.signal };
+    const { timeout } = this.flags;
+    const expire = (ms: number): void =>
+      stop.abort(new TimeoutError(`Gave up after ${formatDuration(ms)} (--timeout).`));
+    const timer = timeout === undefined ? undefined : setTimeout(expire, Math.min(timeout, LONGEST_TIMER), timeout);
+    const interrupt = (signal: StopSignal): void => {
+      this.signaled = this.interrupt(signal);
+    };
+    for (const signal of SIGNALS) process.once(signal, interrupt);
+    this.#stop = stop;
+    try {
+      return await work(attempt);
+    } catch (thrown) {
+      const error: unknown = stop.signal.aborted ? stop.signal.reason : thrown;
+      if (this.screen.closed.aborted && error === this.screen.closed.reason) return EXIT.ok;
+      if (!(error instanceof ErrandError)) throw error;
+      const stopped = error instanceof Interrupted;
+      this.screen.note(stopped ? error.message : `error: ${error.message}`, ...(attempt.advise?.(error) ?? []));
+      if (error.code === "UNAUTHENTICATED" && !this.flags.auth) this.screen.note(AUTH_HINT);
+      return stopped ? error.exitCode : exitCodeOfError(error);
+    } finally {
+      this.#stop = undefined;
+      clearTimeout(timer);
+      for (const signal of SIGNALS) process.off(signal, interrupt);
+      this.screen.settle();
+    }
+  }
+
+  /** Resolves to `exitCode`, unless the output was lost. A reader that has had enough, such as `head`, is no loss. */
+  async close(exitCode: number): Promise<number> {
+    await this.#client?.close();
+    await this.screen.flushed();
+    const error: NodeJS.ErrnoException | undefined = this.screen.closed.reason;
+    if (!error || error.code === "EPIPE" || error.code === "ECONNRESET") return exitCode;
+    this.screen.note(`error: Cannot write to stdout: ${error.message}.`);
+    return EXIT.error;
+  }
+}
+
+/** For a command that does one thing. Resolves to its exit code. */
+export async function inSession(
+  agent: string,
+  flags: FollowFlags,
+  work: (session: Session, attempt: Attempt) => Promise<number>,
+): Promise<number> {
+  const session = new Session(agent, flags);
+  return session.close(await session.attempt((attempt) => work(session, attempt)));
+}

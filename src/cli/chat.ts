@@ -1,0 +1,24 @@
+import { Command } from "commander";
+import { addFollowFlags, type ChatFlags, filled } from "./calling/flags.ts";
+import { AGENT_ARGUMENT, addClientFlags } from "./client-flags.ts";
+
+const AFTER = `
+Each line is a message, and --timeout counts for each. /help lists the commands.
+
+Examples:
+  errand chat localhost:9999/agents/logistics
+  printf 'Where is PKG-1042?\\nyes\\n' | errand chat localhost:9999/agents/logistics`;
+
+export function chatCommand(): Command {
+  const command = new Command("chat")
+    .description("Talk with an agent, in one context, and answer its questions")
+    .argument("<agent>", AGENT_ARGUMENT)
+    .option("--context-id <id>", "go on in this conversation", filled)
+    .option("--task-id <id>", "begin by picking up this task", filled)
+    .option("--skill <id>", "ask for one of the card's skills", filled);
+  return addClientFlags(addFollowFlags(command))
+    .addHelpText("after", AFTER)
+    .action(async (agent: string, flags: ChatFlags) => {
+      process.exitCode = await (await import("./calling/chat.ts")).chat(agent, flags);
+    });
+}

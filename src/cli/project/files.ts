@@ -1,0 +1,110 @@
+/** The files of a new project. Its folder's name goes in only as a JSON string or cut down to a package's name. */
+
+export interface Manifest {
+  name: string;
+  version: string;
+  engines: { node: string };
+  devDependencies: Record<string, string>;
+}
+
+const TOOLS = ["@types/node", "typescript", "vitest"];
+
+const agent = (name: string): string => `import { defineAgent } from "errand";
+
+export default defineAgent({
+  name: ${JSON.stringify(name)},
+  description: "Drafts a greeting, and sends it once someone has approved it",
+  async run(task) {
+    // After a pause or a crash, run starts again from the top, and each finished step gives its recorded result.
+    const draft = await task.step("draft", () => \`Hello, \${task.input.text.trim()}!\`);
+    const { approved } = await task.approve("send", \`Send "\${draft}"?\`, { timeout: "1d" });
+    if (!approved) return "Nothing was sent";
+    await task.step("deliver", ({ idempotencyKey }) => console.log("Sending", draft, idempotencyKey));
+    return \`Sent: \${draft}\`;
+  },
+});
+`;
+
+const TEST = `import { testAgent } from "errand/testing";
+import { expect, test } from "vitest";
+import definition from "./agent.ts";
+
+test("sends after a yes, however often it crashes", async () => {
+  const agent = testAgent(definition, { crashAfterEachOperation: true });
+  const task = await agent.send("Ada");
+  expect(task.status).toBe('Send "Hello, Ada!"?');
+  expect((await agent.answer(task, "yes")).text).toBe("Sent: Hello, Ada!");
+});
+
+test("fails when nobody answers for a day", async () => {
+  const agent = testAgent(definition);
+  const task = await agent.send("Ada");
+  await agent.advance("1d");
+  expect((await agent.get(task)).state).toBe("failed");
+});
+`;
+
+const readme = (name: string, tarball: string): string => `# ${name}
+
+An A2A agent on Errand. The agent is in \`agent.ts\`, and its test in \`agent.test.ts\`.
+
+\`\`\`sh
+npm install
+npm test
+npm start      # serves it on http://127.0.0.1:9999
+npm run chat   # in another terminal; say a name
+\`\`\`
+
+Its tasks are kept in \`.errand/\`, so a question is still open after a restart.
+
+Errand is on no registry, so a copy of it is in \`${tarball}\`: commit that too.
+Its manual is in \`node_modules/errand/docs/\`.
+`;
+
+const TSCONFIG = {
+  compilerOptions: {
+    target: "es2023",
+    module: "nodenext",
+    types: ["node"],
+    strict: true,
+    noEmit: true,
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+  },
+};
+
+const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+
+export function projectFiles(folderName: string, errand: Manifest, tarball: string): Record<string, string> {
+  const words = folderName
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  const slug = words?.join("-").slice(0, 100) ?? "agent";
+  // A package of that name would find itself when it imports "errand".
+  const name = slug === errand.name ? `${slug}-agent` : slug;
+  // An agent's id is made from the letters and digits in its name.
+  const title = /[\p{L}\p{N}]/u.test(folderName) ? folderName.trim() : name;
+  return {
+    "package.json": json({
+      name,
+      private: true,
+      type: "module",
+      engines: errand.engines,
+      scripts: {
+        start: "errand serve agent.ts",
+        chat: "errand chat http://127.0.0.1:9999",
+        test: "vitest run",
+        typecheck: "tsc",
+      },
+      dependencies: { [errand.name]: `file:${tarball}` },
+      devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, errand.devDependencies[tool]])),
+    }),
+    "tsconfig.json": json(TSCONFIG),
+    "agent.ts": agent(title),
+    "agent.test.ts": TEST,
+    "README.md": readme(name, tarball),
+    ".gitignore": "node_modules/\n.errand/\n",
+  };
+}
