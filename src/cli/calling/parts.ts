@@ -62,8 +62,10 @@ async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
   try {
     data = JSON.parse(text);
   } catch (error) {
-    const fix = path === undefined ? `Quote it, as in '{"a":1}', or name a file as @file.` : "Or send it with --file.";
-    throw usage(`${what} is not JSON: ${(error as Error).message}. ${fix}`);
+    const fix =
+      path === undefined ? `Quote it, as in '{"a":1}', or name a file as @file.` : "Correct it, or use --file.";
+    // The parser quotes the place, with its line breaks.
+    throw usage(`${what} is not JSON: ${(error as Error).message.replace(/\s+/g, " ")}. ${fix}`);
   }
   const fault = findNonJson(data, DEFAULT_LIMITS.jsonDepth);
   if (fault) throw usage(`${what} cannot be sent: ${fault.field || "it"} ${fault.description}.`);

@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { chatCommand } from "../../../src/cli/chat.ts";
+import { newCommand } from "../../../src/cli/new.ts";
+import { sendCommand } from "../../../src/cli/send.ts";
+import { taskCommand } from "../../../src/cli/task.ts";
+import { ROOT } from "../../support/process.ts";
+import { folder } from "../folder.ts";
+import { served } from "./agents.ts";
+import { run } from "./command.ts";
+
+const RECORDER = {
+  "register.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);`,
+  "hooks.mjs": `import { appendFileSync } from "node:fs";
+    export function load(url, context, next) {
+      appendFileSync(new URL("loaded", import.meta.url), url + "\\n");
+      return next(url, context);
+    }`,
+};
+
+async function modulesOf(...args) {
+  const dir = folder(RECORDER);
+  const { code } = await run(args, { env: { NODE_OPTIONS: `--import=${pathToFileURL(join(dir, "register.mjs"))}` } });
+  expect(code).toBe(0);
+  return readFileSync(join(dir, "loaded"), "utf8").replaceAll(pathToFileURL(ROOT).href, "").split("\n");
+}
+
+const HEAVY = /^dist\/(server|runtime|store|demo)\/|grpc|protobuf|hono|sqlite|jiti|pino/;
+/** The declarations of `serve` and `demo` take the parsers of their flags from these modules, which start nothing. */
+const FLAG_PARSERS = ["dist/server/environment.js", "dist/server/auth.js", "dist/store/records.js"];
+const heavy = (modules) => modules.filter((path) => HEAVY.test(path) && !FLAG_PARSERS.includes(path));
+
+test("--help loads of the server only the parsers of its flags, and no client or other package", async () => {
+  const modules = await modulesOf("--help");
+  expect(modules).toContain("dist/cli/send.js");
+  expect(heavy(modules)).toEqual([]);
+  expect(modules.filter((path) => /^dist\/client\/|node_modules\/(?!commander)/.test(path))).toEqual([]);
+});
+
+test("send loads no more of the server or the store than that, and gRPC only to speak it", async () => {
+  const { url } = await served(() => "Done");
+  expect(heavy(await modulesOf("send", url, "hi"))).toEqual([]);
+  const overGrpc = heavy(await modulesOf("send", url, "hi", "--transport", "grpc"));
+  expect(overGrpc).toContain("dist/client/node/grpc.js");
+  expect(overGrpc.filter((path) => !/grpc|protobuf/.test(path))).toEqual([]);
+});
+
+const COMMANDS = [sendCommand(), chatCommand(), newCommand(), ...taskCommand().commands];
+
+test.each(COMMANDS.map((command) => [command.name(), command]))(
+  "%s has an example in its help, and all its flags in the manual",
+  (name, command) => {
+    let help = "";
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`Examples?:\n {2}errand (task )?${name} `));
+    const manual = readFileSync(join(ROOT, "docs/cli.md"), "utf8");
+    expect(command.options.map(({ long }) => long).filter((flag) => !manual.includes(flag))).toEqual([]);
+  },
+);
