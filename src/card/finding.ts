@@ -1,0 +1,21 @@
+export type Severity = "error" | "warning" | "info";
+
+/** One fault of a card or of an agent. */
+export interface Finding {
+  severity: Severity;
+  /** A stable id, such as `missing-field`. */
+  rule: string;
+  /** A field's path, or an interface. */
+  where: string;
+  message: string;
+  /** `§4.4.1` is in the specification v1.0.1, and `0.3 §5.5` in v0.3.0. */
+  section: string;
+  fix: string;
+}
+
+export const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
+
+/** The gravest first, and otherwise in the order given. */
+export function bySeverity(findings: readonly Finding[]): Finding[] {
+  return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
+}

@@ -1,0 +1,90 @@
+/** Finds the credentials that a card's author left in it, by their form or by the name of their field. */
+import { isObject } from "../protocol/json.ts";
+
+const MASK = "***";
+/** A shorter value would be found in ordinary text, so it is masked only where it was found. */
+const SHORTEST_REPEATED = 8;
+const MOST_REPEATED = 64;
+
+/** What matches is the secret, and nothing around it. */
+const FORMS: readonly [kind: string, form: RegExp][] = [
+  ["a private key", /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*/g],
+  ["a password in a URL", /(?<=:\/\/)[^\s/?#@:]*:[^\s/?#]+(?=@)|(?<=https?:\/\/)[^\s/?#@:]{16,}(?=@)/gi],
+  [
+    "a credential in a URL",
+    /(?<=[?&](?:[\w-]{0,30}(?:secret|password|api[-_]?key|(?<!page_?)token)|key|sig|auth)=)[^\s&#"']{8,}/gi,
+  ],
+  ["a bearer token", /(?<=\bBearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*/gi],
+  ["a signed token (JWT)", /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/g],
+  [
+    "an API key",
+    /(?<![\w-])(?:(?:sk-|[sr]k_live_|gh[opsu]_|github_pat_|xox[abps]-|AIza)(?=[\w-]{0,200}\d)[\w-]{20,}|AKIA[A-Z\d]{16}\b)/g,
+  ],
+];
+
+const PASSWORD_FIELD = /(password|passwd|secret|(private|secret)[-_]?key)$/i;
+/** These also name things that are no secret, as in `"token": "required"`, so the value must look like one. */
+const TOKEN_FIELD = /((?<!page_?)token|api[-_]?key|access[-_]?key|credentials?|authorization)$/i;
+/** What stands where a secret would: `<token>`, `${KEY}`, `YOUR_API_KEY`, `xxxx`. */
+const PLACEHOLDER = /^[<{$[]|^[A-Z]+(_[A-Z]+)+$|^your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\./;
+
+export interface Masking<Value> {
+  /** A copy with each secret replaced, wherever it occurs. */
+  masked: Value;
+  leaks: { path: PropertyKey[]; kind: string }[];
+  /** Masks the same secrets in other text, such as an error that quotes the card. */
+  conceal(text: string): string;
+}
+
+export function maskSecrets<Value>(json: Value): Masking<Value> {
+  const leaks: Masking<Value>["leaks"] = [];
+  const secrets = new Set<string>();
+  const found = mapStrings(json, [], (text, path) => {
+    let first: string | undefined;
+    const masked = maskText(text, path, (secret, kind) => {
+      first ??= kind;
+      if (secret.length >= SHORTEST_REPEATED && secrets.size < MOST_REPEATED) secrets.add(secret);
+    });
+    if (first) leaks.push({ path, kind: first });
+    return masked;
+  });
+  const conceal = (text: string): string =>
+    [...secrets].reduce((rest, secret) => rest.replaceAll(secret, MASK), maskText(text, []));
+  if (leaks.length === 0) return { masked: json, leaks, conceal };
+  const concealKey = (key: PropertyKey): PropertyKey => (typeof key === "string" ? conceal(key) : key);
+  return {
+    masked: mapStrings(found, [], conceal) as Value,
+    leaks: leaks.map(({ path, kind }) => ({ path: path.map(concealKey), kind })),
+    conceal,
+  };
+}
+
+function maskText(text: string, path: PropertyKey[], onSecret?: (secret: string, kind: string) => void): string {
+  const mask = (secret: string, kind: string): string => {
+    if (PLACEHOLDER.test(secret)) return secret;
+    onSecret?.(secret, kind);
+    return MASK;
+  };
+  const rest = FORMS.reduce((left, [kind, form]) => left.replace(form, (secret) => mask(secret, kind)), text);
+  return rest === text && isNamedSecret(text, path) ? mask(text, "a credential") : rest;
+}
+
+function isNamedSecret(text: string, path: PropertyKey[]): boolean {
+  const name = path.at(-1);
+  const value = text.replace(/^(Bearer|Basic) /i, "");
+  // A scope's name is the author's own, and its value describes it.
+  if (typeof name !== "string" || path.at(-2) === "scopes" || /\s|^https?:/.test(value)) return false;
+  if (PLACEHOLDER.test(value) || /^(string|required|optional|none|true|false)$/i.test(value)) return false;
+  if (PASSWORD_FIELD.test(name)) return value.length >= 4;
+  return TOKEN_FIELD.test(name) && value.length >= (/\d/.test(value) ? 8 : 20);
+}
+
+/** Maps each string, keys included. The path of a key ends in the mask, as the key may be the secret. */
+function mapStrings(node: unknown, path: PropertyKey[], map: (text: string, path: PropertyKey[]) => string): unknown {
+  if (typeof node === "string") return map(node, path);
+  if (Array.isArray(node)) return node.map((item, index) => mapStrings(item, [...path, index], map));
+  if (!isObject(node)) return node;
+  return Object.fromEntries(
+    Object.entries(node).map(([key, value]) => [map(key, [...path, MASK]), mapStrings(value, [...path, key], map)]),
+  );
+}
