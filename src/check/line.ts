@@ -1,0 +1,142 @@
+/** Single requests to one interface, with what came back kept as it was on the wire, which a client would smooth over. */
+import { Channel } from "../client/channel.ts";
+import type { Discovery } from "../client/discovery/discovery.ts";
+import type { Settings } from "../client/settings.ts";
+import { Tap, type WireEvent } from "../client/tap.ts";
+import { jsonRpcTransport } from "../client/transports/json-rpc.ts";
+import { restTransport } from "../client/transports/rest.ts";
+import type { Transport } from "../client/transports/transport.ts";
+import type { AgentInterface } from "../protocol/card-types.ts";
+import { A2AError } from "../protocol/errors.ts";
+import type { Method, RequestOf, ResponseOf, Version } from "../protocol/methods.ts";
+import { isObstacle } from "./ledger.ts";
+
+export const PROBE_TIMEOUT = 10_000;
+const LONGEST_KEPT_BODY = 64 * 1024;
+
+/** The latest response. gRPC has no true status and no body here. */
+export interface Wire {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+  /** The latest result, before it was checked and tidied. */
+  result?: unknown;
+}
+
+export type Outcome<Value> = { wire: Wire } & (
+  | { value: Value; error?: undefined }
+  | { value?: undefined; error: A2AError }
+);
+
+/** How one request departs from the usual. */
+export interface Variation {
+  /** Headers in place of the user's credentials. */
+  credentials?: Record<string, string>;
+  /** The version to ask for. */
+  version?: string;
+  timeout?: number;
+  /** In place of the whole check's. */
+  signal?: AbortSignal;
+}
+
+/** It carries one request at a time. */
+export class Line {
+  readonly interface: AgentInterface;
+  readonly address: URL;
+  readonly settings: Settings;
+  readonly tap: Tap;
+  readonly #discovery: Discovery;
+  #grpc: Transport | undefined;
+  #wire: Wire = { status: 0, headers: {}, body: "" };
+
+  /** `address` comes from `vetAddress`, with these same settings. */
+  constructor(discovery: Discovery, chosen: AgentInterface, address: URL) {
+    this.#discovery = discovery;
+    this.interface = chosen;
+    this.address = address;
+    this.settings = discovery.settings;
+    this.tap = new Tap({ ...this.settings, onWire: (event) => this.#hear(event) });
+  }
+
+  get wire(): Wire {
+    return this.#wire;
+  }
+
+  /** Yields each response or event, and throws as a client would. */
+  async *open<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    { credentials, version = this.interface.protocolVersion, timeout, signal = this.settings.signal }: Variation = {},
+  ): AsyncGenerator<ResponseOf<M>> {
+    const callTimeout = this.settings.callTimeout ?? timeout ?? PROBE_TIMEOUT;
+    const own = credentials && { auth: undefined, headers: credentials };
+    // A probe that reads a stream has a deadline of its own, which must come first.
+    const settings = { ...this.settings, ...own, callTimeout, idleTimeout: 2 * callTimeout };
+    const transport = await this.#transport(version === "0.3" ? "0.3" : "1.0");
+    const wire: Wire = { status: 0, headers: {}, body: "" };
+    this.#wire = wire;
+    const keeping: Transport = {
+      async *exchange(...call) {
+        for await (const frame of transport.exchange(...call)) {
+          wire.result = frame.json;
+          yield frame;
+        }
+      },
+    };
+    const channel = new Channel({ ...this.interface, protocolVersion: version }, keeping, settings, this.tap);
+    for await (const { value } of channel.open(method, request, signal ?? new AbortController().signal)) yield value;
+  }
+
+  /** The first response, or the agent's error. It throws only for silence. */
+  async attempt<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    variation?: Variation,
+  ): Promise<Outcome<ResponseOf<M>>> {
+    try {
+      return { value: await this.call(method, request, variation), wire: this.#wire };
+    } catch (error) {
+      if (!(error instanceof A2AError) || error.code === "UNAVAILABLE") throw error;
+      return { error, wire: this.#wire };
+    }
+  }
+
+  /** The same, but it also throws for an error that leaves the question open, such as a lack of credentials. */
+  async ask<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    variation?: Variation,
+  ): Promise<Outcome<ResponseOf<M>>> {
+    const outcome = await this.attempt(method, request, variation);
+    if (outcome.error && isObstacle(outcome.error)) throw outcome.error;
+    return outcome;
+  }
+
+  /** The first response. Every error is thrown. */
+  async call<M extends Method>(method: M, request: RequestOf<M>, variation?: Variation): Promise<ResponseOf<M>> {
+    for await (const value of this.open(method, request, variation)) return value;
+    throw new Error("A channel yields at least once.");
+  }
+
+  close(): void {
+    this.#grpc?.close?.();
+  }
+
+  async #transport(version: Version): Promise<Transport> {
+    const { network, platform } = this.#discovery;
+    const { tap, settings, address } = this;
+    if (this.interface.protocolBinding === "GRPC") this.#grpc ??= await platform.openGrpc?.(address, settings, tap);
+    const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
+    return (
+      this.#grpc ??
+      (this.interface.protocolBinding === "JSONRPC" ? jsonRpcTransport(link, version) : restTransport(link))
+    );
+  }
+
+  #hear(event: WireEvent): void {
+    this.settings.onWire?.(event);
+    const wire = this.#wire;
+    if (event.kind === "response") Object.assign(wire, { status: event.status, headers: event.headers, body: "" });
+    if (event.kind === "data" && wire.body.length < LONGEST_KEPT_BODY) wire.body += event.text;
+  }
+}

@@ -1,0 +1,103 @@
+/** Whether each capability is as the card says: there if it is declared, and refused if it is not. */
+import { lintCard } from "../../card/lint.ts";
+import type { A2AError, A2AErrorCode } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { Fault, Verdict } from "../ledger.ts";
+import type { Outcome } from "../line.ts";
+import { type Subject, unknownTask } from "../subject.ts";
+import { CERTIFICATE_ALWAYS_SENT } from "./auth.ts";
+import { type Doomed, judgeError } from "./errors.ts";
+
+type Capability = "streaming" | "pushNotifications" | "extendedAgentCard";
+
+export const NOT_SERVED: readonly (A2AErrorCode | undefined)[] = [
+  "UNSUPPORTED_OPERATION",
+  "PUSH_NOTIFICATION_NOT_SUPPORTED",
+  "EXTENDED_AGENT_CARD_NOT_CONFIGURED",
+  "METHOD_NOT_FOUND",
+];
+
+export function missingCapability(capability: Capability, method: string, error: A2AError): Fault {
+  const message = `The card declares ${capability}, but ${method} got ${error.code}: ${quote(error.message)}.`;
+  return { rule: "capability-missing", message, fix: `Serve it, or set ${capability} to false.` };
+}
+
+async function judge(
+  { line, discovery }: Subject,
+  capability: Capability,
+  call: Omit<Doomed, "what">,
+  outcome: Outcome<unknown>,
+): Promise<Verdict> {
+  const { method, expected } = call;
+  const { error, wire } = outcome;
+  const lookedForTask = error?.code === "TASK_NOT_FOUND" && capability !== "extendedAgentCard";
+
+  if (discovery.card.capabilities[capability]) {
+    if (!error || lookedForTask) return [];
+    if (!NOT_SERVED.includes(error.code) && ![404, 405, 501].includes(wire.status)) {
+      if (capability === "extendedAgentCard") throw error;
+      return { skipped: `${method} of an unknown task got ${error.code}, which tells nothing of the capability` };
+    }
+    return [missingCapability(capability, method, error)];
+  }
+
+  // 0.3 does not say how an agent refuses what it does not declare.
+  const older = line.interface.protocolVersion === "0.3";
+  if (error && !lookedForTask) {
+    return older ? [] : judgeError(line, { ...call, what: `${method}, which is not declared,` }, outcome);
+  }
+  if (older && lookedForTask) return { skipped: `${method} of an unknown task does not tell whether it is served` };
+  return [
+    {
+      rule: "capability-undeclared",
+      message: `The card does not declare ${capability}, but ${method} ${error ? "looked for the task" : "succeeded"}.`,
+      fix: `Declare it, or refuse the call with ${expected}.`,
+      // It may only check the task before the capability.
+      severity: older || lookedForTask ? "warning" : "error",
+    },
+  ];
+}
+
+export async function probeStreaming(subject: Subject): Promise<Verdict> {
+  const call = { method: "SubscribeToTask", request: unknownTask(), expected: "UNSUPPORTED_OPERATION" } as const;
+  return judge(subject, "streaming", call, await subject.line.ask(call.method, call.request));
+}
+
+/** It lists configs and never makes one, so the agent is given no address to call. */
+export async function probePush(subject: Subject): Promise<Verdict> {
+  const method = "ListTaskPushNotificationConfigs";
+  const request = { taskId: unknownTask().id };
+  const outcome = await subject.line.ask(method, request);
+  return judge(subject, "pushNotifications", { method, request, expected: "PUSH_NOTIFICATION_NOT_SUPPORTED" }, outcome);
+}
+
+export async function probeExtendedCard(subject: Subject): Promise<Verdict> {
+  const { line, discovery } = subject;
+  const call = { method: "GetExtendedAgentCard", request: {}, expected: "UNSUPPORTED_OPERATION" } as const;
+  const outcome = await line.ask(call.method, call.request);
+  if (outcome.error || !discovery.card.capabilities.extendedAgentCard) {
+    return judge(subject, "extendedAgentCard", call, outcome);
+  }
+
+  const context = { fetchedFrom: discovery.fetched?.url };
+  const known = new Set(lintCard(discovery.json, context).map(({ rule, where }) => `${rule} ${where}`));
+  // gRPC's codecs write the card anew, so its faults there would be theirs.
+  const faults = (line.interface.protocolBinding === "GRPC" ? [] : lintCard(outcome.wire.result, context))
+    .filter(({ rule, where }) => !known.has(`${rule} ${where}`))
+    .map((finding) => ({ ...finding, where: `extended card: ${finding.where}` }));
+  if (line.settings.tls?.cert) return faults.length > 0 ? faults : { skipped: CERTIFICATE_ALWAYS_SENT };
+  if ((await line.attempt(call.method, call.request, { credentials: {} })).error) return faults;
+  const fix = "Require credentials for it, or put what it says in the public card.";
+  return [
+    ...faults,
+    { rule: "extended-card-public", message: "A caller with no credentials got the extended card.", fix },
+  ];
+}
+
+export async function probeList(subject: Subject): Promise<Verdict> {
+  if (subject.line.interface.protocolVersion === "0.3") return undefined;
+  const { tasks } = await subject.line.call("ListTasks", { pageSize: 10, historyLength: 0 });
+  subject.endedTask = tasks.find(({ status }) => isTerminal(status.state))?.id;
+  return [];
+}

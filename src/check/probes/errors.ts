@@ -1,0 +1,112 @@
+/** Whether errors have the codes and the details that the specification gives them. */
+import { type A2AErrorCode, ERROR_MAPPING } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
+import type { Method, RequestOf } from "../../protocol/methods.ts";
+import { ERROR_INFO } from "../../protocol/wire-errors.ts";
+import type { Fault, Verdict } from "../ledger.ts";
+import type { Line, Outcome, Wire } from "../line.ts";
+import { type Subject, unknownTask } from "../subject.ts";
+
+const DOMAIN = "a2a-protocol.org";
+/** No agent serves it. */
+const FUTURE_VERSION = "99.0";
+
+/** A request that must fail, and changes nothing if it does not. */
+export interface Doomed<M extends Method = Method> {
+  method: M;
+  request: RequestOf<M>;
+  version?: string;
+  /** Completes "… got the wrong code". */
+  what: string;
+  expected: A2AErrorCode;
+}
+
+/** The error object of an HTTP response, or of the first event of a stream. */
+function errorOf({ body, headers }: Wire): Record<string, unknown> {
+  const text = headers["content-type"]?.includes("event-stream") ? /^data:(.*)$/m.exec(body)?.[1] : body;
+  try {
+    const { error } = JSON.parse(text ?? "");
+    return isObject(error) ? error : {};
+  } catch {
+    return {};
+  }
+}
+
+/** The code as its binding writes it, beside the one that is due. */
+async function formOf(line: Line, doomed: Doomed, wire: Wire): Promise<{ got: string; due: string; details: unknown }> {
+  const due = ERROR_MAPPING[doomed.expected];
+  if (line.interface.protocolBinding === "GRPC") {
+    const { grpcStatusOf } = await import("../grpc-status.ts");
+    const { code, details } = await grpcStatusOf(line, doomed.method, doomed.request, doomed.version);
+    return { got: code, due: due.grpc, details };
+  }
+  const { code, data, details } = errorOf(wire);
+  if (line.interface.protocolBinding === "JSONRPC") {
+    const got = typeof code === "number" ? String(code) : `HTTP ${wire.status} with no numeric error code`;
+    return { got, due: String(due.jsonRpc), details: data };
+  }
+  // A stream that has begun can carry its error only in an event.
+  const streamed = wire.headers["content-type"]?.includes("event-stream") && typeof code === "number";
+  return { got: `HTTP ${streamed ? code : wire.status}`, due: `HTTP ${due.http}`, details };
+}
+
+export async function judgeError(line: Line, doomed: Doomed, { error, wire }: Outcome<unknown>): Promise<Fault[]> {
+  const { what, expected } = doomed;
+  const { protocolBinding, protocolVersion } = line.interface;
+  const wrongCode = (message: string, due = ""): Fault[] => [
+    // In 0.3 the codes are a SHOULD.
+    {
+      rule: "error-code",
+      message,
+      fix: `Answer with ${expected}${due && `, which is ${due} on this binding`}.`,
+      severity: protocolVersion === "0.3" ? "warning" : "error",
+    },
+  ];
+  if (!error) return wrongCode(`${what} succeeded.`);
+  const { got, due, details } = await formOf(line, doomed, wire);
+  if (got !== due) return wrongCode(`${what} got ${got}: ${quote(error.message)}.`, due);
+  if (protocolVersion === "0.3") return [];
+
+  const info = (Array.isArray(details) ? details : []).filter(isObject).find((one) => one["@type"] === ERROR_INFO);
+  if (info?.reason === expected && info.domain === DOMAIN) return [];
+  if (typeof info?.reason === "string" && info.reason !== expected) {
+    return wrongCode(`${what} got the reason ${quote(info.reason)}.`);
+  }
+  // On JSON-RPC the code alone tells the error, and the details are a SHOULD.
+  const optional = protocolBinding === "JSONRPC";
+  return [
+    {
+      rule: "error-info",
+      message: info
+        ? `The ErrorInfo of an error lacks its reason or the domain ${DOMAIN}.`
+        : "An error has no ErrorInfo.",
+      fix: `Put a google.rpc.ErrorInfo in the error's details, with the error's name as reason and ${DOMAIN} as domain.`,
+      severity: optional ? "warning" : "error",
+      section: optional ? "§9.5" : protocolBinding === "GRPC" ? "§10.6" : "§11.6",
+    },
+  ];
+}
+
+export async function probeErrors({ line }: Subject): Promise<Verdict> {
+  const faults: Fault[] = [];
+  for (const method of ["GetTask", "CancelTask"] as const) {
+    const request = unknownTask();
+    const doomed: Doomed = { method, request, what: `${method} of an unknown task`, expected: "TASK_NOT_FOUND" };
+    faults.push(...(await judgeError(line, doomed, await line.ask(method, request))));
+  }
+  return faults;
+}
+
+export async function probeNegotiation({ line }: Subject): Promise<Verdict> {
+  if (line.interface.protocolVersion === "0.3") return undefined;
+  const request = unknownTask();
+  const usual = await line.ask("GetTask", request);
+  const outcome = await line.ask("GetTask", request, { version: FUTURE_VERSION });
+  const what = `A request in A2A ${FUTURE_VERSION}`;
+  if (outcome.error?.code === usual.error?.code) {
+    const fix = "Read the A2A-Version header, and answer VERSION_NOT_SUPPORTED to a version that is not served.";
+    return [{ rule: "version-ignored", message: `${what} was treated as one in 1.0.`, fix }];
+  }
+  const expected = "VERSION_NOT_SUPPORTED";
+  return judgeError(line, { method: "GetTask", request, version: FUTURE_VERSION, what, expected }, outcome);
+}

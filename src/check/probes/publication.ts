@@ -1,0 +1,35 @@
+/** How the card is served. It is all read from the response that brought the card. */
+import type { FetchedCard } from "../../client/discovery/fetch-card.ts";
+import { quote } from "../../protocol/json.ts";
+import { essence } from "../../protocol/media-types.ts";
+import { CARD_PATH } from "../../protocol/methods.ts";
+import type { Fault } from "../ledger.ts";
+
+export function judgePublication({ url, headers, misses }: FetchedCard): Fault[] {
+  const faults: Fault[] = [];
+  // With no miss, the user named this address, and the usual one was not tried.
+  if (url.pathname.endsWith("/.well-known/agent.json") && misses.length > 0) {
+    const message = "The card is only at agent.json, its name before 0.3, where current clients do not look.";
+    faults.push({ rule: "card-location", message, fix: `Serve it at ${CARD_PATH} too.` });
+  }
+  const type = essence(headers.get("content-type") ?? "");
+  if (!/^application\/(.+\+)?json$/.test(type)) {
+    const message = `The card is served as ${type ? quote(type) : "no type"}.`;
+    faults.push({ rule: "card-content-type", message, fix: 'Send "Content-Type: application/json".' });
+  }
+  return faults;
+}
+
+export function judgeCaching({ headers }: FetchedCard): Fault[] {
+  const faults: Fault[] = [];
+  // Whoever forbids caching has thought about it.
+  if (!/\b(max-age=\d|no-cache|no-store)/i.test(headers.get("cache-control") ?? "")) {
+    const message = "The card has no Cache-Control with a max-age, so clients must guess how long it holds.";
+    faults.push({ rule: "card-caching", message, fix: 'Send one, such as "Cache-Control: max-age=300".' });
+  }
+  if (!headers.has("etag")) {
+    const message = "The card has no ETag, so clients cannot ask whether it has changed.";
+    faults.push({ rule: "card-caching", message, fix: "Send a hash of the card as its ETag." });
+  }
+  return faults;
+}

@@ -1,0 +1,52 @@
+import { ConnectionError } from "../../client/errors.ts";
+import type { A2AErrorCode } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { isObstacle, type Verdict } from "../ledger.ts";
+import { isRefusal, type Subject, unknownTask } from "../subject.ts";
+import { hasCredentials } from "./auth.ts";
+
+export const NO_CERTIFICATE = { skipped: "the agent wants a client certificate; give --cert and --key" };
+
+/** Every agent has GetTask, so these mean that something else listens, or another version. */
+const NOT_UNDERSTOOD: readonly (A2AErrorCode | undefined)[] = [
+  "METHOD_NOT_FOUND",
+  "VERSION_NOT_SUPPORTED",
+  "INVALID_REQUEST",
+  "INVALID_AGENT_RESPONSE",
+];
+
+/** Whether the interface answers, in the version that the card gives it. */
+export async function probeVersion({ line, discovery }: Subject): Promise<Verdict> {
+  const { protocolBinding, protocolVersion } = line.interface;
+  const outcome = await line.attempt("GetTask", unknownTask()).catch((error: unknown) => {
+    const schemes = Object.values(discovery.card.securitySchemes ?? {});
+    const wantsCertificate = schemes.some((scheme) => scheme.mtlsSecurityScheme) && !line.settings.tls?.cert;
+    // A refused handshake shows as a TLS failure or as a broken connection. A closed port is neither.
+    const refused = error instanceof ConnectionError && (error.mayHaveArrived || !error.transient);
+    if (!(wantsCertificate && refused)) throw error;
+  });
+  if (!outcome) return NO_CERTIFICATE;
+  const { error, wire } = outcome;
+  if (!error) return [];
+
+  if (isRefusal(error) && hasCredentials(line.settings)) {
+    const fix = "Check the credentials, and that the agent takes the scheme that its card declares.";
+    return [{ rule: "credentials-refused", message: `Your credentials were refused: ${quote(error.message)}.`, fix }];
+  }
+  if (isObstacle(error)) throw error;
+  const otherBinding = protocolBinding === "JSONRPC" && !wire.body.includes('"jsonrpc"');
+  if (!NOT_UNDERSTOOD.includes(error.code) && !otherBinding) return [];
+
+  const other = protocolVersion === "1.0" ? "0.3" : "1.0";
+  const retry = protocolBinding === "JSONRPC" && (await line.attempt("GetTask", unknownTask(), { version: other }));
+  if (retry && retry.error?.code === "TASK_NOT_FOUND") {
+    const message = `The card says ${protocolVersion}, but the endpoint speaks ${other}.`;
+    return [{ rule: "version-mismatch", message, fix: `Declare ${other} for it, or serve ${protocolVersion} there.` }];
+  }
+  if (error.code === "VERSION_NOT_SUPPORTED") {
+    const message = `The card says ${protocolVersion}, but the endpoint refuses it: ${quote(error.message)}.`;
+    return [{ rule: "version-mismatch", message, fix: "Declare the version that is served there." }];
+  }
+  const message = `What answers there does not know GetTask on ${protocolBinding} ${protocolVersion}: ${error.message}`;
+  return [{ rule: "wrong-endpoint", message, fix: "Correct the interface's URL, binding or version in the card." }];
+}

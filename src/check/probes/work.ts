@@ -1,0 +1,155 @@
+/** The probes that start work, and the one that ends it. No other probe sends a message. */
+import { v4 as randomId } from "uuid";
+import { ConnectionError } from "../../client/errors.ts";
+import { Limit } from "../../client/timing.ts";
+import { A2AError, TimeoutError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { essence, overlaps } from "../../protocol/media-types.ts";
+import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import type { Message, Part } from "../../protocol/types.ts";
+import { type Fault, type Verdict, verdictOfError } from "../ledger.ts";
+import { concludes, judgeDelivery, judgeShape, type Recording, statusOf, taskIdOf } from "../stream-rules.ts";
+import type { Subject } from "../subject.ts";
+import { missingCapability, NOT_SERVED } from "./capabilities.ts";
+
+const WORK_TIMEOUT = 30_000;
+/** For a stream to close after its last event. */
+const CLOSING_TIME = 3000;
+const MOST_EVENTS = 10_000;
+const MAY_RUN = "Its task, if it made one, could not be canceled.";
+
+/** What to send, or why nothing may be. */
+export function partToSend({ options: { send }, discovery: { card } }: Subject): Part | { skipped: string } {
+  if (send === undefined || send === false) return { skipped: "it starts work; allow that with --send" };
+  const [skill] = card.skills;
+  const text = send === true ? skill?.examples?.[0] : send;
+  if (!text) return { skipped: "the first skill has no example; give --send a text" };
+  const modes = skill?.inputModes?.length ? skill.inputModes : card.defaultInputModes;
+  if (modes.length === 0 || modes.some((mode) => overlaps(mode, "text/plain"))) return { text };
+  try {
+    return { data: JSON.parse(text) };
+  } catch {
+    return { text };
+  }
+}
+
+function messageOf(part: Part): Message {
+  return { messageId: randomId(), role: "ROLE_USER", parts: [part] };
+}
+
+/** An agent may well refuse what we chose to say. */
+function verdictOfSend(error: unknown): Verdict {
+  if (error instanceof A2AError && (error.code === "INVALID_PARAMS" || error.code === "CONTENT_TYPE_NOT_SUPPORTED")) {
+    return { skipped: `the agent refused the message (${quote(error.message)}); give --send another text` };
+  }
+  return verdictOfError(error);
+}
+
+export async function probeSend({ line, started }: Subject, part: Part): Promise<Verdict> {
+  const request = { message: messageOf(part), configuration: { returnImmediately: true } };
+  let id: string | undefined;
+  try {
+    id = (await line.call("SendMessage", request, { timeout: WORK_TIMEOUT })).task?.id;
+  } catch (error) {
+    line.settings.signal?.throwIfAborted();
+    // A direct reply takes as long as it takes.
+    return error instanceof TimeoutError ? { skipped: `${error.message} ${MAY_RUN}` } : verdictOfSend(error);
+  }
+  if (id === undefined) return [];
+  started.add(id);
+  const { error } = await line.ask("GetTask", { id });
+  if (error?.code !== "TASK_NOT_FOUND") return error ? verdictOfError(error) : [];
+  const fix = "Store a task before you answer with it, where every replica can read it.";
+  return [{ rule: "task-lost", message: "GetTask does not find the task that SendMessage has just returned.", fix }];
+}
+
+/** Reads until the stream ends, the task pauses or time is up. An error before the first event is thrown. */
+async function record({ line, started }: Subject, part: Part): Promise<Recording> {
+  const { signal, callTimeout = WORK_TIMEOUT } = line.settings;
+  const late = (after: string): Error => new TimeoutError(`The stream had no event for ${after}.`);
+  const limit = new Limit(signal).expireIn(callTimeout, late);
+  const events: Recording["events"] = [];
+  const ended = (end: Recording["end"]): Recording => ({ events, end, headers: line.wire.headers });
+  let taskId: string | undefined;
+  let concluded = false;
+  try {
+    const variation = { signal: limit.signal, timeout: WORK_TIMEOUT };
+    for await (const event of line.open("SendStreamingMessage", { message: messageOf(part) }, variation)) {
+      // Only the first id is ours to cancel. A later, different one may be another caller's.
+      taskId ??= taskIdOf(event);
+      if (taskId !== undefined) started.add(taskId);
+      if (!concluded && concludes(event, events.length)) {
+        concluded = true;
+        limit.expireIn(Math.min(CLOSING_TIME, callTimeout), late);
+      }
+      events.push({ event, at: performance.now() });
+      const status = statusOf(event);
+      // A stream may stay open through a pause (§7.6.1).
+      if ((!concluded && status && isInterrupted(status.state)) || events.length >= MOST_EVENTS) return ended("left");
+    }
+    return ended("closed");
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof TimeoutError) return ended("left");
+    if (error instanceof ConnectionError && events.length > 0) return ended("cut");
+    throw error;
+  } finally {
+    limit.abort();
+  }
+}
+
+/** One stream answers two questions: whether it is well formed, and whether it came as it was made. */
+export async function probeStream(subject: Subject, part: Part): Promise<{ shape: Verdict; delivery: Verdict }> {
+  const { protocolBinding, protocolVersion } = subject.line.interface;
+  const noStream = (shape: Verdict) => ({ shape, delivery: { skipped: "there was no stream to watch" } });
+  let recording: Recording;
+  try {
+    recording = await record(subject, part);
+  } catch (error) {
+    subject.line.settings.signal?.throwIfAborted();
+    if (!(error instanceof A2AError && NOT_SERVED.includes(error.code))) return noStream(verdictOfSend(error));
+    return noStream([missingCapability("streaming", "SendStreamingMessage", error)]);
+  }
+  if (recording.events.length === 0) {
+    const fix = "Send the Task at once, and turn off buffering in any proxy. For a slow reply, raise --call-timeout.";
+    return noStream([{ rule: "stream-silent", message: `No event arrived in time. ${MAY_RUN}`, fix }]);
+  }
+  const type = essence(recording.headers["content-type"] ?? "");
+  if (protocolBinding !== "GRPC" && type !== "text/event-stream") {
+    const message = `SendStreamingMessage was answered with ${quote(type)}, not with a stream.`;
+    const section = protocolBinding === "HTTP+JSON" ? "§11.7" : undefined;
+    return noStream([{ rule: "stream-content-type", message, fix: "Answer with text/event-stream.", section }]);
+  }
+  return { shape: judgeShape(recording, protocolVersion), delivery: judgeDelivery(recording) };
+}
+
+/** Cancels what is unfinished. It also runs when the check has been stopped, so it does not heed that signal. */
+export async function probeCancel(subject: Subject): Promise<Verdict> {
+  const { line, started } = subject;
+  const regardless = { signal: new AbortController().signal };
+  const faults: Fault[] = [];
+  let canceled = false;
+  for (const id of started) {
+    let why: string;
+    try {
+      const cancel = await line.attempt("CancelTask", { id }, regardless);
+      const { value: task, error } = await line.attempt("GetTask", { id, historyLength: 0 }, regardless);
+      const state = (task ?? cancel.value)?.status.state;
+      canceled ||= state === "TASK_STATE_CANCELED";
+      if (state && isTerminal(state)) {
+        subject.endedTask = id;
+        continue;
+      }
+      // It cannot be read, but it is gone or has ended.
+      if (!state && (error?.code === "TASK_NOT_FOUND" || cancel.error?.code === "TASK_NOT_CANCELABLE")) continue;
+      why = cancel.error
+        ? `CancelTask got ${cancel.error.code}`
+        : `it is ${state && stateName(state)} after CancelTask`;
+    } catch (error) {
+      why = (error as Error).message.replace(/\.$/, "");
+    }
+    const fix = "End that task yourself, and have CancelTask put a task in the canceled state.";
+    faults.push({ rule: "task-left-running", message: `The probe's task ${quote(id)} has not ended: ${why}.`, fix });
+  }
+  return canceled || faults.length > 0 ? faults : { skipped: "no task was left unfinished" };
+}

@@ -1,0 +1,50 @@
+import { v4 as randomId } from "uuid";
+import type { Discovery } from "../client/discovery/discovery.ts";
+import { Limit } from "../client/timing.ts";
+import { type HttpRequest, send } from "../client/transports/http.ts";
+import { type A2AError, TimeoutError } from "../protocol/errors.ts";
+import { type Line, PROBE_TIMEOUT } from "./line.ts";
+
+export interface CheckOptions {
+  /** Only lints the card, and calls nothing that it names. */
+  offline?: boolean;
+  /** Allows the probes that start work, with this text. `true` takes the first skill's first example. */
+  send?: string | boolean;
+  /** The origin of a web page that must be able to call the agent. */
+  origin?: string;
+}
+
+/** One interface under examination, with what its probes have learned so far. */
+export interface Subject {
+  discovery: Discovery;
+  options: CheckOptions;
+  line: Line;
+  /** The tasks that the probes have started. */
+  started: Set<string>;
+  /** A task that has ended, and so must read the same on every binding. */
+  endedTask?: string;
+}
+
+/** Asking about it changes nothing, whatever the method. */
+export function unknownTask(): { id: string } {
+  return { id: randomId() };
+}
+
+export function isRefusal(error: A2AError | undefined): boolean {
+  return error?.code === "UNAUTHENTICATED" || error?.code === "PERMISSION_DENIED";
+}
+
+/** A request that no transport would make. It has only the headers given, and the response's body is left unread. */
+export async function bareRequest(
+  { settings, network, tap }: Discovery,
+  request: HttpRequest,
+  headers: Record<string, string>,
+): Promise<{ status: number; headers: Headers }> {
+  const late = (after: string): Error => new TimeoutError(`There was no answer to ${request.method} within ${after}.`);
+  const limit = new Limit(settings.signal).expireIn(settings.callTimeout ?? PROBE_TIMEOUT, late);
+  try {
+    return await send(network.fetch, tap, request, { headers, signal: limit.signal, alive() {} });
+  } finally {
+    limit.abort();
+  }
+}
