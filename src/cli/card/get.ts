@@ -1,0 +1,34 @@
+import { describeVersion, lintCard } from "../../card/lint.ts";
+import { readCard } from "../../card/read.ts";
+import { maskSecrets } from "../../card/secrets.ts";
+import { fetchExtendedCard } from "../../check/extended-card.ts";
+import { maskUrl } from "../../client/tap.ts";
+import type { CardFlags } from "../card.ts";
+import { EXIT } from "../exit-codes.ts";
+import { printableJson } from "../terminal.ts";
+import { findingLines, page, tally } from "./text.ts";
+import { cardLines, rows } from "./view.ts";
+import { withCard } from "./with-card.ts";
+
+/** A card with faults is still shown, and that is a success. To fail on them is the job of `check`. */
+export function getCard(agent: string, flags: CardFlags): Promise<number> {
+  return withCard(agent, flags, async (discovery) => {
+    const { fetched } = discovery;
+    const json = flags.extended ? await fetchExtendedCard(discovery) : discovery.json;
+    const findings = lintCard(json, { fetchedFrom: fetched?.url });
+    const faults = [...findingLines(findings), "", `The card has ${tally(findings)}.`];
+
+    if (flags.output !== "text") {
+      process.stdout.write(`${printableJson(json, flags.output === "json" ? 2 : undefined)}\n`);
+      if (findings.length > 0) process.stderr.write(page(faults));
+      return EXIT.ok;
+    }
+    const source = [
+      ...rows(flags.extended ? "Public card" : "Found at", fetched ? maskUrl(fetched.url.href) : agent),
+      ...rows("Tried first", ...(fetched?.misses ?? [])),
+      ...rows("Format", `A2A ${describeVersion(json)}${flags.extended ? ", extended card" : ""}`),
+    ];
+    process.stdout.write(page([...cardLines(readCard(maskSecrets(json).masked), source), ...faults]));
+    return EXIT.ok;
+  });
+}
