@@ -23,9 +23,17 @@ function textOf(holder: unknown, name: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+/** YAML reads an unquoted 0.3 as a number, and to miss it would be to speak another version. */
+function declaredVersion(holder: unknown): string | undefined {
+  const value = fieldOf(holder, "protocolVersion");
+  if (typeof value !== "number") return textOf(holder, "protocolVersion");
+  return Number.isInteger(value) ? value.toFixed(1) : String(value);
+}
+
 function flagOf(holder: unknown, name: string): boolean | undefined {
-  const value = String(fieldOf(holder, name)).toLowerCase();
-  return value === "true" || (value === "false" ? false : undefined);
+  const value = fieldOf(holder, name);
+  if (typeof value === "boolean") return value;
+  return typeof value === "string" && /^(true|false)$/i.test(value) ? value.toLowerCase() === "true" : undefined;
 }
 
 function listOf<Item>(holder: unknown, name: string, read: (item: Fields) => Item | undefined): Item[] | undefined {
@@ -51,7 +59,7 @@ export function cardVersion(json: unknown): string {
 }
 
 function versionOfUrl(json: unknown): string {
-  const declared = textOf(json, "protocolVersion");
+  const declared = declaredVersion(json);
   // Only 0.1 had `authentication`, and it had no version field.
   return declared === undefined && fieldOf(json, "authentication") !== undefined ? "0.1" : requestedVersion(declared);
 }
@@ -91,16 +99,16 @@ function readInterfaces(json: JsonObject): AgentInterface[] {
   const read = (item: unknown, binding: string | undefined, version: string): AgentInterface | undefined => {
     const url = textOf(item, "url");
     if (url === undefined) return undefined;
-    const protocolBinding = /^(jsonrpc|http\+json|grpc)$/i.test(binding ?? "") ? binding?.toUpperCase() : binding;
+    const known = /^\s*(jsonrpc|http\+json|grpc)\s*$/i.exec(binding ?? "")?.[1];
     return compact({
       url,
-      protocolBinding: protocolBinding ?? "",
+      protocolBinding: known?.toUpperCase() ?? binding ?? "",
       protocolVersion: version,
       tenant: textOf(item, "tenant"),
     });
   };
   const current = listOf(json, "supportedInterfaces", (item) => {
-    const version = textOf(item, "protocolVersion") ?? textOf(json, "protocolVersion") ?? "1.0";
+    const version = declaredVersion(item) ?? declaredVersion(json) ?? "1.0";
     return read(item, textOf(item, "protocolBinding") ?? textOf(item, "transport"), requestedVersion(version));
   });
   if (current?.length) return current;
