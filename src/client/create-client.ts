@@ -2,7 +2,7 @@ import { v4 as randomId } from "uuid";
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import { type Content, toParts } from "../protocol/content.ts";
 import { A2AError, ErrandError } from "../protocol/errors.ts";
-import { compact } from "../protocol/json.ts";
+import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { IDEMPOTENCY_EXTENSION, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
 import * as option from "../protocol/options.ts";
@@ -34,6 +34,7 @@ export function createClient(
     { signal, timeout, lastEventId }: { signal?: AbortSignal; timeout?: number; lastEventId?: string },
     onDoubt?: () => void,
   ): AsyncGenerator<{ value: ResponseOf<M>; id?: string }> {
+    checkRequest(method, request, chosen);
     const limit = new Limit(signal, closed.signal).expireIn(timeout, overallTimeout);
     const retries = new Retries(settings, limit.signal);
     try {
@@ -106,6 +107,7 @@ export function createClient(
     channel,
     streams: card.capabilities.streaming === true,
     repeatsSends,
+    deduplicates,
     closed: closed.signal,
     cancelTask: (id, reason) => cancelTask(reason === undefined ? { id } : { id, metadata: { reason } }),
   };
@@ -162,4 +164,14 @@ export function createClient(
       await release();
     },
   };
+}
+
+/** The agent judges a request's fields. This refuses only what would not reach it as it was given. */
+function checkRequest(method: Method, request: unknown, { protocolVersion }: AgentInterface): void {
+  if (!isObject(request)) {
+    throw new ErrandError("INVALID_OPTIONS", `The request of ${method} must be an object, as the protocol defines it.`);
+  }
+  if (request.tenant && protocolVersion === "0.3") {
+    throw new ErrandError("INVALID_OPTIONS", "A2A 0.3 has no tenant. Leave it out, or use 1.0.");
+  }
 }

@@ -4,7 +4,7 @@ import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { type Result, resultOfTask } from "../../protocol/result.ts";
-import { isTerminal } from "../../protocol/states.ts";
+import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
 import type { FollowSettings } from "../settings.ts";
 import { Limit, unlessAborted } from "../timing.ts";
@@ -35,6 +35,9 @@ export interface FollowLink extends Link {
   closed: AbortSignal;
   cancelTask(id: string, reason: string | undefined): Promise<Task>;
 }
+
+/** How agents refuse an answer that they no longer wait for. */
+const REFUSALS = ["UNSUPPORTED_OPERATION", "INVALID_PARAMS", "INVALID_REQUEST"];
 
 const STOPPED = new ErrandError("STOPPED", "Following was stopped before there was a task or a reply.");
 
@@ -132,10 +135,10 @@ export class Follower implements Following {
   async *#converse(tracker: Tracker, request: SendMessageRequest | undefined, signal: AbortSignal): Events {
     if (request?.message.taskId !== undefined) {
       // To know the pause that this answers from the next one. An answer that is already there is being repeated.
-      const { history = [] } = yield* tracker.read();
-      if (!history.some(({ messageId }) => messageId === request.message.messageId)) {
+      const task = yield* tracker.read();
+      if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
         tracker.pass();
-        yield* tracker.send(request);
+        yield* tracker.send({ ...request, message: addressedTo(task, request.message) });
       }
     } else if (request) {
       yield* tracker.send(request);
@@ -143,7 +146,7 @@ export class Follower implements Following {
     for (;;) {
       yield* tracker.watch();
       const { status } = this.#view;
-      if (!status || isTerminal(status.state)) return;
+      if (!status || !isInterrupted(status.state)) return;
       const wantsAuth = status.state === "TASK_STATE_AUTH_REQUIRED";
       const answer = await this.#ask(wantsAuth ? this.#settings.onAuth : this.#settings.onInput, signal);
       const goesOn = this.#canceled || this.#settings.untilEnd || (wantsAuth && this.#settings.onAuth);
@@ -157,7 +160,7 @@ export class Follower implements Following {
         });
       } catch (error) {
         // The question may have timed out meanwhile, or been answered elsewhere. Then the events say what happened.
-        const refused = error instanceof A2AError && ["UNSUPPORTED_OPERATION", "INVALID_PARAMS"].includes(error.code);
+        const refused = error instanceof A2AError && REFUSALS.includes(error.code);
         if (!refused || sameStatus(status, (yield* tracker.read()).status)) throw error;
       }
     }
@@ -168,20 +171,17 @@ export class Follower implements Following {
     if (!callback || !task || this.#canceled) return undefined;
     const asking = new Limit(signal);
     this.#asking = asking;
-    const { parts = [], metadata } = task.status.message ?? {};
+    const { parts = [] } = task.status.message ?? {};
     try {
       const content = await unlessAborted(
         callback({ ...readParts(parts), task, signal: asking.signal }),
         asking.signal,
       );
       if (content == null) return undefined;
-      return compact({
+      return addressedTo(task, {
         messageId: randomId(),
-        taskId: task.id,
-        contextId: task.contextId || undefined,
         role: "ROLE_USER",
         parts: toParts(content, "The answer", DEFAULT_LIMITS.jsonDepth),
-        metadata: metadata?.questionId === undefined ? undefined : { questionId: metadata.questionId },
       });
     } catch (error) {
       if (this.#canceled && !signal.aborted) return undefined;
@@ -190,4 +190,15 @@ export class Follower implements Following {
       asking.release();
     }
   }
+}
+
+/** With the ids of the task, its context and its question, where the message does not name its own. */
+function addressedTo({ id, contextId, status }: Task, message: Message): Message {
+  const questionId = status.message?.metadata?.questionId;
+  return compact({
+    ...message,
+    taskId: id,
+    contextId: message.contextId ?? (contextId || undefined),
+    metadata: questionId === undefined ? message.metadata : { questionId, ...message.metadata },
+  });
 }

@@ -45,7 +45,8 @@ function difference(seen: Artifact | undefined, now: Artifact): { artifact: Arti
   const rest = seen && remainder(seen.parts, now.parts);
   if (!seen || !rest) return { artifact: now, append: false };
   if (rest.length > 0) return { artifact: { ...now, parts: rest }, append: true };
-  const sameMetadata = now.metadata === undefined || equalJson(seen.metadata, now.metadata);
+  // An append can add to the metadata, but cannot take a key away.
+  const sameMetadata = equalJson(seen.metadata ?? {}, { ...seen.metadata, ...now.metadata });
   return sameMetadata ? undefined : { artifact: { ...now, parts: [{ text: "" }] }, append: true };
 }
 

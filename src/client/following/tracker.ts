@@ -14,13 +14,19 @@ export interface Link {
   streams: boolean;
   /** A send that may have arrived can be made again. */
   repeatsSends: boolean;
+  /** The agent itself recognises a repeat. */
+  deduplicates?: boolean;
 }
+
+/** After this many subscriptions in a row that broke before their first event, GetTask is tried as well. */
+const MOST_DEAD_STREAMS = 2;
 
 /** Keeps a view up with its task, whatever the network does. */
 export class Tracker {
   readonly #view: View;
   readonly #channel: Channel;
   readonly #repeatsSends: boolean;
+  readonly #deduplicates: boolean;
   readonly #signal: AbortSignal;
   readonly #retries: Retries;
   #streams: boolean;
@@ -31,12 +37,16 @@ export class Tracker {
   #passed: TaskStatus | undefined;
   /** A stream was joined with no cursor, so its snapshot and its events may overlap or leave a gap. */
   #unverified = false;
+  #deadStreams = 0;
+  /** The response to a send ended with a Message. Some agents mean that as their last word, and never end the task. */
+  #endedOnMessage = false;
 
-  constructor(view: View, { channel, streams, repeatsSends }: Link, signal: AbortSignal) {
+  constructor(view: View, { channel, streams, repeatsSends, deduplicates = false }: Link, signal: AbortSignal) {
     this.#view = view;
     this.#channel = channel;
     this.#streams = streams;
     this.#repeatsSends = repeatsSends;
+    this.#deduplicates = deduplicates;
     this.#signal = signal;
     this.#retries = new Retries(channel.settings, signal);
   }
@@ -60,11 +70,14 @@ export class Tracker {
     for (;;) {
       let acknowledged = false;
       try {
+        let last: StreamResponse | undefined;
         for await (const received of this.#openSend(request)) {
           acknowledged = true;
+          last = received.value;
           yield* this.#receive(received);
-          if (this.atRest) break;
+          if (this.atRest) return;
         }
+        if (last?.message) yield* this.#afterMessage();
         return;
       } catch (error) {
         this.#signal.throwIfAborted();
@@ -75,11 +88,11 @@ export class Tracker {
         }
         if (isTransient(error) && mayHaveArrived(error)) {
           doubtful = true;
-          if (!this.#repeatsSends) {
+          if (!this.#deduplicates) {
             // An answer leaves a trace that can be looked for. A first message leaves none that we could find.
             const task = taskId === undefined ? undefined : yield* this.read();
             if (task?.history?.some((message) => message.messageId === messageId) || (task && !this.#passed)) return;
-            throw inDoubt(error);
+            if (!this.#repeatsSends) throw inDoubt(error);
           }
         }
         await this.#retries.after(error, doubtful || taskId !== undefined);
@@ -90,9 +103,7 @@ export class Tracker {
   /** Reads the task once, and resolves to it. */
   async *read(): AsyncGenerator<StreamResponse, Task> {
     const task = await this.#fetch();
-    // The view is now ahead of the cursor, and the events after it would be news a second time.
-    this.#lastEventId = undefined;
-    yield* this.#take({ task });
+    yield* this.#takeStored(task);
     return task;
   }
 
@@ -103,12 +114,14 @@ export class Tracker {
       try {
         if (this.#streams) yield* this.#subscribe();
         // The stream was refused, or closed early. Either is what an agent does once the task has ended.
-        if (!this.atRest) yield* this.read();
+        if (!this.atRest) yield* this.#takeStored(await this.#fetchOnce());
       } catch (error) {
         await this.#retries.after(error, this.#view.status !== undefined);
         continue;
       }
       quiet = this.#progress > before ? 0 : quiet + 1;
+      if (this.#endedOnMessage && quiet > 0) break;
+      this.#endedOnMessage = false;
       if (!this.atRest) await sleep(backoff(this.#channel.settings, quiet), this.#signal);
     }
     if (this.#unverified) yield* this.#verify();
@@ -119,6 +132,16 @@ export class Tracker {
     // The id comes at once this way, and no connection has to last as long as the work.
     const configuration = { ...request.configuration, returnImmediately: true };
     yield { value: await this.#channel.call("SendMessage", { ...request, configuration }, this.#signal) };
+  }
+
+  async *#afterMessage(): Events {
+    if (!this.#passed) {
+      this.#endedOnMessage = true;
+      return;
+    }
+    // The agent has replied to an answer. If the task has not moved since, its question stands.
+    yield* this.read();
+    this.#passed = undefined;
   }
 
   async *#subscribe(): Events {
@@ -133,6 +156,7 @@ export class Tracker {
           // With no snapshot first it is plain SSE, where a server may start further back than it was asked to.
           if (!value.task) replaysFrom = Number(cursor);
           first = false;
+          this.#deadStreams = 0;
         }
         if (replaysFrom !== undefined && Number(id) <= replaysFrom) continue;
         yield* this.#receive(received);
@@ -140,6 +164,8 @@ export class Tracker {
       }
     } catch (error) {
       this.#signal.throwIfAborted();
+      // A proxy may hold back or break every stream, and still pass plain calls.
+      if (first && isTransient(error) && mayHaveArrived(error) && ++this.#deadStreams >= MOST_DEAD_STREAMS) return;
       if (!(error instanceof A2AError) || isTransient(error)) throw error;
       // GetTask comes next, and gives the error again if it is about the task or the caller.
       if (!first && error.code === "INVALID_AGENT_RESPONSE") throw error;
@@ -155,19 +181,29 @@ export class Tracker {
       throw error;
     });
     const { status } = this.#view;
-    if (status && task?.status.state === status.state) yield* this.#take({ task: { ...task, status } });
+    if (status && task?.status.state === status.state) yield* this.#takeStored({ ...task, status });
   }
 
   async #fetch(): Promise<Task> {
     for (;;) {
       try {
-        const task = await this.#channel.call("GetTask", { id: this.#id }, this.#signal);
-        this.#retries.reset();
-        return task;
+        return await this.#fetchOnce();
       } catch (error) {
         await this.#retries.after(error, this.#view.status !== undefined);
       }
     }
+  }
+
+  async #fetchOnce(): Promise<Task> {
+    const task = await this.#channel.call("GetTask", { id: this.#id }, this.#signal);
+    this.#retries.reset();
+    return task;
+  }
+
+  *#takeStored(task: Task): Generator<StreamResponse> {
+    // The view may now be ahead of the cursor, and the events after it would be news a second time.
+    this.#lastEventId = undefined;
+    yield* this.#take({ task });
   }
 
   *#receive({ value, id }: Received<StreamResponse>): Generator<StreamResponse> {

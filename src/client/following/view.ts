@@ -46,7 +46,8 @@ export class View {
       this.#checkId(task.id);
       const seen = this.task;
       if (seen) {
-        const history = task.history ?? seen.history;
+        // Some agents send an empty history unless they are asked for one.
+        const history = task.history?.length ? task.history : seen.history;
         this.#fold = new TaskFold({ ...task, history, status: seen.status, artifacts: seen.artifacts });
         for (const step of reconcile(seen, task)) yield this.#apply(step);
         return;
