@@ -131,15 +131,14 @@ export class Channel {
 
   #explain(error: unknown, method: Method): unknown {
     if (!(error instanceof A2AError)) return error;
-    const { code, violations, metadata, retryAfter } = error;
-    let message = this.#tap.conceal(error.message);
+    const { code } = error;
     const { protocolBinding, protocolVersion } = this.#interface;
     // Every agent has these methods, so one that does not know them speaks another version.
     const basic = method === "SendMessage" || method === "SendStreamingMessage" || method === "GetTask";
-    if (protocolBinding === "JSONRPC" && (code === "VERSION_NOT_SUPPORTED" || (code === "METHOD_NOT_FOUND" && basic))) {
-      const other = protocolVersion === "1.0" ? "0.3" : "1.0";
-      message += ` (The endpoint does not seem to speak A2A ${protocolVersion}. To try ${other} there, ask for that version.)`;
-    }
-    return message === error.message ? error : new A2AError(code, message, { violations, metadata, retryAfter });
+    const mismatch =
+      protocolBinding === "JSONRPC" && (code === "VERSION_NOT_SUPPORTED" || (code === "METHOD_NOT_FOUND" && basic));
+    const other = protocolVersion === "1.0" ? "0.3" : "1.0";
+    const hint = ` (The endpoint does not seem to speak A2A ${protocolVersion}. To try ${other} there, ask for that version.)`;
+    return this.#tap.concealError(error, mismatch ? hint : "");
   }
 }

@@ -42,7 +42,7 @@ export interface ConnectOptions {
   /** For one response or one event. Default 64 MiB. */
   maxResponseBytes?: number;
 
-  /** Hears what goes over the wire, with secrets masked. */
+  /** Hears what goes over the wire, with secrets masked. What it throws is ignored. No cached card is used then. */
   onWire?: (event: WireEvent) => void;
   /** Aborts the search for the card. */
   signal?: AbortSignal;

@@ -19,6 +19,10 @@ const pem = text.includes("-----BEGIN", "must be PEM text").transform((value) =>
 const signal = z.instanceof(AbortSignal, must("an AbortSignal")).optional();
 const wait = option.duration.refine((ms) => ms > 0, "must be longer than 0");
 
+/** The binding or the connection decides these, so a value of the user's would be lost or would break the request. */
+const RESERVED_HEADER =
+  /^(host|accept|content-(type|length)|connection|keep-alive|transfer-encoding|te|upgrade|expect|a2a-version)$/i;
+
 /** The options that a registry file can hold too. */
 export const agentOptions = {
   transport: z.enum(["jsonrpc", "rest", "grpc"], must('"jsonrpc", "rest" or "grpc"')).optional(),
@@ -30,6 +34,10 @@ export const agentOptions = {
       (headers) => Object.keys(headers).every((name) => /^[\w.-]+$/.test(name)),
       "has a name that no header can have",
     )
+    .superRefine((headers, context) => {
+      const reserved = Object.keys(headers).find((name) => RESERVED_HEADER.test(name));
+      if (reserved) context.addIssue(`has ${reserved}, which the client sets itself`);
+    })
     .optional(),
   allowOrigins: z
     .array(

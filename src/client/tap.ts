@@ -1,3 +1,4 @@
+import { A2AError } from "../protocol/errors.ts";
 import type { Settings } from "./settings.ts";
 
 /** One thing that went over the wire. Those of one request share its `exchange`. */
@@ -19,6 +20,8 @@ const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
 /** Shorter values would be found in ordinary text. */
 const SHORTEST_SECRET = 8;
+/** This much of a secret's start is enough to know it by, when the rest has been cut off. */
+const TELLING_START = 16;
 const MOST_SECRETS = 64;
 
 let exchanges = 0;
@@ -27,7 +30,7 @@ let exchanges = 0;
 export class Tap {
   readonly #listener: Settings["onWire"];
   readonly #ownHeaders: string[];
-  readonly #secrets = new Set<string>();
+  readonly #secrets = new Map<string, RegExp>();
 
   constructor({ onWire, headers = {} }: Settings) {
     this.#listener = onWire;
@@ -36,11 +39,17 @@ export class Tap {
 
   /** Begins an exchange, and returns what reports the rest of it: nothing when nobody listens. */
   open(request: Extract<WireDetail, { kind: "request" }>): ((detail: WireDetail) => void) | undefined {
-    for (const [name, value] of Object.entries(request.headers)) if (isSecret(name)) this.#remember(value);
+    for (const [name, value] of Object.entries(request.headers)) if (this.#hides(name)) this.#remember(value);
     const listener = this.#listener;
     if (!listener) return undefined;
     const exchange = ++exchanges;
-    const report = (detail: WireDetail): void => listener({ exchange, at: Date.now(), ...this.#mask(detail) });
+    const report = (detail: WireDetail): void => {
+      try {
+        listener({ exchange, at: Date.now(), ...this.#mask(detail) });
+      } catch {
+        // A faulty listener must not cost the caller a task.
+      }
+    };
     report(request);
     return report;
   }
@@ -48,17 +57,31 @@ export class Tap {
   /** For text from the other side, which may echo a credential. */
   conceal(text: string): string {
     let concealed = text;
-    for (const secret of this.#secrets) concealed = concealed.replaceAll(secret, MASK);
+    for (const pattern of this.#secrets.values()) concealed = concealed.replace(pattern, MASK);
     return concealed;
+  }
+
+  /** The same for all that an agent's error holds. `hint` is added to its message. */
+  concealError({ code, message, violations, metadata, retryAfter }: A2AError, hint = ""): A2AError {
+    return new A2AError(code, this.conceal(message) + hint, {
+      violations: violations.map(({ field, description }) => ({ field, description: this.conceal(description) })),
+      metadata: Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, this.conceal(value)])),
+      retryAfter,
+    });
+  }
+
+  #hides(header: string): boolean {
+    return isSecret(header) || this.#ownHeaders.includes(header);
   }
 
   #remember(value: string): void {
     const secret = value.replace(/^\w+ +/, "");
     if (secret.length < SHORTEST_SECRET) return;
     // The latest is kept longest, as tokens rotate.
+    const pattern = this.#secrets.get(secret) ?? echoesOf(secret);
     this.#secrets.delete(secret);
-    this.#secrets.add(secret);
-    const [oldest = ""] = this.#secrets;
+    this.#secrets.set(secret, pattern);
+    const [oldest = ""] = this.#secrets.keys();
     if (this.#secrets.size > MOST_SECRETS) this.#secrets.delete(oldest);
   }
 
@@ -69,13 +92,23 @@ export class Tap {
     if (detail.kind === "end")
       return detail.error === undefined ? detail : { ...detail, error: this.conceal(detail.error) };
     const masked = Object.entries(detail.headers).map(([name, value]) => {
-      const hidden = isSecret(name) || this.#ownHeaders.includes(name);
-      return [name, hidden ? `${/^(Bearer|Basic) /i.exec(value)?.[0] ?? ""}${MASK}` : this.conceal(value)];
+      return [name, this.#hides(name) ? `${/^(Bearer|Basic) /i.exec(value)?.[0] ?? ""}${MASK}` : this.conceal(value)];
     });
     const headers = Object.fromEntries(masked);
     if (detail.kind === "response") return { ...detail, headers };
     return { ...detail, url: maskUrl(detail.url), headers, body: detail.body && body(detail.body) };
   }
+}
+
+/** Finds a secret as it is, escaped for JSON or for a URL, or cut short. */
+function echoesOf(secret: string): RegExp {
+  const spell = (text: string): string =>
+    text.replace(/\W/g, (sign) => {
+      const hex = sign.charCodeAt(0).toString(16).padStart(2, "0");
+      return `(?:\\\\{0,3}\\x${hex}|%${hex}|%${hex.toUpperCase()})`;
+    });
+  const rest = spell(secret.slice(TELLING_START));
+  return new RegExp(`${spell(secret.slice(0, TELLING_START))}(?:${rest}|[^\\s"]*)`, "g");
 }
 
 function isSecret(name: string): boolean {

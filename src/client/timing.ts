@@ -5,16 +5,29 @@ import { TimeoutError } from "../protocol/errors.ts";
 /** Timers fire at once when given more than this. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+/** A signal has one listener however many calls it governs, as Node takes more than ten for a leak. */
+const dependents = new WeakMap<AbortSignal, Set<Limit>>();
+
+function dependentsOf(parent: AbortSignal): Set<Limit> {
+  const known = dependents.get(parent);
+  if (known) return known;
+  const limits = new Set<Limit>();
+  dependents.set(parent, limits);
+  parent.addEventListener("abort", () => {
+    for (const limit of limits) limit.abort(parent.reason);
+  });
+  return limits;
+}
+
 /** A signal that aborts with any of its parents, and at a deadline that can be moved. */
 export class Limit {
   readonly #controller = new AbortController();
   readonly #parents: AbortSignal[];
-  readonly #follow = (event: Event): void => this.abort((event.target as AbortSignal).reason);
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(...parents: (AbortSignal | undefined)[]) {
     this.#parents = parents.filter((parent) => parent !== undefined);
-    for (const parent of this.#parents) parent.addEventListener("abort", this.#follow);
+    for (const parent of this.#parents) dependentsOf(parent).add(this);
     const aborted = this.#parents.find((parent) => parent.aborted);
     if (aborted) this.abort(aborted.reason);
   }
@@ -43,7 +56,7 @@ export class Limit {
   /** Lets go of the timer and the parents. */
   release(): void {
     this.pause();
-    for (const parent of this.#parents) parent.removeEventListener("abort", this.#follow);
+    for (const parent of this.#parents) dependents.get(parent)?.delete(this);
   }
 }
 

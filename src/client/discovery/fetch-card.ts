@@ -1,4 +1,4 @@
-import { looksLikeCard } from "../../card/read.ts";
+import { looksLikeCard, readCard } from "../../card/read.ts";
 import { A2AError, TimeoutError } from "../../protocol/errors.ts";
 import { findNonJson, isObject, type JsonObject, quote } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
@@ -51,11 +51,15 @@ export async function fetchCard(target: URL, fetch: Fetch, settings: Settings, t
         async (error: unknown) => void (await retries.after(error)),
       );
     }
-    if ("json" in outcome) return { ...outcome, url, misses };
+    if ("json" in outcome) {
+      // A guard on an endpoint covers the paths under it too. But behind the guard may be another agent's own card.
+      if (!guarded || lists(outcome.json, target)) return { ...outcome, url, misses };
+      outcome = { miss: "the card of an agent at another address", final: true };
+    }
     misses.push(`${maskUrl(url.href)}: ${tap.conceal(outcome.miss)}`);
     // The agent's own endpoint asks for credentials without being a card.
     if (url !== target || misses.length === 1) guarded ??= outcome.guarded;
-    if (outcome.final || guarded) break;
+    if (outcome.final) break;
   }
   const tried = misses.map((miss) => `\n  ${miss}`).join("");
   if (!guarded) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
@@ -63,6 +67,11 @@ export async function fetchCard(target: URL, fetch: Fetch, settings: Settings, t
     ? "The credentials were refused for the Agent Card."
     : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
   throw new A2AError(guarded, `${advice} Tried:${tried}`);
+}
+
+function lists(card: JsonObject, target: URL): boolean {
+  const path = (url: URL): string => url.pathname.replace(/\/+$/, "");
+  return readCard(card).supportedInterfaces.some(({ url }) => URL.canParse(url) && path(new URL(url)) === path(target));
 }
 
 async function look(
@@ -89,7 +98,7 @@ async function look(
     return judge(response, await response.text(DEFAULT_LIMITS.cardBytes, oversize));
   } catch (error) {
     if (error instanceof A2AError && error.code === "INVALID_AGENT_RESPONSE") return { miss: "not text in UTF-8" };
-    throw error;
+    throw error instanceof A2AError ? tap.concealError(error) : error;
   } finally {
     limit.abort();
   }

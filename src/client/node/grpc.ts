@@ -1,8 +1,8 @@
 /** The gRPC binding (§10). */
-import { Client, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
+import { Client, credentials, Metadata, type ServiceError, type StatusObject, status } from "@grpc/grpc-js";
 import { decodeResponse, definitionOf, encodeRequest } from "../../net/grpc/codecs.ts";
 import { detailsOf } from "../../net/grpc/status.ts";
-import type { A2AErrorCode } from "../../protocol/errors.ts";
+import { type A2AErrorCode, ErrandError } from "../../protocol/errors.ts";
 import type { Method } from "../../protocol/methods.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Settings } from "../settings.ts";
@@ -30,7 +30,8 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
   const pem = (text: string | undefined): Buffer | null => (text === undefined ? null : Buffer.from(text));
   const open = (): Client =>
     new Client(
-      `${address.hostname}:${address.port || (secure ? 443 : 80)}`,
+      // With no scheme, a host that is named "unix" or "dns" would be read as one.
+      `dns:${address.hostname}:${address.port || (secure ? 443 : 80)}`,
       secure ? credentials.createSsl(pem(tls.ca), pem(tls.key), pem(tls.cert)) : credentials.createInsecure(),
       {
         "grpc.max_receive_message_length": Math.min(maxResponseBytes, 2 ** 31 - 1),
@@ -47,6 +48,7 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
   return {
     async *exchange(method, request, { headers, signal }) {
       const { path } = definitionOf(method);
+      const metadata = toMetadata(headers);
       const report = tap.open({
         kind: "request",
         method: "gRPC",
@@ -54,8 +56,6 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
         headers,
         body: JSON.stringify(request),
       });
-      const metadata = new Metadata();
-      for (const [name, value] of Object.entries(headers)) metadata.set(name, value);
       current ??= open();
       const client = current;
       // On the wire, a unary call is a stream of one.
@@ -73,7 +73,9 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
           yield { json };
         }
       } catch (error) {
-        failure = isStatus(error) ? fromStatus(error, method, address.origin, maxResponseBytes) : (error as Error);
+        failure = isStatus(error)
+          ? fromStatus({ ...error, details: tap.conceal(error.details) }, method, address.origin, maxResponseBytes)
+          : (error as Error);
         // A channel that has failed waits out a backoff of its own, and one that has gone silent never notices.
         const broken = signal.aborted ? signal.reason : failure;
         if ((broken instanceof ConnectionError || broken?.code === "TIMEOUT") && current === client) {
@@ -95,12 +97,26 @@ function isStatus(error: unknown): error is ServiceError {
   return error instanceof Error && "metadata" in error && error.metadata instanceof Metadata;
 }
 
+function toMetadata(headers: Record<string, string>): Metadata {
+  const metadata = new Metadata();
+  for (const [name, value] of Object.entries(headers)) {
+    try {
+      metadata.set(name, value);
+    } catch {
+      // The library's own error repeats the value.
+      const why = 'its name must not end in "-bin", nor its value hold a tab';
+      throw new ErrandError("INVALID_OPTIONS", `gRPC cannot carry the header ${name}: ${why}.`);
+    }
+  }
+  return metadata;
+}
+
 function toHeaders(metadata: Metadata): Record<string, string> {
   return Object.fromEntries(Object.entries(metadata.getMap()).map(([name, value]) => [name, value.toString("base64")]));
 }
 
 /** The library reports its own failures as statuses too, and only their text tells them from the agent's. */
-function fromStatus(error: ServiceError, method: Method, origin: string, maxBytes: number): Error {
+function fromStatus(error: StatusObject, method: Method, origin: string, maxBytes: number): Error {
   const { code, details: said, metadata } = error;
   const details = detailsOf(error);
   const pushback = Number(metadata.get("grpc-retry-pushback-ms")[0]);
@@ -116,13 +132,11 @@ function fromStatus(error: ServiceError, method: Method, origin: string, maxByte
       return new ConnectionError(`Cannot reach ${origin} on gRPC: ${why}.`, {
         mayHaveArrived: false,
         transient,
-        cause: error,
       });
     }
     if (code === status.UNAVAILABLE || code === status.CANCELLED || said.startsWith("Received RST_STREAM")) {
       return new ConnectionError(`The gRPC call to ${origin} broke off (${said}).`, {
         mayHaveArrived: true,
-        cause: error,
       });
     }
     if (said.includes("larger than max")) fallback = "REQUEST_TOO_LARGE";

@@ -1,8 +1,11 @@
+import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Fetch } from "../options.ts";
 import type { Network, Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
+import { maskUrl } from "../tap.ts";
+import { unreachable } from "../transports/http.ts";
 import { cachingFetch } from "./card-cache.ts";
 
 /** Each part is loaded when it is first needed, so that a plain call starts quickly. */
@@ -13,7 +16,7 @@ export const nodePlatform: Platform = {
   openGrpc: async (origin, settings, tap) => (await import("./grpc.ts")).grpcTransport(origin, settings, tap),
 };
 
-async function openNetwork({ tls, proxy, fetch: own, authenticateCard }: Settings): Promise<Network> {
+async function openNetwork({ tls, proxy, fetch: own, authenticateCard, onWire }: Settings): Promise<Network> {
   if (own) {
     if (tls || proxy) {
       throw new ErrandError(
@@ -23,20 +26,35 @@ async function openNetwork({ tls, proxy, fetch: own, authenticateCard }: Setting
     }
     return { fetch: own, fetchCard: own, async close() {} };
   }
-  try {
-    if (tls) createSecureContext(tls);
-  } catch (cause) {
-    const message = `The client certificate and its key cannot be used: ${(cause as Error).message}. The key must match, and have no passphrase.`;
-    throw new ErrandError("INVALID_OPTIONS", message, { cause });
-  }
+  if (tls) checkTls(tls);
   const undici = await import("undici");
   // The client has timeouts of its own, which the user can see and set.
   const common = { headersTimeout: 0, bodyTimeout: 0 };
   const dispatcher = proxy
     ? new undici.ProxyAgent({ ...common, uri: proxy, requestTls: tls, proxyTunnel: false })
     : new undici.Agent({ ...common, connect: tls });
-  const fetch = ((url: string, init: object) => undici.fetch(url, { ...init, dispatcher })) as unknown as Fetch;
+  const fetch = ((url: string, init: object) =>
+    undici.fetch(url, { ...init, dispatcher }).catch((cause: unknown) => {
+      throw unreachable(maskUrl(url), cause, proxy && new URL(proxy).origin);
+    })) as unknown as Fetch;
   // What only some callers may see, or only one route leads to, is not for a cache that the whole process shares.
-  const shareable = !tls && !proxy && !authenticateCard;
+  // Nor may a tap be shown a kept card as if it had just come over the wire.
+  const shareable = !tls && !proxy && !authenticateCard && !onWire;
   return { fetch, fetchCard: shareable ? cachingFetch(fetch) : fetch, close: () => dispatcher.destroy() };
+}
+
+function checkTls(tls: NonNullable<Settings["tls"]>): void {
+  const check = (use: () => unknown, what: string, fix: string): void => {
+    try {
+      use();
+    } catch (cause) {
+      throw new ErrandError("INVALID_OPTIONS", `${what} cannot be used: ${(cause as Error).message}. ${fix}`, {
+        cause,
+      });
+    }
+  };
+  // A context passes over an authority that it cannot read, and then trusts nobody.
+  check(() => tls.ca && new X509Certificate(tls.ca), "tls.ca", "It must hold certificates.");
+  const fix = "The key must match, and have no passphrase.";
+  check(() => createSecureContext(tls), "The client certificate and its key", fix);
 }

@@ -54,6 +54,8 @@ export async function lookUp(
   const entry = typeof given === "string" ? { card: given } : given;
   // YAML reads an unquoted 1.0 as a number.
   if (isObject(entry) && typeof entry.a2aVersion === "number") entry.a2aVersion = entry.a2aVersion.toFixed(1);
+  // Cards write it in capitals.
+  if (isObject(entry) && typeof entry.transport === "string") entry.transport = entry.transport.toLowerCase();
   const { card, tls, ...options } = option.parse(entrySchema, entry, what);
 
   const beside = (file: string): string => resolve(dirname(registry), file);

@@ -37,6 +37,7 @@ export async function* httpFrames(
       };
       yield { json: parse(data, refuse), id: id || undefined, response, refuse };
     }
+    if (response.status >= 300) throw fromHttp(response, "", expected);
     return;
   }
   const body = await response.text(link.maxResponseBytes);

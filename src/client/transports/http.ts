@@ -86,7 +86,8 @@ export class HttpResponse {
 
   async *#pieces(maxBytes: number, oversize?: Error): AsyncGenerator<string> {
     const reader = this.#response.body?.getReader();
-    const decoder = new TextDecoder("utf-8", { fatal: true });
+    // An error page may be in any encoding, and its status still counts.
+    const decoder = new TextDecoder("utf-8", { fatal: this.status < 300 });
     // The tap gets whole lines of a stream, or a whole body, so that no secret slips through in two halves.
     let unreported = "";
     let error: string | undefined;
@@ -156,7 +157,8 @@ export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt
   return new HttpResponse(url, response, attempt, report);
 }
 
-function unreachable(url: string, cause: unknown): ConnectionError {
+/** The error for a `fetch` that threw. Through a `proxy`, the only connection that we make is to that. */
+export function unreachable(url: string, cause: unknown, proxy?: string): ConnectionError {
   let root = cause;
   while (root instanceof Error && root.cause instanceof Error) root = root.cause;
   const code = isObject(root) ? String(root.code ?? "") : "";
@@ -164,10 +166,12 @@ function unreachable(url: string, cause: unknown): ConnectionError {
   const fail = (why: string, transient: boolean): ConnectionError =>
     new ConnectionError(`Cannot reach ${url}: ${why}.`, { mayHaveArrived: false, transient, cause });
 
+  if (proxy && (NOT_SENT[code] || code === "ENOTFOUND"))
+    return fail(`the proxy at ${proxy} cannot be reached (${code})`, code !== "ENOTFOUND");
   if (NOT_SENT[code]) return fail(NOT_SENT[code], true);
   if (code === "ENOTFOUND") return fail("there is no host of that name. Check its spelling", false);
   if (said === "bad port") return fail("fetch does not use that port, which belongs to another protocol", false);
-  if (said.startsWith("Proxy response")) return fail(`the proxy refused (${said})`, false);
+  if (/^Proxy (response|Authentication)/.test(said)) return fail(`the proxy refused (${said})`, false);
   if (/WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) return fail("it does not speak TLS. Try http://", false);
   if (/CERT|SSL|TLS|SIGNATURE|ISSUER/.test(code)) {
     return fail(
