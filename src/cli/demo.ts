@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { isLoopback } from "../net/addresses.ts";
 import { ErrandError } from "../protocol/errors.ts";
-import { DEFAULT_SUBJECT } from "../server/environment.ts";
 import type { ServeOptions } from "../server/options.ts";
 import { banner } from "./banner.ts";
 import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
@@ -11,8 +10,9 @@ export function demoCommand(): Command {
   return addServerFlags(command)
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
     .action(async (flags: ServerFlags) => {
-      const [{ serve }, { DEMO_AGENTS, DEMO_TOKEN }] = await Promise.all([
+      const [{ serve }, { DEFAULT_SUBJECT }, { DEMO_AGENTS, DEMO_TOKEN }] = await Promise.all([
         import("../server/serve.ts"),
+        import("../server/environment.ts"),
         import("../demo/agents.ts"),
       ]);
       const options = await serverOptions(flags);

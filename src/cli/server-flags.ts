@@ -1,7 +1,7 @@
 /** The flags of every command that starts a server. */
 import { type Command, Option } from "commander";
+import { parseGrpcPort, parsePort } from "../net/ports.ts";
 import { compact } from "../protocol/json.ts";
-import { optionsFromEnvironment, parseGrpcPort, parsePort } from "../server/environment.ts";
 import type { ServeOptions } from "../server/options.ts";
 
 export interface ServerFlags extends ServeOptions {
@@ -28,6 +28,7 @@ export function addServerFlags(command: Command): Command {
 
 /** A flag wins over a variable, and a variable over the file. */
 export async function serverOptions({ config, ...flags }: ServerFlags): Promise<ServeOptions> {
+  const { optionsFromEnvironment } = await import("../server/environment.ts");
   const fromFile = config === undefined ? {} : await (await import("./config-file.ts")).readConfigFile(config);
   return { ...fromFile, ...optionsFromEnvironment(process.env, flags), ...compact(flags) };
 }

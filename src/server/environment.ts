@@ -1,5 +1,6 @@
+import { parseGrpcPort, parsePort } from "../net/ports.ts";
 import { ErrandError } from "../protocol/errors.ts";
-import { compact, quote } from "../protocol/json.ts";
+import { compact } from "../protocol/json.ts";
 import type { LogLevel } from "../telemetry/log.ts";
 import { tokenFault } from "./auth.ts";
 import type { ServeOptions } from "./options.ts";
@@ -27,15 +28,6 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
       .filter(Boolean),
     log: read("ERRAND_LOG")?.toLowerCase() as LogLevel | undefined,
   });
-}
-
-export function parsePort(text: string, what: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new ErrandError("INVALID_OPTIONS", `${what} is ${quote(text)}, but must be a number from 0 to 65535.`);
-}
-
-export function parseGrpcPort(text: string, what: string): number | false {
-  return text.toLowerCase() === "off" ? false : parsePort(text, what);
 }
 
 /** A mistake is told by its position, because what stands in the place of a name may be a token. */

@@ -53,6 +53,9 @@ export async function serve(
       "There is no auth: all who reach this URL are one caller, and see each other's tasks",
     );
   }
+  for (const { id, definition } of authenticator.required ? [] : directory.agents) {
+    if (definition.extendedCard) log.warn({ agent: id }, "There is no auth, so anyone can read the extended card");
+  }
 
   const store = openStore(settings.store, log);
   const ids = directory.agents.map(({ id }) => id);

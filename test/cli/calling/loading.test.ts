@@ -28,11 +28,9 @@ async function modulesOf(...args) {
 }
 
 const HEAVY = /^dist\/(server|runtime|store|demo)\/|grpc|protobuf|hono|sqlite|jiti|pino/;
-/** The declarations of `serve` and `demo` take the parsers of their flags from these modules, which start nothing. */
-const FLAG_PARSERS = ["dist/server/environment.js", "dist/server/auth.js", "dist/store/records.js"];
-const heavy = (modules) => modules.filter((path) => HEAVY.test(path) && !FLAG_PARSERS.includes(path));
+const heavy = (modules) => modules.filter((path) => HEAVY.test(path));
 
-test("--help loads of the server only the parsers of its flags, and no client or other package", async () => {
+test("--help loads no server, no client and no other package", async () => {
   const modules = await modulesOf("--help");
   expect(modules).toContain("dist/cli/send.js");
   expect(heavy(modules)).toEqual([]);
