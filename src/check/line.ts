@@ -14,7 +14,7 @@ import { isObstacle } from "./ledger.ts";
 export const PROBE_TIMEOUT = 10_000;
 const LONGEST_KEPT_BODY = 64 * 1024;
 
-/** The latest response. gRPC has no true status and no body here. */
+/** The latest response. On gRPC the status is always 200, and the body is JSON. */
 export interface Wire {
   status: number;
   headers: Record<string, string>;

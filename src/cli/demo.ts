@@ -10,11 +10,9 @@ export function demoCommand(): Command {
   return addServerFlags(command)
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
     .action(async (flags: ServerFlags) => {
-      const [{ serve }, { DEFAULT_SUBJECT }, { DEMO_AGENTS, DEMO_TOKEN }] = await Promise.all([
-        import("../server/serve.ts"),
-        import("../server/environment.ts"),
-        import("../demo/agents.ts"),
-      ]);
+      const { serve } = await import("../server/serve.ts");
+      const { DEFAULT_SUBJECT } = await import("../server/environment.ts");
+      const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
       const options = await serverOptions(flags);
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };
       const usesDemoToken = Object.values(tokens).flat().includes(DEMO_TOKEN);

@@ -16,7 +16,8 @@ export function serveCommand(): Command {
     .option("--allow-anonymous", "listen off loopback with no auth")
     .addHelpText("after", AFTER)
     .action(async (files: string[], flags: ServerFlags) => {
-      const [{ serve }, { loadAgents }] = await Promise.all([import("../server/serve.ts"), import("./load-agents.ts")]);
+      const { serve } = await import("../server/serve.ts");
+      const { loadAgents } = await import("./load-agents.ts");
       // Agents first, as one may load a .env file.
       const agents = await loadAgents(files);
       console.log(banner(await serve(agents, await serverOptions(flags))));

@@ -5,7 +5,7 @@ import type { Settings } from "./settings.ts";
 export type WireEvent = { exchange: number; at: number } & WireDetail;
 
 export type WireDetail =
-  /** On gRPC the `body` and each `text` are the message as JSON, and `method` is "gRPC". */
+  /** On gRPC the `body` and each `text` are a message, or the error status, as JSON, and `method` is "gRPC". */
   | { kind: "request"; method: string; url: string; headers: Record<string, string>; body?: string }
   | { kind: "response"; status: number; headers: Record<string, string> }
   /** A whole body, or whole lines of a stream. */

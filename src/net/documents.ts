@@ -5,6 +5,24 @@ import { parseDocument } from "yaml";
 export async function readDocument(path: string, maxBytes = 1024 * 1024): Promise<unknown> {
   if ((await stat(path)).size > maxBytes) throw new Error(`it is over the limit of ${maxBytes / 2 ** 20} MiB`);
   const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  // JSON is YAML too, and that parser also notices a key that is given twice. But it would let a trailing comma or a
+  // bare word through, and a card that no other program can read would pass for sound.
+  if (/\.json$/i.test(path)) checkJson(text);
+  return parseYaml(text);
+}
+
+function checkJson(text: string): void {
+  if (text.trim() === "") throw new Error("it is empty");
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    // Some messages go on to quote the file, which may hold tokens.
+    const said = (error as Error).message.replace(/, (\.\.\.)?".*$/s, "");
+    throw new Error(`it is not valid JSON (${said})`);
+  }
+}
+
+function parseYaml(text: string): unknown {
   try {
     // The parser does not end a line at a lone CR, so a comment would swallow every setting after it.
     const document = parseDocument(text.replace(/\r\n?/g, "\n"));

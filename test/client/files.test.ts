@@ -42,10 +42,11 @@ describe("a card file", () => {
   });
 
   test.each([
-    ["is empty", "", "is not an Agent Card"],
+    ["is empty", "", "it is empty"],
     ["is a list", "[]", "is not an Agent Card"],
-    ["is in a Markdown fence", '```json\n{"skills": []}\n```', "line 1"],
-    ["is cut short", '{"name": "Mock", "skills": [', "line 1"],
+    ["is in a Markdown fence", '```json\n{"skills": []}\n```', "not valid JSON (Unexpected token '`')"],
+    ["has a trailing comma", '{"skills": [],}', "not valid JSON"],
+    ["is cut short", '{"name": "Mock", "skills": [', "Unexpected end of JSON"],
     ["has a key twice", '{"skills": [], "skills": []}', "unique"],
     ["is in UTF-16", Buffer.from('\ufeff{"skills": []}', "utf16le"), "UTF-8"],
     ["is in Latin-1", Buffer.from('{"name": "Marées", "skills": []}', "latin1"), "UTF-8"],

@@ -33,14 +33,10 @@ function errorOf({ body, headers }: Wire): Record<string, unknown> {
 }
 
 /** The code as its binding writes it, beside the one that is due. */
-async function formOf(line: Line, doomed: Doomed, wire: Wire): Promise<{ got: string; due: string; details: unknown }> {
+function formOf(line: Line, doomed: Doomed, wire: Wire): { got: string; due: string; details: unknown } {
   const due = ERROR_MAPPING[doomed.expected];
-  if (line.interface.protocolBinding === "GRPC") {
-    const { grpcStatusOf } = await import("../grpc-status.ts");
-    const { code, details } = await grpcStatusOf(line, doomed.method, doomed.request, doomed.version);
-    return { got: code, due: due.grpc, details };
-  }
-  const { code, data, details } = errorOf(wire);
+  const { code, status, data, details } = errorOf(wire);
+  if (line.interface.protocolBinding === "GRPC") return { got: String(status), due: due.grpc, details };
   if (line.interface.protocolBinding === "JSONRPC") {
     const got = typeof code === "number" ? String(code) : `HTTP ${wire.status} with no numeric error code`;
     return { got, due: String(due.jsonRpc), details: data };
@@ -63,7 +59,7 @@ export async function judgeError(line: Line, doomed: Doomed, { error, wire }: Ou
     },
   ];
   if (!error) return wrongCode(`${what} succeeded.`);
-  const { got, due, details } = await formOf(line, doomed, wire);
+  const { got, due, details } = formOf(line, doomed, wire);
   if (got !== due) return wrongCode(`${what} got ${got}: ${quote(error.message)}.`, due);
   if (protocolVersion === "0.3") return [];
 

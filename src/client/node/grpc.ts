@@ -73,6 +73,12 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
           yield { json };
         }
       } catch (error) {
+        if (isStatus(error) && !signal.aborted) {
+          report?.({
+            kind: "data",
+            text: JSON.stringify({ error: { status: status[error.code], details: detailsOf(error) } }),
+          });
+        }
         failure = isStatus(error)
           ? fromStatus({ ...error, details: tap.conceal(error.details) }, method, address.origin, maxResponseBytes)
           : (error as Error);
