@@ -7,7 +7,7 @@ export type {
   AgentProvider,
   AgentSkill,
 } from "./protocol/card-types.ts";
-export type { Content, Contents, Input } from "./protocol/content.ts";
+export type { Content, Contents, Input, PartInit } from "./protocol/content.ts";
 export type { Duration } from "./protocol/duration.ts";
 export { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "./protocol/errors.ts";
 export type { Json, JsonObject } from "./protocol/json.ts";
@@ -27,16 +27,20 @@ export type {
 export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
 export type {
   Approval,
+  ArtifactFactory,
   ArtifactHandle,
   ArtifactOptions,
   AskOptions,
   Attempt,
+  ConversationOptions,
+  EscalationOptions,
   QuestionOptions,
   RequestContext,
+  Schema,
   StepOptions,
   TaskContext,
 } from "./runtime/task-context.ts";
 export type { ServeOptions } from "./server/options.ts";
 export { type Server, serve } from "./server/serve.ts";
 export type { Caller } from "./store/records.ts";
-export type { Logger } from "./telemetry/log.ts";
+export type { Logger, LogLevel } from "./telemetry/log.ts";

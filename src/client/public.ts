@@ -7,7 +7,7 @@ export type {
   AgentProvider,
   AgentSkill,
 } from "../protocol/card-types.ts";
-export type { Content, Contents } from "../protocol/content.ts";
+export type { Content, Contents, PartInit } from "../protocol/content.ts";
 export type { Duration } from "../protocol/duration.ts";
 export { A2AError, type A2AErrorCode, ErrandError, TimeoutError } from "../protocol/errors.ts";
 export type { Json, JsonObject } from "../protocol/json.ts";

@@ -4,8 +4,8 @@ import { findNonJson, type Json } from "./json.ts";
 import { partSchema } from "./schemas.ts";
 import type { Message, Part } from "./types.ts";
 
-/** A part as code writes it. Its `data` is checked to be JSON when it is sent, so any type of yours fits. */
-export type PartInit = Omit<Part, "data"> & { data?: unknown };
+/** A part as code writes it. Its `data` and `metadata` are checked to be JSON when it is sent, so any type of yours fits. */
+export type PartInit = Omit<Part, "data" | "metadata"> & { data?: unknown; metadata?: object };
 
 /** Text, one part, or several of either. */
 export type Content = string | PartInit | readonly (string | PartInit)[];

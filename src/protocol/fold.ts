@@ -56,6 +56,10 @@ export class TaskFold {
     return task;
   }
 
+  artifact(id: string): Readonly<Artifact> | undefined {
+    return this.#artifacts.get(id);
+  }
+
   #put(artifact: Artifact): void {
     this.#artifacts.set(artifact.artifactId, { ...artifact, parts: [...artifact.parts] });
   }

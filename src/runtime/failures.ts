@@ -1,6 +1,8 @@
 /** Errors on their way into the journal, back out of it, and to the caller. */
 import { randomUUID } from "node:crypto";
+import { CardError, ConnectionError } from "../client/errors.ts";
 import { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "../protocol/errors.ts";
+import type { JsonObject } from "../protocol/json.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { RecordedError } from "../store/records.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
@@ -16,16 +18,29 @@ export function recordError(error: unknown): RecordedError {
     message: message.slice(0, LONGEST_MESSAGE),
     code: typeof code === "string" || typeof code === "number" ? code : undefined,
     own: error instanceof ErrandError || undefined,
+    details: detailsOf(error),
+  };
+}
+
+function detailsOf(error: unknown): JsonObject | undefined {
+  if (error instanceof ConnectionError) return { mayHaveArrived: error.mayHaveArrived, transient: error.transient };
+  if (!(error instanceof A2AError)) return undefined;
+  return {
+    violations: error.violations.map((one) => ({ ...one })),
+    metadata: error.metadata,
+    retryAfter: error.retryAfter,
   };
 }
 
 /** The first run gets this copy too, never the original, so that a `catch` sees the same on every replay. */
-export function restoreError({ name, message, code, own }: RecordedError): Error {
+export function restoreError({ name, message, code, own, details }: RecordedError): Error {
   if (!own) return Object.assign(new Error(message), { name }, code === undefined ? {} : { code });
   if (code === "REJECTED") return new Rejected(message);
   if (code === "FAILED") return new Failed(message);
   if (code === "TIMEOUT") return new TimeoutError(message);
-  if (name === "A2AError") return new A2AError(code as A2AErrorCode, message);
+  if (name === "A2AError") return new A2AError(code as A2AErrorCode, message, { ...details });
+  if (code === "UNREACHABLE") return new ConnectionError(message, { mayHaveArrived: true, ...details });
+  if (code === "INVALID_CARD") return new CardError(message);
   return new ErrandError(String(code), message);
 }
 

@@ -14,8 +14,8 @@ export interface StreamEvent {
   final: boolean;
 }
 
-/** Events in pages of bounded size. The next page is read only when it is asked for. */
-export type EventStream = AsyncGenerator<StreamEvent[], void>;
+/** Each call reads the next page of events, which is of bounded size. After the final event it is empty. */
+export type EventStream = () => Promise<StreamEvent[]>;
 
 function foldInto(fold: TaskFold | undefined, events: readonly LogEvent[]): TaskFold | undefined {
   for (const { update, answer } of events) {
@@ -26,17 +26,30 @@ function foldInto(fold: TaskFold | undefined, events: readonly LogEvent[]): Task
   return fold;
 }
 
-/** The task as it was after event number `seq`. */
-export async function readTask(store: Store, { id, seq }: Pick<TaskRecord, "id" | "seq">): Promise<Task> {
-  let fold: TaskFold | undefined;
-  for (let read = 0; ; await nextTurn()) {
+type Position = Pick<TaskRecord, "id" | "seq">;
+
+export interface Folded {
+  fold: TaskFold;
+  seq: number;
+}
+
+/** Folds the log up to event number `seq`: from its start, or on from where `earlier` got to. */
+export async function foldUpTo(store: Store, { id, seq }: Position, earlier?: Folded): Promise<Folded> {
+  let { fold, seq: read = 0 }: Partial<Folded> = earlier ?? {};
+  while (!fold || read < seq) {
+    if (read > 0) await nextTurn();
     const events = await store.events(id, read, seq);
-    fold = foldInto(fold, events);
     // Retention removed it in the middle of the read.
-    if (!fold || events.length === 0) throw taskNotFound(id);
+    if (events.length === 0) throw taskNotFound(id);
+    fold = foldInto(fold, events);
     read += events.length;
-    if (read === seq) return fold.task;
   }
+  return { fold, seq: read };
+}
+
+/** The task as it was after event number `seq`. */
+export async function readTask(store: Store, position: Position): Promise<Task> {
+  return (await foldUpTo(store, position)).fold.task;
 }
 
 /** Costs the same however large the task's artifacts are. */
@@ -53,16 +66,28 @@ export interface FollowOptions {
   historyLength?: number;
 }
 
-/** The task as of event `seq`, then each later event up to the first with a state that `closes` the stream. */
-export async function* follow(
+/**
+ * The task as of event `seq`, then each later event up to the first with a state that `closes` the stream.
+ * It is no generator, as a waiting generator keeps what it last yielded, and that may be the whole task.
+ */
+export function follow(
   ledger: Ledger,
-  { id, seq }: Pick<TaskRecord, "id" | "seq">,
+  { id, seq }: Position,
   { closes, signal, historyLength }: FollowOptions,
 ): EventStream {
-  const task = limitHistory(await readTask(ledger.store, { id, seq }), historyLength);
-  let final = closes(task.status.state);
-  yield [{ seq, update: { task }, final }];
-  while (!final) {
+  let begun = false;
+  let final = false;
+  let behind = false;
+  return async () => {
+    if (final) return [];
+    if (!begun) {
+      begun = true;
+      const task = limitHistory(await readTask(ledger.store, { id, seq }), historyLength);
+      final = closes(task.status.state);
+      return [{ seq, update: { task }, final }];
+    }
+    // A reader that catches up on a long log must not keep the process to itself.
+    if (behind) await nextTurn();
     const head = await ledger.when(id, (current) => current.seq > seq, signal);
     const page: StreamEvent[] = [];
     for (const { update } of await ledger.store.events(id, seq, head.seq)) {
@@ -71,8 +96,7 @@ export async function* follow(
       if (final) break;
     }
     if (page.length === 0) throw taskNotFound(id);
-    yield page;
-    // A reader that catches up on a long log must not keep the process to itself.
-    if (seq < head.seq) await nextTurn();
-  }
+    behind = seq < head.seq;
+    return page;
+  };
 }

@@ -36,6 +36,10 @@ export class Runner implements Worker {
     await this.#env.ledger.apply(id, (draft) => (expire(draft) ? undefined : false));
   }
 
+  get runs(): Run[] {
+    return [...this.#active.keys()];
+  }
+
   /** Gives running steps `grace` milliseconds to finish, and then hands every task on. */
   async drain(grace: number): Promise<void> {
     this.#draining = true;

@@ -31,11 +31,11 @@ export interface RuntimeOptions {
 /** The protocol's operations on tasks, with one meaning for every binding. Requests arrive here already checked. */
 export class Runtime {
   readonly ledger: Ledger;
+  readonly runner: Runner;
   readonly #env: Environment;
   readonly #agentIds: string[];
   readonly #scheduler: Scheduler;
   readonly #intake: Intake;
-  readonly #runner: Runner;
 
   constructor({ agents, store, scheduler, limits, log, now = Date.now, linger = 1000 }: RuntimeOptions) {
     this.ledger = new Ledger(store, scheduler, now);
@@ -43,12 +43,12 @@ export class Runtime {
     this.#agentIds = agents.map(({ id }) => id);
     this.#scheduler = scheduler;
     this.#intake = new Intake(this.#env);
-    this.#runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])));
+    this.runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])));
   }
 
   /** Takes up the work that is in the store. Held tasks get another try, as a start may bring other code. */
   async start(): Promise<void> {
-    this.#scheduler.start(this.#runner);
+    this.#scheduler.start(this.runner);
     const held = await this.ledger.store.held(this.#agentIds);
     // On a full disk they stay held, and the server still starts.
     await Promise.allSettled(held.map((id) => this.ledger.apply(id, release)));
@@ -57,7 +57,7 @@ export class Runtime {
   /** Takes no new work, hands running tasks on within about `grace` milliseconds, and ends all waiting. */
   async drain(grace: number): Promise<void> {
     this.#scheduler.stop();
-    await Promise.all([this.#intake.drain(grace), this.#runner.drain(grace)]);
+    await Promise.all([this.#intake.drain(grace), this.runner.drain(grace)]);
     this.ledger.close();
   }
 
@@ -137,6 +137,7 @@ function checkStreams({ agent }: Call): void {
   throw new A2AError("UNSUPPORTED_OPERATION", "This agent does not stream. Use SendMessage, and GetTask to poll.");
 }
 
-async function* only(update: wire.StreamResponse): EventStream {
-  yield [{ update, final: true }];
+function only(update: wire.StreamResponse): EventStream {
+  const events = [{ update, final: true }];
+  return async () => events.splice(0);
 }

@@ -38,7 +38,7 @@ export interface RequestContext<Skill extends string = string> {
  * A running task. After a pause or a crash `run` starts again from the top, and each operation that is already
  * recorded returns its result at once. So everything with an effect, or with a result that can change, goes in a step.
  */
-export interface TaskContext<Data = Json | undefined, Skill extends string = string> extends RequestContext<Skill> {
+export interface TaskContext<Data = unknown, Skill extends string = string> extends RequestContext<Skill> {
   readonly id: string;
   readonly input: Input<Data>;
 
@@ -87,7 +87,8 @@ export type ArtifactFactory = (attempt: Attempt) => Chunks | Promise<Chunks>;
 
 export interface ArtifactOptions extends StepOptions {
   description?: string;
-  metadata?: JsonObject;
+  /** Must be JSON. */
+  metadata?: object;
 }
 
 export interface ArtifactHandle {
@@ -100,6 +101,8 @@ export interface QuestionOptions {
   /** Counted from when the caller is first shown the question. Default 24 h. */
   timeout?: Duration;
   escalate?: EscalationOptions | readonly EscalationOptions[];
+  /** Withdraws the question, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`. */
+  signal?: AbortSignal;
 }
 
 export interface AskOptions<S extends Schema = Schema> extends QuestionOptions {

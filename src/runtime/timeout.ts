@@ -1,6 +1,10 @@
 /** Node's timers fire at once when given more than this. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+export function after(ms: number, callback: (ms: number) => void): NodeJS.Timeout {
+  return setTimeout(callback, Math.min(ms, LONGEST_TIMER), ms);
+}
+
 /** Rejects after `ms` whether or not `work` heeds its signal, which also aborts with `parent`. */
 export async function withTimeout<Value>(
   ms: number | undefined,
@@ -12,7 +16,7 @@ export async function withTimeout<Value>(
   const controller = new AbortController();
   const { signal } = controller;
   const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-  const timer = setTimeout(() => controller.abort(late(ms)), Math.min(ms, LONGEST_TIMER));
+  const timer = after(ms, () => controller.abort(late(ms)));
   const follow = (): void => controller.abort(parent.reason);
   parent.addEventListener("abort", follow);
   try {
@@ -27,7 +31,7 @@ export async function withTimeout<Value>(
 export async function within(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   const elapsed = new Promise((resolve) => {
-    timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER));
+    timer = after(ms, resolve);
   });
   await Promise.race([work, elapsed]).finally(() => clearTimeout(timer));
 }

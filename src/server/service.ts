@@ -126,8 +126,6 @@ export class Service {
       request,
     );
     const extensions = activeExtensions(agent, asked);
-    return Symbol.asyncIterator in result
-      ? { extensions, stream: result as EventStream }
-      : { extensions, value: result };
+    return typeof result === "function" ? { extensions, stream: result } : { extensions, value: result };
   }
 }

@@ -84,15 +84,13 @@ export interface Question {
   timeout: number;
   /** Those still to come, the earliest first. */
   escalations: Escalation[];
-  /** The epoch of the run that opened it. */
-  epoch: number;
   /** When it was first put to the caller, which starts its clock. */
   shownAt?: number;
   /** What goes before the question when it is put again: a reminder, or what was wrong with the last answer. */
   preface?: Part[];
   /** Counts the times that its wording changed. */
   revision: number;
-  /** Set when it was answered or its deadline passed; `answer` tells which. */
+  /** Set when it was answered, timed out or was withdrawn. Only the first has an `answer`. */
   settledAt?: number;
   answer?: { message: Message; by: Caller };
 }
@@ -111,6 +109,8 @@ export interface RecordedError {
   code?: string | number;
   /** It is one of Errand's own errors, whose text a caller may read. */
   own?: true;
+  /** The fields that its class adds, for one of those. */
+  details?: JsonObject;
 }
 
 /** The result of one operation. A journal lists them in the order in which they were reached. */
@@ -120,6 +120,8 @@ export interface JournalEntry {
   at: number;
   value?: Json;
   error?: RecordedError;
+  /** The key of the last error that the code had been given when it began this operation, and so had handled. */
+  afterError?: string;
   /** It comes from the failed task that this one resumes, and has no place in this task's order. */
   inherited?: true;
 }

@@ -1,3 +1,4 @@
+import { A2AError } from "../protocol/errors.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "./records.ts";
 
@@ -17,6 +18,13 @@ export interface Receipt {
 
 /** What a message led to. */
 export type Outcome = { task: TaskRecord; reply?: undefined } | { reply: ReplyRecord; task?: undefined };
+
+/** For a receipt that has outlived its outcome, under a short retention. To take the message again would do it twice. */
+export function outcomeGone(taskId: string): A2AError {
+  const message =
+    "This message was taken before, and its result has since been deleted. To start anew, give it another messageId.";
+  return new A2AError("TASK_NOT_FOUND", message, { metadata: { taskId } });
+}
 
 export interface TaskQuery extends Owner {
   contextId?: string;

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { type Content, toParts } from "../protocol/content.ts";
 import { parseDuration } from "../protocol/duration.ts";
@@ -41,6 +42,15 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
 
   const atRest = async (id: string): Promise<Result> =>
     resultOfTask(await readTask(store, await runtime.ledger.when(id, ({ readyAt }) => readyAt === undefined)));
+
+  /** Resolves when every task is paused, has ended, or waits only for steps that `mayRun`. */
+  const settle = async (mayRun: (step: string) => boolean): Promise<void> => {
+    for (; ; await nextTurn()) {
+      const { runs } = runtime.runner;
+      const stalled = runs.every(({ task, awaited }) => awaited?.every((key) => mayRun(task.id + key)));
+      if (stalled && (await store.ready([agent.id], runs.length + 1)).length === runs.length) return;
+    }
+  };
 
   const asOwner = async ({ id }: TaskRef): Promise<Call> => {
     const task = await store.task(id);
@@ -89,12 +99,17 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     },
     async advance(duration) {
       const until = now + parseDuration(duration, "The time to advance by");
+      // Steps that the test has left running are not waited for, and those that a timer begins are.
+      await settle(() => true);
+      const leftRunning = new Set(
+        runtime.runner.runs.flatMap(({ task, awaited = [] }) => awaited.map((key) => task.id + key)),
+      );
       for (;;) {
         const [next] = await store.timers([agent.id], 1);
         if (!next || next.wakeAt > until) break;
         now = Math.max(now, next.wakeAt);
         await scheduler.tick(next.id);
-        await runtime.ledger.when(next.id, ({ readyAt }) => readyAt === undefined);
+        await settle((step) => leftRunning.has(step));
       }
       now = until;
     },

@@ -100,7 +100,8 @@ export class World {
     const { subject } = this.sends.find((send) => send.id === id);
     this.request(subject, async (runtime, call) => {
       const resumed = events.length > 0;
-      for await (const page of await runtime.subscribe(call, { id }, String(events.length))) {
+      const next = await runtime.subscribe(call, { id }, String(events.length));
+      for (let page = await next(); page.length > 0; page = await next()) {
         if (this.server === server) events.push(...page.filter(({ update }) => !(resumed && update.task)));
       }
     });

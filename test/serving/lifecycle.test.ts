@@ -12,9 +12,10 @@ test("retention removes finished tasks, and never one that waits", async () => {
   const agent = echo("Echo", { run: (task) => (task.input.text === "ask" ? asks(task) : "done") });
   const client = rpc((await serveForTest(agent, { retention: "500ms" })).url);
   const paused = await client.send("ask");
-  const finished = await client.send("quick");
+  const finished = await client.send("quick", { messageId: "once" });
   await expect.poll(() => client.get(finished.id).catch(({ code }) => code)).toBe(-32001);
   expect(await client.get(paused.id)).toEqual(paused);
+  await expect(client.send("quick", { messageId: "once" })).rejects.toThrow("taken before");
 });
 
 test("tasks past the cap wait as submitted and start in order; paused ones do not count", async () => {

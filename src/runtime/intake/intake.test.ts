@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Rejected } from "errand";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
@@ -167,4 +168,38 @@ describe.each(MODES)("a message that refers to a failed task, %s", (_, mode) => 
       "slot for Monday",
     );
   });
+});
+
+test("a resumed task keeps the errors that it had handled, and tries only the others again", async () => {
+  const effects = [];
+  let down = true;
+  const call = (name, flaky) => () => {
+    if (flaky && down) throw new Error("down");
+    effects.push(name);
+  };
+  const run = async (task) => {
+    await task.step("card", call("card", true)).catch(() => task.step("bank", call("bank")));
+    const sent = await Promise.allSettled([
+      task.step("mail", call("mail", true)),
+      task.step("text", () => nextTurn().then(call("text"))),
+    ]);
+    if (sent[0].reason) throw sent[0].reason;
+  };
+  const agent = underTest({ resume: true, run });
+  const first = await agent.send("go");
+  const second = await agent.send("again", { referenceTaskIds: [first.id] });
+  down = false;
+  expect((await agent.send("again", { referenceTaskIds: [second.id] })).state).toBe("completed");
+  expect(effects).toEqual(["bank", "text", "mail"]);
+});
+
+test("each reply has a signal of its own, which aborts at the timeout", async () => {
+  const signals = [];
+  const agent = underTest({
+    timeout: 200,
+    reply: ({ text }, { signal }) => signals.push(signal) && (text || gate().opened),
+  });
+  await agent.send("hello");
+  await agent.send("");
+  expect(signals.map(({ reason }) => reason?.code)).toEqual([undefined, "TIMEOUT"]);
 });

@@ -1,5 +1,5 @@
 import type { Message } from "../../protocol/types.ts";
-import type { Owner } from "../../store/records.ts";
+import type { JournalEntry, Owner } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
 import { isOwnedBy } from "../ledger.ts";
 import { readTask } from "../reader.ts";
@@ -23,8 +23,7 @@ export async function findResumption(store: Store, owner: Owner, message: Messag
     // One that failed before its first run never had its input checked, and has nothing to take over.
     if (failed.epoch === 0) continue;
     const [start, ...entries] = await store.journal(id);
-    // A task that itself resumed another has each result that it reached twice: inherited, and as its own.
-    const journal = [...new Map(entries.filter(({ error }) => !error).map((entry) => [entry.key, entry])).values()];
+    const journal = worthKeeping(entries);
     const finished = new Set(journal.filter(({ key }) => key.startsWith("artifact:")).map(({ value }) => value));
     const { artifacts = [] } = await readTask(store, failed);
     return {
@@ -35,4 +34,16 @@ export async function findResumption(store: Store, owner: Owner, message: Messag
     };
   }
   return undefined;
+}
+
+/**
+ * The results, and the errors that the code had handled: to try one of those again could take the other side of a
+ * `catch` as well as the side already taken. An error counts as handled once something begun after it has succeeded.
+ */
+function worthKeeping(entries: readonly JournalEntry[]): JournalEntry[] {
+  const survived = new Set(entries.map(({ afterError }) => afterError));
+  const lastHandled = entries.findLastIndex(({ key, inherited }) => !inherited && survived.has(key));
+  const kept = entries.filter(({ error, inherited }, index) => !error || inherited || index <= lastHandled);
+  // A task that itself resumed another has each result that it reached twice: inherited, and as its own.
+  return [...new Map(kept.map((entry) => [entry.key, entry])).values()];
 }

@@ -12,7 +12,7 @@ import { toMessageParts } from "../recordable.ts";
 import { readInput } from "../run/context.ts";
 import { type Culprit, inScope } from "../scope.ts";
 import type { NewTask, Start } from "../state/lifecycle.ts";
-import { withTimeout } from "../timeout.ts";
+import { after } from "../timeout.ts";
 import { checkData, checkInputModes, checkOutputModes, namedSkill } from "./admission.ts";
 
 export type Verdict =
@@ -34,10 +34,21 @@ export function triage(
     let decided = false;
     const decide = (verdict: Verdict): void => {
       decided = true;
+      clearTimeout(timer);
       closing.removeEventListener("abort", giveUp);
       resolve(verdict);
     };
-    const giveUp = (): void => decide({ kind: "refusal", error: closing.reason });
+    // Made when first asked for. It is the call's own, or every listener that a reply adds would live as long as the server.
+    let controller: AbortController | undefined;
+    const own = (): AbortController => {
+      controller ??= new AbortController();
+      return controller;
+    };
+    const end = (kind: "refusal" | "failure", error: unknown): void => {
+      decide({ kind, error });
+      inScope({ culprit }, () => own().abort(error));
+    };
+    const giveUp = (): void => end("refusal", closing.reason);
     closing.addEventListener("abort", giveUp);
     const fail = (error: unknown): void => decide({ kind: "failure", error });
     const report = (error: unknown, message: string): void =>
@@ -46,10 +57,10 @@ export function triage(
       strayRejection: (error) => report(error, "The agent left a rejected promise behind"),
       strayException: (error) => (decided ? report(error, "The agent threw after it had replied") : fail(error)),
     };
-    const late = (ms: number): Error => new TimeoutError(`The agent did not reply within ${formatDuration(ms)}.`);
-    inScope({ culprit }, () =>
-      withTimeout(agent.timeout, closing, late, (signal) => consult(env, agent, head, start, signal)),
-    ).then(decide, fail);
+    const late = (ms: number): void =>
+      end("failure", new TimeoutError(`The agent did not reply within ${formatDuration(ms)}.`));
+    const timer = agent.timeout === undefined ? undefined : after(agent.timeout, late);
+    inScope({ culprit }, () => consult(env, agent, head, start, () => own().signal)).then(decide, fail);
   });
 }
 
@@ -58,7 +69,7 @@ async function consult(
   agent: PreparedAgent,
   head: NewTask,
   start: Start,
-  signal: AbortSignal,
+  signal: () => AbortSignal,
 ): Promise<Verdict> {
   const { definition } = agent;
   const routed = definition.route && (await routedSkill(agent, structuredClone(start)));
@@ -87,7 +98,9 @@ async function consult(
       extensions,
       acceptedOutputModes,
       metadata,
-      signal,
+      get signal() {
+        return signal();
+      },
       conversation: async (options) =>
         readConversation(ledger.store, head, parseConversationOptions(options).last, limits.conversationBytes),
     });

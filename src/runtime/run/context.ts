@@ -7,11 +7,12 @@ import type { Message } from "../../protocol/types.ts";
 import type { AgentDefinition } from "../agent.ts";
 import { parseConversationOptions, readConversation } from "../conversation.ts";
 import { toMessageParts } from "../recordable.ts";
+import { currentScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
-import { artifact, artifactHandle, wholeArtifact } from "./operations/artifact.ts";
+import { artifact, artifactHandles, wholeArtifact } from "./operations/artifact.ts";
 import { approve, ask } from "./operations/question.ts";
 import { step } from "./operations/step.ts";
 import type { Live, Run } from "./run.ts";
@@ -32,10 +33,11 @@ export function readInput({ message, checked }: Pick<Start, "message" | "checked
   return checked ? { ...toInput(message), data: checked.data } : toInput(message);
 }
 
-function createContext(run: Run): TaskContext {
+function createContext(run: Run): TaskContext<Json | undefined> {
   const { task, start, env } = run;
   const { limits } = env;
   let progressCalls = 0;
+  const handleOf = artifactHandles(run);
 
   /** `prepare` checks the arguments, on a replay too. The journal holds what the same call returned, hence the cast. */
   const perform = async <Value>(kind: string, name: string, prepare: (what: string) => Live): Promise<Value> => {
@@ -67,7 +69,7 @@ function createContext(run: Run): TaskContext {
     step: (name, work, options) => perform("step", name, (what) => step(what, work, options)),
 
     artifact: async (name, content, options) =>
-      artifactHandle(run, await perform("artifact", name, (what) => artifact(run, what, name, content, options))),
+      handleOf(await perform("artifact", name, (what) => artifact(run, what, name, content, options))),
 
     ask: async (name: string, question: unknown, options: unknown) =>
       readInput(await perform("ask", name, (what) => ask(limits, what, name, question, options))),
@@ -95,6 +97,8 @@ function createContext(run: Run): TaskContext {
       const parts = toMessageParts(content, "The progress message", limits);
       const report: Transition = (draft) => draft.setStatus("TASK_STATE_WORKING", { parts });
       if (run.attempt) return run.attempt.over ? Promise.resolve() : run.write(report);
+      // A callback of something that many tasks share cannot be placed, and a replay may never repeat it.
+      if (currentScope()?.culprit !== run) return run.write(report);
       // Outside a step it is only counted, and never waited for. So it has no place in the journal's order,
       // and adding or removing one does not hold the tasks that are under way.
       const call = ++progressCalls;

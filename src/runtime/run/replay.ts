@@ -1,7 +1,7 @@
 import { quote } from "../../protocol/json.ts";
-import type { JournalEntry } from "../../store/records.ts";
+import type { JournalEntry, RecordedError } from "../../store/records.ts";
 
-export type Result = Pick<JournalEntry, "key" | "value" | "error">;
+export type Result = Pick<JournalEntry, "key" | "value" | "error" | "afterError">;
 
 /** `step:book#2` reads as `step "book" (call 2)`. */
 export function describeKey(key: string): string {
@@ -14,6 +14,8 @@ export function describeKey(key: string): string {
  * so the first run and every replay see one order, and `Promise.race` has the same winner in each.
  */
 export class Replay {
+  /** The key of the last error that the code has been given. */
+  lastError: string | undefined;
   /** The results that the code has not been given, the next one last. */
   readonly #recorded: Result[];
   readonly #recordedKeys: Set<string>;
@@ -63,7 +65,14 @@ export class Replay {
     if (!next || !resolve) return false;
     if (!this.#recorded.pop()) this.#fresh.shift();
     this.#asked.delete(next.key);
+    if (next.error) this.lastError = next.key;
     resolve(next);
     return true;
+  }
+
+  /** Ends every operation that the code waits for. */
+  failAll(error: RecordedError): void {
+    for (const [key, resolve] of this.#asked) resolve({ key, error });
+    this.#asked.clear();
   }
 }

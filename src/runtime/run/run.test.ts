@@ -200,3 +200,59 @@ test.each([
     status: expect.stringContaining("had not ended 2h after"),
   });
 });
+
+test("a cancel lets the code's finally blocks run, and begins no operation in them", async () => {
+  const [running, seen] = [gate(), []];
+  const agent = underTest(async (task) => {
+    try {
+      await task.step("hang", () => running.open() ?? gate().opened);
+    } catch (error) {
+      seen.push(error.code);
+      await task.step("undo", () => seen.push("undo"));
+    }
+  });
+  const task = await agent.start("go");
+  await running.opened;
+  await agent.cancel(task);
+  await expect.poll(() => seen).toEqual(["CANCELED"]);
+});
+
+test("an operation that comes after the pause, behind an await outside any step, is named in the log", async () => {
+  const slow = gate();
+  const agent = underTest((task) =>
+    Promise.race([task.sleep("nap", "1h"), slow.opened.then(() => task.step("late", () => 1))]),
+  );
+  await agent.send("go");
+  slow.open();
+  await expect.poll(() => agent.logs).toMatchObject([{ operation: 'step "late"' }]);
+});
+
+test("progress from a callback that no task owns swallows none that comes later", async () => {
+  const [listening, finish] = [gate(), gate()];
+  const agent = underTest(async (task) => {
+    await task.step("work", () => listening.open(() => task.progress("foreign")) ?? finish.opened);
+    await task.sleep("nap", "1h");
+    task.progress("later");
+  });
+  const task = await agent.start("go");
+  await (await listening.opened)();
+  finish.open();
+  await agent.get(task);
+  await agent.advance("1h");
+  expect(await progressOf(agent, task)).toEqual(["foreign", "later"]);
+});
+
+test("the virtual clock reaches the timers of a task that was only started, beside a step that never ends", async () => {
+  const agent = underTest(async (task) => {
+    task.step("hang", () => gate().opened);
+    for (const name of ["first", "second"]) {
+      await task.sleep(name, "1h");
+      await task.step(name, () => new Promise((resolve) => setTimeout(resolve, 5)));
+      task.progress(name);
+    }
+    await task.sleep("rest", "1d");
+  });
+  const task = await agent.start("go");
+  await agent.advance("2h");
+  expect(await progressOf(agent, task)).toEqual(["first", "second"]);
+});

@@ -20,6 +20,11 @@ export type Live = (operation: Operation) => Promise<Json | undefined>;
 
 type Ending = { complete: Transition } | { error: unknown };
 
+function outcomeOf({ value, error }: Result): Json | undefined {
+  if (error) throw restoreError(error);
+  return value;
+}
+
 /**
  * One go at one task, from its claim until it ends, pauses or is handed on. When it stops, the code's promises are
  * left pending, and are collected with it.
@@ -35,14 +40,16 @@ export class Run implements Culprit {
 
   readonly #writer: Writer;
   readonly #replay: Replay;
-  readonly #inherited = new Map<string, { rank: number; value?: Json }>();
+  readonly #inherited = new Map<string, { rank: number; entry: JournalEntry }>();
   /** New operations that wait for the replay to catch up. */
   #deferred: { rank: number; begin: () => void }[] = [];
   /** Operations that are under way, and of those, the ones that only wait. */
-  #unfinished = 0;
+  readonly #unfinished = new Set<string>();
   readonly #waiting = new Map<string, (wait: Wait) => void>();
   #reads: Promise<unknown> | undefined;
   #ending: Ending | undefined;
+  #begun = false;
+  #parked = false;
   #draining = false;
 
   #abort: AbortController | undefined;
@@ -58,9 +65,7 @@ export class Run implements Culprit {
     this.#writer = new Writer(env.ledger, task, (written) => this.#observe(written));
     const recorded = journal.filter((entry) => !entry.inherited);
     this.#replay = new Replay(recorded, Object.keys(task.waits));
-    for (const [rank, { key, value, inherited }] of journal.entries()) {
-      if (inherited) this.#inherited.set(key, { rank, value });
-    }
+    for (const [rank, entry] of journal.entries()) if (entry.inherited) this.#inherited.set(entry.key, { rank, entry });
   }
 
   get signal(): AbortSignal {
@@ -75,6 +80,13 @@ export class Run implements Culprit {
     return { agent: this.task.agent, taskId: this.task.id };
   }
 
+  /** The keys of the steps and streams that are running, or `undefined` while the run has a move of its own to make. */
+  get awaited(): string[] | undefined {
+    if (!this.#begun || this.stopped || this.#turn || this.#reads || this.#grace || this.#writer.pending)
+      return undefined;
+    return [...this.#unfinished].filter((key) => !this.#waiting.has(key));
+  }
+
   /** Runs `code`, whose result is the task's last transition. Resolves when the task has been given back. */
   async execute(code: () => Promise<Transition>): Promise<void> {
     const done = new Promise<void>((resolve) => {
@@ -83,6 +95,7 @@ export class Run implements Culprit {
     const observer = this.env.ledger.observe(this.task.id, (task) => this.#observe(task));
     try {
       await observer.started;
+      this.#begun = true;
       if (!this.stopped) {
         inScope({ culprit: this }, code).then(
           (complete) => this.#end({ complete }),
@@ -98,16 +111,21 @@ export class Run implements Culprit {
   /** Resolves to the operation's recorded result, doing it first if there is none. */
   async perform(kind: string, name: string, live: Live): Promise<Json | undefined> {
     const { key, recorded, result } = this.#replay.ask(kind, name);
+    if (this.#parked) {
+      const message =
+        "An operation came after its task had paused, and must wait until it wakes. Await only operations in run";
+      this.env.log.error({ ...this.logFields, operation: describeKey(key) }, message);
+    }
+    const afterError = this.#replay.lastError;
     const inherited = this.#inherited.get(key);
     if (!recorded) {
-      const begin = (): void => void this.#goLive(key, inherited ? async () => inherited.value : live);
+      const begin = (): void =>
+        void this.#goLive(key, inherited ? async () => outcomeOf(inherited.entry) : live, afterError);
       if (this.#replay.caughtUp && this.#deferred.length === 0 && !inherited && !this.#draining) begin();
       else this.#deferred.push({ rank: inherited?.rank ?? Number.MAX_SAFE_INTEGER, begin });
     }
     this.#nudge();
-    const { value, error } = await result;
-    if (error) throw restoreError(error);
-    return value;
+    return outcomeOf(await result);
   }
 
   /** The attempt that the calling code is inside of, if it is one of this run's. */
@@ -155,7 +173,8 @@ export class Run implements Culprit {
   }
 
   strayRejection(error: unknown): void {
-    if (error === this.#abort?.signal.reason && this.stopped) return;
+    // What its ending has cut short is no fault of the agent's.
+    if (this.#abort?.signal.aborted && error instanceof ErrandError) return;
     this.env.log.error({ ...this.logFields, error: describeError(error) }, "The agent left a rejected promise behind");
   }
 
@@ -166,19 +185,19 @@ export class Run implements Culprit {
       this.env.log.error({ ...this.logFields, error: describeError(error) }, "The agent threw after its run had ended");
   }
 
-  async #goLive(key: string, live: Live): Promise<void> {
+  async #goLive(key: string, live: Live, afterError: string | undefined): Promise<void> {
     if (this.stopped) return;
-    this.#unfinished++;
+    this.#unfinished.add(key);
     const operation = new Operation(this, key);
     const result: Result = await live(operation).then(
-      (value) => ({ key, value }),
+      (value) => ({ key, value, afterError }),
       (error: unknown) => ({ key, error: recordError(error) }),
     );
     await this.write((draft) => {
       operation.onRecord?.(draft);
       draft.record(result);
     });
-    this.#unfinished--;
+    this.#unfinished.delete(key);
     this.#replay.add(result);
     this.#nudge();
   }
@@ -192,7 +211,10 @@ export class Run implements Culprit {
       this.#stop(undefined, new ErrandError("HANDED_ON", "Another runner has taken over the task."));
     } else {
       const code = task.status.state === "TASK_STATE_CANCELED" ? "CANCELED" : "TIMEOUT";
-      this.#stop(undefined, new ErrandError(code, task.status.message?.parts[0]?.text ?? "The task has ended."));
+      const reason = new ErrandError(code, task.status.message?.parts[0]?.text ?? "The task has ended.");
+      this.#stop(undefined, reason);
+      // There will be no replay, so this is the only chance for the code's `finally` blocks.
+      this.#replay.failAll(recordError(reason));
     }
   }
 
@@ -218,7 +240,7 @@ export class Run implements Culprit {
       this.#clearGrace();
       return true;
     }
-    const busy = this.#unfinished > this.#waiting.size;
+    const busy = this.#unfinished.size > this.#waiting.size;
     const finished = this.#ending && this.#replay.caughtUp && this.#deferred.length === 0;
     if (this.#draining && !finished) {
       if (!busy) this.handOn();
@@ -234,20 +256,26 @@ export class Run implements Culprit {
     } else if (this.#settleNext()) {
       return true;
     } else if (!busy && this.#waiting.size > 0 && !this.#lingers()) {
+      this.#parked = true;
       this.#stop(park);
     }
     return false;
   }
 
+  /** In the order in which they fell due. Timers go together, so that their results share a commit. */
   #settleNext(): boolean {
-    let first: [string, Wait] | undefined;
-    for (const key of this.#waiting.keys()) {
-      const wait = this.task.waits[key];
-      if (wait?.settledAt !== undefined && wait.settledAt < (first?.[1].settledAt ?? Infinity)) first = [key, wait];
+    const due = [...this.#waiting.keys()]
+      .flatMap((key) => {
+        const wait = this.task.waits[key];
+        return wait?.settledAt === undefined ? [] : { key, wait, at: wait.settledAt };
+      })
+      .sort((a, b) => a.at - b.at);
+    const question = due.findIndex(({ wait }) => wait.kind !== "timer");
+    for (const { key, wait } of question < 0 ? due : due.slice(0, Math.max(question, 1))) {
+      this.#waiting.get(key)?.(wait);
+      this.#waiting.delete(key);
     }
-    if (!first) return false;
-    this.#waiting.get(first[0])?.(first[1]);
-    return this.#waiting.delete(first[0]);
+    return due.length > 0;
   }
 
   #lingers(): boolean {

@@ -23,6 +23,7 @@ export class Writer {
   readonly #onWritten: (task: TaskRecord) => void;
   #open: Batch | undefined;
   #latest: Promise<void> = Promise.resolve();
+  #unwritten = 0;
   #abandoned = false;
 
   /** `onWritten` gets the task after each write, which is how a runner that heard nothing else learns of a lost claim. */
@@ -33,6 +34,10 @@ export class Writer {
     this.#onWritten = onWritten;
   }
 
+  get pending(): boolean {
+    return this.#unwritten > 0;
+  }
+
   holds(task: TaskRecord): boolean {
     return task.claimed && task.epoch === this.#epoch;
   }
@@ -41,6 +46,7 @@ export class Writer {
   write(transition: Transition): Promise<void> {
     if (!this.#open) {
       const transitions: Transition[] = [];
+      this.#unwritten++;
       this.#latest = inScope(undefined, () => this.#latest.then(() => this.#commit(transitions)));
       this.#open = { transitions, written: this.#latest };
     }
@@ -62,6 +68,7 @@ export class Writer {
     while (!this.#abandoned) {
       try {
         const task = await this.#ledger.apply(this.#id, all);
+        this.#unwritten--;
         if (task) this.#onWritten(task);
         return;
       } catch (error) {

@@ -63,7 +63,7 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
     task: compact({ id: head.id, contextId: head.contextId, status, artifacts, history: [message], metadata }),
   });
   draft.record({ key: START_KEY, value: start as unknown as Json });
-  for (const { key, value } of inherited?.journal ?? []) draft.record({ key, value, inherited: true });
+  for (const { key, value, error } of inherited?.journal ?? []) draft.record({ key, value, error, inherited: true });
   return draft;
 }
 

@@ -13,8 +13,8 @@ export function openTimer(draft: Draft, key: string, ms: number, attempts?: numb
   draft.task.waits[key] = { kind: "timer", until: draft.now + ms, attempts };
 }
 
-export function openQuestion({ task }: Draft, key: string, question: Omit<Question, "epoch" | "revision">): void {
-  task.waits[key] = { ...question, epoch: task.epoch, revision: 0 };
+export function openQuestion({ task }: Draft, key: string, question: Omit<Question, "revision">): void {
+  task.waits[key] = { ...question, revision: 0 };
 }
 
 /** Reopens a question whose answer would not do. Its id and its deadline stay. */
@@ -24,13 +24,15 @@ export function askAgain({ task }: Draft, key: string, preface: Part[]): void {
   task.waits[key] = { ...question, answer: undefined, settledAt: undefined, preface, revision: question.revision + 1 };
 }
 
-/** The one question that is put to the caller. One from a later run comes first, as an older one may have lost a race. */
+/** The one question that is put to the caller: the oldest. None may take its place, or a bare "yes" could go astray. */
 function currentQuestion({ waits }: TaskRecord): Question | undefined {
-  let current: Question | undefined;
-  for (const wait of Object.values(waits)) {
-    if (wait.kind !== "timer" && wait.settledAt === undefined && wait.epoch > (current?.epoch ?? -1)) current = wait;
-  }
-  return current;
+  return Object.values(waits).find((wait): wait is Question => wait.kind !== "timer" && wait.settledAt === undefined);
+}
+
+/** Ends a question that the agent no longer wants answered, as its deadline would. */
+export function withdraw({ task, now }: Draft, key: string): void {
+  const question = task.waits[key];
+  if (question) question.settledAt ??= now;
 }
 
 export function showQuestion(draft: Draft): void {
@@ -78,7 +80,7 @@ function escalate(question: Question, now: number): boolean {
 function wake(draft: Draft, answer?: Message): void {
   if (draft.task.held !== undefined) return;
   draft.task.readyAt ??= draft.now;
-  if (draft.state !== "TASK_STATE_WORKING") draft.setStatus("TASK_STATE_WORKING", { answer });
+  if (answer || draft.state !== "TASK_STATE_WORKING") draft.setStatus("TASK_STATE_WORKING", { answer });
 }
 
 /** Takes the caller's message as the answer to the open question, or says why it cannot be one. */
@@ -96,10 +98,15 @@ export function answer(draft: Draft, message: Message, by: Caller): void {
       `The task has ended as ${stateName(state)} and takes no more messages. Send one without a taskId to start another.`,
     );
   }
-  const question = state === "TASK_STATE_INPUT_REQUIRED" ? currentQuestion(task) : undefined;
+  const question = task.held === undefined ? currentQuestion(task) : undefined;
   if (question?.shownAt === undefined) {
     refuse(`The task is ${stateName(state)} and has asked nothing. Wait until it is input-required, or cancel it.`);
     return;
+  }
+  // Another branch of the task has woken since it asked. The question's clock runs on, so it can still be answered.
+  if (state !== "TASK_STATE_INPUT_REQUIRED" && message.metadata?.questionId === undefined) {
+    const fix = `To answer its open question meanwhile, set metadata.questionId to ${quote(question.id)}.`;
+    refuse(`The task is ${stateName(state)}. ${fix}`);
   }
   const named = message.metadata?.questionId ?? question.id;
   if (named !== question.id) {

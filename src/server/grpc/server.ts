@@ -63,12 +63,16 @@ export async function listenGrpc(
 
   const streaming = async (method: Method, call: StreamCall): Promise<void> => {
     try {
-      const [{ stream = [] }, signal] = await begin(method, call);
-      for await (const page of stream) {
+      const [{ stream }, signal] = await begin(method, call);
+      // Each page in a call of its own, so that none is held while the next is waited for.
+      const sendPage = async (): Promise<boolean> => {
+        const page = (await stream?.()) ?? [];
         for (const { update } of page) {
           if (!call.write(encodeResponse(method, update))) await once(call, "drain", { signal });
         }
-      }
+        return page.length > 0;
+      };
+      while (await sendPage());
       call.end();
     } catch (error) {
       if (!call.cancelled) call.emit("error", toGrpcStatus(service.explain(error)));

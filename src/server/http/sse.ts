@@ -34,7 +34,7 @@ export function sseResponse(events: EventStream, { headers, heartbeat, data, err
       let text: string;
       let last = true;
       try {
-        const page = (await events.next()).value ?? [];
+        const page = await events();
         text = page.map(frame).join("");
         last = page.at(-1)?.final ?? true;
       } catch (thrown) {
@@ -48,8 +48,6 @@ export function sseResponse(events: EventStream, { headers, heartbeat, data, err
     cancel() {
       cancelled = true;
       clearInterval(timer);
-      // A page that is being waited for ends with the request's signal.
-      void events.return();
     },
   });
   return { status: 200, headers: { ...HEADERS, ...headers }, body };

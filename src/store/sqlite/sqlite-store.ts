@@ -1,7 +1,7 @@
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
-import type { Change, Outcome, Receipt, Store, TaskQuery } from "../store.ts";
+import { type Change, type Outcome, outcomeGone, type Receipt, type Store, type TaskQuery } from "../store.ts";
 import { Watchers } from "../watchers.ts";
 import { contextColumns, fromJson, isTurn, ownerColumns, stateColumns, toJson } from "./columns.ts";
 import { Database, type SqlValue } from "./database.ts";
@@ -133,7 +133,7 @@ export class SqliteStore implements Store {
   }
 
   async outcome(receipt: Receipt): Promise<Outcome | undefined> {
-    return this.#outcome(receipt);
+    return this.#earlier(receipt)?.();
   }
 
   async events(id: string, after: number, upTo: number): Promise<LogEvent[]> {
@@ -231,10 +231,7 @@ export class SqliteStore implements Store {
   }
 
   #write<Result>(receipt: Receipt | undefined, write: () => () => Result): Promise<Result | Outcome> {
-    return this.#commits.add<Result | Outcome>(() => {
-      const earlier = receipt && this.#outcome(receipt);
-      return earlier ? () => earlier : write();
-    });
+    return this.#commits.add<Result | Outcome>(() => (receipt && this.#earlier(receipt)) ?? write());
   }
 
   #append(change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
@@ -263,14 +260,18 @@ export class SqliteStore implements Store {
     this.#db.run(sql, receipt.key, outcomeId, receipt.expiresAt);
   }
 
-  #outcome({ key, now }: Receipt): Outcome | undefined {
+  /** If the receipt is held, the function that gives its outcome. */
+  #earlier({ key, now }: Receipt): (() => Outcome) | undefined {
     const sql = "SELECT outcome_id AS id FROM receipts WHERE key = ? AND expires_at > ?";
     const id = this.#db.get<{ id: string }>(sql, key, now)?.id;
     if (id === undefined) return undefined;
     const task = this.#task(id);
-    if (task) return { task };
+    if (task) return () => ({ task });
     const [reply] = this.#parsed<ReplyRecord>("SELECT record AS json FROM replies WHERE id = ?", id);
-    return reply && { reply };
+    return () => {
+      if (reply) return { reply };
+      throw outcomeGone(id);
+    };
   }
 
   #task(id: string): TaskRecord | undefined {

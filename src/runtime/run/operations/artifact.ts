@@ -1,11 +1,11 @@
-import { readArtifact, toParts } from "../../../protocol/content.ts";
+import { type Contents, readArtifact, toParts } from "../../../protocol/content.ts";
 import { ErrandError } from "../../../protocol/errors.ts";
 import { struct } from "../../../protocol/fields.ts";
 import { compact, type JsonObject } from "../../../protocol/json.ts";
 import { describeLimit } from "../../../protocol/limits.ts";
 import * as option from "../../../protocol/options.ts";
 import type { Artifact, Part } from "../../../protocol/types.ts";
-import { readTask } from "../../reader.ts";
+import { type Folded, foldUpTo } from "../../reader.ts";
 import { toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
 import type { ArtifactFactory, ArtifactHandle, Attempt } from "../../task-context.ts";
@@ -49,15 +49,14 @@ export function wholeArtifact(run: Run, artifact: Artifact): Transition {
   };
 }
 
-export function artifactHandle(run: Run, id: string): ArtifactHandle {
-  return {
-    id,
-    read: () =>
-      run.read(async () => {
-        const { artifacts } = await readTask(run.env.ledger.store, run.task);
-        return readArtifact(artifacts?.find(({ artifactId }) => artifactId === id)?.parts ?? []);
-      }),
+/** Makes the handles of one run. They share a fold, so that each read takes only the events that are new to it. */
+export function artifactHandles(run: Run): (id: string) => ArtifactHandle {
+  let folded: Folded | undefined;
+  const read = async (id: string): Promise<Contents> => {
+    folded = await foldUpTo(run.env.ledger.store, run.task, folded);
+    return readArtifact(structuredClone(folded.fold.artifact(id)?.parts ?? []));
   };
+  return (id) => ({ id, read: () => run.read(() => read(id)) });
 }
 
 /** Counts the parts against the task's limit, and returns their size. */

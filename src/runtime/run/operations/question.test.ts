@@ -2,6 +2,7 @@ import { TimeoutError } from "errand";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { MODES, underTest } from "../../../../test/support/agent.ts";
+import { gate } from "../../../../test/support/server.ts";
 
 const metadataOf = ({ task }) => task.status.message.metadata;
 const now = new Date("2030-01-01T00:00:00Z");
@@ -94,15 +95,32 @@ describe.each(MODES)("a question, %s", (_, mode) => {
     expect((await agent.answer(first, "2")).text).toBe("1,2");
   });
 
-  test("that lost a race does not hide the next one", async () => {
+  test("that lost a race can be withdrawn, and is then never shown again", async () => {
     const agent = underTest(async (task) => {
-      await Promise.race([task.ask("a", "a?"), task.sleep("patience", "1h")]);
+      const lost = new AbortController();
+      await Promise.race([task.ask("a", "a?", { signal: lost.signal }), task.sleep("patience", "1h")]);
+      lost.abort();
+      await task.sleep("rest", "1h");
       return (await task.ask("b", "b?")).text;
     }, mode);
     const task = await agent.send("go");
     await agent.advance("1h");
+    expect((await agent.get(task)).state).toBe("working");
+    await agent.advance("1h");
     expect((await agent.get(task)).status).toBe("b?");
     expect((await agent.answer(task, "bee")).text).toBe("bee");
+  });
+
+  test("keeps its place when another comes later, so that a bare yes cannot go astray", async () => {
+    const agent = underTest((task) => {
+      const large = task.sleep("later", "1m").then(() => task.approve("large", "Pay 5000?"));
+      return Promise.all([task.approve("small", "Pay 5?"), large]).then((data) => ({ data }));
+    }, mode);
+    const task = await agent.send("go");
+    await agent.advance("1m");
+    expect((await agent.get(task)).status).toBe("Pay 5?");
+    await agent.answer(task, "yes");
+    expect((await agent.answer(task, "no")).data).toMatchObject([{ approved: true }, { approved: false }]);
   });
 });
 
@@ -156,4 +174,20 @@ test("a pause is no exception that the agent could catch", async () => {
   expect(seen).toEqual([]);
   await agent.answer(task, "b");
   expect(seen).toEqual(["finally"]);
+});
+
+test("a question that was shown can be answered by its id while another branch is at work", async () => {
+  const running = gate();
+  const agent = underTest((task) => {
+    const work = task.sleep("later", "1m").then(() => task.step("hang", () => running.open() ?? gate().opened));
+    return Promise.race([task.ask("a", "a?").then(({ text }) => text), work]);
+  });
+  const task = await agent.send("go");
+  const advanced = agent.advance("1m");
+  await running.opened;
+  const { questionId } = metadataOf(task);
+  await expect(agent.answer(task, "bare")).rejects.toThrow(`set metadata.questionId to "${questionId}"`);
+  const done = await agent.answer(task, "named", { metadata: { questionId } });
+  expect([done.text, done.task.history.at(-1).parts]).toEqual(["named", [{ text: "named" }]]);
+  await advanced;
 });

@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { readParts } from "../../../protocol/content.ts";
 import { formatDuration } from "../../../protocol/duration.ts";
-import { describeViolations, TimeoutError } from "../../../protocol/errors.ts";
+import { describeViolations, ErrandError, TimeoutError } from "../../../protocol/errors.ts";
+import { must } from "../../../protocol/fields.ts";
 import { isObject, type Json, type JsonObject, quote } from "../../../protocol/json.ts";
 import type { Limits } from "../../../protocol/limits.ts";
 import * as option from "../../../protocol/options.ts";
 import type { Question } from "../../../store/records.ts";
 import { toMessageParts, toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
-import { askAgain, openQuestion } from "../../state/waits.ts";
+import { askAgain, openQuestion, withdraw } from "../../state/waits.ts";
 import { prepareSchema } from "../../validator.ts";
 import { operationId } from "../operation.ts";
 import type { Live } from "../run.ts";
@@ -24,6 +25,7 @@ const escalation = option.object({
 });
 const questionOptions = {
   timeout: option.duration.default(24 * 3_600_000),
+  signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
   escalate: z.preprocess((given) => [given ?? []].flat(), z.array(escalation)).default([]),
 };
 type QuestionOptions = z.output<z.ZodObject<typeof questionOptions>>;
@@ -47,23 +49,30 @@ export function ask(limits: Limits, what: string, name: string, content: unknown
   const question = draftQuestion(limits, what, content, options);
   return (operation) => {
     const validator = schema === undefined ? undefined : prepareSchema(schema, what);
-    const live = put({ ...question, kind: "ask", name, schema: validator?.jsonSchema }, async ({ message }) => {
-      if (!validator) return { value: { message } };
-      const { text, data = text } = readParts(message.parts);
-      const verdict = await validator.check(data, "answer");
-      if (verdict.violations)
-        return { problem: `That answer does not fit: ${describeViolations(verdict.violations)}.` };
-      const checked = { data: toRecordable(verdict.value, `What the schema of ${operation.label} returned`, limits) };
-      return { value: { message, checked } };
-    });
+    const live = put(
+      { ...question, kind: "ask", name, schema: validator?.jsonSchema },
+      options.signal,
+      async ({ message }) => {
+        if (!validator) return { value: { message } };
+        const { text, data = text } = readParts(message.parts);
+        const verdict = await validator.check(data, "answer");
+        if (verdict.violations)
+          return { problem: `That answer does not fit: ${describeViolations(verdict.violations)}.` };
+        const checked = { data: toRecordable(verdict.value, `What the schema of ${operation.label} returned`, limits) };
+        return { value: { message, checked } };
+      },
+    );
     return live(operation);
   };
 }
 
 /** Its recorded result is the `Approval`. */
 export function approve(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Live {
-  const question = draftQuestion(limits, what, content, option.parse(approveSchema, given, what));
-  return put({ ...question, kind: "approve", name, schema: APPROVAL_SCHEMA }, async (answer) => readApproval(answer));
+  const options = option.parse(approveSchema, given, what);
+  const question = draftQuestion(limits, what, content, options);
+  return put({ ...question, kind: "approve", name, schema: APPROVAL_SCHEMA }, options.signal, async (answer) =>
+    readApproval(answer),
+  );
 }
 
 function readApproval({ message, by }: Answer): Reading {
@@ -92,19 +101,29 @@ function draftQuestion(
   return { parts: toMessageParts(content, `${what}'s question`, limits), timeout, escalations };
 }
 
-function put(question: Omit<Question, "id" | "epoch" | "revision">, read: (answer: Answer) => Promise<Reading>): Live {
+function put(
+  question: Omit<Question, "id" | "revision">,
+  signal: AbortSignal | undefined,
+  read: (answer: Answer) => Promise<Reading>,
+): Live {
   return async (operation) => {
     const { key, run } = operation;
     const id = operationId(run.task.id, key);
+    const name = quote(question.name);
+    const takeBack = (): void => void run.write((draft) => withdraw(draft, key));
     let open: Transition | undefined = operation.openWait
       ? undefined
       : (draft) => openQuestion(draft, key, { ...question, id });
-    for (;;) {
+    while (!signal?.aborted) {
+      signal?.addEventListener("abort", takeBack);
       const { answer, timeout } = (await operation.wait(open)) as Question;
-      if (!answer) throw new TimeoutError(`Nobody answered ${quote(question.name)} within ${formatDuration(timeout)}.`);
+      signal?.removeEventListener("abort", takeBack);
+      if (signal?.aborted) break;
+      if (!answer) throw new TimeoutError(`Nobody answered ${name} within ${formatDuration(timeout)}.`);
       const reading = await read(answer);
       if (reading.problem === undefined) return reading.value as Json;
       open = (draft) => askAgain(draft, key, [{ text: reading.problem }]);
     }
+    throw new ErrandError("WITHDRAWN", `The agent withdrew the question ${name}.`);
   };
 }

@@ -1,4 +1,4 @@
-import { Failed, Rejected, TimeoutError } from "errand";
+import { A2AError, CardError, ConnectionError, Failed, Rejected, TimeoutError } from "errand";
 import { describe, expect, test } from "vitest";
 import { MODES, underTest } from "../../../../test/support/agent.ts";
 import { gate } from "../../../../test/support/server.ts";
@@ -166,4 +166,22 @@ test("an exception's text goes to the log, and the caller gets its reference", a
     expect.objectContaining({ reference, error: expect.objectContaining({ message: "password hunter2 refused" }) }),
   );
   expect(JSON.stringify(agent.logs)).not.toContain("s3cret");
+});
+
+test.each([
+  new A2AError("RATE_LIMITED", "Slow down", {
+    retryAfter: 5,
+    metadata: { a: "b" },
+    violations: [{ field: "f", description: "d" }],
+  }),
+  new ConnectionError("Refused", { mayHaveArrived: false }),
+  new CardError("No card"),
+])("a step's $name comes back with its class and its fields", async (error) => {
+  let caught;
+  const run = async (task) => {
+    caught = await task.step("call", () => Promise.reject(error)).catch((thrown) => thrown);
+  };
+  await underTest(run, { crashAfterEachOperation: true }).send("go");
+  expect(caught).toBeInstanceOf(error.constructor);
+  expect({ ...caught }).toEqual({ ...error });
 });
