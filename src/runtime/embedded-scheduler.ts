@@ -39,11 +39,9 @@ export class EmbeddedScheduler implements Scheduler {
     this.#wakeAt(0);
   }
 
-  offer(id: string): boolean {
+  offer(id: string, run: () => Promise<void>): void {
     const nobodyWaits = !this.#backlog && !this.#refilling && this.#queue.size === 0;
-    if (!this.#worker || !nobodyWaits || this.#running.size >= this.#concurrency) return false;
-    void this.#run(this.#worker, id);
-    return true;
+    if (this.#worker && nobodyWaits && this.#running.size < this.#concurrency) void this.#run(id, run);
   }
 
   enqueue(id: string): void {
@@ -69,17 +67,17 @@ export class EmbeddedScheduler implements Scheduler {
     if (!worker) return;
     for (const id of this.#queue) {
       if (this.#running.size >= this.#concurrency) return;
-      if (!this.#running.has(id)) void this.#run(worker, id);
+      if (!this.#running.has(id)) void this.#run(id, () => worker.run(id));
     }
     const free = this.#running.size < this.#concurrency;
     if (this.#backlog && free && !this.#refilling) void this.#refill();
   }
 
-  async #run(worker: Worker, id: string): Promise<void> {
+  async #run(id: string, run: () => Promise<void>): Promise<void> {
     this.#queue.delete(id);
     this.#running.add(id);
     try {
-      await worker.run(id);
+      await run();
     } catch (error) {
       await this.#recover(error);
       this.#backlog = true;

@@ -5,6 +5,9 @@ import type { Outcome, Receipt, Store } from "../store/store.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { Draft, type Transition } from "./state/draft.ts";
 
+/** A request's signal is dear to make, and most waits are over before this. */
+const HEED_AFTER = 250;
+
 export function taskNotFound(taskId: string): A2AError {
   return new A2AError("TASK_NOT_FOUND", `The task ${quote(taskId)} was not found.`, { metadata: { taskId } });
 }
@@ -28,11 +31,8 @@ export class Ledger {
   }
 
   async create(draft: Draft, receipt?: Receipt): Promise<Outcome> {
-    const { id, readyAt } = draft.task;
-    const written = this.store.create(draft.change(), receipt);
-    const running = readyAt !== undefined && this.#scheduler.offer?.(id);
-    const outcome = await written;
-    if (outcome.task?.id === id) this.#hint(outcome.task, running ? { readyAt } : {});
+    const outcome = await this.store.create(draft.change(), receipt);
+    if (outcome.task?.id === draft.task.id) this.#hint(outcome.task, {});
     return outcome;
   }
 
@@ -68,28 +68,37 @@ export class Ledger {
     return { started, stop };
   }
 
-  /** Resolves to the task once it meets `condition`. Rejects when `signal` aborts or the server closes. */
-  when(id: string, condition: (task: TaskRecord) => boolean, signal?: AbortSignal): Promise<TaskRecord> {
+  /** Resolves to the task once it meets `condition`. Rejects when the server closes, and soon after `signal` aborts. */
+  when(id: string, condition: (task: TaskRecord) => boolean, signal?: () => AbortSignal): Promise<TaskRecord> {
     return new Promise((resolve, reject) => {
-      const end = (settle: () => void): void => {
+      let heeded: AbortSignal | undefined;
+      const heed = (): void => {
+        heeded = signal?.();
+        heeded?.addEventListener("abort", giveUp);
+        if (heeded?.aborted) giveUp();
+      };
+      const timer = signal && setTimeout(heed, HEED_AFTER);
+      const end = (): void => {
         stop();
+        clearTimeout(timer);
         this.#waiting.delete(giveUp);
-        signal?.removeEventListener("abort", giveUp);
-        settle();
+        heeded?.removeEventListener("abort", giveUp);
+      };
+      const fail = (error: unknown): void => {
+        end();
+        reject(error);
       };
       const giveUp = (): void => {
         const why = `The server is shutting down. The task ${id} is safe, and goes on when a server is back.`;
-        end(() => reject(unavailable(why, { metadata: { taskId: id } })));
+        fail(unavailable(why, { metadata: { taskId: id } }));
       };
       const { started, stop } = this.observe(id, (task) => {
-        if (condition(task)) end(() => resolve(task));
+        if (!condition(task)) return;
+        end();
+        resolve(task);
       });
       this.#waiting.add(giveUp);
-      signal?.addEventListener("abort", giveUp);
-      started.then(
-        () => (this.#closed || signal?.aborted) && giveUp(),
-        (error: unknown) => end(() => reject(error)),
-      );
+      started.then(() => this.#closed && giveUp(), fail);
     });
   }
 

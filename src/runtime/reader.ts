@@ -26,7 +26,7 @@ function foldInto(fold: TaskFold | undefined, events: readonly LogEvent[]): Task
   return fold;
 }
 
-type Position = Pick<TaskRecord, "id" | "seq">;
+export type Position = Pick<TaskRecord, "id" | "seq">;
 
 export interface Folded {
   fold: TaskFold;
@@ -62,7 +62,7 @@ export async function readTaskWithoutArtifacts(store: Store, { id, seq, status }
 
 export interface FollowOptions {
   closes: (state: TaskState) => boolean;
-  signal?: AbortSignal;
+  signal?: () => AbortSignal;
   historyLength?: number;
 }
 

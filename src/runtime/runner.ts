@@ -1,9 +1,11 @@
 import type { TaskRecord } from "../store/records.ts";
+import type { Outcome, Receipt } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import { callAgent } from "./run/context.ts";
 import { Run } from "./run/run.ts";
-import type { Worker } from "./scheduler.ts";
+import type { Scheduler, Worker } from "./scheduler.ts";
+import type { Draft } from "./state/draft.ts";
 import { claim, expire, handOn } from "./state/lifecycle.ts";
 import { within } from "./timeout.ts";
 
@@ -16,14 +18,31 @@ const LAST_WRITES = 2000;
 export class Runner implements Worker {
   readonly #env: Environment;
   readonly #agents: ReadonlyMap<string, PreparedAgent>;
+  readonly #scheduler: Scheduler;
   readonly #active = new Map<Run, Promise<void>>();
   /** Resolves when the last suspect in line has had its turn. */
   #suspects: Promise<void> = Promise.resolve();
   #draining = false;
 
-  constructor(env: Environment, agents: ReadonlyMap<string, PreparedAgent>) {
+  constructor(env: Environment, agents: ReadonlyMap<string, PreparedAgent>, scheduler: Scheduler) {
+    this.#scheduler = scheduler;
     this.#env = env;
     this.#agents = agents;
+  }
+
+  /** Stores a new task. Where there is room to run it, it is stored already claimed, which saves it a commit. */
+  submit(draft: Draft, receipt: Receipt | undefined): Promise<Outcome> {
+    const { ledger } = this.#env;
+    let stored: Promise<Outcome> | undefined;
+    const run = async (): Promise<void> => {
+      claim(draft, false);
+      stored = ledger.create(draft, receipt);
+      // A write that fails is the sender's to hear of.
+      const { task } = await stored.catch(() => ({ task: undefined }));
+      if (task?.id === draft.task.id) await this.#execute(task, undefined);
+    };
+    this.#scheduler.offer?.(draft.task.id, run);
+    return stored ?? ledger.create(draft, receipt);
   }
 
   async run(id: string, lost?: AbortSignal): Promise<void> {
@@ -101,7 +120,11 @@ export class Runner implements Worker {
       const task = await this.#claim(id, true);
       if (typeof task !== "object") return;
       running = this.#execute(task, lost);
-      const cleared = ledger.when(id, ({ crashes }) => crashes === 0, AbortSignal.timeout(PROBATION));
+      const cleared = ledger.when(
+        id,
+        ({ crashes }) => crashes === 0,
+        () => AbortSignal.timeout(PROBATION),
+      );
       await Promise.race([running, cleared.catch(() => this.#sendToBack(id))]);
     } finally {
       next();

@@ -42,8 +42,8 @@ export class Runtime {
     this.#env = { ledger: this.ledger, limits, log, linger };
     this.#agentIds = agents.map(({ id }) => id);
     this.#scheduler = scheduler;
-    this.#intake = new Intake(this.#env);
-    this.runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])));
+    this.runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])), scheduler);
+    this.#intake = new Intake(this.#env, this.runner);
   }
 
   /** Takes up the work that is in the store. Held tasks get another try, as a start may bring other code. */

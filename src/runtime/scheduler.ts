@@ -12,11 +12,8 @@ export interface Worker {
  */
 export interface Scheduler {
   start(worker: Worker): void;
-  /**
-   * Runs a task whose first write has only just been begun, if it can go at once, and says whether it did. Its claim
-   * then shares that write's commit. It is for a scheduler whose store keeps writes in the order of their calls.
-   */
-  offer?(id: string): boolean;
+  /** If a new task could run here at once, calls `run` before it returns, and counts that among the running ones. */
+  offer?(id: string, run: () => Promise<void>): void;
   enqueue(id: string): void;
   remind(id: string, at: number): void;
   /** Starts nothing more. What runs is the worker's to end. */

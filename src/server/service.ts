@@ -34,7 +34,7 @@ export interface Incoming {
   /** The `A2A-Extensions` header. */
   extensions?: string;
   lastEventId?: string;
-  signal: AbortSignal;
+  signal: () => AbortSignal;
 }
 
 /** Always in the shapes of 1.0. `extensions` are those that were asked for and are in use. */

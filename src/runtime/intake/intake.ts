@@ -2,12 +2,15 @@ import { setMaxListeners } from "node:events";
 import { v7 as timeOrderedId } from "uuid";
 import { A2AError, unavailable } from "../../protocol/errors.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
-import type { Caller, Owner } from "../../store/records.ts";
+import type { Caller, Owner, ReplyRecord } from "../../store/records.ts";
 import type { Outcome, Receipt } from "../../store/store.ts";
 import type { Environment } from "../environment.ts";
 import { endingFor } from "../failures.ts";
 import { isOwnedBy, taskNotFound } from "../ledger.ts";
 import type { PreparedAgent } from "../prepared-agent.ts";
+import type { Position } from "../reader.ts";
+import type { Runner } from "../runner.ts";
+import type { Draft } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
 import { answer } from "../state/waits.ts";
 import { within } from "../timeout.ts";
@@ -26,8 +29,11 @@ export interface Call {
   /** The URIs in the `A2A-Extensions` header. */
   extensions: readonly string[];
   /** Aborts when the caller has gone. That ends the waiting, never the work. */
-  signal?: AbortSignal;
+  signal?: () => AbortSignal;
 }
+
+/** A reply, or the place in a task's log from which the sender reads on. */
+export type Accepted = { task: Position; reply?: undefined } | { reply: ReplyRecord; task?: undefined };
 
 export function ownerOf({ agent, caller }: Call): Owner {
   return { agent: agent.id, caller };
@@ -41,17 +47,19 @@ export function pushNotSupported(): A2AError {
 /** Turns a message into a stored outcome: a new task, an answered one, or a direct reply. */
 export class Intake {
   readonly #env: Environment;
+  readonly #runner: Runner;
   /** Messages that are not stored yet, so that a retry which overtakes one does not call `reply` a second time. */
-  readonly #pending = new Map<string | symbol, Promise<Outcome>>();
+  readonly #pending = new Map<string | symbol, Promise<Accepted>>();
   readonly #closed = new AbortController();
   #draining = false;
 
-  constructor(env: Environment) {
+  constructor(env: Environment, runner: Runner) {
+    this.#runner = runner;
     this.#env = env;
     setMaxListeners(0, this.#closed.signal);
   }
 
-  async accept(call: Call, request: SendMessageRequest): Promise<Outcome> {
+  async accept(call: Call, request: SendMessageRequest): Promise<Accepted> {
     if (this.#draining) throw unavailable("The server is shutting down and takes no new messages.");
     if (request.configuration?.taskPushNotificationConfig) throw pushNotSupported();
     checkRequiredExtensions(call.agent, call.extensions);
@@ -76,7 +84,7 @@ export class Intake {
     this.#closed.abort(unavailable("The server shut down before the agent had replied."));
   }
 
-  async #answer(call: Call, id: string, message: Message, receipt: Receipt | undefined): Promise<Outcome> {
+  async #answer(call: Call, id: string, message: Message, receipt: Receipt | undefined): Promise<Accepted> {
     const { agent, caller } = call;
     const task = await this.#env.ledger.apply(
       id,
@@ -92,7 +100,13 @@ export class Intake {
     return { task };
   }
 
-  async #begin(call: Call, request: SendMessageRequest, receipt: Receipt | undefined): Promise<Outcome> {
+  async #submit(draft: Draft, receipt: Receipt | undefined): Promise<Accepted> {
+    const { id, seq } = draft.task;
+    const outcome = await this.#runner.submit(draft, receipt);
+    return outcome.task?.id === id ? { task: { id, seq } } : outcome;
+  }
+
+  async #begin(call: Call, request: SendMessageRequest, receipt: Receipt | undefined): Promise<Accepted> {
     const { ledger, log } = this.#env;
     const { agent } = call;
     // The store knows a repeat when it is written. It is looked for sooner where that spares the agent a call.
@@ -115,7 +129,7 @@ export class Intake {
       partialArtifacts: agent.definition.partialArtifacts ?? "keep",
     };
     const message = { taskId: id, contextId, ...request.message };
-    if (resumed) return ledger.create(submit(head, message, resumed.start, now, resumed.inherited), receipt);
+    if (resumed) return this.#submit(submit(head, message, resumed.start, now, resumed.inherited), receipt);
 
     const start: Start = {
       message: { contextId, ...request.message },
@@ -142,7 +156,7 @@ export class Intake {
       }
       case "task": {
         const { skill, checked } = verdict;
-        return ledger.create(submit({ ...head, skill }, message, { ...start, message, checked }, now), receipt);
+        return this.#submit(submit({ ...head, skill }, message, { ...start, message, checked }, now), receipt);
       }
       case "failure": {
         const draft = submit(head, message, { ...start, message }, now);

@@ -42,7 +42,7 @@ export async function listenGrpc(
       address: { host: call.getHost(), overGrpc: true },
       extensions: header("a2a-extensions"),
       lastEventId: header("last-event-id"),
-      signal: gone.signal,
+      signal: () => gone.signal,
     });
     if (outgoing.extensions.length > 0) {
       const metadata = new Metadata();

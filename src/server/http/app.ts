@@ -28,6 +28,8 @@ const CORS = {
   maxAge: 600,
 };
 
+/** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
+const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
 const OWN_PATH = /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/agent-card\.json|healthz|readyz)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
@@ -54,7 +56,7 @@ export function createApp(
     const stripped = path.startsWith(`${prefix}/`) ? path.slice(prefix.length) : path;
     return OWN_PATH.test(stripped) ? stripped : path;
   };
-  const app = new Hono<Env>({ getPath: (request) => localPath(new URL(request.url).pathname) });
+  const app = new Hono<Env>({ getPath: (request) => localPath(PATH_OF_URL.exec(request.url)?.[1] ?? "/") });
 
   const hasCors = settings.corsOrigins.length > 0;
   if (hasCors) app.use(cors({ ...CORS, origin: settings.corsOrigins }));

@@ -52,7 +52,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
       caller,
       extensions: serviceParameter(exchange, extensionsHeader),
       lastEventId: request.headers.get("last-event-id") ?? undefined,
-      signal: request.signal,
+      signal: () => request.signal,
       refusal: id === null ? invalidRequest(NEEDS_ID) : undefined,
     });
     const headers = outgoing.extensions.length > 0 ? { [extensionsHeader]: outgoing.extensions.join(", ") } : {};

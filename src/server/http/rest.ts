@@ -48,7 +48,7 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
       caller,
       extensions: serviceParameter(exchange, "A2A-Extensions"),
       lastEventId: request.headers.get("last-event-id") ?? undefined,
-      signal: request.signal,
+      signal: () => request.signal,
     });
     const active = outgoing.extensions.length > 0 ? { "A2A-Extensions": outgoing.extensions.join(", ") } : undefined;
     if (!outgoing.stream) return jsonResponse(outgoing.value, 200, { ...headers, ...active });

@@ -39,6 +39,11 @@ export class Database {
     return Number(this.#statement(sql).run(...values).changes);
   }
 
+  /** Returns the new row's key. */
+  insert(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#statement(sql).run(...values).lastInsertRowid);
+  }
+
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     return this.#statement(sql).get(...values);
   }

@@ -5,12 +5,16 @@ export const APPLICATION_ID = 0x45524e44;
  * Entry n takes a store from format n to n + 1. A released entry never changes.
  *
  * Text that comes from outside (`tenant`, `subject`, `context_id`) is stored JSON-encoded, because a raw NUL would
- * cut it short. Logs and journals are rowid tables: as keys of a WITHOUT ROWID table, large rows slow every seek.
+ * cut it short.
+ *
+ * The `place` of an event or a journal entry is its task's `number` shifted left by 32 bits, plus its own number in
+ * the task. So a task's rows lie together and in order, and need no index beside the table.
  */
 export const MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE tasks (
-    id          TEXT PRIMARY KEY,
+    number      INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
     agent       TEXT NOT NULL,
     tenant      TEXT NOT NULL,
     subject     TEXT NOT NULL,
@@ -23,7 +27,6 @@ export const MIGRATIONS: readonly string[] = [
     held        INTEGER NOT NULL,
     record      TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX tasks_by_owner   ON tasks (agent, tenant, subject, status_at, id);
   CREATE INDEX tasks_by_state   ON tasks (agent, tenant, subject, state, status_at, id);
   CREATE INDEX tasks_by_context ON tasks (context_id, agent, tenant, subject, id);
   CREATE INDEX tasks_ready      ON tasks (ready_at)    WHERE ready_at IS NOT NULL;
@@ -32,19 +35,15 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX tasks_held       ON tasks (id)          WHERE held;
 
   CREATE TABLE events (
-    task_id TEXT NOT NULL,
-    seq     INTEGER NOT NULL,
-    turn    INTEGER NOT NULL,
-    body    TEXT NOT NULL,
-    PRIMARY KEY (task_id, seq)
+    place INTEGER PRIMARY KEY,
+    turn  INTEGER NOT NULL,
+    body  TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX events_turns ON events (task_id, seq) WHERE turn;
+  CREATE INDEX events_turns ON events (place) WHERE turn;
 
   CREATE TABLE journal (
-    task_id  TEXT NOT NULL,
-    position INTEGER NOT NULL,
-    body     TEXT NOT NULL,
-    PRIMARY KEY (task_id, position)
+    place INTEGER PRIMARY KEY,
+    body  TEXT NOT NULL
   ) STRICT;
 
   CREATE TABLE replies (

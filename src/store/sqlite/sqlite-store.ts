@@ -1,3 +1,4 @@
+import { TASK_STATES } from "../../protocol/states.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
@@ -12,6 +13,10 @@ import { YoungTasks } from "./young-tasks.ts";
 const PAGE_EVENTS = 512;
 const PAGE_BYTES = 512 * 1024;
 const PRUNE_BATCH = 200;
+
+/** Takes a task's number, and the first and last of its own numbers. */
+const PLACES = "place BETWEEN (?1 << 32) | ?2 AND (?1 << 32) | ?3";
+const LAST_PLACE = 2 ** 32 - 1;
 
 const OWNED = "agent = ? AND tenant = ? AND subject = ?";
 // The unary plus keeps the planner on the small partial indexes.
@@ -40,7 +45,7 @@ export class SqliteStore implements Store {
     return this.#write(receipt, () => {
       const { task } = change;
       const record = JSON.stringify(task);
-      this.#db.run(
+      const number = this.#db.insert(
         `INSERT INTO tasks (id, agent, tenant, subject, context_id, state, status_at, ready_at, wake_at, finished_at, held, record)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         task.id,
@@ -48,8 +53,8 @@ export class SqliteStore implements Store {
         ...stateColumns(task),
         record,
       );
-      this.#young.begin(task.id);
-      return this.#append(change, record, receipt);
+      this.#young.begin(number, task);
+      return this.#append(number, change, record, receipt);
     });
   }
 
@@ -59,8 +64,9 @@ export class SqliteStore implements Store {
     receipt?: Receipt,
   ): Promise<Outcome | undefined> {
     return this.#write<Outcome | undefined>(receipt, () => {
-      const task = this.#task(id);
-      if (!task) return () => undefined;
+      const row = this.#row(id);
+      if (!row) return () => undefined;
+      const task = fromJson<TaskRecord>(row.record);
       const before = stateColumns(task);
       let change: Change | undefined;
       try {
@@ -76,16 +82,16 @@ export class SqliteStore implements Store {
       const record = JSON.stringify(change.task);
       // SQLite rewrites the index of every column that is set, changed or not; a chunk changes none of them.
       if (after.every((value, at) => value === before[at])) {
-        this.#db.run("UPDATE tasks SET record = ? WHERE id = ?", record, id);
+        this.#db.run("UPDATE tasks SET record = ? WHERE number = ?", record, row.number);
       } else {
         this.#db.run(
-          "UPDATE tasks SET state = ?, status_at = ?, ready_at = ?, wake_at = ?, finished_at = ?, held = ?, record = ? WHERE id = ?",
+          "UPDATE tasks SET state = ?, status_at = ?, ready_at = ?, wake_at = ?, finished_at = ?, held = ?, record = ? WHERE number = ?",
           ...after,
           record,
-          id,
+          row.number,
         );
       }
-      return this.#append(change, record, receipt);
+      return this.#append(row.number, change, record, receipt);
     });
   }
 
@@ -105,11 +111,13 @@ export class SqliteStore implements Store {
 
   prune(finishedBefore: number, now: number): Promise<boolean> {
     return this.#commits.add(() => {
-      const oldest = `SELECT id FROM tasks WHERE finished_at < ? ORDER BY finished_at LIMIT ${PRUNE_BATCH}`;
-      this.#db.run(`DELETE FROM events WHERE task_id IN (${oldest})`, finishedBefore);
-      this.#db.run(`DELETE FROM journal WHERE task_id IN (${oldest})`, finishedBefore);
+      const oldest = `SELECT number FROM tasks WHERE finished_at < ? ORDER BY finished_at LIMIT ${PRUNE_BATCH}`;
+      for (const { number } of this.#db.all<{ number: number }>(oldest, finishedBefore)) {
+        for (const table of ["events", "journal"])
+          this.#db.run(`DELETE FROM ${table} WHERE ${PLACES}`, number, 0, LAST_PLACE);
+      }
       const deleted = [
-        this.#db.run(`DELETE FROM tasks WHERE id IN (${oldest})`, finishedBefore),
+        this.#db.run(`DELETE FROM tasks WHERE number IN (${oldest})`, finishedBefore),
         this.#db.run(
           `DELETE FROM replies WHERE id IN (SELECT id FROM replies WHERE created_at < ? LIMIT ${PRUNE_BATCH})`,
           finishedBefore,
@@ -139,12 +147,13 @@ export class SqliteStore implements Store {
   async events(id: string, after: number, upTo: number): Promise<LogEvent[]> {
     const young = this.#young.get(id);
     if (young) return young.events.slice(after, upTo).map(fromJson<LogEvent>);
-    const range = "FROM events WHERE task_id = ? AND seq > ? AND seq <= ? ORDER BY seq";
+    const number = this.#row(id)?.number ?? 0;
+    const range = `FROM events WHERE ${PLACES} ORDER BY place`;
     // `octet_length` reads a row's header alone, so the page is cut before any large body is loaded.
     const sizes = this.#db.all<{ bytes: number }>(
       `SELECT octet_length(body) AS bytes ${range}`,
-      id,
-      after,
+      number,
+      after + 1,
       Math.min(upTo, after + PAGE_EVENTS),
     );
     let last = after;
@@ -154,21 +163,23 @@ export class SqliteStore implements Store {
       total += bytes;
       if (total >= PAGE_BYTES) break;
     }
-    return this.#parsed(`SELECT body AS json ${range}`, id, after, last);
+    return this.#parsed(`SELECT body AS json ${range}`, number, after + 1, last);
   }
 
   async turns(id: string, upTo: number): Promise<LogEvent[]> {
-    return this.#parsed(
-      "SELECT body AS json FROM events INDEXED BY events_turns WHERE task_id = ? AND turn AND seq <= ? ORDER BY seq",
-      id,
-      upTo,
-    );
+    const sql = `SELECT body AS json FROM events INDEXED BY events_turns WHERE turn AND ${PLACES} ORDER BY place`;
+    return this.#parsed(sql, this.#row(id)?.number ?? 0, 0, upTo);
   }
 
   async journal(id: string): Promise<JournalEntry[]> {
     const young = this.#young.get(id);
     if (young) return young.journal.map(fromJson<JournalEntry>);
-    return this.#parsed("SELECT body AS json FROM journal WHERE task_id = ? ORDER BY position", id);
+    return this.#parsed(
+      `SELECT body AS json FROM journal WHERE ${PLACES} ORDER BY place`,
+      this.#row(id)?.number ?? 0,
+      0,
+      LAST_PLACE,
+    );
   }
 
   async list({
@@ -186,7 +197,9 @@ export class SqliteStore implements Store {
       values.push(...given);
     };
     if (contextId !== undefined) filter("context_id = ?", JSON.stringify(contextId));
-    if (state !== undefined) filter("state = ?", state);
+    // With every state named, one index serves both lists: SQLite reads only a page's worth of each state from it.
+    const states = state === undefined ? TASK_STATES : [state];
+    filter(`state IN (${states.map(() => "?").join(", ")})`, ...states);
     if (since !== undefined) filter("status_at >= ?", since);
     const total = this.#db.get<{ total: number }>(`SELECT count(*) AS total ${from}`, ...values)?.total ?? 0;
     if (after) filter("(status_at, id) < (?, ?)", after.statusAt, after.id);
@@ -234,19 +247,18 @@ export class SqliteStore implements Store {
     return this.#commits.add<Result | Outcome>(() => (receipt && this.#earlier(receipt)) ?? write());
   }
 
-  #append(change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
+  #append(number: number, change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
     const { task, events, journal } = change;
-    const rows = { record, events: events.map(toJson), journal: journal.map(toJson) };
+    const rows = { task, record, events: events.map(toJson), journal: journal.map(toJson) };
     for (const [at, event] of events.entries()) {
-      const sql = "INSERT INTO events (task_id, seq, turn, body) VALUES (?, ?, ?, ?)";
-      this.#db.run(sql, task.id, event.seq, Number(isTurn(event)), rows.events[at] ?? "");
+      const sql = "INSERT INTO events (place, turn, body) VALUES ((? << 32) | ?, ?, ?)";
+      this.#db.run(sql, number, event.seq, Number(isTurn(event)), rows.events[at] ?? "");
     }
     let position = task.journalLength - journal.length;
     for (const entry of rows.journal) {
-      const sql = "INSERT INTO journal (task_id, position, body) VALUES (?, ?, ?)";
-      this.#db.run(sql, task.id, position++, entry);
+      this.#db.run("INSERT INTO journal (place, body) VALUES ((? << 32) | ?, ?)", number, position++, entry);
     }
-    this.#young.extend(task.id, rows);
+    this.#young.extend(rows);
     this.#keep(receipt, task.id);
     return () => {
       this.#watchers.notify(change);
@@ -275,11 +287,14 @@ export class SqliteStore implements Store {
   }
 
   #task(id: string): TaskRecord | undefined {
-    const young = this.#young.get(id);
-    if (young) return fromJson(young.record);
-    const [task] = this.#parsed<TaskRecord>("SELECT record AS json FROM tasks WHERE id = ?", id);
-    // SQLite reads a bound string only up to a NUL.
-    return task?.id === id ? task : undefined;
+    const row = this.#row(id);
+    return row && (row.task ?? fromJson(row.record));
+  }
+
+  #row(id: string): { number: number; record: string; task?: TaskRecord } | undefined {
+    // SQLite would read the id only up to a NUL, and find another task.
+    if (id.includes("\0")) return undefined;
+    return this.#young.get(id) ?? this.#db.get("SELECT number, record FROM tasks WHERE id = ?", id);
   }
 
   #parsed<Value>(sql: string, ...values: SqlValue[]): Value[] {

@@ -1,12 +1,18 @@
-const MOST_TASKS = 1024;
+import type { TaskRecord } from "../records.ts";
+
+const MOST_TASKS = 256;
 const MOST_CHARACTERS = 8192;
 
 /** A task's rows, as the JSON that the tables hold. */
 export interface TaskRows {
+  /** What `record` was made from, for those who only read. */
+  task: TaskRecord;
   record: string;
   events: string[];
   journal: string[];
 }
+
+type Young = TaskRows & { number: number; characters: number };
 
 /**
  * The rows of the newest small tasks. A task is read back several times in its first moments, and this process is the
@@ -14,24 +20,26 @@ export interface TaskRows {
  * interrupt, and must be cleared if that fails.
  */
 export class YoungTasks {
-  readonly #byId = new Map<string, TaskRows & { characters: number }>();
+  readonly #byId = new Map<string, Young>();
   /** The ids in a ring, so that the oldest is the one that a new task takes the place of. */
   readonly #ring: string[] = [];
   #next = 0;
 
-  get(id: string): TaskRows | undefined {
+  get(id: string): Young | undefined {
     return this.#byId.get(id);
   }
 
-  begin(id: string): void {
+  begin(number: number, task: TaskRecord): void {
+    const { id } = task;
     this.#byId.delete(this.#ring[this.#next] ?? "");
     this.#ring[this.#next] = id;
     this.#next = (this.#next + 1) % MOST_TASKS;
-    this.#byId.set(id, { record: "", events: [], journal: [], characters: 0 });
+    this.#byId.set(id, { number, task, record: "", events: [], journal: [], characters: 0 });
   }
 
   /** Replaces the record and appends the rest. A task that outgrows its share is forgotten. */
-  extend(id: string, { record, events, journal }: TaskRows): void {
+  extend({ task, record, events, journal }: TaskRows): void {
+    const { id } = task;
     const rows = this.#byId.get(id);
     if (!rows) return;
     for (const row of [...events, ...journal]) rows.characters += row.length;
@@ -39,6 +47,7 @@ export class YoungTasks {
       this.#byId.delete(id);
       return;
     }
+    rows.task = task;
     rows.record = record;
     rows.events.push(...events);
     rows.journal.push(...journal);
