@@ -90,7 +90,14 @@ export function addClientFlags(command: Command): Command {
     );
 }
 
-export function connectOptions(flags: ClientFlags, signal?: AbortSignal): ConnectOptions {
+/** ERRAND_AUTH is for whichever agent has no credential of its own. */
+async function authFor(agent: string, { auth, registry }: ClientFlags): Promise<string | undefined> {
+  if (!auth || auth !== process.env.ERRAND_AUTH || !registry || agent.includes("://")) return auth || undefined;
+  const { found } = await (await import("../client/node/registry.ts")).lookUp(registry, agent.trim());
+  return found?.options.auth ? undefined : auth;
+}
+
+export async function connectOptions(agent: string, flags: ClientFlags, signal?: AbortSignal): Promise<ConnectOptions> {
   const { transport, a2aVersion, proxy, callTimeout, retries, patience, maxResponseBytes } = flags;
   const tls = compact({
     ca: readPem(flags.ca, "--ca"),
@@ -100,7 +107,7 @@ export function connectOptions(flags: ClientFlags, signal?: AbortSignal): Connec
   return compact({
     transport,
     a2aVersion,
-    auth: flags.auth || undefined,
+    auth: await authFor(agent, flags),
     authenticateCard: flags.authCard,
     headers: flags.header && Object.fromEntries(flags.header.map(parseHeader)),
     allowOrigins: flags.allowOrigin,

@@ -11,7 +11,7 @@ export function demoCommand(): Command {
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
     .action(async (flags: ServerFlags) => {
       const { serve } = await import("../server/serve.ts");
-      const { DEFAULT_SUBJECT } = await import("../server/environment.ts");
+      const { DEFAULT_SUBJECT } = await import("../store/records.ts");
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
       const options = await serverOptions(flags);
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };

@@ -11,7 +11,7 @@ import type { Channel } from "./channel.ts";
 import type { Client, StreamEvent } from "./client.ts";
 import { Follower, type Following, type FollowLink } from "./following/following.ts";
 import type { CallOptions, SendOptions } from "./options.ts";
-import { inDoubt, isTransient, mayHaveArrived, Retries } from "./retry.ts";
+import { inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "./retry.ts";
 import { callSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
 import { Limit, overallTimeout } from "./timing.ts";
 
@@ -38,7 +38,7 @@ export function createClient(
     const limit = new Limit(signal, closed.signal).expireIn(timeout, overallTimeout);
     const retries = new Retries(settings, limit.signal);
     try {
-      for (let begun = false; ; ) {
+      for (let begun = false, doubtful = false; ; ) {
         try {
           for await (const received of channel.open(method, request, limit.signal, lastEventId)) {
             begun = true;
@@ -48,12 +48,15 @@ export function createClient(
         } catch (error) {
           if (begun || limit.signal.aborted) throw error;
           if (isTransient(error) && mayHaveArrived(error)) {
-            if (method.startsWith("Send") && !repeatsSends) throw inDoubt(error);
+            if (method.startsWith("Send") && !repeatsSends) throw inDoubt(error, NOT_REPEATED);
             // With no id of the caller's, a second config would be made.
             if (method === "CreateTaskPushNotificationConfig" && !("id" in request && request.id)) throw error;
+            doubtful = method.startsWith("Send");
             onDoubt?.();
           }
-          await retries.after(error);
+          await retries.after(error).catch((last: unknown) => {
+            throw doubtful && isTransient(last) && !limit.signal.aborted ? inDoubt(last) : last;
+          });
         }
       }
     } finally {

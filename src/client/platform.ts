@@ -1,4 +1,4 @@
-import type { Fetch } from "./options.ts";
+import type { ConnectOptions, Fetch } from "./options.ts";
 import type { Settings } from "./settings.ts";
 import type { Tap } from "./tap.ts";
 import type { Transport } from "./transports/transport.ts";
@@ -17,6 +17,9 @@ export interface Platform {
   /** A YAML or JSON file's content, or `undefined` if there is no such file. */
   readDocument?(path: string, maxBytes: number): Promise<unknown>;
   /** An agent's card and options from a registry file. `found` is `undefined` for a name that is not among `names`. */
-  lookUp?(registry: string, name: string): Promise<{ names: string[]; found?: { card: string; options: object } }>;
+  lookUp?(
+    registry: string,
+    name: string,
+  ): Promise<{ names: string[]; found?: { card: string; options: ConnectOptions } }>;
   openGrpc?(origin: URL, settings: Settings, tap: Tap): Promise<Transport>;
 }

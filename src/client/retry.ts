@@ -58,11 +58,12 @@ export class Retries {
   }
 }
 
+export const NOT_REPEATED = " It was not sent again, as the agent's card does not say that it recognises a repeat.";
+
 /** The error for a send that failed in a way that leaves it open whether it arrived. It keeps its kind. */
-export function inDoubt(cause: unknown): Error {
+export function inDoubt(cause: unknown, advice = ""): Error {
   const why = cause instanceof Error ? cause.message : String(cause);
-  const advice = "It was not sent again, as the agent's card does not say that it recognises a repeat.";
-  const message = `${why} The message may have arrived. ${advice}`;
+  const message = `${why} The message may have arrived.${advice}`;
   if (cause instanceof A2AError) return new A2AError(cause.code, message, { metadata: cause.metadata, cause });
   if (cause instanceof TimeoutError) return new TimeoutError(message, { cause });
   return new ConnectionError(message, { mayHaveArrived: true, transient: false, cause });

@@ -1,12 +1,10 @@
 import { parseGrpcPort, parsePort } from "../net/ports.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { compact } from "../protocol/json.ts";
+import { DEFAULT_SUBJECT } from "../store/records.ts";
 import type { LogLevel } from "../telemetry/log.ts";
 import { tokenFault } from "./auth.ts";
 import type { ServeOptions } from "./options.ts";
-
-/** The caller whom `A2A_TOKEN` stands for. */
-export const DEFAULT_SUBJECT = "default";
 
 /** The options that environment variables set. One that is empty counts as unset. */
 export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptions = {}): ServeOptions {

@@ -10,6 +10,8 @@ export interface Caller {
 }
 
 export const DEFAULT_TENANT = "default";
+/** The one caller of a server that has a single token. */
+export const DEFAULT_SUBJECT = "default";
 export const ANONYMOUS: Readonly<Caller> = { tenant: DEFAULT_TENANT, subject: "anonymous", scopes: [] };
 
 /** One caller's view of one agent: the scope of every list, conversation and retry. */

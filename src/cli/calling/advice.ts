@@ -51,10 +51,10 @@ export class Advice {
     return this.#lines(["To wait for it while you give the agent its credential:", watch, ...answer]);
   }
 
-  pickUp(id: string): string[] {
+  pickUp(id: string, untilEnd?: boolean): string[] {
     return this.#lines([
       `The task ${printableLine(id)} was not canceled. To pick it up:`,
-      this.#command("task watch", {}, id),
+      this.#command("task watch", { "until-end": untilEnd }, id),
     ]);
   }
 

@@ -23,8 +23,10 @@ export async function follow(
   const adviseOtherwise = attempt.advise;
   attempt.advise = (error) => {
     const { task, taskId } = following;
-    if (task) return isTerminal(task.status.state) ? [] : advice.pickUp(task.id);
-    return taskId !== undefined && attempt.signal.aborted ? advice.pickUp(taskId) : (adviseOtherwise?.(error) ?? []);
+    if (task) return isTerminal(task.status.state) ? [] : advice.pickUp(task.id, untilEnd);
+    return taskId !== undefined && attempt.signal.aborted
+      ? advice.pickUp(taskId, untilEnd)
+      : (adviseOtherwise?.(error) ?? []);
   };
 
   for await (const event of following) {

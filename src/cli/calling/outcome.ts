@@ -2,9 +2,9 @@
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import type { Result } from "../../protocol/result.ts";
-import { isInterrupted } from "../../protocol/states.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Artifact, Message, Part, SendMessageResponse } from "../../protocol/types.ts";
-import { exitCodeOfState } from "../exit-codes.ts";
+import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import { printableLine } from "../terminal.ts";
 import { type Printer, renderMessage } from "./printer.ts";
 import type { Session } from "./session.ts";
@@ -82,8 +82,9 @@ export async function prepareToSave({ flags }: Session): Promise<void> {
 export async function saveIfAsked({ flags, screen }: Session, result: Result): Promise<void> {
   if (flags.save === undefined) return;
   const { saveArtifact } = await import("./save.ts");
+  const numbers = new Map<string, number>();
   for (const artifact of deliveriesOf(result)) {
-    for await (const path of saveArtifact(flags.save, artifact)) screen.note(`Saved ${path}`);
+    for await (const path of saveArtifact(flags.save, artifact, numbers)) screen.note(`Saved ${path}`);
     for (const part of artifact.parts) if (part.url !== undefined) screen.note(describeFile(part, artifact));
   }
 }
@@ -94,5 +95,10 @@ export async function conclude(session: Session, result: Result, printer: Printe
   await saveIfAsked(session, result);
   const question = questionOf(result);
   if (result.task && question !== undefined) session.screen.note(question, "", ...session.advice.answer(result.task));
+  if (result.task && question === undefined && !isTerminal(result.task.status.state)) {
+    const problem = `error: The agent's last word was a Message, and its task is still ${result.state}.`;
+    session.screen.note(problem, ...session.advice.watch(result.id));
+    return EXIT.error;
+  }
   return exitCodeOfState(result.state);
 }

@@ -44,6 +44,8 @@ export function renderMessage(parts: readonly Part[]): string {
 export class Printer {
   readonly #screen: Screen;
   readonly #entries = new Map<string, Entry>();
+  /** Those that have changed since they were last printed. */
+  readonly #due = new Set<Entry>();
   /** The one that stdout ends with. */
   #current: Entry | undefined;
 
@@ -65,6 +67,7 @@ export class Printer {
       entry.open = false;
       if (kept.has(entry)) continue;
       this.#entries.delete(id);
+      this.#due.delete(entry);
       if (entry === this.#current) this.#current = undefined;
       if (entry.printed) this.#screen.note(`warning: The agent withdrew ${quote(entry.name)}, which is printed above.`);
     }
@@ -81,6 +84,7 @@ export class Printer {
       open: false,
     };
     this.#entries.set(artifactId, entry);
+    this.#due.add(entry);
     if (!append) Object.assign(entry, { confirmed: 0, pending: "", midLine: false });
     const text = renderParts(parts, entry.midLine);
     entry.pending += text;
@@ -91,8 +95,9 @@ export class Printer {
   /** An artifact that is still coming holds the others back, or their chunks would be shuffled together. */
   #flush(): void {
     if (this.#current) this.#print(this.#current);
-    for (const entry of this.#entries.values()) {
+    for (const entry of this.#due) {
       if (this.#current?.open) return;
+      this.#due.delete(entry);
       this.#print(entry);
     }
   }

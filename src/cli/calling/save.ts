@@ -20,9 +20,15 @@ export async function makeFolder(dir: string): Promise<void> {
   }
 }
 
-/** Yields the path of each file that it writes. A `url` part is left alone: the agent does not choose what we fetch. */
-export async function* saveArtifact(dir: string, artifact: Artifact): AsyncGenerator<string> {
-  const numbers = new Map<string, number>();
+/**
+ * Yields the path of each file that it writes. A `url` part is left alone: the agent does not choose what we fetch.
+ * `numbers` has the last number that each name was given, across the artifacts of one save.
+ */
+export async function* saveArtifact(
+  dir: string,
+  artifact: Artifact,
+  numbers: Map<string, number>,
+): AsyncGenerator<string> {
   for (const part of joinChunks(artifact.parts)) {
     if (part.url !== undefined) continue;
     const [stem, extension] = safeName(part.filename || artifact.name || artifact.artifactId, part);

@@ -61,7 +61,7 @@ export class Session {
   async connect(signal: AbortSignal): Promise<Client> {
     if (this.#client) return this.#client;
     const { screen } = this;
-    const options = connectOptions(this.flags, signal);
+    const options = await connectOptions(this.#agent, this.flags, signal);
     const showTrouble = (event: WireEvent): void => {
       if (event.kind === "end" && event.error && this.#stop) screen.status(`retrying: ${event.error}`);
     };

@@ -26,7 +26,7 @@ export async function withCard(
   process.stdout.on("error", ignoreClosedPipe);
   let discovery: Discovery | undefined;
   try {
-    discovery = await discover(nodePlatform, agent, connectOptions(flags, limit.signal));
+    discovery = await discover(nodePlatform, agent, await connectOptions(agent, flags, limit.signal));
     return await work(discovery);
   } catch (error) {
     if (stoppedBy) return 128 + constants.signals[stoppedBy];

@@ -26,6 +26,7 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
     return resolveTarget(platform, listed.found.card, {
       ...listed.found.options,
       ...compact(options),
+      headers: { ...listed.found.options.headers, ...options.headers },
       registry: undefined,
     });
   }

@@ -6,8 +6,9 @@ import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { type Result, resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
+import { backoff } from "../retry.ts";
 import type { FollowSettings } from "../settings.ts";
-import { Limit, unlessAborted } from "../timing.ts";
+import { Limit, sleep, unlessAborted } from "../timing.ts";
 import { sameStatus } from "./reconcile.ts";
 import { type Link, Tracker } from "./tracker.ts";
 import { View } from "./view.ts";
@@ -143,7 +144,7 @@ export class Follower implements Following {
     } else if (request) {
       yield* tracker.send(request);
     }
-    for (;;) {
+    for (let unanswered = 0; ; ) {
       yield* tracker.watch();
       const { status } = this.#view;
       if (!status || !isInterrupted(status.state)) return;
@@ -152,7 +153,11 @@ export class Follower implements Following {
       const goesOn = this.#canceled || this.#settings.untilEnd || (wantsAuth && this.#settings.onAuth);
       if (!answer && !goesOn) return;
       tracker.pass();
-      if (!answer) continue;
+      if (!answer) {
+        // The same pause may come straight back in another guise.
+        if (unanswered++ > 0) await sleep(backoff(this.#link.channel.settings, unanswered - 2), signal);
+        continue;
+      }
       try {
         yield* tracker.send({
           message: answer,

@@ -2,7 +2,7 @@ import { A2AError } from "../../protocol/errors.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { SendMessageRequest, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { Channel, Received } from "../channel.ts";
-import { backoff, inDoubt, isTransient, mayHaveArrived, Retries } from "../retry.ts";
+import { backoff, inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "../retry.ts";
 import { sleep } from "../timing.ts";
 import { sameStatus } from "./reconcile.ts";
 import type { View } from "./view.ts";
@@ -18,8 +18,10 @@ export interface Link {
   deduplicates?: boolean;
 }
 
-/** After this many subscriptions in a row that broke before their first event, GetTask is tried as well. */
+/** After this many subscriptions in a row that broke and brought nothing new, GetTask is tried as well. */
 const MOST_DEAD_STREAMS = 2;
+/** How many rounds, of growing length, a task gets to show that a Message was not its last word. */
+const ROUNDS_AFTER_MESSAGE = 4;
 
 /** Keeps a view up with its task, whatever the network does. */
 export class Tracker {
@@ -66,6 +68,7 @@ export class Tracker {
   /** Sends the message once, as far as the agent is concerned, and reads on for as long as that response lasts. */
   async *send(request: SendMessageRequest): Events {
     const { messageId, taskId } = request.message;
+    const answers = this.#passed !== undefined && isInterrupted(this.#passed.state);
     let doubtful = false;
     for (;;) {
       let acknowledged = false;
@@ -74,6 +77,8 @@ export class Tracker {
         for await (const received of this.#openSend(request)) {
           acknowledged = true;
           last = received.value;
+          // In the answer's own response, an update that reads like the pause before it asks again.
+          if (last.statusUpdate) this.#passed = undefined;
           yield* this.#receive(received);
           if (this.atRest) return;
         }
@@ -91,11 +96,16 @@ export class Tracker {
           if (!this.#deduplicates) {
             // An answer leaves a trace that can be looked for. A first message leaves none that we could find.
             const task = taskId === undefined ? undefined : yield* this.read();
-            if (task?.history?.some((message) => message.messageId === messageId) || (task && !this.#passed)) return;
-            if (!this.#repeatsSends) throw inDoubt(error);
+            const sent = task?.history?.filter(({ role }) => role === "ROLE_USER") ?? [];
+            const movedOn = answers && !this.#passed;
+            if (sent.some((message) => message.messageId === messageId) || (movedOn && sent.length === 0)) return;
+            // Once the task has moved on, a repeat could answer its next question.
+            if (!this.#repeatsSends || movedOn) throw inDoubt(error, NOT_REPEATED);
           }
         }
-        await this.#retries.after(error, doubtful || taskId !== undefined);
+        await this.#retries.after(error, doubtful || taskId !== undefined).catch((last: unknown) => {
+          throw doubtful && isTransient(last) && !this.#signal.aborted ? inDoubt(last) : last;
+        });
       }
     }
   }
@@ -120,8 +130,8 @@ export class Tracker {
         continue;
       }
       quiet = this.#progress > before ? 0 : quiet + 1;
-      if (this.#endedOnMessage && quiet > 0) break;
-      this.#endedOnMessage = false;
+      this.#endedOnMessage &&= quiet > 0;
+      if (this.#endedOnMessage && quiet >= ROUNDS_AFTER_MESSAGE) break;
       if (!this.atRest) await sleep(backoff(this.#channel.settings, quiet), this.#signal);
     }
     if (this.#unverified) yield* this.#verify();
@@ -146,6 +156,7 @@ export class Tracker {
 
   async *#subscribe(): Events {
     const cursor = this.#lastEventId;
+    const before = this.#progress;
     let first = true;
     let replaysFrom: number | undefined;
     try {
@@ -156,7 +167,6 @@ export class Tracker {
           // With no snapshot first it is plain SSE, where a server may start further back than it was asked to.
           if (!value.task) replaysFrom = Number(cursor);
           first = false;
-          this.#deadStreams = 0;
         }
         if (replaysFrom !== undefined && Number(id) <= replaysFrom) continue;
         yield* this.#receive(received);
@@ -165,7 +175,8 @@ export class Tracker {
     } catch (error) {
       this.#signal.throwIfAborted();
       // A proxy may hold back or break every stream, and still pass plain calls.
-      if (first && isTransient(error) && mayHaveArrived(error) && ++this.#deadStreams >= MOST_DEAD_STREAMS) return;
+      this.#deadStreams = this.#progress > before ? 0 : this.#deadStreams + 1;
+      if (isTransient(error) && mayHaveArrived(error) && this.#deadStreams >= MOST_DEAD_STREAMS) return;
       if (!(error instanceof A2AError) || isTransient(error)) throw error;
       // GetTask comes next, and gives the error again if it is about the task or the caller.
       if (!first && error.code === "INVALID_AGENT_RESPONSE") throw error;
@@ -175,21 +186,18 @@ export class Tracker {
   /** The stored task is the authority, unless it is still behind its own stream. */
   async *#verify(): Events {
     this.#unverified = false;
-    const task = await this.#fetch().catch((error: unknown) => {
-      // An agent may forget a task as soon as it ends, and then what the stream said is all there is.
-      if (error instanceof A2AError && !isTransient(error)) return undefined;
-      throw error;
-    });
+    // An agent may forget a task as soon as it ends, or go away. Then what the stream said is all there is.
+    const task = await this.#fetch(false).catch(() => this.#signal.throwIfAborted());
     const { status } = this.#view;
-    if (status && task?.status.state === status.state) yield* this.#takeStored({ ...task, status });
+    if (status && task && task.status.state === status.state) yield* this.#takeStored({ ...task, status });
   }
 
-  async #fetch(): Promise<Task> {
+  async #fetch(patient = this.#view.status !== undefined): Promise<Task> {
     for (;;) {
       try {
         return await this.#fetchOnce();
       } catch (error) {
-        await this.#retries.after(error, this.#view.status !== undefined);
+        await this.#retries.after(error, patient);
       }
     }
   }
@@ -210,13 +218,12 @@ export class Tracker {
     this.#retries.reset();
     // A cursor holds only while every event has one that can be sent back.
     this.#lastEventId = id !== undefined && /^[!-~]+$/.test(id) ? id : undefined;
-    // An update is news even if it reads like the pause before it: the agent has asked again.
-    if (value.statusUpdate) this.#passed = undefined;
     yield* this.#take(value);
   }
 
   *#take(event: StreamResponse): Generator<StreamResponse> {
-    if (event.task && this.#passed && !sameStatus(this.#passed, event.task.status)) this.#passed = undefined;
+    const status = (event.task ?? event.statusUpdate)?.status;
+    if (status && this.#passed && !samePause(this.#passed, status)) this.#passed = undefined;
     for (const news of this.#view.take(event)) {
       this.#progress++;
       yield news;
@@ -230,4 +237,9 @@ export class Tracker {
 
 function deniesStreaming(error: unknown): boolean {
   return error instanceof A2AError && (error.code === "UNSUPPORTED_OPERATION" || error.code === "METHOD_NOT_FOUND");
+}
+
+/** A question's own id tells, where it has one: some agents stamp a status anew each time that it is read. */
+function samePause(a: TaskStatus, b: TaskStatus): boolean {
+  return sameStatus(a.message?.messageId ? { ...a, timestamp: undefined } : a, b);
 }

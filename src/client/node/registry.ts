@@ -7,6 +7,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { must } from "../../protocol/fields.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
+import type { ConnectOptions } from "../options.ts";
 import { agentOptions } from "../settings.ts";
 
 const path = option.name.optional();
@@ -21,7 +22,7 @@ const entrySchema = option.object({
 export async function lookUp(
   registry: string,
   name: string,
-): Promise<{ names: string[]; found?: { card: string; options: object } }> {
+): Promise<{ names: string[]; found?: { card: string; options: ConnectOptions } }> {
   const refuse = (problem: string): never => {
     throw new ErrandError("INVALID_OPTIONS", problem);
   };

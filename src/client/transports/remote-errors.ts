@@ -84,7 +84,7 @@ export function fromHttp(response: HttpResponse, body: string, expected: string)
 
 export function describeBody({ type }: HttpResponse, body: string): string {
   if (body.trim() === "") return "an empty body";
-  if (type !== "text/html" && !/^\s*<(!doctype html|html)/i.test(body))
+  if (type !== "text/html" && !/^\s*<(!doctype html|html|head|title|body)/i.test(body))
     return `${type || "a body of no type"} (${quote(body.trim())})`;
   const title = /<title>([^<]+)/i.exec(body.slice(0, 10_000))?.[1]?.trim();
   return title ? `an HTML page titled ${quote(title)}` : "an HTML page";

@@ -4,7 +4,7 @@ import { A2AError } from "../../protocol/errors.ts";
 import { compact, type Json, type JsonObject } from "../../protocol/json.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, TaskState } from "../../protocol/types.ts";
-import type { Caller, JournalEntry, TaskRecord } from "../../store/records.ts";
+import { type Caller, DEFAULT_SUBJECT, type JournalEntry, type TaskRecord } from "../../store/records.ts";
 import { Draft, type StatusDetails } from "./draft.ts";
 import { expireWaits, showQuestion } from "./waits.ts";
 
@@ -134,7 +134,8 @@ export function cancel(draft: Draft, by: Caller, reason: string | undefined): vo
     const message = `The task cannot be canceled, because it has ended as ${stateName(draft.state)}.`;
     throw new A2AError("TASK_NOT_CANCELABLE", message, { metadata: { taskId } });
   }
-  const parts = [{ text: `Canceled by ${by.subject}${reason ? `: ${reason}` : ""}` }];
+  const who = by.subject === DEFAULT_SUBJECT ? "the caller" : by.subject;
+  const parts = [{ text: `Canceled by ${who}${reason ? `: ${reason}` : ""}` }];
   finish(draft, "TASK_STATE_CANCELED", { parts, messageMetadata: compact({ canceledBy: by.subject, reason }) });
 }
 
