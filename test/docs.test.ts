@@ -1,0 +1,38 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { DEFAULT_LIMITS } from "../src/protocol/limits.ts";
+import { optionsSchema } from "../src/server/settings.ts";
+import { ROOT } from "./support/process.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+
+test.each([
+  ["README.md", "examples/refunds.ts"],
+  ["docs/testing.md", "examples/refunds.test.ts"],
+])("%s shows %s as it is", (page, example) => {
+  expect(read(page)).toContain(read(example));
+});
+
+test("every link between pages leads to a file and a heading", () => {
+  const anchors = (path) =>
+    (read(path).match(/^#+ .*/gm) ?? []).map((line) =>
+      line
+        .toLowerCase()
+        .replace(/^#+ |[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return existsSync(join(ROOT, target)) && (!anchor || anchors(target).includes(anchor)) ? [] : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("every setting and limit of the server is in its manual", () => {
+  const names = [...Object.keys(optionsSchema.shape), ...Object.keys(DEFAULT_LIMITS)];
+  expect(names.filter((name) => !read("docs/serving.md").includes(`\`${name}`))).toEqual([]);
+});
