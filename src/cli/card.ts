@@ -8,7 +8,9 @@ export interface CardFlags extends ClientFlags {
 const EXAMPLES = `
 Examples:
   errand card get http://localhost:9999
-  errand card get agent-card.json -o json`;
+  errand card get agent-card.json -o json
+  errand card sign agent-card.json --jwks private-key.json > signed.json
+  errand card verify localhost:9999 --jwks .errand/trusted-jwks.json`;
 
 export function cardCommand(): Command {
   const get = new Command("get")
@@ -20,5 +22,23 @@ export function cardCommand(): Command {
     .action(async (agent: string, flags: CardFlags) => {
       process.exitCode = await (await import("./card/get.ts")).getCard(agent, flags);
     });
-  return new Command("card").description("Read an agent's card").addCommand(get).addHelpText("after", EXAMPLES);
+
+  const sign = new Command("sign").description("Print a card with its signature").argument("<agent>", AGENT_ARGUMENT);
+  addClientFlags(sign)
+    .addHelpText("after", `\nHere --jwks, or else SIGNING_JWK_FILE, names the private key.\n${EXAMPLES}`)
+    .action(async (agent: string, flags: ClientFlags) => {
+      process.exitCode = await (await import("./card/signatures.ts")).signCard(agent, flags);
+    });
+
+  const verify = new Command("verify")
+    .description("Check a card's signature against keys that you trust")
+    .argument("<agent>", AGENT_ARGUMENT);
+  addClientFlags(verify)
+    .addHelpText("after", `\nIt exits 0 for valid, and 4 for unsigned, unverified or invalid.\n${EXAMPLES}`)
+    .action(async (agent: string, flags: ClientFlags) => {
+      process.exitCode = await (await import("./card/signatures.ts")).verifySignature(agent, flags);
+    });
+
+  const card = new Command("card").description("Read, sign or verify an agent's card").addHelpText("after", EXAMPLES);
+  return card.addCommand(get).addCommand(sign).addCommand(verify);
 }

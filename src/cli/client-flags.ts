@@ -14,6 +14,8 @@ export interface ClientFlags extends Pick<ConnectOptions, "transport" | "a2aVers
   header?: string[];
   allowOrigin?: string[];
   extension?: string[];
+  jwks?: string;
+  allowPartialSignature?: boolean;
   ca?: string;
   cert?: string;
   key?: string;
@@ -73,6 +75,8 @@ export function addClientFlags(command: Command): Command {
     .option("--allow-origin <origin>", "another origin that may get the credentials; repeatable", collect)
     .option("--extension <uri>", "ask for an extension; repeatable", collect)
     .addOption(new Option("--registry <file>", "YAML or JSON that maps names to agents").env("ERRAND_REGISTRY"))
+    .option("--jwks <file>", "require a card that one of these keys has signed")
+    .option("--allow-partial-signature", "accept a signature that leaves the card's empty values out")
     .option("--ca <file>", "trust this authority (PEM) in place of the usual ones")
     .option("--cert <file>", "client certificate (PEM)")
     .option("--key <file>", "its key (PEM)")
@@ -110,6 +114,7 @@ export async function connectOptions(agent: string, flags: ClientFlags, signal?:
     auth: await authFor(agent, flags),
     authenticateCard: flags.authCard,
     headers: flags.header && Object.fromEntries(flags.header.map(parseHeader)),
+    verifyCard: await trustOf(flags),
     allowOrigins: flags.allowOrigin,
     extensions: flags.extension,
     registry: flags.registry || undefined,
@@ -121,6 +126,18 @@ export async function connectOptions(agent: string, flags: ClientFlags, signal?:
     onWire: flags.verbose ? showWire : undefined,
     signal,
   });
+}
+
+async function trustOf({
+  jwks,
+  allowPartialSignature: allowPartial,
+}: ClientFlags): Promise<ConnectOptions["verifyCard"]> {
+  if (jwks !== undefined) {
+    return { jwks: (await (await import("../net/documents.ts")).readOptionFile(jwks)) as object, allowPartial };
+  }
+  if (allowPartial)
+    throw new ErrandError("INVALID_OPTIONS", "--allow-partial-signature needs the keys to verify with: add --jwks.");
+  return undefined;
 }
 
 function parseHeader(line: string): [string, string] {

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { isLoopback } from "../net/addresses.ts";
+import { isLoopback, isWildcard } from "../net/addresses.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import type { ServeOptions } from "../server/options.ts";
 import { banner } from "./banner.ts";
@@ -17,7 +17,13 @@ export function demoCommand(): Command {
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };
       const usesDemoToken = Object.values(tokens).flat().includes(DEMO_TOKEN);
       if (usesDemoToken) checkLoopback(options);
-      const server = await serve(DEMO_AGENTS, { ...options, tokens });
+      const { newDemoKey } = await import("../demo/signing-key.ts");
+      // With no address of its own to sign, a server takes the card's from each request.
+      const signs = options.signingKey === undefined && (options.publicUrl || !isWildcard(options.host ?? ""));
+      const key = signs ? newDemoKey() : undefined;
+      const server = await serve(DEMO_AGENTS, { signingKey: key?.jwk, ...options, tokens });
+      // Only now, so that a second demo which cannot start leaves the first one's key alone.
+      key?.publish();
 
       // A token of the user's own is never printed.
       const token = usesDemoToken ? DEMO_TOKEN : "$A2A_TOKEN";

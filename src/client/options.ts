@@ -22,6 +22,11 @@ export interface ConnectOptions {
   allowOrigins?: readonly string[];
   /** Sends the credentials with the request for the public card, for an agent that guards even that. */
   authenticateCard?: boolean;
+  /**
+   * Refuses a card that none of these public keys, a JWK Set or one JWK, has signed, and uses only the fields that the
+   * signature covers. `allowPartial` accepts one that leaves the card's empty values out.
+   */
+  verifyCard?: { jwks: object; allowPartial?: boolean };
   /** The URIs of the extensions to ask for. */
   extensions?: readonly string[];
   /** A YAML or JSON file that maps names to cards and credentials. Not in a browser. */

@@ -64,6 +64,7 @@ const connectSchema = option.object({
     })
     .optional(),
   registry: option.name.optional(),
+  verifyCard: option.object({ jwks: struct, allowPartial: flag.optional() }).optional(),
   tls: option
     .object({ ca: pem.optional(), cert: pem.optional(), key: pem.optional() })
     .refine(({ cert, key }) => (cert === undefined) === (key === undefined), "needs both cert and key, or neither")

@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { parseDocument } from "yaml";
+import { ErrandError } from "../protocol/errors.ts";
 
 /** A YAML or JSON file that a user wrote. An error's message completes "Cannot read the file: …". */
 export async function readDocument(path: string, maxBytes = 1024 * 1024): Promise<unknown> {
@@ -9,6 +10,15 @@ export async function readDocument(path: string, maxBytes = 1024 * 1024): Promis
   // bare word through, and a card that no other program can read would pass for sound.
   if (/\.json$/i.test(path)) checkJson(text);
   return parseYaml(text);
+}
+
+/** The content of a file that an option names. */
+export function readOptionFile(path: string): Promise<unknown> {
+  return readDocument(path).catch((cause: Error) => {
+    throw new ErrandError("INVALID_OPTIONS", `Cannot read ${path} as YAML or JSON in UTF-8: ${cause.message}.`, {
+      cause,
+    });
+  });
 }
 
 function checkJson(text: string): void {

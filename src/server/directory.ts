@@ -3,6 +3,7 @@ import { ErrandError, invalidParams } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { describeLimit } from "../protocol/limits.ts";
 import type { PreparedAgent } from "../runtime/prepared-agent.ts";
+import type { CardSigner } from "./card-signer.ts";
 import { deriveCard } from "./cards.ts";
 import type { Settings } from "./settings.ts";
 import type { Site } from "./site.ts";
@@ -23,10 +24,12 @@ export function mountPath({ id }: PreparedAgent): string {
 export class Directory {
   readonly agents: readonly PreparedAgent[];
   readonly first: PreparedAgent;
+  readonly signer: CardSigner | undefined;
   readonly #settings: Settings;
   readonly #site: Site;
 
-  constructor(agents: readonly PreparedAgent[], settings: Settings, site: Site) {
+  constructor(agents: readonly PreparedAgent[], settings: Settings, site: Site, signer?: CardSigner) {
+    this.signer = signer;
     const [first] = agents;
     if (!first) throw new ErrandError("INVALID_OPTIONS", "There is no agent to serve. Pass one from defineAgent.");
     this.agents = agents;
@@ -49,7 +52,12 @@ export class Directory {
     throw invalidParams({ field: "tenant", description });
   }
 
-  card(agent: PreparedAgent, { mounted, host, overGrpc }: Address, extended = false): AgentCard {
+  async card(agent: PreparedAgent, address: Address, extended = false): Promise<AgentCard> {
+    const card = this.#derive(agent, address, extended);
+    return this.signer?.sign(card) ?? card;
+  }
+
+  #derive(agent: PreparedAgent, { mounted, host, overGrpc }: Address, extended: boolean): AgentCard {
     const { a2aVersions, tokens } = this.#settings;
     const grpcUrl = this.#site.grpcAddress(host);
     const offer = {
@@ -70,7 +78,7 @@ export class Directory {
         `Two agents have the id ${quote(agent.id)}. Give ${name} another name or id.`,
       );
     }
-    if (Buffer.byteLength(JSON.stringify(this.card(agent, {}, true))) > limits.cardBytes) {
+    if (Buffer.byteLength(JSON.stringify(this.#derive(agent, {}, true))) > limits.cardBytes) {
       throw new ErrandError(
         "LIMIT_EXCEEDED",
         `The card of ${name} is over ${describeLimit(limits, "cardBytes")}. Shorten it.`,

@@ -21,6 +21,7 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     grpcPublicUrl: read("GRPC_PUBLIC_URL"),
     store: read("ERRAND_STORE"),
     tokens: given.tokens ? undefined : readTokens(read("A2A_TOKEN"), read("ERRAND_TOKENS")),
+    signingKey: read("SIGNING_JWK_FILE"),
     corsOrigins: read("CORS_ORIGINS")
       ?.split(/[\s,]+/)
       .filter(Boolean),

@@ -24,6 +24,8 @@ export interface ServeOptions {
   tokens?: Readonly<Record<string, string | readonly string[]>>;
   /** Lets a server with no tokens listen off loopback. */
   allowAnonymous?: boolean;
+  /** `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. */
+  signingKey?: string | object;
   /** `CORS_ORIGINS`. The origins whose pages may call the server. Default none. */
   corsOrigins?: readonly string[];
   /** Default both. */

@@ -45,7 +45,10 @@ export async function serve(
   const settings = resolveSettings(options, process.env);
   const log = typeof settings.log === "string" ? createLogger(settings.log) : settings.log;
   const site = new Site(settings);
-  const directory = new Directory([agents].flat().map(prepareAgent), settings, site);
+  const { signingKey } = settings;
+  const signer =
+    signingKey === undefined ? undefined : await (await import("./card-signer.ts")).CardSigner.open(signingKey);
+  const directory = new Directory([agents].flat().map(prepareAgent), settings, site, signer);
   const authenticator = new Authenticator(settings.tokens);
   if (!authenticator.required && !settings.allowAnonymous && !isLoopback(new URL(site.url()).hostname)) {
     log.warn(

@@ -71,6 +71,10 @@ export const optionsSchema = option
     store: option.name,
     tokens,
     allowAnonymous: flag,
+    signingKey: z.custom<string | object>(
+      (key) => typeof key === "string" || isObject(key),
+      must("a JWK, or the path of one"),
+    ),
     corsOrigins: z.array(origin, must("an array of origins")),
     a2aVersions: z
       .array(z.enum(["1.0", "0.3"], must('"1.0" or "0.3", as text')), must("an array"))
@@ -86,7 +90,7 @@ export const optionsSchema = option
   .partial();
 
 type Checked = z.output<typeof optionsSchema>;
-type WithoutDefault = "publicUrl" | "grpcPublicUrl" | "allowAnonymous";
+type WithoutDefault = "publicUrl" | "grpcPublicUrl" | "allowAnonymous" | "signingKey";
 
 /** Every option, checked. Durations are milliseconds. */
 export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, WithoutDefault>;
@@ -117,6 +121,10 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
   if (!listen && settings.publicUrl === undefined) {
     const why = "With listen: false the server cannot know its own address, which its card must give.";
     throw new ErrandError("INVALID_OPTIONS", `${why} Set publicUrl to the URL at which you mount it.`);
+  }
+  if (settings.signingKey !== undefined && isWildcard(host) && settings.publicUrl === undefined) {
+    const why = `On ${host} the card's address comes from each request, so anyone could have theirs signed.`;
+    throw new ErrandError("INVALID_OPTIONS", `${why} Set the public URL.`);
   }
   const exposed = (listen || settings.grpcPort !== false) && !isLoopback(host);
   if (exposed && Object.keys(tokens).length === 0 && !settings.allowAnonymous) {

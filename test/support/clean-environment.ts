@@ -1,5 +1,14 @@
 // The server reads these, and a developer's own must not change what a test sees.
-const SETTINGS = ["HOST", "PORT", "GRPC_PORT", "PUBLIC_URL", "GRPC_PUBLIC_URL", "A2A_TOKEN", "CORS_ORIGINS"];
+const SETTINGS = [
+  "HOST",
+  "PORT",
+  "GRPC_PORT",
+  "PUBLIC_URL",
+  "GRPC_PUBLIC_URL",
+  "A2A_TOKEN",
+  "CORS_ORIGINS",
+  "SIGNING_JWK_FILE",
+];
 
 for (const name of Object.keys(process.env)) {
   if (SETTINGS.includes(name) || name.startsWith("ERRAND_")) delete process.env[name];

@@ -29,6 +29,8 @@ export class Advice {
       "auth-card": flags.authCard,
       "allow-origin": flags.allowOrigin,
       extension: flags.extension,
+      jwks: flags.jwks,
+      "allow-partial-signature": flags.allowPartialSignature,
       ca,
       cert,
       key,

@@ -34,7 +34,7 @@ export function cardLines(card: AgentCard, source: string[]): string[] {
     ...rows("Schemes", ...schemes),
     ...rows("Takes", card.defaultInputModes.join(", ")),
     ...rows("Gives", card.defaultOutputModes.join(", ")),
-    ...rows("Signatures", signatures.length > 0 ? `${signatures.length}, not verified` : undefined),
+    ...rows("Signatures", signatures.length > 0 ? `${signatures.length} (errand card verify checks them)` : undefined),
     ...card.skills.flatMap(skillLines),
   ];
 }

@@ -5,6 +5,7 @@ import type { Version } from "../../protocol/methods.ts";
 import { Channel } from "../channel.ts";
 import type { Client } from "../client.ts";
 import { createClient } from "../create-client.ts";
+import { CardError } from "../errors.ts";
 import type { ConnectOptions } from "../options.ts";
 import type { Network, Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
@@ -33,14 +34,25 @@ export async function discover(platform: Platform, given: unknown, options: Conn
   const target = await resolveTarget(platform, given, options);
   const { settings } = target;
   const common = { settings, platform, network: await platform.openNetwork(settings), tap: new Tap(settings) };
-  if ("json" in target) return { ...common, json: target.json, card: readCard(target.json) };
   try {
+    if ("json" in target) return { ...common, json: target.json, card: await accept(target.json, settings) };
     const fetched = await fetchCard(target.url, common.network.fetchCard, settings, common.tap);
-    return { ...common, json: fetched.json, card: readCard(fetched.json), fetched };
+    return { ...common, json: fetched.json, card: await accept(fetched.json, settings), fetched };
   } catch (error) {
     await common.network.close();
     throw error;
   }
+}
+
+async function accept(json: JsonObject, { verifyCard: trust }: Settings): Promise<AgentCard> {
+  if (!trust) return readCard(json);
+  const { readTrustedKeys } = await import("../../card/signing/keys.ts");
+  const { verifyCard } = await import("../../card/signing/verify.ts");
+  const keys = await readTrustedKeys(trust.jwks, "The set of trusted keys");
+  const { status, message, covered } = await verifyCard(json, keys, trust.allowPartial);
+  if (!covered) throw new CardError(`A valid signature is required, and the card is ${status}. ${message}`);
+  // The reader is lenient, and would take an address from a field that nobody has signed.
+  return readCard({ ...covered, signatures: json.signatures });
 }
 
 /** The interface's address, once it is known that the user's options may be used there. */

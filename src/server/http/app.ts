@@ -30,7 +30,7 @@ const CORS = {
 
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
-const OWN_PATH = /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/agent-card\.json|healthz|readyz)$/;
+const OWN_PATH = /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
 
@@ -95,9 +95,9 @@ export function createApp(
 
   const rpc = route((exchange) => handleJsonRpc(context, exchange));
   const rest = route((exchange, path) => handleRest(context, exchange, path.replace(/^(\/agents\/[^/]+)?\/rest/, "")));
-  const card = route((exchange) => {
+  const card = route(async (exchange) => {
     const agent = directory.resolve(exchange.address, undefined);
-    return cardResponse(context, exchange, directory.card(agent, exchange.address), startedAt);
+    return cardResponse(context, exchange, await directory.card(agent, exchange.address), startedAt);
   });
   for (const base of ["", "/agents/:agent"]) {
     app
@@ -105,6 +105,13 @@ export function createApp(
       .all(`${base}/rest/*`, rest)
       .get(`${base}${CARD_PATH}`, card);
   }
+
+  const { signer } = directory;
+  if (signer)
+    app.get(
+      "/.well-known/jwks.json",
+      route(() => jsonResponse(signer.jwks, 200, { "cache-control": "public, max-age=300" })),
+    );
 
   const health = (reason: string | undefined): Reply =>
     jsonResponse(reason ? { status: "unavailable", reason } : { status: "ok" }, reason ? 503 : 200, {
@@ -128,6 +135,7 @@ export function createApp(
 
   return {
     fetch: (request, outgoing) => app.fetch(request, { outgoing }),
-    owns: (path) => OWN_PATH.test(localPath(path)),
+    // With no key here, the host app may have one of its own.
+    owns: (path) => OWN_PATH.test(localPath(path)) && (signer !== undefined || !path.endsWith("/jwks.json")),
   };
 }

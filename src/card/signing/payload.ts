@@ -1,0 +1,133 @@
+/** What a signature covers (§8.4.1). It is made from the card's wire JSON alone. */
+import canonicalize from "canonicalize";
+import { fieldPath, isObject } from "../../protocol/json.ts";
+
+/** A scalar, a list of scalars or a Struct is a "value": it is taken as it is. */
+type Shape = "value" | { list: Shape } | { map: Shape } | { fields: Record<string, Field> };
+
+interface Field {
+  shape: Shape;
+  /** It stays when it has its default: it is REQUIRED or `optional` in a2a.proto, or it is a message. */
+  kept: boolean;
+}
+
+const kept = (shape: Shape = "value"): Field => ({ shape, kept: true });
+const plain = (shape: Shape = "value"): Field => ({ shape, kept: false });
+const message = (fields: Record<string, Field>): Shape => ({ fields });
+
+const description = plain();
+const requirements = plain({ list: message({ schemes: plain({ map: message({ list: plain() }) }) }) });
+const flow = { tokenUrl: kept(), refreshUrl: plain(), scopes: kept() };
+const deprecatedFlow = { refreshUrl: plain(), scopes: plain() };
+
+const FLOWS = message({
+  authorizationCode: kept(message({ ...flow, authorizationUrl: kept(), pkceRequired: plain() })),
+  clientCredentials: kept(message(flow)),
+  implicit: kept(message({ ...deprecatedFlow, authorizationUrl: plain() })),
+  password: kept(message({ ...deprecatedFlow, tokenUrl: plain() })),
+  deviceCode: kept(message({ ...flow, deviceAuthorizationUrl: kept() })),
+});
+
+const SCHEME = message({
+  apiKeySecurityScheme: kept(message({ description, location: kept(), name: kept() })),
+  httpAuthSecurityScheme: kept(message({ description, scheme: kept(), bearerFormat: plain() })),
+  oauth2SecurityScheme: kept(message({ description, flows: kept(FLOWS), oauth2MetadataUrl: plain() })),
+  openIdConnectSecurityScheme: kept(message({ description, openIdConnectUrl: kept() })),
+  mtlsSecurityScheme: kept(message({ description })),
+});
+
+const SKILL = message({
+  id: kept(),
+  name: kept(),
+  description: kept(),
+  tags: kept(),
+  examples: plain(),
+  inputModes: plain(),
+  outputModes: plain(),
+  securityRequirements: requirements,
+});
+
+const CAPABILITIES = message({
+  streaming: kept(),
+  pushNotifications: kept(),
+  extendedAgentCard: kept(),
+  extensions: plain({ list: message({ uri: plain(), description, required: plain(), params: kept() }) }),
+});
+
+const CARD = message({
+  name: kept(),
+  description: kept(),
+  supportedInterfaces: kept({
+    list: message({ url: kept(), protocolBinding: kept(), protocolVersion: kept(), tenant: plain() }),
+  }),
+  provider: kept(message({ url: kept(), organization: kept() })),
+  version: kept(),
+  documentationUrl: kept(),
+  iconUrl: kept(),
+  capabilities: kept(CAPABILITIES),
+  securitySchemes: plain({ map: SCHEME }),
+  securityRequirements: requirements,
+  defaultInputModes: kept(),
+  defaultOutputModes: kept(),
+  skills: kept({ list: SKILL }),
+});
+
+/** One reading of what a card's signature is over. */
+export interface Payload {
+  json: unknown;
+  /** The paths of what the card has and this leaves out, apart from defaults. */
+  uncovered: string[];
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === "" || value === null || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+/** The card exactly as it is, which is how the Go SDK signs. */
+export function servedPayload({ signatures: _, ...json }: Record<string, unknown>): Payload {
+  return { json, uncovered: [] };
+}
+
+export function standardPayload(card: Record<string, unknown>): Payload {
+  const uncovered: string[] = [];
+  // A value of the wrong type is taken as it is, so that it is covered too.
+  const project = (value: unknown, shape: Shape, path: PropertyKey[]): unknown => {
+    if (shape === "value") return value;
+    if ("list" in shape)
+      return Array.isArray(value) ? value.map((item, at) => project(item, shape.list, [...path, at])) : value;
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value).flatMap(([name, child]) => {
+      const field = "map" in shape ? kept(shape.map) : Object.hasOwn(shape.fields, name) && shape.fields[name];
+      if (!field) uncovered.push(fieldPath([...path, name]));
+      const unset =
+        "fields" in shape && (child == null || (field && !field.kept && (child === false || isEmpty(child))));
+      return !field || unset ? [] : [[name, project(child, field.shape, [...path, name])]];
+    });
+    return Object.fromEntries(entries);
+  };
+  return { json: project(servedPayload(card).json, CARD, []), uncovered };
+}
+
+/** The official JavaScript and Python SDKs drop every empty value, though an empty requirement is what asks for auth. */
+export function partialPayload(standard: Payload): Payload {
+  const prune = (value: unknown, path: PropertyKey[], dropped: string[]): unknown => {
+    const inner: string[] = [];
+    let pruned = value;
+    if (Array.isArray(value)) {
+      pruned = value.map((item, at) => prune(item, [...path, at], inner)).filter((item) => item !== undefined);
+    } else if (isObject(value)) {
+      const entries = Object.entries(value).map(([name, child]) => [name, prune(child, [...path, name], inner)]);
+      pruned = Object.fromEntries(entries.filter(([, child]) => child !== undefined));
+    }
+    const goes = path.length > 0 && isEmpty(pruned);
+    for (const one of goes ? [fieldPath(path)] : inner) dropped.push(one);
+    return goes ? undefined : pruned;
+  };
+  const uncovered = [...standard.uncovered];
+  return { json: prune(standard.json, [], uncovered), uncovered };
+}
+
+/** RFC 8785. It throws for text with half a surrogate pair, which has no canonical form. */
+export function canonical({ json }: Payload): string {
+  return canonicalize(json) ?? "";
+}

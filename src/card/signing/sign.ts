@@ -1,0 +1,29 @@
+import { FlattenedSign } from "jose";
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import type { SigningKey } from "./keys.ts";
+import { canonical, partialPayload, standardPayload } from "./payload.ts";
+
+export type Signature = NonNullable<AgentCard["signatures"]>[number];
+
+/**
+ * In the protected header of a signature over the partial payload. Without it, that signature would pass for a full
+ * one on a copy of the card from which someone had removed the empty values, such as its demand for auth.
+ */
+export const PARTIAL_MARK = "errand_partial";
+
+/** One signature as §8.4.1 has it, and a second in the official SDKs' form where that differs, for their clients. */
+export async function signaturesFor(card: object, { privateKey, publicJwk }: SigningKey): Promise<Signature[]> {
+  const sign = async (text: string, more = {}): Promise<Signature> => {
+    const header = { alg: publicJwk.alg, typ: "JOSE", kid: publicJwk.kid, ...more };
+    const jws = await new FlattenedSign(new TextEncoder().encode(text)).setProtectedHeader(header).sign(privateKey);
+    return { protected: jws.protected ?? "", signature: jws.signature };
+  };
+  try {
+    const standard = standardPayload({ ...card });
+    const [full, partial] = [canonical(standard), canonical(partialPayload(standard))];
+    return [await sign(full), ...(partial === full ? [] : [await sign(partial, { [PARTIAL_MARK]: true })])];
+  } catch (cause) {
+    throw new ErrandError("INVALID_OPTIONS", `The card cannot be signed: ${(cause as Error).message}.`, { cause });
+  }
+}

@@ -1,0 +1,47 @@
+import { readSigningKey, readTrustedKeys } from "../../card/signing/keys.ts";
+import { standardPayload } from "../../card/signing/payload.ts";
+import { signaturesFor } from "../../card/signing/sign.ts";
+import { verifyCard } from "../../card/signing/verify.ts";
+import { CardError } from "../../client/errors.ts";
+import { readOptionFile } from "../../net/documents.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import type { ClientFlags } from "../client-flags.ts";
+import { EXIT } from "../exit-codes.ts";
+import { printableJson, printableLine } from "../terminal.ts";
+import { withCard } from "./with-card.ts";
+
+/** Signatures that the card had are replaced, since nothing here can tell whether they still hold. */
+export async function signCard(
+  agent: string,
+  { jwks = process.env.SIGNING_JWK_FILE, ...flags }: ClientFlags,
+): Promise<number> {
+  if (!jwks)
+    throw new ErrandError("INVALID_OPTIONS", "Name the file of the private key with --jwks, or in SIGNING_JWK_FILE.");
+  const key = await readSigningKey(await readOptionFile(jwks), `The key in ${jwks}`);
+  return withCard(agent, flags, async ({ json }) => {
+    if (json.supportedInterfaces === undefined) {
+      throw new CardError(
+        "The card has no supportedInterfaces, so a signature would not cover its address. Write it for A2A 1.0.",
+      );
+    }
+    const signed = { ...json, signatures: await signaturesFor(json, key) };
+    process.stdout.write(`${printableJson(signed, flags.output === "jsonl" ? undefined : 2)}\n`);
+    for (const path of standardPayload(json).uncovered)
+      console.error(printableLine(`warning: The signature does not cover ${path}.`));
+    return EXIT.ok;
+  });
+}
+
+export async function verifySignature(agent: string, { jwks, ...flags }: ClientFlags): Promise<number> {
+  const keys = jwks === undefined ? [] : await readTrustedKeys(await readOptionFile(jwks), `The file ${jwks}`);
+  return withCard(agent, { ...flags, allowPartialSignature: undefined }, async ({ json }) => {
+    const { covered: _, ...result } = await verifyCard(json, keys, flags.allowPartialSignature);
+    const hint =
+      jwks === undefined && result.status === "unverified" ? " Name a file of trusted keys with --jwks." : "";
+    const text = printableLine(`${result.status}: ${result.message}${hint}`);
+    process.stdout.write(
+      `${flags.output === "text" ? text : printableJson(result, flags.output === "json" ? 2 : undefined)}\n`,
+    );
+    return result.status === "valid" ? EXIT.ok : EXIT.invalidCard;
+  });
+}
