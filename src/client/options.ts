@@ -3,6 +3,7 @@ import type { Duration } from "../protocol/duration.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Version } from "../protocol/methods.ts";
 import type { Task, TaskPushNotificationConfig } from "../protocol/types.ts";
+import type { PushSource } from "./following/push-source.ts";
 import type { WireEvent } from "./tap.ts";
 
 export type TransportName = "jsonrpc" | "rest" | "grpc";
@@ -92,6 +93,8 @@ export interface FollowOptions extends CallOptions {
   untilEnd?: boolean;
   /** Polls, even though the agent streams. */
   poll?: boolean;
+  /** Has the agent notify this receiver, and holds no connection open meanwhile. */
+  push?: PushSource;
 }
 
 export interface SendOptions extends FollowOptions {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { absoluteUrl, flag, identifier, must, strings, struct, text } from "../protocol/fields.ts";
 import * as option from "../protocol/options.ts";
 import { pushConfig } from "../protocol/schemas.ts";
+import { pushSource } from "./following/push-source.ts";
 import type { ConnectOptions, FollowOptions } from "./options.ts";
 
 function callback<Callback>(): z.ZodOptional<z.ZodType<Callback>> {
@@ -106,6 +107,7 @@ const followOptions = {
   onAuth: callback<NonNullable<FollowOptions["onAuth"]>>(),
   untilEnd: flag.optional(),
   poll: flag.optional(),
+  push: pushSource.optional(),
 };
 
 export const callSchema = option.object(callOptions);
