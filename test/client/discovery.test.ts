@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { CardError, connect } from "errand/client";
 import { describe, expect, test } from "vitest";
+import { discover } from "../../src/client/discovery/discovery.ts";
+import { nodePlatform } from "../../src/client/node/platform.ts";
 import { serveForTest } from "../support/server.ts";
 import { connected, failure } from "./support/clients.ts";
 import { CARD_PATH, cardAt, mockServer, task } from "./support/mock.ts";
@@ -171,7 +173,7 @@ describe("the cache", () => {
       await client.close();
       return client.card.name;
     };
-    return { name, calls: server.calls };
+    return { name, url, calls: server.calls };
   }
 
   test.each([
@@ -184,6 +186,14 @@ describe("the cache", () => {
   ])("with %o gives the cards %s in %i requests", async (headers, names, requests) => {
     const { name, calls } = await publish(headers);
     expect([(await name()) + (await name()) + (await name()), calls.length]).toEqual([names, requests]);
+  });
+
+  test("is not used to show or to check a card", async () => {
+    const { name, url } = await publish({ "cache-control": "max-age=300" });
+    expect(await name()).toBe("1");
+    const { card, network } = await discover(nodePlatform, url, {});
+    await network.close();
+    expect(card.name).toBe("2");
   });
 
   test("takes a card that has changed", async () => {

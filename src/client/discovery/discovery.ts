@@ -29,14 +29,19 @@ export interface Discovery {
   tap: Tap;
 }
 
-/** The caller closes `network`, or hands it to a client. */
-export async function discover(platform: Platform, given: unknown, options: ConnectOptions): Promise<Discovery> {
+/** The caller closes `network`, or hands it to a client. One that shows or judges the card must not ask for `cached`. */
+export async function discover(
+  platform: Platform,
+  given: unknown,
+  options: ConnectOptions,
+  { cached = false } = {},
+): Promise<Discovery> {
   const target = await resolveTarget(platform, given, options);
   const { settings } = target;
   const common = { settings, platform, network: await platform.openNetwork(settings), tap: new Tap(settings) };
   try {
     if ("json" in target) return { ...common, json: target.json, card: await accept(target.json, settings) };
-    const fetched = await fetchCard(target.url, common.network.fetchCard, settings, common.tap);
+    const fetched = await fetchCard(target.url, common.network[cached ? "fetchCard" : "fetch"], settings, common.tap);
     return { ...common, json: fetched.json, card: await accept(fetched.json, settings), fetched };
   } catch (error) {
     await common.network.close();
@@ -83,7 +88,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
 }
 
 export async function connectOn(platform: Platform, target: unknown, options: ConnectOptions): Promise<Client> {
-  const discovery = await discover(platform, target, options);
+  const discovery = await discover(platform, target, options, { cached: true });
   const release = (): Promise<void> => discovery.network.close();
   return openClient(discovery, release).catch(async (error: unknown) => {
     await release();

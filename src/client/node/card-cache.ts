@@ -7,6 +7,10 @@ const MOST_CARDS = 100;
 /** By version and URL, the one used last at the end. */
 const cache = new Map<string, { policy: CachePolicy; body: Uint8Array }>();
 
+export function forgetCards(): void {
+  cache.clear();
+}
+
 /** Keeps cards for as long as their HTTP headers allow, and then asks whether they have changed (§8.6). */
 export function cachingFetch(fetch: Fetch): Fetch {
   return async (url, init) => {

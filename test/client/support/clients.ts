@@ -3,9 +3,7 @@ import { onTestFinished } from "vitest";
 
 /** A client that hardly waits between attempts, and is closed when the test ends. */
 export async function connected(agent, options = {}) {
-  // A tapped client uses no cached card, which could be that of an earlier test's server on the same port.
-  const onWire = typeof agent === "string" ? () => {} : undefined;
-  const client = await connect(agent, { onWire, ...options, retry: { backoff: 2, ...options.retry } });
+  const client = await connect(agent, { ...options, retry: { backoff: 2, ...options.retry } });
   onTestFinished(() => client.close());
   return client;
 }
