@@ -17,6 +17,8 @@ export interface Limits {
   conversationBytes: number;
   /** Tasks on one page of ListTasks. */
   pageSize: number;
+  /** Push configs on one task. */
+  pushConfigs: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -28,6 +30,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   artifactBytes: 256 * MIB,
   conversationBytes: 16 * MIB,
   pageSize: 100,
+  pushConfigs: 10,
 };
 
 /** Names a limit with its value and its setting: `the limit of 4 MiB (limits.requestBytes)`. */

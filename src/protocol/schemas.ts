@@ -43,13 +43,49 @@ const userMessage: z.ZodType<wire.Message> = field.message({
 const tenant = field.identifier.optional();
 const historyLength = field.integer(0).optional();
 
-export const pushConfig: z.ZodType<wire.TaskPushNotificationConfig> = field.message({
-  tenant,
+const LONGEST_HEADER = 8192;
+const TOO_LONG = `must be at most ${LONGEST_HEADER} characters long`;
+export const headerValue: z.ZodString = field.text
+  .max(LONGEST_HEADER, TOO_LONG)
+  .regex(/^[!-~]([ -~]*[!-~])?$/, "must be ASCII on one line with no space at either end, as it travels in a header");
+
+export const webhookFields = {
   id: field.identifier.optional(),
+  url: field.absoluteUrl.max(LONGEST_HEADER, TOO_LONG),
+  token: headerValue.optional(),
+};
+export const authScheme: z.ZodString = field.text.regex(
+  /^[\w!#$%&'*+.^`|~-]{1,100}$/,
+  'must be one word, such as "Bearer"',
+);
+
+const pushConfigFields = {
+  tenant,
+  ...webhookFields,
+  authentication: field.message({ scheme: authScheme, credentials: headerValue.optional() }).optional(),
+};
+
+export const pushConfig: z.ZodType<wire.TaskPushNotificationConfig> = field.message({
+  ...pushConfigFields,
   taskId: field.identifier.optional(),
-  url: field.absoluteUrl,
-  token: field.text.optional(),
-  authentication: field.message({ scheme: field.text, credentials: field.text.optional() }).optional(),
+});
+
+export const createPushConfigRequest: z.ZodType<wire.TaskPushNotificationConfig & { taskId: string }> = field.message({
+  ...pushConfigFields,
+  taskId: field.identifier,
+});
+
+export const pushConfigRequest: z.ZodType<wire.TaskPushNotificationConfigRequest> = field.message({
+  tenant,
+  taskId: field.identifier,
+  id: field.identifier,
+});
+
+export const listPushConfigsRequest: z.ZodType<wire.ListTaskPushNotificationConfigsRequest> = field.message({
+  tenant,
+  taskId: field.identifier,
+  pageSize: field.integer(0).optional(),
+  pageToken: field.identifier.optional(),
 });
 
 export const sendMessageRequest: z.ZodType<wire.SendMessageRequest> = field.message({

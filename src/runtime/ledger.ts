@@ -1,6 +1,6 @@
 import { A2AError, unavailable } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
-import type { Owner, TaskRecord } from "../store/records.ts";
+import { isSameCaller, type Owner, type TaskRecord } from "../store/records.ts";
 import type { Outcome, Receipt, Store } from "../store/store.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { Draft, type Transition } from "./state/draft.ts";
@@ -13,7 +13,7 @@ export function taskNotFound(taskId: string): A2AError {
 }
 
 export function isOwnedBy(task: TaskRecord, { agent, caller }: Owner): boolean {
-  return task.agent === agent && task.caller.tenant === caller.tenant && task.caller.subject === caller.subject;
+  return task.agent === agent && isSameCaller(task.caller, caller);
 }
 
 /** The one way in which a task changes: a transition in a transaction, and then a word to the scheduler. */

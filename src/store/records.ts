@@ -1,12 +1,25 @@
 /** What a store keeps. These shapes are the stored format: a change to one needs a migration. Times are Unix ms. */
+
 import type { Json, JsonObject } from "../protocol/json.ts";
+import type { Version } from "../protocol/methods.ts";
 import type { Message, Part, StreamResponse, TaskStatus } from "../protocol/types.ts";
 
-/** Who sent a request. A task belongs to the `tenant` and `subject` that began it. */
+/** Who sent a request. A task belongs to the `tenant` and `subject` that began it, acting for the same user. */
 export interface Caller {
   tenant: string;
   subject: string;
   scopes: string[];
+  /** The user whom the subject acts for. */
+  onBehalfOf?: string;
+}
+
+/** Who a caller is within its tenant. A service is another caller for each user that it acts for. */
+export function principalOf({ subject, onBehalfOf }: Caller): string | string[] {
+  return onBehalfOf === undefined ? subject : [subject, onBehalfOf];
+}
+
+export function isSameCaller(a: Caller, b: Caller): boolean {
+  return a.tenant === b.tenant && a.subject === b.subject && a.onBehalfOf === b.onBehalfOf;
 }
 
 export const DEFAULT_TENANT = "default";
@@ -49,13 +62,20 @@ export interface TaskRecord extends Owner {
   held?: string;
   /** Open timers and questions, by the key of their operation. */
   waits: Record<string, Wait>;
-  /** Ids of artifacts whose stream has begun and not ended. */
-  openArtifacts: string[];
+  /** The artifacts whose stream has begun and not ended, each with the number of its first chunk's event. */
+  openArtifacts: Record<string, number>;
   partialArtifacts: "keep" | "discard";
   /** Bytes of the artifacts that are in the journal. */
   artifactBytes: number;
   /** How many `progress` calls outside steps have been sent, so that a replay skips them. */
   progressCount: number;
+  /** The scope that the question which is being shown needs of whoever answers it. */
+  awaitedScope?: string;
+  /** Others who have answered a question, each with only the scope by which they did. */
+  deciders?: Caller[];
+  /** The names of the credentials that it has among the secrets. */
+  credentials?: string[];
+  webhooks?: { id: string; events: PushEvents }[];
 }
 
 export type Wait = Timer | Question;
@@ -77,12 +97,16 @@ export interface Escalation {
 }
 
 export interface Question {
-  kind: "ask" | "approve";
+  kind: "ask" | "approve" | "auth";
   id: string;
   name: string;
   parts: Part[];
   schema?: JsonObject;
   queue?: string;
+  /** Only those of the task's tenant who have it may answer. */
+  scope?: string;
+  /** Where the credential goes. Its last segment is a token that is good for this question alone. */
+  url?: string;
   timeout: number;
   /** Those still to come, the earliest first. */
   escalations: Escalation[];
@@ -95,6 +119,8 @@ export interface Question {
   /** Set when it was answered, timed out or was withdrawn. Only the first has an `answer`. */
   settledAt?: number;
   answer?: { message: Message; by: Caller };
+  /** It was settled by a credential, which is among the secrets under the question's id. */
+  provided?: true;
 }
 
 /** One entry of a task's log. */
@@ -103,6 +129,8 @@ export interface LogEvent {
   update: StreamResponse;
   /** The caller's message that caused this event. It joins the history, but a task's stream never carries one (§3.1.2). */
   answer?: Message;
+  /** For the last chunk of a stream, the number of its first. */
+  since?: number;
 }
 
 export interface RecordedError {
@@ -135,4 +163,43 @@ export interface ReplyRecord extends Owner {
   createdAt: number;
   request: Message;
   response: Message;
+}
+
+/** What is pushed: state changes and finished artifacts, or every event. */
+export type PushEvents = "signal" | "all";
+
+/** A push config, and how its deliveries are going. The config itself is a secret. */
+export interface Webhook {
+  taskId: string;
+  id: string;
+  /** The task's version when it was last registered. */
+  revision: number;
+  /** The origin of its URL. */
+  destination: string;
+  /** That of the request which registered it, which decides the payload. */
+  version: Version;
+  /** Where that request reached the server, if the server does not know its own address. */
+  dialled?: string;
+  /** It has passed the challenge. */
+  proven?: true;
+  /** When its next notification may go, if it has one. */
+  dueAt: number;
+  /** Failed attempts in a row, and the last one's reason. */
+  attempts: number;
+  error?: string;
+  /** When it was given up. Its notifications are kept, and wait for a retry. */
+  deadAt?: number;
+}
+
+export function webhookSecret(id: string): string {
+  return `webhook:${id}`;
+}
+
+/** What is kept out of every record, log and journal. */
+export interface Secret {
+  taskId: string;
+  name: string;
+  /** Tells the key that `value` is encrypted with. Empty when there is none. */
+  keyId: string;
+  value: string;
 }

@@ -1,12 +1,17 @@
 import { A2AError } from "../protocol/errors.ts";
 import type { TaskState } from "../protocol/types.ts";
-import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "./records.ts";
+import type { JournalEntry, LogEvent, Owner, ReplyRecord, Secret, TaskRecord, Webhook } from "./records.ts";
 
 /** What one transaction writes for one task. `task` already counts the new events and entries. */
 export interface Change {
   task: TaskRecord;
   events: LogEvent[];
   journal: JournalEntry[];
+  /** By id or by name. `undefined` deletes one, and a webhook's notifications with it. */
+  webhooks?: Map<string, Webhook | undefined>;
+  secrets?: Map<string, Secret | undefined>;
+  /** Which of the events to push where. */
+  outbox?: { webhookId: string; seq: number; at: number }[];
 }
 
 /** Marks a message as taken, in the transaction that takes it. */
@@ -26,7 +31,15 @@ export function outcomeGone(taskId: string): A2AError {
   return new A2AError("TASK_NOT_FOUND", message, { metadata: { taskId } });
 }
 
+export function tooManyTasks(most: number): A2AError {
+  const message = `You have ${most} unfinished tasks with this agent, which is the limit (quotas.tasks). Wait for one to end, or cancel one.`;
+  return new A2AError("RATE_LIMITED", message, { retryAfter: 5000 });
+}
+
 export interface TaskQuery extends Owner {
+  /** In place of the caller's own tasks, those of others in its tenant that wait for one of these scopes. */
+  awaitingScopes?: readonly string[];
+  exceptSkills?: readonly string[];
   contextId?: string;
   state?: TaskState;
   /** Only tasks whose status is from this time or later. */
@@ -34,6 +47,34 @@ export interface TaskQuery extends Owner {
   /** Only tasks that come after this one in the list. */
   after?: { statusAt: number; id: string };
   limit: number;
+}
+
+export type WebhookRef = Pick<Webhook, "taskId" | "id">;
+
+/** The notifications that are yet to be delivered, as one line for each webhook. */
+export interface Outbox {
+  /** Tells of each destination whose webhooks have changed, after the commit. Returns the function that stops it. */
+  watch(listener: (destination: string) => void): () => void;
+  webhook(ref: WebhookRef): Promise<Webhook | undefined>;
+  /** The destinations that have a webhook with something to deliver, and those webhooks, the first due first. */
+  destinations(): Promise<string[]>;
+  waiting(destination: string, limit: number): Promise<Webhook[]>;
+  /** The number of the event at the head of its line. */
+  next(ref: WebhookRef): Promise<number | undefined>;
+  /** Stores the webhook and drops the `delivered` event from its line, unless it was deleted or registered anew. */
+  settle(webhook: Webhook, delivered?: number): Promise<void>;
+  /** Those that were given up, the earliest first: one caller's, or everyone's. */
+  dead(owner: Owner | undefined, limit: number): Promise<(Webhook & { pending: number })[]>;
+}
+
+/** A task's secrets are written with its changes. */
+export interface Secrets {
+  get(taskId: string, name: string): Promise<Secret | undefined>;
+  /** Resolves to the one that is stored afterwards, which is the earlier one if there was one. */
+  add(secret: Secret): Promise<Secret>;
+  /** Does nothing if `before` has changed or gone meanwhile. */
+  replace(before: Secret, after: Secret): Promise<void>;
+  notUnder(keyId: string, limit: number): Promise<Secret[]>;
 }
 
 /**
@@ -44,14 +85,21 @@ export interface TaskQuery extends Owner {
  * to the earlier outcome. Records that a store hands out are shared: only `decide` may modify its argument.
  */
 export interface Store {
-  create(change: Change, receipt?: Receipt): Promise<Outcome>;
+  readonly outbox: Outbox;
+  readonly secrets: Secrets;
+
+  /** Rejects with `tooManyTasks` if the owner has `mostUnfinished` unfinished tasks already. */
+  create(change: Change, receipt?: Receipt, mostUnfinished?: number): Promise<Outcome>;
   /**
    * Calls `decide` with the task as it is, and stores the result, in one transaction. If `decide` throws or
    * returns nothing, nothing is written. Resolves to `undefined` for a task that does not exist.
    */
   update(id: string, decide: (task: TaskRecord) => Change | undefined, receipt?: Receipt): Promise<Outcome | undefined>;
   addReply(reply: ReplyRecord, receipt?: Receipt): Promise<Outcome>;
-  /** Deletes a batch of what ended before `finishedBefore`, and of expired receipts. Says whether more may be left. */
+  /**
+   * Deletes a batch of what ended before `finishedBefore` and has no delivery under way, and of expired receipts.
+   * Says whether more may be left.
+   */
   prune(finishedBefore: number, now: number): Promise<boolean>;
 
   /** Tells of each change to the task before its write resolves. Returns the function that stops it. */

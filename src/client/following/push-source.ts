@@ -7,4 +7,7 @@ export interface PushSource {
   readonly url: string;
 }
 
-export const pushSource: z.ZodType<PushSource> = z.custom<PushSource>(isObject, must("a receiver from createPushReceiver"));
+export const pushSource: z.ZodType<PushSource> = z.custom<PushSource>(
+  isObject,
+  must("a receiver from createPushReceiver"),
+);

@@ -3,7 +3,7 @@ import { compact, isObject, type JsonObject } from "../json.ts";
 import type { Method } from "../methods.ts";
 import type * as v1 from "../types.ts";
 import { decodeData } from "./decode.ts";
-import { encodeMessage } from "./encode.ts";
+import { encodeMessage, encodePushConfig, encodeTaskPushConfig } from "./encode.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -22,10 +22,7 @@ export function toV03Params(method: Method, request: object): object | undefined
       return { message: encodeMessage(message), configuration: translated, metadata };
     }
     case "CreateTaskPushNotificationConfig":
-      return {
-        taskId: fields.taskId,
-        pushNotificationConfig: encodePushConfig(request as v1.TaskPushNotificationConfig),
-      };
+      return encodeTaskPushConfig(request as v1.TaskPushNotificationConfig);
     case "GetTaskPushNotificationConfig":
     case "DeleteTaskPushNotificationConfig":
       return { id: fields.taskId, pushNotificationConfigId: fields.id };
@@ -36,11 +33,6 @@ export function toV03Params(method: Method, request: object): object | undefined
     default:
       return fields;
   }
-}
-
-function encodePushConfig({ id, url, token, authentication }: v1.TaskPushNotificationConfig): object {
-  const schemes = authentication && { schemes: [authentication.scheme], credentials: authentication.credentials };
-  return { id, url, token, authentication: schemes };
 }
 
 export function fromV03Result(method: Method, result: unknown): unknown {

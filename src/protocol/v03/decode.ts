@@ -1,7 +1,9 @@
 /** From 0.3 to 1.0. These schemas check what only 0.3 has, so that an error names the field as its sender wrote it. */
+
 import { z } from "zod";
 import * as field from "../fields.ts";
 import { compact, isObject, type JsonObject } from "../json.ts";
+import { authScheme, headerValue, webhookFields } from "../schemas.ts";
 import type * as v1 from "../types.ts";
 import { WRAPPED_DATA } from "./types.ts";
 
@@ -50,11 +52,39 @@ const userMessage: z.ZodType<v1.Message> = field.message({
   referenceTaskIds: field.strings.optional(),
 });
 
+/** 0.3 began with one config to a task, so one with no id is that one. */
+const ONLY_CONFIG = "default";
+
+const pushConfig: z.ZodType<v1.TaskPushNotificationConfig> = field
+  .message({
+    ...webhookFields,
+    authentication: field
+      .message({
+        schemes: z.tuple([authScheme], authScheme, field.must("an array of at least one scheme")),
+        credentials: headerValue.optional(),
+      })
+      .transform(({ schemes: [scheme], credentials }) => compact({ scheme, credentials }))
+      .optional(),
+  })
+  .transform((config) => ({ id: ONLY_CONFIG, ...config }));
+
+export const createPushConfigRequest: z.ZodType<v1.TaskPushNotificationConfig & { taskId: string }> = field
+  .message({ taskId: field.identifier, pushNotificationConfig: pushConfig })
+  .transform(({ taskId, pushNotificationConfig }) => ({ ...pushNotificationConfig, taskId }));
+
+export const pushConfigRequest: z.ZodType<v1.TaskPushNotificationConfigRequest> = field
+  .message({ id: field.identifier, pushNotificationConfigId: field.identifier.optional() })
+  .transform(({ id, pushNotificationConfigId = ONLY_CONFIG }) => ({ taskId: id, id: pushNotificationConfigId }));
+
+export const listPushConfigsRequest: z.ZodType<v1.ListTaskPushNotificationConfigsRequest> = field
+  .message({ id: field.identifier })
+  .transform(({ id }) => ({ taskId: id }));
+
 const configuration: z.ZodType<v1.SendMessageConfiguration> = field
   .message({
     acceptedOutputModes: field.strings.optional(),
     historyLength: field.integer(0).optional(),
-    pushNotificationConfig: field.message({ url: field.absoluteUrl }).optional(),
+    pushNotificationConfig: pushConfig.optional(),
     blocking: field.flag.optional(),
   })
   .transform(({ blocking, pushNotificationConfig, ...rest }) =>

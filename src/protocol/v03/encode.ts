@@ -49,6 +49,15 @@ export function encodeEvent(event: v1.StreamResponse, final: boolean): v03.Event
   return { kind: "artifact-update", ...artifactUpdate, artifact: encodeArtifact(artifactUpdate.artifact) };
 }
 
+export function encodePushConfig({ id, url, token, authentication }: v1.TaskPushNotificationConfig): object {
+  const schemes = authentication && { schemes: [authentication.scheme], credentials: authentication.credentials };
+  return { id, url, token, authentication: schemes };
+}
+
+export function encodeTaskPushConfig(config: v1.TaskPushNotificationConfig): object {
+  return { taskId: config.taskId, pushNotificationConfig: encodePushConfig(config) };
+}
+
 function encodeScheme(scheme: SecurityScheme): object {
   if (scheme.apiKeySecurityScheme) {
     const { location, ...rest } = scheme.apiKeySecurityScheme;
@@ -78,5 +87,8 @@ export function withV03Fields(card: AgentCard): AgentCard {
     supportsAuthenticatedExtendedCard: card.capabilities.extendedAgentCard,
     securitySchemes: card.securitySchemes && Object.fromEntries(schemes),
     security: card.securityRequirements?.map(encodeRequirement),
+    skills: card.skills.map((skill) =>
+      compact({ ...skill, security: skill.securityRequirements?.map(encodeRequirement) }),
+    ),
   });
 }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { isObject } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
-import type { Owner } from "../../store/records.ts";
+import { type Owner, principalOf } from "../../store/records.ts";
 import type { Receipt } from "../../store/store.ts";
 
 const WINDOW = 24 * 3_600_000;
@@ -15,7 +15,7 @@ function sortKeys(_key: string, value: unknown): unknown {
 export function receiptFor({ agent, caller }: Owner, message: Message, now: number): Receipt {
   const { messageId, taskId, contextId, parts } = message;
   const identity = JSON.stringify(
-    [agent, caller.tenant, caller.subject, messageId, taskId, contextId, parts],
+    [agent, caller.tenant, principalOf(caller), messageId, taskId, contextId, parts],
     sortKeys,
   );
   return { key: hash("sha256", identity, "base64url"), now, expiresAt: now + WINDOW };

@@ -1,6 +1,7 @@
 import { compact, type JsonObject } from "../../protocol/json.ts";
+import { isInterrupted } from "../../protocol/states.ts";
 import type { Artifact, Message, Part, StreamResponse, TaskState } from "../../protocol/types.ts";
-import type { JournalEntry, LogEvent, TaskRecord, Wait } from "../../store/records.ts";
+import type { JournalEntry, LogEvent, Question, Secret, TaskRecord, Wait, Webhook } from "../../store/records.ts";
 import type { Change } from "../../store/store.ts";
 
 /**
@@ -24,7 +25,12 @@ export interface StatusDetails {
 export class Draft {
   readonly task: TaskRecord;
   readonly now: number;
+  /** What the transaction stores beside the task, by id or by name. `undefined` deletes. */
+  readonly webhooks = new Map<string, Webhook | undefined>();
+  readonly secrets = new Map<string, Secret | undefined>();
   readonly #events: LogEvent[] = [];
+  /** The numbers of the status events that tell of a new state, or put a question anew. */
+  readonly #turns = new Set<number>();
   readonly #journal: JournalEntry[] = [];
 
   constructor(task: TaskRecord, now: number) {
@@ -48,6 +54,7 @@ export class Draft {
     // Lists are ordered by this time, so it never runs backwards, even when the clock does.
     const timestamp = new Date(Math.max(this.now, Date.parse(this.task.status.timestamp))).toISOString();
     const status = compact({ state, message, timestamp });
+    if (state !== this.state || isInterrupted(state)) this.#turns.add(seq + 1);
     this.task.status = status;
     this.emit(
       { statusUpdate: compact({ taskId, contextId, status, metadata: details.eventMetadata }) },
@@ -57,16 +64,18 @@ export class Draft {
 
   addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }): void {
     const { id: taskId, contextId, openArtifacts } = this.task;
-    if (!position.lastChunk && !openArtifacts.includes(artifact.artifactId)) openArtifacts.push(artifact.artifactId);
     this.emit({ artifactUpdate: { taskId, contextId, artifact, ...position } });
+    if (!position.lastChunk && !position.append) openArtifacts[artifact.artifactId] = this.task.seq;
   }
 
   /** Marks the stream's last chunk. When that has already gone out, an empty one follows it. */
   closeArtifact(artifactId: string, metadata?: JsonObject): void {
-    this.task.openArtifacts = this.task.openArtifacts.filter((id) => id !== artifactId);
     const latest = this.#events.at(-1)?.update.artifactUpdate;
     if (latest?.artifact.artifactId === artifactId && !metadata) latest.lastChunk = true;
     else this.addChunk(compact({ artifactId, parts: [{ text: "" }], metadata }), { append: true, lastChunk: true });
+    const last = this.#events.at(-1);
+    if (last) last.since = this.task.openArtifacts[artifactId];
+    delete this.task.openArtifacts[artifactId];
   }
 
   record(entry: Omit<JournalEntry, "at">): void {
@@ -84,9 +93,27 @@ export class Draft {
       task.deadline ?? Infinity,
     );
     task.wakeAt = first === Infinity || task.finishedAt !== undefined ? undefined : first;
+    const question = currentQuestion(task);
+    task.awaitedScope = question?.shownAt === undefined ? undefined : question.scope;
     task.version++;
-    return { task, events: this.#events, journal: this.#journal };
+    const { webhooks, secrets } = this;
+    return { task, events: this.#events, journal: this.#journal, webhooks, secrets, outbox: this.#notifications() };
   }
+
+  #notifications(): Change["outbox"] {
+    const isSignal = ({ seq, update }: LogEvent): boolean =>
+      update.task !== undefined || this.#turns.has(seq) || update.artifactUpdate?.lastChunk === true;
+    return this.task.webhooks?.flatMap(({ id, events }) =>
+      this.#events
+        .filter((event) => events === "all" || isSignal(event))
+        .map(({ seq }) => ({ webhookId: id, seq, at: this.now })),
+    );
+  }
+}
+
+/** The one question that is put to the caller: the oldest. None may take its place, or a bare "yes" could go astray. */
+export function currentQuestion({ waits }: TaskRecord): Question | undefined {
+  return Object.values(waits).find((wait): wait is Question => wait.kind !== "timer" && wait.settledAt === undefined);
 }
 
 function nextDue(wait: Wait): number {

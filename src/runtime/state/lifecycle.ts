@@ -52,7 +52,7 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
     crashes: 0,
     readyAt: now,
     waits: {},
-    openArtifacts: [],
+    openArtifacts: {},
     artifactBytes: artifacts ? Buffer.byteLength(JSON.stringify(artifacts)) : 0,
     progressCount: 0,
     ...head,
@@ -141,11 +141,13 @@ export function cancel(draft: Draft, by: Caller, reason: string | undefined): vo
 
 export function finish(draft: Draft, state: TaskState, details: StatusDetails = {}): void {
   const { task } = draft;
-  const partial = task.openArtifacts;
+  const partial = Object.keys(task.openArtifacts);
   const discard = task.partialArtifacts === "discard" && partial.length > 0;
   if (!discard) for (const id of partial) draft.closeArtifact(id, { incomplete: true });
   Object.assign(task, { finishedAt: draft.now, claimed: false, readyAt: undefined, held: undefined });
   task.waits = {};
-  task.openArtifacts = [];
+  task.openArtifacts = {};
+  for (const name of task.credentials ?? []) draft.secrets.set(name, undefined);
+  task.credentials = undefined;
   draft.setStatus(state, discard ? { ...details, eventMetadata: { discardedArtifacts: partial } } : details);
 }

@@ -6,8 +6,8 @@ import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { compact, quote } from "../../protocol/json.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message, Part } from "../../protocol/types.ts";
-import type { Caller, Question, TaskRecord } from "../../store/records.ts";
-import type { Draft } from "./draft.ts";
+import type { Caller, Question } from "../../store/records.ts";
+import { currentQuestion, type Draft } from "./draft.ts";
 
 export function openTimer(draft: Draft, key: string, ms: number, attempts?: number): void {
   draft.task.waits[key] = { kind: "timer", until: draft.now + ms, attempts };
@@ -22,11 +22,6 @@ export function askAgain({ task }: Draft, key: string, preface: Part[]): void {
   const question = task.waits[key];
   if (!question || question.kind === "timer") return;
   task.waits[key] = { ...question, answer: undefined, settledAt: undefined, preface, revision: question.revision + 1 };
-}
-
-/** The one question that is put to the caller: the oldest. None may take its place, or a bare "yes" could go astray. */
-function currentQuestion({ waits }: TaskRecord): Question | undefined {
-  return Object.values(waits).find((wait): wait is Question => wait.kind !== "timer" && wait.settledAt === undefined);
 }
 
 /** Ends a question that the agent no longer wants answered, as its deadline would. */

@@ -1,6 +1,6 @@
 /** From records to the values of their rows. */
 import { isInterrupted } from "../../protocol/states.ts";
-import type { LogEvent, Owner, TaskRecord } from "../records.ts";
+import { type LogEvent, type Owner, principalOf, type TaskRecord } from "../records.ts";
 import type { SqlValue } from "./database.ts";
 
 export function toJson(value: unknown): string {
@@ -12,16 +12,17 @@ export function fromJson<Value>(json: string): Value {
 }
 
 export function ownerColumns({ agent, caller }: Owner): SqlValue[] {
-  return [agent, JSON.stringify(caller.tenant), JSON.stringify(caller.subject)];
+  return [agent, JSON.stringify(caller.tenant), JSON.stringify(principalOf(caller))];
 }
 
 export function contextColumns(owner: Owner, contextId: string): SqlValue[] {
   return [...ownerColumns(owner), JSON.stringify(contextId)];
 }
 
-export function stateColumns({ status, readyAt, wakeAt, finishedAt, held }: TaskRecord): SqlValue[] {
+export function stateColumns({ status, readyAt, wakeAt, finishedAt, held, awaitedScope }: TaskRecord): SqlValue[] {
   const statusAt = Date.parse(status.timestamp);
-  return [status.state, statusAt, readyAt ?? null, wakeAt ?? null, finishedAt ?? null, Number(held !== undefined)];
+  const times = [statusAt, readyAt ?? null, wakeAt ?? null, finishedAt ?? null];
+  return [status.state, ...times, Number(held !== undefined), awaitedScope === undefined ? null : toJson(awaitedScope)];
 }
 
 export function isTurn({ update, answer }: LogEvent): boolean {

@@ -4,8 +4,8 @@ export const APPLICATION_ID = 0x45524e44;
 /**
  * Entry n takes a store from format n to n + 1. A released entry never changes.
  *
- * Text that comes from outside (`tenant`, `subject`, `context_id`) is stored JSON-encoded, because a raw NUL would
- * cut it short.
+ * Text that comes from outside (tenants, subjects, scopes, skills, the ids of contexts and webhooks, the names of
+ * secrets) is stored JSON-encoded, because a raw NUL would cut it short.
  *
  * The `place` of an event or a journal entry is its task's `number` shifted left by 32 bits, plus its own number in
  * the task. So a task's rows lie together and in order, and need no index beside the table.
@@ -19,20 +19,23 @@ export const MIGRATIONS: readonly string[] = [
     tenant      TEXT NOT NULL,
     subject     TEXT NOT NULL,
     context_id  TEXT NOT NULL,
+    skill       TEXT NOT NULL,
     state       TEXT NOT NULL,
     status_at   INTEGER NOT NULL,
     ready_at    INTEGER,
     wake_at     INTEGER,
     finished_at INTEGER,
     held        INTEGER NOT NULL,
+    awaited_scope TEXT,
     record      TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX tasks_by_state   ON tasks (agent, tenant, subject, state, status_at, id);
+  CREATE INDEX tasks_by_state   ON tasks (agent, tenant, subject, state, status_at, id, skill);
   CREATE INDEX tasks_by_context ON tasks (context_id, agent, tenant, subject, id);
   CREATE INDEX tasks_ready      ON tasks (ready_at)    WHERE ready_at IS NOT NULL;
   CREATE INDEX tasks_waking     ON tasks (wake_at)     WHERE wake_at IS NOT NULL;
   CREATE INDEX tasks_finished   ON tasks (finished_at) WHERE finished_at IS NOT NULL;
   CREATE INDEX tasks_held       ON tasks (id)          WHERE held;
+  CREATE INDEX tasks_awaiting   ON tasks (agent, tenant, awaited_scope) WHERE awaited_scope IS NOT NULL;
 
   CREATE TABLE events (
     place INTEGER PRIMARY KEY,
@@ -64,5 +67,33 @@ export const MIGRATIONS: readonly string[] = [
     expires_at INTEGER NOT NULL
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX receipts_by_expiry ON receipts (expires_at);
+
+  CREATE TABLE webhooks (
+    task_id     TEXT NOT NULL,
+    webhook_id  TEXT NOT NULL,
+    destination TEXT NOT NULL,
+    due_at      INTEGER,
+    dead_at     INTEGER,
+    record      TEXT NOT NULL,
+    PRIMARY KEY (task_id, webhook_id)
+  ) STRICT;
+  CREATE INDEX webhooks_due  ON webhooks (destination, due_at) WHERE due_at IS NOT NULL;
+  CREATE INDEX webhooks_dead ON webhooks (dead_at)             WHERE dead_at IS NOT NULL;
+
+  CREATE TABLE outbox (
+    task_id    TEXT NOT NULL,
+    webhook_id TEXT NOT NULL,
+    seq        INTEGER NOT NULL,
+    PRIMARY KEY (task_id, webhook_id, seq)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE secrets (
+    task_id TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    key_id  TEXT NOT NULL,
+    record  TEXT NOT NULL,
+    PRIMARY KEY (task_id, name)
+  ) STRICT;
+  CREATE INDEX secrets_by_key ON secrets (key_id);
   `,
 ];

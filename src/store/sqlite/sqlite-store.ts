@@ -1,12 +1,23 @@
-import { TASK_STATES } from "../../protocol/states.ts";
+import { isTerminal, TASK_STATES } from "../../protocol/states.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
-import { type Change, type Outcome, outcomeGone, type Receipt, type Store, type TaskQuery } from "../store.ts";
+import {
+  type Change,
+  type Outcome,
+  outcomeGone,
+  type Receipt,
+  type Store,
+  type TaskQuery,
+  tooManyTasks,
+} from "../store.ts";
 import { Watchers } from "../watchers.ts";
 import { contextColumns, fromJson, isTurn, ownerColumns, stateColumns, toJson } from "./columns.ts";
 import { Database, type SqlValue } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
+import { listTasks } from "./listing.ts";
+import { SqliteOutbox } from "./sqlite-outbox.ts";
+import { SqliteSecrets } from "./sqlite-secrets.ts";
 import { YoungTasks } from "./young-tasks.ts";
 
 /** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
@@ -22,7 +33,11 @@ const OWNED = "agent = ? AND tenant = ? AND subject = ?";
 // The unary plus keeps the planner on the small partial indexes.
 const SERVED = "+agent IN (SELECT value FROM json_each(?))";
 
+const UNFINISHED = TASK_STATES.filter((state) => !isTerminal(state)).map((state) => `'${state}'`);
+
 export class SqliteStore implements Store {
+  readonly outbox: SqliteOutbox;
+  readonly secrets: SqliteSecrets;
   readonly #db: Database;
   readonly #commits: GroupCommit;
   readonly #watchers = new Watchers();
@@ -35,21 +50,29 @@ export class SqliteStore implements Store {
       if (this.healthy)
         log.error({ store: path, error: describeError(error) }, "Cannot write to the store; is the disk full?");
     });
+    this.outbox = new SqliteOutbox(this.#db, this.#commits);
+    this.secrets = new SqliteSecrets(this.#db, this.#commits);
   }
 
   get healthy(): boolean {
     return this.#commits.healthy;
   }
 
-  create(change: Change, receipt?: Receipt): Promise<Outcome> {
+  create(change: Change, receipt?: Receipt, mostUnfinished?: number): Promise<Outcome> {
     return this.#write(receipt, () => {
       const { task } = change;
+      if (mostUnfinished !== undefined && this.#hasUnfinished(task, mostUnfinished)) {
+        return () => {
+          throw tooManyTasks(mostUnfinished);
+        };
+      }
       const record = JSON.stringify(task);
       const number = this.#db.insert(
-        `INSERT INTO tasks (id, agent, tenant, subject, context_id, state, status_at, ready_at, wake_at, finished_at, held, record)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        `INSERT INTO tasks (id, agent, tenant, subject, context_id, skill, state, status_at, ready_at, wake_at, finished_at, held, awaited_scope, record)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         task.id,
         ...contextColumns(task, task.contextId),
+        toJson(task.skill),
         ...stateColumns(task),
         record,
       );
@@ -85,7 +108,7 @@ export class SqliteStore implements Store {
         this.#db.run("UPDATE tasks SET record = ? WHERE number = ?", record, row.number);
       } else {
         this.#db.run(
-          "UPDATE tasks SET state = ?, status_at = ?, ready_at = ?, wake_at = ?, finished_at = ?, held = ?, record = ? WHERE number = ?",
+          "UPDATE tasks SET state = ?, status_at = ?, ready_at = ?, wake_at = ?, finished_at = ?, held = ?, awaited_scope = ?, record = ? WHERE number = ?",
           ...after,
           record,
           row.number,
@@ -111,13 +134,21 @@ export class SqliteStore implements Store {
 
   prune(finishedBefore: number, now: number): Promise<boolean> {
     return this.#commits.add(() => {
-      const oldest = `SELECT number FROM tasks WHERE finished_at < ? ORDER BY finished_at LIMIT ${PRUNE_BATCH}`;
-      for (const { number } of this.#db.all<{ number: number }>(oldest, finishedBefore)) {
+      const oldest = this.#db.all<{ number: number; id: string }>(
+        `SELECT number, id FROM tasks WHERE finished_at < ?
+         AND NOT EXISTS (SELECT 1 FROM webhooks WHERE task_id = id AND due_at IS NOT NULL)
+         ORDER BY finished_at LIMIT ${PRUNE_BATCH}`,
+        finishedBefore,
+      );
+      for (const { number, id } of oldest) {
         for (const table of ["events", "journal"])
           this.#db.run(`DELETE FROM ${table} WHERE ${PLACES}`, number, 0, LAST_PLACE);
+        for (const table of ["webhooks", "outbox", "secrets"])
+          this.#db.run(`DELETE FROM ${table} WHERE task_id = ?`, id);
+        this.#db.run("DELETE FROM tasks WHERE number = ?", number);
       }
       const deleted = [
-        this.#db.run(`DELETE FROM tasks WHERE number IN (${oldest})`, finishedBefore),
+        oldest.length,
         this.#db.run(
           `DELETE FROM replies WHERE id IN (SELECT id FROM replies WHERE created_at < ? LIMIT ${PRUNE_BATCH})`,
           finishedBefore,
@@ -182,29 +213,8 @@ export class SqliteStore implements Store {
     );
   }
 
-  async list({
-    contextId,
-    state,
-    since,
-    after,
-    limit,
-    ...owner
-  }: TaskQuery): Promise<{ tasks: TaskRecord[]; total: number }> {
-    let from = `FROM tasks ${contextId === undefined ? "" : "INDEXED BY tasks_by_context"} WHERE ${OWNED}`;
-    const values = ownerColumns(owner);
-    const filter = (condition: string, ...given: SqlValue[]): void => {
-      from += ` AND ${condition}`;
-      values.push(...given);
-    };
-    if (contextId !== undefined) filter("context_id = ?", JSON.stringify(contextId));
-    // With every state named, one index serves both lists: SQLite reads only a page's worth of each state from it.
-    const states = state === undefined ? TASK_STATES : [state];
-    filter(`state IN (${states.map(() => "?").join(", ")})`, ...states);
-    if (since !== undefined) filter("status_at >= ?", since);
-    const total = this.#db.get<{ total: number }>(`SELECT count(*) AS total ${from}`, ...values)?.total ?? 0;
-    if (after) filter("(status_at, id) < (?, ?)", after.statusAt, after.id);
-    const page = `SELECT record AS json ${from} ORDER BY status_at DESC, id DESC LIMIT ?`;
-    return { tasks: this.#parsed(page, ...values, limit), total };
+  async list(query: TaskQuery): Promise<{ tasks: TaskRecord[]; total: number }> {
+    return listTasks(this.#db, query);
   }
 
   async exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]> {
@@ -260,10 +270,18 @@ export class SqliteStore implements Store {
     }
     this.#young.extend(rows);
     this.#keep(receipt, task.id);
+    this.secrets.apply(change);
+    const announce = this.outbox.apply(change);
     return () => {
       this.#watchers.notify(change);
+      announce?.();
       return { task };
     };
+  }
+
+  #hasUnfinished(owner: Owner, count: number): boolean {
+    const sql = `SELECT 1 FROM tasks WHERE ${OWNED} AND state IN (${UNFINISHED}) LIMIT 1 OFFSET ?`;
+    return this.#db.get(sql, ...ownerColumns(owner), count - 1) !== undefined;
   }
 
   #keep(receipt: Receipt | undefined, outcomeId: string): void {

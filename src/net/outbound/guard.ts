@@ -1,0 +1,149 @@
+/** Every request to a URL that a caller gave us goes through here. */
+import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
+import type { LookupFunction } from "node:net";
+import type { Dispatcher } from "undici";
+import { formatDuration } from "../../protocol/duration.ts";
+import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { essence, overlaps } from "../../protocol/media-types.ts";
+import type { OutboundPolicy } from "./policy.ts";
+
+export type Resolver = (hostname: string) => Promise<LookupAddress[]>;
+
+export interface OutboundRequest {
+  /** With a body it is a POST. */
+  body?: string;
+  headers?: Record<string, string>;
+  /** For all of it: the lookup, every redirect and the last byte. */
+  timeout: number;
+  /** How many to follow. The headers go along, so a request with credentials must follow none. */
+  redirects?: number;
+  /** Without it, the response's body is not read. */
+  maxBytes?: number;
+  mediaTypes?: readonly string[];
+  signal?: AbortSignal;
+}
+
+export interface OutboundResponse {
+  status: number;
+  mediaType: string;
+  retryAfter?: string;
+  /** Empty unless the status is 2xx. */
+  bytes: Buffer;
+}
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** No error gives more of a URL than its origin, as the rest may be a secret. */
+export class OutboundGuard {
+  readonly policy: OutboundPolicy;
+  readonly #resolve: Resolver;
+  /** One for each scheme, which the lookup is not told. */
+  readonly #dispatchers = new Map<string, Dispatcher>();
+
+  constructor(policy: OutboundPolicy, resolve: Resolver = (hostname) => lookup(hostname, { all: true })) {
+    this.policy = policy;
+    this.#resolve = resolve;
+  }
+
+  async request(address: string, request: OutboundRequest): Promise<OutboundResponse> {
+    const first = new URL(address);
+    const limit = new AbortController();
+    const { signal } = limit;
+    const late = new TimeoutError(`${first.origin} did not answer within ${formatDuration(request.timeout)}.`);
+    const timer = setTimeout(() => limit.abort(late), Math.min(request.timeout, LONGEST_TIMER));
+    const follow = (): void => limit.abort(request.signal?.reason);
+    // A request that waits for its connection does not heed the signal until it has one.
+    const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    request.signal?.addEventListener("abort", follow);
+    if (request.signal?.aborted) follow();
+    try {
+      return await Promise.race([aborted, this.#hop(first, { ...request, signal }, 0)]);
+    } catch (cause) {
+      if (cause instanceof ErrandError || signal.aborted) throw cause;
+      const code = (cause as NodeJS.ErrnoException).code ?? (cause as Error).name;
+      throw new ErrandError("OUTBOUND_FAILED", `The request to ${first.origin} failed: ${code}.`);
+    } finally {
+      clearTimeout(timer);
+      request.signal?.removeEventListener("abort", follow);
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(Array.from(this.#dispatchers.values(), (dispatcher) => dispatcher.destroy()));
+  }
+
+  async #hop(url: URL, request: OutboundRequest, followed: number): Promise<OutboundResponse> {
+    const { redirects = 0, maxBytes, mediaTypes, signal } = request;
+    // The lookup is skipped for an address literal, so this is the only check that one gets.
+    const fault = this.policy.fault(url);
+    if (fault) throw refusal(`${followed > 0 ? "A redirect's" : "The"} URL ${fault}.`);
+    const { statusCode, headers, body } = await (await this.#dispatcherFor(url)).request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: request.body === undefined ? "GET" : "POST",
+      headers: { "user-agent": "Errand", "accept-encoding": "identity", ...request.headers },
+      body: request.body,
+      signal,
+    });
+    const header = (name: string): string | undefined => [headers[name]].flat()[0];
+    const mediaType = essence(header("content-type") ?? "") || "application/octet-stream";
+    const response = { status: statusCode, mediaType, retryAfter: header("retry-after"), bytes: Buffer.alloc(0) };
+    try {
+      const location = header("location");
+      if (redirects > 0 && REDIRECTS.includes(statusCode) && location !== undefined) {
+        if (followed === redirects)
+          throw refusal(`${url.origin} redirects past the limit of ${redirects} (redirects).`);
+        return this.#hop(new URL(location, url), request, followed + 1);
+      }
+      if (maxBytes === undefined || statusCode >= 300) return response;
+      if (mediaTypes && (mediaType.includes("*") || !mediaTypes.some((wanted) => overlaps(wanted, mediaType)))) {
+        throw refusal(`${url.origin} sends ${quote(mediaType)}, which is not one of ${mediaTypes.join(", ")}.`);
+      }
+      const tooLarge = refusal(`What ${url.origin} sends is over the limit of ${maxBytes} bytes (maxBytes).`);
+      if (Number(header("content-length")) > maxBytes) throw tooLarge;
+      const chunks: Buffer[] = [];
+      let length = 0;
+      for await (const chunk of body) {
+        length += chunk.length;
+        if (length > maxBytes) throw tooLarge;
+        chunks.push(chunk);
+      }
+      return { ...response, bytes: Buffer.concat(chunks) };
+    } finally {
+      // A body that has all arrived leaves its connection open for the next request. Any other is cut off.
+      body.on("error", () => {}).destroy();
+    }
+  }
+
+  async #dispatcherFor({ protocol }: URL): Promise<Dispatcher> {
+    const { Agent } = await import("undici");
+    // The connection is made to the addresses that were checked, so a second answer from DNS changes nothing.
+    const checked: LookupFunction = (hostname, _options, done) =>
+      void this.#admitted(new URL(`${protocol}//${hostname}`)).then(
+        (addresses) => done(null, addresses),
+        (error: Error) => done(error, []),
+      );
+    const dispatcher =
+      this.#dispatchers.get(protocol) ??
+      new Agent({ connect: { lookup: checked, autoSelectFamily: true }, headersTimeout: 0, bodyTimeout: 0 });
+    this.#dispatchers.set(protocol, dispatcher);
+    return dispatcher;
+  }
+
+  async #admitted(url: URL): Promise<LookupAddress[]> {
+    const found = await this.#resolve(url.hostname).catch(() => []);
+    const admitted = found.filter(({ address }) => this.policy.admits(url, address));
+    if (admitted.length > 0) return admitted;
+    // The same words whether it has none or only private ones, so that nobody can map the network's names.
+    throw refusal(
+      `${url.hostname} has no address that may be called over ${url.protocol.slice(0, -1)}. Check the name; the server's operator can admit it with --allow-outbound.`,
+    );
+  }
+}
+
+function refusal(message: string): ErrandError {
+  return new ErrandError("OUTBOUND_REFUSED", message);
+}

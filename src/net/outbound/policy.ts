@@ -1,0 +1,94 @@
+/** Where a URL that a caller gave us may lead. Nothing here does I/O. */
+import ipaddr from "ipaddr.js";
+
+type Address = ipaddr.IPv4 | ipaddr.IPv6;
+type Range = [Address, number];
+
+const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
+/** Its last four bytes are the IPv4 address that a gateway will dial. */
+const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
+/** Azure's platform endpoint, the one such service that has a public address. */
+const AZURE_PLATFORM = "168.63.129.16";
+const LOOPBACK = ["127.0.0.1", "::1"];
+
+export const ALLOW_RULE_HINT =
+  "must be a host, *.domain, an address or a range such as 10.0.0.0/8, with no scheme or port";
+
+/** A range, or a host name in the form that a URL gives it. `undefined` for text that is neither. */
+export function readAllowRule(given: string): Range | string | undefined {
+  const text = given.trim().replace(/^\[(.*)\]$/, "$1");
+  if (/^[\da-f:]+(\.\d+){0,3}(\/\d+)?$/i.test(text) && /^[\d./]+$|:/.test(text)) {
+    const [address = "", bits] = text.split("/");
+    // The library would also read "10" and "010.0.0.1", each as something that its writer did not mean.
+    if (!ipaddr.IPv4.isValidFourPartDecimal(address) && !ipaddr.IPv6.isValid(address)) return undefined;
+    if (bits !== undefined) return ipaddr.isValidCIDR(text) ? ipaddr.parseCIDR(text) : undefined;
+    const single = ipaddr.process(address);
+    return [single, single.kind() === "ipv4" ? 32 : 128];
+  }
+  const [, wildcard = "", name] = /^(\*\.)?([^\s/:@?#*\\]+)$/.exec(text) ?? [];
+  return name && URL.canParse(`http://${name}`) ? wildcard + hostOf(new URL(`http://${name}`)) : undefined;
+}
+
+/** Parsing has already turned every spelling of an address into one. */
+function hostOf({ hostname }: URL): string {
+  return hostname.replace(/^\[|\]$|\.$/g, "");
+}
+
+function within(address: Address, range: Range): boolean {
+  return address.kind() === range[0].kind() && address.match(range);
+}
+
+function isPublic(address: Address): boolean {
+  if (within(address, NAT64)) return isPublic(ipaddr.fromByteArray(address.toByteArray().slice(12)));
+  if (address.kind() === "ipv6" && !within(address, GLOBAL_UNICAST)) return false;
+  return address.range() === "unicast" && address.toString() !== AZURE_PLATFORM;
+}
+
+/** HTTPS to public addresses, and either scheme to what is on the list. When `strict`, only the latter. */
+export class OutboundPolicy {
+  readonly #names: string[];
+  readonly #ranges: Range[];
+  readonly #strict: boolean;
+
+  constructor(allow: readonly string[] = [], strict = false) {
+    const rules = allow.map(readAllowRule);
+    this.#names = rules.filter((rule) => typeof rule === "string");
+    this.#ranges = rules.filter((rule) => Array.isArray(rule));
+    this.#strict = strict;
+  }
+
+  /** What is wrong with the URL, as far as that shows without a lookup. It completes "The URL …". */
+  fault(url: URL): string | undefined {
+    if (url.protocol !== "https:" && url.protocol !== "http:") return "is not an https URL";
+    if (url.username || url.password) return "holds a user name or a password";
+    const host = hostOf(url);
+    if (this.#isListed(host)) return undefined;
+    const known = ipaddr.isValid(host) ? [host] : /(^|\.)localhost$/.test(host) ? LOOPBACK : undefined;
+    const passes = known
+      ? known.some((address) => this.admits(url, address))
+      : this.#ranges.length > 0 || this.#takesPublic(url);
+    if (passes) return undefined;
+    const why = this.#strict
+      ? "is on a host that this server does not list"
+      : known?.every((address) => !isPublic(ipaddr.process(address)))
+        ? "is not on a public address"
+        : "is not https";
+    return `${why}; the server's operator can admit it with --allow-outbound`;
+  }
+
+  /** Whether `address` may be dialled for the URL. */
+  admits(url: URL, address: string): boolean {
+    if (this.#isListed(hostOf(url))) return true;
+    if (!ipaddr.isValid(address)) return false;
+    const plain = ipaddr.process(address);
+    return this.#ranges.some((range) => within(plain, range)) || (this.#takesPublic(url) && isPublic(plain));
+  }
+
+  #takesPublic({ protocol }: URL): boolean {
+    return protocol === "https:" && !this.#strict;
+  }
+
+  #isListed(host: string): boolean {
+    return this.#names.some((name) => (name.startsWith("*.") ? host.endsWith(name.slice(1)) : host === name));
+  }
+}

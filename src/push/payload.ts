@@ -1,0 +1,96 @@
+/** The body of a notification, made from the task's log. */
+import { TaskFold } from "../protocol/fold.ts";
+import { CONTENT_OMITTED } from "../protocol/push.ts";
+import type { StreamResponse, Task, TaskArtifactUpdateEvent, TaskStatus } from "../protocol/types.ts";
+import { encodeTask } from "../protocol/v03/encode.ts";
+import type { LogEvent, PushEvents, TaskRecord, Webhook } from "../store/records.ts";
+import type { Store } from "../store/store.ts";
+
+/** A notification that would be larger goes without its content. */
+const MOST_BYTES = 1024 * 1024;
+const OMITTED = { [CONTENT_OMITTED]: true };
+
+export interface Payload {
+  mediaType: string;
+  /** Absent if it is too large. */
+  full?: string;
+  /** Says what has happened, and no more. */
+  brief: string;
+}
+
+export async function payloadOf(store: Store, webhook: Webhook, seq: number): Promise<Payload | undefined> {
+  const task = await store.task(webhook.taskId);
+  const [event] = await store.events(webhook.taskId, seq - 1, seq);
+  if (!task || !event) return undefined;
+  const events = task.webhooks?.find(({ id }) => id === webhook.id)?.events;
+  const older = webhook.version === "0.3";
+  const [whole, brief] = await (older ? asTask(store, task, event) : asUpdate(store, task, event, events));
+  const full = whole && JSON.stringify(whole);
+  return {
+    mediaType: older ? "application/json" : "application/a2a+json",
+    full: full && Buffer.byteLength(full) <= MOST_BYTES ? full : undefined,
+    brief: JSON.stringify(brief),
+  };
+}
+
+type Forms = [full: object | undefined, brief: object];
+
+/** 0.3 pushes the whole Task. */
+async function asTask(store: Store, task: TaskRecord, { seq, update }: LogEvent): Promise<Forms> {
+  const folded = await fold(store, task, 1, seq, () => true);
+  const status = (update.task ?? update.statusUpdate)?.status ?? { state: "TASK_STATE_WORKING" };
+  return [folded && encodeTask(folded), encodeTask(outline(task, status))];
+}
+
+async function asUpdate(store: Store, task: TaskRecord, event: LogEvent, events?: PushEvents): Promise<Forms> {
+  const { seq, update, since } = event;
+  if (!update.artifactUpdate) return [update, briefStatus(task, update)];
+  const { artifact, ...rest } = update.artifactUpdate;
+  if (events === "all" || since === undefined) return [update, briefArtifact(update.artifactUpdate)];
+  const isOwn = ({ artifactUpdate }: StreamResponse): boolean =>
+    artifactUpdate?.artifact.artifactId === artifact.artifactId;
+  const whole = (await fold(store, task, since, seq, isOwn))?.artifacts?.[0];
+  const finished = { ...rest, artifact: whole ?? artifact, append: false };
+  return [whole && { artifactUpdate: finished }, briefArtifact(finished)];
+}
+
+/** The chosen events from `first` to `last` as a Task. It gives up once their artifacts alone are too large. */
+async function fold(
+  store: Store,
+  task: TaskRecord,
+  first: number,
+  last: number,
+  chosen: (update: StreamResponse) => boolean,
+): Promise<Task | undefined> {
+  let folded = new TaskFold(outline(task, task.status));
+  let characters = 0;
+  for (let read = first - 1; read < last; ) {
+    const page = await store.events(task.id, read, last);
+    if (page.length === 0) return undefined;
+    read += page.length;
+    for (const { update, answer } of page.filter((event) => chosen(event.update))) {
+      if (update.task) folded = new TaskFold(update.task);
+      if (answer) folded.addMessage(answer);
+      folded.apply(update);
+      for (const part of update.artifactUpdate?.artifact.parts ?? [])
+        characters += (part.text ?? JSON.stringify(part)).length;
+    }
+    if (characters > MOST_BYTES) return undefined;
+  }
+  return folded.task;
+}
+
+function outline({ id, contextId }: TaskRecord, { state, timestamp }: TaskStatus): Task {
+  return { id, contextId, status: { state, timestamp }, metadata: OMITTED };
+}
+
+function briefStatus(task: TaskRecord, update: StreamResponse): StreamResponse {
+  const brief = outline(task, (update.task ?? update.statusUpdate ?? task).status);
+  const { id: taskId, ...rest } = brief;
+  return update.task ? { task: brief } : { statusUpdate: { taskId, ...rest } };
+}
+
+/** An artifact cannot be sent without a part. */
+function briefArtifact({ artifact: { artifactId, name }, ...rest }: TaskArtifactUpdateEvent): StreamResponse {
+  return { artifactUpdate: { ...rest, artifact: { artifactId, name, parts: [{ text: "" }] }, metadata: OMITTED } };
+}
