@@ -39,3 +39,10 @@ export function parse<Options>(schema: z.ZodType<Options>, given: unknown, what:
   const violations = violationsOf(result.error).map((found) => ({ ...found, field: found.field || "it" }));
   throw new ErrandError("INVALID_OPTIONS", `${what} is not valid: ${describeViolations(violations)}.`);
 }
+
+/** RFC 6749 §3.3. */
+export const scope = name.regex(
+  /^[!#-[\]-~]+$/,
+  "must be one scope: printable ASCII with no space, quote or backslash",
+);
+export const scopes = z.array(scope, must("an array of scopes"));

@@ -55,7 +55,16 @@ const REQUESTS = {
           returnImmediately: fc.boolean(),
           taskPushNotificationConfig: message(
             { url },
-            { tenant, id, taskId: id, token: text, authentication: message({ scheme: id }, { credentials: text }) },
+            {
+              tenant,
+              id,
+              taskId: id,
+              token: fc.stringMatching(/^[!-~]*$/),
+              authentication: message(
+                { scheme: fc.stringMatching(/^[A-Za-z]+$/) },
+                { credentials: fc.stringMatching(/^[!-~]*$/) },
+              ),
+            },
           ),
         },
       ),

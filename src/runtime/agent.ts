@@ -17,6 +17,8 @@ export interface SkillDefinition {
   outputModes?: readonly string[];
   /** Checks the message's data part before a task is made. What it lets through is `input.data`. */
   schema?: Schema;
+  /** A caller needs all of them to use the skill, and to see its own tasks of it. */
+  scopes?: readonly string[];
 }
 
 type SkillData<Skill> = Skill extends { schema: infer S } ? DataOf<S> : Json | undefined;
@@ -46,6 +48,8 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   extendedCard?: { description?: string; skills?: readonly Skill[] };
   /** `false` turns the two streaming operations off. */
   streaming?: boolean;
+  /** `false` turns push notifications off. */
+  pushNotifications?: boolean;
   /** `false` treats a repeated message as a new one. */
   idempotency?: boolean;
   /** Fails a task that has not ended this long after it was sent, pauses included. Default none. */

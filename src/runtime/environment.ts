@@ -1,6 +1,11 @@
+import type { OutboundGuard } from "../net/outbound/guard.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { PushEvents } from "../store/records.ts";
+import type { Vault } from "../store/vault.ts";
 import type { Logger } from "../telemetry/log.ts";
+import type { Access } from "./access.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Scan } from "./scan.ts";
 
 /** What every part of one runtime shares. */
 export interface Environment {
@@ -9,4 +14,11 @@ export interface Environment {
   log: Logger;
   /** A task waits in memory for a timer that is due within this many milliseconds, which saves it a replay. */
   linger: number;
+  access: Access;
+  vault: Vault;
+  guard: OutboundGuard;
+  scan?: Scan;
+  pushEvents: PushEvents;
+  /** The server's own address, for a caller who reached it at `dialled`. */
+  siteUrl: (dialled?: string) => string;
 }

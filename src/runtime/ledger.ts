@@ -22,16 +22,19 @@ export class Ledger {
   readonly now: () => number;
   readonly #scheduler: Scheduler;
   readonly #waiting = new Set<() => void>();
+  readonly #mostUnfinished: number | undefined;
   #closed = false;
 
-  constructor(store: Store, scheduler: Scheduler, now: () => number) {
+  /** `mostUnfinished` is how many unfinished tasks one caller may have with one agent. */
+  constructor(store: Store, scheduler: Scheduler, now: () => number, mostUnfinished?: number) {
+    this.#mostUnfinished = mostUnfinished;
     this.store = store;
     this.#scheduler = scheduler;
     this.now = now;
   }
 
   async create(draft: Draft, receipt?: Receipt): Promise<Outcome> {
-    const outcome = await this.store.create(draft.change(), receipt);
+    const outcome = await this.store.create(draft.change(), receipt, this.#mostUnfinished);
     if (outcome.task?.id === draft.task.id) this.#hint(outcome.task, {});
     return outcome;
   }

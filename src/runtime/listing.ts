@@ -1,10 +1,14 @@
 /** ListTasks (§3.1.4). */
+
 import { invalidParams } from "../protocol/errors.ts";
 import { limitHistory } from "../protocol/fold.ts";
-import { describeLimit, type Limits } from "../protocol/limits.ts";
+import { describeLimit } from "../protocol/limits.ts";
 import type { ListTasksRequest, ListTasksResponse, Task } from "../protocol/types.ts";
-import type { Owner, TaskRecord } from "../store/records.ts";
-import type { Store, TaskQuery } from "../store/store.ts";
+import type { TaskRecord } from "../store/records.ts";
+import type { TaskQuery } from "../store/store.ts";
+import { closedSkills } from "./access.ts";
+import { type Call, ownerOf } from "./call.ts";
+import type { Environment } from "./environment.ts";
 import { readTask, readTaskWithoutArtifacts } from "./reader.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
@@ -12,9 +16,8 @@ const DEFAULT_PAGE_SIZE = 50;
 const PAGE_BYTES = 32 * 1024 * 1024;
 
 export async function listTasks(
-  store: Store,
-  limits: Limits,
-  owner: Owner,
+  { ledger: { store }, limits, access }: Environment,
+  call: Call,
   request: ListTasksRequest,
 ): Promise<ListTasksResponse> {
   const { contextId, status, statusTimestampAfter, pageToken, includeArtifacts, historyLength } = request;
@@ -22,14 +25,20 @@ export async function listTasks(
   if (pageSize > limits.pageSize) {
     throw invalidParams({ field: "pageSize", description: `is over ${describeLimit(limits, "pageSize")}` });
   }
-  const { tasks: records, total } = await store.list({
-    ...owner,
+  const granted = await access.toAgent(call, "list", "ListTasks");
+  const query: TaskQuery = {
+    ...ownerOf(call),
     contextId,
     state: status,
     since: statusTimestampAfter === undefined ? undefined : Date.parse(statusTimestampAfter),
     after: pageToken === undefined ? undefined : readCursor(pageToken),
     limit: pageSize + 1,
-  });
+  };
+  const { agent, caller } = call;
+  const own = await store.list({ ...query, exceptSkills: granted ? [] : closedSkills(agent, caller) });
+  const toDecide = caller.scopes.length > 0 ? await store.list({ ...query, awaitingScopes: caller.scopes }) : undefined;
+  const records = [...own.tasks, ...(toDecide?.tasks ?? [])].sort(latestFirst);
+  const total = own.total + (toDecide?.total ?? 0);
 
   const tasks: Task[] = [];
   let bytes = 0;
@@ -44,6 +53,10 @@ export async function listTasks(
   }
   const last = tasks.length < records.length ? records[tasks.length - 1] : undefined;
   return { tasks, nextPageToken: last ? writeCursor(last) : "", pageSize, totalSize: total };
+}
+
+function latestFirst(a: TaskRecord, b: TaskRecord): number {
+  return Date.parse(b.status.timestamp) - Date.parse(a.status.timestamp) || (a.id < b.id ? 1 : -1);
 }
 
 function writeCursor({ status, id }: TaskRecord): string {

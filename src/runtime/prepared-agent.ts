@@ -15,6 +15,7 @@ export interface PreparedSkill {
   card: AgentSkill;
   /** Only the extended card lists it. */
   extended: boolean;
+  scopes: readonly string[];
   validator?: Validator;
 }
 
@@ -45,6 +46,7 @@ const skills = z.array(
     inputModes: modes.optional(),
     outputModes: modes.optional(),
     schema: z.unknown().optional(),
+    scopes: option.scopes.optional(),
   }),
   must("an array of skills"),
 );
@@ -71,6 +73,7 @@ const definitionSchema = option
     extensions: z.array(extension, must("an array of extensions")).optional(),
     extendedCard: option.object({ description: option.name.optional(), skills: skills.optional() }).optional(),
     streaming: flag.optional(),
+    pushNotifications: flag.optional(),
     idempotency: flag.optional(),
     timeout: option.duration.optional(),
     partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
@@ -119,7 +122,7 @@ function prepareSkill({ schema, ...skill }: SkillDefinition, extended: boolean):
     outputModes: skill.outputModes?.slice(),
   });
   const validator = schema === undefined ? undefined : prepareSchema(schema, `The skill ${quote(skill.id)}`);
-  return { card, extended, validator };
+  return { card, extended, scopes: [...(skill.scopes ?? [])], validator };
 }
 
 function kebabCase(name: string): string {

@@ -64,6 +64,8 @@ export interface FollowOptions {
   closes: (state: TaskState) => boolean;
   signal?: () => AbortSignal;
   historyLength?: number;
+  /** Asked before each page. Whoever sees a task only for its question sees no more once another has answered. */
+  permit?: (task: TaskRecord) => void;
 }
 
 /**
@@ -73,7 +75,7 @@ export interface FollowOptions {
 export function follow(
   ledger: Ledger,
   { id, seq }: Position,
-  { closes, signal, historyLength }: FollowOptions,
+  { closes, signal, historyLength, permit }: FollowOptions,
 ): EventStream {
   let begun = false;
   let final = false;
@@ -89,6 +91,7 @@ export function follow(
     // A reader that catches up on a long log must not keep the process to itself.
     if (behind) await nextTurn();
     const head = await ledger.when(id, (current) => current.seq > seq, signal);
+    permit?.(head);
     const page: StreamEvent[] = [];
     for (const { update } of await ledger.store.events(id, seq, head.seq)) {
       final = update.statusUpdate !== undefined && closes(update.statusUpdate.status.state);

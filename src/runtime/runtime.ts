@@ -1,16 +1,24 @@
+import { OutboundGuard } from "../net/outbound/guard.ts";
+import { OutboundPolicy } from "../net/outbound/policy.ts";
 import { A2AError, invalidParams } from "../protocol/errors.ts";
 import { limitHistory } from "../protocol/fold.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { Method } from "../protocol/methods.ts";
 import { isInterrupted, isTerminal, stateName } from "../protocol/states.ts";
 import type * as wire from "../protocol/types.ts";
 import type { TaskRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
+import { Vault } from "../store/vault.ts";
 import type { Logger } from "../telemetry/log.ts";
+import { Access, type Authorize, type Permit } from "./access.ts";
+import type { Call } from "./call.ts";
+import { Credentials } from "./credentials.ts";
 import type { Environment } from "./environment.ts";
-import { type Call, Intake, ownerOf } from "./intake/intake.ts";
-import { isOwnedBy, Ledger, taskNotFound } from "./ledger.ts";
+import { Intake } from "./intake/intake.ts";
+import { Ledger, taskNotFound } from "./ledger.ts";
 import { listTasks } from "./listing.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
+import { PushConfigs } from "./push-configs.ts";
 import { type EventStream, follow, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -18,32 +26,49 @@ import { cancel, release } from "./state/lifecycle.ts";
 
 const LONGEST_REASON = 1000;
 
-export interface RuntimeOptions {
+export interface RuntimeOptions extends Partial<Omit<Environment, "ledger" | "access">> {
   agents: readonly PreparedAgent[];
   store: Store;
   scheduler: Scheduler;
   limits: Limits;
   log: Logger;
   now?: () => number;
-  linger?: number;
+  authorize?: Authorize;
+  /** How many unfinished tasks one caller may have with one agent. */
+  mostUnfinished?: number;
 }
 
 /** The protocol's operations on tasks, with one meaning for every binding. Requests arrive here already checked. */
 export class Runtime {
   readonly ledger: Ledger;
   readonly runner: Runner;
+  readonly access: Access;
+  readonly pushConfigs: PushConfigs;
+  readonly credentials: Credentials;
   readonly #env: Environment;
   readonly #agentIds: string[];
   readonly #scheduler: Scheduler;
   readonly #intake: Intake;
 
-  constructor({ agents, store, scheduler, limits, log, now = Date.now, linger = 1000 }: RuntimeOptions) {
-    this.ledger = new Ledger(store, scheduler, now);
-    this.#env = { ledger: this.ledger, limits, log, linger };
+  constructor({ agents, store, scheduler, now = Date.now, authorize, mostUnfinished, ...given }: RuntimeOptions) {
+    this.ledger = new Ledger(store, scheduler, now, mostUnfinished);
+    this.access = new Access(authorize);
+    this.#env = {
+      ...given,
+      ledger: this.ledger,
+      access: this.access,
+      linger: given.linger ?? 1000,
+      vault: given.vault ?? new Vault(store.secrets),
+      guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
+      pushEvents: given.pushEvents ?? "signal",
+      siteUrl: given.siteUrl ?? (() => "http://localhost"),
+    };
+    this.pushConfigs = new PushConfigs(this.#env);
+    this.credentials = new Credentials(this.#env);
     this.#agentIds = agents.map(({ id }) => id);
     this.#scheduler = scheduler;
     this.runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])), scheduler);
-    this.#intake = new Intake(this.#env, this.runner);
+    this.#intake = new Intake(this.#env, this.runner, this.pushConfigs);
   }
 
   /** Takes up the work that is in the store. Held tasks get another try, as a start may bring other code. */
@@ -62,7 +87,7 @@ export class Runtime {
   }
 
   async send(call: Call, request: wire.SendMessageRequest): Promise<wire.SendMessageResponse> {
-    const { task, reply } = await this.#intake.accept(call, request);
+    const { task, reply } = await this.#intake.accept(call, "SendMessage", request);
     if (reply) return { message: reply.response };
     const { returnImmediately, historyLength } = request.configuration ?? {};
     const record = returnImmediately ? task : await this.ledger.when(task.id, needsSomeone, call.signal);
@@ -71,7 +96,7 @@ export class Runtime {
 
   async stream(call: Call, request: wire.SendMessageRequest): Promise<EventStream> {
     checkStreams(call);
-    const { task, reply } = await this.#intake.accept(call, request);
+    const { task, reply } = await this.#intake.accept(call, "SendStreamingMessage", request);
     if (reply) return only({ message: reply.response });
     const closes = (state: wire.TaskState): boolean => isTerminal(state) || state === "TASK_STATE_INPUT_REQUIRED";
     return follow(this.ledger, task, {
@@ -84,7 +109,7 @@ export class Runtime {
   /** With `lastEventId`, the stream starts from that event, also when the task has ended since. */
   async subscribe(call: Call, { id }: wire.SubscribeToTaskRequest, lastEventId?: string): Promise<EventStream> {
     checkStreams(call);
-    const task = await this.#own(call, id);
+    const { task, permit } = await this.#open(call, "read", "SubscribeToTask", id);
     const { state } = task.status;
     if (lastEventId === undefined && isTerminal(state)) {
       const message = `The task has ended as ${stateName(state)}, so there is nothing to subscribe to. Read it with GetTask.`;
@@ -95,15 +120,16 @@ export class Runtime {
       const description = `must be the id of one of the task's events, of which the last is ${task.seq}`;
       throw invalidParams({ field: "Last-Event-ID", description });
     }
-    return follow(this.ledger, { id, seq }, { closes: isTerminal, signal: call.signal });
+    return follow(this.ledger, { id, seq }, { closes: isTerminal, signal: call.signal, permit });
   }
 
   async get(call: Call, { id, historyLength }: wire.GetTaskRequest): Promise<wire.Task> {
-    return limitHistory(await readTask(this.ledger.store, await this.#own(call, id)), historyLength);
+    const { task } = await this.#open(call, "read", "GetTask", id);
+    return limitHistory(await readTask(this.ledger.store, task), historyLength);
   }
 
   list(call: Call, request: wire.ListTasksRequest): Promise<wire.ListTasksResponse> {
-    return listTasks(this.ledger.store, this.#env.limits, ownerOf(call), request);
+    return listTasks(this.#env, call, request);
   }
 
   async cancel(call: Call, { id, metadata }: wire.CancelTaskRequest): Promise<wire.Task> {
@@ -112,18 +138,24 @@ export class Runtime {
       const description = `must be a string of at most ${LONGEST_REASON} characters`;
       throw invalidParams({ field: "metadata.reason", description });
     }
+    const { permit } = await this.#open(call, "cancel", "CancelTask", id);
     const task = await this.ledger.apply(id, (draft) => {
-      if (!isOwnedBy(draft.task, ownerOf(call))) throw taskNotFound(id);
+      permit(draft.task);
       cancel(draft, call.caller, reason);
     });
     if (!task) throw taskNotFound(id);
     return readTask(this.ledger.store, task);
   }
 
-  async #own(call: Call, id: string): Promise<TaskRecord> {
+  async #open(
+    call: Call,
+    action: "read" | "cancel",
+    operation: Method,
+    id: string,
+  ): Promise<{ task: TaskRecord; permit: Permit }> {
     const task = await this.ledger.store.task(id);
-    if (!task || !isOwnedBy(task, ownerOf(call))) throw taskNotFound(id);
-    return task;
+    if (!task) throw taskNotFound(id);
+    return { task, permit: await this.access.toTask(call, action, operation, task) };
   }
 }
 

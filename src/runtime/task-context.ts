@@ -3,7 +3,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Content, Contents, Input } from "../protocol/content.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
-import type { Message } from "../protocol/types.ts";
+import type { Message, Part } from "../protocol/types.ts";
 import type { Caller } from "../store/records.ts";
 
 /** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
@@ -32,6 +32,12 @@ export interface RequestContext<Skill extends string = string> {
    * from the agent, with the artifact's name in `metadata.artifact`. In a task, it is the same on every replay.
    */
   conversation(options?: ConversationOptions): Promise<Message[]>;
+
+  /**
+   * The bytes of a file part or a URL, fetched through the server's outbound guard. In a task, call it inside a step.
+   * Throws with the code `OUTBOUND_REFUSED` or `OUTBOUND_FAILED`.
+   */
+  download(source: Part | string, options?: DownloadOptions): Promise<Download>;
 }
 
 /**
@@ -57,6 +63,12 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
 
   /** Asks for a yes or a no. Silence is neither: the deadline throws `TimeoutError`. */
   approve(name: string, question: Content, options?: QuestionOptions): Promise<Approval>;
+
+  /**
+   * Pauses in auth-required until a credential arrives out of band, and returns it. It stays out of the journal, and
+   * is deleted when the task ends. Throws with the code `DECLINED` if the caller says no, and `TimeoutError` at the deadline.
+   */
+  requireAuth(name: string, explanation: Content, options?: Omit<QuestionOptions, "scope">): Promise<string>;
 
   /** Waits without holding memory, across restarts. */
   sleep(name: string, duration: Duration): Promise<void>;
@@ -103,6 +115,8 @@ export interface QuestionOptions {
   escalate?: EscalationOptions | readonly EscalationOptions[];
   /** Withdraws the question, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`. */
   signal?: AbortSignal;
+  /** Only someone of the task's tenant who has this scope may answer, and they can see the task to do so. */
+  scope?: string;
 }
 
 export interface AskOptions<S extends Schema = Schema> extends QuestionOptions {
@@ -124,10 +138,29 @@ export interface Approval {
   approved: boolean;
   /** The subject of the caller who answered. */
   by: string;
+  /** The user whom that caller acted for. */
+  onBehalfOf?: string;
   note?: string;
 }
 
 export interface ConversationOptions {
   /** How many of the latest tasks and direct replies to read. Default 100. */
   last?: number;
+}
+
+export interface DownloadOptions {
+  /** Default 25 MiB. */
+  maxBytes?: number;
+  /** Those to accept, such as "image/*". Default any. */
+  mediaTypes?: readonly string[];
+  /** For all of it, to the last byte. Default 30 s. */
+  timeout?: Duration;
+  /** How many to follow. Default 5. */
+  redirects?: number;
+  signal?: AbortSignal;
+}
+
+export interface Download {
+  bytes: Buffer;
+  mediaType: string;
 }

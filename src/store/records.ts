@@ -161,6 +161,7 @@ export interface ReplyRecord extends Owner {
   id: string;
   contextId: string;
   createdAt: number;
+  skill: string;
   request: Message;
   response: Message;
 }

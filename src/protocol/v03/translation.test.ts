@@ -81,6 +81,7 @@ test("a card gains the fields of 0.3 and keeps those of 1.0", () => {
       tls: { mtlsSecurityScheme: {} },
     },
     securityRequirements: [{ schemes: { key: {}, bearer: { list: ["read"] } } }],
+    skills: [{ id: "refund", securityRequirements: [{ schemes: { bearer: { list: ["refunds"] } } }] }],
   };
   expect(withV03Fields(card)).toMatchObject(card);
   expect(withV03Fields(card)).toMatchObject({
@@ -94,5 +95,6 @@ test("a card gains the fields of 0.3 and keeps those of 1.0", () => {
       tls: { type: "mutualTLS" },
     },
     security: [{ key: [], bearer: ["read"] }],
+    skills: [{ security: [{ bearer: ["refunds"] }] }],
   });
 });

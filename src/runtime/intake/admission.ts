@@ -1,9 +1,12 @@
 /** What a message must meet before anything is stored. */
+
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { type Json, quote } from "../../protocol/json.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import { mediaTypeOf, overlaps } from "../../protocol/media-types.ts";
 import type { Message } from "../../protocol/types.ts";
+import type { Caller } from "../../store/records.ts";
+import { missingScopes } from "../access.ts";
 import type { PreparedAgent, PreparedSkill } from "../prepared-agent.ts";
 import { toRecordable } from "../recordable.ts";
 
@@ -34,11 +37,11 @@ export function checkOutputModes(accepted: readonly string[], modes: readonly st
   throw new A2AError("CONTENT_TYPE_NOT_SUPPORTED", message);
 }
 
-/** The skill that the message names, or else the first. */
-export function namedSkill(agent: PreparedAgent, { metadata }: Message): PreparedSkill {
+/** The skill that the message names, or else the first. One that no card would show this caller is unknown. */
+export function namedSkill(agent: PreparedAgent, { metadata }: Message, caller: Caller): PreparedSkill {
   const id = metadata?.skillId ?? agent.firstSkill;
   const skill = typeof id === "string" ? agent.skills.get(id) : undefined;
-  if (skill) return skill;
+  if (skill && !(skill.extended && missingScopes(caller, skill.scopes).length > 0)) return skill;
   const listed = [...agent.skills.values()].filter(({ extended }) => !extended).map(({ card }) => quote(card.id));
   throw invalidParams({ field: "message.metadata.skillId", description: `must be one of ${listed.join(", ")}` });
 }

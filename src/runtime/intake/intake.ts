@@ -1,16 +1,19 @@
 import { setMaxListeners } from "node:events";
 import { v7 as timeOrderedId } from "uuid";
-import { A2AError, unavailable } from "../../protocol/errors.ts";
+import { unavailable } from "../../protocol/errors.ts";
+import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
-import type { Caller, Owner, ReplyRecord } from "../../store/records.ts";
+import type { ReplyRecord } from "../../store/records.ts";
 import type { Outcome, Receipt } from "../../store/store.ts";
+import { type Call, ownerOf } from "../call.ts";
 import type { Environment } from "../environment.ts";
 import { endingFor } from "../failures.ts";
-import { isOwnedBy, taskNotFound } from "../ledger.ts";
-import type { PreparedAgent } from "../prepared-agent.ts";
+import { taskNotFound } from "../ledger.ts";
+import type { PushConfigs } from "../push-configs.ts";
 import type { Position } from "../reader.ts";
 import type { Runner } from "../runner.ts";
-import type { Draft } from "../state/draft.ts";
+import { scannedMessage } from "../scan.ts";
+import type { Draft, Transition } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
 import { answer } from "../state/waits.ts";
 import { within } from "../timeout.ts";
@@ -22,58 +25,52 @@ import { triage } from "./triage.ts";
 /** A yes, a no or a form's data is a fit answer whatever the agent takes as its first message. */
 const ANSWER_MODES = ["text/plain", "application/json"];
 
-/** One request, apart from its parameters. */
-export interface Call {
-  agent: PreparedAgent;
-  caller: Caller;
-  /** The URIs in the `A2A-Extensions` header. */
-  extensions: readonly string[];
-  /** Aborts when the caller has gone. That ends the waiting, never the work. */
-  signal?: () => AbortSignal;
-}
-
 /** A reply, or the place in a task's log from which the sender reads on. */
 export type Accepted = { task: Position; reply?: undefined } | { reply: ReplyRecord; task?: undefined };
 
-export function ownerOf({ agent, caller }: Call): Owner {
-  return { agent: agent.id, caller };
-}
-
-export function pushNotSupported(): A2AError {
-  const message = "Push notifications are not supported by this agent. Subscribe to the task, or poll it.";
-  return new A2AError("PUSH_NOTIFICATION_NOT_SUPPORTED", message);
+/** A message on its way in. */
+interface Arrival {
+  call: Call;
+  operation: Method;
+  request: SendMessageRequest;
+  receipt: Receipt | undefined;
+  /** Registers the push config that came with it. */
+  subscribe: Transition | undefined;
 }
 
 /** Turns a message into a stored outcome: a new task, an answered one, or a direct reply. */
 export class Intake {
   readonly #env: Environment;
   readonly #runner: Runner;
+  readonly #pushConfigs: PushConfigs;
   /** Messages that are not stored yet, so that a retry which overtakes one does not call `reply` a second time. */
   readonly #pending = new Map<string | symbol, Promise<Accepted>>();
   readonly #closed = new AbortController();
   #draining = false;
 
-  constructor(env: Environment, runner: Runner) {
+  constructor(env: Environment, runner: Runner, pushConfigs: PushConfigs) {
+    this.#pushConfigs = pushConfigs;
     this.#runner = runner;
     this.#env = env;
     setMaxListeners(0, this.#closed.signal);
   }
 
-  async accept(call: Call, request: SendMessageRequest): Promise<Accepted> {
+  async accept(call: Call, operation: Method, request: SendMessageRequest): Promise<Accepted> {
     if (this.#draining) throw unavailable("The server is shutting down and takes no new messages.");
-    if (request.configuration?.taskPushNotificationConfig) throw pushNotSupported();
+    const config = request.configuration?.taskPushNotificationConfig;
+    const subscribe = config && this.#pushConfigs.inline(call, config);
     checkRequiredExtensions(call.agent, call.extensions);
     const { message } = request;
     const deduplicates = call.agent.definition.idempotency !== false;
     const receipt = deduplicates ? receiptFor(ownerOf(call), message, this.#env.ledger.now()) : undefined;
-    if (message.taskId !== undefined) return this.#answer(call, message.taskId, message, receipt);
+    const arrival = { call, operation, request, receipt, subscribe };
+    if (message.taskId !== undefined) return this.#answer(arrival, message.taskId);
 
     const key = receipt?.key ?? Symbol();
-    let outcome = this.#pending.get(key);
-    if (!outcome) {
-      outcome = this.#begin(call, request, receipt).finally(() => this.#pending.delete(key));
-      this.#pending.set(key, outcome);
-    }
+    // Each is judged by its own credentials, so a repeat waits for the first and then goes the whole way itself.
+    for (let first = this.#pending.get(key); first; first = this.#pending.get(key)) await first.catch(() => {});
+    const outcome = this.#begin(arrival).finally(() => this.#pending.delete(key));
+    this.#pending.set(key, outcome);
     return outcome;
   }
 
@@ -84,15 +81,22 @@ export class Intake {
     this.#closed.abort(unavailable("The server shut down before the agent had replied."));
   }
 
-  async #answer(call: Call, id: string, message: Message, receipt: Receipt | undefined): Promise<Accepted> {
+  async #answer({ call, operation, request, receipt, subscribe }: Arrival, id: string): Promise<Accepted> {
+    const { ledger, access } = this.#env;
     const { agent, caller } = call;
-    const task = await this.#env.ledger.apply(
+    const found = await ledger.store.task(id);
+    if (!found) throw taskNotFound(id);
+    const permit = await access.toTask(call, "answer", operation, found);
+    if (subscribe) (await access.toTask(call, "push", operation, found))(found);
+    const message = await scannedMessage(this.#env, ownerOf(call), request.message);
+    const task = await ledger.apply(
       id,
       (draft) => {
-        if (!isOwnedBy(draft.task, ownerOf(call))) throw taskNotFound(id);
+        permit(draft.task);
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
         checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
         answer(draft, message, caller);
+        subscribe?.(draft);
       },
       receipt,
     );
@@ -100,21 +104,33 @@ export class Intake {
     return { task };
   }
 
-  async #submit(draft: Draft, receipt: Receipt | undefined): Promise<Accepted> {
-    const { id, seq } = draft.task;
-    const outcome = await this.#runner.submit(draft, receipt);
+  async #submit(draft: Draft, { call, operation, receipt, subscribe }: Arrival): Promise<Accepted> {
+    const { ledger, access } = this.#env;
+    const { id, seq, finishedAt } = draft.task;
+    if (subscribe) (await access.toTask(call, "push", operation, draft.task))(draft.task);
+    subscribe?.(draft);
+    const outcome = await (finishedAt === undefined
+      ? this.#runner.submit(draft, receipt)
+      : ledger.create(draft, receipt));
     return outcome.task?.id === id ? { task: { id, seq } } : outcome;
   }
 
-  async #begin(call: Call, request: SendMessageRequest, receipt: Receipt | undefined): Promise<Accepted> {
-    const { ledger, log } = this.#env;
+  async #begin(arrival: Arrival): Promise<Accepted> {
+    const { ledger, log, access } = this.#env;
+    const { call, operation, receipt } = arrival;
     const { agent } = call;
+    const admit = (skill: string | undefined): Promise<boolean> => access.toAgent(call, "send", operation, skill);
     // The store knows a repeat when it is written. It is looked for sooner where that spares the agent a call.
-    const findEarlier = async (): Promise<Outcome | undefined> => receipt && ledger.store.outcome(receipt);
-    const earlier = (agent.definition.reply || agent.definition.route) && (await findEarlier());
+    const findEarlier = async (): Promise<Outcome | undefined> => {
+      const outcome = receipt && (await ledger.store.outcome(receipt));
+      if (outcome) await admit((outcome.task ?? outcome.reply).skill);
+      return outcome;
+    };
+    const earlier = (agent.definition.reply || agent.definition.route || this.#env.scan) && (await findEarlier());
     if (earlier) return earlier;
 
     const owner = ownerOf(call);
+    const request = { ...arrival.request, message: await scannedMessage(this.#env, owner, arrival.request.message) };
     const resumed = agent.definition.resume ? await findResumption(ledger.store, owner, request.message) : undefined;
     const now = ledger.now();
     const id = timeOrderedId();
@@ -129,7 +145,11 @@ export class Intake {
       partialArtifacts: agent.definition.partialArtifacts ?? "keep",
     };
     const message = { taskId: id, contextId, ...request.message };
-    if (resumed) return this.#submit(submit(head, message, resumed.start, now, resumed.inherited), receipt);
+    const { dialled } = call;
+    if (resumed) {
+      await admit(resumed.skill);
+      return this.#submit(submit(head, message, { ...resumed.start, dialled }, now, resumed.inherited), arrival);
+    }
 
     const start: Start = {
       message: { contextId, ...request.message },
@@ -137,9 +157,10 @@ export class Intake {
       acceptedOutputModes: request.configuration?.acceptedOutputModes ?? [],
       metadata: request.metadata ?? {},
       origin: id,
+      dialled,
       checked: undefined,
     };
-    const verdict = await triage(this.#env, agent, head, start, this.#closed.signal);
+    const verdict = await triage(this.#env, { agent, head, start, admit }, this.#closed.signal);
     switch (verdict.kind) {
       case "refusal": {
         // The agent may have changed since it took this message.
@@ -150,19 +171,21 @@ export class Intake {
       case "reply": {
         const response: Message = { messageId: id, contextId, role: "ROLE_AGENT", parts: verdict.parts };
         return ledger.store.addReply(
-          { ...owner, id, contextId, createdAt: now, request: start.message, response },
+          { ...owner, id, contextId, skill: verdict.skill, createdAt: now, request: start.message, response },
           receipt,
         );
       }
       case "task": {
         const { skill, checked } = verdict;
-        return this.#submit(submit({ ...head, skill }, message, { ...start, message, checked }, now), receipt);
+        return this.#submit(submit({ ...head, skill }, message, { ...start, message, checked }, now), arrival);
       }
       case "failure": {
-        const draft = submit(head, message, { ...start, message }, now);
+        // Where `route` has failed, nobody has asked yet whether the caller may send at all.
+        if (!verdict.admitted) await admit(verdict.skill);
+        const draft = submit({ ...head, skill: verdict.skill }, message, { ...start, message }, now);
         const { state, ...details } = endingFor(verdict.error, log, { agent: agent.id, taskId: id });
         finish(draft, state, details);
-        return ledger.create(draft, receipt);
+        return this.#submit(draft, arrival);
       }
     }
   }

@@ -44,6 +44,8 @@ function worthKeeping(entries: readonly JournalEntry[]): JournalEntry[] {
   const survived = new Set(entries.map(({ afterError }) => afterError));
   const lastHandled = entries.findLastIndex(({ key, inherited }) => !inherited && survived.has(key));
   const kept = entries.filter(({ error, inherited }, index) => !error || inherited || index <= lastHandled);
+  // A credential ended with its task, and is asked for anew.
+  const lasting = kept.filter(({ key, error }) => error || !key.startsWith("auth:"));
   // A task that itself resumed another has each result that it reached twice: inherited, and as its own.
-  return [...new Map(kept.map((entry) => [entry.key, entry])).values()];
+  return [...new Map(lasting.map((entry) => [entry.key, entry])).values()];
 }

@@ -1,4 +1,5 @@
 /** The agent's code that runs before there is a task: `route`, the skill's schema, and `reply`. */
+
 import { toInput } from "../../protocol/content.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
@@ -6,10 +7,12 @@ import { quote } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { parseConversationOptions, readConversation } from "../conversation.ts";
+import { download } from "../download.ts";
 import type { Environment } from "../environment.ts";
 import type { PreparedAgent, PreparedSkill } from "../prepared-agent.ts";
 import { toMessageParts } from "../recordable.ts";
 import { readInput } from "../run/context.ts";
+import { scanned } from "../scan.ts";
 import { type Culprit, inScope } from "../scope.ts";
 import type { NewTask, Start } from "../state/lifecycle.ts";
 import { after } from "../timeout.ts";
@@ -17,20 +20,28 @@ import { checkData, checkInputModes, checkOutputModes, namedSkill } from "./admi
 
 export type Verdict =
   | { kind: "task"; skill: string; checked: Start["checked"] }
-  | { kind: "reply"; parts: Part[] }
+  | { kind: "reply"; skill: string; parts: Part[] }
   /** The message is at fault, and nothing is stored. */
   | { kind: "refusal"; error: unknown }
   /** The agent threw, which the caller sees as a task that has ended. */
-  | { kind: "failure"; error: unknown };
+  | { kind: "failure"; error: unknown; skill: string; admitted: boolean };
 
-export function triage(
-  env: Environment,
-  agent: PreparedAgent,
-  head: NewTask,
-  start: Start,
-  closing: AbortSignal,
-): Promise<Verdict> {
+export interface Case {
+  agent: PreparedAgent;
+  head: NewTask;
+  start: Start;
+  /** Throws unless the caller may use the skill. */
+  admit: (skill: string) => Promise<unknown>;
+}
+
+export function triage(env: Environment, given: Case, closing: AbortSignal): Promise<Verdict> {
+  const { agent, head } = given;
   return new Promise((resolve) => {
+    const reached = { skill: head.skill, admitted: false };
+    const admit = async (skill: string): Promise<void> => {
+      await given.admit(skill);
+      Object.assign(reached, { skill, admitted: true });
+    };
     let decided = false;
     const decide = (verdict: Verdict): void => {
       decided = true;
@@ -45,12 +56,12 @@ export function triage(
       return controller;
     };
     const end = (kind: "refusal" | "failure", error: unknown): void => {
-      decide({ kind, error });
+      decide({ kind, error, ...reached });
       inScope({ culprit }, () => own().abort(error));
     };
     const giveUp = (): void => end("refusal", closing.reason);
     closing.addEventListener("abort", giveUp);
-    const fail = (error: unknown): void => decide({ kind: "failure", error });
+    const fail = (error: unknown): void => decide({ kind: "failure", error, ...reached });
     const report = (error: unknown, message: string): void =>
       env.log.error({ agent: agent.id, error: describeError(error) }, message);
     const culprit: Culprit = {
@@ -60,22 +71,22 @@ export function triage(
     const late = (ms: number): void =>
       end("failure", new TimeoutError(`The agent did not reply within ${formatDuration(ms)}.`));
     const timer = agent.timeout === undefined ? undefined : after(agent.timeout, late);
-    inScope({ culprit }, () => consult(env, agent, head, start, () => own().signal)).then(decide, fail);
+    inScope({ culprit }, () => consult(env, { ...given, admit }, () => own().signal)).then(decide, fail);
   });
 }
 
 async function consult(
-  { ledger, limits }: Environment,
-  agent: PreparedAgent,
-  head: NewTask,
-  start: Start,
+  env: Environment,
+  { agent, head, start, admit }: Case,
   signal: () => AbortSignal,
 ): Promise<Verdict> {
+  const { ledger, limits } = env;
   const { definition } = agent;
   const routed = definition.route && (await routedSkill(agent, structuredClone(start)));
   let skill: PreparedSkill;
   try {
-    skill = routed ?? namedSkill(agent, start.message);
+    skill = routed ?? namedSkill(agent, start.message, head.caller);
+    await admit(skill.card.id);
     checkInputModes(start.message, skill.card.inputModes ?? agent.inputModes);
     checkOutputModes(start.acceptedOutputModes, skill.card.outputModes ?? agent.outputModes);
   } catch (error) {
@@ -103,8 +114,12 @@ async function consult(
       },
       conversation: async (options) =>
         readConversation(ledger.store, head, parseConversationOptions(options).last, limits.conversationBytes),
+      download: (source, options) => download(env, head, source, options, signal()),
     });
-    if (content != null) return { kind: "reply", parts: toMessageParts(content, "What reply returned", limits) };
+    if (content != null) {
+      const parts = await scanned(env, "outgoing", head, toMessageParts(content, "What reply returned", limits));
+      return { kind: "reply", skill: skill.card.id, parts };
+    }
   }
   return { kind: "task", skill: skill.card.id, checked };
 }

@@ -1,11 +1,14 @@
 /** Joins an agent's `run` to a `Run`: the `task` that it is given, and what becomes of what it returns. */
+
 import { type Input, toInput, toParts } from "../../protocol/content.ts";
 import { parseDuration } from "../../protocol/duration.ts";
 import { ErrandError, Rejected } from "../../protocol/errors.ts";
 import { type Json, quote } from "../../protocol/json.ts";
-import type { Message } from "../../protocol/types.ts";
+import type { Message, Part } from "../../protocol/types.ts";
+import { describeError } from "../../telemetry/log.ts";
 import type { AgentDefinition } from "../agent.ts";
 import { parseConversationOptions, readConversation } from "../conversation.ts";
+import { download } from "../download.ts";
 import { toMessageParts } from "../recordable.ts";
 import { currentScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
@@ -13,7 +16,7 @@ import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./operations/artifact.ts";
-import { approve, ask } from "./operations/question.ts";
+import { approve, ask, requireAuth } from "./operations/question.ts";
 import { step } from "./operations/step.ts";
 import type { Live, Run } from "./run.ts";
 
@@ -22,7 +25,8 @@ export async function callAgent(definition: AgentDefinition, run: Run): Promise<
   if (!definition.run) throw new Rejected("The agent has no answer to this message.");
   const content = await definition.run(createContext(run));
   const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
-  const deliver = parts && wholeArtifact(run, { artifactId: `${run.task.id}-result`, name: "result", parts });
+  const head = { artifactId: `${run.task.id}-result`, name: "result" };
+  const deliver = parts && wholeArtifact(run, { ...head, parts: await run.outlet.parts(parts) });
   return (draft) => {
     deliver?.(draft);
     finish(draft, "TASK_STATE_COMPLETED");
@@ -42,8 +46,8 @@ function createContext(run: Run): TaskContext<Json | undefined> {
   /** `prepare` checks the arguments, on a replay too. The journal holds what the same call returned, hence the cast. */
   const perform = async <Value>(kind: string, name: string, prepare: (what: string) => Live): Promise<Value> => {
     if (kind !== "conversation" && (typeof name !== "string" || name === "")) {
-      const example = `task.${kind}("a name", …)`;
-      throw new ErrandError("INVALID_OPTIONS", `task.${kind} needs a name as its first argument: ${example}.`);
+      const method = `task.${kind === "auth" ? "requireAuth" : kind}`;
+      throw new ErrandError("INVALID_OPTIONS", `${method} needs a name as its first argument: ${method}("a name", …).`);
     }
     const what = `The ${kind}${name && ` ${quote(name)}`}`;
     if (run.attempt) {
@@ -77,6 +81,23 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     approve: (name, question, options) =>
       perform("approve", name, (what) => approve(limits, what, name, question, options)),
 
+    async requireAuth(name, explanation, options) {
+      const secret = await perform<string>("auth", name, (what) =>
+        requireAuth(limits, what, name, explanation, options),
+      );
+      const credential = await run.read(() => env.vault.read(task.id, secret));
+      if (credential === undefined) throw new ErrandError("ENDED", "The task has ended, and its credentials with it.");
+      run.outlet.guard(credential);
+      return credential;
+    },
+
+    async download(source, options) {
+      if (run.attempt) return download(env, { ...task, taskId: task.id }, source, options, run.signal);
+      const message =
+        "task.download was called outside a step. Call it inside one, or every replay would download again.";
+      throw new ErrandError("INVALID_OPTIONS", message);
+    },
+
     sleep: (name, duration) =>
       perform("sleep", name, (what) => {
         const ms = parseDuration(duration, `${what}'s duration`);
@@ -95,20 +116,28 @@ function createContext(run: Run): TaskContext<Json | undefined> {
 
     progress(content) {
       const parts = toMessageParts(content, "The progress message", limits);
-      const report: Transition = (draft) => draft.setStatus("TASK_STATE_WORKING", { parts });
-      if (run.attempt) return run.attempt.over ? Promise.resolve() : run.write(report);
+      const { attempt } = run;
+      if (attempt) return attempt.over ? Promise.resolve() : reportProgress(run, parts);
       // A callback of something that many tasks share cannot be placed, and a replay may never repeat it.
-      if (currentScope()?.culprit !== run) return run.write(report);
+      if (currentScope()?.culprit !== run) return reportProgress(run, parts);
       // Outside a step it is only counted, and never waited for. So it has no place in the journal's order,
       // and adding or removing one does not hold the tasks that are under way.
       const call = ++progressCalls;
-      if (call > task.progressCount) {
-        void run.write((draft) => {
-          draft.task.progressCount = call;
-          report(draft);
-        });
-      }
+      if (call > task.progressCount) void reportProgress(run, parts, call);
       return Promise.resolve();
     },
   };
+}
+
+/** A message that `scan` refuses is dropped. To throw would not do, as a replay skips the call. */
+function reportProgress(run: Run, given: Part[], count?: number): Promise<void> {
+  const write = (parts: Part[]): Promise<void> =>
+    run.write((draft) => {
+      draft.task.progressCount = count ?? draft.task.progressCount;
+      draft.setStatus("TASK_STATE_WORKING", { parts });
+    });
+  if (!run.env.scan) return write(run.outlet.mask(given));
+  const dropped = (error: unknown): void =>
+    run.outlet.log.warn({ ...run.logFields, error: describeError(error) }, "A progress message was dropped by scan");
+  return run.read(async () => write(await run.outlet.parts(given))).catch(dropped);
 }

@@ -9,6 +9,7 @@ import { type Culprit, currentScope, inScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, handOn, hold, park, type Start } from "../state/lifecycle.ts";
 import { Operation } from "./operation.ts";
+import { Outlet } from "./outlet.ts";
 import { describeKey, Replay, type Result } from "./replay.ts";
 import { Writer } from "./writer.ts";
 
@@ -32,6 +33,7 @@ function outcomeOf({ value, error }: Result): Json | undefined {
 export class Run implements Culprit {
   readonly env: Environment;
   readonly start: Start;
+  readonly outlet: Outlet;
   /** The task as last stored. */
   task: TaskRecord;
   /** Counts what streams have sent and not yet recorded, too. */
@@ -61,6 +63,7 @@ export class Run implements Culprit {
     this.env = env;
     this.task = task;
     this.start = start?.value as unknown as Start;
+    this.outlet = new Outlet(env, { agent: task.agent, caller: task.caller, taskId: task.id });
     this.artifactBytes = task.artifactBytes;
     this.#writer = new Writer(env.ledger, task, (written) => this.#observe(written));
     const recorded = journal.filter((entry) => !entry.inherited);
@@ -114,7 +117,7 @@ export class Run implements Culprit {
     if (this.#parked) {
       const message =
         "An operation came after its task had paused, and must wait until it wakes. Await only operations in run";
-      this.env.log.error({ ...this.logFields, operation: describeKey(key) }, message);
+      this.outlet.log.error({ ...this.logFields, operation: describeKey(key) }, message);
     }
     const afterError = this.#replay.lastError;
     const inherited = this.#inherited.get(key);
@@ -175,14 +178,20 @@ export class Run implements Culprit {
   strayRejection(error: unknown): void {
     // What its ending has cut short is no fault of the agent's.
     if (this.#abort?.signal.aborted && error instanceof ErrandError) return;
-    this.env.log.error({ ...this.logFields, error: describeError(error) }, "The agent left a rejected promise behind");
+    this.outlet.log.error(
+      { ...this.logFields, error: describeError(error) },
+      "The agent left a rejected promise behind",
+    );
   }
 
   /** Whatever waited for that callback would now wait for ever, so the task fails. */
   strayException(error: unknown): void {
     if (!this.stopped) this.#fail(error);
     else
-      this.env.log.error({ ...this.logFields, error: describeError(error) }, "The agent threw after its run had ended");
+      this.outlet.log.error(
+        { ...this.logFields, error: describeError(error) },
+        "The agent threw after its run had ended",
+      );
   }
 
   async #goLive(key: string, live: Live, afterError: string | undefined): Promise<void> {
@@ -191,7 +200,7 @@ export class Run implements Culprit {
     const operation = new Operation(this, key);
     const result: Result = await live(operation).then(
       (value) => ({ key, value, afterError }),
-      (error: unknown) => ({ key, error: recordError(error) }),
+      (error: unknown) => ({ key, error: this.outlet.mask(recordError(error)) }),
     );
     await this.write((draft) => {
       operation.onRecord?.(draft);
@@ -298,7 +307,10 @@ export class Run implements Culprit {
     const error = ending && "error" in ending ? describeError(ending.error) : undefined;
     const instead = ending ? (error ? "threw an error" : "returned") : `asked for ${describeKey(asked ?? "")}`;
     const why = `the record has ${describeKey(expected)} next, but the code ${instead}`;
-    this.env.log.error({ ...this.logFields, why, error }, "A task is held: restore its code and restart, or cancel it");
+    this.outlet.log.error(
+      { ...this.logFields, why, error },
+      "A task is held: restore its code and restart, or cancel it",
+    );
     this.#stop((draft) => hold(draft, why));
   }
 
@@ -308,7 +320,7 @@ export class Run implements Culprit {
   }
 
   #fail(error: unknown): void {
-    const { state, ...details } = endingFor(error, this.env.log, this.logFields);
+    const { state, ...details } = this.outlet.mask(endingFor(error, this.outlet.log, this.logFields));
     this.#stop((draft) => finish(draft, state, details), new ErrandError("ENDED", "The task has ended."));
   }
 

@@ -24,6 +24,8 @@ export interface Start {
   metadata: JsonObject;
   /** The first task of a chain of resumed ones. Idempotency keys and artifact ids derive from it. */
   origin: string;
+  /** Where the request reached the server, if the server does not know its own address. */
+  dialled?: string;
 }
 
 /** What a task takes over from the failed one that it resumes. */

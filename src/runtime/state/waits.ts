@@ -3,10 +3,10 @@
  * that into a journal entry, so that it alone decides the journal's order.
  */
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
-import { compact, quote } from "../../protocol/json.ts";
-import { isTerminal, stateName } from "../../protocol/states.ts";
+import { compact, isObject, quote } from "../../protocol/json.ts";
+import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message, Part } from "../../protocol/types.ts";
-import type { Caller, Question } from "../../store/records.ts";
+import { type Caller, isSameCaller, type Question } from "../../store/records.ts";
 import { currentQuestion, type Draft } from "./draft.ts";
 
 export function openTimer(draft: Draft, key: string, ms: number, attempts?: number): void {
@@ -34,12 +34,13 @@ export function showQuestion(draft: Draft): void {
   const question = currentQuestion(draft.task);
   if (!question) return;
   question.shownAt ??= draft.now;
-  const { id, name, kind, schema, queue, preface = [] } = question;
+  const { id, name, kind, schema, queue, scope, url, preface = [] } = question;
   const deadline = new Date(question.shownAt + question.timeout).toISOString();
-  draft.setStatus("TASK_STATE_INPUT_REQUIRED", {
-    parts: [...preface, ...question.parts],
+  const where = url === undefined ? [] : [{ text: `Give the credential at ${url} and not in a message.` }];
+  draft.setStatus(kind === "auth" ? "TASK_STATE_AUTH_REQUIRED" : "TASK_STATE_INPUT_REQUIRED", {
+    parts: [...preface, ...question.parts, ...where],
     messageId: `${id}-${question.revision}`,
-    messageMetadata: { questionId: id, question: compact({ name, kind, deadline, schema, queue }) },
+    messageMetadata: { questionId: id, question: compact({ name, kind, deadline, schema, queue, scope, url }) },
   });
 }
 
@@ -59,7 +60,7 @@ export function expireWaits(draft: Draft): void {
     }
   }
   if (settled) wake(draft);
-  else if (draft.state === "TASK_STATE_INPUT_REQUIRED" && escalated.has(currentQuestion(task))) showQuestion(draft);
+  else if (isInterrupted(draft.state) && escalated.has(currentQuestion(task))) showQuestion(draft);
 }
 
 function escalate(question: Question, now: number): boolean {
@@ -72,7 +73,7 @@ function escalate(question: Question, now: number): boolean {
   return true;
 }
 
-function wake(draft: Draft, answer?: Message): void {
+export function wake(draft: Draft, answer?: Message): void {
   if (draft.task.held !== undefined) return;
   draft.task.readyAt ??= draft.now;
   if (answer || draft.state !== "TASK_STATE_WORKING") draft.setStatus("TASK_STATE_WORKING", { answer });
@@ -99,7 +100,7 @@ export function answer(draft: Draft, message: Message, by: Caller): void {
     return;
   }
   // Another branch of the task has woken since it asked. The question's clock runs on, so it can still be answered.
-  if (state !== "TASK_STATE_INPUT_REQUIRED" && message.metadata?.questionId === undefined) {
+  if (!isInterrupted(state) && message.metadata?.questionId === undefined) {
     const fix = `To answer its open question meanwhile, set metadata.questionId to ${quote(question.id)}.`;
     refuse(`The task is ${stateName(state)}. ${fix}`);
   }
@@ -110,9 +111,28 @@ export function answer(draft: Draft, message: Message, by: Caller): void {
   }
   const deadline = Math.min(question.shownAt + question.timeout, task.deadline ?? Infinity);
   if (deadline <= now) refuse(`The answer came too late: its deadline was ${new Date(deadline).toISOString()}.`);
+  // Anything else might be the credential, which would then be in the history for good.
+  if (question.kind === "auth" && !isDecline(message)) {
+    refuse(
+      `The task waits for a credential, which no message may carry. Give it at ${question.url}, or send "no" to decline.`,
+    );
+  }
 
+  const { scope } = question;
+  const known = (one: Caller): boolean => isSameCaller(one, by) && one.scopes[0] === scope;
+  if (scope !== undefined && !isSameCaller(task.caller, by) && !task.deciders?.some(known)) {
+    task.deciders = [...(task.deciders ?? []), { ...by, scopes: [scope] }];
+  }
   const stored = { ...message, contextId: task.contextId };
   question.answer = { message: stored, by };
   question.settledAt = now;
   wake(draft, stored);
+}
+
+function isDecline({ parts }: Message): boolean {
+  return parts.every(({ text = "", data }) =>
+    isObject(data)
+      ? data.approved === false && Object.keys(data).length === 1
+      : /^(no|decline)[.!]?$/i.test(text.trim()),
+  );
 }

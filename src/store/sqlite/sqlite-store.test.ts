@@ -20,7 +20,7 @@ function open(path = ":memory:", log = recordingLog()) {
 
 /** A new task, with only the fields that a store looks at. */
 function change(id, fields = {}, events = [chunk(1)]) {
-  const task = { ...OWNER, id, contextId: "context", status: status(0), journalLength: 1, ...fields };
+  const task = { ...OWNER, id, contextId: "context", skill: "echo", status: status(0), journalLength: 1, ...fields };
   return { task, events, journal: [{ key: "start", at: 0 }] };
 }
 

@@ -34,8 +34,8 @@ export function artifact(run: Run, what: string, name: string, content: unknown,
   }
   const parts = typeof content === "function" ? undefined : toParts(content, what, limits.jsonDepth);
   return async (operation) => {
-    const head = compact({ artifactId: operation.id, name, description, metadata });
-    if (parts) operation.onRecord = wholeArtifact(run, { ...head, parts });
+    const head = { artifactId: operation.id, ...run.outlet.mask(compact({ name, description, metadata })) };
+    if (parts) operation.onRecord = wholeArtifact(run, { ...head, parts: await run.outlet.parts(parts) });
     else await stream(operation, head, content as ArtifactFactory, policy);
     return head.artifactId;
   };
@@ -101,7 +101,8 @@ async function stream(operation: Operation, head: Head, factory: ArtifactFactory
       if (chunk === "") continue;
       let parts: Part[];
       try {
-        parts = toParts(chunk, `A chunk of ${label}`, run.env.limits.jsonDepth);
+        parts = await run.outlet.parts(toParts(chunk, `A chunk of ${label}`, run.env.limits.jsonDepth));
+        if (attempt.signal.aborted) break;
         bytes += reserve(run, parts);
       } catch (error) {
         throw new Hopeless(error);

@@ -50,7 +50,7 @@ export async function withRetries<Value>(
       const error = thrown instanceof Hopeless ? thrown.error : thrown;
       const meant = error instanceof Rejected || error instanceof Failed;
       if (meant || run.stopped) throw error;
-      run.env.log.warn(
+      run.outlet.log.warn(
         { ...run.logFields, operation: label, attempt, error: describeError(error) },
         "An attempt failed",
       );

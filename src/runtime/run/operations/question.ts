@@ -1,17 +1,19 @@
+import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { readParts } from "../../../protocol/content.ts";
 import { formatDuration } from "../../../protocol/duration.ts";
 import { describeViolations, ErrandError, TimeoutError } from "../../../protocol/errors.ts";
 import { must } from "../../../protocol/fields.ts";
-import { isObject, type Json, type JsonObject, quote } from "../../../protocol/json.ts";
+import { compact, isObject, type Json, type JsonObject, quote } from "../../../protocol/json.ts";
 import type { Limits } from "../../../protocol/limits.ts";
 import * as option from "../../../protocol/options.ts";
 import type { Question } from "../../../store/records.ts";
+import { CREDENTIALS_PATH } from "../../credentials.ts";
 import { toMessageParts, toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
 import { askAgain, openQuestion, withdraw } from "../../state/waits.ts";
 import { prepareSchema } from "../../validator.ts";
-import { operationId } from "../operation.ts";
+import { type Operation, operationId } from "../operation.ts";
 import type { Live } from "../run.ts";
 
 type Answer = NonNullable<Question["answer"]>;
@@ -34,8 +36,10 @@ const inTime = [
   ({ timeout, escalate }: QuestionOptions) => escalate.every(({ after }) => after < timeout),
   { path: ["escalate"], error: "must come before the timeout" },
 ] satisfies [unknown, unknown];
-const approveSchema = option.object(questionOptions).refine(...inTime);
-const askSchema = option.object({ ...questionOptions, schema: z.unknown().optional() }).refine(...inTime);
+const scope = option.scope.optional();
+const authSchema = option.object(questionOptions).refine(...inTime);
+const approveSchema = option.object({ ...questionOptions, scope }).refine(...inTime);
+const askSchema = option.object({ ...questionOptions, scope, schema: z.unknown().optional() }).refine(...inTime);
 
 const APPROVAL_SCHEMA: JsonObject = {
   type: "object",
@@ -75,6 +79,20 @@ export function approve(limits: Limits, what: string, name: string, content: unk
   );
 }
 
+/** Its recorded result is the name of the credential among the task's secrets. */
+export function requireAuth(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Live {
+  const options = option.parse(authSchema, given, what);
+  const question = draftQuestion(limits, what, content, options);
+  return (operation) => {
+    const { env, start, task } = operation.run;
+    const url = `${env.siteUrl(start.dialled)}${CREDENTIALS_PATH}/${task.id}/${randomBytes(24).toString("base64url")}`;
+    const declined = (): never => {
+      throw new ErrandError("DECLINED", `The caller declined to give the credential ${quote(name)}.`);
+    };
+    return put({ ...question, kind: "auth", name, url }, options.signal, declined)(operation);
+  };
+}
+
 function readApproval({ message, by }: Answer): Reading {
   const { text, data } = readParts(message.parts);
   const word = /^(yes|no)[.!]?$/i.exec(text.trim())?.[1];
@@ -83,22 +101,27 @@ function readApproval({ message, by }: Answer): Reading {
   if (typeof approved !== "boolean" || (said !== undefined && said !== approved)) {
     return { problem: 'Please answer "yes" or "no", or send the data {"approved": true} or {"approved": false}.' };
   }
-  return { value: { approved, by: by.subject, ...(typeof note === "string" && { note }) } };
+  return {
+    value: {
+      approved,
+      ...compact({ by: by.subject, onBehalfOf: by.onBehalfOf, note: typeof note === "string" ? note : undefined }),
+    },
+  };
 }
 
 function draftQuestion(
   limits: Limits,
   what: string,
   content: unknown,
-  { timeout, escalate }: QuestionOptions,
-): Pick<Question, "parts" | "timeout" | "escalations"> {
+  { timeout, escalate, scope }: QuestionOptions & { scope?: string },
+): Pick<Question, "parts" | "timeout" | "escalations" | "scope"> {
   const escalations = escalate.map(({ after, message, queue }) => ({
     after,
     parts: message === undefined ? undefined : toMessageParts(message, `${what}'s reminder`, limits),
     queue,
   }));
   escalations.sort((a, b) => a.after - b.after);
-  return { parts: toMessageParts(content, `${what}'s question`, limits), timeout, escalations };
+  return { parts: toMessageParts(content, `${what}'s question`, limits), timeout, escalations, scope };
 }
 
 function put(
@@ -111,14 +134,13 @@ function put(
     const id = operationId(run.task.id, key);
     const name = quote(question.name);
     const takeBack = (): void => void run.write((draft) => withdraw(draft, key));
-    let open: Transition | undefined = operation.openWait
-      ? undefined
-      : (draft) => openQuestion(draft, key, { ...question, id });
+    let open = operation.openWait ? undefined : await opening(operation, { ...question, id });
     while (!signal?.aborted) {
       signal?.addEventListener("abort", takeBack);
-      const { answer, timeout } = (await operation.wait(open)) as Question;
+      const { answer, provided, timeout } = (await operation.wait(open)) as Question;
       signal?.removeEventListener("abort", takeBack);
       if (signal?.aborted) break;
+      if (provided) return id;
       if (!answer) throw new TimeoutError(`Nobody answered ${name} within ${formatDuration(timeout)}.`);
       const reading = await read(answer);
       if (reading.problem === undefined) return reading.value as Json;
@@ -126,4 +148,12 @@ function put(
     }
     throw new ErrandError("WITHDRAWN", `The agent withdrew the question ${name}.`);
   };
+}
+
+async function opening({ run, key }: Operation, question: Omit<Question, "revision">): Promise<Transition> {
+  const parts = await run.outlet.parts(question.parts);
+  const escalations: Question["escalations"] = [];
+  for (const one of question.escalations)
+    escalations.push({ ...one, parts: one.parts && (await run.outlet.parts(one.parts)) });
+  return (draft) => openQuestion(draft, key, { ...question, parts, escalations });
 }

@@ -1,0 +1,126 @@
+/** Who may do what: the default policy, and the user's hook in front of it. */
+import { A2AError } from "../protocol/errors.ts";
+import { compact, quote } from "../protocol/json.ts";
+import type { Method } from "../protocol/methods.ts";
+import type { TaskState } from "../protocol/types.ts";
+import { type Caller, isSameCaller, type TaskRecord } from "../store/records.ts";
+import type { Call } from "./call.ts";
+import { taskNotFound } from "./ledger.ts";
+import type { PreparedAgent } from "./prepared-agent.ts";
+
+type TaskAction = "read" | "answer" | "cancel" | "push";
+
+/** What `authorize` is asked. */
+export interface AccessRequest {
+  /** "send" begins something, and "answer" is a message to a task. "push" is anything to do with push configs. */
+  action: "send" | "list" | "card" | TaskAction;
+  operation: Method;
+  caller: Caller;
+  /** The agent's id. */
+  agent: string;
+  skill?: string;
+  /** Always one of the caller's own tenant. */
+  task?: { id: string; contextId: string; state: TaskState; owner: Caller };
+}
+
+/** `true` leaves it to the default policy, `"grant"` allows it in spite of that, and anything else refuses. */
+export type Authorize = (request: AccessRequest) => boolean | "grant" | Promise<boolean | "grant">;
+
+/** Throws unless the caller may go on with the task as it is now. */
+export type Permit = (task: TaskRecord) => void;
+
+export function missingScopes({ scopes }: Caller, needed: readonly string[]): string[] {
+  return needed.filter((scope) => !scopes.includes(scope));
+}
+
+/** The skills whose scopes the caller lacks. */
+export function closedSkills({ skills }: PreparedAgent, caller: Caller): string[] {
+  return [...skills].filter(([, { scopes }]) => missingScopes(caller, scopes).length > 0).map(([id]) => id);
+}
+
+export class Access {
+  readonly #hook: Authorize | undefined;
+
+  constructor(hook?: Authorize) {
+    this.#hook = hook;
+  }
+
+  /** For what concerns no task. Says whether it was granted in spite of scopes. */
+  async toAgent(call: Call, action: "send" | "list" | "card", operation: Method, skill?: string): Promise<boolean> {
+    const verdict = await this.#ask(call, { action, operation, skill });
+    if (verdict === "grant") return true;
+    if (verdict !== true) throw refusedByPolicy(operation);
+    if (skill !== undefined) needSkill(call, skill);
+    return false;
+  }
+
+  /**
+   * Throws unless the caller may read the task. The rest of the policy is left to the permit, which belongs inside the
+   * transaction: a repeated answer gets its first outcome, though the question that allowed it has gone.
+   */
+  async toTask(call: Call, action: TaskAction, operation: Method, task: TaskRecord): Promise<Permit> {
+    const { id, contextId, status, skill, caller: owner } = task;
+    if (task.agent !== call.agent.id || owner.tenant !== call.caller.tenant) throw taskNotFound(id);
+    const about = { id, contextId, state: status.state, owner };
+    const verdict = await this.#ask(call, { action, operation, skill, task: about });
+    if (verdict === "grant") return () => {};
+    needSight(call, task);
+    if (verdict !== true) throw refusedByPolicy(operation);
+    return (current) => {
+      needSight(call, current);
+      RULES[action](call, current);
+    };
+  }
+
+  async #ask({ agent, caller }: Call, request: Omit<AccessRequest, "agent" | "caller">): Promise<unknown> {
+    // A copy, because the caller is yet to be stored and the task is the store's.
+    return this.#hook ? this.#hook(structuredClone(compact({ ...request, agent: agent.id, caller }))) : true;
+  }
+}
+
+const RULES: Record<TaskAction, (call: Call, task: TaskRecord) => void> = {
+  read: () => {},
+  push: (call, task) => needOwner(call, task, "manage its push configs"),
+  cancel: (call, task) => needAsBegun(call, task, "cancel it"),
+  answer(call, task) {
+    if (task.awaitedScope === undefined) needAsBegun(call, task, "answer this question");
+    else needScopes(call.caller, [task.awaitedScope], "Answering this question");
+  },
+};
+
+/** To anyone else, a task does not exist. */
+function needSight(call: Call, task: TaskRecord): void {
+  const { caller } = call;
+  if (task.awaitedScope !== undefined && caller.scopes.includes(task.awaitedScope)) return;
+  if (task.deciders?.some((one) => isSameCaller(one, caller) && missingScopes(caller, one.scopes).length === 0)) return;
+  if (!isSameCaller(task.caller, caller)) throw taskNotFound(task.id);
+  needSkill(call, task.skill);
+}
+
+function needSkill({ agent, caller }: Call, skill: string): void {
+  needScopes(caller, agent.skills.get(skill)?.scopes ?? [], `The skill ${quote(skill)}`);
+}
+
+function needOwner({ caller }: Call, task: TaskRecord, doing: string): void {
+  if (!isSameCaller(task.caller, caller)) throw denied(`Only the caller who began the task may ${doing}.`);
+}
+
+function needAsBegun(call: Call, task: TaskRecord, doing: string): void {
+  needOwner(call, task, doing);
+  needScopes(call.caller, task.caller.scopes, `The task acts with the scopes that it began with, so to ${doing} one`);
+}
+
+function needScopes(caller: Caller, needed: readonly string[], what: string): void {
+  const missing = missingScopes(caller, needed);
+  if (missing.length === 0) return;
+  const named = `the scope${missing.length > 1 ? "s" : ""} ${missing.map((scope) => quote(scope)).join(", ")}`;
+  throw denied(`${what} needs ${named}, which your credentials lack.`, { scope: needed.join(" ") });
+}
+
+function refusedByPolicy(operation: Method): A2AError {
+  return denied(`This server's policy does not allow you this ${operation}. Ask its operator for access.`);
+}
+
+function denied(message: string, metadata?: Record<string, string>): A2AError {
+  return new A2AError("PERMISSION_DENIED", message, { metadata });
+}

@@ -1,0 +1,21 @@
+import type { Version } from "../protocol/methods.ts";
+import type { Caller, Owner } from "../store/records.ts";
+import type { PreparedAgent } from "./prepared-agent.ts";
+
+/** One request, apart from its parameters. */
+export interface Call {
+  agent: PreparedAgent;
+  caller: Caller;
+  /** The URIs in the `A2A-Extensions` header. */
+  extensions: readonly string[];
+  /** Default "1.0". */
+  version?: Version;
+  /** Where the request reached the server, if the server does not know its own address. */
+  dialled?: string;
+  /** Aborts when the caller has gone. That ends the waiting, never the work. */
+  signal?: () => AbortSignal;
+}
+
+export function ownerOf({ agent, caller }: Call): Owner {
+  return { agent: agent.id, caller };
+}

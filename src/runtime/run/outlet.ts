@@ -1,0 +1,63 @@
+import { ErrandError } from "../../protocol/errors.ts";
+import { isObject } from "../../protocol/json.ts";
+import type { Part } from "../../protocol/types.ts";
+import type { Owner } from "../../store/records.ts";
+import type { Logger } from "../../telemetry/log.ts";
+import type { Environment } from "../environment.ts";
+import { scanned } from "../scan.ts";
+
+/** A shorter credential would turn up by chance in what has nothing to do with it. */
+const SHORTEST_GUARDED = 8;
+const MASK = "[credential]";
+
+/** What leaves a run passes here: it loses the credentials that the run was given, and is shown to `scan`. */
+export class Outlet {
+  readonly #env: Environment;
+  readonly #owner: Owner & { taskId: string };
+  readonly #spellings = new Set<string>();
+
+  constructor(env: Environment, owner: Owner & { taskId: string }) {
+    this.#env = env;
+    this.#owner = owner;
+  }
+
+  guard(credential: string): void {
+    if (credential.length < SHORTEST_GUARDED) return;
+    const asJson = JSON.stringify(credential).slice(1, -1);
+    const inQuery = new URLSearchParams({ "": credential }).toString().slice(1);
+    const inPath = encodeURIComponent(Buffer.from(credential).toString());
+    for (const spelling of [credential, asJson, inQuery, inPath]) this.#spellings.add(spelling);
+  }
+
+  /** A copy of a JSON value with every credential masked. */
+  mask<Value>(value: Value): Value {
+    if (this.#spellings.size === 0 || value === undefined) return value;
+    const clean = (text: string): string =>
+      [...this.#spellings].reduce((rest, spelling) => rest.replaceAll(spelling, MASK), text);
+    return JSON.parse(JSON.stringify(value), (_key, inner: unknown) => {
+      if (typeof inner === "string") return clean(inner);
+      return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
+    });
+  }
+
+  /** To mask a result would change what the code goes on with, so one that holds a credential is an error. */
+  checkResult(value: unknown, label: string): void {
+    if (this.#spellings.size === 0 || JSON.stringify(this.mask(value)) === JSON.stringify(value)) return;
+    const message = `The result of ${label} holds a credential, which would put it in the journal. Leave it out.`;
+    throw new ErrandError("CREDENTIAL_LEAK", message);
+  }
+
+  /** It is a promise only where there is a `scan`. */
+  parts(parts: Part[]): Part[] | Promise<Part[]> {
+    const masked = this.mask(parts);
+    return this.#env.scan ? scanned(this.#env, "outgoing", this.#owner, masked) : masked;
+  }
+
+  get log(): Logger {
+    const { log } = this.#env;
+    const at = (level: keyof Logger) => (fields: object, message: string) => log[level](this.mask(fields), message);
+    return this.#spellings.size === 0
+      ? log
+      : { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+  }
+}
