@@ -1,7 +1,6 @@
 /** The flags of every command that starts a server. */
 import { type Command, Option } from "commander";
 import { parseGrpcPort, parsePort } from "../net/ports.ts";
-import { compact } from "../protocol/json.ts";
 import type { ServeOptions } from "../server/options.ts";
 
 export interface ServerFlags extends ServeOptions {
@@ -23,12 +22,19 @@ export function addServerFlags(command: Command): Command {
         list.split(",").map((version) => version.trim()),
       ),
     )
-    .option("--config <file>", "YAML or JSON file with these settings and the others");
+    .option(
+      "--allow-outbound <host>",
+      "a host or range that webhooks and downloads may reach, though private or plain HTTP; repeatable (ERRAND_ALLOW_OUTBOUND)",
+      (list, earlier: string[] = []) => [...earlier, ...list.split(/[\s,]+/).filter(Boolean)],
+    )
+    .option("--strict-outbound", "let them reach those alone")
+    .option("--config <file>", "YAML or JSON file, or a module, with these settings and the others");
 }
 
 /** A flag wins over a variable, and a variable over the file. */
 export async function serverOptions({ config, ...flags }: ServerFlags): Promise<ServeOptions> {
   const { optionsFromEnvironment } = await import("../server/environment.ts");
+  const { mergeOptions } = await import("../server/settings.ts");
   const fromFile = config === undefined ? {} : await (await import("./config-file.ts")).readConfigFile(config);
-  return { ...fromFile, ...optionsFromEnvironment(process.env, flags), ...compact(flags) };
+  return mergeOptions(fromFile, optionsFromEnvironment(process.env, flags), flags);
 }

@@ -110,7 +110,7 @@ function needAsBegun(call: Call, task: TaskRecord, doing: string): void {
   needScopes(call.caller, task.caller.scopes, `The task acts with the scopes that it began with, so to ${doing} one`);
 }
 
-function needScopes(caller: Caller, needed: readonly string[], what: string): void {
+export function needScopes(caller: Caller, needed: readonly string[], what: string): void {
   const missing = missingScopes(caller, needed);
   if (missing.length === 0) return;
   const named = `the scope${missing.length > 1 ? "s" : ""} ${missing.map((scope) => quote(scope)).join(", ")}`;

@@ -1,4 +1,5 @@
 /** The four operations on push configs (§3.1.7 to §3.1.10), and their dead letters. */
+
 import { hash, randomUUID } from "node:crypto";
 import { A2AError, invalidParams } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
@@ -9,6 +10,7 @@ import type { WebhookRef } from "../store/store.ts";
 import { type Call, ownerOf } from "./call.ts";
 import type { Environment } from "./environment.ts";
 import { taskNotFound } from "./ledger.ts";
+import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Transition } from "./state/draft.ts";
 import { register, unregister } from "./state/webhooks.ts";
 
@@ -116,7 +118,7 @@ export class PushConfigs {
 
   #registration(call: Call, { tenant: _, ...config }: Config & { id: string }, field: string): Transition {
     const { guard, vault, limits, pushEvents: events } = this.#env;
-    checkPushes(call);
+    checkPushes(call.agent);
     const url = new URL(config.url);
     const fault = guard.policy.fault(url);
     if (fault) throw invalidParams({ field, description: fault });
@@ -129,7 +131,7 @@ export class PushConfigs {
   }
 
   async #task(call: Call, operation: Method, id: string): Promise<TaskRecord> {
-    checkPushes(call);
+    checkPushes(call.agent);
     const task = await this.#env.ledger.store.task(id);
     if (!task) throw taskNotFound(id);
     (await this.#env.access.toTask(call, "push", operation, task))(task);
@@ -161,7 +163,7 @@ function shown({ id, taskId, url, token, authentication }: Config): Config {
   return compact({ id, taskId, url, token, authentication: authentication && { scheme: authentication.scheme } });
 }
 
-function checkPushes({ agent }: Call): void {
+export function checkPushes(agent: PreparedAgent): void {
   if (agent.definition.pushNotifications !== false) return;
   const message = "Push notifications are not supported by this agent. Subscribe to the task, or poll it.";
   throw new A2AError("PUSH_NOTIFICATION_NOT_SUPPORTED", message);

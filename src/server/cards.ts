@@ -1,7 +1,10 @@
 import type { AgentCard, AgentExtension, AgentInterface } from "../protocol/card-types.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
+import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
 import type { PreparedAgent, PreparedSkill } from "../runtime/prepared-agent.ts";
+import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.ts";
+import type { AuthSettings } from "./auth/settings.ts";
 
 /** What the server does for one agent, as seen from one request. */
 export interface Offer {
@@ -9,14 +12,29 @@ export interface Offer {
   url: string;
   grpc?: { url: string; tenant?: string };
   versions: readonly Version[];
-  bearer: boolean;
+  auth: AuthSettings;
+  /** The server's own address, under which it signs notifications. */
+  issuer: string;
 }
 
-/** The agent says what it is. How to reach it, and what it can do, comes from what the server really does. */
-export function deriveCard(agent: PreparedAgent, offer: Offer, extended = false): AgentCard {
+/** An extended card is for those who have said who they are, unless the operator wants everyone to have it. */
+export function offersExtendedCard({ definition }: PreparedAgent, auth: AuthSettings): boolean {
+  return definition.extendedCard !== undefined && (hasAuth(auth) || auth.allowAnonymous === true);
+}
+
+/**
+ * The agent says what it is. How to reach it, and what it can do, comes from what the server really does.
+ * With `closed`, the skills that its reader may not use, it is the extended card.
+ */
+export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly string[]): AgentCard {
+  const { auth } = offer;
+  const extended = closed !== undefined;
   const { definition } = agent;
-  const skills = [...agent.skills.values()].filter((skill) => extended || !skill.extended);
-  const extensions = [...(definition.extensions ?? []), ...ownExtensions(agent, skills)];
+  const skills = [...agent.skills.values()].filter(
+    (skill) => !skill.extended || (closed && !closed.includes(skill.card.id)),
+  );
+  const extensions = [...(definition.extensions ?? []), ...ownExtensions(agent, skills, offer)];
+  const secured = hasAuth(auth);
   return compact({
     name: definition.name,
     description: (extended && definition.extendedCard?.description) || definition.description,
@@ -27,15 +45,22 @@ export function deriveCard(agent: PreparedAgent, offer: Offer, extended = false)
     supportedInterfaces: interfaces(offer),
     capabilities: compact({
       streaming: definition.streaming !== false,
-      pushNotifications: false,
-      extendedAgentCard: definition.extendedCard !== undefined,
+      pushNotifications: definition.pushNotifications !== false,
+      extendedAgentCard: offersExtendedCard(agent, auth),
       extensions: extensions.length > 0 ? extensions : undefined,
     }),
-    securitySchemes: offer.bearer ? { bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } } : undefined,
-    securityRequirements: offer.bearer ? [{ schemes: { bearer: { list: [] } } }] : undefined,
+    securitySchemes: secured
+      ? securitySchemes(
+          auth,
+          skills.flatMap(({ scopes }) => scopes),
+        )
+      : undefined,
+    securityRequirements: secured ? securityRequirements(auth, []) : undefined,
     defaultInputModes: [...agent.inputModes],
     defaultOutputModes: [...agent.outputModes],
-    skills: skills.map(({ card }) => card),
+    skills: skills.map(({ card, scopes }) =>
+      secured && scopes.length > 0 ? { ...card, securityRequirements: securityRequirements(auth, scopes) } : card,
+    ),
   });
 }
 
@@ -50,12 +75,21 @@ function interfaces({ url, grpc, versions }: Offer): AgentInterface[] {
   return all;
 }
 
-function ownExtensions({ definition }: PreparedAgent, skills: readonly PreparedSkill[]): AgentExtension[] {
+function ownExtensions(
+  { definition }: PreparedAgent,
+  skills: readonly PreparedSkill[],
+  { issuer }: Offer,
+): AgentExtension[] {
   const extensions: AgentExtension[] = [];
   if (definition.idempotency !== false) {
     const description =
       "A send with the same messageId, taskId, contextId and parts within 24 hours gets the first one's result.";
     extensions.push({ uri: IDEMPOTENCY_EXTENSION, description });
+  }
+  if (definition.pushNotifications !== false) {
+    const description =
+      "Each push notification carries a JWT from this issuer, whose keys are at its /.well-known/jwks.json.";
+    extensions.push({ uri: SIGNED_PUSH_EXTENSION, description, params: { issuer } });
   }
   const described = skills.filter(({ validator }) => validator?.jsonSchema);
   if (described.length > 0) {

@@ -52,21 +52,27 @@ export class Directory {
     throw invalidParams({ field: "tenant", description });
   }
 
-  async card(agent: PreparedAgent, address: Address, extended = false): Promise<AgentCard> {
-    const card = this.#derive(agent, address, extended);
+  /** With `closed`, the skills that its reader may not use, it is the extended card. */
+  async card(agent: PreparedAgent, address: Address, closed?: readonly string[]): Promise<AgentCard> {
+    const card = this.#derive(agent, address, closed);
     return this.signer?.sign(card) ?? card;
   }
 
-  #derive(agent: PreparedAgent, { mounted, host, overGrpc }: Address, extended: boolean): AgentCard {
-    const { a2aVersions, tokens } = this.#settings;
+  dialled({ host, overGrpc }: Address): string | undefined {
+    return this.#site.dialled(host, overGrpc);
+  }
+
+  #derive(agent: PreparedAgent, { mounted, host, overGrpc }: Address, closed?: readonly string[]): AgentCard {
+    const issuer = this.#site.url(host, overGrpc);
     const grpcUrl = this.#site.grpcAddress(host);
     const offer = {
-      url: this.#site.url(host, overGrpc) + (mounted || agent !== this.first ? mountPath(agent) : ""),
+      url: issuer + (mounted || agent !== this.first ? mountPath(agent) : ""),
       grpc: grpcUrl === undefined ? undefined : { url: grpcUrl, tenant: this.agents.length > 1 ? agent.id : undefined },
-      versions: a2aVersions,
-      bearer: Object.keys(tokens).length > 0,
+      versions: this.#settings.a2aVersions,
+      auth: this.#settings,
+      issuer,
     };
-    return deriveCard(agent, offer, extended);
+    return deriveCard(agent, offer, closed);
   }
 
   #check(agent: PreparedAgent): void {
@@ -78,7 +84,7 @@ export class Directory {
         `Two agents have the id ${quote(agent.id)}. Give ${name} another name or id.`,
       );
     }
-    if (Buffer.byteLength(JSON.stringify(this.#derive(agent, {}, true))) > limits.cardBytes) {
+    if (Buffer.byteLength(JSON.stringify(this.#derive(agent, {}, []))) > limits.cardBytes) {
       throw new ErrandError(
         "LIMIT_EXCEEDED",
         `The card of ${name} is over ${describeLimit(limits, "cardBytes")}. Shorten it.`,

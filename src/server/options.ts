@@ -1,10 +1,15 @@
 import type { Duration } from "../protocol/duration.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Version } from "../protocol/methods.ts";
+import type { PushOptions } from "../push/settings.ts";
+import type { Authorize } from "../runtime/access.ts";
+import type { Scan } from "../runtime/scan.ts";
 import type { Logger, LogLevel } from "../telemetry/log.ts";
+import type { AuthOptions } from "./auth/options.ts";
+import type { QuotaOptions } from "./quotas.ts";
 
 /** An option that is left out is read from the environment variable named beside it. */
-export interface ServeOptions {
+export interface ServeOptions extends AuthOptions {
   /** `HOST`. Default 127.0.0.1. */
   host?: string;
   /** `PORT`. Default 9999; 0 takes a free one. */
@@ -20,10 +25,18 @@ export interface ServeOptions {
   /** `ERRAND_STORE`. A SQLite file, or ":memory:" to keep nothing. Default `.errand/errand.db`. */
   store?: string;
 
-  /** `A2A_TOKEN` and `ERRAND_TOKENS`. Bearer tokens of at least 32 characters, by the name of their caller. */
-  tokens?: Readonly<Record<string, string | readonly string[]>>;
-  /** Lets a server with no tokens listen off loopback. */
-  allowAnonymous?: boolean;
+  /** Asked before every operation. */
+  authorize?: Authorize;
+  quotas?: QuotaOptions;
+  /** Sees the parts of all that comes in and goes out. */
+  scan?: Scan;
+  /** `ERRAND_ALLOW_OUTBOUND`. Hosts and ranges that webhooks and downloads may reach though private or plain HTTP. */
+  allowOutbound?: readonly string[];
+  /** They may reach those alone. */
+  strictOutbound?: boolean;
+  push?: PushOptions;
+  /** `ERRAND_ENCRYPTION_KEY`. Encrypts the store's secrets. To change it, give the new one and then the old. */
+  encryptionKey?: string | readonly string[];
   /** `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. */
   signingKey?: string | object;
   /** `CORS_ORIGINS`. The origins whose pages may call the server. Default none. */

@@ -1,14 +1,21 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isLoopback } from "../net/addresses.ts";
+import { OutboundGuard } from "../net/outbound/guard.ts";
+import { OutboundPolicy } from "../net/outbound/policy.ts";
+import { Courier } from "../push/courier.ts";
+import { Dispatcher } from "../push/dispatcher.ts";
+import { PushSigner } from "../push/signer.ts";
 import type { AgentDefinition } from "../runtime/agent.ts";
 import { EmbeddedScheduler } from "../runtime/embedded-scheduler.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
+import type { DeadLetter } from "../runtime/push-configs.ts";
 import { startRetention } from "../runtime/retention.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import { guardProcess } from "../runtime/scope.ts";
+import { within } from "../runtime/timeout.ts";
 import { openStore } from "../store/open.ts";
+import { Vault } from "../store/vault.ts";
 import { createLogger } from "../telemetry/log.ts";
-import { Authenticator } from "./auth.ts";
+import { Authenticator } from "./auth/authenticator.ts";
 import { Directory, mountPath } from "./directory.ts";
 import { createApp } from "./http/app.ts";
 import { listenHttp, nodeHandler } from "./http/node.ts";
@@ -18,6 +25,8 @@ import { Service } from "./service.ts";
 import { resolveSettings } from "./settings.ts";
 import { closeOnSignal } from "./signals.ts";
 import { Site } from "./site.ts";
+import { loadTls } from "./tls.ts";
+import { warnOfSettings } from "./warnings.ts";
 
 export interface Server {
   /** Where callers reach the first agent, with no trailing slash: the public URL, or else `localUrl`. */
@@ -32,6 +41,13 @@ export interface Server {
   readonly fetch: (request: Request) => Promise<Response>;
   /** For `node:http` and Express: `app.use("/a2a", server.handler)`. Paths that are not Errand's go on to `next`. */
   readonly handler: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
+
+  /** Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest. */
+  provideCredential(taskId: string, credential: string, options?: { name?: string }): Promise<void>;
+  /** Everyone's push configs whose deliveries were given up, the earliest first, at most 1,000. */
+  deadLetters(): Promise<DeadLetter[]>;
+  /** Delivers its notifications after all, in order. */
+  retryDeadLetter(letter: Pick<DeadLetter, "taskId" | "id">): Promise<void>;
 
   /** Takes no new work, hands running tasks on to the next start, closes streams and ports, and frees the store. */
   close(): Promise<void>;
@@ -49,38 +65,64 @@ export async function serve(
   const signer =
     signingKey === undefined ? undefined : await (await import("./card-signer.ts")).CardSigner.open(signingKey);
   const directory = new Directory([agents].flat().map(prepareAgent), settings, site, signer);
-  const authenticator = new Authenticator(settings.tokens);
-  if (!authenticator.required && !settings.allowAnonymous && !isLoopback(new URL(site.url()).hostname)) {
-    log.warn(
-      { url: site.url() },
-      "There is no auth: all who reach this URL are one caller, and see each other's tasks",
-    );
-  }
-  for (const { id, definition } of authenticator.required ? [] : directory.agents) {
-    if (definition.extendedCard) log.warn({ agent: id }, "There is no auth, so anyone can read the extended card");
-  }
+  const authenticator = new Authenticator(settings, log);
+  const tls = settings.tls && (await loadTls(settings.tls));
+  warnOfSettings(settings, directory.agents, site.url(), log);
 
   const store = openStore(settings.store, log);
   const ids = directory.agents.map(({ id }) => id);
-  const scheduler = new EmbeddedScheduler(store, ids, settings.concurrency, log);
-  const runtime = new Runtime({ agents: directory.agents, store, scheduler, limits: settings.limits, log });
-  const context = { service: new Service(runtime, directory, settings, log), authenticator, settings };
+  const shared = {
+    store,
+    log,
+    vault: new Vault(store.secrets, settings.encryptionKey),
+    guard: new OutboundGuard(new OutboundPolicy(settings.allowOutbound, settings.strictOutbound)),
+    siteUrl: (dialled?: string) => (settings.publicUrl === undefined && dialled) || site.url(),
+  };
+  const runtime = new Runtime({
+    ...shared,
+    agents: directory.agents,
+    scheduler: new EmbeddedScheduler(store, ids, settings.concurrency, log),
+    limits: settings.limits,
+    authorize: settings.authorize,
+    scan: settings.scan,
+    pushEvents: settings.push.events,
+    mostUnfinished: settings.quotas.tasks,
+  });
+  const pushSigner = new PushSigner(shared.vault);
+  const courier = new Courier({ ...shared, signer: pushSigner, settings: settings.push });
+  const dispatcher = new Dispatcher(store, courier, settings.push, log);
+  const pushes = directory.agents.some(({ definition }) => definition.pushNotifications !== false);
+  const publicKeys = async (): Promise<object[]> => [
+    ...(signer?.jwks.keys ?? []),
+    ...(pushes ? [await pushSigner.publicJwk()] : []),
+  ];
+  const context = { service: new Service(runtime, directory, authenticator, settings, log), settings };
 
   let closing: Promise<void> | undefined;
   const unready = (): string | undefined => {
     if (closing) return "The server is shutting down.";
     return store.healthy ? undefined : "The store cannot be written to.";
   };
-  const app = createApp(context, directory, site, unready);
+  const app = createApp({
+    ...context,
+    directory,
+    site,
+    runtime,
+    unready,
+    publicKeys: signer || pushes ? publicKeys : undefined,
+  });
   const handler = nodeHandler(app);
 
   const listeners: Listener[] = [];
   const cleanups = [guardProcess()];
   const shutDown = async (): Promise<void> => {
     // The ports stay open meanwhile, so that callers can still read their tasks and are told when to retry.
-    await runtime.drain(settings.shutdownGrace);
+    await Promise.all([runtime.drain(settings.shutdownGrace), within(settings.shutdownGrace, dispatcher.drain())]);
+    dispatcher.abort();
+    await dispatcher.drain();
     await Promise.all(listeners.map((listener) => listener.close()));
     for (const cleanup of cleanups) cleanup();
+    await shared.guard.close();
     await store.close();
   };
   const close = (): Promise<void> => {
@@ -93,13 +135,15 @@ export async function serve(
     return listener.port;
   };
   try {
+    await shared.vault.reseal();
     if (settings.grpcPort !== false) {
       const { listenGrpc } = await import("./grpc/server.ts");
-      site.grpcPort = open(await listenGrpc(context, settings.grpcPort));
+      site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
-    if (settings.listen) site.port = open(await listenHttp(handler, settings.host, settings.port));
+    if (settings.listen) site.port = open(await listenHttp(handler, settings.host, settings.port, tls));
     cleanups.push(startRetention(runtime.ledger, settings.retention));
     await runtime.start();
+    await dispatcher.start();
   } catch (error) {
     await close();
     throw error;
@@ -117,6 +161,9 @@ export async function serve(
     })),
     fetch: async (request) => app.fetch(request),
     handler,
+    provideCredential: (taskId, credential, { name } = {}) => runtime.credentials.provide(taskId, credential, { name }),
+    deadLetters: () => runtime.pushConfigs.deadLetters(),
+    retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),
     close,
   };
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
+import type { AgentCard } from "../protocol/card-types.ts";
 import { A2AError } from "../protocol/errors.ts";
-import { quote } from "../protocol/json.ts";
+import { isObject, quote } from "../protocol/json.ts";
 import {
   type Binding,
   type Method,
@@ -11,14 +12,20 @@ import {
 } from "../protocol/methods.ts";
 import * as schemas from "../protocol/schemas.ts";
 import * as v03 from "../protocol/v03/decode.ts";
+import { closedSkills } from "../runtime/access.ts";
+import type { Call } from "../runtime/call.ts";
 import { logWithReference } from "../runtime/failures.ts";
 import { activeExtensions } from "../runtime/intake/admission.ts";
-import { type Call, pushNotSupported } from "../runtime/intake/intake.ts";
+import { checkPushes } from "../runtime/push-configs.ts";
 import type { EventStream } from "../runtime/reader.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Caller } from "../store/records.ts";
 import type { Logger } from "../telemetry/log.ts";
+import type { Authenticator } from "./auth/authenticator.ts";
+import type { AuthRequest } from "./auth/options.ts";
+import { offersExtendedCard } from "./cards.ts";
 import type { Address, Directory } from "./directory.ts";
+import { Quotas } from "./quotas.ts";
 import type { Settings } from "./settings.ts";
 
 /** One request as a binding has read it. */
@@ -49,12 +56,23 @@ export class Service {
   readonly #directory: Directory;
   readonly #settings: Settings;
   readonly #log: Logger;
+  readonly #authenticator: Authenticator;
+  readonly #quotas: Quotas;
 
-  constructor(runtime: Runtime, directory: Directory, settings: Settings, log: Logger) {
+  constructor(runtime: Runtime, directory: Directory, authenticator: Authenticator, settings: Settings, log: Logger) {
     this.#runtime = runtime;
     this.#directory = directory;
+    this.#authenticator = authenticator;
+    this.#quotas = new Quotas(settings.quotas);
     this.#settings = settings;
     this.#log = log;
+  }
+
+  /** Tells who is calling, and counts the request. It comes first, before the body is read. */
+  async admit(request: AuthRequest): Promise<Caller> {
+    const caller = await this.#authenticator.identify(request);
+    await this.#quotas.countRequest(caller);
+    return caller;
   }
 
   /** The version that an `A2A-Version` value asks for, if it is served on this binding (§3.6). */
@@ -72,12 +90,16 @@ export class Service {
 
   async handle(incoming: Incoming): Promise<Outgoing> {
     const runtime = this.#runtime;
-    const send = incoming.version === "0.3" ? v03.sendMessageRequest : schemas.sendMessageRequest;
+    const { pushConfigs } = runtime;
+    const versioned = incoming.version === "0.3" ? v03 : schemas;
+    const send = versioned.sendMessageRequest;
+    const counted = (open: () => Promise<EventStream>): Promise<EventStream> =>
+      this.#quotas.countStream(incoming.caller, incoming.signal, open);
     switch (incoming.method) {
       case "SendMessage":
         return this.#with(incoming, send, (call, request) => runtime.send(call, request));
       case "SendStreamingMessage":
-        return this.#with(incoming, send, (call, request) => runtime.stream(call, request));
+        return this.#with(incoming, send, (call, request) => counted(() => runtime.stream(call, request)));
       case "GetTask":
         return this.#with(incoming, schemas.getTaskRequest, (call, request) => runtime.get(call, request));
       case "ListTasks":
@@ -86,21 +108,22 @@ export class Service {
         return this.#with(incoming, schemas.cancelTaskRequest, (call, request) => runtime.cancel(call, request));
       case "SubscribeToTask":
         return this.#with(incoming, schemas.subscribeToTaskRequest, (call, request) =>
-          runtime.subscribe(call, request, incoming.lastEventId || undefined),
+          counted(() => runtime.subscribe(call, request, incoming.lastEventId || undefined)),
         );
       case "GetExtendedAgentCard":
-        return this.#with(incoming, schemas.getExtendedAgentCardRequest, async ({ agent }) => {
-          if (agent.definition.extendedCard) return this.#directory.card(agent, incoming.address, true);
-          throw new A2AError(
-            incoming.version === "0.3" ? "EXTENDED_AGENT_CARD_NOT_CONFIGURED" : "UNSUPPORTED_OPERATION",
-            "This agent has no extended card. Its public card is all there is.",
-          );
-        });
+        return this.#with(incoming, schemas.getExtendedAgentCardRequest, (call) => this.#extendedCard(call, incoming));
       case "CreateTaskPushNotificationConfig":
+        return this.#with(incoming, versioned.createPushConfigRequest, (call, config) =>
+          pushConfigs.create(call, config),
+        );
       case "GetTaskPushNotificationConfig":
+        return this.#with(incoming, versioned.pushConfigRequest, (call, request) => pushConfigs.get(call, request));
       case "ListTaskPushNotificationConfigs":
+        return this.#with(incoming, versioned.listPushConfigsRequest, (call, request) =>
+          pushConfigs.list(call, request),
+        );
       case "DeleteTaskPushNotificationConfig":
-        throw pushNotSupported();
+        return this.#with(incoming, versioned.pushConfigRequest, (call, request) => pushConfigs.delete(call, request));
     }
   }
 
@@ -112,20 +135,38 @@ export class Service {
     return new A2AError("INTERNAL_ERROR", message, { metadata: { reference } });
   }
 
+  async #extendedCard(call: Call, { address, version }: Incoming): Promise<AgentCard> {
+    const { agent, caller } = call;
+    if (!offersExtendedCard(agent, this.#settings)) {
+      throw new A2AError(
+        version === "0.3" ? "EXTENDED_AGENT_CARD_NOT_CONFIGURED" : "UNSUPPORTED_OPERATION",
+        "This agent has no extended card. Its public card is all there is.",
+      );
+    }
+    const granted = await this.#runtime.access.toAgent(call, "card", "GetExtendedAgentCard");
+    return this.#directory.card(agent, address, granted ? [] : closedSkills(agent, caller));
+  }
+
   async #with<Request extends RequestOf<Method>>(
     incoming: Incoming,
     schema: z.ZodType<Request>,
     operate: (call: Call, request: Request) => Promise<ResponseOf<Method> | EventStream>,
   ): Promise<Outgoing> {
+    // Before its parameters, which a caller need not get right for an operation that is not there (§3.3.4).
+    if (incoming.method.includes("PushNotification"))
+      checkPushes(this.#directory.resolve(incoming.address, tenantOf(incoming)));
     const request = schemas.parseRequest(schema, incoming.params, this.#settings.limits);
     if (incoming.refusal) throw incoming.refusal;
     const agent = this.#directory.resolve(incoming.address, request.tenant);
     const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
-    const result = await operate(
-      { agent, caller: incoming.caller, extensions: asked, signal: incoming.signal },
-      request,
-    );
+    const { caller, version, signal, address } = incoming;
+    const dialled = this.#directory.dialled(address);
+    const result = await operate({ agent, caller, extensions: asked, version, dialled, signal }, request);
     const extensions = activeExtensions(agent, asked);
     return typeof result === "function" ? { extensions, stream: result } : { extensions, value: result };
   }
+}
+
+function tenantOf({ params }: Incoming): string | undefined {
+  return (isObject(params) && typeof params.tenant === "string" && params.tenant) || undefined;
 }

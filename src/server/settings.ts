@@ -1,14 +1,20 @@
 import { z } from "zod";
 import { isLoopback, isWildcard } from "../net/addresses.ts";
+import { ALLOW_RULE_HINT, readAllowRule } from "../net/outbound/policy.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { flag, must, text } from "../protocol/fields.ts";
 import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import * as option from "../protocol/options.ts";
+import { pushSchema } from "../push/settings.ts";
+import type { Authorize } from "../runtime/access.ts";
+import type { Scan } from "../runtime/scan.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
-import { tokenFault } from "./auth.ts";
+import { hasAuth } from "./auth/schemes.ts";
+import { type AuthSettings, authShape } from "./auth/settings.ts";
 import { optionsFromEnvironment } from "./environment.ts";
 import type { ServeOptions } from "./options.ts";
+import { quotasSchema } from "./quotas.ts";
 
 const portRule = must("a number from 0 to 65535");
 const port = z.int(portRule).min(0, portRule).max(65_535, portRule);
@@ -47,18 +53,7 @@ const log = z.custom<LogLevel | Logger>(
   must(`one of ${LOG_LEVELS.join(", ")}, or a logger`),
 );
 
-/** A mistake is told by its position, because what stands in the place of a name may be a token. */
-const tokens = z
-  .custom<NonNullable<ServeOptions["tokens"]>>(isObject, must("an object of names and tokens"))
-  .transform((given, context) => {
-    const entries = Object.entries(given).map(([name, own]): [string, string[]] => [name, [own].flat()]);
-    for (const [index, [name, own]] of entries.entries()) {
-      const fault = own.map(tokenFault).find(Boolean);
-      if (!name.trim() || own.length === 0) context.addIssue(`entry ${index + 1} needs a name and a token`);
-      else if (fault) context.addIssue(`entry ${index + 1} has a token that ${fault}`);
-    }
-    return Object.fromEntries(entries);
-  });
+const passphrase = text.min(32, "must be at least 32 characters long; `openssl rand -hex 32` makes one");
 
 export const optionsSchema = option
   .object({
@@ -69,8 +64,14 @@ export const optionsSchema = option
     grpcPublicUrl,
     listen: flag,
     store: option.name,
-    tokens,
-    allowAnonymous: flag,
+    ...authShape,
+    authorize: option.callback as z.ZodType<Authorize>,
+    quotas: quotasSchema,
+    scan: option.callback as z.ZodType<Scan>,
+    allowOutbound: z.array(text.refine(readAllowRule, ALLOW_RULE_HINT), must("an array of hosts and ranges")),
+    strictOutbound: flag,
+    push: pushSchema,
+    encryptionKey: z.preprocess((keys) => [keys].flat(), z.array(passphrase).min(1, "must name a key")),
     signingKey: z.custom<string | object>(
       (key) => typeof key === "string" || isObject(key),
       must("a JWK, or the path of one"),
@@ -90,18 +91,34 @@ export const optionsSchema = option
   .partial();
 
 type Checked = z.output<typeof optionsSchema>;
-type WithoutDefault = "publicUrl" | "grpcPublicUrl" | "allowAnonymous" | "signingKey";
+type WithoutDefault = "publicUrl" | "grpcPublicUrl" | "signingKey" | "authorize" | "scan" | keyof AuthSettings;
 
 /** Every option, checked. Durations are milliseconds. */
 export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, WithoutDefault>;
 
+/** A later one wins. `oauth` and `tls` are merged, or a variable with one of their fields would drop the checks in the rest. */
+export function mergeOptions(...layers: ServeOptions[]): ServeOptions {
+  return layers.reduce((below, above) => {
+    const merged = { ...below, ...compact(above) };
+    for (const key of ["oauth", "tls"] as const) {
+      if (isObject(below[key]) && isObject(above[key])) merged[key] = { ...below[key], ...compact(above[key]) };
+    }
+    return merged;
+  });
+}
+
 /** Checks the options, and fills in what they leave out from the environment and then from the defaults. */
 export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {
-  const merged = { ...optionsFromEnvironment(env, options), ...compact(options) };
+  const merged = mergeOptions(optionsFromEnvironment(env, options), options);
   const given = option.parse(optionsSchema, merged, "The server's configuration");
-  const { listen = true, host = "127.0.0.1", port = 9999, tokens = {} } = given;
+  const { listen = true, host = "127.0.0.1", port = 9999 } = given;
   const settings: Settings = {
     store: ".errand/errand.db",
+    quotas: quotasSchema.parse({}),
+    allowOutbound: [],
+    strictOutbound: false,
+    push: pushSchema.parse({}),
+    encryptionKey: [],
     corsOrigins: [],
     a2aVersions: ["1.0", "0.3"],
     concurrency: 1000,
@@ -116,7 +133,6 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     listen,
     host,
     port,
-    tokens,
   };
   if (!listen && settings.publicUrl === undefined) {
     const why = "With listen: false the server cannot know its own address, which its card must give.";
@@ -126,9 +142,14 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     const why = `On ${host} the card's address comes from each request, so anyone could have theirs signed.`;
     throw new ErrandError("INVALID_OPTIONS", `${why} Set the public URL.`);
   }
+  if (settings.securityScheme && !settings.authenticate) {
+    const message = "securityScheme only describes an authenticate function, and there is none. Add one, or remove it.";
+    throw new ErrandError("INVALID_OPTIONS", message);
+  }
   const exposed = (listen || settings.grpcPort !== false) && !isLoopback(host);
-  if (exposed && Object.keys(tokens).length === 0 && !settings.allowAnonymous) {
-    const fix = "Set A2A_TOKEN or ERRAND_TOKENS, or pass --allow-anonymous if that is what you want.";
+  if (exposed && !hasAuth(settings) && !settings.allowAnonymous) {
+    const fix =
+      "Set A2A_TOKEN, ERRAND_TOKENS or another kind of auth, or pass --allow-anonymous if that is what you want.";
     throw new ErrandError(
       "INVALID_OPTIONS",
       `On ${host} with no auth, anyone who can reach it could use the agent. ${fix}`,

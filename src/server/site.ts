@@ -8,6 +8,7 @@ export class Site {
   grpcPort: number | undefined;
   readonly #settings: Settings;
   readonly #public: URL | undefined;
+  readonly #protocol: "http:" | "https:";
   /** Nearly every request has the same one, and the check is dear. */
   #lastOwnHost: string | undefined;
 
@@ -15,6 +16,7 @@ export class Site {
     this.#settings = settings;
     this.#public = settings.publicUrl === undefined ? undefined : new URL(settings.publicUrl);
     this.port = settings.port;
+    this.#protocol = settings.tls ? "https:" : "http:";
   }
 
   /** The public URL's path, which a proxy may or may not strip. */
@@ -24,7 +26,7 @@ export class Site {
 
   /** On this machine, whatever the public URL. */
   get localUrl(): string {
-    return `http://${authority(this.#hostname(undefined), this.port)}`;
+    return `${this.#protocol}//${authority(this.#hostname(undefined), this.port)}`;
   }
 
   get localGrpcAddress(): string | undefined {
@@ -35,20 +37,29 @@ export class Site {
   url(host?: string, overGrpc = false): string {
     if (this.#settings.publicUrl !== undefined) return this.#settings.publicUrl;
     // A published container port differs from the bound one, and only the Host header knows it.
-    const dialled = isWildcard(this.#settings.host) && !overGrpc ? parseHost(host) : undefined;
-    return dialled ? dialled.origin : `http://${authority(this.#hostname(host), this.port)}`;
+    const dialled = isWildcard(this.#settings.host) && !overGrpc ? parseHost(host, this.#protocol) : undefined;
+    return dialled ? dialled.origin : `${this.#protocol}//${authority(this.#hostname(host), this.port)}`;
+  }
+
+  /** The same, but only where the server has no other way to know it: what is worth storing for later. */
+  dialled(host?: string, overGrpc = false): string | undefined {
+    const { publicUrl, host: bound } = this.#settings;
+    return publicUrl === undefined && isWildcard(bound) ? this.url(host, overGrpc) : undefined;
   }
 
   /** None when a proxy stands in front and nobody has said that it passes gRPC on: a card gives only true addresses. */
   grpcAddress(host?: string): string | undefined {
     if (this.grpcPort === undefined) return undefined;
     if (this.#settings.grpcPublicUrl !== undefined) return this.#settings.grpcPublicUrl;
-    if (!this.#public) return authority(this.#hostname(host), this.grpcPort);
+    const scheme = this.#settings.tls ? "https://" : "";
+    if (!this.#public) return scheme + authority(this.#hostname(host), this.grpcPort);
     const { protocol, port, hostname } = this.#public;
     const direct =
       isLoopback(hostname) ||
-      (protocol === "http:" && Number(port || 80) === this.port && !isLoopback(this.#settings.host));
-    return direct ? `${hostname}:${this.grpcPort}` : undefined;
+      (protocol === this.#protocol &&
+        Number(port || (scheme ? 443 : 80)) === this.port &&
+        !isLoopback(this.#settings.host));
+    return direct ? `${scheme}${hostname}:${this.grpcPort}` : undefined;
   }
 
   /** Whether a request with this Host header was meant for a server on loopback, and not sent there by a forged name. */
@@ -66,7 +77,7 @@ export class Site {
   }
 }
 
-function parseHost(host: string | undefined): URL | undefined {
-  const url = host && URL.canParse(`http://${host}`) ? new URL(`http://${host}`) : undefined;
+function parseHost(host: string | undefined, protocol = "http:"): URL | undefined {
+  const url = host && URL.canParse(`${protocol}//${host}`) ? new URL(`${protocol}//${host}`) : undefined;
   return url && !isWildcard(url.hostname) ? url : undefined;
 }

@@ -10,7 +10,7 @@ import { type Result, resultOfReply, resultOfTask } from "../protocol/result.ts"
 import { parseRequest, sendMessageRequest } from "../protocol/schemas.ts";
 import type { Message, StreamResponse } from "../protocol/types.ts";
 import type { AgentDefinition } from "../runtime/agent.ts";
-import type { Call } from "../runtime/intake/intake.ts";
+import type { Call } from "../runtime/call.ts";
 import { taskNotFound } from "../runtime/ledger.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
 import { readTask } from "../runtime/reader.ts";

@@ -1,23 +1,17 @@
 /** The gRPC binding (§10). */
 import { once } from "node:events";
 import { promisify } from "node:util";
-import {
-  Metadata,
-  Server,
-  ServerCredentials,
-  type ServerUnaryCall,
-  type ServerWritableStream,
-  type sendUnaryData,
-} from "@grpc/grpc-js";
+import { Metadata, Server, type ServerUnaryCall, type ServerWritableStream, type sendUnaryData } from "@grpc/grpc-js";
 import { authority } from "../../net/addresses.ts";
 import { decodeRequest, definitionOf, encodeResponse } from "../../net/grpc/codecs.ts";
 import { toGrpcStatus } from "../../net/grpc/status.ts";
 import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
 import { within } from "../../runtime/timeout.ts";
-import type { Authenticator } from "../auth.ts";
 import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
 import type { Outgoing, Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
+import type { Tls } from "../tls.ts";
+import { credentialsOf, serverCredentials } from "./credentials.ts";
 
 type UnaryCall = ServerUnaryCall<Buffer, Buffer>;
 type StreamCall = ServerWritableStream<Buffer, Buffer>;
@@ -25,15 +19,16 @@ type StreamCall = ServerWritableStream<Buffer, Buffer>;
 const same = (bytes: Buffer): Buffer => bytes;
 
 export async function listenGrpc(
-  { service, authenticator, settings }: { service: Service; authenticator: Authenticator; settings: Settings },
+  { service, settings }: { service: Service; settings: Settings },
   port: number,
+  tls?: Tls,
 ): Promise<Listener> {
   /** The handlers take and give bytes, so that a request which does not decode gets a proper error. */
   const begin = async (method: Method, call: UnaryCall | StreamCall): Promise<[Outgoing, AbortSignal]> => {
     const header = (name: string): string | undefined => call.metadata.get(name).join(",") || undefined;
     const gone = new AbortController();
     call.once("cancelled", () => gone.abort(null));
-    const caller = authenticator.identify(header("authorization"));
+    const caller = await service.admit(credentialsOf(call));
     const outgoing = await service.handle({
       method,
       version: service.negotiate("GRPC", header("a2a-version")),
@@ -99,11 +94,9 @@ export async function listenGrpc(
   }
 
   const bind = promisify(server.bindAsync.bind(server));
-  const bound = await bind(authority(settings.host, port), ServerCredentials.createInsecure()).catch(
-    (error: unknown) => {
-      throw cannotListen(settings.host, port, "--grpc-port", error);
-    },
-  );
+  const bound = await bind(authority(settings.host, port), serverCredentials(tls)).catch((error: unknown) => {
+    throw cannotListen(settings.host, port, "--grpc-port", error);
+  });
   return {
     port: bound,
     async close() {

@@ -6,10 +6,18 @@ import { isLoopback } from "../../net/addresses.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { CARD_PATH } from "../../protocol/methods.ts";
+import { JWKS_PATH } from "../../protocol/push.ts";
+import { parseRequest, pushConfigRequest } from "../../protocol/schemas.ts";
+import type { Call } from "../../runtime/call.ts";
+import { CREDENTIALS_PATH } from "../../runtime/credentials.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { API_KEY_HEADER, hasAuth } from "../auth/schemes.ts";
 import type { Directory } from "../directory.ts";
 import type { Site } from "../site.ts";
 import { cardResponse } from "./card-route.ts";
-import { type Exchange, type HttpContext, jsonResponse, type Reply, toResponse } from "./exchange.ts";
+import { certificateOf } from "./client-certificates.ts";
+import { handleCredential } from "./credential-route.ts";
+import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
 import { handleRest, restFailure } from "./rest.ts";
 
@@ -17,6 +25,7 @@ const CORS = {
   allowMethods: ["GET", "POST", "DELETE"],
   allowHeaders: [
     "Authorization",
+    API_KEY_HEADER,
     "Content-Type",
     "A2A-Version",
     "A2A-Extensions",
@@ -30,7 +39,8 @@ const CORS = {
 
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
-const OWN_PATH = /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz)$/;
+const OWN_PATH =
+  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|dead-letters(\/retry)?|credentials\/[\da-f-]{36}\/[^/]+)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
 
@@ -41,14 +51,18 @@ export interface App {
   owns(path: string): boolean;
 }
 
-/** `unready` says why the server should get no traffic, if there is a reason. */
-export function createApp(
-  context: HttpContext,
-  directory: Directory,
-  site: Site,
-  unready: () => string | undefined,
-): App {
-  const { settings, authenticator, service } = context;
+export interface AppContext extends HttpContext {
+  directory: Directory;
+  site: Site;
+  runtime: Runtime;
+  /** The public keys of what the server signs, if it signs anything. */
+  publicKeys?: () => Promise<object[]>;
+  /** Why the server should get no traffic, if there is a reason. */
+  unready: () => string | undefined;
+}
+
+export function createApp(context: AppContext): App {
+  const { settings, service, directory, site, runtime, publicKeys, unready } = context;
   const startedAt = new Date();
   const { prefix } = site;
   /** A proxy or a host app may or may not have stripped the public URL's path. */
@@ -62,10 +76,9 @@ export function createApp(
   if (hasCors) app.use(cors({ ...CORS, origin: settings.corsOrigins }));
 
   // With no token to stop it, any web page could reach a local server by pointing a name of its own at 127.0.0.1.
-  const checksHost =
-    settings.listen && isLoopback(settings.host) && !authenticator.required && !settings.allowAnonymous;
+  const checksHost = settings.listen && isLoopback(settings.host) && !hasAuth(settings) && !settings.allowAnonymous;
 
-  const exchangeOf = ({ req }: Context<Env>): Exchange => {
+  const exchangeOf = ({ req, env }: Context<Env>): Exchange => {
     const host = req.header("host");
     if (checksHost && host !== undefined && !site.isOwnHost(host)) {
       const fix = "Use localhost, or start the server with --public-url.";
@@ -77,7 +90,14 @@ export function createApp(
       const metadata = { unknownAgent: id };
       throw new A2AError("METHOD_NOT_FOUND", `There is no agent ${quote(id)} here.`, { metadata });
     }
-    return { request: req.raw, url: new URL(req.url), address: { mounted, host } };
+    const certificate = certificateOf(env.outgoing?.req.socket);
+    return {
+      request: req.raw,
+      headers: req.raw.headers,
+      url: new URL(req.url),
+      address: { mounted, host },
+      certificate,
+    };
   };
 
   const route =
@@ -99,19 +119,40 @@ export function createApp(
     const agent = directory.resolve(exchange.address, undefined);
     return cardResponse(context, exchange, await directory.card(agent, exchange.address), startedAt);
   });
+  const keys = route(async () =>
+    jsonResponse({ keys: await publicKeys?.() }, 200, { "cache-control": "public, max-age=300" }),
+  );
+  const callOf = async (exchange: Exchange): Promise<Call> => ({
+    caller: await service.admit(exchange),
+    agent: directory.resolve(exchange.address, undefined),
+    extensions: [],
+  });
+  const deadLetters = route(async (exchange) =>
+    jsonResponse({ deadLetters: await runtime.pushConfigs.deadLetters(await callOf(exchange)) }, 200, {
+      "cache-control": "no-store",
+    }),
+  );
+  const retry = route(async (exchange) => {
+    const call = await callOf(exchange);
+    const body = await readJson(exchange.request, settings.limits);
+    await runtime.pushConfigs.retry(parseRequest(pushConfigRequest, body ?? {}, settings.limits), call);
+    return jsonResponse({}, 200, {});
+  });
   for (const base of ["", "/agents/:agent"]) {
     app
       .on("ALL", [`${base}/rpc`, `${base}/rpc/`], rpc)
       .all(`${base}/rest/*`, rest)
-      .get(`${base}${CARD_PATH}`, card);
+      .get(`${base}${CARD_PATH}`, card)
+      .get(`${base}/dead-letters`, deadLetters)
+      .post(`${base}/dead-letters/retry`, retry);
+    if (publicKeys) app.get(`${base}${JWKS_PATH}`, keys);
   }
 
-  const { signer } = directory;
-  if (signer)
-    app.get(
-      "/.well-known/jwks.json",
-      route(() => jsonResponse(signer.jwks, 200, { "cache-control": "public, max-age=300" })),
-    );
+  const credential = route((exchange, path) => {
+    const [taskId = "", token = ""] = path.split("/").slice(-2);
+    return handleCredential({ ...context, credentials: runtime.credentials }, exchange, { taskId, token });
+  });
+  app.on(["GET", "POST"], `${CREDENTIALS_PATH}/:task/:token`, credential);
 
   const health = (reason: string | undefined): Reply =>
     jsonResponse(reason ? { status: "unavailable", reason } : { status: "ok" }, reason ? 503 : 200, {
@@ -136,6 +177,6 @@ export function createApp(
   return {
     fetch: (request, outgoing) => app.fetch(request, { outgoing }),
     // With no key here, the host app may have one of its own.
-    owns: (path) => OWN_PATH.test(localPath(path)) && (signer !== undefined || !path.endsWith("/jwks.json")),
+    owns: (path) => OWN_PATH.test(localPath(path)) && (publicKeys !== undefined || !path.endsWith(JWKS_PATH)),
   };
 }

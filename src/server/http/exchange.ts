@@ -1,16 +1,17 @@
 /** What the two HTTP bindings share. */
+
+import type { X509Certificate } from "node:crypto";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import { essence } from "../../protocol/media-types.ts";
-import type { Authenticator } from "../auth.ts";
+import { Unauthenticated } from "../auth/authenticator.ts";
 import type { Address } from "../directory.ts";
 import type { Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
 
 export interface HttpContext {
   service: Service;
-  authenticator: Authenticator;
   settings: Settings;
 }
 
@@ -18,6 +19,8 @@ export interface Exchange {
   request: Request;
   url: URL;
   address: Address;
+  headers: Headers;
+  certificate?: X509Certificate;
 }
 
 /** A response as plain data. Making a `Response` is dear on Node, and most need never become one. */
@@ -59,7 +62,7 @@ export async function readJson(request: Request, limits: Limits): Promise<unknow
   }
 }
 
-async function readBytes(request: Request, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
+export async function readBytes(request: Request, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
   const check = (length: number): void => {
     if (length <= limits.requestBytes) return;
     const message = `The request is over ${describeLimit(limits, "requestBytes")}. Send large files as url parts.`;
@@ -93,7 +96,12 @@ export function toResponse({ body, status, headers }: Reply): Response {
   return new Response(body, { status, headers });
 }
 
-export function errorHeaders({ code, retryAfter }: A2AError): Record<string, string> {
-  if (code === "UNAUTHENTICATED") return { "www-authenticate": "Bearer" };
+export function errorHeaders(error: A2AError): Record<string, string> {
+  const { code, retryAfter, metadata } = error;
+  if (code === "UNAUTHENTICATED")
+    return { "www-authenticate": error instanceof Unauthenticated ? error.challenge : "Bearer" };
+  if (code === "PERMISSION_DENIED" && /^[ !#-[\]-~]+$/.test(metadata.scope ?? "")) {
+    return { "www-authenticate": `Bearer error="insufficient_scope", scope="${metadata.scope}"` };
+  }
   return retryAfter === undefined ? {} : { "retry-after": String(Math.ceil(retryAfter / 1000)) };
 }

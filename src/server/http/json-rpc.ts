@@ -3,8 +3,13 @@ import type { AgentCard } from "../../protocol/card-types.ts";
 import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import { METHOD_NAMES, METHODS, type Method, type Version } from "../../protocol/methods.ts";
-import type { SendMessageResponse, Task } from "../../protocol/types.ts";
-import { encodeEvent, encodeTask, withV03Fields } from "../../protocol/v03/encode.ts";
+import type {
+  ListTaskPushNotificationConfigsResponse,
+  SendMessageResponse,
+  Task,
+  TaskPushNotificationConfig,
+} from "../../protocol/types.ts";
+import { encodeEvent, encodeTask, encodeTaskPushConfig, withV03Fields } from "../../protocol/v03/encode.ts";
 import { toJsonRpcError } from "../../protocol/wire-errors.ts";
 import {
   type Exchange,
@@ -26,7 +31,7 @@ const BY_NAME: Record<Version, ReadonlyMap<string | undefined, Method>> = {
 const NEEDS_ID = "id must be a string or a number, as every A2A method has a response";
 
 export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Reply> {
-  const { service, authenticator, settings } = context;
+  const { service, settings } = context;
   const { request, address } = exchange;
   let id: Id = null;
   let streamsV03 = false;
@@ -36,7 +41,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
       const error = new A2AError("INVALID_REQUEST", `JSON-RPC takes POST, not ${request.method}.`);
       return jsonResponse(failure(error), 405, { allow: "POST" });
     }
-    const caller = authenticator.identify(request.headers.get("authorization") ?? undefined);
+    const caller = await service.admit(exchange);
     const body = await readJson(request, settings.limits);
     if (isObject(body) && (typeof body.id === "string" || Number.isFinite(body.id))) id = body.id as Id;
     const { name, params } = readEnvelope(body, id);
@@ -107,7 +112,20 @@ function findExtensionsHeader(exchange: Exchange, version: Version): string {
   return version === "0.3" && serviceParameter(exchange, "X-A2A-Extensions") ? "X-A2A-Extensions" : "A2A-Extensions";
 }
 
-function toV03(method: Method, value: object): object {
-  if (method === "SendMessage") return encodeEvent(value as SendMessageResponse, true);
-  return method === "GetExtendedAgentCard" ? withV03Fields(value as AgentCard) : encodeTask(value as Task);
+function toV03(method: Method, value: object): object | null {
+  switch (method) {
+    case "SendMessage":
+      return encodeEvent(value as SendMessageResponse, true);
+    case "GetExtendedAgentCard":
+      return withV03Fields(value as AgentCard);
+    case "CreateTaskPushNotificationConfig":
+    case "GetTaskPushNotificationConfig":
+      return encodeTaskPushConfig(value as TaskPushNotificationConfig);
+    case "ListTaskPushNotificationConfigs":
+      return (value as ListTaskPushNotificationConfigsResponse).configs.map(encodeTaskPushConfig);
+    case "DeleteTaskPushNotificationConfig":
+      return null;
+    default:
+      return encodeTask(value as Task);
+  }
 }

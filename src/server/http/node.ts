@@ -1,12 +1,18 @@
 /** The app on `node:http`: as a handler for a server of the user's, and on a port of its own. */
+
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer as createSecureServer } from "node:https";
+import type { AddressInfo, Socket } from "node:net";
+import { type ParsedUrlQueryInput, stringify } from "node:querystring";
 import { getRequestListener } from "@hono/node-server";
 import { A2AError } from "../../protocol/errors.ts";
+import { essence } from "../../protocol/media-types.ts";
 import { within } from "../../runtime/timeout.ts";
 import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
+import type { Tls } from "../tls.ts";
 import type { App } from "./app.ts";
+import { rememberCertificate } from "./client-certificates.ts";
 import { toResponse } from "./exchange.ts";
 import { restFailure } from "./rest.ts";
 
@@ -26,18 +32,27 @@ export function nodeHandler(app: App): NodeHandler {
     if (next && !app.owns(request.url?.split("?", 1)[0] ?? "")) return next();
     // A body parser in front has drained the stream. The adapter reads `rawBody` in its place.
     if (request.readableEnded && "body" in request && !("rawBody" in request)) {
-      const { body = "" } = request;
-      const rawBody = Buffer.isBuffer(body)
-        ? body
-        : Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
-      Object.assign(request, { rawBody });
+      Object.assign(request, { rawBody: bytesOf(request.body, request.headers["content-type"]) });
     }
     void listener(request, response);
   };
 }
 
-export async function listenHttp(handler: NodeHandler, host: string, port: number): Promise<Listener> {
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, handler);
+function bytesOf(body: unknown = "", type = ""): Buffer {
+  if (Buffer.isBuffer(body)) return body;
+  if (typeof body === "string") return Buffer.from(body);
+  const isForm = essence(type) === "application/x-www-form-urlencoded";
+  return Buffer.from(isForm ? stringify(body as ParsedUrlQueryInput) : JSON.stringify(body));
+}
+
+export async function listenHttp(handler: NodeHandler, host: string, port: number, tls?: Tls): Promise<Listener> {
+  const options = { keepAliveTimeout: KEEP_ALIVE };
+  const server = tls
+    ? createSecureServer({ ...options, ...tls }, handler).prependListener("secureConnection", rememberCertificate)
+    : createServer(options, handler);
+  // `closeAllConnections` does not know of those that are still in their handshake.
+  const sockets = new Set<Socket>();
+  if (tls) server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error: unknown) => {
     throw cannotListen(host, port, "--port", error);
   });
@@ -50,6 +65,7 @@ export async function listenHttp(handler: NodeHandler, host: string, port: numbe
       await within(LAST_RESPONSES, closed);
       clearInterval(sweep);
       server.closeAllConnections();
+      for (const socket of sockets) socket.destroy();
       await closed;
     },
   };

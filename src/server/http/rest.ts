@@ -25,11 +25,11 @@ const ROUTES = ["", "/{tenant}"].flatMap((start) =>
 
 /** `path` is what follows `/rest`, still percent-encoded. */
 export async function handleRest(context: HttpContext, exchange: Exchange, path: string): Promise<Reply> {
-  const { service, authenticator, settings } = context;
+  const { service, settings } = context;
   const { request, url, address } = exchange;
   const headers: Record<string, string> = { "content-type": responseType(request.headers.get("accept") ?? "") };
   try {
-    const caller = authenticator.identify(request.headers.get("authorization") ?? undefined);
+    const caller = await service.admit(exchange);
     const version = service.negotiate("HTTP+JSON", serviceParameter(exchange, "A2A-Version"));
     const found = findRoute(request.method, path);
     if ("allowed" in found) {

@@ -11,6 +11,9 @@ export function step(what: string, work: (attempt: Attempt) => unknown, given: u
   const { options } = option.parse(callSchema, { work, options: given }, what);
   return async (operation): Promise<Json | undefined> => {
     const value = await withRetries(operation, options, work);
-    return toRecordable(value, `The result of ${operation.label}`, operation.run.env.limits, "stepResultBytes");
+    const { run, label } = operation;
+    const result = toRecordable(value, `The result of ${label}`, run.env.limits, "stepResultBytes");
+    run.outlet.checkResult(result, label);
+    return result;
   };
 }

@@ -1,0 +1,103 @@
+/** Callers by an access token of the operator's provider. */
+import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { A2AError, unavailable } from "../../protocol/errors.ts";
+import { compact, isObject, quote } from "../../protocol/json.ts";
+import { type Caller, DEFAULT_TENANT } from "../../store/records.ts";
+import { describeError, type Logger } from "../../telemetry/log.ts";
+import { discoveryUrl } from "./schemes.ts";
+import { isSecureUrl, type OAuthSettings } from "./settings.ts";
+
+const TIMEOUT = 5000;
+/** The provider is asked no more often than this, whatever callers send and however it fails. */
+const COOLDOWN = 1000;
+const CACHE_AGE = 10 * 60_000;
+const CLOCK_TOLERANCE_SECONDS = 5;
+
+export class JwtVerifier {
+  readonly #settings: OAuthSettings;
+  readonly #log: Logger;
+  #keys: Promise<ReturnType<typeof createRemoteJWKSet>> | undefined;
+  #failedAt = -Infinity;
+
+  constructor(settings: OAuthSettings, log: Logger) {
+    this.#settings = settings;
+    this.#log = log;
+  }
+
+  /** Resolves to the caller, or to what is wrong with the token. */
+  async verify(token: string): Promise<Caller | string> {
+    const { issuer, audience } = this.#settings;
+    try {
+      const checks = { issuer, audience, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+      return this.#callerOf((await jwtVerify(token, this.#key, checks)).payload);
+    } catch (error) {
+      if (error instanceof A2AError) throw error;
+      if (error instanceof errors.JWTExpired) return "has expired";
+      if (!(error instanceof errors.JWTClaimValidationFailed)) return "is not valid";
+      if (error.claim === "aud") return `is not for the audience ${quote(audience)}`;
+      return error.claim === "iss" ? `is not from ${issuer}` : `has no valid ${quote(error.claim)} claim`;
+    }
+  }
+
+  /** A token's own faults are jose's to report. Any other failure is the provider's, and no reason to sign in again. */
+  readonly #key: JWTVerifyGetKey = async (header, token) => {
+    const unreachable = (): A2AError => unavailable("The server cannot get its identity provider's keys.");
+    const cooling = performance.now() - this.#failedAt < COOLDOWN;
+    try {
+      if (!cooling) this.#keys ??= this.#locate();
+      const keys = await this.#keys;
+      const known = (): boolean => keys?.jwks()?.keys.some(({ kid }) => kid === header.kid) === true;
+      if (!keys || (cooling && !(keys.fresh && known()))) throw unreachable();
+      return await keys(header, token);
+    } catch (error) {
+      const own = [A2AError, errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
+      if (own.some((kind) => error instanceof kind)) throw error;
+      if (performance.now() - this.#failedAt >= COOLDOWN) {
+        this.#log.error(
+          { issuer: this.#settings.issuer, error: describeError(error) },
+          "The provider's keys cannot be read",
+        );
+      }
+      this.#failedAt = performance.now();
+      throw unreachable();
+    }
+  };
+
+  async #locate(): Promise<ReturnType<typeof createRemoteJWKSet>> {
+    try {
+      const url = new URL(this.#settings.jwksUrl ?? (await discoverKeys(this.#settings.issuer)));
+      return createRemoteJWKSet(url, { timeoutDuration: TIMEOUT, cooldownDuration: COOLDOWN, cacheMaxAge: CACHE_AGE });
+    } catch (error) {
+      this.#keys = undefined;
+      throw error;
+    }
+  }
+
+  #callerOf(claims: JWTPayload): Caller | string {
+    const { tenantClaim } = this.#settings;
+    const owner = claims.sub ?? claims.client_id;
+    const tenant = tenantClaim === undefined ? DEFAULT_TENANT : claims[tenantClaim];
+    // RFC 8693 §4.1: with an actor, `sub` is the user whom it acts for.
+    const acts = claims.act !== undefined;
+    const subject = acts ? isObject(claims.act) && claims.act.sub : owner;
+    if (!isName(owner) || !isName(subject)) return "names no subject";
+    if (!isName(tenant)) return `has no ${quote(tenantClaim ?? "")} claim to name its tenant`;
+    const scopes = [claims.scope ?? claims.scp].flat().flatMap((list) => (isName(list) ? list.split(" ") : []));
+    return compact({ tenant, subject, scopes: scopes.filter(Boolean), onBehalfOf: acts ? owner : undefined });
+  }
+}
+
+function isName(value: unknown): value is string {
+  return typeof value === "string" && value !== "";
+}
+
+async function discoverKeys(issuer: string): Promise<string> {
+  const url = discoveryUrl(issuer);
+  const response = await fetch(url, { redirect: "error", signal: AbortSignal.timeout(TIMEOUT) });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}. If there is no discovery, set oauth.jwksUrl.`);
+  const { issuer: named, jwks_uri: keys } = (await response.json()) as Record<string, unknown>;
+  if (named !== issuer)
+    throw new Error(`${url} gives the issuer as ${JSON.stringify(named)}. Set oauth.issuer to that.`);
+  if (typeof keys !== "string" || !isSecureUrl(keys)) throw new Error(`${url} gives no https jwks_uri.`);
+  return keys;
+}

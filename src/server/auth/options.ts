@@ -1,0 +1,74 @@
+/** How a server is told who may call it. */
+import type { X509Certificate } from "node:crypto";
+import type { SecurityScheme } from "../../protocol/card-types.ts";
+import type { Caller } from "../../store/records.ts";
+
+/** What a caller has beside its name. By default that is the tenant "default", and no scopes. */
+export interface Grant {
+  tenant?: string;
+  scopes?: readonly string[];
+}
+
+/** A secret of at least 32 characters, or several while one replaces another. */
+type Secrets = string | readonly string[];
+
+/** By the name of their caller. */
+export type CallerSecrets = Readonly<Record<string, Secrets | (Grant & { secret: Secrets })>>;
+
+/** Accepts the JWTs of one OAuth 2.0 or OpenID Connect provider. */
+export interface OAuthOptions {
+  /** `OAUTH_ISSUER`. Exactly as in the tokens' `iss`. */
+  issuer?: string;
+  /** `OAUTH_AUDIENCE`. What the tokens' `aud` must name. */
+  audience?: string;
+  /** Those that every token must have. */
+  scopes?: readonly string[];
+  /** `OAUTH_TENANT_CLAIM`. The claim that holds the caller's tenant. Without it there is one tenant. */
+  tenantClaim?: string;
+  /** `OAUTH_JWKS_URL`. For a provider with no OpenID discovery. */
+  jwksUrl?: string;
+  /** Each puts OAuth flows in the card, for clients that do not read OpenID discovery. */
+  tokenUrl?: string;
+  authorizationUrl?: string;
+  deviceAuthorizationUrl?: string;
+}
+
+/** Each is the path of a PEM file, or the PEM itself. */
+export interface TlsOptions {
+  /** `TLS_CERT_FILE`. With its intermediates. */
+  cert?: string;
+  /** `TLS_KEY_FILE`. */
+  key?: string;
+  /** `TLS_CLIENT_CA_FILE`. A client with a certificate from this authority is a caller, named by its URI or its CN. */
+  clientCa?: string;
+  /** By that name. */
+  clients?: Readonly<Record<string, Grant>>;
+}
+
+export interface AuthRequest {
+  /** On gRPC, its metadata. */
+  headers: Headers;
+  /** The client's, if `tls.clientCa` vouches for it. */
+  certificate?: X509Certificate;
+}
+
+export type Identity = Grant & Pick<Caller, "subject" | "onBehalfOf">;
+
+/** Returns who is calling, or nothing to refuse the request. */
+export type Authenticate = (request: AuthRequest) => Identity | undefined | Promise<Identity | undefined>;
+
+export interface AuthOptions {
+  /** `A2A_TOKEN` and `ERRAND_TOKENS`. Bearer tokens. */
+  tokens?: CallerSecrets;
+  /** `ERRAND_API_KEYS`. Sent in the header `X-API-Key`. */
+  apiKeys?: CallerSecrets;
+  oauth?: OAuthOptions;
+  /** For HTTP and gRPC. */
+  tls?: TlsOptions;
+  /** Asked about every request that no token or key has identified. With it, a certificate alone identifies nobody. */
+  authenticate?: Authenticate;
+  /** What the card says of `authenticate`. Default: a bearer token. */
+  securityScheme?: SecurityScheme;
+  /** Lets a server with no auth listen off loopback, and show its extended card. */
+  allowAnonymous?: boolean;
+}

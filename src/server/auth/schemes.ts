@@ -1,0 +1,55 @@
+/** What a card says of auth. It comes from the settings that the server checks requests by. */
+import type { AgentCard, SecurityRequirement, SecurityScheme } from "../../protocol/card-types.ts";
+import type { JsonObject } from "../../protocol/json.ts";
+import type { AuthSettings, OAuthSettings } from "./settings.ts";
+
+export const API_KEY_HEADER = "X-API-Key";
+
+export function discoveryUrl(issuer: string): string {
+  return `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+}
+
+export function hasAuth(settings: AuthSettings): boolean {
+  return Object.keys(securitySchemes(settings, [])).length > 0;
+}
+
+/** Any one of them will do. `skillScopes` are those of the card's skills. */
+export function securitySchemes(
+  { tokens = {}, apiKeys = {}, oauth, tls, authenticate, securityScheme }: AuthSettings,
+  skillScopes: readonly string[],
+): NonNullable<AgentCard["securitySchemes"]> {
+  const schemes: Record<string, SecurityScheme> = oauth ? oauthSchemes(oauth, skillScopes) : {};
+  const onlyJwts = oauth && Object.keys(schemes).length === 0;
+  if (Object.keys(tokens).length > 0 || onlyJwts || (authenticate && !securityScheme)) {
+    schemes.bearer = { httpAuthSecurityScheme: { scheme: "Bearer" } };
+  }
+  if (Object.keys(apiKeys).length > 0) {
+    schemes.apiKey = { apiKeySecurityScheme: { location: "header", name: API_KEY_HEADER } };
+  }
+  if (authenticate && securityScheme) schemes.custom = securityScheme;
+  if (tls?.clientCa && !authenticate) schemes.mtls = { mtlsSecurityScheme: {} };
+  return schemes;
+}
+
+export function securityRequirements(settings: AuthSettings, scopes: readonly string[]): SecurityRequirement[] {
+  return Object.entries(securitySchemes(settings, [])).map(([name, scheme]) => {
+    const isOAuth = name !== "custom" && (scheme.oauth2SecurityScheme || scheme.openIdConnectSecurityScheme);
+    return { schemes: { [name]: { list: [...new Set([...((isOAuth && settings.oauth?.scopes) || []), ...scopes])] } } };
+  });
+}
+
+/** A scheme of 1.0 has room for one flow. */
+function oauthSchemes(oauth: OAuthSettings, skillScopes: readonly string[]): Record<string, SecurityScheme> {
+  const { issuer, jwksUrl, tokenUrl, authorizationUrl, deviceAuthorizationUrl } = oauth;
+  const schemes: Record<string, SecurityScheme> = {};
+  if (!jwksUrl) schemes.oidc = { openIdConnectSecurityScheme: { openIdConnectUrl: discoveryUrl(issuer) } };
+  if (!tokenUrl) return schemes;
+  const scopes = Object.fromEntries([...(oauth.scopes ?? []), ...skillScopes].map((scope) => [scope, scope]));
+  const add = (flow: string, details: JsonObject): void => {
+    schemes[flow] = { oauth2SecurityScheme: { flows: { [flow]: { ...details, tokenUrl, scopes } } } };
+  };
+  add("clientCredentials", {});
+  if (authorizationUrl) add("authorizationCode", { authorizationUrl, pkceRequired: true });
+  if (deviceAuthorizationUrl) add("deviceCode", { deviceAuthorizationUrl });
+  return schemes;
+}

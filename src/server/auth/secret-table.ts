@@ -1,0 +1,35 @@
+import { hash } from "node:crypto";
+import { ErrandError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import type { Caller } from "../../store/records.ts";
+import type { Holders } from "./settings.ts";
+
+/** Callers by their token or key. It keeps digests, so that the time of a lookup says nothing about a secret. */
+export class SecretTable {
+  readonly #callers = new Map<string, Caller>();
+
+  constructor(noun: string, holders: Holders = {}) {
+    for (const [subject, { secret, tenant, scopes }] of Object.entries(holders)) {
+      for (const one of secret) {
+        const other = this.find(one)?.subject ?? subject;
+        if (other !== subject) {
+          const message = `The callers ${quote(other)} and ${quote(subject)} have the same ${noun}. Give each its own.`;
+          throw new ErrandError("INVALID_OPTIONS", message);
+        }
+        this.#callers.set(digest(one), { tenant, subject, scopes });
+      }
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.#callers.size === 0;
+  }
+
+  find(secret: string | undefined): Caller | undefined {
+    return secret === undefined ? undefined : this.#callers.get(digest(secret));
+  }
+}
+
+function digest(secret: string): string {
+  return hash("sha256", secret, "base64");
+}

@@ -1,0 +1,32 @@
+/** TLS on the gRPC port, and what a call shows of who makes it. */
+import { X509Certificate } from "node:crypto";
+import { ServerCredentials, type ServerUnaryCall } from "@grpc/grpc-js";
+import type { AuthRequest } from "../auth/options.ts";
+import type { Tls } from "../tls.ts";
+
+/** `createSsl` can demand a client's certificate or ignore it, but not take one that is offered. */
+class TlsCredentials extends ServerCredentials {
+  constructor({ requestCert, rejectUnauthorized, ...context }: Tls) {
+    super({ requestCert, rejectUnauthorized }, context);
+  }
+
+  _equals(other: ServerCredentials): boolean {
+    return other === this;
+  }
+}
+
+export function serverCredentials(tls: Tls | undefined): ServerCredentials {
+  return tls ? new TlsCredentials(tls) : ServerCredentials.createInsecure();
+}
+
+export function credentialsOf(
+  call: Pick<ServerUnaryCall<unknown, unknown>, "metadata" | "getAuthContext">,
+): AuthRequest {
+  const headers = new Headers();
+  for (const [name, values] of Object.entries(call.metadata.toJSON())) {
+    for (const value of values) if (typeof value === "string") headers.append(name, value);
+  }
+  // The library gives only a certificate that it has verified.
+  const raw = call.getAuthContext().sslPeerCertificate?.raw;
+  return { headers, certificate: raw && new X509Certificate(raw) };
+}

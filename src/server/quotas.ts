@@ -1,0 +1,90 @@
+/** How much of the server one caller may take. */
+import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
+import type { z } from "zod";
+import { type Duration, formatDuration } from "../protocol/duration.ts";
+import { A2AError } from "../protocol/errors.ts";
+import * as option from "../protocol/options.ts";
+import type { EventStream } from "../runtime/reader.ts";
+import { type Caller, principalOf } from "../store/records.ts";
+
+/** Each is for one caller, and is off unless it is set. */
+export interface QuotaOptions {
+  /** How many requests in each `per`. */
+  requests?: number;
+  /** Default 1 minute. */
+  per?: Duration;
+  /** How many streams may be open at once. */
+  streams?: number;
+  /** How many tasks may be unfinished at once, with each agent. */
+  tasks?: number;
+}
+
+export const quotasSchema = option.object({
+  requests: option.count(1).optional(),
+  per: option.duration.refine((ms) => ms >= 1000 && ms <= 86_400_000, "must be from a second to a day").default(60_000),
+  streams: option.count(1).optional(),
+  tasks: option.count(1).optional(),
+});
+
+export type QuotaSettings = z.output<typeof quotasSchema>;
+
+function keyOf(caller: Caller): string {
+  return JSON.stringify([caller.tenant, principalOf(caller)]);
+}
+
+/** Requests and streams, which each process counts for itself. Tasks are the store's to count. */
+export class Quotas {
+  readonly #settings: QuotaSettings;
+  readonly #requests: RateLimiterMemory | undefined;
+  readonly #streams = new Map<string, number>();
+
+  constructor(settings: QuotaSettings) {
+    const { requests, per } = settings;
+    this.#settings = settings;
+    this.#requests = requests ? new RateLimiterMemory({ points: requests, duration: per / 1000 }) : undefined;
+  }
+
+  async countRequest(caller: Caller): Promise<void> {
+    await this.#requests?.consume(keyOf(caller)).catch((refusal: unknown) => {
+      if (!(refusal instanceof RateLimiterRes)) throw refusal;
+      const { requests, per } = this.#settings;
+      const message = `You are over the limit of ${requests} requests in ${formatDuration(per)} (quotas.requests). Wait, and send it again.`;
+      throw new A2AError("RATE_LIMITED", message, { retryAfter: Math.max(refusal.msBeforeNext, 1) });
+    });
+  }
+
+  /** Counts the stream from before it is opened, so that a refused send starts no task, until it ends or its caller goes. */
+  async countStream(caller: Caller, gone: () => AbortSignal, open: () => Promise<EventStream>): Promise<EventStream> {
+    const { streams: most } = this.#settings;
+    if (most === undefined) return open();
+    const key = keyOf(caller);
+    if ((this.#streams.get(key) ?? 0) >= most) {
+      const message = `You have ${most} open streams, which is the limit (quotas.streams). Close one, or poll.`;
+      throw new A2AError("RATE_LIMITED", message, { retryAfter: 1000 });
+    }
+    this.#add(key, 1);
+    let counted = true;
+    const release = (): void => {
+      if (counted) this.#add(key, -1);
+      counted = false;
+    };
+    const failed = (error: unknown): never => {
+      release();
+      throw error;
+    };
+    gone().addEventListener("abort", release);
+    if (gone().aborted) release();
+    const stream = await open().catch(failed);
+    return async () => {
+      const page = await stream().catch(failed);
+      if (page.at(-1)?.final !== false) release();
+      return page;
+    };
+  }
+
+  #add(key: string, change: number): void {
+    const open = (this.#streams.get(key) ?? 0) + change;
+    if (open > 0) this.#streams.set(key, open);
+    else this.#streams.delete(key);
+  }
+}

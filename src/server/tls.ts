@@ -1,0 +1,34 @@
+/** The server's certificate, and those of its clients. */
+import { X509Certificate } from "node:crypto";
+import { createSecureContext } from "node:tls";
+import { readPem } from "../net/pem.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import type { TlsSettings } from "./auth/settings.ts";
+
+/** Options for a TLS server. */
+export interface Tls {
+  cert: string;
+  key: string;
+  ca?: string;
+  requestCert: boolean;
+  /** The card is public, and a caller may have a token instead. So it is a request that is refused, not a handshake. */
+  rejectUnauthorized: false;
+}
+
+export async function loadTls(settings: TlsSettings): Promise<Tls> {
+  const cert = await readPem(settings.cert, "CERTIFICATE", "The TLS certificate");
+  const key = await readPem(settings.key, "PRIVATE KEY", "The TLS key");
+  const ca = settings.clientCa && (await readPem(settings.clientCa, "CERTIFICATE", "The clients' authority"));
+  try {
+    createSecureContext({ cert, key, ca });
+    if (ca) new X509Certificate(ca);
+  } catch (error) {
+    const { reason, message } = error as Error & { reason?: string };
+    const fix = "Give the server's own certificate first, and its key with no passphrase.";
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      `The TLS certificate and key cannot be used: ${reason ?? message}. ${fix}`,
+    );
+  }
+  return { cert, key, ca, requestCert: ca !== undefined, rejectUnauthorized: false };
+}
