@@ -6,6 +6,7 @@ export type {
   AgentInterface,
   AgentProvider,
   AgentSkill,
+  SecurityScheme,
 } from "./protocol/card-types.ts";
 export type { Content, Contents, Input, PartInit } from "./protocol/content.ts";
 export type { Duration } from "./protocol/duration.ts";
@@ -20,11 +21,16 @@ export type {
   StreamResponse,
   Task,
   TaskArtifactUpdateEvent,
+  TaskPushNotificationConfig,
   TaskState,
   TaskStatus,
   TaskStatusUpdateEvent,
 } from "./protocol/types.ts";
+export type { PushOptions } from "./push/settings.ts";
+export type { AccessRequest, Authorize } from "./runtime/access.ts";
 export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
+export type { DeadLetter } from "./runtime/push-configs.ts";
+export type { Scan, ScanContext } from "./runtime/scan.ts";
 export type {
   Approval,
   ArtifactFactory,
@@ -33,6 +39,8 @@ export type {
   AskOptions,
   Attempt,
   ConversationOptions,
+  Download,
+  DownloadOptions,
   EscalationOptions,
   QuestionOptions,
   RequestContext,
@@ -40,7 +48,9 @@ export type {
   StepOptions,
   TaskContext,
 } from "./runtime/task-context.ts";
+export type { Authenticate, AuthRequest, Identity, OAuthOptions, TlsOptions } from "./server/auth/options.ts";
 export type { ServeOptions } from "./server/options.ts";
+export type { QuotaOptions } from "./server/quotas.ts";
 export { type Server, serve } from "./server/serve.ts";
 export type { Caller } from "./store/records.ts";
 export type { Logger, LogLevel } from "./telemetry/log.ts";

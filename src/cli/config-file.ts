@@ -1,19 +1,42 @@
 import { dirname, resolve } from "node:path";
 import { readOptionFile } from "../net/documents.ts";
+import { isPem } from "../net/pem.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { isObject } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
+import { oauthSchema, tlsSchema } from "../server/auth/settings.ts";
 import type { ServeOptions } from "../server/options.ts";
 import { optionsSchema } from "../server/settings.ts";
 import { IN_MEMORY } from "../store/sqlite/database.ts";
 
-/** These two are about the program that calls `serve`, which here is the command. */
-const fileSchema = option.object(optionsSchema.omit({ listen: true, handleSignals: true }).shape);
+const fileSchema = option.object({
+  // These two are about the program that calls `serve`, which here is the command.
+  ...optionsSchema.omit({ listen: true, handleSignals: true }).shape,
+  // The environment may have the rest of these.
+  oauth: oauthSchema.partial().optional(),
+  tls: tlsSchema.partial().optional(),
+});
 
 /** The paths in it are taken from the file's own folder. */
 export async function readConfigFile(path: string): Promise<ServeOptions> {
-  const options = option.parse(fileSchema, (await readOptionFile(path)) ?? {}, `The configuration in ${path}`);
-  const { store, signingKey } = options;
-  if (store !== undefined && store !== IN_MEMORY && !store.includes("://"))
-    options.store = resolve(dirname(path), store);
-  if (typeof signingKey === "string") options.signingKey = resolve(dirname(path), signingKey);
+  const given = await (/\.[cm]?[jt]s$/i.test(path) ? readModule(path) : readOptionFile(path));
+  const options = option.parse(fileSchema, given ?? {}, `The configuration in ${path}`);
+  const near = (file: string): string => resolve(dirname(path), file);
+  const { store, signingKey, tls = {} } = options;
+  if (store !== undefined && store !== IN_MEMORY && !store.includes("://")) options.store = near(store);
+  if (typeof signingKey === "string") options.signingKey = near(signingKey);
+  for (const key of ["cert", "key", "clientCa"] as const) {
+    const value = tls[key];
+    if (value !== undefined && !isPem(value)) tls[key] = near(value);
+  }
   return options;
+}
+
+/** Only a module can hold functions, such as `authorize`. */
+async function readModule(path: string): Promise<unknown> {
+  const { loadModule } = await import("./user-modules.ts");
+  return loadModule(path, (exported) => {
+    if (isObject(exported) && isObject(exported.default)) return exported.default;
+    throw new ErrandError("CANNOT_LOAD", "It exports no settings. Add: export default { … }");
+  });
 }

@@ -5,6 +5,8 @@ import type { ServeOptions } from "../server/options.ts";
 import { banner } from "./banner.ts";
 import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
 
+const LOOPBACK = ["localhost", "127.0.0.0/8", "::1"];
+
 export function demoCommand(): Command {
   const command = new Command("demo").description("Serve two sample agents on this machine; they need no AI key");
   return addServerFlags(command)
@@ -15,13 +17,13 @@ export function demoCommand(): Command {
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
       const options = await serverOptions(flags);
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };
-      const usesDemoToken = Object.values(tokens).flat().includes(DEMO_TOKEN);
+      const usesDemoToken = JSON.stringify(tokens).includes(JSON.stringify(DEMO_TOKEN));
       if (usesDemoToken) checkLoopback(options);
       const { newDemoKey } = await import("../demo/signing-key.ts");
       // With no address of its own to sign, a server takes the card's from each request.
       const signs = options.signingKey === undefined && (options.publicUrl || !isWildcard(options.host ?? ""));
       const key = signs ? newDemoKey() : undefined;
-      const server = await serve(DEMO_AGENTS, { signingKey: key?.jwk, ...options, tokens });
+      const server = await serve(DEMO_AGENTS, { signingKey: key?.jwk, allowOutbound: LOOPBACK, ...options, tokens });
       // Only now, so that a second demo which cannot start leaves the first one's key alone.
       key?.publish();
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isLoopback, isWildcard } from "../net/addresses.ts";
-import { ALLOW_RULE_HINT, readAllowRule } from "../net/outbound/policy.ts";
+import { allowRules } from "../net/outbound/policy.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { flag, must, text } from "../protocol/fields.ts";
 import { compact, isObject } from "../protocol/json.ts";
@@ -68,7 +68,7 @@ export const optionsSchema = option
     authorize: option.callback as z.ZodType<Authorize>,
     quotas: quotasSchema,
     scan: option.callback as z.ZodType<Scan>,
-    allowOutbound: z.array(text.refine(readAllowRule, ALLOW_RULE_HINT), must("an array of hosts and ranges")),
+    allowOutbound: allowRules,
     strictOutbound: flag,
     push: pushSchema,
     encryptionKey: z.preprocess((keys) => [keys].flat(), z.array(passphrase).min(1, "must name a key")),

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
+import { OutboundGuard } from "../net/outbound/guard.ts";
+import { allowRules, OutboundPolicy } from "../net/outbound/policy.ts";
 import { type Content, toParts } from "../protocol/content.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { flag } from "../protocol/fields.ts";
@@ -15,6 +17,7 @@ import { taskNotFound } from "../runtime/ledger.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
 import { readTask } from "../runtime/reader.ts";
 import { Runtime } from "../runtime/runtime.ts";
+import type { Scan } from "../runtime/scan.ts";
 import { ANONYMOUS } from "../store/records.ts";
 import { IN_MEMORY } from "../store/sqlite/database.ts";
 import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
@@ -26,10 +29,18 @@ const optionsSchema = option.object({
   crashAfterEachOperation: flag.default(false),
   now: z.date("must be a Date").optional(),
   limits: option.limits.default(DEFAULT_LIMITS),
+  allowOutbound: allowRules.optional(),
+  scan: (option.callback as z.ZodType<Scan>).optional(),
 });
 
 export function testAgent(definition: AgentDefinition, options: TestOptions = {}): TestAgent {
-  const { crashAfterEachOperation, limits, now: start } = option.parse(optionsSchema, options, "The call of testAgent");
+  const {
+    crashAfterEachOperation,
+    limits,
+    now: start,
+    allowOutbound,
+    scan,
+  } = option.parse(optionsSchema, options, "The call of testAgent");
   const agent = prepareAgent(definition);
   let now = start?.getTime() ?? Date.now();
   const logs: TestAgent["logs"][number][] = [];
@@ -37,7 +48,18 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
   const log: Logger = { debug() {}, info() {}, warn: keep, error: keep };
   const store = new SqliteStore(IN_MEMORY, log);
   const scheduler = new VirtualScheduler(store, crashAfterEachOperation);
-  const runtime = new Runtime({ agents: [agent], store, scheduler, limits, log, now: () => now, linger: 0 });
+  const guard = new OutboundGuard(new OutboundPolicy(allowOutbound));
+  const runtime = new Runtime({
+    agents: [agent],
+    store,
+    scheduler,
+    limits,
+    log,
+    guard,
+    scan,
+    now: () => now,
+    linger: 0,
+  });
   void runtime.start();
 
   const atRest = async (id: string): Promise<Result> =>
@@ -52,14 +74,20 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     }
   };
 
-  const asOwner = async ({ id }: TaskRef): Promise<Call> => {
+  const asOwner = async ({ id }: TaskRef, other: SendOptions = {}): Promise<Call> => {
     const task = await store.task(id);
     if (!task) throw taskNotFound(id);
-    return { agent, caller: task.caller, extensions: (definition.extensions ?? []).map(({ uri }) => uri) };
+    const { caller: subject = task.caller.subject } = other;
+    const { scopes = subject === task.caller.subject ? task.caller.scopes : [] } = other;
+    return {
+      agent,
+      caller: { ...task.caller, subject, scopes },
+      extensions: (definition.extensions ?? []).map(({ uri }) => uri),
+    };
   };
 
   const deliver = async (call: Call, content: Content, given: SendOptions & { taskId?: string }): Promise<Result> => {
-    const { skill, metadata, caller: _, ...fields } = given;
+    const { skill, metadata, caller: _, scopes: __, ...fields } = given;
     const message = {
       ...fields,
       messageId: fields.messageId ?? randomUUID(),
@@ -73,7 +101,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
   };
 
   const begin = (content: Content, given: SendOptions = {}): Promise<Result> => {
-    const caller = { ...ANONYMOUS, subject: given.caller ?? ANONYMOUS.subject };
+    const caller = { ...ANONYMOUS, subject: given.caller ?? ANONYMOUS.subject, scopes: given.scopes ?? [] };
     return deliver({ agent, caller, extensions: given.extensions ?? [] }, content, given);
   };
 
@@ -84,8 +112,12 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       return result.task ? atRest(result.id) : result;
     },
     async answer(task, content, given) {
-      await deliver(await asOwner(task), content, { ...given, taskId: task.id });
+      await deliver(await asOwner(task, given), content, { ...given, taskId: task.id });
       return atRest(task.id);
+    },
+    async provideCredential({ id }, credential) {
+      await runtime.credentials.provide(id, credential, {});
+      return atRest(id);
     },
     cancel: async (task, reason) =>
       resultOfTask(await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } })),
@@ -122,6 +154,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     logs,
     async close() {
       await runtime.drain(0);
+      await guard.close();
       await store.close();
     },
   };

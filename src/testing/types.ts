@@ -4,6 +4,7 @@ import type { JsonObject } from "../protocol/json.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Result } from "../protocol/result.ts";
 import type { StreamResponse } from "../protocol/types.ts";
+import type { Scan } from "../runtime/scan.ts";
 
 export interface TestOptions {
   /** Crashes the task after every recorded operation and replays it, which shows up work done outside a step. */
@@ -11,11 +12,15 @@ export interface TestOptions {
   /** Where the virtual clock starts. Default: the real time. */
   now?: Date;
   limits?: Partial<Limits>;
+  /** As for `serve`. */
+  allowOutbound?: readonly string[];
+  scan?: Scan;
 }
 
 export interface SendOptions {
   /** The caller's subject. Default "anonymous". */
   caller?: string;
+  scopes?: string[];
   /** Sent as `metadata.skillId`. */
   skill?: string;
   contextId?: string;
@@ -33,8 +38,14 @@ export interface TestAgent {
   send(content: Content, options?: SendOptions): Promise<Result>;
   /** Resolves as soon as the task is stored, so that a test can act while a step runs. */
   start(content: Content, options?: SendOptions): Promise<Result>;
-  /** Answers the task's question, and resolves like `send`. */
-  answer(task: TaskRef, content: Content, options?: Pick<SendOptions, "messageId" | "metadata">): Promise<Result>;
+  /** Answers the task's question, by default as its own caller, and resolves like `send`. */
+  answer(
+    task: TaskRef,
+    content: Content,
+    options?: Pick<SendOptions, "caller" | "scopes" | "messageId" | "metadata">,
+  ): Promise<Result>;
+  /** Gives the task the credential that it waits for, and resolves like `send`. */
+  provideCredential(task: TaskRef, credential: string): Promise<Result>;
   cancel(task: TaskRef, reason?: string): Promise<Result>;
   /** The task once it has ended or can only wait. */
   get(task: TaskRef): Promise<Result>;

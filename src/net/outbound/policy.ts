@@ -1,5 +1,8 @@
 /** Where a URL that a caller gave us may lead. Nothing here does I/O. */
+
 import ipaddr from "ipaddr.js";
+import { z } from "zod";
+import { must, text } from "../../protocol/fields.ts";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 type Range = [Address, number];
@@ -11,11 +14,10 @@ const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
 const AZURE_PLATFORM = "168.63.129.16";
 const LOOPBACK = ["127.0.0.1", "::1"];
 
-export const ALLOW_RULE_HINT =
-  "must be a host, *.domain, an address or a range such as 10.0.0.0/8, with no scheme or port";
+const ALLOW_RULE_HINT = "must be a host, *.domain, an address or a range such as 10.0.0.0/8, with no scheme or port";
 
 /** A range, or a host name in the form that a URL gives it. `undefined` for text that is neither. */
-export function readAllowRule(given: string): Range | string | undefined {
+function readAllowRule(given: string): Range | string | undefined {
   const text = given.trim().replace(/^\[(.*)\]$/, "$1");
   if (/^[\da-f:]+(\.\d+){0,3}(\/\d+)?$/i.test(text) && /^[\d./]+$|:/.test(text)) {
     const [address = "", bits] = text.split("/");
@@ -92,3 +94,5 @@ export class OutboundPolicy {
     return this.#names.some((name) => (name.startsWith("*.") ? host.endsWith(name.slice(1)) : host === name));
   }
 }
+
+export const allowRules = z.array(text.refine(readAllowRule, ALLOW_RULE_HINT), must("an array of hosts and ranges"));
