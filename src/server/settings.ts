@@ -98,13 +98,12 @@ export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, W
 
 /** A later one wins. `oauth` and `tls` are merged, or a variable with one of their fields would drop the checks in the rest. */
 export function mergeOptions(...layers: ServeOptions[]): ServeOptions {
-  return layers.reduce((below, above) => {
-    const merged = { ...below, ...compact(above) };
-    for (const key of ["oauth", "tls"] as const) {
-      if (isObject(below[key]) && isObject(above[key])) merged[key] = { ...below[key], ...compact(above[key]) };
-    }
-    return merged;
-  });
+  const merged: ServeOptions = Object.assign({}, ...layers.map((layer) => compact(layer)));
+  for (const key of ["oauth", "tls"] as const) {
+    const groups = layers.map((layer) => layer[key]).filter(isObject);
+    if (isObject(merged[key])) merged[key] = Object.assign({}, ...groups.map((group) => compact(group)));
+  }
+  return merged;
 }
 
 /** Checks the options, and fills in what they leave out from the environment and then from the defaults. */
