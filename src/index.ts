@@ -26,6 +26,8 @@ export type {
   TaskStatus,
   TaskStatusUpdateEvent,
 } from "./protocol/types.ts";
+export type { PushNotification, PushReceiverOptions } from "./push/receiver/options.ts";
+export { createPushReceiver, type PushReceiver } from "./push/receiver/receiver.ts";
 export type { PushOptions } from "./push/settings.ts";
 export type { AccessRequest, Authorize } from "./runtime/access.ts";
 export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";

@@ -19,6 +19,7 @@ test.each([
       "Rejected",
       "TimeoutError",
       "connect",
+      "createPushReceiver",
       "defineAgent",
       "serve",
     ],

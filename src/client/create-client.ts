@@ -107,6 +107,7 @@ export function createClient(
   }
 
   const link: FollowLink = {
+    card,
     channel,
     streams: card.capabilities.streaming === true,
     repeatsSends,

@@ -93,7 +93,7 @@ export interface FollowOptions extends CallOptions {
   untilEnd?: boolean;
   /** Polls, even though the agent streams. */
   poll?: boolean;
-  /** Has the agent notify this receiver, and holds no connection open meanwhile. */
+  /** Has the agent notify this receiver, and keeps no request open meanwhile. */
   push?: PushSource;
 }
 

@@ -126,3 +126,4 @@ export const sendSchema = option.object({
 });
 
 export type FollowSettings = z.output<typeof followSchema>;
+export type SendSettings = z.output<typeof sendSchema>;

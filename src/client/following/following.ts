@@ -1,4 +1,5 @@
 import { v4 as randomId } from "uuid";
+import type { AgentCard } from "../../protocol/card-types.ts";
 import { readParts, toParts } from "../../protocol/content.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
@@ -7,8 +8,9 @@ import { type Result, resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
 import { backoff } from "../retry.ts";
-import type { FollowSettings } from "../settings.ts";
+import type { FollowSettings, SendSettings } from "../settings.ts";
 import { Limit, sleep, unlessAborted } from "../timing.ts";
+import { Doorbell } from "./doorbell.ts";
 import { sameStatus } from "./reconcile.ts";
 import { type Link, Tracker } from "./tracker.ts";
 import { View } from "./view.ts";
@@ -33,6 +35,7 @@ export interface Following extends AsyncIterable<StreamResponse> {
 }
 
 export interface FollowLink extends Link {
+  card: AgentCard;
   closed: AbortSignal;
   cancelTask(id: string, reason: string | undefined): Promise<Task>;
 }
@@ -44,7 +47,7 @@ const STOPPED = new ErrandError("STOPPED", "Following was stopped before there w
 
 export class Follower implements Following {
   readonly #link: FollowLink;
-  readonly #settings: FollowSettings;
+  readonly #settings: SendSettings;
   readonly #view: View;
   readonly #events: Events;
   readonly #stop = new AbortController();
@@ -55,7 +58,7 @@ export class Follower implements Following {
   #first: Promise<unknown> | undefined;
 
   /** Starts from a message to send, or from a task's id. */
-  constructor(link: FollowLink, start: SendMessageRequest | string, settings: FollowSettings) {
+  constructor(link: FollowLink, start: SendMessageRequest | string, settings: SendSettings) {
     this.#link = link;
     this.#settings = settings;
     this.#view = new View(typeof start === "string" ? start : start.message.taskId);
@@ -110,15 +113,19 @@ export class Follower implements Following {
   }
 
   async *#run(request: SendMessageRequest | undefined): Events {
-    const { signal, timeout, onTask, poll } = this.#settings;
+    const { signal, timeout, onTask, poll, push } = this.#settings;
     const limit = new Limit(signal, this.#stop.signal, this.#link.closed).expireIn(timeout, (after) => {
       const fate = this.taskId === undefined ? "The message may have arrived." : `The task ${this.taskId} goes on.`;
       return new TimeoutError(`There was no result within ${after}. ${fate}`);
     });
-    const tracker = new Tracker(this.#view, { ...this.#link, streams: this.#link.streams && !poll }, limit.signal);
+    const streams = this.#link.streams && !poll && !push;
     try {
       limit.signal.throwIfAborted();
+      const doorbell = push && new Doorbell(push, this.#link.card, this.#settings, limit.signal);
+      const tracker = new Tracker(this.#view, { ...this.#link, streams, doorbell }, limit.signal);
       for await (const event of this.#converse(tracker, request, limit.signal)) {
+        if (event.task) doorbell?.expect(event.task.id);
+        else if (this.taskId === undefined) doorbell?.close();
         if (event.task)
           await unlessAborted(onTask?.({ id: event.task.id, contextId: event.task.contextId }), limit.signal);
         yield event;

@@ -4,6 +4,7 @@ import type { SendMessageRequest, StreamResponse, Task, TaskStatus } from "../..
 import type { Channel, Received } from "../channel.ts";
 import { backoff, inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "../retry.ts";
 import { sleep } from "../timing.ts";
+import type { Doorbell } from "./doorbell.ts";
 import { sameStatus } from "./reconcile.ts";
 import type { View } from "./view.ts";
 
@@ -16,6 +17,8 @@ export interface Link {
   repeatsSends: boolean;
   /** The agent itself recognises a repeat. */
   deduplicates?: boolean;
+  /** For following by push. */
+  doorbell?: Doorbell;
 }
 
 /** After this many subscriptions in a row that broke and brought nothing new, GetTask is tried as well. */
@@ -29,6 +32,7 @@ export class Tracker {
   readonly #channel: Channel;
   readonly #repeatsSends: boolean;
   readonly #deduplicates: boolean;
+  readonly #doorbell: Doorbell | undefined;
   readonly #signal: AbortSignal;
   readonly #retries: Retries;
   #streams: boolean;
@@ -43,12 +47,17 @@ export class Tracker {
   /** The response to a send ended with a Message. Some agents mean that as their last word, and never end the task. */
   #endedOnMessage = false;
 
-  constructor(view: View, { channel, streams, repeatsSends, deduplicates = false }: Link, signal: AbortSignal) {
+  constructor(
+    view: View,
+    { channel, streams, repeatsSends, deduplicates = false, doorbell }: Link,
+    signal: AbortSignal,
+  ) {
     this.#view = view;
     this.#channel = channel;
     this.#streams = streams;
     this.#repeatsSends = repeatsSends;
     this.#deduplicates = deduplicates;
+    this.#doorbell = doorbell;
     this.#signal = signal;
     this.#retries = new Retries(channel.settings, signal);
   }
@@ -74,7 +83,7 @@ export class Tracker {
       let acknowledged = false;
       try {
         let last: StreamResponse | undefined;
-        for await (const received of this.#openSend(request)) {
+        for await (const received of this.#openSend(this.#doorbell?.attachTo(request) ?? request)) {
           acknowledged = true;
           last = received.value;
           // In the answer's own response, an update that reads like the pause before it asks again.
@@ -125,6 +134,8 @@ export class Tracker {
         if (this.#streams) yield* this.#subscribe();
         // The stream was refused, or closed early. Either is what an agent does once the task has ended.
         if (!this.atRest) yield* this.#takeStored(await this.#fetchOnce());
+        // Nothing is pushed of what happened before that, so the task is read once more.
+        if (!this.atRest && (await this.#doorbell?.register(this.#channel, this.#id))) continue;
       } catch (error) {
         await this.#retries.after(error, this.#view.status !== undefined);
         continue;
@@ -132,9 +143,13 @@ export class Tracker {
       quiet = this.#progress > before ? 0 : quiet + 1;
       this.#endedOnMessage &&= quiet > 0;
       if (this.#endedOnMessage && quiet >= ROUNDS_AFTER_MESSAGE) break;
-      if (!this.atRest) await sleep(backoff(this.#channel.settings, quiet), this.#signal);
+      if (!this.atRest) await this.#pause(backoff(this.#channel.settings, quiet));
     }
     if (this.#unverified) yield* this.#verify();
+  }
+
+  #pause(ms: number): Promise<void> {
+    return this.#doorbell && !this.#endedOnMessage ? this.#doorbell.wait(ms) : sleep(ms, this.#signal);
   }
 
   async *#openSend(request: SendMessageRequest): AsyncGenerator<Received<StreamResponse>> {

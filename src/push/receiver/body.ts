@@ -1,0 +1,57 @@
+/** From a request's bytes to a 1.0 event. */
+import { describeViolations } from "../../protocol/errors.ts";
+import { violationsOf } from "../../protocol/fields.ts";
+import { findNonJson, isObject } from "../../protocol/json.ts";
+import { RESPONSES } from "../../protocol/responses.ts";
+import type { StreamResponse } from "../../protocol/types.ts";
+import { fromV03Result } from "../../protocol/v03/calls.ts";
+import type { Incoming } from "./http.ts";
+import { Refusal } from "./refusal.ts";
+
+const DEEPEST = 256;
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export async function readBody(request: Incoming, maxBytes: number): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  const check = (bytes: number): void => {
+    if (bytes > maxBytes) throw new Refusal("too-large", `The body is over ${maxBytes} bytes (maxBodyBytes).`);
+  };
+  check(Number(request.header("content-length")));
+  try {
+    for await (const chunk of request.body()) {
+      length += chunk.byteLength;
+      check(length);
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    if (cause instanceof Refusal) throw cause;
+    throw new Refusal("malformed", "The body was cut off, or had been read before the receiver got it.", { cause });
+  }
+  return Buffer.concat(chunks);
+}
+
+export function parseEvent(body: Uint8Array): StreamResponse {
+  const json = parseJson(body);
+  if (findNonJson(json, DEEPEST)?.description.startsWith("nests")) {
+    throw new Refusal("too-large", `The body nests deeper than ${DEEPEST} levels.`);
+  }
+  // 1.0 wraps its event in a field that names the kind, and 0.3 sends it bare.
+  const isBare = isObject(json) && ("kind" in json || "status" in json);
+  const checked = RESPONSES.SubscribeToTask.safeParse(isBare ? fromV03Result("SubscribeToTask", json) : json);
+  if (checked.success) return checked.data;
+  const violations = violationsOf(checked.error).map((found) => ({ ...found, field: found.field || "it" }));
+  throw new Refusal("malformed", `The body is not an A2A event: ${describeViolations(violations)}.`);
+}
+
+function parseJson(body: Uint8Array): unknown {
+  try {
+    return JSON.parse(utf8.decode(body));
+  } catch {
+    throw new Refusal("malformed", "The body is not JSON in UTF-8.");
+  }
+}
+
+export function taskIdOf({ task, statusUpdate, artifactUpdate, message }: StreamResponse): string | undefined {
+  return task?.id ?? (statusUpdate ?? artifactUpdate ?? message)?.taskId;
+}

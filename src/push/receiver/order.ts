@@ -1,0 +1,67 @@
+import { hash } from "node:crypto";
+import type { NotificationClaims } from "../../protocol/push.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { StreamResponse } from "../../protocol/types.ts";
+import { Refusal } from "./refusal.ts";
+
+const MOST_CONFIGS = 16;
+const MOST_DIGESTS = 8;
+
+export interface Delivery {
+  event: StreamResponse;
+  body: Uint8Array;
+  /** Absent if it is unsigned. */
+  claims?: NotificationClaims;
+}
+
+type Verdict = [repeated: boolean, late: boolean];
+
+/** How far one task's notifications have been handled. */
+export class Order {
+  ended = false;
+  /** By config, since each has a line of its own, and one may be ahead of another. */
+  readonly #seqs = new Map<string, number>();
+  /** All that an unsigned notification can be judged by. */
+  #digests: string[] = [];
+  #latest = -Infinity;
+
+  /** Throws unless the delivery is news. */
+  check(delivery: Delivery): void {
+    const [repeated, late] = delivery.claims ? this.#judgeSigned(delivery.claims) : this.#judgeUnsigned(delivery);
+    if (repeated) throw new Refusal("duplicate", "The notification has been handled before.");
+    if (late) throw new Refusal("out-of-order", "A later notification has been handled, so this one is dropped.");
+  }
+
+  record({ event, body, claims }: Delivery): void {
+    const { status } = event.task ?? event.statusUpdate ?? {};
+    this.ended ||= status !== undefined && isTerminal(status.state);
+    if (claims) {
+      this.#seqs.delete(claims.configId);
+      const [oldest = ""] = this.#seqs.set(claims.configId, claims.seq).keys();
+      if (this.#seqs.size > MOST_CONFIGS) this.#seqs.delete(oldest);
+    } else {
+      this.#digests = [...this.#digests, digestOf(body)].slice(-MOST_DIGESTS);
+      this.#latest = Date.parse(status?.timestamp ?? "") || this.#latest;
+    }
+  }
+
+  #judgeSigned({ configId, seq }: NotificationClaims): Verdict {
+    const last = this.#seqs.get(configId) ?? -1;
+    return [seq === last, seq < last];
+  }
+
+  #judgeUnsigned({ event, body }: Delivery): Verdict {
+    const { status } = event.task ?? event.statusUpdate ?? {};
+    // A status with no time may truly come round again, and two chunks in a row may be alike.
+    const comparable = status?.timestamp ? this.#digests : event.artifactUpdate?.append ? [] : this.#digests.slice(-1);
+    const repeated = comparable.includes(digestOf(body));
+    // A task's first end is news, even from a replica whose clock is behind.
+    if (status && isTerminal(status.state) && !this.ended) return [repeated, false];
+    const revives = this.ended && status !== undefined && !isTerminal(status.state);
+    return [repeated, revives || Date.parse(status?.timestamp ?? "") < this.#latest];
+  }
+}
+
+function digestOf(body: Uint8Array): string {
+  return hash("sha256", body, "base64");
+}

@@ -1,0 +1,110 @@
+import { hash } from "node:crypto";
+import {
+  createLocalJWKSet,
+  createRemoteJWKSet,
+  customFetch,
+  errors,
+  type JSONWebKeySet,
+  type JWTVerifyGetKey,
+  jwtVerify,
+} from "jose";
+import { z } from "zod";
+import { ALGORITHMS } from "../../card/signing/keys.ts";
+import { maskUrl } from "../../client/tap.ts";
+import { identifier } from "../../protocol/fields.ts";
+import { quote } from "../../protocol/json.ts";
+import { type NotificationClaims, SIGNATURE_LIFETIME_SECONDS, SIGNATURE_TYPE } from "../../protocol/push.ts";
+import { Refusal } from "./refusal.ts";
+import type { Trust } from "./settings.ts";
+
+const CLOCK_TOLERANCE_SECONDS = 60;
+/** The keys are asked for no more often than this, whatever arrives and however the issuer fails. */
+const COOLDOWN = 1000;
+/** The replay of an older signature is still not handled, for its `seq`. */
+const MOST_SIGNATURES = 10_000;
+
+const claimsSchema: z.ZodType<NotificationClaims> = z.object({
+  iss: z.string(),
+  aud: z.string(),
+  iat: z.number(),
+  exp: z.number(),
+  jti: identifier,
+  taskId: identifier,
+  configId: identifier,
+  seq: z.int().min(0),
+  request_body_sha256: z.string(),
+});
+
+/** Takes each signature once. */
+export class SignatureVerifier {
+  readonly #issuer: string;
+  readonly #audience: string;
+  readonly #keys: JWTVerifyGetKey;
+  readonly #used = new Set<string>();
+
+  constructor({ issuer, jwks, fetch }: Trust, url: string) {
+    this.#issuer = issuer;
+    this.#audience = new URL(url).href;
+    this.#keys = typeof jwks === "string" ? remoteKeys(jwks, fetch) : createLocalJWKSet(jwks as JSONWebKeySet);
+  }
+
+  async verify(jwt: string, body: Uint8Array): Promise<NotificationClaims> {
+    const claims = await this.#read(jwt);
+    if (!URL.canParse(claims.aud) || new URL(claims.aud).href !== this.#audience) {
+      const problem = `The signature is made out to ${quote(maskUrl(claims.aud))}`;
+      throw new Refusal("forged", `${problem}, which is not the receiver's url (--public-url).`);
+    }
+    if (claims.request_body_sha256 !== hash("sha256", body)) {
+      throw new Refusal("altered", "The body is not the one that was signed. No proxy or body parser may change it.");
+    }
+    if (this.#used.has(claims.jti)) throw new Refusal("replayed", "The signature has been used before.");
+    const [oldest = ""] = this.#used.add(claims.jti);
+    if (this.#used.size > MOST_SIGNATURES) this.#used.delete(oldest);
+    return claims;
+  }
+
+  async #read(jwt: string): Promise<NotificationClaims> {
+    try {
+      const { payload } = await jwtVerify(jwt, this.#keys, {
+        algorithms: ALGORITHMS,
+        // The same keys sign the agent's card.
+        typ: SIGNATURE_TYPE,
+        issuer: this.#issuer,
+        maxTokenAge: SIGNATURE_LIFETIME_SECONDS,
+        clockTolerance: CLOCK_TOLERANCE_SECONDS,
+      });
+      return claimsSchema.parse(payload);
+    } catch (error) {
+      throw error instanceof Refusal ? error : this.#explain(error);
+    }
+  }
+
+  #explain(error: unknown): Refusal {
+    const failed = error instanceof errors.JWTClaimValidationFailed ? error : undefined;
+    if (error instanceof errors.JWTExpired || (failed?.claim === "iat" && failed.reason === "check_failed")) {
+      return new Refusal("stale", "The signature is too old, or from the future. If it is new, check both clocks.");
+    }
+    if (failed?.claim === "iss") {
+      const problem = `The signature's issuer is ${quote(String(failed.payload.iss))}`;
+      return new Refusal("forged", `${problem}, and the receiver's is ${this.#issuer}.`);
+    }
+    if (failed || error instanceof z.ZodError) return new Refusal("forged", "What was signed is not a notification.");
+    return new Refusal("forged", `The signature was not made with a key of ${this.#issuer}.`);
+  }
+}
+
+/** Keys that cannot be had are no verdict on a signature. */
+function remoteKeys(url: string, fetch: Trust["fetch"]): JWTVerifyGetKey {
+  const keys = createRemoteJWKSet(new URL(url), { cooldownDuration: COOLDOWN, [customFetch]: fetch });
+  let failure: { at: number; refusal: Refusal } | undefined;
+  return async (header, token) => {
+    const isAtHand = keys.fresh && keys.jwks()?.keys.some(({ kid }) => kid === header.kid);
+    if (failure && !isAtHand && performance.now() - failure.at < COOLDOWN) throw failure.refusal;
+    return keys(header, token).catch((cause: unknown) => {
+      if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
+      const refusal = new Refusal("unavailable", `The keys at ${maskUrl(url)} cannot be read.`, { cause });
+      failure = { at: performance.now(), refusal };
+      throw refusal;
+    });
+  };
+}
