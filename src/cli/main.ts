@@ -7,7 +7,9 @@ import { chatCommand } from "./chat.ts";
 import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
 import { EXIT, exitCodeOfError } from "./exit-codes.ts";
+import { listenCommand } from "./listen.ts";
 import { newCommand } from "./new.ts";
+import { pushCommand } from "./push.ts";
 import { sendCommand } from "./send.ts";
 import { serveCommand } from "./serve.ts";
 import { taskCommand } from "./task.ts";
@@ -26,6 +28,8 @@ const commands = [
   sendCommand(),
   chatCommand(),
   taskCommand(),
+  pushCommand(),
+  listenCommand(),
   cardCommand(),
   checkCommand(),
 ];

@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import { addFollowFlags, filled, type SendFlags, saveOption, streamOption } from "./calling/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags, collect } from "./client-flags.ts";
+import { pushTokenOption } from "./push/flags.ts";
 
 const AFTER = `
 Only the result goes to stdout. A timeout or Ctrl-C stops the waiting, and cancels nothing.
@@ -22,6 +23,8 @@ export function sendCommand(): Command {
     .option("--context-id <id>", "go on in this conversation", filled)
     .option("--message-id <id>", "repeat an earlier send (default: a new UUID)", filled)
     .option("--skill <id>", "ask for one of the card's skills", filled)
+    .option("--push-url <url>", "have the task's notifications sent to this webhook", filled)
+    .addOption(pushTokenOption("a secret that each of them will carry"))
     .addOption(streamOption())
     .addOption(new Option("--async", "print the task's id, and do not wait").conflicts(["stream", "save", "poll"]))
     .addOption(saveOption());

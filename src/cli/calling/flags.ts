@@ -20,6 +20,8 @@ export interface SendFlags extends ChatFlags {
   questionId?: string;
   messageId?: string;
   async?: boolean;
+  pushUrl?: string;
+  pushToken?: string;
 }
 
 export interface GetFlags extends ClientFlags {

@@ -6,7 +6,7 @@ import { compact, quote } from "../../protocol/json.ts";
 import { stateName, TASK_STATES } from "../../protocol/states.ts";
 import type { ListTasksRequest, Task } from "../../protocol/types.ts";
 import { EXIT } from "../exit-codes.ts";
-import { printableLine } from "../terminal.ts";
+import { table } from "../table.ts";
 import type { ListFlags } from "./flags.ts";
 import { inSession } from "./session.ts";
 import { shellWord } from "./shell.ts";
@@ -42,7 +42,7 @@ export function list(agent: string, flags: ListFlags): Promise<number> {
       return EXIT.ok;
     }
     if (output === "text" && tasks.length === 0) screen.note("No tasks.");
-    else if (output === "text") screen.lines(table(tasks));
+    else if (output === "text") screen.lines(tableOf(tasks));
     if (page.nextPageToken) screen.note(`There are more. Add --all, or --page-token ${shellWord(page.nextPageToken)}`);
     return EXIT.ok;
   });
@@ -70,15 +70,11 @@ function parseSince(text: string): string {
   throw new ErrandError("INVALID_OPTIONS", `--since is ${quote(text)}, but must be ${forms}.`);
 }
 
-function table(tasks: Task[]): string {
+function tableOf(tasks: Task[]): string {
   const rows = tasks.map(({ id, status }) => {
     const { text } = readParts(status.message?.parts ?? []);
     const said = text.length > LONGEST_STATUS ? `${text.slice(0, LONGEST_STATUS - 1)}…` : text;
-    return [id, stateName(status.state), status.timestamp?.replace(/\.\d+/, "") ?? "-", said].map(printableLine);
+    return [id, stateName(status.state), status.timestamp?.replace(/\.\d+/, "") ?? "-", said];
   });
-  const widths = HEADINGS.map(({ length }, at) =>
-    rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), length),
-  );
-  const line = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
-  return [HEADINGS, ...rows].map((row) => line(row).trimEnd()).join("\n");
+  return table(HEADINGS, rows);
 }

@@ -5,8 +5,9 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { resultOfReply, resultOfTask } from "../../protocol/result.ts";
-import type { Message } from "../../protocol/types.ts";
+import type { Message, SendMessageRequest } from "../../protocol/types.ts";
 import { exitCodeOfState } from "../exit-codes.ts";
+import { webhookOfSend } from "../push/webhook.ts";
 import { printableLine } from "../terminal.ts";
 import type { SendFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
@@ -22,6 +23,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
     throw new ErrandError("INVALID_OPTIONS", "--question-id needs the --task-id of the task that asked.");
   }
   const metadata = (questionId ?? skill) === undefined ? undefined : compact({ questionId, skillId: skill });
+  const pushConfig = webhookOfSend(flags);
 
   return inSession(agent, flags, async (session, attempt) => {
     const { signal } = attempt;
@@ -33,10 +35,14 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
       return unanswered || signal.aborted ? [adviseRepeat(client, messageId)] : [];
     };
     const fields = compact({ messageId, taskId, contextId, metadata });
-    if (flags.async) return handOver(session, client, { ...fields, role: "ROLE_USER", parts }, signal);
+    if (flags.async) {
+      const configuration = compact({ returnImmediately: true, taskPushNotificationConfig: pushConfig });
+      return handOver(session, client, { message: { ...fields, role: "ROLE_USER", parts }, configuration }, signal);
+    }
 
     const printer = new Printer(session.screen);
-    const result = await follow(session, attempt, client.stream(parts, { ...fields, poll, signal }), printer);
+    const following = client.stream(parts, { ...fields, pushConfig, poll, signal });
+    const result = await follow(session, attempt, following, printer);
     return conclude(session, result, printer, responseOf(result));
   });
 }
@@ -48,9 +54,14 @@ function adviseRepeat({ card }: Client, messageId: string): string {
     : "Before you send it again, look for its task with errand task list.";
 }
 
-async function handOver(session: Session, client: Client, message: Message, signal: AbortSignal): Promise<number> {
+async function handOver(
+  session: Session,
+  client: Client,
+  request: SendMessageRequest,
+  signal: AbortSignal,
+): Promise<number> {
   const { screen, flags, advice } = session;
-  const response = await client.sendMessage({ message, configuration: { returnImmediately: true } }, { signal });
+  const response = await client.sendMessage(request, { signal });
   const result = response.task ? resultOfTask(response.task) : resultOfReply(response.message as Message);
   if (flags.output !== "text") {
     screen.json(response);

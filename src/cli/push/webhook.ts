@@ -1,0 +1,30 @@
+import { ErrandError } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
+import * as option from "../../protocol/options.ts";
+import { pushConfig } from "../../protocol/schemas.ts";
+import type { TaskPushNotificationConfig } from "../../protocol/types.ts";
+import type { SendFlags } from "../calling/flags.ts";
+import { type CreateFlags, TOKEN_VARIABLE } from "./flags.ts";
+
+/** The push config that the flags describe. No error repeats a value, since any of them may be a secret. */
+export function webhookOf(
+  url: string,
+  { id, pushToken, pushAuth }: Pick<CreateFlags, "id" | "pushToken" | "pushAuth">,
+): TaskPushNotificationConfig {
+  if (!/^https?:\/\//i.test(url)) {
+    throw new ErrandError("INVALID_OPTIONS", "The webhook's URL must start with https:// or http://.");
+  }
+  const [, scheme, credentials] = /^(\S+)\s*(.+)?$/s.exec(pushAuth?.trim() ?? "") ?? [];
+  // Alone, any other word is most likely a secret, which the agent would show as the scheme.
+  if (scheme !== undefined && credentials === undefined && !/^bearer$/i.test(scheme)) {
+    throw new ErrandError("INVALID_OPTIONS", '--push-auth must start with its scheme, as in "Bearer <token>".');
+  }
+  const authentication = scheme && compact({ scheme, credentials });
+  return option.parse(pushConfig, compact({ id, url, token: pushToken?.trim(), authentication }), "The push config");
+}
+
+export function webhookOfSend({ pushUrl, pushToken }: SendFlags): TaskPushNotificationConfig | undefined {
+  if (pushUrl !== undefined) return webhookOf(pushUrl, { pushToken });
+  if (pushToken === undefined || pushToken === process.env[TOKEN_VARIABLE]) return undefined;
+  throw new ErrandError("INVALID_OPTIONS", "--push-token needs the --push-url that will get it.");
+}
