@@ -85,16 +85,16 @@ describe.each(PEERS)("$name", (peer) => {
     expect(second.tasks[0].artifacts).toHaveLength(1);
   });
 
-  test(peer.official ? "push configs are made, read, listed and deleted" : "push configs are refused", async () => {
+  test("push configs are made, read, listed and deleted", async () => {
     const { client, url } = await peer.start();
     const taskId = (await client.send("ask")).id;
     const authentication = { scheme: "Bearer", credentials: "demo" };
     const config = { taskId, id: "p1", url: `${url}/hook`, token: "t", authentication };
-    const creating = client.createTaskPushNotificationConfig(config);
-    if (!peer.official) return expect((await failure(creating)).code).toBe("PUSH_NOTIFICATION_NOT_SUPPORTED");
-    expect(await creating).toEqual(config);
-    expect(await client.getTaskPushNotificationConfig({ taskId, id: "p1" })).toEqual(config);
-    expect((await client.listTaskPushNotificationConfigs({ taskId })).configs).toEqual([config]);
+    // Errand never gives the credentials back.
+    const shown = peer.official ? config : { ...config, authentication: { scheme: "Bearer" } };
+    expect(await client.createTaskPushNotificationConfig(config)).toEqual(shown);
+    expect(await client.getTaskPushNotificationConfig({ taskId, id: "p1" })).toEqual(shown);
+    expect((await client.listTaskPushNotificationConfigs({ taskId })).configs).toEqual([shown]);
     expect(await client.deleteTaskPushNotificationConfig({ taskId, id: "p1" })).toBeUndefined();
     expect((await client.listTaskPushNotificationConfigs({ taskId })).configs).toEqual([]);
 

@@ -9,25 +9,26 @@ import type { Incoming } from "./http.ts";
 import { Refusal } from "./refusal.ts";
 
 const DEEPEST = 256;
+const MOST_DISCARDED = 4 * 1024 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
+/**
+ * What is over the limit is read on and thrown away. Some hosts cut a connection whose request was left unread, and
+ * with it the sender's brief form, which follows on the same one.
+ */
 export async function readBody(request: Incoming, maxBytes: number): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   let length = 0;
-  const check = (bytes: number): void => {
-    if (bytes > maxBytes) throw new Refusal("too-large", `The body is over ${maxBytes} bytes (maxBodyBytes).`);
-  };
-  check(Number(request.header("content-length")));
   try {
     for await (const chunk of request.body()) {
       length += chunk.byteLength;
-      check(length);
-      chunks.push(chunk);
+      if (length <= maxBytes) chunks.push(chunk);
+      else if (length > maxBytes + MOST_DISCARDED) break;
     }
   } catch (cause) {
-    if (cause instanceof Refusal) throw cause;
     throw new Refusal("malformed", "The body was cut off, or had been read before the receiver got it.", { cause });
   }
+  if (length > maxBytes) throw new Refusal("too-large", `The body is over ${maxBytes} bytes (maxBodyBytes).`);
   return Buffer.concat(chunks);
 }
 

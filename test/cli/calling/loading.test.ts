@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { chatCommand } from "../../../src/cli/chat.ts";
+import { listenCommand } from "../../../src/cli/listen.ts";
 import { newCommand } from "../../../src/cli/new.ts";
+import { pushCommand } from "../../../src/cli/push.ts";
 import { sendCommand } from "../../../src/cli/send.ts";
 import { taskCommand } from "../../../src/cli/task.ts";
 import { ROOT } from "../../support/process.ts";
@@ -45,14 +47,21 @@ test("send loads no more of the server or the store than that, and gRPC only to 
   expect(overGrpc.filter((path) => !/grpc|protobuf/.test(path))).toEqual([]);
 });
 
-const COMMANDS = [sendCommand(), chatCommand(), newCommand(), ...taskCommand().commands];
+const COMMANDS = [
+  sendCommand(),
+  chatCommand(),
+  newCommand(),
+  listenCommand(),
+  ...taskCommand().commands,
+  ...pushCommand().commands,
+];
 
 test.each(COMMANDS.map((command) => [command.name(), command]))(
   "%s has an example in its help, and all its flags in the manual",
   (name, command) => {
     let help = "";
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    expect(help).toMatch(new RegExp(`Examples?:\n {2}errand (task )?${name} `));
+    expect(help).toMatch(new RegExp(`Examples?:\n {2}errand (task |push )?${name} `));
     const manual = readFileSync(join(ROOT, "docs/cli.md"), "utf8");
     expect(command.options.map(({ long }) => long).filter((flag) => !manual.includes(flag))).toEqual([]);
   },

@@ -49,8 +49,8 @@ const OLD = {
 };
 
 function executor(dialect, script) {
-  // The SDK logs every error that it answers with.
-  const logs = ["warn", "error"].map((level) => vi.spyOn(console, level).mockImplementation(() => {}));
+  // The SDK logs every notification, and every error that it answers with.
+  const logs = ["info", "warn", "error"].map((level) => vi.spyOn(console, level).mockImplementation(() => {}));
   onTestFinished(() => {
     for (const log of logs) log.mockRestore();
   });
@@ -109,10 +109,10 @@ function executor(dialect, script) {
   };
 }
 
-/** No notification is sent anywhere. */
-const silent = { send: async () => {} };
+/** With none given, the SDK uses its own sender. */
+const senderFor = (pushes) => (pushes ? undefined : { send: async () => {} });
 
-export async function serveOfficial(script, { tenant = undefined } = {}) {
+export async function serveOfficial(script, { tenant = undefined, pushes = false } = {}) {
   const app = express();
   const { url } = await listen(app);
   const grpc = new Server();
@@ -132,7 +132,8 @@ export async function serveOfficial(script, { tenant = undefined } = {}) {
   const extended = async () => ({ ...card, description: "For friends" });
   const store = new InMemoryTaskStore();
   const agent = executor(CURRENT, script);
-  const requestHandler = new DefaultRequestHandler(card, store, agent, undefined, undefined, silent, extended);
+  const sender = senderFor(pushes);
+  const requestHandler = new DefaultRequestHandler(card, store, agent, undefined, undefined, sender, extended);
   const options = { requestHandler, userBuilder: UserBuilder.noAuthentication };
   app.use(CARD_PATH, agentCardHandler({ agentCardProvider: requestHandler, cache: { maxAge: 0 } }));
   app.use("/rpc", jsonRpcHandler(options));
@@ -141,7 +142,7 @@ export async function serveOfficial(script, { tenant = undefined } = {}) {
   return { url };
 }
 
-export async function serveOfficial03(script) {
+export async function serveOfficial03(script, { pushes = false } = {}) {
   const app = express();
   const { url } = await listen(app);
   const card = {
@@ -154,7 +155,8 @@ export async function serveOfficial03(script) {
   const extended = async () => ({ ...card, description: "For friends" });
   const store = new old.InMemoryTaskStore();
   const agent = executor(OLD, script);
-  const requestHandler = new old.DefaultRequestHandler(card, store, agent, undefined, undefined, silent, extended);
+  const sender = senderFor(pushes);
+  const requestHandler = new old.DefaultRequestHandler(card, store, agent, undefined, undefined, sender, extended);
   app.use(CARD_PATH, oldExpress.agentCardHandler({ agentCardProvider: requestHandler }));
   app.use("/rpc", oldExpress.jsonRpcHandler({ requestHandler, userBuilder: oldExpress.UserBuilder.noAuthentication }));
   return { url };

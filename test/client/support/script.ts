@@ -36,6 +36,9 @@ export function clerk(script = newScript(), definition = {}) {
   });
 }
 
+/** Lets a server notify a receiver on loopback, and hardly wait between attempts. */
+export const PUSHING = { allowOutbound: ["127.0.0.1"], push: { backoff: "20ms" } };
+
 export const ROUTES = [
   { route: "JSON-RPC", options: { transport: "jsonrpc" } },
   { route: "REST", options: { transport: "rest" } },
@@ -59,7 +62,7 @@ function peer(server, serve, { route, options }) {
 }
 
 export const PEERS = [
-  ...ROUTES.map((route) => peer("Errand", (script) => serveForTest(clerk(script)), route)),
+  ...ROUTES.map((route) => peer("Errand", (script) => serveForTest(clerk(script), PUSHING), route)),
   ...ROUTES.slice(0, 3).map((route) => peer("the SDK 1.3", serveOfficial, route)),
   peer("the SDK 0.3", serveOfficial03, { route: "JSON-RPC 0.3", options: {} }),
 ];
