@@ -79,7 +79,7 @@ describe.each(BINDINGS)("the 1.3 client on %s", (binding) => {
     expect((await cancel(id)).status.state).toBe(sdk.TaskState.TASK_STATE_CANCELED);
     expect(await refusal(cancel(id))).toBeInstanceOf(TaskNotCancelableError);
     expect(await refusal(cancel("t1"))).toBeInstanceOf(TaskNotFoundError);
-    expect((await refusal(client.sendMessage(request("hi")))).message).toContain("bearer token");
+    expect((await refusal(client.sendMessage(request("hi")))).message).toContain("Authorization: Bearer");
   });
 });
 

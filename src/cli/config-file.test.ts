@@ -22,7 +22,8 @@ test.each([
   ["JSON with tabs", JSON_TEXT],
   ["JSON with CR", JSON_TEXT.replaceAll("\n", "\r")],
 ])("%s gives the same settings", async (_, content) => {
-  expect(await read(content)).toEqual({ port: 8080, retention: 90_000, tokens: { zoé: [TOKEN] } });
+  const tokens = { zoé: { secret: [TOKEN], tenant: "default", scopes: [] } };
+  expect(await read(content)).toEqual({ port: 8080, retention: 90_000, tokens });
 });
 
 test("a file of comments alone sets nothing", async () => {

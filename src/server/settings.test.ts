@@ -21,7 +21,7 @@ test("an option wins over its variable, even a bad one", () => {
   const env = { PORT: "tcp://db:5432", A2A_TOKEN: "short", GRPC_PORT: "OFF", ERRAND_STORE: "a.db" };
   expect(resolveSettings({ port: 1, tokens: { ann: ONE }, store: undefined }, env)).toMatchObject({
     port: 1,
-    tokens: { ann: [ONE] },
+    tokens: { ann: { secret: [ONE] } },
     grpcPort: false,
     store: "a.db",
   });
@@ -37,7 +37,8 @@ describe("tokens", () => {
       { default: [ONE], bob: [TWO] },
     ],
   ])("are read from %j", (env, tokens) => {
-    expect(resolveSettings({}, env).tokens).toEqual(tokens);
+    const read = Object.entries(resolveSettings({}, env).tokens).map(([name, { secret }]) => [name, secret]);
+    expect(Object.fromEntries(read)).toEqual(tokens);
   });
 
   test.each([

@@ -44,7 +44,11 @@ describe.each(BINDINGS)("errors on %s", (binding) => {
   const column = BINDINGS.indexOf(binding);
 
   test.each(Object.keys(MAPPING))("%s has its status and its ErrorInfo", async (code) => {
-    const strict = echo({ inputModes: ["text/plain"], extensions: [{ uri: REQUIRED, required: true }] });
+    const strict = echo({
+      pushNotifications: false,
+      inputModes: ["text/plain"],
+      extensions: [{ uri: REQUIRED, required: true }],
+    });
     const { server } = await serveOn(binding, strict);
     const caller = callerOf(binding, server, { headers: { "a2a-extensions": REQUIRED } });
     const [statuses, ...causes] = MAPPING[code];

@@ -87,7 +87,7 @@ test.each(["x-a2a-extensions", "a2a-extensions"])("a required extension may be n
 });
 
 test("the extended card has the fields of 0.3", async () => {
-  const { current, old } = await setUp(echo({ extendedCard: { description: "For staff" } }));
+  const { current, old } = await setUp(echo({ extendedCard: { description: "For staff" } }), { allowAnonymous: true });
   expect(await old.call("agent/getAuthenticatedExtendedCard")).toMatchObject({
     description: "For staff",
     protocolVersion: "0.3.0",
@@ -116,7 +116,7 @@ describe("errors", () => {
   });
 
   test("keep their codes", async () => {
-    const { old } = await setUp(echo());
+    const { old } = await setUp(echo({ pushNotifications: false }));
     const statusOf = async (method, params) => (await refusal(old.call(method, params))).status;
     const { id } = await old.call("message/send", sending(text("hi")));
     expect(await statusOf("tasks/get", { id: "t1" })).toBe(-32001);

@@ -53,7 +53,11 @@ export const TIDES = {
  */
 export async function brokenAgent({ agent = {}, options = {}, card = () => {}, tamper = (_, next) => next() } = {}) {
   const { server, url } = await listen();
-  const errand = await serveForTest(defineAgent({ ...TIDES, ...agent }), { listen: false, publicUrl: url, ...options });
+  const errand = await serveForTest(defineAgent({ ...TIDES, pushNotifications: false, ...agent }), {
+    listen: false,
+    publicUrl: url,
+    ...options,
+  });
   const calls = [];
   const respond = async (request) => {
     const { method: verb, headers } = request;

@@ -131,7 +131,7 @@ test("the guarantees hold in any order of events", { timeout: 120_000 }, async (
       for (const send of world.sends) await checkTask(world, send, tally);
       for (const subject of ["ana", "bo"]) {
         const { runtime, agent } = world.server;
-        const { totalSize } = await runtime.list({ agent, caller: { tenant: "default", subject } }, {});
+        const { totalSize } = await runtime.list({ agent, caller: { tenant: "default", subject, scopes: [] } }, {});
         expect(totalSize).toBe(world.sends.filter((send) => send.subject === subject).length);
       }
       for (const events of world.seen.values()) {

@@ -14,7 +14,10 @@ describe("tokens", () => {
     const { url, logs } = await serveForTest(echo());
     for (const client of [rpc(url), as(url, BOB), rpc(url, { authorization: ANN })]) {
       const response = await client.post("ListTasks", {});
-      expect([response.status, response.headers.get("www-authenticate")]).toEqual([401, "Bearer"]);
+      expect([response.status, response.headers.get("www-authenticate")]).toEqual([
+        401,
+        expect.stringMatching(/^Bearer\b/),
+      ]);
       expect((await response.text()) + JSON.stringify(logs)).not.toMatch(/aaaa|bbbb/);
     }
     expect((await as(url, ANN).send("hi")).status.state).toBe("TASK_STATE_COMPLETED");

@@ -27,10 +27,13 @@ describe("the card", () => {
 
   test("leaves out what is turned off, and names the auth without needing it", async () => {
     const options = { grpcPort: false, a2aVersions: ["1.0"], tokens: { ann: TOKEN } };
-    const { url } = await serveForTest(echo("Echo", { streaming: false, idempotency: false }), options);
+    const { url } = await serveForTest(
+      echo("Echo", { streaming: false, idempotency: false, pushNotifications: false }),
+      options,
+    );
     const card = await cardAt(url);
     expect(addresses(card)).toEqual([`${url}/rpc`, `${url}/rest`]);
-    expect(card.capabilities.streaming).toBe(false);
+    expect(card.capabilities).toMatchObject({ streaming: false, pushNotifications: false });
     expect(card.capabilities).not.toHaveProperty("extensions");
     expect(card.securitySchemes).toEqual({ bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } });
     expect(card.securityRequirements).toEqual([{ schemes: { bearer: { list: [] } } }]);

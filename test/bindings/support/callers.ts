@@ -12,8 +12,12 @@ export const HTTP_BINDINGS = ["JSONRPC", "HTTP+JSON"];
 export const TOKENS = { alice: "a".repeat(32), bob: "b".repeat(32) };
 
 /** A header whose value is `undefined` is not sent. */
-export function callerOf(binding, server, { token = undefined, tenant = undefined, headers = {} } = {}) {
-  const transport = TRANSPORTS[binding](server);
+export function callerOf(
+  binding,
+  server,
+  { token = undefined, tenant = undefined, headers = {}, tls = undefined } = {},
+) {
+  const transport = TRANSPORTS[binding](server, tls);
   const connections = new Set();
   const disconnect = () => {
     for (const connection of connections) connection.abort();

@@ -15,6 +15,12 @@ const RESPONSES = {
   GetTask: proto.Task,
   CancelTask: proto.Task,
   GetExtendedAgentCard: proto.AgentCard,
+  CreateTaskPushNotificationConfig: proto.TaskPushNotificationConfig,
+  GetTaskPushNotificationConfig: proto.TaskPushNotificationConfig,
+  DeleteTaskPushNotificationConfig: { toJSON: () => ({}) },
+  ListTaskPushNotificationConfigs: {
+    toJSON: (page) => ({ ...page, configs: page.configs.map(proto.TaskPushNotificationConfig.toJSON) }),
+  },
   // Protobuf does not send a field that has its default value.
   ListTasks: { toJSON: (page) => ({ ...page, tasks: page.tasks.map(proto.Task.toJSON) }) },
 };
@@ -46,8 +52,10 @@ function toError(error) {
   return wireError(error.code, error.details, status && fieldsOf(status, 3).map(readDetail));
 }
 
-export function grpcTransport({ grpcAddress }) {
-  const client = new Client(grpcAddress, credentials.createInsecure(), {
+export function grpcTransport({ grpcAddress }, tls = undefined) {
+  const pems = tls && [tls.ca, tls.key, tls.cert].map((pem) => pem && Buffer.from(pem));
+  const client = new Client(grpcAddress, pems ? credentials.createSsl(...pems) : credentials.createInsecure(), {
+    ...(tls && { "grpc.ssl_target_name_override": "localhost" }),
     "grpc.use_local_subchannel_pool": 1,
     "grpc.enable_http_proxy": 0,
     "grpc.max_receive_message_length": -1,

@@ -1,5 +1,15 @@
 /** The two HTTP bindings, written from the specification and not from the server's own tables. */
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import * as undici from "undici";
+import { onTestFinished } from "vitest";
+
+/** `tls` is the authority to trust, and perhaps a certificate to show. */
+export function fetchWith(tls) {
+  if (!tls) return fetch;
+  const dispatcher = new undici.Agent({ connect: tls });
+  onTestFinished(() => dispatcher.destroy());
+  return (url, init = {}) => undici.fetch(url, { ...init, dispatcher });
+}
 
 /** The one shape of an error on every binding. `status` is the binding's own: a JSON-RPC, HTTP or gRPC code. */
 export function wireError(status, message, details = []) {
@@ -45,7 +55,8 @@ function transport(request, unwrap) {
   };
 }
 
-export function jsonRpcTransport({ url }) {
+export function jsonRpcTransport({ url }, tls = undefined) {
+  const fetch = fetchWith(tls);
   const request = (method, params, headers, signal) =>
     fetch(`${url}/rpc`, {
       method: "POST",
@@ -70,7 +81,8 @@ const ROUTES = {
   GetExtendedAgentCard: "GET /extendedAgentCard",
 };
 
-export function restTransport({ url }) {
+export function restTransport({ url }, tls = undefined) {
+  const fetch = fetchWith(tls);
   const request = (method, params, headers, signal) => {
     const [verb, template] = ROUTES[method].split(" ");
     const rest = Object.fromEntries(Object.entries(params).filter(([, value]) => value !== undefined));
