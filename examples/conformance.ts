@@ -71,7 +71,7 @@ async function runUnfinished(task: TaskContext): Promise<Content | undefined> {
 /** Some tests need a capability on and others need it off, so no one card serves them all. */
 const CARDS = new Map<string, Partial<AgentDefinition>>([
   ["full", { extendedCard: { description: "Acts out the scenarios of the kit, on its extended card" } }],
-  ["bare", { streaming: false }],
+  ["bare", { streaming: false, pushNotifications: false }],
   ["required-extension", { extensions: [{ uri: "urn:a2a:tck:required-extension", required: true }] }],
   // That suite sends no credentials and wants an extended card refused without them, so this card has none.
   ["0.3", { extensions: [{ uri: "urn:errand:example", description: "Optional, with no effect" }], run: runUnfinished }],

@@ -5,6 +5,7 @@ import { A2AError, invalidParams } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import type { Method } from "../protocol/methods.ts";
 import type * as wire from "../protocol/types.ts";
+import { ONLY_CONFIG } from "../protocol/v03/decode.ts";
 import { type TaskRecord, webhookSecret } from "../store/records.ts";
 import type { WebhookRef } from "../store/store.ts";
 import { type Call, ownerOf } from "./call.ts";
@@ -49,15 +50,14 @@ export class PushConfigs {
 
   async create(call: Call, { taskId = "", ...config }: Config): Promise<Config> {
     await this.#task(call, "CreateTaskPushNotificationConfig", taskId);
-    // 0.3 reads a task's one config back without an id, by the task's.
-    const { id = call.version === "0.3" ? taskId : randomUUID() } = config;
+    const { id = randomUUID() } = config;
     await this.#apply(taskId, this.#registration(call, { ...config, id }, "url"));
     return shown({ ...config, id, taskId });
   }
 
   async get(call: Call, { taskId, id }: wire.TaskPushNotificationConfigRequest): Promise<Config> {
     const { webhooks = [] } = await this.#task(call, "GetTaskPushNotificationConfig", taskId);
-    const anyWillDo = call.version === "0.3" && id === taskId;
+    const anyWillDo = call.version === "0.3" && id === ONLY_CONFIG;
     const found = webhooks.find((webhook) => webhook.id === id) ?? (anyWillDo ? webhooks.at(-1) : undefined);
     const config = found && (await this.#read({ taskId, id: found.id }));
     if (config) return config;

@@ -110,7 +110,7 @@ test("a 0.3 client has its own shapes, and is sent the whole task", async () => 
   const set = await call("tasks/pushNotificationConfig/set", { taskId: id, pushNotificationConfig });
   expect(set).toEqual({
     taskId: id,
-    pushNotificationConfig: { id, url: hook.url, token: "t", authentication: { schemes: ["Bearer"] } },
+    pushNotificationConfig: { id: "default", url: hook.url, token: "t", authentication: { schemes: ["Bearer"] } },
   });
   expect(await call("tasks/pushNotificationConfig/get", { id })).toEqual(set);
   expect(await call("tasks/pushNotificationConfig/list", { id })).toEqual([set]);
@@ -125,6 +125,6 @@ test("a 0.3 client has its own shapes, and is sent the whole task", async () => 
     "content-type": "application/json",
     authorization: "Bearer demo",
   });
-  expect(await call("tasks/pushNotificationConfig/delete", { id, pushNotificationConfigId: id })).toBeNull();
+  expect(await call("tasks/pushNotificationConfig/delete", { id, pushNotificationConfigId: "default" })).toBeNull();
   expect(await call("tasks/pushNotificationConfig/list", { id })).toEqual([]);
 });

@@ -53,7 +53,7 @@ const userMessage: z.ZodType<v1.Message> = field.message({
 });
 
 /** 0.3 began with one config to a task, so one with no id is that one. */
-const ONLY_CONFIG = "default";
+export const ONLY_CONFIG = "default";
 
 const pushConfig: z.ZodType<v1.TaskPushNotificationConfig> = field
   .message({

@@ -18,6 +18,12 @@ const scenes = {
   },
   bystander: (task) => gatedStep(task, "bystander"),
 
+  async credential(task) {
+    const key = await task.requireAuth("key", "Your key, please.");
+    await gatedStep(task, "use");
+    return key.toUpperCase();
+  },
+
   async deadline(task) {
     try {
       await task.approve("go", "Go?", { timeout: task.input.data.ms });
