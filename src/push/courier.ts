@@ -14,6 +14,9 @@ import type { PushSigner } from "./signer.ts";
 const LONGEST_BACKOFF = 15 * 60_000;
 const LONGEST_RETRY_AFTER = 3_600_000;
 const CHALLENGE_BYTES = 1024;
+/** A receiver that will not take a body of this length may hang up in the middle of it, with or without a 413. */
+const LONG_BODY = 64 * 1024;
+const HANG_UPS_BEFORE_BRIEF = 2;
 
 export interface CourierOptions {
   store: Store;
@@ -84,11 +87,16 @@ export class Courier {
     const post = async (body: string): Promise<OutboundResponse> => {
       const jwt = await signer.sign(about, body);
       const headers = { ...headersOf(config, jwt), [SIGNATURE_HEADER]: jwt, "content-type": payload.mediaType };
-      return guard.request(config.url, { body, headers, timeout: settings.timeout, signal });
+      const reset = body.length > LONG_BODY;
+      return guard.request(config.url, { body, headers, reset, timeout: settings.timeout, signal });
     };
-    const response = await post(payload.full ?? payload.brief);
+    const { full, brief } = payload;
+    if (full === undefined) return failureOf(await post(brief));
+    const response = await post(full).catch((error: unknown) => {
+      if (signal.aborted || full.length <= LONG_BODY || webhook.attempts < HANG_UPS_BEFORE_BRIEF) throw error;
+    });
     // Or one large artifact would keep the task's end from ever being told.
-    return failureOf(response.status === 413 && payload.full ? await post(payload.brief) : response);
+    return failureOf(response && response.status !== 413 ? response : await post(brief));
   }
 
   async #postpone(webhook: Webhook, { error, pause = 0, gone }: Failure): Promise<void> {

@@ -34,6 +34,12 @@ export interface DeadLetter {
   since: string;
 }
 
+export interface InlineConfig {
+  id: string;
+  /** Gives it to the message's task. */
+  register: Transition;
+}
+
 export class PushConfigs {
   readonly #env: Environment;
 
@@ -41,11 +47,12 @@ export class PushConfigs {
     this.#env = env;
   }
 
-  /** Checks the config that came with a message, and returns the transition that gives it to the message's task. */
-  inline(call: Call, config: Config): Transition {
+  /** Checks the config that came with a message. */
+  inline(call: Call, config: Config): InlineConfig {
     // So that a client which sends its config with every message of a task has one, and not one for each.
     const id = config.id ?? hash("sha256", config.url).slice(0, 32);
-    return this.#registration(call, { ...config, id }, "configuration.taskPushNotificationConfig.url");
+    const field = "configuration.taskPushNotificationConfig.url";
+    return { id, register: this.#registration(call, { ...config, id }, field) };
   }
 
   async create(call: Call, { taskId = "", ...config }: Config): Promise<Config> {

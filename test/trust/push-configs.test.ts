@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { BINDINGS, callerOf, refusal, serveOn } from "../bindings/support/callers.ts";
-import { collect } from "../support/rpc.ts";
+import { collect, userMessage } from "../support/rpc.ts";
 import { agentOf, LOOPBACK, webhook } from "./support.ts";
 
 const asking = agentOf(async (task) => (await task.ask("which", "Which?")).text);
@@ -78,6 +78,16 @@ describe.each(BINDINGS)("on %s", (binding) => {
     expect((await list()).totalSize).toBe(1);
     expect((await call("ListTaskPushNotificationConfigs", { taskId })).configs).toEqual([]);
   });
+});
+
+test("a repeated message that brings another config has that one added", async () => {
+  const { call, send } = await serveOn("JSONRPC", asking, LOOPBACK);
+  const hook = await webhook();
+  const message = userMessage("go");
+  const { task } = await call("SendMessage", { message });
+  await call("SendMessage", { message, configuration: { taskPushNotificationConfig: { url: hook.url } } });
+  await send("this", { taskId: task.id });
+  await hook.until("COMPLETED");
 });
 
 test("a task has only so many, and an answer that brings one too many is not taken", async () => {

@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { createRemoteJWKSet, jwtVerify } from "jose";
 import { describe, expect, test } from "vitest";
 import { refusal, serveOn } from "../bindings/support/callers.ts";
 import { tempDir } from "../support/process.ts";
 import { gate } from "../support/server.ts";
-import { agentOf, LOOPBACK, secretOf, webhook } from "./support.ts";
+import { agentOf, LOOPBACK, listen, secretOf, webhook } from "./support.ts";
 
 const writer = agentOf(async (task) => {
   await task.progress("Writing");
@@ -107,6 +108,18 @@ test("what is too large goes without its content, so that the task's end is stil
     artifact: { name: "draft" },
     metadata: { contentOmitted: true },
   });
+});
+
+test.each(["with a 413", "with no word"])("so it does for a receiver that hangs up on it %s", async (how) => {
+  const { sendTo } = await sender();
+  const taken = [];
+  const hook = await listen(async (request, response) => {
+    if (Number(request.headers["content-length"]) < 5000) return response.end(String(taken.push(await json(request))));
+    if (how === "with a 413") response.writeHead(413).end(() => request.socket.destroy());
+    else request.socket.destroy();
+  });
+  await sendTo(hook, {}, "a".repeat(500_000));
+  await expect.poll(() => taken.at(-1)?.statusUpdate?.status.state).toBe("TASK_STATE_COMPLETED");
 });
 
 describe("a dead letter", () => {

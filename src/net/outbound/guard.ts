@@ -22,6 +22,8 @@ export interface OutboundRequest {
   /** Without it, the response's body is not read. */
   maxBytes?: number;
   mediaTypes?: readonly string[];
+  /** Its connection is not used again. */
+  reset?: boolean;
   signal?: AbortSignal;
 }
 
@@ -86,6 +88,7 @@ export class OutboundGuard {
       method: request.body === undefined ? "GET" : "POST",
       headers: { "user-agent": "Errand", "accept-encoding": "identity", ...request.headers },
       body: request.body,
+      reset: request.reset,
       signal,
     });
     const header = (name: string): string | undefined => [headers[name]].flat()[0];

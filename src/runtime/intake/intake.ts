@@ -9,11 +9,11 @@ import { type Call, ownerOf } from "../call.ts";
 import type { Environment } from "../environment.ts";
 import { endingFor } from "../failures.ts";
 import { taskNotFound } from "../ledger.ts";
-import type { PushConfigs } from "../push-configs.ts";
+import type { InlineConfig, PushConfigs } from "../push-configs.ts";
 import type { Position } from "../reader.ts";
 import type { Runner } from "../runner.ts";
 import { scannedMessage } from "../scan.ts";
-import type { Draft, Transition } from "../state/draft.ts";
+import type { Draft } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
 import { answer } from "../state/waits.ts";
 import { within } from "../timeout.ts";
@@ -34,8 +34,7 @@ interface Arrival {
   operation: Method;
   request: SendMessageRequest;
   receipt: Receipt | undefined;
-  /** Registers the push config that came with it. */
-  subscribe: Transition | undefined;
+  push: InlineConfig | undefined;
 }
 
 /** Turns a message into a stored outcome: a new task, an answered one, or a direct reply. */
@@ -58,15 +57,30 @@ export class Intake {
   async accept(call: Call, operation: Method, request: SendMessageRequest): Promise<Accepted> {
     if (this.#draining) throw unavailable("The server is shutting down and takes no new messages.");
     const config = request.configuration?.taskPushNotificationConfig;
-    const subscribe = config && this.#pushConfigs.inline(call, config);
+    const push = config && this.#pushConfigs.inline(call, config);
     checkRequiredExtensions(call.agent, call.extensions);
     const { message } = request;
     const deduplicates = call.agent.definition.idempotency !== false;
     const receipt = deduplicates ? receiptFor(ownerOf(call), message, this.#env.ledger.now()) : undefined;
-    const arrival = { call, operation, request, receipt, subscribe };
-    if (message.taskId !== undefined) return this.#answer(arrival, message.taskId);
+    const arrival = { call, operation, request, receipt, push };
+    const accepted = await (message.taskId === undefined
+      ? this.#inTurn(arrival)
+      : this.#answer(arrival, message.taskId));
+    if (push && accepted.task) await this.#ensure(arrival, push, accepted.task.id);
+    return accepted;
+  }
 
-    const key = receipt?.key ?? Symbol();
+  /** A repeated message stores nothing, but its sender may be back with another webhook. */
+  async #ensure({ call, operation }: Arrival, push: InlineConfig, taskId: string): Promise<void> {
+    const { ledger, access } = this.#env;
+    const task = await ledger.store.task(taskId);
+    if (!task || task.webhooks?.some(({ id }) => id === push.id)) return;
+    (await access.toTask(call, "push", operation, task))(task);
+    await ledger.apply(taskId, push.register);
+  }
+
+  async #inTurn(arrival: Arrival): Promise<Accepted> {
+    const key = arrival.receipt?.key ?? Symbol();
     // Each is judged by its own credentials, so a repeat waits for the first and then goes the whole way itself.
     for (let first = this.#pending.get(key); first; first = this.#pending.get(key)) await first.catch(() => {});
     const outcome = this.#begin(arrival).finally(() => this.#pending.delete(key));
@@ -81,13 +95,13 @@ export class Intake {
     this.#closed.abort(unavailable("The server shut down before the agent had replied."));
   }
 
-  async #answer({ call, operation, request, receipt, subscribe }: Arrival, id: string): Promise<Accepted> {
+  async #answer({ call, operation, request, receipt, push }: Arrival, id: string): Promise<Accepted> {
     const { ledger, access } = this.#env;
     const { agent, caller } = call;
     const found = await ledger.store.task(id);
     if (!found) throw taskNotFound(id);
     const permit = await access.toTask(call, "answer", operation, found);
-    if (subscribe) (await access.toTask(call, "push", operation, found))(found);
+    if (push) (await access.toTask(call, "push", operation, found))(found);
     const message = await scannedMessage(this.#env, ownerOf(call), request.message);
     const task = await ledger.apply(
       id,
@@ -96,7 +110,7 @@ export class Intake {
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
         checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
         answer(draft, message, caller);
-        subscribe?.(draft);
+        push?.register(draft);
       },
       receipt,
     );
@@ -104,11 +118,11 @@ export class Intake {
     return { task };
   }
 
-  async #submit(draft: Draft, { call, operation, receipt, subscribe }: Arrival): Promise<Accepted> {
+  async #submit(draft: Draft, { call, operation, receipt, push }: Arrival): Promise<Accepted> {
     const { ledger, access } = this.#env;
     const { id, seq, finishedAt } = draft.task;
-    if (subscribe) (await access.toTask(call, "push", operation, draft.task))(draft.task);
-    subscribe?.(draft);
+    if (push) (await access.toTask(call, "push", operation, draft.task))(draft.task);
+    push?.register(draft);
     const outcome = await (finishedAt === undefined
       ? this.#runner.submit(draft, receipt)
       : ledger.create(draft, receipt));
