@@ -33,9 +33,10 @@ async function openPage(context) {
   requires(context, { name: "Chromium", present: existsSync(CHROMIUM), install, platforms: ["linux"] });
   const { output } = await bundle();
   const { url } = await listen((request, response) => {
-    const script = request.url === "/client.js";
-    response.writeHead(200, { "content-type": script ? "text/javascript" : "text/html" });
-    response.end(script ? output[0].code : '<script type="module">window.errand = import("/client.js")</script>');
+    const chunk =
+      request.url === "/client.js" ? output[0] : output.find(({ fileName }) => request.url === `/${fileName}`);
+    response.writeHead(200, { "content-type": chunk ? "text/javascript" : "text/html" });
+    response.end(chunk?.code ?? '<script type="module">window.errand = import("/client.js")</script>');
   });
   const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
   launched ??= chromium.launch({ executablePath: CHROMIUM, args });
@@ -48,8 +49,12 @@ async function openPage(context) {
 test("under the browser condition, the client bundles with nothing of Node's", async () => {
   const { output, warnings } = await bundle();
   expect(warnings).toEqual([]);
-  expect(output).toMatchObject([{ imports: [], dynamicImports: [] }]);
-  expect(output[0].moduleIds.filter((id) => /undici|grpc|client[\\/]node/.test(id))).toEqual([]);
+  const own = output.map(({ fileName }) => fileName);
+  const imported = output.flatMap(({ imports, dynamicImports }) => [...imports, ...dynamicImports]);
+  expect(imported.filter((name) => !own.includes(name))).toEqual([]);
+  expect(output.flatMap(({ moduleIds }) => moduleIds).filter((id) => /undici|grpc|client[\\/]node/.test(id))).toEqual(
+    [],
+  );
 });
 
 describe.for([{ transport: "jsonrpc" }, { transport: "rest" }, { a2aVersion: "0.3" }])(

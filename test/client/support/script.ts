@@ -62,7 +62,9 @@ function peer(server, serve, { route, options }) {
 }
 
 export const PEERS = [
-  ...ROUTES.map((route) => peer("Errand", (script) => serveForTest(clerk(script), PUSHING), route)),
+  ...ROUTES.map((route) =>
+    peer("Errand", (script) => serveForTest(clerk(script), { ...PUSHING, allowAnonymous: true }), route),
+  ),
   ...ROUTES.slice(0, 3).map((route) => peer("the SDK 1.3", serveOfficial, route)),
   peer("the SDK 0.3", serveOfficial03, { route: "JSON-RPC 0.3", options: {} }),
 ];
