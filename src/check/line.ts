@@ -1,4 +1,5 @@
 /** Single requests to one interface, with what came back kept as it was on the wire, which a client would smooth over. */
+import { type Credentials, credentialsFor, sessionFor } from "../client/auth/credentials.ts";
 import { Channel } from "../client/channel.ts";
 import type { Discovery } from "../client/discovery/discovery.ts";
 import type { Settings } from "../client/settings.ts";
@@ -46,6 +47,7 @@ export class Line {
   readonly settings: Settings;
   readonly tap: Tap;
   readonly #discovery: Discovery;
+  readonly #credentials: Credentials | undefined;
   #grpc: Transport | undefined;
   #wire: Wire = { status: 0, headers: {}, body: "" };
 
@@ -55,11 +57,18 @@ export class Line {
     this.interface = chosen;
     this.address = address;
     this.settings = discovery.settings;
+    this.#credentials = credentialsFor(discovery, chosen, address);
     this.tap = new Tap({ ...this.settings, onWire: (event) => this.#hear(event) });
   }
 
   get wire(): Wire {
     return this.#wire;
+  }
+
+  /** Gets the OAuth token ahead of the probes, which would take the provider's failure for the agent's. */
+  async signIn(): Promise<void> {
+    const { signal = new AbortController().signal } = this.settings;
+    await sessionFor(this.#discovery, this.interface, this.address)?.ticket(signal);
   }
 
   /** Yields each response or event, and throws as a client would. */
@@ -83,7 +92,8 @@ export class Line {
         }
       },
     };
-    const channel = new Channel({ ...this.interface, protocolVersion: version }, keeping, settings, this.tap);
+    const chosen = { ...this.interface, protocolVersion: version };
+    const channel = new Channel(chosen, keeping, settings, this.tap, own ? undefined : this.#credentials);
     for await (const { value } of channel.open(method, request, signal ?? new AbortController().signal)) yield value;
   }
 

@@ -5,6 +5,7 @@ import { violationsOf } from "../protocol/fields.ts";
 import { compact, findNonJson, isObject } from "../protocol/json.ts";
 import type { Method, RequestOf, ResponseOf } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
+import type { Credentials, Pass } from "./auth/credentials.ts";
 import { ConnectionError } from "./errors.ts";
 import { currentAuth, type Settings } from "./settings.ts";
 import { maskUrl, type Tap } from "./tap.ts";
@@ -36,12 +37,14 @@ export class Channel {
   readonly #interface: AgentInterface;
   readonly #transport: Transport;
   readonly #tap: Tap;
+  readonly #credentials: Credentials | undefined;
 
-  constructor(chosen: AgentInterface, transport: Transport, settings: Settings, tap: Tap) {
+  constructor(chosen: AgentInterface, transport: Transport, settings: Settings, tap: Tap, credentials?: Credentials) {
     this.#interface = chosen;
     this.#transport = transport;
     this.settings = settings;
     this.#tap = tap;
+    this.#credentials = credentials;
   }
 
   async call<M extends Method>(method: M, request: RequestOf<M>, signal: AbortSignal): Promise<ResponseOf<M>> {
@@ -51,11 +54,24 @@ export class Channel {
   }
 
   /** Yields at least once, or throws. Leaving the loop closes the connection. */
-  async *open<M extends Method>(
+  open<M extends Method>(
     method: M,
     request: RequestOf<M>,
     signal: AbortSignal,
     lastEventId?: string,
+  ): AsyncGenerator<Received<ResponseOf<M>>> {
+    // The attempt's clock starts once there is a pass, as a person may take minutes to sign in.
+    const attempt = (pass?: Pass): AsyncGenerator<Received<ResponseOf<M>>> =>
+      this.#attempt(method, request, signal, lastEventId, pass);
+    return this.#credentials?.(attempt, signal) ?? attempt();
+  }
+
+  async *#attempt<M extends Method>(
+    method: M,
+    request: RequestOf<M>,
+    signal: AbortSignal,
+    lastEventId: string | undefined,
+    pass: Pass | undefined,
   ): AsyncGenerator<Received<ResponseOf<M>>> {
     const { callTimeout = method.startsWith("Send") ? SEND_TIMEOUT : CALL_TIMEOUT, idleTimeout } = this.settings;
     const url = maskUrl(this.#interface.url);
@@ -68,10 +84,11 @@ export class Channel {
     let listening = false;
     const alive = (): void => void (listening && limit.expireIn(idleTimeout, silent));
     try {
-      const headers = await unlessAborted(this.#headers(lastEventId), limit.signal);
+      const headers = await unlessAborted(this.#headers(lastEventId, pass), limit.signal);
       const addressed = compact({ ...request, tenant: request.tenant ?? this.#interface.tenant });
       for await (const { json, id } of this.#transport.exchange(method, addressed, {
         headers,
+        query: pass?.query,
         signal: limit.signal,
         alive,
       })) {
@@ -99,9 +116,11 @@ export class Channel {
     this.#transport.close?.();
   }
 
-  async #headers(lastEventId: string | undefined): Promise<Record<string, string>> {
+  async #headers(lastEventId: string | undefined, pass: Pass | undefined): Promise<Record<string, string>> {
     const { protocolVersion } = this.#interface;
-    const headers = await credentialHeaders(this.settings);
+    const own = await credentialHeaders(this.settings);
+    const headers = { ...own, ...pass?.headers };
+    if (own.cookie && pass?.headers.cookie) headers.cookie = `${own.cookie}; ${pass.headers.cookie}`;
     // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow one that it has never heard of.
     if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
     const extensions = this.settings.extensions?.join(",");

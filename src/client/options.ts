@@ -3,6 +3,7 @@ import type { Duration } from "../protocol/duration.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Version } from "../protocol/methods.ts";
 import type { Task, TaskPushNotificationConfig } from "../protocol/types.ts";
+import type { ClientOAuthOptions } from "./auth/options.ts";
 import type { PushSource } from "./following/push-source.ts";
 import type { WireEvent } from "./tap.ts";
 
@@ -17,6 +18,10 @@ export interface ConnectOptions {
 
   /** The whole Authorization header, such as `Bearer …`, or a function that gives it for each request. */
   auth?: string | (() => string | Promise<string>);
+  /** Gets access tokens from the provider that the card names, and renews them. In place of `auth`. */
+  oauth?: ClientOAuthOptions;
+  /** Sent where the card's apiKey scheme says, and guarded and masked like `auth`. */
+  apiKey?: string;
   /** Sent with each request, and guarded and masked like `auth`. */
   headers?: Readonly<Record<string, string>>;
   /** Origins that may get the credentials, beside the one that was named. */

@@ -7,7 +7,17 @@ export interface Network {
   /** For cards, which may be cached. */
   fetchCard: Fetch;
   fetch: Fetch;
+  /** For an OAuth provider, where the agent's TLS options would be wrong. */
+  fetchProvider?: Fetch;
   close(): Promise<void>;
+}
+
+export interface RedirectListener {
+  /** With the port that it got. */
+  uri: string;
+  /** The URL of the first request that has the sign-in's `state`. */
+  arrival: Promise<string>;
+  close(): void;
 }
 
 /** What differs between Node and a browser. */
@@ -22,4 +32,5 @@ export interface Platform {
     name: string,
   ): Promise<{ names: string[]; found?: { card: string; options: ConnectOptions } }>;
   openGrpc?(origin: URL, settings: Settings, tap: Tap): Promise<Transport>;
+  listenForRedirect?(uri: string, state: string): Promise<RedirectListener>;
 }

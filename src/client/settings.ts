@@ -2,6 +2,7 @@ import { z } from "zod";
 import { absoluteUrl, flag, identifier, must, strings, struct, text } from "../protocol/fields.ts";
 import * as option from "../protocol/options.ts";
 import { pushConfig } from "../protocol/schemas.ts";
+import { oauthSchema } from "./auth/options.ts";
 import { pushSource } from "./following/push-source.ts";
 import type { ConnectOptions, FollowOptions } from "./options.ts";
 
@@ -21,7 +22,7 @@ const signal = z.instanceof(AbortSignal, must("an AbortSignal")).optional();
 const wait = option.duration.refine((ms) => ms > 0, "must be longer than 0");
 
 /** The binding or the connection decides these, so a value of the user's would be lost or would break the request. */
-const RESERVED_HEADER =
+export const RESERVED_HEADER =
   /^(host|accept|content-(type|length)|connection|keep-alive|transfer-encoding|te|upgrade|expect|a2a-version)$/i;
 
 /** The options that a registry file can hold too. */
@@ -29,6 +30,7 @@ export const agentOptions = {
   transport: z.enum(["jsonrpc", "rest", "grpc"], must('"jsonrpc", "rest" or "grpc"')).optional(),
   a2aVersion: z.enum(["1.0", "0.3"], must('"1.0" or "0.3", as text')).optional(),
   auth: authValue.optional(),
+  apiKey: headerValue.min(1, "must not be empty").optional(),
   headers: z
     .record(text, headerValue, must("an object of names and values"))
     .refine(
@@ -64,6 +66,7 @@ const connectSchema = option.object({
       if (problem) context.addIssue(problem.message);
     })
     .optional(),
+  oauth: oauthSchema.optional(),
   registry: option.name.optional(),
   verifyCard: option.object({ jwks: struct, allowPartial: flag.optional() }).optional(),
   tls: option
@@ -86,11 +89,20 @@ const connectSchema = option.object({
   signal,
 });
 
+const consistent = connectSchema.refine(({ auth, oauth }) => !(auth && oauth), {
+  path: ["oauth"],
+  error: "and auth both give the Authorization header, so leave one out",
+});
+
 /** Every option, checked. Durations are milliseconds. */
 export type Settings = z.output<typeof connectSchema>;
 
 export function parseSettings(options: ConnectOptions): Settings {
-  return option.parse(connectSchema, options, "The client's configuration");
+  return option.parse(consistent, options, "The client's configuration");
+}
+
+export function hasCredentials({ auth, oauth, apiKey, headers = {}, tls }: Settings): boolean {
+  return [auth, oauth, apiKey, tls?.cert, ...Object.keys(headers)].some((one) => one !== undefined);
 }
 
 /** The Authorization header for one request. */

@@ -12,7 +12,7 @@ export type WireDetail =
   | { kind: "data"; text: string }
   | { kind: "end"; error?: string };
 
-const MASK = "***";
+export const MASK = "***";
 const SECRET_NAME = /auth|cookie|token|secret|passw|credential|signature|(^|[-_]|api)key$/i;
 /** A page token is a cursor, and the challenge is public. */
 const HARMLESS = /page_?token|^www-authenticate$/i;
@@ -30,16 +30,20 @@ let exchanges = 0;
 export class Tap {
   readonly #listener: Settings["onWire"];
   readonly #ownHeaders: string[];
+  /** Secrets that no header's name gives away. */
+  readonly #lasting: string[];
   readonly #secrets = new Map<string, RegExp>();
 
-  constructor({ onWire, headers = {} }: Settings) {
+  constructor({ onWire, headers = {}, apiKey, oauth }: Settings) {
     this.#listener = onWire;
     this.#ownHeaders = Object.keys(headers).map((name) => name.toLowerCase());
+    this.#lasting = [apiKey, oauth?.clientSecret].filter((secret) => secret !== undefined);
   }
 
   /** Begins an exchange, and returns what reports the rest of it: nothing when nobody listens. */
   open(request: Extract<WireDetail, { kind: "request" }>): ((detail: WireDetail) => void) | undefined {
-    for (const [name, value] of Object.entries(request.headers)) if (this.#hides(name)) this.#remember(value);
+    for (const [name, value] of Object.entries(request.headers)) if (this.#hides(name, value)) this.remember(value);
+    for (const secret of this.#lasting) this.remember(secret);
     const listener = this.#listener;
     if (!listener) return undefined;
     const exchange = ++exchanges;
@@ -70,11 +74,12 @@ export class Tap {
     });
   }
 
-  #hides(header: string): boolean {
-    return isSecret(header) || this.#ownHeaders.includes(header);
+  #hides(header: string, value: string): boolean {
+    return isSecret(header) || this.#ownHeaders.includes(header) || this.#lasting.includes(value);
   }
 
-  #remember(value: string): void {
+  /** Conceals this from now on. */
+  remember(value: string): void {
     const secret = value.replace(/^\w+ +/, "");
     if (secret.length < SHORTEST_SECRET) return;
     // The latest is kept longest, as tokens rotate.
@@ -92,7 +97,10 @@ export class Tap {
     if (detail.kind === "end")
       return detail.error === undefined ? detail : { ...detail, error: this.conceal(detail.error) };
     const masked = Object.entries(detail.headers).map(([name, value]) => {
-      return [name, this.#hides(name) ? `${/^(Bearer|Basic) /i.exec(value)?.[0] ?? ""}${MASK}` : this.conceal(value)];
+      return [
+        name,
+        this.#hides(name, value) ? `${/^(Bearer|Basic) /i.exec(value)?.[0] ?? ""}${MASK}` : this.conceal(value),
+      ];
     });
     const headers = Object.fromEntries(masked);
     if (detail.kind === "response") return { ...detail, headers };

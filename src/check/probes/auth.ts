@@ -1,15 +1,10 @@
 import { v4 as randomId } from "uuid";
-import type { Settings } from "../../client/settings.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { type Fault, isObstacle, type Verdict } from "../ledger.ts";
 import type { Outcome } from "../line.ts";
 import { isRefusal, type Subject, unknownTask } from "../subject.ts";
 
 export const CERTIFICATE_ALWAYS_SENT = "your client certificate goes with every request; check again without --cert";
-
-export function hasCredentials({ auth, headers = {}, tls }: Settings): boolean {
-  return auth !== undefined || Object.keys(headers).length > 0 || tls?.cert !== undefined;
-}
 
 /** Requirements are alternatives, so an empty one admits everyone. */
 function requiresAuth({ securityRequirements = [] }: AgentCard): boolean {

@@ -1,9 +1,9 @@
 import { ConnectionError } from "../../client/errors.ts";
+import { hasCredentials } from "../../client/settings.ts";
 import type { A2AErrorCode } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { isObstacle, type Verdict } from "../ledger.ts";
 import { isRefusal, type Subject, unknownTask } from "../subject.ts";
-import { hasCredentials } from "./auth.ts";
 
 export const NO_CERTIFICATE = { skipped: "the agent wants a client certificate; give --cert and --key" };
 

@@ -2,6 +2,8 @@ import { readCard } from "../../card/read.ts";
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import type { Version } from "../../protocol/methods.ts";
+import { credentialsFor } from "../auth/credentials.ts";
+import type { OAuthSession } from "../auth/oauth-session.ts";
 import { Channel } from "../channel.ts";
 import type { Client } from "../client.ts";
 import { createClient } from "../create-client.ts";
@@ -27,6 +29,8 @@ export interface Discovery {
   platform: Platform;
   network: Network;
   tap: Tap;
+  /** By the origin that gets their tokens. */
+  sessions: Map<string, OAuthSession>;
 }
 
 /** The caller closes `network`, or hands it to a client. One that shows or judges the card must not ask for `cached`. */
@@ -38,7 +42,8 @@ export async function discover(
 ): Promise<Discovery> {
   const target = await resolveTarget(platform, given, options);
   const { settings } = target;
-  const common = { settings, platform, network: await platform.openNetwork(settings), tap: new Tap(settings) };
+  const network = await platform.openNetwork(settings);
+  const common = { settings, platform, network, tap: new Tap(settings), sessions: new Map() };
   try {
     if ("json" in target) return { ...common, json: target.json, card: await accept(target.json, settings) };
     const fetched = await fetchCard(target.url, common.network[cached ? "fetchCard" : "fetch"], settings, common.tap);
@@ -77,6 +82,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
       : settings.fetch && "with a custom fetch";
   const chosen = chooseInterface(card, settings, noGrpc);
   const address = vetAddress(discovery, chosen);
+  const credentials = credentialsFor(discovery, chosen, address);
   const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
   const grpc = chosen.protocolBinding === "GRPC" ? await platform.openGrpc?.(address, settings, tap) : undefined;
   const transport =
@@ -84,7 +90,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
     (chosen.protocolBinding === "JSONRPC"
       ? jsonRpcTransport(link, chosen.protocolVersion as Version)
       : restTransport(link));
-  return createClient(card, chosen, new Channel(chosen, transport, settings, tap), release);
+  return createClient(card, chosen, new Channel(chosen, transport, settings, tap, credentials), release);
 }
 
 export async function connectOn(platform: Platform, target: unknown, options: ConnectOptions): Promise<Client> {

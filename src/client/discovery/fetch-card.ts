@@ -63,9 +63,12 @@ export async function fetchCard(target: URL, fetch: Fetch, settings: Settings, t
   }
   const tried = misses.map((miss) => `\n  ${miss}`).join("");
   if (!guarded) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
-  const advice = settings.authenticateCard
-    ? "The credentials were refused for the Agent Card."
-    : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
+  const advice =
+    (settings.oauth || settings.apiKey) && !settings.auth && !settings.headers
+      ? "The Agent Card is not public, and it is the card that says how to use oauth and apiKey. Give it as a file, or fetch it with auth or headers and authenticateCard (--auth-card)."
+      : settings.authenticateCard
+        ? "The credentials were refused for the Agent Card."
+        : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
   throw new A2AError(guarded, `${advice} Tried:${tried}`);
 }
 

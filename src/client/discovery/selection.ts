@@ -6,7 +6,7 @@ import { quote } from "../../protocol/json.ts";
 import type { Binding } from "../../protocol/methods.ts";
 import { CardError } from "../errors.ts";
 import type { TransportName } from "../options.ts";
-import type { Settings } from "../settings.ts";
+import { hasCredentials, type Settings } from "../settings.ts";
 import { maskUrl } from "../tap.ts";
 
 export const BINDINGS: Readonly<Record<TransportName, Binding>> = {
@@ -77,13 +77,12 @@ export function addressOf({ url: given, protocolBinding }: AgentInterface, secur
 
 /** `named` is the URL that the user gave. A card that the user handed over has none, and names its own addresses. */
 export function checkAddress(address: URL, chosen: AgentInterface, named: URL | undefined, settings: Settings): void {
-  const { auth, headers = {}, tls, allowOrigins = [], transport } = settings;
+  const { tls, allowOrigins = [], transport } = settings;
   if (tls && address.protocol !== "https:") {
     const message = `TLS options were given, but the agent's ${chosen.protocolBinding} address ${address.origin} has no TLS.`;
     throw new ErrandError("INVALID_OPTIONS", message);
   }
-  const hasCredentials = auth !== undefined || Object.keys(headers).length > 0 || tls?.cert !== undefined;
-  if (!hasCredentials || !named) return;
+  if (!hasCredentials(settings) || !named) return;
   if ([named, ...allowOrigins.map((origin) => new URL(origin))].some((origin) => sameOrigin(origin, address))) return;
   // gRPC nearly always has a port of its own, so asking for it names that port of the same host.
   if (transport === "grpc" && sameHost(named, address) && (address.protocol === "https:" || named.protocol === "http:"))

@@ -25,6 +25,8 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
   if (listed?.found) {
     return resolveTarget(platform, listed.found.card, {
       ...listed.found.options,
+      // Either one takes the place of both.
+      ...((options.auth || options.oauth) && { auth: undefined, oauth: undefined }),
       ...compact(options),
       headers: { ...listed.found.options.headers, ...options.headers },
       registry: undefined,

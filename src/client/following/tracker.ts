@@ -95,7 +95,9 @@ export class Tracker {
         return;
       } catch (error) {
         this.#signal.throwIfAborted();
-        if (acknowledged && isTransient(error)) return;
+        // A stream may outlive its token, and the subscription that follows asks for the credentials anew.
+        const expired = error instanceof A2AError && error.code === "UNAUTHENTICATED";
+        if (acknowledged && (isTransient(error) || expired)) return;
         if (!acknowledged && this.#streams && taskId === undefined && deniesStreaming(error)) {
           this.#streams = false;
           continue;

@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import { createSecureContext } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContextOptions } from "node:tls";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Fetch } from "../options.ts";
 import type { Network, Platform } from "../platform.ts";
@@ -14,9 +14,10 @@ export const nodePlatform: Platform = {
   readDocument: async (path, maxBytes) => (await import("./card-file.ts")).readCardFile(path, maxBytes),
   lookUp: async (registry, name) => (await import("./registry.ts")).lookUp(registry, name),
   openGrpc: async (origin, settings, tap) => (await import("./grpc.ts")).grpcTransport(origin, settings, tap),
+  listenForRedirect: async (uri, state) => (await import("./redirect-listener.ts")).listenForRedirect(uri, state),
 };
 
-async function openNetwork({ tls, proxy, fetch: own, authenticateCard, onWire }: Settings): Promise<Network> {
+async function openNetwork({ tls, proxy, fetch: own, authenticateCard, onWire, oauth }: Settings): Promise<Network> {
   if (own) {
     if (tls || proxy) {
       throw new ErrandError(
@@ -30,17 +31,26 @@ async function openNetwork({ tls, proxy, fetch: own, authenticateCard, onWire }:
   const undici = await import("undici");
   // The client has timeouts of its own, which the user can see and set.
   const common = { headersTimeout: 0, bodyTimeout: 0 };
-  const dispatcher = proxy
-    ? new undici.ProxyAgent({ ...common, uri: proxy, requestTls: tls, proxyTunnel: false })
-    : new undici.Agent({ ...common, connect: tls });
-  const fetch = ((url: string, init: object) =>
-    undici.fetch(url, { ...init, dispatcher }).catch((cause: unknown) => {
-      throw unreachable(maskUrl(url), cause, proxy && new URL(proxy).origin);
-    })) as unknown as Fetch;
+  const dispatchers: { destroy(): Promise<void> }[] = [];
+  const fetchWith = (connect: Pick<SecureContextOptions, "ca" | "cert" | "key"> | undefined): Fetch => {
+    const dispatcher = proxy
+      ? new undici.ProxyAgent({ ...common, uri: proxy, requestTls: connect, proxyTunnel: false })
+      : new undici.Agent({ ...common, connect });
+    dispatchers.push(dispatcher);
+    return ((url: string, init: object) =>
+      undici.fetch(url, { ...init, dispatcher }).catch((cause: unknown) => {
+        // An API key may be in the query under any name.
+        throw unreachable(maskUrl(url.replace(/\?.*/, "")), cause, proxy && new URL(proxy).origin);
+      })) as unknown as Fetch;
+  };
+  const fetch = fetchWith(tls);
+  // An agent with an authority of its own may use a public provider, and the client certificate is for the agent alone.
+  const fetchProvider = tls && oauth && fetchWith(tls.ca ? { ca: [...rootCertificates, tls.ca] } : undefined);
+  const close = async (): Promise<void> => void (await Promise.all(dispatchers.map((one) => one.destroy())));
   // What only some callers may see, or only one route leads to, is not for a cache that the whole process shares.
   // Nor may a tap be shown a kept card as if it had just come over the wire.
   const shareable = !tls && !proxy && !authenticateCard && !onWire;
-  return { fetch, fetchCard: shareable ? cachingFetch(fetch) : fetch, close: () => dispatcher.destroy() };
+  return { fetch, fetchCard: shareable ? cachingFetch(fetch) : fetch, fetchProvider, close };
 }
 
 function checkTls(tls: NonNullable<Settings["tls"]>): void {

@@ -7,6 +7,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { must } from "../../protocol/fields.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
+import { oauthFields } from "../auth/options.ts";
 import type { ConnectOptions } from "../options.ts";
 import { agentOptions } from "../settings.ts";
 
@@ -15,6 +16,7 @@ const fileSchema = option.object({ agents: z.record(z.string(), z.unknown(), mus
 const entrySchema = option.object({
   card: option.name,
   ...agentOptions,
+  oauth: option.object(oauthFields).optional(),
   tls: option.object({ ca: path, cert: path, key: path }).optional(),
 });
 
@@ -51,7 +53,7 @@ export async function lookUp(
       ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, depth - 1)]))
       : value;
   };
-  const given = expand(agents[match], 2);
+  const given = expand(agents[match], 3);
   const entry = typeof given === "string" ? { card: given } : given;
   // YAML reads an unquoted 1.0 as a number.
   if (isObject(entry) && typeof entry.a2aVersion === "number") entry.a2aVersion = entry.a2aVersion.toFixed(1);

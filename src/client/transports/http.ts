@@ -5,7 +5,7 @@ import { isObject } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
-import { maskUrl, type Tap, type WireDetail } from "../tap.ts";
+import { MASK, maskUrl, type Tap, type WireDetail } from "../tap.ts";
 import { type Attempt, invalidResponse, tooLarge } from "./transport.ts";
 
 export interface HttpRequest {
@@ -138,12 +138,20 @@ export class HttpResponse {
 
 /** Redirects are never followed, so that neither a credential nor a message goes where the user did not send it. */
 export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt: Attempt): Promise<HttpResponse> {
-  const { method, url, body } = request;
-  const { headers, signal } = attempt;
-  const report = tap.open({ kind: "request", ...request, headers });
+  const { method, body } = request;
+  const { headers, query, signal } = attempt;
+  const url = withQuery(request.url, query, MASK);
+  const report = tap.open({ kind: "request", ...request, url, headers });
   let response: Response;
   try {
-    response = await fetch(url, { method, body, headers, signal, redirect: "manual", credentials: "omit" });
+    response = await fetch(withQuery(request.url, query), {
+      method,
+      body,
+      headers,
+      signal,
+      redirect: "manual",
+      credentials: "omit",
+    });
   } catch (cause) {
     const error = signal.aborted
       ? signal.reason
@@ -155,6 +163,13 @@ export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt
   }
   report?.({ kind: "response", status: response.status, headers: Object.fromEntries(response.headers) });
   return new HttpResponse(url, response, attempt, report);
+}
+
+function withQuery(url: string, query: Attempt["query"], mask?: string): string {
+  if (!query) return url;
+  const full = new URL(url);
+  for (const [name, value] of Object.entries(query)) full.searchParams.set(name, mask ?? value);
+  return full.href;
 }
 
 /** The error for a `fetch` that threw. Through a `proxy`, the only connection that we make is to that. */

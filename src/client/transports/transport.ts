@@ -5,6 +5,8 @@ import type { Method } from "../../protocol/methods.ts";
 export interface Attempt {
   /** By their lower-case names. */
   headers: Record<string, string>;
+  /** Credentials for the URL, which nothing may show. */
+  query?: Record<string, string>;
   signal: AbortSignal;
   /** Called whenever bytes arrive, heartbeats included. */
   alive(): void;

@@ -1,0 +1,101 @@
+/** The credentials whose use depends on the card: an API key, and OAuth tokens. */
+import { sameHost, sameOrigin } from "../../net/origins.ts";
+import type { AgentInterface } from "../../protocol/card-types.ts";
+import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import type { Discovery } from "../discovery/discovery.ts";
+import { placeApiKey } from "./api-key.ts";
+import { OAuthSession, type Ticket } from "./oauth-session.ts";
+import { offersOf } from "./offers.ts";
+import { isSecureUrl } from "./options.ts";
+import { ProviderHttp, SignInError } from "./provider-http.ts";
+
+/** What one request carries. */
+export interface Pass {
+  headers: Record<string, string>;
+  query?: Record<string, string>;
+}
+
+/** Makes an attempt with a pass, and makes it again where the agent's refusal can be met with a better one. */
+export type Credentials = <Value>(
+  attempt: (pass: Pass) => AsyncGenerator<Value>,
+  signal: AbortSignal,
+) => AsyncGenerator<Value>;
+
+const KEY_NOT_SENT = "The API key was not sent, as the card has no apiKey scheme. Give it in headers (--header).";
+
+/** `address` comes from `vetAddress`. */
+export function credentialsFor(discovery: Discovery, chosen: AgentInterface, address: URL): Credentials | undefined {
+  const { apiKey } = discovery.settings;
+  const key = apiKey === undefined ? undefined : placeApiKey(apiKey, discovery.card, chosen);
+  const session = sessionFor(discovery, chosen, address);
+  if (session) return withTokens(session, key);
+  if (key) return (attempt) => attempt(key);
+  if (apiKey === undefined) return undefined;
+  return async function* (attempt) {
+    try {
+      yield* attempt({ headers: {} });
+    } catch (error) {
+      throw error instanceof A2AError && error.code === "UNAUTHENTICATED" ? adding(KEY_NOT_SENT, error) : error;
+    }
+  };
+}
+
+/** The interfaces of one origin share a sign-in. */
+export function sessionFor(discovery: Discovery, chosen: AgentInterface, address: URL): OAuthSession | undefined {
+  const { card, fetched, settings, network, platform, tap, sessions } = discovery;
+  const { oauth: options, allowOrigins = [] } = settings;
+  if (!options) return undefined;
+  if (!isSecureUrl(address.origin) && !allowOrigins.includes(address.origin)) {
+    throw new ErrandError(
+      "ORIGIN_NOT_ALLOWED",
+      `${address.origin} has no TLS, so it gets no OAuth token. If you trust that network, add the origin to allowOrigins (--allow-origin).`,
+    );
+  }
+  const named = fetched?.url ?? address;
+  const isNamed = (chosen.protocolBinding === "GRPC" ? sameHost : sameOrigin)(named, address);
+  const { origin: recipient } = isNamed ? named : address;
+  const http = new ProviderHttp(network.fetchProvider ?? network.fetch, settings, tap);
+  const session =
+    sessions.get(recipient) ?? new OAuthSession({ options, offers: offersOf(card), named, recipient, http, platform });
+  sessions.set(recipient, session);
+  return session;
+}
+
+/** A refusal comes before any work, so even a send may be repeated: once with a new token, and once with more scopes. */
+function withTokens(session: OAuthSession, key: Pass | undefined): Credentials {
+  const passOf = ({ token }: Ticket): Pass => ({
+    ...key,
+    headers: { ...key?.headers, authorization: `Bearer ${token}` },
+  });
+  return async function* (attempt, signal) {
+    let ticket = await session.ticket(signal);
+    for (let begun = false, renewed = false, widened = false; ; ) {
+      try {
+        for await (const value of attempt(passOf(ticket))) {
+          begun = true;
+          yield value;
+        }
+        return;
+      } catch (error) {
+        if (begun || !(error instanceof A2AError)) throw error;
+        const missing = error.code === "PERMISSION_DENIED" ? session.missingFrom(ticket, error.metadata.scope) : [];
+        if (error.code === "UNAUTHENTICATED" && !renewed && !ticket.brandNew) {
+          renewed = true;
+          ticket.refuse();
+          ticket = await session.ticket(signal);
+        } else if (missing.length > 0 && !widened) {
+          widened = true;
+          ticket = await session.ticket(signal, missing).catch((why: unknown) => {
+            throw why instanceof SignInError ? adding(why.message, error) : why;
+          });
+        } else {
+          throw error;
+        }
+      }
+    }
+  };
+}
+
+function adding(sentence: string, { code, message, metadata }: A2AError): A2AError {
+  return new A2AError(code, `${message} ${sentence}`, { metadata });
+}

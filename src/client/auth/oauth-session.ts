@@ -1,0 +1,108 @@
+import * as option from "../../protocol/options.ts";
+import type { Platform } from "../platform.ts";
+import { unlessAborted } from "../timing.ts";
+import type { Offer } from "./offers.ts";
+import type { ClientOAuthOptions } from "./options.ts";
+import { type Granted, Provider } from "./provider.ts";
+import type { ProviderHttp } from "./provider-http.ts";
+import { findRoute, possibleFlows, type Route } from "./route.ts";
+import { byAuthorizationCode, byDeviceCode } from "./sign-in.ts";
+import { type Access, TokenKeeper } from "./token-keeper.ts";
+
+export interface SessionParts {
+  options: ClientOAuthOptions;
+  offers: Offer[];
+  /** Where the card came from, or else `recipient`. */
+  named: URL;
+  /** The origin that gets the tokens. */
+  recipient: string;
+  http: ProviderHttp;
+  platform: Platform;
+}
+
+export interface Ticket extends Access {
+  scopes: readonly string[];
+  /** Says that the agent did not take it. */
+  refuse(): void;
+}
+
+/** The origin of the agent that a key in a store is for. */
+export function agentOfKey(key: string): string {
+  return key.split(" ", 1)[0] ?? "";
+}
+
+/** One client's tokens for one agent. */
+export class OAuthSession {
+  readonly #parts: SessionParts;
+  readonly #keepers = new Map<string, TokenKeeper>();
+  #provider: Promise<Provider> | undefined;
+  /** What the agent has asked for beyond its card's requirements. */
+  #extraScopes: readonly string[] = [];
+
+  constructor(parts: SessionParts) {
+    possibleFlows(parts.options, parts.offers);
+    this.#parts = parts;
+  }
+
+  /** `more` are scopes to have from now on, if the provider gives a token when asked for them. */
+  async ticket(signal: AbortSignal, more: readonly string[] = []): Promise<Ticket> {
+    const provider = await unlessAborted(this.#findProvider(), signal);
+    const given = this.#parts.options.scopes;
+    const scopes = [...new Set(given ?? [...defaultScopes(provider.route), ...this.#extraScopes, ...more])].sort();
+    const keeper = this.#keeperOf(provider, scopes);
+    const access = await keeper.access(signal);
+    if (more.length > 0) this.#extraScopes = [...new Set([...this.#extraScopes, ...more])];
+    return { ...access, scopes, refuse: () => keeper.refuse(access.token) };
+  }
+
+  /** Those of the `needed` scopes that the ticket was not asked with. None if the user has chosen the scopes. */
+  missingFrom({ scopes }: Ticket, needed = ""): string[] {
+    if (this.#parts.options.scopes) return [];
+    return needed.split(" ").filter((scope) => option.scope.safeParse(scope).success && !scopes.includes(scope));
+  }
+
+  #findProvider(): Promise<Provider> {
+    const { options, offers, named, http } = this.#parts;
+    this.#provider ??= findRoute(options, offers, named, http).then(
+      (route) => new Provider(route, options, http),
+      (error: unknown) => {
+        this.#provider = undefined;
+        throw error;
+      },
+    );
+    return this.#provider;
+  }
+
+  #keeperOf(provider: Provider, scopes: readonly string[]): TokenKeeper {
+    const { options, named, recipient, platform } = this.#parts;
+    const { clientId, resource, audience, store = new Map<string, string>() } = options;
+    const { flow, tokenUrl, refreshUrl } = provider.route;
+    const who = flow === "clientCredentials" ? "client" : "person";
+    // With both addresses in the key, no card can draw a kept token to another agent or another endpoint.
+    const grant = { recipient, tokenUrl, refreshUrl, clientId, who, scopes, resource, audience };
+    const key = `${named.origin} ${JSON.stringify(grant)}`;
+    const known = this.#keepers.get(key);
+    if (known) return known;
+    const obtain = (signal: AbortSignal): Promise<Granted> => {
+      if (flow === "clientCredentials") return provider.clientCredentials(scopes, signal);
+      return (flow === "deviceCode" ? byDeviceCode : byAuthorizationCode)({
+        provider,
+        options,
+        platform,
+        scopes,
+        signal,
+      });
+    };
+    const keeper = new TokenKeeper({ obtain, refresh: (token) => provider.refresh(token) }, store, key);
+    this.#keepers.set(key, keeper);
+    return keeper;
+  }
+}
+
+/** OpenID providers refuse a person's request for no scope, and give a refresh token only for `offline_access`. */
+function defaultScopes({ flow, scopes, metadata }: Route): string[] {
+  const supported = metadata?.scopes_supported;
+  if (flow === "clientCredentials" || !Array.isArray(supported)) return scopes;
+  const helpful = scopes.length === 0 ? ["openid", "offline_access"] : ["offline_access"];
+  return [...scopes, ...helpful.filter((scope) => supported.includes(scope))];
+}

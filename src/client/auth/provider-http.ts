@@ -1,0 +1,111 @@
+/** Requests to an OAuth provider: limited in time and size, never redirected, and with errors that hold no secret. */
+import { ErrandError } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
+import { CALL_TIMEOUT } from "../channel.ts";
+import { ConnectionError } from "../errors.ts";
+import type { Fetch } from "../options.ts";
+import type { Settings } from "../settings.ts";
+import { maskUrl, Tap } from "../tap.ts";
+import { Limit } from "../timing.ts";
+import { send } from "../transports/http.ts";
+
+const LARGEST_RESPONSE = 1024 * 1024;
+const SECRET_FIELDS = ["client_secret", "refresh_token", "device_code", "code", "code_verifier"];
+
+/** There is no token, and another try would bring none. */
+export class SignInError extends ErrandError {
+  /** The provider's own code (RFC 6749 §5.2), if it refused. */
+  readonly reason: string | undefined;
+
+  constructor(message: string, reason?: string) {
+    super("SIGN_IN_FAILED", message);
+    this.reason = reason;
+  }
+}
+
+export interface ProviderRequest {
+  headers?: Record<string, string>;
+  /** Makes it a POST. */
+  body?: URLSearchParams;
+  signal?: AbortSignal;
+}
+
+export class ProviderHttp {
+  readonly #fetch: Fetch;
+  readonly #tap: Tap;
+  /** The bodies are little but secrets, so they pass a tap that nobody hears. */
+  readonly #unheard: Tap;
+  readonly #timeout: number;
+
+  constructor(fetch: Fetch, settings: Settings, tap: Tap) {
+    this.#fetch = fetch;
+    this.#tap = tap;
+    this.#unheard = new Tap({ ...settings, onWire: undefined });
+    this.#timeout = settings.callTimeout ?? CALL_TIMEOUT;
+  }
+
+  /** For the provider's words in an error. */
+  quote(said: string): string {
+    return quote(this.#tap.conceal(said));
+  }
+
+  /** Resolves to a JSON object. A failure that may pass is a `ConnectionError`, and any other a `SignInError`. */
+  async json(url: string, { headers: given, body, signal }: ProviderRequest = {}): Promise<Record<string, unknown>> {
+    const provider = `The OAuth provider at ${maskUrl(url)}`;
+    const method = body ? "POST" : "GET";
+    const headers = { accept: "application/json", ...given };
+    for (const field of SECRET_FIELDS) this.#tap.remember(body?.get(field) ?? "");
+    const report = this.#tap.open({ kind: "request", method, url, headers });
+    // Whatever became of this request, the agent has had none.
+    const outage = (message: string, transient = true): Error =>
+      new ConnectionError(message, { mayHaveArrived: false, transient });
+    const limit = new Limit(signal).expireIn(this.#timeout, (after) => outage(`It did not answer within ${after}.`));
+    let failure: Error | undefined;
+    try {
+      const attempt = { headers, signal: limit.signal, alive() {} };
+      const response = await send(this.#fetch, this.#unheard, { method, url, body: body?.toString() }, attempt);
+      const { status, redirect } = response;
+      report?.({ kind: "response", status, headers: Object.fromEntries(response.headers) });
+      const json = parse(await response.text(LARGEST_RESPONSE, new SignInError(`${provider} sent more than 1 MiB.`)));
+      if (redirect !== undefined) throw new SignInError(`${provider} answered with a redirect, which is not followed.`);
+      if (status >= 500 || status === 429) throw outage(`${maskUrl(url)} answered HTTP ${status}.`);
+      if (typeof json?.error === "string") throw this.refusal(provider, json.error, json.error_description);
+      if (status === 200 && json) return json;
+      throw new SignInError(`${provider} answered HTTP ${status}, and not in OAuth's JSON. Check its address.`);
+    } catch (error) {
+      failure = error as Error;
+      if (signal?.aborted || error instanceof SignInError) throw error;
+      if (!(error instanceof ConnectionError)) throw new SignInError(failure.message);
+      const why = error.message.replace("the agent", "the provider");
+      throw outage(`The OAuth provider is out of reach. ${why}`, error.transient);
+    } finally {
+      limit.abort();
+      report?.({ kind: "end", error: failure instanceof SignInError ? undefined : failure?.message });
+    }
+  }
+
+  refusal(provider: string, reason: string, description: unknown): SignInError {
+    const why = typeof description === "string" ? ` (${this.quote(description)})` : "";
+    const fix = FIXES.get(reason) ?? "";
+    return new SignInError(`${provider} refused with ${this.quote(reason)}${why}. ${fix}`.trim(), reason);
+  }
+}
+
+const FIXES = new Map([
+  ["invalid_client", "Check the client's id and secret."],
+  ["invalid_scope", "Name the scopes that this client may have in oauth.scopes (--scope)."],
+  ["invalid_target", "Check oauth.resource (--resource)."],
+  ["unauthorized_client", "Name a flow that this client may use in oauth.flow (--flow)."],
+  ["unsupported_grant_type", "Name another flow in oauth.flow (--flow)."],
+  ["access_denied", "The sign-in was declined."],
+  ["expired_token", "Nobody signed in while the code was valid."],
+]);
+
+function parse(text: string): Record<string, unknown> | undefined {
+  try {
+    const json: unknown = JSON.parse(text);
+    return isObject(json) ? json : undefined;
+  } catch {
+    return undefined;
+  }
+}

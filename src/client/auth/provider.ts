@@ -1,0 +1,159 @@
+/** The requests of OAuth's flows, for one client at one provider. */
+import * as oauth from "oauth4webapi";
+import { compact } from "../../protocol/json.ts";
+import type { ClientOAuthOptions } from "./options.ts";
+import { type ProviderHttp, SignInError } from "./provider-http.ts";
+import type { Route } from "./route.ts";
+
+export type Granted = oauth.TokenEndpointResponse;
+type Exchange<Value> = (auth: oauth.ClientAuth, options: oauth.TokenEndpointRequestOptions) => Promise<Value>;
+
+export class Provider {
+  readonly route: Route;
+  readonly #http: ProviderHttp;
+  readonly #server: oauth.AuthorizationServer;
+  readonly #client: oauth.Client;
+  /** What the tokens are to be good for. It is never the card's to say. */
+  readonly #target: Record<string, string>;
+  /** The ways to name the client, the one that last worked first. */
+  #ways: [oauth.ClientAuth, oauth.ClientAuth?];
+
+  constructor(route: Route, { clientId, clientSecret, resource, audience }: ClientOAuthOptions, http: ProviderHttp) {
+    const { metadata, tokenUrl, startUrl } = route;
+    this.route = route;
+    this.#http = http;
+    this.#server = {
+      ...(metadata ?? { issuer: new URL(tokenUrl).origin }),
+      token_endpoint: tokenUrl,
+      device_authorization_endpoint: startUrl,
+    };
+    this.#client = { client_id: clientId };
+    this.#target = compact({ resource, audience }) as Record<string, string>;
+    this.#ways = clientSecret
+      ? [oauth.ClientSecretBasic(clientSecret), oauth.ClientSecretPost(clientSecret)]
+      : [oauth.None()];
+  }
+
+  clientCredentials(scopes: readonly string[], signal: AbortSignal): Promise<Granted> {
+    return this.#grant(signal, (auth, options) =>
+      oauth.clientCredentialsGrantRequest(this.#server, this.#client, auth, this.#asking(scopes), options),
+    );
+  }
+
+  /** It cannot be aborted, as the answer may hold the only refresh token that still works. */
+  refresh(refreshToken: string): Promise<Granted> {
+    const server = { ...this.#server, token_endpoint: this.route.refreshUrl ?? this.route.tokenUrl };
+    return this.#grant(undefined, (auth, options) =>
+      oauth.refreshTokenGrantRequest(server, this.#client, auth, refreshToken, options),
+    );
+  }
+
+  requestDeviceCode(scopes: readonly string[], signal: AbortSignal): Promise<oauth.DeviceAuthorizationResponse> {
+    const [server, client] = [this.#server, this.#client];
+    return this.#exchange(signal, async (auth, options) => {
+      const response = await oauth.deviceAuthorizationRequest(server, client, auth, this.#asking(scopes), options);
+      return oauth.processDeviceAuthorizationResponse(server, client, response);
+    });
+  }
+
+  redeemDeviceCode(code: string, signal: AbortSignal): Promise<Granted> {
+    return this.#grant(signal, (auth, options) =>
+      oauth.deviceCodeGrantRequest(this.#server, this.#client, auth, code, options),
+    );
+  }
+
+  async authorizationUrl(scopes: readonly string[], { redirectUri, state, verifier }: Authorization): Promise<string> {
+    const url = new URL(this.route.startUrl ?? "");
+    const query = {
+      ...this.#asking(scopes),
+      response_type: "code",
+      client_id: this.#client.client_id,
+      redirect_uri: redirectUri,
+      state,
+      code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
+      code_challenge_method: "S256",
+      // OpenID Connect Core §11.
+      ...(scopes.includes("offline_access") && { prompt: "consent" }),
+    };
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+    return url.href;
+  }
+
+  /** `answer` is the query with which the person came back. */
+  redeemCode(answer: URLSearchParams, authorization: Authorization, signal: AbortSignal): Promise<Granted> {
+    const { redirectUri, state, verifier } = authorization;
+    // With no metadata the issuer's name is unknown. That the endpoints share an origin stands in for RFC 9207.
+    if (!this.route.metadata) answer.delete("iss");
+    return this.#grant(signal, (auth, options) => {
+      const code = oauth.validateAuthResponse(this.#server, this.#client, answer, state);
+      return oauth.authorizationCodeGrantRequest(
+        this.#server,
+        this.#client,
+        auth,
+        code,
+        redirectUri,
+        verifier,
+        options,
+      );
+    });
+  }
+
+  #asking(scopes: readonly string[]): Record<string, string> {
+    return { ...this.#target, ...(scopes.length > 0 && { scope: scopes.join(" ") }) };
+  }
+
+  #grant(signal: AbortSignal | undefined, request: Exchange<Response>): Promise<Granted> {
+    return this.#exchange(signal, async (auth, options) => {
+      const { resource } = this.#target;
+      const response = await request(auth, { ...options, additionalParameters: resource ? { resource } : undefined });
+      const granted = await oauth.processGenericTokenEndpointResponse(this.#server, this.#client, response);
+      if (granted.token_type === "bearer" && isToken(granted.access_token)) return granted;
+      throw new SignInError(`${this.#name} gave a token that cannot be sent as a bearer token.`);
+    });
+  }
+
+  async #exchange<Value>(signal: AbortSignal | undefined, exchange: Exchange<Value>): Promise<Value> {
+    const options: oauth.TokenEndpointRequestOptions = {
+      // The route's addresses are vetted, and only those on loopback have no TLS.
+      [oauth.allowInsecureRequests]: true,
+      [oauth.customFetch]: async (url, { headers, body }) => {
+        // Who signed in is for the agent to judge, so an ID token is neither read nor kept.
+        const { id_token: _, ...json } = await this.#http.json(url, { headers, body, signal });
+        return Response.json(json);
+      },
+    };
+    const [usual, other] = this.#ways;
+    try {
+      return await exchange(usual, options).catch(async (error: unknown) => {
+        // A provider may hold each client to one way, which its metadata cannot tell.
+        if (!other || !(error instanceof SignInError && error.reason === "invalid_client")) throw error;
+        this.#ways = [other, usual];
+        return exchange(other, options);
+      });
+    } catch (error) {
+      // The library's errors carry the whole response, tokens and all, so they are not kept as causes.
+      if (error instanceof oauth.AuthorizationResponseError) {
+        throw this.#http.refusal(this.#name, error.error, error.error_description);
+      }
+      if (error instanceof oauth.OperationProcessingError || error instanceof oauth.UnsupportedOperationError) {
+        throw new SignInError(`${this.#name} gave an answer that is not valid: ${error.message}.`);
+      }
+      throw error;
+    }
+  }
+
+  get #name(): string {
+    return `The OAuth provider at ${new URL(this.route.tokenUrl).origin}`;
+  }
+}
+
+/** One person's way to the provider and back. */
+export interface Authorization {
+  redirectUri: string;
+  state: string;
+  verifier: string;
+}
+
+export function isToken(value: unknown): value is string {
+  return typeof value === "string" && /^[!-~]+$/.test(value);
+}

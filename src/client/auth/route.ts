@@ -1,0 +1,162 @@
+/** Which flow to use, at which endpoints. A card is the agent's word, and this decides how far that counts. */
+import type { AuthorizationServer } from "oauth4webapi";
+import { isLoopbackName } from "../../net/origins.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { CardError } from "../errors.ts";
+import { maskUrl } from "../tap.ts";
+import { type Offer, originsOf, providerOf } from "./offers.ts";
+import { type ClientOAuthOptions, FLOWS, type Flow, isSecureUrl } from "./options.ts";
+import { type ProviderHttp, SignInError } from "./provider-http.ts";
+
+export interface Route extends Offer {
+  flow: Flow;
+  tokenUrl: string;
+  metadata?: AuthorizationServer;
+}
+
+const NEEDS = {
+  clientCredentials: "clientSecret",
+  deviceCode: "onDeviceCode",
+  authorizationCode: "onAuthorize",
+} as const;
+const PIN = "oauth.issuer (--issuer)";
+
+const invalid = (message: string): Error => new ErrandError("INVALID_OPTIONS", message);
+const notAllowed = (message: string): Error => new ErrandError("ORIGIN_NOT_ALLOWED", message);
+
+/** The flows that the options allow. It throws for all that can be seen to be wrong with no request. */
+export function possibleFlows(options: ClientOAuthOptions, offers: Offer[]): Flow[] {
+  const { flow: wanted, issuer, clientSecret } = options;
+  const flows = (wanted ? [wanted] : FLOWS).filter((flow) => options[NEEDS[flow]] !== undefined);
+  if (wanted && flows.length === 0) {
+    const fix = wanted === "clientCredentials" ? " (ERRAND_CLIENT_SECRET)" : "";
+    throw invalid(`The flow ${wanted} needs oauth.${NEEDS[wanted]}${fix}.`);
+  }
+  if (flows.length === 0) throw invalid("oauth needs a clientSecret, or onDeviceCode or onAuthorize for a person.");
+  if (issuer !== undefined) return flows;
+  if (!offers[0]) throw invalid(`The card names no OAuth provider with a flow that this client has. Set ${PIN}.`);
+  if (clientSecret === undefined) return flows;
+  throw invalid(
+    `A client secret goes only to a provider that you name. The card names ${providerOf(offers[0])}: ` +
+      `if the secret is from there, set ${PIN} to that.`,
+  );
+}
+
+export async function findRoute(
+  options: ClientOAuthOptions,
+  offers: Offer[],
+  agent: URL,
+  http: ProviderHttp,
+): Promise<Route> {
+  const flows = possibleFlows(options, offers);
+  const { issuer } = options;
+  const routes = await (issuer === undefined
+    ? routesOfCard(offers, agent, http)
+    : routesOf(issuer, offers, flows.length === 1, http));
+  const route = flows.flatMap((flow) => routes.filter((one) => one.flow === flow))[0];
+  if (!route) {
+    const offered = [...new Set(routes.map(({ flow }) => flow))].join(" and ") || "no flow that this client has";
+    const fix = "Check oauth.flow (--flow), and that there is a secret for clientCredentials.";
+    throw invalid(`The provider offers ${offered}, and the options allow only ${flows.join(" and ")}. ${fix}`);
+  }
+  const urls = [route.tokenUrl, route.startUrl, route.refreshUrl].filter((url) => url !== undefined);
+  for (const url of urls) vet(url, issuer === undefined ? agent : undefined);
+  if (issuer !== undefined && route.metadata) return route;
+  // Or a card could have a person sign in at the true provider, and the code redeemed at an address of its own.
+  const { origin } = new URL(issuer ?? route.tokenUrl);
+  const stray = urls.map((url) => new URL(url).origin).find((other) => other !== origin);
+  if (!stray) return route;
+  const fix = `If one provider has both, set ${PIN} to the issuer whose metadata says so.`;
+  throw notAllowed(`The card's OAuth endpoints are at both ${origin} and ${stray}, so neither was used. ${fix}`);
+}
+
+/** With an `agent`, the address is that agent's word alone. */
+function vet(url: string, agent: URL | undefined): void {
+  if (!isSecureUrl(url)) {
+    throw new CardError(`The OAuth endpoint ${quote(maskUrl(url))} is not an https URL, nor an http one on loopback.`);
+  }
+  const { origin, hostname } = new URL(url);
+  if (agent && isLoopbackName(hostname) && !isLoopbackName(agent.hostname)) {
+    throw notAllowed(
+      `The agent at ${agent.origin} names a provider on this machine. If you trust ${origin}, set ${PIN}.`,
+    );
+  }
+}
+
+async function routesOfCard(offers: Offer[], agent: URL, http: ProviderHttp): Promise<Route[]> {
+  const listed = offers.filter(isRoute);
+  const offer = offers.find(({ metadataUrl }) => metadataUrl !== undefined);
+  if (offer?.metadataUrl === undefined) return listed;
+  vet(offer.metadataUrl, agent);
+  const metadata = await http.json(offer.metadataUrl).catch((error: unknown) => {
+    if (listed.length === 0 || !(error instanceof SignInError)) throw error;
+  });
+  return preferListed(metadata ? routesIn(metadata, offer.scopes) : [], listed);
+}
+
+/** The issuer's own metadata gives the endpoints. Only where it has none do the card's count, on the issuer's origin. */
+async function routesOf(issuer: string, offers: Offer[], onlyChoice: boolean, http: ProviderHttp): Promise<Route[]> {
+  const metadata = await metadataOf(issuer, http);
+  const found = metadata ? routesIn(metadata, []) : [];
+  const origins = [new URL(issuer).origin, ...found.flatMap(originsOf)];
+  const own = offers.filter((offer) => originsOf(offer).some((origin) => origins.includes(origin)));
+  if (offers[0] && own.length === 0) {
+    const named = `The card asks for a token from ${providerOf(offers[0])}, and not from ${maskUrl(issuer)}`;
+    throw notAllowed(`${named}, so none was fetched. Check ${PIN}.`);
+  }
+  const listed = own.filter(isRoute);
+  if (!metadata && listed.length === 0) {
+    const missing = `There is no OpenID or OAuth metadata for the issuer ${maskUrl(issuer)}`;
+    throw new SignInError(`${missing}, and the card lists no flow there. Check ${PIN}.`);
+  }
+  if (!metadata) return listed;
+  return found.flatMap((route) => {
+    const offer = own.find(({ flow }) => flow === route.flow) ?? own.find(({ flow }) => flow === undefined);
+    // Where there is a choice, the card makes it. A token is as good from a flow that the card leaves out.
+    return offer || onlyChoice || own.length === 0 ? { ...route, scopes: (offer ?? own[0])?.scopes ?? [] } : [];
+  });
+}
+
+/** A flow that the card lists keeps its scopes, and takes the metadata where that is of the same token endpoint. */
+function preferListed(found: Route[], listed: Route[]): Route[] {
+  const metadataAt = (url: string): Route["metadata"] => found.find(({ tokenUrl }) => tokenUrl === url)?.metadata;
+  return [...listed.map((route) => ({ ...route, metadata: metadataAt(route.tokenUrl) })), ...found];
+}
+
+async function metadataOf(issuer: string, http: ProviderHttp): Promise<Record<string, unknown> | undefined> {
+  const bare = (url: unknown): string => String(url).replace(/\/$/, "");
+  const { origin, pathname } = new URL(issuer);
+  // OpenID Connect Discovery §4, and RFC 8414 §3.
+  const places = [
+    `${bare(issuer)}/.well-known/openid-configuration`,
+    `${origin}/.well-known/oauth-authorization-server${bare(pathname)}`,
+  ];
+  for (const place of places) {
+    const metadata = await http.json(place).catch((error: unknown) => {
+      if (!(error instanceof SignInError)) throw error;
+    });
+    if (!metadata) continue;
+    if (bare(metadata.issuer) === bare(issuer)) return metadata;
+    throw new SignInError(`${maskUrl(place)} is of the issuer ${http.quote(String(metadata.issuer))}. Check ${PIN}.`);
+  }
+  return undefined;
+}
+
+function routesIn(json: Record<string, unknown>, scopes: string[]): Route[] {
+  const { issuer, token_endpoint: tokenUrl } = json;
+  if (typeof issuer !== "string" || typeof tokenUrl !== "string") return [];
+  const common = { tokenUrl, scopes, metadata: json as unknown as AuthorizationServer };
+  const personal = (flow: Flow, startUrl: unknown): Route[] =>
+    typeof startUrl === "string" ? [{ ...common, flow, startUrl }] : [];
+  // `grant_types_supported` is too often left out or incomplete to go by.
+  return [
+    { ...common, flow: "clientCredentials" },
+    ...personal("deviceCode", json.device_authorization_endpoint),
+    ...personal("authorizationCode", json.authorization_endpoint),
+  ];
+}
+
+function isRoute(offer: Offer): offer is Route {
+  return offer.flow !== undefined;
+}
