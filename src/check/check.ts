@@ -3,6 +3,8 @@ import { bySeverity, type Finding } from "../card/finding.ts";
 import { lintCard } from "../card/lint.ts";
 import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
+import { offersOf } from "../client/auth/offers.ts";
+import { possibleFlows } from "../client/auth/route.ts";
 import type { Discovery } from "../client/discovery/discovery.ts";
 import { maskUrl } from "../client/tap.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
@@ -31,9 +33,11 @@ interface Examinee {
   ledger: Ledger;
 }
 
-/** It rejects only when the settings' signal aborts, and then after it has canceled the tasks that it started. */
+/** It rejects when it gets no OAuth token, and when the settings' signal aborts, once its tasks are canceled. */
 export async function checkAgent(discovery: Discovery, options: CheckOptions = {}): Promise<Report> {
   const { json, card, fetched, settings } = discovery;
+  // A mistake in the options is the user's to hear of, and no reason to skip each interface.
+  if (settings.oauth && !options.offline) possibleFlows(settings.oauth, offersOf(card));
   const ofCard = new Ledger("card", undefined, settings.signal);
   ofCard.record("lint", lintCard(json, { fetchedFrom: fetched?.url }));
   if (fetched) {
@@ -56,6 +60,7 @@ export async function checkAgent(discovery: Discovery, options: CheckOptions = {
     return ledger;
   });
   try {
+    for (const { subject } of examinees) await subject.line.signIn();
     await examineAll(examinees);
   } finally {
     for (const { subject } of examinees) subject.line.close();

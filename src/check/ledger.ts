@@ -25,7 +25,7 @@ export type Verdict = (Fault | Finding)[] | { skipped: string } | undefined;
 
 /** Answers that keep a probe from its question, and say nothing against the agent. */
 const OBSTACLES: Partial<Record<A2AErrorCode, string>> = {
-  UNAUTHENTICATED: "the agent wants credentials; give --auth or --header",
+  UNAUTHENTICATED: "the agent wants credentials; give --auth, --api-key, --client-id or --header",
   PERMISSION_DENIED: "the agent does not permit this caller to; give other credentials with --auth or --header",
   RATE_LIMITED: "the agent's rate limit was reached",
   EXTENSION_SUPPORT_REQUIRED: "the agent requires an extension; name it with --extension",

@@ -1,14 +1,18 @@
 /** The flags of every command that calls an agent. */
-import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { ConnectOptions } from "../client/options.ts";
 import type { WireEvent } from "../client/tap.ts";
+import { readPem } from "../net/pem.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
+import { type AuthFlags, addAuthFlags } from "./auth/flags.ts";
+import type { Note } from "./auth/options.ts";
 import { printable, printableLine } from "./terminal.ts";
 
-export interface ClientFlags extends Pick<ConnectOptions, "transport" | "a2aVersion" | "registry" | "proxy"> {
+export interface ClientFlags
+  extends AuthFlags,
+    Pick<ConnectOptions, "transport" | "a2aVersion" | "registry" | "proxy"> {
   auth?: string;
   authCard?: boolean;
   header?: string[];
@@ -62,7 +66,7 @@ export function choice(flags: string, description: string, choices: readonly str
 }
 
 export function addClientFlags(command: Command): Command {
-  return command
+  command
     .addOption(choice("-o, --output <format>", "what goes to stdout", ["text", "json", "jsonl"]).default("text"))
     .option("--timeout <duration>", "give up after this long, such as 90s or 2h", durationFlag("--timeout"))
     .option("-v, --verbose", "show the wire traffic on stderr, with secrets masked")
@@ -92,26 +96,27 @@ export function addClientFlags(command: Command): Command {
       "for one response or event (default 64 MiB)",
       countFlag("--max-response-bytes", 1),
     );
+  return addAuthFlags(command);
 }
 
-/** ERRAND_AUTH is for whichever agent has no credential of its own. */
-async function authFor(agent: string, { auth, registry }: ClientFlags): Promise<string | undefined> {
-  if (!auth || auth !== process.env.ERRAND_AUTH || !registry || agent.includes("://")) return auth || undefined;
-  const { found } = await (await import("../client/node/registry.ts")).lookUp(registry, agent.trim());
-  return found?.options.auth ? undefined : auth;
-}
+const toStderr: Note = (...lines) => console.error(printable(lines.join("\n")));
 
-export async function connectOptions(agent: string, flags: ClientFlags, signal?: AbortSignal): Promise<ConnectOptions> {
+export async function connectOptions(
+  agent: string,
+  flags: ClientFlags,
+  signal?: AbortSignal,
+  note = toStderr,
+): Promise<ConnectOptions> {
   const { transport, a2aVersion, proxy, callTimeout, retries, patience, maxResponseBytes } = flags;
   const tls = compact({
-    ca: readPem(flags.ca, "--ca"),
-    cert: readPem(flags.cert, "--cert"),
-    key: readPem(flags.key, "--key"),
+    ca: flags.ca === undefined ? undefined : await readPem(flags.ca, "CERTIFICATE", "--ca"),
+    cert: flags.cert === undefined ? undefined : await readPem(flags.cert, "CERTIFICATE", "--cert"),
+    key: flags.key === undefined ? undefined : await readPem(flags.key, "PRIVATE KEY", "--key"),
   });
   return compact({
     transport,
     a2aVersion,
-    auth: await authFor(agent, flags),
+    ...(await (await import("./auth/options.ts")).credentialsOf(agent, flags, note)),
     authenticateCard: flags.authCard,
     headers: flags.header && Object.fromEntries(flags.header.map(parseHeader)),
     verifyCard: await trustOf(flags),
@@ -144,16 +149,6 @@ function parseHeader(line: string): [string, string] {
   const [, name, value] = /^\s*([^:\s]+)\s*:(.*)$/s.exec(line) ?? [];
   if (name !== undefined && value !== undefined) return [name, value];
   throw new ErrandError("INVALID_OPTIONS", 'A --header has no name. Write it as "Name: value".');
-}
-
-function readPem(path: string | undefined, flag: string): string | undefined {
-  try {
-    return path === undefined ? undefined : readFileSync(path, "utf8");
-  } catch (cause) {
-    throw new ErrandError("INVALID_OPTIONS", `Cannot read the file of ${flag}: ${(cause as Error).message}.`, {
-      cause,
-    });
-  }
 }
 
 function showWire(event: WireEvent): void {

@@ -8,6 +8,7 @@ import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
 import { EXIT, exitCodeOfError } from "./exit-codes.ts";
 import { listenCommand } from "./listen.ts";
+import { logoutCommand } from "./logout.ts";
 import { newCommand } from "./new.ts";
 import { pushCommand } from "./push.ts";
 import { sendCommand } from "./send.ts";
@@ -32,6 +33,7 @@ const commands = [
   listenCommand(),
   cardCommand(),
   checkCommand(),
+  logoutCommand(),
 ];
 for (const command of commands) program.addCommand(inheritSettings(command));
 

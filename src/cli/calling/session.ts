@@ -1,9 +1,11 @@
 import { constants } from "node:os";
 import type { Client } from "../../client/client.ts";
 import { connect } from "../../client/node.ts";
+import type { ConnectOptions } from "../../client/options.ts";
 import type { WireEvent } from "../../client/tap.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { authAdvice } from "../auth/advice.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT, exitCodeOfError } from "../exit-codes.ts";
 import { Advice } from "./advice.ts";
@@ -13,7 +15,6 @@ import { Screen } from "./screen.ts";
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 type StopSignal = (typeof SIGNALS)[number];
 const LONGEST_TIMER = 2 ** 31 - 1;
-const AUTH_HINT = 'Give credentials with --auth "Bearer <token>", or in ERRAND_AUTH.';
 
 class Interrupted extends ErrandError {
   /** As a shell reports a command that the signal ended. */
@@ -42,6 +43,7 @@ export class Session {
   signaled = false;
   readonly #agent: string;
   #client: Client | undefined;
+  #options: ConnectOptions = {};
   #stop: AbortController | undefined;
 
   constructor(agent: string, flags: FollowFlags) {
@@ -61,7 +63,8 @@ export class Session {
   async connect(signal: AbortSignal): Promise<Client> {
     if (this.#client) return this.#client;
     const { screen } = this;
-    const options = await connectOptions(this.#agent, this.flags, signal);
+    const options = await connectOptions(this.#agent, this.flags, signal, (...lines) => screen.note(...lines));
+    this.#options = options;
     const showTrouble = (event: WireEvent): void => {
       if (event.kind === "end" && event.error && this.#stop) screen.status(`retrying: ${event.error}`);
     };
@@ -98,7 +101,7 @@ export class Session {
       if (!(error instanceof ErrandError)) throw error;
       const stopped = error instanceof Interrupted;
       this.screen.note(stopped ? error.message : `error: ${error.message}`, ...(attempt.advise?.(error) ?? []));
-      if (error.code === "UNAUTHENTICATED" && !this.flags.auth) this.screen.note(AUTH_HINT);
+      if (error.code === "UNAUTHENTICATED") this.screen.note(...authAdvice(this.#client?.card, this.#options));
       return stopped ? error.exitCode : exitCodeOfError(error);
     } finally {
       this.#stop = undefined;

@@ -2,7 +2,8 @@ import { constants } from "node:os";
 import { type Discovery, discover } from "../../client/discovery/discovery.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import { Limit } from "../../client/timing.ts";
-import { TimeoutError } from "../../protocol/errors.ts";
+import { A2AError, TimeoutError } from "../../protocol/errors.ts";
+import { authAdvice } from "../auth/advice.ts";
 import { type ClientFlags, connectOptions } from "../client-flags.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -30,7 +31,8 @@ export async function withCard(
     return await work(discovery);
   } catch (error) {
     if (stoppedBy) return 128 + constants.signals[stoppedBy];
-    throw error;
+    if (!(discovery && error instanceof A2AError && error.code === "UNAUTHENTICATED")) throw error;
+    throw new A2AError(error.code, [error.message, ...authAdvice(discovery.card, discovery.settings)].join("\n"));
   } finally {
     limit.release();
     for (const signal of SIGNALS) process.off(signal, stop);

@@ -1,0 +1,76 @@
+/** The client's credentials: from the flags, else from the agent's entry in the registry, else from the environment. */
+import { type ClientOAuthOptions, isSecureUrl } from "../../client/auth/options.ts";
+import type { ConnectOptions } from "../../client/options.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
+import type { ClientFlags } from "../client-flags.ts";
+import { printableLine } from "../terminal.ts";
+import { FLOW_NAMES } from "./flags.ts";
+import { TokenCache } from "./token-cache.ts";
+
+export type Credentials = Pick<ConnectOptions, "auth" | "oauth" | "apiKey">;
+/** Writes lines to stderr. */
+export type Note = (...lines: string[]) => void;
+
+const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
+const invalid = (message: string): Error => new ErrandError("INVALID_OPTIONS", message);
+
+export async function credentialsOf(agent: string, flags: ClientFlags, note: Note): Promise<Credentials> {
+  const entry = await entryOf(agent, flags);
+  const apiKey = flags.apiKey ?? entry.apiKey ?? variable("ERRAND_API_KEY");
+  const { auth, oauth: client } = authorizationOf(flags, entry);
+  const { clientSecret, issuer, flow, scope: scopes, resource, audience, redirectUri } = flags;
+  const typed = compact({
+    clientSecret,
+    issuer,
+    flow: flow && FLOW_NAMES[flow],
+    scopes,
+    resource,
+    audience,
+    redirectUri,
+  });
+  if (client) return { apiKey, oauth: interactive({ ...client, ...typed }, flags, note) };
+  if (Object.keys(typed).length > 0) throw invalid("The OAuth flags need a client: add --client-id, and no --auth.");
+  return compact({ apiKey, auth });
+}
+
+async function entryOf(agent: string, { registry }: ClientFlags): Promise<Credentials> {
+  if (!registry || agent.includes("://")) return {};
+  const { found } = await (await import("../../client/node/registry.ts")).lookUp(registry, agent.trim());
+  return found?.options ?? {};
+}
+
+/** A token and an OAuth client are two sources of one header, so the nearest that has either decides. */
+function authorizationOf({ auth, clientId }: ClientFlags, entry: Credentials): Credentials {
+  const typedAuth = auth && auth !== process.env.ERRAND_AUTH;
+  if (typedAuth && clientId !== undefined) throw invalid("Give --auth or --client-id, and not both.");
+  if (typedAuth) return { auth };
+  if (clientId !== undefined) return { oauth: clientId === entry.oauth?.clientId ? entry.oauth : ofShell(clientId) };
+  if (entry.auth || entry.oauth) return entry;
+  const shellClient = variable("ERRAND_CLIENT_ID");
+  if (auth && shellClient) throw invalid("Both ERRAND_AUTH and ERRAND_CLIENT_ID are set. Unset one of them.");
+  return shellClient ? { oauth: ofShell(shellClient) } : { auth: auth || undefined };
+}
+
+function ofShell(clientId: string): ClientOAuthOptions {
+  const issuer = variable("ERRAND_ISSUER");
+  // The variables of another client say nothing of this one.
+  if ((variable("ERRAND_CLIENT_ID") ?? clientId) !== clientId) return { clientId };
+  return compact({ clientId, clientSecret: variable("ERRAND_CLIENT_SECRET"), issuer });
+}
+
+function interactive(options: ClientOAuthOptions, { tokenCache }: ClientFlags, note: Note): ClientOAuthOptions {
+  const { redirectUri = "http://127.0.0.1" } = options;
+  if (!/^http:/i.test(redirectUri) || !isSecureUrl(redirectUri)) {
+    throw invalid("--redirect-uri must be on this machine, such as http://127.0.0.1:8400/callback.");
+  }
+  return {
+    ...options,
+    store: tokenCache === false ? undefined : new TokenCache(note),
+    onDeviceCode({ userCode, url, completeUrl }) {
+      note(`To sign in, open this page, and ${completeUrl ? "confirm" : "enter"} the code ${printableLine(userCode)}:`);
+      note(`  ${completeUrl ?? url}`);
+    },
+    onAuthorize: ({ url }) => note("To sign in, open this page in a browser on this machine:", `  ${url}`),
+  };
+}

@@ -1,0 +1,103 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { TokenStore } from "../../client/auth/options.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+
+const OWN_FILE = /^[\da-f]{64}\.token$/;
+/** A holder touches its lock every second, so one that is this old has lost its process. */
+const STALE_LOCK = 10_000;
+const LOCK_POLL = 25;
+
+/** OAuth tokens between commands: a file for each grant, with its key on the first line, that only the user can read. */
+export class TokenCache implements TokenStore {
+  readonly #folder = defaultFolder();
+  readonly #warn: (line: string) => void;
+
+  constructor(warn: (line: string) => void) {
+    this.#warn = warn;
+  }
+
+  async get(key: string): Promise<string | undefined> {
+    const text = await readFile(this.#pathOf(key), "utf8").catch(() => "");
+    return text.split("\n")[1];
+  }
+
+  /** A token that cannot be kept is still good for this command. */
+  async set(key: string, value: string): Promise<void> {
+    const draft = join(this.#folder, `${randomUUID()}.tmp`);
+    try {
+      await mkdir(this.#folder, { recursive: true, mode: 0o700 });
+      await writeFile(draft, `${key}\n${value}\n`, { mode: 0o600, flag: "wx" });
+      await rename(draft, this.#pathOf(key));
+    } catch (error) {
+      await rm(draft, { force: true }).catch(() => {});
+      const { code } = error as NodeJS.ErrnoException;
+      this.#warn(
+        `warning: Cannot keep the token in ${this.#folder} (${code}). Set ERRAND_TOKEN_CACHE to another folder.`,
+      );
+    }
+  }
+
+  /** What stays behind has been refused by the provider, and will be again. */
+  async delete(key: string): Promise<void> {
+    await rm(this.#pathOf(key), { force: true }).catch(() => {});
+  }
+
+  async lock<Value>(key: string, work: () => Promise<Value>): Promise<Value> {
+    const path = `${this.#pathOf(key)}.lock`;
+    // Where no lock can be made, no token can be stored either.
+    if (!(await acquire(path))) return work();
+    const heartbeat = setInterval(() => utimes(path, new Date(), new Date()).catch(() => {}), 1000);
+    try {
+      return await work();
+    } finally {
+      clearInterval(heartbeat);
+      await rm(path, { force: true });
+    }
+  }
+
+  /** Resolves to how many there were. */
+  async forget(matches: (key: string) => boolean): Promise<number> {
+    let forgotten = 0;
+    try {
+      for (const name of (await readdir(this.#folder)).filter((file) => OWN_FILE.test(file))) {
+        const path = join(this.#folder, name);
+        const [key = ""] = (await readFile(path, "utf8").catch(() => "")).split("\n");
+        if (!matches(key)) continue;
+        await rm(path, { force: true });
+        forgotten++;
+      }
+    } catch (cause) {
+      const { code } = cause as NodeJS.ErrnoException;
+      const message = `Cannot remove the tokens in ${this.#folder} (${code}).`;
+      if (code !== "ENOENT") throw new ErrandError("INVALID_OPTIONS", message, { cause });
+    }
+    return forgotten;
+  }
+
+  #pathOf(key: string): string {
+    return join(this.#folder, `${createHash("sha256").update(key).digest("hex")}.token`);
+  }
+}
+
+function defaultFolder(): string {
+  const { ERRAND_TOKEN_CACHE, XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  return ERRAND_TOKEN_CACHE || join(XDG_STATE_HOME || LOCALAPPDATA || join(homedir(), ".local/state"), "errand/tokens");
+}
+
+async function acquire(path: string): Promise<boolean> {
+  for (;;) {
+    try {
+      await writeFile(path, "", { flag: "wx", mode: 0o600 });
+      return true;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") return false;
+    }
+    const held = await stat(path).catch(() => undefined);
+    if (!held || Math.abs(Date.now() - held.mtimeMs) < STALE_LOCK) await sleep(LOCK_POLL);
+    else if (await rm(path, { force: true }).catch(() => true)) return false;
+  }
+}
