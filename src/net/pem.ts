@@ -13,7 +13,7 @@ export async function readPem(given: string, label: "CERTIFICATE" | "PRIVATE KEY
   };
   const text = isPem(given) ? given : new TextDecoder().decode(await readFile(given).catch(unreadable));
   // OpenSSL takes a blank line for the end of a header.
-  if (text.includes(`${label}-----`)) return `${text.trim().replace(/\s*\n\s*/g, "\n")}\n`;
+  if (text.includes(`${label}-----`)) return `${text.trim().replace(/\s*[\r\n]\s*/g, "\n")}\n`;
   const fix = `Give one that is PEM text in UTF-8, with a line "-----BEGIN ${label}-----".`;
   throw new ErrandError("INVALID_OPTIONS", `${where} holds no ${label.toLowerCase()}. ${fix}`);
 }
