@@ -24,7 +24,7 @@ export function listenCommand(): Command {
       "take only this task's; repeatable (default: any task that the agent lets you read)",
       (id, earlier?: string[]) => collect(filled(id), earlier),
     )
-    .option("--issuer <url>", "who signs them (default: the card's)", filled)
+    .option("--push-issuer <url>", "who signs them (default: the card's)", filled)
     .option("--allow-unsigned", "trust the token alone, if the agent does not sign")
     .option("--fetch", "read the whole task at each notification, and print that");
   return addClientFlags(command)

@@ -1,5 +1,7 @@
 /** The routes that an Errand server has beside an agent's bindings. */
+
 import { z } from "zod";
+import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
 import { CALL_TIMEOUT, credentialHeaders } from "../../client/channel.ts";
 import { type Discovery, vetAddress } from "../../client/discovery/discovery.ts";
 import { Retries } from "../../client/retry.ts";
@@ -8,6 +10,7 @@ import { Limit, overallTimeout } from "../../client/timing.ts";
 import { httpFrames } from "../../client/transports/http-binding.ts";
 import { fromRest } from "../../client/transports/remote-errors.ts";
 import { invalidResponse } from "../../client/transports/transport.ts";
+import type { AgentInterface } from "../../protocol/card-types.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
@@ -60,23 +63,36 @@ export function retry(agent: string, config: TaskPushNotificationConfigRequest, 
 /** Both routes are safe to ask again. */
 async function call(discovery: Discovery, signal: AbortSignal, path: string, body?: string): Promise<unknown> {
   const { settings, tap } = discovery;
-  const url = baseOf(discovery) + path;
-  for (const retries = new Retries(settings, signal); ; ) {
+  const binding = bindingOf(discovery);
+  const address = vetAddress(discovery, binding);
+  const credentials = credentialsFor(discovery, binding, address);
+  const url = address.href.replace(BINDING_PATH, path);
+  async function* once(pass?: Pass): AsyncGenerator<unknown> {
     const limit = new Limit(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT, overallTimeout);
+    yield await attempt(discovery, limit.signal, { url, body }, pass).finally(() => limit.release());
+  }
+  for (const retries = new Retries(settings, signal); ; ) {
     try {
-      return await attempt(discovery, limit.signal, url, body);
+      for await (const json of credentials?.(once, signal) ?? once()) return json;
     } catch (error) {
       await retries.after(error instanceof A2AError ? tap.concealError(error) : error);
-    } finally {
-      limit.release();
     }
   }
 }
 
-async function attempt(discovery: Discovery, signal: AbortSignal, url: string, body?: string): Promise<unknown> {
+async function attempt(
+  discovery: Discovery,
+  signal: AbortSignal,
+  { url, body }: { url: string; body?: string },
+  pass?: Pass,
+): Promise<unknown> {
   const { settings, network, tap } = discovery;
   const link = { url, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
-  const headers = { ...(await credentialHeaders(settings)), ...(body && { "content-type": "application/json" }) };
+  const headers = {
+    ...(await credentialHeaders(settings)),
+    ...pass?.headers,
+    ...(body && { "content-type": "application/json" }),
+  };
   const request = { method: body ? "POST" : "GET", url, body };
   const frames = httpFrames(link, request, { headers, signal, alive() {} }, "Errand's JSON");
   for await (const { json, response, refuse } of frames) {
@@ -86,11 +102,11 @@ async function attempt(discovery: Discovery, signal: AbortSignal, url: string, b
   throw invalidResponse(`${maskUrl(url)} answered with an empty stream.`);
 }
 
-function baseOf(discovery: Discovery): string {
+function bindingOf(discovery: Discovery): AgentInterface {
   const { name, capabilities, supportedInterfaces } = discovery.card;
   const binding = supportedInterfaces.find(({ url }) => BINDING_PATH.test(url));
   if (binding && capabilities.extensions?.some(({ uri }) => uri === SIGNED_PUSH_EXTENSION)) {
-    return vetAddress(discovery, binding).href.replace(BINDING_PATH, "");
+    return binding;
   }
   const message = `Only an Errand agent that pushes has dead letters, and the card of ${quote(name)} is not such a one's.`;
   throw new A2AError("UNSUPPORTED_OPERATION", message);

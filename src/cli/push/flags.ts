@@ -21,7 +21,7 @@ export interface ListenFlags extends ClientFlags {
   publicUrl?: string;
   pushToken?: string;
   taskId?: string[];
-  issuer?: string;
+  pushIssuer?: string;
   allowUnsigned?: boolean;
   fetch?: boolean;
 }

@@ -61,7 +61,7 @@ export function listen(agent: string, flags: ListenFlags): Promise<number> {
 }
 
 function optionsFor(client: Client, flags: ListenFlags, screen: Screen): Omit<PushReceiverOptions, "url"> {
-  const { issuer, allowUnsigned, taskId: taskIds, pushToken } = flags;
+  const { pushIssuer: issuer, allowUnsigned, taskId: taskIds, pushToken } = flags;
   return {
     agent: client,
     issuer,
