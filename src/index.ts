@@ -9,6 +9,7 @@ export type {
   SecurityScheme,
 } from "./protocol/card-types.ts";
 export type { Content, Contents, Input, PartInit } from "./protocol/content.ts";
+export type { Cost } from "./protocol/delegation.ts";
 export type { Duration } from "./protocol/duration.ts";
 export { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "./protocol/errors.ts";
 export type { Json, JsonObject } from "./protocol/json.ts";
@@ -31,6 +32,8 @@ export { createPushReceiver, type PushReceiver } from "./push/receiver/receiver.
 export type { PushOptions } from "./push/settings.ts";
 export type { AccessRequest, Authorize } from "./runtime/access.ts";
 export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
+export { type ChildResult, DelegationError } from "./runtime/delegation/error.ts";
+export type { DelegationOptions, Registry } from "./runtime/delegation/settings.ts";
 export type { DeadLetter } from "./runtime/push-configs.ts";
 export type { Scan, ScanContext } from "./runtime/scan.ts";
 export type {
@@ -40,7 +43,9 @@ export type {
   ArtifactOptions,
   AskOptions,
   Attempt,
+  ChildQuestion,
   ConversationOptions,
+  DelegateOptions,
   Download,
   DownloadOptions,
   EscalationOptions,

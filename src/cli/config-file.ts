@@ -22,9 +22,10 @@ export async function readConfigFile(path: string): Promise<ServeOptions> {
   const given = await (/\.[cm]?[jt]s$/i.test(path) ? readModule(path) : readOptionFile(path));
   const options = option.parse(fileSchema, given ?? {}, `The configuration in ${path}`);
   const near = (file: string): string => resolve(dirname(path), file);
-  const { store, signingKey, tls = {} } = options;
+  const { store, signingKey, registry, tls = {} } = options;
   if (store !== undefined && store !== IN_MEMORY && !store.includes("://")) options.store = near(store);
   if (typeof signingKey === "string") options.signingKey = near(signingKey);
+  if (typeof registry === "string") options.registry = near(registry);
   for (const key of ["cert", "key", "clientCa"] as const) {
     const value = tls[key];
     if (value !== undefined && !isPem(value)) tls[key] = near(value);

@@ -27,6 +27,10 @@ export function addServerFlags(command: Command): Command {
       "a host or range that webhooks and downloads may reach, though private or plain HTTP; repeatable (ERRAND_ALLOW_OUTBOUND)",
       (list, earlier: string[] = []) => [...earlier, ...list.split(/[\s,]+/).filter(Boolean)],
     )
+    .option(
+      "--registry <file>",
+      "YAML or JSON that names the agents to delegate to, with their credentials (ERRAND_REGISTRY)",
+    )
     .option("--strict-outbound", "let them reach those alone")
     .option("--config <file>", "YAML or JSON file, or a module, with these settings and the others");
 }

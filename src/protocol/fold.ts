@@ -1,3 +1,4 @@
+import { DELEGATION_EXTENSION } from "./delegation.ts";
 import { isInterrupted } from "./states.ts";
 import type { Artifact, Message, Part, StreamResponse, Task, TaskArtifactUpdateEvent } from "./types.ts";
 
@@ -34,6 +35,8 @@ export class TaskFold {
     if (!statusUpdate) return;
     const { status, metadata } = statusUpdate;
     this.#head = { ...this.#head, status };
+    const report = metadata?.[DELEGATION_EXTENSION];
+    if (report !== undefined) this.#head.metadata = { ...this.#head.metadata, [DELEGATION_EXTENSION]: report };
     // Questions belong to the conversation; progress is passing (§3.7).
     if (status.message && isInterrupted(status.state) && !this.#messageIds.has(status.message.messageId)) {
       this.addMessage(status.message);

@@ -19,6 +19,10 @@ export interface Limits {
   pageSize: number;
   /** Push configs on one task. */
   pushConfigs: number;
+  /** Delegations from a task down to its last descendant. */
+  delegationDepth: number;
+  /** Bytes of the result of one child. */
+  delegateResultBytes: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -31,6 +35,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   conversationBytes: 16 * MIB,
   pageSize: 100,
   pushConfigs: 10,
+  delegationDepth: 8,
+  delegateResultBytes: 16 * MIB,
 };
 
 /** Names a limit with its value and its setting: `the limit of 4 MiB (limits.requestBytes)`. */

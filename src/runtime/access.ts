@@ -1,4 +1,5 @@
 /** Who may do what: the default policy, and the user's hook in front of it. */
+
 import { A2AError } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import type { Method } from "../protocol/methods.ts";
@@ -7,6 +8,7 @@ import { type Caller, isSameCaller, type TaskRecord } from "../store/records.ts"
 import type { Call } from "./call.ts";
 import { taskNotFound } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
+import { shownQuestions } from "./state/open-questions.ts";
 
 type TaskAction = "read" | "answer" | "cancel" | "push";
 
@@ -26,8 +28,8 @@ export interface AccessRequest {
 /** `true` leaves it to the default policy, `"grant"` allows it in spite of that, and anything else refuses. */
 export type Authorize = (request: AccessRequest) => boolean | "grant" | Promise<boolean | "grant">;
 
-/** Throws unless the caller may go on with the task as it is now. */
-export type Permit = (task: TaskRecord) => void;
+/** Throws unless the caller may go on with the task as it is now. For an answer, `scope` is that of its question. */
+export type Permit = (task: TaskRecord, scope?: string) => void;
 
 export function missingScopes({ scopes }: Caller, needed: readonly string[]): string[] {
   return needed.filter((scope) => !scopes.includes(scope));
@@ -66,9 +68,9 @@ export class Access {
     if (verdict === "grant") return () => {};
     needSight(call, task);
     if (verdict !== true) throw refusedByPolicy(operation);
-    return (current) => {
+    return (current, scope) => {
       needSight(call, current);
-      RULES[action](call, current);
+      RULES[action](call, current, scope);
     };
   }
 
@@ -78,20 +80,20 @@ export class Access {
   }
 }
 
-const RULES: Record<TaskAction, (call: Call, task: TaskRecord) => void> = {
+const RULES: Record<TaskAction, (call: Call, task: TaskRecord, scope?: string) => void> = {
   read: () => {},
   push: (call, task) => needOwner(call, task, "manage its push configs"),
   cancel: (call, task) => needAsBegun(call, task, "cancel it"),
-  answer(call, task) {
-    if (task.awaitedScope === undefined) needAsBegun(call, task, "answer this question");
-    else needScopes(call.caller, [task.awaitedScope], "Answering this question");
+  answer(call, task, scope) {
+    if (scope === undefined) needAsBegun(call, task, "answer this question");
+    else needScopes(call.caller, [scope], "Answering this question");
   },
 };
 
 /** To anyone else, a task does not exist. */
 function needSight(call: Call, task: TaskRecord): void {
   const { caller } = call;
-  if (task.awaitedScope !== undefined && caller.scopes.includes(task.awaitedScope)) return;
+  if (shownQuestions(task).some(({ scope }) => scope !== undefined && caller.scopes.includes(scope))) return;
   if (task.deciders?.some((one) => isSameCaller(one, caller) && missingScopes(caller, one.scopes).length === 0)) return;
   if (!isSameCaller(task.caller, caller)) throw taskNotFound(task.id);
   needSkill(call, task.skill);

@@ -1,5 +1,6 @@
 import type { AgentExtension, AgentProvider } from "../protocol/card-types.ts";
 import type { Content, Input } from "../protocol/content.ts";
+import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json } from "../protocol/json.ts";
 import { prepareAgent } from "./prepared-agent.ts";
@@ -54,6 +55,8 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   idempotency?: boolean;
   /** Fails a task that has not ended this long after it was sent, pauses included. Default none. */
   timeout?: Duration;
+  /** Fails a task that has cost more than this, its children included: `{ USD: 5, tokens: 100_000 }`. Default none. */
+  budget?: Cost;
   /** What becomes of an artifact whose stream is unfinished when the task ends. Default "keep", marked incomplete. */
   partialArtifacts?: "keep" | "discard";
   /** Lets a message that names a failed task in `referenceTaskIds` go on from that task's recorded steps. */

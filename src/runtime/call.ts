@@ -12,6 +12,8 @@ export interface Call {
   version?: Version;
   /** Where the request reached the server, if the server does not know its own address. */
   dialled?: string;
+  /** The hop that makes the request, where that is one in this server. */
+  hopId?: string;
   /** Aborts when the caller has gone. That ends the waiting, never the work. */
   signal?: () => AbortSignal;
 }

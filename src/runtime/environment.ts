@@ -5,10 +5,13 @@ import type { Vault } from "../store/vault.ts";
 import type { Logger } from "../telemetry/log.ts";
 import type { Access } from "./access.ts";
 import type { Ledger } from "./ledger.ts";
+import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Scan } from "./scan.ts";
 
 /** What every part of one runtime shares. */
 export interface Environment {
+  /** By their ids. */
+  agents: ReadonlyMap<string, PreparedAgent>;
   ledger: Ledger;
   limits: Limits;
   log: Logger;

@@ -1,4 +1,5 @@
 /** Errors on their way into the journal, back out of it, and to the caller. */
+
 import { randomUUID } from "node:crypto";
 import { CardError, ConnectionError } from "../client/errors.ts";
 import { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "../protocol/errors.ts";
@@ -6,6 +7,7 @@ import type { JsonObject } from "../protocol/json.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { RecordedError } from "../store/records.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
+import { DelegationError, errorOf, type Report, reportOf } from "./delegation/error.ts";
 import type { StatusDetails } from "./state/draft.ts";
 
 const LONGEST_MESSAGE = 8192;
@@ -23,6 +25,7 @@ export function recordError(error: unknown): RecordedError {
 }
 
 function detailsOf(error: unknown): JsonObject | undefined {
+  if (error instanceof DelegationError) return reportOf(error) as JsonObject | undefined;
   if (error instanceof ConnectionError) return { mayHaveArrived: error.mayHaveArrived, transient: error.transient };
   if (!(error instanceof A2AError)) return undefined;
   return {
@@ -35,6 +38,7 @@ function detailsOf(error: unknown): JsonObject | undefined {
 /** The first run gets this copy too, never the original, so that a `catch` sees the same on every replay. */
 export function restoreError({ name, message, code, own, details }: RecordedError): Error {
   if (!own) return Object.assign(new Error(message), { name }, code === undefined ? {} : { code });
+  if (name === "DelegationError") return errorOf(String(code), message, { ...details } as unknown as Report);
   if (code === "REJECTED") return new Rejected(message);
   if (code === "FAILED") return new Failed(message);
   if (code === "TIMEOUT") return new TimeoutError(message);

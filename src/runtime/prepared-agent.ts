@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { AgentSkill } from "../protocol/card-types.ts";
+import { costSchema } from "../protocol/delegation.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { absoluteUrl, flag, must, struct } from "../protocol/fields.ts";
 import { compact, isObject, quote } from "../protocol/json.ts";
@@ -76,6 +77,7 @@ const definitionSchema = option
     pushNotifications: flag.optional(),
     idempotency: flag.optional(),
     timeout: option.duration.optional(),
+    budget: costSchema.optional(),
     partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
     resume: flag.optional(),
     route: option.callback.optional(),

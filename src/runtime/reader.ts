@@ -1,5 +1,7 @@
 /** Tasks as callers see them: folded from their logs. */
+
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { limitHistory, TaskFold } from "../protocol/fold.ts";
 import type { StreamResponse, Task, TaskState } from "../protocol/types.ts";
 import type { LogEvent, TaskRecord } from "../store/records.ts";
@@ -53,11 +55,11 @@ export async function readTask(store: Store, position: Position): Promise<Task> 
 }
 
 /** Costs the same however large the task's artifacts are. */
-export async function readTaskWithoutArtifacts(store: Store, { id, seq, status }: TaskRecord): Promise<Task> {
+export async function readTaskWithoutArtifacts(store: Store, { id, seq, status, cost }: TaskRecord): Promise<Task> {
   const fold = foldInto(undefined, await store.turns(id, seq));
   if (!fold) throw taskNotFound(id);
   const { artifacts: _, ...task } = fold.task;
-  return { ...task, status };
+  return { ...task, status, ...(cost && { metadata: { ...task.metadata, [DELEGATION_EXTENSION]: { cost } } }) };
 }
 
 export interface FollowOptions {

@@ -1,12 +1,11 @@
 import type { TaskRecord } from "../store/records.ts";
 import type { Outcome, Receipt } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
-import type { PreparedAgent } from "./prepared-agent.ts";
 import { callAgent } from "./run/context.ts";
 import { Run } from "./run/run.ts";
 import type { Scheduler, Worker } from "./scheduler.ts";
 import type { Draft } from "./state/draft.ts";
-import { claim, expire, handOn } from "./state/lifecycle.ts";
+import { claim, handOn } from "./state/lifecycle.ts";
 import { within } from "./timeout.ts";
 
 /** How long a suspect has the process to itself among suspects, unless it records something sooner. */
@@ -15,19 +14,17 @@ const PROBATION = 30_000;
 const LAST_WRITES = 2000;
 
 /** Claims tasks and runs them. */
-export class Runner implements Worker {
+export class Runner implements Pick<Worker, "run"> {
   readonly #env: Environment;
-  readonly #agents: ReadonlyMap<string, PreparedAgent>;
   readonly #scheduler: Scheduler;
   readonly #active = new Map<Run, Promise<void>>();
   /** Resolves when the last suspect in line has had its turn. */
   #suspects: Promise<void> = Promise.resolve();
   #draining = false;
 
-  constructor(env: Environment, agents: ReadonlyMap<string, PreparedAgent>, scheduler: Scheduler) {
+  constructor(env: Environment, scheduler: Scheduler) {
     this.#scheduler = scheduler;
     this.#env = env;
-    this.#agents = agents;
   }
 
   /** Stores a new task. Where there is room to run it, it is stored already claimed, which saves it a commit. */
@@ -49,10 +46,6 @@ export class Runner implements Worker {
     const task = await this.#claim(id, false);
     if (task === "suspect") await this.#runInTurn(id, lost);
     else if (task) await this.#execute(task, lost);
-  }
-
-  async tick(id: string): Promise<void> {
-    await this.#env.ledger.apply(id, (draft) => (expire(draft) ? undefined : false));
   }
 
   get runs(): Run[] {
@@ -83,7 +76,7 @@ export class Runner implements Worker {
 
   async #execute(task: TaskRecord, lost: AbortSignal | undefined): Promise<void> {
     const { ledger } = this.#env;
-    const definition = this.#agents.get(task.agent)?.definition;
+    const definition = this.#env.agents.get(task.agent)?.definition;
     const journal = await ledger.store.journal(task.id);
     if (!definition || this.#draining) {
       await ledger.apply(task.id, (draft) => (draft.task.epoch === task.epoch ? handOn(draft) : false));

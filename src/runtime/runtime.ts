@@ -1,5 +1,6 @@
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { OutboundPolicy } from "../net/outbound/policy.ts";
+import { readTerms } from "../protocol/delegation.ts";
 import { A2AError, invalidParams } from "../protocol/errors.ts";
 import { limitHistory } from "../protocol/fold.ts";
 import type { Limits } from "../protocol/limits.ts";
@@ -13,6 +14,10 @@ import type { Logger } from "../telemetry/log.ts";
 import { Access, type Authorize, type Permit } from "./access.ts";
 import type { Call } from "./call.ts";
 import { Credentials } from "./credentials.ts";
+import { Delegator } from "./delegation/delegator.ts";
+import type { Host } from "./delegation/local.ts";
+import { Peers } from "./delegation/peers.ts";
+import { type DelegationSettings, delegationSchema, type Registry } from "./delegation/settings.ts";
 import type { Environment } from "./environment.ts";
 import { Intake } from "./intake/intake.ts";
 import { Ledger, taskNotFound } from "./ledger.ts";
@@ -26,7 +31,7 @@ import { cancel, release } from "./state/lifecycle.ts";
 
 const LONGEST_REASON = 1000;
 
-export interface RuntimeOptions extends Partial<Omit<Environment, "ledger" | "access">> {
+export interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "ledger" | "access">> {
   agents: readonly PreparedAgent[];
   store: Store;
   scheduler: Scheduler;
@@ -36,12 +41,15 @@ export interface RuntimeOptions extends Partial<Omit<Environment, "ledger" | "ac
   authorize?: Authorize;
   /** How many unfinished tasks one caller may have with one agent. */
   mostUnfinished?: number;
+  registry?: Registry;
+  delegation?: DelegationSettings;
 }
 
 /** The protocol's operations on tasks, with one meaning for every binding. Requests arrive here already checked. */
 export class Runtime {
   readonly ledger: Ledger;
   readonly runner: Runner;
+  readonly delegator: Delegator;
   readonly access: Access;
   readonly pushConfigs: PushConfigs;
   readonly credentials: Credentials;
@@ -50,11 +58,22 @@ export class Runtime {
   readonly #scheduler: Scheduler;
   readonly #intake: Intake;
 
-  constructor({ agents, store, scheduler, now = Date.now, authorize, mostUnfinished, ...given }: RuntimeOptions) {
+  constructor({
+    agents,
+    store,
+    scheduler,
+    now = Date.now,
+    authorize,
+    mostUnfinished,
+    registry,
+    delegation,
+    ...given
+  }: RuntimeOptions) {
     this.ledger = new Ledger(store, scheduler, now, mostUnfinished);
     this.access = new Access(authorize);
     this.#env = {
       ...given,
+      agents: new Map(agents.map((agent) => [agent.id, agent])),
       ledger: this.ledger,
       access: this.access,
       linger: given.linger ?? 1000,
@@ -67,13 +86,24 @@ export class Runtime {
     this.credentials = new Credentials(this.#env);
     this.#agentIds = agents.map(({ id }) => id);
     this.#scheduler = scheduler;
-    this.runner = new Runner(this.#env, new Map(agents.map((agent) => [agent.id, agent])), scheduler);
+    this.runner = new Runner(this.#env, scheduler);
     this.#intake = new Intake(this.#env, this.runner, this.pushConfigs);
+    const host: Host = { env: this.#env, runtime: this, intake: this.#intake };
+    this.delegator = new Delegator(
+      this.#env,
+      new Peers(this.#env, host, registry),
+      delegation ?? delegationSchema.parse({}),
+    );
   }
 
   /** Takes up the work that is in the store. Held tasks get another try, as a start may bring other code. */
   async start(): Promise<void> {
-    this.#scheduler.start(this.runner);
+    const reclaimed = this.delegator.start(this.#agentIds);
+    this.#scheduler.start({
+      run: (id, lost) => this.runner.run(id, lost),
+      tick: (id) => reclaimed.then(() => this.delegator.tick(id)),
+    });
+    await reclaimed;
     const held = await this.ledger.store.held(this.#agentIds);
     // On a full disk they stay held, and the server still starts.
     await Promise.allSettled(held.map((id) => this.ledger.apply(id, release)));
@@ -82,7 +112,7 @@ export class Runtime {
   /** Takes no new work, hands running tasks on within about `grace` milliseconds, and ends all waiting. */
   async drain(grace: number): Promise<void> {
     this.#scheduler.stop();
-    await Promise.all([this.#intake.drain(grace), this.runner.drain(grace)]);
+    await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
     this.ledger.close();
   }
 
@@ -138,10 +168,11 @@ export class Runtime {
       const description = `must be a string of at most ${LONGEST_REASON} characters`;
       throw invalidParams({ field: "metadata.reason", description });
     }
+    const relayedFrom = readTerms(metadata, "metadata")?.relayedFrom;
     const { permit } = await this.#open(call, "cancel", "CancelTask", id);
     const task = await this.ledger.apply(id, (draft) => {
       permit(draft.task);
-      cancel(draft, call.caller, reason);
+      cancel(draft, call.caller, reason, relayedFrom);
     });
     if (!task) throw taskNotFound(id);
     return readTask(this.ledger.store, task);

@@ -1,10 +1,13 @@
 /** The vocabulary of an agent's author. */
+
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Content, Contents, Input } from "../protocol/content.ts";
+import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Message, Part } from "../protocol/types.ts";
 import type { Caller } from "../store/records.ts";
+import type { ChildResult } from "./delegation/error.ts";
 
 /** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
 export type Schema<Data = unknown> = StandardSchemaV1<unknown, Data> | { readonly [keyword: string]: unknown };
@@ -51,7 +54,7 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
   /** Runs `work` and records its result, which must be JSON, or its error. */
   step<Result>(name: string, work: (attempt: Attempt) => Result, options?: StepOptions): Promise<Awaited<Result>>;
 
-  /** Tells the caller what is going on. This is the only operation that may be called inside a step. */
+  /** Tells the caller what is going on. It may be called inside a step. */
   progress(content: Content): Promise<void>;
 
   /** Delivers one artifact: whole, or chunk by chunk from a function. */
@@ -69,6 +72,15 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
    * is deleted when the task ends. Throws with the code `DECLINED` if the caller says no, and `TimeoutError` at the deadline.
    */
   requireAuth(name: string, explanation: Content, options?: Omit<QuestionOptions, "scope">): Promise<string>;
+
+  /**
+   * Runs a task on another agent, once, and resolves to its result. `agent` is the id of one in this server, a name in the
+   * server's registry, or a URL. Its questions go to this task's caller. Throws `DelegationError` if it gives no result.
+   */
+  delegate(name: string, agent: string | URL, content: Content, options?: DelegateOptions): Promise<ChildResult>;
+
+  /** Adds to the task's cost. Inside a step it counts for every attempt, failed ones too. */
+  cost(entry: { amount?: number; currency?: string; tokens?: number }): Promise<void>;
 
   /** Waits without holding memory, across restarts. */
   sleep(name: string, duration: Duration): Promise<void>;
@@ -140,6 +152,8 @@ export interface Approval {
   by: string;
   /** The user whom that caller acted for. */
   onBehalfOf?: string;
+  /** Who gave the answer, where `by` is an agent that passed it down. That is only the word of `by`. */
+  relayedFrom?: string;
   note?: string;
 }
 
@@ -163,4 +177,38 @@ export interface DownloadOptions {
 export interface Download {
   bytes: Buffer;
   mediaType: string;
+}
+
+export interface DelegateOptions {
+  /** For the child, its pauses included. It gets no more than this task has left. Default 7 days. */
+  timeout?: Duration;
+  /** How long to keep trying an agent that cannot be reached, before there is a child. Default 1 minute. */
+  patience?: Duration;
+  /** For the child and its descendants. It gets no more than this task has left. */
+  budget?: Cost;
+  /** Shows the child's progress, its artifacts, or both, in this task's stream. Default false. */
+  relay?: boolean | "progress" | "artifacts";
+  /** Answers the child's questions, or returns nothing to pass one up. It is replayed like the rest of `run`. */
+  onInput?: (question: ChildQuestion) => Answer | Promise<Answer>;
+  /** Cancels the child, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`. */
+  signal?: AbortSignal;
+
+  /** Sent as `metadata.skillId`. */
+  skill?: string;
+  /** To go on in the context of an earlier child. Default: a new one. */
+  contextId?: string;
+  /** The message's. Must be JSON. */
+  metadata?: object;
+  acceptedOutputModes?: readonly string[];
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
+type Answer = Content | undefined | void;
+
+export interface ChildQuestion extends Contents {
+  /** The name of the agent that asks, which may be further down the chain. */
+  agent: string;
+  /** What an Errand agent has called the question. */
+  name?: string;
+  kind: "ask" | "approve";
 }

@@ -1,4 +1,5 @@
 import type { AgentCard, AgentExtension, AgentInterface } from "../protocol/card-types.ts";
+import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
@@ -90,6 +91,10 @@ function ownExtensions(
     const description =
       "Each push notification carries a JWT from this issuer, whose keys are at its /.well-known/jwks.json.";
     extensions.push({ uri: SIGNED_PUSH_EXTENSION, description, params: { issuer } });
+  }
+  if (definition.run) {
+    const description = "A caller can give a task a deadline, a budget and a trace, and the task reports its cost.";
+    extensions.push({ uri: DELEGATION_EXTENSION, description });
   }
   const described = skills.filter(({ validator }) => validator?.jsonSchema);
   if (described.length > 0) {

@@ -33,6 +33,7 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
       jwksUrl: read("OAUTH_JWKS_URL"),
     }),
     tls: anyOf({ cert: read("TLS_CERT_FILE"), key: read("TLS_KEY_FILE"), clientCa: read("TLS_CLIENT_CA_FILE") }),
+    registry: read("ERRAND_REGISTRY"),
     signingKey: read("SIGNING_JWK_FILE"),
     encryptionKey: list("ERRAND_ENCRYPTION_KEY"),
     allowOutbound: list("ERRAND_ALLOW_OUTBOUND"),

@@ -3,6 +3,7 @@ import type { Limits } from "../protocol/limits.ts";
 import type { Version } from "../protocol/methods.ts";
 import type { PushOptions } from "../push/settings.ts";
 import type { Authorize } from "../runtime/access.ts";
+import type { DelegationOptions, Registry } from "../runtime/delegation/settings.ts";
 import type { Scan } from "../runtime/scan.ts";
 import type { Logger, LogLevel } from "../telemetry/log.ts";
 import type { AuthOptions } from "./auth/options.ts";
@@ -35,6 +36,9 @@ export interface ServeOptions extends AuthOptions {
   /** They may reach those alone. */
   strictOutbound?: boolean;
   push?: PushOptions;
+  /** `ERRAND_REGISTRY`. */
+  registry?: Registry;
+  delegation?: DelegationOptions;
   /** `ERRAND_ENCRYPTION_KEY`. Encrypts the store's secrets. To change it, give the new one and then the old. */
   encryptionKey?: string | readonly string[];
   /** `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. */

@@ -85,6 +85,8 @@ export async function serve(
     limits: settings.limits,
     authorize: settings.authorize,
     scan: settings.scan,
+    registry: settings.registry,
+    delegation: settings.delegation,
     pushEvents: settings.push.events,
     mostUnfinished: settings.quotas.tasks,
   });

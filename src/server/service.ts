@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { AgentCard } from "../protocol/card-types.ts";
+import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { isObject, quote } from "../protocol/json.ts";
 import {
@@ -162,7 +163,10 @@ export class Service {
     const { caller, version, signal, address } = incoming;
     const dialled = this.#directory.dialled(address);
     const result = await operate({ agent, caller, extensions: asked, version, dialled, signal }, request);
-    const extensions = activeExtensions(agent, asked);
+    const extensions = [
+      ...activeExtensions(agent, asked),
+      ...asked.filter((uri) => uri === DELEGATION_EXTENSION).slice(0, 1),
+    ];
     return typeof result === "function" ? { extensions, stream: result } : { extensions, value: result };
   }
 }

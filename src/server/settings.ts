@@ -8,6 +8,7 @@ import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import * as option from "../protocol/options.ts";
 import { pushSchema } from "../push/settings.ts";
 import type { Authorize } from "../runtime/access.ts";
+import { delegationSchema, registrySchema } from "../runtime/delegation/settings.ts";
 import type { Scan } from "../runtime/scan.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
@@ -71,6 +72,8 @@ export const optionsSchema = option
     allowOutbound: allowRules,
     strictOutbound: flag,
     push: pushSchema,
+    registry: registrySchema,
+    delegation: delegationSchema,
     encryptionKey: z.preprocess((keys) => [keys].flat(), z.array(passphrase).min(1, "must name a key")),
     signingKey: z.custom<string | object>(
       (key) => typeof key === "string" || isObject(key),
@@ -91,7 +94,8 @@ export const optionsSchema = option
   .partial();
 
 type Checked = z.output<typeof optionsSchema>;
-type WithoutDefault = "publicUrl" | "grpcPublicUrl" | "signingKey" | "authorize" | "scan" | keyof AuthSettings;
+type WithoutDefault =
+  "publicUrl" | "grpcPublicUrl" | "signingKey" | "authorize" | "registry" | "scan" | keyof AuthSettings;
 
 /** Every option, checked. Durations are milliseconds. */
 export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, WithoutDefault>;
@@ -117,6 +121,7 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     allowOutbound: [],
     strictOutbound: false,
     push: pushSchema.parse({}),
+    delegation: delegationSchema.parse({}),
     encryptionKey: [],
     corsOrigins: [],
     a2aVersions: ["1.0", "0.3"],

@@ -1,8 +1,10 @@
 /** What a store keeps. These shapes are the stored format: a change to one needs a migration. Times are Unix ms. */
 
+import type { Cost } from "../protocol/delegation.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Version } from "../protocol/methods.ts";
 import type { Message, Part, StreamResponse, TaskStatus } from "../protocol/types.ts";
+import type { Chain, Hop } from "./hop-records.ts";
 
 /** Who sent a request. A task belongs to the `tenant` and `subject` that began it, acting for the same user. */
 export interface Caller {
@@ -76,9 +78,29 @@ export interface TaskRecord extends Owner {
   /** The names of the credentials that it has among the secrets. */
   credentials?: string[];
   webhooks?: { id: string; events: PushEvents }[];
+
+  chain?: Chain;
+  /** When its parent in this store is to be told that it has news. */
+  ringAt?: number;
+  /** Its own and its children's. */
+  cost?: Cost;
+  /** How many `cost` calls outside steps have been counted, so that a replay skips them. */
+  costCount?: number;
+  hops?: Record<string, Hop>;
 }
 
-export type Wait = Timer | Question;
+export type Wait = Timer | Question | ChildWait;
+
+export function isQuestion(wait: Wait | undefined): wait is Question {
+  return wait !== undefined && wait.kind !== "timer" && wait.kind !== "child";
+}
+
+/** Settled when the hop has an outcome, or a question for the code. */
+export interface ChildWait {
+  kind: "child";
+  hopId: string;
+  settledAt?: number;
+}
 
 export interface Timer {
   kind: "timer";
@@ -118,7 +140,7 @@ export interface Question {
   revision: number;
   /** Set when it was answered, timed out or was withdrawn. Only the first has an `answer`. */
   settledAt?: number;
-  answer?: { message: Message; by: Caller };
+  answer?: { message: Message; by: Caller; relayedFrom?: string };
   /** It was settled by a credential, which is among the secrets under the question's id. */
   provided?: true;
 }

@@ -97,7 +97,7 @@ export interface Store {
   update(id: string, decide: (task: TaskRecord) => Change | undefined, receipt?: Receipt): Promise<Outcome | undefined>;
   addReply(reply: ReplyRecord, receipt?: Receipt): Promise<Outcome>;
   /**
-   * Deletes a batch of what ended before `finishedBefore` and has no delivery under way, and of expired receipts.
+   * Deletes a batch of what ended before `finishedBefore` and has no delivery or cancel under way, and of expired receipts.
    * Says whether more may be left.
    */
   prune(finishedBefore: number, now: number): Promise<boolean>;

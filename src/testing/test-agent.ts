@@ -13,12 +13,13 @@ import { parseRequest, sendMessageRequest } from "../protocol/schemas.ts";
 import type { Message, StreamResponse } from "../protocol/types.ts";
 import type { AgentDefinition } from "../runtime/agent.ts";
 import type { Call } from "../runtime/call.ts";
+import { registrySchema } from "../runtime/delegation/settings.ts";
 import { taskNotFound } from "../runtime/ledger.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
 import { readTask } from "../runtime/reader.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import type { Scan } from "../runtime/scan.ts";
-import { ANONYMOUS } from "../store/records.ts";
+import { ANONYMOUS, type TaskRecord } from "../store/records.ts";
 import { IN_MEMORY } from "../store/sqlite/database.ts";
 import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
 import type { Logger } from "../telemetry/log.ts";
@@ -29,6 +30,8 @@ const optionsSchema = option.object({
   crashAfterEachOperation: flag.default(false),
   now: z.date("must be a Date").optional(),
   limits: option.limits.default(DEFAULT_LIMITS),
+  agents: z.array(z.unknown(), "must be an array of agents").default([]),
+  registry: registrySchema.optional(),
   allowOutbound: allowRules.optional(),
   scan: (option.callback as z.ZodType<Scan>).optional(),
 });
@@ -40,17 +43,22 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     now: start,
     allowOutbound,
     scan,
+    registry,
+    agents: others,
   } = option.parse(optionsSchema, options, "The call of testAgent");
   const agent = prepareAgent(definition);
+  const agents = [agent, ...others.map(prepareAgent)];
+  const ids = agents.map(({ id }) => id);
   let now = start?.getTime() ?? Date.now();
   const logs: TestAgent["logs"][number][] = [];
   const keep: Logger["warn"] = (fields, message) => logs.push({ message, ...fields });
   const log: Logger = { debug() {}, info() {}, warn: keep, error: keep };
   const store = new SqliteStore(IN_MEMORY, log);
-  const scheduler = new VirtualScheduler(store, crashAfterEachOperation);
+  const scheduler = new VirtualScheduler(store, crashAfterEachOperation, () => now);
   const guard = new OutboundGuard(new OutboundPolicy(allowOutbound));
   const runtime = new Runtime({
-    agents: [agent],
+    agents,
+    registry,
     store,
     scheduler,
     limits,
@@ -62,15 +70,35 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
   });
   void runtime.start();
 
-  const atRest = async (id: string): Promise<Result> =>
-    resultOfTask(await readTask(store, await runtime.ledger.when(id, ({ readyAt }) => readyAt === undefined)));
+  /** One of the task and its descendants here that has something to do now. */
+  const findBusy = async (id: string): Promise<TaskRecord | undefined> => {
+    const task = await runtime.ledger.when(id, () => true);
+    const hops = Object.values(task.hops ?? {});
+    if (task.readyAt !== undefined || (task.wakeAt ?? Infinity) <= now || hops.some(({ visited }) => visited))
+      return task;
+    for (const { local, childId } of hops) {
+      const busy = local && childId !== undefined && (await findBusy(childId));
+      if (busy) return busy;
+    }
+    return (await store.task(id))?.version === task.version ? undefined : task;
+  };
+
+  const atRest = async (id: string): Promise<Result> => {
+    for (let busy = await findBusy(id); busy; busy = await findBusy(id)) {
+      const { version } = busy;
+      await runtime.ledger.when(busy.id, (task) => task.version > version);
+    }
+    return resultOfTask(await readTask(store, await runtime.ledger.when(id, () => true)));
+  };
 
   /** Resolves when every task is paused, has ended, or waits only for steps that `mayRun`. */
   const settle = async (mayRun: (step: string) => boolean): Promise<void> => {
     for (; ; await nextTurn()) {
       const { runs } = runtime.runner;
       const stalled = runs.every(({ task, awaited }) => awaited?.every((key) => mayRun(task.id + key)));
-      if (stalled && (await store.ready([agent.id], runs.length + 1)).length === runs.length) return;
+      const [next] = await store.timers(ids, 1);
+      if (runtime.delegator.busy || (next && next.wakeAt <= now)) continue;
+      if (stalled && (await store.ready(ids, runs.length + 1)).length === runs.length) return;
     }
   };
 
@@ -119,8 +147,10 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       await runtime.credentials.provide(id, credential, {});
       return atRest(id);
     },
-    cancel: async (task, reason) =>
-      resultOfTask(await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } })),
+    async cancel(task, reason) {
+      await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } });
+      return atRest(task.id);
+    },
     get: ({ id }) => atRest(id),
     async events({ id }) {
       const { seq } = await runtime.ledger.when(id, () => true);
@@ -137,7 +167,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
         runtime.runner.runs.flatMap(({ task, awaited = [] }) => awaited.map((key) => task.id + key)),
       );
       for (;;) {
-        const [next] = await store.timers([agent.id], 1);
+        const [next] = await store.timers(ids, 1);
         if (!next || next.wakeAt > until) break;
         now = Math.max(now, next.wakeAt);
         await scheduler.tick(next.id);

@@ -4,6 +4,8 @@ import type { JsonObject } from "../protocol/json.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Result } from "../protocol/result.ts";
 import type { StreamResponse } from "../protocol/types.ts";
+import type { AgentDefinition } from "../runtime/agent.ts";
+import type { Registry } from "../runtime/delegation/settings.ts";
 import type { Scan } from "../runtime/scan.ts";
 
 export interface TestOptions {
@@ -12,7 +14,10 @@ export interface TestOptions {
   /** Where the virtual clock starts. Default: the real time. */
   now?: Date;
   limits?: Partial<Limits>;
+  /** Those that it delegates to by their ids, or stand-ins for them. They share its clock. */
+  agents?: readonly AgentDefinition[];
   /** As for `serve`. */
+  registry?: Registry;
   allowOutbound?: readonly string[];
   scan?: Scan;
 }

@@ -1,15 +1,19 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Scheduler, Worker } from "../runtime/scheduler.ts";
 import type { Store } from "../store/store.ts";
 
-/** Runs every ready task at once, and leaves timers to whoever moves the clock. */
+/** Runs every ready task at once, and leaves timers that are not yet due to whoever moves the clock. */
 export class VirtualScheduler implements Scheduler {
   /** How many runs were cut off on purpose. */
   crashes = 0;
   readonly #store: Store;
   readonly #crashAfterEachOperation: boolean;
+  readonly #now: () => number;
+  readonly #due = new Set<string>();
   #worker: Worker | undefined;
 
-  constructor(store: Store, crashAfterEachOperation: boolean) {
+  constructor(store: Store, crashAfterEachOperation: boolean, now: () => number) {
+    this.#now = now;
     this.#store = store;
     this.#crashAfterEachOperation = crashAfterEachOperation;
   }
@@ -22,7 +26,14 @@ export class VirtualScheduler implements Scheduler {
     void this.#run(id);
   }
 
-  remind(): void {}
+  remind(id: string, at: number): void {
+    if (at > this.#now() || this.#due.has(id)) return;
+    this.#due.add(id);
+    void nextTurn().then(() => {
+      this.#due.delete(id);
+      return this.tick(id);
+    });
+  }
 
   async tick(id: string): Promise<void> {
     await this.#worker?.tick(id);

@@ -1,3 +1,4 @@
+import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { compact, isObject } from "../../protocol/json.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import type { Artifact, Part, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
@@ -35,13 +36,22 @@ export function reconcile(seen: Task, snapshot: Task): StreamResponse[] {
   // An agent need not store its artifacts, so one that is missing counts as withdrawn only if the task went wrong.
   const discarded = ended && status.state !== "TASK_STATE_COMPLETED" ? [...left.keys()] : [];
   if (!sameStatus(seen.status, status)) {
-    const metadata = discarded.length > 0 ? { discardedArtifacts: discarded } : undefined;
+    const report = snapshot.metadata?.[DELEGATION_EXTENSION];
+    const news = {
+      ...(discarded.length > 0 && { discardedArtifacts: discarded }),
+      ...(report !== undefined && { [DELEGATION_EXTENSION]: report }),
+    };
+    const metadata = Object.keys(news).length > 0 ? news : undefined;
     events.push({ statusUpdate: compact({ taskId, contextId, status, metadata }) });
   }
   return events;
 }
 
-function difference(seen: Artifact | undefined, now: Artifact): { artifact: Artifact; append: boolean } | undefined {
+/** The chunk that turns one artifact into the other, if they differ. */
+export function difference(
+  seen: Artifact | undefined,
+  now: Artifact,
+): { artifact: Artifact; append: boolean } | undefined {
   const rest = seen && remainder(seen.parts, now.parts);
   if (!seen || !rest) return { artifact: now, append: false };
   if (rest.length > 0) return { artifact: { ...now, parts: rest }, append: true };

@@ -13,13 +13,14 @@ import type { InlineConfig, PushConfigs } from "../push-configs.ts";
 import type { Position } from "../reader.ts";
 import type { Runner } from "../runner.ts";
 import { scannedMessage } from "../scan.ts";
+import { answer, questionFor } from "../state/answers.ts";
 import type { Draft } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
-import { answer } from "../state/waits.ts";
 import { within } from "../timeout.ts";
 import { activeExtensions, checkInputModes, checkRequiredExtensions } from "./admission.ts";
 import { receiptFor } from "./receipt.ts";
 import { findResumption } from "./resume.ts";
+import { limitsOf } from "./terms.ts";
 import { triage } from "./triage.ts";
 
 /** A yes, a no or a form's data is a fit answer whatever the agent takes as its first message. */
@@ -106,7 +107,7 @@ export class Intake {
     const task = await ledger.apply(
       id,
       (draft) => {
-        permit(draft.task);
+        permit(draft.task, questionFor(draft.task, message)?.scope);
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
         checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
         answer(draft, message, caller);
@@ -155,7 +156,7 @@ export class Intake {
       caller: call.caller,
       contextId,
       skill: resumed?.skill ?? agent.firstSkill,
-      deadline: agent.timeout === undefined ? undefined : now + agent.timeout,
+      ...limitsOf(call, request.message, now),
       partialArtifacts: agent.definition.partialArtifacts ?? "keep",
     };
     const message = { taskId: id, contextId, ...request.message };

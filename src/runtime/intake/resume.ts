@@ -1,3 +1,4 @@
+import { isObject } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
 import type { JournalEntry, Owner } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
@@ -46,6 +47,14 @@ function worthKeeping(entries: readonly JournalEntry[]): JournalEntry[] {
   const kept = entries.filter(({ error, inherited }, index) => !error || inherited || index <= lastHandled);
   // A credential ended with its task, and is asked for anew.
   const lasting = kept.filter(({ key, error }) => error || !key.startsWith("auth:"));
+  // So did a child that was in the middle of its questions.
+  const concluded = new Set(
+    lasting.map(({ value, error }) => (isObject(value) && !value.question ? value : error?.details)?.hopId),
+  );
+  const whole = lasting.filter(
+    ({ key, value }) =>
+      !(/^(delegate|answer):/.test(key) && isObject(value) && value.question && !concluded.has(value.hopId)),
+  );
   // A task that itself resumed another has each result that it reached twice: inherited, and as its own.
-  return [...new Map(lasting.map((entry) => [entry.key, entry])).values()];
+  return [...new Map(whole.map((entry) => [entry.key, entry])).values()];
 }

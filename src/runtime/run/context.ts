@@ -11,11 +11,14 @@ import { parseConversationOptions, readConversation } from "../conversation.ts";
 import { download } from "../download.ts";
 import { toMessageParts } from "../recordable.ts";
 import { currentScope } from "../scope.ts";
+import { spend } from "../state/cost.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./operations/artifact.ts";
+import { readCost } from "./operations/cost.ts";
+import { delegate } from "./operations/delegate.ts";
 import { approve, ask, requireAuth } from "./operations/question.ts";
 import { step } from "./operations/step.ts";
 import type { Live, Run } from "./run.ts";
@@ -41,6 +44,7 @@ function createContext(run: Run): TaskContext<Json | undefined> {
   const { task, start, env } = run;
   const { limits } = env;
   let progressCalls = 0;
+  let costCalls = 0;
   const handleOf = artifactHandles(run);
 
   /** `prepare` checks the arguments, on a replay too. The journal holds what the same call returned, hence the cast. */
@@ -96,6 +100,23 @@ function createContext(run: Run): TaskContext<Json | undefined> {
       const message =
         "task.download was called outside a step. Call it inside one, or every replay would download again.";
       throw new ErrandError("INVALID_OPTIONS", message);
+    },
+
+    delegate: (name, agent, content, options) => delegate(run, perform, name, { agent, content, options }),
+
+    cost(entry) {
+      const cost = readCost(entry);
+      // An attempt that has timed out has still been paid for.
+      if (run.attempt || currentScope()?.culprit !== run) return run.write((draft) => spend(draft, cost));
+      const call = ++costCalls;
+      if (call <= (task.costCount ?? 0)) return Promise.resolve();
+      // Waited for, so that a task which is over its budget begins nothing more.
+      return run.read(() =>
+        run.write((draft) => {
+          draft.task.costCount = call;
+          spend(draft, cost);
+        }),
+      );
     },
 
     sleep: (name, duration) =>

@@ -8,10 +8,10 @@ import { endingFor, recordError, restoreError } from "../failures.ts";
 import { type Culprit, currentScope, inScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, handOn, hold, park, type Start } from "../state/lifecycle.ts";
+import { Writer } from "../writer.ts";
 import { Operation } from "./operation.ts";
 import { Outlet } from "./outlet.ts";
 import { describeKey, Replay, type Result } from "./replay.ts";
-import { Writer } from "./writer.ts";
 
 /** How long a replay may stand still, in case the code is doing something slow outside a step. */
 const MISMATCH_GRACE = 2000;
@@ -65,7 +65,12 @@ export class Run implements Culprit {
     this.start = start?.value as unknown as Start;
     this.outlet = new Outlet(env, { agent: task.agent, caller: task.caller, taskId: task.id });
     this.artifactBytes = task.artifactBytes;
-    this.#writer = new Writer(env.ledger, task, (written) => this.#observe(written));
+    this.#writer = new Writer(
+      env.ledger,
+      task.id,
+      ({ claimed, epoch }) => claimed && epoch === task.epoch,
+      (written) => this.#observe(written),
+    );
     const recorded = journal.filter((entry) => !entry.inherited);
     this.#replay = new Replay(recorded, Object.keys(task.waits));
     for (const [rank, entry] of journal.entries()) if (entry.inherited) this.#inherited.set(entry.key, { rank, entry });
@@ -219,8 +224,8 @@ export class Run implements Culprit {
     } else if (task.finishedAt === undefined) {
       this.#stop(undefined, new ErrandError("HANDED_ON", "Another runner has taken over the task."));
     } else {
-      const code = task.status.state === "TASK_STATE_CANCELED" ? "CANCELED" : "TIMEOUT";
-      const reason = new ErrandError(code, task.status.message?.parts[0]?.text ?? "The task has ended.");
+      const { parts, metadata } = task.status.message ?? {};
+      const reason = new ErrandError(String(metadata?.code ?? "CANCELED"), parts?.[0]?.text ?? "The task has ended.");
       this.#stop(undefined, reason);
       // There will be no replay, so this is the only chance for the code's `finally` blocks.
       this.#replay.failAll(recordError(reason));

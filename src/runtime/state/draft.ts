@@ -1,8 +1,10 @@
+import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Artifact, Message, Part, StreamResponse, TaskState } from "../../protocol/types.ts";
-import type { JournalEntry, LogEvent, Question, Secret, TaskRecord, Wait, Webhook } from "../../store/records.ts";
+import type { JournalEntry, LogEvent, Secret, TaskRecord, Wait, Webhook } from "../../store/records.ts";
 import type { Change } from "../../store/store.ts";
+import { shownQuestions } from "./open-questions.ts";
 
 /**
  * One move of the state machine. It runs inside the store's transaction, perhaps more than once, so it does nothing
@@ -56,10 +58,9 @@ export class Draft {
     const status = compact({ state, message, timestamp });
     if (state !== this.state || isInterrupted(state)) this.#turns.add(seq + 1);
     this.task.status = status;
-    this.emit(
-      { statusUpdate: compact({ taskId, contextId, status, metadata: details.eventMetadata }) },
-      details.answer,
-    );
+    const { cost } = this.task;
+    const news = cost ? { ...details.eventMetadata, [DELEGATION_EXTENSION]: { cost } } : details.eventMetadata;
+    this.emit({ statusUpdate: compact({ taskId, contextId, status, metadata: news }) }, details.answer);
   }
 
   addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }): void {
@@ -88,13 +89,16 @@ export class Draft {
   /** Ends the draft. */
   change(): Change {
     const { task } = this;
-    const first = Object.values(task.waits).reduce(
-      (at, wait) => Math.min(at, nextDue(wait)),
-      task.deadline ?? Infinity,
-    );
-    task.wakeAt = first === Infinity || task.finishedAt !== undefined ? undefined : first;
-    const question = currentQuestion(task);
-    task.awaitedScope = question?.shownAt === undefined ? undefined : question.scope;
+    if (task.chain?.hopId !== undefined && this.#events.length > 0) task.ringAt ??= this.now;
+    // A task that has ended may still have children to cancel, and a parent to tell.
+    const dues = [
+      task.ringAt,
+      ...Object.values(task.hops ?? {}).map(({ dueAt }) => dueAt),
+      ...(task.finishedAt === undefined ? [task.deadline, ...Object.values(task.waits).map(nextDue)] : []),
+    ];
+    const first = dues.reduce<number>((at, due = Infinity) => Math.min(at, due), Infinity);
+    task.wakeAt = first === Infinity ? undefined : first;
+    task.awaitedScope = shownQuestions(task).find(({ scope }) => scope !== undefined)?.scope;
     task.version++;
     const { webhooks, secrets } = this;
     return { task, events: this.#events, journal: this.#journal, webhooks, secrets, outbox: this.#notifications() };
@@ -111,13 +115,8 @@ export class Draft {
   }
 }
 
-/** The one question that is put to the caller: the oldest. None may take its place, or a bare "yes" could go astray. */
-export function currentQuestion({ waits }: TaskRecord): Question | undefined {
-  return Object.values(waits).find((wait): wait is Question => wait.kind !== "timer" && wait.settledAt === undefined);
-}
-
 function nextDue(wait: Wait): number {
-  if (wait.settledAt !== undefined) return Infinity;
+  if (wait.settledAt !== undefined || wait.kind === "child") return Infinity;
   if (wait.kind === "timer") return wait.until;
   return wait.shownAt === undefined ? Infinity : wait.shownAt + (wait.escalations[0]?.after ?? wait.timeout);
 }

@@ -1,4 +1,5 @@
 /** How a task begins, passes between runners, and ends. */
+
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type Json, type JsonObject } from "../../protocol/json.ts";
@@ -6,7 +7,8 @@ import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, TaskState } from "../../protocol/types.ts";
 import { type Caller, DEFAULT_SUBJECT, type JournalEntry, type TaskRecord } from "../../store/records.ts";
 import { Draft, type StatusDetails } from "./draft.ts";
-import { expireWaits, showQuestion } from "./waits.ts";
+import { releaseHop } from "./hops.ts";
+import { expireWaits, showQuestions } from "./waits.ts";
 
 /** From this many crashes in a row a task runs only in its turn among such tasks, to tell which of them is at fault. */
 export const SUSPECT_CRASHES = 3;
@@ -37,7 +39,7 @@ export interface Inheritance {
 
 export type NewTask = Pick<
   TaskRecord,
-  "id" | "agent" | "caller" | "contextId" | "skill" | "deadline" | "partialArtifacts"
+  "id" | "agent" | "caller" | "contextId" | "skill" | "deadline" | "partialArtifacts" | "chain"
 >;
 
 export function submit(head: NewTask, message: Message, start: Start, now: number, inherited?: Inheritance): Draft {
@@ -75,7 +77,7 @@ export function expire(draft: Draft): boolean {
   if (finishedAt !== undefined || wakeAt === undefined || wakeAt > draft.now) return false;
   if (deadline !== undefined && deadline <= draft.now) {
     const text = `The task timed out: it had not ended ${formatDuration(deadline - createdAt)} after it was sent.`;
-    finish(draft, "TASK_STATE_FAILED", { parts: [{ text }] });
+    finish(draft, "TASK_STATE_FAILED", { parts: [{ text }], messageMetadata: { code: "TIMEOUT" } });
   } else {
     expireWaits(draft);
   }
@@ -109,7 +111,7 @@ export function park(draft: Draft): void {
   expireWaits(draft);
   if (Object.values(task.waits).some((wait) => wait.settledAt !== undefined)) return;
   task.readyAt = undefined;
-  showQuestion(draft);
+  showQuestions(draft);
 }
 
 /** Gives back a task that still has work to do, for the next runner. */
@@ -130,18 +132,27 @@ export function release(draft: Draft): undefined | false {
   draft.setStatus("TASK_STATE_WORKING");
 }
 
-export function cancel(draft: Draft, by: Caller, reason: string | undefined): void {
+export function cancel(draft: Draft, by: Caller, reason: string | undefined, relayedFrom?: string): void {
   const { id: taskId } = draft.task;
   if (isTerminal(draft.state)) {
     const message = `The task cannot be canceled, because it has ended as ${stateName(draft.state)}.`;
     throw new A2AError("TASK_NOT_CANCELABLE", message, { metadata: { taskId } });
   }
   const who = by.subject === DEFAULT_SUBJECT ? "the caller" : by.subject;
-  const parts = [{ text: `Canceled by ${who}${reason ? `: ${reason}` : ""}` }];
-  finish(draft, "TASK_STATE_CANCELED", { parts, messageMetadata: compact({ canceledBy: by.subject, reason }) });
+  const parts = [
+    { text: `Canceled by ${who}${relayedFrom ? ` for ${relayedFrom}` : ""}${reason ? `: ${reason}` : ""}` },
+  ];
+  const messageMetadata = compact({ canceledBy: by.subject, relayedFrom, reason });
+  finish(draft, "TASK_STATE_CANCELED", { parts, messageMetadata }, { reason, by: relayedFrom ?? by.subject });
 }
 
-export function finish(draft: Draft, state: TaskState, details: StatusDetails = {}): void {
+/** `cause` is what its open children are told. */
+export function finish(
+  draft: Draft,
+  state: TaskState,
+  details: StatusDetails = {},
+  cause: { reason?: string; by?: string } = {},
+): void {
   const { task } = draft;
   const partial = Object.keys(task.openArtifacts);
   const discard = task.partialArtifacts === "discard" && partial.length > 0;
@@ -149,7 +160,15 @@ export function finish(draft: Draft, state: TaskState, details: StatusDetails = 
   Object.assign(task, { finishedAt: draft.now, claimed: false, readyAt: undefined, held: undefined });
   task.waits = {};
   task.openArtifacts = {};
+  for (const hop of Object.values(task.hops ?? {}))
+    releaseHop(draft, hop, cause.reason ?? whyOrphaned(state, details), cause.by);
   for (const name of task.credentials ?? []) draft.secrets.set(name, undefined);
   task.credentials = undefined;
   draft.setStatus(state, discard ? { ...details, eventMetadata: { discardedArtifacts: partial } } : details);
+}
+
+function whyOrphaned(state: TaskState, { messageMetadata }: StatusDetails): string {
+  if (messageMetadata?.code === "TIMEOUT") return "Its parent task timed out.";
+  if (messageMetadata?.code === "BUDGET_EXCEEDED") return "Its parent task was over its budget.";
+  return `Its parent task has ended as ${stateName(state)}.`;
 }

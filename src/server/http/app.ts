@@ -10,13 +10,15 @@ import { JWKS_PATH } from "../../protocol/push.ts";
 import { parseRequest, pushConfigRequest } from "../../protocol/schemas.ts";
 import type { Call } from "../../runtime/call.ts";
 import { CREDENTIALS_PATH } from "../../runtime/credentials.ts";
+import { DOORBELL_PATH } from "../../runtime/delegation/visit.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { API_KEY_HEADER, hasAuth } from "../auth/schemes.ts";
 import type { Directory } from "../directory.ts";
 import type { Site } from "../site.ts";
 import { cardResponse } from "./card-route.ts";
 import { certificateOf } from "./client-certificates.ts";
-import { handleCredential } from "./credential-route.ts";
+import { handleCredential, type Link } from "./credential-route.ts";
+import { handleDoorbell } from "./doorbell-route.ts";
 import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
 import { handleRest, restFailure } from "./rest.ts";
@@ -40,7 +42,7 @@ const CORS = {
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
 const OWN_PATH =
-  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|dead-letters(\/retry)?|credentials\/[\da-f-]{36}\/[^/]+)$/;
+  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
 
@@ -148,11 +150,15 @@ export function createApp(context: AppContext): App {
     if (publicKeys) app.get(`${base}${JWKS_PATH}`, keys);
   }
 
-  const credential = route((exchange, path) => {
+  const linkIn = (path: string): Link => {
     const [taskId = "", token = ""] = path.split("/").slice(-2);
-    return handleCredential({ ...context, credentials: runtime.credentials }, exchange, { taskId, token });
-  });
+    return { taskId, token };
+  };
+  const { credentials, delegator } = runtime;
+  const credential = route((exchange, path) => handleCredential({ ...context, credentials }, exchange, linkIn(path)));
+  const doorbell = route((exchange, path) => handleDoorbell({ ...context, delegator }, exchange, linkIn(path)));
   app.on(["GET", "POST"], `${CREDENTIALS_PATH}/:task/:token`, credential);
+  app.on(["GET", "POST"], `${DOORBELL_PATH}/:task/:token`, doorbell);
 
   const health = (reason: string | undefined): Reply =>
     jsonResponse(reason ? { status: "unavailable", reason } : { status: "ok" }, reason ? 503 : 200, {

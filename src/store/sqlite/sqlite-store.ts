@@ -135,7 +135,7 @@ export class SqliteStore implements Store {
   prune(finishedBefore: number, now: number): Promise<boolean> {
     return this.#commits.add(() => {
       const oldest = this.#db.all<{ number: number; id: string }>(
-        `SELECT number, id FROM tasks WHERE finished_at < ?
+        `SELECT number, id FROM tasks WHERE finished_at < ? AND wake_at IS NULL
          AND NOT EXISTS (SELECT 1 FROM webhooks WHERE task_id = id AND due_at IS NOT NULL)
          ORDER BY finished_at LIMIT ${PRUNE_BATCH}`,
         finishedBefore,

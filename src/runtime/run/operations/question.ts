@@ -93,7 +93,7 @@ export function requireAuth(limits: Limits, what: string, name: string, content:
   };
 }
 
-function readApproval({ message, by }: Answer): Reading {
+function readApproval({ message, by, relayedFrom }: Answer): Reading {
   const { text, data } = readParts(message.parts);
   const word = /^(yes|no)[.!]?$/i.exec(text.trim())?.[1];
   const said = word === undefined ? undefined : word.toLowerCase() === "yes";
@@ -104,7 +104,12 @@ function readApproval({ message, by }: Answer): Reading {
   return {
     value: {
       approved,
-      ...compact({ by: by.subject, onBehalfOf: by.onBehalfOf, note: typeof note === "string" ? note : undefined }),
+      ...compact({
+        by: by.subject,
+        onBehalfOf: by.onBehalfOf,
+        relayedFrom,
+        note: typeof note === "string" ? note : undefined,
+      }),
     },
   };
 }

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { A2AError } from "../../protocol/errors.ts";
-import type { TaskRecord } from "../../store/records.ts";
-import type { Ledger } from "../ledger.ts";
-import { inScope } from "../scope.ts";
-import type { Transition } from "../state/draft.ts";
+import { A2AError } from "../protocol/errors.ts";
+import type { TaskRecord } from "../store/records.ts";
+import type { Ledger } from "./ledger.ts";
+import { inScope } from "./scope.ts";
+import type { Transition } from "./state/draft.ts";
 
 const RETRY_AFTER = 500;
 
@@ -13,13 +13,14 @@ interface Batch {
 }
 
 /**
- * A runner's writes, in order. Those that gather while one is on its way share the next transaction. They count only
+ * The writes of a runner or a visit, in order. Those that gather while one is on its way share the next transaction. They count only
  * while the claim holds. When the store cannot write they wait for it, so that a full disk fails no task.
  */
 export class Writer {
   readonly #ledger: Ledger;
   readonly #id: string;
-  readonly #epoch: number;
+  /** Whether the claim holds. */
+  readonly holds: (task: TaskRecord) => boolean;
   readonly #onWritten: (task: TaskRecord) => void;
   #open: Batch | undefined;
   #latest: Promise<void> = Promise.resolve();
@@ -27,19 +28,15 @@ export class Writer {
   #abandoned = false;
 
   /** `onWritten` gets the task after each write, which is how a runner that heard nothing else learns of a lost claim. */
-  constructor(ledger: Ledger, { id, epoch }: TaskRecord, onWritten: (task: TaskRecord) => void) {
+  constructor(ledger: Ledger, id: string, holds: Writer["holds"], onWritten: (task: TaskRecord) => void) {
     this.#ledger = ledger;
     this.#id = id;
-    this.#epoch = epoch;
+    this.holds = holds;
     this.#onWritten = onWritten;
   }
 
   get pending(): boolean {
     return this.#unwritten > 0;
-  }
-
-  holds(task: TaskRecord): boolean {
-    return task.claimed && task.epoch === this.#epoch;
   }
 
   /** Resolves when the transition is on disk, or is known never to count. */

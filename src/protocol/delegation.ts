@@ -1,0 +1,92 @@
+/** The extension by which a chain of agents shares its limits, its trace and its cost. */
+import { z } from "zod";
+import { invalidParams } from "./errors.ts";
+import { must, text, violationsOf } from "./fields.ts";
+import { isObject, type JsonObject } from "./json.ts";
+
+export const DELEGATION_EXTENSION = "urn:errand:delegation:v1";
+
+/** Totals by unit: a currency's code, or "tokens". For example `{ USD: 0.12, tokens: 3400 }`. */
+export type Cost = Record<string, number>;
+
+const MOST_UNITS = 16;
+const amountRule = must("a number that is 0 or more");
+export const amount = z.number(amountRule).min(0, amountRule).max(Number.MAX_SAFE_INTEGER, amountRule);
+
+export const costSchema: z.ZodType<Cost> = z
+  .record(text, amount, must('an object such as { "USD": 5, "tokens": 100000 }'))
+  .refine(
+    (cost) =>
+      Object.keys(cost).length <= MOST_UNITS && Object.keys(cost).every((unit) => /^([A-Z]{3}|tokens)$/.test(unit)),
+    `must have as its keys "tokens" and currency codes in capitals, at most ${MOST_UNITS}`,
+  );
+
+const name = text.min(1, "must not be empty").max(1024, "must have at most 1024 characters");
+
+const termsSchema = z
+  .object(
+    {
+      parent: z.object({ taskId: name, agent: name }, must("an object with a taskId and an agent")),
+      traceparent: text.regex(/^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/, "must be a W3C traceparent"),
+      tracestate: text.regex(/^[ -~]{0,512}$/, "must be a W3C tracestate"),
+      timeoutMs: amount,
+      budget: costSchema,
+      depthLeft: amount.int(must("a whole number")),
+      relayedFrom: name,
+    },
+    must("an object"),
+  )
+  .partial();
+
+/** What a caller says in the metadata of a message or a cancel. Nothing in it is verified. */
+export type Terms = z.output<typeof termsSchema>;
+
+/** `where` is the path of `metadata` in the request. */
+export function readTerms(metadata: JsonObject | undefined, where: string): Terms | undefined {
+  const given = metadata?.[DELEGATION_EXTENSION];
+  if (given == null) return undefined;
+  const { data, error } = termsSchema.safeParse(given);
+  if (!error) return data;
+  const place = `${where}[${JSON.stringify(DELEGATION_EXTENSION)}]`;
+  throw invalidParams(
+    ...violationsOf(error).map(({ field, description }) => ({
+      field: field ? `${place}.${field}` : place,
+      description,
+    })),
+  );
+}
+
+/** The total that an agent reports in this metadata. One that is not a cost counts as none. */
+export function reportedCost(metadata: JsonObject | undefined): Cost | undefined {
+  const report = metadata?.[DELEGATION_EXTENSION];
+  return isObject(report) ? costSchema.safeParse(report.cost).data : undefined;
+}
+
+/** Rounded, so that ten tenths are not over a budget of one. */
+function tidy(value: number): number {
+  return Number(value.toFixed(9));
+}
+
+export function plus(a: Cost, b: Cost): Cost {
+  return Object.fromEntries(Object.keys({ ...a, ...b }).map((unit) => [unit, tidy((a[unit] ?? 0) + (b[unit] ?? 0))]));
+}
+
+/** In the units of `a`, and never below 0. */
+export function minus(a: Cost, b: Cost = {}): Cost {
+  return Object.fromEntries(
+    Object.entries(a).map(([unit, value]) => [unit, Math.max(0, tidy(value - (b[unit] ?? 0)))]),
+  );
+}
+
+export function tighter(a: Cost | undefined, b: Cost | undefined): Cost | undefined {
+  if (!a || !b) return a ?? b;
+  return Object.fromEntries(
+    Object.keys({ ...a, ...b }).map((unit) => [unit, Math.min(a[unit] ?? Infinity, b[unit] ?? Infinity)]),
+  );
+}
+
+/** Says how `spent` is over the budget, if it is. */
+export function overrun(spent: Cost = {}, budget: Cost = {}): string | undefined {
+  const [unit, limit] = Object.entries(budget).find(([one, most]) => (spent[one] ?? 0) > most) ?? [];
+  return unit && `it has spent ${spent[unit]} ${unit} of a budget of ${limit}`;
+}

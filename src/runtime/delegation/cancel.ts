@@ -1,0 +1,60 @@
+/** A visit to a child that is no longer wanted. */
+import type { Client } from "../../client/client.ts";
+import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { isTerminal, stateName } from "../../protocol/states.ts";
+import type { Task } from "../../protocol/types.ts";
+import { closeHop } from "../state/hops.ts";
+import { account, adopt, begin, costIn, deduplicates, search, withTerms } from "./child.ts";
+import type { Line } from "./line.ts";
+
+const LONGEST_REASON = 1000;
+/** A message that was on its way can still become a task for as long as a send may take. */
+const IN_FLIGHT = 5 * 60_000;
+
+/** Resolves when the child is known to have ended, and throws for as long as it is not. */
+export async function cancelChild(line: Line, client: Client): Promise<void> {
+  const { env, hop, signal } = line;
+  const id = hop.childId ?? (await locate(line, client));
+  if (id === undefined) return line.write((draft, own) => closeHop(draft, own, "none"));
+  const metadata = withTerms(
+    { reason: hop.closing?.reason.slice(0, LONGEST_REASON) ?? "" },
+    { relayedFrom: hop.closing?.by },
+  );
+  const child = await client
+    .cancelTask({ id, metadata }, { signal })
+    .catch((error: unknown): Promise<Task> => {
+      // Agents differ in how they say that a task has ended already.
+      if (error instanceof A2AError) return client.getTask({ id, historyLength: 0 }, { signal });
+      throw error;
+    })
+    .catch((error: unknown) => {
+      if (!(error instanceof A2AError && error.code === "TASK_NOT_FOUND")) throw error;
+    });
+  if (child && !isTerminal(child.status.state)) throw new ErrandError("NOT_ENDED", "The child has not ended yet.");
+  const how = child ? stateName(child.status.state) : "lost";
+  const cost = child ? costIn(child) : undefined;
+  await line.write((draft, own) => {
+    closeHop(draft, own, how);
+    account(draft, own, cost);
+  });
+  env.log.info({ ...line.logFields, childId: id, state: how, cost }, "A child that was no longer wanted has ended");
+}
+
+async function locate(line: Line, client: Client): Promise<string | undefined> {
+  const found = await search(line, client);
+  if (typeof found === "object") return adopt(line, found.id).then(() => found.id);
+  if (found === "unknown" && deduplicates(client)) {
+    // The repeat gets the first one's task. If there was none, this one has no time to do anything in.
+    for await (const { task } of begin(line, client)) return task && adopt(line, task.id).then(() => task.id);
+  }
+  if (line.env.ledger.now() < (line.hop.sentAt ?? 0) + IN_FLIGHT) {
+    throw new ErrandError("NOT_FOUND_YET", "The message may be on its way still.");
+  }
+  if (found === "unknown") {
+    line.env.log.warn(
+      line.logFields,
+      "A message may have made a child that cannot be found, as its agent lists no tasks",
+    );
+  }
+  return undefined;
+}

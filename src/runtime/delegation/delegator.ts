@@ -1,0 +1,110 @@
+import { hash } from "node:crypto";
+import type { Hop } from "../../store/hop-records.ts";
+import type { TaskRecord } from "../../store/records.ts";
+import { describeError } from "../../telemetry/log.ts";
+import type { Environment } from "../environment.ts";
+import { inScope } from "../scope.ts";
+import { revisit, ring } from "../state/hops.ts";
+import { expire } from "../state/lifecycle.ts";
+import { within } from "../timeout.ts";
+import { LEASE, Line } from "./line.ts";
+import type { Peers } from "./peers.ts";
+import type { DelegationSettings } from "./settings.ts";
+import { Visit } from "./visit.ts";
+
+/** Each holds a connection. Hops past this many wait for a moment. */
+const MOST_VISITS = 1000;
+const WAIT_FOR_ROOM = 1000;
+/** Of the tasks that are due soonest, so many are looked through at a start. Any other hop waits out its lease. */
+const MOST_RECLAIMED = 10_000;
+
+/** Visits the hops that are due. Their times are among the task's timers, so that is the durable queue. */
+export class Delegator {
+  readonly #env: Environment;
+  readonly #peers: Peers;
+  readonly #settings: DelegationSettings;
+  readonly #visits = new Map<Line, Promise<void>>();
+  #draining = false;
+
+  constructor(env: Environment, peers: Peers, settings: DelegationSettings) {
+    this.#env = env;
+    this.#peers = peers;
+    this.#settings = settings;
+  }
+
+  get busy(): boolean {
+    return this.#visits.size > 0;
+  }
+
+  /** Takes back the hops that the last process was visiting when it stopped. */
+  async start(agents: readonly string[]): Promise<void> {
+    const { ledger } = this.#env;
+    const soon = (await ledger.store.timers(agents, MOST_RECLAIMED)).filter(
+      ({ wakeAt }) => wakeAt <= ledger.now() + LEASE,
+    );
+    const reclaim = (id: string): Promise<unknown> =>
+      ledger.apply(id, (draft) => {
+        const left = Object.values(draft.task.hops ?? {}).filter(({ visited }) => visited);
+        for (const hop of left) revisit(draft, hop);
+        return left.length > 0 ? undefined : false;
+      });
+    await Promise.allSettled(soon.map(({ id }) => reclaim(id)));
+  }
+
+  /** Settles all of a task that has fallen due, and begins the visits among that. */
+  async tick(id: string): Promise<void> {
+    let claimed: Hop[] = [];
+    const task = await this.#env.ledger.apply(id, (draft) => {
+      const { task: current, now } = draft;
+      const expired = expire(draft);
+      const due = Object.values(current.hops ?? {}).filter(({ dueAt = Infinity }) => dueAt <= now);
+      claimed = due.slice(0, this.#draining ? 0 : Math.max(0, MOST_VISITS - this.#visits.size));
+      for (const hop of due)
+        Object.assign(hop, { epoch: hop.epoch + 1, rung: undefined, visited: undefined, dueAt: now + WAIT_FOR_ROOM });
+      for (const hop of claimed) Object.assign(hop, { visited: true, dueAt: now + LEASE });
+      return expired || due.length > 0 ? undefined : false;
+    });
+    if (!task) return;
+    for (const hop of claimed) inScope(undefined, () => this.#visit(task, hop));
+    if (task.ringAt !== undefined) await this.#tellParent(task);
+  }
+
+  /** A child has pushed. Says whether the token is one of this task's. */
+  async ring(taskId: string, token: string): Promise<boolean> {
+    const isRung = ({ doorbell }: Hop): boolean => !!doorbell && hash("sha256", doorbell) === hash("sha256", token);
+    const hop = Object.values((await this.#env.ledger.store.task(taskId))?.hops ?? {}).find(isRung);
+    if (hop) await this.#env.ledger.apply(taskId, (draft) => ring(draft, draft.task.hops?.[hop.id]));
+    return hop !== undefined;
+  }
+
+  /** A first message that is on its way gets `grace` milliseconds to tell its child's id. */
+  async drain(grace: number): Promise<void> {
+    this.#draining = true;
+    for (const line of this.#visits.keys()) line.abandon();
+    await within(grace, Promise.allSettled(this.#visits.values()));
+    for (const line of this.#visits.keys()) line.close();
+    this.#peers.close();
+  }
+
+  #visit(task: TaskRecord, hop: Hop): void {
+    if (this.#draining) return;
+    const line = new Line(this.#env, task, hop);
+    const done = new Visit(line, this.#peers, this.#settings)
+      .run()
+      // Its lease runs out, and it is made again.
+      .catch((error: unknown) =>
+        this.#env.log.error({ ...line.logFields, error: describeError(error) }, "A visit to a child failed"),
+      )
+      .finally(() => this.#visits.delete(line));
+    this.#visits.set(line, done);
+  }
+
+  async #tellParent({ id, seq, chain }: TaskRecord): Promise<void> {
+    const { ledger } = this.#env;
+    await ledger.apply(chain?.parent?.taskId ?? "", (draft) => ring(draft, draft.task.hops?.[chain?.hopId ?? ""]));
+    await ledger.apply(id, ({ task }) => {
+      if (task.seq !== seq || task.ringAt === undefined) return false;
+      task.ringAt = undefined;
+    });
+  }
+}

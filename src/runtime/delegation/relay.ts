@@ -1,0 +1,106 @@
+/** A child's progress and artifacts, in its parent's stream. */
+import { v5 as uuidFrom } from "uuid";
+import { difference } from "../../client/following/reconcile.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
+import { describeLimit } from "../../protocol/limits.ts";
+import type { Artifact, Part, StreamResponse, TaskStatus } from "../../protocol/types.ts";
+import type { Hop } from "../../store/hop-records.ts";
+import type { Environment } from "../environment.ts";
+import { foldUpTo } from "../reader.ts";
+import { scanned } from "../scan.ts";
+import type { Line } from "./line.ts";
+
+/** A relay waits for the disk when it is this many chunks ahead of it. */
+const WINDOW = 256;
+
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+export function tooMuch(
+  { limits }: Environment,
+  limit: "delegateResultBytes" | "artifactBytes" | "requestBytes",
+): ErrandError {
+  return new ErrandError("LIMIT_EXCEEDED", `it is over ${describeLimit(limits, limit)}.`);
+}
+
+export class Relay {
+  readonly #line: Line;
+  #chunks = 0;
+
+  constructor(line: Line) {
+    this.#line = line;
+  }
+
+  async take({ task, statusUpdate, artifactUpdate }: StreamResponse): Promise<void> {
+    const { relay } = this.#line.hop;
+    if (relay.artifacts && task?.artifacts?.length) await this.#catchUp(task.artifacts);
+    if (relay.artifacts && artifactUpdate) {
+      const { artifact, append = false, lastChunk = false } = artifactUpdate;
+      await this.#chunk(await this.#asOurs(artifact), append, lastChunk);
+    }
+    const status = (task ?? statusUpdate)?.status;
+    if (relay.progress && status?.state === "TASK_STATE_WORKING") await this.#progress(status);
+  }
+
+  /** The parent's own log says what has been relayed, so a crash or a gap repeats nothing and loses nothing. */
+  async #catchUp(artifacts: readonly Artifact[]): Promise<void> {
+    const { env, task } = this.#line;
+    const { fold } = await foldUpTo(env.ledger.store, task);
+    for (const artifact of artifacts) {
+      const ours = await this.#asOurs(artifact);
+      const change = difference(fold.artifact(ours.artifactId), ours);
+      if (change) await this.#chunk(change.artifact, change.append, false);
+    }
+  }
+
+  async #asOurs({ artifactId, name, description, metadata, parts }: Artifact): Promise<Artifact> {
+    const { hop } = this.#line;
+    return compact({
+      artifactId: uuidFrom(Buffer.from(artifactId), hop.id),
+      name: `${hop.name}/${name ?? artifactId}`,
+      description,
+      metadata,
+      parts: await this.#scanned(parts),
+    });
+  }
+
+  async #chunk(artifact: Artifact, append: boolean, lastChunk: boolean): Promise<void> {
+    const { env, task } = this.#line;
+    const { artifactId, parts, metadata } = artifact;
+    const bytes = bytesOf(parts);
+    if (task.artifactBytes + bytes > env.limits.artifactBytes) throw tooMuch(env, "artifactBytes");
+    const written = this.#line.write((draft, hop) => {
+      const known = hop.relayed.artifacts.includes(artifactId);
+      if (!known) hop.relayed.artifacts.push(artifactId);
+      draft.task.artifactBytes += bytes;
+      const continues = append && known;
+      draft.addChunk(continues ? compact({ artifactId, parts, metadata }) : artifact, {
+        append: continues,
+        lastChunk: false,
+      });
+      if (lastChunk) draft.closeArtifact(artifactId);
+    });
+    if (++this.#chunks % WINDOW === 0) await written;
+  }
+
+  async #progress({ message }: TaskStatus): Promise<void> {
+    const { env, hop: seen } = this.#line;
+    const isNews = ({ relayed }: Hop): boolean =>
+      relayed.progressId !== message?.messageId && relayed.progressBytes <= env.limits.delegateResultBytes;
+    if (!message || !isNews(seen)) return;
+    const parts = await this.#scanned(message.parts);
+    await this.#line.write((draft, hop) => {
+      // A question that is being shown must stay in the status.
+      if (!isNews(hop) || draft.state !== "TASK_STATE_WORKING" || draft.task.held !== undefined) return;
+      hop.relayed.progressId = message.messageId;
+      hop.relayed.progressBytes += bytesOf(message);
+      draft.setStatus("TASK_STATE_WORKING", { parts, messageMetadata: { from: hop.agentName ?? hop.name } });
+    });
+  }
+
+  #scanned(parts: Part[]): Promise<Part[]> {
+    return scanned(this.#line.env, "outgoing", this.#line.owner, parts);
+  }
+}

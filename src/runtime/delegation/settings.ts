@@ -1,0 +1,46 @@
+import { z } from "zod";
+import type { ConnectOptions } from "../../client/options.ts";
+import { parseSettings } from "../../client/settings.ts";
+import type { Duration } from "../../protocol/duration.ts";
+import { must, text } from "../../protocol/fields.ts";
+import { isObject } from "../../protocol/json.ts";
+import * as option from "../../protocol/options.ts";
+
+type Entry = Omit<ConnectOptions, "registry" | "signal"> & { card: string };
+
+/** The agents that `task.delegate` knows by name, with their credentials: the path of a registry file, or its entries. */
+export type Registry = string | Readonly<Record<string, string | Entry>>;
+
+export interface DelegationOptions {
+  /** A child that has sent nothing for this long is no longer kept on the line. Default 10 s. */
+  quietAfter?: Duration;
+  /** The longest time between two looks at a quiet child, and ten times this for one that pushes. Default 30 s. */
+  pollInterval?: Duration;
+}
+
+const wait = option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day");
+
+export const delegationSchema = option.object({ quietAfter: wait.default(10_000), pollInterval: wait.default(30_000) });
+
+export type DelegationSettings = z.output<typeof delegationSchema>;
+
+export const registrySchema = z
+  .custom<Registry>(
+    (given) => typeof given === "string" || isObject(given),
+    must("a file's path, or an object of names and agents"),
+  )
+  .superRefine((registry, context) => {
+    for (const [name, entry] of typeof registry === "string" ? [] : Object.entries(registry)) {
+      const { card, ...options } = isObject(entry) ? (entry as Entry) : { card: entry };
+      try {
+        option.parse(text, card, "Its card");
+        parseSettings(options);
+      } catch (error) {
+        context.addIssue({
+          code: "custom",
+          path: [name],
+          message: `is not an agent: ${(error as Error).message.replace(/\.$/, "")}`,
+        });
+      }
+    }
+  });

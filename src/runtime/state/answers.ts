@@ -1,0 +1,85 @@
+/** A caller's message to a task that has asked something. */
+import { readTerms } from "../../protocol/delegation.ts";
+import { A2AError, invalidParams } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
+import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import type { Message } from "../../protocol/types.ts";
+import { type Caller, isSameCaller, type TaskRecord } from "../../store/records.ts";
+import type { Draft } from "./draft.ts";
+import { sendDown } from "./hops.ts";
+import { type OpenQuestion, shownQuestions } from "./open-questions.ts";
+import { showQuestions, wake } from "./waits.ts";
+
+/** The question that the message names, or else the first. */
+export function questionFor(task: TaskRecord, { metadata }: Message): OpenQuestion | undefined {
+  const shown = task.held === undefined ? shownQuestions(task) : [];
+  return shown.find(({ id }) => id === metadata?.questionId) ?? shown[0];
+}
+
+/** Takes the message as the answer to an open question, or says why it cannot be one. */
+export function answer(draft: Draft, message: Message, by: Caller): void {
+  const { task, now } = draft;
+  const relayedFrom = readTerms(message.metadata, "message.metadata")?.relayedFrom;
+  const question = checkedQuestion(draft, message);
+  const { scope } = question;
+  const known = (one: Caller): boolean => isSameCaller(one, by) && one.scopes[0] === scope;
+  if (scope !== undefined && !isSameCaller(task.caller, by) && !task.deciders?.some(known)) {
+    task.deciders = [...(task.deciders ?? []), { ...by, scopes: [scope] }];
+  }
+  const stored = { ...message, contextId: task.contextId };
+  if (!question.hop) {
+    Object.assign(question.stored, { answer: { message: stored, by, relayedFrom }, settledAt: now });
+    wake(draft, stored);
+    return;
+  }
+  sendDown(draft, question.hop, question.stored, { parts: message.parts, by: relayedFrom ?? by.subject, scope });
+  if (task.readyAt === undefined) showQuestions(draft, stored);
+  else draft.setStatus("TASK_STATE_WORKING", { answer: stored });
+}
+
+function checkedQuestion({ task, now, state }: Draft, message: Message): OpenQuestion {
+  const refusal = (why: string): A2AError =>
+    new A2AError("UNSUPPORTED_OPERATION", why, { metadata: { taskId: task.id } });
+  if (message.contextId !== undefined && message.contextId !== task.contextId) {
+    const description = `is not the task's, which is ${quote(task.contextId)}; send that one, or none`;
+    throw invalidParams({ field: "message.contextId", description });
+  }
+  if (isTerminal(state)) {
+    throw refusal(
+      `The task has ended as ${stateName(state)} and takes no more messages. Send one without a taskId to start another.`,
+    );
+  }
+  const question = questionFor(task, message);
+  if (!question) {
+    throw refusal(
+      `The task is ${stateName(state)} and has asked nothing. Wait until it is input-required, or cancel it.`,
+    );
+  }
+  // Another branch of the task has woken since it asked. The question's clock runs on, so it can still be answered.
+  if (!isInterrupted(state) && message.metadata?.questionId === undefined) {
+    const fix = `To answer its open question meanwhile, set metadata.questionId to ${quote(question.id)}.`;
+    throw refusal(`The task is ${stateName(state)}. ${fix}`);
+  }
+  if ((message.metadata?.questionId ?? question.id) !== question.id) {
+    const description = `does not name the open question, which is ${quote(question.id)}; read the task and answer that one`;
+    throw invalidParams({ field: "message.metadata.questionId", description });
+  }
+  const own = question.hop ? question.hop.deadline : (question.stored.shownAt ?? now) + question.stored.timeout;
+  const deadline = Math.min(own, task.deadline ?? Infinity);
+  if (deadline <= now) throw refusal(`The answer came too late: its deadline was ${new Date(deadline).toISOString()}.`);
+  // Anything else might be the credential, which would then be in the history for good.
+  if (question.url !== undefined && !isDecline(message)) {
+    throw refusal(
+      `The task waits for a credential, which no message may carry. Give it at ${question.url}, or send "no" to decline.`,
+    );
+  }
+  return question;
+}
+
+function isDecline({ parts }: Message): boolean {
+  return parts.every(({ text = "", data }) =>
+    isObject(data)
+      ? data.approved === false && Object.keys(data).length === 1
+      : /^(no|decline)[.!]?$/i.test(text.trim()),
+  );
+}

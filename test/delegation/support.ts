@@ -1,0 +1,38 @@
+import { defineAgent } from "errand";
+import { expect } from "vitest";
+import { callerOf } from "../bindings/support/callers.ts";
+import { serveForTest } from "../support/server.ts";
+
+export const EXTENSION = "urn:errand:delegation:v1";
+export const BRISK = { delegation: { quietAfter: 200, pollInterval: 100 }, allowOutbound: ["127.0.0.1"] };
+
+export const agentOf = (name, definition) =>
+  defineAgent({
+    name,
+    description: "An agent under test",
+    ...(typeof definition === "function" ? { run: definition } : definition),
+  });
+
+/** A server with a JSON-RPC caller on it. `until` resolves to the task once it is in that state. */
+export async function serving(agents, options = {}, token = undefined) {
+  const server = await serveForTest(agents, { ...BRISK, ...options });
+  const caller = callerOf("JSONRPC", server, { token });
+  const until = async (id, state) => {
+    await expect.poll(() => caller.state(id)).toBe(`TASK_STATE_${state}`);
+    return caller.get(id);
+  };
+  const only = async () => {
+    await expect.poll(async () => (await caller.list()).totalSize).toBe(1);
+    return (await caller.list()).tasks[0];
+  };
+  return { ...caller, server, url: server.url, until, only };
+}
+
+/** What the parent's code makes of the error, as data. */
+export const caught = ({ name, code, message, partial }) => ({
+  data: { name, code, message, state: partial?.state ?? null, text: partial?.text ?? null },
+});
+
+export const dataOf = (task) => task.artifacts.at(-1).parts[0].data;
+export const statusText = ({ status }) => status.message.parts.map(({ text }) => text).join("\n");
+export const costOf = (task) => task.metadata?.[EXTENSION]?.cost;
