@@ -1,4 +1,5 @@
 /** One go at one hop, from its claim until it is put down with a time for the next. */
+
 import { randomBytes } from "node:crypto";
 import type { Client } from "../../client/client.ts";
 import { isTransient } from "../../client/retry.ts";
@@ -11,6 +12,7 @@ import type { Draft } from "../state/draft.ts";
 import { closeHop, concludeHop } from "../state/hops.ts";
 import { after, within } from "../timeout.ts";
 import { cancelChild } from "./cancel.ts";
+import { account, costIn } from "./child.ts";
 import { Follow, outcomeOf } from "./follow.ts";
 import type { Line } from "./line.ts";
 import { timedOut, verdictOn } from "./outcomes.ts";
@@ -112,7 +114,13 @@ export class Visit {
       LAST_LOOK,
       Promise.resolve(look()).then((seen) => (task = seen)),
     );
-    await this.line.write((draft, hop) => concludeHop(draft, hop, { task, error: timedOut(hop) }));
+    await this.line.write((draft, hop) => {
+      // It may have finished in time, while nobody was looking.
+      const done = task?.status.state === "TASK_STATE_COMPLETED";
+      if (done) closeHop(draft, hop, "completed");
+      account(draft, hop, task && costIn(task));
+      concludeHop(draft, hop, { task, error: done ? undefined : timedOut(hop) });
+    });
   }
 
   async #failed(error: unknown): Promise<void> {
