@@ -14,6 +14,7 @@ test.each([
       "A2AError",
       "CardError",
       "ConnectionError",
+      "DelegationError",
       "ErrandError",
       "Failed",
       "Rejected",

@@ -26,8 +26,8 @@ test.each([
   expect(await read(content)).toEqual({ port: 8080, retention: 90_000, tokens });
 });
 
-test("a file of comments alone sets nothing", async () => {
-  expect(await read("# port: 8080\n")).toEqual({});
+test("a file of comments alone is refused, as it would start a server with no auth", async () => {
+  await expect(read("# Nothing yet\n")).rejects.toThrow(/has no settings/);
 });
 
 test.each([

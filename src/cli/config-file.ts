@@ -20,7 +20,10 @@ const fileSchema = option.object({
 /** The paths in it are taken from the file's own folder. */
 export async function readConfigFile(path: string): Promise<ServeOptions> {
   const given = await (/\.[cm]?[jt]s$/i.test(path) ? readModule(path) : readOptionFile(path));
-  const options = option.parse(fileSchema, given ?? {}, `The configuration in ${path}`);
+  // One that a failed write or template left empty would start the server with no auth.
+  if (given == null)
+    throw new ErrandError("INVALID_OPTIONS", `${path} has no settings. Write some, or leave --config out.`);
+  const options = option.parse(fileSchema, given, `The configuration in ${path}`);
   const near = (file: string): string => resolve(dirname(path), file);
   const { store, signingKey, registry, tls = {} } = options;
   if (store !== undefined && store !== IN_MEMORY && !store.includes("://")) options.store = near(store);

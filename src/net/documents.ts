@@ -13,7 +13,14 @@ export async function readDocument(path: string, maxBytes = 1024 * 1024): Promis
 }
 
 /** The content of a file that an option names. */
-export function readOptionFile(path: string): Promise<unknown> {
+export async function readOptionFile(path: string): Promise<unknown> {
+  // The error would repeat it, and it may be a private key.
+  if (/^\s*[{[]|\n/.test(path)) {
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      "A file's content was given in place of its path. Save it, and give the path.",
+    );
+  }
   return readDocument(path).catch((cause: Error) => {
     throw new ErrandError("INVALID_OPTIONS", `Cannot read ${path} as YAML or JSON in UTF-8: ${cause.message}.`, {
       cause,

@@ -7,7 +7,7 @@ export const JWKS_PATH = "/.well-known/jwks.json";
 /** Receivers of 0.3 know only the second. */
 export const TOKEN_HEADERS = ["a2a-notification-token", "x-a2a-notification-token"] as const;
 /** Holds the JWT, since `Authorization` belongs to the config's own `authentication`. */
-export const SIGNATURE_HEADER = "a2a-notification-signature";
+export const SIGNATURE_HEADER = "errand-notification-signature";
 export const SIGNATURE_TYPE = "a2a-push+jwt";
 export const SIGNATURE_LIFETIME_SECONDS = 300;
 

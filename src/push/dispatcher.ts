@@ -9,6 +9,8 @@ import type { PushSettings } from "./settings.ts";
 
 /** To all destinations together, so that webhooks cannot use up the process's file descriptors. */
 const MOST_REQUESTS = 1024;
+/** Past this many, there is room only for a destination that has no request open. */
+const MOST_SHARED = MOST_REQUESTS / 2;
 const RETRY_AFTER = 1000;
 /** Looking this often keeps retries on time when the machine sleeps or its clock is set. */
 const LONGEST_NAP = 60_000;
@@ -83,6 +85,14 @@ export class Dispatcher {
     } else if (destination.busy.size === 0) {
       this.#destinations.delete(origin);
     }
+    this.#passOn();
+  }
+
+  #passOn(): void {
+    const [next] = this.#crowdedOut;
+    if (next === undefined || this.#attempts.size >= MOST_REQUESTS) return;
+    this.#crowdedOut.delete(next);
+    void this.#wake(next);
   }
 
   /** Begins what is due. Resolves to the milliseconds until more is, unless something else will wake it. */
@@ -95,6 +105,7 @@ export class Dispatcher {
       if (attempted.has(keyOf(webhook))) continue;
       if (busy.size >= this.#concurrency) break;
       if (webhook.dueAt > Date.now()) return webhook.dueAt - Date.now();
+      if (busy.size > 0 && this.#attempts.size >= MOST_SHARED) break;
       if (this.#attempts.size >= MOST_REQUESTS) {
         this.#crowdedOut.add(origin);
         break;
@@ -117,10 +128,8 @@ export class Dispatcher {
       .then(() => {
         this.#attempts.delete(attempt);
         busy.delete(keyOf(webhook));
-        const [first] = this.#crowdedOut;
-        if (first === undefined) return void this.#wake(origin);
-        this.#crowdedOut.add(origin).delete(first);
-        void this.#wake(first);
+        this.#passOn();
+        void this.#wake(origin);
       });
     this.#attempts.add(attempt);
   }

@@ -64,7 +64,10 @@ export class Access {
     const { id, contextId, status, skill, caller: owner } = task;
     if (task.agent !== call.agent.id || owner.tenant !== call.caller.tenant) throw taskNotFound(id);
     const about = { id, contextId, state: status.state, owner };
-    const verdict = await this.#ask(call, { action, operation, skill, task: about });
+    const verdict = await this.#ask(call, { action, operation, skill, task: about }).catch((error: unknown) => {
+      needSight(call, task);
+      throw error;
+    });
     if (verdict === "grant") return () => {};
     needSight(call, task);
     if (verdict !== true) throw refusedByPolicy(operation);

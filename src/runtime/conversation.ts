@@ -4,6 +4,8 @@ import { isTerminal } from "../protocol/states.ts";
 import type { Message } from "../protocol/types.ts";
 import type { Owner } from "../store/records.ts";
 import type { Outcome, Store } from "../store/store.ts";
+import { missingScopes } from "./access.ts";
+import type { Environment } from "./environment.ts";
 import { readTask } from "./reader.ts";
 
 const optionsSchema = option.object({ last: option.count(1).default(100) });
@@ -12,19 +14,20 @@ export function parseConversationOptions(options: unknown = {}): { last: number 
   return option.parse(optionsSchema, options, "The call of conversation()");
 }
 
-/** What came before `here` in its context, the oldest first. Past `maxBytes`, the oldest messages are left out. */
+/** What came before `here` in its context and its caller may read, the oldest first. Past the limit, the oldest are left out. */
 export async function readConversation(
-  store: Store,
+  { ledger: { store }, agents, limits }: Environment,
   here: Owner & { id: string; contextId: string },
   last: number,
-  maxBytes: number,
 ): Promise<Message[]> {
   const newestFirst: Message[] = [];
   let bytes = 0;
   for (const exchange of await store.exchanges(here, here.contextId, here.id, last)) {
+    const { scopes = [] } = agents.get(here.agent)?.skills.get((exchange.task ?? exchange.reply).skill) ?? {};
+    if (missingScopes(here.caller, scopes).length > 0) continue;
     for (const message of (await messagesOf(store, exchange)).reverse()) {
       bytes += Buffer.byteLength(JSON.stringify(message));
-      if (bytes > maxBytes) return newestFirst.reverse();
+      if (bytes > limits.conversationBytes) return newestFirst.reverse();
       newestFirst.push(message);
     }
   }

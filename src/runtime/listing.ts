@@ -9,6 +9,7 @@ import type { TaskQuery } from "../store/store.ts";
 import { closedSkills } from "./access.ts";
 import { type Call, ownerOf } from "./call.ts";
 import type { Environment } from "./environment.ts";
+import { shownTo } from "./links.ts";
 import { readTask, readTaskWithoutArtifacts } from "./reader.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
@@ -46,7 +47,7 @@ export async function listTasks(
     const whole = includeArtifacts
       ? { artifacts: [], ...(await readTask(store, record)) }
       : await readTaskWithoutArtifacts(store, record);
-    const task = limitHistory(whole, historyLength);
+    const task = shownTo(call, record, limitHistory(whole, historyLength));
     tasks.push(task);
     bytes += JSON.stringify(task).length;
     if (bytes >= PAGE_BYTES) break;

@@ -35,7 +35,7 @@ export interface DeadLetter {
 }
 
 export interface InlineConfig {
-  id: string;
+  isStored(taskId: string): Promise<boolean>;
   /** Gives it to the message's task. */
   register: Transition;
 }
@@ -52,7 +52,11 @@ export class PushConfigs {
     // So that a client which sends its config with every message of a task has one, and not one for each.
     const id = config.id ?? hash("sha256", config.url).slice(0, 32);
     const field = "configuration.taskPushNotificationConfig.url";
-    return { id, register: this.#registration(call, { ...config, id }, field) };
+    return {
+      isStored: async (taskId) =>
+        (await this.#env.vault.read(taskId, webhookSecret(id))) === toStore({ ...config, id, taskId }),
+      register: this.#registration(call, { ...config, id }, field),
+    };
   }
 
   async create(call: Call, { taskId = "", ...config }: Config): Promise<Config> {
@@ -123,7 +127,7 @@ export class PushConfigs {
     });
   }
 
-  #registration(call: Call, { tenant: _, ...config }: Config & { id: string }, field: string): Transition {
+  #registration(call: Call, config: Config & { id: string }, field: string): Transition {
     const { guard, vault, limits, pushEvents: events } = this.#env;
     checkPushes(call.agent);
     const url = new URL(config.url);
@@ -132,7 +136,7 @@ export class PushConfigs {
     const { version = "1.0", dialled } = call;
     return (draft) => {
       const taskId = draft.task.id;
-      const secret = vault.seal(taskId, webhookSecret(config.id), JSON.stringify({ ...config, taskId }));
+      const secret = vault.seal(taskId, webhookSecret(config.id), toStore({ ...config, taskId }));
       register(draft, { id: config.id, destination: url.origin, version, dialled, events, secret }, limits);
     };
   }
@@ -163,6 +167,10 @@ export class PushConfigs {
     const stored = await this.#env.vault.read(taskId, webhookSecret(id));
     return stored === undefined ? undefined : shown(JSON.parse(stored));
   }
+}
+
+function toStore({ id, taskId, url, token, authentication }: Config): string {
+  return JSON.stringify({ id, taskId, url, token, authentication });
 }
 
 /** The receiver's credentials go in, and come out only in a delivery. */

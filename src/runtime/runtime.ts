@@ -21,10 +21,11 @@ import { type DelegationSettings, delegationSchema, type Registry } from "./dele
 import type { Environment } from "./environment.ts";
 import { Intake } from "./intake/intake.ts";
 import { Ledger, taskNotFound } from "./ledger.ts";
+import { shownTo } from "./links.ts";
 import { listTasks } from "./listing.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import { PushConfigs } from "./push-configs.ts";
-import { type EventStream, follow, readTask } from "./reader.ts";
+import { type EventStream, follow, type Position, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { cancel, release } from "./state/lifecycle.ts";
@@ -121,7 +122,8 @@ export class Runtime {
     if (reply) return { message: reply.response };
     const { returnImmediately, historyLength } = request.configuration ?? {};
     const record = returnImmediately ? task : await this.ledger.when(task.id, needsSomeone, call.signal);
-    return { task: limitHistory(await readTask(this.ledger.store, record), historyLength) };
+    const whole = limitHistory(await readTask(this.ledger.store, record), historyLength);
+    return { task: shownTo(call, await this.#owner(call, request, task), whole) };
   }
 
   async stream(call: Call, request: wire.SendMessageRequest): Promise<EventStream> {
@@ -129,11 +131,10 @@ export class Runtime {
     const { task, reply } = await this.#intake.accept(call, "SendStreamingMessage", request);
     if (reply) return only({ message: reply.response });
     const closes = (state: wire.TaskState): boolean => isTerminal(state) || state === "TASK_STATE_INPUT_REQUIRED";
-    return follow(this.ledger, task, {
-      closes,
-      signal: call.signal,
-      historyLength: request.configuration?.historyLength,
-    });
+    const { historyLength } = request.configuration ?? {};
+    const events = follow(this.ledger, task, { closes, signal: call.signal, historyLength });
+    const owner = await this.#owner(call, request, task);
+    return async () => shownTo(call, owner, await events());
   }
 
   /** With `lastEventId`, the stream starts from that event, also when the task has ended since. */
@@ -150,12 +151,14 @@ export class Runtime {
       const description = `must be the id of one of the task's events, of which the last is ${task.seq}`;
       throw invalidParams({ field: "Last-Event-ID", description });
     }
-    return follow(this.ledger, { id, seq }, { closes: isTerminal, signal: call.signal, permit });
+    const events = follow(this.ledger, { id, seq }, { closes: isTerminal, signal: call.signal, permit });
+    const owner = { caller: task.caller };
+    return async () => shownTo(call, owner, await events());
   }
 
   async get(call: Call, { id, historyLength }: wire.GetTaskRequest): Promise<wire.Task> {
     const { task } = await this.#open(call, "read", "GetTask", id);
-    return limitHistory(await readTask(this.ledger.store, task), historyLength);
+    return shownTo(call, task, limitHistory(await readTask(this.ledger.store, task), historyLength));
   }
 
   list(call: Call, request: wire.ListTasksRequest): Promise<wire.ListTasksResponse> {
@@ -176,6 +179,15 @@ export class Runtime {
     });
     if (!task) throw taskNotFound(id);
     return readTask(this.ledger.store, task);
+  }
+
+  /** Only an answer can be to another's task. */
+  async #owner(
+    { caller }: Call,
+    { message }: wire.SendMessageRequest,
+    { id }: Position,
+  ): Promise<Pick<TaskRecord, "caller">> {
+    return { caller: (message.taskId !== undefined && (await this.ledger.store.task(id))?.caller) || caller };
   }
 
   async #open(

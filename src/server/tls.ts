@@ -1,5 +1,5 @@
 /** The server's certificate, and those of its clients. */
-import { X509Certificate } from "node:crypto";
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { readPem } from "../net/pem.ts";
 import { ErrandError } from "../protocol/errors.ts";
@@ -19,16 +19,23 @@ export async function loadTls(settings: TlsSettings): Promise<Tls> {
   const cert = await readPem(settings.cert, "CERTIFICATE", "The TLS certificate");
   const key = await readPem(settings.key, "PRIVATE KEY", "The TLS key");
   const ca = settings.clientCa && (await readPem(settings.clientCa, "CERTIFICATE", "The clients' authority"));
-  try {
-    createSecureContext({ cert, key, ca });
-    if (ca) new X509Certificate(ca);
-  } catch (error) {
-    const { reason, message } = error as Error & { reason?: string };
-    const fix = "Give the server's own certificate first, and its key with no passphrase.";
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `The TLS certificate and key cannot be used: ${reason ?? message}. ${fix}`,
-    );
-  }
+  const check = (problem: string, fix: string, attempt: () => unknown): void => {
+    try {
+      attempt();
+    } catch (error) {
+      const { reason, message } = error as Error & { reason?: string };
+      throw new ErrandError("INVALID_OPTIONS", `${problem}: ${reason ?? message}. ${fix}`);
+    }
+  };
+  check(
+    "The TLS certificate and key cannot be used",
+    "Give the server's own certificate first, and its key with no passphrase.",
+    () => {
+      createSecureContext({ cert, key });
+      if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+        throw new Error("the key is of another kind");
+    },
+  );
+  if (ca) check("The clients' authority cannot be used", "Give its whole certificate.", () => new X509Certificate(ca));
   return { cert, key, ca, requestCert: ca !== undefined, rejectUnauthorized: false };
 }

@@ -23,8 +23,8 @@ async function withHeaders(headers) {
 test.each([
   ["another token", "401 wrong-token", () => withHeaders({ "a2a-notification-token": `${TOKEN}x` })],
   ["no token", "401 wrong-token", async () => ({ ...(await signed(key)), headers: {} })],
-  ["no signature", "401 unsigned", () => withHeaders({ "a2a-notification-signature": "" })],
-  ["a signature that is no JWT", "401 forged", () => withHeaders({ "a2a-notification-signature": "a.b.c" })],
+  ["no signature", "401 unsigned", () => withHeaders({ "errand-notification-signature": "" })],
+  ["a signature that is no JWT", "401 forged", () => withHeaders({ "errand-notification-signature": "a.b.c" })],
   ["another key", "401 forged", () => signed(other)],
   ["a key that it brings along", "401 forged", () => signed(other, { header: { jwk: other.jwk } })],
   [
@@ -182,7 +182,7 @@ test("a challenge is echoed only with the token, and only if it is a plain word"
 
 test("allowUnsigned does not let a signing agent's notifications go without a signature", async () => {
   const { receiver } = expecting({ allowUnsigned: true });
-  expect(await post(receiver, await withHeaders({ "a2a-notification-signature": "" }))).toBe("401 unsigned");
+  expect(await post(receiver, await withHeaders({ "errand-notification-signature": "" }))).toBe("401 unsigned");
 });
 
 test("unsigned notifications are judged by their content and their time", async () => {

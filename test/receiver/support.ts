@@ -66,7 +66,7 @@ export async function signed(key, { event = update("WORKING"), header = {}, ...c
   const jwt = await new SignJWT({ ...about, ...once, ...claims })
     .setProtectedHeader({ alg: "ES256", kid: key.jwk.kid, typ: "a2a-push+jwt", ...header })
     .sign(key.privateKey);
-  return { body, headers: { "a2a-notification-token": TOKEN, "a2a-notification-signature": jwt } };
+  return { body, headers: { "a2a-notification-token": TOKEN, "errand-notification-signature": jwt } };
 }
 
 /** Resolves to the answer's status and outcome, as in "200 handled". */

@@ -96,7 +96,11 @@ describe.each(MODES)("%s", (_, mode) => {
     ]) {
       await expect(agent.answer(task, content)).rejects.toThrow(/no message may carry/);
     }
-    const { task: ended } = await agent.answer(task, "No.");
+    const { task: ended } = await agent.answer(
+      task,
+      { text: "No.", metadata: { key: CREDENTIAL } },
+      { metadata: { key: CREDENTIAL } },
+    );
     expect(ended.status).toMatchObject({ state: "TASK_STATE_FAILED", message: { metadata: { code: "DECLINED" } } });
     expect(JSON.stringify(ended)).not.toContain("private");
   });
@@ -126,6 +130,21 @@ describe.each(MODES)("%s", (_, mode) => {
     const second = await agent.send("again", { referenceTaskIds: [first.id] });
     expect((await agent.provideCredential(second, "another key")).text).toBe("ANOTHER KEY");
   });
+
+  test.each([`${"private".repeat(20)}\n`, "12345678"])(
+    "%j is masked in other forms and places too",
+    async (credential) => {
+      const agent = underTest(async (task) => {
+        const key = (await task.requireAuth("key", "Key?")).trim();
+        await task.artifact("number", { data: Number(key) || 0 });
+        await task.ask(key, "Which?", { schema: { not: { const: key } }, timeout: "1h" });
+      }, mode);
+      const task = await agent.provideCredential(await agent.send("go"), credential);
+      await agent.advance("1h");
+      expect((await agent.get(task)).status).toMatch(/Nobody answered "\[credential\]/);
+      expect(JSON.stringify([await agent.events(task), agent.logs])).not.toContain(credential.slice(0, 8));
+    },
+  );
 
   test("an agent that lets it slip has it masked, or is stopped", async () => {
     const agent = underTest(async (task) => {

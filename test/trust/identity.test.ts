@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeJwt, SignJWT, UnsecuredJWT } from "jose";
@@ -223,9 +224,27 @@ describe("TLS files", () => {
     [{ key: "absent.pem" }, /TLS key in absent.pem cannot be read/],
     [{ cert: tls.key }, /TLS certificate holds no certificate/],
     [{ key: pki.issue("other").key }, /cannot be used: key values mismatch/],
+    [
+      { key: generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }) },
+      /key is of another kind/,
+    ],
   ])("that will not do are refused with the cause (case %#)", async (change, cause) => {
     const error = await refusal(serveForTest(mirror, { tls: { ...tls, ...change } }));
     expect(error.message).toMatch(cause);
     expect(error.message).not.toContain(tls.key.split("\n")[1]);
   });
+});
+
+test.each([
+  [{ tokens: {} }, /tokens is empty/],
+  [
+    { signingKey: JSON.stringify({ kty: "EC", d: "private" }) },
+    /^A file's content was given in place of its path. Save it, and give the path.$/,
+  ],
+  [
+    { signingKey: generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ format: "jwk" }) },
+    /at least 2048 bits/,
+  ],
+])("a setting that would fail later, or silently, is refused at the start (case %#)", async (options, cause) => {
+  expect((await refusal(serveForTest(mirror, options))).message).toMatch(cause);
 });

@@ -119,6 +119,37 @@ test("scopes hold for a routed skill, a repeated reply and a resumed task", asyn
   expect(await codeOf(as("acme/ann").send("again", { referenceTaskIds: [id] }))).toBe("PERMISSION_DENIED");
 });
 
+test("a task of a skill that the caller may no longer use is not given to a repeat, or to its context", async () => {
+  const skills = [
+    { id: "open", description: "Open" },
+    { id: "bank", description: "Banks", scopes: ["bank"] },
+  ];
+  const run = async (task) => (task.skill === "bank" ? "private" : JSON.stringify(await task.conversation()));
+  const as = await office({}, "JSONRPC", agentOf({ skills, run }));
+  const message = userMessage("balance", { contextId: "c" });
+  await as("acme/ann/bank").call("SendMessage", { message: { ...message, metadata: { skillId: "bank" } } });
+  expect(await codeOf(as("acme/ann").call("SendMessage", { message }))).toBe("PERMISSION_DENIED");
+  expect(JSON.stringify(await as("acme/ann").send("recap", { contextId: "c" }))).not.toContain("private");
+  expect(JSON.stringify(await as("acme/ann/bank").send("recap", { contextId: "c" }))).toContain("private");
+});
+
+test("only the owner is shown a credential's link", async () => {
+  const run = (task) => task.approve("pay", "Pay?", { scope: "approve" }).then(() => task.requireAuth("key", "Key?"));
+  const as = await office({}, "JSONRPC", agentOf(run));
+  const [ann, manager] = [as("acme/ann"), as("acme/max/approve")];
+  const { id } = await ann.send("x");
+  const yes = userMessage("yes", { taskId: id });
+  const seen = [
+    await manager.call("SendMessage", { message: yes }),
+    await manager.get(id),
+    await (await manager.subscribe(id)).next(),
+  ];
+  seen.push(await (await manager.stream("yes", yes)).next());
+  const token = (await ann.get(id)).status.message.metadata.question.url.split("/").at(-1);
+  expect(token).toHaveLength(32);
+  for (const one of seen) expect(JSON.stringify(one)).toMatch(new RegExp(`^(?!.*${token}).*AUTH_REQUIRED`));
+});
+
 test("with no auth there is no extended card, unless the operator wants it", async () => {
   const closed = await serveForTest(expenses);
   expect(await codeOf(callerOf("JSONRPC", closed).call("GetExtendedAgentCard"))).toBe("UNSUPPORTED_OPERATION");
@@ -170,6 +201,11 @@ describe("authorize", () => {
     expect(await codeOf(as("globex/root/admin").cancel(id))).toBe("TASK_NOT_FOUND");
     expect(await codeOf(as("acme/bob").cancel(id))).toBe("TASK_NOT_FOUND");
     expect((await as("acme/root/admin").cancel(id)).status.message.metadata.canceledBy).toBe("root");
+  });
+
+  test("tells of no task by throwing", async () => {
+    const as = await office({ authorize: ({ action }) => action === "send" || Promise.reject(new Error("No")) });
+    expect(await codeOf(as("acme/bob").get((await as("acme/ann").send("x")).id))).toBe("TASK_NOT_FOUND");
   });
 
   test("refuses when it throws, and stores nothing", async () => {

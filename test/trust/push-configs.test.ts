@@ -80,14 +80,17 @@ describe.each(BINDINGS)("on %s", (binding) => {
   });
 });
 
-test("a repeated message that brings another config has that one added", async () => {
+test("a repeated message that brings another config has that one take effect", async () => {
   const { call, send } = await serveOn("JSONRPC", asking, LOOPBACK);
   const hook = await webhook();
   const message = userMessage("go");
   const { task } = await call("SendMessage", { message });
-  await call("SendMessage", { message, configuration: { taskPushNotificationConfig: { url: hook.url } } });
+  for (const token of ["old", "new"]) {
+    await call("SendMessage", { message, configuration: { taskPushNotificationConfig: { url: hook.url, token } } });
+  }
   await send("this", { taskId: task.id });
   await hook.until("COMPLETED");
+  expect(hook.attempts.map(({ headers }) => headers["a2a-notification-token"])).toEqual(["new", "new", "new"]);
 });
 
 test("a task has only so many, and an answer that brings one too many is not taken", async () => {

@@ -204,6 +204,7 @@ test("secrets are in no log, are encrypted in the store, and outlive a change of
   expect(JSON.stringify(plain.server.logs)).not.toContain("private-");
 
   const encrypted = await sender({}, { store, encryptionKey: first });
+  expect(onDisk()).not.toContain("private-");
   await encrypted.sendTo(hook, config);
   await expect.poll(() => encrypted.server.deadLetters()).toHaveLength(2);
   await encrypted.server.close();

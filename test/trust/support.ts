@@ -32,7 +32,7 @@ export async function webhook(answer = () => 200, port = 0) {
   const attempts = [];
   const server = await listen(async (request, response) => {
     const raw = await text(request);
-    const jwt = request.headers["a2a-notification-signature"];
+    const jwt = request.headers["errand-notification-signature"];
     const { headers, method, url } = request;
     const attempt = { method, url, headers, raw, jwt, body: raw && JSON.parse(raw), claims: jwt && decodeJwt(jwt) };
     attempts.push(attempt);

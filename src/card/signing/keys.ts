@@ -1,4 +1,4 @@
-import { type CryptoKey, calculateJwkThumbprint, importJWK, type JWK } from "jose";
+import { CompactSign, type CryptoKey, calculateJwkThumbprint, importJWK, type JWK } from "jose";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact, isObject } from "../../protocol/json.ts";
 
@@ -66,6 +66,10 @@ export async function readSigningKey(given: unknown, what: string): Promise<Sign
     refuse(what, `must hold exactly one private key, but holds ${jwk ? "several" : "only public ones"}`);
   const alg = jwk.alg ?? BY_KIND[jwk.crv ?? jwk.kty ?? ""] ?? "";
   if (!ALGORITHMS.includes(alg)) refuse(what, `is not a key for one of ${ALGORITHMS.join(", ")}`);
-  const privateKey = await importJWK(jwk, alg).catch(() => refuse(what, `is not a valid private key for ${alg}`));
+  const privateKey = await importJWK({ ...jwk, key_ops: undefined }, alg).catch(() =>
+    refuse(what, `is not a valid private key for ${alg}`),
+  );
+  const trial = new CompactSign(new Uint8Array()).setProtectedHeader({ alg }).sign(privateKey);
+  await trial.catch(() => refuse(what, `cannot sign with ${alg}. An RSA key needs at least 2048 bits`));
   return { privateKey: privateKey as CryptoKey, publicJwk: { ...(await publicHalf(jwk, what)), alg, use: "sig" } };
 }

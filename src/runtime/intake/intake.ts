@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { v7 as timeOrderedId } from "uuid";
+import { DELEGATION_EXTENSION, readTerms } from "../../protocol/delegation.ts";
 import { unavailable } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
 import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
 import type { ReplyRecord } from "../../store/records.ts";
@@ -75,7 +77,7 @@ export class Intake {
   async #ensure({ call, operation }: Arrival, push: InlineConfig, taskId: string): Promise<void> {
     const { ledger, access } = this.#env;
     const task = await ledger.store.task(taskId);
-    if (!task || task.webhooks?.some(({ id }) => id === push.id)) return;
+    if (!task || (await push.isStored(taskId))) return;
     (await access.toTask(call, "push", operation, task))(task);
     await ledger.apply(taskId, push.register);
   }
@@ -107,10 +109,11 @@ export class Intake {
     const task = await ledger.apply(
       id,
       (draft) => {
-        permit(draft.task, questionFor(draft.task, message)?.scope);
+        const question = questionFor(draft.task, message);
+        permit(draft.task, question?.scope);
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
         checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
-        answer(draft, message, caller);
+        answer(draft, question?.url === undefined ? message : bare(message), caller);
         push?.register(draft);
       },
       receipt,
@@ -119,7 +122,8 @@ export class Intake {
     return { task };
   }
 
-  async #submit(draft: Draft, { call, operation, receipt, push }: Arrival): Promise<Accepted> {
+  async #submit(draft: Draft, arrival: Arrival): Promise<Accepted> {
+    const { call, operation, receipt, push } = arrival;
     const { ledger, access } = this.#env;
     const { id, seq, finishedAt } = draft.task;
     if (push) (await access.toTask(call, "push", operation, draft.task))(draft.task);
@@ -127,7 +131,13 @@ export class Intake {
     const outcome = await (finishedAt === undefined
       ? this.#runner.submit(draft, receipt)
       : ledger.create(draft, receipt));
-    return outcome.task?.id === id ? { task: { id, seq } } : outcome;
+    return outcome.task?.id === id ? { task: { id, seq } } : this.#repeated(arrival, outcome);
+  }
+
+  /** A repeat may name another skill than the first message did, and come with other scopes. */
+  async #repeated({ call, operation }: Arrival, outcome: Outcome): Promise<Outcome> {
+    await this.#env.access.toAgent(call, "send", operation, (outcome.task ?? outcome.reply).skill);
+    return outcome;
   }
 
   async #begin(arrival: Arrival): Promise<Accepted> {
@@ -138,8 +148,7 @@ export class Intake {
     // The store knows a repeat when it is written. It is looked for sooner where that spares the agent a call.
     const findEarlier = async (): Promise<Outcome | undefined> => {
       const outcome = receipt && (await ledger.store.outcome(receipt));
-      if (outcome) await admit((outcome.task ?? outcome.reply).skill);
-      return outcome;
+      return outcome && this.#repeated(arrival, outcome);
     };
     const earlier = (agent.definition.reply || agent.definition.route || this.#env.scan) && (await findEarlier());
     if (earlier) return earlier;
@@ -185,10 +194,17 @@ export class Intake {
       }
       case "reply": {
         const response: Message = { messageId: id, contextId, role: "ROLE_AGENT", parts: verdict.parts };
-        return ledger.store.addReply(
-          { ...owner, id, contextId, skill: verdict.skill, createdAt: now, request: start.message, response },
-          receipt,
-        );
+        const reply = {
+          ...owner,
+          id,
+          contextId,
+          skill: verdict.skill,
+          createdAt: now,
+          request: start.message,
+          response,
+        };
+        const outcome = await ledger.store.addReply(reply, receipt);
+        return outcome.reply?.id === id ? outcome : this.#repeated(arrival, outcome);
       }
       case "task": {
         const { skill, checked } = verdict;
@@ -204,4 +220,18 @@ export class Intake {
       }
     }
   }
+}
+
+/** For a question that wants a credential, with no other place left in which one could be. */
+function bare({ messageId, role, taskId, contextId, parts, metadata }: Message): Message {
+  const { relayedFrom } = readTerms(metadata, "message.metadata") ?? {};
+  const kept = compact({ questionId: metadata?.questionId, [DELEGATION_EXTENSION]: relayedFrom && { relayedFrom } });
+  return compact({
+    messageId,
+    role,
+    taskId,
+    contextId,
+    parts: parts.map(({ text, data }) => compact({ text, data })),
+    metadata: kept,
+  });
 }

@@ -80,7 +80,7 @@ async function consult(
   { agent, head, start, admit }: Case,
   signal: () => AbortSignal,
 ): Promise<Verdict> {
-  const { ledger, limits } = env;
+  const { limits } = env;
   const { definition } = agent;
   const routed = definition.route && (await routedSkill(agent, structuredClone(start)));
   let skill: PreparedSkill;
@@ -112,8 +112,7 @@ async function consult(
       get signal() {
         return signal();
       },
-      conversation: async (options) =>
-        readConversation(ledger.store, head, parseConversationOptions(options).last, limits.conversationBytes),
+      conversation: async (options) => readConversation(env, head, parseConversationOptions(options).last),
       download: (source, options) => download(env, head, source, options, signal()),
     });
     if (content != null) {

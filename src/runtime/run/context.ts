@@ -58,7 +58,8 @@ function createContext(run: Run): TaskContext<Json | undefined> {
       const fix = "Call it before or after, as a replay skips all that is inside.";
       throw new ErrandError("NESTED_OPERATION", `${what} was called inside ${run.attempt.label}. ${fix}`);
     }
-    return (await run.perform(kind, name, prepare(what))) as Value;
+    // The name is part of the journal's key.
+    return (await run.perform(kind, run.outlet.mask(name), prepare(what))) as Value;
   };
 
   return {
@@ -102,7 +103,8 @@ function createContext(run: Run): TaskContext<Json | undefined> {
       throw new ErrandError("INVALID_OPTIONS", message);
     },
 
-    delegate: (name, agent, content, options) => delegate(run, perform, name, { agent, content, options }),
+    delegate: (name, agent, content, options) =>
+      delegate(run, perform, run.outlet.mask(name), { agent, content, options }),
 
     cost(entry) {
       const cost = readCost(entry);
@@ -131,8 +133,7 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     conversation: (options) =>
       perform<Message[]>("conversation", "", () => {
         const { last } = parseConversationOptions(options);
-        return async () =>
-          (await readConversation(env.ledger.store, task, last, limits.conversationBytes)) as unknown as Json;
+        return async () => (await readConversation(env, task, last)) as unknown as Json;
       }),
 
     progress(content) {

@@ -21,7 +21,8 @@ export class Outlet {
     this.#owner = owner;
   }
 
-  guard(credential: string): void {
+  guard(given: string): void {
+    const credential = given.trim();
     if (credential.length < SHORTEST_GUARDED) return;
     const asJson = JSON.stringify(credential).slice(1, -1);
     const inQuery = new URLSearchParams({ "": credential }).toString().slice(1);
@@ -33,9 +34,10 @@ export class Outlet {
   mask<Value>(value: Value): Value {
     if (this.#spellings.size === 0 || value === undefined) return value;
     const clean = (text: string): string =>
-      [...this.#spellings].reduce((rest, spelling) => rest.replaceAll(spelling, MASK), text);
+      [...this.#spellings].reduce((rest, spelling) => maskCut(rest.replaceAll(spelling, MASK), spelling), text);
     return JSON.parse(JSON.stringify(value), (_key, inner: unknown) => {
       if (typeof inner === "string") return clean(inner);
+      if (typeof inner === "number") return this.#spellings.has(String(inner)) ? MASK : inner;
       return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
     });
   }
@@ -60,4 +62,20 @@ export class Outlet {
       ? log
       : { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
   }
+}
+
+/** An error quotes only the start of a long text. */
+function maskCut(text: string, credential: string): string {
+  if (!text.includes("…")) return text;
+  const start = credential.slice(0, SHORTEST_GUARDED);
+  const cut = (piece: string): string => {
+    for (let at = piece.indexOf(start, piece.length - credential.length); at >= 0; at = piece.indexOf(start, at + 1)) {
+      if (credential.startsWith(piece.slice(at))) return piece.slice(0, at) + MASK;
+    }
+    return piece;
+  };
+  return text
+    .split("…")
+    .map((piece, index, all) => (index < all.length - 1 ? cut(piece) : piece))
+    .join("…");
 }

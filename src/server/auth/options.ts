@@ -17,15 +17,15 @@ export type CallerSecrets = Readonly<Record<string, Secrets | (Grant & { secret:
 
 /** Accepts the JWTs of one OAuth 2.0 or OpenID Connect provider. */
 export interface OAuthOptions {
-  /** `OAUTH_ISSUER`. Exactly as in the tokens' `iss`. */
+  /** `ERRAND_OAUTH_ISSUER`. Exactly as in the tokens' `iss`. */
   issuer?: string;
-  /** `OAUTH_AUDIENCE`. What the tokens' `aud` must name. */
+  /** `ERRAND_OAUTH_AUDIENCE`. What the tokens' `aud` must name. */
   audience?: string;
   /** Those that every token must have. */
   scopes?: readonly string[];
-  /** `OAUTH_TENANT_CLAIM`. The claim that holds the caller's tenant. Without it there is one tenant. */
+  /** `ERRAND_OAUTH_TENANT_CLAIM`. The claim that holds the caller's tenant. Without it there is one tenant. */
   tenantClaim?: string;
-  /** `OAUTH_JWKS_URL`. For a provider with no OpenID discovery. */
+  /** `ERRAND_OAUTH_JWKS_URL`. For a provider with no OpenID discovery. */
   jwksUrl?: string;
   /** Each puts OAuth flows in the card, for clients that do not read OpenID discovery. */
   tokenUrl?: string;

@@ -36,6 +36,9 @@ function holders(noun: string): z.ZodType<Holders, CallerSecrets> {
       else if (fault) context.addIssue(`${entry} has a ${noun} that ${fault}`);
       return data ? [[name, { ...data, secret }] as const] : [];
     });
+    // What is left of a list that came out empty must not turn auth off.
+    if (Object.keys(given).length === 0)
+      context.addIssue(`is empty. Name a caller with its ${noun}, or leave the option out`);
     return Object.fromEntries(entries);
   });
 }

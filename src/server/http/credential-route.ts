@@ -69,7 +69,8 @@ async function readCredential({ settings }: HttpContext, request: Request): Prom
   }
   const text = new TextDecoder().decode(await readBytes(request, limits));
   if (type === "text/plain") return text.trim();
-  if (type === "application/x-www-form-urlencoded") return new URLSearchParams(text).get("credential");
+  const field = type === "application/x-www-form-urlencoded" ? new URLSearchParams(text).get("credential") : null;
+  if (field !== null) return field;
   const message = 'Send the credential as text/plain, as JSON {"credential": "…"}, or as the form field "credential".';
   throw new A2AError("CONTENT_TYPE_NOT_SUPPORTED", message);
 }

@@ -112,8 +112,8 @@ export class Database {
     this.#connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 1000");
     // Receipts land on pages all over their table. A longer log writes each of those back to the file less often.
     this.#connection.exec("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096");
-    // A deleted secret is overwritten, wherever that costs no further write.
-    this.#connection.exec("PRAGMA secure_delete = FAST");
+    // A deleted secret is overwritten.
+    this.#connection.exec("PRAGMA secure_delete = ON");
     if (format === MIGRATIONS.length) return;
     this.transaction(() => {
       for (const migration of MIGRATIONS.slice(format)) this.#connection.exec(migration);

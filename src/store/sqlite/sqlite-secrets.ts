@@ -9,6 +9,7 @@ const AT = "task_id = ? AND name = ?";
 export class SqliteSecrets implements Secrets {
   readonly #db: Database;
   readonly #commits: GroupCommit;
+  #replaced = false;
 
   constructor(db: Database, commits: GroupCommit) {
     this.#db = db;
@@ -38,6 +39,7 @@ export class SqliteSecrets implements Secrets {
   replace(before: Secret, after: Secret): Promise<void> {
     return this.#commits.add(() => {
       if (this.#get(before.taskId, before.name)?.value === before.value) this.#put(after);
+      this.#replaced = true;
       return () => {};
     });
   }
@@ -45,7 +47,10 @@ export class SqliteSecrets implements Secrets {
   async notUnder(keyId: string, limit: number): Promise<Secret[]> {
     // Unlike `!=`, the two ranges use the index.
     const sql = "SELECT record AS json FROM secrets WHERE key_id < ?1 OR key_id > ?1 LIMIT ?2";
-    return this.#db.all<{ json: string }>(sql, keyId, limit).map(({ json }) => fromJson(json));
+    const found = this.#db.all<{ json: string }>(sql, keyId, limit);
+    // Until a checkpoint, the files still have what the replaced ones were.
+    if (found.length === 0 && this.#replaced) this.#db.checkpoint();
+    return found.map(({ json }) => fromJson(json));
   }
 
   #get(taskId: string, name: string): Secret | undefined {

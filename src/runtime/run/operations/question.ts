@@ -155,7 +155,8 @@ function put(
   };
 }
 
-async function opening({ run, key }: Operation, question: Omit<Question, "revision">): Promise<Transition> {
+async function opening({ run, key }: Operation, given: Omit<Question, "revision">): Promise<Transition> {
+  const question = { ...run.outlet.mask(given), id: given.id, url: given.url, timeout: given.timeout };
   const parts = await run.outlet.parts(question.parts);
   const escalations: Question["escalations"] = [];
   for (const one of question.escalations)

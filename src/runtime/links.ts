@@ -1,0 +1,10 @@
+import { isSameCaller, type TaskRecord } from "../store/records.ts";
+import type { Call } from "./call.ts";
+import { CREDENTIALS_PATH } from "./credentials.ts";
+
+const LINK = new RegExp(`(${CREDENTIALS_PATH}/[\\da-f-]{36}/)[\\w-]+`, "g");
+
+/** Whoever has a link can choose the credential that the task runs with. So only the task's own caller is shown one. */
+export function shownTo<Value>({ caller }: Call, task: Pick<TaskRecord, "caller">, value: Value): Value {
+  return isSameCaller(task.caller, caller) ? value : JSON.parse(JSON.stringify(value).replace(LINK, "$1hidden"));
+}
