@@ -13,6 +13,7 @@ import { newCommand } from "./new.ts";
 import { pushCommand } from "./push.ts";
 import { sendCommand } from "./send.ts";
 import { serveCommand } from "./serve.ts";
+import { storeCommand } from "./store.ts";
 import { taskCommand } from "./task.ts";
 import { printable } from "./terminal.ts";
 
@@ -33,6 +34,7 @@ const commands = [
   listenCommand(),
   cardCommand(),
   checkCommand(),
+  storeCommand(),
   logoutCommand(),
 ];
 for (const command of commands) program.addCommand(inheritSettings(command));

@@ -49,9 +49,20 @@ export class Dispatcher {
     setMaxListeners(0, this.#abort.signal);
   }
 
-  async start(): Promise<void> {
+  start(): void {
     this.#unwatch = this.#store.outbox.watch((origin) => void this.#wake(origin));
-    for (const origin of await this.#store.outbox.destinations()) void this.#wake(origin);
+    void this.#wakeAll();
+  }
+
+  async #wakeAll(): Promise<void> {
+    while (this.#unwatch) {
+      try {
+        for (const origin of await this.#store.outbox.destinations()) void this.#wake(origin);
+        return;
+      } catch (error) {
+        await delay(this.#recover(error), undefined, { ref: false });
+      }
+    }
   }
 
   /** Begins nothing more, and resolves when the attempts that are under way have ended. */

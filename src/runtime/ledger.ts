@@ -113,9 +113,9 @@ export class Ledger {
 
   #hint(task: TaskRecord, before: Partial<TaskRecord>): void {
     const isWaiting = ({ readyAt, claimed }: Partial<TaskRecord>): boolean => readyAt !== undefined && !claimed;
-    if (isWaiting(task) && !isWaiting(before)) this.#scheduler.enqueue(task.id);
+    if (isWaiting(task) && !isWaiting(before)) this.#scheduler.enqueue(task.id, task);
     const { wakeAt } = task;
     if (wakeAt !== undefined && (wakeAt !== before.wakeAt || wakeAt <= this.now()))
-      this.#scheduler.remind(task.id, wakeAt);
+      this.#scheduler.remind(task.id, wakeAt, task);
   }
 }

@@ -7,6 +7,7 @@ import type { Scheduler, Worker } from "./scheduler.ts";
 import type { Draft } from "./state/draft.ts";
 import { claim, handOn } from "./state/lifecycle.ts";
 import { within } from "./timeout.ts";
+import { patiently } from "./writer.ts";
 
 /** How long a suspect has the process to itself among suspects, unless it records something sooner. */
 const PROBATION = 30_000;
@@ -42,9 +43,9 @@ export class Runner implements Pick<Worker, "run"> {
     return stored ?? ledger.create(draft, receipt);
   }
 
-  async run(id: string, lost?: AbortSignal): Promise<void> {
-    const task = await this.#claim(id, false);
-    if (task === "suspect") await this.#runInTurn(id, lost);
+  async run(id: string, lost?: AbortSignal, spell?: number): Promise<void> {
+    const task = await this.#claim(id, false, spell);
+    if (task === "suspect") await this.#runInTurn(id, lost, spell);
     else if (task) await this.#execute(task, lost);
   }
 
@@ -62,12 +63,13 @@ export class Runner implements Pick<Worker, "run"> {
     for (const run of this.#active.keys()) run.abandon();
   }
 
-  async #claim(id: string, inTurn: boolean): Promise<TaskRecord | "suspect" | undefined> {
+  async #claim(id: string, inTurn: boolean, spell: number | undefined): Promise<TaskRecord | "suspect" | undefined> {
     if (this.#draining) return undefined;
     let verdict: ReturnType<typeof claim> | undefined;
     const task = await this.#env.ledger.apply(id, (draft) => {
       verdict = undefined;
       if (this.#draining || draft.task.readyAt === undefined) return false;
+      if (spell !== undefined && spell !== (draft.task.spell ?? 0)) return false;
       verdict = claim(draft, inTurn);
     });
     if (verdict === "suspect") return verdict;
@@ -77,7 +79,11 @@ export class Runner implements Pick<Worker, "run"> {
   async #execute(task: TaskRecord, lost: AbortSignal | undefined): Promise<void> {
     const { ledger } = this.#env;
     const definition = this.#env.agents.get(task.agent)?.definition;
-    const journal = await ledger.store.journal(task.id);
+    // It is claimed already, so to give up here would count as a crash.
+    const journal = await patiently(
+      () => ledger.store.journal(task.id),
+      () => this.#draining,
+    );
     if (!definition || this.#draining) {
       await ledger.apply(task.id, (draft) => (draft.task.epoch === task.epoch ? handOn(draft) : false));
       return;
@@ -100,7 +106,7 @@ export class Runner implements Pick<Worker, "run"> {
    * A crash counts against every task that was running, so the suspects go one at a time: the guilty one then gathers
    * the counts alone. One that outlasts its probation goes to the back of the line for the next start.
    */
-  async #runInTurn(id: string, lost: AbortSignal | undefined): Promise<void> {
+  async #runInTurn(id: string, lost: AbortSignal | undefined, spell: number | undefined): Promise<void> {
     const { ledger } = this.#env;
     const before = this.#suspects;
     let next = (): void => {};
@@ -110,7 +116,7 @@ export class Runner implements Pick<Worker, "run"> {
     let running: Promise<void> | undefined;
     try {
       await before;
-      const task = await this.#claim(id, true);
+      const task = await this.#claim(id, true, spell);
       if (typeof task !== "object") return;
       running = this.#execute(task, lost);
       const cleared = ledger.when(

@@ -99,9 +99,9 @@ export class Runtime {
 
   /** Takes up the work that is in the store. Held tasks get another try, as a start may bring other code. */
   async start(): Promise<void> {
-    const reclaimed = this.delegator.start(this.#agentIds);
+    const reclaimed = this.#scheduler.shared ? Promise.resolve() : this.delegator.start(this.#agentIds);
     this.#scheduler.start({
-      run: (id, lost) => this.runner.run(id, lost),
+      run: (id, lost, spell) => this.runner.run(id, lost, spell),
       tick: (id) => reclaimed.then(() => this.delegator.tick(id)),
     });
     await reclaimed;

@@ -7,6 +7,18 @@ import type { Transition } from "./state/draft.ts";
 
 const RETRY_AFTER = 500;
 
+/** Waits out an outage of the store, unless `stopped`, so that the outage is not taken for the agent's failure. */
+export async function patiently<Value>(use: () => Promise<Value>, stopped: () => boolean): Promise<Value> {
+  for (;;) {
+    try {
+      return await use();
+    } catch (error) {
+      if (!(error instanceof A2AError && error.code === "UNAVAILABLE") || stopped()) throw error;
+      await delay(RETRY_AFTER, undefined, { ref: false });
+    }
+  }
+}
+
 interface Batch {
   transitions: Transition[];
   written: Promise<void>;

@@ -24,6 +24,7 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     publicUrl: read("PUBLIC_URL"),
     grpcPublicUrl: read("GRPC_PUBLIC_URL"),
     store: read("ERRAND_STORE"),
+    role: read("ERRAND_ROLE")?.toLowerCase() as ServeOptions["role"],
     tokens: given.tokens ? undefined : readSecrets("token", "ERRAND_TOKENS", read("ERRAND_TOKENS"), read("A2A_TOKEN")),
     apiKeys: given.apiKeys ? undefined : readSecrets("key", "ERRAND_API_KEYS", read("ERRAND_API_KEYS")),
     oauth: anyOf({

@@ -23,8 +23,10 @@ export interface ServeOptions extends AuthOptions {
   grpcPublicUrl?: string;
   /** `false` opens no HTTP port: mount `fetch` or `handler` in an app of your own, and set `publicUrl`. */
   listen?: boolean;
-  /** `ERRAND_STORE`. A SQLite file, or ":memory:" to keep nothing. Default `.errand/errand.db`. */
+  /** `ERRAND_STORE`. A SQLite file, a postgres:// URL, or ":memory:" to keep nothing. Default `.errand/errand.db`. */
   store?: string;
+  /** `ERRAND_ROLE`. On PostgreSQL, "api" takes requests and runs no task, and "worker" does the opposite. Default "all". */
+  role?: "api" | "worker" | "all";
 
   /** Asked before every operation. */
   authorize?: Authorize;

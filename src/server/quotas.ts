@@ -1,11 +1,14 @@
 /** How much of the server one caller may take. */
-import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
+
+import { hash } from "node:crypto";
+import { type RateLimiterAbstract, RateLimiterRes } from "rate-limiter-flexible";
 import type { z } from "zod";
 import { type Duration, formatDuration } from "../protocol/duration.ts";
 import { A2AError } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
 import type { EventStream } from "../runtime/reader.ts";
 import { type Caller, principalOf } from "../store/records.ts";
+import type { Backend } from "./backend.ts";
 
 /** Each is for one caller, and is off unless it is set. */
 export interface QuotaOptions {
@@ -29,19 +32,19 @@ export const quotasSchema = option.object({
 export type QuotaSettings = z.output<typeof quotasSchema>;
 
 function keyOf(caller: Caller): string {
-  return JSON.stringify([caller.tenant, principalOf(caller)]);
+  return hash("sha256", JSON.stringify([caller.tenant, principalOf(caller)]), "base64url");
 }
 
-/** Requests and streams, which each process counts for itself. Tasks are the store's to count. */
+/** Requests, which all replicas count together, and streams, which each counts for itself. Tasks are the store's to count. */
 export class Quotas {
   readonly #settings: QuotaSettings;
-  readonly #requests: RateLimiterMemory | undefined;
+  readonly #requests: RateLimiterAbstract | undefined;
   readonly #streams = new Map<string, number>();
 
-  constructor(settings: QuotaSettings) {
+  constructor(settings: QuotaSettings, { rateLimiter }: Pick<Backend, "rateLimiter">) {
     const { requests, per } = settings;
     this.#settings = settings;
-    this.#requests = requests ? new RateLimiterMemory({ points: requests, duration: per / 1000 }) : undefined;
+    this.#requests = requests ? rateLimiter({ points: requests, duration: per / 1000 }) : undefined;
   }
 
   async countRequest(caller: Caller): Promise<void> {

@@ -5,28 +5,31 @@ import { Courier } from "../push/courier.ts";
 import { Dispatcher } from "../push/dispatcher.ts";
 import { PushSigner } from "../push/signer.ts";
 import type { AgentDefinition } from "../runtime/agent.ts";
-import { EmbeddedScheduler } from "../runtime/embedded-scheduler.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
 import type { DeadLetter } from "../runtime/push-configs.ts";
 import { startRetention } from "../runtime/retention.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import { guardProcess } from "../runtime/scope.ts";
 import { within } from "../runtime/timeout.ts";
-import { openStore } from "../store/open.ts";
 import { Vault } from "../store/vault.ts";
 import { createLogger } from "../telemetry/log.ts";
 import { Authenticator } from "./auth/authenticator.ts";
+import { openBackend } from "./backend.ts";
 import { Directory, mountPath } from "./directory.ts";
 import { createApp } from "./http/app.ts";
 import { listenHttp, nodeHandler } from "./http/node.ts";
 import type { Listener } from "./listener.ts";
 import type { ServeOptions } from "./options.ts";
+import { Quotas } from "./quotas.ts";
 import { Service } from "./service.ts";
 import { resolveSettings } from "./settings.ts";
 import { closeOnSignal } from "./signals.ts";
 import { Site } from "./site.ts";
 import { loadTls } from "./tls.ts";
 import { warnOfSettings } from "./warnings.ts";
+
+/** How long a shutdown waits for the answers to notifications, each of which would else be sent again. */
+const LAST_DELIVERIES = 1000;
 
 export interface Server {
   /** Where callers reach the first agent, with no trailing slash: the public URL, or else `localUrl`. */
@@ -69,8 +72,12 @@ export async function serve(
   const tls = settings.tls && (await loadTls(settings.tls));
   warnOfSettings(settings, directory.agents, site.url(), log);
 
-  const store = openStore(settings.store, log);
-  const ids = directory.agents.map(({ id }) => id);
+  const backend = await openBackend(
+    settings,
+    directory.agents.map(({ id }) => id),
+    log,
+  );
+  const { store, scheduler } = backend;
   const shared = {
     store,
     log,
@@ -81,7 +88,7 @@ export async function serve(
   const runtime = new Runtime({
     ...shared,
     agents: directory.agents,
-    scheduler: new EmbeddedScheduler(store, ids, settings.concurrency, log),
+    scheduler,
     limits: settings.limits,
     authorize: settings.authorize,
     scan: settings.scan,
@@ -92,18 +99,31 @@ export async function serve(
   });
   const pushSigner = new PushSigner(shared.vault);
   const courier = new Courier({ ...shared, signer: pushSigner, settings: settings.push });
-  const dispatcher = new Dispatcher(store, courier, settings.push, log);
+  const lead = (): (() => Promise<void>) => {
+    const dispatcher = new Dispatcher(store, courier, settings.push, log);
+    const stopRetention = startRetention(runtime.ledger, settings.retention);
+    dispatcher.start();
+    return async () => {
+      stopRetention();
+      await within(closing ? Math.min(LAST_DELIVERIES, settings.shutdownGrace) : 0, dispatcher.drain());
+      dispatcher.abort();
+      await dispatcher.drain();
+    };
+  };
   const pushes = directory.agents.some(({ definition }) => definition.pushNotifications !== false);
   const publicKeys = async (): Promise<object[]> => [
     ...(signer?.jwks.keys ?? []),
     ...(pushes ? [await pushSigner.publicJwk()] : []),
   ];
-  const context = { service: new Service(runtime, directory, authenticator, settings, log), settings };
+  const context = {
+    service: new Service(runtime, directory, authenticator, new Quotas(settings.quotas, backend), settings, log),
+    settings,
+  };
 
   let closing: Promise<void> | undefined;
   const unready = (): string | undefined => {
     if (closing) return "The server is shutting down.";
-    return store.healthy ? undefined : "The store cannot be written to.";
+    return store.healthy ? undefined : "The store cannot be used.";
   };
   const app = createApp({
     ...context,
@@ -119,9 +139,8 @@ export async function serve(
   const cleanups = [guardProcess()];
   const shutDown = async (): Promise<void> => {
     // The ports stay open meanwhile, so that callers can still read their tasks and are told when to retry.
-    await Promise.all([runtime.drain(settings.shutdownGrace), within(settings.shutdownGrace, dispatcher.drain())]);
-    dispatcher.abort();
-    await dispatcher.drain();
+    await runtime.drain(settings.shutdownGrace);
+    await backend.resign();
     await Promise.all(listeners.map((listener) => listener.close()));
     for (const cleanup of cleanups) cleanup();
     await shared.guard.close();
@@ -143,9 +162,8 @@ export async function serve(
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
     if (settings.listen) site.port = open(await listenHttp(handler, settings.host, settings.port, tls));
-    cleanups.push(startRetention(runtime.ledger, settings.retention));
+    backend.whenLeading(lead);
     await runtime.start();
-    await dispatcher.start();
   } catch (error) {
     await close();
     throw error;

@@ -26,7 +26,7 @@ import type { Authenticator } from "./auth/authenticator.ts";
 import type { AuthRequest } from "./auth/options.ts";
 import { offersExtendedCard } from "./cards.ts";
 import type { Address, Directory } from "./directory.ts";
-import { Quotas } from "./quotas.ts";
+import type { Quotas } from "./quotas.ts";
 import type { Settings } from "./settings.ts";
 
 /** One request as a binding has read it. */
@@ -60,11 +60,18 @@ export class Service {
   readonly #authenticator: Authenticator;
   readonly #quotas: Quotas;
 
-  constructor(runtime: Runtime, directory: Directory, authenticator: Authenticator, settings: Settings, log: Logger) {
+  constructor(
+    runtime: Runtime,
+    directory: Directory,
+    authenticator: Authenticator,
+    quotas: Quotas,
+    settings: Settings,
+    log: Logger,
+  ) {
     this.#runtime = runtime;
     this.#directory = directory;
     this.#authenticator = authenticator;
-    this.#quotas = new Quotas(settings.quotas);
+    this.#quotas = quotas;
     this.#settings = settings;
     this.#log = log;
   }

@@ -10,6 +10,7 @@ import { pushSchema } from "../push/settings.ts";
 import type { Authorize } from "../runtime/access.ts";
 import { delegationSchema, registrySchema } from "../runtime/delegation/settings.ts";
 import type { Scan } from "../runtime/scan.ts";
+import { isPostgresUrl } from "../store/postgres/address.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
 import { type AuthSettings, authShape } from "./auth/settings.ts";
@@ -65,6 +66,7 @@ export const optionsSchema = option
     grpcPublicUrl,
     listen: flag,
     store: option.name,
+    role: z.enum(["api", "worker", "all"], must('"api", "worker" or "all"')),
     ...authShape,
     authorize: option.callback as z.ZodType<Authorize>,
     quotas: quotasSchema,
@@ -117,6 +119,7 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
   const { listen = true, host = "127.0.0.1", port = 9999 } = given;
   const settings: Settings = {
     store: ".errand/errand.db",
+    role: "all",
     quotas: quotasSchema.parse({}),
     allowOutbound: [],
     strictOutbound: false,
@@ -138,6 +141,15 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     host,
     port,
   };
+  if (settings.role !== "all" && !isPostgresUrl(settings.store)) {
+    const message = `The role ${settings.role} needs a store that several processes share. Give a postgres:// URL, or leave the role out.`;
+    throw new ErrandError("INVALID_OPTIONS", message);
+  }
+  if (settings.role === "worker") {
+    if (settings.publicUrl !== undefined) return { ...settings, grpcPort: false };
+    const why = "A worker signs notifications and makes links in the name of the replicas that take requests.";
+    throw new ErrandError("INVALID_OPTIONS", `${why} Set the public URL to theirs.`);
+  }
   if (!listen && settings.publicUrl === undefined) {
     const why = "With listen: false the server cannot know its own address, which its card must give.";
     throw new ErrandError("INVALID_OPTIONS", `${why} Set publicUrl to the URL at which you mount it.`);

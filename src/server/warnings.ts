@@ -6,7 +6,7 @@ import type { Settings } from "./settings.ts";
 
 /** Tells the operator of settings that work, but probably not as they meant. */
 export function warnOfSettings(settings: Settings, agents: readonly PreparedAgent[], url: string, log: Logger): void {
-  if (hasAuth(settings)) return;
+  if (hasAuth(settings) || settings.role === "worker") return;
   if (!settings.allowAnonymous && !isLoopback(new URL(url).hostname)) {
     log.warn({ url }, "There is no auth: all who reach this URL are one caller, and see each other's tasks");
   }

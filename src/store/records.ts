@@ -51,6 +51,8 @@ export interface TaskRecord extends Owner {
   epoch: number;
   /** A runner took the task and has not given it back. */
   claimed: boolean;
+  /** How often it has stopped being ready. With its id, that names one spell of work, however many claims it takes. */
+  spell?: number;
   /** Claims that ended without a word since the last recorded operation. */
   crashes: number;
   /** Since when the task has had work to do. Absent while it is paused, held or finished. */

@@ -1,6 +1,19 @@
 import { A2AError } from "../protocol/errors.ts";
+import { isInterrupted, isTerminal, TASK_STATES } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, Secret, TaskRecord, Webhook } from "./records.ts";
+
+/** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
+export const PAGE_EVENTS = 512;
+export const PAGE_BYTES = 512 * 1024;
+export const PRUNE_BATCH = 200;
+export const UNFINISHED_STATES = TASK_STATES.filter((state) => !isTerminal(state));
+
+/** Whether the event can add to the history. */
+export function isTurn({ update, answer }: LogEvent): boolean {
+  const state = update.statusUpdate?.status.state;
+  return update.task !== undefined || answer !== undefined || (state !== undefined && isInterrupted(state));
+}
 
 /** What one transaction writes for one task. `task` already counts the new events and entries. */
 export interface Change {
@@ -102,7 +115,10 @@ export interface Store {
    */
   prune(finishedBefore: number, now: number): Promise<boolean>;
 
-  /** Tells of each change to the task before its write resolves. Returns the function that stops it. */
+  /**
+   * Tells of each change to the task before its write resolves. Of those of another process it tells soon after, perhaps
+   * of several as one, and with the record alone. Returns the function that stops it.
+   */
   watch(id: string, listener: (change: Change) => void): () => void;
 
   task(id: string): Promise<TaskRecord | undefined>;
@@ -127,3 +143,13 @@ export interface Store {
   readonly healthy: boolean;
   close(): Promise<void>;
 }
+
+/** Everything that a store holds, piece by piece. A task comes before its events and its journal. */
+export type Piece =
+  | { task: TaskRecord }
+  | { taskId: string; events: LogEvent[] }
+  | { taskId: string; position: number; entry: JournalEntry }
+  | { reply: ReplyRecord }
+  | { receipt: Pick<Receipt, "key" | "expiresAt">; outcomeId: string }
+  | { webhook: Webhook; waiting: number[] }
+  | { secret: Secret };

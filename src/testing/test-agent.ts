@@ -20,9 +20,8 @@ import { readTask } from "../runtime/reader.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import type { Scan } from "../runtime/scan.ts";
 import { ANONYMOUS, type TaskRecord } from "../store/records.ts";
-import { IN_MEMORY } from "../store/sqlite/database.ts";
-import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
 import type { Logger } from "../telemetry/log.ts";
+import { newStore } from "./memory-store.ts";
 import type { SendOptions, TaskRef, TestAgent, TestOptions } from "./types.ts";
 import { VirtualScheduler } from "./virtual-scheduler.ts";
 
@@ -53,7 +52,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
   const logs: TestAgent["logs"][number][] = [];
   const keep: Logger["warn"] = (fields, message) => logs.push({ message, ...fields });
   const log: Logger = { debug() {}, info() {}, warn: keep, error: keep };
-  const store = new SqliteStore(IN_MEMORY, log);
+  const store = newStore(log);
   const scheduler = new VirtualScheduler(store, crashAfterEachOperation, () => now);
   const guard = new OutboundGuard(new OutboundPolicy(allowOutbound));
   const runtime = new Runtime({

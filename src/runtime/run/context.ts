@@ -16,6 +16,7 @@ import type { Transition } from "../state/draft.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
+import { patiently } from "../writer.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./operations/artifact.ts";
 import { readCost } from "./operations/cost.ts";
 import { delegate } from "./operations/delegate.ts";
@@ -133,7 +134,11 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     conversation: (options) =>
       perform<Message[]>("conversation", "", () => {
         const { last } = parseConversationOptions(options);
-        return async () => (await readConversation(env, task, last)) as unknown as Json;
+        return async () =>
+          (await patiently(
+            () => readConversation(env, task, last),
+            () => run.stopped,
+          )) as unknown as Json;
       }),
 
     progress(content) {

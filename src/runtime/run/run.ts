@@ -8,7 +8,7 @@ import { endingFor, recordError, restoreError } from "../failures.ts";
 import { type Culprit, currentScope, inScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, handOn, hold, park, type Start } from "../state/lifecycle.ts";
-import { Writer } from "../writer.ts";
+import { patiently, Writer } from "../writer.ts";
 import { Operation } from "./operation.ts";
 import { Outlet } from "./outlet.ts";
 import { describeKey, Replay, type Result } from "./replay.ts";
@@ -154,7 +154,7 @@ export class Run implements Culprit {
 
   /** Reads something that cannot change. No result is delivered meanwhile, so it needs no place in the journal. */
   read<Value>(load: () => Promise<Value>): Promise<Value> {
-    const value = (this.#reads ?? Promise.resolve()).then(load);
+    const value = (this.#reads ?? Promise.resolve()).then(() => patiently(load, () => this.stopped));
     const release = (): void => {
       if (this.#reads === reads) this.#reads = undefined;
       this.#nudge();

@@ -111,6 +111,7 @@ export function park(draft: Draft): void {
   expireWaits(draft);
   if (Object.values(task.waits).some((wait) => wait.settledAt !== undefined)) return;
   task.readyAt = undefined;
+  task.spell = (task.spell ?? 0) + 1;
   showQuestions(draft);
 }
 
@@ -120,7 +121,13 @@ export function handOn({ task }: Draft): void {
 }
 
 export function hold(draft: Draft, why: string): void {
-  Object.assign(draft.task, { held: why, claimed: false, crashes: 0, readyAt: undefined });
+  Object.assign(draft.task, {
+    held: why,
+    claimed: false,
+    crashes: 0,
+    readyAt: undefined,
+    spell: (draft.task.spell ?? 0) + 1,
+  });
   const text = `The task is held for an operator, because its record no longer matches the agent's code: ${why}.`;
   draft.setStatus("TASK_STATE_WORKING", { parts: [{ text }], messageMetadata: { held: true } });
 }

@@ -74,6 +74,16 @@ export function createApp(context: AppContext): App {
   };
   const app = new Hono<Env>({ getPath: (request) => localPath(PATH_OF_URL.exec(request.url)?.[1] ?? "/") });
 
+  if (settings.role === "worker") {
+    app.use(async ({ req }, next) => {
+      if (/^\/(healthz|readyz)$/.test(req.path)) return next();
+      throw new A2AError(
+        "METHOD_NOT_FOUND",
+        'This replica is a worker, and takes no requests. Call one whose role is "api" or "all".',
+      );
+    });
+  }
+
   const hasCors = settings.corsOrigins.length > 0;
   if (hasCors) app.use(cors({ ...CORS, origin: settings.corsOrigins }));
 

@@ -1,6 +1,5 @@
 /** From records to the values of their rows. */
-import { isInterrupted } from "../../protocol/states.ts";
-import { type LogEvent, type Owner, principalOf, type TaskRecord } from "../records.ts";
+import { type Owner, principalOf, type TaskRecord } from "../records.ts";
 import type { SqlValue } from "./database.ts";
 
 export function toJson(value: unknown): string {
@@ -23,9 +22,4 @@ export function stateColumns({ status, readyAt, wakeAt, finishedAt, held, awaite
   const statusAt = Date.parse(status.timestamp);
   const times = [statusAt, readyAt ?? null, wakeAt ?? null, finishedAt ?? null];
   return [status.state, ...times, Number(held !== undefined), awaitedScope === undefined ? null : toJson(awaitedScope)];
-}
-
-export function isTurn({ update, answer }: LogEvent): boolean {
-  const state = update.statusUpdate?.status.state;
-  return update.task !== undefined || answer !== undefined || (state !== undefined && isInterrupted(state));
 }

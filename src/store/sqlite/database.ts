@@ -52,6 +52,10 @@ export class Database {
     return this.#statement(sql).all(...values);
   }
 
+  each<Row>(sql: string, ...values: SqlValue[]): Iterable<Row> {
+    return this.#statement(sql).iterate(...values);
+  }
+
   transaction<Result>(work: () => Result): Result {
     this.#connection.exec("BEGIN IMMEDIATE");
     try {

@@ -1,29 +1,28 @@
-import { isTerminal, TASK_STATES } from "../../protocol/states.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
 import {
   type Change,
+  isTurn,
   type Outcome,
   outcomeGone,
+  PAGE_BYTES,
+  PAGE_EVENTS,
+  PRUNE_BATCH,
   type Receipt,
   type Store,
   type TaskQuery,
   tooManyTasks,
+  UNFINISHED_STATES,
 } from "../store.ts";
 import { Watchers } from "../watchers.ts";
-import { contextColumns, fromJson, isTurn, ownerColumns, stateColumns, toJson } from "./columns.ts";
+import { contextColumns, fromJson, ownerColumns, stateColumns, toJson } from "./columns.ts";
 import { Database, type SqlValue } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { listTasks } from "./listing.ts";
 import { SqliteOutbox } from "./sqlite-outbox.ts";
 import { SqliteSecrets } from "./sqlite-secrets.ts";
 import { YoungTasks } from "./young-tasks.ts";
-
-/** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
-const PAGE_EVENTS = 512;
-const PAGE_BYTES = 512 * 1024;
-const PRUNE_BATCH = 200;
 
 /** Takes a task's number, and the first and last of its own numbers. */
 const PLACES = "place BETWEEN (?1 << 32) | ?2 AND (?1 << 32) | ?3";
@@ -33,7 +32,7 @@ const OWNED = "agent = ? AND tenant = ? AND subject = ?";
 // The unary plus keeps the planner on the small partial indexes.
 const SERVED = "+agent IN (SELECT value FROM json_each(?))";
 
-const UNFINISHED = TASK_STATES.filter((state) => !isTerminal(state)).map((state) => `'${state}'`);
+const UNFINISHED = UNFINISHED_STATES.map((state) => `'${state}'`);
 
 export class SqliteStore implements Store {
   readonly outbox: SqliteOutbox;

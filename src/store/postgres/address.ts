@@ -1,0 +1,45 @@
+import type { PoolConfig } from "pg";
+import { ErrandError } from "../../protocol/errors.ts";
+
+/** A process that freezes in a transaction holds its rows for this long at most. It is under a job's lock of 5 s. */
+const FROZEN_AFTER = 4000;
+
+export interface Address {
+  schema: string;
+  /** For messages: the host and the database, and no credentials. */
+  name: string;
+  config: PoolConfig;
+}
+
+export function isPostgresUrl(location: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(location);
+}
+
+/** `schema` is our own parameter. The others are the driver's. */
+export function readAddress(location: string): Address {
+  const refuse = (problem: string): never => {
+    throw new ErrandError("INVALID_OPTIONS", `The store's URL ${problem}.`);
+  };
+  if (!URL.canParse(location))
+    refuse("is not valid. Write postgres://user:password@host:5432/database, with the password percent-encoded");
+  const url = new URL(location);
+  const schema = url.searchParams.get("schema") ?? "errand";
+  if (!/^[a-z_][a-z\d_]{0,49}$/.test(schema))
+    refuse("has a schema that is not up to 50 small letters, digits and underscores");
+  // The driver would let the URL's options take the place of ours.
+  const options = `-c idle_in_transaction_session_timeout=${FROZEN_AFTER} -c lock_timeout=${3 * FROZEN_AFTER} ${url.searchParams.get("options") ?? ""}`;
+  url.searchParams.delete("schema");
+  url.searchParams.delete("options");
+  return {
+    schema,
+    name: `postgres://${url.host}${url.pathname}`,
+    config: {
+      connectionString: url.href,
+      options: options.trim(),
+      application_name: "errand",
+      connectionTimeoutMillis: 5000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+    },
+  };
+}

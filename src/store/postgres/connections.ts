@@ -1,0 +1,103 @@
+import pg from "pg";
+import { type A2AError, ErrandError, unavailable } from "../../protocol/errors.ts";
+import { describeError, type Logger } from "../../telemetry/log.ts";
+import type { Address } from "./address.ts";
+import { migrate } from "./migrations.ts";
+
+const POOL_SIZE = 6;
+/** A connection that the network has dropped without a word is given up after this long. */
+const QUERY_TIMEOUT = 30_000;
+const UNHEALTHY_FOR = 2000;
+
+/** Times are milliseconds, so they fit a number. */
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+
+/** The pool, with the schema as its search path, and what is known of the database's health. */
+export class Connections {
+  readonly address: Address;
+  readonly config: pg.PoolConfig;
+  readonly pool: pg.Pool;
+  /** Resolves once the schema is as this code expects it. */
+  readonly opened: Promise<void>;
+  readonly #log: Logger;
+  #failedAt = -Infinity;
+  closed = false;
+
+  constructor(address: Address, log: Logger) {
+    const { config, schema } = address;
+    this.address = address;
+    this.#log = log;
+    this.config = {
+      ...config,
+      types,
+      query_timeout: QUERY_TIMEOUT,
+      options: `${config.options} -c search_path="${schema}"`,
+    };
+    this.pool = new pg.Pool({ ...this.config, max: POOL_SIZE });
+    // The query that a broken connection had, or gets next, reports it.
+    this.pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    this.opened = this.#open();
+    this.opened.catch(() => {});
+  }
+
+  get healthy(): boolean {
+    return performance.now() - this.#failedAt >= UNHEALTHY_FOR;
+  }
+
+  async rows<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
+    await this.opened;
+    const { rows } = await this.pool.query(sql, values).catch((cause: unknown) => {
+      throw this.failure(cause, "The server cannot reach its database at the moment.");
+    });
+    return rows;
+  }
+
+  /** The first column is JSON, under the name `json`. */
+  async parsed<Value>(sql: string, ...values: unknown[]): Promise<Value[]> {
+    return (await this.rows<{ json: string }>(sql, ...values)).map(({ json }) => JSON.parse(json));
+  }
+
+  /** A connection on which `work` has failed is closed, which rolls its transaction back. */
+  async use<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    const client = await this.pool.connect();
+    try {
+      const result = await work(client);
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
+  }
+
+  /** Logs the first of a row of failures, and returns what a caller is told. */
+  failure(cause: unknown, message: string): A2AError {
+    if (this.closed) return unavailable("The server has shut down.");
+    if (this.healthy)
+      this.#log.error({ store: this.address.name, error: describeError(cause) }, "Cannot use the database");
+    this.#failedAt = performance.now();
+    return unavailable(message);
+  }
+
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    await this.pool.end();
+  }
+
+  async #open(): Promise<void> {
+    const { name, schema } = this.address;
+    await this.use((client) => migrate(client, schema)).catch((cause: unknown) => {
+      throw cause instanceof ErrandError ? cause : cannotOpen(name, cause);
+    });
+  }
+}
+
+export function cannotOpen(name: string, cause: unknown): ErrandError {
+  const { message, code } = cause as NodeJS.ErrnoException;
+  const fix = /startup parameter/.test(message)
+    ? "Connect to PostgreSQL directly, and not through PgBouncer."
+    : "Check that it is up, and that the URL's user may create schemas in that database.";
+  return new ErrandError("STORE_UNREADABLE", `Cannot open the store ${name}: ${message || code}. ${fix}`);
+}
