@@ -8,7 +8,7 @@ import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.
 const LOOPBACK = ["localhost", "127.0.0.0/8", "::1"];
 
 export function demoCommand(): Command {
-  const command = new Command("demo").description("Serve two sample agents on this machine; they need no AI key");
+  const command = new Command("demo").description("Serve sample agents on this machine; they need no AI key");
   return addServerFlags(command)
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
     .action(async (flags: ServerFlags) => {
@@ -29,6 +29,11 @@ export function demoCommand(): Command {
 
       // A token of the user's own is never printed.
       const token = usesDemoToken ? DEMO_TOKEN : "$A2A_TOKEN";
+      const { shellWord } = await import("./calling/shell.ts");
+      // `npm start` in a clone runs the demo where there is no `errand` on the path.
+      const program =
+        process.env.npm_lifecycle_event === "start" ? `node ${shellWord(process.argv[1] ?? "")}` : "errand";
+      const agent = (id: string): string => `${shellWord(`${server.url}/agents/${id}`)} --auth "Bearer ${token}"`;
       console.log(`${banner(server)}
 Add two numbers:
 
@@ -37,6 +42,13 @@ Add two numbers:
 Watch a task stream its findings and stop at a question:
 
   ${curl(`${server.url}/agents/logistics/rest/message:stream`, token, "parcel-1", "Where is PKG-1042?")}
+
+Let agents delegate. Support passes up a question from Logistics, and Research calls three others:
+
+  ${program} chat ${agent("support")}
+  > My order has not arrived and I need it tomorrow
+
+  ${program} send ${agent("research")} 'Why is the ferry cancelled in storms?'
 `);
     });
 }

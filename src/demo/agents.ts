@@ -1,9 +1,14 @@
 import type { Agent } from "../runtime/agent.ts";
 import { calculator } from "./calculator.ts";
 import { logistics } from "./logistics.ts";
+import { research } from "./research/research.ts";
+import { retrieval } from "./research/retrieval.ts";
+import { review } from "./research/review.ts";
+import { summary } from "./research/summary.ts";
+import { support } from "./support.ts";
 
 /** The first is at the root. */
-export const DEMO_AGENTS: readonly Agent[] = [calculator, logistics];
+export const DEMO_AGENTS: readonly Agent[] = [calculator, logistics, support, research, retrieval, summary, review];
 
 /** It is in the docs, so it guards nothing beyond this machine. */
 export const DEMO_TOKEN = "errand-local-demo-token-0123456789";

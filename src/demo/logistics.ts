@@ -2,11 +2,14 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Rejected } from "../protocol/errors.ts";
 import { defineAgent } from "../runtime/agent.ts";
 import type { TaskContext } from "../runtime/task-context.ts";
-import { PARCELS, type Parcel } from "./parcels.ts";
+import { type Alternative, PARCELS, type Parcel } from "./parcels.ts";
 
 const KNOWN = PARCELS.map(({ id }) => id).join(", ");
 /** Slow enough to watch. */
 const WORD_PAUSE = 20;
+
+/** The data of the artifact `alternatives`. */
+export type Offer = { parcel: string; address: string; alternatives: Required<Alternative>[] };
 
 export const logistics = defineAgent({
   name: "Logistics",
@@ -32,7 +35,7 @@ export const logistics = defineAgent({
 
     const address = await confirmAddress(task, parcel);
     const alternatives = parcel.alternatives.map((option) => ({ ...option, where: option.where ?? address }));
-    await task.artifact("alternatives", { data: { parcel: parcel.id, address, alternatives } });
+    await task.artifact("alternatives", { data: { parcel: parcel.id, address, alternatives } satisfies Offer });
   },
 });
 

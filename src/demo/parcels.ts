@@ -6,7 +6,16 @@ export interface Parcel {
   daysLate: number;
   scans: string[];
   cause: string;
-  alternatives: { kind: string; where?: string; inDays: number }[];
+  alternatives: Alternative[];
+}
+
+export interface Alternative {
+  kind: string;
+  /** Default: the parcel's address. */
+  where?: string;
+  inDays: number;
+  /** What the carrier charges the shop, in euros. */
+  fee: number;
 }
 
 export const PARCELS: readonly Parcel[] = [
@@ -18,9 +27,9 @@ export const PARCELS: readonly Parcel[] = [
     scans: ["Collected in Easton", "Sorted at the Midvale hub", "Held at the Northport depot"],
     cause: "the ferry to Northport was cancelled in a storm",
     alternatives: [
-      { kind: "express delivery", inDays: 1 },
-      { kind: "standard delivery", inDays: 3 },
-      { kind: "pick-up", where: "Northport depot", inDays: 0 },
+      { kind: "express delivery", inDays: 1, fee: 14.5 },
+      { kind: "standard delivery", inDays: 3, fee: 4 },
+      { kind: "pick-up", where: "Northport depot", inDays: 0, fee: 0 },
     ],
   },
   {
@@ -31,8 +40,8 @@ export const PARCELS: readonly Parcel[] = [
     scans: ["Collected in Northport", "Sorted at the Midvale hub", "Sent to Southgate", "Returned to the Midvale hub"],
     cause: "its label was torn, and it was put on the wrong lorry",
     alternatives: [
-      { kind: "express delivery", inDays: 2 },
-      { kind: "pick-up", where: "Midvale hub", inDays: 0 },
+      { kind: "express delivery", inDays: 2, fee: 14.5 },
+      { kind: "pick-up", where: "Midvale hub", inDays: 0, fee: 0 },
     ],
   },
   {
@@ -43,8 +52,8 @@ export const PARCELS: readonly Parcel[] = [
     scans: ["Collected in Westfield", "Out for delivery in Southgate", "Returned to the Southgate depot"],
     cause: "nobody was there to sign for it",
     alternatives: [
-      { kind: "evening delivery", inDays: 1 },
-      { kind: "pick-up", where: "Southgate depot", inDays: 0 },
+      { kind: "evening delivery", inDays: 1, fee: 9 },
+      { kind: "pick-up", where: "Southgate depot", inDays: 0, fee: 0 },
     ],
   },
 ];

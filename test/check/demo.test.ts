@@ -29,6 +29,10 @@ test.each(CASES)(
   },
 );
 
+test.each(["support", "research", "retrieval", "summary", "review"])("nor has its agent %s", async (id) => {
+  expect((await check(`${(await serveDemo()).url}/agents/${id}`, { auth, send: true })).findings).toEqual([]);
+});
+
 test("the card that the demo gives to clients of 0.3 has no findings", async () => {
   const report = await check((await serveDemo()).url, { auth, a2aVersion: "0.3" });
   expect(report.findings).toEqual([]);

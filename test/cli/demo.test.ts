@@ -4,6 +4,7 @@ import { errand, listening, start, tempDir } from "../support/process.ts";
 import { hasProgram, requires } from "../support/requires.ts";
 import { collect, rpc, textOf, userMessage } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
+import { run, shell, suggestion } from "./calling/command.ts";
 
 const OWN_TOKEN = "own-secret".padEnd(32, "x");
 const demo = (args, env) => errand(["demo", "--port", "0", ...args], { cwd: tempDir(), env });
@@ -17,14 +18,47 @@ describe("errand demo", () => {
     requires(context, { name: "curl", present, install: "apt-get install curl", platforms: ["linux", "darwin"] });
     const server = await listening(demo([], env));
     const [, ...lines] = await server.printed(/(curl .*)\n[\s\S]*(curl .*)\n/);
-    const run = async (line) => (await start("sh", ["-c", line], { env: { ...env, no_proxy: "*" } }).exited).stdout;
+    const curl = async (line) => (await start("sh", ["-c", line], { env: { ...env, no_proxy: "*" } }).exited).stdout;
 
     expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
-    expect(JSON.parse(await run(lines[0])).message.parts).toEqual([{ text: "Sum: 42" }, { data: { total: 42 } }]);
-    expect(await run(lines[1])).toMatch(/artifactUpdate[\s\S]*TASK_STATE_INPUT_REQUIRED/);
+    expect(JSON.parse(await curl(lines[0])).message.parts).toEqual([{ text: "Sum: 42" }, { data: { total: 42 } }]);
+    expect(await curl(lines[1])).toMatch(/artifactUpdate[\s\S]*TASK_STATE_INPUT_REQUIRED/);
     expect(server.output.stdout + server.output.stderr).not.toContain(OWN_TOKEN);
     const { status } = await rpc(server.url, { authorization: `Bearer ${DEMO_TOKEN}` }).post("ListTasks", {});
     expect(status).toBe(env.A2A_TOKEN ? 401 : 200);
+  });
+
+  test.for(["start", "test"])("prints a line for Research that works under npm %s", async (script, context) => {
+    const server = await listening(demo([], { npm_lifecycle_event: script }));
+    const [, line] = await server.printed(/ {2}(.* send .*)\n/);
+    expect(line).toMatch(script === "start" ? /^node / : /^errand /);
+    const { code, stdout } = await shell(context, line);
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/^- The ferry is cancelled.*\nReviewed: /s)]);
+  });
+
+  test("prints a chat with Support that ends in a booking", async (context) => {
+    const server = await listening(demo([], { npm_lifecycle_event: "" }));
+    const [, line, request] = await server.printed(/ {2}(errand chat .*)\n {2}> (.*)\n/);
+    expect(await shell(context, line, { input: `${request}\nyes\nyes\n` })).toEqual({
+      code: 0,
+      stdout: expect.stringMatching(/^Logistics asks:.*pick-up.*Shall I book.*Your reference is BK-\w{8}\.\n$/s),
+      stderr: "Cost: 14.5 EUR\n",
+    });
+  });
+
+  test("goes on with Support's chain after a kill at the child's question", async (context) => {
+    const cwd = tempDir();
+    const env = { ERRAND_AUTH: `Bearer ${DEMO_TOKEN}` };
+    const boot = () => listening(errand(["demo", "--port", "0"], { cwd }));
+    const before = await boot();
+    const asked = await run(["send", `${before.url}/agents/support`, "I need it tomorrow"], { env });
+    await before.kill();
+
+    const { url } = await boot();
+    const yes = ({ stderr }) =>
+      shell(context, suggestion(stderr).replace(before.url, url).replace("your answer", "yes"), { env });
+    const { stdout } = await yes(await yes(asked));
+    expect(stdout.match(/is 2 days late|is booked for express/g)).toEqual(["is 2 days late", "is booked for express"]);
   });
 
   // The store cannot be opened, so even a demo that let these through would end before it bound a port.
