@@ -19,7 +19,7 @@ export function sendCommand(): Command {
     .option("-f, --file <path or URL>", 'a file part, with ";type=text/csv" to name its type; repeatable', collect)
     .option("-d, --data <json>", "a data part: JSON, @file, or @- for stdin; repeatable", collect)
     .option("--task-id <id>", "answer this task", filled)
-    .option("--question-id <id>", "answer only if this is still the task's question", filled)
+    .option("--question-id <id>", "answer this question of the task's, if it is still open", filled)
     .option("--context-id <id>", "go on in this conversation", filled)
     .option("--message-id <id>", "repeat an earlier send (default: a new UUID)", filled)
     .option("--skill <id>", "ask for one of the card's skills", filled)

@@ -2,14 +2,10 @@ import { maskUrl } from "../../client/tap.ts";
 import type { Task } from "../../protocol/types.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { printableLine } from "../terminal.ts";
+import { questionsOf } from "./questions.ts";
 import { shellWord } from "./shell.ts";
 
 type Flags = Record<string, string | string[] | boolean | undefined>;
-
-export function questionIdOf({ status }: Task): string | undefined {
-  const id = status.message?.metadata?.questionId;
-  return typeof id === "string" ? id : undefined;
-}
 
 /** What to run next: whole commands that reach the agent as this one did, and that hold no secret. */
 export class Advice {
@@ -54,13 +50,19 @@ export class Advice {
     ].filter((name): name is string => Boolean(name));
   }
 
-  /** For a task that waits for its caller. */
+  /** For a task that waits for its caller: a command for each of its questions. */
   answer(task: Task): string[] {
-    const ids = { "task-id": task.id, "context-id": task.contextId || undefined, "question-id": questionIdOf(task) };
-    const answer = ["To answer:", this.#command("send", ids, "your answer")];
-    if (task.status.state !== "TASK_STATE_AUTH_REQUIRED") return this.#lines(answer);
+    const questions = questionsOf(task);
+    const answers = questions.flatMap(({ id, asker, hasLink }, index) => {
+      const ids = { "task-id": task.id, "context-id": task.contextId || undefined, "question-id": id };
+      const which = questions.length > 1 ? ` ${index + 1}${asker ? ` (${printableLine(asker)})` : ""}` : "";
+      return hasLink
+        ? [`To decline${which}:`, this.#command("send", ids, "no")]
+        : [`To answer${which}:`, this.#command("send", ids, "your answer")];
+    });
+    if (task.status.state !== "TASK_STATE_AUTH_REQUIRED") return this.#lines(answers);
     const watch = this.#command("task watch", { "until-end": true }, task.id);
-    return this.#lines(["To wait for it while you give the agent its credential:", watch, ...answer]);
+    return this.#lines(["To wait for it while you give the agent its credential:", watch, ...answers]);
   }
 
   pickUp(id: string, untilEnd?: boolean): string[] {

@@ -6,10 +6,12 @@ import type { ChatFlags } from "./flags.ts";
 import { Session } from "./session.ts";
 
 const HELP = [
-  "/new     begin a new conversation",
-  "/cancel  cancel the task that waits or works",
-  "/quit    leave, as Ctrl-D does",
-  "//text   send /text",
+  "/answer 2 text  answer the second of several questions",
+  "/watch          go on following the open task",
+  "/new            begin a new conversation",
+  "/cancel         cancel the task that waits or works",
+  "/quit           leave, as Ctrl-D does",
+  "//text          send /text",
 ];
 
 export async function chat(agent: string, flags: ChatFlags): Promise<number> {
@@ -42,7 +44,7 @@ async function converse(session: Session, conversation: Conversation, atTerminal
   // At a terminal Ctrl-C is a key, which stops the turn, or leaves when there is none.
   input.on("SIGINT", () => session.interrupt("SIGINT") || input.close());
   const prompt = (): void => {
-    input.setPrompt(conversation.waiting ? "answer> " : "> ");
+    input.setPrompt(conversation.prompt);
     if (atTerminal && open) input.prompt();
   };
 
@@ -65,6 +67,7 @@ async function converse(session: Session, conversation: Conversation, atTerminal
 async function takeLine(session: Session, conversation: Conversation, line: string): Promise<number | "quit"> {
   const trimmed = line.trim();
   if (trimmed === "") return EXIT.ok;
+  if (/^\/answer(\s|$)/i.test(trimmed)) return answer(session, conversation, trimmed);
   // A path such as /etc/hosts, or a sentence that begins with one, is a message.
   if (!/^\/\w+$/.test(trimmed))
     return session.attempt((attempt) => conversation.say(line.replace(/^\/\//, "/"), attempt));
@@ -72,6 +75,8 @@ async function takeLine(session: Session, conversation: Conversation, line: stri
     case "/quit":
     case "/exit":
       return "quit";
+    case "/watch":
+      return session.attempt((attempt) => conversation.watch(attempt));
     case "/cancel":
       return session.attempt((attempt) => conversation.cancel(attempt));
     case "/new":
@@ -85,4 +90,11 @@ async function takeLine(session: Session, conversation: Conversation, line: stri
       session.screen.note(`error: There is no command ${trimmed}.`, ...HELP);
       return EXIT.usage;
   }
+}
+
+async function answer(session: Session, conversation: Conversation, line: string): Promise<number> {
+  const [, number, text] = /^\S+\s+(\d+)\s+(.+)$/s.exec(line) ?? [];
+  if (text !== undefined) return session.attempt((attempt) => conversation.say(text, attempt, Number(number)));
+  session.screen.note("error: Give the question's number and then the answer, as in /answer 2 yes.");
+  return EXIT.usage;
 }

@@ -4,12 +4,15 @@ import { resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
-import { questionIdOf } from "./advice.ts";
 import type { ChatFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
-import { questionOf, responseOf, showResult } from "./outcome.ts";
+import { responseOf, showResult } from "./outcome.ts";
 import { Printer } from "./printer.ts";
+import { questionsOf, renderQuestions } from "./questions.ts";
 import type { Attempt, Session } from "./session.ts";
+
+const DECLINE = /^\s*(no|decline)[.!]?\s*$/i;
+const AT_THE_LINK = 'Give the credential at the link and then type /watch, or decline with "no".';
 
 /** The ids that a chat carries from turn to turn (§3.4). Each turn resolves to an exit code. */
 export class Conversation {
@@ -33,12 +36,26 @@ export class Conversation {
     return this.#task && isInterrupted(this.#task.status.state) ? this.#task : undefined;
   }
 
-  async say(text: string, attempt: Attempt): Promise<number> {
+  get prompt(): string {
+    const questions = this.waiting ? questionsOf(this.waiting) : [];
+    if (!questions[0]) return "> ";
+    if (questions[0].hasLink) return "/watch or no> ";
+    return questions.length > 1 ? "answer 1> " : "answer> ";
+  }
+
+  /** Answers the open question with this number, or else the first. With none open, it sends a new message. */
+  async say(text: string, attempt: Attempt, number?: number): Promise<number> {
     const { waiting } = this;
     const { signal } = attempt;
     const { skill, poll } = this.#flags;
+    const question = waiting && questionsOf(waiting)[(number ?? 1) - 1];
+    if (number !== undefined && !question)
+      throw new ErrandError("INVALID_OPTIONS", `There is no open question ${number}.`);
+    // It may be the credential, so it does not leave this process.
+    if (question?.hasLink && !DECLINE.test(text))
+      throw new ErrandError("INVALID_OPTIONS", `That line was not sent. ${AT_THE_LINK}`);
     const client = await this.#session.connect(signal);
-    const questionId = waiting && questionIdOf(waiting);
+    const questionId = question?.id;
     if (!waiting) this.#printer = new Printer(this.#session.screen);
     const options = waiting
       ? { taskId: waiting.id, metadata: questionId === undefined ? undefined : { questionId } }
@@ -50,6 +67,11 @@ export class Conversation {
     const { signal } = attempt;
     const client = await this.#session.connect(signal);
     return this.#follow(client.follow(taskId, { poll: this.#flags.poll, signal }), attempt);
+  }
+
+  async watch(attempt: Attempt): Promise<number> {
+    if (!this.#task) throw new ErrandError("INVALID_OPTIONS", "There is no open task to watch.");
+    return this.pickUp(this.#task.id, attempt);
   }
 
   async cancel({ signal }: Attempt): Promise<number> {
@@ -90,8 +112,16 @@ export class Conversation {
       this.#keep(following.task ?? (following.taskId === undefined ? undefined : this.#task));
       const { waiting } = this;
       const isNew = waiting && (atRest || waiting.status.message?.messageId !== asked);
-      if (isNew && flags.output === "text") screen.lines(questionOf(resultOfTask(waiting)) ?? "");
+      if (isNew && flags.output === "text") this.#ask(waiting);
     }
+  }
+
+  #ask(task: Task): void {
+    const { screen } = this.#session;
+    const questions = questionsOf(task);
+    screen.lines(renderQuestions(task) ?? "");
+    if (questions.length > 1) screen.note("A line answers the first. For another, type /answer <number> <text>.");
+    if (questions[0]?.hasLink) screen.note(AT_THE_LINK);
   }
 
   /** A task that the agent has lost or closed would get every later line refused too. */

@@ -2,11 +2,13 @@
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import type { Result } from "../../protocol/result.ts";
-import { isInterrupted, isTerminal } from "../../protocol/states.ts";
-import type { Artifact, Message, Part, SendMessageResponse } from "../../protocol/types.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { Artifact, Message, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import { printableLine } from "../terminal.ts";
+import { describeCost } from "./cost.ts";
 import { type Printer, renderMessage } from "./printer.ts";
+import { renderQuestions } from "./questions.ts";
 import type { Session } from "./session.ts";
 
 const ENDINGS: Partial<Record<Result["state"], string>> = {
@@ -54,6 +56,12 @@ export function showResult(session: Session, result: Result, printer: Printer, d
   if (ending) screen.note(`The task ${printableLine(result.id)} ${ending}${said ? `: ${said}` : "."}`);
   else if (result.state === "completed" && said && said !== result.text.trimEnd() && !replyOf(result))
     screen.note(said);
+  if (result.task && flags.output === "text") showCost(session, result.task);
+}
+
+function showCost({ screen }: Session, task: Task): void {
+  const cost = describeCost(task);
+  if (cost) screen.note(`${isTerminal(task.status.state) ? "Cost" : "Cost so far"}: ${cost}`);
 }
 
 function listFiles({ screen, advice }: Session, result: Result): void {
@@ -65,13 +73,6 @@ function listFiles({ screen, advice }: Session, result: Result): void {
   screen.note(
     ...(result.task ? advice.save(result.id) : ["To keep the files of a reply, use errand send --save <dir>."]),
   );
-}
-
-/** What a paused task wants from its caller. */
-export function questionOf({ task }: Result): string | undefined {
-  if (!task || !isInterrupted(task.status.state)) return undefined;
-  const wanted = task.status.state === "TASK_STATE_AUTH_REQUIRED" ? "a credential" : "an answer";
-  return renderMessage(task.status.message?.parts ?? []).trimEnd() || `The agent waits for ${wanted}.`;
 }
 
 /** Makes the folder of --save first, so that no work is done for a result that cannot be kept. */
@@ -93,7 +94,7 @@ export async function saveIfAsked({ flags, screen }: Session, result: Result): P
 export async function conclude(session: Session, result: Result, printer: Printer, document: unknown): Promise<number> {
   showResult(session, result, printer, document);
   await saveIfAsked(session, result);
-  const question = questionOf(result);
+  const question = result.task && renderQuestions(result.task);
   if (result.task && question !== undefined) session.screen.note(question, "", ...session.advice.answer(result.task));
   if (result.task && question === undefined && !isTerminal(result.task.status.state)) {
     const problem = `error: The agent's last word was a Message, and its task is still ${result.state}.`;

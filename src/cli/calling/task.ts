@@ -4,10 +4,12 @@ import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import { printableLine } from "../terminal.ts";
+import { describeCost } from "./cost.ts";
 import type { CancelFlags, GetFlags, WatchFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { conclude, describeFile, prepareToSave, saveIfAsked } from "./outcome.ts";
 import { Printer, renderMessage, renderParts } from "./printer.ts";
+import { renderQuestions } from "./questions.ts";
 import type { Screen } from "./screen.ts";
 import { inSession } from "./session.ts";
 
@@ -54,7 +56,8 @@ export function cancel(agent: string, id: string, flags: CancelFlags): Promise<n
   });
 }
 
-function showTask(screen: Screen, { id, contextId, status, history = [], artifacts = [] }: Task): void {
+function showTask(screen: Screen, task: Task): void {
+  const { id, contextId, status, history = [], artifacts = [] } = task;
   const row = (label: string, text = ""): void => {
     if (text) screen.lines(label.padEnd(9) + text.trimEnd().replaceAll("\n", `\n${" ".repeat(9)}`));
   };
@@ -62,7 +65,8 @@ function showTask(screen: Screen, { id, contextId, status, history = [], artifac
   row("Context", printableLine(contextId));
   row("State", stateName(status.state));
   row("Updated", status.timestamp);
-  row("Status", renderMessage(status.message?.parts ?? []));
+  row("Cost", describeCost(task));
+  row("Status", renderQuestions(task) ?? renderMessage(status.message?.parts ?? []));
   if (history.length > 0) screen.lines("");
   for (const { role, parts } of history) {
     const files = parts.flatMap(({ raw, url, filename }) =>
