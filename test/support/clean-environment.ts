@@ -14,6 +14,9 @@ const SETTINGS = [
   "A2A_TOKEN",
   "CORS_ORIGINS",
   "SIGNING_JWK_FILE",
+  "TLS_CERT_FILE",
+  "TLS_KEY_FILE",
+  "TLS_CLIENT_CA_FILE",
 ];
 
 for (const name of Object.keys(process.env)) {

@@ -1,5 +1,6 @@
 import { serve } from "errand";
 import { onTestFinished } from "vitest";
+import { newLocation } from "./stores.ts";
 
 /** A logger that keeps what it is given. */
 export function recordingLog() {
@@ -11,7 +12,7 @@ export function recordingLog() {
 /** Serves in this process on free loopback ports until the test ends. `logs` holds what the server logged. */
 export async function serveForTest(agents, options = {}) {
   const log = recordingLog();
-  const defaults = { port: 0, store: ":memory:", handleSignals: false, shutdownGrace: 0, log };
+  const defaults = { port: 0, store: options.store ?? newLocation(), handleSignals: false, shutdownGrace: 0, log };
   const server = await serve(agents, { ...defaults, ...options });
   onTestFinished(() => server.close());
   return { ...server, logs: log.lines };
