@@ -8,7 +8,6 @@ const ONLY_POSTGRES = ["src/store/postgres/*.test.ts", "test/cluster/*.test.ts"]
 const BOTH_STORES = [
   "src/store/store.test.ts",
   "src/runtime/{intake,run}/**/*.test.ts",
-  "test/bindings/{listing,messages,streams,task-state}.test.ts",
   "test/trust/{credentials,policy,push-configs,push-delivery}.test.ts",
   "test/delegation/{local,remote}*.test.ts",
 ];

@@ -1,10 +1,10 @@
 /** A PostgreSQL server of its own, from the binaries on this machine, for the tests, the chaos run and the benchmark. */
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
 export const INSTALL_POSTGRES = "Run: apt-get install postgresql, or put its initdb on the PATH.";
@@ -18,7 +18,8 @@ export function findPostgres() {
     ...(process.env.PATH ?? "").split(delimiter),
     ...versions.map((version) => join(DEBIAN, version, "bin")),
   ];
-  return folders.find((folder) => existsSync(join(folder, "initdb")));
+  const initdb = folders.map((folder) => join(folder, "initdb")).find(existsSync);
+  return initdb && dirname(realpathSync(initdb));
 }
 
 export async function freePort() {
@@ -49,9 +50,19 @@ export async function startPostgres(settings = {}) {
   const start = async () => {
     server = spawn(join(bin, "postgres"), args, { ...options, stdio: "ignore" });
     exited = once(server, "exit");
-    while (
-      spawnSync(join(bin, "pg_isready"), ["-h", "127.0.0.1", "-p", port, "-U", "errand", "-d", "postgres"]).status !== 0
-    ) {
+    for (;;) {
+      const { status, error } = spawnSync(join(bin, "pg_isready"), [
+        "-h",
+        "127.0.0.1",
+        "-p",
+        port,
+        "-U",
+        "errand",
+        "-d",
+        "postgres",
+      ]);
+      if (status === 0) return;
+      if (error) throw error;
       if (server.exitCode !== null) throw new Error(`PostgreSQL ended with status ${server.exitCode} as it started.`);
       await delay(50);
     }

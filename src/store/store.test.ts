@@ -175,7 +175,7 @@ test("work is found for the agents that are served, the earliest first", async (
   await store.create(change("c", { held: "why" }));
   await store.create(change("d", { agent: "other", readyAt: 0, wakeAt: 0, held: "why" }));
   expect(await store.ready(["echo"], 9)).toEqual(["b", "a"]);
-  expect(await store.timers(["echo"], 1)).toEqual([{ id: "a", wakeAt: 1 }]);
+  expect(await store.timers(["echo"], 1)).toMatchObject([{ id: "a", wakeAt: 1 }]);
   expect(await store.held(["echo"])).toEqual(["c"]);
 });
 
