@@ -7,6 +7,7 @@ import { describe, expect, test } from "vitest";
 import { refusal, serveOn } from "../bindings/support/callers.ts";
 import { tempDir } from "../support/process.ts";
 import { gate } from "../support/server.ts";
+import { ON_POSTGRES } from "../support/stores.ts";
 import { agentOf, LOOPBACK, listen, secretOf, webhook } from "./support.ts";
 
 const writer = agentOf(async (task) => {
@@ -180,7 +181,8 @@ test("with challenge, only a receiver that echoes it is sent anything", async ()
   expect(unwitting.taken()).toEqual([]);
 });
 
-test("secrets are in no log, are encrypted in the store, and outlive a change of key", async () => {
+// It reads the store's files. The cluster tests do the like with its tables.
+test.skipIf(ON_POSTGRES)("secrets are in no log, are encrypted in the store, and outlive a change of key", async () => {
   const dir = tempDir();
   const store = join(dir, "errand.db");
   const onDisk = () =>
