@@ -54,3 +54,20 @@ export async function stream(connection, chunks) {
   if (text !== expected) throw unexpected(`the numbers below ${chunks}, in order and once each`, text);
   return { ms, events };
 }
+
+/** Calls `onChunk` with each chunk's age in milliseconds, and whether it begins the artifact, until that returns true. */
+export async function stamps(connection, count, onChunk) {
+  let enough = false;
+  const parser = createParser({
+    onEvent({ data }) {
+      const { artifact, append } = JSON.parse(data).result?.artifactUpdate ?? {};
+      const made = artifact?.parts[0].text.trim();
+      if (made) enough ||= onChunk(Number(process.hrtime.bigint() - BigInt(made)) / 1e6, !append);
+    },
+  });
+  for await (const bytes of await post(connection, "SendStreamingMessage", { data: { stamps: count } })) {
+    parser.feed(bytes.toString());
+    if (enough) return;
+  }
+  throw new Error("The stream ended before it had given what was waited for.");
+}

@@ -13,11 +13,22 @@ const FULL = {
   },
   streaming: { rounds: 5, short: 5000, long: 50_000, atMost: 12 },
   memory: { warmUpTasks: 3000, tasks: 10_000 },
+  cluster: {
+    rounds: 5,
+    warmUpMs: 3000,
+    ms: 2500,
+    connections: 64,
+    events: 250,
+    kills: 3,
+    takeOverAtMost: 10,
+    latencyAtMost: 50,
+  },
 };
 const QUICK = {
   throughput: { rounds: 1, warmUpMs: 1000, loads: FULL.throughput.loads.map((load) => ({ ...load, ms: 500 })) },
   streaming: { ...FULL.streaming, rounds: 1 },
   memory: { warmUpTasks: 500, tasks: 1000 },
+  cluster: { ...FULL.cluster, rounds: 1, warmUpMs: 500, ms: 500, events: 25, kills: 1 },
 };
 
 function readFlags() {

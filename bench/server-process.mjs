@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { scratchFolder } from "./scratch.mjs";
 
 /** Runs `servers/<name>.mjs` in a new process and an empty folder for as long as `use` takes. */
-export async function withServer(name, use) {
+export async function withServer(name, use, env = {}) {
   const folder = scratchFolder();
   const child = fork(new URL(`servers/${name}.mjs`, import.meta.url), {
     cwd: folder.path,
     // Nothing is inherited, so that a HOST or an ERRAND_STORE in the user's shell cannot change what is measured.
-    env: { NODE_ENV: "production" },
+    env: { NODE_ENV: "production", ...env },
     execArgv: ["--expose-gc"],
   });
   const exited = once(child, "exit");
@@ -23,7 +23,7 @@ export async function withServer(name, use) {
   };
   try {
     const { url } = await nextMessage();
-    return await use({ url, memory });
+    return await use({ url, memory, kill: () => child.kill("SIGKILL") });
   } finally {
     child.kill("SIGKILL");
     await exited;
