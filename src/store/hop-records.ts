@@ -30,6 +30,7 @@ export interface Hop {
   relay: { progress: boolean; artifacts: boolean };
   /** Its questions go to the parent's code first. */
   asksCode: boolean;
+  putToCode?: number;
 
   /** When it is next to be visited, or when the lease of the visit that is under way runs out. */
   dueAt?: number;
@@ -42,7 +43,7 @@ export interface Hop {
   failures: number;
   /** A digest of the child as last seen, and since when it has been so. */
   seen?: { digest: string; since: number };
-  /** The last segment of the URL that the child pushes to, or `false` if it will not. */
+  /** The SHA-256 of the last segment of the URL that the child pushes to, or `false` if it will not. */
   doorbell?: string | false;
 
   /** Since when the first message may have arrived. */
@@ -67,7 +68,7 @@ export interface Hop {
   outcome?: HopOutcome;
   /** The child is to be canceled. */
   closing?: { since: number; reason: string; by?: string };
-  /** How the child ended, or "none" if there never was one, or "lost" if it could not be found out. */
+  /** How the child ended, or "none" if there never was one, "unread" if it is too large to read, or "lost". */
   closed?: string;
 }
 

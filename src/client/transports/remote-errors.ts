@@ -79,7 +79,10 @@ export function fromHttp(response: HttpResponse, body: string, expected: string)
       ? "Check the credentials."
       : "Check the address in the card, and any proxy on the way.";
   const code = BY_STATUS[status] ?? (status === 405 ? "METHOD_NOT_FOUND" : "INVALID_AGENT_RESPONSE");
-  return new A2AError(code, `${message} ${fix}`, { retryAfter: retryAfterOf(response) });
+  return new A2AError(code, `${message} ${fix}`, {
+    metadata: { httpStatus: String(status) },
+    retryAfter: retryAfterOf(response),
+  });
 }
 
 export function describeBody({ type }: HttpResponse, body: string): string {

@@ -34,7 +34,6 @@ export function invalidResponse(problem: string): A2AError {
 
 export function tooLarge(what: string, maxBytes: number): A2AError {
   const size = maxBytes % 2 ** 20 === 0 ? `${maxBytes / 2 ** 20} MiB` : `${maxBytes} bytes`;
-  return invalidResponse(
-    `${what} is over the limit of ${size}. If it is meant to be that large, raise maxResponseBytes.`,
-  );
+  const problem = `${what} is over the limit of ${size}. If it is meant to be that large, raise maxResponseBytes.`;
+  return new A2AError("INVALID_AGENT_RESPONSE", problem, { metadata: { maxResponseBytes: String(maxBytes) } });
 }

@@ -2,9 +2,9 @@
 import type { Client } from "../../client/client.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
-import type { Task } from "../../protocol/types.ts";
+import type { CancelTaskRequest, Task } from "../../protocol/types.ts";
 import { closeHop } from "../state/hops.ts";
-import { account, adopt, begin, costIn, deduplicates, search, withTerms } from "./child.ts";
+import { account, begin, costIn, deduplicates, search, withTerms } from "./child.ts";
 import type { Line } from "./line.ts";
 
 const LONGEST_REASON = 1000;
@@ -20,19 +20,11 @@ export async function cancelChild(line: Line, client: Client): Promise<void> {
     { reason: hop.closing?.reason.slice(0, LONGEST_REASON) ?? "" },
     { relayedFrom: hop.closing?.by },
   );
-  const child = await client
-    .cancelTask({ id, metadata }, { signal })
-    .catch((error: unknown): Promise<Task> => {
-      // Agents differ in how they say that a task has ended already.
-      if (error instanceof A2AError) return client.getTask({ id, historyLength: 0 }, { signal });
-      throw error;
-    })
-    .catch((error: unknown) => {
-      if (!(error instanceof A2AError && error.code === "TASK_NOT_FOUND")) throw error;
-    });
-  if (child && !isTerminal(child.status.state)) throw new ErrandError("NOT_ENDED", "The child has not ended yet.");
-  const how = child ? stateName(child.status.state) : "lost";
-  const cost = child ? costIn(child) : undefined;
+  const child = await endOf(client, { id, metadata }, signal);
+  const known = typeof child === "object";
+  if (known && !isTerminal(child.status.state)) throw new ErrandError("NOT_ENDED", "The child has not ended yet.");
+  const how = known ? stateName(child.status.state) : child;
+  const cost = known ? costIn(child) : undefined;
   await line.write((draft, own) => {
     closeHop(draft, own, how);
     account(draft, own, cost);
@@ -40,12 +32,37 @@ export async function cancelChild(line: Line, client: Client): Promise<void> {
   env.log.info({ ...line.logFields, childId: id, state: how, cost }, "A child that was no longer wanted has ended");
 }
 
+/** A child that is too large to read would be so at every try, so its agent's word that it took the cancel must do. */
+async function endOf(
+  client: Client,
+  request: CancelTaskRequest,
+  signal: AbortSignal,
+): Promise<Task | "lost" | "unread"> {
+  let refusal: A2AError | undefined;
+  try {
+    return await client.cancelTask(request, { signal }).catch((error: unknown) => {
+      if (!(error instanceof A2AError) || isOversize(error)) throw error;
+      // Agents differ in how they say that a task has ended already.
+      refusal = error;
+      return client.getTask({ id: request.id, historyLength: 0 }, { signal });
+    });
+  } catch (error) {
+    if (error instanceof A2AError && error.code === "TASK_NOT_FOUND") return "lost";
+    if (isOversize(error) && (!refusal || refusal.code === "TASK_NOT_CANCELABLE")) return "unread";
+    throw error;
+  }
+}
+
+function isOversize(error: unknown): boolean {
+  return error instanceof A2AError && error.code === "INVALID_AGENT_RESPONSE" && "maxResponseBytes" in error.metadata;
+}
+
 async function locate(line: Line, client: Client): Promise<string | undefined> {
   const found = await search(line, client);
-  if (typeof found === "object") return adopt(line, found.id).then(() => found.id);
+  if (typeof found === "object") return line.adopt(found.id);
   if (found === "unknown" && deduplicates(client)) {
     // The repeat gets the first one's task. If there was none, this one has no time to do anything in.
-    for await (const { task } of begin(line, client)) return task && adopt(line, task.id).then(() => task.id);
+    for await (const { task } of begin(line, client)) return task && line.adopt(task.id);
   }
   if (line.env.ledger.now() < (line.hop.sentAt ?? 0) + IN_FLIGHT) {
     throw new ErrandError("NOT_FOUND_YET", "The message may be on its way still.");

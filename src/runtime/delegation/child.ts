@@ -18,7 +18,6 @@ import type { Hop } from "../../store/hop-records.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import { spend } from "../state/cost.ts";
 import type { Draft } from "../state/draft.ts";
-import { revisit } from "../state/hops.ts";
 import type { Line } from "./line.ts";
 
 const LONGEST_NAME = 200;
@@ -76,17 +75,6 @@ export async function search({ hop, signal }: Line, client: Client): Promise<Tas
     if (error instanceof A2AError && !isTransient(error)) return "unknown";
     throw error;
   }
-}
-
-/** Stored even when the line no longer holds: a child that nobody wants any more has still to be canceled. */
-export async function adopt(line: Line, childId: string): Promise<void> {
-  await line.env.ledger.apply(line.task.id, (draft) => {
-    const hop = draft.task.hops?.[line.hop.id];
-    if (!hop || hop.childId !== undefined) return false;
-    Object.assign(hop, { childId, request: undefined, failures: 0 });
-    if (hop.epoch !== line.hop.epoch) revisit(draft, Object.assign(hop, { closed: undefined }));
-  });
-  line.keep(false);
 }
 
 export function costIn({ metadata, status }: Task | TaskStatusUpdateEvent): Cost | undefined {

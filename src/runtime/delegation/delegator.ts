@@ -10,6 +10,7 @@ import { within } from "../timeout.ts";
 import { LEASE, Line } from "./line.ts";
 import type { Peers } from "./peers.ts";
 import type { DelegationSettings } from "./settings.ts";
+import { Switchboard } from "./switchboard.ts";
 import { Visit } from "./visit.ts";
 
 /** Each holds a connection. Hops past this many wait for a moment. */
@@ -24,6 +25,7 @@ export class Delegator {
   readonly #peers: Peers;
   readonly #settings: DelegationSettings;
   readonly #visits = new Map<Line, Promise<void>>();
+  readonly #boards = new Map<string, Switchboard>();
   #draining = false;
 
   constructor(env: Environment, peers: Peers, settings: DelegationSettings) {
@@ -71,7 +73,8 @@ export class Delegator {
 
   /** A child has pushed. Says whether the token is one of this task's. */
   async ring(taskId: string, token: string): Promise<boolean> {
-    const isRung = ({ doorbell }: Hop): boolean => !!doorbell && hash("sha256", doorbell) === hash("sha256", token);
+    const digest = hash("sha256", token);
+    const isRung = ({ doorbell }: Hop): boolean => doorbell === digest;
     const hop = Object.values((await this.#env.ledger.store.task(taskId))?.hops ?? {}).find(isRung);
     if (hop) await this.#env.ledger.apply(taskId, (draft) => ring(draft, draft.task.hops?.[hop.id]));
     return hop !== undefined;
@@ -88,7 +91,7 @@ export class Delegator {
 
   #visit(task: TaskRecord, hop: Hop): void {
     if (this.#draining) return;
-    const line = new Line(this.#env, task, hop);
+    const line = new Line(this.#env, this.#boardFor(task), task, hop);
     const done = new Visit(line, this.#peers, this.#settings)
       .run()
       // Its lease runs out, and it is made again.
@@ -97,6 +100,14 @@ export class Delegator {
       )
       .finally(() => this.#visits.delete(line));
     this.#visits.set(line, done);
+  }
+
+  #boardFor(task: TaskRecord): Switchboard {
+    const { id } = task;
+    const release = (): void => void (this.#boards.get(id) === board && this.#boards.delete(id));
+    const board: Switchboard = this.#boards.get(id) ?? new Switchboard(this.#env.ledger, task, release);
+    this.#boards.set(id, board);
+    return board;
   }
 
   async #tellParent({ id, seq, chain }: TaskRecord): Promise<void> {

@@ -6,32 +6,32 @@ import { isTransient, mayHaveArrived } from "../../client/retry.ts";
 import { type Cost, overrun } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
-import type { Message, StreamResponse, Task } from "../../protocol/types.ts";
+import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { ChildAnswer, Hop, HopOutcome } from "../../store/hop-records.ts";
 import { scanned } from "../scan.ts";
 import type { Draft } from "../state/draft.ts";
 import { closeHop, concludeHop, revisit } from "../state/hops.ts";
-import { account, adopt, begin, costIn, deduplicates, nameOf, search, withTerms } from "./child.ts";
+import { account, begin, costIn, deduplicates, nameOf, search, withTerms } from "./child.ts";
 import type { Line } from "./line.ts";
-import { endingOf, failure, QUIET } from "./outcomes.ts";
+import { endingOf, failure, QUIET, reasonIn, timedOut } from "./outcomes.ts";
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
-import { bytesOf, Relay, tooMuch } from "./relay.ts";
+import { Relay } from "./relay.ts";
+import { bytesOf, Scale, tooMuch } from "./size.ts";
 
 export class Follow {
   readonly #line: Line;
   readonly #client: Client;
   readonly #quietAfter: number;
   readonly #relay: Relay;
+  readonly #scale: Scale;
   #source: { readonly task: Task | undefined } | undefined;
-  /** Of each artifact, as far as this visit has seen it. */
-  readonly #sizes = new Map<string, number>();
-  #bytes = 0;
 
   constructor(line: Line, client: Client, quietAfter: number) {
     this.#line = line;
     this.#client = client;
     this.#quietAfter = quietAfter;
     this.#relay = new Relay(line);
+    this.#scale = new Scale(line.env.limits.delegateResultBytes);
   }
 
   /** The child as this visit last saw it. */
@@ -49,8 +49,7 @@ export class Follow {
     const [answer] = hop.answers;
     if (answer) return this.#answer(task, answer);
     if (digestOf(task) === hop.seen?.digest) return;
-    if (!isTerminal(task.status.state) && !isInterrupted(task.status.state))
-      return this.#listen(this.#client.follow(id, { signal }));
+    if (!isAtRest(task.status)) return this.#listen(this.#client.follow(id, { signal }));
     await this.#take({ task });
     await this.#conclude(task);
   }
@@ -59,7 +58,7 @@ export class Follow {
   async #recover(): Promise<string | undefined> {
     if (this.#line.hop.sentAt === undefined) return undefined;
     const found = await search(this.#line, this.#client);
-    if (typeof found === "object") return adopt(this.#line, found.id).then(() => found.id);
+    if (typeof found === "object") return this.#line.adopt(found.id);
     if (found === "unknown" && !deduplicates(this.#client)) {
       this.#line.env.log.warn(
         this.#line.logFields,
@@ -109,28 +108,28 @@ export class Follow {
     const metadata = withTerms("questionId" in source ? source : undefined, { relayedFrom: by });
     let taken = false;
     try {
-      await this.#listen(
-        this.#client.stream(parts, { taskId: task.id, messageId, metadata, signal: line.signal }),
-        () => {
-          taken = true;
-          return line.write(sent);
-        },
-      );
+      const following = this.#client.stream(parts, { taskId: task.id, messageId, metadata, signal: line.signal });
+      const onTaken = (): Promise<void> => {
+        taken = true;
+        return line.write(sent);
+      };
+      await this.#listen(following, { messageId, onTaken });
     } catch (error) {
       const passing = ["UNAUTHENTICATED", "INTERNAL_ERROR", "TASK_NOT_FOUND", "INVALID_AGENT_RESPONSE"];
       if (taken || !(error instanceof A2AError) || isTransient(error) || passing.includes(error.code)) throw error;
       line.env.log.warn({ ...line.logFields, code: error.code }, "A child refused an answer");
       const isLate =
         error.code === "UNSUPPORTED_OPERATION" || error.violations.some(({ field }) => field.endsWith("questionId"));
-      await dropped(isLate ? undefined : error.message.slice(0, 1000));
+      await dropped(isLate ? undefined : reasonIn(error));
     }
   }
 
-  /** With `onTaken`, it carries an answer. Then the first event is the task as it was before, and only a later one is news. */
-  async #listen(following: Following, onTaken?: () => Promise<void>): Promise<void> {
+  /** With an `answer`, the first event is the task as it was before that was sent, unless an earlier visit sent it. */
+  async #listen(following: Following, answer?: { messageId: string; onTaken: () => Promise<void> }): Promise<void> {
     const line = this.#line;
     let quiet: NodeJS.Timeout | undefined;
-    let pending = onTaken;
+    let pending = answer?.onTaken;
+    let status: TaskStatus | undefined;
     const acknowledge = async (): Promise<void> => {
       const once = pending;
       pending = undefined;
@@ -140,10 +139,14 @@ export class Follow {
       for await (const event of following) {
         clearTimeout(quiet);
         this.#source = following;
-        if (!event.task) await acknowledge();
-        else if (line.hop.childId === undefined) await adopt(line, event.task.id);
+        if (this.#scale.isOver(event, following)) throw tooMuch(line.env, "delegateResultBytes");
+        const { task } = event;
+        status = (task ?? event.statusUpdate)?.status ?? status;
+        if (task && line.hop.childId === undefined) await line.adopt(task.id);
+        if (!task || task.history?.some(({ messageId }) => messageId === answer?.messageId)) await acknowledge();
         await this.#take(event);
-        if (!pending) quiet = setTimeout(() => line.hangUp(QUIET), this.#quietAfter);
+        // A pause or an end is heard out: the next visit would take it for one that has been dealt with.
+        if (!pending && !isAtRest(status)) quiet = setTimeout(() => line.hangUp(QUIET), this.#quietAfter);
       }
       clearTimeout(quiet);
       const { task, message } = await following.result();
@@ -153,6 +156,7 @@ export class Follow {
     } catch (error) {
       if (error !== QUIET) throw error;
       await acknowledge();
+      if (isAtRest(status)) await this.#conclude(following.task);
     } finally {
       clearTimeout(quiet);
     }
@@ -160,7 +164,6 @@ export class Follow {
 
   async #take(event: StreamResponse): Promise<void> {
     const line = this.#line;
-    this.#measure(event);
     await this.#relay.take(event);
     const news = event.task ?? event.statusUpdate;
     if (!news || isTerminal(news.status.state)) return;
@@ -174,20 +177,6 @@ export class Follow {
     });
   }
 
-  /** A stream has no end to its length, where a single response has. */
-  #measure({ task, artifactUpdate }: StreamResponse): void {
-    for (const { artifactId, parts } of task?.artifacts ?? (artifactUpdate ? [artifactUpdate.artifact] : [])) {
-      const before = this.#sizes.get(artifactId) ?? -artifactId.length;
-      const added = parts.reduce((sum, part) => sum + (part.text ? Buffer.byteLength(part.text) : bytesOf(part)), 0);
-      const size = added + (artifactUpdate?.append ? Math.max(before, 0) : 0);
-      this.#sizes.set(artifactId, size);
-      this.#bytes += size - before;
-    }
-    if (this.#bytes <= this.#line.env.limits.delegateResultBytes) return;
-    this.#source = undefined;
-    throw tooMuch(this.#line.env, "delegateResultBytes");
-  }
-
   async #conclude(task: Task | undefined, message?: Message): Promise<void> {
     const line = this.#line;
     const { env, owner } = line;
@@ -195,14 +184,17 @@ export class Follow {
     if (task && isInterrupted(task.status.state)) {
       if (bytesOf(task.status) > env.limits.requestBytes) throw tooMuch(env, "requestBytes");
       const asked = askedIn(task.status, nameOf(this.#client));
-      for (const one of asked) one.parts = await scanned(env, "outgoing", owner, one.parts);
+      for (const one of asked)
+        one.parts = await scanned(env, "outgoing", owner, await scanned(env, "incoming", owner, one.parts));
       return line.write((draft, hop) => mirror(draft, hop, asked));
     }
     const result = await outcomeOf(line, task, message);
     await line.write((draft, hop) => {
       if (!task || isTerminal(task.status.state)) closeHop(draft, hop, task ? stateName(task.status.state) : "replied");
       this.#account(draft, hop, cost, result.task);
-      concludeHop(draft, hop, { ...result, error: task && endingOf(hop, task) });
+      const ending = task && endingOf(hop, task);
+      // A child that was given the same time may be the first to say that it is over.
+      concludeHop(draft, hop, { ...result, error: ending && draft.now >= hop.deadline ? timedOut(hop) : ending });
     });
   }
 
@@ -216,6 +208,10 @@ export class Follow {
   async partial(): Promise<Task | undefined> {
     return (await outcomeOf(this.#line, this.latest).catch(() => undefined))?.task;
   }
+}
+
+function isAtRest(status: TaskStatus | undefined): boolean {
+  return status !== undefined && (isTerminal(status.state) || isInterrupted(status.state));
 }
 
 /** As the parent's code will get it. */

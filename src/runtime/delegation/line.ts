@@ -3,7 +3,8 @@ import type { Hop } from "../../store/hop-records.ts";
 import type { Owner, TaskRecord } from "../../store/records.ts";
 import type { Environment } from "../environment.ts";
 import type { Draft } from "../state/draft.ts";
-import { Writer } from "../writer.ts";
+import { revisit } from "../state/hops.ts";
+import type { Switchboard } from "./switchboard.ts";
 
 /** A visit that does not renew its claim for this long is taken to have died. */
 export const LEASE = 30_000;
@@ -17,29 +18,26 @@ export class Line {
   task: TaskRecord;
   hop: Hop;
   readonly #abort = new AbortController();
-  readonly #writer: Writer;
+  readonly #board: Switchboard;
   readonly #cleanups: (() => void)[];
   #kept = false;
   #superseded = false;
 
-  constructor(env: Environment, task: TaskRecord, hop: Hop) {
+  constructor(env: Environment, board: Switchboard, task: TaskRecord, hop: Hop) {
     this.env = env;
     this.task = task;
     this.hop = hop;
-    const holds = ({ hops }: TaskRecord): boolean => hops?.[hop.id]?.epoch === hop.epoch;
-    const observe = (current: TaskRecord): void => {
+    this.#board = board;
+    const leave = board.join((current) => {
       if (current.version < this.task.version) return;
-      if (holds(current)) Object.assign(this, { task: current, hop: current.hops?.[hop.id] });
-      else this.#superseded = true;
-      this.#heed();
-    };
-    this.#writer = new Writer(env.ledger, task.id, holds, observe);
-    const observer = env.ledger.observe(task.id, observe);
-    observer.started.catch((error: unknown) => this.hangUp(error));
+      const own = this.#heldIn(current);
+      if (own) Object.assign(this, { task: current, hop: own });
+      else this.abandon();
+    });
     const renew = (): void =>
       void this.write(({ now }, own) => Object.assign(own, { dueAt: now + LEASE })).catch(() => {});
     const renewal = setInterval(renew, LEASE / 3).unref();
-    this.#cleanups = [observer.stop, () => clearInterval(renewal)];
+    this.#cleanups = [leave, () => clearInterval(renewal)];
   }
 
   get signal(): AbortSignal {
@@ -60,10 +58,23 @@ export class Line {
 
   /** Counts only while the line holds. */
   write(change: (draft: Draft, hop: Hop) => unknown): Promise<void> {
-    return this.#writer.write((draft) => {
-      const hop = draft.task.hops?.[this.hop.id];
+    if (this.#superseded) return Promise.resolve();
+    return this.#board.write((draft) => {
+      const hop = this.#heldIn(draft.task);
       if (hop) change(draft, hop);
     });
+  }
+
+  /** Stored even when the line no longer holds: a child that nobody wants any more has still to be canceled. */
+  async adopt(childId: string): Promise<string> {
+    await this.#board.write((draft) => {
+      const hop = draft.task.hops?.[this.hop.id];
+      if (!hop || hop.childId !== undefined) return;
+      Object.assign(hop, { childId, request: undefined, failures: 0 });
+      if (hop.epoch !== this.hop.epoch) revisit(draft, Object.assign(hop, { closed: undefined }));
+    });
+    this.keep(false);
+    return childId;
   }
 
   /** While it is kept, the signal outlasts the hold: a first message must be heard out, or its child might never be found. */
@@ -83,7 +94,6 @@ export class Line {
   /** Writes nothing more, as after a crash. */
   abandon(): void {
     this.#superseded = true;
-    this.#writer.abandon();
     this.#heed();
   }
 
@@ -91,6 +101,11 @@ export class Line {
     for (const cleanup of this.#cleanups) cleanup();
     this.keep(false);
     this.abandon();
+  }
+
+  #heldIn({ hops }: TaskRecord): Hop | undefined {
+    const hop = hops?.[this.hop.id];
+    return !this.#superseded && hop?.epoch === this.hop.epoch ? hop : undefined;
   }
 
   #heed(): void {

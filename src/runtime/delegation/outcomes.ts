@@ -1,5 +1,5 @@
 /** What the end of a child, or a failure to reach it, means to its parent. These words may reach the parent's caller. */
-import { ConnectionError } from "../../client/errors.ts";
+import { CardError, ConnectionError } from "../../client/errors.ts";
 import { isTransient } from "../../client/retry.ts";
 import { readParts } from "../../protocol/content.ts";
 import { formatDuration } from "../../protocol/duration.ts";
@@ -44,18 +44,29 @@ export function timedOut(hop: Hop): Failure {
   return failure(hop, "TIMEOUT", `gave no result within ${formatDuration(hop.deadline - hop.openedAt)}`);
 }
 
+/** Why an agent refused a message, with no address in it. */
+export function reasonIn({ message, metadata: { httpStatus } }: A2AError): string {
+  if (httpStatus !== undefined) return `The answer was HTTP ${httpStatus.slice(0, 3)}.`;
+  return message.slice(0, LONGEST_REASON).replace(/\b[a-z][a-z+]*:\/\/\S+/gi, "[an address]");
+}
+
+/** What a proxy sends for an agent that is down or being replaced. */
+function isErrorPage(error: unknown): boolean {
+  return error instanceof A2AError && Number(error.metadata.httpStatus) >= 400;
+}
+
 /** What the parent is told of an error in a visit, or nothing if the visit is to be made again. */
 export function verdictOn(hop: Hop, error: unknown, now: number): Failure | undefined {
   const code = error instanceof ErrandError ? error.code : undefined;
   const message = error instanceof Error ? error.message : "";
   if (error instanceof Rejected) return failure(hop, "INVALID_AGENT_RESPONSE", "sent what was refused", message);
   if (code === "LIMIT_EXCEEDED") return failure(hop, "INVALID_AGENT_RESPONSE", "sent too much", message);
-  if (code === "INVALID_AGENT_RESPONSE")
+  if (code === "INVALID_AGENT_RESPONSE" && !(hop.childId !== undefined && isErrorPage(error)))
     return failure(hop, code, "answered with something that is not A2A, or is too large");
   // A child that exists is not given up for an outage or an expired credential, which someone may yet mend.
   if (hop.childId !== undefined)
     return code === "TASK_NOT_FOUND" ? failure(hop, "CHILD_LOST", "no longer has the task") : undefined;
-  if (isTransient(error) || error instanceof ConnectionError || code === undefined) {
+  if (isTransient(error) || error instanceof ConnectionError || error instanceof CardError || code === undefined) {
     return now < hop.patientUntil ? undefined : failure(hop, "UNREACHABLE", "could not be reached");
   }
   if (code === "UNKNOWN_AGENT") return { code, message };
@@ -66,6 +77,6 @@ export function verdictOn(hop: Hop, error: unknown, now: number): Failure | unde
     hop,
     "CHILD_REFUSED",
     isAboutUs ? "refused this server's credentials" : "refused the message",
-    isAboutUs ? "" : message,
+    isAboutUs ? "" : reasonIn(error),
   );
 }

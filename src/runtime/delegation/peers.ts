@@ -1,12 +1,12 @@
 /** Clients for the agents that tasks delegate to. Their credentials come from the registry, each time anew. */
 import type { Client } from "../../client/client.ts";
 import type { ConnectOptions } from "../../client/options.ts";
+import { unlessAborted } from "../../client/timing.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import type { Hop } from "../../store/hop-records.ts";
-import type { TaskRecord } from "../../store/records.ts";
 import type { Environment } from "../environment.ts";
+import type { Line } from "./line.ts";
 import type { Host } from "./local.ts";
 import type { Registry } from "./settings.ts";
 
@@ -16,6 +16,8 @@ const MOST_CLIENTS = 100;
 
 interface Shared {
   client: Promise<Client>;
+  /** Ends the search for its card. */
+  connecting: AbortController;
   users: number;
   madeAt: number;
 }
@@ -39,12 +41,12 @@ export class Peers {
     this.#options = { retry, maxResponseBytes: limits.delegateResultBytes };
   }
 
-  async use(task: TaskRecord, hop: Hop, work: (client: Client) => Promise<void>): Promise<void> {
+  async use({ task, hop, signal }: Line, work: (client: Client) => Promise<void>): Promise<void> {
     if (hop.local) return work((await import("./local.ts")).localClient(this.#host, task, hop, this.#options));
     const shared = this.#share(hop.target);
     shared.users++;
     try {
-      await work(await shared.client);
+      await work(await unlessAborted(shared.client, signal));
     } catch (error) {
       // The agent may have moved, or its credentials changed.
       if (this.#shared.get(hop.target) === shared) this.#shared.delete(hop.target);
@@ -63,7 +65,8 @@ export class Peers {
     const known = this.#shared.get(target);
     if (known && Date.now() - known.madeAt < CLIENT_AGE) return known;
     this.#drop(target);
-    const shared = { client: this.#connect(target), users: 0, madeAt: Date.now() };
+    const connecting = new AbortController();
+    const shared = { client: this.#connect(target, connecting.signal), connecting, users: 0, madeAt: Date.now() };
     const [oldest = target] = this.#shared.set(target, shared).keys();
     if (this.#shared.size > MOST_CLIENTS) this.#drop(oldest);
     return shared;
@@ -75,11 +78,11 @@ export class Peers {
     if (shared) retire(shared);
   }
 
-  async #connect(target: string): Promise<Client> {
+  async #connect(target: string, signal: AbortSignal): Promise<Client> {
     const { connect } = await import("../../client/node.ts");
     const { card, ...own } = isAddress(target) ? { card: target } : await this.#entry(target);
     const extensions = [...("extensions" in own ? (own.extensions ?? []) : []), DELEGATION_EXTENSION];
-    return connect(card, { ...own, ...this.#options, extensions });
+    return connect(card, { ...own, ...this.#options, extensions, signal });
   }
 
   async #entry(name: string): Promise<ConnectOptions & { card: string }> {
@@ -96,6 +99,8 @@ export class Peers {
   }
 }
 
-function retire({ client, users }: Shared): void {
-  if (users === 0) client.then((one) => one.close()).catch(() => {});
+function retire({ client, connecting, users }: Shared): void {
+  if (users > 0) return;
+  connecting.abort();
+  client.then((one) => one.close()).catch(() => {});
 }

@@ -14,6 +14,9 @@ import { announce } from "../state/hops.ts";
 
 export type Asked = Pick<ChildQuestion, "source" | "from" | "parts" | "about">;
 
+/** Code that answers a child which asks again would go round as fast as the two can, and grow its journal each time. */
+const MOST_FOR_CODE = 100;
+
 const word = z.string().max(1024).optional().catch(undefined);
 const entry = z.object({
   questionId: z.string().min(1).max(1024),
@@ -66,6 +69,12 @@ export function askedIn(status: TaskStatus, agentName: string): Asked[] {
   });
 }
 
+function goesToCode(hop: Hop, { about }: Asked): true | undefined {
+  if (!hop.asksCode || about.kind === "auth") return undefined;
+  hop.putToCode = (hop.putToCode ?? 0) + 1;
+  return hop.putToCode <= MOST_FOR_CODE || undefined;
+}
+
 /** Makes the hop's questions those that its child has now. One whose answer is on its way down is not put again. */
 export function mirror(draft: Draft, hop: Hop, asked: readonly Asked[]): void {
   if (asked.length === 0 && hop.questions.length === 0) return;
@@ -76,8 +85,7 @@ export function mirror(draft: Draft, hop: Hop, asked: readonly Asked[]): void {
     const known = hop.questions.find((question) => question.id === id);
     const question = { ...one, id, parts: [...preface, ...one.parts] };
     if (known && equalJson(known, { ...known, ...question })) return known;
-    const withCode = hop.asksCode && one.about.kind !== "auth" ? true : undefined;
-    return { ...(known ?? { withCode }), ...question, revision: ++hop.turn };
+    return { ...(known ?? { withCode: goesToCode(hop, one) }), ...question, revision: ++hop.turn };
   });
   announce(draft, hop);
 }

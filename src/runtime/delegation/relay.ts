@@ -3,34 +3,26 @@ import { v5 as uuidFrom } from "uuid";
 import { difference } from "../../client/following/reconcile.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
-import { describeLimit } from "../../protocol/limits.ts";
 import type { Artifact, Part, StreamResponse, TaskStatus } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
-import type { Environment } from "../environment.ts";
 import { foldUpTo } from "../reader.ts";
 import { scanned } from "../scan.ts";
 import type { Line } from "./line.ts";
+import { bytesOf, tooMuch } from "./size.ts";
 
 /** A relay waits for the disk when it is this many chunks ahead of it. */
 const WINDOW = 256;
-
-export function bytesOf(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
-
-export function tooMuch(
-  { limits }: Environment,
-  limit: "delegateResultBytes" | "artifactBytes" | "requestBytes",
-): ErrandError {
-  return new ErrandError("LIMIT_EXCEEDED", `it is over ${describeLimit(limits, limit)}.`);
-}
+/** Each is named in the parent's record until the child has ended. */
+const MOST_ARTIFACTS = 1000;
 
 export class Relay {
   readonly #line: Line;
+  readonly #artifactIds: Set<string>;
   #chunks = 0;
 
   constructor(line: Line) {
     this.#line = line;
+    this.#artifactIds = new Set(line.hop.relayed.artifacts);
   }
 
   async take({ task, statusUpdate, artifactUpdate }: StreamResponse): Promise<void> {
@@ -69,7 +61,10 @@ export class Relay {
   async #chunk(artifact: Artifact, append: boolean, lastChunk: boolean): Promise<void> {
     const { env, task } = this.#line;
     const { artifactId, parts, metadata } = artifact;
-    const bytes = bytesOf(parts);
+    if (this.#artifactIds.add(artifactId).size > MOST_ARTIFACTS) {
+      throw new ErrandError("LIMIT_EXCEEDED", `at most ${MOST_ARTIFACTS} artifacts of one child are relayed.`);
+    }
+    const bytes = bytesOf(artifact);
     if (task.artifactBytes + bytes > env.limits.artifactBytes) throw tooMuch(env, "artifactBytes");
     const written = this.#line.write((draft, hop) => {
       const known = hop.relayed.artifacts.includes(artifactId);

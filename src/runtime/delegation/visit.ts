@@ -1,6 +1,6 @@
 /** One go at one hop, from its claim until it is put down with a time for the next. */
 
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import type { Client } from "../../client/client.ts";
 import { isTransient } from "../../client/retry.ts";
 import { isLoopback } from "../../net/addresses.ts";
@@ -25,6 +25,7 @@ export const DOORBELL_PATH = "/delegations";
 const FIRST_WAIT = 200;
 /** How long a timeout waits for a last look at what the child has so far. */
 const LAST_LOOK = 1000;
+const LONGEST_RETRY_AFTER = 3_600_000;
 const CANCEL_PATIENCE = 7 * 86_400_000;
 
 export class Visit {
@@ -41,14 +42,14 @@ export class Visit {
 
   async run(): Promise<void> {
     const { line } = this;
-    const { env, task, hop } = line;
+    const { env, hop } = line;
     const left = hop.deadline - env.ledger.now();
     const expire = (): void => void this.#timeOut(() => this.#follow?.partial()).catch(() => {});
     const timer = hop.closing || left <= 0 ? undefined : after(left, expire);
     try {
-      if (hop.closing) await this.#peers.use(task, hop, (client) => cancelChild(line, client));
+      if (hop.closing) await this.#peers.use(line, (client) => cancelChild(line, client));
       else if (left <= 0) await this.#timeOut(() => this.#lastLook());
-      else await this.#peers.use(task, hop, (client) => this.#attend(client));
+      else await this.#peers.use(line, (client) => this.#attend(client));
     } catch (error) {
       if (line.holds) await this.#failed(error);
     } finally {
@@ -66,35 +67,34 @@ export class Visit {
     const { latest } = this.#follow;
     if (!line.holds || !latest) return;
     const digest = digestOf(latest);
-    await line.write(({ now }, hop) =>
-      Object.assign(hop, { failures: 0, seen: hop.seen?.digest === digest ? hop.seen : { digest, since: now } }),
-    );
-    await this.#askForPush(client, latest.id);
+    const doorbell = line.hop.doorbell ?? (await this.#askForPush(client, latest.id));
     await line.write((draft, hop) => {
+      const seen = hop.seen?.digest === digest ? hop.seen : { digest, since: draft.now };
+      Object.assign(hop, { failures: 0, seen, doorbell });
       // The longer a child has been quiet, the less a late look at it matters.
-      const longest = this.#settings.pollInterval * (hop.doorbell ? 10 : 1);
-      const wait = Math.min(Math.max((draft.now - (hop.seen?.since ?? 0)) / 4, FIRST_WAIT), longest);
+      const longest = this.#settings.pollInterval * (doorbell ? 10 : 1);
+      const wait = Math.min(Math.max((draft.now - seen.since) / 4, FIRST_WAIT), longest);
       putDown(draft, hop, hop.local ? Infinity : wait);
     });
   }
 
   /** A notification only says that it is time to look, so nothing in it need be believed. */
-  async #askForPush(client: Client, taskId: string): Promise<void> {
+  async #askForPush(client: Client, taskId: string): Promise<Hop["doorbell"]> {
     const { env, task, hop } = this.line;
-    if (hop.doorbell !== undefined || !client.card.capabilities.pushNotifications) return;
+    if (!client.card.capabilities.pushNotifications) return undefined;
     const site = env.siteUrl(hop.dialled);
     const isNear = (url: string): boolean => isLoopback(new URL(url.includes("://") ? url : `http://${url}`).hostname);
-    let doorbell: string | false =
-      (!isNear(site) || isNear(client.interface.url)) && randomBytes(18).toString("base64url");
+    if (isNear(site) && !isNear(client.interface.url)) return false;
+    const token = randomBytes(18).toString("base64url");
     try {
-      const url = `${site}${DOORBELL_PATH}/${task.id}/${doorbell}`;
-      if (doorbell) await client.createTaskPushNotificationConfig({ taskId, id: hop.id, url });
+      const url = `${site}${DOORBELL_PATH}/${task.id}/${token}`;
+      await client.createTaskPushNotificationConfig({ taskId, id: hop.id, url });
+      return hash("sha256", token);
     } catch (error) {
-      if (isTransient(error)) return;
+      if (isTransient(error)) return undefined;
       env.log.debug({ ...this.line.logFields, error: describeError(error) }, "A child will not push, and is polled");
-      doorbell = false;
+      return false;
     }
-    await this.line.write((_, own) => Object.assign(own, { doorbell }));
   }
 
   async #lastLook(): Promise<Task | undefined> {
@@ -104,7 +104,7 @@ export class Visit {
     const look = async (client: Client): Promise<void> => {
       if (id !== undefined) ({ task } = await outcomeOf(line, await client.getTask({ id }, { signal: line.signal })));
     };
-    if (id !== undefined) await this.#peers.use(line.task, line.hop, look).catch(() => {});
+    if (id !== undefined) await this.#peers.use(line, look).catch(() => {});
     return task;
   }
 
@@ -143,7 +143,8 @@ export class Visit {
       `A child could not be ${hop.closing ? "canceled" : "reached"}, and will be tried again`,
     );
     const doubled = Math.min(FIRST_WAIT * 2 ** Math.min(hop.failures, 30), this.#settings.pollInterval);
-    const wait = Math.max(doubled * (1 - Math.random() / 4), (error instanceof A2AError && error.retryAfter) || 0);
+    const asked = Math.min((error instanceof A2AError && error.retryAfter) || 0, LONGEST_RETRY_AFTER);
+    const wait = Math.max(doubled * (1 - Math.random() / 4), asked);
     await line.write((draft, own) => {
       own.failures++;
       const unborn = own.childId === undefined && !own.closing;

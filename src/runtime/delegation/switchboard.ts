@@ -1,0 +1,55 @@
+import type { TaskRecord } from "../../store/records.ts";
+import type { Ledger } from "../ledger.ts";
+import type { Draft } from "../state/draft.ts";
+import { Writer } from "../writer.ts";
+
+type Listener = (task: TaskRecord) => void;
+
+/**
+ * What the visits to the children of one parent share. All the hops are in one record, so with a transaction for each
+ * write, the time taken would grow with the square of their number.
+ */
+export class Switchboard {
+  readonly #listeners = new Set<Listener>();
+  readonly #writer: Writer;
+  readonly #stop: () => void;
+  readonly #release: () => void;
+  #task: TaskRecord;
+
+  /** `release` is called when no more visits are to join. */
+  constructor(ledger: Ledger, task: TaskRecord, release: () => void) {
+    this.#task = task;
+    this.#release = release;
+    const tell = (current: TaskRecord): void => this.#tell(current);
+    this.#writer = new Writer(ledger, task.id, () => true, tell);
+    const { started, stop } = ledger.observe(task.id, tell);
+    // The first write brings the news as well.
+    started.catch(() => {});
+    this.#stop = stop;
+  }
+
+  /** Tells `listener` of the parent as it is, and of each later version. Returns how to leave. */
+  join(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    listener(this.#task);
+    return () => {
+      if (!this.#listeners.delete(listener) || this.#listeners.size > 0) return;
+      this.#stop();
+      this.#writer.abandon();
+      this.#release();
+    };
+  }
+
+  write(change: (draft: Draft) => void): Promise<void> {
+    const written = this.#writer.write(change);
+    // A writer that has failed takes nothing more.
+    written.catch(this.#release);
+    return written;
+  }
+
+  #tell(task: TaskRecord): void {
+    if (task.version <= this.#task.version) return;
+    this.#task = task;
+    for (const listener of this.#listeners) listener(task);
+  }
+}

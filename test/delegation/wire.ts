@@ -1,0 +1,101 @@
+import { request } from "node:http";
+import { text } from "node:stream/consumers";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { expect } from "vitest";
+import { listen } from "../client/support/sockets.ts";
+
+/**
+ * Stands between a parent and its child, whose loopback `port` may be set later. It keeps each JSON-RPC call, and cuts
+ * every connection while it is `down`.
+ */
+export async function wire(port = 0) {
+  const state = { port, down: false, calls: [], open: () => state.calls.filter(({ closed }) => !closed) };
+  const holds = new Set();
+  const { url, cutAll } = await listen(async (near, response) => {
+    const body = await text(near).catch(() => "");
+    const { method, params } = near.url.endsWith("/rpc") && body ? JSON.parse(body) : {};
+    const call = { method, params, body, headers: near.headers, closed: false };
+    response.on("close", () => Object.assign(call, { closed: true }));
+    if (method) state.calls.push(call);
+    if (state.down) return response.destroy();
+    const hold = method && [...holds].find(({ matches }) => matches(call));
+    holds.delete(hold);
+    if (hold?.what === "request" && !(await hold.reach())) return response.destroy();
+    const far = request({
+      host: "127.0.0.1",
+      port: state.port,
+      path: near.url,
+      method: near.method,
+      agent: false,
+      headers: near.headers,
+    });
+    far.on("error", () => {
+      hold?.passed.resolve();
+      response.destroy();
+    });
+    far.on("response", async (reply) => {
+      reply.on("error", () => response.destroy());
+      // A stream's head may come before its task is stored.
+      await new Promise((resolve) => reply.once("readable", resolve).once("close", resolve));
+      hold?.passed.resolve();
+      if ((hold?.what === "reply" && !(await hold.reach())) || call.closed) {
+        far.destroy();
+        return response.destroy();
+      }
+      response.on("close", () => far.destroy());
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    });
+    far.end(body);
+  });
+
+  /** Stops the next call that matches: its "request" before the child has it, or its "reply" before the parent has. */
+  const hold = (what, matches) => {
+    const [reached, fate, passed] = [deferred(), deferred(), deferred()];
+    const reach = () => {
+      reached.resolve();
+      return fate.promise;
+    };
+    holds.add({ what, matches, reach, passed });
+    return {
+      reached: reached.promise,
+      lose: () => fate.resolve(false),
+      deliver() {
+        fate.resolve(true);
+        return passed.promise;
+      },
+    };
+  };
+  const count = (method) => state.calls.filter((call) => call.method === method).length;
+  return Object.assign(state, { url, cutAll, hold, count });
+}
+
+function deferred() {
+  let resolve;
+  const promise = new Promise((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
+}
+
+export const isFirstMessage = ({ params }) => params.message !== undefined && !params.message.taskId;
+export const isAnswer = ({ params }) => Boolean(params.message?.taskId);
+export const isCancel = ({ method }) => method === "CancelTask";
+
+/** The records in a store's file, which a server may have open. */
+export function recordsIn(store) {
+  const db = new DatabaseSync(store, { readOnly: true });
+  try {
+    return db
+      .prepare("SELECT record FROM tasks")
+      .all()
+      .map(({ record }) => JSON.parse(record));
+  } finally {
+    db.close();
+  }
+}
+
+export const hopsIn = (store) => recordsIn(store).flatMap(({ hops = {} }) => Object.values(hops));
+
+/** Resolves once no child is still to be visited. */
+export const settled = (store) =>
+  expect.poll(() => hopsIn(store).filter(({ closed }) => !closed), { interval: 50 }).toEqual([]);
