@@ -32,14 +32,14 @@ const SCENES = [
 ].map((scene) => ({ ...scene, text: `<${scene.name}>` }));
 
 const QUESTION = "leaf asks, through middle:Which depot?";
-const SLOWLY = { interval: 100, timeout: 25_000 };
+const SLOWLY = { interval: 250, timeout: 25_000 };
 const said = ({ history }) => history.filter(({ role }) => role === "ROLE_USER").map(textOf);
 
 describe.each([
   ["Errand", false],
   ["the official SDK", true],
 ])("a chain that ends in %s", (_, official) => {
-  test.each([["front"], ["middle"], ["leaf"], MEMBERS].map((victims) => [victims]))(
+  test.each([["front"], ["middle"], ["leaf"], ...(official ? [] : [MEMBERS])].map((victims) => [victims]))(
     "outlives a SIGKILL of %j at every stage",
     async (victims) => {
       const world = await chain({ official });

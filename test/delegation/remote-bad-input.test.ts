@@ -108,14 +108,14 @@ test.each([
   ["events of another task", () => ({ statusUpdate: { ...status("WORKING").statusUpdate, taskId: "t2" } })],
 ])("a child that streams %s without end is given up and canceled", async (_, next) => {
   const child = await endless(next);
-  const { code, store } = await failureOf(child.url, { relay: true, timeout: "4s" });
+  const { code, store } = await failureOf(child.url, { relay: true });
   expect(code).toBe("INVALID_AGENT_RESPONSE");
   await expectCanceled(child, store);
 });
 
 test("a child cannot fill its parent's record with relayed artifacts", async () => {
   const child = await endless((at) => (at < 1500 ? update({ artifactId: `${at}` }, false) : undefined));
-  const { code, text, ended } = await failureOf(child.url, { relay: true, timeout: "4s" });
+  const { code, text, ended } = await failureOf(child.url, { relay: true });
   expect([code, text]).toEqual(["INVALID_AGENT_RESPONSE", expect.stringContaining("1000 artifacts")]);
   expect(ended.artifacts).toHaveLength(1000);
 });

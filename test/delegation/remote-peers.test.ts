@@ -25,7 +25,12 @@ describe.each(CHILDREN)("a child on $name", ({ serve, options, official }) => {
     const store = newStore();
     const server = await serving(parent, { store, registry: { child: { card: url, ...options } } });
     const direct = await connected(url, options);
-    return { ...server, store, open: script.open, childOf: ({ childId }) => direct.getTask({ id: childId }) };
+    return {
+      ...server,
+      store,
+      open: script.open,
+      childOf: ({ childId }) => direct.getTask({ id: childId, historyLength: 100 }),
+    };
   }
 
   test("gives its result, its reply or its failure, and has its question answered once", async () => {
@@ -42,7 +47,7 @@ describe.each(CHILDREN)("a child on $name", ({ serve, options, official }) => {
     await send("Leeds", { taskId: asked.id });
     expect(resultText(await until(asked.id, "COMPLETED"))).toBe("To Leeds");
     const { history = [] } = await childOf(hop);
-    expect(history.filter((message) => textOf(message) === "Leeds").length).toBeLessThanOrEqual(1);
+    expect(history.filter((message) => textOf(message) === "Leeds")).toHaveLength(1);
     expect(hopsIn(store)).toEqual([]);
   });
 

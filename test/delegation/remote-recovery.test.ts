@@ -154,23 +154,18 @@ test("a child whose agent has forgotten it is lost", async () => {
   await settled(store);
 });
 
-test("hundreds of children in parallel each run once", async () => {
-  const N = Number(process.env.N ?? 200);
-  const child = await serving(
-    agentOf("Echo", async (task) => {
-      await task.sleep("s", 1500);
-      return task.input.text;
-    }),
-    { store: newStore() },
-  );
-  const texts = Array.from({ length: N }, (_, at) => String(at));
-  const fan = agentOf("Fan", async (task) =>
-    (await Promise.all(texts.map((text) => task.delegate("one", "child", text)))).map(({ text }) => text).join(),
-  );
+test("many children in parallel each run once, and share their parent's transactions", async () => {
+  const child = await serving(agentOf("Echo", ({ input }) => input.text));
+  const texts = Array.from({ length: 100 }, (_, at) => String(at));
+  const fan = agentOf("Fan", async (task) => {
+    const results = await Promise.all(texts.map((text) => task.delegate("one", "child", text)));
+    return results.map(({ text }) => text).join();
+  });
   const store = newStore();
-  const { send } = await serving(fan, { store, delegation: { quietAfter: 500 }, registry: { child: child.url } });
+  const { send } = await serving(fan, { store, registry: { child: child.url } });
   expect(resultText(await send("go"))).toBe(texts.join());
-  expect((await child.list()).totalSize).toBe(N);
-  console.log(recordsIn(store)[0].version);
+  expect((await child.list()).totalSize).toBe(texts.length);
+  // Alone, each child would take four.
+  expect(recordsIn(store)[0].version).toBeLessThan(texts.length * 3);
   expect(hopsIn(store)).toEqual([]);
-}, 100000);
+});

@@ -4,9 +4,10 @@ import type { TaskRecord } from "../../store/records.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { Environment } from "../environment.ts";
 import { inScope } from "../scope.ts";
-import { revisit, ring } from "../state/hops.ts";
+import { revisit } from "../state/hops.ts";
 import { expire } from "../state/lifecycle.ts";
 import { within } from "../timeout.ts";
+import { Bells } from "./bells.ts";
 import { LEASE, Line } from "./line.ts";
 import type { Peers } from "./peers.ts";
 import type { DelegationSettings } from "./settings.ts";
@@ -24,12 +25,15 @@ export class Delegator {
   readonly #env: Environment;
   readonly #peers: Peers;
   readonly #settings: DelegationSettings;
+  readonly #bells: Bells;
   readonly #visits = new Map<Line, Promise<void>>();
+  readonly #ticks = new Map<string, Promise<unknown>>();
   readonly #boards = new Map<string, Switchboard>();
   #draining = false;
 
   constructor(env: Environment, peers: Peers, settings: DelegationSettings) {
     this.#env = env;
+    this.#bells = new Bells(env.ledger);
     this.#peers = peers;
     this.#settings = settings;
   }
@@ -55,8 +59,12 @@ export class Delegator {
 
   /** Settles all of a task that has fallen due, and begins the visits among that. */
   async tick(id: string): Promise<void> {
+    // A tick that has yet to read the task does for this one too.
+    const earlier = this.#ticks.get(id);
+    if (earlier) return void (await earlier);
     let claimed: Hop[] = [];
-    const task = await this.#env.ledger.apply(id, (draft) => {
+    const applied = this.#env.ledger.apply(id, (draft) => {
+      this.#ticks.delete(id);
       const { task: current, now } = draft;
       const expired = expire(draft);
       const due = Object.values(current.hops ?? {}).filter(({ dueAt = Infinity }) => dueAt <= now);
@@ -66,18 +74,16 @@ export class Delegator {
       for (const hop of claimed) Object.assign(hop, { visited: true, dueAt: now + LEASE });
       return expired || due.length > 0 ? undefined : false;
     });
+    this.#ticks.set(id, applied);
+    const task = await applied.finally(() => this.#ticks.get(id) === applied && this.#ticks.delete(id));
     if (!task) return;
     for (const hop of claimed) inScope(undefined, () => this.#visit(task, hop));
     if (task.ringAt !== undefined) await this.#tellParent(task);
   }
 
   /** A child has pushed. Says whether the token is one of this task's. */
-  async ring(taskId: string, token: string): Promise<boolean> {
-    const digest = hash("sha256", token);
-    const isRung = ({ doorbell }: Hop): boolean => doorbell === digest;
-    const hop = Object.values((await this.#env.ledger.store.task(taskId))?.hops ?? {}).find(isRung);
-    if (hop) await this.#env.ledger.apply(taskId, (draft) => ring(draft, draft.task.hops?.[hop.id]));
-    return hop !== undefined;
+  ring(taskId: string, token: string): Promise<boolean> {
+    return this.#bells.ring(taskId, hash("sha256", token));
   }
 
   /** A first message that is on its way gets `grace` milliseconds to tell its child's id. */
@@ -112,7 +118,7 @@ export class Delegator {
 
   async #tellParent({ id, seq, chain }: TaskRecord): Promise<void> {
     const { ledger } = this.#env;
-    await ledger.apply(chain?.parent?.taskId ?? "", (draft) => ring(draft, draft.task.hops?.[chain?.hopId ?? ""]));
+    await this.#bells.ring(chain?.parent?.taskId ?? "", chain?.hopId ?? "");
     await ledger.apply(id, ({ task }) => {
       if (task.seq !== seq || task.ringAt === undefined) return false;
       task.ringAt = undefined;

@@ -1,7 +1,16 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { TaskRecord } from "../../store/records.ts";
 import type { Ledger } from "../ledger.ts";
 import type { Draft } from "../state/draft.ts";
 import { Writer } from "../writer.ts";
+
+const CROWD = 50;
+
+/** How many milliseconds a parent's writes and looks are left to gather. The more children, the dearer each write. */
+export function paceOf({ hops = {} }: TaskRecord): number {
+  const count = Object.keys(hops).length;
+  return count < CROWD ? 0 : Math.ceil(count / 4);
+}
 
 type Listener = (task: TaskRecord) => void;
 
@@ -15,6 +24,7 @@ export class Switchboard {
   readonly #stop: () => void;
   readonly #release: () => void;
   #task: TaskRecord;
+  #gathering: Promise<void> | undefined;
 
   /** `release` is called when no more visits are to join. */
   constructor(ledger: Ledger, task: TaskRecord, release: () => void) {
@@ -41,10 +51,20 @@ export class Switchboard {
   }
 
   write(change: (draft: Draft) => void): Promise<void> {
-    const written = this.#writer.write(change);
+    this.#gathering ??= this.#gather();
+    const write = (): Promise<void> => this.#writer.write(change);
+    const written = this.#gathering?.then(write) ?? write();
     // A writer that has failed takes nothing more.
     written.catch(this.#release);
     return written;
+  }
+
+  #gather(): Promise<void> | undefined {
+    const pace = paceOf(this.#task);
+    if (pace === 0) return undefined;
+    return delay(pace).then(() => {
+      this.#gathering = undefined;
+    });
   }
 
   #tell(task: TaskRecord): void {

@@ -19,6 +19,7 @@ import { timedOut, verdictOn } from "./outcomes.ts";
 import type { Peers } from "./peers.ts";
 import { digestOf } from "./questions.ts";
 import type { DelegationSettings } from "./settings.ts";
+import { paceOf } from "./switchboard.ts";
 
 export const DOORBELL_PATH = "/delegations";
 
@@ -153,7 +154,9 @@ export class Visit {
   }
 }
 
-function putDown({ now }: Draft, hop: Hop, wait: number): void {
-  const dueAt = Math.ceil(Math.min(hop.rung ? now : now + wait, hop.closing ? Infinity : hop.deadline));
+function putDown({ now, task }: Draft, hop: Hop, wait: number): void {
+  const pace = paceOf(task) || 1;
+  const next = Math.ceil((hop.rung ? now : now + wait) / pace) * pace;
+  const dueAt = Math.min(next, hop.closing ? Infinity : Math.ceil(hop.deadline));
   Object.assign(hop, { epoch: hop.epoch + 1, dueAt, visited: undefined, rung: undefined });
 }

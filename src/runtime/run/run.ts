@@ -276,7 +276,7 @@ export class Run implements Culprit {
     return false;
   }
 
-  /** In the order in which they fell due. Timers go together, so that their results share a commit. */
+  /** In the order in which they fell due. Timers and children go together, so that their results share a commit. */
   #settleNext(): boolean {
     const due = [...this.#waiting.keys()]
       .flatMap((key) => {
@@ -284,7 +284,7 @@ export class Run implements Culprit {
         return wait?.settledAt === undefined ? [] : { key, wait, at: wait.settledAt };
       })
       .sort((a, b) => a.at - b.at);
-    const question = due.findIndex(({ wait }) => wait.kind !== "timer");
+    const question = due.findIndex(({ wait }) => wait.kind !== "timer" && wait.kind !== "child");
     for (const { key, wait } of question < 0 ? due : due.slice(0, Math.max(question, 1))) {
       this.#waiting.get(key)?.(wait);
       this.#waiting.delete(key);
