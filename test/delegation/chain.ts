@@ -18,7 +18,7 @@ export async function chain({ official }) {
   const member = (name, before, next) => {
     const store = join(dir, `${name}.db`);
     const config = join(dir, `${name}.json`);
-    const delegation = { quietAfter: 200, pollInterval: 500 };
+    const delegation = { quietAfter: 200, pollInterval: 2000 };
     const registry = next && { next: next.url };
     writeFileSync(
       config,
@@ -40,7 +40,15 @@ export async function chain({ official }) {
         const [, port] = await started.printed(/listening on \S*?(\d+)\s/);
         if (before) before.port = Number(port);
         const caller = rpc(`http://127.0.0.1:${port}`);
-        const tasks = async () => (await caller.call("ListTasks", { pageSize: 100, includeArtifacts: true })).tasks;
+        // The scenes that are waiting share one call.
+        let listing;
+        const list = () => caller.call("ListTasks", { pageSize: 100, includeArtifacts: true });
+        const tasks = async () => {
+          listing ??= list().finally(() => {
+            listing = undefined;
+          });
+          return (await listing).tasks;
+        };
         Object.assign(self, caller, { start: self.start, begin: caller.start, port, tasks, kill: started.kill });
       },
     };

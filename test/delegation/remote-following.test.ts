@@ -141,9 +141,9 @@ test("code that answers a child which never stops asking is relieved by the call
   const { url } = await serving(
     agentOf("Strict", (task) => task.approve("ship", "Ship it?").then(({ approved }) => String(approved))),
   );
-  const { send, start, until } = await serving(parentOf({ onInput: () => "perhaps" }), { registry: { child: url } });
-  const { id } = await start("go");
-  await until(id, "INPUT_REQUIRED");
+  const { send, until } = await serving(parentOf({ onInput: () => "perhaps" }), { registry: { child: url } });
+  const { id, status } = await send("go");
+  expect(status.state).toBe("TASK_STATE_INPUT_REQUIRED");
   await send("yes", { taskId: id });
   expect(resultText(await until(id, "COMPLETED"))).toBe("true");
 });
