@@ -89,6 +89,8 @@ export interface TaskRecord extends Owner {
   /** How many `cost` calls outside steps have been counted, so that a replay skips them. */
   costCount?: number;
   hops?: Record<string, Hop>;
+  /** Until when a child's question is kept back, for those of the children that began with it. */
+  gatherUntil?: number;
 }
 
 export type Wait = Timer | Question | ChildWait;

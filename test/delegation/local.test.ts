@@ -1,8 +1,10 @@
 /** Chains within one server, on the virtual clock. */
+
 import { DelegationError, Failed, Rejected } from "errand";
 import { describe, expect, test, vi } from "vitest";
 import { MODES, underTest } from "../support/agent.ts";
-import { agentOf, caught, costOf, EXTENSION } from "./support.ts";
+import { collect } from "../support/rpc.ts";
+import { agentOf, caught, costOf, EXTENSION, serving } from "./support.ts";
 
 describe.each(MODES)("%s", (_, mode) => {
   /** The parent, and its children by their names. `ids` gets each child's task id under its agent's. */
@@ -436,4 +438,14 @@ test("terms name no caller, and reach no other task", async () => {
     subject: "ann",
     scopes: [],
   });
+});
+
+test("a stream ends with the questions of all the children that ask at once, and waits for no slow one", async () => {
+  const names = ["one", "two", "slow"];
+  const children = names.map((name) =>
+    agentOf(name, (task) => (name === "slow" ? task.step("work", () => new Promise(() => {})) : task.ask("q", name))),
+  );
+  const parent = agentOf("Parent", (task) => Promise.all(names.map((name) => task.delegate(name, name, "go"))));
+  const { stream } = await serving([parent, ...children], { delegation: { quietAfter: "1h" } });
+  expect((await collect(await stream("go"))).at(-1).statusUpdate.status.message.metadata.questions).toHaveLength(2);
 });

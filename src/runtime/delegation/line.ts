@@ -7,7 +7,7 @@ import { revisit } from "../state/hops.ts";
 import type { Switchboard } from "./switchboard.ts";
 
 /** A visit that does not renew its claim for this long is taken to have died. */
-export const LEASE = 30_000;
+export const LEASE = 9000;
 
 const SUPERSEDED = new ErrandError("SUPERSEDED", "The hop has moved on.");
 

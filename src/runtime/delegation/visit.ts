@@ -9,7 +9,7 @@ import type { Task } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { Draft } from "../state/draft.ts";
-import { closeHop, concludeHop } from "../state/hops.ts";
+import { announce, closeHop, concludeHop } from "../state/hops.ts";
 import { after, within } from "../timeout.ts";
 import { cancelChild } from "./cancel.ts";
 import { account, costIn } from "./child.ts";

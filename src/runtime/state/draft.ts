@@ -94,7 +94,9 @@ export class Draft {
     const dues = [
       task.ringAt,
       ...Object.values(task.hops ?? {}).map(({ dueAt }) => dueAt),
-      ...(task.finishedAt === undefined ? [task.deadline, ...Object.values(task.waits).map(nextDue)] : []),
+      ...(task.finishedAt === undefined
+        ? [task.deadline, task.gatherUntil, ...Object.values(task.waits).map(nextDue)]
+        : []),
     ];
     const first = dues.reduce<number>((at, due = Infinity) => Math.min(at, due), Infinity);
     task.wakeAt = first === Infinity ? undefined : first;

@@ -42,7 +42,7 @@ export function requestFor(questions: readonly OpenQuestion[]): StatusDetails & 
     if (heading) parts.push({ text: heading });
     return { questionId: question.id, question: about, parts: [parts.length, parts.push(...own)] };
   });
-  if (several) parts.push({ text: "An answer is to the first, unless its metadata.questionId names another." });
+  if (several) parts.push({ text: "An answer is to the first of these, unless it names another." });
   const [{ questionId = "", question = {} } = {}] = listed;
   const ids = questions.map(({ id, stored }) => `${id}-${stored.revision}`).join();
   return {

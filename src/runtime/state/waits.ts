@@ -8,6 +8,8 @@ import { isQuestion, type Question } from "../../store/records.ts";
 import type { Draft } from "./draft.ts";
 import { currentQuestion, openQuestions, requestFor } from "./open-questions.ts";
 
+const GATHER = 1000;
+
 export function openTimer(draft: Draft, key: string, ms: number, attempts?: number): void {
   draft.task.waits[key] = { kind: "timer", until: draft.now + ms, attempts };
 }
@@ -32,6 +34,9 @@ export function withdraw({ task, now }: Draft, key: string): void {
 /** Brings the status of a task that only waits into line with its open questions. `answer` is what has changed them. */
 export function showQuestions(draft: Draft, answer?: Message): void {
   const questions = openQuestions(draft.task);
+  draft.task.gatherUntil =
+    questions.length > 0 && !answer && !isInterrupted(draft.state) ? gatherUntil(draft) : undefined;
+  if (draft.task.gatherUntil !== undefined) return;
   for (const { stored } of questions) stored.shownAt ??= draft.now;
   if (questions.length === 0) {
     if (answer || isInterrupted(draft.state)) draft.setStatus("TASK_STATE_WORKING", { answer });
@@ -40,6 +45,15 @@ export function showQuestions(draft: Draft, answer?: Message): void {
   const { state, ...request } = requestFor(questions);
   if (answer || draft.task.status.message?.messageId !== request.messageId)
     draft.setStatus(state, { ...request, answer });
+}
+
+/** A stream ends at the first pause, so children that begin together get a moment to ask together. */
+function gatherUntil({ task, now }: Draft): number | undefined {
+  const unheard = Object.values(task.hops ?? {}).find(
+    ({ wanted, outcome, seen, questions, failures, openedAt }) =>
+      wanted && !outcome && !seen && questions.length === 0 && failures === 0 && openedAt + GATHER > now,
+  );
+  return unheard && Math.min(task.gatherUntil ?? Infinity, unheard.openedAt + GATHER);
 }
 
 export function expireWaits(draft: Draft): void {
@@ -57,7 +71,10 @@ export function expireWaits(draft: Draft): void {
       escalated.add(wait);
     }
   }
+  const gathered = (task.gatherUntil ?? Infinity) <= now;
+  if (gathered) task.gatherUntil = undefined;
   if (settled) wake(draft);
+  else if (gathered && task.readyAt === undefined && task.held === undefined) showQuestions(draft);
   else if (isInterrupted(draft.state) && escalated.has(currentQuestion(task))) showQuestions(draft);
 }
 
