@@ -449,3 +449,12 @@ test("a stream ends with the questions of all the children that ask at once, and
   const { stream } = await serving([parent, ...children], { delegation: { quietAfter: "1h" } });
   expect((await collect(await stream("go"))).at(-1).statusUpdate.status.message.metadata.questions).toHaveLength(2);
 });
+
+test("on the virtual clock, a question waits for no child that only sleeps", async () => {
+  const agents = [
+    agentOf("Asker", (task) => task.ask("q", "Which?")),
+    agentOf("Sleeper", (task) => task.sleep("nap", "1h")),
+  ];
+  const agent = underTest((task) => Promise.all(agents.map(({ id }) => task.delegate(id, id, "go"))), { agents });
+  expect((await agent.send("go")).state).toBe("input-required");
+});

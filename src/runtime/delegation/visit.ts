@@ -154,7 +154,9 @@ export class Visit {
   }
 }
 
-function putDown({ now, task }: Draft, hop: Hop, wait: number): void {
+function putDown(draft: Draft, hop: Hop, wait: number): void {
+  const { now, task } = draft;
+  if (task.gatherUntil !== undefined) announce(draft, hop);
   const pace = paceOf(task) || 1;
   const next = Math.ceil((hop.rung ? now : now + wait) / pace) * pace;
   const dueAt = Math.min(next, hop.closing ? Infinity : Math.ceil(hop.deadline));
