@@ -1,0 +1,55 @@
+/** Does what the script in its message says, signs all that it writes, and notes in a file all that it really does. */
+import { appendFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { defineAgent } from "errand";
+
+let runs = 0;
+
+export default defineAgent({
+  name: "Chaos",
+  description: "Follows a script of steps, streams, questions and timers",
+  async run(task) {
+    const run = `${process.pid}.${++runs}`;
+    const signed = (fields) => ({ run, at: Date.now(), ...fields });
+    const line = (fields) => `${JSON.stringify(signed(fields))}\n`;
+    const { messageId: message } = task.input.message;
+    // Written at once, so that SIGKILL loses none.
+    const note = (what, operation) =>
+      appendFileSync(process.env.CHAOS_EFFECTS, line({ what, pid: process.pid, task: task.id, message, ...operation }));
+
+    // None heeds its signal: only Errand stands between a stale runner and the store.
+    const operations = {
+      step: (operation) =>
+        task.step(operation.name, async () => {
+          note("begin", operation);
+          await delay(operation.ms);
+          note("end", operation);
+          return signed();
+        }),
+      async artifact(operation) {
+        await task.artifact(operation.name, async function* () {
+          note("begin", operation);
+          try {
+            for (let chunk = 0; chunk < operation.chunks; chunk++) {
+              yield line({ chunk });
+              await delay(operation.ms / operation.chunks);
+            }
+          } finally {
+            note("end", operation);
+          }
+        });
+      },
+      ask: async ({ name }) => (await task.ask(name, "Go on?")).text,
+      sleep: ({ name, ms }) => task.sleep(name, ms),
+    };
+
+    note("run");
+    const results = {};
+    for (const [stage, together] of task.input.data.stages.entries()) {
+      await task.progress(line({ stage }));
+      const values = await Promise.all(together.map((operation) => operations[operation.kind](operation)));
+      for (const [index, { name }] of together.entries()) results[name] = values[index];
+    }
+    return line({ results });
+  },
+});

@@ -1,0 +1,23 @@
+/** Judges a history. This folder imports nothing of Errand's, so that a mistake there is not made here too. */
+import { brokenLog, brokenStreams, brokenWebhooks } from "./events.mjs";
+import { missedFaults } from "./faults.mjs";
+import { doubledTasks, lostTasks, wrongEndings } from "./outcomes.mjs";
+import { rerunSteps, staleWrites } from "./runners.mjs";
+import { tasksOf } from "./tasks.mjs";
+
+/** For each rule, a sentence for each violation. */
+export function check(history) {
+  const tasks = tasksOf(history);
+  const ofEachTask = (rule) => tasks.flatMap((task) => Array.from(rule(task, history), (why) => `${task.id}: ${why}`));
+  return {
+    "Nothing acknowledged is lost": [...lostTasks(tasks, history)],
+    "No message takes effect twice": [...doubledTasks(tasks, history)],
+    "No recorded step runs again": ofEachTask(rerunSteps),
+    "The log is whole and in order": ofEachTask(brokenLog),
+    "Streams show the log": ofEachTask(brokenStreams),
+    "Webhooks arrive, and in order": ofEachTask(brokenWebhooks),
+    "Each task ends once": ofEachTask(wrongEndings),
+    "No stale runner writes": ofEachTask(staleWrites),
+    "Each fault hit running work": [...missedFaults(history)],
+  };
+}

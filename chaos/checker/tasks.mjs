@@ -1,0 +1,43 @@
+/** Sorts a history by task, and reads the values that the rules share. */
+
+export const COMPLETED = "TASK_STATE_COMPLETED";
+
+export const isTerminal = (state) => /^TASK_STATE_(COMPLETED|FAILED|CANCELED|REJECTED)$/.test(state);
+
+export const statusOf = (update) => (update.task ?? update.statusUpdate)?.status;
+
+export const textOf = (parts = []) => parts.map(({ text = "" }) => text).join("");
+
+/** What the agent has signed in an event: each is `{ run, at }` with a `stage`, a `chunk` or the `results`. */
+export function signedIn({ statusUpdate, artifactUpdate }) {
+  const lines = textOf((artifactUpdate?.artifact ?? statusUpdate?.status.message)?.parts).split("\n");
+  return lines.filter((line) => line.startsWith('{"run"')).map((line) => JSON.parse(line));
+}
+
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+/** Every task that the history mentions anywhere. One that is not in the store has an empty `log`. */
+export function tasksOf(history) {
+  const scripts = new Map(history.scripts.map((script) => [script.message, script]));
+  const sources = ["events", "journal", "streams", "webhooks", "effects"].map((name) =>
+    groupBy(history[name], ({ task }) => task),
+  );
+  const ids = new Set(sources.flatMap((source) => [...source.keys()]));
+  return Array.from(ids, (id) => {
+    const [events, entries, streams, webhooks, effects] = sources.map((source) => source.get(id) ?? []);
+    const log = events.map(({ seq, body }) => ({ ...body, seq }));
+    const message = log[0]?.update.task?.history[0].messageId;
+    const state = log.map(({ update }) => statusOf(update)?.state).findLast(Boolean);
+    // A key is such as `step:book#1`.
+    const journal = entries.map(({ body }) => ({ ...body, name: /:(.*)#/.exec(body.key)?.[1] }));
+    return { id, message, script: scripts.get(message), state, log, journal, streams, webhooks, effects };
+  });
+}

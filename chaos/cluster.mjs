@@ -1,0 +1,116 @@
+/** PostgreSQL, the replicas and nginx, each a process of this run, on loopback. */
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import pg from "pg";
+import { freePort, startPostgres } from "../scripts/postgres.mjs";
+import { REPLICAS } from "./plan.mjs";
+import { replaceOrThrow } from "./replace.mjs";
+import { until } from "./wait.mjs";
+
+export const INSTALL_NGINX = "Run: apt-get install nginx-light, or put nginx on the PATH.";
+
+const inRepository = (path) => join(import.meta.dirname, "..", path);
+
+export function findNginx() {
+  const folders = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"];
+  return folders.map((folder) => join(folder, "nginx")).find(existsSync);
+}
+
+/** A server that can be started again at the same address. Its output goes to `log`. */
+class Server {
+  #options;
+  #child;
+  #exited;
+
+  constructor(options) {
+    this.#options = options;
+  }
+
+  get pid() {
+    return this.#child.pid;
+  }
+
+  async start() {
+    const { command, args, env, log, port, signal } = this.#options;
+    signal.throwIfAborted();
+    const output = openSync(log, "a");
+    const child = spawn(command, args, { env, stdio: ["ignore", output, output] });
+    closeSync(output);
+    this.#child = child;
+    this.#exited = new Promise((resolve) => child.on("exit", (code, by) => resolve(by ?? code)).on("error", resolve));
+    const isReady = async () => {
+      if (child.exitCode !== null) throw new Error(`A server ended as it started:\n${readFileSync(log, "utf8")}`);
+      const asked = fetch(`http://127.0.0.1:${port}/readyz`, { signal: AbortSignal.timeout(2000) });
+      return (await asked.catch(() => undefined))?.ok;
+    };
+    await until(`the server that logs to ${log} to be ready`, isReady, signal);
+  }
+
+  signal(name) {
+    this.#child?.kill(name);
+  }
+
+  /** Resolves to its exit status, or to the signal that ended it. */
+  async stop(name) {
+    this.signal(name);
+    return this.#exited;
+  }
+}
+
+/** `defer` takes what must be undone at the end, also when the start fails half way. */
+export async function startCluster({ folder, effectsFile, unfenced, signal, defer }) {
+  const nginx = findNginx();
+  if (!nginx) throw new Error(`nginx is not installed. ${INSTALL_NGINX}`);
+  const postgres = await startPostgres({ fsync: "on" });
+  defer(() => postgres.remove());
+
+  const free = new Set();
+  while (free.size <= REPLICAS) free.add(await freePort());
+  const [front, ...ports] = free;
+  const url = `http://127.0.0.1:${front}`;
+  const token = randomBytes(32).toString("hex");
+
+  const replicas = ports.map((port, index) => {
+    const flags = { port, "grpc-port": "off", store: postgres.url, "public-url": url, "allow-outbound": "127.0.0.1" };
+    const args = [
+      ...(unfenced ? ["--import", import.meta.resolve("./unfence.mjs")] : []),
+      ...[inRepository("dist/cli/main.js"), "serve", inRepository("chaos/agent.mjs")],
+      ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
+    ];
+    // Nothing is inherited, so that a HOST or an ERRAND_STORE in the user's shell changes nothing.
+    const env = { NODE_ENV: "production", A2A_TOKEN: token, CHAOS_EFFECTS: effectsFile };
+    const log = join(folder, `replica-${index + 1}.log`);
+    return new Server({ command: process.execPath, args, env, log, port, signal });
+  });
+  defer(() => Promise.all(replicas.map((replica) => replica.stop("SIGKILL"))));
+  await Promise.all(replicas.map((replica) => replica.start()));
+
+  const args = ["-c", writeNginxConfig(folder, front, ports), "-g", "daemon off;"];
+  const balancer = new Server({ command: nginx, args, env: {}, log: join(folder, "nginx.log"), port: front, signal });
+  defer(() => balancer.stop("SIGTERM"));
+  await balancer.start();
+
+  const query = async (sql) => {
+    const client = new pg.Client({ connectionString: postgres.url, query_timeout: 30_000 });
+    await client.connect();
+    return (await client.query(sql).finally(() => client.end())).rows;
+  };
+  return { url, token, postgres, replicas, query };
+}
+
+/** The file that users copy, with other addresses and paths. */
+function writeNginxConfig(folder, front, ports) {
+  const file = "deploy/nginx.conf";
+  const changes = [
+    [" /tmp/nginx", ` ${folder}/nginx`],
+    ["listen 8080", `listen 127.0.0.1:${front}`],
+    ...ports.map((port, index) => [`errand-${index + 1}:9999`, `127.0.0.1:${port}`]),
+  ];
+  let text = readFileSync(inRepository(file), "utf8");
+  for (const [from, to] of changes) text = replaceOrThrow(file, text, from, to);
+  const path = join(folder, "nginx.conf");
+  writeFileSync(path, text);
+  return path;
+}

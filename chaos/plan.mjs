@@ -1,0 +1,56 @@
+/** All that the seed decides: what each task does, how its caller behaves, and the order of the faults. */
+import { hash } from "node:crypto";
+
+export const REPLICAS = 3;
+/** Each kind of fault happens once for so many tasks, and at least once. */
+const TASKS_PER_ROUND = 300;
+
+/** A number from 0 up to 1 that depends on nothing but its arguments. */
+export function chance(...key) {
+  return hash("sha256", JSON.stringify(key), "buffer").readUInt32BE() / 2 ** 32;
+}
+
+/** A wave is one fault, with the tasks that are sent just before it and during it. */
+export function planWaves({ seed, tasks, kinds }) {
+  let draws = 0;
+  const between = (least, most) => least + Math.floor(chance(seed, draws++) * (most - least + 1));
+  const shuffled = (items) =>
+    items
+      .map((item) => ({ item, rank: chance(seed, draws++) }))
+      .sort((a, b) => a.rank - b.rank)
+      .map(({ item }) => item);
+
+  const rounds = Math.max(1, Math.floor(tasks / TASKS_PER_ROUND));
+  const waves = Array.from({ length: rounds }).flatMap((_, round) =>
+    shuffled(kinds).map((kind) => ({
+      kind,
+      victims: shuffled([...Array(REPLICAS).keys()]),
+      // In every other round the fault lasts long enough for its tasks to pause or end elsewhere.
+      linger: round % 2 === 0 ? between(100, 400) : between(4000, 6000),
+      scripts: [],
+    })),
+  );
+  for (let n = 0; n < tasks; n++) waves[n % waves.length].scripts.push(planTask(`message-${n}`, between, shuffled));
+  return waves;
+}
+
+/** The operations of one stage run side by side. */
+function planTask(message, between, shuffled) {
+  const percent = (share) => between(1, 100) <= share;
+  const step = (name) => ({ kind: "step", name, ms: between(200, 1200) });
+  const stream = (name) => ({ kind: "artifact", name, ms: between(1000, 2500), chunks: between(8, 16) });
+  const later = [
+    [{ kind: "ask", name: "confirm" }],
+    [step("reserve"), step("notify")],
+    ...(percent(30) ? [[{ kind: "ask", name: "reconsider" }]] : []),
+    ...(percent(30) ? [[stream("appendix")]] : []),
+    ...(percent(30) ? [[{ kind: "sleep", name: "cool off", ms: between(100, 2000) }]] : []),
+  ];
+  return {
+    message,
+    stages: [[step("look up"), stream("report")], ...shuffled(later), [step("book")]],
+    streaming: percent(50),
+    sentTwice: percent(15),
+    cancelAtEvent: percent(5) ? between(3, 30) : undefined,
+  };
+}

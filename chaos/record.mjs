@@ -1,0 +1,87 @@
+/** Plays the waves against a new cluster, and records what happens. It judges nothing. */
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { Caller } from "./caller.mjs";
+import { startCluster } from "./cluster.mjs";
+import { Effects } from "./effects.mjs";
+import { findBusy, strike } from "./faults.mjs";
+import { startReceiver } from "./receiver.mjs";
+import { until } from "./wait.mjs";
+
+/** Half of a wave's tasks are sent within `LEAD_IN`, and the others within `TAIL`, as the fault goes on. */
+const LEAD_IN = 600;
+const TAIL = 3000;
+/** The next wave waits while more tasks than this are open, so that a slow machine is not simply swamped. */
+const MOST_OPEN = 150;
+/** After the last fault, the run is over when callers and the receiver have heard nothing for this long. */
+const STANDSTILL = 30_000;
+
+/** Resolves to the history, whose fields docs/chaos.md lists. */
+export async function record({ signal: interrupted, ...options }) {
+  const over = new AbortController();
+  const signal = AbortSignal.any([interrupted, over.signal]);
+  setMaxListeners(0, signal);
+  const undo = [];
+  try {
+    return await play({ ...options, signal, defer: (step) => undo.unshift(step) });
+  } finally {
+    over.abort();
+    for (const step of undo) await step();
+  }
+}
+
+async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
+  const scripts = waves.flatMap((wave) => wave.scripts);
+  const history = { scripts, faults: [], acks: [], refusals: [], retries: 0, streams: [], webhooks: [] };
+  const effectsFile = join(folder, "effects.jsonl");
+  const effects = new Effects(effectsFile);
+  defer(() => effects.close());
+  const webhookUrl = await startReceiver({ seed, history, defer });
+  const { url, token, postgres, replicas, query } = await startCluster({
+    folder,
+    effectsFile,
+    unfenced,
+    signal,
+    defer,
+  });
+
+  let open = 0;
+  const sendOver = (ms, some) => {
+    open += some.length;
+    for (const [index, script] of some.entries()) {
+      const caller = new Caller(script, { url, token, webhookUrl, history, signal });
+      setTimeout(() => caller.run().then(() => open--), (ms * index) / some.length);
+    }
+  };
+  /** A run that is stuck goes to the checker as it is, which says what is missing. */
+  const whileMoving = async (isDone) => {
+    const heard = () => history.streams.reduce((sum, { events }) => sum + events.length - 1, history.webhooks.length);
+    for (let last, movedAt; !(await isDone()); await delay(200, undefined, { signal })) {
+      if (last !== heard()) [last, movedAt] = [heard(), Date.now()];
+      else if (Date.now() - movedAt > STANDSTILL) return;
+    }
+  };
+
+  const canceled = new Set(scripts.filter((script) => script.cancelAtEvent).map(({ message }) => message));
+  for (const wave of waves) {
+    await whileMoving(() => open <= MOST_OPEN);
+    const half = Math.ceil(wave.scripts.length / 2);
+    sendOver(LEAD_IN, wave.scripts.slice(0, half));
+    await delay(LEAD_IN, undefined, { signal });
+    sendOver(TAIL, wave.scripts.slice(half));
+    const look = () => findBusy({ replicas, victims: wave.victims, effects, canceled });
+    const busy = await until(`running work for the fault "${wave.kind}" to hit`, look, signal);
+    const fault = await strike(wave, { ...busy, postgres, effects, signal });
+    history.faults.push(fault);
+    onFault(fault);
+  }
+  await whileMoving(async () => open === 0 && (await query("SELECT FROM errand.outbox LIMIT 1")).length === 0);
+
+  return structuredClone({
+    ...history,
+    events: await query("SELECT task_id AS task, seq, body::json FROM errand.events ORDER BY task_id, seq"),
+    journal: await query("SELECT task_id AS task, position, body::json FROM errand.journal ORDER BY task_id, position"),
+    effects: effects.all,
+  });
+}

@@ -1,0 +1,36 @@
+import { hitBy } from "./checker/faults.mjs";
+import { repeatedSteps } from "./checker/runners.mjs";
+import { tasksOf } from "./checker/tasks.mjs";
+
+const SHOWN = 5;
+
+const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+const count = (number) => number.toLocaleString("en");
+
+export function printFault({ kind, pid, from, to }) {
+  const at = seconds(from - performance.timeOrigin).padStart(8);
+  console.log(`${at}  ${kind.padEnd(8)}  for ${seconds(to - from)}${pid ? `, process ${pid}` : ""}`);
+}
+
+export function printReport(history, violations) {
+  const { faults, streams, webhooks, events, retries } = history;
+  const tasks = tasksOf(history);
+  const ended = (state) => count(tasks.filter((task) => task.state === `TASK_STATE_${state}`).length);
+  const distinct = new Set(webhooks.map(({ task, seq }) => `${task} ${seq}`)).size;
+  const overtaken = tasks.flatMap((task) => repeatedSteps(task, history)).filter((step) => step.overtaken);
+  const figures = {
+    Tasks: `${ended("COMPLETED")} completed, ${ended("CANCELED")} canceled, with ${count(events.length)} events`,
+    Callers: `${count(streams.length)} streams, ${count(retries)} retries`,
+    Webhooks: `${count(distinct)}, and ${count(webhooks.length - distinct)} repeats`,
+    "Work hit": `${faults.map((fault) => `${fault.kind} ${hitBy(fault, history).length}`).join(", ")}`,
+    Overtaken: `${count(overtaken.length)} steps and streams were begun by a runner that had yet to learn of its successor`,
+  };
+  console.log();
+  for (const [name, figure] of Object.entries(figures)) console.log(`${name.padEnd(10)} ${figure}`);
+  console.log();
+  for (const [rule, found] of Object.entries(violations)) {
+    console.log(found.length === 0 ? `ok    ${rule}` : `FAIL  ${rule} (${count(found.length)})`);
+    for (const violation of found.slice(0, SHOWN)) console.log(`        ${violation}`);
+  }
+  console.log(`\nIt took ${seconds(performance.now())}.`);
+}

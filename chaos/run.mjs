@@ -1,0 +1,48 @@
+// Runs tasks on a cluster while it breaks the cluster. Exits 1 when the checker finds a violation, 2 on any other failure.
+import { randomInt } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { check } from "./checker/check.mjs";
+import { FAULTS } from "./faults.mjs";
+import { planWaves } from "./plan.mjs";
+import { record } from "./record.mjs";
+import { printFault, printReport } from "./report.mjs";
+
+/** With fewer, a fault may find nothing to hit. */
+const FEWEST_TASKS = 40;
+
+const wholeNumber = (least) => (text) => {
+  if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number of at least ${least}.`);
+};
+
+const { seed, tasks, faults, unfenced, keep } = new Command("npm run chaos --")
+  .option("--seed <number>", "decides the tasks and the faults", wholeNumber(0), randomInt(1_000_000))
+  .option("--tasks <number>", "how many tasks to send", wholeNumber(FEWEST_TASKS), 1000)
+  .addOption(new Option("--faults <kinds...>", "only these").choices(Object.keys(FAULTS)).default(Object.keys(FAULTS)))
+  .option("--unfenced", "patch the fences out of the replicas, which must fail the run")
+  .option("--keep", "keep the history and the logs of a run that passes too")
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts();
+
+const interrupt = new AbortController();
+for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => interrupt.abort());
+
+const folder = mkdtempSync(join(tmpdir(), "errand-chaos-"));
+console.log(`Seed ${seed}, ${tasks} tasks${unfenced ? ", with no fences" : ""}\n`);
+try {
+  const waves = planWaves({ seed, tasks, kinds: faults });
+  const history = await record({ seed, waves, folder, unfenced, onFault: printFault, signal: interrupt.signal });
+  writeFileSync(join(folder, "history.json"), JSON.stringify(history));
+  const violations = check(history);
+  printReport(history, violations);
+  if (Object.values(violations).flat().length > 0) process.exitCode = 1;
+} catch (error) {
+  console.error(interrupt.signal.aborted ? "Interrupted." : error);
+  process.exitCode = 2;
+}
+if (process.exitCode || keep) console.log(`The run's files are in ${folder}`);
+else rmSync(folder, { recursive: true });
