@@ -10,8 +10,8 @@ const TERMINAL = /COMPLETED|FAILED|CANCELED|REJECTED/;
 
 /** An error that no fault excuses. */
 class Refusal extends Error {
-  constructor(method, { code, message }) {
-    super(`${method} was refused: ${message}`);
+  constructor(message, code) {
+    super(message);
     this.code = code;
   }
 }
@@ -78,6 +78,7 @@ export class Caller {
 
   async #react(status) {
     const { message, cancelAtEvent } = this.#script;
+    if (status?.message?.metadata?.held) throw new Refusal(status.message.parts[0].text);
     this.#ended ||= TERMINAL.test(status?.state);
     if (this.#ended || this.#canceled) return;
     if (this.#lastEventId >= cancelAtEvent) return this.#cancel();
@@ -149,5 +150,5 @@ export class Caller {
 function resultOf(method, { result, error }) {
   if (!error) return result;
   const isPassing = error.data?.some(({ reason }) => reason === "UNAVAILABLE");
-  throw isPassing ? new Error(error.message) : new Refusal(method, error);
+  throw isPassing ? new Error(error.message) : new Refusal(`${method} was refused: ${error.message}`, error.code);
 }

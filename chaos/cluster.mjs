@@ -41,11 +41,20 @@ class Server {
     this.#child = child;
     this.#exited = new Promise((resolve) => child.on("exit", (code, by) => resolve(by ?? code)).on("error", resolve));
     const isReady = async () => {
-      if (child.exitCode !== null) throw new Error(`A server ended as it started:\n${readFileSync(log, "utf8")}`);
+      this.checkAlive();
       const asked = fetch(`http://127.0.0.1:${port}/readyz`, { signal: AbortSignal.timeout(2000) });
       return (await asked.catch(() => undefined))?.ok;
     };
     await until(`the server that logs to ${log} to be ready`, isReady, signal);
+  }
+
+  checkAlive() {
+    const { log } = this.#options;
+    const ended = this.#child.exitCode ?? this.#child.signalCode;
+    if (ended !== null)
+      throw new Error(
+        `A server ended by itself, with ${ended}. ${log} ends:\n${readFileSync(log, "utf8").slice(-2000)}`,
+      );
   }
 
   signal(name) {

@@ -46,14 +46,16 @@ function hasEachKind(work) {
   return KINDS_OF_WORK.every((kind) => work.some((effect) => effect.kind === kind));
 }
 
-/** The first of `victims` with a step and a stream under way. Those of `canceled` messages may end at any moment. */
+/**
+ * The first of `victims` that has a fair share of the work, with a step and a stream in it.
+ * The work of `canceled` messages does not count, as it may end at any moment.
+ */
 export function findBusy({ replicas, victims, effects, canceled }) {
-  const lasting = effects.running.filter(
-    ({ at, ms, message }) => at + ms > Date.now() + MARGIN && !canceled.has(message),
-  );
+  const isLasting = ({ at, ms, message }) => at + ms > Date.now() + MARGIN && !canceled.has(message);
+  const lasting = effects.running.filter(isLasting);
   return victims
     .map((index) => ({ replica: replicas[index], work: lasting.filter(({ pid }) => pid === replicas[index].pid) }))
-    .find(({ work }) => hasEachKind(work));
+    .find(({ work }) => hasEachKind(work) && work.length >= lasting.length / (replicas.length + 1));
 }
 
 /** Resolves to the fault's entry in the history. */

@@ -66,17 +66,20 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
   const canceled = new Set(scripts.filter((script) => script.cancelAtEvent).map(({ message }) => message));
   for (const wave of waves) {
     await whileMoving(() => open <= MOST_OPEN);
-    const half = Math.ceil(wave.scripts.length / 2);
-    sendOver(LEAD_IN, wave.scripts.slice(0, half));
-    await delay(LEAD_IN, undefined, { signal });
-    sendOver(TAIL, wave.scripts.slice(half));
+    const early = wave.scripts.slice(0, Math.ceil(wave.scripts.length / 2));
+    sendOver(LEAD_IN, early);
+    const hasBegun = ({ message }) => effects.all.findLast((effect) => effect.message === message);
+    await until("tasks to begin", () => early.filter(hasBegun).length > early.length * 0.7, signal);
+    sendOver(TAIL, wave.scripts.slice(early.length));
     const look = () => findBusy({ replicas, victims: wave.victims, effects, canceled });
     const busy = await until(`running work for the fault "${wave.kind}" to hit`, look, signal);
     const fault = await strike(wave, { ...busy, postgres, effects, signal });
     history.faults.push(fault);
     onFault(fault);
+    for (const replica of replicas) replica.checkAlive();
   }
   await whileMoving(async () => open === 0 && (await query("SELECT FROM errand.outbox LIMIT 1")).length === 0);
+  for (const replica of replicas) replica.checkAlive();
 
   return structuredClone({
     ...history,

@@ -4,10 +4,12 @@ import { groupBy } from "./tasks.mjs";
 const JOB_LOCK = 5000;
 
 /** The steps and streams that were under way when the fault came, and that show its mark. */
-export function hitBy({ kind, pid, from, to }, { effects }) {
+export function hitBy({ kind, pid, from, to }, { effects, faults }) {
+  const gone = faults.filter((fault) => fault.from < from && ["kill", "restart"].includes(fault.kind));
   const byTask = groupBy(effects, ({ task }) => task);
   return effects.filter((begin) => {
     if (begin.what !== "begin" || begin.at > from || (pid !== undefined && begin.pid !== pid)) return false;
+    if (gone.some((fault) => fault.pid === begin.pid)) return false;
     const others = byTask.get(begin.task);
     const end = others.find((effect) => isEndOf(begin, effect));
     if (end?.at < from) return false;
@@ -18,8 +20,7 @@ export function hitBy({ kind, pid, from, to }, { effects }) {
       // It woke, and found its work in other hands.
       freeze: to - from > JOB_LOCK && redone?.at < to && end?.at > redone?.at,
       restart: elsewhere.length > 0,
-      // One that never ends was lost to an earlier kill.
-      database: end,
+      database: true,
     };
     return marks[kind];
   });

@@ -1,0 +1,210 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { check } from "../chaos/checker/check.mjs";
+import { ROOT } from "./support/process.ts";
+
+const task = "t";
+const signed = (run, at, fields) => [{ text: `${JSON.stringify({ run, at, ...fields })}\n` }];
+const status = (state, message = undefined) => ({ state: `TASK_STATE_${state}`, ...(message && { message }) });
+const turn = (...args) => ({ statusUpdate: { status: status(...args) } });
+const piece = (name, parts, append, lastChunk = false) => ({
+  artifactUpdate: { artifact: { artifactId: name, name, parts }, append, lastChunk },
+});
+const chunk = (run, at, number) => piece("report", signed(run, at, { chunk: number }), number > 0);
+const effect = (run, at, what, name = undefined) => {
+  return { task, run, pid: Number(run[0]), at, what, name, kind: name === "report" ? "artifact" : "step" };
+};
+
+/** Process 1 is killed in a step and a stream, process 2 does both again and asks, and process 3 completes the task. */
+function soundHistory() {
+  const booked = { run: "2.1", at: 230 };
+  const stages = [
+    [
+      { kind: "step", name: "book" },
+      { kind: "artifact", name: "report", chunks: 2 },
+    ],
+    [{ kind: "ask", name: "confirm" }],
+  ];
+  const updates = [
+    { task: { id: task, status: status("SUBMITTED"), history: [{ messageId: "m" }] } },
+    turn("WORKING"),
+    turn("WORKING", { parts: signed("1.1", 101, { stage: 0 }) }),
+    chunk("1.1", 110, 0),
+    chunk("2.1", 210, 0),
+    chunk("2.1", 220, 1),
+    piece("report", [{ text: "" }], true, true),
+    turn("WORKING", { parts: signed("2.1", 250, { stage: 1 }) }),
+    turn("INPUT_REQUIRED", { metadata: { question: { name: "confirm" } } }),
+    turn("WORKING"),
+    piece("result", signed("3.1", 310, { results: { book: booked, confirm: "yes" } }), false, true),
+    turn("COMPLETED"),
+  ];
+  const events = updates.map((update, index) => ({ task, seq: index + 1, body: { update } }));
+  events[9].body.answer = { messageId: "m confirm", parts: [{ text: "yes" }] };
+  const seen = (...seqs) => seqs.map((seq) => ({ task, seq, update: structuredClone(updates[seq - 1]) }));
+  const asOf4 = { status: updates[2].statusUpdate.status, artifacts: [updates[3].artifactUpdate.artifact] };
+  const report = piece(
+    "report",
+    [...signed("2.1", 210, { chunk: 0 }), ...signed("2.1", 220, { chunk: 1 })],
+    false,
+    true,
+  );
+  return {
+    scripts: [{ message: "m", stages }],
+    faults: [{ kind: "kill", pid: 1, from: 150, to: 400 }],
+    acks: [
+      { kind: "task", message: "m", task },
+      { kind: "answer", message: "m confirm", task },
+    ],
+    refusals: [],
+    streams: [
+      { task, events: seen(1, 2, 3, 4) },
+      {
+        task,
+        after: 4,
+        events: [{ seq: 4, update: { task: structuredClone(asOf4) } }, ...seen(5, 6, 7, 8, 9, 10, 11, 12)],
+      },
+    ],
+    webhooks: [...seen(1, 2), { task, seq: 7, update: report }, ...seen(9, 10, 11, 12)],
+    effects: [
+      effect("1.1", 100, "run"),
+      effect("1.1", 102, "begin", "book"),
+      effect("1.1", 102, "begin", "report"),
+      effect("2.1", 200, "run"),
+      effect("2.1", 202, "begin", "book"),
+      effect("2.1", 202, "begin", "report"),
+      effect("2.1", 230, "end", "book"),
+      effect("2.1", 240, "end", "report"),
+      effect("3.1", 300, "run"),
+    ],
+    events,
+    journal: [
+      { task, position: 0, body: { key: "start", at: 90 } },
+      { task, position: 1, body: { key: "step:book#1", at: 231, value: booked } },
+      { task, position: 2, body: { key: "artifact:report#1", at: 241, value: "report" } },
+    ],
+  };
+}
+
+function checkWith(change) {
+  const history = soundHistory();
+  change(history);
+  return check(history);
+}
+
+const rewrite = (history, seq, update) => Object.assign(history.events[seq - 1].body, { update });
+const append = ({ events }, update) => events.push({ task, seq: events.length + 1, body: { update } });
+const swap = (list, at) => list.splice(at, 2, list[at + 1], list[at]);
+
+const HARMLESS = {
+  "a step and a stream that a kill cut, and that ran again": () => {},
+  "a repeated acknowledgement": ({ acks }) => acks.push(acks[0]),
+  "a webhook that comes again, late": ({ webhooks }) => webhooks.push(webhooks[1]),
+  "a step that an overtaken runner begins, and cannot record": ({ effects }) =>
+    effects.push(effect("4.1", 160, "run"), effect("4.1", 500, "begin", "book")),
+  "a run that was frozen before its first line": ({ effects, faults }) => {
+    effects.push(effect("4.1", 6000, "run"), effect("4.1", 6001, "begin", "book"));
+    for (const name of ["book", "report"])
+      effects.push(effect("4.0", 50, "begin", name), effect("4.0", 6000, "end", name));
+    faults.push({ kind: "freeze", pid: 4, from: 160, to: 6000 });
+  },
+};
+
+test.each(Object.entries(HARMLESS))("passes %s", (_name, change) => {
+  expect(Object.values(checkWith(change)).flat()).toEqual([]);
+});
+
+/** For each rule, what it must say of each change. */
+const BROKEN = {
+  "Nothing acknowledged is lost": {
+    "t was acknowledged, and is not in the store": (history) => Object.assign(history, { events: [], journal: [] }),
+    'the answer "m confirm", which is not in its log': ({ events }) => delete events[9].body.answer,
+    "t was canceled, and is TASK_STATE_COMPLETED": ({ acks }) => acks.push({ kind: "cancel", task }),
+    "n was given t, another message's task": ({ acks }) => acks.push({ kind: "task", message: "n", task }),
+    "n was never acknowledged": ({ scripts }) => scripts.push({ message: "n", stages: [] }),
+    "m: not found": ({ refusals }) => refusals.push({ message: "m", why: "not found" }),
+  },
+  "No message takes effect twice": {
+    "m made the tasks t and u": ({ events }) => events.push({ ...events[0], task: "u" }),
+    'took the answer "m confirm" 2 times': ({ events }) => Object.assign(events[1].body, events[9].body),
+  },
+  "No recorded step runs again": {
+    'run 3.1 began "book" after it was recorded': ({ effects }) => effects.push(effect("3.1", 301, "begin", "book")),
+    'run 4.1 began "report" after it was recorded': ({ effects }) =>
+      effects.push(effect("4.1", 280, "run"), effect("4.1", 281, "begin", "report")),
+    'run 2.1 began "book" 2 times': ({ effects }) => effects.push(effect("2.1", 205, "begin", "book")),
+    "step:book#1 is recorded 2 times": ({ journal }) => journal.push(journal[1]),
+    'another result of "book"': ({ journal }) => journal[1].body.value.at++,
+  },
+  "The log is whole and in order": {
+    "event 3 where 2 belongs": ({ events }) => events.splice(1, 1),
+    "the stages [0,0]": (history) => rewrite(history, 8, turn("WORKING", { parts: signed("2.1", 250, { stage: 0 }) })),
+    "the questions []": (history) => rewrite(history, 9, turn("WORKING")),
+    "the finished artifacts [result]": (history) => rewrite(history, 7, turn("WORKING")),
+    'the chunks of "report" [0], and': (history) => rewrite(history, 6, turn("WORKING")),
+    'the chunks of "report" [0,1,1]': (history) => rewrite(history, 8, chunk("2.1", 225, 1)),
+    'the chunks of "report" [1]': (history) => rewrite(history, 4, chunk("1.1", 110, 1)),
+  },
+  "Streams show the log": {
+    "event 7 after 5": ({ streams }) => streams[1].events.splice(2, 1),
+    "event 4 after 4": ({ streams }) => streams[0].events.push(streams[0].events[3]),
+    "event 2 after 3": ({ streams }) => swap(streams[0].events, 1),
+    "began at event 4, and not at 3": ({ streams }) => streams[0].events.pop(),
+    "another Task than that as of event 4": ({ streams }) => streams[1].events[0].update.task.artifacts.pop(),
+    "event 4 is not the log's": (history) => rewrite(history, 4, chunk("1.1", 111, 0)),
+    "got to event 11 of 12": ({ streams }) => streams[1].events.pop(),
+  },
+  "Webhooks arrive, and in order": {
+    "the events [1,2,7,9,10,11], and": ({ webhooks }) => webhooks.pop(),
+    "the events [1,2,9,7,10,11,12], and": ({ webhooks }) => swap(webhooks, 2),
+    "event 7 differs from the log": ({ webhooks }) => webhooks[2].update.artifactUpdate.artifact.parts.pop(),
+    "event 12 differs from the log": ({ webhooks }) => Object.assign(webhooks[6], { update: turn("FAILED") }),
+  },
+  "Each task ends once": {
+    "it has 0 terminal states": ({ events }) => events.pop(),
+    "it has 2 terminal states": (history) => append(history, turn("CANCELED")),
+    "it ended at event 12, and its log goes on": (history) => append(history, chunk("3.1", 320, 1)),
+    "it ended as TASK_STATE_FAILED": (history) => rewrite(history, 12, turn("FAILED")),
+    "it ended as TASK_STATE_CANCELED": (history) => rewrite(history, 12, turn("CANCELED")),
+  },
+  "No stale runner writes": {
+    // Made before the take-over, so only its place in the log gives it away.
+    "run 1.1 wrote event 6 after run 2.1": (history) => rewrite(history, 6, chunk("1.1", 120, 1)),
+    // In its right place, so only its time does.
+    "run 1.1 wrote event 4 after run 2.1": (history) => rewrite(history, 4, chunk("1.1", 205, 0)),
+    "run 1.1 wrote step:book#1 after run 2.1": ({ journal }) => Object.assign(journal[1].body.value, { run: "1.1" }),
+    "run 9.1, which never began": (history) => rewrite(history, 4, chunk("9.1", 110, 0)),
+  },
+  "Each fault hit running work": {
+    "there was no fault": ({ faults }) => faults.pop(),
+    "(kill) hit no step": ({ effects }) => effects.push(effect("1.1", 140, "end", "book")),
+    "(kill) hit no stream": ({ faults }) => Object.assign(faults[0], { pid: 3 }),
+    "(restart) hit no step": ({ faults }) => faults.push({ kind: "restart", pid: 2, from: 260, to: 290 }),
+    "(database) hit no step": ({ faults }) => faults.push({ kind: "database", from: 160, to: 190 }),
+    // It was too short for a lock to run out.
+    "(freeze) hit no step": ({ faults, effects }) => {
+      faults[0].kind = "freeze";
+      effects.push(effect("1.1", 400, "end", "book"), effect("1.1", 400, "end", "report"));
+    },
+  },
+};
+
+const cases = Object.entries(BROKEN).flatMap(([rule, changes]) => Object.entries(changes).map((one) => [rule, ...one]));
+
+test.each(cases)("%s: finds %s", (rule, finding, change) => {
+  expect(checkWith(change)[rule]).toContainEqual(expect.stringContaining(finding));
+});
+
+test("every rule has a history that breaks it", () => {
+  expect(Object.keys(BROKEN)).toEqual(Object.keys(check(soundHistory())));
+});
+
+test("the checker imports only its own files and Node's", () => {
+  const folder = join(ROOT, "chaos/checker");
+  const imports = readdirSync(folder).flatMap((name) =>
+    Array.from(readFileSync(join(folder, name), "utf8").matchAll(/(?:from |import\(?\s?)"(.+?)"/g), ([, path]) => path),
+  );
+  expect(imports).toContain("./tasks.mjs");
+  expect(imports.filter((path) => !/^(node:\w+|\.\/\w+\.mjs)$/.test(path))).toEqual([]);
+});
