@@ -15,11 +15,17 @@ import { inScope } from "../scope.ts";
 const WORKER_OPTIONS = {
   lockDuration: 5000,
   lockRenewTime: 1000,
-  stalledInterval: 1000,
   // The runner counts crashes itself, and tells a task that kills its process from one that was only near.
   maxStalledCount: 1_000_000,
   runRetryDelay: 500,
 };
+/**
+ * That check writes to every active job, and so does a renewal of locks, in another order. Where the two meet they
+ * deadlock, which holds up the queue for a second and may cost live jobs their locks. So the check has a connection of
+ * its own, on which it soon gives way. A worker's own check, which waits, runs only when none has got through for a while.
+ */
+const CHECK = { every: 1000, givesWayAfter: 100, insistsAfter: 4000 };
+const LOCK_NOT_AVAILABLE = "55P03";
 const JOB_OPTIONS: JobsOptions = {
   attempts: 5,
   backoff: { type: "exponential", delay: 200 },
@@ -43,6 +49,7 @@ export class JobQueue<Data extends object> {
   readonly #onError: (error: unknown) => void;
   readonly #queue: Queue<unknown, unknown, string, unknown, unknown, string, IQueueBackend, Connection>;
   #worker: Worker<Data, void, string, IQueueBackend, number, Connection> | undefined;
+  #checker: Worker<Data, void, string, IQueueBackend, number, Connection> | undefined;
   readonly #unsent = new Map<string, Job<Data>>();
   #sending: Promise<void> | undefined;
 
@@ -72,10 +79,17 @@ export class JobQueue<Data extends object> {
 
   /** `lost` aborts when the job has gone to another worker. */
   work(concurrency: number, handle: (job: Job<Data>, lost: AbortSignal) => Promise<void>): void {
+    // A renewal of one lock cannot deadlock.
+    const several = concurrency > 1;
     const worker = new Worker<Data, void, string, IQueueBackend, number, Connection>(
       this.#name,
       ({ id = "", data }, _token, lost) => handle({ id, data }, lost as AbortSignal),
-      { ...WORKER_OPTIONS, concurrency, connection: this.#connection(concurrency > 1 ? 3 : 1) },
+      {
+        ...WORKER_OPTIONS,
+        concurrency,
+        stalledInterval: several ? CHECK.insistsAfter : CHECK.every,
+        connection: this.#connection(several ? 3 : 1),
+      },
       createPostgresBackend,
     );
     worker.on("error", this.#onError).on("failed", (_job, error) => this.#onError(error));
@@ -83,11 +97,12 @@ export class JobQueue<Data extends object> {
       for (const id of ids) worker.cancelJob(id);
     });
     this.#worker = worker;
+    if (several) this.#startChecker();
   }
 
   /** Takes no more jobs, and resolves when those that it has are done. */
   async stop(): Promise<void> {
-    await this.#worker?.close();
+    await Promise.all([this.#worker?.close(), this.#checker?.close()]);
   }
 
   async close(): Promise<void> {
@@ -97,7 +112,22 @@ export class JobQueue<Data extends object> {
 
   /** For when the database does not answer. */
   disconnect(): void {
-    for (const end of [this.#worker, this.#queue]) end?.disconnect().catch(() => {});
+    for (const end of [this.#worker, this.#checker, this.#queue]) end?.disconnect().catch(() => {});
+  }
+
+  #startChecker(): void {
+    const options = `${this.#address.config.options} -c lock_timeout=${CHECK.givesWayAfter}`;
+    const connection = { ...this.#connection(1), options };
+    this.#checker = new Worker<Data, void, string, IQueueBackend, number, Connection>(
+      this.#name,
+      null,
+      { ...WORKER_OPTIONS, stalledInterval: CHECK.every, autorun: false, connection },
+      createPostgresBackend,
+    );
+    this.#checker.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== LOCK_NOT_AVAILABLE) this.#onError(error);
+    });
+    this.#checker.startStalledCheckTimer().catch(this.#onError);
   }
 
   #connection(max: number): Connection & object {
