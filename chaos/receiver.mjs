@@ -14,7 +14,7 @@ export async function startReceiver({ seed, history, defer }) {
     const update = await json(request).catch(() => undefined);
     if (!update || chance(seed, "webhook", requests++) < REFUSED_SHARE) return response.writeHead(503).end();
     const { taskId, seq } = decodeJwt(request.headers["errand-notification-signature"]);
-    history.webhooks.push({ task: taskId, seq, update });
+    history.webhooks.push({ task: taskId, seq, update, at: Date.now() });
     response.writeHead(204).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -17,7 +17,7 @@ const MOST_OPEN = 150;
 /** After the last fault, the run is over when callers and the receiver have heard nothing for this long. */
 const STANDSTILL = 30_000;
 
-/** Resolves to the history, whose fields docs/chaos.md lists. */
+/** Resolves to the history. Every process that it has started has ended by then. */
 export async function record({ signal: interrupted, ...options }) {
   const over = new AbortController();
   const signal = AbortSignal.any([interrupted, over.signal]);

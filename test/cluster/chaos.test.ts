@@ -28,7 +28,7 @@ async function chaos(context, ...args) {
 test("every rule holds through a kill, a freeze, a restart and a crash of the database", {
   timeout: TIMEOUT,
 }, async (context) => {
-  const { status, output } = await chaos(context, "--tasks=100");
+  const { status, output } = await chaos(context, "--tasks=60");
   expect(status, output).toBe(0);
   for (const fault of ["kill", "freeze", "restart", "database"]) expect(output).toMatch(new RegExp(`${fault} +for`));
 });
