@@ -37,6 +37,8 @@ export default defineConfig({
   },
   test: {
     setupFiles: ["test/support/clean-environment.ts"],
+    // Most tests wait on processes and sockets, so the default of one less than the cores leaves them idle.
+    maxWorkers: "100%",
     testTimeout: 30_000,
     hookTimeout: 30_000,
     expect: { requireAssertions: true, poll: { timeout: 15_000, interval: 10 } },

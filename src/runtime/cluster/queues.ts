@@ -92,7 +92,11 @@ export class JobQueue<Data extends object> {
       },
       createPostgresBackend,
     );
-    worker.on("error", this.#onError).on("failed", (_job, error) => this.#onError(error));
+    // It says this also of a job that was finished while its lock was being renewed. One that is really lost has its signal.
+    const isRenewal = (error: Error): boolean => error.message.startsWith("could not renew lock");
+    worker
+      .on("error", (error) => isRenewal(error) || this.#onError(error))
+      .on("failed", (_job, error) => this.#onError(error));
     worker.on("lockRenewalFailed", (ids) => {
       for (const id of ids) worker.cancelJob(id);
     });

@@ -22,7 +22,7 @@ export class SqliteOutbox implements Outbox {
 
   /** Its part of a task's change, inside the transaction. Returns what to do after the commit. */
   apply({ task, webhooks, outbox }: Change): (() => void) | undefined {
-    if (!webhooks && !outbox) return undefined;
+    if (!webhooks?.size && !outbox?.length) return undefined;
     const woken: string[] = [];
     for (const [id, webhook] of webhooks ?? []) {
       if (webhook) woken.push(this.#put(webhook));
