@@ -9,7 +9,8 @@ const BOTH_STORES = [
   "src/store/store.test.ts",
   "src/runtime/{intake,run}/**/*.test.ts",
   "test/trust/{credentials,policy,push-configs,push-delivery}.test.ts",
-  "test/delegation/{local,remote}*.test.ts",
+  // The other delegation tests read their parent's store as a file.
+  "test/delegation/{local,remote-peers,remote-bad-input}.test.ts",
 ];
 
 // Under CI=true a missing server fails the run, so that a green run there has tested everything.

@@ -1,6 +1,5 @@
 import { Command } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
-import { isPostgresUrl } from "../store/postgres/address.ts";
 import type { Piece } from "../store/store.ts";
 
 const REPORT_EVERY = 1000;
@@ -29,6 +28,7 @@ export function storeCommand(): Command {
 }
 
 async function copyStore(from: string, to: string): Promise<void> {
+  const { isPostgresUrl } = await import("../store/postgres/address.ts");
   if (from.includes("://") || !isPostgresUrl(to)) {
     throw new ErrandError(
       "INVALID_OPTIONS",

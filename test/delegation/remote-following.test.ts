@@ -22,7 +22,7 @@ import { hopsIn, isAnswer, recordsIn } from "./wire.ts";
 const HOUR = 3_600_000;
 
 test.each([
-  ["Errand", (script) => serving(clerk(script), { push: { challenge: true } })],
+  ["Errand", (script) => serving(clerk(script), { store: ":memory:", push: { challenge: true } })],
   ["the SDK 1.3", (script) => serveOfficial(script, { pushes: true })],
   ["the SDK 0.3", (script) => serveOfficial03(script, { pushes: true })],
 ])("push from %s wakes a parent whose next look is far off", async (_, serve) => {
@@ -40,9 +40,17 @@ test.each([
   });
   const { id } = await start("stream");
   await expect.poll(() => hopsIn(store)[0]?.doorbell).toEqual(expect.any(String));
-  // A child that has been quiet for hours is seldom looked at.
-  ahead = 4 * HOUR;
-  await expect.poll(() => hopsIn(store)[0].dueAt - Date.now()).toBeGreaterThan(HOUR / 2);
+  // A child that has been quiet for hours is seldom looked at. The hours pass again if it has had news since.
+  let passedAt = 0;
+  const untilNextLook = () => {
+    const [{ seen, dueAt }] = hopsIn(store);
+    if (seen.since >= passedAt) {
+      ahead += 4 * HOUR;
+      passedAt = Date.now();
+    }
+    return dueAt - Date.now();
+  };
+  await expect.poll(untilNextLook).toBeGreaterThan(HOUR / 2);
   script.open();
   expect(resultText(await until(id, "COMPLETED"))).toBe("Northwind");
 });
