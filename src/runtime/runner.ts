@@ -44,7 +44,7 @@ export class Runner implements Pick<Worker, "run"> {
   }
 
   async run(id: string, lost?: AbortSignal, spell?: number): Promise<void> {
-    const task = await this.#claim(id, false, spell);
+    const task = await this.#claim(id, false, lost, spell);
     if (task === "suspect") await this.#runInTurn(id, lost, spell);
     else if (task) await this.#execute(task, lost);
   }
@@ -63,12 +63,17 @@ export class Runner implements Pick<Worker, "run"> {
     for (const run of this.#active.keys()) run.abandon();
   }
 
-  async #claim(id: string, inTurn: boolean, spell: number | undefined): Promise<TaskRecord | "suspect" | undefined> {
+  async #claim(
+    id: string,
+    inTurn: boolean,
+    lost: AbortSignal | undefined,
+    spell: number | undefined,
+  ): Promise<TaskRecord | "suspect" | undefined> {
     if (this.#draining) return undefined;
     let verdict: ReturnType<typeof claim> | undefined;
     const task = await this.#env.ledger.apply(id, (draft) => {
       verdict = undefined;
-      if (this.#draining || draft.task.readyAt === undefined) return false;
+      if (this.#draining || lost?.aborted || draft.task.readyAt === undefined) return false;
       if (spell !== undefined && spell !== (draft.task.spell ?? 0)) return false;
       verdict = claim(draft, inTurn);
     });
@@ -116,7 +121,7 @@ export class Runner implements Pick<Worker, "run"> {
     let running: Promise<void> | undefined;
     try {
       await before;
-      const task = await this.#claim(id, true, spell);
+      const task = await this.#claim(id, true, lost, spell);
       if (typeof task !== "object") return;
       running = this.#execute(task, lost);
       const cleared = ledger.when(

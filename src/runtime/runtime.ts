@@ -31,6 +31,8 @@ import type { Scheduler } from "./scheduler.ts";
 import { cancel, release } from "./state/lifecycle.ts";
 
 const LONGEST_REASON = 1000;
+/** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
+const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
 export interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "ledger" | "access">> {
   agents: readonly PreparedAgent[];
@@ -58,6 +60,7 @@ export class Runtime {
   readonly #agentIds: string[];
   readonly #scheduler: Scheduler;
   readonly #intake: Intake;
+  #releases: NodeJS.Timeout[] = [];
 
   constructor({
     agents,
@@ -105,6 +108,12 @@ export class Runtime {
       tick: (id) => reclaimed.then(() => this.delegator.tick(id)),
     });
     await reclaimed;
+    await this.#releaseHeld();
+    const again = (): void => void this.#releaseHeld().catch(() => {});
+    if (this.#scheduler.shared) this.#releases = RELEASE_AGAIN_AFTER.map((ms) => setTimeout(again, ms).unref());
+  }
+
+  async #releaseHeld(): Promise<void> {
     const held = await this.ledger.store.held(this.#agentIds);
     // On a full disk they stay held, and the server still starts.
     await Promise.allSettled(held.map((id) => this.ledger.apply(id, release)));
@@ -113,6 +122,7 @@ export class Runtime {
   /** Takes no new work, hands running tasks on within about `grace` milliseconds, and ends all waiting. */
   async drain(grace: number): Promise<void> {
     this.#scheduler.stop();
+    for (const timer of this.#releases) clearTimeout(timer);
     await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
     this.ledger.close();
   }

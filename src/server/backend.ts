@@ -25,13 +25,11 @@ export interface Backend {
 
 export async function openBackend(settings: Settings, agents: readonly string[], log: Logger): Promise<Backend> {
   if (isPostgresUrl(settings.store)) return openCluster(settings, agents, log);
-  // Only the scheme is repeated, as the rest of a URL may hold a password.
-  const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(settings.store)?.[1];
-  if (scheme !== undefined) {
-    throw new ErrandError(
-      "STORE_UNREADABLE",
-      `The store is a ${scheme}:// URL, but must be the path of a SQLite file or a postgres:// URL.`,
-    );
+  if (settings.store.includes("://")) {
+    // It is not repeated, as it may hold a password.
+    const message =
+      "The store is a URL, but does not begin with postgres://. Give one that does, with no quotes, or the path of a SQLite file.";
+    throw new ErrandError("STORE_UNREADABLE", message);
   }
   const store = new SqliteStore(settings.store, log);
   let resign: (() => Promise<void>) | undefined;

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { change, chunk, ids, OWNER, receipt, reply, status } from "../../test/support/records.ts";
 import { recordingLog } from "../../test/support/server.ts";
-import { newStore } from "../../test/support/stores.ts";
+import { newStore, ON_POSTGRES } from "../../test/support/stores.ts";
 
 function open(log = recordingLog()) {
   const store = newStore(log);
@@ -15,7 +15,9 @@ describe("writes", () => {
     const watcher = vi.fn();
     store.watch("a", watcher);
     const written = store.create(change("a"));
-    expect([await store.task("a"), watcher.mock.calls]).toEqual([undefined, []]);
+    expect(watcher.mock.calls).toEqual([]);
+    // There the read has a connection of its own, and may rightly come after the commit.
+    if (!ON_POSTGRES) expect(await store.task("a")).toBeUndefined();
     await written;
     expect([await store.task("a"), watcher.mock.calls]).toEqual([change("a").task, [[change("a")]]]);
   });
@@ -197,6 +199,14 @@ test("text of any kind and length is kept, and found by", async () => {
   expect((await store.list({ ...manager, awaitingScopes: [odd], contextId: odd, limit: 9 })).total).toBe(1);
   expect([await store.events("a", 0, 1), await store.secrets.get("a", odd)]).toEqual([given.events, secret]);
   expect(await store.outbox.waiting(webhook.destination, 9)).toEqual([webhook]);
+});
+
+test("writes that are too large for one transaction together are all stored, in their order", async () => {
+  const store = open();
+  await store.create(change("a", { seq: 1 }));
+  const append = (task) => ({ task, events: [chunk(++task.seq, "x".repeat(6_000_000))], journal: [] });
+  const outcomes = await Promise.all([1, 2, 3, 4, 5].map(() => store.update("a", append)));
+  expect([outcomes.map(({ task }) => task.seq), (await store.task("a")).seq]).toEqual([[2, 3, 4, 5, 6], 6]);
 });
 
 describe("the outbox", () => {

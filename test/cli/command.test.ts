@@ -38,7 +38,7 @@ test("a port in use, or a store that cannot be opened, is an error of one line",
   });
   expect(await run(["serve", "agent.mjs", "--store", "mysql://ann:secret@localhost/db"])).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/^error: The store is a mysql:\/\/ URL[^@]*\n$/),
+    stderr: expect.stringMatching(/^error: The store is a URL, but does not begin with postgres[^@]*\n$/),
   });
 });
 

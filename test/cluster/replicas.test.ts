@@ -156,6 +156,18 @@ test("a credential given at one reaches the task on another, and is in no table"
   expect(JSON.stringify(await Promise.all(tables))).not.toContain("private-");
 });
 
+test("a notice that is not ours is ignored", async () => {
+  const store = newSchemaUrl();
+  const one = await replica(asking, store);
+  await query(
+    store,
+    "SELECT pg_notify($1, $2)",
+    new URL(store).searchParams.get("schema"),
+    '{"from":"x","ids":["a""b"],"push":true}',
+  );
+  expect((await one.send("go")).status.state).toBe("TASK_STATE_INPUT_REQUIRED");
+});
+
 describe("through a network that fails", () => {
   /** `cutAt` is asked about all that a client sends, and says whether that arrives before the connection is cut. */
   async function unreliable(store) {
@@ -238,6 +250,9 @@ describe("a store that will not do", () => {
     const absent = Object.assign(new URL(store), { pathname: "/absent", password: "private" }).href;
     expect(await messageFor(absent)).toMatch(/^Cannot open the store postgres:\/\/[^@]+\/absent: /);
     expect(await messageFor("postgres://ann:private#@host:x/db")).toMatch(/^(?!.*private).*percent-encoded/);
+    for (const odd of ["postgres://ann:/private@127.0.0.1/db", `"${absent}"`, `jdbc:${absent}`]) {
+      expect(await messageFor(odd)).toMatch(/^The store(?!.*private)/);
+    }
     expect(await messageFor(`${store};drop`)).toMatch(/schema that is not/);
     expect(await messageFor(":memory:", { role: "api" })).toMatch(/needs a store that several processes share/);
     expect(await messageFor(store, { role: "worker" })).toMatch(/Set the public URL/);

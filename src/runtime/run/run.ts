@@ -100,9 +100,14 @@ export class Run implements Culprit {
     const done = new Promise<void>((resolve) => {
       this.#done = resolve;
     });
-    const observer = this.env.ledger.observe(this.task.id, (task) => this.#observe(task));
+    let observer: ReturnType<Environment["ledger"]["observe"]> | undefined;
+    const observe = (): Promise<void> => {
+      observer?.stop();
+      observer = this.env.ledger.observe(this.task.id, (task) => this.#observe(task));
+      return observer.started;
+    };
     try {
-      await observer.started;
+      await patiently(observe, () => this.stopped);
       this.#begun = true;
       if (!this.stopped) {
         inScope({ culprit: this }, code).then(
@@ -112,7 +117,7 @@ export class Run implements Culprit {
       }
       await done;
     } finally {
-      observer.stop();
+      observer?.stop();
     }
   }
 

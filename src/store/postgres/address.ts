@@ -4,6 +4,9 @@ import { ErrandError } from "../../protocol/errors.ts";
 /** A process that freezes in a transaction holds its rows for this long at most. It is under a job's lock of 5 s. */
 const FROZEN_AFTER = 4000;
 
+/** A connection that the network has dropped without a word is given up after this long. */
+const QUERY_TIMEOUT = 30_000;
+
 export interface Address {
   schema: string;
   /** For messages: the host and the database, and no credentials. */
@@ -20,7 +23,8 @@ export function readAddress(location: string): Address {
   const refuse = (problem: string): never => {
     throw new ErrandError("INVALID_OPTIONS", `The store's URL ${problem}.`);
   };
-  if (!URL.canParse(location))
+  // A slash or a hash in a password ends the host early, and the rest would be taken for a name that may be shown.
+  if (!URL.canParse(location) || /^[^?]*[/#][^?]*@/.test(location.replace("//", "")))
     refuse("is not valid. Write postgres://user:password@host:5432/database, with the password percent-encoded");
   const url = new URL(location);
   const schema = url.searchParams.get("schema") ?? "errand";
@@ -38,6 +42,7 @@ export function readAddress(location: string): Address {
       options: options.trim(),
       application_name: "errand",
       connectionTimeoutMillis: 5000,
+      query_timeout: QUERY_TIMEOUT,
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,
     },

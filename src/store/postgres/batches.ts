@@ -7,6 +7,8 @@ import { type Needs, Transaction } from "./transaction.ts";
 
 /** Each may take an advisory lock, of which a server has room for some thousands. */
 const MOST_WRITES = 200;
+/** A batch takes no further write once its text is this long. */
+const MOST_TEXT = 16 * 1024 * 1024;
 const ASK_AGAIN_AFTER = 200;
 const KEPT_NOTHING = "The server cannot write to its database at the moment, and kept nothing of this request.";
 
@@ -65,7 +67,7 @@ export class Batches {
     this.#working = undefined;
   }
 
-  async #commit(batch: readonly Write[]): Promise<void> {
+  async #commit(batch: Write[]): Promise<void> {
     const db = this.#db;
     let announce: (() => void) | undefined;
     let changed = false;
@@ -78,7 +80,10 @@ export class Batches {
           batch.map(({ needs }) => needs),
         );
         const settlers: (() => void)[] = [];
-        for (const { run } of batch) settlers.push(await run(transaction));
+        for (const { run } of batch) {
+          settlers.push(await run(transaction));
+          if (transaction.rows.length >= MOST_TEXT) this.#queue.unshift(...batch.splice(settlers.length));
+        }
         changed = !transaction.rows.isEmpty;
         if (changed) transaction.rows.commit(this.#process, ++this.#number);
         const destinations = await transaction.rows.write(client);
@@ -100,7 +105,7 @@ export class Batches {
     const sql = "INSERT INTO commits VALUES ($1, 0) ON CONFLICT (process) DO UPDATE SET at = now() RETURNING number";
     for (;;) {
       try {
-        return (await this.#db.pool.query(sql, [this.#process])).rows[0].number === this.#number;
+        return (await this.#db.writer.query(sql, [this.#process])).rows[0].number === this.#number;
       } catch (cause) {
         const error = this.#db.failure(cause, KEPT_NOTHING);
         for (const { reject } of this.#queue.splice(0)) reject(error);

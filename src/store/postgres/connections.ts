@@ -4,9 +4,7 @@ import { describeError, type Logger } from "../../telemetry/log.ts";
 import type { Address } from "./address.ts";
 import { migrate } from "./migrations.ts";
 
-const POOL_SIZE = 6;
-/** A connection that the network has dropped without a word is given up after this long. */
-const QUERY_TIMEOUT = 30_000;
+const POOL_SIZE = 5;
 const UNHEALTHY_FOR = 2000;
 
 /** Times are milliseconds, so they fit a number. */
@@ -18,6 +16,8 @@ export class Connections {
   readonly address: Address;
   readonly config: pg.PoolConfig;
   readonly pool: pg.Pool;
+  /** One connection for transactions, so that no flood of reads keeps them waiting. */
+  readonly writer: pg.Pool;
   /** Resolves once the schema is as this code expects it. */
   readonly opened: Promise<void>;
   readonly #log: Logger;
@@ -31,12 +31,13 @@ export class Connections {
     this.config = {
       ...config,
       types,
-      query_timeout: QUERY_TIMEOUT,
       options: `${config.options} -c search_path="${schema}"`,
     };
     this.pool = new pg.Pool({ ...this.config, max: POOL_SIZE });
+    this.writer = new pg.Pool({ ...this.config, max: 1 });
     // The query that a broken connection had, or gets next, reports it.
-    this.pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    for (const pool of [this.pool, this.writer])
+      pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
     this.opened = this.#open();
     this.opened.catch(() => {});
   }
@@ -60,7 +61,7 @@ export class Connections {
 
   /** A connection on which `work` has failed is closed, which rolls its transaction back. */
   async use<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
-    const client = await this.pool.connect();
+    const client = await this.writer.connect();
     try {
       const result = await work(client);
       client.release();
@@ -83,7 +84,7 @@ export class Connections {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    await this.pool.end();
+    await Promise.all([this.pool.end(), this.writer.end()]);
   }
 
   async #open(): Promise<void> {

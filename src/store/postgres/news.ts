@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
+import { z } from "zod";
 import type { Change } from "../store.ts";
 import { Watchers } from "../watchers.ts";
 import type { Connections } from "./connections.ts";
@@ -11,12 +12,9 @@ const GATHER = 5;
 const IDS_PER_NOTICE = 150;
 const POLL = 1000;
 
-interface Notice {
-  from: string;
-  ids: string[];
-  /** A webhook has changed. */
-  push: boolean;
-}
+/** `push` says that a webhook has changed. */
+const noticeSchema = z.object({ from: z.string(), ids: z.array(z.string()), push: z.boolean() });
+type Notice = z.output<typeof noticeSchema>;
 
 /** Tells this process of what any replica has written. A notice is only a hint, and polling makes up for one that is lost. */
 export class News {
@@ -118,12 +116,12 @@ export class News {
   }
 
   #heard(payload = ""): void {
-    // Any user of the database can send on the channel.
-    const { from, ids, push }: Partial<Notice> =
-      /^\{"from":"[\w-]+","ids":\[("[\w-]+",?)*(?<!,)\],"push":(true|false)\}$/.test(payload)
-        ? JSON.parse(payload)
-        : {};
-    if (ids && from !== this.#self) void this.#refresh(ids, push === true);
+    try {
+      const { from, ids, push } = noticeSchema.parse(JSON.parse(payload));
+      if (from !== this.#self) void this.#refresh(ids, push);
+    } catch {
+      // Any user of the database can send on the channel.
+    }
   }
 
   #pollAll(): void {

@@ -219,6 +219,7 @@ export class PostgresStore implements Store {
     };
     return new RateLimiterPostgres({
       ...options,
+      inMemoryBlockOnConsumed: options.points + 1,
       storeClient,
       storeType: "client",
       tableName: "request_counts",
