@@ -67,7 +67,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     now: () => now,
     linger: 0,
   });
-  void runtime.start();
+  const started = runtime.start();
 
   /** One of the task and its descendants here that has something to do now. */
   const findBusy = async (id: string): Promise<TaskRecord | undefined> => {
@@ -182,6 +182,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     },
     logs,
     async close() {
+      await started;
       await runtime.drain(0);
       await guard.close();
       await store.close();
