@@ -62,11 +62,13 @@ describe("a repeated message", () => {
 test("of two answers at once, one is taken and the other refused", async () => {
   const agent = underTest(async (task) => (await task.ask("a", "a?")).text);
   const task = await agent.send("go");
-  const [first, second] = await Promise.allSettled([agent.answer(task, "one"), agent.answer(task, "two")]);
-  expect(first.value.text).toBe("one");
-  expect(second.reason.message).toBe(
-    "The task is working and has asked nothing. Wait until it is input-required, or cancel it.",
-  );
+  const answers = ["one", "two"];
+  const outcomes = await Promise.allSettled(answers.map((answer) => agent.answer(task, answer)));
+  // Either may come first, and the loser may find the task at work or already done.
+  expect(outcomes.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+  const taken = outcomes.findIndex(({ status }) => status === "fulfilled");
+  expect(outcomes[taken].value.text).toBe(answers[taken]);
+  expect(outcomes[1 - taken].reason.message).toMatch(/^The task (is working and has asked nothing|has ended as completed)/);
 });
 
 describe("reply", () => {
