@@ -1,8 +1,7 @@
 /** What a recorded stream shows. It does no I/O. */
 import { formatDuration } from "../protocol/duration.ts";
-import { quote } from "../protocol/json.ts";
-import { isInterrupted, isTerminal, stateName } from "../protocol/states.ts";
-import type { StreamResponse, TaskState, TaskStatus } from "../protocol/types.ts";
+import { StreamOrder, statusOf } from "../protocol/stream-order.ts";
+import type { StreamResponse } from "../protocol/types.ts";
 import type { Fault, Verdict } from "./ledger.ts";
 
 /** Events that the agent spread over less than this could be bunched by a busy machine alone. */
@@ -18,68 +17,21 @@ export interface Recording {
   headers: Record<string, string>;
 }
 
-export function statusOf({ task, statusUpdate }: StreamResponse): TaskStatus | undefined {
-  return (task ?? statusUpdate)?.status;
-}
-
-export function taskIdOf({ task, statusUpdate, artifactUpdate }: StreamResponse): string | undefined {
-  return task?.id ?? (statusUpdate ?? artifactUpdate)?.taskId;
-}
-
-function lastState(events: StreamResponse[]): TaskState | undefined {
-  return events.map(statusOf).findLast(Boolean)?.state;
-}
-
-/** Whether the stream has said all that it will: a reply, or a terminal state. */
-export function concludes(event: StreamResponse, index: number): boolean {
-  const status = statusOf(event);
-  return status ? isTerminal(status.state) : index === 0 && event.message !== undefined;
-}
-
-function orderProblem(events: StreamResponse[]): [message: string, fix: string] | undefined {
-  const [first = {}, ...rest] = events;
-  if (first.message) {
-    return rest.length === 0 ? undefined : ["Events follow a Message.", "Send one Message, or begin with a Task."];
-  }
-  if (!first.task) return ["The stream begins with an update, not with the Task.", "Send the Task first."];
-  if (rest.some(({ message }) => message)) {
-    return ["There is a Message inside a task's stream.", "Put it in a status update, or make it an artifact."];
-  }
-  const end = events.findIndex(concludes);
-  // A last snapshot of the Task is allowed (§11.7).
-  if (end >= 0 && events.slice(end + 1).some(({ task }) => !task || !isTerminal(task.status.state))) {
-    return ["Updates follow the terminal state.", "Send the terminal state last."];
-  }
-  return undefined;
-}
-
-export function judgeShape({ events: recorded, end }: Recording, version: string): Verdict {
-  const events = recorded.map(({ event }) => event);
-  const faults: Fault[] = [];
-  const [message, fix] = orderProblem(events) ?? [];
+export function judgeShape({ events, end }: Recording, version: string): Verdict {
+  const order = new StreamOrder();
+  const found = events.flatMap(({ event }) => order.next(event));
+  const misplaced = found.find(({ rule }) => rule === "stream-order");
+  const strayIds = ["taskId", "contextId"].flatMap(
+    (name) => found.find(({ message }) => message.startsWith(`The ${name} changes`)) ?? [],
+  );
   // 0.3 shows this order in its examples, but does not demand it.
-  if (message && fix)
-    faults.push({ rule: "stream-order", message, fix, severity: version === "0.3" ? "warning" : "error" });
+  const severity = version === "0.3" ? "warning" : "error";
+  const faults: Fault[] = misplaced ? [{ ...misplaced, severity }, ...strayIds] : strayIds;
 
-  const ofTask = events.filter(({ message }) => !message);
-  const contextIds = ofTask.map((event) => (event.task ?? event.statusUpdate ?? event.artifactUpdate)?.contextId);
-  for (const [name, ids] of [["taskId", ofTask.map(taskIdOf)] as const, ["contextId", contextIds] as const]) {
-    const [one = "", other] = new Set(ids);
-    if (other === undefined) continue;
-    const message = `The ${name} changes within one stream, from ${quote(one)} to ${quote(other)}.`;
-    faults.push({ rule: "stream-ids", message, fix: "Give every event the ids of its task." });
-  }
-
-  const state = lastState(events);
-  const concluded = events.some(concludes);
-  const paused = state !== undefined && isInterrupted(state);
-  if (concluded && end === "left") {
+  if (end !== "left") return [...faults, ...order.end(end)];
+  if (order.concluded) {
     faults.push({ rule: "stream-stays-open", message: "The stream stays open after its end.", fix: "Close it there." });
-  } else if (!concluded && !paused && end !== "left") {
-    const message = `The stream was ${end} with the task ${state ? `still ${stateName(state)}` : "in no state"}.`;
-    const fix = "End it with a terminal or an interrupted state, and check the timeouts of any proxy.";
-    faults.push({ rule: "stream-ends-early", message, fix });
-  } else if (!concluded && !paused && faults.length === 0) {
+  } else if (!order.atRest && faults.length === 0) {
     return { skipped: "the task was still at work when the probe ended; raise --call-timeout, or send less work" };
   }
   return faults;

@@ -1,7 +1,8 @@
 import { v4 as randomId } from "uuid";
 import type { Discovery } from "../client/discovery/discovery.ts";
 import { Limit } from "../client/timing.ts";
-import { type HttpRequest, send } from "../client/transports/http.ts";
+import { send } from "../client/transports/http.ts";
+import type { HttpRequest } from "../protocol/calls/call.ts";
 import { type A2AError, TimeoutError } from "../protocol/errors.ts";
 import { type Line, PROBE_TIMEOUT } from "./line.ts";
 

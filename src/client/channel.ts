@@ -3,20 +3,20 @@ import type { AgentInterface } from "../protocol/card-types.ts";
 import { A2AError, describeViolations, TimeoutError } from "../protocol/errors.ts";
 import { violationsOf } from "../protocol/fields.ts";
 import { compact, findNonJson, isObject } from "../protocol/json.ts";
-import type { Method, RequestOf, ResponseOf } from "../protocol/methods.ts";
+import { isStreaming, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
 import type { Credentials, Pass } from "./auth/credentials.ts";
 import { ConnectionError } from "./errors.ts";
 import { currentAuth, type Settings } from "./settings.ts";
 import { maskUrl, type Tap } from "./tap.ts";
 import { Limit, unlessAborted } from "./timing.ts";
-import { invalidResponse, isStreaming, type Transport } from "./transports/transport.ts";
+import { invalidResponse, type Transport } from "./transports/transport.ts";
 
 export const CALL_TIMEOUT = 30_000;
 /** An agent may think before it says anything, and a send that is given up may be lost. */
 const SEND_TIMEOUT = 5 * 60_000;
 /** Deep enough for any honest data, and shallow enough for every recursion that it will meet. */
-const DEEPEST_RESPONSE = 256;
+export const DEEPEST_RESPONSE = 256;
 
 export interface Received<Value> {
   value: Value;

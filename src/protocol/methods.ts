@@ -57,6 +57,10 @@ export const METHODS: Readonly<Record<Method, MethodInfo>> = {
 
 export const METHOD_NAMES = Object.keys(METHODS) as Method[];
 
+export function isStreaming(method: Method): boolean {
+  return method === "SendStreamingMessage" || method === "SubscribeToTask";
+}
+
 export type Binding = "JSONRPC" | "HTTP+JSON" | "GRPC";
 export type Version = "1.0" | "0.3";
 

@@ -6,9 +6,10 @@ import { A2AError, TimeoutError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence, overlaps } from "../../protocol/media-types.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import { concludes, statusOf, taskIdOf } from "../../protocol/stream-order.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 import { type Fault, type Verdict, verdictOfError } from "../ledger.ts";
-import { concludes, judgeDelivery, judgeShape, type Recording, statusOf, taskIdOf } from "../stream-rules.ts";
+import { judgeDelivery, judgeShape, type Recording } from "../stream-rules.ts";
 import type { Subject } from "../subject.ts";
 import { missingCapability, NOT_SERVED } from "./capabilities.ts";
 

@@ -1,9 +1,10 @@
 /** What JSON-RPC and HTTP+JSON share: a request goes out, and one JSON value or a stream of them comes back. */
 
+import type { HttpRequest } from "../../protocol/calls/call.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Fetch } from "../options.ts";
 import type { Tap } from "../tap.ts";
-import { type HttpRequest, type HttpResponse, send } from "./http.ts";
+import { type HttpResponse, send } from "./http.ts";
 import { fromHttp } from "./remote-errors.ts";
 import { type Attempt, type Frame, invalidResponse } from "./transport.ts";
 

@@ -1,5 +1,7 @@
 /** One HTTP request, with its body read within a limit and its failures named. */
+
 import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { HttpRequest } from "../../protocol/calls/call.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
@@ -7,12 +9,6 @@ import { ConnectionError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
 import { MASK, maskUrl, type Tap, type WireDetail } from "../tap.ts";
 import { type Attempt, invalidResponse, tooLarge } from "./transport.ts";
-
-export interface HttpRequest {
-  method: string;
-  url: string;
-  body?: string;
-}
 
 /** What each code means, for the failures that come before a request is sent. */
 const NOT_SENT: Record<string, string> = {

@@ -24,10 +24,6 @@ export interface Transport {
   close?(): void;
 }
 
-export function isStreaming(method: Method): boolean {
-  return method === "SendStreamingMessage" || method === "SubscribeToTask";
-}
-
 export function invalidResponse(problem: string): A2AError {
   return new A2AError("INVALID_AGENT_RESPONSE", problem);
 }

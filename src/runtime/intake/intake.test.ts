@@ -68,7 +68,9 @@ test("of two answers at once, one is taken and the other refused", async () => {
   expect(outcomes.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
   const taken = outcomes.findIndex(({ status }) => status === "fulfilled");
   expect(outcomes[taken].value.text).toBe(answers[taken]);
-  expect(outcomes[1 - taken].reason.message).toMatch(/^The task (is working and has asked nothing|has ended as completed)/);
+  expect(outcomes[1 - taken].reason.message).toMatch(
+    /^The task (is working and has asked nothing|has ended as completed)/,
+  );
 });
 
 describe("reply", () => {

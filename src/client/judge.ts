@@ -1,0 +1,153 @@
+/** Reads what came back for a call, and says where it departs from the specification. */
+import { looksLikeCard, readCard } from "../card/read.ts";
+import { type Call, operationOf } from "../protocol/calls/call.ts";
+import { problemsOf } from "../protocol/calls/check-call.ts";
+import { resultShape } from "../protocol/calls/shapes.ts";
+import type { A2AError, A2AErrorCode } from "../protocol/errors.ts";
+import { findNonJson, isObject } from "../protocol/json.ts";
+import { isStreaming, type Method } from "../protocol/methods.ts";
+import { RESPONSES } from "../protocol/responses.ts";
+import { StreamOrder } from "../protocol/stream-order.ts";
+import type { StreamResponse } from "../protocol/types.ts";
+import { fromV03Result } from "../protocol/v03/calls.ts";
+import { DEEPEST_RESPONSE } from "./channel.ts";
+import type { HttpResponse } from "./transports/http.ts";
+import { fromHttp, fromJsonRpc, fromRest } from "./transports/remote-errors.ts";
+
+/** A response, or one event of a stream. */
+export interface Reply {
+  /** The whole envelope. */
+  json?: unknown;
+  /** In its place, where what came is not JSON. */
+  text?: string;
+  /** The result in the shape of 1.0, if it can be read at all. */
+  value?: unknown;
+  /** The SSE event's id. */
+  id?: string;
+  error?: { code: A2AErrorCode; message: string };
+  /** Each is a sentence. */
+  breaches: string[];
+}
+
+/** Protobuf cannot tell these from absent ones. */
+const EMPTY_PAGE = { tasks: [], nextPageToken: "", pageSize: 0, totalSize: 0 };
+
+export class Judge {
+  readonly #call: Call;
+  readonly #operation: Method | undefined;
+  readonly #order = new StreamOrder();
+  /** What came last. */
+  #heard: "nothing" | "event" | "other" = "nothing";
+
+  constructor(call: Call) {
+    this.#call = call;
+    this.#operation = operationOf(call);
+  }
+
+  http(text: string, response: HttpResponse): Reply {
+    this.#heard = "other";
+    const json = parse(text);
+    const isEvent = response.type === "text/event-stream";
+    const isRpc = this.#call.binding === "JSONRPC";
+    if (isObject(json) && isObject(json.error)) {
+      const error = isRpc ? fromJsonRpc(json.error, response) : fromRest(json.error, response, false);
+      const silent =
+        !isRpc && !isEvent && response.status < 300 ? [`The error came with HTTP ${response.status}.`] : [];
+      return { json, error: summary(error), breaches: isRpc ? this.#envelopeBreaches(json) : silent };
+    }
+    const mayBeEmpty = !isRpc && text.trim() === "" && this.#operation === "DeleteTaskPushNotificationConfig";
+    if (response.status >= 300 || (json === undefined && !mayBeEmpty)) {
+      const error = summary(fromHttp(response, text, "an A2A response"));
+      const breaches = response.status < 300 ? [`It is not JSON of at most ${DEEPEST_RESPONSE} levels.`] : [];
+      return json === undefined ? { text, error, breaches } : { json, error, breaches };
+    }
+    const result = isRpc ? (isObject(json) ? json.result : undefined) : json;
+    const { value, breaches } = this.#read(result, isEvent);
+    const framing = mayBeEmpty ? [] : this.#framingBreaches(response.type);
+    return { json, value, breaches: [...(isRpc ? this.#envelopeBreaches(json) : []), ...framing, ...breaches] };
+  }
+
+  grpc(json: unknown, isEvent: boolean): Reply {
+    this.#heard = "other";
+    return {
+      json,
+      ...this.#read(this.#operation === "ListTasks" ? { ...EMPTY_PAGE, ...(json as object) } : json, isEvent),
+    };
+  }
+
+  grpcError(error: A2AError): Reply {
+    this.#heard = "other";
+    const { code: reason, message, violations: fieldViolations, metadata } = error;
+    return { json: { error: { reason, message, metadata, fieldViolations } }, error: summary(error), breaches: [] };
+  }
+
+  end(): string[] {
+    if (this.#heard === "nothing") return ["The stream closed before its first event."];
+    return this.#heard === "event" ? this.#order.end("closed").map(({ message }) => message) : [];
+  }
+
+  #read(result: unknown, isEvent: boolean): Pick<Reply, "value" | "breaches"> {
+    const operation = this.#operation;
+    if (!operation) return { breaches: [] };
+    const { version, binding } = this.#call;
+    const problems = problemsOf(
+      resultShape(version, operation),
+      result,
+      version,
+      binding === "JSONRPC" ? ["result"] : [],
+    );
+    const breaches = problems.map(({ message }) => message);
+    if (operation === "GetExtendedAgentCard")
+      return { value: looksLikeCard(result) ? readCard(result) : undefined, breaches };
+    const { data: value } = RESPONSES[operation].safeParse(
+      version === "0.3" ? fromV03Result(operation, result) : result,
+    );
+    if (value && isEvent && isStreaming(operation)) {
+      this.#heard = "event";
+      const faults = this.#order.next(value as StreamResponse);
+      // 0.3 shows an order in its examples, but does not demand it.
+      const counted = faults.filter(({ rule }) => version === "1.0" || rule !== "stream-order");
+      breaches.push(...counted.map(({ message }) => message));
+    }
+    return { value, breaches };
+  }
+
+  #framingBreaches(type: string): string[] {
+    const streams = this.#operation !== undefined && isStreaming(this.#operation);
+    const expected = streams ? ["text/event-stream"] : ["application/json", "application/a2a+json"];
+    return expected.includes(type)
+      ? []
+      : [`The Content-Type is ${type.slice(0, 100) || "missing"}, and not ${expected[0]}.`];
+  }
+
+  #envelopeBreaches(json: unknown): string[] {
+    if (!isObject(json)) return ["It is not a JSON-RPC envelope."];
+    const { body } = this.#call;
+    const { error } = json;
+    // An error may come before the request's id has been read.
+    const idFits = !isObject(body) || json.id === body.id || (error !== undefined && json.id === null);
+    const rules: [holds: boolean, breach: string][] = [
+      [json.jsonrpc === "2.0", 'jsonrpc must be "2.0".'],
+      [idFits, "The id is not that of the request."],
+      ["result" in json !== "error" in json, "The envelope must hold exactly one of result and error."],
+      [
+        !isObject(error) || (Number.isInteger(error.code) && typeof error.message === "string"),
+        "The error must have a whole number as its code, and a message.",
+      ],
+    ];
+    return rules.flatMap(([holds, breach]) => (holds ? [] : breach));
+  }
+}
+
+function parse(text: string): unknown {
+  try {
+    const json: unknown = JSON.parse(text);
+    return findNonJson(json, DEEPEST_RESPONSE)?.description.startsWith("nests") ? undefined : json;
+  } catch {
+    return undefined;
+  }
+}
+
+function summary({ code, message }: A2AError): Reply["error"] {
+  return { code, message };
+}

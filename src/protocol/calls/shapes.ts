@@ -1,0 +1,207 @@
+/**
+ * Requests and results exactly as the specification gives them, to judge by and to document with. The schemas that
+ * Errand reads with are lenient on purpose, and so cannot. Unknown fields are a mistake in a request that a person
+ * wrote, and are allowed in a result (§5.7).
+ */
+import { z } from "zod";
+import { base64, must, timestamp } from "../fields.ts";
+import { isObject } from "../json.ts";
+import type { Method, Version } from "../methods.ts";
+import { stateName, TASK_STATES } from "../states.ts";
+
+type Shapes = Partial<Record<Method, z.ZodType>>;
+type Holder = (shape: z.ZodRawShape) => z.ZodObject;
+
+const text = z.string(must("a string"));
+const id = text.min(1, "must not be empty");
+const flag = z.boolean(must("true or false"));
+const count = z.int(must("a whole number")).min(0, "must not be negative");
+const bytes = text.refine((value) => base64.safeParse(value).success, "must be valid base64");
+const list = (item: z.ZodType): z.ZodArray => z.array(item, must("an array"));
+const filled = (item: z.ZodType): z.ZodArray => list(item).min(1, "must not be empty");
+const among = (...names: string[]): z.ZodType => z.enum(names, must(names.map((name) => `"${name}"`).join(" or ")));
+const struct = z.looseObject({}, must("an object"));
+const metadata = struct.optional();
+const texts = list(text).optional();
+const note = text.optional();
+
+const open: Holder = (shape) => z.looseObject(shape, must("an object"));
+const closed: Holder = (shape) => z.strictObject(shape, must("an object"));
+
+function oneOf(holder: Holder, choices: Record<string, z.ZodType>, others: z.ZodRawShape = {}): z.ZodType {
+  const names = Object.keys(choices);
+  const optional = Object.fromEntries(Object.entries(choices).map(([name, shape]) => [name, shape.optional()]));
+  return holder({ ...optional, ...others }).refine(
+    (value) => names.filter((name) => value[name] !== undefined).length === 1,
+    `must hold exactly one of ${names.join(", ")}`,
+  );
+}
+
+function byKind(first: z.ZodObject, ...others: z.ZodObject[]): z.ZodType {
+  const kinds = [first, ...others].map(({ shape }) => `"${shape.kind.value}"`).join(" or ");
+  const error = ({ input }: { input?: unknown }): string => `must be ${isObject(input) ? kinds : "an object"}`;
+  return z.discriminatedUnion("kind", [first, ...others], { error });
+}
+
+function kind(name: string): { kind: z.ZodType } {
+  return { kind: z.literal(name, must(`"${name}"`)) };
+}
+
+function partOf(version: Version, holder: Holder): z.ZodType {
+  if (version === "1.0") {
+    return oneOf(
+      holder,
+      { text, raw: bytes, url: text, data: z.unknown() },
+      { filename: note, mediaType: note, metadata },
+    );
+  }
+  const file = oneOf(holder, { bytes, uri: text }, { name: note, mimeType: note });
+  return byKind(
+    holder({ ...kind("text"), text, metadata }),
+    holder({ ...kind("file"), file, metadata }),
+    holder({ ...kind("data"), data: struct, metadata }),
+  );
+}
+
+function messageOf(version: Version, holder: Holder): z.ZodObject {
+  return holder({
+    ...(version === "0.3" && kind("message")),
+    messageId: id,
+    role: version === "0.3" ? among("user", "agent") : among("ROLE_USER", "ROLE_AGENT"),
+    parts: filled(partOf(version, holder)),
+    contextId: note,
+    taskId: note,
+    referenceTaskIds: texts,
+    extensions: texts,
+    metadata,
+  });
+}
+
+function webhookOf(version: Version, holder: Holder): z.ZodObject {
+  const scheme: z.ZodRawShape = version === "0.3" ? { schemes: list(text) } : { scheme: id };
+  const fields = {
+    url: id,
+    id: note,
+    token: note,
+    authentication: holder({ ...scheme, credentials: note }).optional(),
+  };
+  return holder(version === "0.3" ? fields : { ...fields, taskId: note, tenant: note });
+}
+
+function requests10(): Shapes {
+  const request: Holder = (shape) => closed({ ...shape, tenant: note });
+  const historyLength = count.optional();
+  const paging = { pageSize: count.optional(), pageToken: note };
+  const webhook = webhookOf("1.0", closed);
+  const configuration = closed({
+    acceptedOutputModes: texts,
+    returnImmediately: flag.optional(),
+    historyLength,
+    taskPushNotificationConfig: webhook.optional(),
+  });
+  const send = request({ message: messageOf("1.0", closed), configuration: configuration.optional(), metadata });
+  return {
+    SendMessage: send,
+    SendStreamingMessage: send,
+    GetTask: request({ id, historyLength }),
+    ListTasks: request({
+      contextId: note,
+      status: among(...TASK_STATES, "TASK_STATE_UNSPECIFIED").optional(),
+      statusTimestampAfter: timestamp.optional(),
+      includeArtifacts: flag.optional(),
+      historyLength,
+      ...paging,
+    }),
+    CancelTask: request({ id, metadata }),
+    SubscribeToTask: request({ id }),
+    CreateTaskPushNotificationConfig: webhook.extend({ taskId: id }),
+    GetTaskPushNotificationConfig: request({ taskId: id, id }),
+    ListTaskPushNotificationConfigs: request({ taskId: id, ...paging }),
+    DeleteTaskPushNotificationConfig: request({ taskId: id, id }),
+    GetExtendedAgentCard: request({}).optional(),
+  };
+}
+
+function requests03(): Shapes {
+  const ofTask = closed({ id, metadata });
+  const pushNotificationConfig = webhookOf("0.3", closed);
+  const configuration = closed({
+    acceptedOutputModes: texts,
+    blocking: flag.optional(),
+    historyLength: count.optional(),
+    pushNotificationConfig: pushNotificationConfig.optional(),
+  });
+  const send = closed({ message: messageOf("0.3", closed), configuration: configuration.optional(), metadata });
+  return {
+    SendMessage: send,
+    SendStreamingMessage: send,
+    GetTask: ofTask.extend({ historyLength: count.optional() }),
+    CancelTask: ofTask,
+    SubscribeToTask: ofTask,
+    CreateTaskPushNotificationConfig: closed({ taskId: id, pushNotificationConfig }),
+    GetTaskPushNotificationConfig: ofTask.extend({ pushNotificationConfigId: note }),
+    ListTaskPushNotificationConfigs: ofTask,
+    DeleteTaskPushNotificationConfig: ofTask.extend({ pushNotificationConfigId: id }),
+    GetExtendedAgentCard: closed({}).optional(),
+  };
+}
+
+function results(version: Version): Shapes {
+  const old = version === "0.3";
+  const tagged = (name: string, shape: z.ZodRawShape): z.ZodObject => open({ ...(old && kind(name)), ...shape });
+  const message = messageOf(version, open);
+  const parts = filled(partOf(version, open));
+  const artifact = open({ artifactId: id, name: note, description: note, parts, extensions: texts, metadata });
+  const status = open({
+    state: old ? among(...TASK_STATES.map(stateName), "unknown") : among(...TASK_STATES),
+    message: message.optional(),
+    timestamp: (old ? text : z.iso.datetime(must("a time in UTC, such as 2026-01-31T09:30:00Z"))).optional(),
+  });
+  const history = list(message).optional();
+  const artifacts = list(artifact).optional();
+  const task = tagged("task", { id, contextId: old ? id : note, status, artifacts, history, metadata });
+  const update = { taskId: id, contextId: id, metadata };
+  const statusUpdate = tagged("status-update", { ...update, status, ...(old && { final: flag }) });
+  const chunk = { artifact, append: flag.optional(), lastChunk: flag.optional() };
+  const artifactUpdate = tagged("artifact-update", { ...update, ...chunk });
+  const event = old
+    ? byKind(task, message, statusUpdate, artifactUpdate)
+    : oneOf(open, { task, message, statusUpdate, artifactUpdate });
+  const webhook = webhookOf(version, open);
+  const config = old ? open({ taskId: id, pushNotificationConfig: webhook }) : webhook;
+  return {
+    SendMessage: old ? byKind(task, message) : oneOf(open, { task, message }),
+    SendStreamingMessage: event,
+    GetTask: task,
+    ListTasks: open({ tasks: list(task), nextPageToken: text, pageSize: count, totalSize: count }),
+    CancelTask: task,
+    SubscribeToTask: event,
+    CreateTaskPushNotificationConfig: config,
+    GetTaskPushNotificationConfig: config,
+    ListTaskPushNotificationConfigs: old
+      ? list(config)
+      : open({ configs: list(config).optional(), nextPageToken: note }),
+    DeleteTaskPushNotificationConfig: struct.nullish(),
+    // The card's linter has the rest.
+    GetExtendedAgentCard: struct,
+  };
+}
+
+const REQUESTS = { "1.0": requests10(), "0.3": requests03() };
+const RESULTS = { "1.0": results("1.0"), "0.3": results("0.3") };
+
+/** Of the bare request, which on JSON-RPC is the envelope's `params`. */
+export function requestShape(version: Version, operation: Method): z.ZodType {
+  return REQUESTS[version][operation] ?? z.never();
+}
+
+/** Of the bare response or of one event, which on JSON-RPC is the envelope's `result`. */
+export function resultShape(version: Version, operation: Method): z.ZodType {
+  return RESULTS[version][operation] ?? z.never();
+}
+
+/** Of a JSON-RPC request for one of these methods. */
+export function envelopeShape(methods: string[], params: z.ZodType): z.ZodType {
+  const requestId = z.union([text, z.int()], must("a string or a whole number"));
+  return closed({ jsonrpc: among("2.0"), id: requestId, method: among(...methods), params });
+}
