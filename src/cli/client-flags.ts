@@ -10,8 +10,15 @@ import { type AuthFlags, addAuthFlags } from "./auth/flags.ts";
 import type { Note } from "./auth/options.ts";
 import { printable, printableLine } from "./terminal.ts";
 
+export interface TlsFlags {
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
+
 export interface ClientFlags
   extends AuthFlags,
+    TlsFlags,
     Pick<ConnectOptions, "transport" | "a2aVersion" | "registry" | "proxy"> {
   auth?: string;
   authCard?: boolean;
@@ -20,9 +27,6 @@ export interface ClientFlags
   extension?: string[];
   jwks?: string;
   allowPartialSignature?: boolean;
-  ca?: string;
-  cert?: string;
-  key?: string;
   /** Milliseconds, for the whole command. */
   timeout?: number;
   callTimeout?: number;
@@ -80,10 +84,8 @@ export function addClientFlags(command: Command): Command {
     .option("--extension <uri>", "ask for an extension; repeatable", collect)
     .addOption(new Option("--registry <file>", "YAML or JSON that maps names to agents").env("ERRAND_REGISTRY"))
     .option("--jwks <file>", "require a card that one of these keys has signed")
-    .option("--allow-partial-signature", "accept a signature that leaves the card's empty values out")
-    .option("--ca <file>", "trust this authority (PEM) in place of the usual ones")
-    .option("--cert <file>", "client certificate (PEM)")
-    .option("--key <file>", "its key (PEM)")
+    .option("--allow-partial-signature", "accept a signature that leaves the card's empty values out");
+  addTlsFlags(command)
     .option("--proxy <url>", "HTTP proxy")
     .option(
       "--call-timeout <duration>",
@@ -99,6 +101,22 @@ export function addClientFlags(command: Command): Command {
   return addAuthFlags(command);
 }
 
+export function addTlsFlags(command: Command): Command {
+  return command
+    .option("--ca <file>", "trust this authority (PEM) in place of the usual ones")
+    .option("--cert <file>", "client certificate (PEM)")
+    .option("--key <file>", "its key (PEM)");
+}
+
+export async function tlsOf({ ca, cert, key }: TlsFlags): Promise<ConnectOptions["tls"]> {
+  const tls = compact({
+    ca: ca === undefined ? undefined : await readPem(ca, "CERTIFICATE", "--ca"),
+    cert: cert === undefined ? undefined : await readPem(cert, "CERTIFICATE", "--cert"),
+    key: key === undefined ? undefined : await readPem(key, "PRIVATE KEY", "--key"),
+  });
+  return Object.keys(tls).length > 0 ? tls : undefined;
+}
+
 const toStderr: Note = (...lines) => console.error(printable(lines.join("\n")));
 
 export async function connectOptions(
@@ -108,11 +126,7 @@ export async function connectOptions(
   note = toStderr,
 ): Promise<ConnectOptions> {
   const { transport, a2aVersion, proxy, callTimeout, retries, patience, maxResponseBytes } = flags;
-  const tls = compact({
-    ca: flags.ca === undefined ? undefined : await readPem(flags.ca, "CERTIFICATE", "--ca"),
-    cert: flags.cert === undefined ? undefined : await readPem(flags.cert, "CERTIFICATE", "--cert"),
-    key: flags.key === undefined ? undefined : await readPem(flags.key, "PRIVATE KEY", "--key"),
-  });
+  const tls = await tlsOf(flags);
   return compact({
     transport,
     a2aVersion,
@@ -123,7 +137,7 @@ export async function connectOptions(
     allowOrigins: flags.allowOrigin,
     extensions: flags.extension,
     registry: flags.registry || undefined,
-    tls: Object.keys(tls).length > 0 ? tls : undefined,
+    tls,
     proxy,
     callTimeout,
     retry: compact({ retries, patience }),

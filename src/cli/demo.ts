@@ -3,15 +3,17 @@ import { isLoopback, isWildcard } from "../net/addresses.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import type { ServeOptions } from "../server/options.ts";
 import { banner } from "./banner.ts";
+import { LOOPBACK, neighbourOf } from "./neighbour.ts";
 import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
-
-const LOOPBACK = ["localhost", "127.0.0.0/8", "::1"];
+import { addWorkbenchPort, workbenchLine } from "./workbench.ts";
 
 export function demoCommand(): Command {
-  const command = new Command("demo").description("Serve sample agents on this machine; they need no AI key");
-  return addServerFlags(command)
+  const command = new Command("demo").description(
+    "Serve sample agents, which need no AI key, with the workbench beside them",
+  );
+  return addWorkbenchPort(addServerFlags(command))
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
-    .action(async (flags: ServerFlags) => {
+    .action(async ({ workbenchPort, ...flags }: ServerFlags & { workbenchPort?: number }) => {
       const { serve } = await import("../server/serve.ts");
       const { DEFAULT_SUBJECT } = await import("../store/records.ts");
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
@@ -24,6 +26,9 @@ export function demoCommand(): Command {
       const signs = options.signingKey === undefined && (options.publicUrl || !isWildcard(options.host ?? ""));
       const key = signs ? newDemoKey() : undefined;
       const server = await serve(DEMO_AGENTS, { signingKey: key?.jwk, allowOutbound: LOOPBACK, ...options, tokens });
+      const { startWorkbench } = await import("../workbench/workbench.ts");
+      const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
+      workbench.show(neighbourOf(server, DEMO_AGENTS, { ...options, tokens }));
       // Only now, so that a second demo which cannot start leaves the first one's key alone.
       key?.publish();
 
@@ -49,7 +54,8 @@ Let agents delegate. Support passes up a question from Logistics, and Research c
   > My order has not arrived and I need it tomorrow
 
   ${program} send ${agent("research")} 'Why is the ferry cancelled in storms?'
-`);
+
+${workbenchLine(workbench)}`);
     });
 }
 

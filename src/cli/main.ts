@@ -6,6 +6,7 @@ import { cardCommand } from "./card.ts";
 import { chatCommand } from "./chat.ts";
 import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
+import { devCommand } from "./dev.ts";
 import { EXIT, exitCodeOfError } from "./exit-codes.ts";
 import { listenCommand } from "./listen.ts";
 import { logoutCommand } from "./logout.ts";
@@ -16,6 +17,7 @@ import { serveCommand } from "./serve.ts";
 import { storeCommand } from "./store.ts";
 import { taskCommand } from "./task.ts";
 import { printable } from "./terminal.ts";
+import { workbenchCommand } from "./workbench.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 
@@ -26,7 +28,9 @@ const commands = [
   // In the order of the help.
   demoCommand(),
   newCommand(),
+  devCommand(),
   serveCommand(),
+  workbenchCommand(),
   sendCommand(),
   chatCommand(),
   taskCommand(),

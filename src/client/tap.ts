@@ -91,8 +91,7 @@ export class Tap {
   }
 
   #mask(detail: WireDetail): WireDetail {
-    const body = (text: string): string =>
-      this.conceal(text).replace(JSON_SECRET, (all, start: string) => (HARMLESS.test(start) ? all : start + MASK));
+    const body = (text: string): string => maskJson(this.conceal(text));
     if (detail.kind === "data") return { ...detail, text: body(detail.text) };
     if (detail.kind === "end")
       return detail.error === undefined ? detail : { ...detail, error: this.conceal(detail.error) };
@@ -104,7 +103,7 @@ export class Tap {
     });
     const headers = Object.fromEntries(masked);
     if (detail.kind === "response") return { ...detail, headers };
-    return { ...detail, url: maskUrl(detail.url), headers, body: detail.body && body(detail.body) };
+    return { ...detail, url: this.conceal(maskUrl(detail.url)), headers, body: detail.body && body(detail.body) };
   }
 }
 
@@ -119,15 +118,23 @@ function echoesOf(secret: string): RegExp {
   return new RegExp(`${spell(secret.slice(0, TELLING_START))}(?:${rest}|[^\\s"]*)`, "g");
 }
 
-function isSecret(name: string): boolean {
+/** By the name of a header or a parameter. */
+export function isSecret(name: string): boolean {
   return SECRET_NAME.test(name) && !HARMLESS.test(name);
 }
 
+/** JSON text, whole or not, with what `mask` gives in place of each value whose field is named like a secret. */
+export function maskJson(text: string, mask: (value: string) => string = () => MASK): string {
+  return text.replace(JSON_SECRET, (all, start: string) =>
+    HARMLESS.test(start) ? all : start + mask(all.slice(start.length)),
+  );
+}
+
 /** A URL without its password, and without the values of the query parameters that look like secrets. */
-export function maskUrl(url: string): string {
+export function maskUrl(url: string, mask: (value: string) => string = () => MASK): string {
   return url
-    .replace(/\/\/[^/@]*@/, `//${MASK}@`)
-    .replace(/(?<=[?&])([^=&#?]+)=[^&#]*/g, (all, name: string) =>
-      isSecret(name) || /^(sig|code)$/.test(name) ? `${name}=${MASK}` : all,
+    .replace(/\/\/([^/@]*)@/, (_, user: string) => `//${mask(user)}@`)
+    .replace(/(?<=[?&])([^=&#?]+)=([^&#]*)/g, (all, name: string, value: string) =>
+      isSecret(name) || /^(sig|code)$/.test(name) ? `${name}=${mask(value)}` : all,
     );
 }

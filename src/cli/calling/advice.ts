@@ -1,8 +1,8 @@
 import { maskUrl } from "../../client/tap.ts";
+import { questionsOf } from "../../protocol/questions.ts";
 import type { Task } from "../../protocol/types.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { printableLine } from "../terminal.ts";
-import { questionsOf } from "./questions.ts";
 import { shellWord } from "./shell.ts";
 
 type Flags = Record<string, string | string[] | boolean | undefined>;
@@ -52,11 +52,11 @@ export class Advice {
 
   /** For a task that waits for its caller: a command for each of its questions. */
   answer(task: Task): string[] {
-    const questions = questionsOf(task);
-    const answers = questions.flatMap(({ id, asker, hasLink }, index) => {
+    const questions = questionsOf(task.status);
+    const answers = questions.flatMap(({ id, asker, link }, index) => {
       const ids = { "task-id": task.id, "context-id": task.contextId || undefined, "question-id": id };
       const which = questions.length > 1 ? ` ${index + 1}${asker ? ` (${printableLine(asker)})` : ""}` : "";
-      return hasLink
+      return link
         ? [`To decline${which}:`, this.#command("send", ids, "no")]
         : [`To answer${which}:`, this.#command("send", ids, "your answer")];
     });

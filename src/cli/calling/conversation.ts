@@ -1,5 +1,6 @@
 import type { Following } from "../../client/following/following.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { questionsOf } from "../../protocol/questions.ts";
 import { resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
@@ -8,7 +9,7 @@ import type { ChatFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { responseOf, showResult } from "./outcome.ts";
 import { Printer } from "./printer.ts";
-import { questionsOf, renderQuestions } from "./questions.ts";
+import { renderQuestions } from "./questions.ts";
 import type { Attempt, Session } from "./session.ts";
 
 const DECLINE = /^\s*(no|decline)[.!]?\s*$/i;
@@ -37,9 +38,9 @@ export class Conversation {
   }
 
   get prompt(): string {
-    const questions = this.waiting ? questionsOf(this.waiting) : [];
+    const questions = this.waiting ? questionsOf(this.waiting.status) : [];
     if (!questions[0]) return "> ";
-    if (questions[0].hasLink) return "/watch or no> ";
+    if (questions[0].link) return "/watch or no> ";
     return questions.length > 1 ? "answer 1> " : "answer> ";
   }
 
@@ -48,11 +49,11 @@ export class Conversation {
     const { waiting } = this;
     const { signal } = attempt;
     const { skill, poll } = this.#flags;
-    const question = waiting && questionsOf(waiting)[(number ?? 1) - 1];
+    const question = waiting && questionsOf(waiting.status)[(number ?? 1) - 1];
     if (number !== undefined && !question)
       throw new ErrandError("INVALID_OPTIONS", `There is no open question ${number}.`);
     // It may be the credential, so it does not leave this process.
-    if (question?.hasLink && !DECLINE.test(text))
+    if (question?.link && !DECLINE.test(text))
       throw new ErrandError("INVALID_OPTIONS", `That line was not sent. ${AT_THE_LINK}`);
     const client = await this.#session.connect(signal);
     const questionId = question?.id;
@@ -118,10 +119,10 @@ export class Conversation {
 
   #ask(task: Task): void {
     const { screen } = this.#session;
-    const questions = questionsOf(task);
+    const questions = questionsOf(task.status);
     screen.lines(renderQuestions(task) ?? "");
     if (questions.length > 1) screen.note("A line answers the first. For another, type /answer <number> <text>.");
-    if (questions[0]?.hasLink) screen.note(AT_THE_LINK);
+    if (questions[0]?.link) screen.note(AT_THE_LINK);
   }
 
   /** A task that the agent has lost or closed would get every later line refused too. */

@@ -28,7 +28,7 @@ const listing = z.object({
     z.object({
       taskId: z.string(),
       id: z.string(),
-      url: z.string().transform(maskUrl),
+      url: z.string().transform((url) => maskUrl(url)),
       pending: z.number(),
       attempts: z.number(),
       error: z.string(),

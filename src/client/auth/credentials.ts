@@ -41,7 +41,11 @@ export function credentialsFor(discovery: Discovery, chosen: AgentInterface, add
 }
 
 /** The interfaces of one origin share a sign-in. */
-export function sessionFor(discovery: Discovery, chosen: AgentInterface, address: URL): OAuthSession | undefined {
+export function sessionFor(
+  discovery: Omit<Discovery, "json" | "fetched"> & { fetched?: { url: URL } },
+  chosen: Pick<AgentInterface, "protocolBinding">,
+  address: URL,
+): OAuthSession | undefined {
   const { card, fetched, settings, network, platform, tap, sessions } = discovery;
   const { oauth: options, allowOrigins = [] } = settings;
   if (!options) return undefined;

@@ -98,7 +98,7 @@ function signedPushIssuer({ capabilities }: AgentCard): string | undefined {
   return typeof issuer === "string" ? issuer : undefined;
 }
 
-function issuerOn(card: AgentCard): string | undefined {
+export function issuerOn(card: AgentCard): string | undefined {
   const issuer = signedPushIssuer(card);
   if (issuer === undefined) return undefined;
   const isOwn = ({ url }: { url: string }): boolean => isWebUrl(url) && sameOrigin(new URL(url), new URL(issuer));

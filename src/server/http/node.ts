@@ -45,7 +45,14 @@ function bytesOf(body: unknown = "", type = ""): Buffer {
   return Buffer.from(isForm ? stringify(body as ParsedUrlQueryInput) : JSON.stringify(body));
 }
 
-export async function listenHttp(handler: NodeHandler, host: string, port: number, tls?: Tls): Promise<Listener> {
+/** `flag` is what sets the port, for the error. */
+export async function listenHttp(
+  handler: NodeHandler,
+  host: string,
+  port: number,
+  tls?: Tls,
+  flag = "--port",
+): Promise<Listener> {
   const options = { keepAliveTimeout: KEEP_ALIVE };
   const server = tls
     ? createSecureServer({ ...options, ...tls }, handler).prependListener("secureConnection", rememberCertificate)
@@ -54,7 +61,7 @@ export async function listenHttp(handler: NodeHandler, host: string, port: numbe
   const sockets = new Set<Socket>();
   if (tls) server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error: unknown) => {
-    throw cannotListen(host, port, "--port", error);
+    throw cannotListen(host, port, flag, error);
   });
   return {
     port: (server.address() as AddressInfo).port,

@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import { addServerFlags, type ServerFlags } from "./server-flags.ts";
+import { addWorkbenchPort } from "./workbench.ts";
+
+const AFTER = `
+A save that does not load leaves the last good code running. Tasks are in the store, so they go on under the new code.
+
+Example:
+  errand dev agent.ts`;
+
+export interface DevFlags extends ServerFlags {
+  workbenchPort?: number;
+}
+
+export function devCommand(): Command {
+  const command = new Command("dev")
+    .description("Serve agents with the workbench beside them, and reload on save")
+    .argument("<agents...>", ".ts or .js files that export an agent; the first is also at the root");
+  return addWorkbenchPort(addServerFlags(command))
+    .addHelpText("after", AFTER)
+    .action(async (files: string[], flags: DevFlags) => (await import("./dev/supervisor.ts")).develop(files, flags));
+}

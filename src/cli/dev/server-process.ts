@@ -1,0 +1,69 @@
+/** The process that holds one version of the user's code. It loads first, and takes the ports only when told to. */
+import { on } from "node:events";
+import { Session } from "node:inspector";
+import { createRequire } from "node:module";
+import { isAbsolute, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { ErrandError } from "../../protocol/errors.ts";
+import type { AgentDefinition } from "../../runtime/agent.ts";
+import type { ServeOptions } from "../../server/options.ts";
+import { serve } from "../../server/serve.ts";
+import { banner } from "../banner.ts";
+import { loadAgents } from "../load-agents.ts";
+import { LOOPBACK, neighbourOf } from "../neighbour.ts";
+import { serverOptions } from "../server-flags.ts";
+import type { Loaded, Order, Ports, Started, Trouble } from "./messages.ts";
+
+const OWN_FILES = fileURLToPath(new URL("../..", import.meta.url));
+/** A step that takes longer runs again under the new code. */
+const DEFAULTS: ServeOptions = { allowOutbound: LOOPBACK, shutdownGrace: "1s" };
+
+let agents: AgentDefinition[] = [];
+let options: ServeOptions = {};
+
+// The supervisor has gone, however that came about.
+process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
+for await (const [order] of on(process, "message") as AsyncIterable<[Order]>) {
+  process.send?.("load" in order ? await load(order) : await start(order.serve));
+}
+
+async function load({ load: files, flags }: Extract<Order, { load: unknown }>): Promise<Loaded> {
+  try {
+    agents = await loadAgents(files);
+    options = { ...DEFAULTS, ...(await serverOptions(flags)) };
+    return { files: usersFiles() };
+  } catch (error) {
+    return { files: usersFiles(), error: troubleOf(error) };
+  }
+}
+
+async function start(ports: Ports): Promise<Started> {
+  try {
+    const server = await serve(agents, { ...options, ...ports });
+    const portOf = (address = ""): number => Number(/:(\d+)$/.exec(address)?.[1]);
+    const taken = {
+      port: portOf(server.localUrl) || undefined,
+      grpcPort: portOf(server.grpcAddress) || (false as const),
+    };
+    return { neighbour: neighbourOf(server, agents, options), banner: banner(server), ports: taken };
+  } catch (error) {
+    return { error: troubleOf(error) };
+  }
+}
+
+/** Only the engine knows every script, whether Node or jiti loaded it. JSON files are in the cache of `require`. */
+function usersFiles(): string[] {
+  const urls = Object.keys(createRequire(import.meta.url).cache);
+  const session = new Session();
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
+  session.post("Debugger.enable");
+  session.disconnect();
+  return urls
+    .map((url) => (url.startsWith("file:") ? fileURLToPath(url) : url))
+    .filter((path) => isAbsolute(path) && !path.startsWith(OWN_FILES) && !path.includes(`${sep}node_modules${sep}`));
+}
+
+function troubleOf(error: unknown): Trouble {
+  return { code: error instanceof ErrandError ? error.code : "CANNOT_LOAD", message: (error as Error).message };
+}

@@ -1,0 +1,130 @@
+/** `errand dev`. The workbench lives here, and the user's code in a process that each save replaces. */
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { ErrandError } from "../../protocol/errors.ts";
+import { closeOnSignal } from "../../server/signals.ts";
+import { startWorkbench, type Workbench } from "../../workbench/workbench.ts";
+import type { DevFlags } from "../dev.ts";
+import type { ServerFlags } from "../server-flags.ts";
+import { printable } from "../terminal.ts";
+import { workbenchLine } from "../workbench.ts";
+import type { Loaded, Order, Ports, Started } from "./messages.ts";
+import { Watcher } from "./watcher.ts";
+
+/** Code that is stuck in a loop never hears a SIGTERM. */
+const LAST_CHANCE = 10_000;
+
+export async function develop(files: string[], { workbenchPort, ...flags }: DevFlags): Promise<void> {
+  const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
+  const supervisor = new Supervisor(files, flags, workbench);
+  closeOnSignal(() => supervisor.close());
+  console.log(`${await supervisor.begin()}\n${workbenchLine(workbench)}`);
+}
+
+class Supervisor {
+  readonly #load: Order;
+  readonly #workbench: Workbench;
+  readonly #watcher = new Watcher(() => this.#changed());
+  #serving: ChildProcess | undefined;
+  #loading: ChildProcess | undefined;
+  #ports: Ports = {};
+  #turn: Promise<unknown> = Promise.resolve();
+  #changes = 0;
+
+  constructor(files: string[], flags: ServerFlags, workbench: Workbench) {
+    this.#load = { load: files, flags };
+    this.#workbench = workbench;
+    this.#watcher.add(
+      [...files, flags.config, flags.registry].flatMap((file) => (typeof file === "string" ? resolve(file) : [])),
+    );
+  }
+
+  /** Resolves to the banner. Only a mistake in the code is worth waiting for a save. */
+  begin(): Promise<string> {
+    const begun = this.#replace().catch((error: unknown) => {
+      if (!(error instanceof ErrandError) || error.code !== "CANNOT_LOAD") throw error;
+      this.#complain(error.message);
+      return "";
+    });
+    this.#turn = begun.catch(() => {});
+    return begun;
+  }
+
+  async close(): Promise<void> {
+    const serving = this.#serving;
+    this.#serving = undefined;
+    this.#changes++;
+    await Promise.all([stop(serving), stop(this.#loading)]);
+  }
+
+  #changed(): void {
+    const change = ++this.#changes;
+    // What it is loading is out of date, and may never finish.
+    this.#loading?.kill("SIGKILL");
+    this.#turn = this.#turn.then(async () => {
+      if (change !== this.#changes) return;
+      const isFirst = this.#ports.port === undefined;
+      await this.#replace().then(
+        (banner) => console.log(isFirst ? banner : "Reloaded."),
+        (error: Error) => change === this.#changes && this.#complain(error.message),
+      );
+    });
+  }
+
+  async #replace(): Promise<string> {
+    const next = fork(new URL("server-process.js", import.meta.url));
+    try {
+      this.#loading = next;
+      const loaded = await ask<Loaded>(next, this.#load).finally(() => {
+        this.#loading = undefined;
+      });
+      this.#watcher.add(loaded.files);
+      if (loaded.error) throw new ErrandError(loaded.error.code, loaded.error.message);
+
+      const last = this.#serving;
+      this.#serving = next;
+      await stop(last);
+      const started = await ask<Started>(next, { serve: this.#ports });
+      if (started.error) throw new ErrandError(started.error.code, started.error.message);
+      this.#ports = started.ports;
+      this.#watcher.anySource = false;
+      this.#workbench.show(started.neighbour);
+      next.once("exit", (code, signal) => {
+        // Ctrl-C reaches both processes, and the server may be the quicker.
+        if (this.#serving === next && code !== 0) this.#complain(`The server ended with ${signal ?? `code ${code}`}.`);
+      });
+      return started.banner;
+    } catch (error) {
+      await stop(next);
+      throw error;
+    }
+  }
+
+  #complain(problem: string): void {
+    // A file with a syntax error was never run, so only the error names it.
+    const named = problem.match(/(?:[A-Z]:)?[\\/][^\n:()]+\.[cm]?[jt]sx?/g) ?? [];
+    this.#watcher.add(named.filter((file) => existsSync(file)));
+    this.#watcher.anySource = true;
+    this.#workbench.complain(problem);
+    console.error(`error: ${printable(problem)}\nWaiting for a save.`);
+  }
+}
+
+function ask<Answer>(child: ChildProcess, order: Order): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const gone = (): void =>
+      reject(new ErrandError("CANNOT_LOAD", "The code ended its process while it was starting."));
+    child.once("message", resolve).once("exit", gone);
+    child.send(order, (error) => error && gone());
+  });
+}
+
+async function stop(child: ChildProcess | undefined): Promise<void> {
+  if (!child || child.exitCode !== null || child.signalCode !== null) return;
+  const timer = setTimeout(() => child.kill("SIGKILL"), LAST_CHANCE);
+  child.kill("SIGTERM");
+  await once(child, "exit");
+  clearTimeout(timer);
+}

@@ -1,0 +1,38 @@
+import { Command } from "commander";
+import { parsePort } from "../net/ports.ts";
+import { addTlsFlags, type TlsFlags, tlsOf } from "./client-flags.ts";
+
+const AFTER = `
+It listens on this machine only, and the link that it prints holds the token that lets you in.
+
+Example:
+  errand workbench`;
+
+export function workbenchCommand(): Command {
+  const command = new Command("workbench")
+    .description("Debug any A2A agent in the browser")
+    .option("--port <number>", "0 for a free one (default 3000, if it is free)", (text) => parsePort(text, "--port"))
+    .option("--no-open", "only print the link");
+  return addTlsFlags(command)
+    .addHelpText("after", AFTER)
+    .action(async (flags: TlsFlags & { port?: number; open: boolean }) => {
+      const { startWorkbench } = await import("../workbench/workbench.ts");
+      const workbench = await startWorkbench({ port: flags.port, tls: await tlsOf(flags) });
+      console.log(workbenchLine(workbench));
+      if (!flags.open || !process.stdout.isTTY) return;
+      const { default: open } = await import("open");
+      // On a machine with no browser, the link is still there.
+      await open(workbench.launchLink).catch(() => {});
+    });
+}
+
+/** For the commands that start a server and the workbench beside it. */
+export function addWorkbenchPort(command: Command): Command {
+  return command.option("--workbench-port <number>", "0 for a free one (default 3000, if it is free)", (text) =>
+    parsePort(text, "--workbench-port"),
+  );
+}
+
+export function workbenchLine({ link }: { link: string }): string {
+  return `Open the workbench:\n\n  ${link}\n`;
+}

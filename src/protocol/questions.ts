@@ -1,0 +1,54 @@
+/** What a paused task wants from its caller: one question, or several from its children (docs/protocol.md). */
+import { z } from "zod";
+import { struct } from "./fields.ts";
+import type { JsonObject } from "./json.ts";
+import type { Part, TaskStatus } from "./types.ts";
+
+/** An agent that does not describe its questions gives only `parts`. */
+export interface Question {
+  id?: string;
+  kind?: string;
+  /** The agent that asks, where that is a child. */
+  asker?: string;
+  deadline?: string;
+  schema?: JsonObject;
+  /** It wants a credential at this link, so a message can only decline. */
+  link?: string;
+  /** Its share of the status message. */
+  parts: Part[];
+}
+
+const text = z.string().optional().catch(undefined);
+const entry = z.object({
+  questionId: text,
+  question: z
+    .object({
+      kind: text,
+      url: text,
+      deadline: text,
+      schema: struct.optional().catch(undefined),
+      from: z.array(z.string()).optional().catch(undefined),
+    })
+    .catch({}),
+});
+const several = z.array(entry.extend({ questionId: z.string(), parts: z.tuple([z.int(), z.int().min(1)]) })).min(1);
+
+/** At least one, in the order of their numbers. */
+export function questionsOf({ state, message }: TaskStatus): Question[] {
+  const { metadata = {}, parts = [] } = message ?? {};
+  const entries = several.safeParse(metadata.questions).data ?? [{ ...entry.parse(metadata), parts: [] }];
+  return entries.map(({ questionId: id, question: { url, from, ...about }, parts: share }) => ({
+    ...about,
+    id,
+    asker: from?.at(-1),
+    link: about.kind === "auth" || state === "TASK_STATE_AUTH_REQUIRED" ? url : undefined,
+    parts: parts.slice(...share),
+  }));
+}
+
+/** The status message without what follows the last of several questions, which tells a program how to pick one. */
+export function askingParts(status: TaskStatus): Part[] {
+  const { metadata, parts = [] } = status.message ?? {};
+  const listed = several.safeParse(metadata?.questions).data ?? [];
+  return parts.slice(0, listed.length > 1 ? listed.at(-1)?.parts[1] : undefined);
+}

@@ -1,0 +1,128 @@
+/** What the browser app and its local process say to each other. They ship together, so none of it is public. */
+import { z } from "zod";
+import type { Finding } from "../card/finding.ts";
+import type { Report } from "../check/check.ts";
+import type { Reply } from "../client/judge.ts";
+import type { WireEvent } from "../client/tap.ts";
+import type { AgentCard } from "../protocol/card-types.ts";
+import { struct } from "../protocol/fields.ts";
+import type { JsonObject } from "../protocol/json.ts";
+
+export const LIMITS = {
+  /** Of one request from the app. */
+  requestBytes: 16 * 2 ** 20,
+  /** Of one response, or one event. */
+  replyBytes: 16 * 2 ** 20,
+  streamEvents: 100_000,
+  streamBytes: 64 * 2 ** 20,
+  /** How much of the traffic is shown as it went over the wire. */
+  wireBytes: 2 * 2 ** 20,
+  notifications: 200,
+  notificationBytes: 256 * 2 ** 10,
+};
+
+const text = z.string();
+
+export const authSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("none") }),
+  /** The token of the server beside the workbench, which the browser never gets. */
+  z.object({ kind: z.literal("served") }),
+  z.object({ kind: z.literal("bearer"), token: text }),
+  z.object({ kind: z.literal("basic"), user: text, password: text }),
+  z.object({ kind: z.literal("apiKey"), in: z.enum(["header", "query", "cookie"]), name: text, key: text }),
+  z.object({
+    kind: z.literal("oauth"),
+    flow: z.enum(["clientCredentials", "deviceCode", "authorizationCode"]),
+    clientId: text,
+    clientSecret: text,
+    issuer: text,
+    scopes: text,
+  }),
+]);
+export type Auth = z.output<typeof authSchema>;
+
+/** Who calls. Every variable has been filled in. */
+export const callerSchema = z.object({
+  auth: authSchema,
+  headers: z.array(z.object({ name: text, value: text })),
+  /** Values to mask wherever they turn up. */
+  secrets: z.array(text),
+  /** For OAuth, which goes by the card's schemes. */
+  card: z.object({ url: z.url(), json: struct }).optional(),
+});
+export type Caller = z.output<typeof callerSchema>;
+
+export const dialectSchema = z.object({
+  version: z.enum(["1.0", "0.3"]),
+  binding: z.enum(["JSONRPC", "HTTP+JSON", "GRPC"]),
+});
+
+export const sendSchema = dialectSchema.extend({
+  endpoint: text,
+  method: text,
+  /** As it was typed. */
+  body: text,
+  /** Skips the check of the body. */
+  raw: z.boolean(),
+  caller: callerSchema,
+});
+export type SendRequest = z.output<typeof sendSchema>;
+
+export interface SignInPrompt {
+  url: string;
+  userCode?: string;
+}
+
+/** One event of the stream that answers a send. The last is an `end`. */
+export type Happening =
+  | { wire: WireEvent }
+  | { reply: Reply; at: number }
+  | { prompt: SignInPrompt }
+  | { end: { at: number; failure?: string; breaches: string[] } };
+
+export interface CardResult {
+  url: string;
+  json: JsonObject;
+  card: AgentCard;
+  /** The places that were tried first, each with what was there. */
+  misses: string[];
+  findings: Finding[];
+  /** Only once its interfaces have been probed. */
+  probes?: Pick<Report, "passed" | "skipped">;
+}
+
+export interface ReceiverAddress {
+  url: string;
+  token: string;
+}
+
+export interface Notification {
+  number: number;
+  at: number;
+  /** "signed": its token and its signature held. "token": its token held, and the agent does not sign. */
+  verdict: "signed" | "token" | "refused";
+  /** Why it was refused. */
+  reason?: string;
+  /** What it says, in a few words. */
+  gist: string;
+  body: string;
+}
+
+/** The server beside the workbench, under `errand dev` and `errand demo`. */
+export interface Served {
+  agents: { name: string; description: string; url: string }[];
+  hasToken: boolean;
+  /** Rises with each start. */
+  starts: number;
+  /** Why the last change could not be served. */
+  problem?: string;
+}
+
+export interface News {
+  served?: Served;
+  notifications: Notification[];
+}
+
+export interface Failure {
+  error: { code: string; message: string };
+}

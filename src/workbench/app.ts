@@ -1,0 +1,95 @@
+/** The routes of the local process. */
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import { streamSSE } from "hono/streaming";
+import { z } from "zod";
+import { ErrandError } from "../protocol/errors.ts";
+import { text } from "../protocol/fields.ts";
+import * as option from "../protocol/options.ts";
+import { failure, sameSiteOnly, withToken } from "./admission.ts";
+import { LIMITS, type News, type Served, sendSchema } from "./api.ts";
+import type { Callers } from "./callers.ts";
+import { cardRequest, describeCard, fetchCard, verify, verifyRequest } from "./cards.ts";
+import { Exchange, type Outlet } from "./exchanges.ts";
+import { pages, policy } from "./pages.ts";
+import { Receivers, receiverRequest } from "./receivers.ts";
+
+export interface AppParts {
+  token: string;
+  /** Can be traded for the token, once. */
+  launchCode: string;
+  outlet: Outlet;
+  callers: Callers;
+  served(): Served | undefined;
+}
+
+export function createApp(parts: AppParts): Hono {
+  const receivers = new Receivers(parts.outlet.network.fetch);
+  const tooLarge = failure("TOO_LARGE", `The request is over the limit of ${LIMITS.requestBytes / 2 ** 20} MiB.`);
+  const limited = bodyLimit({ maxSize: LIMITS.requestBytes, onError: (context) => context.json(tooLarge, 413) });
+  let launchCode: string | undefined = parts.launchCode;
+
+  return (
+    new Hono()
+      .use(policy)
+      // An agent calls these, perhaps through a tunnel and so by another name. Each has an unguessable id and a token.
+      .all("/hooks/:id", limited, async (context) => {
+        return (await receivers.receive(context.req.param("id"), context.req.raw)) ?? context.notFound();
+      })
+      .use(sameSiteOnly())
+      .post("/launch/:code", (context) => {
+        if (context.req.param("code") !== launchCode)
+          return context.json(failure("NO_ACCESS", "The code is spent."), 401);
+        launchCode = undefined;
+        return context.json({ token: parts.token });
+      })
+      .use("/api/*", withToken(parts.token), limited)
+      .route("/api", api(parts, receivers))
+      .route("/", pages())
+      .onError((error, context) => {
+        if (error instanceof HTTPException) return error.getResponse();
+        const known = error instanceof ErrandError;
+        return context.json(failure(known ? error.code : "INTERNAL_ERROR", error.message), known ? 400 : 500);
+      })
+  );
+}
+
+function api({ outlet, callers, served }: AppParts, receivers: Receivers): Hono {
+  const exchange = (action: "send" | "signIn") => async (context: Context) => {
+    const request = await bodyOf(context, sendSchema);
+    return streamSSE(context, (stream) => {
+      const left = new AbortController();
+      stream.onAbort(() => left.abort());
+      return new Exchange(outlet, callers, request.caller, (data) => stream.writeSSE({ data }), left.signal)[action](
+        request,
+      );
+    });
+  };
+  return new Hono()
+    .get("/news", (context) => {
+      const news: News = { served: served(), notifications: receivers.since(Number(context.req.query("after"))) };
+      return context.json(news);
+    })
+    .post("/send", exchange("send"))
+    .post("/sign-in", exchange("signIn"))
+    .post("/sign-out", (context) => context.json(callers.signOut() ?? {}))
+    .post("/card", async (context) => {
+      return Response.json(
+        await fetchCard(outlet, callers, await bodyOf(context, cardRequest), context.req.raw.signal),
+      );
+    })
+    .post("/card/describe", async (context) => {
+      const { json, url } = await bodyOf(context, z.object({ json: z.unknown(), url: text }));
+      return Response.json(describeCard(json, url));
+    })
+    .post("/card/verify", async (context) => Response.json(await verify(await bodyOf(context, verifyRequest))))
+    .post("/receivers", async (context) => {
+      const ownUrl = `http://127.0.0.1:${new URL(context.req.url).port}`;
+      return Response.json(receivers.open(await bodyOf(context, receiverRequest), ownUrl));
+    });
+}
+
+export async function bodyOf<Body>(context: Context, schema: z.ZodType<Body>): Promise<Body> {
+  return option.parse(schema, await context.req.json().catch(() => undefined), "The request");
+}

@@ -1,0 +1,131 @@
+/** From what the Auth and Headers tabs hold to what a request carries. */
+import { readCard } from "../card/read.ts";
+import { type Pass, sessionFor } from "../client/auth/credentials.ts";
+import type { ClientOAuthOptions } from "../client/auth/options.ts";
+import type { ManualLink } from "../client/manual.ts";
+import { headerValue, parseSettings } from "../client/settings.ts";
+import { sameOrigin } from "../net/origins.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { quote } from "../protocol/json.ts";
+import type { Binding } from "../protocol/methods.ts";
+import type { Auth, Caller, SignInPrompt } from "./api.ts";
+
+/** The connection decides these. Any other may be set, as a debugger must be able to send a wrong one. */
+const CONNECTION_HEADER = /^(host|content-length|connection|keep-alive|transfer-encoding|te|upgrade|expect)$/;
+
+/** The token of the server beside the workbench, and the origins that it is for. */
+export interface OwnToken {
+  token: string;
+  origins: string[];
+}
+
+export interface Destination {
+  url: URL;
+  binding: Binding;
+  link: ManualLink;
+  signal: AbortSignal;
+  onPrompt?: (prompt: SignInPrompt) => void;
+}
+
+export interface CallerPass extends Pass {
+  /** Says that the agent did not take the token, so that the next request gets another. */
+  refuse?(): void;
+}
+
+export class Callers {
+  /** OAuth tokens live here, in memory, and never reach the browser. */
+  readonly #tokens = new Map<string, string>();
+  readonly #ownToken: () => OwnToken | undefined;
+
+  constructor(ownToken: () => OwnToken | undefined) {
+    this.#ownToken = ownToken;
+  }
+
+  signOut(): void {
+    this.#tokens.clear();
+  }
+
+  /** Where these credentials are known to belong, beside the request's own address. */
+  originsOf({ auth }: Caller): string[] {
+    return auth.kind === "served" ? (this.#ownToken()?.origins ?? []) : [];
+  }
+
+  async passFor(caller: Caller, to: Destination): Promise<CallerPass> {
+    for (const secret of caller.secrets) to.link.tap.remember(secret);
+    const pass = await this.#authenticate(caller, to);
+    const headers = new Headers();
+    const given = [...caller.headers.map(({ name, value }) => [name, value] as const), ...Object.entries(pass.headers)];
+    for (const [name, value] of given) headers.append(...checked(name, value));
+    return { ...pass, headers: Object.fromEntries(headers) };
+  }
+
+  async #authenticate({ auth, card }: Caller, to: Destination): Promise<CallerPass> {
+    switch (auth.kind) {
+      case "none":
+        return { headers: {} };
+      case "served": {
+        const own = this.#ownToken();
+        if (own?.origins.some((origin) => sameOrigin(new URL(origin), to.url))) return bearer(own.token);
+        throw invalid(`The local server's token is not for ${to.url.origin}. Choose another kind of auth.`);
+      }
+      case "bearer":
+        return bearer(filled(auth.token, "token").replace(/^Bearer +/i, ""));
+      case "basic":
+        return {
+          headers: { authorization: `Basic ${Buffer.from(`${auth.user}:${auth.password}`).toString("base64")}` },
+        };
+      case "apiKey": {
+        const [name, key] = [filled(auth.name, "name of the API key"), filled(auth.key, "API key")];
+        if (auth.in === "query") return { headers: {}, query: { [name]: key } };
+        return { headers: auth.in === "cookie" ? { cookie: `${name}=${key}` } : { [name]: key } };
+      }
+      case "oauth":
+        return this.#signIn(auth, card, to);
+    }
+  }
+
+  async #signIn(auth: Auth & { kind: "oauth" }, card: Caller["card"], to: Destination): Promise<CallerPass> {
+    const { url, binding, link, signal, onPrompt } = to;
+    const ask = (prompt: SignInPrompt): void => {
+      if (!onPrompt) throw invalid("Nobody is signed in. Choose Sign in on the Auth tab.");
+      onPrompt(prompt);
+    };
+    const scopes = auth.scopes.split(/[\s,]+/).filter(Boolean);
+    const oauth: ClientOAuthOptions = {
+      flow: auth.flow,
+      clientId: filled(auth.clientId, "client id"),
+      clientSecret: auth.clientSecret.trim() || undefined,
+      issuer: auth.issuer.trim() || undefined,
+      scopes: scopes.length > 0 ? scopes : undefined,
+      onDeviceCode: ({ userCode, url, completeUrl }) => ask({ userCode, url: completeUrl ?? url }),
+      onAuthorize: ({ url }) => ask({ url }),
+      store: this.#tokens,
+    };
+    const found = { card: readCard(card?.json ?? {}), fetched: card && { url: new URL(card.url) } };
+    const discovery = { ...link, ...found, settings: parseSettings({ oauth }), sessions: new Map() };
+    const ticket = await sessionFor(discovery, { protocolBinding: binding }, url)?.ticket(signal);
+    return ticket ? { ...bearer(ticket.token), refuse: ticket.refuse } : { headers: {} };
+  }
+}
+
+function bearer(token: string): Pass {
+  return { headers: { authorization: `Bearer ${token}` } };
+}
+
+function filled(value: string, what: string): string {
+  if (value.trim() === "") throw invalid(`The ${what} is empty. Give it on the Auth tab.`);
+  return value.trim();
+}
+
+function checked(given: string, value: string): [name: string, value: string] {
+  const name = given.trim().toLowerCase();
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw invalid(`${quote(given)} is not a name that a header can have.`);
+  if (CONNECTION_HEADER.test(name)) throw invalid(`The connection sets the header ${name} itself. Remove it.`);
+  const { data, error } = headerValue.safeParse(value);
+  if (error) throw invalid(`The value of ${name} ${error.issues[0]?.message}.`);
+  return [name, data];
+}
+
+function invalid(message: string): ErrandError {
+  return new ErrandError("INVALID_OPTIONS", message);
+}

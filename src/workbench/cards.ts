@@ -1,0 +1,99 @@
+/** Fetching, checking and verifying an Agent Card for the app. */
+import { z } from "zod";
+import { lintCard } from "../card/lint.ts";
+import { looksLikeCard, readCard } from "../card/read.ts";
+import { readTrustedKeys } from "../card/signing/keys.ts";
+import { type Verification, verifyCard } from "../card/signing/verify.ts";
+import { checkAgent } from "../check/check.ts";
+import { discover } from "../client/discovery/discovery.ts";
+import { CardError } from "../client/errors.ts";
+import { RESERVED_HEADER } from "../client/settings.ts";
+import { sameHost } from "../net/origins.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { flag, struct, text } from "../protocol/fields.ts";
+import { type CardResult, callerSchema } from "./api.ts";
+import type { Callers } from "./callers.ts";
+import { type Outlet, tapFor } from "./exchanges.ts";
+
+const webUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
+
+export const cardRequest = z.object({
+  url: webUrl,
+  /** The request's URL and credentials. With none, the fetch carries no credential. */
+  as: z.object({ endpoint: webUrl, caller: callerSchema }).optional(),
+  /** The credentials are for the card itself too, and not only for the probes. */
+  guarded: flag.default(false),
+  probe: flag.default(false),
+});
+
+export const verifyRequest = z.object({ json: struct, jwks: text, allowPartial: flag });
+
+export async function fetchCard(
+  outlet: Outlet,
+  callers: Callers,
+  { url, as, guarded, probe }: z.output<typeof cardRequest>,
+  signal: AbortSignal,
+): Promise<CardResult> {
+  const { ca } = outlet.settings.tls ?? {};
+  const secure = url.toLowerCase().startsWith("https:");
+  const anonymous = { tls: secure && ca ? { ca } : undefined };
+  const credentials = as ? await credentialsOf(outlet, callers, new URL(url), as, signal) : anonymous;
+  const options = { ...credentials, authenticateCard: guarded, retry: { retries: 0 }, signal };
+  const discovery = await discover(outlet.platform, new URL(url), options);
+  try {
+    const { json, card, fetched } = discovery;
+    const { findings, passed, skipped } = await checkAgent(discovery, { offline: !probe });
+    const place = { url: fetched?.url.href ?? url, misses: fetched?.misses ?? [] };
+    return { ...place, json, card, findings, probes: probe ? { passed, skipped } : undefined };
+  } finally {
+    await discovery.network.close();
+  }
+}
+
+/** They go to the host that the request goes to, and to no other. */
+async function credentialsOf(
+  outlet: Outlet,
+  callers: Callers,
+  url: URL,
+  { endpoint, caller }: NonNullable<z.output<typeof cardRequest>["as"]>,
+  signal: AbortSignal,
+): Promise<object> {
+  const address = new URL(endpoint);
+  if (!sameHost(url, address) || url.protocol !== address.protocol) {
+    const message = `The request's auth is for ${address.origin}, so it was not sent to ${url.origin}.`;
+    throw new ErrandError("ORIGIN_NOT_ALLOWED", `${message} Choose "Use this interface", or change the request's URL.`);
+  }
+  const link = { ...outlet, tap: tapFor(outlet, caller) };
+  const { headers, query } = await callers.passFor(caller, { url: address, binding: "JSONRPC", link, signal });
+  return {
+    headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !RESERVED_HEADER.test(name))),
+    apiKey: query && Object.values(query)[0],
+    allowOrigins: [address.origin, ...callers.originsOf(caller)],
+    tls: url.protocol === "https:" ? outlet.settings.tls : undefined,
+  };
+}
+
+/** For a card that came by another way than its URL. */
+export function describeCard(json: unknown, url: string): CardResult {
+  if (!looksLikeCard(json)) throw new CardError("What the agent sent is not an Agent Card.");
+  return { url, json, card: readCard(json), misses: [], findings: lintCard(json) };
+}
+
+export async function verify({
+  json,
+  jwks,
+  allowPartial,
+}: z.output<typeof verifyRequest>): Promise<Omit<Verification, "covered">> {
+  let keys: unknown;
+  try {
+    keys = JSON.parse(jwks.trim());
+  } catch {
+    throw new ErrandError("INVALID_OPTIONS", 'What you pasted is not JSON. Paste a JWK Set: { "keys": [ … ] }.');
+  }
+  const { covered: _, ...verdict } = await verifyCard(
+    json,
+    await readTrustedKeys(keys, "What you pasted"),
+    allowPartial,
+  );
+  return verdict;
+}

@@ -1,0 +1,138 @@
+/** Carries out one request of the app's, and reports all that happens to it. */
+import { type ManualLink, sendCall } from "../client/manual.ts";
+import { Tap, type WireEvent } from "../client/tap.ts";
+import type { Call } from "../protocol/calls/call.ts";
+import { checkCall, checkTarget } from "../protocol/calls/check-call.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { type Caller, type Happening, LIMITS, type SendRequest } from "./api.ts";
+import type { Callers, Destination } from "./callers.ts";
+
+/** Resolves when the app has room for more. */
+export type Write = (json: string) => Promise<void>;
+
+/** The way out, which all requests share. */
+export type Outlet = Omit<ManualLink, "tap">;
+
+export class Exchange {
+  readonly #link: ManualLink;
+  readonly #callers: Callers;
+  readonly #write: Write;
+  readonly #signal: AbortSignal;
+  #wireRoom = LIMITS.wireBytes;
+
+  /** `signal` aborts when the app stops listening. */
+  constructor(outlet: Outlet, callers: Callers, caller: Caller, write: Write, signal: AbortSignal) {
+    this.#link = { ...outlet, tap: tapFor(outlet, caller, (event) => this.#hear(event)) };
+    this.#callers = callers;
+    this.#write = write;
+    this.#signal = signal;
+  }
+
+  send(request: SendRequest): Promise<void> {
+    return this.#ending(async () => {
+      const call = callOf(request);
+      const pass = await this.#callers.passFor(request.caller, this.#destination(request));
+      // HTTP+JSON takes fields out of the body for its path, so only what is not JSON goes there as it is.
+      const verbatim = call.binding === "JSONRPC" || call.body === undefined ? request.body : undefined;
+      const replies = sendCall(this.#link, call, { ...pass, verbatim, signal: this.#signal });
+      try {
+        for (let events = 1, bytes = 0; ; events++) {
+          const { done, value } = await replies.next();
+          if (done) return value;
+          if (events > LIMITS.streamEvents || bytes > LIMITS.streamBytes) throw endless();
+          if (value.error?.code === "UNAUTHENTICATED") pass.refuse?.();
+          // The line holds the content twice: as it came, and in the shape of 1.0.
+          bytes += (await this.#report({ reply: value, at: Date.now() })) / 2;
+        }
+      } finally {
+        await replies.return([]);
+      }
+    });
+  }
+
+  /** Gets a token, and sends nothing to the agent. */
+  signIn(request: SendRequest): Promise<void> {
+    return this.#ending(async () => {
+      await this.#callers.passFor(request.caller, this.#destination(request));
+      return [];
+    });
+  }
+
+  #destination(request: SendRequest): Destination {
+    const problem = checkTarget(request);
+    if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
+    const onPrompt: Destination["onPrompt"] = (prompt) => void this.#report({ prompt });
+    return {
+      url: new URL(request.endpoint),
+      binding: request.binding,
+      link: this.#link,
+      signal: this.#signal,
+      onPrompt,
+    };
+  }
+
+  async #ending(work: () => Promise<string[]>): Promise<void> {
+    const end = await work().then(
+      (breaches) => ({ breaches }),
+      (error: unknown) => ({ breaches: [], failure: explain(error) }),
+    );
+    await this.#report({ end: { ...end, at: Date.now() } });
+  }
+
+  #hear(wire: WireEvent): void {
+    if (wire.kind !== "data") return void this.#report({ wire });
+    if (this.#wireRoom <= 0) return;
+    const kept = wire.text.slice(0, this.#wireRoom);
+    this.#wireRoom -= kept.length;
+    const note = this.#wireRoom > 0 ? "" : `\n[Only the first ${LIMITS.wireBytes / 2 ** 20} MiB are shown here.]`;
+    void this.#report({ wire: { ...wire, text: kept + note } });
+  }
+
+  /** Resolves to the size of what it wrote. An agent may echo a secret anywhere. */
+  async #report(happening: Happening): Promise<number> {
+    const { tap } = this.#link;
+    const json = JSON.stringify(happening, (_, value: unknown) =>
+      typeof value === "string" ? tap.conceal(value) : value,
+    );
+    await this.#write(json);
+    return json.length;
+  }
+}
+
+/** A header that holds a secret is masked whole, however short that is. */
+export function tapFor(
+  { settings }: Outlet,
+  { auth, headers, secrets }: Caller,
+  onWire?: (event: WireEvent) => void,
+): Tap {
+  const hidden = headers.filter(({ value }) => secrets.some((secret) => secret !== "" && value.includes(secret)));
+  return new Tap({
+    ...settings,
+    onWire,
+    apiKey: auth.kind === "apiKey" ? auth.key.trim() : undefined,
+    headers: Object.fromEntries(hidden.map(({ name, value }) => [name.trim(), value])),
+  });
+}
+
+function callOf({ version, binding, endpoint, method, body: text, raw }: SendRequest): Call {
+  const call: Call = { version, binding, endpoint, method, body: undefined };
+  try {
+    call.body = JSON.parse(text);
+  } catch (error) {
+    if (!raw) throw new ErrandError("INVALID_OPTIONS", `The body is not JSON: ${(error as Error).message}`);
+  }
+  const problems = raw ? [] : checkCall(call);
+  if (problems.length > 0) throw new ErrandError("INVALID_OPTIONS", problems.map(({ message }) => message).join(" "));
+  return call;
+}
+
+function endless(): ErrandError {
+  const limit = `${LIMITS.streamEvents.toLocaleString("en")} events or ${LIMITS.streamBytes / 2 ** 20} MiB`;
+  return new ErrandError("TOO_LARGE", `The stream is over the limit of ${limit}, so the workbench disconnected.`);
+}
+
+/** The client's advice names options that the app does not have. */
+function explain(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return message.replace(" If it is meant to be that large, raise maxResponseBytes.", "");
+}

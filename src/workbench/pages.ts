@@ -1,0 +1,36 @@
+/** The built browser app, under a policy that lets nothing run, load or connect but what the process itself serves. */
+import { readFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { Hono } from "hono";
+import { NONCE, secureHeaders } from "hono/secure-headers";
+
+/** The same from `src/` and from `dist/`. */
+const BUILT = new URL("../../dist/ui/", import.meta.url);
+
+export const policy = secureHeaders({
+  strictTransportSecurity: false,
+  xFrameOptions: "DENY",
+  contentSecurityPolicy: {
+    defaultSrc: ["'none'"],
+    scriptSrc: ["'self'"],
+    // The editor adds its styles when it starts.
+    styleSrc: ["'self'", NONCE],
+    imgSrc: ["'self'", "data:"],
+    fontSrc: ["'self'"],
+    connectSrc: ["'self'"],
+    baseUri: ["'none'"],
+    formAction: ["'none'"],
+    frameAncestors: ["'none'"],
+  },
+});
+
+export function pages(): Hono {
+  return new Hono()
+    .get("/", async (context) => {
+      const page = await readFile(new URL("index.html", BUILT), "utf8");
+      context.header("cache-control", "no-store");
+      return context.html(page.replace("STYLE_NONCE", context.get("secureHeadersNonce") ?? ""));
+    })
+    .get("/assets/*", serveStatic({ root: fileURLToPath(BUILT) }));
+}

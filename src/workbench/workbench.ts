@@ -1,0 +1,77 @@
+/** The local process behind the browser app. Every request to an agent goes out from here. */
+import { getRequestListener } from "@hono/node-server";
+import { nodePlatform } from "../client/node/platform.ts";
+import type { ConnectOptions } from "../client/options.ts";
+import { parseSettings } from "../client/settings.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { listenHttp } from "../server/http/node.ts";
+import type { Listener } from "../server/listener.ts";
+import { newSecret } from "./admission.ts";
+import { LIMITS, type Served } from "./api.ts";
+import { createApp } from "./app.ts";
+import { Callers, type OwnToken } from "./callers.ts";
+
+const DEFAULT_PORT = 3000;
+
+export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
+  /** Default 3000, or a free one if that is taken. */
+  port?: number;
+  /** What sets the port, for an error. */
+  portFlag?: string;
+}
+
+/** A server that runs beside the workbench. */
+export interface Neighbour extends Partial<OwnToken> {
+  agents: Served["agents"];
+}
+
+export interface Workbench {
+  /** With the token. */
+  link: string;
+  /** Works once, so it may stand in a browser's command line, which other users can read. */
+  launchLink: string;
+  /** Offers the agents of a server that has started. */
+  show(neighbour: Neighbour): void;
+  /** Says why that server could not start again. */
+  complain(problem: string): void;
+  close(): Promise<void>;
+}
+
+export async function startWorkbench({ port, portFlag, tls }: WorkbenchOptions = {}): Promise<Workbench> {
+  const settings = parseSettings({ tls, maxResponseBytes: LIMITS.replyBytes });
+  const network = await nodePlatform.openNetwork(settings);
+  const [token, launchCode] = [newSecret(), newSecret()];
+  let served: Served | undefined;
+  let ownToken: OwnToken | undefined;
+  const app = createApp({
+    token,
+    launchCode,
+    outlet: { platform: nodePlatform, network, settings },
+    callers: new Callers(() => ownToken),
+    served: () => served,
+  });
+  const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const listen = (at: number): Promise<Listener> =>
+    listenHttp((request, response) => void handler(request, response), "127.0.0.1", at, undefined, portFlag);
+  const listener = await listen(port ?? DEFAULT_PORT).catch((error: unknown) => {
+    if (port === undefined && error instanceof ErrandError) return listen(0);
+    throw error;
+  });
+
+  const url = `http://127.0.0.1:${listener.port}/`;
+  return {
+    link: `${url}#token=${token}`,
+    launchLink: `${url}#launch=${launchCode}`,
+    show({ agents, token, origins = [] }) {
+      ownToken = token === undefined ? undefined : { token, origins };
+      served = { agents, hasToken: token !== undefined, starts: (served?.starts ?? 0) + 1 };
+    },
+    complain(problem) {
+      served = { agents: [], hasToken: false, starts: 0, ...served, problem };
+    },
+    async close() {
+      await listener.close();
+      await network.close();
+    },
+  };
+}

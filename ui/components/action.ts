@@ -1,0 +1,27 @@
+import { useState } from "react";
+
+export interface Action {
+  busy: boolean;
+  error: (Error & { code?: string }) | undefined;
+  /** Resolves to whether the work succeeded. */
+  run(work: () => unknown): Promise<boolean>;
+}
+
+/** For a button that starts something which takes a while and may fail. */
+export function useAction(): Action {
+  const [state, setState] = useState<Pick<Action, "busy" | "error">>({ busy: false, error: undefined });
+  return {
+    ...state,
+    async run(work) {
+      setState({ busy: true, error: undefined });
+      try {
+        await work();
+        setState({ busy: false, error: undefined });
+        return true;
+      } catch (error) {
+        setState({ busy: false, error: error as Error });
+        return false;
+      }
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { Download, File, Link } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { essence } from "../../src/protocol/media-types.ts";
+import type { Part } from "../../src/protocol/types.ts";
+import { Button, OutsideLink, Several } from "../components/basics.tsx";
+import { download, size } from "../components/format.ts";
+import { pretty } from "../state/model.ts";
+import { Prose, Verbatim } from "./text.tsx";
+
+/** An SVG can hold a script, so it is shown as its source. */
+const PICTURE = /^image\/(png|jpeg|gif|webp|avif)$/;
+const READABLE = /^text\/|[/+](json|xml)$/;
+const PROSE = /^(text\/(plain|markdown))?$/;
+const MOST_PARTS = 50;
+
+function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
+  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+}
+
+/** Neighbouring texts of one type become one. `between` is "" for the chunks of an artifact. */
+export function joinTexts(parts: readonly Part[], between: string): Part[] {
+  const joined: Part[] = [];
+  for (const part of parts) {
+    const last = joined.at(-1);
+    const continues =
+      last?.text !== undefined && part.text !== undefined && (part.mediaType ?? last.mediaType) === last.mediaType;
+    if (continues) last.text += between + part.text;
+    else joined.push(part.text === undefined ? part : { ...part });
+  }
+  return joined;
+}
+
+/** `verbatim` shows texts without their Markdown. */
+export function Parts({
+  of,
+  between = "\n\n",
+  verbatim = false,
+}: {
+  of: readonly Part[];
+  between?: string;
+  verbatim?: boolean;
+}): ReactNode {
+  return (
+    <div className="parts">
+      <Several of={joinTexts(of, between)} most={MOST_PARTS}>
+        {(part) => <PartView part={part} verbatim={verbatim} />}
+      </Several>
+    </div>
+  );
+}
+
+const PartView = memo(({ part, verbatim }: { part: Part; verbatim: boolean }): ReactNode => {
+  const { text, raw, url, filename } = part;
+  const type = essence(part.mediaType ?? "");
+  if (text !== undefined) return PROSE.test(type) && !verbatim ? <Prose text={text} /> : <Verbatim text={text} />;
+  if (raw !== undefined) return <FilePart raw={raw} type={type} name={filename || "file"} />;
+  if (url === undefined) return <Verbatim text={pretty(part.data)} json />;
+  return (
+    <div className="file">
+      <Link aria-hidden />
+      <span className="grow">
+        {filename && <strong>{filename} </strong>}
+        <OutsideLink href={url} />
+      </span>
+      <small>Not fetched</small>
+    </div>
+  );
+});
+
+function FilePart({ raw, type, name }: { raw: string; type: string; name: string }): ReactNode {
+  return (
+    <>
+      <div className="file">
+        <File aria-hidden />
+        <span className="grow">
+          <strong>{name}</strong>{" "}
+          <small>{[type, size(Math.floor(raw.replace(/=+$/, "").length * 0.75))].filter(Boolean).join(" · ")}</small>
+        </span>
+        <Button
+          icon={Download}
+          look="quiet"
+          aria-label={`Download ${name}`}
+          onClick={() => download(name, bytesOf(raw))}
+        >
+          Download
+        </Button>
+      </div>
+      {PICTURE.test(type) && <img src={`data:${type};base64,${raw}`} alt={name} />}
+      {READABLE.test(type) && <Verbatim text={new TextDecoder().decode(bytesOf(raw))} />}
+    </>
+  );
+}

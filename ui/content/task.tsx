@@ -1,0 +1,101 @@
+import { Code, Download, FileText } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { readArtifact } from "../../src/protocol/content.ts";
+import type { Artifact, Message, Task } from "../../src/protocol/types.ts";
+import { CopyButton, Facts, IconButton, Several, StateBadge } from "../components/basics.tsx";
+import { download, moment } from "../components/format.ts";
+import { pretty } from "../state/model.ts";
+import { Parts } from "./parts.tsx";
+
+const MOST = 30;
+
+export function Artifacts({ of = [] }: { of: readonly Artifact[] | undefined }): ReactNode {
+  return (
+    <Several of={of} most={MOST}>
+      {(artifact) => <ArtifactView artifact={artifact} />}
+    </Several>
+  );
+}
+
+function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
+  const [verbatim, setVerbatim] = useState(false);
+  const { parts, description } = artifact;
+  const name = artifact.name || artifact.artifactId;
+  const hasText = parts.some(({ text }) => text !== undefined);
+  const hasData = parts.some(({ data }) => data !== undefined);
+  const content = (): string => {
+    const data = parts.flatMap((part) => (part.data === undefined ? [] : [part.data]));
+    return hasText ? readArtifact(parts).text : pretty(data.length === 1 ? data[0] : data);
+  };
+  return (
+    <article className="artifact" aria-label={`Artifact ${name}`}>
+      <header>
+        <FileText aria-hidden />
+        <strong className="grow" title={description}>
+          {name}
+        </strong>
+        {hasText && (
+          <IconButton
+            icon={Code}
+            label="Show the source"
+            aria-pressed={verbatim}
+            onClick={() => setVerbatim(!verbatim)}
+          />
+        )}
+        {(hasText || hasData) && <CopyButton label="Copy" text={content} />}
+        {(hasText || hasData) && (
+          <IconButton
+            icon={Download}
+            label="Download"
+            onClick={() => download(name.includes(".") ? name : `${name}.${hasText ? "txt" : "json"}`, content())}
+          />
+        )}
+      </header>
+      <Parts of={parts} between="" verbatim={verbatim} />
+    </article>
+  );
+}
+
+export function Messages({ of }: { of: readonly Message[] }): ReactNode {
+  return (
+    <Several of={of} most={MOST}>
+      {({ role, parts }) => (
+        <div className={role === "ROLE_USER" ? "bubble mine" : "bubble"}>
+          <span className="unseen">{role === "ROLE_USER" ? "You:" : "The agent:"}</span>
+          <Parts of={parts} verbatim={role === "ROLE_USER"} />
+        </div>
+      )}
+    </Several>
+  );
+}
+
+export function Id({ of, name }: { of: string; name: string }): ReactNode {
+  return (
+    <span className="id">
+      <code title={of}>{of}</code>
+      <CopyButton label={`Copy the ${name}`} text={() => of} />
+    </span>
+  );
+}
+
+export function TaskView({ task }: { task: Task }): ReactNode {
+  const { state, timestamp, message } = task.status;
+  return (
+    <>
+      <Facts
+        of={[
+          [
+            "State",
+            <>
+              <StateBadge state={state} /> {timestamp && <small>{moment(timestamp)}</small>}
+            </>,
+          ],
+          ["Task", <Id key="id" of={task.id} name="task's id" />],
+          ["Context", task.contextId ? <Id key="id" of={task.contextId} name="context's id" /> : undefined],
+        ]}
+      />
+      {message && <Messages of={[message]} />}
+      <Artifacts of={task.artifacts} />
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+/** An agent's words. Markup in them stays text, and nothing that they name is fetched. */
+import { Component, memo, type ReactNode, useDeferredValue } from "react";
+import Markdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { OutsideLink } from "../components/basics.tsx";
+import { Editor } from "../components/editor.tsx";
+
+/** Parsing takes more than linear time on some texts. */
+const LONGEST_MARKDOWN = 20_000;
+const MOST_MARKS = 2000;
+const LONGEST_BLOCK = 5000;
+
+const COMPONENTS: Components = {
+  a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
+  img: ({ src, alt }) => (
+    <OutsideLink href={String(src ?? "")}>[Image, not loaded: {alt || String(src ?? "")}]</OutsideLink>
+  ),
+  input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
+};
+
+const Rendered = memo(({ text }: { text: string }) => (
+  <div className="markdown">
+    <Markdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+      {text}
+    </Markdown>
+  </div>
+));
+
+/** A text that nests too deeply for the parser is shown as it is. */
+class OrPlain extends Component<{ text: string; children: ReactNode }, { failed: boolean }> {
+  override state = { failed: false };
+
+  static getDerivedStateFromError(): { failed: boolean } {
+    return { failed: true };
+  }
+
+  override render(): ReactNode {
+    return this.state.failed ? <Verbatim text={this.props.text} /> : this.props.children;
+  }
+}
+
+export function Prose({ text }: { text: string }): ReactNode {
+  const settled = useDeferredValue(text);
+  const isHeavy = settled.length > LONGEST_MARKDOWN || settled.replace(/[^[\]*_>]/g, "").length > MOST_MARKS;
+  if (isHeavy) return <Verbatim text={settled} />;
+  return (
+    <OrPlain text={settled}>
+      <Rendered text={settled} />
+    </OrPlain>
+  );
+}
+
+export function Verbatim({ text, json = false }: { text: string; json?: boolean }): ReactNode {
+  if (text.length > LONGEST_BLOCK || json) {
+    return (
+      <div className="boxed">
+        <Editor label={json ? "Data" : "Text"} value={text} plain={!json} />
+      </div>
+    );
+  }
+  return <pre className="verbatim">{text}</pre>;
+}

@@ -1,0 +1,151 @@
+import { Ban, MessagesSquare, Plug, Plus, Square } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
+import { questionsOf } from "../../src/protocol/questions.ts";
+import { isInterrupted } from "../../src/protocol/states.ts";
+import type { Part } from "../../src/protocol/types.ts";
+import { Button, Empty, Notice, Scroller } from "../components/basics.tsx";
+import { shorten } from "../components/format.ts";
+import { Id } from "../content/task.tsx";
+import { Agent } from "../state/agent.ts";
+import type { Conversation } from "../state/conversation.ts";
+import { liveOf } from "../state/live.ts";
+import type { Tab } from "../state/model.ts";
+import { useObserved } from "../state/observable.ts";
+import { changeTab } from "../state/workspace.ts";
+import { Composer } from "./composer.tsx";
+import { TurnView } from "./turn.tsx";
+
+const DOING: Partial<Record<Conversation["activity"], string>> = {
+  sending: "Sending…",
+  streaming: "Streaming…",
+  polling: "Polling…",
+};
+const DECLINE = /^\s*(no|decline)[.!]?\s*$/i;
+
+export function ConversationView({ tab }: { tab: Tab }): ReactNode {
+  const conversation = useObserved(liveOf(tab).conversation);
+  const { turns, activity, openTask, contextId } = conversation;
+  const paused = openTask !== undefined && isInterrupted(openTask.status.state);
+  const [question] = paused ? questionsOf(openTask.status) : [];
+  const isBusy = activity in DOING && (activity === "sending" || !paused);
+  const say = (parts: Part[], questionId?: string): void => void conversation.say(new Agent(tab), parts, questionId);
+  const sayTyped = (parts: Part[]): void => {
+    if (question?.link && !parts.every(({ text }) => DECLINE.test(text ?? ""))) {
+      throw new Error("Not sent: a message is stored with the task. Give the credential at the link, or answer no.");
+    }
+    say(parts, question?.id);
+  };
+
+  const restore = useEffectEvent(() => {
+    if (tab.taskId && conversation.turns.length === 0) void conversation.open(new Agent(tab), tab.taskId);
+  });
+  useEffect(() => restore(), []);
+
+  return (
+    <div className="conversation">
+      <div className="toolbar">
+        {contextId && (
+          <>
+            <small>Context</small>
+            <Id of={contextId} name="context's id" />
+          </>
+        )}
+        <small className="grow" role="status">
+          {isBusy && DOING[activity]}
+        </small>
+        {isBusy && (
+          <Button icon={Square} title="Disconnect. The agent is not told to stop." onClick={() => conversation.stop()}>
+            Stop
+          </Button>
+        )}
+        {openTask && activity === "stopped" && (
+          <Button icon={Plug} onClick={() => conversation.resume(new Agent(tab))}>
+            Resubscribe
+          </Button>
+        )}
+        {openTask && (
+          <Button look="danger" icon={Ban} onClick={() => conversation.cancel(new Agent(tab))}>
+            Cancel task
+          </Button>
+        )}
+        <Button icon={Plus} disabled={turns.length === 0 && !contextId} onClick={() => conversation.clear()}>
+          New conversation
+        </Button>
+      </div>
+      <Transcript turns={turns.length}>
+        {turns.length === 0 && <Opening tab={tab} onSay={(text) => say([{ text }])} />}
+        {turns.map((turn) => (
+          <TurnView
+            key={turn.key}
+            turn={turn}
+            onAnswer={turn === turns.at(-1) && paused && activity !== "sending" ? say : undefined}
+          />
+        ))}
+        {activity === "stopped" && (
+          <Notice>Disconnected. That does not cancel anything: the agent goes on with its work.</Notice>
+        )}
+      </Transcript>
+      <Composer
+        tab={tab}
+        placeholder={paused ? "Your answer" : "Message the agent"}
+        disabled={activity === "sending"}
+        onSend={sayTyped}
+      />
+    </div>
+  );
+}
+
+/** Keeps its end in view as it grows, unless the reader has scrolled back. A new turn brings the end back. */
+function Transcript({ turns, children }: { turns: number; children: ReactNode }): ReactNode {
+  const content = useRef<HTMLDivElement>(null);
+  const place = useRef({ top: 0, follows: true });
+  useEffect(() => {
+    place.current.follows = turns > 0;
+    const observer = new ResizeObserver(
+      () => place.current.follows && content.current?.parentElement?.scrollTo({ top: 1e9 }),
+    );
+    if (content.current) observer.observe(content.current);
+    return () => observer.disconnect();
+  }, [turns]);
+  return (
+    <Scroller
+      label="Conversation"
+      onScroll={({ currentTarget: { scrollHeight, scrollTop: top, clientHeight } }) => {
+        const follows = scrollHeight - top - clientHeight < 40 || (place.current.follows && top >= place.current.top);
+        place.current = { top, follows };
+      }}
+    >
+      <div className="transcript" ref={content}>
+        {children}
+      </div>
+    </Scroller>
+  );
+}
+
+function Opening({ tab, onSay }: { tab: Tab; onSay(text: string): void }): ReactNode {
+  const card = tab.card?.card;
+  if (!card) {
+    return (
+      <Empty icon={MessagesSquare} title="Talk to the agent">
+        <p>
+          Messages go to the URL above, with the request's auth. Without the Agent Card, the workbench polls instead of
+          streaming.
+        </p>
+        <Button onClick={() => changeTab(tab.id, { view: "card" })}>Go to the Agent Card</Button>
+      </Empty>
+    );
+  }
+  const examples = [...new Set(card.skills.flatMap(({ examples = [] }) => examples))].slice(0, 6);
+  return (
+    <Empty icon={MessagesSquare} title={shorten(card.name, 100)}>
+      <p>{shorten(card.description, 500)}</p>
+      <div className="row examples">
+        {examples.map((example) => (
+          <Button key={example} onClick={() => onSay(example)}>
+            {shorten(example, 120)}
+          </Button>
+        ))}
+      </div>
+    </Empty>
+  );
+}

@@ -1,0 +1,87 @@
+import { Check, Clock, MessageCircleQuestion, X } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import type { Question } from "../../src/protocol/questions.ts";
+import type { Part } from "../../src/protocol/types.ts";
+import { Badge, Button, OutsideLink } from "../components/basics.tsx";
+import { Input } from "../components/fields.tsx";
+import { moment } from "../components/format.ts";
+import { Parts } from "../content/parts.tsx";
+import { SchemaForm } from "./schema-form.tsx";
+
+const URGENT = 5 * 60_000;
+const UNITS = [
+  ["day", 86_400_000, 2],
+  ["hour", 3_600_000, 2],
+  ["minute", 60_000, 2],
+  ["second", 1000, 0],
+] as const;
+
+type Answer = (parts: Part[]) => void;
+
+export function QuestionCard({ question, onAnswer }: { question: Question; onAnswer: Answer }): ReactNode {
+  const { kind, deadline, schema, link, parts } = question;
+  const title = link ? "Credential needed" : kind === "approve" ? "Approval needed" : "Question";
+  return (
+    <section className="question" aria-label={title}>
+      <header>
+        <MessageCircleQuestion aria-hidden />
+        <strong className="grow">{title}</strong>
+        {deadline && <Deadline at={deadline} />}
+      </header>
+      <Parts of={parts} />
+      {link ? (
+        <div className="row">
+          <OutsideLink href={link}>Give the credential</OutsideLink>
+          <Button onClick={() => onAnswer([{ text: "no" }])}>Decline</Button>
+        </div>
+      ) : kind === "approve" ? (
+        <Approval onAnswer={onAnswer} />
+      ) : schema ? (
+        // Text where it can be, which every agent takes.
+        <SchemaForm
+          schema={schema}
+          onAnswer={(data) => onAnswer([typeof data === "string" ? { text: data } : { data }])}
+        />
+      ) : (
+        <small>Answer in the box below.</small>
+      )}
+    </section>
+  );
+}
+
+function Approval({ onAnswer }: { onAnswer: Answer }): ReactNode {
+  const [note, setNote] = useState("");
+  const answer = (approved: boolean): void => onAnswer([{ data: { approved, note: note.trim() || undefined } }]);
+  return (
+    <div className="row">
+      <Button look="primary" icon={Check} onClick={() => answer(true)}>
+        Approve
+      </Button>
+      <Button icon={X} onClick={() => answer(false)}>
+        Reject
+      </Button>
+      <Input aria-label="Note" placeholder="Add a note (optional)" value={note} onChange={setNote} />
+    </div>
+  );
+}
+
+function Deadline({ at }: { at: string }): ReactNode {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const left = Date.parse(at) - now;
+  if (Number.isNaN(left)) return null;
+  const [unit, ms] = UNITS.find(([, length, least]) => left >= length * least) ?? UNITS[3];
+  const words =
+    left > 0 ? `Due ${new Intl.RelativeTimeFormat("en").format(Math.round(left / ms), unit)}` : "Past its deadline";
+  return (
+    <Badge tone={left < URGENT ? "bad" : "plain"}>
+      <Clock aria-hidden />
+      <time dateTime={at} aria-live="off">
+        {words} · {moment(at)}
+      </time>
+    </Badge>
+  );
+}

@@ -1,0 +1,70 @@
+import { SquareArrowOutUpRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { reportedCost } from "../../src/protocol/delegation.ts";
+import { questionsOf } from "../../src/protocol/questions.ts";
+import { isInterrupted } from "../../src/protocol/states.ts";
+import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
+import { Breaches, IconButton, Notice, Several, StateBadge } from "../components/basics.tsx";
+import { Artifacts, Id, Messages } from "../content/task.tsx";
+import type { Turn } from "../state/conversation.ts";
+import { openTab } from "../state/workspace.ts";
+import { QuestionCard } from "./question-card.tsx";
+
+interface TurnProps {
+  turn: Turn;
+  /** Given only while the turn's questions can be answered. */
+  onAnswer?(parts: Part[], questionId: string | undefined): void;
+}
+
+export function TurnView({ turn, onAnswer }: TurnProps): ReactNode {
+  const { sent, draft, before, folding, problem } = turn;
+  const { task } = folding;
+  const status = task?.status;
+  const asks = onAnswer && status && isInterrupted(status.state);
+  // A turn that answers begins with the question that the turn before has shown.
+  const isNews = status?.message && status.message.messageId !== before?.status.message?.messageId;
+  const history = sent
+    ? [sent]
+    : (task?.history ?? []).filter(({ messageId }) => messageId !== status?.message?.messageId);
+  return (
+    <div className="turn">
+      <Messages of={history} />
+      <Messages of={folding.messages} />
+      <Artifacts of={task?.artifacts?.filter((artifact) => !isUnchanged(artifact, before))} />
+      {asks ? (
+        <Several of={questionsOf(status)} most={10}>
+          {(question) => (
+            <QuestionCard key={question.id} question={question} onAnswer={(parts) => onAnswer(parts, question.id)} />
+          )}
+        </Several>
+      ) : (
+        isNews && status.message && <Messages of={[status.message]} />
+      )}
+      {problem && <Notice tone="bad">{problem}</Notice>}
+      <Breaches of={[...turn.breaches]} />
+      <div className="turn-foot">
+        {task && <StateBadge state={task.status.state} />}
+        {task && <Id of={task.id} name="task's id" />}
+        {task && <small>{costOf(task)}</small>}
+        {draft && (
+          <IconButton icon={SquareArrowOutUpRight} label="Open as a request" onClick={() => openTab({ draft })} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+function isUnchanged({ artifactId, parts }: Artifact, before: Task | undefined): boolean {
+  const earlier = before?.artifacts?.find((artifact) => artifact.artifactId === artifactId)?.parts;
+  if (!earlier) return false;
+  // Chunks are joined in a fold, and need not be in the agent's own copy.
+  const content = (all: Part[]): string =>
+    all.map((part) => part.text ?? part.raw ?? part.url ?? JSON.stringify(part.data)).join("");
+  return content(earlier) === content(parts);
+}
+
+function costOf({ metadata }: Task): string {
+  return Object.entries(reportedCost(metadata) ?? {})
+    .map(([unit, amount]) => `${amount} ${unit}`)
+    .join(", ");
+}

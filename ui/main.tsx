@@ -1,0 +1,26 @@
+import "./jitless.ts";
+import "@fontsource-variable/inter/wght.css";
+import "@fontsource-variable/jetbrains-mono/wght.css";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/request.css";
+import "./styles/content.css";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/app.tsx";
+import { takeToken } from "./state/api.ts";
+import { watchNews } from "./state/news.ts";
+import { keepSaved } from "./state/saving.ts";
+
+await takeToken();
+// A new link that is opened in the same tab only changes the fragment.
+addEventListener("hashchange", () => void takeToken());
+keepSaved();
+void watchNews();
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);

@@ -1,0 +1,64 @@
+import type { EditorView } from "@codemirror/view";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { templateOf } from "../../src/protocol/calls/templates.ts";
+import { Button } from "../components/basics.tsx";
+import { Dialog } from "../components/dialog.tsx";
+import { Editor } from "../components/editor.tsx";
+import { BINDING_NAMES } from "../components/format.ts";
+import { exampleOf } from "../state/cards.ts";
+import { liveOf } from "../state/live.ts";
+import { pretty, type Tab } from "../state/model.ts";
+import { methodOf } from "../state/prepare.ts";
+import { changeDraft, tabById } from "../state/workspace.ts";
+import { bodyAssist, recheck } from "./body-assist.ts";
+
+export function BodyTab({ tab: { id, draft } }: { tab: Tab }): ReactNode {
+  const view = useRef<EditorView>(undefined);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the check reads these three from the workspace
+  useEffect(
+    () => view.current?.dispatch({ effects: recheck.of(null) }),
+    [draft.version, draft.binding, draft.operation],
+  );
+  return (
+    <Editor
+      label="Request body"
+      value={draft.body}
+      onChange={(body) => changeDraft(id, { body })}
+      extension={bodyAssist(() => tabById(id)?.draft ?? draft)}
+      onView={(made) => {
+        view.current = made;
+      }}
+    />
+  );
+}
+
+export function GenerateDialog({ tab, onClose }: { tab: Tab; onClose(replaced: boolean): void }): ReactNode {
+  const { draft } = tab;
+  const [body] = useState(() => {
+    const taskId = liveOf(tab).exchange?.folding.task?.id ?? tab.taskId;
+    return pretty(templateOf(draft, draft.operation, { tenant: draft.tenant, taskId, text: exampleOf(tab.card) }));
+  });
+  const replace = (): void => {
+    changeDraft(tab.id, { body });
+    onClose(true);
+  };
+  const actions = (
+    <>
+      <Button onClick={() => onClose(false)}>Cancel</Button>
+      <Button look="primary" onClick={replace}>
+        Replace request body
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Generate request body" onClose={() => onClose(false)} actions={actions}>
+      <p>
+        For <code>{methodOf(draft)}</code> in A2A {draft.version} on {BINDING_NAMES[draft.binding]}. Your draft stays
+        until you replace it.
+      </p>
+      <div className="boxed">
+        <Editor label="Generated body" value={body} />
+      </div>
+    </Dialog>
+  );
+}

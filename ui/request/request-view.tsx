@@ -1,0 +1,140 @@
+import { RefreshCw, Send, WandSparkles } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
+import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
+import { withFreshIds } from "../../src/protocol/calls/templates.ts";
+import { isObject } from "../../src/protocol/json.ts";
+import { METHOD_NAMES } from "../../src/protocol/methods.ts";
+import { Button, Notice, Sentences } from "../components/basics.tsx";
+import { Select } from "../components/fields.tsx";
+import { shorten } from "../components/format.ts";
+import { Tabs } from "../components/tabs.tsx";
+import { ResponsePane } from "../response/response-pane.tsx";
+import { liveOf } from "../state/live.ts";
+import { type Draft, pretty, type Tab } from "../state/model.ts";
+import { useObserved } from "../state/observable.ts";
+import { callOf, prepare } from "../state/prepare.ts";
+import { changeDraft, changeTab, useWorkspace, variablesOf } from "../state/workspace.ts";
+import { AuthTab } from "./auth-tab.tsx";
+import { BodyTab, GenerateDialog } from "./body-tab.tsx";
+import { HeadersTab } from "./headers-tab.tsx";
+import { outgoingOf } from "./outgoing.ts";
+import { ProtocolTab } from "./protocol-tab.tsx";
+
+export function RequestView({ tab }: { tab: Tab }): ReactNode {
+  const { id, draft, card } = tab;
+  const live = useObserved(liveOf(tab));
+  const variables = useWorkspace(variablesOf);
+  const { call } = useMemo(() => prepare({ draft, card }, variables, true), [draft, card, variables]);
+  const [generating, setGenerating] = useState(false);
+  const outgoing = outgoingOf(call);
+  const exists = nameIn(draft.version, draft.operation) !== undefined;
+  const methods = METHOD_NAMES.map(
+    (operation) => [operation, nameIn(draft.version, operation) ?? `${operation} (not in 0.3)`] as const,
+  );
+  const freshen = (): void => changeDraft(id, { body: pretty(withFreshIds(callOf(draft, draft.body).body)) });
+  const remarks = remarksOn(draft, call);
+
+  const tools = (
+    <>
+      <Button
+        look="quiet"
+        icon={RefreshCw}
+        title="An agent may take the same messageId for a retry"
+        disabled={call.body === undefined}
+        onClick={freshen}
+      >
+        Fresh ids
+      </Button>
+      <Button look="quiet" icon={WandSparkles} disabled={!exists} onClick={() => setGenerating(true)}>
+        Generate request body
+      </Button>
+    </>
+  );
+  return (
+    <div className="request-view">
+      <div className="method-row">
+        <Select
+          aria-label="Method"
+          value={draft.operation}
+          options={methods}
+          onChange={(operation) => changeDraft(id, { operation })}
+        />
+        <output className="outgoing" aria-label="What will be sent" aria-live="off" title={outgoing?.url.href}>
+          {outgoing && (
+            <>
+              <b>{outgoing.verb}</b> {outgoing.url.href}
+            </>
+          )}
+        </output>
+        <Button title="Send the body unchecked, to see how the agent refuses it" onClick={() => live.send(tab, true)}>
+          Send raw
+        </Button>
+        <Button
+          look="primary"
+          icon={Send}
+          aria-keyshortcuts="Control+Enter Meta+Enter"
+          onClick={() => live.send(tab, false)}
+        >
+          Send
+        </Button>
+      </div>
+      {remarks.length > 0 && (
+        <Notice tone="info">
+          <Sentences of={remarks} />
+        </Notice>
+      )}
+      {live.refusal && live.refusal.draft === draft && (
+        <Notice tone="bad">
+          <strong>Not sent</strong>
+          <Sentences of={live.refusal.reasons} />
+          {live.refusal.mayForce && (
+            <small>"Generate request body" gives one that fits, and "Send raw" sends this one all the same.</small>
+          )}
+        </Notice>
+      )}
+      <Tabs
+        className="request-pane"
+        label="Request"
+        value={tab.pane ?? "body"}
+        onChange={(pane) => changeTab(id, { pane })}
+        aside={tools}
+        panes={[
+          { id: "protocol", label: "Protocol", content: <ProtocolTab tab={tab} call={call} /> },
+          { id: "body", label: "Body", content: <BodyTab tab={tab} /> },
+          { id: "auth", label: "Auth", content: <AuthTab tab={tab} /> },
+          {
+            id: "headers",
+            label: "Headers",
+            note: draft.headers.filter(({ on, name }) => on && name).length,
+            content: <HeadersTab tab={tab} />,
+          },
+        ]}
+      />
+      <ResponsePane exchange={live.exchange} />
+      {generating && (
+        <GenerateDialog
+          tab={tab}
+          onClose={(replaced) => {
+            setGenerating(false);
+            if (replaced) changeTab(id, { pane: "body" });
+          }}
+        />
+      )}
+    </div>
+  );
+}
+
+/** Where a valid request may not be the one that was meant. */
+function remarksOn({ tenant }: Draft, { version, binding, method, body }: Call): string[] {
+  if (!isObject(body)) return [];
+  const isRpc = binding === "JSONRPC";
+  const request = isRpc ? body.params : body;
+  const remarks: string[] = [];
+  if (isRpc && typeof body.method === "string" && body.method !== method) {
+    remarks.push(`The body's method is the one that counts: ${shorten(body.method, 60)}, and not ${method}.`);
+  }
+  if (tenant && version === "1.0" && isObject(request) && request.tenant !== tenant) {
+    remarks.push(`The interface is for the tenant "${shorten(tenant, 60)}", which the body does not name.`);
+  }
+  return remarks;
+}

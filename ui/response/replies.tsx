@@ -1,0 +1,73 @@
+/** What came back: one envelope, or a stream's events beside the task that they add up to. */
+import { TriangleAlert, X } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
+import { Breaches, Button, CopyButton, IconButton, Scroller } from "../components/basics.tsx";
+import { Editor } from "../components/editor.tsx";
+import { count } from "../components/format.ts";
+import { Messages, TaskView } from "../content/task.tsx";
+import type { Arrival, Exchange } from "../state/exchange.ts";
+import { pretty } from "../state/model.ts";
+import { EventList } from "./event-list.tsx";
+
+export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
+  const { replies, folding, streams, flagged } = exchange;
+  const [selected, setSelected] = useState<number>();
+  const [first] = replies;
+  if (!first)
+    return (
+      <p className="padded muted">{exchange.state === "open" ? "Waiting for the agent…" : "Nothing came back."}</p>
+    );
+  const event = replies[selected ?? -1];
+  const isList = replies.length > 1 || (streams && !first.error);
+  const nextFlagged = (): void => setSelected(flagged.find((index) => index > (selected ?? -1)) ?? flagged[0]);
+  return (
+    <div className="split">
+      <div className="column">
+        {isList ? (
+          <>
+            {flagged.length > 0 && (
+              <Button look="quiet" className="flagged" icon={TriangleAlert} onClick={nextFlagged}>
+                {count(flagged.length, "event breaks", "events break")} the rules: show the next
+              </Button>
+            )}
+            <EventList events={replies} selected={selected} onSelect={setSelected} />
+            {event && (
+              <div className="column event-detail">
+                <div className="row">
+                  <strong className="grow">
+                    Event {(selected ?? 0) + 1} {event.id !== undefined && <small>id {event.id}</small>}
+                  </strong>
+                  <CopyButton label="Copy the event" text={() => textOf(event)} />
+                  <IconButton icon={X} label="Close the event" onClick={() => setSelected(undefined)} />
+                </div>
+                <Envelope label="Event" reply={event} />
+              </div>
+            )}
+          </>
+        ) : (
+          <Envelope label="Response body" reply={first} />
+        )}
+      </div>
+      {(folding.task || folding.messages.length > 0) && (
+        <Scroller label={folding.task ? "The task" : "The reply"} className="padded stack folded">
+          {folding.task && <TaskView task={folding.task} />}
+          <Messages of={folding.messages} />
+        </Scroller>
+      )}
+    </div>
+  );
+}
+
+function textOf({ json, text }: Arrival): string {
+  return text ?? pretty(json);
+}
+
+function Envelope({ label, reply }: { label: string; reply: Arrival }): ReactNode {
+  const text = useMemo(() => textOf(reply), [reply]);
+  return (
+    <>
+      <Breaches of={reply.breaches} />
+      <Editor label={label} value={text} plain={reply.text !== undefined} />
+    </>
+  );
+}

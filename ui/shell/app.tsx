@@ -1,0 +1,114 @@
+import { LockKeyhole } from "lucide-react";
+import { Component, type ReactNode, useEffect, useState } from "react";
+import { Button, Empty, Notice, OutsideLink } from "../components/basics.tsx";
+import { Dialog } from "../components/dialog.tsx";
+import { useSignIn } from "../state/api.ts";
+import { useNews } from "../state/news.ts";
+import { useSaving } from "../state/saving.ts";
+import { useWorkspace } from "../state/workspace.ts";
+import { Sidebar } from "./sidebar.tsx";
+import { TabView } from "./tab-view.tsx";
+import { TopBar } from "./top-bar.tsx";
+import { Welcome } from "./welcome.tsx";
+
+export function App(): ReactNode {
+  const link = useNews((news) => news.link);
+  const theme = useWorkspace((workspace) => workspace.theme);
+  const tab = useWorkspace(({ tabs, activeId }) => tabs.find(({ id }) => id === activeId));
+  // In a narrow window. It is open over one tab, so that choosing another closes it.
+  const [menuOver, setMenuOver] = useState<string>();
+  const menuIsOpen = menuOver === (tab?.id ?? "");
+  useEffect(() => {
+    document.documentElement.dataset.theme = theme;
+  }, [theme]);
+
+  if (link === "unknown") return null;
+  if (link === "refused") {
+    return (
+      <main className="locked">
+        <Empty icon={LockKeyhole} title="Open the link that the command printed">
+          <p>
+            It holds the token that lets this page in. Each start of the command has a new one. Your drafts are kept.
+          </p>
+        </Empty>
+      </main>
+    );
+  }
+  return (
+    <div className={menuIsOpen ? "app menu-open" : "app"}>
+      <TopBar menuIsOpen={menuIsOpen} onMenu={() => setMenuOver(menuIsOpen ? undefined : (tab?.id ?? ""))} />
+      <Sidebar />
+      <main>
+        <Banners />
+        {tab ? (
+          <Contained key={tab.id}>
+            <TabView tab={tab} />
+          </Contained>
+        ) : (
+          <Welcome />
+        )}
+      </main>
+      <SignInDialog />
+    </div>
+  );
+}
+
+function Banners(): ReactNode {
+  const isGone = useNews(({ link }) => link === "gone");
+  const problem = useNews(({ served }) => served?.problem);
+  const { isFull } = useSaving();
+  return (
+    <>
+      {isGone && (
+        <Notice tone="bad">
+          The workbench's process does not answer. Start it again, and open the link that it prints.
+        </Notice>
+      )}
+      {problem && !isGone && (
+        <Notice tone="bad">
+          <strong>The last save is not being served</strong>
+          <pre>{problem}</pre>
+        </Notice>
+      )}
+      {isFull && (
+        <Notice tone="warn">
+          The drafts are too large for the browser's storage, so a reload would lose your last changes. Close a tab with
+          a large body.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function SignInDialog(): ReactNode {
+  const { prompt, cancel } = useSignIn();
+  if (!prompt || !cancel) return null;
+  return (
+    <Dialog title="Sign in" onClose={cancel} actions={<Button onClick={cancel}>Cancel</Button>}>
+      <p>
+        <OutsideLink href={prompt.url}>Open the provider's page at {new URL(prompt.url).host}</OutsideLink>. This closes
+        when you have signed in.
+      </p>
+      {prompt.userCode && (
+        <p>
+          Your code is <code className="user-code">{prompt.userCode}</code>
+        </p>
+      )}
+    </Dialog>
+  );
+}
+
+/** Whatever an agent sends, it costs one view at most. */
+class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    if (!error) return this.props.children;
+    return <Notice tone="bad">This view cannot be shown: {error.message}. Reload the page, or close the tab.</Notice>;
+  }
+}

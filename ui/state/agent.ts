@@ -1,0 +1,90 @@
+/** The requests that the workbench writes itself. They go where the tab pointed when this was made, with its auth. */
+import { v4 as randomId } from "uuid";
+import type { Reply } from "../../src/client/judge.ts";
+import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
+import { ErrandError } from "../../src/protocol/errors.ts";
+import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
+import type { Happening, SendRequest } from "../../src/workbench/api.ts";
+import { happenings } from "./api.ts";
+import { type Draft, pretty, type Tab } from "./model.ts";
+import { type Prepared, prepare } from "./prepare.ts";
+import { variablesOf } from "./workspace.ts";
+
+/** A browser opens six connections to one address, and the short requests need some. */
+const MOST_OPEN = 4;
+let lasting = 0;
+
+/** Sends, unless too many requests that may last are open. */
+export async function* transmit(
+  { call, request }: Pick<Prepared, "call" | "request">,
+  signal?: AbortSignal,
+): AsyncGenerator<Happening> {
+  const mayLast = /^S/.test(operationOf(call) ?? "") ? 1 : 0;
+  if (lasting + mayLast > MOST_OPEN) {
+    const failure = `${MOST_OPEN} sends and streams are open, which is the limit. Stop one of them first.`;
+    return yield { end: { at: Date.now(), breaches: [], failure } };
+  }
+  lasting += mayLast;
+  try {
+    yield* happenings("send", request, signal);
+  } finally {
+    lasting -= mayLast;
+  }
+}
+
+export class Agent {
+  readonly #draft: Draft;
+  readonly #prepared: Prepared;
+  readonly streams: boolean;
+
+  constructor(tab: Tab) {
+    this.#draft = tab.draft;
+    this.#prepared = prepare({ ...tab, draft: { ...tab.draft, body: "{}" } }, variablesOf());
+    this.streams = tab.card?.card.capabilities.streaming === true;
+  }
+
+  /** Its URL and its caller, for a request that has no body. It throws where the tab cannot be used as it is. */
+  get target(): SendRequest {
+    const [obstacle] = this.#prepared.obstacles;
+    if (obstacle) throw new ErrandError("INVALID_OPTIONS", obstacle);
+    return this.#prepared.request;
+  }
+
+  /** The same request as a draft, to edit by hand. */
+  draftOf<M extends Method>(operation: M, request: RequestOf<M>): Draft {
+    const { tenant } = this.#draft;
+    const body = bodyFor(this.#draft, operation, { ...(tenant && { tenant }), ...request }, randomId());
+    return { ...this.#draft, operation, body: pretty(body) };
+  }
+
+  /** The body has no variables: what a person says in a conversation is sent as it is. */
+  open<M extends Method>(
+    operation: M,
+    given: RequestOf<M>,
+    signal?: AbortSignal,
+    lastEventId?: string,
+  ): AsyncGenerator<Happening> {
+    const { target } = this;
+    const method = nameIn(target.version, operation);
+    if (!method) throw new ErrandError("UNSUPPORTED_OPERATION", `A2A 0.3 has no ${operation} on JSON-RPC.`);
+    const { body } = this.draftOf(operation, given);
+    const resume = lastEventId === undefined ? [] : [{ name: "last-event-id", value: lastEventId }];
+    const caller = { ...target.caller, headers: [...target.caller.headers, ...resume] };
+    const request = { ...target, method, body, caller };
+    return transmit({ call: { ...request, body: JSON.parse(body) }, request }, signal);
+  }
+
+  /** The reply, once it is known to be no error. */
+  async reply<M extends Method>(operation: M, request: RequestOf<M>): Promise<Reply & { value: ResponseOf<M> }> {
+    for await (const happening of this.open(operation, request)) {
+      if ("end" in happening) throw new ErrandError("NO_ANSWER", happening.end.failure ?? "The agent did not answer.");
+      if (!("reply" in happening)) continue;
+      const { error, value, breaches } = happening.reply;
+      if (error) throw new ErrandError(error.code, `${error.code}: ${error.message}`);
+      if (value === undefined)
+        throw new ErrandError("INVALID_AGENT_RESPONSE", `The response cannot be read. ${breaches.join(" ")}`);
+      return { ...happening.reply, value: value as ResponseOf<M> };
+    }
+    throw new ErrandError("NO_ANSWER", "The agent did not answer.");
+  }
+}

@@ -1,0 +1,75 @@
+/** Calls to the local process. */
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { create } from "zustand";
+import { ErrandError } from "../../src/protocol/errors.ts";
+import type { Failure, Happening, SendRequest, SignInPrompt } from "../../src/workbench/api.ts";
+
+const TOKEN_KEY = "errand.token";
+const GONE = "The workbench's process does not answer. Start it again, and open the link that it prints.";
+
+/** A sign-in that waits for the person. */
+export const useSignIn = create<{ prompt?: SignInPrompt; cancel?: () => void }>(() => ({}));
+
+/** Moves the token from the link to this tab's storage, so that it is in no bookmark and no screenshot. */
+export async function takeToken(): Promise<void> {
+  const link = new URLSearchParams(location.hash.slice(1));
+  history.replaceState(null, "", location.pathname);
+  const code = link.get("launch");
+  const traded = code && (await fetch(`/launch/${encodeURIComponent(code)}`, { method: "POST" }));
+  const token: string | null | undefined = traded ? (await traded.json()).token : link.get("token");
+  if (token) sessionStorage.setItem(TOKEN_KEY, token);
+}
+
+export async function request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(`/api/${path}`, {
+    method: body ? "POST" : "GET",
+    headers: { authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY) ?? "none"}` },
+    body: JSON.stringify(body),
+    signal,
+  }).catch(() => {
+    signal?.throwIfAborted();
+    throw new ErrandError("GONE", GONE);
+  });
+  if (response.ok) return response;
+  const { error }: Failure = await response.json();
+  throw new ErrandError(error.code, error.message);
+}
+
+export async function api<Answer>(path: string, body?: object, signal?: AbortSignal): Promise<Answer> {
+  return (await request(path, body, signal)).json();
+}
+
+/** What happens to one request. Aborting disconnects, and a failure to reach the process comes as an `end`. */
+export async function* happenings(
+  path: "send" | "sign-in",
+  body: SendRequest,
+  signal?: AbortSignal,
+): AsyncGenerator<Happening> {
+  const own = new AbortController();
+  const end = (failure: string): Happening => ({ end: { at: Date.now(), breaches: [], failure } });
+  const dismiss = (): void => {
+    if (useSignIn.getState().cancel === cancel) useSignIn.setState({}, true);
+  };
+  const cancel = (): void => own.abort(new ErrandError("CANCELED", "The sign-in was canceled."));
+  try {
+    const response = await request(path, body, AbortSignal.any([own.signal, ...(signal ? [signal] : [])]));
+    const reader = response.body
+      ?.pipeThrough(new TextDecoderStream())
+      .pipeThrough(new EventSourceParserStream())
+      .getReader();
+    for (let read = await reader?.read(); read?.value && !signal?.aborted; read = await reader?.read()) {
+      const happening: Happening = JSON.parse(read.value.data);
+      if ("prompt" in happening) useSignIn.setState({ prompt: happening.prompt, cancel });
+      else if ("reply" in happening) dismiss();
+      yield happening;
+      if ("end" in happening) return;
+    }
+    if (!signal?.aborted) yield end(GONE);
+  } catch (error) {
+    const cause: unknown = own.signal.reason ?? error;
+    if (!signal?.aborted) yield end(cause instanceof ErrandError ? cause.message : GONE);
+  } finally {
+    dismiss();
+    own.abort();
+  }
+}

@@ -1,0 +1,70 @@
+/** A tab's Agent Card, and pointing the tab at one of its interfaces. */
+import { addressOf, isSpoken } from "../../src/client/discovery/selection.ts";
+import { templateOf } from "../../src/protocol/calls/templates.ts";
+import type { AgentInterface } from "../../src/protocol/card-types.ts";
+import { ErrandError } from "../../src/protocol/errors.ts";
+import { isObject } from "../../src/protocol/json.ts";
+import { type Binding, CARD_PATH, type Version } from "../../src/protocol/methods.ts";
+import type { CardResult, Served } from "../../src/workbench/api.ts";
+import { Agent } from "./agent.ts";
+import { api } from "./api.ts";
+import { type Draft, newDraft, pretty, type Tab } from "./model.ts";
+import { Filler } from "./variables.ts";
+import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./workspace.ts";
+
+/** With neither option it carries no credential. `guarded` sends the request's for the card, and `probe` for the probes. */
+export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {}): Promise<void> {
+  const url = new Filler(variablesOf()).text(tab.draft.cardUrl).trim();
+  if (!/^https?:\/\/./i.test(url))
+    throw new ErrandError("INVALID_OPTIONS", "Give a URL that starts with http:// or https://.");
+  const hasCredentials = tab.draft.auth.kind !== "none" || tab.draft.headers.some(({ on }) => on);
+  const target = guarded || (probe && hasCredentials) ? new Agent(tab).target : undefined;
+  const as = target && { endpoint: target.endpoint, caller: target.caller };
+  changeTab(tab.id, { card: await api<CardResult>("card", { url, as, guarded, probe }) });
+}
+
+export async function fetchExtendedCard(tab: Tab): Promise<CardResult> {
+  const agent = new Agent(tab);
+  const { json } = await agent.reply("GetExtendedAgentCard", {});
+  const card = tab.draft.binding === "JSONRPC" && isObject(json) ? json.result : json;
+  return api("card/describe", { json: card, url: agent.target.endpoint });
+}
+
+/** The settings that call this interface. The body is not among them. */
+export function targetOf(
+  chosen: AgentInterface,
+  cardUrl: string,
+): Pick<Draft, "version" | "binding" | "endpoint" | "tenant"> {
+  const address = addressOf(chosen, cardUrl.startsWith("https:"));
+  return {
+    version: chosen.protocolVersion as Version,
+    binding: chosen.protocolBinding as Binding,
+    endpoint: chosen.protocolBinding === "GRPC" ? address.origin : address.href,
+    tenant: chosen.tenant ?? "",
+  };
+}
+
+/** Opens a conversation with one of the agents that are served beside the workbench. */
+export async function openServed({ name, url }: Served["agents"][number], { hasToken }: Served): Promise<void> {
+  const cardUrl = url + CARD_PATH;
+  const card = await api<CardResult>("card", { url: cardUrl });
+  const open = useWorkspace.getState().tabs.find((tab) => tab.draft.cardUrl === cardUrl && tab.title === name);
+  if (open) {
+    changeTab(open.id, { card });
+    return activate(open.id);
+  }
+  const chosen = card.card.supportedInterfaces.find(isSpoken);
+  const operation = card.card.capabilities.streaming ? "SendStreamingMessage" : "SendMessage";
+  const draft = newDraft({
+    ...(chosen && targetOf(chosen, cardUrl)),
+    operation,
+    cardUrl,
+    auth: { kind: hasToken ? "served" : "none" },
+  });
+  const body = pretty(templateOf(draft, operation, { tenant: draft.tenant, text: exampleOf(card) }));
+  openTab({ title: name, view: "conversation", card, draft: { ...draft, body } });
+}
+
+export function exampleOf(card: CardResult | undefined): string | undefined {
+  return card?.card.skills.flatMap(({ examples = [] }) => examples)[0];
+}

@@ -1,0 +1,117 @@
+/** One request of the Request view and all that came of it, through any resubscriptions. */
+import { v4 as randomId } from "uuid";
+import type { Reply } from "../../src/client/judge.ts";
+import type { WireEvent } from "../../src/client/tap.ts";
+import { operationOf } from "../../src/protocol/calls/call.ts";
+import { isStreaming, type Method } from "../../src/protocol/methods.ts";
+import type { StreamResponse, Task } from "../../src/protocol/types.ts";
+import { type Happening, LIMITS } from "../../src/workbench/api.ts";
+import { type Agent, transmit } from "./agent.ts";
+import { Folding } from "./folding.ts";
+import { Observable } from "./observable.ts";
+import type { Prepared } from "./prepare.ts";
+
+export interface Arrival extends Reply {
+  /** Milliseconds since the request was sent. */
+  after: number;
+  /** It is the first of a new subscription. */
+  resumes?: boolean;
+}
+
+export class Exchange extends Observable {
+  readonly key = randomId();
+  readonly operation: Method | undefined;
+  readonly isGrpc: boolean;
+  readonly streams: boolean;
+  readonly agent: Agent;
+  readonly wire: WireEvent[] = [];
+  readonly replies: Arrival[] = [];
+  readonly folding = new Folding();
+  /** The places in `replies` of those that breach a rule. */
+  readonly flagged: number[] = [];
+  state: "open" | "ended" | "stopped" = "open";
+  response: Extract<WireEvent, { kind: "response" }> | undefined;
+  failure: string | undefined;
+  /** Of the way in which it ended. */
+  breaches: string[] = [];
+  sentAt = Date.now();
+  took: number | undefined;
+  #connection = new AbortController();
+  #operation: Method | undefined;
+
+  constructor({ call }: Prepared, agent: Agent) {
+    super();
+    this.operation = operationOf(call);
+    this.isGrpc = call.binding === "GRPC";
+    this.streams = this.operation !== undefined && isStreaming(this.operation);
+    this.agent = agent;
+  }
+
+  get error(): Reply["error"] {
+    return this.replies.at(-1)?.error;
+  }
+
+  /** Resolves when it has ended or been stopped. */
+  send(prepared: Prepared): Promise<void> {
+    return this.#listen(this.operation, (signal) => transmit(prepared, signal));
+  }
+
+  resubscribe(id: string): Promise<void> {
+    const lastEventId = this.replies.findLast((reply) => reply.id !== undefined)?.id;
+    return this.#listen("SubscribeToTask", (signal) => this.agent.open("SubscribeToTask", { id }, signal, lastEventId));
+  }
+
+  /** Only disconnects. */
+  stop(): void {
+    if (this.state !== "open") return;
+    this.#connection.abort();
+    this.state = "stopped";
+    this.took = Date.now() - this.sentAt;
+    this.changed();
+  }
+
+  async cancel(id: string): Promise<void> {
+    const { value: task } = await this.agent.reply("CancelTask", { id });
+    // An open stream tells of it in its own order.
+    if (this.state !== "open")
+      this.folding.apply({ statusUpdate: { taskId: id, contextId: task.contextId, status: task.status } });
+    this.changed();
+  }
+
+  async #listen(operation: Method | undefined, open: (signal: AbortSignal) => AsyncIterable<Happening>): Promise<void> {
+    this.#connection = new AbortController();
+    this.#operation = operation;
+    Object.assign(this, { state: "open", failure: undefined, breaches: [], took: undefined });
+    this.changed();
+    const earlier = this.replies.length;
+    for await (const happening of open(this.#connection.signal)) {
+      if ("wire" in happening) this.#hear(happening.wire);
+      if ("reply" in happening) {
+        const resumes = earlier > 0 && this.replies.length === earlier;
+        this.#add({ ...happening.reply, after: happening.at - this.sentAt, resumes });
+      }
+      if ("end" in happening) {
+        const { at, failure, breaches } = happening.end;
+        Object.assign(this, { state: "ended", failure, breaches, took: at - this.sentAt });
+      }
+      this.changedSoon();
+    }
+  }
+
+  #hear(event: WireEvent): void {
+    this.wire.push(event);
+    // A sign-in may come before it, with requests of its own.
+    if (event.kind === "request" && this.replies.length === 0) this.sentAt = event.at;
+    if (event.kind === "response") this.response = event;
+  }
+
+  #add({ value, ...arrival }: Arrival): void {
+    if (value !== undefined && /^S/.test(this.#operation ?? "")) this.folding.apply(value as StreamResponse);
+    if (value !== undefined && /^(Get|Cancel)Task$/.test(this.#operation ?? ""))
+      this.folding.apply({ task: value as Task });
+    // The process bounds each connection, and this their sum.
+    if (this.replies.length > LIMITS.streamEvents) return;
+    if (arrival.breaches.length > 0) this.flagged.push(this.replies.length);
+    this.replies.push({ ...arrival, value });
+  }
+}

@@ -1,0 +1,30 @@
+import { TaskFold } from "../../src/protocol/fold.ts";
+import type { Message, StreamResponse, Task } from "../../src/protocol/types.ts";
+
+/** What events add up to, also where they break the rules. */
+export class Folding {
+  /** The agent's direct replies. */
+  readonly messages: Message[] = [];
+  #fold: TaskFold | undefined;
+  #task: Task | undefined;
+
+  get task(): Task | undefined {
+    this.#task ??= this.#fold?.task;
+    return this.#task;
+  }
+
+  apply(event: StreamResponse): void {
+    const update = event.statusUpdate ?? event.artifactUpdate;
+    if (event.message) this.messages.push(event.message);
+    if (event.task) this.#fold = new TaskFold(event.task);
+    if (update) {
+      this.#fold ??= new TaskFold({
+        id: update.taskId,
+        contextId: update.contextId,
+        status: { state: "TASK_STATE_UNSPECIFIED" },
+      });
+      this.#fold.apply(event);
+    }
+    this.#task = undefined;
+  }
+}

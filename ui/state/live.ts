@@ -1,0 +1,62 @@
+/** What is under way in each tab. It goes on while another tab is in front, and ends when its own is closed. */
+import { isObject } from "../../src/protocol/json.ts";
+import { Agent } from "./agent.ts";
+import { Conversation } from "./conversation.ts";
+import { Exchange } from "./exchange.ts";
+import type { Draft, Tab } from "./model.ts";
+import { Observable } from "./observable.ts";
+import { prepare } from "./prepare.ts";
+import { changeTab, remember, tabById, useWorkspace, variablesOf } from "./workspace.ts";
+
+export class Live extends Observable {
+  readonly conversation: Conversation;
+  exchange: Exchange | undefined;
+  /** Why the last send did not go out. `mayForce` where it is only the body. */
+  refusal: { draft: Draft; reasons: string[]; mayForce: boolean } | undefined;
+
+  constructor(tab: Tab) {
+    super();
+    this.conversation = new Conversation(tab, (ids) => {
+      const now = tabById(tab.id);
+      if (now?.taskId !== ids.taskId || now?.contextId !== ids.contextId) changeTab(tab.id, ids);
+    });
+  }
+
+  async send(tab: Tab, raw: boolean): Promise<void> {
+    const prepared = prepare(tab, variablesOf());
+    const { call, obstacles, problems } = prepared;
+    const reasons = [...obstacles, ...(raw ? [] : problems)];
+    this.refusal = reasons.length > 0 ? { draft: tab.draft, reasons, mayForce: obstacles.length === 0 } : undefined;
+    if (this.refusal) return this.changed();
+
+    this.exchange?.stop();
+    const exchange = new Exchange(prepared, new Agent(tab));
+    this.exchange = exchange;
+    this.changed();
+    const named = call.binding === "JSONRPC" && isObject(call.body) ? call.body.method : call.method;
+    const record = remember({
+      draft: tab.draft,
+      raw,
+      method: typeof named === "string" ? named.slice(0, 100) : "no method",
+    });
+    await exchange.send({ ...prepared, request: { ...prepared.request, raw } });
+    record(exchange.error || exchange.failure ? "error" : "ok");
+  }
+}
+
+const lives = new Map<string, Live>();
+
+export function liveOf(tab: Tab): Live {
+  const live = lives.get(tab.id) ?? new Live(tab);
+  lives.set(tab.id, live);
+  return live;
+}
+
+useWorkspace.subscribe(() => {
+  for (const [id, { exchange, conversation }] of lives) {
+    if (tabById(id)) continue;
+    lives.delete(id);
+    exchange?.stop();
+    conversation.stop();
+  }
+});

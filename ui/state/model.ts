@@ -1,0 +1,82 @@
+/** What the workbench keeps for its user. These shapes are a stored format: see `saving.ts`. */
+import { v4 as randomId } from "uuid";
+import { z } from "zod";
+import { templateOf } from "../../src/protocol/calls/templates.ts";
+import { METHOD_NAMES } from "../../src/protocol/methods.ts";
+import { authSchema, type CardResult, dialectSchema } from "../../src/workbench/api.ts";
+
+const text = z.string();
+
+export const VIEWS = ["request", "conversation", "tasks", "push", "card"] as const;
+export type View = (typeof VIEWS)[number];
+
+export const draftSchema = dialectSchema.extend({
+  endpoint: text,
+  operation: z.enum(METHOD_NAMES),
+  body: text,
+  /** Goes into the requests that the workbench writes. */
+  tenant: text,
+  auth: authSchema,
+  headers: z.array(z.object({ name: text, value: text, on: z.boolean() })),
+  cardUrl: text,
+});
+export type Draft = z.output<typeof draftSchema>;
+
+const tabSchema = z.object({
+  id: text,
+  title: text.optional(),
+  view: z.enum(VIEWS),
+  /** Of the Request view. */
+  pane: text.optional(),
+  draft: draftSchema,
+  /** What is typed in the conversation, and not yet sent. */
+  message: text,
+  /** The task that the conversation and the push view are about. */
+  taskId: text.optional(),
+  contextId: text.optional(),
+  card: z.custom<CardResult>().optional(),
+});
+export type Tab = z.output<typeof tabSchema>;
+
+export const environmentSchema = z.object({
+  name: text,
+  variables: z.array(z.object({ name: text, value: text, secret: z.boolean() })),
+});
+export type Environment = z.output<typeof environmentSchema>;
+export type Variable = Environment["variables"][number];
+
+const sentSchema = z.object({
+  id: text,
+  at: z.number(),
+  /** The one that counted. */
+  method: text,
+  raw: z.boolean(),
+  outcome: z.enum(["open", "ok", "error"]),
+  draft: draftSchema,
+});
+export type Sent = z.output<typeof sentSchema>;
+
+export const workspaceSchema = z.object({
+  tabs: z.array(tabSchema),
+  activeId: text.optional(),
+  environments: z.array(environmentSchema),
+  /** Its place among the environments. */
+  environment: z.int().optional(),
+  history: z.array(sentSchema),
+  theme: z.enum(["system", "light", "dark"]),
+});
+export type Workspace = z.output<typeof workspaceSchema>;
+
+export function pretty(value: unknown): string {
+  return JSON.stringify(value, undefined, 2) ?? "";
+}
+
+export function newDraft(given: Partial<Draft> = {}): Draft {
+  const base = { version: "1.0", binding: "JSONRPC", operation: "SendMessage", ...given } as const;
+  const body = pretty(templateOf(base, base.operation, { tenant: given.tenant }));
+  return { endpoint: "", tenant: "", auth: { kind: "none" }, headers: [], cardUrl: "", body, ...base };
+}
+
+export function newTab(given: Partial<Tab> = {}): Tab {
+  return { id: randomId(), view: "request", draft: newDraft(), message: "", ...given };
+}

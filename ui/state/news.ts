@@ -1,0 +1,34 @@
+/** What the process has to tell, asked for once a second. */
+import { create } from "zustand";
+import { ErrandError } from "../../src/protocol/errors.ts";
+import { LIMITS, type News } from "../../src/workbench/api.ts";
+import { api } from "./api.ts";
+
+const INTERVAL = 1000;
+
+export const useNews = create<News & { link: "unknown" | "up" | "gone" | "refused" }>(() => ({
+  link: "unknown",
+  notifications: [],
+}));
+
+export async function watchNews(): Promise<never> {
+  for (let after = 0; ; await new Promise((resolve) => setTimeout(resolve, INTERVAL))) {
+    try {
+      const { served, notifications } = await api<News>(`news?after=${after}`);
+      after = notifications.at(-1)?.number ?? after;
+      const known = useNews.getState();
+      useNews.setState({
+        link: "up",
+        served: JSON.stringify(served) === JSON.stringify(known.served) ? known.served : served,
+        ...(notifications.length > 0 && {
+          notifications: [...known.notifications, ...notifications].slice(-LIMITS.notifications),
+        }),
+      });
+    } catch (error) {
+      const refused = error instanceof ErrandError && error.code === "NO_ACCESS";
+      // Another process has the port now, and counts its notifications from the start.
+      if (refused) after = 0;
+      useNews.setState(refused ? { link: "refused", notifications: [] } : { link: "gone" });
+    }
+  }
+}

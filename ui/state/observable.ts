@@ -1,0 +1,33 @@
+import { useSyncExternalStore } from "react";
+
+/** About thirty times a second, however quickly the events come. */
+const FRAME = 32;
+
+/** For what changes too often to be copied at each change, such as a stream of 50,000 events. */
+export class Observable {
+  readonly #listeners = new Set<() => void>();
+  #revision = 0;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  readonly revision = (): number => this.#revision;
+
+  protected changed(): void {
+    this.#timer = void clearTimeout(this.#timer);
+    this.#revision++;
+    for (const listener of this.#listeners) listener();
+  }
+
+  protected changedSoon(): void {
+    this.#timer ??= setTimeout(() => this.changed(), FRAME);
+  }
+}
+
+export function useObserved<Subject extends Observable>(subject: Subject): Subject {
+  useSyncExternalStore(subject.subscribe, subject.revision);
+  return subject;
+}

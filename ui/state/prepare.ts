@@ -1,0 +1,61 @@
+/** From a draft to what is sent, or to the reasons why it is not. */
+import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
+import { checkCall, checkTarget } from "../../src/protocol/calls/check-call.ts";
+import type { Auth, Caller, SendRequest } from "../../src/workbench/api.ts";
+import type { Draft, Tab, Variable } from "./model.ts";
+import { Filler } from "./variables.ts";
+
+export interface Prepared {
+  call: Call;
+  request: SendRequest;
+  /** Nothing goes out with these, not even raw. */
+  obstacles: string[];
+  /** What is wrong with the body. */
+  problems: string[];
+}
+
+export function methodOf({ version, operation }: Draft): string {
+  return nameIn(version, operation) ?? operation;
+}
+
+/** Its body is `undefined` where the text is not JSON. */
+export function callOf(draft: Draft, body: string, endpoint = draft.endpoint): Call & { syntax?: string } {
+  const call = { version: draft.version, binding: draft.binding, endpoint, method: methodOf(draft) };
+  try {
+    return { ...call, body: JSON.parse(body) };
+  } catch (error) {
+    return { ...call, body: undefined, syntax: (error as Error).message };
+  }
+}
+
+function callerOf({ draft, card }: Pick<Tab, "draft" | "card">, variables: Variable[], filler: Filler): Caller {
+  const auth = Object.fromEntries(
+    Object.entries(draft.auth).map(([field, value]) => [field, filler.text(value)]),
+  ) as Auth;
+  return {
+    auth,
+    headers: draft.headers
+      .filter(({ on, name }) => on && name.trim() !== "")
+      .map(({ name, value }) => ({ name: filler.text(name), value: filler.text(value) })),
+    secrets: variables.filter(({ secret }) => secret).map(({ value }) => value),
+    card: auth.kind === "oauth" && card ? { url: card.url, json: card.json } : undefined,
+  };
+}
+
+/** `masked` is for showing what will be sent. */
+export function prepare(tab: Pick<Tab, "draft" | "card">, variables: Variable[], masked = false): Prepared {
+  const filler = new Filler(variables, masked);
+  const body = filler.json(tab.draft.body);
+  const { syntax, ...call } = callOf(tab.draft, body, filler.text(tab.draft.endpoint).trim());
+  const request = { ...call, body, raw: false, caller: callerOf(tab, variables, filler) };
+
+  const undefinedNames = [...filler.missing].map((name) =>
+    name === "secret"
+      ? "A secret stood where {{secret}} is, and secrets are not saved. Type it in again."
+      : `The variable ${name} has no value. Give it one in the environment.`,
+  );
+  const obstacles = undefinedNames.length > 0 ? undefinedNames : [checkTarget(call) ?? []].flat();
+  if (obstacles.length > 0) return { call, request, obstacles, problems: [] };
+  const problems = syntax ? [`The body is not JSON: ${syntax}`] : checkCall(call).map(({ message }) => message);
+  return { call, request, obstacles, problems };
+}

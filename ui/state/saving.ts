@@ -1,0 +1,56 @@
+/**
+ * The workspace is kept twice. The browser tab's own storage has all of it, so that a reload loses nothing. The
+ * lasting storage, which is a file on disk, has it without its secrets.
+ */
+import { create } from "zustand";
+import { type Workspace, workspaceSchema } from "./model.ts";
+import { withoutSecrets } from "./secrets.ts";
+import { useWorkspace } from "./workspace.ts";
+
+/** Ends in the format's number. A later format takes another key, and migrates from this one. */
+const KEY = "errand.workspace.1";
+const PAUSE = 300;
+
+export const useSaving = create<{ isFull: boolean }>(() => ({ isFull: false }));
+
+export function keepSaved(): void {
+  const saved = read(sessionStorage) ?? read(localStorage);
+  if (saved) useWorkspace.setState(saved);
+
+  let timer: number | undefined;
+  const save = (): void => {
+    if (timer === undefined) return;
+    timer = void clearTimeout(timer);
+    const workspace = useWorkspace.getState();
+    const written = [write(sessionStorage, workspace), write(localStorage, withoutSecrets(workspace))];
+    useSaving.setState({ isFull: written.includes(false) });
+  };
+  useWorkspace.subscribe(() => {
+    timer ??= window.setTimeout(save, PAUSE);
+  });
+  addEventListener("pagehide", save);
+}
+
+function read(storage: Storage): Workspace | undefined {
+  const text = storage.getItem(KEY);
+  if (text === null) return undefined;
+  try {
+    return workspaceSchema.parse(JSON.parse(text));
+  } catch {
+    // Out of the way of the next save, for whoever can mend it.
+    storage.removeItem(KEY);
+    storage.setItem(`${KEY}.unreadable`, text);
+    return undefined;
+  }
+}
+
+/** Where the storage is full, the older history gives way to the drafts. */
+function write(storage: Storage, workspace: Workspace): boolean {
+  try {
+    storage.setItem(KEY, JSON.stringify(workspace));
+    return true;
+  } catch {
+    const { history } = workspace;
+    return history.length > 0 && write(storage, { ...workspace, history: history.slice(0, history.length / 2) });
+  }
+}

@@ -1,0 +1,95 @@
+/** Takes the secrets out of what is saved or exported. Variables stay, as a name gives nothing away. */
+import { maskSecrets } from "../../src/card/secrets.ts";
+import { isSecret, MASK, maskJson, maskUrl } from "../../src/client/tap.ts";
+import type { Auth } from "../../src/workbench/api.ts";
+import type { Draft, Environment, Workspace } from "./model.ts";
+import { VARIABLE } from "./variables.ts";
+
+/** Stands where a secret was. Nothing is sent while it has no value. */
+export const LEFT_OUT = "{{secret}}";
+/** A shorter one would be found in ordinary text. */
+const SHORTEST_REPEATED = 8;
+
+const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
+const hide = (value: string): string => (holdsOnlyVariables(value) ? value : LEFT_OUT);
+
+function secretsIn(auth: Auth): Record<string, string> {
+  if (auth.kind === "bearer") return { token: auth.token };
+  if (auth.kind === "basic") return { password: auth.password };
+  if (auth.kind === "apiKey") return { key: auth.key };
+  return auth.kind === "oauth" ? { clientSecret: auth.clientSecret } : {};
+}
+
+function knownSecrets({ environments, tabs, history }: Workspace): string[] {
+  const ofDrafts = [...tabs, ...history].flatMap(({ draft }) => [
+    ...Object.values(secretsIn(draft.auth)),
+    ...draft.headers.filter(({ name }) => isSecret(name.trim())).map(({ value }) => value.replace(/^\w+ +/, "")),
+  ]);
+  const ofVariables = environments.flatMap(({ variables }) => variables.filter(({ secret }) => secret));
+  const all = new Set([...ofDrafts, ...ofVariables.map(({ value }) => value)].map((secret) => secret.trim()));
+  return [...all].filter((secret) => secret.length >= SHORTEST_REPEATED && !holdsOnlyVariables(secret));
+}
+
+/** Finds a secret by its field's name, by its form, or as one that was entered elsewhere in the workspace. */
+export class Scrubber {
+  readonly #known: string[];
+
+  constructor(workspace: Workspace) {
+    this.#known = knownSecrets(workspace).sort((a, b) => b.length - a.length);
+  }
+
+  text(given: string): string {
+    const spellings = this.#known.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+    const rest = maskJson(
+      spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given),
+      hide,
+    );
+    // String by string, as the form of a private key runs to the end of its text.
+    return rest.replace(/"(?:[^"\\]|\\.)*"?|[^"]+/g, (piece) => {
+      const { masked, leaks } = maskSecrets(piece.replace(/(?<=.)"$/, "").replace(VARIABLE, ""));
+      if (leaks.length === 0) return piece;
+      return masked.replaceAll(MASK, LEFT_OUT) + (/."$/.test(piece) ? '"' : "");
+    });
+  }
+
+  url(given: string): string {
+    return this.text(maskUrl(given, hide));
+  }
+
+  draft({ auth, headers, endpoint, cardUrl, body, ...rest }: Draft): Draft {
+    const hidden = Object.entries(secretsIn(auth)).map(([field, value]) => [
+      field,
+      holdsOnlyVariables(value) ? value : "",
+    ]);
+    return {
+      ...rest,
+      endpoint: this.url(endpoint),
+      cardUrl: this.url(cardUrl),
+      body: this.text(body),
+      auth: { ...auth, ...Object.fromEntries(hidden) },
+      headers: headers.map((row) => ({
+        ...row,
+        value: isSecret(row.name.trim()) ? hide(row.value) : this.text(row.value),
+      })),
+    };
+  }
+
+  environment({ name, variables }: Environment): Environment {
+    return { name, variables: variables.map((row) => ({ ...row, value: row.secret ? "" : this.url(row.value) })) };
+  }
+}
+
+/** Without cards too: an extended one is private, and any is fetched again with one click. */
+export function withoutSecrets(workspace: Workspace): Workspace {
+  const scrub = new Scrubber(workspace);
+  return {
+    ...workspace,
+    tabs: workspace.tabs.map(({ card: _, ...tab }) => ({
+      ...tab,
+      draft: scrub.draft(tab.draft),
+      message: scrub.text(tab.message),
+    })),
+    history: workspace.history.map((sent) => ({ ...sent, draft: scrub.draft(sent.draft) })),
+    environments: workspace.environments.map((environment) => scrub.environment(environment)),
+  };
+}
