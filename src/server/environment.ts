@@ -43,6 +43,23 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
   });
 }
 
+/** Those whose values are checked later, as options. */
+const VARIABLES = {
+  publicUrl: "PUBLIC_URL",
+  grpcPublicUrl: "GRPC_PUBLIC_URL",
+  corsOrigins: "CORS_ORIGINS",
+  tls: "TLS_CERT_FILE and TLS_KEY_FILE",
+};
+
+/** For one who has set a variable, and does not know the option by its name: a sentence, or nothing. */
+export function blameVariables(faulty: readonly PropertyKey[], env: NodeJS.ProcessEnv, given: ServeOptions): string {
+  const read = optionsFromEnvironment(env, given);
+  const blamed = Object.entries(VARIABLES).filter(
+    ([key]) => faulty.includes(key) && key in read && !(key in compact(given)),
+  );
+  return blamed.length > 0 ? ` Check ${blamed.map(([, variable]) => variable).join(", ")}.` : "";
+}
+
 function anyOf<Group extends object>(group: Group): Group | undefined {
   return Object.values(group).some(Boolean) ? compact(group) : undefined;
 }

@@ -15,6 +15,6 @@ export function cannotListen(host: string, port: number, flag: string, cause: un
   const { message } = describeError(cause);
   const why = message.includes("EADDRINUSE")
     ? `the port is in use. Stop what uses it, or choose another with ${flag}`
-    : `${message}. Check --host and ${flag}`;
+    : `${message}. Check --host or HOST, and ${flag}`;
   return new ErrandError("CANNOT_LISTEN", `Cannot listen on ${authority(host, port)}: ${why}.`, { cause });
 }

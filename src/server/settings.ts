@@ -14,7 +14,7 @@ import { isPostgresUrl } from "../store/postgres/address.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
 import { type AuthSettings, authShape } from "./auth/settings.ts";
-import { optionsFromEnvironment } from "./environment.ts";
+import { blameVariables, optionsFromEnvironment } from "./environment.ts";
 import type { ServeOptions } from "./options.ts";
 import { quotasSchema } from "./quotas.ts";
 
@@ -112,10 +112,19 @@ export function mergeOptions(...layers: ServeOptions[]): ServeOptions {
   return merged;
 }
 
+function checkOptions(options: ServeOptions, env: NodeJS.ProcessEnv): Checked {
+  const merged = mergeOptions(optionsFromEnvironment(env, options), options);
+  try {
+    return option.parse(optionsSchema, merged, "The server's configuration");
+  } catch (error) {
+    const faulty = optionsSchema.safeParse(merged).error?.issues.flatMap(({ path }) => path.slice(0, 1)) ?? [];
+    throw new ErrandError("INVALID_OPTIONS", (error as Error).message + blameVariables(faulty, env, options));
+  }
+}
+
 /** Checks the options, and fills in what they leave out from the environment and then from the defaults. */
 export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): Settings {
-  const merged = mergeOptions(optionsFromEnvironment(env, options), options);
-  const given = option.parse(optionsSchema, merged, "The server's configuration");
+  const given = checkOptions(options, env);
   const { listen = true, host = "127.0.0.1", port = 9999 } = given;
   const settings: Settings = {
     store: ".errand/errand.db",

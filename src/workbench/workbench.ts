@@ -37,7 +37,7 @@ export interface Workbench {
   close(): Promise<void>;
 }
 
-export async function startWorkbench({ port, portFlag, tls }: WorkbenchOptions = {}): Promise<Workbench> {
+export async function startWorkbench({ port, portFlag = "--port", tls }: WorkbenchOptions = {}): Promise<Workbench> {
   const settings = parseSettings({ tls, maxResponseBytes: LIMITS.replyBytes });
   const network = await nodePlatform.openNetwork(settings);
   const [token, launchCode] = [newSecret(), newSecret()];

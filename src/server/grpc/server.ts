@@ -95,7 +95,7 @@ export async function listenGrpc(
 
   const bind = promisify(server.bindAsync.bind(server));
   const bound = await bind(authority(settings.host, port), serverCredentials(tls)).catch((error: unknown) => {
-    throw cannotListen(settings.host, port, "--grpc-port", error);
+    throw cannotListen(settings.host, port, "--grpc-port or GRPC_PORT", error);
   });
   return {
     port: bound,

@@ -51,7 +51,7 @@ export async function listenHttp(
   host: string,
   port: number,
   tls?: Tls,
-  flag = "--port",
+  flag = "--port or PORT",
 ): Promise<Listener> {
   const options = { keepAliveTimeout: KEEP_ALIVE };
   const server = tls
