@@ -34,6 +34,7 @@ export default defineConfig({
       { find: /^errand$/, replacement: here("src/index.ts") },
       { find: /^errand\/client$/, replacement: here("src/client/node.ts") },
       { find: /^errand\/testing$/, replacement: here("src/testing/index.ts") },
+      { find: /^errand\/integrations$/, replacement: here("src/integrations/index.ts") },
     ],
   },
   test: {

@@ -27,6 +27,7 @@ test.each([
   ],
   ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
+  ["errand/integrations", ["fromHttpHandler"]],
 ])("%s exports exactly what every later release must keep", async (entry, names) => {
   const script = `console.log(JSON.stringify(Object.keys(await import("${entry}"))))`;
   const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT }).exited;
@@ -34,7 +35,7 @@ test.each([
 });
 
 test("there is no other entry point", () => {
-  expect(Object.keys(manifest.exports)).toEqual([".", "./client", "./testing", "./package.json"]);
+  expect(Object.keys(manifest.exports)).toEqual([".", "./client", "./testing", "./integrations", "./package.json"]);
 });
 
 test("the package holds its entry points and its licence, and no source, test or store", () => {

@@ -8,6 +8,7 @@ import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
 import { devCommand } from "./dev.ts";
 import { EXIT, exitCodeOfError } from "./exit-codes.ts";
+import { generateCommand } from "./generate.ts";
 import { listenCommand } from "./listen.ts";
 import { logoutCommand } from "./logout.ts";
 import { newCommand } from "./new.ts";
@@ -29,6 +30,7 @@ const commands = [
   demoCommand(),
   newCommand(),
   devCommand(),
+  generateCommand(),
   serveCommand(),
   workbenchCommand(),
   sendCommand(),

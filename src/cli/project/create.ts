@@ -1,10 +1,10 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { packOwnPackage } from "../../generator/pack.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
 import { projectFiles } from "./files.ts";
-import { packOwnPackage } from "./pack.ts";
 
 /** Resolves to what the user should do next. */
 export async function createProject(dir: string): Promise<string> {

@@ -1,11 +1,6 @@
 /** The files of a new project. Its folder's name goes in only as a JSON string or cut down to a package's name. */
 
-export interface Manifest {
-  name: string;
-  version: string;
-  engines: { node: string };
-  devDependencies: Record<string, string>;
-}
+import { type Manifest, packageName, prettyJson } from "../../generator/manifest.ts";
 
 const TOOLS = ["@types/node", "typescript", "vitest"];
 
@@ -73,21 +68,12 @@ const TSCONFIG = {
   },
 };
 
-const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
-
 export function projectFiles(folderName: string, errand: Manifest, tarball: string): Record<string, string> {
-  const words = folderName
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .match(/[a-z\d]+/g);
-  const slug = words?.join("-").slice(0, 100) ?? "agent";
-  // A package of that name would find itself when it imports "errand".
-  const name = slug === errand.name ? `${slug}-agent` : slug;
+  const name = packageName(folderName);
   // An agent's id is made from the letters and digits in its name.
   const title = /[\p{L}\p{N}]/u.test(folderName) ? folderName.trim() : name;
   return {
-    "package.json": json({
+    "package.json": prettyJson({
       name,
       private: true,
       type: "module",
@@ -101,7 +87,7 @@ export function projectFiles(folderName: string, errand: Manifest, tarball: stri
       dependencies: { [errand.name]: `file:${tarball}` },
       devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, errand.devDependencies[tool]])),
     }),
-    "tsconfig.json": json(TSCONFIG),
+    "tsconfig.json": prettyJson(TSCONFIG),
     "agent.ts": agent(title),
     "agent.test.ts": TEST,
     "README.md": readme(name, tarball),

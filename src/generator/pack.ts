@@ -1,13 +1,20 @@
 import { exec } from "node:child_process";
+import { statSync } from "node:fs";
 import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { ErrandError } from "../../protocol/errors.ts";
-import type { Manifest } from "./files.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import type { Manifest } from "./manifest.ts";
 
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Whoever has tried the examples in a clone may have left a store, a key or a .env file beside them. */
+function isShipped(name: string, path: string): boolean {
+  if (/^\.|^node_modules$/.test(basename(path))) return false;
+  return name !== "examples" || /^\.(ts|md)$/.test(extname(path)) || statSync(path).isDirectory();
+}
 
 /** The running copy of Errand as a tarball, since there is no registry to get it from. */
 export async function packOwnPackage(): Promise<{ manifest: Manifest; filename: string; bytes: Buffer }> {
@@ -15,9 +22,10 @@ export async function packOwnPackage(): Promise<{ manifest: Manifest; filename: 
   const cwd = await mkdtemp(join(tmpdir(), "errand-pack-"));
   try {
     for (const name of [...manifest.files, "LICENSE", "README.md"]) {
-      await cp(join(ROOT, name), join(cwd, name), { recursive: true }).catch((error: NodeJS.ErrnoException) => {
+      const filter = (path: string): boolean => isShipped(name, path);
+      await cp(join(ROOT, name), join(cwd, name), { recursive: true, filter }).catch((error: NodeJS.ErrnoException) => {
         // Container images often strip the docs from what is installed.
-        if (error.code !== "ENOENT") throw error;
+        if (error.code !== "ENOENT" || name === "dist") throw error;
       });
     }
     // Some npm versions run `prepare` even with --ignore-scripts, and an installed copy has nothing to build from.

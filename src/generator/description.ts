@@ -1,0 +1,95 @@
+/** What a generated server's card says of its agent. */
+import { z } from "zod";
+import { looksLikeCard, readCard } from "../card/read.ts";
+import { maskSecrets } from "../card/secrets.ts";
+import { CardError } from "../client/errors.ts";
+import type { AgentSkill } from "../protocol/card-types.ts";
+import { flag } from "../protocol/fields.ts";
+import { compact, findNonJson } from "../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import * as option from "../protocol/options.ts";
+import { type AgentDefinition, defineAgent, type SkillDefinition } from "../runtime/agent.ts";
+import { packageName } from "./manifest.ts";
+
+type Skill = Omit<SkillDefinition, "schema" | "scopes">;
+
+export interface GenerateOptions {
+  /** Default: the card's, or "Agent". */
+  name?: string;
+  description?: string;
+  /** Default: the card's, or one that is like the agent. */
+  skills?: readonly Skill[];
+  /** Tasks, retries, cancel, push and questions, in place of direct Messages. Default false. */
+  durable?: boolean;
+  /** An Agent Card of any version, as JSON. It gives what is left out above, and never an address or a credential. */
+  card?: unknown;
+}
+
+export type Description = Pick<AgentDefinition, "name" | "description" | "version" | "inputModes" | "outputModes"> & {
+  id: string;
+  skills?: readonly Skill[];
+};
+
+const optionsSchema = option.object({
+  name: option.name.optional(),
+  description: option.name.optional(),
+  skills: z.unknown().optional(),
+  durable: flag.optional(),
+  card: z.unknown().optional(),
+});
+
+export function describeAgent(options: GenerateOptions): Description {
+  option.parse(optionsSchema, options, "The server project");
+  const { durable: _, ...given } = options;
+  const nonJson = findNonJson(given, DEFAULT_LIMITS.jsonDepth);
+  if (nonJson) throw new CardError(`${nonJson.field} ${nonJson.description}.`);
+  // All at once, so that a secret which is known by its field in the card is also masked in a description.
+  const { card, ...own } = maskSecrets(given).masked;
+  const {
+    name = "Agent",
+    description = "Answers messages through an HTTP handler",
+    ...rest
+  } = { ...(card === undefined ? {} : fromCard(card)), ...compact(own) };
+  const agent = { name, description, id: packageName(name), ...rest };
+  // What the server would refuse at its start is refused now.
+  defineAgent({ ...agent, reply: () => undefined });
+  return agent;
+}
+
+/** Cards in the wild have gaps, and none of them should stand between their owner and a server. */
+function fromCard(json: unknown): Partial<Description> {
+  if (!looksLikeCard(json)) throw new CardError("The card is not an Agent Card: it has no skills and no address.");
+  const card = readCard(json);
+  const skills = card.skills.flatMap((skill) => fromSkill(skill) ?? []);
+  return compact({
+    name: said(card.name),
+    description: said(card.description),
+    version: said(card.version),
+    inputModes: mediaTypes(card.defaultInputModes),
+    outputModes: mediaTypes(card.defaultOutputModes),
+    skills: skills.length > 0 ? skills : undefined,
+  });
+}
+
+function fromSkill(skill: AgentSkill): Skill | undefined {
+  const id = said(skill.id) ?? said(skill.name);
+  if (id === undefined) return undefined;
+  return compact({
+    id,
+    name: said(skill.name),
+    description: said(skill.description) ?? said(skill.name) ?? id,
+    tags: skill.tags.filter(said),
+    examples: skill.examples?.filter(said),
+    inputModes: mediaTypes(skill.inputModes),
+    outputModes: mediaTypes(skill.outputModes),
+  });
+}
+
+function said(text: string): string | undefined {
+  return text.trim() === "" ? undefined : text;
+}
+
+/** The server enforces these. So a list with a word such as "text" in it is dropped whole, and not made narrower. */
+function mediaTypes(modes: string[] | undefined): string[] | undefined {
+  return modes?.length && modes.every((mode) => /^[^\s/]+\/[^\s/]/.test(mode)) ? modes : undefined;
+}

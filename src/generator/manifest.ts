@@ -1,0 +1,25 @@
+/** The package.json of a project that Errand writes. */
+
+/** What is read from Errand's own. */
+export interface Manifest {
+  name: string;
+  version: string;
+  engines: { node: string };
+  devDependencies: Record<string, string>;
+}
+
+/** Any text, cut down to lower-case ASCII words that are safe in a path, a shell and Markdown. */
+export function packageName(title: string): string {
+  const words = title
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  const slug = words?.join("-").slice(0, 100) ?? "agent";
+  // A package of that name would find itself when it imports "errand".
+  return slug === "errand" ? `${slug}-agent` : slug;
+}
+
+export function prettyJson(value: unknown): string {
+  return `${JSON.stringify(value, undefined, 2)}\n`;
+}

@@ -1,0 +1,63 @@
+import type { Input } from "../../protocol/content.ts";
+import { A2AError, Failed } from "../../protocol/errors.ts";
+import type { Message, Part } from "../../protocol/types.ts";
+import { type Agent, defineAgent } from "../../runtime/agent.ts";
+import type { RequestContext, StepOptions, TaskContext } from "../../runtime/task-context.ts";
+import { refusal } from "../../server/refusal.ts";
+import type { HandlerAnswer, HandlerRequest } from "./contract.ts";
+import { Handler, Transient } from "./handler.ts";
+import { type HttpHandlerOptions, readOptions } from "./options.ts";
+
+/** An agent whose work is done by one HTTP endpoint, in any language: it is posted each message, and answers with one. */
+export function fromHttpHandler(options: HttpHandlerOptions): Agent {
+  const [settings, description] = readOptions(options, process.env);
+  const { durable, retries, backoff } = settings;
+  const handler = new Handler(settings);
+  if (durable) return defineAgent({ ...description, run: (task) => converse(handler, task, { retries, backoff }) });
+  return defineAgent({
+    ...description,
+    pushNotifications: false,
+    idempotency: false,
+    reply: (input, context) => relay(handler, input, context),
+  });
+}
+
+async function relay(handler: Handler, { message }: Input, context: RequestContext): Promise<Part[]> {
+  const { contextId, caller, signal } = context;
+  try {
+    // With no store to wait in, a line would grow in memory for as long as callers outpace the handler.
+    if (handler.busy) throw new A2AError("UNAVAILABLE", "The handler has as many calls as it may take at once.");
+    return (await handler.call({ message, contextId }, { caller, signal })).parts;
+  } catch (error) {
+    throw error instanceof A2AError ? refusal(error) : error;
+  }
+}
+
+/** Calls the handler with the task's first message, and again with the answer to each question that it asks. */
+async function converse(handler: Handler, task: TaskContext, policy: StepOptions): Promise<Part[]> {
+  const { id: taskId, contextId } = task;
+  let request: HandlerRequest = { message: task.input.message, contextId };
+  for (let turn = 1; ; turn++) {
+    const { parts, inputRequired } = await callInStep(handler, task, request, policy);
+    if (!inputRequired) return parts;
+    const question: Message = { messageId: `${taskId}-question-${turn}`, taskId, contextId, role: "ROLE_AGENT", parts };
+    const { message } = await task.ask("input", parts);
+    request = { message, contextId, history: [...(request.history ?? []), request.message, question] };
+  }
+}
+
+function callInStep(
+  handler: Handler,
+  task: TaskContext,
+  request: HandlerRequest,
+  policy: StepOptions,
+): Promise<HandlerAnswer> {
+  return task.step(
+    "call the handler",
+    ({ signal, idempotencyKey }) =>
+      handler.call(request, { caller: task.caller, signal, idempotencyKey }).catch((error: unknown) => {
+        throw error instanceof A2AError && !(error instanceof Transient) ? new Failed(error.message) : error;
+      }),
+    policy,
+  );
+}

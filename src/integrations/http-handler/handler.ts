@@ -1,0 +1,95 @@
+/** One call to the handler. Its URL is the operator's own, so the outbound guard has no say. */
+import { Agent, request } from "undici";
+import { formatDuration } from "../../protocol/duration.ts";
+import { A2AError } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
+import type { RequestContext } from "../../runtime/task-context.ts";
+import { withTimeout } from "../../runtime/timeout.ts";
+import {
+  answerTooLarge,
+  decodeAnswer,
+  encodeRequest,
+  type HandlerAnswer,
+  type HandlerRequest,
+  invalidAnswer,
+  MOST_BYTES,
+} from "./contract.ts";
+import type { Settings } from "./options.ts";
+import { Slots } from "./slots.ts";
+
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/**
+ * A failure that another attempt may not meet. It is `UNAVAILABLE` only where the handler has surely done nothing,
+ * because clients repeat that one by themselves.
+ */
+export class Transient extends A2AError {}
+
+export interface HandlerCall extends Pick<RequestContext, "caller" | "signal"> {
+  idempotencyKey?: string;
+}
+
+export class Handler {
+  readonly #settings: Settings;
+  readonly #slots: Slots;
+  readonly #dispatcher = new Agent({ maxResponseSize: MOST_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+    this.#slots = new Slots(settings.concurrency);
+  }
+
+  /** Whether a call would have to wait for its turn. */
+  get busy(): boolean {
+    return this.#slots.full;
+  }
+
+  /** Throws an `A2AError` that a caller may read, or the reason of the call's signal. */
+  async call(sent: HandlerRequest, call: HandlerCall): Promise<HandlerAnswer> {
+    const body = encodeRequest(sent);
+    const late = (ms: number): Error =>
+      new Transient("INTERNAL_ERROR", `The handler did not answer within ${formatDuration(ms)}.`);
+    const post = (signal: AbortSignal): Promise<ArrayBuffer> => this.#post(body, { ...call, signal });
+    const { callTimeout } = this.#settings;
+    return decodeAnswer(await this.#slots.use(call.signal, () => withTimeout(callTimeout, call.signal, late, post)));
+  }
+
+  async #post(body: string, { caller, signal, idempotencyKey }: HandlerCall): Promise<ArrayBuffer> {
+    const { url, token } = this.#settings;
+    const headers = compact({
+      "content-type": "application/json",
+      accept: "application/json",
+      "accept-encoding": "identity",
+      "user-agent": "Errand",
+      authorization: token && `Bearer ${token}`,
+      "errand-caller": new URLSearchParams({ tenant: caller.tenant, subject: caller.subject }).toString(),
+      "idempotency-key": idempotencyKey,
+    });
+    try {
+      const response = await request(url, { method: "POST", headers, body, signal, dispatcher: this.#dispatcher });
+      if (response.statusCode < 300) return await response.body.arrayBuffer();
+      response.body.on("error", () => {}).destroy();
+      throw statusError(response.statusCode);
+    } catch (error) {
+      throw error instanceof A2AError || signal.aborted ? error : networkError(error as NodeJS.ErrnoException);
+    }
+  }
+}
+
+function statusError(status: number): A2AError {
+  if (status < 400) return invalidAnswer(`is a redirect (HTTP ${status}), which is not followed`);
+  const answered = `The handler answered HTTP ${status}.`;
+  if (status === 429 || status === 503) return new Transient("UNAVAILABLE", answered);
+  if (status === 408 || status === 409 || status >= 500) return new Transient("INTERNAL_ERROR", answered);
+  const hint = status === 401 || status === 403 ? " The server's operator should check the handler's token." : "";
+  return new A2AError("INTERNAL_ERROR", answered + hint);
+}
+
+/** Only the code goes to the caller, as the text names the handler's address. */
+function networkError(cause: NodeJS.ErrnoException): A2AError {
+  const code = cause.code ?? cause.name;
+  if (code === "UND_ERR_RES_EXCEEDED_MAX_SIZE") return answerTooLarge();
+  if (NOT_CONNECTED.test(code))
+    return new Transient("UNAVAILABLE", `The handler cannot be reached (${code}).`, { cause });
+  return new Transient("INTERNAL_ERROR", `The call to the handler broke off (${code}).`, { cause });
+}

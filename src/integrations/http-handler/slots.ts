@@ -1,0 +1,41 @@
+/** Lets only so many pieces of work run at once. The rest wait in the order in which they came. */
+export class Slots {
+  #free: number;
+  readonly #waiting = new Set<() => void>();
+
+  constructor(count: number) {
+    this.#free = count;
+  }
+
+  get full(): boolean {
+    return this.#free === 0;
+  }
+
+  /** Leaves the line when `signal` aborts. */
+  async use<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
+    signal.throwIfAborted();
+    if (this.full) await this.#turn(signal);
+    else this.#free--;
+    try {
+      signal.throwIfAborted();
+      return await work();
+    } finally {
+      const [next] = this.#waiting;
+      if (next) next();
+      else this.#free++;
+    }
+  }
+
+  #turn(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        this.#waiting.delete(leave);
+        signal.removeEventListener("abort", leave);
+        if (signal.aborted) reject(signal.reason);
+        else resolve();
+      };
+      this.#waiting.add(leave);
+      signal.addEventListener("abort", leave);
+    });
+  }
+}

@@ -1,0 +1,2 @@
+export { fromHttpHandler } from "./http-handler/agent.ts";
+export type { HttpHandlerOptions } from "./http-handler/options.ts";
