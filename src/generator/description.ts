@@ -4,6 +4,7 @@ import { looksLikeCard, readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { CardError } from "../client/errors.ts";
 import type { AgentSkill } from "../protocol/card-types.ts";
+import { describeViolations, ErrandError } from "../protocol/errors.ts";
 import { flag } from "../protocol/fields.ts";
 import { compact, findNonJson } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
@@ -41,8 +42,9 @@ const optionsSchema = option.object({
 export function describeAgent(options: GenerateOptions): Description {
   option.parse(optionsSchema, options, "The server project");
   const { durable: _, ...given } = options;
-  const nonJson = findNonJson(given, DEFAULT_LIMITS.jsonDepth);
-  if (nonJson) throw new CardError(`${nonJson.field} ${nonJson.description}.`);
+  const nonJson = findNonJson(given, DEFAULT_LIMITS.jsonDepth + 1);
+  if (nonJson)
+    throw new ErrandError("INVALID_OPTIONS", `The server project is not valid: ${describeViolations([nonJson])}.`);
   // All at once, so that a secret which is known by its field in the card is also masked in a description.
   const { card, ...own } = maskSecrets(given).masked;
   const {

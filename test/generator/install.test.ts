@@ -1,0 +1,147 @@
+/** One archive, unpacked outside the checkout and really installed. */
+import { exec, spawn } from "node:child_process";
+import { generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import * as sdk from "@a2a-js/sdk";
+import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
+import { GrpcTransportFactory } from "@a2a-js/sdk/client/grpc";
+import { connect } from "errand";
+import { unzipSync } from "fflate";
+import { Agent, request } from "undici";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { describeAgent } from "../../src/generator/description.ts";
+import { serverFiles } from "../../src/generator/files.ts";
+import { generateServer } from "../../src/generator/generate.ts";
+import { authority } from "../support/pki.ts";
+import { listening, ROOT, start, tempDir } from "../support/process.ts";
+import { rpc, textOf, userMessage } from "../support/rpc.ts";
+import { gate } from "../support/server.ts";
+import { echo, HANDLER_TOKEN, handlerFor, TOKEN } from "./support.ts";
+
+const NAME = 'Zoé\'s "desk" `$x`';
+const BEARER = { Authorization: `Bearer ${TOKEN}` };
+const cwd = mkdtempSync(join(tmpdir(), "errand-generated-"));
+const variables = (handler, more = {}) => ({ A2A_TOKEN: TOKEN, HANDLER_URL: handler.url, PORT: "0", ...more });
+const node = (env, file = "server.js") => start(process.execPath, [file], { cwd, env });
+
+beforeAll(async () => {
+  for (const [name, bytes] of Object.entries(unzipSync(await generateServer({ name: NAME })))) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), bytes);
+  }
+  // Installing the checkout has put Errand's dependencies in npm's cache.
+  await promisify(exec)("npm install --prefer-offline --no-audit --no-fund", { cwd });
+}, 300_000);
+afterAll(() => rmSync(cwd, { recursive: true, force: true, maxRetries: 3 }));
+
+/** In a process group of its own, as a signal to npm need not reach the server. */
+async function npmStart(env) {
+  const npm = spawn("npm start", { cwd, env: { ...process.env, ...env }, shell: true, detached: true });
+  const closed = once(npm, "close");
+  onTestFinished(() => {
+    if (npm.exitCode !== null) return closed;
+    if (process.platform === "win32") exec(`taskkill /pid ${npm.pid} /t /f`);
+    else process.kill(-npm.pid, "SIGKILL");
+    return closed;
+  });
+  let output = "";
+  for (const stream of [npm.stdout, npm.stderr]) stream.on("data", (text) => (output += text));
+  await expect.poll(() => output, { timeout: 25_000 }).toMatch(/listening on \S+\n/);
+  return /listening on (\S+)/.exec(output)[1];
+}
+
+test("npm start serves the official client on three bindings, and writes no store", async () => {
+  const handler = await handlerFor();
+  const url = await npmStart(variables(handler));
+  for (const transport of [new JsonRpcTransportFactory(), new RestTransportFactory(), new GrpcTransportFactory()]) {
+    const client = await new ClientFactory({ transports: [transport] }).createFromUrl(url);
+    const sent = sdk.SendMessageRequest.fromJSON({ message: userMessage(transport.protocolName) });
+    const reply = sdk.Message.toJSON(await client.sendMessage(sent, { serviceParameters: BEARER }));
+    expect(textOf(reply)).toBe(`You said: ${transport.protocolName}`);
+    await expect(client.sendMessage(sent)).rejects.toThrow("Authorization: Bearer");
+    expect(await client.getAgentCard()).toMatchObject({ name: NAME, capabilities: { pushNotifications: false } });
+  }
+  expect(handler.calls.map(({ body }) => textOf(body.message))).toEqual(["JSONRPC", "HTTP+JSON", "GRPC"]);
+  expect(existsSync(join(cwd, ".errand"))).toBe(false);
+}, 60_000);
+
+test.each([
+  [{ A2A_TOKEN: "" }, /^Cannot start: A2A_TOKEN is not set\..*\n$/],
+  [{ HANDLER_URL: "" }, /^Cannot start: HANDLER_URL is not set\..*\n$/],
+])("%j stops the start with one line", async (missing, message) => {
+  const { exited } = node(variables(await handlerFor(), missing));
+  expect(await exited).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test("the optional variables take effect", async () => {
+  const pki = authority();
+  const { cert, key } = pki.server();
+  const { privateKey, publicKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const files = {
+    TLS_CERT_FILE: cert,
+    TLS_KEY_FILE: key,
+    SIGNING_JWK_FILE: JSON.stringify(privateKey.export({ format: "jwk" })),
+  };
+  const dir = tempDir();
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
+  const handler = await handlerFor();
+  const origin = "https://app.example";
+  const paths = Object.fromEntries(Object.keys(files).map((name) => [name, join(dir, name)]));
+  const more = { ...paths, HANDLER_TOKEN, HOST: "localhost", GRPC_PORT: "0", CORS_ORIGINS: origin };
+  const { url } = await listening(node(variables(handler, more)));
+  expect(url).toMatch(/^https:\/\/localhost:/);
+
+  const trust = { tls: { ca: pki.ca }, verifyCard: { jwks: publicKey.export({ format: "jwk" }) } };
+  for (const transport of ["rest", "grpc"]) {
+    const client = await connect(url, { ...trust, transport, headers: BEARER });
+    onTestFinished(() => client.close());
+    expect((await client.send("Hi")).text).toBe("You said: Hi");
+  }
+  expect(handler.calls[0].headers.authorization).toBe(`Bearer ${HANDLER_TOKEN}`);
+  const { headers, body } = await request(`${url}/rpc`, {
+    method: "OPTIONS",
+    headers: { origin, "access-control-request-method": "POST" },
+    dispatcher: new Agent({ connect: { ca: pki.ca } }),
+  });
+  await body.dump();
+  expect(headers["access-control-allow-origin"]).toBe(origin);
+});
+
+test("the card has the public URLs, and SIGTERM lets a call finish", async () => {
+  const { open, opened } = gate();
+  const handler = await handlerFor((call) => opened.then(() => echo(call)));
+  const addresses = { PUBLIC_URL: "https://agents.example", GRPC_PUBLIC_URL: "https://grpc.example:443" };
+  const { url, kill } = await listening(node(variables(handler, addresses)));
+  const { supportedInterfaces } = await (await fetch(`${url}/.well-known/agent-card.json`)).json();
+  expect(supportedInterfaces.slice(1, 3)).toMatchObject([
+    { url: "https://agents.example/rest" },
+    { url: "https://grpc.example:443" },
+  ]);
+
+  const reply = rpc(url, BEARER).call("SendMessage", { message: userMessage("Hi") });
+  await expect.poll(() => handler.calls.length).toBe(1);
+  const exited = kill("SIGTERM");
+  await expect.poll(async () => (await fetch(`${url}/readyz`)).status).toBe(503);
+  open();
+  expect(textOf((await reply).message)).toBe("You said: Hi");
+  expect(await exited).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("the durable project finishes a task after it was killed", async () => {
+  const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  writeFileSync(join(cwd, "durable.js"), serverFiles(describeAgent({}), true, manifest, "")["server.js"]);
+  const handler = await handlerFor((call) => (handler.calls.length > 1 ? echo(call) : undefined));
+  const env = variables(handler, { ERRAND_STORE: join(tempDir(), "errand.db") });
+  const first = await listening(node(env, "durable.js"));
+  const { id } = await rpc(first.url, BEARER).start("Hi");
+  await expect.poll(() => handler.calls.length).toBe(1);
+  await first.kill();
+  const { url } = await listening(node(env, "durable.js"));
+  await expect.poll(() => rpc(url, BEARER).state(id)).toBe("TASK_STATE_COMPLETED");
+  const [before, after] = handler.calls.map(({ headers }) => headers["idempotency-key"]);
+  expect([before, after]).toEqual([expect.any(String), before]);
+});
