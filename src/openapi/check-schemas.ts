@@ -1,0 +1,23 @@
+/** Whether an operation's schemas can be used, and whether its example keeps to its own contract. */
+import type { JsonObject } from "../protocol/json.ts";
+import { checkContract, describeViolations } from "./contract.ts";
+import type { A2AOperation, Report } from "./model.ts";
+import { valueAt } from "./text/source.ts";
+
+export function checkSchemas(document: JsonObject, operation: A2AOperation, report: Report): void {
+  const { extensionAt, example, settings } = operation;
+  for (const name of ["requestSchema", "responseSchema"] as const) {
+    const isRequest = name === "requestSchema" && example !== undefined;
+    const check = checkContract(document, operation, name, isRequest ? example : {});
+    if (check.status === "unchecked") {
+      const severity = check.reason.includes("outside this document") ? "warning" : "error";
+      report(severity, "bad-schema", [...extensionAt, name], `Nothing can be checked against ${name}. ${check.reason}`);
+    }
+    if (!isRequest || check.status !== "differs") continue;
+    // Documents differ on whether it describes the envelope or the params.
+    const params = settings.binding === "JSONRPC" ? valueAt(example, ["params"]) : undefined;
+    if (params !== undefined && checkContract(document, operation, name, params).status === "matches") continue;
+    const message = `The example does not fit requestSchema: ${describeViolations(check.violations)}.`;
+    report("warning", "example-differs", [...extensionAt, "example"], message);
+  }
+}

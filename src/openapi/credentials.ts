@@ -1,0 +1,54 @@
+/** Keeps credentials out of a document and of all that is made from one. It runs in a browser too. */
+import { maskSecrets } from "../card/secrets.ts";
+import { MASK, maskUrl } from "../client/tap.ts";
+import type { Call } from "../protocol/calls/call.ts";
+import { fieldPath, isObject, type Json } from "../protocol/json.ts";
+
+const PUSH_CONFIG = /push_?notification_?config$/i;
+
+export interface Cleaned<Value> {
+  value: Value;
+  /** Where each credential was. */
+  removed: PropertyKey[][];
+}
+
+/** Without its user and password, and without the query parameters that look like keys. */
+export function cleanUrl(url: string): string {
+  const [address = "", query] = url.replace(/^([^/]*\/\/)[^/?#]*@/, "$1").split(/\?(.*)/s);
+  if (query === undefined) return address;
+  const kept = query.split("&").filter((pair) => maskUrl(`?${pair}`) === `?${pair}` && !pair.endsWith(`=${MASK}`));
+  return kept.length === 0 ? address : `${address}?${kept.join("&")}`;
+}
+
+/** A push config loses its token and its credentials. Anything else that looks like a secret is masked. */
+export function cleanExample(example: unknown): Cleaned<Json> {
+  const removed: PropertyKey[][] = [];
+  const visit = (node: Json | undefined, path: PropertyKey[]): Json | undefined => {
+    if (Array.isArray(node)) return node.map((item, at) => visit(item, [...path, at]) ?? null);
+    if (!isObject(node)) return node;
+    const entries = Object.entries(node).flatMap(([key, value]) => {
+      const here = [...path, key];
+      const isSecret = key === "token" ? isPushConfig(path) : key === "credentials" && path.at(-1) === "authentication";
+      const kept = isSecret ? undefined : key === "url" && typeof value === "string" ? cleanUrl(value) : value;
+      if (kept !== value && value !== "") removed.push(here);
+      return kept === undefined ? [] : [[key, visit(kept, here)]];
+    });
+    return Object.fromEntries(entries);
+  };
+  const { masked, leaks } = maskSecrets(visit(example as Json, []) ?? null);
+  return { value: masked, removed: [...removed, ...leaks.map(({ path }) => path)] };
+}
+
+/** In 1.0, the request that creates a config is the config. */
+function isPushConfig(path: PropertyKey[]): boolean {
+  return path.length === 0 || path.join() === "params" || PUSH_CONFIG.test(String(path.at(-1)));
+}
+
+export function withoutCredentials<Given extends Call>(call: Given): Given {
+  return { ...call, endpoint: cleanUrl(call.endpoint), body: cleanExample(call.body).value };
+}
+
+/** The fields of a call that a document or a snippet will not hold as they are, such as `params.token`. */
+export function credentialsIn({ endpoint, body }: Call): string[] {
+  return [...(cleanUrl(endpoint) === endpoint ? [] : ["endpoint"]), ...cleanExample(body).removed.map(fieldPath)];
+}

@@ -1,0 +1,170 @@
+/**
+ * Edits of a document, from text to text. Each changes only its own lines, and writes no credential. One that cannot
+ * be made without changing another operation throws `EDIT_REFUSED`.
+ */
+import { isDeepStrictEqual } from "node:util";
+import { stringify } from "yaml";
+import { looksLikeCard } from "../card/read.ts";
+import { maskSecrets } from "../card/secrets.ts";
+import { checkCall } from "../protocol/calls/check-call.ts";
+import { ErrandError } from "../protocol/errors.ts";
+import { fieldPath, isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
+import { withoutCredentials } from "./credentials.ts";
+import {
+  callFields,
+  contentOf,
+  type Documentation,
+  definitionOf,
+  freeName,
+  type SpecCall,
+  slug,
+  streams,
+} from "./definition.ts";
+import { bindingOf, isFatal, isWebUrl, versionOf } from "./extension.ts";
+import { type A2AOperation, isA2A, type Operation } from "./model.ts";
+import { skimSpec } from "./read.ts";
+import { isWithin, lookUp, refsIn } from "./refs.ts";
+import { patch } from "./text/patch.ts";
+import { objectAt, Source, valueAt } from "./text/source.ts";
+
+export type { Documentation, SpecCall };
+
+export const OPENAPI_VERSION = "3.2.0";
+
+/** JSON if the name ends in `.json`, and else YAML. */
+export function newSpec(fileName: string, title = "Agents"): string {
+  return formatSpec({ openapi: OPENAPI_VERSION, info: { title, version: "1.0.0" }, paths: {} }, fileName);
+}
+
+export function formatSpec(document: JsonObject, fileName: string): string {
+  if (/\.json$/i.test(fileName)) return `${JSON.stringify(document, undefined, 2)}\n`;
+  return stringify(document, { aliasDuplicateObjects: false, compat: "yaml-1.1", lineWidth: 0 });
+}
+
+/** It gets a free path, made from the summary or else from the method. */
+export function addOperation(
+  text: string,
+  call: SpecCall,
+  documentation: Documentation = {},
+): { text: string; id: string } {
+  const { document } = open(text);
+  vetCall(call);
+  vetSchemas(documentation);
+  const definition = definitionOf(call, documentation, String(document.openapi));
+  const name = slug(String(definition.summary)) || slug(call.method) || "call";
+  const path = freeName(`/a2a/${name}`, (one) => valueAt(document, ["paths", one]) !== undefined);
+  return { text: patch(text, ["paths", path], { post: definition }), id: `POST ${path}` };
+}
+
+/** With no `agentCardUrl` the old one stays, and an empty one removes it. */
+export function updateCall(text: string, id: string, call: SpecCall): string {
+  vetCall(call);
+  return change(text, id, (written, extension, operation, document) => {
+    if (call.binding === "JSONRPC" && operation.verb !== "POST") {
+      throw refusal(`A JSON-RPC operation uses post, so ${quote(id)} cannot be one. Save it as a new operation.`);
+    }
+    const fields = callFields(call);
+    // What means the same keeps its spelling, or its `$ref`.
+    if (versionOf(extension.version) === call.version) delete fields.version;
+    if (bindingOf(extension.binding) === call.binding) delete fields.binding;
+    if (isDeepStrictEqual(operation.example, fields.example)) delete fields.example;
+    Object.assign(extension, fields);
+    if (call.agentCardUrl === "") delete extension.agentCardUrl;
+
+    // A response that its author has described is theirs to change.
+    const [response, openapi] = [objectAt(written, "responses", "200"), String(document.openapi)];
+    for (const schema of [undefined, extension.responseSchema ?? undefined]) {
+      if (!isDeepStrictEqual(response.content, contentOf(!streams(call), openapi, schema))) continue;
+      response.content = contentOf(streams(call), openapi, schema);
+    }
+  });
+}
+
+export function updateDocumentation(text: string, id: string, documentation: Documentation): string {
+  vetSchemas(documentation);
+  const { summary, description, requestSchema, responseSchema } = documentation;
+  return change(text, id, (written, extension) => {
+    assign(written, { summary, description });
+    assign(extension, { requestSchema, responseSchema });
+  });
+}
+
+/** Stores the card with its secrets masked, and nothing of whether it was trusted. See `findPrivateMetadata`. */
+export function storeCard(text: string, id: string, card: JsonObject): string {
+  if (!looksLikeCard(card)) throw refusal("That is not an Agent Card, so it was not stored.");
+  const { masked } = maskSecrets(card);
+  return change(text, id, (_, extension, { agentCard }) => {
+    if (!isDeepStrictEqual(agentCard, masked)) extension.agentCard = masked;
+  });
+}
+
+function assign(target: JsonObject, fields: JsonObject): void {
+  const isEmpty = (value: Json | undefined): boolean => value === undefined || value === "" || value === null;
+  for (const [name, value] of Object.entries(fields)) {
+    if (!isEmpty(value)) target[name] = value;
+    else if (value !== undefined && !isEmpty(target[name])) delete target[name];
+  }
+}
+
+function refusal(message: string): ErrandError {
+  return new ErrandError("EDIT_REFUSED", message);
+}
+
+function vetCall(call: SpecCall): void {
+  const problem = checkCall(withoutCredentials(call)).find(isFatal);
+  if (problem) throw refusal(`The request cannot be saved as it is. ${problem.message}`);
+  if (call.agentCardUrl && !isWebUrl(call.agentCardUrl.trim())) {
+    throw refusal("The card's URL must start with http:// or https://.");
+  }
+}
+
+function vetSchemas({ requestSchema, responseSchema }: Documentation): void {
+  for (const [name, schema] of Object.entries({ requestSchema, responseSchema })) {
+    if (schema && schema !== true && !isObject(schema)) throw refusal(`${name} must be a JSON Schema, as an object.`);
+  }
+}
+
+function open(text: string): { document: JsonObject; operations: Operation[] } {
+  const { document, operations, findings } = skimSpec(text);
+  if (!document) throw refusal(`The document cannot be edited. Line ${findings[0]?.line}: ${findings[0]?.message}`);
+  return { document, operations };
+}
+
+/** It is given copies of the operation and of its `x-a2a` to change. */
+type Change = (written: JsonObject, extension: JsonObject, operation: A2AOperation, document: JsonObject) => void;
+
+function change(text: string, id: string, apply: Change): string {
+  const { document, operations } = open(text);
+  const operation = operations.filter(isA2A).find((one) => one.id === id);
+  if (!operation) throw refusal(`The document has no A2A operation ${quote(id)}.`);
+  const [oldWritten, oldExtension] = [
+    objectAt(document, ...operation.at),
+    objectAt(document, ...operation.extensionAt),
+  ];
+  const [written, extension] = [structuredClone(oldWritten), structuredClone(oldExtension)];
+  apply(written, extension, operation, document);
+  if (!isDeepStrictEqual(extension, oldExtension)) {
+    if (extension.$ref) throw refusal(`The x-a2a of ${quote(id)} is a $ref that cannot be followed.`);
+    // If it was a `$ref`, the operation now gets a copy of its own.
+    written["x-a2a"] = extension;
+  }
+  if (isDeepStrictEqual(written, oldWritten)) return text;
+  const twin = operations.find((other) => other !== operation && isWithin(other.at, operation.at));
+  if (twin) throw shared(operation, twin.id);
+  const edited = patch(text, operation.at, written);
+  checkReferrers(document, objectAt(new Source(edited).value), operation);
+  return edited;
+}
+
+function checkReferrers(before: JsonObject, after: JsonObject, operation: A2AOperation): void {
+  for (const { ref, path } of refsIn(before)) {
+    const target = lookUp(before, ref, path);
+    if (!target || isWithin(path, operation.at) || !isWithin(target.path, operation.at)) continue;
+    if (!isDeepStrictEqual(target.value, valueAt(after, target.path))) throw shared(operation, fieldPath(path));
+  }
+}
+
+function shared({ line }: A2AOperation, other: string): ErrandError {
+  const why = `${other} shares it through a $ref, and would change too`;
+  return refusal(`The operation on line ${line} was not changed: ${why}. Edit the file by hand.`);
+}

@@ -1,0 +1,96 @@
+/** `$ref`s within one document. One that leads out of it is never followed. */
+import { isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
+import { type Path, textAt, valueAt } from "./text/source.ts";
+
+const LONGEST_CHAIN = 64;
+/** What these hold is a sample, in which `$ref` is a field like any other. */
+const SAMPLES = new Set(["example", "const", "enum", "default", "value", "dataValue", "agentCard"]);
+/** The keys of these are the author's own names. */
+const NAMED = /^(properties|patternProperties|dependentSchemas|\$defs|definitions|schemas|responses|headers|examples)$/;
+
+export interface Located {
+  value: Json | undefined;
+  path: Path;
+}
+
+/** The path that a local `$ref` names, if it is a JSON Pointer. */
+export function pathOfRef(ref: string): string[] | undefined {
+  if (ref !== "#" && !ref.startsWith("#/")) return undefined;
+  const decode = (text: string): string => {
+    try {
+      return decodeURIComponent(text);
+    } catch {
+      return text;
+    }
+  };
+  const keys = ref.split("/").slice(1);
+  return keys.map((key) => decode(key).replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/**
+ * Where a `$ref` written at `from` leads. Schemas are often pasted in with their own `#/$defs/…`, so a pointer that
+ * the document does not have is tried on what surrounds it.
+ */
+export function lookUp(document: JsonObject, ref: string, from: Path): Located | undefined {
+  const pointer = pathOfRef(ref);
+  if (!pointer) return undefined;
+  const schemaRoot = from.findLastIndex((key) => key === "requestSchema" || key === "responseSchema") + 1;
+  const bases = pointer.length === 0 ? [schemaRoot] : [0, ...from.map((_, at) => from.length - at)];
+  for (const base of /^(\$defs|definitions|)$/.test(pointer[0] ?? "") ? bases : [0]) {
+    const path = [...from.slice(0, base), ...pointer];
+    const value = valueAt(document, path);
+    if (value !== undefined) return { value, path };
+  }
+  return undefined;
+}
+
+/** Follows `$ref`s from a place to the value that they stand for, or to the one that cannot be followed. */
+export function follow(document: JsonObject, path: Path): Located & { fault?: string } {
+  let here: Located = { value: valueAt(document, path), path };
+  for (let hops = 0; hops < LONGEST_CHAIN; hops++) {
+    const ref = textAt(here.value, "$ref");
+    if (ref === undefined) return here;
+    const next = lookUp(document, ref, here.path);
+    if (!next) return { ...here, fault: whyNotFollowed(ref) };
+    here = next;
+  }
+  return { ...here, fault: "This $ref leads round in a circle, and never to a value." };
+}
+
+export function whyNotFollowed(ref: string): string {
+  if (ref.startsWith("#")) return `The $ref ${quote(ref)} names nothing in this document.`;
+  const shown = quote(ref.replace(/\/\/[^/@]*@/, "//").replace(/\?[^#]*/, ""));
+  return `The $ref ${shown} is outside this document, so it is not read. Bundle the document into one file.`;
+}
+
+/** Every `$ref` in or under `value`, with the path of the object that has it. */
+export function refsIn(value: Json | undefined, path: Path = [], named = false): { ref: string; path: Path }[] {
+  if (Array.isArray(value)) return value.flatMap((item, at) => refsIn(item, [...path, at]));
+  if (!isObject(value)) return [];
+  const ref = textAt(value, "$ref");
+  const below = Object.entries(value).flatMap(([key, child]) => {
+    const isSample = SAMPLES.has(key) || (key === "examples" && Array.isArray(child));
+    if (!named && (isSample || (key.startsWith("x-") && key !== "x-a2a"))) return [];
+    return refsIn(child, [...path, key], !named && NAMED.test(key));
+  });
+  return ref === undefined ? below : [{ ref, path }, ...below];
+}
+
+export function isWithin(path: Path, outer: Path): boolean {
+  return outer.every((key, at) => String(key) === String(path[at]));
+}
+
+/** What the `$ref`s under a place lead to, and theirs in turn, each once. */
+export function referencedFrom(document: JsonObject, paths: readonly Path[]): (Located & { ref: string })[] {
+  const found = new Map<string, Located & { ref: string }>();
+  const queue = [...paths];
+  for (const start of queue) {
+    for (const { ref, path } of refsIn(valueAt(document, start), start)) {
+      const target = lookUp(document, ref, path);
+      if (!target || found.has(target.path.join("\0"))) continue;
+      found.set(target.path.join("\0"), { ...target, ref });
+      queue.push(target.path);
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,218 @@
+/** A YAML or JSON text, read so that every value can be traced to its line. */
+import { type Alias, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, type Pair, parseDocument } from "yaml";
+import { ErrandError } from "../../protocol/errors.ts";
+import { isObject, type Json, type JsonObject, quote } from "../../protocol/json.ts";
+
+export type Path = readonly (string | number)[];
+
+const DEEPEST = 128;
+/** Values and characters that aliases may add to those that are written out. */
+const MOST_REPEATED = 2_000_000;
+
+/** The text cannot be read at all. */
+export class SourceError extends ErrandError {
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super("INVALID_SPEC", message);
+    this.line = line;
+  }
+}
+
+export class Source {
+  /** With no BOM, and with a line feed for each lone CR. The nodes' offsets count in this. */
+  readonly text: string;
+  readonly isJson: boolean;
+  readonly root: Node | null;
+  readonly value: Json;
+  readonly warnings: { line: number; message: string }[];
+  readonly #lines = new LineCounter();
+  readonly #anchors = new Map<string, Node>();
+  readonly #targets = new Map<Alias, Node>();
+  readonly #open = new Set<Node>();
+  #repeated = 0;
+
+  /** A `.json` name holds the text to JSON's rules, as every other program will. */
+  constructor(text: string, fileName = "") {
+    this.text = text.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
+    const { contents, errors, warnings } = parseDocument(this.text, {
+      lineCounter: this.#lines,
+      keepSourceTokens: true,
+      prettyErrors: false,
+      resolveKnownTags: false,
+      schema: "core",
+      // The parser's own check is quadratic.
+      uniqueKeys: false,
+    });
+    const jsonFault = findJsonFault(this.text);
+    this.isJson = jsonFault === undefined;
+    if (jsonFault && /\.json$/i.test(fileName) && this.text.trim() !== "") {
+      throw new SourceError(this.lineAt(jsonFault.offset), `This is not valid JSON: ${jsonFault.message}.`);
+    }
+    const [error] = errors;
+    if (error) throw new SourceError(this.lineAt(error.pos[0]), describeParserError(error));
+    this.warnings = warnings.map((one) => ({ line: this.lineAt(one.pos[0]), message: describeParserError(one) }));
+    this.root = contents;
+    this.value = this.#read(contents, 0);
+  }
+
+  lineAt(offset: number): number {
+    return Math.max(1, this.#lines.linePos(offset).line);
+  }
+
+  /** The line where the value is written or, if it is missing, where the nearest thing around it is. */
+  lineOf(path: Path): number {
+    return this.lineAt(this.#find(path).offset);
+  }
+
+  /** A scalar as it was typed, such as `1.0` for the number 1. */
+  typedAt(path: Path): string | undefined {
+    const { node } = this.#find(path);
+    return isScalar(node) ? node.source : undefined;
+  }
+
+  #find(path: Path): { node: unknown; offset: number } {
+    let node: unknown = this.root;
+    let offset = this.root?.range?.[0] ?? 0;
+    for (const key of path) {
+      const pair = this.#pairOf(node, String(key));
+      const child = isSeq(node) ? node.items[Number(key)] : pair?.value;
+      const start = ((pair?.key ?? child) as Node | undefined)?.range?.[0];
+      if (start === undefined) return { node: undefined, offset };
+      [node, offset] = [this.#follow(child), start];
+    }
+    return { node, offset };
+  }
+
+  #follow(node: unknown): unknown {
+    return isAlias(node) ? this.#targets.get(node) : node;
+  }
+
+  #pairOf(node: unknown, key: string): Pair | undefined {
+    if (!isMap(node)) return undefined;
+    const own = node.items.find((pair) => keyOf(pair) === key);
+    if (own) return own;
+    for (const { value } of node.items.filter(isMerge)) {
+      for (const base of isSeq(value) ? value.items : [value]) {
+        const inherited = this.#pairOf(this.#follow(base), key);
+        if (inherited) return inherited;
+      }
+    }
+    return undefined;
+  }
+
+  #fail(node: unknown, message: string): never {
+    throw new SourceError(this.lineAt((node as Node | null)?.range?.[0] ?? 0), message);
+  }
+
+  /** `via` is the alias that is being expanded. */
+  #read(given: unknown, depth: number, via?: Alias): Json {
+    const node = given as Node | null;
+    if (node === null) return null;
+    if (depth > DEEPEST) this.#fail(via ?? node, `The document nests deeper than ${DEEPEST} levels.`);
+    if (via) this.#repeated += 4 + (isScalar(node) ? (node.source?.length ?? 0) / 4 : 0);
+    if (this.#repeated > MOST_REPEATED) this.#fail(via, "The aliases repeat too much of the document. Use $ref.");
+    if (isAlias(node)) return this.#read(this.#targetOf(node), depth, via ?? node);
+    if (node.anchor && !via) this.#anchors.set(node.anchor, node);
+    if (isScalar(node)) {
+      return typeof node.value === "number" && !Number.isFinite(node.value)
+        ? String(node.source)
+        : (node.value as Json);
+    }
+    this.#open.add(node);
+    const value = isSeq(node)
+      ? node.items.map((item) => this.#read(item, depth + 1, via))
+      : this.#readPairs(node.items, depth + 1, via);
+    this.#open.delete(node);
+    return value;
+  }
+
+  #targetOf(alias: Alias): Node {
+    const target = this.#targets.get(alias) ?? this.#anchors.get(alias.source);
+    const name = quote(`*${alias.source}`);
+    if (!target)
+      return this.#fail(alias, `The alias ${name} has no anchor before it. If it is text, put it in quotes.`);
+    if (this.#open.has(target)) this.#fail(alias, `The alias ${name} is inside its own anchor. Use $ref.`);
+    this.#targets.set(alias, target);
+    return target;
+  }
+
+  #readPairs(pairs: Pair[], depth: number, via: Alias | undefined): JsonObject {
+    const entries = new Map<string, Json>();
+    const written = new Map<string, Node>();
+    for (const pair of pairs) {
+      const key =
+        keyOf(pair) ?? this.#fail(pair.key, "A key must be text. If this is a {{template}}, put it in quotes.");
+      const first = written.get(key)?.range?.[0];
+      if (first !== undefined) {
+        this.#fail(pair.key, `The key ${quote(key)} is also on line ${this.lineAt(first)}. Keep one of the two.`);
+      }
+      written.set(key, pair.key as Node);
+      const value = this.#read(pair.value, depth, via);
+      if (!isMerge(pair)) entries.set(key, value);
+      for (const base of isMerge(pair) ? [value].flat() : []) {
+        if (!isObject(base)) this.#fail(pair.key, "<< merges mappings, and this is something else.");
+        for (const [name, one] of Object.entries(base)) if (!entries.has(name)) entries.set(name, one as Json);
+      }
+    }
+    return Object.fromEntries(entries);
+  }
+}
+
+/** A key is text, so that `200:` is the same as `"200":`. */
+export function keyOf({ key }: Pair): string | undefined {
+  return isScalar(key) ? (key.source ?? "") : undefined;
+}
+
+export function isMerge({ key }: Pair): boolean {
+  return isScalar(key) && key.type === "PLAIN" && key.source === "<<";
+}
+
+export function valueAt(root: Json | undefined, path: Path): Json | undefined {
+  const child = (node: Json | undefined, key: string | number): Json | undefined =>
+    typeof node === "object" && node !== null && Object.hasOwn(node, key) ? Reflect.get(node, key) : undefined;
+  return path.reduce(child, root);
+}
+
+export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
+  const value = valueAt(root, path);
+  return isObject(value) ? value : {};
+}
+
+export function textAt(root: Json | undefined, ...path: Path): string | undefined {
+  const value = valueAt(root, path);
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+function describeParserError({ code, message }: { code: string; message: string }): string {
+  if (code === "MULTIPLE_DOCS") return "A second YAML document starts here. Keep one in a file.";
+  if (code === "RESOURCE_EXHAUSTION") return `The document nests deeper than ${DEEPEST} levels.`;
+  const fix = code === "BLOCK_AS_IMPLICIT_KEY" ? ' Check the indentation, and put text that holds ": " in quotes.' : "";
+  // What follows a colon quotes the file, which may hold a token.
+  return `${message.replace(/: .*/s, "")}.${fix}`;
+}
+
+function findJsonFault(text: string): { offset: number; message: string } | undefined {
+  const faultOf = (start: string): string | undefined => {
+    try {
+      JSON.parse(start);
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  };
+  const fault = faultOf(text);
+  if (fault === undefined) return undefined;
+  const message = fault.replace(/, (\.\.\.)?".*$| (in JSON )?at position.*$/s, "");
+  if (!fault.startsWith("Unexpected token")) {
+    return { offset: Number(/at position (\d+)/.exec(fault)?.[1] ?? text.length), message };
+  }
+  // This message has no position, so look for the shortest start of the text that earns it.
+  let [sound, faulty] = [0, text.length];
+  while (faulty - sound > 1) {
+    const middle = (sound + faulty) >> 1;
+    if (faultOf(text.slice(0, middle))?.startsWith("Unexpected token")) faulty = middle;
+    else sound = middle;
+  }
+  return { offset: sound, message };
+}
