@@ -15,6 +15,7 @@ import { newCommand } from "./new.ts";
 import { pushCommand } from "./push.ts";
 import { sendCommand } from "./send.ts";
 import { serveCommand } from "./serve.ts";
+import { specCommand } from "./spec.ts";
 import { storeCommand } from "./store.ts";
 import { taskCommand } from "./task.ts";
 import { printable } from "./terminal.ts";
@@ -40,6 +41,7 @@ const commands = [
   listenCommand(),
   cardCommand(),
   checkCommand(),
+  specCommand(),
   storeCommand(),
   logoutCommand(),
 ];

@@ -3,7 +3,7 @@
  * be made without changing another operation throws `EDIT_REFUSED`.
  */
 import { isDeepStrictEqual } from "node:util";
-import { stringify } from "yaml";
+import { Document, visit } from "yaml";
 import { looksLikeCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { checkCall } from "../protocol/calls/check-call.ts";
@@ -38,7 +38,14 @@ export function newSpec(fileName: string, title = "Agents"): string {
 
 export function formatSpec(document: JsonObject, fileName: string): string {
   if (/\.json$/i.test(fileName)) return `${JSON.stringify(document, undefined, 2)}\n`;
-  return stringify(document, { aliasDuplicateObjects: false, compat: "yaml-1.1", lineWidth: 0 });
+  const yaml = new Document(document, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
+  visit(yaml, {
+    Scalar(_, scalar) {
+      // Only between double quotes can a character that must not reach a terminal be escaped.
+      if (/[^\P{Cc}\n]|\p{Cf}/u.test(String(scalar.value))) scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  return yaml.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }
 
 /** It gets a free path, made from the summary or else from the method. */

@@ -1,0 +1,35 @@
+import { BINDINGS } from "../../client/discovery/selection.ts";
+import { formatSpec } from "../../openapi/edit.ts";
+import { saveSpec } from "../../openapi/file.ts";
+import { documentFromCard } from "../../openapi/import.ts";
+import { findPrivateMetadata } from "../../openapi/private-metadata.ts";
+import { groupBy, page } from "../card/text.ts";
+import { withCard } from "../card/with-card.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { ImportFlags } from "../spec.ts";
+import { printable } from "../terminal.ts";
+import { counted, print } from "./load.ts";
+
+export function importCard(agent: string, flags: ImportFlags): Promise<number> {
+  return withCard(agent, flags, async ({ json, card, fetched, settings }) => {
+    // A signature that was asked for vouches only for the fields that it covers.
+    const document = documentFromCard(settings.verifyCard ? JSON.parse(JSON.stringify(card)) : json, {
+      cardUrl: fetched?.url.href,
+      secure: settings.tls !== undefined || fetched?.url.protocol === "https:",
+      binding: settings.transport && BINDINGS[settings.transport],
+      version: settings.a2aVersion,
+    });
+    // In YAML and in JSON, an escape stands for the same character.
+    const text = printable(formatSpec(document, flags.out ?? (flags.output === "text" ? ".yaml" : ".json")));
+    const notes = groupBy(findPrivateMetadata(json), ({ message }) => message).map(
+      ([{ where, message }]) => `warning: The card's ${where}: ${message}`,
+    );
+    if (flags.out === undefined) print(text);
+    else {
+      await saveSpec(flags.out, text, undefined);
+      notes.push(`Wrote ${counted(Object.keys(document.paths ?? {}).length, "operation")} to ${flags.out}.`);
+    }
+    process.stderr.write(page(notes));
+    return EXIT.ok;
+  });
+}

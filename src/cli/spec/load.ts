@@ -1,0 +1,40 @@
+/** What the commands that read a document share. */
+import { openSpec } from "../../openapi/file.ts";
+import type { Operation, Spec, SpecFinding } from "../../openapi/model.ts";
+import { readSpec } from "../../openapi/read.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+
+/** In the form that editors and CI logs make links of. */
+export function findingLine(file: string, { line, severity, message, rule }: SpecFinding): string {
+  return `${file}:${line}: ${severity}: ${message} (${rule})`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** It throws if the file is no document at all. With `only`, the other operations are left out. */
+export async function loadSpec(file: string, only: string[] = []): Promise<Spec> {
+  const spec = readSpec((await openSpec(file)).text, file);
+  const [first] = spec.findings;
+  if (!spec.document) throw new ErrandError("INVALID_SPEC", `${file}:${first?.line}: ${first?.message}`);
+  const isNamed = ({ id, path, operationId, tags }: Operation, name: string): boolean =>
+    [id, path, operationId, ...tags].includes(name);
+  const unknown = only.find((name) => !spec.operations.some((operation) => isNamed(operation, name)));
+  if (unknown !== undefined) {
+    throw new ErrandError("INVALID_OPTIONS", `${file} has no path, operationId or tag ${quote(unknown)} (--only).`);
+  }
+  const operations = spec.operations.filter((one) => only.length === 0 || only.some((name) => isNamed(one, name)));
+  return { ...spec, operations };
+}
+
+/** A reader that has had enough, such as `head`, is no failure. */
+export function print(text: string): void {
+  if (process.stdout.listenerCount("error") === 0) {
+    process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") throw error;
+    });
+  }
+  process.stdout.write(text);
+}

@@ -1,0 +1,71 @@
+import { Limit } from "../../client/timing.ts";
+import { type A2AOperation, isA2A } from "../../openapi/model.ts";
+import { type Outcome, runExamples } from "../../openapi/run.ts";
+import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { page } from "../card/text.ts";
+import { connectOptions } from "../client-flags.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { RunFlags } from "../spec.ts";
+import { printableJson } from "../terminal.ts";
+import { counted, loadSpec, print } from "./load.ts";
+import { Caller } from "./sending.ts";
+
+export async function run(file: string, flags: RunFlags): Promise<number> {
+  const spec = await loadSpec(file, flags.only);
+  const operations = mapAddresses(spec.operations.filter(isA2A), flags.map ?? []);
+  if (operations.length === 0) throw new ErrandError("INVALID_SPEC", `${file} has no A2A operation to run.`);
+  const limit = new Limit().expireIn(flags.timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));
+  const caller = new Caller(await connectOptions(file, flags, limit.signal), operations);
+  const outcomes: Outcome[] = [];
+  try {
+    for await (const outcome of runExamples(spec, operations, (call, operation) => caller.send(call, operation))) {
+      outcome.problems = outcome.problems.map((problem) => caller.conceal(problem));
+      outcomes.push(outcome);
+      if (flags.output === "text") print(page(outcomeLines(file, outcome)));
+      if (flags.output === "jsonl") print(`${printableJson(outcome)}\n`);
+      limit.signal.throwIfAborted();
+    }
+  } finally {
+    limit.release();
+    await caller.close();
+  }
+  const count = (wanted: Outcome["status"]): number => outcomes.filter(({ status }) => status === wanted).length;
+  const [passed, failed, skipped] = [count("passed"), count("failed"), count("skipped")];
+  // A run that sent nothing has shown nothing.
+  const ok = failed === 0 && passed > 0;
+  if (flags.output === "text") print(`\n${passed} passed, ${failed} failed, ${skipped} skipped.\n`);
+  if (flags.output === "json") print(`${printableJson({ ok, passed, failed, skipped, outcomes }, 2)}\n`);
+  return ok ? EXIT.ok : EXIT.error;
+}
+
+function outcomeLines(file: string, { status, operation, line, replies, state, ms, problems }: Outcome): string[] {
+  const seen = [replies > 1 && counted(replies, "event"), state, `${ms} ms`].filter(Boolean).join(", ");
+  const head = `${status.padEnd(8)} ${operation}  (${status === "passed" ? seen : `${file}:${line}`})`;
+  return [head, ...problems.map((problem) => `         ${problem}`)];
+}
+
+/** A mapping that fits nothing is refused: the examples would go to the address that it was meant to spare. */
+function mapAddresses(operations: A2AOperation[], mappings: [string, string][]): A2AOperation[] {
+  const base = (url: string): string => new URL(url).href.replace(/\/$/, "");
+  const fits = (url: string | undefined, from: string): url is string =>
+    url !== undefined && URL.canParse(url) && `${base(url).replace(/\?.*/, "")}/`.startsWith(`${base(from)}/`);
+  const idle = mappings.find(([from]) =>
+    operations.every(({ settings }) => !fits(settings.endpoint, from) && !fits(settings.agentCardUrl, from)),
+  );
+  if (idle)
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      `No operation is at ${new URL(idle[0]).origin}${new URL(idle[0]).pathname} (--map).`,
+    );
+  const mapped = (url: string): string => {
+    const [from, to] = mappings.find(([one]) => fits(url, one)) ?? [];
+    return from && to ? base(to) + new URL(url).href.slice(base(from).length) : url;
+  };
+  return operations.map(({ settings, call, ...rest }) => {
+    const [endpoint, agentCardUrl] = [
+      mapped(settings.endpoint),
+      settings.agentCardUrl && mapped(settings.agentCardUrl),
+    ];
+    return { ...rest, settings: { ...settings, endpoint, agentCardUrl }, call: call && { ...call, endpoint } };
+  });
+}

@@ -1,0 +1,99 @@
+/** Sends a document's calls with the user's credentials, and keeps those from hosts that they were not meant for. */
+import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
+import { credentialHeaders } from "../../client/channel.ts";
+import { type Discovery, discover, vetAddress } from "../../client/discovery/discovery.ts";
+import type { Reply } from "../../client/judge.ts";
+import { sendCall } from "../../client/manual.ts";
+import { nodePlatform } from "../../client/node/platform.ts";
+import type { ConnectOptions } from "../../client/options.ts";
+import { hasCredentials, parseSettings } from "../../client/settings.ts";
+import { Limit } from "../../client/timing.ts";
+import { sameHost } from "../../net/origins.ts";
+import type { A2AOperation } from "../../openapi/model.ts";
+import type { Call } from "../../protocol/calls/call.ts";
+import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+
+const CALL_TIMEOUT = 60_000;
+
+export class Caller {
+  readonly #options: ConnectOptions;
+  readonly #operations: A2AOperation[];
+  readonly #discoveries = new Map<unknown, Discovery>();
+
+  constructor(options: ConnectOptions, operations: A2AOperation[]) {
+    this.#options = options;
+    this.#operations = operations;
+    checkHosts(options, operations);
+  }
+
+  async *send(call: Call, operation: A2AOperation): AsyncGenerator<Reply, string[]> {
+    const discovery = await this.#discover(operation);
+    const { settings } = discovery;
+    const chosen = { url: call.endpoint, protocolBinding: call.binding, protocolVersion: call.version };
+    // It is the document that names the endpoint, wherever the card came from.
+    const address = vetAddress({ ...discovery, fetched: undefined }, chosen);
+    const credentials = credentialsFor({ ...discovery, fetched: undefined }, chosen, address);
+    if (call.binding === "GRPC" && settings.proxy) {
+      throw new ErrandError("INVALID_OPTIONS", "gRPC cannot be used through an HTTP proxy.");
+    }
+    const limit = new Limit(settings.signal);
+    let faults: string[] = [];
+    async function* attempt(pass?: Pass): AsyncGenerator<Reply> {
+      const late = (after: string): Error => new TimeoutError(`It did not end within ${after} (--call-timeout).`);
+      limit.expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
+      const extensions = settings.extensions?.join(",");
+      const asked = extensions ? { [call.version === "0.3" ? "x-a2a-extensions" : "a2a-extensions"]: extensions } : {};
+      const headers = { ...asked, ...(await credentialHeaders(settings)), ...pass?.headers };
+      faults = yield* sendCall(discovery, call, { headers, query: pass?.query, signal: limit.signal });
+    }
+    try {
+      yield* credentials?.(attempt, limit.signal) ?? attempt();
+      return faults;
+    } finally {
+      limit.abort();
+    }
+  }
+
+  /** An agent may echo a credential in its error. */
+  conceal(text: string): string {
+    return [...this.#discoveries.values()].reduce((rest, { tap }) => tap.conceal(rest), text);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#discoveries.values()].map(({ network }) => network.close()));
+  }
+
+  /** Only an API key and OAuth need a card, which says where the key goes and who gives tokens. */
+  async #discover({ settings: { agentCardUrl, endpoint }, agentCard }: A2AOperation): Promise<Discovery> {
+    const { apiKey, oauth } = this.#options;
+    const sameAgent = this.#operations.filter(({ settings }) =>
+      agentCardUrl ? settings.agentCardUrl === agentCardUrl : settings.endpoint === endpoint,
+    );
+    const snapshot = agentCard ?? sameAgent.find((one) => one.agentCard)?.agentCard;
+    const card = apiKey || oauth ? (snapshot ?? agentCardUrl) : undefined;
+    const discovery =
+      this.#discoveries.get(card) ?? (await discover(nodePlatform, card ?? { skills: [] }, this.#options));
+    this.#discoveries.set(card, discovery);
+    return discovery;
+  }
+}
+
+/** One credential is for one host. A document may hold the agents of several. */
+function checkHosts(options: ConnectOptions, operations: A2AOperation[]): void {
+  const settings = parseSettings(options);
+  if (!hasCredentials(settings)) return;
+  const cardsGetThem = settings.authenticateCard || settings.tls?.cert !== undefined;
+  const urls = operations
+    .flatMap(({ call, settings: { agentCardUrl } }) => (call ? [call.endpoint, cardsGetThem ? agentCardUrl : ""] : []))
+    .flatMap((url = "") => (URL.canParse(url) ? new URL(url) : []));
+  const isSame = (a: URL, b: URL): boolean => a.protocol === b.protocol && sameHost(a, b);
+  if (urls.every((url) => isSame(url, urls[0] ?? url))) return;
+  const allowed = (settings.allowOrigins ?? []).map((origin) => new URL(origin));
+  const others = new Set(urls.filter((url) => !allowed.some((one) => isSame(one, url))).map(({ origin }) => origin));
+  if (others.size === 0) return;
+  throw new ErrandError(
+    "INVALID_OPTIONS",
+    "The operations are on more than one host, so your credentials were not sent. Choose one agent's with --only, " +
+      `or trust each with --allow-origin: ${[...others].slice(0, 10).join(", ")}.`,
+  );
+}

@@ -1,0 +1,61 @@
+/** What the docs and the Markdown both say of an operation. No credential is left in it. */
+import { readCard } from "../card/read.ts";
+import { maskSecrets } from "../card/secrets.ts";
+import { httpRequestOf, operationNamed } from "../protocol/calls/call.ts";
+import type { AgentCard } from "../protocol/card-types.ts";
+import type { JsonObject } from "../protocol/json.ts";
+import { isStreaming } from "../protocol/methods.ts";
+import { cleanUrl, withoutCredentials } from "./credentials.ts";
+import type { A2AOperation, Operation } from "./model.ts";
+import { credentialSlot } from "./security.ts";
+import { TOKEN_VARIABLE } from "./snippets/plan.ts";
+import type { Path } from "./text/source.ts";
+
+export function titleOf({ summary, operationId, id }: Operation): string {
+  return summary || operationId || id;
+}
+
+export function protocolOf(operation: Operation): string {
+  if (operation.kind === "a2a") return "A2A";
+  return operation.kind === "other" ? operation.protocol : operation.protocol.toUpperCase();
+}
+
+export function isStream({ settings }: A2AOperation): boolean {
+  const operation = operationNamed(settings.version, settings.method);
+  return operation !== undefined && isStreaming(operation);
+}
+
+export function settingsOf(document: JsonObject, operation: A2AOperation): [label: string, value: string][] {
+  const { settings, call } = operation;
+  const request = call?.binding === "HTTP+JSON" ? httpRequestOf(withoutCredentials(call)) : undefined;
+  const slot = credentialSlot(document, operation);
+  const credential =
+    slot === "none" ? "" : `${slot.name}${slot.in === "query" ? "=" : ": "}${slot.prefix}$${TOKEN_VARIABLE}`;
+  const rows: [string, string][] = [
+    ["Version", settings.version],
+    ["Binding", settings.binding],
+    ["Method", settings.method],
+    ["Endpoint", cleanUrl(settings.endpoint)],
+    ["Request", request ? `${request.method} ${request.url}` : ""],
+    ["Credential", credential],
+    ["Agent Card", cleanUrl(settings.agentCardUrl ?? "")],
+  ];
+  return rows.filter(([, value]) => value !== "");
+}
+
+export function cardOf({ agentCard }: A2AOperation): AgentCard | undefined {
+  return agentCard && readCard(maskSecrets(agentCard).masked);
+}
+
+/** The places in the document that hold the operation's contracts. */
+export function contractPaths(operation: Operation): Path[] {
+  if (operation.kind === "a2a")
+    return ["requestSchema", "responseSchema"].map((name) => [...operation.extensionAt, name]);
+  const own = ["parameters", "requestBody", "responses"].map((name) => [...operation.at, name]);
+  return [[...operation.at.slice(0, -1), "parameters"], ...own];
+}
+
+/** With its secrets masked. */
+export function publicly<Value>(value: Value): Value {
+  return maskSecrets(value).masked;
+}

@@ -1,0 +1,86 @@
+/** A document as compact Markdown, for a language model. Its authors' words cannot pass for our headings or fences. */
+import type { JsonObject } from "../protocol/json.ts";
+import { cleanExample } from "./credentials.ts";
+import { cardOf, contractPaths, isStream, protocolOf, publicly, settingsOf, titleOf } from "./facts.ts";
+import { type A2AOperation, isA2A, type Operation, type Spec } from "./model.ts";
+import { referencedFrom } from "./refs.ts";
+import { jsonText } from "./snippets/quoting.ts";
+import { valueAt } from "./text/source.ts";
+
+const HOW_TO_CALL =
+  "To call an A2A operation, send its example to its endpoint with the header `A2A-Version: <version>` and a new " +
+  "`messageId`. Its OpenAPI path only names it. JSON-RPC is a POST of the whole envelope, and HTTP 200 may hold an " +
+  "`error`. gRPC is the service `lf.a2a.v1.A2AService`. Over HTTP, a stream is `text/event-stream`.";
+
+/** The whole document, or one operation of it, with the schemas that either refers to. */
+export function llmMarkdown(spec: Spec, only?: Operation): string {
+  return `${llmBlocks(spec, only ? [only] : spec.operations).join("\n\n")}\n`;
+}
+
+export function llmBlocks(spec: Spec, operations: Operation[]): string[] {
+  const { document = {} } = spec;
+  const referenced = referencedFrom(document, operations.flatMap(contractPaths));
+  // One that is part of a schema is shown with it.
+  const shared = referenced.filter(({ ref }) => !/^#(\/(\$defs|definitions)\/|$)/.test(ref));
+  return [
+    `# ${line(`${spec.title || "API"} ${spec.version}`)}`,
+    quoted(spec.description),
+    operations.some(isA2A) ? HOW_TO_CALL : "",
+    ...operations.flatMap((operation) => operationBlocks(document, operation)),
+    shared.length > 0 ? "## Referenced by $ref" : "",
+    ...shared.map(({ ref, value }) => fenced(code(ref), publicly(value))),
+  ].filter((block) => block !== "");
+}
+
+function operationBlocks(document: JsonObject, operation: Operation): string[] {
+  const rows = isA2A(operation) ? settingsOf(document, operation) : [];
+  const facts = [
+    `- ${line(protocolOf(operation))} operation: ${code(operation.id)}${operation.deprecated ? " (deprecated)" : ""}`,
+    ...rows.map(([label, value]) => `- ${label}: ${code(value)}`),
+  ];
+  const contracts = isA2A(operation)
+    ? a2aBlocks(operation)
+    : contractPaths(operation).map((path) => fenced(String(path.at(-1)), publicly(valueAt(document, path))));
+  return [`## ${line(titleOf(operation))}`, quoted(operation.description), facts.join("\n"), ...contracts];
+}
+
+function a2aBlocks(operation: A2AOperation): string[] {
+  const { example, requestSchema, responseSchema } = operation;
+  const card = cardOf(operation);
+  return [
+    fenced("Example", example === undefined ? undefined : cleanExample(example).value),
+    fenced("Request schema", publicly(requestSchema)),
+    fenced(isStream(operation) ? "Response schema, of each event" : "Response schema", publicly(responseSchema)),
+    fenced("Agent Card (a snapshot, not verified)", card && { ...card, signatures: undefined }),
+  ];
+}
+
+/** JSON on one line cannot close its fence. */
+function fenced(label: string, value: unknown): string {
+  return value === undefined ? "" : `${label}:\n\`\`\`json\n${jsonText(value)}\n\`\`\``;
+}
+
+function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
+}
+
+/** With no HTML, link or image. */
+function line(text: string): string {
+  return oneLine(text).replace(/[\\<[]/g, "\\$&");
+}
+
+function quoted(text: string): string {
+  const lines =
+    text.trim() === ""
+      ? []
+      : publicly(text)
+          .trim()
+          .split(/\r\n?|\n/);
+  return lines.map((one) => `> ${line(one)}`.trimEnd()).join("\n");
+}
+
+function code(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 0);
+  const [ticks, pad] = ["`".repeat(longest + 1), longest > 0 ? " " : ""];
+  return ticks + pad + oneLine(text) + pad + ticks;
+}

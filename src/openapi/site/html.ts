@@ -1,0 +1,52 @@
+/** Markup in which everything is escaped unless it is markup already. */
+import { publicly } from "../facts.ts";
+
+export class Html {
+  readonly markup: string;
+
+  constructor(markup: string) {
+    this.markup = markup;
+  }
+}
+
+export type Content = Html | string | number | false | undefined | readonly Content[];
+
+const SPECIAL = /[&<>"']|[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+const TOKEN =
+  /("(?:[^"\\\n]|\\.)*"|`[^`\n]*`)(:)?|^(?:#|\/\/) .*|\b(?:import|from|const|let|await|for|of|in|if|new|throw|with|as)\b/gm;
+
+export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
+  return new Html(parts.map((part, at) => part + markupOf(values[at])).join(""));
+}
+
+function markupOf(content: Content): string {
+  if (content instanceof Html) return content.markup;
+  if (content === false || content === undefined) return "";
+  if (typeof content === "object") return content.map(markupOf).join("");
+  const escaped = (sign: string): string =>
+    /[&<>"']/.test(sign) ? `&#${sign.charCodeAt(0)};` : sign === "\r" ? "" : "\uFFFD";
+  return String(content).replace(SPECIAL, escaped);
+}
+
+/** An author's text, in paragraphs. Only `backticks` mean anything in it. */
+export function prose(text: string | undefined): Html {
+  const paragraphs = publicly(text ?? "")
+    .split(/\n[ \t\r]*\n/)
+    .filter((one) => one.trim() !== "");
+  const words = (one: string): Content =>
+    one.split(/`([^`\n]+)`/).map((piece, at) => (at % 2 === 1 ? html`<code>${piece}</code>` : piece));
+  return html`${paragraphs.map((one) => html`<p class="prose">${words(one.trim())}</p>`)}`;
+}
+
+/** Colours the strings, keys, comments and keywords of JSON and of the snippets. */
+export function highlighted(code: string): Html {
+  const pieces: Content[] = [];
+  let done = 0;
+  // A long text is seldom read, and would be slow to match.
+  for (const { 0: all, 1: string, 2: colon, index } of code.length < 50_000 ? code.matchAll(TOKEN) : []) {
+    const kind = string ? (colon ? "key" : "string") : /^[#/]/.test(all) ? "comment" : "keyword";
+    pieces.push(code.slice(done, index), html`<span class="${kind}">${string ?? all}</span>`, colon);
+    done = index + all.length;
+  }
+  return html`<pre tabindex="0"><code>${pieces}${code.slice(done)}</code></pre>`;
+}

@@ -1,0 +1,24 @@
+/** A call as code to paste. It runs in a browser too. A credential is only ever the variable `A2A_TOKEN`. */
+import type { Call } from "../protocol/calls/call.ts";
+import { BEARER, type CredentialSlot, planOf } from "./snippets/plan.ts";
+import { pythonGrpc, pythonHttp } from "./snippets/python.ts";
+import { curl, grpcurl } from "./snippets/shell.ts";
+import { typescriptGrpc, typescriptHttp } from "./snippets/typescript.ts";
+
+export type { CredentialSlot };
+
+export interface Snippet {
+  label: "curl" | "grpcurl" | "TypeScript" | "Python";
+  code: string;
+}
+
+/** The first is curl, or grpcurl for gRPC. It throws an `ErrandError` for a call that has nowhere to go. */
+export function snippets(call: Call, credential: CredentialSlot | "none" = BEARER): Snippet[] {
+  const plan = planOf(call, credential === "none" ? undefined : credential);
+  const isGrpc = "authority" in plan;
+  return [
+    isGrpc ? { label: "grpcurl", code: grpcurl(plan) } : { label: "curl", code: curl(plan) },
+    { label: "TypeScript", code: isGrpc ? typescriptGrpc(plan) : typescriptHttp(plan) },
+    { label: "Python", code: isGrpc ? pythonGrpc(plan) : pythonHttp(plan) },
+  ];
+}

@@ -1,0 +1,46 @@
+/** Values as source code. Whatever a text holds, it stays one literal, and shows on a terminal as it is. */
+import { isObject } from "../../protocol/json.ts";
+
+const WIDTH = 72;
+/** What `JSON.stringify` lets through, though it acts on a terminal, ends a line, or reorders text. */
+const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+const PYTHON: Record<string, string> = { true: "True", false: "False", null: "None" };
+
+export type Syntax = "json" | "typescript" | "python";
+
+/** The same in all three syntaxes, for a string. */
+export function jsonText(value: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value ?? null).replace(UNSAFE, escaped);
+}
+
+export function keyText(key: string, syntax: Syntax): string {
+  if (syntax !== "typescript") return jsonText(key);
+  // In any other form it would set the prototype.
+  if (key === "__proto__") return '["__proto__"]';
+  return /^[a-z]\w*$/i.test(key) ? key : jsonText(key);
+}
+
+/** On one line where that is short. Every line but the first gets `indent`. */
+export function literal(value: unknown, syntax: Syntax, indent = ""): string {
+  if (!Array.isArray(value) && !isObject(value)) {
+    const text = jsonText(value);
+    return (syntax === "python" && PYTHON[text]) || text;
+  }
+  const inner = indent + (syntax === "python" ? "    " : "  ");
+  const items = Array.isArray(value)
+    ? value.map((item) => literal(item, syntax, inner))
+    : Object.entries(value)
+        .filter(([, item]) => item !== undefined)
+        .map(([key, item]) => `${keyText(key, syntax)}: ${literal(item, syntax, inner)}`);
+  const [open, close] = Array.isArray(value) ? "[]" : "{}";
+  const pad = syntax !== "python" && open === "{" && items.length > 0 ? " " : "";
+  const line = `${open}${pad}${items.join(", ")}${pad}${close}`;
+  if (items.length === 0 || (inner.length + line.length <= WIDTH - 12 && !line.includes("\n"))) return line;
+  return `${open}\n${inner}${items.join(`,\n${inner}`)}${syntax === "json" ? "" : ","}\n${indent}${close}`;
+}
+
+/** One word for a POSIX shell. */
+export function shellText(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
