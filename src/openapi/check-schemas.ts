@@ -4,7 +4,23 @@ import { checkContract, describeViolations } from "./contract.ts";
 import type { A2AOperation, Report } from "./model.ts";
 import { valueAt } from "./text/source.ts";
 
-export function checkSchemas(document: JsonObject, operation: A2AOperation, report: Report): void {
+/** Each check has its own limit, but a document may hold thousands of slow schemas. */
+const TIME_LIMIT_MS = 10_000;
+
+export function checkSchemas(document: JsonObject, operations: A2AOperation[], reportOn: (id: string) => Report): void {
+  const deadline = performance.now() + TIME_LIMIT_MS;
+  for (const operation of operations) {
+    const report = reportOn(operation.id);
+    if (performance.now() > deadline) {
+      const message = `The schemas took over ${TIME_LIMIT_MS / 1000} s, so those from here on were not checked.`;
+      report("warning", "bad-schema", operation.at, message);
+      return;
+    }
+    checkOne(document, operation, report);
+  }
+}
+
+function checkOne(document: JsonObject, operation: A2AOperation, report: Report): void {
   const { extensionAt, example, settings } = operation;
   for (const name of ["requestSchema", "responseSchema"] as const) {
     const isRequest = name === "requestSchema" && example !== undefined;

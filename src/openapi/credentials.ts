@@ -5,6 +5,8 @@ import type { Call } from "../protocol/calls/call.ts";
 import { fieldPath, isObject, type Json } from "../protocol/json.ts";
 
 const PUSH_CONFIG = /push_?notification_?config$/i;
+/** A log may mask too much, but a URL that loses one of these no longer means the same. */
+const HARMLESS = /^author(?!i[sz])|^code=.{0,15}$/i;
 
 export interface Cleaned<Value> {
   value: Value;
@@ -16,7 +18,7 @@ export interface Cleaned<Value> {
 export function cleanUrl(url: string): string {
   const [address = "", query] = url.replace(/^([^/]*\/\/)[^/?#]*@/, "$1").split(/\?(.*)/s);
   if (query === undefined) return address;
-  const kept = query.split("&").filter((pair) => maskUrl(`?${pair}`) === `?${pair}` && !pair.endsWith(`=${MASK}`));
+  const kept = query.split("&").filter((pair) => HARMLESS.test(pair) || !maskUrl(`?${pair}`).endsWith(`=${MASK}`));
   return kept.length === 0 ? address : `${address}?${kept.join("&")}`;
 }
 

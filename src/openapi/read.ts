@@ -2,7 +2,7 @@
 import { compact, isObject, type JsonObject, quote } from "../protocol/json.ts";
 import { checkSchemas } from "./check-schemas.ts";
 import { readExtension } from "./extension.ts";
-import type { Operation, OperationHead, Report, Spec, SpecFinding } from "./model.ts";
+import { isA2A, type Operation, type OperationHead, type Report, type Spec, type SpecFinding } from "./model.ts";
 import { follow } from "./refs.ts";
 import { checkStructure } from "./structure.ts";
 import { objectAt, type Path, Source, SourceError, textAt, valueAt } from "./text/source.ts";
@@ -56,9 +56,7 @@ function read(text: string, fileName: string | undefined, thorough: boolean): Sp
     const wholeInfo = { ...objectAt(document, "info"), ...Object.fromEntries(mended) };
     checkStructure({ ...document, openapi, info: wholeInfo }, version, reportOn());
     checkOperationIds(operations, reportOn());
-    for (const operation of operations) {
-      if (operation.kind === "a2a") checkSchemas(document, operation, reportOn(operation.id));
-    }
+    checkSchemas(document, operations.filter(isA2A), reportOn);
   }
   findings.sort((a, b) => a.line - b.line);
   return { ...info, description: textAt(document, "info", "description") ?? "", document, findings, operations };

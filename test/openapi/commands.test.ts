@@ -9,6 +9,8 @@ import { DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { formatSpec } from "../../src/openapi/edit.ts";
 import { documentFromCard } from "../../src/openapi/import.ts";
 import { readSpec } from "../../src/openapi/read.ts";
+import { guarded } from "../client/auth/support.ts";
+import { SERVICE } from "../support/oidc.ts";
 import { errand, ROOT, tempDir } from "../support/process.ts";
 import { serveForTest } from "../support/server.ts";
 import { AUTH, DEMO_FILE, DEMO_TEXT, serveDemo } from "./demo.ts";
@@ -168,6 +170,16 @@ describe("spec run", () => {
     );
     const ids = seen.flatMap(({ body }) => [body.id, body.params.message.messageId]);
     expect([code, new Set([...ids, "r-1", "m-1"]).size]).toEqual([1, 14]);
+  });
+
+  test("gets an OAuth token where an imported card says", async () => {
+    const { url, issuer } = await guarded({ flows: true });
+    const { spec, read } = folderWith();
+    await spec("import", url, "--out", "api.json", "--transport", "rest");
+    expect(readSpec(read("api.json"), "api.json").findings).toEqual([]);
+    const client = ["--client-id", SERVICE.clientId, "--client-secret", SERVICE.clientSecret, "--issuer", issuer];
+    const { stdout } = await spec("run", "api.json", ...client, "--no-token-cache", "--only", "/who/rest/read");
+    expect(stdout).toContain("1 passed, 0 failed");
   });
 
   test("gives up on an agent that never answers", async () => {

@@ -85,5 +85,5 @@ test.each(Object.keys(STYLES))("any value can replace any other in %s style", (s
     expect(patched.split("start")[0]).toBe(original.split("start")[0]);
     expect(patched.split("last")[1]).toBe(original.split("last")[1]);
   });
-  fc.assert(property, { numRuns: Number(process.env.RUNS ?? 200), seed: 1 });
+  fc.assert(property, { numRuns: 200, seed: 1 });
 });

@@ -76,6 +76,8 @@ describe("a document as people save it", () => {
     ["id: r-1", "id: *nothing", /has no anchor/],
     ["id: r-1", "id: {{id}}", /put it in quotes/],
     ["summary: Ask the shop", "summary: Ask: the shop", /in quotes/],
+    ["openapi: 3.2.0", "openapi:\u00a03.2.0", /no-break space/],
+    ["# The shop's API", "```yaml", /Markdown fence/],
     ["openapi: 3.2.0", "swagger: '2.0'", /Swagger 2/],
   ])("with %s as %s has one error, on that line", (usual, written, words) => {
     expect(readSpec(SHOP.replace(usual, written)).findings).toMatchObject([
@@ -121,6 +123,11 @@ test("$refs to a path item, to x-a2a and to an example are followed", () => {
     },
   });
   expect(readSpec(text)).toMatchObject({ findings: [], operations: [{ id: "POST /a", call: rpcCall() }] });
+});
+
+test("a URL's ordinary parameters are no credentials", () => {
+  const endpoint = "https://agent.example.com/rpc?author=me&code=FR&pageToken=2";
+  expect(readSpec(documentOf([{ ...rpcCall(), endpoint }])).findings).toEqual([]);
 });
 
 test("requestSchema may describe the envelope or its params", () => {

@@ -9,6 +9,13 @@ const DEEPEST = 128;
 /** Values and characters that aliases may add to those that are written out. */
 const MOST_REPEATED = 2_000_000;
 
+/** Causes that a parser's message does not name. */
+const HINTS: [sign: RegExp, hint: string][] = [
+  [/^```/, "Take out the Markdown fence around the document."],
+  [/^\s*\/[/*]/, "JSON has no comments, and YAML's start with #."],
+  [/\u00a0/, "The line has a no-break space. Type a plain one in its place."],
+];
+
 /** The text cannot be read at all. */
 export class SourceError extends ErrandError {
   readonly line: number;
@@ -47,10 +54,10 @@ export class Source {
     const jsonFault = findJsonFault(this.text);
     this.isJson = jsonFault === undefined;
     if (jsonFault && /\.json$/i.test(fileName) && this.text.trim() !== "") {
-      throw new SourceError(this.lineAt(jsonFault.offset), `This is not valid JSON: ${jsonFault.message}.`);
+      throw this.#syntaxError(jsonFault.offset, `This is not valid JSON: ${jsonFault.message}.`);
     }
     const [error] = errors;
-    if (error) throw new SourceError(this.lineAt(error.pos[0]), describeParserError(error));
+    if (error) throw this.#syntaxError(error.pos[0], describeParserError(error));
     this.warnings = warnings.map((one) => ({ line: this.lineAt(one.pos[0]), message: describeParserError(one) }));
     this.root = contents;
     this.value = this.#read(contents, 0);
@@ -99,6 +106,14 @@ export class Source {
       }
     }
     return undefined;
+  }
+
+  #syntaxError(offset: number, message: string): SourceError {
+    const line = this.lineAt(offset);
+    const written = this.text.slice(this.#lines.lineStarts[line - 1], this.#lines.lineStarts[line]);
+    const endsInComma = /^[}\]]/.test(this.text.charAt(offset)) && this.text.slice(0, offset).trimEnd().endsWith(",");
+    const hint = endsInComma ? "Take out the comma before it." : HINTS.find(([sign]) => sign.test(written))?.[1];
+    return new SourceError(line, hint ? `${message} ${hint}` : message);
   }
 
   #fail(node: unknown, message: string): never {
