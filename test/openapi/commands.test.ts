@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { defineAgent } from "errand";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { specCommand } from "../../src/cli/spec.ts";
 import { DEMO_TOKEN } from "../../src/demo/agents.ts";
@@ -15,6 +15,9 @@ import { errand, ROOT, tempDir } from "../support/process.ts";
 import { serveForTest } from "../support/server.ts";
 import { AUTH, DEMO_FILE, DEMO_TEXT, serveDemo } from "./demo.ts";
 import { documentOf, restCall, rpcCall, SHOP } from "./documents.ts";
+
+// A test here starts up to four processes, each of which compiles the schema of OpenAPI.
+vi.setConfig({ testTimeout: 90_000 });
 
 /** Runs `errand spec` in a folder that holds these files. */
 function folderWith(files = {}) {
