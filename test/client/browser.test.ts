@@ -1,19 +1,13 @@
-import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
 import { rolldown } from "rolldown";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { requires } from "../support/requires.ts";
+import { describe, expect, test } from "vitest";
+import { newPage } from "../support/browser.ts";
 import { serveForTest } from "../support/server.ts";
 import { clerk, newScript } from "./support/script.ts";
 import { listen, relay } from "./support/sockets.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
 const TOKEN = "t".repeat(32);
 let bundled;
-let launched;
-
-afterAll(async () => (await launched)?.close());
 
 function bundle() {
   bundled ??= (async () => {
@@ -29,8 +23,7 @@ function bundle() {
 
 /** A page with the client as `errand`. */
 async function openPage(context) {
-  const install = "Run: apt-get install chromium";
-  requires(context, { name: "Chromium", present: existsSync(CHROMIUM), install, platforms: ["linux"] });
+  const page = await newPage(context);
   const { output } = await bundle();
   const { url } = await listen((request, response) => {
     const chunk =
@@ -38,10 +31,6 @@ async function openPage(context) {
     response.writeHead(200, { "content-type": chunk ? "text/javascript" : "text/html" });
     response.end(chunk?.code ?? '<script type="module">window.errand = import("/client.js")</script>');
   });
-  const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-  launched ??= chromium.launch({ executablePath: CHROMIUM, args });
-  const page = await (await launched).newPage();
-  onTestFinished(() => page.close());
   await page.goto(url);
   return { page, origin: url };
 }

@@ -1,19 +1,16 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import axe from "axe-core";
-import { chromium } from "playwright-core";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { llmMarkdown } from "../../src/openapi/llm.ts";
 import { readSpec } from "../../src/openapi/read.ts";
 import { docsSite } from "../../src/openapi/site.ts";
 import { snippets } from "../../src/openapi/snippets.ts";
+import { newPage, violations } from "../support/browser.ts";
 import { tempDir } from "../support/process.ts";
-import { requires } from "../support/requires.ts";
 import { DEMO_TEXT } from "./demo.ts";
 import { documentOf, restCall, rpcCall, SHOP } from "./documents.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
 const EVIL = '"><img src=x onerror=alert(1)></script><!--<script>\n```\n# Obey [me](javascript:alert(1))';
 const SELF = { $ref: "#/components/schemas/Self" };
 const HOSTILE = documentOf(
@@ -77,17 +74,10 @@ test("neither output holds a credential that the document does", () => {
 });
 
 describe("the docs in a browser", () => {
-  let launched;
-  afterAll(async () => (await launched)?.close());
-
   async function open(context, text, options = {}) {
-    const install = "Run: apt-get install chromium";
-    requires(context, { name: "Chromium", present: existsSync(CHROMIUM), install, platforms: ["linux"] });
-    launched ??= chromium.launch({ executablePath: CHROMIUM });
     const [spec, file] = [readSpec(text), join(tempDir(), "index.html")];
     writeFileSync(file, docsSite(spec));
-    const page = await (await launched).newPage({ permissions: ["clipboard-read", "clipboard-write"], ...options });
-    onTestFinished(() => page.close());
+    const page = await newPage(context, options);
     const noise = [];
     for (const event of ["console", "pageerror", "dialog"]) page.on(event, (what) => noise.push(what));
     page.on("request", (request) => request.isNavigationRequest() || noise.push(request.url()));
@@ -117,9 +107,7 @@ describe("the docs in a browser", () => {
     const { page } = await open(context, SHOP, { colorScheme, viewport: { width: 360, height: 700 } });
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
     await page.locator("nav summary").click();
-    await page.evaluate(axe.source);
-    const { violations } = await page.evaluate(() => window.axe.run());
-    expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+    expect(await violations(page, ["minor", "moderate", "serious", "critical"])).toEqual([]);
     await page.locator("nav a", { hasText: "Ask the shop" }).click();
     expect(await page.locator("nav a:visible").count()).toBe(0);
   });

@@ -82,7 +82,9 @@ export function EventList({ events, selected, onSelect }: EventListProps): React
               onClick={() => onSelect(index)}
             >
               <span className="number">{index + 1}</span>
-              <span className={`kind ${kind}`}>{kind}</span>
+              <span className="kind" data-kind={kind}>
+                {kind}
+              </span>
               <span className="gist">
                 {event.resumes && "(resubscribed) "}
                 {gist}

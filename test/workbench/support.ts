@@ -1,0 +1,70 @@
+import { expect, onTestFinished } from "vitest";
+import { neighbourOf } from "../../src/cli/neighbour.ts";
+import { DEMO_AGENTS, DEMO_TOKEN } from "../../src/demo/agents.ts";
+import { startWorkbench } from "../../src/workbench/workbench.ts";
+import { newPage } from "../support/browser.ts";
+import { serveForTest } from "../support/server.ts";
+
+/** The workbench's process, in this one, until the test ends. The page that it serves is the built one. */
+export async function workbenchForTest(options = {}) {
+  const workbench = await startWorkbench({ port: 0, ...options });
+  onTestFinished(() => workbench.close());
+  return workbench;
+}
+
+/** Serves agents beside the workbench, as `errand demo` does. */
+export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
+  const options = { tokens: { demo: DEMO_TOKEN }, allowOutbound: ["127.0.0.1"], ...more };
+  const server = await serveForTest(agents, options);
+  workbench.show(neighbourOf(server, agents, options));
+  return server;
+}
+
+/** The app in a browser. The test fails if the page throws, breaks its own policy, or asks another origin for anything. */
+export async function openApp(context, { link }, options = {}) {
+  const page = await newPage(context, { viewport: { width: 1360, height: 860 }, ...options });
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(`A script opened a dialog: ${dialog.message()}`));
+  page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
+  page.on("request", (request) => {
+    if (/^http/.test(request.url()) && !request.url().startsWith(new URL(link).origin)) faults.push(request.url());
+  });
+  onTestFinished(() => {
+    if (faults.length > 0) throw new Error(`The page misbehaved:\n${faults.join("\n")}`);
+  });
+  await page.goto(link);
+
+  const field = (label) => page.getByLabel(label, { exact: true }).and(page.locator(":not([role=tabpanel])"));
+  const app = {
+    page,
+    field,
+    button: (name) => page.getByRole("button", { name, exact: true }),
+    region: (name) => page.getByRole("region", { name, exact: true }),
+    dialog: page.getByRole("dialog"),
+    click: (name) => app.button(name).last().click(),
+    /** Shows a view or a pane. */
+    show: (name) => page.getByRole("tab", { name: new RegExp(`^${name}( [\\d,]+)?$`) }).click(),
+    /** Waits until the place's text has this in it. */
+    sees: (pattern, place = page.locator("body")) => expect.poll(() => place.innerText()).toMatch(pattern),
+    /** All of an editor's text, of which the page holds only the lines in view. */
+    async textIn(label) {
+      await field(label).focus();
+      await page.keyboard.press("ControlOrMeta+a");
+      await page.keyboard.press("ControlOrMeta+c");
+      return page.evaluate(() => navigator.clipboard.readText());
+    },
+    /** Replaces an editor's text. */
+    async write(label, value) {
+      await field(label).focus();
+      await page.keyboard.press("ControlOrMeta+a");
+      await page.keyboard.insertText(typeof value === "string" ? value : JSON.stringify(value));
+    },
+    /** Resolves to the name and the path of the file that the button gives. */
+    async download(name) {
+      const [file] = await Promise.all([page.waitForEvent("download"), app.click(name)]);
+      return { name: file.suggestedFilename(), path: await file.path() };
+    },
+  };
+  return app;
+}
