@@ -6,6 +6,7 @@ import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/request.css";
 import "./styles/content.css";
+import "./styles/spec.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./shell/app.tsx";

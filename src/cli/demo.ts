@@ -26,7 +26,7 @@ export function demoCommand(): Command {
       const signs = options.signingKey === undefined && (options.publicUrl || !isWildcard(options.host ?? ""));
       const key = signs ? newDemoKey() : undefined;
       const server = await serve(DEMO_AGENTS, { signingKey: key?.jwk, allowOutbound: LOOPBACK, ...options, tokens });
-      const { startWorkbench } = await import("../workbench/workbench.ts");
+      const { startWorkbench } = await import("./start-workbench.ts");
       const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
       workbench.show(neighbourOf(server, DEMO_AGENTS, { ...options, tokens }));
       // Only now, so that a second demo which cannot start leaves the first one's key alone.

@@ -64,6 +64,8 @@ export const sendSchema = dialectSchema.extend({
   body: text,
   /** Skips the check of the body. */
   raw: z.boolean(),
+  /** The id of the document's operation whose `responseSchema` applies. */
+  contract: text.optional(),
   caller: callerSchema,
 });
 export type SendRequest = z.output<typeof sendSchema>;
@@ -76,7 +78,7 @@ export interface SignInPrompt {
 /** One event of the stream that answers a send. The last is an `end`. */
 export type Happening =
   | { wire: WireEvent }
-  | { reply: Reply; at: number }
+  | { reply: Reply; at: number; fitsContract?: boolean }
   | { prompt: SignInPrompt }
   | { end: { at: number; failure?: string; breaches: string[] } };
 
@@ -87,6 +89,8 @@ export interface CardResult {
   /** The places that were tried first, each with what was there. */
   misses: string[];
   findings: Finding[];
+  /** It is from a document, and was not fetched. */
+  isSnapshot?: boolean;
   /** Only once its interfaces have been probed. */
   probes?: Pick<Report, "passed" | "skipped">;
 }
@@ -112,6 +116,8 @@ export interface Notification {
 export interface Served {
   agents: { name: string; description: string; url: string }[];
   hasToken: boolean;
+  /** Where its token may go. */
+  origins: string[];
   /** Rises with each start. */
   starts: number;
   /** Why the last change could not be served. */
@@ -120,6 +126,8 @@ export interface Served {
 
 export interface News {
   served?: Served;
+  /** Changes when the open document does. */
+  document?: string;
   notifications: Notification[];
 }
 

@@ -1,19 +1,24 @@
 /** The routes of the local process. */
+
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { ErrandError } from "../protocol/errors.ts";
-import { text } from "../protocol/fields.ts";
-import * as option from "../protocol/options.ts";
+import { flag, struct, text } from "../protocol/fields.ts";
 import { failure, sameSiteOnly, withToken } from "./admission.ts";
 import { LIMITS, type News, type Served, sendSchema } from "./api.ts";
 import type { Callers } from "./callers.ts";
 import { cardRequest, describeCard, fetchCard, verify, verifyRequest } from "./cards.ts";
+import type { Desk } from "./documents/desk.ts";
+import { documentRoutes } from "./documents/routes.ts";
 import { Exchange, type Outlet } from "./exchanges.ts";
 import { pages, policy } from "./pages.ts";
 import { Receivers, receiverRequest } from "./receivers.ts";
+import { bodyOf } from "./requests.ts";
+
+const projectSchema = z.object({ name: text, description: text, durable: flag, card: struct }).partial();
 
 export interface AppParts {
   token: string;
@@ -21,7 +26,10 @@ export interface AppParts {
   launchCode: string;
   outlet: Outlet;
   callers: Callers;
+  desk: Desk;
   served(): Served | undefined;
+  /** The zip of a server project. */
+  generate(options: z.output<typeof projectSchema>): Promise<Uint8Array>;
 }
 
 export function createApp(parts: AppParts): Hono {
@@ -55,20 +63,31 @@ export function createApp(parts: AppParts): Hono {
   );
 }
 
-function api({ outlet, callers, served }: AppParts, receivers: Receivers): Hono {
+function api({ outlet, callers, desk, served, generate }: AppParts, receivers: Receivers): Hono {
   const exchange = (action: "send" | "signIn") => async (context: Context) => {
     const request = await bodyOf(context, sendSchema);
+    const contract = request.contract === undefined ? undefined : await desk.contractOf(request.contract);
     return streamSSE(context, (stream) => {
       const left = new AbortController();
       stream.onAbort(() => left.abort());
       return new Exchange(outlet, callers, request.caller, (data) => stream.writeSSE({ data }), left.signal)[action](
         request,
+        contract,
       );
     });
   };
   return new Hono()
-    .get("/news", (context) => {
-      const news: News = { served: served(), notifications: receivers.since(Number(context.req.query("after"))) };
+    .route("/document", documentRoutes(desk))
+    .post(
+      "/project",
+      async (context) => new Response(new Uint8Array(await generate(await bodyOf(context, projectSchema)))),
+    )
+    .get("/news", async (context) => {
+      const news: News = {
+        served: served(),
+        document: (await desk.current())?.stamp,
+        notifications: receivers.since(Number(context.req.query("after"))),
+      };
       return context.json(news);
     })
     .post("/send", exchange("send"))
@@ -88,8 +107,4 @@ function api({ outlet, callers, served }: AppParts, receivers: Receivers): Hono 
       const ownUrl = `http://127.0.0.1:${new URL(context.req.url).port}`;
       return Response.json(receivers.open(await bodyOf(context, receiverRequest), ownUrl));
     });
-}
-
-export async function bodyOf<Body>(context: Context, schema: z.ZodType<Body>): Promise<Body> {
-  return option.parse(schema, await context.req.json().catch(() => undefined), "The request");
 }

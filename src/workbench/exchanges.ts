@@ -28,7 +28,8 @@ export class Exchange {
     this.#signal = signal;
   }
 
-  send(request: SendRequest): Promise<void> {
+  /** `contract` says where a response departs from what a document promises. */
+  send(request: SendRequest, contract?: (response: unknown) => string[]): Promise<void> {
     return this.#ending(async () => {
       const call = callOf(request);
       const pass = await this.#callers.passFor(request.caller, this.#destination(request));
@@ -41,8 +42,11 @@ export class Exchange {
           if (done) return value;
           if (events > LIMITS.streamEvents || bytes > LIMITS.streamBytes) throw endless();
           if (value.error?.code === "UNAUTHENTICATED") pass.refuse?.();
+          const misfits = value.error ? undefined : contract?.(value.json);
+          value.breaches.push(...(misfits ?? []));
           // The line holds the content twice: as it came, and in the shape of 1.0.
-          bytes += (await this.#report({ reply: value, at: Date.now() })) / 2;
+          bytes +=
+            (await this.#report({ reply: value, at: Date.now(), fitsContract: misfits && misfits.length === 0 })) / 2;
         }
       } finally {
         await replies.return([]);

@@ -1,4 +1,5 @@
 /** The local process behind the browser app. Every request to an agent goes out from here. */
+
 import { getRequestListener } from "@hono/node-server";
 import { nodePlatform } from "../client/node/platform.ts";
 import type { ConnectOptions } from "../client/options.ts";
@@ -8,16 +9,23 @@ import { listenHttp } from "../server/http/node.ts";
 import type { Listener } from "../server/listener.ts";
 import { newSecret } from "./admission.ts";
 import { LIMITS, type Served } from "./api.ts";
-import { createApp } from "./app.ts";
+import { type AppParts, createApp } from "./app.ts";
 import { Callers, type OwnToken } from "./callers.ts";
+import { Desk } from "./documents/desk.ts";
 
 const DEFAULT_PORT = 3000;
 
 export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
+  /** Makes the zip of a server project. */
+  generate: AppParts["generate"];
   /** Default 3000, or a free one if that is taken. */
   port?: number;
   /** What sets the port, for an error. */
   portFlag?: string;
+  /** An OpenAPI document to open. */
+  file?: string;
+  /** Where new and imported documents go. Default: the working folder. */
+  folder?: string;
 }
 
 /** A server that runs beside the workbench. */
@@ -37,7 +45,10 @@ export interface Workbench {
   close(): Promise<void>;
 }
 
-export async function startWorkbench({ port, portFlag = "--port", tls }: WorkbenchOptions = {}): Promise<Workbench> {
+export async function startWorkbench(options: WorkbenchOptions): Promise<Workbench> {
+  const { port, portFlag = "--port", tls, file, folder = process.cwd(), generate } = options;
+  const desk = new Desk(folder);
+  if (file !== undefined) await desk.open(file);
   const settings = parseSettings({ tls, maxResponseBytes: LIMITS.replyBytes });
   const network = await nodePlatform.openNetwork(settings);
   const [token, launchCode] = [newSecret(), newSecret()];
@@ -48,7 +59,9 @@ export async function startWorkbench({ port, portFlag = "--port", tls }: Workben
     launchCode,
     outlet: { platform: nodePlatform, network, settings },
     callers: new Callers(() => ownToken),
+    desk,
     served: () => served,
+    generate,
   });
   const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const listen = (at: number): Promise<Listener> =>
@@ -64,10 +77,10 @@ export async function startWorkbench({ port, portFlag = "--port", tls }: Workben
     launchLink: `${url}#launch=${launchCode}`,
     show({ agents, token, origins = [] }) {
       ownToken = token === undefined ? undefined : { token, origins };
-      served = { agents, hasToken: token !== undefined, starts: (served?.starts ?? 0) + 1 };
+      served = { agents, origins, hasToken: token !== undefined, starts: (served?.starts ?? 0) + 1 };
     },
     complain(problem) {
-      served = { agents: [], hasToken: false, starts: 0, ...served, problem };
+      served = { agents: [], origins: [], hasToken: false, starts: 0, ...served, problem };
     },
     async close() {
       await listener.close();

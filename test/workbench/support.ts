@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { neighbourOf } from "../../src/cli/neighbour.ts";
+import { startWorkbench } from "../../src/cli/start-workbench.ts";
 import { DEMO_AGENTS, DEMO_TOKEN } from "../../src/demo/agents.ts";
-import { startWorkbench } from "../../src/workbench/workbench.ts";
 import { newPage } from "../support/browser.ts";
 import { serveForTest } from "../support/server.ts";
 

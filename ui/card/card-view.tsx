@@ -8,6 +8,7 @@ import { Editor } from "../components/editor.tsx";
 import { Form, Input } from "../components/fields.tsx";
 import { shorten } from "../components/format.ts";
 import { Tabs } from "../components/tabs.tsx";
+import { SaveCardButton } from "../spec/save-card.tsx";
 import { fetchCard, fetchExtendedCard } from "../state/cards.ts";
 import { pretty, type Tab } from "../state/model.ts";
 import { changeDraft } from "../state/workspace.ts";
@@ -83,6 +84,7 @@ export function CardView({ tab }: { tab: Tab }): ReactNode {
               {extended && <Badge tone="info">Extended card</Badge>}
               <Signature result={result} />
               <span className="grow" />
+              <SaveCardButton tab={tab} card={result} extended={extended !== undefined} />
               {extended ? (
                 <Button onClick={() => setExtended(undefined)}>Show the public card</Button>
               ) : (
@@ -95,7 +97,9 @@ export function CardView({ tab }: { tab: Tab }): ReactNode {
               )}
             </div>
             <p>{result.card.description}</p>
-            <small>From {result.url}</small>
+            <small>
+              {result.isSnapshot ? "A snapshot from the document, which may be out of date" : `From ${result.url}`}
+            </small>
           </header>
           {result.misses.length > 0 && (
             <Notice>

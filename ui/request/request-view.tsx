@@ -9,6 +9,7 @@ import { Select } from "../components/fields.tsx";
 import { shorten } from "../components/format.ts";
 import { Tabs } from "../components/tabs.tsx";
 import { ResponsePane } from "../response/response-pane.tsx";
+import { RequestTools } from "../spec/request-tools.tsx";
 import { liveOf } from "../state/live.ts";
 import { type Draft, pretty, type Tab } from "../state/model.ts";
 import { useObserved } from "../state/observable.ts";
@@ -48,6 +49,7 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
       <Button look="quiet" icon={WandSparkles} disabled={!exists} onClick={() => setGenerating(true)}>
         Generate request body
       </Button>
+      <RequestTools tab={tab} />
     </>
   );
   return (

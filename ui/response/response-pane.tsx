@@ -137,6 +137,7 @@ function Summary({ exchange }: { exchange: Exchange }): ReactNode {
     <output className="summary" aria-label="Outcome">
       <Badge tone={outcome[0]}>{outcome[1]}</Badge>{" "}
       {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
+      {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>}{" "}
       <small>{[status, ...timing].filter(Boolean).join(" · ")}</small>
     </output>
   );

@@ -5,6 +5,8 @@ import { useAction } from "../components/action.ts";
 import { IconButton, Problem } from "../components/basics.tsx";
 import { BINDING_NAMES, moment } from "../components/format.ts";
 import logo from "../logo.svg";
+import { DocumentSection } from "../spec/document-section.tsx";
+import { ServerProject } from "../spec/server-project.tsx";
 import { openServed } from "../state/cards.ts";
 import { liveOf } from "../state/live.ts";
 import type { Sent } from "../state/model.ts";
@@ -20,7 +22,9 @@ export function Sidebar(): ReactNode {
         <img src={logo} alt="" /> Errand <span className="muted">workbench</span>
       </h1>
       <ServedAgents />
+      <DocumentSection />
       <History />
+      <ServerProject />
     </nav>
   );
 }

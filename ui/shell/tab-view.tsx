@@ -11,6 +11,7 @@ import { ConversationView } from "../conversation/conversation-view.tsx";
 import { PushView } from "../push/push-view.tsx";
 import { AUTH_NAMES } from "../request/auth-offers.ts";
 import { RequestView } from "../request/request-view.tsx";
+import { OperationBar } from "../spec/operation-bar.tsx";
 import { liveOf } from "../state/live.ts";
 import type { Tab, View } from "../state/model.ts";
 import { changeDraft, changeTab } from "../state/workspace.ts";
@@ -33,6 +34,7 @@ export function TabView({ tab }: { tab: Tab }): ReactNode {
   const unspoken = checkTarget({ ...draft, endpoint: "http://localhost" });
   return (
     <>
+      <OperationBar tab={tab} />
       <Form className="target" onSubmit={() => tab.view === "request" && liveOf(tab).send(tab, false)}>
         <Select
           aria-label="Version"

@@ -34,6 +34,8 @@ export class Exchange extends Observable {
   failure: string | undefined;
   /** Of the way in which it ended. */
   breaches: string[] = [];
+  /** Whether all replies so far fit the document's `responseSchema`, if one applies. */
+  fitsContract: boolean | undefined;
   sentAt = Date.now();
   took: number | undefined;
   #connection = new AbortController();
@@ -87,6 +89,7 @@ export class Exchange extends Observable {
     for await (const happening of open(this.#connection.signal)) {
       if ("wire" in happening) this.#hear(happening.wire);
       if ("reply" in happening) {
+        if (this.fitsContract !== false) this.fitsContract = happening.fitsContract ?? this.fitsContract;
         const resumes = earlier > 0 && this.replies.length === earlier;
         this.#add({ ...happening.reply, after: happening.at - this.sentAt, resumes });
       }

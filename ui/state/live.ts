@@ -1,7 +1,9 @@
 /** What is under way in each tab. It goes on while another tab is in front, and ends when its own is closed. */
+
 import { isObject } from "../../src/protocol/json.ts";
 import { Agent } from "./agent.ts";
 import { Conversation } from "./conversation.ts";
+import { placeOf } from "./document.ts";
 import { Exchange } from "./exchange.ts";
 import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
@@ -39,7 +41,7 @@ export class Live extends Observable {
       raw,
       method: typeof named === "string" ? named.slice(0, 100) : "no method",
     });
-    await exchange.send({ ...prepared, request: { ...prepared.request, raw } });
+    await exchange.send({ ...prepared, request: { ...prepared.request, raw, contract: placeOf(tab)?.id } });
     record(exchange.error || exchange.failure ? "error" : "ok");
   }
 }

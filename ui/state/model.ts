@@ -22,10 +22,15 @@ export const draftSchema = dialectSchema.extend({
 });
 export type Draft = z.output<typeof draftSchema>;
 
+/** An operation of a document: the file's path, and the operation's id. */
+const placeSchema = z.object({ document: text, id: text });
+export type Place = z.output<typeof placeSchema>;
+
 const tabSchema = z.object({
   id: text,
   title: text.optional(),
   view: z.enum(VIEWS),
+  place: placeSchema.optional(),
   /** Of the Request view. */
   pane: text.optional(),
   draft: draftSchema,
@@ -63,6 +68,8 @@ export const workspaceSchema = z.object({
   /** Its place among the environments. */
   environment: z.int().optional(),
   history: z.array(sentSchema),
+  /** What "Save" keeps of an operation, outside its document. */
+  saved: z.array(placeSchema.extend({ draft: draftSchema })),
   theme: z.enum(["system", "light", "dark"]),
 });
 export type Workspace = z.output<typeof workspaceSchema>;

@@ -14,11 +14,12 @@ export const useNews = create<News & { link: "unknown" | "up" | "gone" | "refuse
 export async function watchNews(): Promise<never> {
   for (let after = 0; ; await new Promise((resolve) => setTimeout(resolve, INTERVAL))) {
     try {
-      const { served, notifications } = await api<News>(`news?after=${after}`);
+      const { served, document, notifications } = await api<News>(`news?after=${after}`);
       after = notifications.at(-1)?.number ?? after;
       const known = useNews.getState();
       useNews.setState({
         link: "up",
+        document,
         served: JSON.stringify(served) === JSON.stringify(known.served) ? known.served : served,
         ...(notifications.length > 0 && {
           notifications: [...known.notifications, ...notifications].slice(-LIMITS.notifications),

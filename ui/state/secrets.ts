@@ -20,8 +20,8 @@ function secretsIn(auth: Auth): Record<string, string> {
   return auth.kind === "oauth" ? { clientSecret: auth.clientSecret } : {};
 }
 
-function knownSecrets({ environments, tabs, history }: Workspace): string[] {
-  const ofDrafts = [...tabs, ...history].flatMap(({ draft }) => [
+function knownSecrets({ environments, tabs, history, saved }: Workspace): string[] {
+  const ofDrafts = [...tabs, ...history, ...saved].flatMap(({ draft }) => [
     ...Object.values(secretsIn(draft.auth)),
     ...draft.headers.filter(({ name }) => isSecret(name.trim())).map(({ value }) => value.replace(/^\w+ +/, "")),
   ]);
@@ -90,6 +90,7 @@ export function withoutSecrets(workspace: Workspace): Workspace {
       message: scrub.text(tab.message),
     })),
     history: workspace.history.map((sent) => ({ ...sent, draft: scrub.draft(sent.draft) })),
+    saved: workspace.saved.map((one) => ({ ...one, draft: scrub.draft(one.draft) })),
     environments: workspace.environments.map((environment) => scrub.environment(environment)),
   };
 }

@@ -5,7 +5,13 @@ import { type Draft, newTab, type Sent, type Tab, type Variable, type Workspace 
 const MOST_SENT = 100;
 const NO_VARIABLES: Variable[] = [];
 
-export const useWorkspace = create<Workspace>(() => ({ tabs: [], environments: [], history: [], theme: "system" }));
+export const useWorkspace = create<Workspace>(() => ({
+  tabs: [],
+  environments: [],
+  history: [],
+  saved: [],
+  theme: "system",
+}));
 const { getState, setState } = useWorkspace;
 
 export function variablesOf({ environments, environment = -1 }: Workspace = getState()): Variable[] {

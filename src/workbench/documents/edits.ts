@@ -1,0 +1,28 @@
+/** One of the app's edits, made on a document's text. */
+import { structuredPatch } from "diff";
+import { credentialsIn } from "../../openapi/credentials.ts";
+import { addOperation, storeCard, updateCall, updateDocumentation } from "../../openapi/edit.ts";
+import { findPrivateMetadata } from "../../openapi/private-metadata.ts";
+import type { Edit } from "./api.ts";
+
+export function applyEdit(text: string, edit: Edit): { text: string; id: string } {
+  if (edit.kind === "add") return addOperation(text, edit.call, edit.documentation);
+  const { id } = edit;
+  if (edit.kind === "update") return { id, text: updateCall(text, id, edit.call) };
+  if (edit.kind === "card") return { id, text: storeCard(text, id, edit.card) };
+  return { id, text: updateDocumentation(text, id, edit.documentation) };
+}
+
+export function warningsOf(edit: Edit): string[] {
+  if (edit.kind === "document") return [];
+  if (edit.kind !== "card") return credentialsIn(edit.call).map((field) => `The credential in ${field} is left out.`);
+  return findPrivateMetadata(edit.card, edit.publicCard).map(({ where, message }) => `${where}: ${message}`);
+}
+
+export function differenceOf(before: string, after: string): string[] {
+  const { hunks } = structuredPatch("", "", before, after, undefined, undefined, { context: 2 });
+  return hunks.flatMap(({ newStart, lines }) => [
+    `@ line ${newStart}`,
+    ...lines.map((line) => line.replace(/\r$/, "")),
+  ]);
+}

@@ -1,0 +1,107 @@
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import type { Applied, Edit, Preview } from "../../src/workbench/documents/api.ts";
+import { useAction } from "../components/action.ts";
+import { Button, Notice, Problem, Scroller, Sentences, Several } from "../components/basics.tsx";
+import { Dialog } from "../components/dialog.tsx";
+import { api } from "../state/api.ts";
+import { useDocument } from "../state/document.ts";
+
+const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "place" };
+
+interface EditDialogProps {
+  title: string;
+  /** The caption of the button that writes. */
+  confirm: string;
+  /** It throws where the form is not filled in as it must be. */
+  edit(): Edit;
+  /** A form to fill in first. With none, the difference is shown at once. */
+  children?: ReactNode;
+  /** Stands above the difference. */
+  caution?: string;
+  onApplied?(applied: Applied): void;
+  onClose(): void;
+}
+
+/** Every change to the document goes through here, and is shown before it is written. */
+export function EditDialog({
+  title,
+  confirm,
+  edit,
+  children,
+  caution,
+  onApplied,
+  onClose,
+}: EditDialogProps): ReactNode {
+  const [shown, setShown] = useState<{ edit: Edit; preview: Preview }>();
+  const action = useAction();
+  const review = (): Promise<boolean> =>
+    action.run(async () => {
+      setShown(undefined);
+      const made = edit();
+      setShown({ edit: made, preview: await api("document/preview", made) });
+    });
+  const begin = useEffectEvent(() => void (children || review()));
+  useEffect(() => begin(), []);
+
+  const write = async (): Promise<void> => {
+    const applied = await api<Applied>("document/apply", { edit: shown?.edit, revision: shown?.preview.revision });
+    useDocument.setState({ outline: applied.outline });
+    onApplied?.(applied);
+    onClose();
+  };
+  const canWrite = shown !== undefined && action.error?.code !== "SPEC_CHANGED";
+  const actions = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      {shown && children && <Button onClick={() => setShown(undefined)}>Back</Button>}
+      {canWrite ? (
+        <Button
+          look="primary"
+          disabled={action.busy || shown.preview.difference.length === 0}
+          onClick={() => action.run(write)}
+        >
+          {confirm}
+        </Button>
+      ) : (
+        <Button look="primary" disabled={action.busy} onClick={review}>
+          Show the difference
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Dialog title={title} wide onClose={onClose} actions={actions}>
+      <Problem error={action.error} />
+      {shown ? <Difference preview={shown.preview} caution={caution} /> : children}
+    </Dialog>
+  );
+}
+
+function Difference({
+  preview: { name, revision, difference, warnings },
+  caution,
+}: {
+  preview: Preview;
+  caution?: string;
+}): ReactNode {
+  if (difference.length === 0) return <Notice>{name} says this already, so there is nothing to write.</Notice>;
+  const cautions = caution ? [caution, ...warnings] : warnings;
+  return (
+    <>
+      <p>
+        {revision === undefined ? "This creates" : "Only these lines change in"} <code>{name}</code>. Auth and headers
+        are never written.
+      </p>
+      {cautions.length > 0 && (
+        <Notice tone="warn">
+          <Sentences of={cautions.slice(0, 20)} />
+        </Notice>
+      )}
+      <Scroller label="Difference" className="difference">
+        <Several of={difference} most={500}>
+          {(line) => <div data-line={LINE_KINDS[line.charAt(0)]}>{line}</div>}
+        </Several>
+      </Scroller>
+    </>
+  );
+}

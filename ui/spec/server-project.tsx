@@ -1,0 +1,74 @@
+import { Package } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useAction } from "../components/action.ts";
+import { Button, Problem } from "../components/basics.tsx";
+import { Dialog } from "../components/dialog.tsx";
+import { Checkbox, TextField } from "../components/fields.tsx";
+import { download } from "../components/format.ts";
+import { request } from "../state/api.ts";
+import { tabById, useWorkspace } from "../state/workspace.ts";
+
+export function ServerProject(): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <div className="sidebar-foot">
+      <button type="button" className="item" onClick={() => setOpen(true)}>
+        <Package aria-hidden /> Download server project
+      </button>
+      {isOpen && <ProjectDialog onClose={() => setOpen(false)} />}
+    </div>
+  );
+}
+
+/** Nothing of the request goes in. The tab's card may, if the user says so. */
+function ProjectDialog({ onClose }: { onClose(): void }): ReactNode {
+  const card = useWorkspace(({ activeId }) => tabById(activeId)?.card);
+  const [form, setForm] = useState({ name: "", description: "", durable: false, fromCard: false });
+  const action = useAction();
+  const generate = async (): Promise<void> => {
+    const { name, description, durable, fromCard } = form;
+    const options = {
+      name: name.trim() || undefined,
+      description: description.trim() || undefined,
+      durable,
+      card: fromCard ? card?.json : undefined,
+    };
+    download("server.zip", await (await request("project", options)).blob());
+    onClose();
+  };
+  const actions = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button look="primary" disabled={action.busy} onClick={() => action.run(generate)}>
+        {action.busy ? "Packing…" : "Download"}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Download server project" onClose={onClose} actions={actions}>
+      <p>
+        A small Node project that serves JSON-RPC, HTTP+JSON, gRPC and a card in front of one HTTP handler of yours, in
+        any language. It holds no secret.
+      </p>
+      <TextField label="Name (optional)" value={form.name} onChange={(name) => setForm({ ...form, name })} />
+      <TextField
+        label="Description (optional)"
+        value={form.description}
+        onChange={(description) => setForm({ ...form, description })}
+      />
+      {card && (
+        <Checkbox
+          label={`Start from the card of ${card.card.name.slice(0, 60)}: its name, description and skills`}
+          checked={form.fromCard}
+          onChange={(fromCard) => setForm({ ...form, fromCard })}
+        />
+      )}
+      <Checkbox
+        label="Durable: with tasks, retries, cancel and push"
+        checked={form.durable}
+        onChange={(durable) => setForm({ ...form, durable })}
+      />
+      <Problem error={action.error} />
+    </Dialog>
+  );
+}
