@@ -7,12 +7,10 @@ import type { Scheduler, Worker } from "./scheduler.ts";
 import type { Draft } from "./state/draft.ts";
 import { claim, handOn } from "./state/lifecycle.ts";
 import { within } from "./timeout.ts";
-import { patiently } from "./writer.ts";
+import { LAST_WRITES, patiently } from "./writer.ts";
 
 /** How long a suspect has the process to itself among suspects, unless it records something sooner. */
 const PROBATION = 30_000;
-/** How long a shutdown waits for the store to take the tasks back. */
-const LAST_WRITES = 2000;
 
 /** Claims tasks and runs them. */
 export class Runner implements Pick<Worker, "run"> {

@@ -6,6 +6,8 @@ import { inScope } from "./scope.ts";
 import type { Transition } from "./state/draft.ts";
 
 const RETRY_AFTER = 500;
+/** How long a shutdown waits for the store to take the tasks back. */
+export const LAST_WRITES = 2000;
 
 /** Waits out an outage of the store, unless `stopped`, so that the outage is not taken for the agent's failure. */
 export async function patiently<Value>(use: () => Promise<Value>, stopped: () => boolean): Promise<Value> {

@@ -7,6 +7,7 @@ import { inScope } from "../scope.ts";
 import { revisit } from "../state/hops.ts";
 import { expire } from "../state/lifecycle.ts";
 import { within } from "../timeout.ts";
+import { LAST_WRITES } from "../writer.ts";
 import { Bells } from "./bells.ts";
 import { LEASE, Line } from "./line.ts";
 import type { Peers } from "./peers.ts";
@@ -86,13 +87,23 @@ export class Delegator {
     return this.#bells.ring(taskId, hash("sha256", token));
   }
 
-  /** A first message that is on its way gets `grace` milliseconds to tell its child's id. */
+  /** A first message that is on its way gets `grace` milliseconds to tell its child's id. Then every hop is handed on. */
   async drain(grace: number): Promise<void> {
     this.#draining = true;
-    for (const line of this.#visits.keys()) line.abandon();
+    const lines = [...this.#visits.keys()];
+    for (const line of lines) line.abandon();
     await within(grace, Promise.allSettled(this.#visits.values()));
     for (const line of this.#visits.keys()) line.close();
     this.#peers.close();
+    await within(LAST_WRITES, Promise.allSettled(lines.map((line) => this.#handOn(line))));
+  }
+
+  /** Makes the hop due, so that another replica need not wait out its lease. */
+  #handOn({ task, hop: { id, epoch } }: Line): Promise<unknown> {
+    return this.#env.ledger.apply(task.id, (draft) => {
+      const hop = draft.task.hops?.[id];
+      return hop?.visited && hop.epoch === epoch ? revisit(draft, hop) : false;
+    });
   }
 
   #visit(task: TaskRecord, hop: Hop): void {
