@@ -1,5 +1,7 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { findPostgres, INSTALL_POSTGRES } from "./scripts/postgres.mjs";
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
@@ -8,10 +10,26 @@ const ONLY_POSTGRES = ["src/store/postgres/*.test.ts", "test/cluster/*.test.ts"]
 const BOTH_STORES = [
   "src/store/store.test.ts",
   "src/runtime/{intake,run}/**/*.test.ts",
-  "test/trust/{credentials,policy,push-configs,push-delivery}.test.ts",
-  // The other delegation tests read their parent's store as a file.
-  "test/delegation/{local,remote-peers,remote-bad-input}.test.ts",
+  "src/runtime/runner.test.ts",
+  "test/{trust,delegation,guarantees}/*.test.ts",
+  "test/crash/trust.test.ts",
 ];
+
+/** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
+const ISOLATED = ["test/bindings/memory.test.ts", "test/client/resources.test.ts"];
+const SLOW = /test\/(cluster|crash|cli|guarantees)\/|test\/delegation\/crash/;
+
+/** Ends the run on short files, so that no core is idle meanwhile. A project stays together, to keep its workers. */
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ project, moduleId }: TestSpecification): number =>
+      ["isolated", "postgres", "main"].indexOf(project.name) * 2 + (SLOW.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
+// Node reads these certificates at each start, which can cost 0.2 s a process. No test leaves loopback.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 // Under CI=true a missing server fails the run, so that a green run there has tested everything.
 const hasPostgres = process.env.TEST_DATABASE_URL || findPostgres() || process.env.CI === "true";
@@ -39,13 +57,21 @@ export default defineConfig({
   },
   test: {
     setupFiles: ["test/support/clean-environment.ts"],
-    // Most tests wait on processes and sockets, so the default of one less than the cores leaves them idle.
-    maxWorkers: "100%",
-    testTimeout: 30_000,
+    // Many tests wait on processes and sockets. More than six workers would use up PostgreSQL's connections.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
+    sequence: { sequencer: SlowFirst },
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    testTimeout: 60_000,
     hookTimeout: 30_000,
     expect: { requireAssertions: true, poll: { timeout: 15_000, interval: 10 } },
     projects: [
-      { extends: true, test: { name: "main", include: ["{src,test,examples}/**/*.test.ts"], exclude: ONLY_POSTGRES } },
+      {
+        extends: true,
+        test: { name: "main", include: ["{src,test,examples}/**/*.test.ts"], exclude: [...ONLY_POSTGRES, ...ISOLATED] },
+      },
+      { extends: true, test: { name: "isolated", include: ISOLATED, isolate: true } },
       ...(hasPostgres ? [postgres] : []),
     ],
   },

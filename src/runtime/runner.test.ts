@@ -1,27 +1,48 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { userMessage } from "../../test/support/rpc.ts";
 import { gate, recordingLog } from "../../test/support/server.ts";
+import { newStore, ON_POSTGRES } from "../../test/support/stores.ts";
+import { unavailable } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { ANONYMOUS } from "../store/records.ts";
-import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
+import { ClusterScheduler } from "./cluster/cluster-scheduler.ts";
 import { EmbeddedScheduler } from "./embedded-scheduler.ts";
 import { prepareAgent } from "./prepared-agent.ts";
 import { Runtime } from "./runtime.ts";
+import { hold } from "./state/lifecycle.ts";
 
-/** A runtime on the real clock and the embedded scheduler. Two may share a store. */
+function openStore() {
+  const store = newStore(recordingLog());
+  onTestFinished(() => store.close());
+  return store;
+}
+
+const embedded = (store, { agents, concurrency, log }) => new EmbeddedScheduler(store, agents, concurrency, log);
+
+async function cluster(store, options) {
+  await store.opened;
+  const scheduler = new ClusterScheduler(store, { ...options, lead: () => async () => {} });
+  await scheduler.open();
+  return scheduler;
+}
+
+/** It leaves it to the test to run each task. */
+const byHand = () => ({ shared: true, start() {}, enqueue() {}, remind() {}, stop() {} });
+
+/** A runtime on the real clock, and on the store's own scheduler unless another is given. Two may share a store. */
 async function boot(
   run,
-  { store = new SqliteStore(":memory:", recordingLog()), concurrency = 1000, deaf = false } = {},
+  { store = openStore(), schedule = ON_POSTGRES ? cluster : embedded, concurrency = 1000, deaf = false } = {},
 ) {
   const log = recordingLog();
   const agent = prepareAgent({ name: "Test", description: "An agent under test", run });
-  const scheduler = new EmbeddedScheduler(store, [agent.id], concurrency, log);
+  const scheduler = await schedule(store, { agents: [agent.id], concurrency, log });
   // Like a frozen process, it hears nothing of what others write.
   const view = new Proxy(store, {
     get: (_, key) => (deaf && key === "watch" ? () => () => {} : (store[key]?.bind?.(store) ?? store[key])),
   });
   const runtime = new Runtime({ agents: [agent], store: view, scheduler, limits: DEFAULT_LIMITS, log });
-  onTestFinished(() => runtime.drain(0));
+  onTestFinished(() => runtime.drain(0).then(() => scheduler.close?.()));
   await runtime.start();
   const call = { agent, caller: ANONYMOUS, extensions: [] };
   const send = async (text, returnImmediately = false) =>
@@ -40,9 +61,10 @@ test("a runner that lost its claim writes nothing, and stops", async () => {
       });
       wentOn = true;
     },
-    { deaf: true },
+    { deaf: true, schedule: byHand },
   );
   const { id } = await frozen.send("go", true);
+  void frozen.runtime.runner.run(id);
   const signal = await running.opened;
 
   const started = gate();
@@ -50,7 +72,8 @@ test("a runner that lost its claim writes nothing, and stops", async () => {
     started.open();
     return finish.opened.then(() => "fresh");
   };
-  const next = await boot((task) => task.step("work", work), { store: frozen.store });
+  const next = await boot((task) => task.step("work", work), { store: frozen.store, schedule: byHand });
+  void next.runtime.runner.run(id);
   await started.opened;
   const before = await next.store.task(id);
   thaw.open();
@@ -66,18 +89,21 @@ test("more tasks than the queue holds all run, the oldest first and never more t
   const order = [];
   let running = 0;
   let most = 0;
+  const full = gate();
   const { send } = await boot(
     async (task) => {
       order.push(Number(task.input.text));
       most = Math.max(most, ++running);
-      await task.step("work", () => 1);
+      if (running === 50) full.open();
+      await task.step("work", () => full.opened);
       running--;
     },
     { concurrency: 50 },
   );
   const numbers = Array.from({ length: 1300 }, (_, index) => index);
   await Promise.all(numbers.map((number) => send(String(number))));
-  expect(order).toEqual(numbers);
+  // A queue that replicas share keeps only a rough order.
+  expect(ON_POSTGRES ? order.sort((a, b) => a - b) : order).toEqual(numbers);
   expect(most).toBe(50);
 });
 
@@ -115,4 +141,44 @@ test("a drain lets a running step finish and begins no other, and the next start
   const next = await boot(run, { store: old.store });
   await expect.poll(async () => (await next.get(id)).status.state).toBe("TASK_STATE_COMPLETED");
   expect(effects).toEqual(["first", "second"]);
+});
+
+test("a job that has gone to another worker does not claim its task", async () => {
+  const { send, store, runtime } = await boot(() => "Done", { schedule: byHand });
+  const { id } = await send("go", true);
+  const before = await store.task(id);
+  const lost = new AbortController();
+  const running = runtime.runner.run(id, lost.signal);
+  // The claim is still waiting for its transaction.
+  lost.abort();
+  await running;
+  expect(await store.task(id)).toEqual(before);
+  await runtime.runner.run(id);
+  expect((await store.task(id)).status.state).toBe("TASK_STATE_COMPLETED");
+});
+
+test.each(["journal", "task"])(
+  "a read of the %s that fails after the claim is made again, under that claim",
+  async (read) => {
+    const { send, store, runtime } = await boot(() => "Done", { schedule: byHand });
+    const { id } = await send("go", true);
+    const reads = vi.spyOn(store, read).mockRejectedValueOnce(unavailable("The database is away."));
+    await runtime.runner.run(id);
+    expect(reads).toHaveBeenCalledTimes(2);
+    expect(await store.task(id)).toMatchObject({ status: { state: "TASK_STATE_COMPLETED" }, crashes: 0 });
+  },
+);
+
+test("a task that an older replica holds after this one's start is released one and five minutes in", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { send, runtime } = await boot(() => "Done", { schedule: byHand });
+  const { id } = await send("go", true);
+  for (const minutes of [1, 4]) {
+    expect(await runtime.ledger.apply(id, (draft) => hold(draft, "a step is missing"))).toMatchObject({
+      readyAt: undefined,
+    });
+    vi.advanceTimersByTime(minutes * 60_000);
+    expect((await runtime.ledger.when(id, ({ held }) => held === undefined)).readyAt).toBeDefined();
+  }
 });

@@ -1,6 +1,8 @@
-import { expect, onTestFinished, test } from "vitest";
+import { connect, createServer } from "node:net";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { JobQueue } from "../../src/runtime/cluster/queues.ts";
 import { readAddress } from "../../src/store/postgres/address.ts";
+import { listen } from "../client/support/sockets.ts";
 import { newSchemaUrl, query } from "../support/stores.ts";
 
 test("the check for dead workers gives way to a renewal of locks, and goes on afterwards", async () => {
@@ -36,4 +38,38 @@ test("the check for dead workers gives way to a renewal of locks, and goes on af
   await query(url, `UPDATE ${job} SET locked_until_ms = 0 WHERE id = 'c'`);
   await expect.poll(() => done).toEqual(["c"]);
   expect(errors).toEqual([]);
+});
+
+test("a query that the network swallows is given up, and later jobs get through", async () => {
+  const url = new URL(newSchemaUrl());
+  let swallow;
+  const { port } = await listen(
+    createServer((client) => {
+      const upstream = connect(Number(url.port || 5432), url.hostname).on("error", () => {});
+      upstream.pipe(client);
+      client.on("close", () => upstream.destroy()).on("data", (bytes) => (swallow ? swallow() : upstream.write(bytes)));
+    }),
+  );
+  const address = readAddress(Object.assign(new URL(url), { host: `127.0.0.1:${port}` }).href);
+  const errors = [];
+  const queue = new JobQueue("runs", address, (error) => errors.push(error.message));
+  onTestFinished(() => queue.disconnect());
+  await queue.open();
+  const jobs = () => query(url, `SELECT id FROM ${address.schema}_jobs.job ORDER BY id`);
+  // After this the queue has nothing of its own to send.
+  queue.add({ id: "before", data: {} });
+  await expect.poll(jobs).toHaveLength(1);
+
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await new Promise((resolve) => {
+    swallow = resolve;
+    queue.add({ id: "lost", data: {} });
+  });
+  vi.advanceTimersByTime(30_000);
+  vi.useRealTimers();
+  await expect.poll(() => errors).toEqual(["Query read timeout"]);
+  swallow = undefined;
+  queue.add({ id: "later", data: {} });
+  await expect.poll(jobs).toEqual([{ id: "before" }, { id: "later" }]);
 });

@@ -97,6 +97,21 @@ test("quotas of requests and of tasks hold over all of them", async () => {
   expect(await codes(6, (one) => one.list())).toEqual(["RATE_LIMITED", "RATE_LIMITED", "ok", "ok", "ok", "ok"]);
 });
 
+test("a caller that floods past its quota is refused with no more writes to the database", async () => {
+  const store = newSchemaUrl();
+  const one = await replica(asking, store, { quotas: { requests: 2, per: "1h" } });
+  const codes = [];
+  while (codes.length < 20)
+    codes.push(
+      await one.list().then(
+        () => "ok",
+        ({ code }) => code,
+      ),
+    );
+  expect(codes).toEqual(["ok", "ok", ...Array(18).fill("RATE_LIMITED")]);
+  expect(await query(store, "SELECT points FROM request_counts")).toEqual([{ points: 3 }]);
+});
+
 test("a rolling restart runs no finished step again, and the lead passes on", async () => {
   const { open, opened } = gate();
   const ran = [];
@@ -122,7 +137,7 @@ test("a rolling restart runs no finished step again, and the lead passes on", as
 
 test("a task goes only to a replica that serves its agent", async () => {
   const store = newSchemaUrl();
-  const [api] = await Promise.all([
+  const [api, other] = await Promise.all([
     replica(asking, store, { role: "api" }),
     replica(agentOf({ name: "Other", run: () => "wrong" }), store),
   ]);
@@ -131,8 +146,10 @@ test("a task goes only to a replica that serves its agent", async () => {
     .poll(() => query(store, `SELECT FROM ${new URL(store).searchParams.get("schema")}_jobs.job WHERE queue = 'runs'`))
     .toEqual([]);
   expect(await api.state(id)).toBe("TASK_STATE_SUBMITTED");
+  // While it is there, chance decides which of the two gets each new job.
+  await other.server.close();
   await replica(asking, store);
-  await expect.poll(() => api.state(id), { timeout: 25_000 }).toBe("TASK_STATE_INPUT_REQUIRED");
+  await expect.poll(() => api.state(id)).toBe("TASK_STATE_INPUT_REQUIRED");
 });
 
 test("a credential given at one reaches the task on another, and is in no table", async () => {

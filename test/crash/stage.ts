@@ -1,15 +1,16 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect } from "vitest";
+import { poll } from "../support/current-test.ts";
 import { errand, serveProcess, tempDir } from "../support/process.ts";
 import { rpc, textOf } from "../support/rpc.ts";
+import { newLocation, ON_POSTGRES } from "../support/stores.ts";
 
 /** A folder in which one server after another runs the same agent on the same store. */
 export function stage(agent = "scenes.mjs") {
   const dir = tempDir();
   const file = fileURLToPath(new URL(`agents/${agent}`, import.meta.url));
-  const args = ["--grpc-port", "off"];
+  const args = ["--grpc-port", "off", ...(ON_POSTGRES ? ["--store", newLocation()] : [])];
   const log = join(dir, "effects.jsonl");
   writeFileSync(log, "");
   const effects = () =>
@@ -22,7 +23,7 @@ export function stage(agent = "scenes.mjs") {
     dir,
     effects,
     names,
-    reached: (name) => expect.poll(names).toContain(name),
+    reached: (name) => poll(names).toContain(name),
     open(...gates) {
       for (const gate of gates) writeFileSync(join(dir, `${gate}.open`), "");
     },
@@ -33,7 +34,7 @@ export function stage(agent = "scenes.mjs") {
       const client = rpc(server.url);
       /** Resolves to the task once it is in this state. */
       const until = async (id, state) => {
-        await expect.poll(() => client.state(id)).toBe(`TASK_STATE_${state}`);
+        await poll(() => client.state(id)).toBe(`TASK_STATE_${state}`);
         return client.get(id);
       };
       return { ...server, ...client, until };

@@ -1,12 +1,27 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { errand, start, tempDir } from "../support/process.ts";
 import { rpc } from "../support/rpc.ts";
-import { BRISK } from "./support.ts";
+import { recordsIn } from "../support/stores.ts";
+import { BRISK, newStore } from "./support.ts";
 import { wire } from "./wire.ts";
 
 const agentFile = (name) => fileURLToPath(new URL(`agents/${name}.mjs`, import.meta.url));
+
+/** The scenes that ask within a moment share one reading, or their polling would cost more than the work. */
+function shared(read) {
+  let next;
+  return () => {
+    next ??= delay(250)
+      .then(read)
+      .finally(() => {
+        next = undefined;
+      });
+    return next;
+  };
+}
 
 /** The processes front, middle and leaf, with the wires `upper` and `lower` between them. */
 export async function chain({ official }) {
@@ -16,7 +31,7 @@ export async function chain({ official }) {
   const [upper, lower] = [await wire(), await wire()];
 
   const member = (name, before, next) => {
-    const store = join(dir, `${name}.db`);
+    const store = newStore();
     const config = join(dir, `${name}.json`);
     const delegation = { quietAfter: 200, pollInterval: 2000 };
     const registry = next && { next: next.url };
@@ -31,8 +46,10 @@ export async function chain({ official }) {
             cwd: dir,
             env: { BROKER: name },
           });
+    const records = shared(() => recordsIn(store));
     const self = {
       store,
+      stateOf: async (id) => (await records()).find((task) => task.id === id)?.status.state,
       port: "0",
       /** Again, it is on the same port and store. */
       async start() {
@@ -40,15 +57,9 @@ export async function chain({ official }) {
         const [, port] = await started.printed(/listening on \S*?(\d+)\s/);
         if (before) before.port = Number(port);
         const caller = rpc(`http://127.0.0.1:${port}`);
-        // The scenes that are waiting share one call.
-        let listing;
-        const list = () => caller.call("ListTasks", { pageSize: 100, includeArtifacts: true });
-        const tasks = async () => {
-          listing ??= list().finally(() => {
-            listing = undefined;
-          });
-          return (await listing).tasks;
-        };
+        const tasks = shared(
+          async () => (await caller.call("ListTasks", { pageSize: 100, includeArtifacts: true })).tasks,
+        );
         Object.assign(self, caller, { start: self.start, begin: caller.start, port, tasks, kill: started.kill });
       },
     };

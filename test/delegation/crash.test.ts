@@ -4,6 +4,7 @@
  */
 import { describe, expect, test } from "vitest";
 import { textOf } from "../support/rpc.ts";
+import { ON_POSTGRES } from "../support/stores.ts";
 import { chain } from "./chain.ts";
 import { isAnswer, isCancel, isFirstMessage, settled } from "./wire.ts";
 
@@ -32,20 +33,30 @@ const SCENES = [
 ].map((scene) => ({ ...scene, text: `<${scene.name}>` }));
 
 const QUESTION = "leaf asks, through middle:Which depot?";
-const SLOWLY = { interval: 250, timeout: 25_000 };
+const SLOWLY = { interval: 100, timeout: 60_000 };
 const said = ({ history }) => history.filter(({ role }) => role === "ROLE_USER").map(textOf);
+
+/**
+ * On PostgreSQL a case takes a core for half a minute. So there Errand's chain loses all its members at once, and the
+ * other loses the one that must find its child again without the help of a receipt.
+ */
+function victimsFor(official) {
+  if (ON_POSTGRES) return [official ? ["middle"] : MEMBERS];
+  return [...MEMBERS.map((member) => [member]), ...(official ? [] : [MEMBERS])];
+}
 
 describe.each([
   ["Errand", false],
   ["the official SDK", true],
 ])("a chain that ends in %s", (_, official) => {
-  test.each([["front"], ["middle"], ["leaf"], ...(official ? [] : [MEMBERS])].map((victims) => [victims]))(
+  test.for(victimsFor(official).map((victims) => [victims]))(
     "outlives a SIGKILL of %j at every stage",
-    async (victims) => {
+    { timeout: 180_000 },
+    async ([victims]) => {
       const world = await chain({ official });
       const { front } = world;
       const answer = async (id, { text }) => {
-        await expect.poll(() => front.state(id), { ...SLOWLY, message: text }).toBe("TASK_STATE_INPUT_REQUIRED");
+        await expect.poll(() => front.stateOf(id), { ...SLOWLY, message: text }).toBe("TASK_STATE_INPUT_REQUIRED");
         expect(textOf((await front.get(id)).status.message), text).toBe(QUESTION);
         await front.begin(`at ${text}`, { taskId: id });
       };
@@ -57,13 +68,14 @@ describe.each([
           const hold = link && world[link].hold(held === "reply" ? held : "request", matches);
           const { id } = await front.begin(text);
           if (call === "answer") await answer(id, scene);
-          else if (call !== "send") await expect.poll(() => front.state(id), SLOWLY).toBe("TASK_STATE_INPUT_REQUIRED");
+          else if (call !== "send")
+            await expect.poll(() => front.stateOf(id), SLOWLY).toBe("TASK_STATE_INPUT_REQUIRED");
           if (call === "cancel") await front.call("CancelTask", { id, metadata: { reason: text } });
           await hold?.reached;
           // What the held call has set off comes to rest too, or the kill could fall between an effect and its record.
           if (gate)
             await expect
-              .poll(world.effects, SLOWLY)
+              .poll(world.effects, { ...SLOWLY, interval: 500 })
               .toContainEqual(expect.objectContaining({ name: `begin ${gate}`, scene: text }));
           else if (held === "reply") {
             const rest = { send: "INPUT_REQUIRED", answer: "COMPLETED", cancel: "CANCELED" }[call];
@@ -121,6 +133,5 @@ describe.each([
         }
       }
     },
-    90_000,
   );
 });

@@ -6,6 +6,7 @@ import { serveOfficial, serveOfficial03 } from "../client/support/official.ts";
 import { clerk, newScript } from "../client/support/script.ts";
 import { collect, textOf } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
+import { recordsIn } from "../support/stores.ts";
 import {
   agentOf,
   behindWire,
@@ -17,7 +18,7 @@ import {
   serving,
   statusText,
 } from "./support.ts";
-import { hopsIn, isAnswer, recordsIn } from "./wire.ts";
+import { isAnswer, pollHops } from "./wire.ts";
 
 const HOUR = 3_600_000;
 
@@ -39,18 +40,17 @@ test.each([
     delegation: { quietAfter: 50, pollInterval: "1h" },
   });
   const { id } = await start("stream");
-  await expect.poll(() => hopsIn(store)[0]?.doorbell).toEqual(expect.any(String));
+  await pollHops(store, ([hop]) => hop?.doorbell).toEqual(expect.any(String));
   // A child that has been quiet for hours is seldom looked at. The hours pass again if it has had news since.
   let passedAt = 0;
-  const untilNextLook = () => {
-    const [{ seen, dueAt }] = hopsIn(store);
+  const untilNextLook = ([{ seen, dueAt }]) => {
     if (seen.since >= passedAt) {
       ahead += 4 * HOUR;
       passedAt = Date.now();
     }
     return dueAt - Date.now();
   };
-  await expect.poll(untilNextLook).toBeGreaterThan(HOUR / 2);
+  await pollHops(store, untilNextLook).toBeGreaterThan(HOUR / 2);
   script.open();
   expect(resultText(await until(id, "COMPLETED"))).toBe("Northwind");
 });
@@ -61,13 +61,24 @@ test("a parent holds no request and no worker while its children are paused or q
   const { child, line } = await behindWire(clerk(script));
   const { start, send, until } = await serving(parentOf(), { store, concurrency: 1, registry: { child: child.url } });
   const [quiet] = await Promise.all([start("stream"), send("ask")]);
-  await expect.poll(() => hopsIn(store).filter(({ seen }) => seen)).toHaveLength(2);
-  await expect.poll(() => recordsIn(store).filter(({ claimed, readyAt }) => claimed || readyAt)).toEqual([]);
+  await pollHops(store, (hops) => hops.filter(({ seen }) => seen)).toHaveLength(2);
+  await expect
+    .poll(async () => (await recordsIn(store)).filter(({ claimed, readyAt }) => claimed || readyAt))
+    .toEqual([]);
   expect(resultText(await send("a third"))).toBe("a third");
-  const looks = line.count("GetTask");
-  await expect.poll(() => line.count("GetTask")).toBeGreaterThan(looks + 3);
+  // A chunk that came after the hang-up is news, and is subscribed to. From then on there is none.
+  await expect
+    .poll(async () => (await child.list({ includeArtifacts: true })).tasks.some(({ artifacts }) => artifacts?.length))
+    .toBe(true);
+  const someLooks = () => {
+    const enough = line.count("GetTask") + 6;
+    return expect.poll(() => line.count("GetTask")).toBeGreaterThan(enough);
+  };
+  await someLooks();
+  const subscriptions = line.count("SubscribeToTask");
+  await someLooks();
   await expect.poll(line.open).toEqual([]);
-  expect(line.count("SubscribeToTask")).toBe(0);
+  expect(line.count("SubscribeToTask")).toBe(subscriptions);
   script.open();
   expect(resultText(await until(quiet.id, "COMPLETED"))).toBe("Northwind");
 });
@@ -87,7 +98,7 @@ test("after an answer whose reply was lost, a child that works on in silence is 
   await hold.reached;
   await first.server.close();
   const second = await serving(parentOf(), options);
-  await expect.poll(() => hopsIn(store).map(({ answers, visited }) => [answers, visited])).toEqual([[[], undefined]]);
+  await pollHops(store, (hops) => hops.map(({ answers, visited }) => [answers, visited])).toEqual([[[], undefined]]);
   open();
   expect(resultText(await second.until(id, "COMPLETED"))).toBe("Done");
   expect(line.calls.filter(isAnswer)).toHaveLength(1);
@@ -145,9 +156,10 @@ test("a child's end is not missed when the look that confirms it is slow", async
   expect(calls.filter(({ method }) => method === "SubscribeToTask")).toHaveLength(1);
 });
 
-test("code that answers a child which never stops asking is relieved by the caller", async () => {
+test("code that answers a child which never stops asking is relieved by the caller", { timeout: 120_000 }, async () => {
   const { url } = await serving(
     agentOf("Strict", (task) => task.approve("ship", "Ship it?").then(({ approved }) => String(approved))),
+    { store: ":memory:" },
   );
   const { send, until } = await serving(parentOf({ onInput: () => "perhaps" }), { registry: { child: url } });
   const { id, status } = await send("go");

@@ -2,8 +2,9 @@
 import { describe, expect, test } from "vitest";
 import { mockServer, task } from "../client/support/mock.ts";
 import { clerk, newScript } from "../client/support/script.ts";
+import { recordsIn } from "../support/stores.ts";
 import { agentOf, behindWire, dataOf, mockChild, newStore, parentOf, resultText, serving } from "./support.ts";
-import { hopsIn, isCancel, isFirstMessage, recordsIn, settled } from "./wire.ts";
+import { hopsIn, isCancel, isFirstMessage, pollHops, settled } from "./wire.ts";
 
 const warnings = ({ logs }) => logs.filter(({ level }) => level === "warn").map(({ message }) => message);
 
@@ -75,11 +76,11 @@ test("a cancel waits for an unreachable child through a restart, and retention w
   const paused = (await child.list({ status: "TASK_STATE_INPUT_REQUIRED" })).tasks[0];
   line.down = true;
   await first.cancel(id, { reason: "Plans changed" });
-  await expect.poll(() => hopsIn(store)[0].failures).toBeGreaterThan(0);
+  await pollHops(store, ([hop]) => hop.failures).toBeGreaterThan(0);
   await first.server.close();
 
   const second = await serving(parentOf(), options);
-  await expect.poll(() => recordsIn(store).map((record) => record.id)).toEqual([id]);
+  await expect.poll(async () => (await recordsIn(store)).map((record) => record.id)).toEqual([id]);
   expect(await child.state(paused.id)).toBe("TASK_STATE_INPUT_REQUIRED");
   line.down = false;
   const { status } = await child.until(paused.id, "CANCELED");
@@ -95,7 +96,7 @@ test("a graceful shutdown hears a first message out, cancels nothing, and the ne
   const options = { store, shutdownGrace: "1h", delegation: { quietAfter: "1h" }, registry: { child: child.url } };
   const first = await serving(parentOf(), options);
   const streaming = await first.start("stream");
-  await expect.poll(() => hopsIn(store)[0]?.childId).toBeDefined();
+  await pollHops(store, ([hop]) => hop?.childId).toBeDefined();
   const hold = line.hold("reply", isFirstMessage);
   const sending = await first.start("echo");
   await hold.reached;
@@ -103,7 +104,9 @@ test("a graceful shutdown hears a first message out, cancels nothing, and the ne
   await expect.poll(line.open).toHaveLength(1);
   await hold.deliver();
   await closed;
-  expect(hopsIn(store).map(({ childId }) => typeof childId)).toEqual(["string", "string"]);
+  // The next server need not wait for the visits' leases to run out.
+  const left = (await hopsIn(store)).map(({ childId, visited }) => [typeof childId, visited]);
+  expect(left).toEqual(Array(2).fill(["string", undefined]));
   await expect.poll(line.open).toEqual([]);
 
   const { until } = await serving(parentOf(), options);
@@ -166,6 +169,6 @@ test("many children in parallel each run once, and share their parent's transact
   expect(resultText(await send("go"))).toBe(texts.join());
   expect((await child.list()).totalSize).toBe(texts.length);
   // Alone, each child would take four.
-  expect(recordsIn(store)[0].version).toBeLessThan(texts.length * 3);
-  expect(hopsIn(store)).toEqual([]);
+  expect((await recordsIn(store))[0].version).toBeLessThan(texts.length * 3);
+  expect(await hopsIn(store)).toEqual([]);
 });

@@ -1,14 +1,16 @@
 /** Whom a child is called as, and where its credentials do not go. */
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { tempDir } from "../support/process.ts";
+import { everythingIn } from "../support/stores.ts";
 import {
   agentOf,
   behindWire,
   caught,
   dataOf,
   mockChild,
+  newStore,
   parentOf,
   resultText,
   serving,
@@ -20,11 +22,7 @@ const whoami = agentOf("Whoami", async (task) => {
   const { by, relayedFrom } = await task.approve("go", "Go on?");
   return [task.caller.subject, by, relayedFrom].join();
 });
-const everythingIn = (dir, ...more) =>
-  readdirSync(dir)
-    .filter((name) => name.startsWith("errand.db"))
-    .map((name) => readFileSync(join(dir, name), "latin1"))
-    .join() + JSON.stringify(more);
+const keptIn = async (store, ...more) => (await everythingIn(store)) + JSON.stringify(more);
 
 function fileIn(dir, url, token) {
   vi.stubEnv("CHILD_TOKEN", token);
@@ -40,19 +38,16 @@ test.each([
 ])("with the registry as %s, a child gets its entry's credentials, and nothing else does", async (_, registryOf) => {
   const dir = tempDir();
   const { child, line } = await behindWire(whoami, { tokens: { service: SERVICE } }, SERVICE);
+  const store = newStore();
   const registry = registryOf(dir, child.url, SERVICE);
-  const { send, until, server } = await serving(
-    parentOf(),
-    { registry, store: join(dir, "errand.db"), tokens: { ann: ANN } },
-    ANN,
-  );
+  const { send, until, server } = await serving(parentOf(), { registry, store, tokens: { ann: ANN } }, ANN);
   const paused = await send("go");
   await send("yes", { taskId: paused.id });
   const done = await until(paused.id, "COMPLETED");
   expect(resultText(done)).toBe("service,service,ann");
   expect(new Set(line.calls.map(({ headers }) => headers.authorization))).toEqual(new Set([`Bearer ${SERVICE}`]));
   expect(JSON.stringify(line.calls)).not.toContain(ANN);
-  const kept = everythingIn(dir, server.logs, paused, done);
+  const kept = await keptIn(store, server.logs, paused, done);
   expect(kept).toContain("Go on?");
   expect(kept).not.toContain("-secret-");
 });
@@ -71,14 +66,15 @@ test("an agent named by its URL gets no credentials, not even the registry's for
 
 test("a credential that a child repeats in an error goes no further", async () => {
   const dir = tempDir();
+  const store = newStore();
   const { url } = await mockChild({ other: (call) => call.error(-32602, `Bad ${call.headers.authorization}`) });
   const { send, server } = await serving(parentOf(), {
-    store: join(dir, "errand.db"),
+    store,
     registry: fileIn(dir, url, SERVICE),
   });
   const ended = await send("go");
   expect(dataOf(ended).message).toContain("Mock refused the message: Bad");
-  expect(everythingIn(dir, server.logs, ended)).not.toContain("-secret-");
+  expect(await keptIn(store, server.logs, ended)).not.toContain("-secret-");
 });
 
 test("an entry that is mended is read again, with no restart", async () => {

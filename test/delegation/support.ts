@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { defineAgent } from "errand";
 import { expect } from "vitest";
 import { callerOf } from "../bindings/support/callers.ts";
 import { cardAt, mockServer } from "../client/support/mock.ts";
-import { tempDir } from "../support/process.ts";
 import { textOf } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
+import { newLocation } from "../support/stores.ts";
 import { wire } from "./wire.ts";
 
 export const EXTENSION = "urn:errand:delegation:v1";
@@ -47,7 +46,7 @@ export const parentOf = (options = {}) =>
   agentOf("Parent", (task) => task.delegate("job", "child", task.input.text, options).then(({ text }) => text, caught));
 
 export const resultText = (task) => textOf(task.artifacts.find(({ name }) => name === "result"));
-export const newStore = () => join(tempDir(), "errand.db");
+export const newStore = () => newLocation({ lasts: true });
 
 /** An Errand agent that is reached through a wire. */
 export async function behindWire(agent, options = {}, token = undefined) {

@@ -1,8 +1,8 @@
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { expect } from "vitest";
 import { listen } from "../client/support/sockets.ts";
+import { recordsIn } from "../support/stores.ts";
 
 /**
  * Stands between a parent and its child, whose loopback `port` may be set later. It keeps each JSON-RPC call, and cuts
@@ -81,21 +81,10 @@ export const isFirstMessage = ({ params }) => params.message !== undefined && !p
 export const isAnswer = ({ params }) => Boolean(params.message?.taskId);
 export const isCancel = ({ method }) => method === "CancelTask";
 
-/** The records in a store's file, which a server may have open. */
-export function recordsIn(store) {
-  const db = new DatabaseSync(store, { readOnly: true });
-  try {
-    return db
-      .prepare("SELECT record FROM tasks")
-      .all()
-      .map(({ record }) => JSON.parse(record));
-  } finally {
-    db.close();
-  }
-}
+export const hopsIn = async (store) => (await recordsIn(store)).flatMap(({ hops = {} }) => Object.values(hops));
 
-export const hopsIn = (store) => recordsIn(store).flatMap(({ hops = {} }) => Object.values(hops));
+/** Polls what `read` makes of the hops. */
+export const pollHops = (store, read) => expect.poll(async () => read(await hopsIn(store)), { interval: 25 });
 
 /** Resolves once no child is still to be visited. */
-export const settled = (store) =>
-  expect.poll(() => hopsIn(store).filter(({ closed }) => !closed), { interval: 50 }).toEqual([]);
+export const settled = (store) => pollHops(store, (hops) => hops.filter(({ closed }) => !closed)).toEqual([]);

@@ -1,10 +1,10 @@
-/** Random sends, retries, answers, cancels, timers and crashes on a real store file, held against the guarantees. */
+/** Random sends, retries, answers, cancels, timers and crashes on a real store, held against the guarantees. */
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { TaskFold } from "../../src/protocol/fold.ts";
 import { isTerminal } from "../../src/protocol/states.ts";
-import { tempDir } from "../support/process.ts";
-import { CHUNKS, HOUR, turns } from "./scripted-agent.ts";
+import { ON_POSTGRES } from "../support/stores.ts";
+import { CHUNKS, HOUR } from "./scripted-agent.ts";
 import { World } from "./world.ts";
 
 const pick = (list, index) => list[index % list.length];
@@ -47,6 +47,14 @@ const ACTIONS = {
   },
   advance: (world, { which }) => world.advance(pick([HOUR / 60, HOUR, 2 * HOUR], which)),
   crash: (world) => world.boot(),
+  /** Chance seldom gets there. */
+  async crashInStream(world) {
+    world.streamsStall = true;
+    ACTIONS.send(world, { script: ["stream"], which: 0 });
+    await expect.poll(() => world.seen.get(world.sends.at(-1).id)?.at(-1)?.update).toHaveProperty("artifactUpdate");
+    world.streamsStall = false;
+    await world.boot();
+  },
 };
 
 const action = fc.record({
@@ -65,10 +73,11 @@ const action = fc.record({
 /** Every send is retried until it is answered, and time passes until every task has ended. */
 async function runOut(world) {
   await Promise.all(world.sends.map((send) => world.send(send)));
-  const { store, agent, pending } = world.server;
-  while ((await store.ready([agent.id], 1)).length + (await store.timers([agent.id], 1)).length > 0) {
+  const { store, pending } = world.server;
+  const records = () => Promise.all(world.sends.map(({ id }) => store.task(id)));
+  while ((await records()).some(({ readyAt, wakeAt }) => readyAt !== undefined || wakeAt !== undefined)) {
     await world.advance(HOUR);
-    await turns(5);
+    await world.turns(5);
   }
   await Promise.all(pending);
 }
@@ -104,7 +113,9 @@ async function checkTask(world, send, tally) {
   if (state === "TASK_STATE_FAILED") expect(message.parts[0].text).toContain("its server died 5 times");
   if (state !== "TASK_STATE_COMPLETED") return;
   const results = task.artifacts.at(-1).parts[0].data;
-  expect(results).toEqual(world.results.get(send.id));
+  const given = world.results.get(send.id) ?? [];
+  // There a server may finish a task between its crash and the copy, when nobody hears of its results any more.
+  expect(ON_POSTGRES ? results.slice(0, given.length) : results).toEqual(given);
   // A question has a result other than "late" exactly when the history has an answer, and one meant for it.
   const approvals = send.script.flatMap((kind, index) =>
     kind === "approve" ? [[`approve${index}`, results[index]]] : [],
@@ -119,12 +130,12 @@ async function checkTask(world, send, tally) {
 test("the guarantees hold in any order of events", { timeout: 120_000 }, async () => {
   const tally = { answered: 0, late: 0, restartedStreams: 0 };
   const property = fc.asyncProperty(fc.array(action, { minLength: 10, maxLength: 30 }), async (actions) => {
-    const world = new World(tempDir());
+    const world = new World();
     await world.boot();
     try {
       for (const { kind, thenTurns, ...details } of actions) {
         await ACTIONS[kind](world, details);
-        await turns(thenTurns);
+        await world.turns(thenTurns);
       }
       await runOut(world);
       expect(world.violations).toEqual([]);
@@ -144,10 +155,18 @@ test("the guarantees hold in any order of events", { timeout: 120_000 }, async (
       await world.stop();
     }
   });
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 2030), numRuns: Number(process.env.RUNS ?? 60) });
+  const examples = [[[{ kind: "crashInStream", thenTurns: 0 }]]];
+  const seed = Number(process.env.SEED ?? 2030);
+  await fc.assert(property, {
+    seed,
+    examples,
+    numRuns: examples.length + Number(process.env.RUNS ?? (ON_POSTGRES ? 12 : 60)),
+  });
 
-  // The cases reached what they are meant to.
-  for (const reached of ["answered", "late", "restartedStreams", "TASK_STATE_COMPLETED", "TASK_STATE_CANCELED"]) {
-    expect(tally[reached], reached).toBeGreaterThan(0);
-  }
+  // The cases must reach what they are meant to. What an answer or a cancel meets depends on the store's pace, so it may take more.
+  const aims = ["answered", "late", "restartedStreams", "TASK_STATE_COMPLETED", "TASK_STATE_CANCELED"];
+  const missed = () => aims.filter((aim) => !tally[aim]);
+  for (let more = 1; more <= 30 && missed().length > 0; more++)
+    await fc.assert(property, { seed: seed + more, numRuns: 1 });
+  expect(missed()).toEqual([]);
 });

@@ -1,19 +1,14 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { prepareAgent } from "../../src/runtime/prepared-agent.ts";
 
 export const HOUR = 3_600_000;
 export const CHUNKS = ["a", "b", "c", "d"];
-
-export const turns = async (count) => {
-  for (let turn = 0; turn < count; turn++) await nextTurn();
-};
 
 /** Plays the operations that its message lists. `world` hears of every effect and of every result that it is given. */
 export function scriptedAgent(world, isAlive) {
   const play = (task, kind, name) => {
     const effect = (value, delay) => async (attempt) => {
       if (isAlive()) world.effect(task.id, attempt.idempotencyKey);
-      await turns(delay);
+      await world.turns(delay);
       if (kind === "flaky" && attempt.attempt === 1) throw new Error("once");
       return { value, key: attempt.idempotencyKey, nonce: ++world.nonce };
     };
@@ -32,7 +27,12 @@ export function scriptedAgent(world, isAlive) {
       stream: () =>
         task
           .artifact(name, async function* () {
-            for (const chunk of CHUNKS) yield await nextTurn(chunk);
+            for (const chunk of CHUNKS) {
+              const stalls = world.streamsStall;
+              await world.turns(1);
+              yield chunk;
+              if (stalls) await new Promise(() => {});
+            }
           })
           .then(() => null),
       approve: () =>

@@ -1,9 +1,7 @@
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
 import { Runtime } from "../../src/runtime/runtime.ts";
-import { SqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
 import { recordingLog } from "../support/server.ts";
+import { newDisk } from "./disk.ts";
 import { scriptedAgent } from "./scripted-agent.ts";
 
 const REFUSALS = ["UNSUPPORTED_OPERATION", "INVALID_PARAMS", "TASK_NOT_CANCELABLE"];
@@ -12,6 +10,7 @@ const REFUSALS = ["UNSUPPORTED_OPERATION", "INVALID_PARAMS", "TASK_NOT_CANCELABL
 export class World {
   now = Date.UTC(2030, 0, 1);
   nonce = 0;
+  streamsStall = false;
   recorded = new Set();
   violations = [];
   sends = [];
@@ -19,11 +18,7 @@ export class World {
   /** Per task: the results that its code was given, and the events that a subscriber got. */
   results = new Map();
   seen = new Map();
-  #boots = 0;
-
-  constructor(dir) {
-    this.dir = dir;
-  }
+  disk = newDisk();
 
   effect(id, key) {
     if (this.recorded.has(key)) this.violations.push(`a recorded step of ${id} ran again`);
@@ -38,21 +33,19 @@ export class World {
     results[index] = result;
   }
 
-  /** Starts a server on a copy of the last one's files as they are, so that it has only what was committed. */
+  /** Starts a server on what the last one had committed when it died. */
   async boot() {
-    const old = this.server;
-    const path = join(this.dir, `${++this.#boots}.db`);
-    if (old) for (const suffix of ["", "-wal"]) copyFileSync(old.path + suffix, path + suffix);
-    const stopped = this.stop();
+    if (this.server) await this.disk.crash(this.#unplug());
     const log = recordingLog();
-    const store = new SqliteStore(path, log);
+    const store = this.disk.open(log);
     const agent = scriptedAgent(this, () => this.server === server);
     let worker;
     const scheduler = {
       start: (given) => {
         worker = given;
       },
-      enqueue: (id) => void worker.run(id),
+      enqueue: (id) =>
+        void worker.run(id).catch((error) => this.server === server && this.violations.push(String(error))),
       remind() {},
       stop() {},
     };
@@ -65,20 +58,30 @@ export class World {
       now: () => this.now,
       linger: 0,
     });
-    const server = { path, store, runtime, agent, tick: (id) => worker.tick(id), pending: [] };
+    const server = { store, runtime, agent, tick: (id) => worker.tick(id), pending: [] };
     this.server = server;
     await runtime.start();
     for (const id of await store.ready([agent.id], 1000)) scheduler.enqueue(id);
     for (const id of this.seen.keys()) this.watch(id);
-    await stopped;
   }
 
-  async stop() {
+  stop() {
+    return this.#unplug()();
+  }
+
+  /** From now on nobody hears from the server. Returns the function that ends it. */
+  #unplug() {
     const { server } = this;
     this.server = undefined;
-    await server?.runtime.drain(0);
-    await Promise.all(server?.pending ?? []);
-    await server?.store.close();
+    return async () => {
+      await server?.runtime.drain(0);
+      await Promise.all(server?.pending ?? []);
+      await server?.store.close();
+    };
+  }
+
+  async turns(count) {
+    for (let turn = 0; turn < count; turn++) await this.disk.turn();
   }
 
   /** Begins a request and does not wait. As on a cut connection, a response from a server that has died is lost. */

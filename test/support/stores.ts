@@ -1,27 +1,25 @@
 /** The tests that vitest.config.ts lists run twice, and get a store of the one kind and then of the other from here. */
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
-import { afterAll, inject } from "vitest";
+import { inject } from "vitest";
 import { PostgresStore } from "../../src/store/postgres/postgres-store.ts";
 import { SqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
+import { onTestFinished } from "./current-test.ts";
 import { tempDir } from "./process.ts";
 
 const DATABASE = inject("databaseUrl");
 export const ON_POSTGRES = DATABASE !== undefined;
 
-const schemas = [];
-afterAll(async () => {
-  // A server of the tests' own is thrown away whole.
-  for (const schema of process.env.TEST_DATABASE_URL ? schemas : []) {
-    await query(DATABASE, `DROP SCHEMA IF EXISTS ${schema}, ${schema}_jobs CASCADE`);
-  }
-});
-
 export function newSchemaUrl() {
   const url = new URL(DATABASE);
-  schemas.push(`test_${randomBytes(6).toString("hex")}`);
-  url.searchParams.set("schema", schemas.at(-1));
+  const schema = `test_${randomBytes(6).toString("hex")}`;
+  url.searchParams.set("schema", schema);
+  // A server of the tests' own is thrown away whole.
+  if (process.env.TEST_DATABASE_URL)
+    onTestFinished(() => query(DATABASE, `DROP SCHEMA IF EXISTS ${schema}, ${schema}_jobs CASCADE`));
   return url.href;
 }
 
@@ -35,12 +33,65 @@ export function newStore(log) {
   return ON_POSTGRES ? new PostgresStore(newSchemaUrl(), log) : new SqliteStore(":memory:", log);
 }
 
+/** The task records at a location that lasts, which a server may have open. */
+export async function recordsIn(location) {
+  const sql = "SELECT record FROM tasks ORDER BY id";
+  const rows = ON_POSTGRES ? await query(location, sql) : readFile(location, sql);
+  return rows.map(({ record }) => JSON.parse(record));
+}
+
+/** All that is stored there, as text: the bytes of SQLite's files, or the rows of every table and queue. */
+export async function everythingIn(location) {
+  if (!ON_POSTGRES) {
+    const dir = dirname(location);
+    return readdirSync(dir)
+      .map((name) => readFileSync(join(dir, name), "latin1"))
+      .join();
+  }
+  const tables = await tablesIn(location, "", "_jobs");
+  const rows = await query(
+    location,
+    tables.map((table) => `SELECT to_json(whole) FROM ${table} whole`).join(" UNION ALL "),
+  );
+  return rows
+    .flatMap(({ to_json }) =>
+      Object.values(to_json).map((value) => (typeof value === "string" ? value : JSON.stringify(value))),
+    )
+    .join();
+}
+
+/** Of the URL's schema with each of these endings. */
+export async function tablesIn(url, ...endings) {
+  const sql = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname = ANY ($1)";
+  const rows = await query(
+    url,
+    sql,
+    endings.map((ending) => schemaOf(url) + ending),
+  );
+  return rows.map(({ schemaname, tablename }) => `${schemaname}.${tablename}`);
+}
+
+export const schemaOf = (url) => new URL(url).searchParams.get("schema") ?? "errand";
+
+// Tests poll with `query`, and a connection costs the server far more than a query does.
+const pool = ON_POSTGRES ? new pg.Pool({ connectionString: DATABASE, allowExitOnIdle: true }) : undefined;
+
 /** In the schema that the URL names. */
 export async function query(url, sql, ...values) {
-  const client = new pg.Client({
-    connectionString: url,
-    options: `-c search_path=${new URL(url).searchParams.get("schema") ?? "errand"}`,
-  });
-  await client.connect();
-  return (await client.query(sql, values).finally(() => client.end())).rows;
+  const client = await pool.connect();
+  try {
+    await client.query(`SET search_path = ${schemaOf(url)}`);
+    return (await client.query(sql, values)).rows;
+  } finally {
+    client.release();
+  }
+}
+
+function readFile(path, sql) {
+  const db = new DatabaseSync(path, { readOnly: true });
+  try {
+    return db.prepare(sql).all();
+  } finally {
+    db.close();
+  }
 }

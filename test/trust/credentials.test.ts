@@ -1,11 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Failed } from "errand";
 import { describe, expect, test } from "vitest";
 import { BINDINGS, readUntil, refusal, serveOn, stateOf } from "../bindings/support/callers.ts";
 import { MODES, underTest } from "../support/agent.ts";
-import { tempDir } from "../support/process.ts";
 import { collect } from "../support/rpc.ts";
+import { everythingIn, newLocation } from "../support/stores.ts";
 import { agentOf, secretOf } from "./support.ts";
 
 const CREDENTIAL = 'private "key"/é+1';
@@ -35,9 +33,9 @@ describe("the link", () => {
     ["application/json", JSON.stringify({ credential: CREDENTIAL })],
     ["application/x-www-form-urlencoded", new URLSearchParams({ credential: CREDENTIAL }).toString()],
   ])("takes %s once, with no other auth, and the credential is in no file or log", async (type, body) => {
-    const dir = tempDir();
+    const store = newLocation({ lasts: true });
     const { send, get, server } = await serveOn("JSONRPC", calendar, {
-      store: join(dir, "a.db"),
+      store,
       tokens: { alice: secretOf("alice") },
     });
     const task = await send("book");
@@ -45,8 +43,7 @@ describe("the link", () => {
     expect(statuses.sort()).toEqual([200, 404]);
     await expect.poll(async () => (await get(task.id)).artifacts?.[0].parts).toEqual([{ text: "Booked" }]);
     await server.close();
-    const files = readdirSync(dir).map((name) => readFileSync(join(dir, name), "latin1"));
-    expect(files.join() + JSON.stringify(server.logs)).not.toContain("private");
+    expect((await everythingIn(store)) + JSON.stringify(server.logs)).not.toContain("private");
   });
 
   test("shows a form with the agent's words as text, and is not used up by a look or a bad request", async () => {

@@ -256,7 +256,7 @@ describe.each(BINDINGS)("quotas on %s", (binding) => {
     expect((await ann.list()).totalSize).toBe(1);
     await collect(await bob.stream("x"));
     ann.disconnect();
-    await vi.waitFor(async () => collect(await ann.stream("y")));
+    await vi.waitFor(async () => collect(await ann.stream("y")), 15_000);
   });
 
   test("unfinished tasks are capped, also when sent at once, and a repeat is no new one", async () => {

@@ -1,13 +1,10 @@
 import { hash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { createRemoteJWKSet, jwtVerify } from "jose";
 import { describe, expect, test } from "vitest";
 import { refusal, serveOn } from "../bindings/support/callers.ts";
-import { tempDir } from "../support/process.ts";
 import { gate } from "../support/server.ts";
-import { ON_POSTGRES } from "../support/stores.ts";
+import { everythingIn, newLocation } from "../support/stores.ts";
 import { agentOf, LOOPBACK, listen, secretOf, webhook } from "./support.ts";
 
 const writer = agentOf(async (task) => {
@@ -181,14 +178,8 @@ test("with challenge, only a receiver that echoes it is sent anything", async ()
   expect(unwitting.taken()).toEqual([]);
 });
 
-// It reads the store's files. The cluster tests do the like with its tables.
-test.skipIf(ON_POSTGRES)("secrets are in no log, are encrypted in the store, and outlive a change of key", async () => {
-  const dir = tempDir();
-  const store = join(dir, "errand.db");
-  const onDisk = () =>
-    readdirSync(dir)
-      .map((name) => readFileSync(join(dir, name), "latin1"))
-      .join();
+test("secrets are in no log, are encrypted in the store, and outlive a change of key", async () => {
+  const store = newLocation({ lasts: true });
   const [first, second] = [secretOf("first"), secretOf("second")];
   let status = 410;
   const hook = await webhook(() => status);
@@ -202,15 +193,15 @@ test.skipIf(ON_POSTGRES)("secrets are in no log, are encrypted in the store, and
   await plain.sendTo(hook, config);
   await expect.poll(() => plain.server.deadLetters()).toHaveLength(1);
   await plain.server.close();
-  expect(onDisk()).toContain("private-token");
+  expect(await everythingIn(store)).toContain("private-token");
   expect(JSON.stringify(plain.server.logs)).not.toContain("private-");
 
   const encrypted = await sender({}, { store, encryptionKey: first });
-  expect(onDisk()).not.toContain("private-");
+  expect(await everythingIn(store)).not.toContain("private-");
   await encrypted.sendTo(hook, config);
   await expect.poll(() => encrypted.server.deadLetters()).toHaveLength(2);
   await encrypted.server.close();
-  expect(onDisk()).not.toMatch(/private-|"d":/);
+  expect(await everythingIn(store)).not.toMatch(/private-|"d":/);
   for (const encryptionKey of [undefined, second]) {
     expect((await refusal(sender({}, { store, encryptionKey }))).message).toContain("ERRAND_ENCRYPTION_KEY");
   }

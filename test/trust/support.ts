@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { defineAgent } from "errand";
 import { decodeJwt } from "jose";
-import { expect, onTestFinished } from "vitest";
+import { onTestFinished, poll } from "../support/current-test.ts";
 
 export const LOOPBACK = { allowOutbound: ["127.0.0.1"] };
 export const secretOf = (name) => name.padEnd(32, "-");
@@ -48,7 +48,7 @@ export async function webhook(answer = () => 200, port = 0) {
     attempts,
     taken,
     outline,
-    until: (last) => expect.poll(outline).toContain(last),
+    until: (last) => poll(outline).toContain(last),
   };
 }
 
