@@ -7,6 +7,8 @@ import { onTestFinished } from "./current-test.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(ROOT, "dist/cli/main.js");
+/** What Node is given to run it. In a process that lives for a second, V8's optimisers cost more than they save. */
+export const COMMAND = ["--no-opt", "--liftoff-only", "--min-semi-space-size=32", CLI];
 
 /** A folder that is removed when the test ends. */
 export function tempDir() {
@@ -46,7 +48,7 @@ export function start(command, args, { cwd = undefined, env = {} } = {}) {
 
 /** Runs the built command. */
 export function errand(args, options = {}) {
-  return start(process.execPath, [CLI, ...args], options);
+  return start(process.execPath, [...COMMAND, ...args], options);
 }
 
 /** Waits for a server's banner, and adds its addresses. */

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { join } from "shlex";
 import { expect, onTestFinished } from "vitest";
-import { CLI } from "../../support/process.ts";
+import { COMMAND } from "../../support/process.ts";
 import { hasProgram, requires } from "../../support/requires.ts";
 
 /** Starts a program with a stdin that stays open unless there is `input`. */
@@ -33,7 +33,7 @@ function launch(command, args, { input = undefined, cwd = undefined, env = {} } 
 }
 
 export function begin(args, options = {}) {
-  return launch(process.execPath, [CLI, ...args], options);
+  return launch(process.execPath, [...COMMAND, ...args], options);
 }
 
 export function run(args, options = {}) {
@@ -43,7 +43,7 @@ export function run(args, options = {}) {
 /** Runs a line in bash, where `errand` is the built command. */
 export function shell(context, line, options = {}) {
   requires(context, { name: "bash", present: hasProgram("bash"), install: "Install bash.", platforms: ["linux"] });
-  const define = `errand() { ${join([process.execPath, CLI])} "$@"; }`;
+  const define = `errand() { ${join([process.execPath, ...COMMAND])} "$@"; }`;
   return launch("bash", ["-o", "pipefail", "-c", `${define}; ${line}`], { input: "", ...options }).exited;
 }
 
@@ -55,7 +55,7 @@ export function onTerminal(context, args, after = "") {
     install: "On Debian it is in the package bsdutils.",
     platforms: ["linux"],
   });
-  const line = `stty cols 200; exec ${join([process.execPath, CLI, ...args])} ${after}`;
+  const line = `stty cols 200; exec ${join([process.execPath, ...COMMAND, ...args])} ${after}`;
   return launch("script", ["-qefc", line, "/dev/null"], { env: { TERM: "xterm", SHELL: "/bin/sh" } });
 }
 
