@@ -48,10 +48,10 @@ export const parentOf = (options = {}) =>
 export const resultText = (task) => textOf(task.artifacts.find(({ name }) => name === "result"));
 export const newStore = () => newLocation({ lasts: true });
 
-/** An Errand agent that is reached through a wire. */
+/** An Errand agent that is reached through a wire. Only its parent's store is under test. */
 export async function behindWire(agent, options = {}, token = undefined) {
   const line = await wire();
-  const child = await serving(agent, { publicUrl: line.url, grpcPort: false, ...options }, token);
+  const child = await serving(agent, { store: ":memory:", publicUrl: line.url, grpcPort: false, ...options }, token);
   line.port = portOf(child.server.localUrl);
   return { child, line };
 }

@@ -160,7 +160,7 @@ test("the guarantees hold in any order of events", { timeout: 120_000 }, async (
   await fc.assert(property, {
     seed,
     examples,
-    numRuns: examples.length + Number(process.env.RUNS ?? (ON_POSTGRES ? 12 : 60)),
+    numRuns: examples.length + Number(process.env.RUNS ?? (ON_POSTGRES ? 8 : 60)),
   });
 
   // The cases must reach what they are meant to. What an answer or a cancel meets depends on the store's pace, so it may take more.

@@ -1,3 +1,5 @@
+import { randomBytes } from "node:crypto";
+import pg from "pg";
 import { startPostgres } from "../../scripts/postgres.mjs";
 
 /** This server is never crashed, and is thrown away after some minutes. */
@@ -5,6 +7,17 @@ const SETTINGS = { fsync: "off", full_page_writes: "off", autovacuum: "off", jit
 
 export default async function setup({ provide }) {
   const own = process.env.TEST_DATABASE_URL ? undefined : await startPostgres(SETTINGS);
-  provide("databaseUrl", own?.url ?? process.env.TEST_DATABASE_URL);
-  return () => own?.remove();
+  const url = own?.url ?? process.env.TEST_DATABASE_URL;
+  const prefix = `test_${randomBytes(4).toString("hex")}_`;
+  provide("databaseUrl", url);
+  provide("schemaPrefix", prefix);
+  return () => (own ? own.remove() : dropSchemas(url, prefix));
+}
+
+async function dropSchemas(url, prefix) {
+  const client = new pg.Client(url);
+  await client.connect();
+  const { rows } = await client.query("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, $1)", [prefix]);
+  for (const { nspname } of rows) await client.query(`DROP SCHEMA ${nspname} CASCADE`);
+  await client.end();
 }

@@ -13,24 +13,45 @@ import { tempDir } from "./process.ts";
 const DATABASE = inject("databaseUrl");
 export const ON_POSTGRES = DATABASE !== undefined;
 
+/** Of a schema that is not there yet. Its connections carry its name. */
 export function newSchemaUrl() {
   const url = new URL(DATABASE);
-  const schema = `test_${randomBytes(6).toString("hex")}`;
+  const schema = `${inject("schemaPrefix")}${randomBytes(6).toString("hex")}`;
   url.searchParams.set("schema", schema);
-  // A server of the tests' own is thrown away whole.
-  if (process.env.TEST_DATABASE_URL)
-    onTestFinished(() => query(DATABASE, `DROP SCHEMA IF EXISTS ${schema}, ${schema}_jobs CASCADE`));
+  url.searchParams.set("application_name", schema);
   return url.href;
+}
+
+/** Schemas are used again: each new one costs two migrations, and makes the catalog slower for every later connection. */
+const spare = [];
+const used = [];
+
+function emptySchemaUrl() {
+  const url = spare.pop() ?? newSchemaUrl();
+  onTestFinished(() => {
+    used.push(url);
+    return Promise.all(used.splice(0).map(recycle));
+  });
+  return url;
+}
+
+async function recycle(url) {
+  // A connection that is still there might write yet, so that schema waits for the end of the next test.
+  const sessions = await query(url, "SELECT FROM pg_stat_activity WHERE application_name = $1", schemaOf(url));
+  if (sessions.length > 0) return used.push(url);
+  const tables = (await tablesIn(url, "", "_jobs")).filter((table) => !/\.(errand_format|migration)$/.test(table));
+  await query(url, tables.map((table) => `DELETE FROM ${table}`).join(";"));
+  spare.push(url);
 }
 
 /** For the `store` option. One that `lasts` can be opened again. */
 export function newLocation({ lasts = false } = {}) {
-  if (ON_POSTGRES) return newSchemaUrl();
+  if (ON_POSTGRES) return emptySchemaUrl();
   return lasts ? join(tempDir(), "errand.db") : ":memory:";
 }
 
 export function newStore(log) {
-  return ON_POSTGRES ? new PostgresStore(newSchemaUrl(), log) : new SqliteStore(":memory:", log);
+  return ON_POSTGRES ? new PostgresStore(emptySchemaUrl(), log) : new SqliteStore(":memory:", log);
 }
 
 /** The task records at a location that lasts, which a server may have open. */

@@ -6,6 +6,7 @@ import { startOidc } from "../support/oidc.ts";
 import { authority } from "../support/pki.ts";
 import { userMessage } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
+import { ON_POSTGRES } from "../support/stores.ts";
 import { agentOf, LOOPBACK, webhook } from "./support.ts";
 
 const pki = authority();
@@ -95,7 +96,8 @@ async function setUp(binding, ownerIs, otherIs) {
   return { server, owner, other: callerOf(binding, server, shown), task, message, hook, overHttp };
 }
 
-describe.each(BINDINGS)("on %s", (binding) => {
+// A binding only translates, so one is enough to show what the other store lets through.
+describe.each(ON_POSTGRES ? ["JSONRPC"] : BINDINGS)("on %s", (binding) => {
   test.each(INTRUDERS)("%s gets nothing, and changes nothing", async (_, code, ownerIs, otherIs) => {
     const { server, owner, other, task, message, hook, overHttp } = await setUp(binding, ownerIs, otherIs);
     const configs = await owner.call("ListTaskPushNotificationConfigs", { taskId: task.id });
