@@ -17,8 +17,8 @@ export const ON_POSTGRES = DATABASE !== undefined;
 export function newSchemaUrl() {
   const url = new URL(DATABASE);
   const schema = `${inject("schemaPrefix")}${randomBytes(6).toString("hex")}`;
-  url.searchParams.set("schema", schema);
   url.searchParams.set("application_name", schema);
+  url.searchParams.set("schema", schema);
   return url.href;
 }
 
