@@ -1,23 +1,20 @@
 import { existsSync } from "node:fs";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { afterAll, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import { requires } from "./requires.ts";
 
 const CHROMIUM = "/usr/bin/chromium";
 /** The browser reaches nothing but this machine's loopback address. */
 const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-let launched;
 
-afterAll(async () => (await launched)?.close());
-
-/** A page with a storage of its own, in the one browser that a file's tests share. */
+/** A page in a browser of its own, until the test ends. */
 export async function newPage(context, options = {}) {
   const install = "Run: apt-get install chromium";
   requires(context, { name: "Chromium", present: existsSync(CHROMIUM), install, platforms: ["linux"] });
-  launched ??= chromium.launch({ executablePath: CHROMIUM, args });
-  const profile = await (await launched).newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
-  onTestFinished(() => profile.close());
+  const browser = await chromium.launch({ executablePath: CHROMIUM, args });
+  onTestFinished(() => browser.close());
+  const profile = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
   profile.setDefaultTimeout(20_000);
   return profile.newPage();
 }
