@@ -6,7 +6,12 @@ import { optionsSchema } from "../src/server/settings.ts";
 import { ROOT } from "./support/process.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 test.each([
   ["README.md", "examples/refunds.ts"],

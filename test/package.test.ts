@@ -48,8 +48,8 @@ test("the package holds its entry points and its licence, and no source, test or
   const paths = files.map(({ path }) => path);
 
   const entries = JSON.stringify([manifest.bin, manifest.exports]).match(/dist\/[^"]+/g);
-  expect(paths).toEqual(expect.arrayContaining([...entries, "LICENSE"]));
-  const expected = /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(docs|examples)\/.*|LICENSE|README\.md|package\.json)$/;
+  expect(paths).toEqual(expect.arrayContaining([...entries, "LICENSE", "dist/ui/index.html", "dist/ui/licenses.md"]));
+  const expected = /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(dist\/ui|docs|examples)\/.*|LICENSE|README\.md|package\.json)$/;
   expect(paths.filter((path) => !expected.test(path) || path.includes(".errand/"))).toEqual([]);
   expect(read(manifest.bin.errand)).toMatch(/^#!\/usr\/bin\/env node\n/);
 });

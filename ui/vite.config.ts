@@ -8,8 +8,8 @@ export default defineConfig({
     // The page's policy allows no inline font or script.
     assetsInlineLimit: 0,
     modulePreload: false,
-    // The first versions with light-dark().
-    target: ["chrome123", "firefox120", "safari17.5"],
+    // The first versions with light-dark() and AbortSignal.any.
+    target: ["chrome123", "firefox124", "safari17.5"],
     // It is served from this machine, so its size costs little.
     chunkSizeWarningLimit: 2000,
     reportCompressedSize: false,

@@ -46,6 +46,7 @@ An A2A agent on Errand. The agent is in \`agent.ts\`, and its test in \`agent.te
 \`\`\`sh
 npm install
 npm test
+npm run dev    # serves it with the workbench beside it, and reloads on save
 npm start      # serves it on http://127.0.0.1:9999
 npm run chat   # in another terminal; say a name
 \`\`\`
@@ -79,6 +80,7 @@ export function projectFiles(folderName: string, errand: Manifest, tarball: stri
       type: "module",
       engines: errand.engines,
       scripts: {
+        dev: "errand dev agent.ts",
         start: "errand serve agent.ts",
         chat: "errand chat http://127.0.0.1:9999",
         test: "vitest run",
