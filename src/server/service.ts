@@ -27,7 +27,6 @@ import type { AuthRequest } from "./auth/options.ts";
 import { offersExtendedCard } from "./cards.ts";
 import type { Address, Directory } from "./directory.ts";
 import type { Quotas } from "./quotas.ts";
-import { throwIfRefused, unlessRefused } from "./refusal.ts";
 import type { Settings } from "./settings.ts";
 
 /** One request as a binding has read it. */
@@ -106,18 +105,9 @@ export class Service {
       this.#quotas.countStream(incoming.caller, incoming.signal, open);
     switch (incoming.method) {
       case "SendMessage":
-        return this.#with(incoming, send, async (call, request) => {
-          const response = await runtime.send(call, request);
-          throwIfRefused(response.task);
-          return response;
-        });
+        return this.#with(incoming, send, (call, request) => runtime.send(call, request));
       case "SendStreamingMessage":
-        return this.#with(incoming, send, (call, request) =>
-          counted(async () => {
-            const events = await runtime.stream(call, request);
-            return call.agent.definition.run ? events : unlessRefused(events);
-          }),
-        );
+        return this.#with(incoming, send, (call, request) => counted(() => runtime.stream(call, request)));
       case "GetTask":
         return this.#with(incoming, schemas.getTaskRequest, (call, request) => runtime.get(call, request));
       case "ListTasks":

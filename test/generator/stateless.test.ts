@@ -1,5 +1,6 @@
+import { A2AError, defineAgent } from "errand";
 import { describe, expect, test } from "vitest";
-import { BINDINGS, refusal, TOKENS } from "../bindings/support/callers.ts";
+import { BINDINGS, refusal, serveOn, TOKENS } from "../bindings/support/callers.ts";
 import { collect, textOf, userMessage } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
 import { adapted, echo, HANDLER_TOKEN, handlerFor, MIB, never, says, status } from "./support.ts";
@@ -34,6 +35,15 @@ test("it makes no task, offers no push, and takes a repeated message as a new on
   expect(capabilities).toEqual({ streaming: true, pushNotifications: false, extendedAgentCard: false });
 });
 
+test("a protocol error from any other agent's reply is a failed task", async () => {
+  const reply = () => Promise.reject(new A2AError("UNAVAILABLE", "A peer is down."));
+  const desk = await serveOn("JSONRPC", defineAgent({ name: "Desk", description: "Answers", reply }));
+  expect((await desk.send("Hi")).status).toMatchObject({
+    state: "TASK_STATE_FAILED",
+    message: says("A peer is down."),
+  });
+});
+
 describe.each(BINDINGS)("on %s", (binding) => {
   test("a stream is one Message", async () => {
     const desk = await adapted(echo, {}, { binding });
@@ -50,6 +60,7 @@ describe.each(BINDINGS)("on %s", (binding) => {
     const expected = { code, message: expect.stringMatching(message) };
     expect(await refusal(ask(desk))).toMatchObject(expected);
     expect(await refusal(desk.stream("Hi"))).toMatchObject(expected);
+    expect((await desk.list()).tasks).toEqual([]);
   });
 });
 

@@ -1,9 +1,9 @@
 import type { Input } from "../../protocol/content.ts";
-import { A2AError, Failed } from "../../protocol/errors.ts";
+import { A2AError, Failed, unavailable } from "../../protocol/errors.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 import { type Agent, defineAgent } from "../../runtime/agent.ts";
+import { Refusal } from "../../runtime/intake/triage.ts";
 import type { RequestContext, StepOptions, TaskContext } from "../../runtime/task-context.ts";
-import { refusal } from "../../server/refusal.ts";
 import type { HandlerAnswer, HandlerRequest } from "./contract.ts";
 import { Handler, Transient } from "./handler.ts";
 import { type HttpHandlerOptions, readOptions } from "./options.ts";
@@ -29,7 +29,8 @@ async function relay(handler: Handler, { message }: Input, context: RequestConte
     if (handler.busy) throw new A2AError("UNAVAILABLE", "The handler has as many calls as it may take at once.");
     return (await handler.call({ message, contextId }, { caller, signal })).parts;
   } catch (error) {
-    throw error instanceof A2AError ? refusal(error) : error;
+    if (!(error instanceof A2AError)) throw error;
+    throw new Refusal(error.code === "UNAVAILABLE" ? unavailable(error.message, { cause: error.cause }) : error);
   }
 }
 

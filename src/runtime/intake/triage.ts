@@ -21,10 +21,22 @@ import { checkData, checkInputModes, checkOutputModes, namedSkill } from "./admi
 export type Verdict =
   | { kind: "task"; skill: string; checked: Start["checked"] }
   | { kind: "reply"; skill: string; parts: Part[] }
-  /** The message is at fault, and nothing is stored. */
+  /** The caller gets the error, and nothing is stored. */
   | { kind: "refusal"; error: unknown }
   /** The agent threw, which the caller sees as a task that has ended. */
   | { kind: "failure"; error: unknown; skill: string; admitted: boolean };
+
+/**
+ * What `reply` throws to give its caller a protocol error in place of a failed task. It is for Errand's own adapters,
+ * which promise no tasks. A bare `A2AError` cannot mean this, as it may be another agent's answer to this one.
+ */
+export class Refusal extends Error {
+  declare readonly cause: A2AError;
+
+  constructor(cause: A2AError) {
+    super(cause.message, { cause });
+  }
+}
 
 export interface Case {
   agent: PreparedAgent;
@@ -71,7 +83,13 @@ export function triage(env: Environment, given: Case, closing: AbortSignal): Pro
     const late = (ms: number): void =>
       end("failure", new TimeoutError(`The agent did not reply within ${formatDuration(ms)}.`));
     const timer = agent.timeout === undefined ? undefined : after(agent.timeout, late);
-    inScope({ culprit }, () => consult(env, { ...given, admit }, () => own().signal)).then(decide, fail);
+    const thrown = (error: unknown): void => {
+      if (error instanceof Refusal) {
+        env.log.warn({ agent: agent.id, error: describeError(error.cause) }, "The agent gave no reply");
+        decide({ kind: "refusal", error: error.cause });
+      } else fail(error);
+    };
+    inScope({ culprit }, () => consult(env, { ...given, admit }, () => own().signal)).then(decide, thrown);
   });
 }
 
