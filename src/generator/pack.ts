@@ -2,7 +2,7 @@ import { exec } from "node:child_process";
 import { statSync } from "node:fs";
 import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, extname, join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { ErrandError } from "../protocol/errors.ts";
@@ -13,7 +13,7 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 /** Whoever has tried the examples in a clone may have left a store, a key or a .env file beside them. */
 function isShipped(name: string, path: string): boolean {
   if (/^\.|^node_modules$/.test(basename(path))) return false;
-  return name !== "examples" || /^\.(ts|md)$/.test(extname(path)) || statSync(path).isDirectory();
+  return name !== "examples" || /\.(ts|md)$|^openapi\.json$/.test(basename(path)) || statSync(path).isDirectory();
 }
 
 /** The running copy of Errand as a tarball, since there is no registry to get it from. */

@@ -12,7 +12,7 @@ import { GrpcTransportFactory } from "@a2a-js/sdk/client/grpc";
 import { connect } from "errand";
 import { unzipSync } from "fflate";
 import { Agent, request } from "undici";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { describeAgent } from "../../src/generator/description.ts";
 import { serverFiles } from "../../src/generator/files.ts";
 import { generateServer } from "../../src/generator/generate.ts";
@@ -22,10 +22,20 @@ import { rpc, textOf, userMessage } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
 import { echo, HANDLER_TOKEN, handlerFor, TOKEN } from "./support.ts";
 
+// Each server is a new process that loads from a cold node_modules, which a busy machine makes many times slower.
+vi.setConfig({ testTimeout: 120_000, hookTimeout: 600_000 });
+const eventually = (read) => expect.poll(read, { timeout: 100_000 });
+
 const NAME = 'Zoé\'s "desk" `$x`';
 const BEARER = { Authorization: `Bearer ${TOKEN}` };
 const cwd = mkdtempSync(join(tmpdir(), "errand-generated-"));
-const variables = (handler, more = {}) => ({ A2A_TOKEN: TOKEN, HANDLER_URL: handler.url, PORT: "0", ...more });
+const variables = (handler, more = {}) => ({
+  A2A_TOKEN: TOKEN,
+  HANDLER_URL: handler.url,
+  PORT: "0",
+  GRPC_PORT: "0",
+  ...more,
+});
 const node = (env, file = "server.js") => start(process.execPath, [file], { cwd, env });
 
 beforeAll(async () => {
@@ -34,13 +44,18 @@ beforeAll(async () => {
     writeFileSync(join(cwd, name), bytes);
   }
   // Installing the checkout has put Errand's dependencies in npm's cache.
-  await promisify(exec)("npm install --prefer-offline --no-audit --no-fund", { cwd });
-}, 300_000);
+  await promisify(exec)("npm install --prefer-offline --no-audit --no-fund --no-update-notifier", { cwd });
+});
 afterAll(() => rmSync(cwd, { recursive: true, force: true, maxRetries: 3 }));
 
 /** In a process group of its own, as a signal to npm need not reach the server. */
 async function npmStart(env) {
-  const npm = spawn("npm start", { cwd, env: { ...process.env, ...env }, shell: true, detached: true });
+  const npm = spawn("npm start --no-update-notifier", {
+    cwd,
+    env: { ...process.env, ...env },
+    shell: true,
+    detached: true,
+  });
   const closed = once(npm, "close");
   onTestFinished(() => {
     if (npm.exitCode !== null) return closed;
@@ -50,7 +65,8 @@ async function npmStart(env) {
   });
   let output = "";
   for (const stream of [npm.stdout, npm.stderr]) stream.on("data", (text) => (output += text));
-  await expect.poll(() => output, { timeout: 25_000 }).toMatch(/listening on \S+\n/);
+  await eventually(() => npm.exitCode !== null || /listening on \S+\n/.test(output)).toBe(true);
+  expect(npm.exitCode, output).toBe(null);
   return /listening on (\S+)/.exec(output)[1];
 }
 
@@ -67,7 +83,7 @@ test("npm start serves the official client on three bindings, and writes no stor
   }
   expect(handler.calls.map(({ body }) => textOf(body.message))).toEqual(["JSONRPC", "HTTP+JSON", "GRPC"]);
   expect(existsSync(join(cwd, ".errand"))).toBe(false);
-}, 60_000);
+});
 
 test.each([
   [{ A2A_TOKEN: "" }, /^Cannot start: A2A_TOKEN is not set\..*\n$/],
@@ -123,9 +139,9 @@ test("the card has the public URLs, and SIGTERM lets a call finish", async () =>
   ]);
 
   const reply = rpc(url, BEARER).call("SendMessage", { message: userMessage("Hi") });
-  await expect.poll(() => handler.calls.length).toBe(1);
+  await eventually(() => handler.calls.length).toBe(1);
   const exited = kill("SIGTERM");
-  await expect.poll(async () => (await fetch(`${url}/readyz`)).status).toBe(503);
+  await eventually(async () => (await fetch(`${url}/readyz`)).status).toBe(503);
   open();
   expect(textOf((await reply).message)).toBe("You said: Hi");
   expect(await exited).toMatchObject({ code: 0, stderr: "" });
@@ -138,10 +154,10 @@ test("the durable project finishes a task after it was killed", async () => {
   const env = variables(handler, { ERRAND_STORE: join(tempDir(), "errand.db") });
   const first = await listening(node(env, "durable.js"));
   const { id } = await rpc(first.url, BEARER).start("Hi");
-  await expect.poll(() => handler.calls.length).toBe(1);
+  await eventually(() => handler.calls.length).toBe(1);
   await first.kill();
   const { url } = await listening(node(env, "durable.js"));
-  await expect.poll(() => rpc(url, BEARER).state(id)).toBe("TASK_STATE_COMPLETED");
+  await eventually(() => rpc(url, BEARER).state(id)).toBe("TASK_STATE_COMPLETED");
   const [before, after] = handler.calls.map(({ headers }) => headers["idempotency-key"]);
   expect([before, after]).toEqual([expect.any(String), before]);
 });
