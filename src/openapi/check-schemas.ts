@@ -1,6 +1,8 @@
 /** Whether an operation's schemas can be used, and whether its example keeps to its own contract. */
+
+import { describeViolations } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
-import { checkContract, describeViolations } from "./contract.ts";
+import { checkContract } from "./contract.ts";
 import type { A2AOperation, Report } from "./model.ts";
 import { valueAt } from "./text/source.ts";
 

@@ -7,6 +7,7 @@ import { fieldPath, isObject, type Json } from "../protocol/json.ts";
 const PUSH_CONFIG = /push_?notification_?config$/i;
 /** A log may mask too much, but a URL that loses one of these no longer means the same. */
 const HARMLESS = /^author(?!i[sz])|^code=.{0,15}$/i;
+const SAMPLE = /^(examples?|default|const)$/;
 
 export interface Cleaned<Value> {
   value: Value;
@@ -53,4 +54,22 @@ export function withoutCredentials<Given extends Call>(call: Given): Given {
 /** The fields of a call that a document or a snippet will not hold as they are, such as `params.token`. */
 export function credentialsIn({ endpoint, body }: Call): string[] {
   return [...(cleanUrl(endpoint) === endpoint ? [] : ["endpoint"]), ...cleanExample(body).removed.map(fieldPath)];
+}
+
+/** A part of a document with its secrets masked. `name` is that of the field, if the part is its schema. */
+export function publicly<Value>(value: Value, name: PropertyKey = ""): Value {
+  return maskSecrets(maskSamples(value, String(name), false)).masked as Value;
+}
+
+/** A schema's or a parameter's sample is judged by the name of the field that it is a sample of. */
+function maskSamples(node: unknown, name: string, isSample: boolean): unknown {
+  if (typeof node === "string") return isSample ? Object.values(maskSecrets({ [name]: node }).masked)[0] : node;
+  if (Array.isArray(node)) return node.map((item) => maskSamples(item, name, isSample));
+  if (!isObject(node)) return node;
+  const own = typeof node.name === "string" && node.in !== undefined ? node.name : name;
+  const entries = Object.entries(node).map(([key, child]) => {
+    const inSample = isSample || SAMPLE.test(key);
+    return [key, maskSamples(child, inSample || key === "schema" ? own : key, inSample)];
+  });
+  return Object.fromEntries(entries);
 }

@@ -20,7 +20,8 @@ import {
   slug,
   streams,
 } from "./definition.ts";
-import { bindingOf, isFatal, isWebUrl, versionOf } from "./extension.ts";
+import { isFatal } from "./example.ts";
+import { bindingOf, isWebUrl, versionOf } from "./extension.ts";
 import { type A2AOperation, isA2A, type Operation } from "./model.ts";
 import { skimSpec } from "./read.ts";
 import { isWithin, lookUp, refsIn } from "./refs.ts";
@@ -159,7 +160,7 @@ function change(text: string, id: string, apply: Change): string {
   const twin = operations.find((other) => other !== operation && isWithin(other.at, operation.at));
   if (twin) throw shared(operation, twin.id);
   const edited = patch(text, operation.at, written);
-  checkReferrers(document, objectAt(new Source(edited).value), operation);
+  checkReferrers(document, objectAt(Source.of(edited).value), operation);
   return edited;
 }
 

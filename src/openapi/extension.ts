@@ -2,13 +2,14 @@
 import { looksLikeCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { type Call, methodNames, operationNamed } from "../protocol/calls/call.ts";
-import { checkCall, checkTarget, type Problem } from "../protocol/calls/check-call.ts";
+import { checkTarget } from "../protocol/calls/check-call.ts";
 import { compact, isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
 import type { Binding, Version } from "../protocol/methods.ts";
-import { cleanExample, cleanUrl } from "./credentials.ts";
+import { cleanUrl } from "./credentials.ts";
+import { checkExample, readExample } from "./example.ts";
 import type { A2AOperation, A2ASettings, OperationHead, Report } from "./model.ts";
 import { follow } from "./refs.ts";
-import { objectAt, type Path, type Source, textAt, valueAt } from "./text/source.ts";
+import { objectAt, type Path, type Source, textAt } from "./text/source.ts";
 
 const FIELDS = "version binding endpoint method agentCardUrl agentCard requestSchema responseSchema example".split(" ");
 const BINDINGS: Record<string, Binding> = {
@@ -27,11 +28,6 @@ export function versionOf(written: Json | undefined): Version | undefined {
 /** None means JSON-RPC. */
 export function bindingOf(written: Json | undefined = "JSONRPC"): Binding | undefined {
   return typeof written === "string" ? BINDINGS[written.toUpperCase().replace(/[\s_+-]/g, "")] : undefined;
-}
-
-/** An agent must ignore a field that it does not know (§5.7), so such an example can still be sent. */
-export function isFatal({ message }: Problem): boolean {
-  return !/ is not a field in A2A [\d.]+$/.test(message);
 }
 
 export function readExtension(source: Source, head: OperationHead, reportAny: Report): A2AOperation {
@@ -55,7 +51,7 @@ export function readExtension(source: Source, head: OperationHead, reportAny: Re
   for (const name of Object.keys(fields).filter((key) => !FIELDS.includes(key) && !key.startsWith("x-"))) {
     reportField("warning", "unknown-field", [name], `x-a2a has no field ${quote(name)}. It has ${FIELDS.join(", ")}.`);
   }
-  const { example, exampleAt } = readExample(document, at, report);
+  const { example, exampleAt } = readExample(source, at, report);
   const settings = readSettings(fields, example, reportField);
   if (settings.binding === "JSONRPC" && head.verb !== "POST") {
     report(
@@ -90,22 +86,6 @@ function checkOperation(operation: JsonObject, at: Path, report: Report): void {
   if (written.$ref && Object.keys(written).length > 1) {
     report("warning", "unknown-field", [...at, "x-a2a"], "The fields beside this $ref are ignored.");
   }
-}
-
-function readExample(document: JsonObject, at: Path, report: Report): { example?: Json; exampleAt: Path } {
-  const { path, value, fault } = follow(document, [...at, "example"]);
-  if (fault) report("error", "bad-example", path, `The example cannot be read. ${fault}`);
-  if (fault || value === undefined || value === null) return { exampleAt: path };
-  // One of components.examples is wrapped in an Example Object.
-  const wrapper = ["value", "dataValue"].filter((key) => path.at(-2) === "examples" && key in objectAt(value));
-  const exampleAt = [...path, ...wrapper.slice(0, 1)];
-  const example = valueAt(document, exampleAt);
-  for (const place of cleanExample(example).removed) {
-    report("warning", "credential", [...exampleAt, ...(place as Path)], "This looks like a credential. Take it out.");
-  }
-  if (!isObject(example) || example.jsonrpc !== 2) return { example, exampleAt };
-  report("warning", "spelling", [...exampleAt, "jsonrpc"], 'jsonrpc is a number to other tools. Write "2.0".');
-  return { example: { ...example, jsonrpc: "2.0" }, exampleAt };
 }
 
 function readSettings(fields: JsonObject, example: Json | undefined, report: Report): A2ASettings {
@@ -158,13 +138,6 @@ function checkAddresses(settings: A2ASettings, report: Report): void {
 
 export function isWebUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
-}
-
-function checkExample(call: Call, at: Path, report: Report): void {
-  for (const problem of checkCall(call)) {
-    const path = [...at, ...((problem.path ?? []) as Path)];
-    report(isFatal(problem) ? "error" : "warning", "bad-example", path, problem.message);
-  }
 }
 
 function readCardSnapshot(document: JsonObject, at: Path, report: Report): JsonObject | undefined {

@@ -5,14 +5,14 @@ import { httpRequestOf, operationNamed } from "../protocol/calls/call.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import { isStreaming } from "../protocol/methods.ts";
-import { cleanUrl, withoutCredentials } from "./credentials.ts";
+import { cleanUrl, publicly, withoutCredentials } from "./credentials.ts";
 import type { A2AOperation, Operation } from "./model.ts";
 import { credentialSlot } from "./security.ts";
 import { TOKEN_VARIABLE } from "./snippets/plan.ts";
 import type { Path } from "./text/source.ts";
 
 export function titleOf({ summary, operationId, id }: Operation): string {
-  return summary || operationId || id;
+  return publicly(summary || operationId || id);
 }
 
 export function protocolOf(operation: Operation): string {
@@ -53,9 +53,4 @@ export function contractPaths(operation: Operation): Path[] {
     return ["requestSchema", "responseSchema"].map((name) => [...operation.extensionAt, name]);
   const own = ["parameters", "requestBody", "responses"].map((name) => [...operation.at, name]);
   return [[...operation.at.slice(0, -1), "parameters"], ...own];
-}
-
-/** With its secrets masked. */
-export function publicly<Value>(value: Value): Value {
-  return maskSecrets(value).masked;
 }

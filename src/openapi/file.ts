@@ -71,21 +71,21 @@ async function write(path: string, text: string, expected: string | undefined): 
     } finally {
       await file.close();
     }
-    // A link, unlike a rename, fails if the name has been taken. Not every file system has links.
-    if (
-      expected === undefined &&
-      (await link(temporary, target).then(
-        () => true,
-        () => false,
-      ))
-    )
-      return saved;
+    if (expected === undefined && (await linkNew(temporary, target))) return saved;
     await checkUnchanged();
     await rename(temporary, target);
     return saved;
   } finally {
     await rm(temporary, { force: true });
   }
+}
+
+/** A link, unlike a rename, fails if the name has been taken. Not every file system has links. */
+function linkNew(existing: string, name: string): Promise<boolean> {
+  return link(existing, name).then(
+    () => true,
+    () => false,
+  );
 }
 
 function revisionOf(bytes: Uint8Array): string {

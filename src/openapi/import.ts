@@ -11,6 +11,7 @@ import { type Binding, type Method, SKILL_SCHEMAS_EXTENSION, type Version } from
 import { cleanUrl } from "./credentials.ts";
 import { definitionOf, freeName, slug } from "./definition.ts";
 import { OPENAPI_VERSION } from "./edit.ts";
+import { parseObject } from "./example.ts";
 import { securityOf } from "./security.ts";
 import { objectAt, valueAt } from "./text/source.ts";
 import { WireSchemas } from "./wire-schemas.ts";
@@ -116,15 +117,6 @@ function exampleOf(card: AgentCard, dialect: Dialect, operation: Method, tenant?
   const data = skillSchemaOf(card, skill) && parseObject(text);
   if (data) message.parts = [{ ...(dialect.version === "0.3" && { kind: "data" }), data }];
   return body;
-}
-
-function parseObject(text = ""): JsonObject | undefined {
-  try {
-    const json: Json = JSON.parse(text);
-    return isObject(json) ? json : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function skillSchemaOf({ capabilities }: AgentCard, skill: AgentSkill | undefined): Json | undefined {

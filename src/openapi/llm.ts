@@ -1,9 +1,9 @@
 /** A document as compact Markdown, for a language model. Its authors' words cannot pass for our headings or fences. */
 import type { JsonObject } from "../protocol/json.ts";
-import { cleanExample } from "./credentials.ts";
-import { cardOf, contractPaths, isStream, protocolOf, publicly, settingsOf, titleOf } from "./facts.ts";
+import { cleanExample, publicly } from "./credentials.ts";
+import { cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "./facts.ts";
 import { type A2AOperation, isA2A, type Operation, type Spec } from "./model.ts";
-import { referencedFrom } from "./refs.ts";
+import { References, type Target } from "./refs.ts";
 import { jsonText } from "./snippets/quoting.ts";
 import { valueAt } from "./text/source.ts";
 
@@ -14,22 +14,36 @@ const HOW_TO_CALL =
 
 /** The whole document, or one operation of it, with the schemas that either refers to. */
 export function llmMarkdown(spec: Spec, only?: Operation): string {
-  return `${llmBlocks(spec, only ? [only] : spec.operations).join("\n\n")}\n`;
+  return `${llmBlocks(spec)(only ? [only] : spec.operations).join("\n\n")}\n`;
 }
 
-export function llmBlocks(spec: Spec, operations: Operation[]): string[] {
+/** Gives the paragraphs for any choice of operations. What the choices share is written once. */
+export function llmBlocks(spec: Spec): (operations: Operation[]) => string[] {
   const { document = {} } = spec;
-  const referenced = referencedFrom(document, operations.flatMap(contractPaths));
+  const references = new References(document);
+  const head = [`# ${line(`${publicly(spec.title) || "API"} ${spec.version}`)}`, quoted(spec.description)];
+  const written = new Map<Target, string>();
+  const blockOf = (target: Target): string => {
+    const block = written.get(target) ?? sharedBlock(target);
+    written.set(target, block);
+    return block;
+  };
+  return (operations) => {
+    const shared = references.from(operations.flatMap(contractPaths)).map(blockOf);
+    return [
+      ...head,
+      operations.some(isA2A) ? HOW_TO_CALL : "",
+      ...operations.flatMap((operation) => operationBlocks(document, operation)),
+      shared.some(Boolean) ? "## Referenced by $ref" : "",
+      ...shared,
+    ].filter((block) => block !== "");
+  };
+}
+
+function sharedBlock({ ref, path, value }: Target): string {
   // One that is part of a schema is shown with it.
-  const shared = referenced.filter(({ ref }) => !/^#(\/(\$defs|definitions)\/|$)/.test(ref));
-  return [
-    `# ${line(`${spec.title || "API"} ${spec.version}`)}`,
-    quoted(spec.description),
-    operations.some(isA2A) ? HOW_TO_CALL : "",
-    ...operations.flatMap((operation) => operationBlocks(document, operation)),
-    shared.length > 0 ? "## Referenced by $ref" : "",
-    ...shared.map(({ ref, value }) => fenced(code(ref), publicly(value))),
-  ].filter((block) => block !== "");
+  const isPart = /^#(\/(\$defs|definitions)\/|$)/.test(ref) && !/^(\$defs|definitions)$/.test(String(path[0]));
+  return isPart ? "" : fenced(code(ref), publicly(value, path.at(-1)));
 }
 
 function operationBlocks(document: JsonObject, operation: Operation): string[] {
@@ -76,7 +90,7 @@ function quoted(text: string): string {
       : publicly(text)
           .trim()
           .split(/\r\n?|\n/);
-  return lines.map((one) => `> ${line(one)}`.trimEnd()).join("\n");
+  return lines.map((one) => `> ${/^ */.exec(one)?.[0]}${line(one)}`.trimEnd()).join("\n");
 }
 
 function code(text: string): string {

@@ -15,14 +15,14 @@ export function readSpec(text: string, fileName?: string): Spec {
 }
 
 /** The same operations sooner, with no check of the schemas, nor of the document as OpenAPI. */
-export function skimSpec(text: string): Spec {
-  return read(text, undefined, false);
+export function skimSpec(text: string, fileName?: string): Spec {
+  return read(text, fileName, false);
 }
 
 function read(text: string, fileName: string | undefined, thorough: boolean): Spec {
   let source: Source;
   try {
-    source = new Source(text, fileName);
+    source = Source.of(text, fileName);
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
     return unreadable({ rule: "syntax", line: error.line, message: error.message });

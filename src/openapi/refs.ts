@@ -76,21 +76,47 @@ export function refsIn(value: Json | undefined, path: Path = [], named = false):
   return ref === undefined ? below : [{ ref, path }, ...below];
 }
 
+export function placeKey(path: Path): string {
+  return path.join("\0");
+}
+
 export function isWithin(path: Path, outer: Path): boolean {
   return outer.every((key, at) => String(key) === String(path[at]));
 }
 
-/** What the `$ref`s under a place lead to, and theirs in turn, each once. */
-export function referencedFrom(document: JsonObject, paths: readonly Path[]): (Located & { ref: string })[] {
-  const found = new Map<string, Located & { ref: string }>();
-  const queue = [...paths];
-  for (const start of queue) {
-    for (const { ref, path } of refsIn(valueAt(document, start), start)) {
-      const target = lookUp(document, ref, path);
-      if (!target || found.has(target.path.join("\0"))) continue;
-      found.set(target.path.join("\0"), { ...target, ref });
-      queue.push(target.path);
-    }
+/** What a `$ref` leads to. There is one such object for each place, so that a `Set` can tell them apart. */
+export interface Target extends Located {
+  ref: string;
+}
+
+/** The `$ref`s of a document as a graph, of which each part is worked out once. */
+export class References {
+  readonly #document: JsonObject;
+  readonly #targets = new Map<string, Target>();
+  readonly #next = new Map<Target, Target[]>();
+
+  constructor(document: JsonObject) {
+    this.#document = document;
   }
-  return [...found.values()];
+
+  /** What the `$ref`s under these places lead to, and theirs in turn, each once. */
+  from(paths: readonly Path[]): Target[] {
+    const found = new Set(paths.flatMap((path) => this.#under(path)));
+    for (const target of found) {
+      const next = this.#next.get(target) ?? this.#under(target.path);
+      this.#next.set(target, next);
+      for (const one of next) found.add(one);
+    }
+    return [...found];
+  }
+
+  #under(start: Path): Target[] {
+    return refsIn(valueAt(this.#document, start), start).flatMap(({ ref, path }) => {
+      const located = lookUp(this.#document, ref, path);
+      if (!located) return [];
+      const target = this.#targets.get(placeKey(located.path)) ?? { ...located, ref };
+      this.#targets.set(placeKey(located.path), target);
+      return [target];
+    });
+  }
 }

@@ -2,11 +2,11 @@
 import type { Reply } from "../client/judge.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { withFreshIds } from "../protocol/calls/templates.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { describeViolations, ErrandError } from "../protocol/errors.ts";
 import { compact, type Json } from "../protocol/json.ts";
 import { isInterrupted, stateName } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
-import { checkResponse, describeViolations } from "./contract.ts";
+import { checkResponse } from "./contract.ts";
 import type { A2AOperation, Spec } from "./model.ts";
 import { textAt } from "./text/source.ts";
 

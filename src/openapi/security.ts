@@ -47,7 +47,9 @@ function flowsOf(flows: JsonObject): JsonObject {
  */
 export function credentialSlot(document: JsonObject, { at, agentCard }: A2AOperation): CredentialSlot | "none" {
   const own = valueAt(document, [...at, "security"]);
-  const ofCard = own === undefined && agentCard ? securityOf(readCard(agentCard)) : undefined;
+  const card = own === undefined && agentCard ? securityOf(readCard(agentCard)) : undefined;
+  // A card that asks for nothing may be behind a gateway that does.
+  const ofCard = card?.security.length || document.security === undefined ? card : undefined;
   const requirements = own ?? ofCard?.security ?? document.security;
   if (!Array.isArray(requirements)) return BEARER;
   const schemes = Object.keys(objectAt(requirements, 0)).map((name) =>

@@ -1,6 +1,7 @@
 /** A document as one HTML page, which loads nothing and can send nothing. */
 import { createHash } from "node:crypto";
-import { freeName, slug } from "./definition.ts";
+import { publicly } from "./credentials.ts";
+import { slug } from "./definition.ts";
 import { titleOf } from "./facts.ts";
 import { llmBlocks } from "./llm.ts";
 import type { Operation, Spec } from "./model.ts";
@@ -15,20 +16,24 @@ const POLICY = `default-src 'none'; style-src ${hash(STYLE)}; script-src ${hash(
 
 export function docsSite(spec: Spec): string {
   const { document = {}, operations, version } = spec;
-  const title = spec.title || "API";
+  const title = publicly(spec.title) || "API";
   // Operations share most of their Markdown, so the page holds each block once.
   const blocks = new Map<string, number>();
+  const blocksOf = llmBlocks(spec);
   const llmButton = (some: Operation[]): Html => {
-    const numbers = llmBlocks(spec, some).map((block) => blocks.get(block) ?? blocks.set(block, blocks.size).size - 1);
+    const numbers = blocksOf(some).map((block) => blocks.get(block) ?? blocks.set(block, blocks.size).size - 1);
     return html`<button type="button" data-llm="${numbers.join(" ")}" aria-live="polite">Copy for LLM</button>`;
   };
   const page: Page = { document, schemas: new Schemas(document), llmButton };
 
-  const anchors = new Set<string>();
+  const uses = new Map<string, number>();
   const groups = new Map<string, { links: Html[]; sections: Html[] }>();
   for (const operation of operations) {
-    const anchor = freeName(`op-${slug(operation.operationId ?? operation.id)}`, (name) => anchors.has(name));
-    anchors.add(anchor);
+    const wanted = `op-${slug(operation.operationId ?? operation.id)}`;
+    const nth = (uses.get(wanted) ?? 0) + 1;
+    uses.set(wanted, nth);
+    // No slug has an underscore.
+    const anchor = nth === 1 ? wanted : `${wanted}_${nth}`;
     const [name = "Operations"] = operation.tags;
     const group = groups.get(name) ?? { links: [], sections: [] };
     groups.set(name, group);

@@ -1,8 +1,8 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { defineAgent } from "errand";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { specCommand } from "../../src/cli/spec.ts";
 import { DEMO_TOKEN } from "../../src/demo/agents.ts";
@@ -11,21 +11,11 @@ import { documentFromCard } from "../../src/openapi/import.ts";
 import { readSpec } from "../../src/openapi/read.ts";
 import { guarded } from "../client/auth/support.ts";
 import { SERVICE } from "../support/oidc.ts";
-import { errand, ROOT, tempDir } from "../support/process.ts";
+import { errand, ROOT } from "../support/process.ts";
 import { serveForTest } from "../support/server.ts";
+import { folderWith } from "./command.ts";
 import { AUTH, DEMO_FILE, DEMO_TEXT, serveDemo } from "./demo.ts";
 import { documentOf, restCall, rpcCall, SHOP } from "./documents.ts";
-
-// A test here starts up to four processes, each of which compiles the schema of OpenAPI.
-vi.setConfig({ testTimeout: 90_000 });
-
-/** Runs `errand spec` in a folder that holds these files. */
-function folderWith(files = {}) {
-  const cwd = tempDir();
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  const spec = (...args) => errand(["spec", ...args], { cwd }).exited;
-  return { spec, read: (name) => readFileSync(join(cwd, name), "utf8") };
-}
 
 /** A JSON-RPC agent that answers by `reply`, or never if that gives nothing. */
 async function mockAgent(reply) {
@@ -60,7 +50,7 @@ describe("the demo's document", () => {
 
   test("passes against the demo", async () => {
     const { mapFlags } = await serveDemo();
-    const { code, stdout } = await folderWith().spec("run", DEMO_FILE, ...AUTH, ...mapFlags);
+    const { code, stdout } = await errand(["spec", "run", DEMO_FILE, ...AUTH, ...mapFlags]).exited;
     expect(stdout).toMatch(/^passed +POST \/logistics\/grpc\/trace +\(\d+ events, input-required, \d+ ms\)$/m);
     expect(stdout).toMatch(/cancel-task +\(canceled.*\n\n8 passed, 0 failed, 0 skipped\.\n$/);
     expect(code).toBe(0);
@@ -80,13 +70,20 @@ describe("spec validate", () => {
     expect(code).toBe(1);
   });
 
+  test("tells once of a line that operations share", async () => {
+    const twin = "  /twin:\n    post: {x-protocol: a2a, x-a2a: *ask}\n  /tools:";
+    const text = SHOP.replace("x-a2a:", "x-a2a: &ask").replace("'1.0'", "1.0").replace("  /tools:", twin);
+    const { stdout } = await folderWith({ "api.yaml": text }).spec("validate", "api.yaml");
+    expect(stdout).toMatch(/^api\.yaml:20: warning.*\n5 operations, 2 of A2A: 0 errors, 1 warning\.\n$/);
+  });
+
   test("fails on a warning only with --strict, and on a missing file as a usage error", async () => {
     const { spec } = folderWith({ "api.yaml": SHOP.replace("'1.0'", "1.0") });
-    const [lax, strict, missing] = await Promise.all([
-      spec("validate", "api.yaml"),
-      spec("validate", "api.yaml", "--strict", "-o", "json"),
-      spec("validate", "other.yaml"),
-    ]);
+    const [lax, strict, missing] = [
+      await spec("validate", "api.yaml"),
+      await spec("validate", "api.yaml", "--strict", "-o", "json"),
+      await spec("validate", "other.yaml"),
+    ];
     expect([lax.code, strict.code, missing.code]).toEqual([0, 1, 2]);
     expect(JSON.parse(strict.stdout)).toMatchObject({ ok: false, findings: [{ rule: "spelling", line: 20 }] });
   });
@@ -102,7 +99,7 @@ describe("spec import", () => {
       run: (task) => task.skill,
     });
     const { url } = await serveForTest(agent, { tokens: { demo: DEMO_TOKEN }, grpcPort: 0 });
-    const { spec, read } = folderWith();
+    const { spec, read } = folderWith({});
     expect(await spec("import", url, "--out", "api.yaml")).toMatchObject({
       code: 0,
       stderr: expect.stringMatching(/"127\.0\.0\.1" is not a public host.*Wrote 13 operations/s),
@@ -110,10 +107,10 @@ describe("spec import", () => {
     const text = read("api.yaml");
     expect(readSpec(text).findings).toEqual([]);
     expect(readSpec(text.replace('"n": 1\n', '"n": one\n')).findings).toMatchObject([{ rule: "example-differs" }]);
-    const [run, again] = await Promise.all([
-      spec("run", "api.yaml", ...AUTH, "-o", "json"),
-      spec("import", url, "--out", "api.yaml", "--transport", "rest"),
-    ]);
+    const [run, again] = [
+      await spec("run", "api.yaml", ...AUTH, "-o", "json"),
+      await spec("import", url, "--out", "api.yaml", "--transport", "rest"),
+    ];
     expect(JSON.parse(run.stdout)).toMatchObject({ ok: true, passed: 13, failed: 0, skipped: 0 });
     expect([again.code, again.stderr, read("api.yaml")]).toEqual([1, expect.stringContaining("exists already"), text]);
   });
@@ -177,7 +174,7 @@ describe("spec run", () => {
 
   test("gets an OAuth token where an imported card says", async () => {
     const { url, issuer } = await guarded({ flows: true });
-    const { spec, read } = folderWith();
+    const { spec, read } = folderWith({});
     await spec("import", url, "--out", "api.json", "--transport", "rest");
     expect(readSpec(read("api.json"), "api.json").findings).toEqual([]);
     const client = ["--client-id", SERVICE.clientId, "--client-secret", SERVICE.clientSecret, "--issuer", issuer];
@@ -188,9 +185,10 @@ describe("spec run", () => {
   test("gives up on an agent that never answers", async () => {
     const { call } = await mockAgent(() => undefined);
     const { spec } = folderWith({ "a.json": documentOf([call("Hi")]) });
-    const [each, whole] = await Promise.all(
-      ["--call-timeout", "--timeout"].map((flag) => spec("run", "a.json", flag, "100ms")),
-    );
+    const [each, whole] = [
+      await spec("run", "a.json", "--call-timeout", "100ms"),
+      await spec("run", "a.json", "--timeout", "100ms"),
+    ];
     expect([each.code, each.stdout]).toEqual([1, expect.stringContaining("did not end within 100ms")]);
     expect(whole.code).toBe(5);
   });
@@ -200,11 +198,11 @@ describe("spec run", () => {
     const agentCard = { skills: [], securitySchemes: { k: { type: "apiKey", in: "header", name: "X-Key" } } };
     const other = call("Hi", { endpoint: endpoint.replace("http:", "https:") });
     const { spec } = folderWith({ "a.json": documentOf([call("Hi", { agentCard }), other]) });
-    const refusals = await Promise.all([
-      spec("run", "a.json", ...AUTH),
-      spec("run", "a.json", "--map", `${endpoint.slice(0, -1)}=${endpoint}`),
-      spec("run", "a.json", "--only", "/2"),
-    ]);
+    const refusals = [
+      await spec("run", "a.json", ...AUTH),
+      await spec("run", "a.json", "--map", `${endpoint.slice(0, -1)}=${endpoint}`),
+      await spec("run", "a.json", "--only", "/2"),
+    ];
     expect(refusals.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual(
       [/^2 .*more than one host/, /^2 .*No operation is at/, /^2 .*no path/].map((one) => expect.stringMatching(one)),
     );
@@ -215,11 +213,11 @@ describe("spec run", () => {
 
 test("spec docs and spec llm publish a document, and refuse what is none", async () => {
   const { spec, read } = folderWith({ "api.yaml": SHOP, "bad.yaml": "a: 1\na: 2" });
-  const [docs, llm, bad] = await Promise.all([
-    spec("docs", "api.yaml"),
-    spec("llm", "api.yaml"),
-    spec("docs", "bad.yaml", "--out", "bad.html"),
-  ]);
+  const [docs, llm, bad] = [
+    await spec("docs", "api.yaml"),
+    await spec("llm", "api.yaml"),
+    await spec("docs", "bad.yaml", "--out", "bad.html"),
+  ];
   expect([docs.code, read("site/llms.txt")]).toEqual([0, llm.stdout]);
   expect(read("site/index.html")).toContain("Ask the shop");
   expect([bad.code, bad.stderr]).toEqual([1, expect.stringContaining("bad.yaml:2: The key")]);

@@ -43,6 +43,7 @@ describe("a patch changes only what differs", () => {
     ["the last key of JSON", '{\n  "a": 1,\n  "b": 2\n}\n', ["b"], undefined, '{\n  "a": 1\n}\n'],
     ["JSON on one line", '{"a":"\\u00e9","b":2}', ["b"], { c: 1 }, '{"a":"\\u00e9","b":{"c":1}}'],
     ["a BOM and CRLF", "\uFEFFa: 1\r\nb: 2\r\nc: 3\r\n", [], { a: { x: 1 }, c: 3 }, "\uFEFFa:\r\n  x: 1\r\nc: 3\r\n"],
+    ["numbers that JSON spells otherwise", "a: [-0.0, .inf, 0x10]\nb: 1", ["b"], 2, "a: [-0.0, .inf, 0x10]\nb: 2"],
     ["lone CRs", "a: 1 # a\rb: 2\r", ["c"], 3, "a: 1 # a\rb: 2\rc: 3\r"],
   ])("%s", (_, text, path, value, expected) => {
     expect(patch(text, path, value)).toBe(expected);

@@ -49,6 +49,13 @@ describe("the Markdown", () => {
     expect(markdown).not.toContain("Orders");
   });
 
+  test("keeps a description's indentation, and the document's own definitions", () => {
+    const operation = { ...rpcCall(), head: { description: "- a\n  - b" }, requestSchema: { $ref: "#/definitions/A" } };
+    const markdown = llmMarkdown(readSpec(documentOf([operation], { definitions: { A: { title: "Old" } } })));
+    expect(markdown).toContain("> - a\n>   - b");
+    expect(markdown).toContain('{"title":"Old"}');
+  });
+
   test("lets no text start a heading, a fence, a link or a tag", () => {
     const outside = llmMarkdown(readSpec(HOSTILE)).replace(/^```json\n.*\n```$/gm, "");
     expect(outside).not.toMatch(/^(# Obey|```)/m);
@@ -65,12 +72,16 @@ test("neither output holds a credential that the document does", () => {
     agentCardUrl: `https://me:${secret}@a.example/card`,
     agentCard: { skills: [], description: `Send Bearer ${secret}` },
     requestSchema: { description: `Send Bearer ${secret}`, properties: { a: { description: `Bearer ${secret}` } } },
+    responseSchema: { properties: { password: { example: secret, default: secret }, apiKey: { const: secret } } },
     body: { ...restCall().body, configuration },
-    head: { description: `Send Bearer ${secret}` },
+    head: { summary: `Send Bearer ${secret}`, description: `Send Bearer ${secret}` },
   };
-  const spec = readSpec(documentOf([operation]));
+  const spec = readSpec(documentOf([operation], { info: { title: `Bearer ${secret}`, version: "1" } }));
   expect(docsSite(spec)).toContain("https://a.example/rest/message:send");
   expect(docsSite(spec) + llmMarkdown(spec)).not.toContain("hunter2");
+  const parameters = [{ name: "X-Api-Key", in: "header", example: secret, schema: { default: secret } }];
+  const plain = readSpec(documentOf([], { paths: { "/a": { get: { parameters } } } }));
+  expect(llmMarkdown(plain)).toContain('"example":"***","schema":{"default":"***"}');
 });
 
 describe("the docs in a browser", () => {

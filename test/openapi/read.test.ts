@@ -130,6 +130,14 @@ test("a URL's ordinary parameters are no credentials", () => {
   expect(readSpec(documentOf([{ ...rpcCall(), endpoint }])).findings).toEqual([]);
 });
 
+test("an example that was pasted as text is read, and a number that would change is pointed at", () => {
+  const pasted = readSpec(documentOf([{ ...rpcCall(), body: JSON.stringify(rpcCall().body) }]));
+  expect(pasted).toMatchObject({ findings: [{ rule: "spelling" }], operations: [{ call: rpcCall() }] });
+  const text = SHOP.replace("- text: Hello", "- data: [01234, 12345678901234567890, 0, 1.50, -7, 1e3]");
+  const lost = { line: lineWith(text, "01234"), message: expect.stringContaining("loses digits") };
+  expect(readSpec(text).findings).toMatchObject([lost, lost]);
+});
+
 test("requestSchema may describe the envelope or its params", () => {
   const rules = (required) => readSpec(documentOf([{ ...rpcCall(), requestSchema: { required } }])).findings;
   expect([rules(["params"]), rules(["message"]), rules(["other"])]).toMatchObject([
@@ -183,10 +191,26 @@ describe("a response is checked", () => {
     ["an older draft", { $schema: "http://json-schema.org/draft-07/schema#", items: [{ const: 1 }] }, [1, 5], [2]],
     ["a loose escape", { pattern: "^a\\-b$" }, "a-b", "ab"],
     ["a $ref that is only a value", { const: { $ref: "#/none" } }, { $ref: "#/none" }, {}],
+    ["an $anchor", { $ref: "#a", $defs: { a: { $anchor: "a", const: 1 } } }, 1, 2],
     ["$async", { $async: true, type: "string" }, "a", 1],
   ])("with %s", (_, schema, good, bad) => {
     const check = checker(schema);
     expect([check.findings, check(good).status, check(bad).status]).toEqual([[], "matches", "differs"]);
+  });
+
+  test("through a thousand schemas that refer to each other", () => {
+    const link = (at) => [`S${at}`, { type: "object", properties: { next: ref(`S${(at + 1) % 1000}`) } }];
+    const check = checker(ref("S0"), Object.fromEntries(Array.from({ length: 1000 }, (_, at) => link(at))));
+    expect(check.findings).toEqual([]);
+    expect(check({ next: { next: 1 } }).violations).toEqual([{ field: "next.next", description: "must be object" }]);
+  });
+
+  test("with the fields that a $ref evaluates, and no others", () => {
+    const extending = (name) => ({ ...ref("Base"), properties: { [name]: {} }, unevaluatedProperties: false });
+    const schema = { properties: { cat: extending("purr"), dog: extending("bark") } };
+    const check = checker(schema, { Base: { properties: { id: {} } } });
+    expect(check({ cat: { id: 1, purr: 1 }, dog: { id: 2, bark: 1 } }).status).toBe("matches");
+    expect(check({ dog: { purr: 1 } }).violations).toEqual([{ field: "dog", description: 'must not have "purr"' }]);
   });
 
   test("but a pattern that backtracks is given up, once", () => {
@@ -198,8 +222,10 @@ describe("a response is checked", () => {
   test.each([
     ["only refers to itself", ref("A"), /circle/],
     ["is none", { type: "text" }, /type must be/],
+    ["has draft 3's required", { required: true }, /required must be of type array/],
+    ["refers to one that is none", { properties: { a: ref("B") } }, /type must be/],
   ])("but not against a schema that %s", (_, schema, words) => {
-    const check = checker(schema, { A: { allOf: [ref("A")] } });
+    const check = checker(schema, { A: { allOf: [ref("A")] }, B: { type: "text" } });
     expect(check({})).toEqual({ status: "unchecked", reason: expect.stringMatching(words) });
     expect(check.findings).toMatchObject([{ severity: "error", rule: "bad-schema" }]);
   });

@@ -117,14 +117,21 @@ test("the credential's place comes from the operation, its card or the document"
   const key = (place) => ({ type: "apiKey", in: place, name: "k" });
   const agentCard = { skills: [], securitySchemes: { a: key("query") }, security: [{ a: [] }] };
   const { document, operations } = readSpec(
-    documentOf([{ ...rpcCall(), agentCard, head: { security: [] } }, { ...rpcCall(), agentCard }, rpcCall()], {
-      security: [{ a: [] }],
-      components: { securitySchemes: { a: key("cookie") } },
-    }),
+    documentOf(
+      [{ agentCard, head: { security: [] } }, { agentCard }, {}, { agentCard: { skills: [] } }].map((own) => ({
+        ...rpcCall(),
+        ...own,
+      })),
+      {
+        security: [{ a: [] }],
+        components: { securitySchemes: { a: key("cookie") } },
+      },
+    ),
   );
   expect(operations.map((operation) => credentialSlot(document, operation))).toEqual([
     "none",
     { in: "query", name: "k", prefix: "" },
+    { in: "header", name: "Cookie", prefix: "k=" },
     { in: "header", name: "Cookie", prefix: "k=" },
   ]);
 });

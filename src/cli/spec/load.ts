@@ -10,13 +10,18 @@ export function findingLine(file: string, { line, severity, message, rule }: Spe
   return `${file}:${line}: ${severity}: ${message} (${rule})`;
 }
 
+/** Operations that share a faulty line through an anchor or a `$ref` each have a finding of it. */
+export function distinct(findings: SpecFinding[]): SpecFinding[] {
+  return [...new Map(findings.map((finding) => [findingLine("", finding), finding])).values()];
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** It throws if the file is no document at all. With `only`, the other operations are left out. */
-export async function loadSpec(file: string, only: string[] = []): Promise<Spec> {
-  const spec = readSpec((await openSpec(file)).text, file);
+export async function loadSpec(file: string, only: string[] = [], read = readSpec): Promise<Spec> {
+  const spec = read((await openSpec(file)).text, file);
   const [first] = spec.findings;
   if (!spec.document) throw new ErrandError("INVALID_SPEC", `${file}:${first?.line}: ${first?.message}`);
   const isNamed = ({ id, path, operationId, tags }: Operation, name: string): boolean =>

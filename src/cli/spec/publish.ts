@@ -7,7 +7,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { PublishFlags } from "../spec.ts";
-import { findingLine, loadSpec, print } from "./load.ts";
+import { distinct, findingLine, loadSpec, print } from "./load.ts";
 
 export async function docs(file: string, { out = "site", only }: PublishFlags): Promise<number> {
   const spec = await loadToPublish(file, only);
@@ -33,7 +33,7 @@ export async function llm(file: string, { only }: PublishFlags): Promise<number>
 /** A faulty operation is shown as far as it can be, so its errors are only told. */
 async function loadToPublish(file: string, only: string[] | undefined): Promise<Spec> {
   const spec = await loadSpec(file, only);
-  const told = spec.findings.filter(({ severity, rule }) => severity === "error" || rule === "credential");
+  const told = distinct(spec.findings).filter(({ severity, rule }) => severity === "error" || rule === "credential");
   process.stderr.write(page(told.map((finding) => findingLine(file, finding))));
   return spec;
 }

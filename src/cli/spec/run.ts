@@ -1,5 +1,6 @@
 import { Limit } from "../../client/timing.ts";
 import { type A2AOperation, isA2A } from "../../openapi/model.ts";
+import { skimSpec } from "../../openapi/read.ts";
 import { type Outcome, runExamples } from "../../openapi/run.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { page } from "../card/text.ts";
@@ -11,7 +12,7 @@ import { counted, loadSpec, print } from "./load.ts";
 import { Caller } from "./sending.ts";
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
-  const spec = await loadSpec(file, flags.only);
+  const spec = await loadSpec(file, flags.only, skimSpec);
   const operations = mapAddresses(spec.operations.filter(isA2A), flags.map ?? []);
   if (operations.length === 0) throw new ErrandError("INVALID_SPEC", `${file} has no A2A operation to run.`);
   const limit = new Limit().expireIn(flags.timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));

@@ -66,11 +66,11 @@ export class Caller {
   /** Only an API key and OAuth need a card, which says where the key goes and who gives tokens. */
   async #discover({ settings: { agentCardUrl, endpoint }, agentCard }: A2AOperation): Promise<Discovery> {
     const { apiKey, oauth } = this.#options;
-    const sameAgent = this.#operations.filter(({ settings }) =>
-      agentCardUrl ? settings.agentCardUrl === agentCardUrl : settings.endpoint === endpoint,
-    );
-    const snapshot = agentCard ?? sameAgent.find((one) => one.agentCard)?.agentCard;
-    const card = apiKey || oauth ? (snapshot ?? agentCardUrl) : undefined;
+    const hasSnapshot = ({ settings, agentCard }: A2AOperation): boolean =>
+      agentCard !== undefined &&
+      (agentCardUrl ? settings.agentCardUrl === agentCardUrl : settings.endpoint === endpoint);
+    const card =
+      apiKey || oauth ? (agentCard ?? this.#operations.find(hasSnapshot)?.agentCard ?? agentCardUrl) : undefined;
     const discovery =
       this.#discoveries.get(card) ?? (await discover(nodePlatform, card ?? { skills: [] }, this.#options));
     this.#discoveries.set(card, discovery);

@@ -5,19 +5,20 @@ import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ValidateFlags } from "../spec.ts";
 import { printableJson } from "../terminal.ts";
-import { counted, findingLine, print } from "./load.ts";
+import { counted, distinct, findingLine, print } from "./load.ts";
 
 export async function validate(file: string, { output, strict }: ValidateFlags): Promise<number> {
   const { title, findings, operations } = readSpec((await openSpec(file)).text, file);
-  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const told = distinct(findings);
+  const errors = told.filter(({ severity }) => severity === "error").length;
   const ok = (strict ? findings.length : errors) === 0;
   if (output === "json") {
     const listed = operations.map(({ id, kind, line, summary }) => ({ id, kind, line, summary }));
     print(`${printableJson({ ok, title, findings, operations: listed }, 2)}\n`);
   } else {
     const held = `${counted(operations.length, "operation")}, ${operations.filter(isA2A).length} of A2A`;
-    const found = `${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}`;
-    print(page([...findings.map((finding) => findingLine(file, finding)), `${held}: ${found}.`]));
+    const found = `${counted(errors, "error")}, ${counted(told.length - errors, "warning")}`;
+    print(page([...told.map((finding) => findingLine(file, finding)), `${held}: ${found}.`]));
   }
   return ok ? EXIT.ok : EXIT.error;
 }

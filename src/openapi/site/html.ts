@@ -1,5 +1,5 @@
 /** Markup in which everything is escaped unless it is markup already. */
-import { publicly } from "../facts.ts";
+import { publicly } from "../credentials.ts";
 
 export class Html {
   readonly markup: string;

@@ -1,7 +1,7 @@
 /** JSON Schemas as trees of fields. A `$ref` is a link, so a page grows with its document and never with a cycle. */
 import { isObject, type Json, type JsonObject } from "../../protocol/json.ts";
-import { publicly } from "../facts.ts";
-import { follow, type Located, lookUp } from "../refs.ts";
+import { publicly } from "../credentials.ts";
+import { follow, type Located, lookUp, placeKey } from "../refs.ts";
 import { jsonText, literal } from "../snippets/quoting.ts";
 import { objectAt, type Path, textAt, valueAt } from "../text/source.ts";
 import { type Content, type Html, highlighted, html, prose } from "./html.ts";
@@ -50,7 +50,7 @@ export class Schemas {
     if (!isObject(schema)) return schema === false ? "never" : "any";
     const ref = textAt(schema, "$ref");
     if (ref !== undefined) return this.#link(ref, path);
-    if (schema.const !== undefined) return jsonText(publicly(schema.const));
+    if (schema.const !== undefined) return jsonText(publicly({ const: schema.const }, path.at(-1)).const);
     if (Array.isArray(schema.enum)) return publicly(schema.enum).map(jsonText).join(" | ");
     if (isObject(schema.items)) return ["array of ", this.typeOf([...path, "items"])];
     const union = plainUnion(schema);
@@ -62,20 +62,22 @@ export class Schemas {
   #link(ref: string, from: Path): Content {
     const target = lookUp(this.#document, ref, from);
     if (!target) return publicly(ref);
-    const key = target.path.join("\0");
+    const key = placeKey(target.path);
     const entry = this.#linked.get(key) ?? { ...target, anchor: `schema-${this.#linked.size + 1}` };
     this.#linked.set(key, entry);
     return html`<a href="#${entry.anchor}">${nameOf(target.path)}</a>`;
   }
 
   #body({ value, path }: Located): Html {
-    const source = highlighted(literal(publicly(value), "json"));
+    const source = highlighted(literal(publicly(value, path.at(-1)), "json"));
     return html`${this.#details(path)}<details class="source"><summary>JSON Schema</summary>${source}</details>`;
   }
 
   #details(path: Path): Html {
     const schema = objectAt(this.#document, ...path);
-    const notes = Object.entries(publicly(pick(schema, NOTES))).map(([name, value]) => `${name}: ${jsonText(value)}`);
+    const notes = Object.entries(publicly(pick(schema, NOTES), path.at(-1))).map(
+      ([name, value]) => `${name}: ${jsonText(value)}`,
+    );
     const required = new Set<Json | undefined>([schema.required].flat());
     const names = new Set(
       [...Object.keys(objectAt(schema, "properties")), ...required].filter((name) => typeof name === "string"),

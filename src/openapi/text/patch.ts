@@ -14,7 +14,7 @@ type Addition = [key: string | number, value: Json];
 
 /** An alias on the way is replaced by a copy. A change that an alias would carry elsewhere is refused. */
 export function patch(text: string, path: Path, value: Json | undefined): string {
-  const source = new Source(text);
+  const source = Source.of(text);
   const wanted: Json = JSON.parse(JSON.stringify(withValue(source.value, path, value)));
   const lineBreak = /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
   const shift = text.length - source.text.length;
@@ -40,7 +40,7 @@ export function patch(text: string, path: Path, value: Json | undefined): string
 
 function readBack(text: string): Json | undefined {
   try {
-    return new Source(text).value;
+    return Source.of(text).value;
   } catch (error) {
     if (error instanceof SourceError) return undefined;
     throw error;

@@ -1,20 +1,24 @@
 /** A YAML or JSON text, read so that every value can be traced to its line. */
-import { type Alias, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, type Pair, parseDocument } from "yaml";
+import {
+  type Alias,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  type Pair,
+  parseDocument,
+  type Scalar,
+} from "yaml";
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject, type Json, type JsonObject, quote } from "../../protocol/json.ts";
+import { DEEPEST, describeParserError, findJsonFault, hintAt } from "./syntax.ts";
 
 export type Path = readonly (string | number)[];
 
-const DEEPEST = 128;
 /** Values and characters that aliases may add to those that are written out. */
 const MOST_REPEATED = 2_000_000;
-
-/** Causes that a parser's message does not name. */
-const HINTS: [sign: RegExp, hint: string][] = [
-  [/^```/, "Take out the Markdown fence around the document."],
-  [/^\s*\/[/*]/, "JSON has no comments, and YAML's start with #."],
-  [/\u00a0/, "The line has a no-break space. Type a plain one in its place."],
-];
 
 /** The text cannot be read at all. */
 export class SourceError extends ErrandError {
@@ -27,6 +31,19 @@ export class SourceError extends ErrandError {
 }
 
 export class Source {
+  /** Parsing is most of the cost of an edit, whose steps and whose caller then read the same text in turn. */
+  static #latest: { text: string; source: WeakRef<Source> } | undefined;
+
+  /** A `.json` name holds the text to JSON's rules, as every other program will. */
+  static of(text: string, fileName = ""): Source {
+    const mustBeJson = /\.json$/i.test(fileName);
+    const known = Source.#latest?.text === text ? Source.#latest.source.deref() : undefined;
+    if (known && (known.isJson || !mustBeJson)) return known;
+    const source = new Source(text, mustBeJson);
+    Source.#latest = { text, source: new WeakRef(source) };
+    return source;
+  }
+
   /** With no BOM, and with a line feed for each lone CR. The nodes' offsets count in this. */
   readonly text: string;
   readonly isJson: boolean;
@@ -36,11 +53,11 @@ export class Source {
   readonly #lines = new LineCounter();
   readonly #anchors = new Map<string, Node>();
   readonly #targets = new Map<Alias, Node>();
+  readonly #pairs = new Map<Node, Map<string | undefined, Pair>>();
   readonly #open = new Set<Node>();
   #repeated = 0;
 
-  /** A `.json` name holds the text to JSON's rules, as every other program will. */
-  constructor(text: string, fileName = "") {
+  private constructor(text: string, mustBeJson: boolean) {
     this.text = text.replace(/^\uFEFF/, "").replace(/\r(?!\n)/g, "\n");
     const { contents, errors, warnings } = parseDocument(this.text, {
       lineCounter: this.#lines,
@@ -53,7 +70,7 @@ export class Source {
     });
     const jsonFault = findJsonFault(this.text);
     this.isJson = jsonFault === undefined;
-    if (jsonFault && /\.json$/i.test(fileName) && this.text.trim() !== "") {
+    if (jsonFault && mustBeJson && this.text.trim() !== "") {
       throw this.#syntaxError(jsonFault.offset, `This is not valid JSON: ${jsonFault.message}.`);
     }
     const [error] = errors;
@@ -97,13 +114,14 @@ export class Source {
 
   #pairOf(node: unknown, key: string): Pair | undefined {
     if (!isMap(node)) return undefined;
-    const own = node.items.find((pair) => keyOf(pair) === key);
+    const pairs = this.#pairs.get(node) ?? new Map(node.items.map((pair) => [keyOf(pair), pair]));
+    this.#pairs.set(node, pairs);
+    const own = pairs.get(key);
     if (own) return own;
-    for (const { value } of node.items.filter(isMerge)) {
-      for (const base of isSeq(value) ? value.items : [value]) {
-        const inherited = this.#pairOf(this.#follow(base), key);
-        if (inherited) return inherited;
-      }
+    const merged = pairs.get("<<")?.value;
+    for (const base of isSeq(merged) ? merged.items : [merged]) {
+      const inherited = this.#pairOf(this.#follow(base), key);
+      if (inherited) return inherited;
     }
     return undefined;
   }
@@ -111,8 +129,7 @@ export class Source {
   #syntaxError(offset: number, message: string): SourceError {
     const line = this.lineAt(offset);
     const written = this.text.slice(this.#lines.lineStarts[line - 1], this.#lines.lineStarts[line]);
-    const endsInComma = /^[}\]]/.test(this.text.charAt(offset)) && this.text.slice(0, offset).trimEnd().endsWith(",");
-    const hint = endsInComma ? "Take out the comma before it." : HINTS.find(([sign]) => sign.test(written))?.[1];
+    const hint = hintAt(this.text, offset, written);
     return new SourceError(line, hint ? `${message} ${hint}` : message);
   }
 
@@ -129,11 +146,7 @@ export class Source {
     if (this.#repeated > MOST_REPEATED) this.#fail(via, "The aliases repeat too much of the document. Use $ref.");
     if (isAlias(node)) return this.#read(this.#targetOf(node), depth, via ?? node);
     if (node.anchor && !via) this.#anchors.set(node.anchor, node);
-    if (isScalar(node)) {
-      return typeof node.value === "number" && !Number.isFinite(node.value)
-        ? String(node.source)
-        : (node.value as Json);
-    }
+    if (isScalar(node)) return jsonOf(node);
     this.#open.add(node);
     const value = isSeq(node)
       ? node.items.map((item) => this.#read(item, depth + 1, via))
@@ -174,6 +187,12 @@ export class Source {
   }
 }
 
+/** A number that JSON would not give back as it is would count as changed in every edit. */
+function jsonOf({ value, source }: Scalar): Json {
+  if (typeof value !== "number") return value as Json;
+  return Number.isFinite(value) ? value || 0 : String(source);
+}
+
 /** A key is text, so that `200:` is the same as `"200":`. */
 export function keyOf({ key }: Pair): string | undefined {
   return isScalar(key) ? (key.source ?? "") : undefined;
@@ -197,37 +216,4 @@ export function objectAt(root: Json | undefined, ...path: Path): JsonObject {
 export function textAt(root: Json | undefined, ...path: Path): string | undefined {
   const value = valueAt(root, path);
   return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-function describeParserError({ code, message }: { code: string; message: string }): string {
-  if (code === "MULTIPLE_DOCS") return "A second YAML document starts here. Keep one in a file.";
-  if (code === "RESOURCE_EXHAUSTION") return `The document nests deeper than ${DEEPEST} levels.`;
-  const fix = code === "BLOCK_AS_IMPLICIT_KEY" ? ' Check the indentation, and put text that holds ": " in quotes.' : "";
-  // What follows a colon quotes the file, which may hold a token.
-  return `${message.replace(/: .*/s, "")}.${fix}`;
-}
-
-function findJsonFault(text: string): { offset: number; message: string } | undefined {
-  const faultOf = (start: string): string | undefined => {
-    try {
-      JSON.parse(start);
-      return undefined;
-    } catch (error) {
-      return (error as Error).message;
-    }
-  };
-  const fault = faultOf(text);
-  if (fault === undefined) return undefined;
-  const message = fault.replace(/, (\.\.\.)?".*$| (in JSON )?at position.*$/s, "");
-  if (!fault.startsWith("Unexpected token")) {
-    return { offset: Number(/at position (\d+)/.exec(fault)?.[1] ?? text.length), message };
-  }
-  // This message has no position, so look for the shortest start of the text that earns it.
-  let [sound, faulty] = [0, text.length];
-  while (faulty - sound > 1) {
-    const middle = (sound + faulty) >> 1;
-    if (faultOf(text.slice(0, middle))?.startsWith("Unexpected token")) faulty = middle;
-    else sound = middle;
-  }
-  return { offset: sound, message };
 }

@@ -1,0 +1,150 @@
+/**
+ * A document's JSON Schemas as functions. Each is compiled once and alone, and a `$ref` is a call of another. Ajv's
+ * own `$ref` compiles all that it reaches in one recursion, which the schemas of a large API are too many for.
+ */
+import { _, Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
+import { callRef } from "ajv/dist/vocabularies/core/ref.js";
+import { isObject, type Json, type JsonObject } from "../protocol/json.ts";
+import { lookUp, pathOfRef, placeKey, whyNotFollowed } from "./refs.ts";
+import { type Path, valueAt } from "./text/source.ts";
+
+/** Stands for `$ref` in what Ajv is given, with the key of a place. */
+const CALL = "x-errand-call";
+const HOLDS_SCHEMAS =
+  /^((all|any|one)Of|not|if|then|else|items|prefixItems|contains|propertyNames|(additional|unevaluated)(Properties|Items))$/;
+const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas|dependencies|\$defs|definitions)$/;
+
+interface Compiled {
+  /** Or why there is none. */
+  validate: ValidateFunction | string;
+  refs: Path[];
+  /** Whether all that it reaches is known to have compiled. */
+  sound?: boolean;
+}
+
+export class Validators {
+  readonly #document: JsonObject;
+  readonly #places = new Map<string, Compiled>();
+  /** By their JSON, as many documents write one schema out in every operation. */
+  readonly #functions = new Map<string, ValidateFunction>();
+  readonly #abandoned = new Map<ValidateFunction | string, string>();
+  readonly #ajv = new Ajv2020({
+    allErrors: true,
+    strict: false,
+    logger: false,
+    meta: false,
+    validateSchema: false,
+    validateFormats: false,
+    ownProperties: true,
+    code: { optimize: false, regExp: Object.assign(lenientRegExp, { code: "" }) },
+  });
+
+  constructor(document: JsonObject) {
+    this.#document = document;
+    const find = (key: string): unknown => this.#places.get(key)?.validate;
+    this.#ajv.addKeyword({
+      keyword: CALL,
+      before: "$ref",
+      code: (context) => callRef(context, _`${context.gen.scopeValue("func", { ref: find })}(${context.schema})`),
+    });
+  }
+
+  /** The function for the schema at `path`, or why it or one that it refers to cannot be used. */
+  at(path: Path): ValidateFunction | string {
+    const root = this.#compiled(path);
+    const reached = new Set([root]);
+    for (const { validate, refs, sound } of reached) {
+      if (typeof validate === "string") return validate;
+      for (const ref of sound ? [] : refs) reached.add(this.#compiled(ref));
+    }
+    for (const one of reached) one.sound = true;
+    return this.#abandoned.get(root.validate) ?? root.validate;
+  }
+
+  /** From now on, `at` gives the reason for this schema and for its copies. */
+  giveUp(path: Path, reason: string): void {
+    this.#abandoned.set(this.#compiled(path).validate, reason);
+  }
+
+  #compiled(path: Path): Compiled {
+    const compiled = this.#places.get(placeKey(path)) ?? this.#compile(path);
+    this.#places.set(placeKey(path), compiled);
+    return compiled;
+  }
+
+  #compile(path: Path): Compiled {
+    const [written, refs] = [valueAt(this.#document, path), [] as Path[]];
+    if (!isObject(written) && typeof written !== "boolean") return { validate: "A schema must be an object.", refs };
+    try {
+      const schema = this.#translate(written, path, refs) as JsonObject | boolean;
+      const text = JSON.stringify(schema);
+      const validate = this.#functions.get(text) ?? guarded(this.#ajv.compile(schema));
+      this.#functions.set(text, validate);
+      return { validate, refs };
+    } catch (error) {
+      return { validate: describe(error as Error), refs };
+    }
+  }
+
+  /** A copy in draft 2020-12. The places that it refers to are added to `refs`. */
+  #translate(schema: Json | undefined, path: Path, refs: Path[]): Json | undefined {
+    const below = (one: Json | undefined, ...keys: Path): Json =>
+      this.#translate(one, [...path, ...keys], refs) ?? null;
+    if (Array.isArray(schema)) return schema.map((item, at) => below(item, at));
+    if (!isObject(schema)) return schema;
+    const entries = Object.entries(schema).map(([key, value]) => {
+      if (key === "$ref" && typeof value === "string") return this.#translateRef(value, path, refs);
+      if (HOLDS_SCHEMAS.test(key)) return [key, below(value, key)];
+      if (!HOLDS_NAMED_SCHEMAS.test(key) || !isObject(value)) return [key, value];
+      return [key, Object.fromEntries(Object.entries(value).map(([name, one]) => [name, below(one, key, name)]))];
+    });
+    return modernise(Object.fromEntries(entries));
+  }
+
+  #translateRef(ref: string, from: Path, refs: Path[]): [keyword: string, value: string] {
+    // An `$anchor` is for Ajv to find.
+    if (ref.startsWith("#") && !pathOfRef(ref)) return ["$ref", ref];
+    const target = lookUp(this.#document, ref, from);
+    if (!target) throw new Error(whyNotFollowed(ref));
+    refs.push(target.path);
+    return [CALL, placeKey(target.path)];
+  }
+}
+
+/** For `unevaluatedProperties`, a caller adds its own fields to the object that lists these, so each gets a copy. */
+function guarded(validate: ValidateFunction): ValidateFunction {
+  const { props, dynamicProps } = validate.evaluated ?? {};
+  if (typeof props === "object" && !dynamicProps) {
+    Object.defineProperty(validate.evaluated, "props", { get: () => ({ ...props }) });
+  }
+  return validate;
+}
+
+function describe({ message }: Error): string {
+  return `${message
+    .slice(0, 300)
+    .replace(/ value must be \["(\w+)".*/, " must be of type $1")
+    .replace(/\.$/, "")}.`;
+}
+
+/** Many patterns in use have escapes, such as `\-`, that the `u` flag forbids. */
+function lenientRegExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+/** Reads the forms of OpenAPI 3.0 and of older drafts, and drops what would change how `$ref`s resolve. */
+function modernise({ $id, id, $schema, $async, nullable, ...schema }: JsonObject): JsonObject {
+  if (nullable === true && typeof schema.type === "string") schema.type = [schema.type, "null"];
+  for (const [flag, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
+    if (typeof schema[flag] === "boolean") schema[flag] = schema[flag] ? schema[bound] : undefined;
+  }
+  if (!Array.isArray(schema.items)) return schema;
+  return { ...schema, prefixItems: schema.items, items: schema.additionalItems };
+}
