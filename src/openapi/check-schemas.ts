@@ -5,6 +5,7 @@ import type { JsonObject } from "../protocol/json.ts";
 import { checkContract } from "./contract.ts";
 import type { A2AOperation, Report } from "./model.ts";
 import { valueAt } from "./text/source.ts";
+import { TOO_LARGE } from "./validators.ts";
 
 /** Each check has its own limit, but a document may hold thousands of slow schemas. */
 const TIME_LIMIT_MS = 10_000;
@@ -28,7 +29,8 @@ function checkOne(document: JsonObject, operation: A2AOperation, report: Report)
     const isRequest = name === "requestSchema" && example !== undefined;
     const check = checkContract(document, operation, name, isRequest ? example : {});
     if (check.status === "unchecked") {
-      const severity = check.reason.includes("outside this document") ? "warning" : "error";
+      const mayBeSound = check.reason === TOO_LARGE || check.reason.includes("outside this document");
+      const severity = mayBeSound ? "warning" : "error";
       report(severity, "bad-schema", [...extensionAt, name], `Nothing can be checked against ${name}. ${check.reason}`);
     }
     if (!isRequest || check.status !== "differs") continue;

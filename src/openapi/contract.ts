@@ -5,9 +5,10 @@ import { type FieldViolation, fieldPath, type Json, type JsonObject, quote } fro
 import type { A2AOperation, Spec } from "./model.ts";
 import { pathOfRef } from "./refs.ts";
 import { valueAt } from "./text/source.ts";
-import { Validators } from "./validators.ts";
+import { TOO_LARGE, Validators } from "./validators.ts";
 
 const TIME_LIMIT_MS = 2000;
+const COMPILE_LIMIT_MS = 10_000;
 const MOST_VIOLATIONS = 10;
 
 export type ContractCheck =
@@ -35,13 +36,15 @@ export function checkContract(
   if (schema === undefined || schema === null) return { status: "no-schema" };
   const validators = validatorsOf.get(document) ?? new Validators(document);
   validatorsOf.set(document, validators);
-  const validate = validators.at(path);
-  if (typeof validate === "string") return { status: "unchecked", reason: validate };
+  let isCompiled = false;
   try {
-    if (inTime(() => validate(value))) return { status: "matches" };
+    const validate = inTime(COMPILE_LIMIT_MS, () => validators.at(path));
+    if (typeof validate === "string") return { status: "unchecked", reason: validate };
+    isCompiled = true;
+    if (inTime(TIME_LIMIT_MS, () => validate(value))) return { status: "matches" };
     return { status: "differs", violations: violationsOf(validate.errors ?? []) };
   } catch (error) {
-    const reason = reasonOf(error as NodeJS.ErrnoException);
+    const reason = isCompiled ? reasonOf(error as NodeJS.ErrnoException) : TOO_LARGE;
     // So that a long stream pays for it once.
     validators.giveUp(path, reason);
     return { status: "unchecked", reason };
@@ -52,9 +55,9 @@ const sandbox = createContext();
 const DO_WORK = new Script("work()");
 
 /** A script's timeout also stops a regular expression that is backtracking, which no timer could. */
-function inTime<Value>(work: () => Value): Value {
+function inTime<Value>(timeout: number, work: () => Value): Value {
   sandbox.work = work;
-  return DO_WORK.runInContext(sandbox, { timeout: TIME_LIMIT_MS });
+  return DO_WORK.runInContext(sandbox, { timeout });
 }
 
 function reasonOf(error: NodeJS.ErrnoException): string {

@@ -1,6 +1,6 @@
 /** Reads one operation's `x-a2a`. It takes the spellings that people use, and says where other tools may not. */
 import { looksLikeCard } from "../card/read.ts";
-import { maskSecrets } from "../card/secrets.ts";
+import { type Masking, maskSecrets } from "../card/secrets.ts";
 import { type Call, methodNames, operationNamed } from "../protocol/calls/call.ts";
 import { checkTarget } from "../protocol/calls/check-call.ts";
 import { compact, isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
@@ -140,11 +140,16 @@ export function isWebUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
+/** Every operation may refer to one card. */
+const leaksOf = new WeakMap<JsonObject, Masking<unknown>["leaks"]>();
+
 function readCardSnapshot(document: JsonObject, at: Path, report: Report): JsonObject | undefined {
   const { path, value } = follow(document, at);
   if (value === undefined || value === null) return undefined;
   if (!looksLikeCard(value)) return void report("warning", "bad-card", at, "agentCard is not an Agent Card.");
-  for (const leak of maskSecrets(value).leaks) {
+  const leaks = leaksOf.get(value) ?? maskSecrets(value).leaks;
+  leaksOf.set(value, leaks);
+  for (const leak of leaks) {
     report("warning", "credential", [...path, ...(leak.path as Path)], `The card holds ${leak.kind}. Take it out.`);
   }
   return value;

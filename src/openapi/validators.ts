@@ -8,6 +8,8 @@ import { isObject, type Json, type JsonObject } from "../protocol/json.ts";
 import { lookUp, pathOfRef, placeKey, whyNotFollowed } from "./refs.ts";
 import { type Path, valueAt } from "./text/source.ts";
 
+export const TOO_LARGE = "The schema is too large to compile.";
+
 /** Stands for `$ref` in what Ajv is given, with the key of a place. */
 const CALL = "x-errand-call";
 const HOLDS_SCHEMAS =
@@ -27,7 +29,7 @@ export class Validators {
   readonly #places = new Map<string, Compiled>();
   /** By their JSON, as many documents write one schema out in every operation. */
   readonly #functions = new Map<string, ValidateFunction>();
-  readonly #abandoned = new Map<ValidateFunction | string, string>();
+  readonly #abandoned = new Map<string, string>();
   readonly #ajv = new Ajv2020({
     allErrors: true,
     strict: false,
@@ -51,6 +53,8 @@ export class Validators {
 
   /** The function for the schema at `path`, or why it or one that it refers to cannot be used. */
   at(path: Path): ValidateFunction | string {
+    const reason = this.#abandoned.get(placeKey(path));
+    if (reason) return reason;
     const root = this.#compiled(path);
     const reached = new Set([root]);
     for (const { validate, refs, sound } of reached) {
@@ -58,12 +62,12 @@ export class Validators {
       for (const ref of sound ? [] : refs) reached.add(this.#compiled(ref));
     }
     for (const one of reached) one.sound = true;
-    return this.#abandoned.get(root.validate) ?? root.validate;
+    return root.validate;
   }
 
-  /** From now on, `at` gives the reason for this schema and for its copies. */
+  /** From now on, `at` gives the reason for this schema. */
   giveUp(path: Path, reason: string): void {
-    this.#abandoned.set(this.#compiled(path).validate, reason);
+    this.#abandoned.set(placeKey(path), reason);
   }
 
   #compiled(path: Path): Compiled {
@@ -120,7 +124,8 @@ function guarded(validate: ValidateFunction): ValidateFunction {
   return validate;
 }
 
-function describe({ message }: Error): string {
+function describe({ name, message }: Error): string {
+  if (name === "RangeError") return TOO_LARGE;
   return `${message
     .slice(0, 300)
     .replace(/ value must be \["(\w+)".*/, " must be of type $1")

@@ -28,6 +28,16 @@ describe("a patch changes only what differs", () => {
       [{ x: 1, z: 2 }, 3],
       "a:\n- x: 1\n  z: 2\n- 3\nb: 1\n",
     ],
+    ["the first item removed", "a:\n- x # x\n- 1.50 # y\n", ["a"], [1.5], "a:\n- 1.50 # y\n"],
+    [
+      "items inserted",
+      "a:\n  # x\n  - x\n  - 1.50\n",
+      ["a"],
+      [1, "x", 2, 3, 1.5],
+      "a:\n  - 1\n  # x\n  - x\n  - 2\n  - 3\n  - 1.50\n",
+    ],
+    ["items of a flow list", "a: [x, 1.50, y, 'z']", ["a"], [0, "x", "y", "w", "z"], "a: [0, x, y, w, 'z']"],
+    ["an item of JSON", '{"a": [\n  1.50\n]}', ["a"], [0, 1.5], '{"a": [\n  0,\n  1.50\n]}'],
     ["a flow mapping", "a: { b: 1, c: 2, d: 3 } # e\n", ["a"], { c: 2, e: "x, y" }, 'a: { c: 2, e: "x, y" } # e\n'],
     ["flow with comments", "a: {\n  b: 1 # b\n  }\n", ["a", "c"], [1], "a: {\n  b: 1, # b\n  c: [1]\n  }\n"],
     ["an alias", "a: &x\n  b: 1\nc: *x\n", ["c", "b"], 2, "a: &x\n  b: 1\nc:\n  b: 2\n"],
@@ -87,4 +97,17 @@ test.each(Object.keys(STYLES))("any value can replace any other in %s style", (s
     expect(patched.split("last")[1]).toBe(original.split("last")[1]);
   });
   fc.assert(property, { numRuns: 200, seed: 1 });
+});
+
+test.each(Object.keys(STYLES))("items can come and go anywhere in a list in %s style", (style) => {
+  // Copies, or the writer would make aliases of them.
+  const item = fc
+    .constantFrom(1, 2, "a\nb", { a: 1 }, { a: 2, b: [1] }, [1, 2], [2])
+    .map((one) => structuredClone(one));
+  const list = fc.array(item, { maxLength: 6 });
+  const property = fc.property(list, list, fc.constantFrom("\n", "\r\n"), (before, after, lineBreak) => {
+    const original = STYLES[style]({ it: before, last: "end" }).replaceAll("\n", lineBreak);
+    expect(parse(patch(original, ["it"], after))).toEqual({ it: after, last: "end" });
+  });
+  fc.assert(property, { numRuns: 100, seed: 1 });
 });

@@ -53,8 +53,15 @@ export class Layout {
     return this.text.slice(offset, this.lineEnd(offset));
   }
 
+  /** Where the spaces before `offset` start. It reads only those, as a whole document may be one line. */
+  spaceBefore(offset: number): number {
+    let start = offset;
+    while (this.text[start - 1] === " " || this.text[start - 1] === "\t") start--;
+    return start;
+  }
+
   startsLine(offset: number): boolean {
-    return this.before(offset).trim() === "";
+    return (this.text[this.spaceBefore(offset) - 1] ?? "\n") === "\n";
   }
 
   /** What puts another line's text in the same column. */

@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { isCollection, isMap, isScalar, isSeq, type Node } from "yaml";
 import { ErrandError } from "../../protocol/errors.ts";
 import { fieldPath, isObject, type Json } from "../../protocol/json.ts";
+import { align } from "./align.ts";
 import { type Collection, type Entry, Layout, startOf } from "./layout.ts";
 import { type Path, Source, SourceError, valueAt } from "./source.ts";
 
@@ -68,30 +69,54 @@ function findDifference(a: Json | undefined, b: Json | undefined): Path | undefi
 function spliceInside(layout: Layout, node: Node | null, old: Json | undefined, next: Json): Splice[] | undefined {
   if (!((isMap(node) && isObject(next)) || (isSeq(node) && Array.isArray(next)))) return undefined;
   const entries = layout.entriesOf(node);
-  const written = new Set(entries.map(({ key }) => String(key)));
-  const stays = ({ key }: Entry): boolean => key === undefined || valueAt(next, [key]) !== undefined;
+  const moved = Array.isArray(old) && Array.isArray(next) ? align(old, next) : undefined;
+  const nextOf = (key: string | number): Json | undefined => valueAt(next, [moved ? (moved[Number(key)] ?? -1) : key]);
+  const stays = ({ key }: Entry): boolean => key === undefined || nextOf(key) !== undefined;
   const [kept, gone] = [entries.filter(stays), entries.filter((entry) => !stays(entry))];
   const last = kept.at(-1);
+  const written = new Set(entries.map(({ key }) => String(key)));
   const dropsInherited = Object.keys(old ?? {}).some((key) => !written.has(key) && !Object.hasOwn(next, key));
   if (!last || dropsInherited || (!node.flow && gone.some(({ start }) => !layout.startsLine(start)))) return undefined;
 
   const changes = kept.flatMap((entry) => {
     if (entry.key === undefined) return [];
-    const [before, after = null] = [valueAt(old, [entry.key]), valueAt(next, [entry.key])];
+    const [before, after = null] = [valueAt(old, [entry.key]), nextOf(entry.key)];
     if (isDeepStrictEqual(before, after)) return [];
     return spliceInside(layout, entry.node, before, after) ?? [replace(layout, node, entry, after)];
   });
-  const added = Object.entries(next)
-    .filter(([key, value]) => !written.has(key) && !isDeepStrictEqual(valueAt(old, [key]), value))
-    .map(([key, value]): Addition => [isSeq(node) ? Number(key) : key, value as Json]);
-  return [...changes, ...(node.flow ? resizeFlow : resizeBlock)(layout, last, gone, added)];
+  const resize = node.flow ? resizeFlow : resizeBlock;
+  if (!Array.isArray(next)) {
+    const isNew = ([key, value]: Addition): boolean =>
+      !written.has(String(key)) && !isDeepStrictEqual(valueAt(old, [key]), value);
+    return [...changes, ...resize(layout, last, gone, (Object.entries(next) as Addition[]).filter(isNew))];
+  }
+  let done = 0;
+  const inserted = kept.flatMap((entry) => {
+    const at = moved?.[Number(entry.key)] ?? done;
+    const items = next.slice(done, at);
+    done = at + 1;
+    return items.map((item) => insertBefore(layout, node, entry, item));
+  });
+  const appended = next.slice(done).map((item, at): Addition => [done + at, item]);
+  return [...inserted, ...changes, ...resize(layout, last, gone, appended)];
+}
+
+/** The comments just above `entry` stay with it. */
+function insertBefore(layout: Layout, list: Collection, { start }: Entry, item: Json): Splice {
+  const startsLine = layout.startsLine(start);
+  if (list.flow && !startsLine) return [start, start, `${layout.flow(item)}, `];
+  const indent = layout.indentAt(start);
+  const text = list.flow ? `${layout.flow(item, indent)},` : layout.block([item], indent);
+  if (!startsLine) return [start, start, `${text}\n${indent}`];
+  let at = layout.lineStart(start);
+  while (at > 0 && layout.before(at - 1).startsWith(`${indent}#`)) at = layout.lineStart(at - 1);
+  return [at, at, `${indent}${text}\n`];
 }
 
 function replace(layout: Layout, parent: Collection, { node, start, opening, end }: Entry, value: Json): Splice {
   const isEmpty = !node || end === opening;
-  const indent = layout.indentAt(start);
   const flow = (): Splice => {
-    const text = layout.flow(value, layout.startsLine(start) ? indent : undefined, node);
+    const text = layout.flow(value, layout.startsLine(start) ? layout.indentAt(start) : undefined, node);
     return isEmpty ? [opening, opening, ` ${text}`] : [startOf(node), end, text];
   };
   const isText = typeof value === "string";
@@ -103,6 +128,7 @@ function replace(layout: Layout, parent: Collection, { node, start, opening, end
   const keyLine = layout.after(opening);
   const oneLine = end <= opening + keyLine.length;
   const comment = oneLine ? layout.after(end) : (/^ *(?:&\S+ *)?(?:[|>][\d+-]*)?( +#.*)$/.exec(keyLine)?.[1] ?? "");
+  const indent = layout.indentAt(start);
   const block = isMap(parent) ? layout.block({ k: value }, indent).slice(2) : layout.block([value], indent).slice(1);
   const [first = "", ...rest] = block.split("\n");
   const anchor = node && "anchor" in node && node.anchor ? ` &${node.anchor}` : "";
@@ -134,8 +160,7 @@ function resizeFlow(layout: Layout, last: Entry, gone: Entry[], added: Addition[
   const splices = gone.map((entry): Splice => {
     if (ownsLines(entry)) return removeLines(layout, entry);
     if (entry.start < last.start) return [entry.start, skip(/\s*, */y, entry.end), ""];
-    const before = layout.before(entry.start);
-    return [entry.start - (before.length - before.trimEnd().length), skip(/\s*,/y, entry.end), ""];
+    return [layout.spaceBefore(entry.start), skip(/\s*,/y, entry.end), ""];
   });
   const afterComma = skip(/\s*,/y, last.end);
   const hasComma = afterComma > last.end;
