@@ -2,12 +2,13 @@ import { CARD_PATH } from "../protocol/methods.ts";
 import type { Server } from "../server/serve.ts";
 
 /** Where a server that has just started can be reached. */
-export function banner({ url, localUrl, grpcAddress, agents }: Server): string {
+export function banner({ url, localUrl, grpcAddress, consoleUrl, agents }: Server): string {
   const rows = [
     ["Card", url + CARD_PATH],
     ["JSON-RPC", `${url}/rpc`],
     ["HTTP+JSON", `${url}/rest`],
     ...(grpcAddress === undefined ? [] : [["gRPC", grpcAddress]]),
+    ...(consoleUrl === undefined ? [] : [["Metrics", `${consoleUrl}/metrics`]]),
     ...agents.map((agent) => [agent.name, agent.url]),
   ];
   const width = Math.max(...rows.map(([label = ""]) => label.length));

@@ -25,7 +25,9 @@ export function demoCommand(): Command {
       // With no address of its own to sign, a server takes the card's from each request.
       const signs = options.signingKey === undefined && (options.publicUrl || !isWildcard(options.host ?? ""));
       const key = signs ? newDemoKey() : undefined;
-      const server = await serve(DEMO_AGENTS, { signingKey: key?.jwk, allowOutbound: LOOPBACK, ...options, tokens });
+      // A line for each transition would push the link out of sight.
+      const defaults = { signingKey: key?.jwk, allowOutbound: LOOPBACK, log: "warn" as const };
+      const server = await serve(DEMO_AGENTS, { ...defaults, ...options, tokens });
       const { startWorkbench } = await import("./start-workbench.ts");
       const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
       workbench.show(neighbourOf(server, DEMO_AGENTS, { ...options, tokens }));

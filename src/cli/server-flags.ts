@@ -14,6 +14,9 @@ export function addServerFlags(command: Command): Command {
     .option("--grpc-port <number>", 'gRPC port, or "off" (GRPC_PORT; default 9998)', (text) =>
       parseGrpcPort(text, "--grpc-port"),
     )
+    .option("--console-port <number>", "a port for /metrics, behind ERRAND_ADMIN_TOKEN", (text) =>
+      parsePort(text, "--console-port"),
+    )
     .option("--public-url <url>", "where callers reach the server behind a proxy (PUBLIC_URL)")
     .option("--grpc-public-url <address>", "where callers reach gRPC behind a proxy (GRPC_PUBLIC_URL)")
     .option("--store <location>", "SQLite file or postgres:// URL (ERRAND_STORE; default .errand/errand.db)")

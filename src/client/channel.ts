@@ -112,6 +112,14 @@ export class Channel {
     }
   }
 
+  /** The same connections and credentials, with these headers on each request. They are no secrets. */
+  with(headers: Record<string, string>): Channel {
+    const inner: Credentials = this.#credentials ?? ((attempt) => attempt({ headers: {} }));
+    const credentials: Credentials = (attempt, signal) =>
+      inner((pass) => attempt({ ...pass, headers: { ...headers, ...pass.headers } }), signal);
+    return new Channel(this.#interface, this.#transport, this.settings, this.#tap, credentials);
+  }
+
   close(): void {
     this.#transport.close?.();
   }

@@ -4,7 +4,7 @@ import { type Content, toParts } from "../protocol/content.ts";
 import { A2AError, ErrandError } from "../protocol/errors.ts";
 import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
-import { IDEMPOTENCY_EXTENSION, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
+import { type Method, type RequestOf, type ResponseOf, recognisesRetries } from "../protocol/methods.ts";
 import * as option from "../protocol/options.ts";
 import type { CancelTaskRequest, Message, StreamResponse, Task } from "../protocol/types.ts";
 import type { Channel } from "./channel.ts";
@@ -15,6 +15,14 @@ import { inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "./r
 import { callSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
 import { Limit, overallTimeout } from "./timing.ts";
 
+const channels = new WeakMap<Client, Channel>();
+
+/** A view of the client that adds these headers. It lasts as long as the client, and is not to be closed itself. */
+export function withHeaders(client: Client, headers: Record<string, string>): Client {
+  const channel = channels.get(client);
+  return channel ? createClient(client.card, client.interface, channel.with(headers), async () => {}) : client;
+}
+
 /** `release` frees what the channel's transport does not own. */
 export function createClient(
   card: AgentCard,
@@ -24,7 +32,7 @@ export function createClient(
 ): Client {
   const { settings } = channel;
   const closed = new AbortController();
-  const deduplicates = card.capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION) ?? false;
+  const deduplicates = recognisesRetries(card);
   const repeatsSends = deduplicates || settings.retry.sends;
 
   /** Retries until the first response. `onDoubt` hears of an attempt that may have arrived. */
@@ -135,7 +143,7 @@ export function createClient(
     return new Follower(link, { message, configuration }, parsed);
   }
 
-  return {
+  const client: Client = {
     card,
     interface: chosen,
     send: async (content, options) => stream(content, options).result(),
@@ -168,6 +176,8 @@ export function createClient(
       await release();
     },
   };
+  channels.set(client, channel);
+  return client;
 }
 
 /** The agent judges a request's fields. This refuses only what would not reach it as it was given. */

@@ -75,5 +75,9 @@ export const CARD_PATH = "/.well-known/agent-card.json";
 /** On a card, says that a repeated send gets the first one's result, so a client may retry it. */
 export const IDEMPOTENCY_EXTENSION = "urn:errand:idempotent-send:v1";
 
+export function recognisesRetries({ capabilities }: AgentCard): boolean {
+  return capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION) ?? false;
+}
+
 /** On a card, gives the JSON Schema of each skill's data part in `params.schemas`, by the skill's id. */
 export const SKILL_SCHEMAS_EXTENSION = "urn:errand:skill-schemas:v1";

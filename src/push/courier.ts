@@ -3,10 +3,11 @@ import type { OutboundGuard, OutboundResponse } from "../net/outbound/guard.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { CHALLENGE_PARAMETER, SIGNATURE_HEADER, TOKEN_HEADERS } from "../protocol/push.ts";
 import type { TaskPushNotificationConfig } from "../protocol/types.ts";
-import { type Webhook, webhookSecret } from "../store/records.ts";
+import { type TaskRecord, type Webhook, webhookSecret } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
-import type { Logger } from "../telemetry/log.ts";
+import { idsOf, type Telemetry } from "../telemetry/telemetry.ts";
+import { contextIn, headersFor } from "../telemetry/trace-context.ts";
 import { payloadOf } from "./payload.ts";
 import type { PushSettings } from "./settings.ts";
 import type { PushSigner } from "./signer.ts";
@@ -18,14 +19,13 @@ const CHALLENGE_BYTES = 1024;
 const LONG_BODY = 64 * 1024;
 const HANG_UPS_BEFORE_BRIEF = 2;
 
-export interface CourierOptions {
+export interface CourierOptions extends Telemetry {
   store: Store;
   vault: Vault;
   guard: OutboundGuard;
   signer: PushSigner;
   settings: PushSettings;
   siteUrl: (dialled?: string) => string;
-  log: Logger;
 }
 
 interface Failure {
@@ -46,18 +46,28 @@ export class Courier {
 
   /** An attempt that `signal` cuts short does not count. */
   async attempt(webhook: Webhook, signal: AbortSignal): Promise<void> {
-    const { store, vault, settings } = this.#options;
+    const { store, vault, settings, tracer, metrics } = this.#options;
     const seq = await store.outbox.next(webhook);
     const secret = await vault.read(webhook.taskId, webhookSecret(webhook.id));
-    if (seq === undefined || secret === undefined) return store.outbox.settle(webhook, seq);
+    const task = await store.task(webhook.taskId);
+    if (seq === undefined || secret === undefined || !task) return store.outbox.settle(webhook, seq);
     const config: TaskPushNotificationConfig = JSON.parse(secret);
     const unproven = settings.challenge && !webhook.proven;
-    const attempt = unproven ? this.#challenge(config, signal) : this.#deliver(webhook, config, seq, signal);
+    const attributes = {
+      "a2a.task.id": task.id,
+      "errand.push.destination": webhook.destination,
+      "errand.attempt": webhook.attempts + 1,
+    };
+    const span = tracer?.start("webhook", { parent: contextIn(task), kind: "client", attributes });
+    const notice = { task, seq, trace: span ? { ...span.context } : headersFor(task) };
+    const attempt = unproven ? this.#challenge(config, signal) : this.#deliver(webhook, config, notice, signal);
     const failure = await attempt.catch((error: unknown): Failure => {
       if (signal.aborted || !(error instanceof ErrandError) || error.code === "UNAVAILABLE") throw error;
       return { error: error.message };
     });
-    if (failure) return this.#postpone(webhook, failure);
+    span?.end({ error: failure && "NOT_DELIVERED" });
+    metrics?.pushAttempts.inc({ outcome: failure ? "failed" : "delivered" });
+    if (failure) return this.#postpone(task, webhook, failure);
     const fresh = { ...webhook, attempts: 0, error: undefined, dueAt: Date.now() };
     return unproven ? store.outbox.settle({ ...fresh, proven: true }) : store.outbox.settle(fresh, seq);
   }
@@ -77,16 +87,21 @@ export class Courier {
   async #deliver(
     webhook: Webhook,
     config: TaskPushNotificationConfig,
-    seq: number,
+    { task, seq, trace }: { task: TaskRecord; seq: number; trace: Record<string, string> },
     signal: AbortSignal,
   ): Promise<Failure | undefined> {
     const { store, guard, signer, settings, siteUrl } = this.#options;
-    const payload = await payloadOf(store, webhook, seq);
+    const payload = await payloadOf(store, task, webhook, seq);
     if (!payload) return undefined;
     const about = { iss: siteUrl(webhook.dialled), aud: config.url, taskId: webhook.taskId, configId: webhook.id, seq };
     const post = async (body: string): Promise<OutboundResponse> => {
       const jwt = await signer.sign(about, body);
-      const headers = { ...headersOf(config, jwt), [SIGNATURE_HEADER]: jwt, "content-type": payload.mediaType };
+      const headers = {
+        ...trace,
+        ...headersOf(config, jwt),
+        [SIGNATURE_HEADER]: jwt,
+        "content-type": payload.mediaType,
+      };
       const reset = body.length > LONG_BODY;
       return guard.request(config.url, { body, headers, reset, timeout: settings.timeout, signal });
     };
@@ -99,7 +114,7 @@ export class Courier {
     return failureOf(response && response.status !== 413 ? response : await post(brief));
   }
 
-  async #postpone(webhook: Webhook, { error, pause = 0, gone }: Failure): Promise<void> {
+  async #postpone(task: TaskRecord, webhook: Webhook, { error, pause = 0, gone }: Failure): Promise<void> {
     const { store, settings, log } = this.#options;
     const attempts = webhook.attempts + 1;
     const { backoff, retries } = settings;
@@ -109,8 +124,8 @@ export class Courier {
     const now = Date.now();
     const deadAt = gone || attempts > retries ? now : undefined;
     await store.outbox.settle({ ...webhook, attempts, error, dueAt: now + Math.round(wait), deadAt });
-    const { taskId, id: configId, destination } = webhook;
-    const fields = { taskId, configId, destination, attempts, reason: error };
+    const { id: configId, destination } = webhook;
+    const fields = { ...idsOf(task), configId, destination, attempts, reason: error };
     if (deadAt) log.error(fields, "A webhook was given up; its notifications are kept as dead letters");
     else log[attempts === 1 ? "warn" : "debug"](fields, "A notification was not delivered, and will be tried again");
   }

@@ -18,10 +18,14 @@ export interface Payload {
   brief: string;
 }
 
-export async function payloadOf(store: Store, webhook: Webhook, seq: number): Promise<Payload | undefined> {
-  const task = await store.task(webhook.taskId);
+export async function payloadOf(
+  store: Store,
+  task: TaskRecord,
+  webhook: Webhook,
+  seq: number,
+): Promise<Payload | undefined> {
   const [event] = await store.events(webhook.taskId, seq - 1, seq);
-  if (!task || !event) return undefined;
+  if (!event) return undefined;
   const events = task.webhooks?.find(({ id }) => id === webhook.id)?.events;
   const older = webhook.version === "0.3";
   const [whole, brief] = await (older ? asTask(store, task, event) : asUpdate(store, task, event, events));

@@ -1,5 +1,6 @@
 import type { Version } from "../protocol/methods.ts";
 import type { Caller, Owner } from "../store/records.ts";
+import type { TraceContext } from "../telemetry/trace-context.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 
 /** One request, apart from its parameters. */
@@ -14,6 +15,10 @@ export interface Call {
   dialled?: string;
   /** The hop that makes the request, where that is one in this server. */
   hopId?: string;
+  /** For the log. */
+  requestId?: string;
+  /** The parent of what the request begins. */
+  trace?: TraceContext;
   /** Aborts when the caller has gone. That ends the waiting, never the work. */
   signal?: () => AbortSignal;
 }

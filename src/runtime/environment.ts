@@ -2,19 +2,18 @@ import type { OutboundGuard } from "../net/outbound/guard.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { PushEvents } from "../store/records.ts";
 import type { Vault } from "../store/vault.ts";
-import type { Logger } from "../telemetry/log.ts";
+import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { Access } from "./access.ts";
 import type { Ledger } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Scan } from "./scan.ts";
 
 /** What every part of one runtime shares. */
-export interface Environment {
+export interface Environment extends Telemetry {
   /** By their ids. */
   agents: ReadonlyMap<string, PreparedAgent>;
   ledger: Ledger;
   limits: Limits;
-  log: Logger;
   /** A task waits in memory for a timer that is due within this many milliseconds, which saves it a replay. */
   linger: number;
   access: Access;

@@ -4,6 +4,7 @@ import { isSameCaller, type Owner, type TaskRecord } from "../store/records.ts";
 import type { Outcome, Receipt, Store } from "../store/store.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { Draft, type Transition } from "./state/draft.ts";
+import type { Witness } from "./witness.ts";
 
 /** A request's signal is dear to make, and most waits are over before this. */
 const HEED_AFTER = 250;
@@ -21,12 +22,14 @@ export class Ledger {
   readonly store: Store;
   readonly now: () => number;
   readonly #scheduler: Scheduler;
+  readonly #witness: Witness;
   readonly #waiting = new Set<() => void>();
   readonly #mostUnfinished: number | undefined;
   #closed = false;
 
   /** `mostUnfinished` is how many unfinished tasks one caller may have with one agent. */
-  constructor(store: Store, scheduler: Scheduler, now: () => number, mostUnfinished?: number) {
+  constructor(store: Store, scheduler: Scheduler, witness: Witness, now: () => number, mostUnfinished?: number) {
+    this.#witness = witness;
     this.#mostUnfinished = mostUnfinished;
     this.store = store;
     this.#scheduler = scheduler;
@@ -35,22 +38,28 @@ export class Ledger {
 
   async create(draft: Draft, receipt?: Receipt): Promise<Outcome> {
     const outcome = await this.store.create(draft.change(), receipt, this.#mostUnfinished);
-    if (outcome.task?.id === draft.task.id) this.#hint(outcome.task, {});
+    if (outcome.task?.id !== draft.task.id) return outcome;
+    this.#witness.committed(draft);
+    this.#hint(outcome.task, {});
     return outcome;
   }
 
   /** Resolves to the task as it is afterwards, or to `undefined` if there is none. */
   async apply(id: string, transition: Transition, receipt?: Receipt): Promise<TaskRecord | undefined> {
     let before: Partial<TaskRecord> | undefined;
+    let written: Draft | undefined;
     const outcome = await this.store.update(
       id,
       (task) => {
         before = { readyAt: task.readyAt, claimed: task.claimed, wakeAt: task.wakeAt };
         const draft = new Draft(task, this.now());
-        return transition(draft) === false ? undefined : draft.change();
+        // The store may call this again, and only the last call counts.
+        written = transition(draft) === false ? undefined : draft;
+        return written?.change();
       },
       receipt,
     );
+    if (written && outcome?.task?.version === written.task.version) this.#witness.committed(written);
     if (outcome?.task && before) this.#hint(outcome.task, before);
     return outcome?.task;
   }

@@ -29,6 +29,7 @@ import { type EventStream, follow, type Position, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { cancel, release } from "./state/lifecycle.ts";
+import { Witness } from "./witness.ts";
 
 const LONGEST_REASON = 1000;
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
@@ -73,7 +74,7 @@ export class Runtime {
     delegation,
     ...given
   }: RuntimeOptions) {
-    this.ledger = new Ledger(store, scheduler, now, mostUnfinished);
+    this.ledger = new Ledger(store, scheduler, new Witness(given), now, mostUnfinished);
     this.access = new Access(authorize);
     this.#env = {
       ...given,

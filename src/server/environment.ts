@@ -39,6 +39,8 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     encryptionKey: read("ERRAND_ENCRYPTION_KEY")?.split(/\s*,\s*/),
     allowOutbound: list("ERRAND_ALLOW_OUTBOUND"),
     corsOrigins: list("CORS_ORIGINS"),
+    adminToken: read("ERRAND_ADMIN_TOKEN"),
+    captureContent: /^(true|1)$/i.test(read("ERRAND_CAPTURE_CONTENT") ?? "") || undefined,
     log: read("ERRAND_LOG")?.toLowerCase() as LogLevel | undefined,
   });
 }
@@ -48,6 +50,7 @@ const VARIABLES = {
   publicUrl: "PUBLIC_URL",
   grpcPublicUrl: "GRPC_PUBLIC_URL",
   corsOrigins: "CORS_ORIGINS",
+  adminToken: "ERRAND_ADMIN_TOKEN",
   tls: "TLS_CERT_FILE and TLS_KEY_FILE",
 };
 

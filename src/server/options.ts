@@ -62,6 +62,12 @@ export interface ServeOptions extends AuthOptions {
 
   /** `ERRAND_LOG`. A level for the JSON log on stderr, or a logger of your own. Default "info". */
   log?: LogLevel | Logger;
+  /** `ERRAND_CAPTURE_CONTENT`. Puts the text of messages, questions and answers in the log. Default false. */
+  captureContent?: boolean;
+  /** A port for the operator, with `/metrics`. 0 takes a free one. Default none. */
+  consolePort?: number;
+  /** `ERRAND_ADMIN_TOKEN`. The bearer token for that port. */
+  adminToken?: string;
   /** Whether SIGTERM and SIGINT close the server and then end the process. Default: the same as `listen`. */
   handleSignals?: boolean;
 }

@@ -9,6 +9,7 @@ import * as option from "../protocol/options.ts";
 import type { EventStream } from "../runtime/reader.ts";
 import { type Caller, principalOf } from "../store/records.ts";
 import type { Backend } from "./backend.ts";
+import { whileOpen } from "./open-streams.ts";
 
 /** Each is for one caller, and is off unless it is set. */
 export interface QuotaOptions {
@@ -65,24 +66,7 @@ export class Quotas {
       const message = `You have ${most} open streams, which is the limit (quotas.streams). Close one, or poll.`;
       throw new A2AError("RATE_LIMITED", message, { retryAfter: 1000 });
     }
-    this.#add(key, 1);
-    let counted = true;
-    const release = (): void => {
-      if (counted) this.#add(key, -1);
-      counted = false;
-    };
-    const failed = (error: unknown): never => {
-      release();
-      throw error;
-    };
-    gone().addEventListener("abort", release);
-    if (gone().aborted) release();
-    const stream = await open().catch(failed);
-    return async () => {
-      const page = await stream().catch(failed);
-      if (page.at(-1)?.final !== false) release();
-      return page;
-    };
+    return whileOpen(gone, open, (change) => this.#add(key, change));
   }
 
   #add(key: string, change: number): void {

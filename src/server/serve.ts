@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { authority } from "../net/addresses.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { OutboundPolicy } from "../net/outbound/policy.ts";
 import { Courier } from "../push/courier.ts";
@@ -12,7 +13,6 @@ import { Runtime } from "../runtime/runtime.ts";
 import { guardProcess } from "../runtime/scope.ts";
 import { within } from "../runtime/timeout.ts";
 import { Vault } from "../store/vault.ts";
-import { createLogger } from "../telemetry/log.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { openBackend } from "./backend.ts";
 import { Directory, mountPath } from "./directory.ts";
@@ -21,15 +21,19 @@ import { listenHttp, nodeHandler } from "./http/node.ts";
 import type { Listener } from "./listener.ts";
 import type { ServeOptions } from "./options.ts";
 import { Quotas } from "./quotas.ts";
+import { RequestWatch } from "./request-watch.ts";
 import { Service } from "./service.ts";
 import { resolveSettings } from "./settings.ts";
 import { closeOnSignal } from "./signals.ts";
 import { Site } from "./site.ts";
+import { openTelemetry } from "./telemetry.ts";
 import { loadTls } from "./tls.ts";
 import { warnOfSettings } from "./warnings.ts";
 
 /** How long a shutdown waits for the answers to notifications, each of which would else be sent again. */
 const LAST_DELIVERIES = 1000;
+/** And for the collector to take the last spans. */
+const LAST_SPANS = 2000;
 
 export interface Server {
   /** Where callers reach the first agent, with no trailing slash: the public URL, or else `localUrl`. */
@@ -38,6 +42,8 @@ export interface Server {
   readonly localUrl: string | undefined;
   /** Where it listens for gRPC on this machine, as `host:port`, if it does. */
   readonly grpcAddress: string | undefined;
+  /** Where it listens for its operator, if it does. */
+  readonly consoleUrl: string | undefined;
   readonly agents: readonly { id: string; name: string; url: string }[];
 
   /** For Hono and anything else that speaks Request and Response: `app.mount("/a2a", server.fetch)`. */
@@ -62,7 +68,8 @@ export async function serve(
   options: ServeOptions = {},
 ): Promise<Server> {
   const settings = resolveSettings(options, process.env);
-  const log = typeof settings.log === "string" ? createLogger(settings.log) : settings.log;
+  const telemetry = await openTelemetry(settings);
+  const { log, tracer, metrics } = telemetry;
   const site = new Site(settings);
   const { signingKey } = settings;
   const signer =
@@ -79,8 +86,8 @@ export async function serve(
   );
   const { store, scheduler } = backend;
   const shared = {
+    ...telemetry,
     store,
-    log,
     vault: new Vault(store.secrets, settings.encryptionKey),
     guard: new OutboundGuard(new OutboundPolicy(settings.allowOutbound, settings.strictOutbound)),
     siteUrl: (dialled?: string) => (settings.publicUrl === undefined && dialled) || site.url(),
@@ -116,7 +123,15 @@ export async function serve(
     ...(pushes ? [await pushSigner.publicJwk()] : []),
   ];
   const context = {
-    service: new Service(runtime, directory, authenticator, new Quotas(settings.quotas, backend), settings, log),
+    service: new Service(
+      runtime,
+      directory,
+      authenticator,
+      new Quotas(settings.quotas, backend),
+      settings,
+      log,
+      new RequestWatch(telemetry, store),
+    ),
     settings,
   };
 
@@ -145,12 +160,14 @@ export async function serve(
     for (const cleanup of cleanups) cleanup();
     await shared.guard.close();
     await store.close();
+    await within(LAST_SPANS, tracer?.close() ?? Promise.resolve());
   };
   const close = (): Promise<void> => {
     closing ??= shutDown();
     return closing;
   };
 
+  let consoleUrl: string | undefined;
   const open = (listener: Listener): number => {
     listeners.push(listener);
     return listener.port;
@@ -162,6 +179,12 @@ export async function serve(
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
     if (settings.listen) site.port = open(await listenHttp(handler, settings.host, settings.port, tls));
+    const { host, consolePort, adminToken: token } = settings;
+    if (metrics && consolePort !== undefined && token !== undefined) {
+      const { listenConsole } = await import("./console.ts");
+      const port = open(await listenConsole({ host, port: consolePort, token, tls }, metrics, store));
+      consoleUrl = `${tls ? "https" : "http"}://${authority(host, port)}`;
+    }
     backend.whenLeading(lead);
     await runtime.start();
   } catch (error) {
@@ -174,6 +197,7 @@ export async function serve(
     url: site.url(),
     localUrl: settings.listen ? site.localUrl : undefined,
     grpcAddress: site.localGrpcAddress,
+    consoleUrl,
     agents: directory.agents.map((agent) => ({
       id: agent.id,
       name: agent.definition.name,

@@ -22,11 +22,13 @@ import type { EventStream } from "../runtime/reader.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Caller } from "../store/records.ts";
 import type { Logger } from "../telemetry/log.ts";
+import type { TraceContext } from "../telemetry/trace-context.ts";
 import type { Authenticator } from "./auth/authenticator.ts";
 import type { AuthRequest } from "./auth/options.ts";
 import { offersExtendedCard } from "./cards.ts";
 import type { Address, Directory } from "./directory.ts";
 import type { Quotas } from "./quotas.ts";
+import type { Marks, RequestWatch } from "./request-watch.ts";
 import type { Settings } from "./settings.ts";
 
 /** One request as a binding has read it. */
@@ -42,6 +44,7 @@ export interface Incoming {
   /** The `A2A-Extensions` header. */
   extensions?: string;
   lastEventId?: string;
+  trace?: TraceContext;
   signal: () => AbortSignal;
 }
 
@@ -59,6 +62,7 @@ export class Service {
   readonly #log: Logger;
   readonly #authenticator: Authenticator;
   readonly #quotas: Quotas;
+  readonly #watch: RequestWatch;
 
   constructor(
     runtime: Runtime,
@@ -67,7 +71,9 @@ export class Service {
     quotas: Quotas,
     settings: Settings,
     log: Logger,
+    watch: RequestWatch,
   ) {
+    this.#watch = watch;
     this.#runtime = runtime;
     this.#directory = directory;
     this.#authenticator = authenticator;
@@ -96,13 +102,17 @@ export class Service {
     throw new A2AError("VERSION_NOT_SUPPORTED", message, { metadata: { supportedVersions: served.join(", ") } });
   }
 
-  async handle(incoming: Incoming): Promise<Outgoing> {
+  handle(incoming: Incoming): Promise<Outgoing> {
+    return this.#watch.around(incoming, (marks) => this.#dispatch({ ...incoming, ...marks }));
+  }
+
+  async #dispatch(incoming: Incoming & Marks): Promise<Outgoing> {
     const runtime = this.#runtime;
     const { pushConfigs } = runtime;
     const versioned = incoming.version === "0.3" ? v03 : schemas;
     const send = versioned.sendMessageRequest;
     const counted = (open: () => Promise<EventStream>): Promise<EventStream> =>
-      this.#quotas.countStream(incoming.caller, incoming.signal, open);
+      this.#quotas.countStream(incoming.caller, incoming.signal, () => this.#watch.stream(incoming.signal, open));
     switch (incoming.method) {
       case "SendMessage":
         return this.#with(incoming, send, (call, request) => runtime.send(call, request));
@@ -137,8 +147,11 @@ export class Service {
 
   /** What the caller is told of `error`. Of an unexpected one, that is only where to find it in the log. */
   explain(error: unknown): A2AError {
-    if (error instanceof A2AError) return error;
-    const reference = logWithReference(this.#log, {}, error, "A request failed");
+    if (error instanceof A2AError) {
+      this.#watch.refused(error);
+      return error;
+    }
+    const reference = logWithReference(this.#log, this.#watch.fieldsOf(error), error, "A request failed");
     const message = `The server failed. Its operator can find the cause in the log under the reference ${reference}.`;
     return new A2AError("INTERNAL_ERROR", message, { metadata: { reference } });
   }
@@ -156,7 +169,7 @@ export class Service {
   }
 
   async #with<Request extends RequestOf<Method>>(
-    incoming: Incoming,
+    incoming: Incoming & Marks,
     schema: z.ZodType<Request>,
     operate: (call: Call, request: Request) => Promise<ResponseOf<Method> | EventStream>,
   ): Promise<Outgoing> {
@@ -167,9 +180,12 @@ export class Service {
     if (incoming.refusal) throw incoming.refusal;
     const agent = this.#directory.resolve(incoming.address, request.tenant);
     const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
-    const { caller, version, signal, address } = incoming;
+    const { caller, version, signal, address, requestId, trace } = incoming;
     const dialled = this.#directory.dialled(address);
-    const result = await operate({ agent, caller, extensions: asked, version, dialled, signal }, request);
+    const result = await operate(
+      { agent, caller, extensions: asked, version, dialled, signal, requestId, trace },
+      request,
+    );
     const extensions = [
       ...activeExtensions(agent, asked),
       ...asked.filter((uri) => uri === DELEGATION_EXTENSION).slice(0, 1),

@@ -13,7 +13,7 @@ import type { Scan } from "../runtime/scan.ts";
 import { isPostgresUrl } from "../store/postgres/address.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
-import { type AuthSettings, authShape } from "./auth/settings.ts";
+import { type AuthSettings, authShape, secretFault } from "./auth/settings.ts";
 import { blameVariables, optionsFromEnvironment } from "./environment.ts";
 import type { ServeOptions } from "./options.ts";
 import { quotasSchema } from "./quotas.ts";
@@ -91,13 +91,27 @@ export const optionsSchema = option
     heartbeat: option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day"),
     limits: option.limits,
     log,
+    captureContent: flag,
+    consolePort: port,
+    adminToken: text.superRefine((token, context) => {
+      const fault = secretFault(token);
+      if (fault) context.addIssue(fault);
+    }),
     handleSignals: flag,
   })
   .partial();
 
 type Checked = z.output<typeof optionsSchema>;
 type WithoutDefault =
-  "publicUrl" | "grpcPublicUrl" | "signingKey" | "authorize" | "registry" | "scan" | keyof AuthSettings;
+  | "consolePort"
+  | "adminToken"
+  | "publicUrl"
+  | "grpcPublicUrl"
+  | "signingKey"
+  | "authorize"
+  | "registry"
+  | "scan"
+  | keyof AuthSettings;
 
 /** Every option, checked. Durations are milliseconds. */
 export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, WithoutDefault>;
@@ -143,6 +157,7 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     heartbeat: 15_000,
     limits: DEFAULT_LIMITS,
     log: "info",
+    captureContent: false,
     handleSignals: listen,
     grpcPort: listen && (port === 0 ? 0 : 9998),
     ...given,
@@ -150,6 +165,10 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     host,
     port,
   };
+  if (settings.consolePort !== undefined && settings.adminToken === undefined) {
+    const fix = "Set ERRAND_ADMIN_TOKEN to a secret of at least 32 characters; `openssl rand -hex 32` makes one.";
+    throw new ErrandError("INVALID_OPTIONS", `The console port needs a token of its own. ${fix}`);
+  }
   if (settings.role !== "all" && !isPostgresUrl(settings.store)) {
     const message = `The role ${settings.role} needs a store that several processes share. Give a postgres:// URL, or leave the role out.`;
     throw new ErrandError("INVALID_OPTIONS", message);

@@ -7,6 +7,8 @@ import type { Message, Part, Task } from "../protocol/types.ts";
 export interface Chain extends Pick<Terms, "parent" | "traceparent" | "tracestate" | "budget" | "depthLeft"> {
   /** The parent's hop, where the parent is in this store. Only then is `parent` more than the caller's word. */
   hopId?: string;
+  /** In the log, the request that began the task. */
+  requestId?: string;
 }
 
 /** One child as its parent knows it. It lasts until the parent has its result and the child has ended. */

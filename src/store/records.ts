@@ -42,6 +42,8 @@ export interface TaskRecord extends Owner {
   skill: string;
   createdAt: number;
   status: TaskStatus & { timestamp: string };
+  /** When it entered its state, if that is not the first. A progress message moves only the status's time. */
+  stateSince?: number;
   /** Counts changes. */
   version: number;
   /** The number of the last event in the log. */
@@ -108,6 +110,7 @@ export interface ChildWait {
 
 export interface Timer {
   kind: "timer";
+  since: number;
   until: number;
   /** For a step between its attempts, how many it has made. */
   attempts?: number;

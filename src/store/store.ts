@@ -1,6 +1,7 @@
 import { A2AError } from "../protocol/errors.ts";
 import { isInterrupted, isTerminal, TASK_STATES } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
+import type { Backlog } from "../telemetry/metrics.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, Secret, TaskRecord, Webhook } from "./records.ts";
 
 /** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
@@ -138,6 +139,7 @@ export interface Store {
   /** These agents' tasks that have a `wakeAt`, the earliest first. */
   timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]>;
   held(agents: readonly string[]): Promise<string[]>;
+  backlog(): Promise<Backlog>;
 
   /** No write has failed in the last few seconds. */
   readonly healthy: boolean;

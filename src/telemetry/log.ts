@@ -1,5 +1,7 @@
+import { createRequire } from "node:module";
 import { inspect } from "node:util";
 import { pino } from "pino";
+import type prettyStream from "pino-pretty";
 
 type LogMethod = (fields: object, message: string) => void;
 
@@ -16,7 +18,7 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 
 const ignore = (): void => {};
 
-/** JSON lines on stderr. */
+/** JSON lines on stderr, or lines for a person where that is a terminal. */
 export function createLogger(level: LogLevel): Logger {
   // A log that cannot be written, on a full disk or a closed pipe, must not end the process.
   process.stderr.off("error", ignore).on("error", ignore);
@@ -27,8 +29,19 @@ export function createLogger(level: LogLevel): Logger {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    process.stderr,
+    process.stderr.isTTY ? readable() : process.stderr,
   );
+}
+
+function readable(): NodeJS.WritableStream {
+  const pretty: typeof prettyStream = createRequire(import.meta.url)("pino-pretty");
+  // With every field as JSON on the one line, no control character of an agent's reaches the terminal.
+  return pretty({
+    destination: process.stderr,
+    singleLine: true,
+    errorLikeObjectKeys: [],
+    translateTime: "SYS:HH:MM:ss.l",
+  });
 }
 
 export interface ErrorDescription {

@@ -20,5 +20,5 @@ const SETTINGS = [
 ];
 
 for (const name of Object.keys(process.env)) {
-  if (SETTINGS.includes(name) || name.startsWith("ERRAND_")) delete process.env[name];
+  if (SETTINGS.includes(name) || /^(ERRAND|OTEL)_/.test(name)) delete process.env[name];
 }

@@ -3,7 +3,7 @@ import type { Client } from "../../client/client.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
-import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
+import { recognisesRetries } from "../../protocol/methods.ts";
 import { resultOfReply, resultOfTask } from "../../protocol/result.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
 import { exitCodeOfState } from "../exit-codes.ts";
@@ -49,7 +49,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
 
 /** For a send that ended before there was a task's id to pick up. */
 function adviseRepeat({ card }: Client, messageId: string): string {
-  return card.capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION)
+  return recognisesRetries(card)
     ? `The agent may have the message. To send it again and not start a second task, add --message-id ${shellWord(messageId)}`
     : "Before you send it again, look for its task with errand task list.";
 }

@@ -1,10 +1,12 @@
 /** A visit to a child that is no longer wanted. */
+
 import type { Client } from "../../client/client.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { recognisesRetries } from "../../protocol/methods.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { CancelTaskRequest, Task } from "../../protocol/types.ts";
 import { closeHop } from "../state/hops.ts";
-import { account, begin, costIn, deduplicates, search, withTerms } from "./child.ts";
+import { account, begin, costIn, search, withTerms } from "./child.ts";
 import type { Line } from "./line.ts";
 
 const LONGEST_REASON = 1000;
@@ -60,7 +62,7 @@ function isOversize(error: unknown): boolean {
 async function locate(line: Line, client: Client): Promise<string | undefined> {
   const found = await search(line, client);
   if (typeof found === "object") return line.adopt(found.id);
-  if (found === "unknown" && deduplicates(client)) {
+  if (found === "unknown" && recognisesRetries(client.card)) {
     // The repeat gets the first one's task. If there was none, this one has no time to do anything in.
     for await (const { task } of begin(line, client)) return task && line.adopt(task.id);
   }

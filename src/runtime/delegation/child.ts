@@ -1,4 +1,5 @@
 /** Making a child, and finding it again. */
+
 import type { Client } from "../../client/client.ts";
 import type { Following } from "../../client/following/following.ts";
 import { isTransient } from "../../client/retry.ts";
@@ -12,11 +13,11 @@ import {
 } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
-import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import type { Task, TaskStatusUpdateEvent } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import type { TaskRecord } from "../../store/records.ts";
-import { spend } from "../state/cost.ts";
+import { contextIn } from "../../telemetry/trace-context.ts";
+import { addCost } from "../state/cost.ts";
 import type { Draft } from "../state/draft.ts";
 import type { Line } from "./line.ts";
 
@@ -34,20 +35,13 @@ export function nameOf({ card }: Client): string {
   return card.name.slice(0, LONGEST_NAME) || "The agent";
 }
 
-export function deduplicates({ card }: Client): boolean {
-  return card.capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION) ?? false;
-}
-
 /** The first message. It is the same each time, but for the time and the budget that are left. */
 export function begin({ env, task, hop, signal }: Line, client: Client): Following {
   const { parts = [], metadata, ...rest } = hop.request ?? {};
   const { chain, cost, deadline = Infinity } = task;
-  const hex = (id: string): string => id.replaceAll("-", "");
-  const [, trace = hex(task.id), , flags = "00"] = chain?.traceparent?.split("-") ?? [];
   const terms: Terms = {
     parent: { taskId: task.id, agent: task.agent },
-    traceparent: `00-${trace}-${hex(hop.id).slice(-16)}-${flags}`,
-    tracestate: chain?.tracestate,
+    ...contextIn(task, hop.id),
     timeoutMs: hop.closing ? 0 : Math.max(0, Math.min(hop.deadline, deadline) - env.ledger.now()),
     budget: tighter(hop.budget, chain?.budget && minus(chain.budget, cost)),
     depthLeft: Math.max(0, depthLeft(task, env.limits.delegationDepth) - 1),
@@ -85,5 +79,5 @@ export function costIn({ metadata, status }: Task | TaskStatusUpdateEvent): Cost
 export function account(draft: Draft, hop: Hop, reported: Cost = {}): void {
   const added = minus(reported, hop.cost);
   for (const [unit, total] of Object.entries(reported)) hop.cost[unit] = Math.max(total, hop.cost[unit] ?? 0);
-  spend(draft, added);
+  addCost(draft, added);
 }

@@ -1,17 +1,19 @@
 /** A visit to a child that is wanted: it sends what there is to send, and listens until the child ends, asks or goes quiet. */
+
 import type { Client } from "../../client/client.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import type { Following } from "../../client/following/following.ts";
 import { isTransient, mayHaveArrived } from "../../client/retry.ts";
 import { type Cost, overrun } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
+import { recognisesRetries } from "../../protocol/methods.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { ChildAnswer, Hop, HopOutcome } from "../../store/hop-records.ts";
 import { scanned } from "../scan.ts";
 import type { Draft } from "../state/draft.ts";
 import { closeHop, concludeHop, revisit } from "../state/hops.ts";
-import { account, begin, costIn, deduplicates, nameOf, search, withTerms } from "./child.ts";
+import { account, begin, costIn, nameOf, search, withTerms } from "./child.ts";
 import type { Line } from "./line.ts";
 import { endingOf, failure, QUIET, reasonIn, timedOut } from "./outcomes.ts";
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
@@ -59,7 +61,7 @@ export class Follow {
     if (this.#line.hop.sentAt === undefined) return undefined;
     const found = await search(this.#line, this.#client);
     if (typeof found === "object") return this.#line.adopt(found.id);
-    if (found === "unknown" && !deduplicates(this.#client)) {
+    if (found === "unknown" && !recognisesRetries(this.#client.card)) {
       this.#line.env.log.warn(
         this.#line.logFields,
         "A message that may have arrived is sent again, and may make a second child",

@@ -1,6 +1,7 @@
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import type { Owner, TaskRecord } from "../../store/records.ts";
+import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
 import type { Draft } from "../state/draft.ts";
 import { revisit } from "../state/hops.ts";
@@ -53,7 +54,7 @@ export class Line {
   }
 
   get logFields(): object {
-    return { agent: this.task.agent, taskId: this.task.id, delegate: this.hop.name, childId: this.hop.childId };
+    return { ...idsOf(this.task), delegate: this.hop.name, childId: this.hop.childId };
   }
 
   /** Counts only while the line holds. */

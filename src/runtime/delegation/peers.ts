@@ -1,10 +1,12 @@
 /** Clients for the agents that tasks delegate to. Their credentials come from the registry, each time anew. */
+
 import type { Client } from "../../client/client.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import { unlessAborted } from "../../client/timing.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import { headersFor } from "../../telemetry/trace-context.ts";
 import type { Environment } from "../environment.ts";
 import type { Line } from "./line.ts";
 import type { Host } from "./local.ts";
@@ -46,7 +48,9 @@ export class Peers {
     const shared = this.#share(hop.target);
     shared.users++;
     try {
-      await work(await unlessAborted(shared.client, signal));
+      const client = await unlessAborted(shared.client, signal);
+      const { withHeaders } = await import("../../client/create-client.ts");
+      await work(withHeaders(client, headersFor(task, hop.id)));
     } catch (error) {
       // The agent may have moved, or its credentials changed.
       if (this.#shared.get(hop.target) === shared) this.#shared.delete(hop.target);

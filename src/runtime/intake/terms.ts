@@ -1,18 +1,29 @@
 import { readTerms, tighter } from "../../protocol/delegation.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
+import { traceIdOf } from "../../telemetry/trace-context.ts";
 import type { Call } from "../call.ts";
 import type { NewTask } from "../state/lifecycle.ts";
 
 /** A new task's limits: its agent's own, and its caller's where those are tighter. */
 export function limitsOf(
-  { agent, hopId }: Call,
+  { agent, hopId, requestId, trace }: Call,
   { metadata }: Message,
   now: number,
 ): Pick<NewTask, "deadline" | "chain"> {
   const { timeoutMs, relayedFrom: _, ...terms } = readTerms(metadata, "message.metadata") ?? {};
   const deadline = now + Math.ceil(Math.min(agent.timeout ?? Infinity, timeoutMs ?? Infinity));
-  const chain = compact({ ...terms, budget: tighter(agent.definition.budget, terms.budget), hopId });
+  // Within one trace the hop is the better parent. A request in another one was traced where the hop was not.
+  const { traceparent } = terms;
+  const ofRequest = trace &&
+    !(traceparent && traceIdOf({ traceparent }) === traceIdOf(trace)) && { tracestate: undefined, ...trace };
+  const chain = compact({
+    ...terms,
+    ...ofRequest,
+    budget: tighter(agent.definition.budget, terms.budget),
+    hopId,
+    requestId,
+  });
   return {
     deadline: Number.isSafeInteger(deadline) ? deadline : undefined,
     chain: Object.keys(chain).length > 0 ? chain : undefined,

@@ -3,6 +3,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
 import type { JournalEntry, TaskRecord, Wait } from "../../store/records.ts";
 import { describeError } from "../../telemetry/log.ts";
+import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
 import { endingFor, recordError, restoreError } from "../failures.ts";
 import { type Culprit, currentScope, inScope } from "../scope.ts";
@@ -85,7 +86,7 @@ export class Run implements Culprit {
   }
 
   get logFields(): object {
-    return { agent: this.task.agent, taskId: this.task.id };
+    return idsOf(this.task);
   }
 
   /** The keys of the steps and streams that are running, or `undefined` while the run has a move of its own to make. */

@@ -2,8 +2,14 @@ import { type Cost, overrun, plus } from "../../protocol/delegation.ts";
 import type { Draft } from "./draft.ts";
 import { finish } from "./lifecycle.ts";
 
-/** Adds to the task's cost, and ends a task that is then over its budget. */
+/** For what the task's own code reports. */
 export function spend(draft: Draft, cost: Cost): void {
+  draft.facts.push({ kind: "spent", cost });
+  addCost(draft, cost);
+}
+
+/** Adds to the task's total, and ends a task that is then over its budget. */
+export function addCost(draft: Draft, cost: Cost): void {
   const { task } = draft;
   if (Object.values(cost).every((amount) => amount === 0)) return;
   task.cost = plus(task.cost ?? {}, cost);

@@ -4,6 +4,7 @@ import { isInterrupted } from "../../protocol/states.ts";
 import type { Artifact, Message, Part, StreamResponse, TaskState } from "../../protocol/types.ts";
 import type { JournalEntry, LogEvent, Secret, TaskRecord, Wait, Webhook } from "../../store/records.ts";
 import type { Change } from "../../store/store.ts";
+import type { Fact } from "./facts.ts";
 import { shownQuestions } from "./open-questions.ts";
 
 /**
@@ -30,6 +31,7 @@ export class Draft {
   /** What the transaction stores beside the task, by id or by name. `undefined` deletes. */
   readonly webhooks = new Map<string, Webhook | undefined>();
   readonly secrets = new Map<string, Secret | undefined>();
+  readonly facts: Fact[] = [];
   readonly #events: LogEvent[] = [];
   /** The numbers of the status events that tell of a new state, or put a question anew. */
   readonly #turns = new Set<number>();
@@ -57,6 +59,15 @@ export class Draft {
     const timestamp = new Date(Math.max(this.now, Date.parse(this.task.status.timestamp))).toISOString();
     const status = compact({ state, message, timestamp });
     if (state !== this.state || isInterrupted(state)) this.#turns.add(seq + 1);
+    if (state !== this.state) {
+      this.facts.push({
+        kind: "moved",
+        from: this.state,
+        since: this.task.stateSince ?? this.task.createdAt,
+        to: state,
+      });
+      this.task.stateSince = this.now;
+    }
     this.task.status = status;
     const { cost } = this.task;
     const news = cost ? { ...details.eventMetadata, [DELEGATION_EXTENSION]: { cost } } : details.eventMetadata;
@@ -83,7 +94,13 @@ export class Draft {
     this.#journal.push({ at: this.now, ...entry });
     this.task.journalLength++;
     this.task.crashes = 0;
-    delete this.task.waits[entry.key];
+    this.endWait(entry.key);
+  }
+
+  endWait(key: string): void {
+    const wait = this.task.waits[key];
+    if (wait) this.facts.push({ kind: "waited", key, wait });
+    delete this.task.waits[key];
   }
 
   /** Ends the draft. */

@@ -96,6 +96,7 @@ export function releaseHop(draft: Draft, hop: Hop | undefined, reason: string, b
 
 /** There is nothing more to do about the child. */
 export function closeHop(draft: Draft, hop: Hop, how: string): void {
+  if (hop.closed === undefined) draft.facts.push({ kind: "hopClosed", hop });
   Object.assign(hop, { closed: how, epoch: hop.epoch + 1, dueAt: undefined, visited: undefined, request: undefined });
   forget(draft, hop);
 }

@@ -62,6 +62,7 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
     ...head,
   };
   const draft = new Draft(task, now);
+  draft.facts.push({ kind: "accepted", message });
   const metadata = inherited && { resumedFrom: inherited.from };
   draft.emit({
     task: compact({ id: head.id, contextId: head.contextId, status, artifacts, history: [message], metadata }),
@@ -165,7 +166,7 @@ export function finish(
   const discard = task.partialArtifacts === "discard" && partial.length > 0;
   if (!discard) for (const id of partial) draft.closeArtifact(id, { incomplete: true });
   Object.assign(task, { finishedAt: draft.now, claimed: false, readyAt: undefined, held: undefined });
-  task.waits = {};
+  for (const key of Object.keys(task.waits)) draft.endWait(key);
   task.openArtifacts = {};
   for (const hop of Object.values(task.hops ?? {}))
     releaseHop(draft, hop, cause.reason ?? whyOrphaned(state, details), cause.by);

@@ -11,7 +11,7 @@ import { currentQuestion, openQuestions, requestFor } from "./open-questions.ts"
 const GATHER = 1000;
 
 export function openTimer(draft: Draft, key: string, ms: number, attempts?: number): void {
-  draft.task.waits[key] = { kind: "timer", until: draft.now + ms, attempts };
+  draft.task.waits[key] = { kind: "timer", since: draft.now, until: draft.now + ms, attempts };
 }
 
 export function openQuestion({ task }: Draft, key: string, question: Omit<Question, "revision">): void {
@@ -37,7 +37,10 @@ export function showQuestions(draft: Draft, answer?: Message): void {
   draft.task.gatherUntil =
     questions.length > 0 && !answer && !isInterrupted(draft.state) ? gatherUntil(draft) : undefined;
   if (draft.task.gatherUntil !== undefined) return;
-  for (const { stored } of questions) stored.shownAt ??= draft.now;
+  for (const { stored, hop } of questions) {
+    if (!hop && stored.shownAt === undefined) draft.facts.push({ kind: "asked", question: stored });
+    stored.shownAt ??= draft.now;
+  }
   if (questions.length === 0) {
     if (answer || isInterrupted(draft.state)) draft.setStatus("TASK_STATE_WORKING", { answer });
     return;

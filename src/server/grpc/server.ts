@@ -1,4 +1,5 @@
 /** The gRPC binding (§10). */
+
 import { once } from "node:events";
 import { promisify } from "node:util";
 import { Metadata, Server, type ServerUnaryCall, type ServerWritableStream, type sendUnaryData } from "@grpc/grpc-js";
@@ -7,6 +8,7 @@ import { decodeRequest, definitionOf, encodeResponse } from "../../net/grpc/code
 import { toGrpcStatus } from "../../net/grpc/status.ts";
 import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
 import { within } from "../../runtime/timeout.ts";
+import { readTraceContext } from "../../telemetry/trace-context.ts";
 import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
 import type { Outgoing, Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
@@ -37,6 +39,7 @@ export async function listenGrpc(
       address: { host: call.getHost(), overGrpc: true },
       extensions: header("a2a-extensions"),
       lastEventId: header("last-event-id"),
+      trace: readTraceContext(header),
       signal: () => gone.signal,
     });
     if (outgoing.extensions.length > 0) {

@@ -29,6 +29,8 @@ const CORS = {
     "Authorization",
     API_KEY_HEADER,
     "Content-Type",
+    "traceparent",
+    "tracestate",
     "A2A-Version",
     "A2A-Extensions",
     "X-A2A-Extensions",

@@ -1,4 +1,5 @@
 /** The JSON-RPC binding (§9), for 1.0 and for 0.3. */
+
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
@@ -11,6 +12,7 @@ import type {
 } from "../../protocol/types.ts";
 import { encodeEvent, encodeTask, encodeTaskPushConfig, withV03Fields } from "../../protocol/v03/encode.ts";
 import { toJsonRpcError } from "../../protocol/wire-errors.ts";
+import { readTraceContext } from "../../telemetry/trace-context.ts";
 import {
   type Exchange,
   errorHeaders,
@@ -57,6 +59,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
       caller,
       extensions: serviceParameter(exchange, extensionsHeader),
       lastEventId: request.headers.get("last-event-id") ?? undefined,
+      trace: readTraceContext((name) => request.headers.get(name)),
       signal: () => request.signal,
       refusal: id === null ? invalidRequest(NEEDS_ID) : undefined,
     });

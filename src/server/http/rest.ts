@@ -1,8 +1,10 @@
 /** The HTTP+JSON binding (§11). */
+
 import { A2AError, ERROR_MAPPING, invalidParams } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import { METHOD_NAMES, METHODS, type Method } from "../../protocol/methods.ts";
 import { toRestError } from "../../protocol/wire-errors.ts";
+import { readTraceContext } from "../../telemetry/trace-context.ts";
 import {
   type Exchange,
   errorHeaders,
@@ -48,6 +50,7 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
       caller,
       extensions: serviceParameter(exchange, "A2A-Extensions"),
       lastEventId: request.headers.get("last-event-id") ?? undefined,
+      trace: readTraceContext((name) => request.headers.get(name)),
       signal: () => request.signal,
     });
     const active = outgoing.extensions.length > 0 ? { "A2A-Extensions": outgoing.extensions.join(", ") } : undefined;

@@ -1,5 +1,6 @@
 import { RateLimiterPostgres } from "rate-limiter-flexible";
 import type { Logger } from "../../telemetry/log.ts";
+import type { Backlog } from "../../telemetry/metrics.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
 import {
   type Change,
@@ -208,6 +209,14 @@ export class PostgresStore implements Store {
     return (await this.#db.rows<{ id: string }>("SELECT id FROM tasks WHERE held AND agent = ANY ($1)", agents)).map(
       ({ id }) => id,
     );
+  }
+
+  async backlog(): Promise<Backlog> {
+    const sql = `SELECT
+      (SELECT count(*)::int FROM tasks WHERE ready_at IS NOT NULL AND NOT claimed) AS queued,
+      (SELECT count(*)::int FROM outbox) AS notifications,
+      (SELECT count(*)::int FROM webhooks WHERE dead_at IS NOT NULL) AS "deadLetters"`;
+    return (await this.#db.rows<Backlog>(sql))[0] as Backlog;
   }
 
   /** One whose counts all replicas share. `duration` is in seconds. */

@@ -1,5 +1,6 @@
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
+import type { Backlog } from "../../telemetry/metrics.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
 import {
   type Change,
@@ -243,6 +244,14 @@ export class SqliteStore implements Store {
   async held(agents: readonly string[]): Promise<string[]> {
     const sql = `SELECT id FROM tasks INDEXED BY tasks_held WHERE held AND ${SERVED}`;
     return this.#db.all<{ id: string }>(sql, JSON.stringify(agents)).map(({ id }) => id);
+  }
+
+  async backlog(): Promise<Backlog> {
+    const sql = `SELECT
+      (SELECT count(*) FROM tasks WHERE ready_at IS NOT NULL AND NOT record ->> 'claimed') AS queued,
+      (SELECT count(*) FROM outbox) AS notifications,
+      (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL) AS deadLetters`;
+    return this.#db.all<Backlog>(sql)[0] as Backlog;
   }
 
   async close(): Promise<void> {

@@ -12,6 +12,7 @@ import type { ArtifactFactory, ArtifactHandle, Attempt } from "../../task-contex
 import type { Operation } from "../operation.ts";
 import type { Live, Run } from "../run.ts";
 import { Hopeless, type RetryPolicy, retryOptions, withRetries } from "./attempts.ts";
+import { Digest } from "./digest.ts";
 
 /** A stream waits for the disk when it is this far ahead of it. */
 const WINDOW_CHUNKS = 1024;
@@ -43,7 +44,9 @@ export function artifact(run: Run, what: string, name: string, content: unknown,
 
 export function wholeArtifact(run: Run, artifact: Artifact): Transition {
   const bytes = reserve(run, artifact.parts);
+  const digest = new Digest().add(artifact.parts).end();
   return (draft) => {
+    draft.facts.push({ kind: "delivered", artifactId: artifact.artifactId, name: artifact.name, ...digest });
     draft.addChunk(artifact, { append: false, lastChunk: true });
     draft.task.artifactBytes += bytes;
   };
@@ -78,20 +81,24 @@ async function stream(operation: Operation, head: Head, factory: ArtifactFactory
   const { run, label } = operation;
   const { artifactId } = head;
   let bytes = 0;
-  let ended = false;
+  let whole: ReturnType<Digest["end"]> | undefined;
   operation.onRecord = (draft) => {
     draft.task.artifactBytes += bytes;
-    if (ended) draft.closeArtifact(artifactId);
+    if (!whole) return;
+    draft.closeArtifact(artifactId);
+    draft.facts.push({ kind: "delivered", artifactId, name: head.name, ...whole });
   };
 
-  const send = async (attempt: Attempt): Promise<void> => {
+  const send = async (attempt: Attempt): Promise<Digest> => {
     // This attempt's chunks replace the last one's.
     run.artifactBytes -= bytes;
     bytes = 0;
+    const digest = new Digest();
     let sent = 0;
     let bytesWritten = 0;
     const write = (parts: Part[]): Promise<void> => {
       const append = sent++ > 0;
+      digest.add(parts);
       return run.write((draft) =>
         draft.addChunk({ ...(append ? { artifactId } : head), parts }, { append, lastChunk: false }),
       );
@@ -114,10 +121,10 @@ async function stream(operation: Operation, head: Head, factory: ArtifactFactory
     }
     attempt.signal.throwIfAborted();
     if (sent === 0) void write([{ text: "" }]);
+    return digest;
   };
 
-  await withRetries(operation, policy, send);
-  ended = true;
+  whole = (await withRetries(operation, policy, send)).end();
 }
 
 function chunksOf(source: unknown, label: string): AsyncIterable<unknown> | Iterable<unknown> {

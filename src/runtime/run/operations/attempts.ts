@@ -1,12 +1,16 @@
 /** What steps and streams share: a timeout for each attempt, and retries whose waits survive a restart. */
+
 import { formatDuration } from "../../../protocol/duration.ts";
 import { Failed, Rejected, TimeoutError } from "../../../protocol/errors.ts";
 import * as option from "../../../protocol/options.ts";
 import { describeError } from "../../../telemetry/log.ts";
+import { contextIn } from "../../../telemetry/trace-context.ts";
+import { errorType } from "../../../telemetry/tracing.ts";
 import { inScope } from "../../scope.ts";
 import { openTimer } from "../../state/waits.ts";
 import type { Attempt } from "../../task-context.ts";
 import { withTimeout } from "../../timeout.ts";
+import { spanAttributesOf } from "../../witness.ts";
 import type { Operation } from "../operation.ts";
 
 const LONGEST_BACKOFF = 5 * 60_000;
@@ -72,11 +76,20 @@ async function attemptOnce<Value>(
   const { run, label, id: idempotencyKey } = operation;
   const scope = { culprit: run, attempt: { label, over: false } };
   const late = (ms: number): Error => new TimeoutError(`The ${label} did not finish within ${formatDuration(ms)}.`);
+  const span = run.env.tracer?.start(label, {
+    parent: contextIn(run.task),
+    attributes: { ...spanAttributesOf(run.task), "errand.attempt": attempt },
+  });
+  const begin = (): Promise<Awaited<Value>> =>
+    withTimeout(timeout, run.signal, late, (signal) => work({ signal, attempt, idempotencyKey }));
+  let error: string | undefined;
   try {
-    return await inScope(scope, () =>
-      withTimeout(timeout, run.signal, late, (signal) => work({ signal, attempt, idempotencyKey })),
-    );
+    return await inScope(scope, span ? () => span.activate(begin) : begin);
+  } catch (thrown) {
+    error = errorType(thrown instanceof Hopeless ? thrown.error : thrown);
+    throw thrown;
   } finally {
     scope.attempt.over = true;
+    span?.end({ error });
   }
 }

@@ -1,0 +1,138 @@
+/** Turns what was committed into log lines, spans and counts. Only the process that wrote a change reports it. */
+import { readParts } from "../protocol/content.ts";
+import type { Cost } from "../protocol/delegation.ts";
+import { isTerminal, stateName } from "../protocol/states.ts";
+import type { Part } from "../protocol/types.ts";
+import type { Hop } from "../store/hop-records.ts";
+import type { Question, TaskRecord, Timer } from "../store/records.ts";
+import { idsOf, type Telemetry } from "../telemetry/telemetry.ts";
+import { contextIn, spanIdFor } from "../telemetry/trace-context.ts";
+import type { Attributes } from "../telemetry/tracing.ts";
+import { describeKey } from "./run/replay.ts";
+import type { Draft } from "./state/draft.ts";
+import type { Fact } from "./state/facts.ts";
+
+const LONGEST_TEXT = 2000;
+
+export function spanAttributesOf({ id, agent, contextId, skill }: TaskRecord): Attributes {
+  return { "a2a.task.id": id, "a2a.context.id": contextId, "errand.agent": agent, "errand.skill": skill };
+}
+
+export class Witness {
+  readonly #to: Telemetry;
+
+  constructor(telemetry: Telemetry) {
+    this.#to = telemetry;
+  }
+
+  committed(draft: Draft): void {
+    for (const fact of draft.facts) this.#report(fact, draft);
+  }
+
+  #report(fact: Fact, draft: Draft): void {
+    const { log, metrics } = this.#to;
+    const { task } = draft;
+    const { agent, skill } = task;
+    if (fact.kind === "accepted") {
+      metrics?.tasksStarted.inc({ agent, skill });
+      const { tenant, subject } = task.caller;
+      log.info(
+        { ...idsOf(task), skill, tenant, caller: subject, ...this.#content(fact.message.parts) },
+        "A task was accepted",
+      );
+    } else if (fact.kind === "moved") {
+      this.#moved(fact, draft);
+    } else if (fact.kind === "asked") {
+      metrics?.questions.inc({ agent, kind: fact.question.kind });
+    } else if (fact.kind === "waited") {
+      if (fact.wait.kind === "timer") this.#slept(fact.key, fact.wait, draft);
+      else if (fact.wait.kind !== "child") this.#heard(fact.wait, draft);
+    } else if (fact.kind === "delivered") {
+      const { kind: _, ...artifact } = fact;
+      metrics?.artifactBytes.observe({ agent }, fact.bytes);
+      log.info({ ...idsOf(task), ...artifact }, "An artifact was delivered");
+    } else if (fact.kind === "spent") {
+      for (const [unit, amount] of Object.entries(fact.cost)) metrics?.cost.inc({ agent, skill, unit }, amount);
+    } else {
+      this.#hopClosed(fact.hop, draft);
+    }
+  }
+
+  #moved({ from, since, to }: Fact & { kind: "moved" }, { task, now }: Draft): void {
+    const { log, metrics, tracer } = this.#to;
+    const { agent, skill, createdAt, chain, status } = task;
+    const state = stateName(to);
+    const parts = status.state === to ? status.message?.parts : undefined;
+    // A failure's text is Errand's or the agent's own reason. Any other status message is content.
+    const said = to === "TASK_STATE_FAILED" ? { reason: textOf(parts) } : this.#content(parts);
+    log.info({ ...idsOf(task), from: stateName(from), state, afterMs: now - since, ...said }, `The task is ${state}`);
+    metrics?.stateSeconds.observe({ agent, state: stateName(from) }, seconds(since, now));
+    if (!isTerminal(to)) return;
+    metrics?.tasksEnded.inc({ agent, skill, outcome: state });
+    metrics?.taskSeconds.observe({ agent, skill }, seconds(createdAt, now));
+    if (!chain?.traceparent) return;
+    const parent = { traceparent: chain.traceparent, tracestate: chain.tracestate };
+    const attributes = { ...spanAttributesOf(task), "a2a.task.state": state, ...costAttributes(task.cost) };
+    const error = to === "TASK_STATE_FAILED" ? String(status.message?.metadata?.code ?? "FAILED") : undefined;
+    tracer
+      ?.start(`task ${agent}`, { parent, spanId: spanIdFor(task.id), at: createdAt, attributes })
+      .end({ at: now, error });
+  }
+
+  #heard(question: Question, { task, now }: Draft): void {
+    const { kind, name, shownAt, settledAt, timeout, answer, provided } = question;
+    if (shownAt === undefined) return;
+    const at = settledAt ?? now;
+    const outcome = answer || provided ? "answered" : at >= shownAt + timeout ? "timed-out" : "withdrawn";
+    const { log, metrics, tracer } = this.#to;
+    metrics?.questionSeconds.observe({ agent: task.agent, kind, outcome }, seconds(shownAt, at));
+    const about = { question: name, kind, outcome, by: answer?.by.subject, afterMs: at - shownAt };
+    log.info({ ...idsOf(task), ...about, ...this.#content(answer?.message.parts) }, "A question was closed");
+    const attributes = { ...spanAttributesOf(task), "errand.outcome": outcome };
+    tracer?.start(`${kind} ${JSON.stringify(name)}`, { parent: contextIn(task), at: shownAt, attributes }).end({ at });
+  }
+
+  #slept(key: string, { since, settledAt, attempts }: Timer, { task, now }: Draft): void {
+    // The wait between a step's attempts shows as the gap between their spans.
+    if (attempts !== undefined) return;
+    const start = { parent: contextIn(task), at: since, attributes: spanAttributesOf(task) };
+    this.#to.tracer?.start(describeKey(key), start).end({ at: settledAt ?? now });
+  }
+
+  #hopClosed({ id, name, openedAt, childId, closed, cost }: Hop, { task, now }: Draft): void {
+    const { log, tracer } = this.#to;
+    log.info(
+      { ...idsOf(task), delegate: name, childId, outcome: closed, cost, afterMs: now - openedAt },
+      "A delegation has ended",
+    );
+    const attributes = {
+      ...spanAttributesOf(task),
+      "errand.child.id": childId,
+      "errand.outcome": closed,
+      ...costAttributes(cost),
+    };
+    const start = { parent: contextIn(task), kind: "client" as const, spanId: spanIdFor(id), at: openedAt, attributes };
+    const error = closed === "failed" || closed === "lost" ? closed.toUpperCase() : undefined;
+    tracer?.start(`delegate ${JSON.stringify(name)}`, start).end({ at: now, error });
+  }
+
+  #content(parts: Part[] | undefined): { text?: string } | undefined {
+    return this.#to.captureContent && parts ? { text: textOf(parts) } : undefined;
+  }
+}
+
+function textOf(parts: Part[] = []): string {
+  const { text, data } = readParts(parts);
+  return (text || (JSON.stringify(data) ?? "")).slice(0, LONGEST_TEXT);
+}
+
+/** Another replica's clock may be behind. */
+function seconds(from: number, to: number): number {
+  return Math.max(0, to - from) / 1000;
+}
+
+function costAttributes(cost: Cost = {}): Attributes {
+  return Object.fromEntries(
+    Object.entries(cost).map(([unit, amount]) => [`errand.cost.${unit.toLowerCase()}`, amount]),
+  );
+}

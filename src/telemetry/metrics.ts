@@ -1,0 +1,84 @@
+/** One server's metrics. Every label comes from the agents' definitions or from a fixed list, and none from a caller. */
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+
+/** From a quick step to a week's wait for a person. */
+const SECONDS = [0.01, 0.1, 0.5, 2, 10, 60, 300, 1800, 7200, 28_800, 86_400, 604_800];
+const BYTES = [1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8];
+
+/** What waits in the store, and so is the same for every replica. */
+export interface Backlog {
+  /** Tasks that have work to do, and no runner. */
+  queued: number;
+  notifications: number;
+  /** Webhooks that were given up. */
+  deadLetters: number;
+}
+
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly contentType: string = this.#registry.contentType;
+
+  readonly requests = this.#counter("requests", "Requests that reached an operation.", ["method", "outcome"]);
+  readonly refusals = this.#counter("refusals", "Requests refused for authentication, authorization or their schema.", [
+    "reason",
+  ]);
+  readonly openStreams = this.#gauge("open_streams", "Streams that callers have open.");
+  readonly tasksStarted = this.#counter("tasks_started", "Tasks that were accepted.", ["agent", "skill"]);
+  readonly tasksEnded = this.#counter("tasks_ended", "Tasks that reached a terminal state.", [
+    "agent",
+    "skill",
+    "outcome",
+  ]);
+  readonly taskSeconds = this.#histogram("task_duration_seconds", "From a task's start to its end.", [
+    "agent",
+    "skill",
+  ]);
+  readonly stateSeconds = this.#histogram("task_state_seconds", "Each stay of a task in a state.", ["agent", "state"]);
+  readonly questions = this.#counter("questions", "Questions that agents put to people.", ["agent", "kind"]);
+  readonly questionSeconds = this.#histogram("question_wait_seconds", "How long a question stood.", [
+    "agent",
+    "kind",
+    "outcome",
+  ]);
+  readonly artifactBytes = this.#histogram(
+    "artifact_bytes",
+    "The size of each finished artifact's content.",
+    ["agent"],
+    BYTES,
+  );
+  readonly cost = this.#counter("cost", "What tasks spent themselves, without their children.", [
+    "agent",
+    "skill",
+    "unit",
+  ]);
+  readonly pushAttempts = this.#counter("push_attempts", "Attempts to deliver a notification.", ["outcome"]);
+  readonly #backlog: Record<keyof Backlog, Gauge> = {
+    queued: this.#gauge("queued_tasks", "Tasks in the store that wait for a runner."),
+    notifications: this.#gauge("push_backlog", "Notifications in the store that are yet to be delivered."),
+    deadLetters: this.#gauge("push_dead_letters", "Webhooks in the store that were given up."),
+  };
+
+  /** In Prometheus's text format. With no `backlog`, as in an outage of the store, its gauges are not a number. */
+  scrape(backlog: Backlog | undefined): Promise<string> {
+    for (const [name, gauge] of Object.entries(this.#backlog))
+      gauge.set(backlog?.[name as keyof Backlog] ?? Number.NaN);
+    return this.#registry.metrics();
+  }
+
+  #counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {
+    return new Counter({ name: `errand_${name}_total`, help, labelNames, registers: [this.#registry] });
+  }
+
+  #gauge(name: string, help: string): Gauge {
+    return new Gauge({ name: `errand_${name}`, help, registers: [this.#registry] });
+  }
+
+  #histogram<Label extends string>(
+    name: string,
+    help: string,
+    labelNames: Label[],
+    buckets = SECONDS,
+  ): Histogram<Label> {
+    return new Histogram({ name: `errand_${name}`, help, labelNames, buckets, registers: [this.#registry] });
+  }
+}
