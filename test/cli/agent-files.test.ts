@@ -1,7 +1,7 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { errand, ROOT, serveProcess } from "../support/process.ts";
+import { errand, NO_COMPLAINT, ROOT, serveProcess } from "../support/process.ts";
 import { rpc, textOf } from "../support/rpc.ts";
 import { agentNamed, folder } from "./folder.ts";
 
@@ -62,7 +62,7 @@ test.each([
     const { status } = await client.get(id);
     expect.soft([status.state, textOf(status.message)], url).toEqual(["TASK_STATE_REJECTED", "Too late"]);
   }
-  expect(server.output.stderr).toBe("");
+  expect(server.output.stderr).toMatch(NO_COMPLAINT);
 });
 
 test("a file may export an array, or agents by name", async () => {

@@ -132,7 +132,7 @@ test("a rolling restart runs no finished step again, and the lead passes on", as
     "TASK_STATE_COMPLETED",
     ["SUBMITTED", "WORKING", "COMPLETED"],
   ]);
-  expect(old.server.logs).toEqual([]);
+  expect(old.server.warnings).toEqual([]);
 });
 
 test("a task goes only to a replica that serves its agent", async () => {

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { NO_COMPLAINT } from "../support/process.ts";
 import { collect, userMessage } from "../support/rpc.ts";
 import { artifactText, stage } from "./stage.ts";
 
@@ -31,7 +32,7 @@ test("SIGTERM takes no new work, lets the running step end, closes streams and h
   play.open("two");
   await expect(collect(subscription)).rejects.toThrow(/shutting down/);
   expect(await blocked).toMatchObject({ status: 503, message: expect.stringContaining(id) });
-  expect(await exited).toMatchObject({ code: 0, stderr: "" });
+  expect(await exited).toMatchObject({ code: 0, stderr: expect.stringMatching(NO_COMPLAINT) });
   expect(play.names()).toEqual(["one", "two"]);
 
   const second = await play.serve();

@@ -86,7 +86,7 @@ test("a cancel waits for an unreachable child through a restart, and retention w
   const { status } = await child.until(paused.id, "CANCELED");
   expect(status.message.metadata).toMatchObject({ reason: "Plans changed" });
   await expect.poll(() => recordsIn(store)).toEqual([]);
-  expect(second.server.logs).toContainEqual(expect.objectContaining({ childId: paused.id, state: "canceled" }));
+  expect(second.server.logs).toContainEqual(expect.objectContaining({ childId: paused.id, outcome: "canceled" }));
 });
 
 test("a graceful shutdown hears a first message out, cancels nothing, and the next server goes on", async () => {

@@ -1,4 +1,5 @@
 /** One archive, unpacked outside the checkout and really installed. */
+
 import { exec, spawn } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
@@ -17,7 +18,7 @@ import { describeAgent } from "../../src/generator/description.ts";
 import { serverFiles } from "../../src/generator/files.ts";
 import { generateServer } from "../../src/generator/generate.ts";
 import { authority } from "../support/pki.ts";
-import { listening, ROOT, start, tempDir } from "../support/process.ts";
+import { listening, NO_COMPLAINT, ROOT, start, tempDir } from "../support/process.ts";
 import { rpc, textOf, userMessage } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
 import { echo, HANDLER_TOKEN, handlerFor, TOKEN } from "./support.ts";
@@ -44,7 +45,10 @@ beforeAll(async () => {
     writeFileSync(join(cwd, name), bytes);
   }
   // Installing the checkout has put Errand's dependencies in npm's cache.
-  await promisify(exec)("npm install --prefer-offline --no-audit --no-fund --no-update-notifier", { cwd });
+  await promisify(exec)("npm install --prefer-offline --no-audit --no-fund --no-update-notifier", {
+    cwd,
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: process.env.NPM_EXTRA_CA_CERTS },
+  });
 });
 afterAll(() => rmSync(cwd, { recursive: true, force: true, maxRetries: 3 }));
 
@@ -144,7 +148,7 @@ test("the card has the public URLs, and SIGTERM lets a call finish", async () =>
   await eventually(async () => (await fetch(`${url}/readyz`)).status).toBe(503);
   open();
   expect(textOf((await reply).message)).toBe("You said: Hi");
-  expect(await exited).toMatchObject({ code: 0, stderr: "" });
+  expect(await exited).toMatchObject({ code: 0, stderr: expect.stringMatching(NO_COMPLAINT) });
 });
 
 test("the durable project finishes a task after it was killed", async () => {

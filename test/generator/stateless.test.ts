@@ -105,7 +105,9 @@ test.each([
   expect(error).toMatchObject({ code, message: expect.stringMatching(message) });
   expect(error.message).not.toMatch(/private|127\.0/);
   expect(desk.handler.calls).toHaveLength(1);
-  expect(desk.server.logs).toMatchObject([{ level: "warn", error: { message: expect.stringContaining("handler") } }]);
+  expect(desk.server.warnings).toMatchObject([
+    { level: "warn", error: { message: expect.stringContaining("handler") } },
+  ]);
 });
 
 test("a redirect is not followed", async () => {

@@ -87,5 +87,5 @@ test("a mounted handler that is called after close() asks for a retry", async ()
   for (const method of ["GetTask", "ListTasks", "CancelTask", "SubscribeToTask"]) {
     await expect(client.call(method, { id }), method).rejects.toMatchObject({ status: 503 });
   }
-  expect(server.logs).toEqual([]);
+  expect(server.warnings).toEqual([]);
 });

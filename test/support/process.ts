@@ -10,6 +10,9 @@ export const CLI = join(ROOT, "dist/cli/main.js");
 /** What Node is given to run it. In a process that lives for a second, V8's optimisers cost more than they save. */
 export const COMMAND = ["--no-opt", "--liftoff-only", "--min-semi-space-size=32", CLI];
 
+/** For a server's stderr: nothing but the log of what went well. */
+export const NO_COMPLAINT = /^(\{"level":"info".*\n)*$/;
+
 /** A folder that is removed when the test ends. */
 export function tempDir() {
   const dir = mkdtempSync(join(tmpdir(), "errand-"));

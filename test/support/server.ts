@@ -4,18 +4,29 @@ import { newLocation } from "./stores.ts";
 
 /** A logger that keeps what it is given. */
 export function recordingLog() {
-  const lines = [];
-  const at = (level) => (fields, message) => lines.push({ level, message, ...fields });
-  return { lines, debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+  const [lines, warnings] = [[], []];
+  const at =
+    (level, ...lists) =>
+    (fields, message) => {
+      for (const list of lists) list.push({ level, message, ...fields });
+    };
+  return {
+    lines,
+    warnings,
+    debug: at("debug", lines),
+    info: at("info", lines),
+    warn: at("warn", lines, warnings),
+    error: at("error", lines, warnings),
+  };
 }
 
-/** Serves in this process on free loopback ports until the test ends. `logs` holds what the server logged. */
+/** Serves in this process on free loopback ports until the test ends. Of its `logs`, `warnings` has those and the errors. */
 export async function serveForTest(agents, options = {}) {
   const log = recordingLog();
   const defaults = { port: 0, store: options.store ?? newLocation(), handleSignals: false, shutdownGrace: 0, log };
   const server = await serve(agents, { ...defaults, ...options });
   onTestFinished(() => server.close());
-  return { ...server, logs: log.lines };
+  return { ...server, logs: log.lines, warnings: log.warnings };
 }
 
 /** A promise with its `open`, to keep a step running until the test lets it go. */

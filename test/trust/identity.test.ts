@@ -87,7 +87,7 @@ describe.each(BINDINGS)("on %s", (binding) => {
         message: expect.not.stringContaining("private"),
       });
     }
-    expect(server.logs.map(({ error }) => error.message)).toEqual([
+    expect(server.warnings.map(({ error }) => error.message)).toEqual([
       "private-reason",
       expect.stringMatching(/authenticate returned.*subject/),
     ]);
@@ -159,7 +159,7 @@ describe("a JWT", () => {
     const caller = callerOf("HTTP+JSON", server, { token: await provider.token() });
     for (let count = 0; count < 20; count++) expect((await refusal(caller.list())).status).toBe(503);
     expect(asked.mock.calls.length).toBeLessThan(10);
-    expect(server.logs[0]).toMatchObject({ level: "error", issuer: provider.issuer });
+    expect(server.warnings[0]).toMatchObject({ level: "error", issuer: provider.issuer });
     down = false;
     await vi.waitFor(() => caller.list(), { timeout: 10_000 });
   });

@@ -94,7 +94,7 @@ test("an attempt that times out is made again", async () => {
   const hook = await webhook((_, count) => (count === 1 ? new Promise(() => {}) : 200));
   await sendTo(hook);
   await hook.until("COMPLETED");
-  expect(server.logs[0].reason).toMatch(/did not answer within/);
+  expect(server.warnings[0].reason).toMatch(/did not answer within/);
 });
 
 test("what is too large goes without its content, so that the task's end is still told", async () => {

@@ -15,7 +15,7 @@ const IN_FLIGHT = 5 * 60_000;
 
 /** Resolves when the child is known to have ended, and throws for as long as it is not. */
 export async function cancelChild(line: Line, client: Client): Promise<void> {
-  const { env, hop, signal } = line;
+  const { hop, signal } = line;
   const id = hop.childId ?? (await locate(line, client));
   if (id === undefined) return line.write((draft, own) => closeHop(draft, own, "none"));
   const metadata = withTerms(
@@ -31,7 +31,6 @@ export async function cancelChild(line: Line, client: Client): Promise<void> {
     closeHop(draft, own, how);
     account(draft, own, cost);
   });
-  env.log.info({ ...line.logFields, childId: id, state: how, cost }, "A child that was no longer wanted has ended");
 }
 
 /** A child that is too large to read would be so at every try, so its agent's word that it took the cancel must do. */
