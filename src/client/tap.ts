@@ -109,13 +109,19 @@ export class Tap {
 
 /** Finds a secret as it is, escaped for JSON or for a URL, or cut short. */
 function echoesOf(secret: string): RegExp {
-  const spell = (text: string): string =>
-    text.replace(/\W/g, (sign) => {
-      const hex = sign.charCodeAt(0).toString(16).padStart(2, "0");
-      return `(?:\\\\{0,3}\\x${hex}|%${hex}|%${hex.toUpperCase()})`;
-    });
-  const rest = spell(secret.slice(TELLING_START));
-  return new RegExp(`${spell(secret.slice(0, TELLING_START))}(?:${rest}|[^\\s"]*)`, "g");
+  const signs = Array.from(secret, (sign) => (/\w/.test(sign) ? sign : spellingsOf(sign)));
+  const [start, rest] = [signs.slice(0, TELLING_START).join(""), signs.slice(TELLING_START).join("")];
+  return new RegExp(`${start}(?:${rest}|[^\\s"]*)`, "g");
+}
+
+/** A pattern for one character. JSON within JSON doubles the backslashes before it. */
+function spellingsOf(sign: string): string {
+  const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, "0");
+  const units = sign.split("").map((unit) => `u${hex(unit.charCodeAt(0), 4)}`);
+  const letters = /^"\\([a-z])"$/.exec(JSON.stringify(sign))?.slice(1) ?? units;
+  const inJson = letters.map((letter) => `\\\\{1,8}${letter}`).join("");
+  const inUrl = Array.from(new TextEncoder().encode(sign), (byte) => `%${hex(byte, 2)}`).join("");
+  return `(?:\\\\{0,7}\\${units.join("\\")}|${inJson}|${inUrl}|${inUrl.toUpperCase()})`;
 }
 
 /** By the name of a header or a parameter. */
