@@ -13,7 +13,7 @@ import { type AppParts, createApp } from "./app.ts";
 import { Callers, type OwnToken } from "./callers.ts";
 import { Desk } from "./documents/desk.ts";
 
-const DEFAULT_PORT = 3000;
+export const DEFAULT_PORT = 3000;
 
 export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
   /** Makes the zip of a server project. */

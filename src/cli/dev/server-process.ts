@@ -4,10 +4,15 @@ import { Session } from "node:inspector";
 import { createRequire } from "node:module";
 import { isAbsolute, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { Worker } from "node:worker_threads";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { AgentDefinition } from "../../runtime/agent.ts";
+import { prepareAgent } from "../../runtime/prepared-agent.ts";
+import { Directory } from "../../server/directory.ts";
 import type { ServeOptions } from "../../server/options.ts";
 import { serve } from "../../server/serve.ts";
+import { resolveSettings } from "../../server/settings.ts";
+import { Site } from "../../server/site.ts";
 import { banner } from "../banner.ts";
 import { loadAgents } from "../load-agents.ts";
 import { LOOPBACK, neighbourOf } from "../neighbour.ts";
@@ -23,14 +28,21 @@ let options: ServeOptions = {};
 
 // The supervisor has gone, however that came about.
 process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
+new Worker(new URL("watchdog.js", import.meta.url), { workerData: process.ppid }).unref();
+// The user's code may have messages for a process manager, which would be taken for answers.
+const answer = process.send?.bind(process);
+process.send = undefined;
 for await (const [order] of on(process, "message") as AsyncIterable<[Order]>) {
-  process.send?.("load" in order ? await load(order) : await start(order.serve));
+  answer?.("load" in order ? await load(order) : await start(order.serve));
 }
 
 async function load({ load: files, flags }: Extract<Order, { load: unknown }>): Promise<Loaded> {
   try {
     agents = await loadAgents(files);
     options = { ...DEFAULTS, ...(await serverOptions(flags)) };
+    // What `serve` would refuse must be found while the last good code is still running.
+    const settings = resolveSettings(options, process.env);
+    new Directory(agents.map(prepareAgent), settings, new Site(settings), undefined);
     return { files: usersFiles() };
   } catch (error) {
     return { files: usersFiles(), error: troubleOf(error) };

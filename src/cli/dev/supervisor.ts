@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { ErrandError } from "../../protocol/errors.ts";
 import { closeOnSignal } from "../../server/signals.ts";
-import type { Workbench } from "../../workbench/workbench.ts";
+import { DEFAULT_PORT, type Workbench } from "../../workbench/workbench.ts";
 import type { DevFlags } from "../dev.ts";
 import type { ServerFlags } from "../server-flags.ts";
 import { startWorkbench } from "../start-workbench.ts";
@@ -18,7 +18,12 @@ import { Watcher } from "./watcher.ts";
 const LAST_CHANCE = 10_000;
 
 export async function develop(files: string[], { workbenchPort, ...flags }: DevFlags): Promise<void> {
-  const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
+  // The workbench starts first, and must not take the port that the server was given.
+  const isTaken = Number(flags.port ?? process.env.PORT) === DEFAULT_PORT;
+  const workbench = await startWorkbench({
+    port: workbenchPort ?? (isTaken ? 0 : undefined),
+    portFlag: "--workbench-port",
+  });
   const supervisor = new Supervisor(files, flags, workbench);
   closeOnSignal(() => supervisor.close());
   console.log(`${await supervisor.begin()}\n${workbenchLine(workbench)}`);
@@ -28,11 +33,13 @@ class Supervisor {
   readonly #load: Order;
   readonly #workbench: Workbench;
   readonly #watcher = new Watcher(() => this.#changed());
+  readonly #children = new Set<ChildProcess>();
   #serving: ChildProcess | undefined;
   #loading: ChildProcess | undefined;
   #ports: Ports = {};
   #turn: Promise<unknown> = Promise.resolve();
   #changes = 0;
+  #closed = false;
 
   constructor(files: string[], flags: ServerFlags, workbench: Workbench) {
     this.#load = { load: files, flags };
@@ -46,7 +53,8 @@ class Supervisor {
   begin(): Promise<string> {
     const begun = this.#replace().catch((error: unknown) => {
       if (!(error instanceof ErrandError) || error.code !== "CANNOT_LOAD") throw error;
-      this.#complain(error.message);
+      // A save that came meanwhile has ended that process, and is next.
+      if (this.#changes === 0) this.#complain(error.message);
       return "";
     });
     this.#turn = begun.catch(() => {});
@@ -54,10 +62,9 @@ class Supervisor {
   }
 
   async close(): Promise<void> {
-    const serving = this.#serving;
-    this.#serving = undefined;
+    this.#closed = true;
     this.#changes++;
-    await Promise.all([stop(serving), stop(this.#loading)]);
+    await Promise.all([...this.#children].map(stop));
   }
 
   #changed(): void {
@@ -65,7 +72,7 @@ class Supervisor {
     // What it is loading is out of date, and may never finish.
     this.#loading?.kill("SIGKILL");
     this.#turn = this.#turn.then(async () => {
-      if (change !== this.#changes) return;
+      if (change !== this.#changes || this.#closed) return;
       const isFirst = this.#ports.port === undefined;
       await this.#replace().then(
         (banner) => console.log(isFirst ? banner : "Reloaded."),
@@ -76,6 +83,7 @@ class Supervisor {
 
   async #replace(): Promise<string> {
     const next = fork(new URL("server-process.js", import.meta.url));
+    this.#children.add(next.once("exit", () => this.#children.delete(next)));
     try {
       this.#loading = next;
       const loaded = await ask<Loaded>(next, this.#load).finally(() => {
@@ -93,8 +101,8 @@ class Supervisor {
       this.#watcher.anySource = false;
       this.#workbench.show(started.neighbour);
       next.once("exit", (code, signal) => {
-        // Ctrl-C reaches both processes, and the server may be the quicker.
-        if (this.#serving === next && code !== 0) this.#complain(`The server ended with ${signal ?? `code ${code}`}.`);
+        if (this.#serving === next && !this.#closed)
+          this.#complain(`The server ended with ${signal ?? `code ${code}`}.`);
       });
       return started.banner;
     } catch (error) {
@@ -125,7 +133,8 @@ function ask<Answer>(child: ChildProcess, order: Order): Promise<Answer> {
 async function stop(child: ChildProcess | undefined): Promise<void> {
   if (!child || child.exitCode !== null || child.signalCode !== null) return;
   const timer = setTimeout(() => child.kill("SIGKILL"), LAST_CHANCE);
-  child.kill("SIGTERM");
+  // A second signal would cut its shutdown short.
+  if (!child.killed) child.kill("SIGTERM");
   await once(child, "exit");
   clearTimeout(timer);
 }
