@@ -1,4 +1,5 @@
 /** Reads what came back for a call, and says where it departs from the specification. */
+import { z } from "zod";
 import { looksLikeCard, readCard } from "../card/read.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { problemsOf } from "../protocol/calls/check-call.ts";
@@ -49,8 +50,10 @@ export class Judge {
     const json = parse(text);
     const isEvent = response.type === "text/event-stream";
     const isRpc = this.#call.binding === "JSONRPC";
-    if (isObject(json) && isObject(json.error)) {
-      const error = isRpc ? fromJsonRpc(json.error, response) : fromRest(json.error, response, false);
+    // An error of the wrong shape is an error all the same.
+    if (isObject(json) && (isObject(json.error) || (json.error && response.status < 300))) {
+      const said = isObject(json.error) ? json.error : { message: json.error };
+      const error = isRpc ? fromJsonRpc(said, response) : fromRest(said, response, false);
       const silent =
         !isRpc && !isEvent && response.status < 300 ? [`The error came with HTTP ${response.status}.`] : [];
       return { json, error: summary(error), breaches: isRpc ? this.#envelopeBreaches(json) : silent };
@@ -81,8 +84,12 @@ export class Judge {
     return { json: { error: { reason, message, metadata, fieldViolations } }, error: summary(error), breaches: [] };
   }
 
+  get heardNothing(): boolean {
+    return this.#heard === "nothing";
+  }
+
   end(): string[] {
-    if (this.#heard === "nothing") return ["The stream closed before its first event."];
+    if (this.heardNothing) return ["The stream closed before its first event."];
     return this.#heard === "event" ? this.#order.end("closed").map(({ message }) => message) : [];
   }
 
@@ -99,9 +106,10 @@ export class Judge {
     const breaches = problems.map(({ message }) => message);
     if (operation === "GetExtendedAgentCard")
       return { value: looksLikeCard(result) ? readCard(result) : undefined, breaches };
-    const { data: value } = RESPONSES[operation].safeParse(
-      version === "0.3" ? fromV03Result(operation, result) : result,
-    );
+    const current = version === "0.3" ? fromV03Result(operation, result) : result;
+    // `validate` stops at the first fault, of which there may be millions.
+    const isReadable = breaches.length === 0 || z.validate(RESPONSES[operation], current);
+    const value = isReadable ? RESPONSES[operation].safeParse(current).data : undefined;
     if (value && isEvent && isStreaming(operation)) {
       this.#heard = "event";
       const faults = this.#order.next(value as StreamResponse);
@@ -131,7 +139,7 @@ export class Judge {
       [idFits, "The id is not that of the request."],
       ["result" in json !== "error" in json, "The envelope must hold exactly one of result and error."],
       [
-        !isObject(error) || (Number.isInteger(error.code) && typeof error.message === "string"),
+        !error || (isObject(error) && Number.isInteger(error.code) && typeof error.message === "string"),
         "The error must have a whole number as its code, and a message.",
       ],
     ];
@@ -142,7 +150,7 @@ export class Judge {
 function parse(text: string): unknown {
   try {
     const json: unknown = JSON.parse(text);
-    return findNonJson(json, DEEPEST_RESPONSE)?.description.startsWith("nests") ? undefined : json;
+    return findNonJson(json, DEEPEST_RESPONSE) ? undefined : json;
   } catch {
     return undefined;
   }

@@ -52,6 +52,7 @@ async function* overHttp(link: ManualLink, call: Call, sending: Sending, judge: 
     // Some servers send empty events as heartbeats.
     if (data.trim() !== "") yield { ...judge.http(data, response), id: id || undefined };
   }
+  if (response.status >= 300 && judge.heardNothing) yield judge.http("", response);
 }
 
 async function* overGrpc(link: ManualLink, call: Call, sending: Sending, judge: Judge): AsyncGenerator<Reply> {

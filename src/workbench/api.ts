@@ -75,7 +75,7 @@ export interface SignInPrompt {
   userCode?: string;
 }
 
-/** One event of the stream that answers a send. The last is an `end`. */
+/** One line of the event stream that answers a send. The last is an `end`. */
 export type Happening =
   | { wire: WireEvent }
   | { reply: Reply; at: number; fitsContract?: boolean }

@@ -71,6 +71,7 @@ export class Callers {
       case "bearer":
         return bearer(filled(auth.token, "token").replace(/^Bearer +/i, ""));
       case "basic":
+        to.link.tap.remember(auth.password);
         return {
           headers: { authorization: `Basic ${Buffer.from(`${auth.user}:${auth.password}`).toString("base64")}` },
         };

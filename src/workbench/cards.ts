@@ -8,10 +8,10 @@ import { checkAgent } from "../check/check.ts";
 import { discover } from "../client/discovery/discovery.ts";
 import { CardError } from "../client/errors.ts";
 import { RESERVED_HEADER } from "../client/settings.ts";
-import { sameHost } from "../net/origins.ts";
+import { sameHost, sameOrigin } from "../net/origins.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { flag, struct, text } from "../protocol/fields.ts";
-import { type CardResult, callerSchema } from "./api.ts";
+import { type CardResult, callerSchema, dialectSchema } from "./api.ts";
 import type { Callers } from "./callers.ts";
 import { type Outlet, tapFor } from "./exchanges.ts";
 
@@ -20,7 +20,7 @@ const webUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts w
 export const cardRequest = z.object({
   url: webUrl,
   /** The request's URL and credentials. With none, the fetch carries no credential. */
-  as: z.object({ endpoint: webUrl, caller: callerSchema }).optional(),
+  as: z.object({ endpoint: webUrl, binding: dialectSchema.shape.binding, caller: callerSchema }).optional(),
   /** The credentials are for the card itself too, and not only for the probes. */
   guarded: flag.default(false),
   probe: flag.default(false),
@@ -50,21 +50,21 @@ export async function fetchCard(
   }
 }
 
-/** They go to the host that the request goes to, and to no other. */
+/** They go to the origin that the request goes to, and to no other. gRPC has a port of its own, so there the host counts. */
 async function credentialsOf(
   outlet: Outlet,
   callers: Callers,
   url: URL,
-  { endpoint, caller }: NonNullable<z.output<typeof cardRequest>["as"]>,
+  { endpoint, binding, caller }: NonNullable<z.output<typeof cardRequest>["as"]>,
   signal: AbortSignal,
 ): Promise<object> {
   const address = new URL(endpoint);
-  if (!sameHost(url, address) || url.protocol !== address.protocol) {
+  if (!(binding === "GRPC" ? sameHost(url, address) && url.protocol === address.protocol : sameOrigin(url, address))) {
     const message = `The request's auth is for ${address.origin}, so it was not sent to ${url.origin}.`;
     throw new ErrandError("ORIGIN_NOT_ALLOWED", `${message} Choose "Use this interface", or change the request's URL.`);
   }
   const link = { ...outlet, tap: tapFor(outlet, caller) };
-  const { headers, query } = await callers.passFor(caller, { url: address, binding: "JSONRPC", link, signal });
+  const { headers, query } = await callers.passFor(caller, { url, binding: "JSONRPC", link, signal });
   return {
     headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !RESERVED_HEADER.test(name))),
     apiKey: query && Object.values(query)[0],

@@ -1,14 +1,14 @@
 /** Carries out one request of the app's, and reports all that happens to it. */
+import { DEEPEST_RESPONSE } from "../client/channel.ts";
 import { type ManualLink, sendCall } from "../client/manual.ts";
 import { Tap, type WireEvent } from "../client/tap.ts";
 import type { Call } from "../protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../protocol/calls/check-call.ts";
 import { ErrandError } from "../protocol/errors.ts";
+import { findNonJson, isObject } from "../protocol/json.ts";
 import { type Caller, type Happening, LIMITS, type SendRequest } from "./api.ts";
 import type { Callers, Destination } from "./callers.ts";
-
-/** Resolves when the app has room for more. */
-export type Write = (json: string) => Promise<void>;
+import { Outbox, type Write } from "./outbox.ts";
 
 /** The way out, which all requests share. */
 export type Outlet = Omit<ManualLink, "tap">;
@@ -16,7 +16,7 @@ export type Outlet = Omit<ManualLink, "tap">;
 export class Exchange {
   readonly #link: ManualLink;
   readonly #callers: Callers;
-  readonly #write: Write;
+  readonly #outbox: Outbox;
   readonly #signal: AbortSignal;
   #wireRoom = LIMITS.wireBytes;
 
@@ -24,7 +24,7 @@ export class Exchange {
   constructor(outlet: Outlet, callers: Callers, caller: Caller, write: Write, signal: AbortSignal) {
     this.#link = { ...outlet, tap: tapFor(outlet, caller, (event) => this.#hear(event)) };
     this.#callers = callers;
-    this.#write = write;
+    this.#outbox = new Outbox(write);
     this.#signal = signal;
   }
 
@@ -33,8 +33,8 @@ export class Exchange {
     return this.#ending(async () => {
       const call = callOf(request);
       const pass = await this.#callers.passFor(request.caller, this.#destination(request));
-      // HTTP+JSON takes fields out of the body for its path, so only what is not JSON goes there as it is.
-      const verbatim = call.binding === "JSONRPC" || call.body === undefined ? request.body : undefined;
+      // HTTP+JSON takes fields out of the body for its path, so only what has no fields goes there as it is.
+      const verbatim = call.binding === "JSONRPC" || !isObject(call.body) ? request.body : undefined;
       const replies = sendCall(this.#link, call, { ...pass, verbatim, signal: this.#signal });
       try {
         for (let events = 1, bytes = 0; ; events++) {
@@ -65,7 +65,8 @@ export class Exchange {
   #destination(request: SendRequest): Destination {
     const problem = checkTarget(request);
     if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
-    const onPrompt: Destination["onPrompt"] = (prompt) => void this.#report({ prompt });
+    // Not masked: the link must work, also where the client id is a secret variable.
+    const onPrompt: Destination["onPrompt"] = (prompt) => void this.#outbox.add(JSON.stringify({ prompt }));
     return {
       url: new URL(request.endpoint),
       binding: request.binding,
@@ -81,6 +82,7 @@ export class Exchange {
       (error: unknown) => ({ breaches: [], failure: explain(error) }),
     );
     await this.#report({ end: { ...end, at: Date.now() } });
+    await this.#outbox.flush();
   }
 
   #hear(wire: WireEvent): void {
@@ -95,10 +97,11 @@ export class Exchange {
   /** Resolves to the size of what it wrote. An agent may echo a secret anywhere. */
   async #report(happening: Happening): Promise<number> {
     const { tap } = this.#link;
-    const json = JSON.stringify(happening, (_, value: unknown) =>
-      typeof value === "string" ? tap.conceal(value) : value,
-    );
-    await this.#write(json);
+    const conceal = (_: string, value: unknown): unknown => (typeof value === "string" ? tap.conceal(value) : value);
+    const plain = JSON.stringify(happening);
+    // The tap knows a secret in its JSON spelling too. Only the rare line that has one is gone through by string.
+    const json = tap.conceal(plain) === plain ? plain : JSON.stringify(happening, conceal);
+    await this.#outbox.add(json);
     return json.length;
   }
 }
@@ -125,6 +128,8 @@ function callOf({ version, binding, endpoint, method, body: text, raw }: SendReq
   } catch (error) {
     if (!raw) throw new ErrandError("INVALID_OPTIONS", `The body is not JSON: ${(error as Error).message}`);
   }
+  // What nests too deeply to be written again goes out as it was typed.
+  if (raw && findNonJson(call.body ?? null, DEEPEST_RESPONSE)) call.body = undefined;
   const problems = raw ? [] : checkCall(call);
   if (problems.length > 0) throw new ErrandError("INVALID_OPTIONS", problems.map(({ message }) => message).join(" "));
   return call;

@@ -7,6 +7,8 @@ import { type Call, type Dialect, httpRequestOf, methodNames, nameIn, operationN
 import { envelopeShape, requestShape } from "./shapes.ts";
 
 const MOST_PROBLEMS = 10;
+/** Zod collects an issue for each wrong item of each array, and some 100,000 overflow its stack. */
+const MOST_ITEMS = 20_000;
 
 export interface Problem {
   /** Where it is in the body. Absent for one of the call's settings. */
@@ -69,7 +71,8 @@ export function bodyShape(call: Call): z.ZodType {
 
 /** `at` is where the value is within the whole. */
 export function problemsOf(shape: z.ZodType, value: unknown, of: string, at: PropertyKey[] = []): Problem[] {
-  const issues = shape.safeParse(value).error?.issues.slice(0, MOST_PROBLEMS) ?? [];
+  const sample = itemsIn(value) > MOST_ITEMS ? sampleOf(value, { items: MOST_ITEMS }) : value;
+  const issues = shape.safeParse(sample).error?.issues.slice(0, MOST_PROBLEMS) ?? [];
   return issues.flatMap((issue) => {
     const problem = (path: PropertyKey[], words: string): Problem => ({
       path,
@@ -79,6 +82,20 @@ export function problemsOf(shape: z.ZodType, value: unknown, of: string, at: Pro
     if (issue.code !== "unrecognized_keys") return problem(path, issue.message);
     return issue.keys.slice(0, MOST_PROBLEMS).map((key) => problem([...path, key], `is not a field in ${of}`));
   });
+}
+
+function itemsIn(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  return Object.values(value).reduce((sum: number, one) => sum + itemsIn(one), Array.isArray(value) ? value.length : 0);
+}
+
+/** A copy in which, once there is no more room, each array has its first item only. */
+function sampleOf(value: unknown, room: { items: number }): unknown {
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, sampleOf(one, room)]));
+  if (!Array.isArray(value)) return value;
+  const kept = value.slice(0, Math.max(1, room.items));
+  room.items -= kept.length;
+  return kept.map((item) => sampleOf(item, room));
 }
 
 function unknownMethod({ version, binding }: Call, name: unknown): Problem {
