@@ -11,6 +11,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./shell/app.tsx";
 import { takeToken } from "./state/api.ts";
+import { keepServedCardsFresh } from "./state/cards.ts";
 import { watchNews } from "./state/news.ts";
 import { keepSaved } from "./state/saving.ts";
 
@@ -18,6 +19,7 @@ await takeToken();
 // A new link that is opened in the same tab only changes the fragment.
 addEventListener("hashchange", () => void takeToken());
 keepSaved();
+keepServedCardsFresh();
 void watchNews();
 
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -21,10 +21,10 @@ export function Findings({ result: { findings, probes } }: { result: CardResult 
             <Badge tone={TONES[severity]}>{severity}</Badge>
             <div>
               <p>
-                {message} {fix}
+                <code>{where}</code> {message} {fix}
               </p>
               <small>
-                {where} · {rule} · {section}
+                {rule} · {section}
               </small>
             </div>
           </div>

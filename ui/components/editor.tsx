@@ -74,10 +74,12 @@ export function Editor({ label, value, onChange, plain = false, extension = [], 
 
   useEffect(() => {
     const shown = view.current?.state.doc.toString() ?? "";
-    if (shown === value) return;
+    // The editor has one kind of line end.
+    const text = value.replace(/\r\n?/g, "\n");
+    if (shown === text) return;
     // What only grew keeps its place and its selection.
-    const from = value.startsWith(shown) ? shown.length : 0;
-    view.current?.dispatch({ changes: { from, to: shown.length, insert: value.slice(from) } });
+    const from = text.startsWith(shown) ? shown.length : 0;
+    view.current?.dispatch({ changes: { from, to: shown.length, insert: text.slice(from) } });
   }, [value]);
 
   return <div className="editor" ref={parent} />;

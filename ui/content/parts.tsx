@@ -5,6 +5,7 @@ import type { Part } from "../../src/protocol/types.ts";
 import { Button, OutsideLink, Several } from "../components/basics.tsx";
 import { download, size } from "../components/format.ts";
 import { pretty } from "../state/model.ts";
+import { isCheap } from "./markdown-cost.ts";
 import { Prose, Verbatim } from "./text.tsx";
 
 /** An SVG can hold a script, so it is shown as its source. */
@@ -13,12 +14,17 @@ const READABLE = /^text\/|[/+](json|xml)$/;
 const PROSE = /^(text\/(plain|markdown))?$/;
 const MOST_PARTS = 50;
 
+function isProse({ mediaType = "" }: Part): boolean {
+  return PROSE.test(essence(mediaType));
+}
+
 function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const binary = atob(base64);
+  return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
 }
 
 /** Neighbouring texts of one type become one. `between` is "" for the chunks of an artifact. */
-export function joinTexts(parts: readonly Part[], between: string): Part[] {
+function joinTexts(parts: readonly Part[], between: string): Part[] {
   const joined: Part[] = [];
   for (const part of parts) {
     const last = joined.at(-1);
@@ -40,10 +46,12 @@ export function Parts({
   between?: string;
   verbatim?: boolean;
 }): ReactNode {
+  const parts = joinTexts(of, between);
+  const isPlain = verbatim || !isCheap(parts.flatMap((part) => (isProse(part) && part.text) || []));
   return (
     <div className="parts">
-      <Several of={joinTexts(of, between)} most={MOST_PARTS}>
-        {(part) => <PartView part={part} verbatim={verbatim} />}
+      <Several of={parts} most={MOST_PARTS}>
+        {(part) => <PartView part={part} verbatim={isPlain} />}
       </Several>
     </div>
   );
@@ -52,7 +60,7 @@ export function Parts({
 const PartView = memo(({ part, verbatim }: { part: Part; verbatim: boolean }): ReactNode => {
   const { text, raw, url, filename } = part;
   const type = essence(part.mediaType ?? "");
-  if (text !== undefined) return PROSE.test(type) && !verbatim ? <Prose text={text} /> : <Verbatim text={text} />;
+  if (text !== undefined) return isProse(part) && !verbatim ? <Prose text={text} /> : <Verbatim text={text} />;
   if (raw !== undefined) return <FilePart raw={raw} type={type} name={filename || "file"} />;
   if (url === undefined) return <Verbatim text={pretty(part.data)} json />;
   return (

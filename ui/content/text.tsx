@@ -5,9 +5,6 @@ import remarkGfm from "remark-gfm";
 import { OutsideLink } from "../components/basics.tsx";
 import { Editor } from "../components/editor.tsx";
 
-/** Parsing takes more than linear time on some texts. */
-const LONGEST_MARKDOWN = 20_000;
-const MOST_MARKS = 2000;
 const LONGEST_BLOCK = 5000;
 
 const COMPONENTS: Components = {
@@ -39,10 +36,9 @@ class OrPlain extends Component<{ text: string; children: ReactNode }, { failed:
   }
 }
 
+/** For a text that `isCheap`. */
 export function Prose({ text }: { text: string }): ReactNode {
   const settled = useDeferredValue(text);
-  const isHeavy = settled.length > LONGEST_MARKDOWN || settled.replace(/[^[\]*_>]/g, "").length > MOST_MARKS;
-  if (isHeavy) return <Verbatim text={settled} />;
   return (
     <OrPlain text={settled}>
       <Rendered text={settled} />

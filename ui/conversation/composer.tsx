@@ -26,12 +26,12 @@ export function Composer({ tab: { id, message }, placeholder, disabled, onSend }
   const send = async (): Promise<void> => {
     if (files.reduce((sum, { size }) => sum + size, 0) > MOST_ATTACHED)
       throw new Error("The files are over the limit of 8 MiB in all.");
-    const typed = message.trim() === "" ? [] : [asData ? { data: JSON.parse(message) } : { text: message }];
+    const typed = message.trim() === "" ? [] : [asData ? dataPartOf(message) : { text: message }];
     onSend([...typed, ...(await Promise.all(files.map(partOf)))]);
     changeTab(id, { message: "" });
     setFiles([]);
   };
-  const submit = (): void => void (disabled || isEmpty || action.run(send));
+  const submit = (): void => void (disabled || isEmpty || action.busy || action.run(send));
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
     event.preventDefault();
@@ -83,6 +83,14 @@ export function Composer({ tab: { id, message }, placeholder, disabled, onSend }
       </div>
     </Form>
   );
+}
+
+function dataPartOf(text: string): Part {
+  try {
+    return { data: JSON.parse(text) };
+  } catch (error) {
+    throw new Error(`A data part must be JSON: ${(error as Error).message}`);
+  }
 }
 
 function partOf(file: File): Promise<Part> {

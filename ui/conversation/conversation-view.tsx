@@ -33,11 +33,13 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
     if (question?.link && !parts.every(({ text }) => DECLINE.test(text ?? ""))) {
       throw new Error("Not sent: a message is stored with the task. Give the credential at the link, or answer no.");
     }
+    // It throws for a URL or a variable that is missing, and so the message stays in its box.
+    void new Agent(tab).target;
     say(parts, question?.id);
   };
 
   const restore = useEffectEvent(() => {
-    if (tab.taskId && conversation.turns.length === 0) void conversation.open(new Agent(tab), tab.taskId);
+    if (tab.taskId && conversation.turns.length === 0) void conversation.restore(new Agent(tab), tab.taskId);
   });
   useEffect(() => restore(), []);
 

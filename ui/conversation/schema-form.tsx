@@ -37,8 +37,8 @@ function slotOf(name: string, given: unknown, required: boolean): Slot {
         ? kind === "boolean"
           ? "false"
           : ""
-        : kind === "text"
-          ? String(initial)
+        : kind === "text" && typeof initial === "string"
+          ? initial
           : JSON.stringify(initial),
   };
 }

@@ -6,6 +6,7 @@ import { isInterrupted } from "../../src/protocol/states.ts";
 import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
 import { Breaches, IconButton, Notice, Several, StateBadge } from "../components/basics.tsx";
 import { Artifacts, Id, Messages } from "../content/task.tsx";
+import { Verbatim } from "../content/text.tsx";
 import type { Turn } from "../state/conversation.ts";
 import { openTab } from "../state/workspace.ts";
 import { QuestionCard } from "./question-card.tsx";
@@ -17,7 +18,7 @@ interface TurnProps {
 }
 
 export function TurnView({ turn, onAnswer }: TurnProps): ReactNode {
-  const { sent, draft, before, folding, problem } = turn;
+  const { sent, draft, before, folding, unread, problem } = turn;
   const { task } = folding;
   const status = task?.status;
   const asks = onAnswer && status && isInterrupted(status.state);
@@ -42,6 +43,7 @@ export function TurnView({ turn, onAnswer }: TurnProps): ReactNode {
       )}
       {problem && <Notice tone="bad">{problem}</Notice>}
       <Breaches of={[...turn.breaches]} />
+      {unread !== undefined && <Verbatim text={unread} json />}
       <div className="turn-foot">
         {task && <StateBadge state={task.status.state} />}
         {task && <Id of={task.id} name="task's id" />}

@@ -32,7 +32,8 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
   const methods = METHOD_NAMES.map(
     (operation) => [operation, nameIn(draft.version, operation) ?? `${operation} (not in 0.3)`] as const,
   );
-  const freshen = (): void => changeDraft(id, { body: pretty(withFreshIds(callOf(draft, draft.body).body)) });
+  const typed = useMemo(() => callOf(draft, draft.body).body, [draft]);
+  const freshen = (): void => changeDraft(id, { body: pretty(withFreshIds(typed)) });
   const remarks = remarksOn(draft, call);
 
   const tools = (
@@ -41,7 +42,7 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
         look="quiet"
         icon={RefreshCw}
         title="An agent may take the same messageId for a retry"
-        disabled={call.body === undefined}
+        disabled={typed === undefined}
         onClick={freshen}
       >
         Fresh ids

@@ -104,14 +104,14 @@ function gistOf(parts: Part[] = []): string {
   return shorten(text ?? filename ?? url ?? (data === undefined ? "" : "{data}"), 200);
 }
 
-function summaryOf({ value, error, text = "" }: Arrival): [kind: string, gist: string] {
+function summaryOf({ value, error, json, text }: Arrival): [kind: string, gist: string] {
   if (error) return ["error", shorten(error.message, 200)];
   const { task, message, statusUpdate, artifactUpdate } = (value ?? {}) as StreamResponse;
   if (task) return ["task", stateName(task.status.state)];
   if (message) return ["message", gistOf(message.parts)];
   if (statusUpdate)
     return ["status", `${stateName(statusUpdate.status.state)} ${gistOf(statusUpdate.status.message?.parts)}`];
-  if (!artifactUpdate) return ["unreadable", shorten(text, 200)];
+  if (!artifactUpdate) return ["unreadable", shorten(text ?? JSON.stringify(json) ?? "", 200)];
   const { artifact, append, lastChunk } = artifactUpdate;
   return [
     "artifact",

@@ -10,6 +10,13 @@ import { useObserved } from "../state/observable.ts";
 import { Replies } from "./replies.tsx";
 import { Wire, wireText } from "./wire.tsx";
 
+const OUTCOMES = {
+  open: ["info", "Open"],
+  ended: ["good", "OK"],
+  stopped: ["plain", "Stopped"],
+  failed: ["bad", "Error"],
+} as const;
+
 export function ResponsePane({ exchange }: { exchange: Exchange | undefined }): ReactNode {
   return (
     <section className="response-pane" aria-label="Response">
@@ -118,25 +125,17 @@ function Response({ exchange }: { exchange: Exchange }): ReactNode {
 }
 
 function Summary({ exchange }: { exchange: Exchange }): ReactNode {
-  const { state, response, error, failure, took, sentAt, isGrpc, flagged, breaches } = exchange;
+  const { state, response, hasFailed, took, sentAt, isGrpc, flagged, breaches } = exchange;
   const status = response && (isGrpc ? "gRPC" : `HTTP ${response.status}`);
   const faults = flagged.length + breaches.length;
-  const outcome =
-    error || failure
-      ? (["bad", "Error"] as const)
-      : state === "ended"
-        ? (["good", "OK"] as const)
-        : state === "open"
-          ? (["info", "Open"] as const)
-          : (["plain", "Stopped"] as const);
+  const [tone, word] = OUTCOMES[hasFailed && state !== "open" ? "failed" : state];
   const timing = [
     response && response.at >= sentAt && `${elapsed(response.at - sentAt)} to headers`,
     took !== undefined && `${elapsed(took)} in all`,
   ];
   return (
     <output className="summary" aria-label="Outcome">
-      <Badge tone={outcome[0]}>{outcome[1]}</Badge>{" "}
-      {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
+      <Badge tone={tone}>{word}</Badge> {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
       {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>}{" "}
       <small>{[status, ...timing].filter(Boolean).join(" · ")}</small>
     </output>

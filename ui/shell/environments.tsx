@@ -1,19 +1,18 @@
 import { Download, Plus, Trash2, Upload } from "lucide-react";
 import type { ReactNode } from "react";
 import { isSecret } from "../../src/client/tap.ts";
-import * as option from "../../src/protocol/options.ts";
 import { useAction } from "../components/action.ts";
 import { Button, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Checkbox, FileButton, Input, Select, TextField } from "../components/fields.tsx";
 import { download } from "../components/format.ts";
 import { Rows } from "../components/rows.tsx";
-import { type Environment, environmentSchema, pretty } from "../state/model.ts";
+import { readEnvironment } from "../state/environment-file.ts";
+import { type Environment, pretty } from "../state/model.ts";
 import { Scrubber } from "../state/secrets.ts";
 import { useWorkspace } from "../state/workspace.ts";
 
 const BLANK = { name: "", value: "", secret: false };
-const LARGEST_FILE = 2 ** 20;
 
 export function EnvironmentSelect(): ReactNode {
   const environments = useWorkspace((workspace) => workspace.environments);
@@ -30,14 +29,6 @@ export function EnvironmentSelect(): ReactNode {
       onChange={(index) => useWorkspace.setState({ environment: index === "" ? undefined : Number(index) })}
     />
   );
-}
-
-async function readEnvironment(file: File): Promise<Environment> {
-  if (file.size > LARGEST_FILE) throw new Error(`${file.name} is over the limit of 1 MiB for an environment.`);
-  const json: unknown = await new Response(file).json().catch(() => {
-    throw new Error(`${file.name} is not JSON in UTF-8. Choose a file that "Export" wrote.`);
-  });
-  return option.parse(environmentSchema, json, `The environment in ${file.name}`);
 }
 
 export function EnvironmentsDialog({ onClose }: { onClose(): void }): ReactNode {
@@ -102,7 +93,8 @@ export function EnvironmentsDialog({ onClose }: { onClose(): void }): ReactNode 
                   aria-label={`${row} name`}
                   placeholder="Name"
                   value={name}
-                  onChange={(name) => changeRow({ name, secret: secret || isSecret(name) })}
+                  // The name decides only until there is a value, which a new name must not lay bare.
+                  onChange={(name) => changeRow({ name, secret: value === "" ? isSecret(name) : secret })}
                 />
                 <Input
                   aria-label={`${row} value`}

@@ -5,30 +5,33 @@ import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
 import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
 import type { Happening, SendRequest } from "../../src/workbench/api.ts";
-import { happenings } from "./api.ts";
+import { callsAgent, happenings } from "./api.ts";
 import { type Draft, pretty, type Tab } from "./model.ts";
 import { type Prepared, prepare } from "./prepare.ts";
 import { variablesOf } from "./workspace.ts";
 
 /** A browser opens six connections to one address, and the short requests need some. */
 const MOST_OPEN = 4;
-let lasting = 0;
+/** For a request that has no Stop button. */
+const PATIENCE = 30_000;
+const lasting = new Set<{ signal?: AbortSignal }>();
 
 /** Sends, unless too many requests that may last are open. */
 export async function* transmit(
   { call, request }: Pick<Prepared, "call" | "request">,
   signal?: AbortSignal,
 ): AsyncGenerator<Happening> {
-  const mayLast = /^S/.test(operationOf(call) ?? "") ? 1 : 0;
-  if (lasting + mayLast > MOST_OPEN) {
+  const mayLast = /^S/.test(operationOf(call) ?? "");
+  if (mayLast && [...lasting].filter((other) => !other.signal?.aborted).length >= MOST_OPEN) {
     const failure = `${MOST_OPEN} sends and streams are open, which is the limit. Stop one of them first.`;
     return yield { end: { at: Date.now(), breaches: [], failure } };
   }
-  lasting += mayLast;
+  const own = { signal };
+  if (mayLast) lasting.add(own);
   try {
     yield* happenings("send", request, signal);
   } finally {
-    lasting -= mayLast;
+    lasting.delete(own);
   }
 }
 
@@ -76,7 +79,9 @@ export class Agent {
 
   /** The reply, once it is known to be no error. */
   async reply<M extends Method>(operation: M, request: RequestOf<M>): Promise<Reply & { value: ResponseOf<M> }> {
-    for await (const happening of this.open(operation, request)) {
+    const late = new AbortController();
+    for await (const happening of this.open(operation, request, late.signal)) {
+      if (callsAgent(happening)) setTimeout(() => late.abort(), PATIENCE);
       if ("end" in happening) throw new ErrandError("NO_ANSWER", happening.end.failure ?? "The agent did not answer.");
       if (!("reply" in happening)) continue;
       const { error, value, breaches } = happening.reply;
@@ -85,6 +90,6 @@ export class Agent {
         throw new ErrandError("INVALID_AGENT_RESPONSE", `The response cannot be read. ${breaches.join(" ")}`);
       return { ...happening.reply, value: value as ResponseOf<M> };
     }
-    throw new ErrandError("NO_ANSWER", "The agent did not answer.");
+    throw new ErrandError("NO_ANSWER", `The agent did not answer within ${PATIENCE / 1000} seconds.`);
   }
 }

@@ -39,6 +39,11 @@ export async function api<Answer>(path: string, body?: object, signal?: AbortSig
   return (await request(path, body, signal)).json();
 }
 
+/** Whether the request itself is going out. Those of a sign-in may come before it. */
+export function callsAgent(happening: Happening): boolean {
+  return "wire" in happening && happening.wire.kind === "request" && "a2a-version" in happening.wire.headers;
+}
+
 /** What happens to one request. Aborting disconnects, and a failure to reach the process comes as an `end`. */
 export async function* happenings(
   path: "send" | "sign-in",
@@ -58,11 +63,13 @@ export async function* happenings(
       .pipeThrough(new EventSourceParserStream())
       .getReader();
     for (let read = await reader?.read(); read?.value && !signal?.aborted; read = await reader?.read()) {
-      const happening: Happening = JSON.parse(read.value.data);
-      if ("prompt" in happening) useSignIn.setState({ prompt: happening.prompt, cancel });
-      else if ("reply" in happening) dismiss();
-      yield happening;
-      if ("end" in happening) return;
+      for (const line of read.value.data.split("\n")) {
+        const happening: Happening = JSON.parse(line);
+        if ("prompt" in happening) useSignIn.setState({ prompt: happening.prompt, cancel });
+        else if (callsAgent(happening)) dismiss();
+        yield happening;
+        if ("end" in happening || signal?.aborted) return;
+      }
     }
     if (!signal?.aborted) yield end(GONE);
   } catch (error) {

@@ -9,6 +9,7 @@ import type { CardResult, Served } from "../../src/workbench/api.ts";
 import { Agent } from "./agent.ts";
 import { api } from "./api.ts";
 import { type Draft, newDraft, pretty, type Tab } from "./model.ts";
+import { useNews } from "./news.ts";
 import { Filler } from "./variables.ts";
 import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./workspace.ts";
 
@@ -18,8 +19,10 @@ export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {
   if (!/^https?:\/\/./i.test(url))
     throw new ErrandError("INVALID_OPTIONS", "Give a URL that starts with http:// or https://.");
   const hasCredentials = tab.draft.auth.kind !== "none" || tab.draft.headers.some(({ on }) => on);
-  const target = guarded || (probe && hasCredentials) ? new Agent(tab).target : undefined;
-  const as = target && { endpoint: target.endpoint, caller: target.caller };
+  // It is the card that gives the request's URL, so there may be none yet.
+  const draft =
+    tab.draft.endpoint.trim() === "" ? { ...tab.draft, endpoint: url, binding: "JSONRPC" as const } : tab.draft;
+  const as = guarded || (probe && hasCredentials) ? new Agent({ ...tab, draft }).target : undefined;
   changeTab(tab.id, { card: await api<CardResult>("card", { url, as, guarded, probe }) });
 }
 
@@ -63,6 +66,17 @@ export async function openServed({ name, url }: Served["agents"][number], { hasT
   });
   const body = pretty(templateOf(draft, operation, { tenant: draft.tenant, text: exampleOf(card) }));
   openTab({ title: name, view: "conversation", card, draft: { ...draft, body } });
+}
+
+/** A reload under `errand dev` may change a served agent's card, and a tab from the lasting storage has none. */
+export function keepServedCardsFresh(): void {
+  useNews.subscribe(({ served }, before) => {
+    if (!served || served.starts === before.served?.starts) return;
+    for (const tab of useWorkspace.getState().tabs) {
+      // Where that fails, the tab keeps the card that it has.
+      if (served.agents.some(({ url }) => url + CARD_PATH === tab.draft.cardUrl)) fetchCard(tab).catch(() => {});
+    }
+  });
 }
 
 export function exampleOf(card: CardResult | undefined): string | undefined {

@@ -5,8 +5,8 @@ import type { Method, RequestOf } from "../../src/protocol/methods.ts";
 import { isInterrupted, isTerminal } from "../../src/protocol/states.ts";
 import type { Message, Part, StreamResponse, Task } from "../../src/protocol/types.ts";
 import type { Agent } from "./agent.ts";
-import { Folding } from "./folding.ts";
-import type { Draft, Tab } from "./model.ts";
+import { eventOf, Folding } from "./folding.ts";
+import { type Draft, pretty, type Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
 
 const POLL = 1000;
@@ -25,6 +25,8 @@ export interface Turn {
   before?: Task;
   folding: Folding;
   breaches: Set<string>;
+  /** The latest reply that could not be read, as it came. */
+  unread?: string;
   problem?: string;
 }
 
@@ -71,8 +73,13 @@ export class Conversation extends Observable {
   }
 
   /** Begins anew, with a task that exists. */
-  async open(agent: Agent, id: string): Promise<void> {
+  open(agent: Agent, id: string): Promise<void> {
     this.clear();
+    return this.restore(agent, id);
+  }
+
+  /** Shows the task that the tab was about before a reload. While the agent cannot be asked, the tab keeps its ids. */
+  async restore(agent: Agent, id: string): Promise<void> {
     const turn = this.#newTurn({});
     const signal = this.#connect("sending");
     await this.#hear(agent, turn, "GetTask", { id }, signal);
@@ -87,6 +94,7 @@ export class Conversation extends Observable {
   async cancel(agent: Agent): Promise<void> {
     const [turn, task] = [this.turns.at(-1), this.openTask];
     if (!turn || !task) return;
+    turn.problem = undefined;
     const signal = this.#connect("sending");
     const outcome = await this.#hear(agent, turn, "CancelTask", { id: task.id }, signal);
     await this.#follow(agent, turn, signal, outcome !== "heard");
@@ -166,9 +174,11 @@ export class Conversation extends Observable {
     try {
       for await (const happening of agent.open(operation, request, signal)) {
         if ("reply" in happening) {
-          const { value, error, breaches } = happening.reply;
+          const { json, text, value, error, breaches } = happening.reply;
           flag(breaches);
-          if (value !== undefined) this.#apply(turn, operation, value);
+          const event = eventOf(operation, value);
+          if (event) this.#apply(turn, operation, event);
+          else if (!error) turn.unread = text ?? pretty(json);
           if (error) turn.problem = `${error.code}: ${error.message}`;
           if (error) outcome = error.code === "UNAVAILABLE" ? "silent" : "refused";
           if (error?.code === "TASK_NOT_FOUND") this.#forgotten = turn.folding.task?.id;
@@ -184,15 +194,14 @@ export class Conversation extends Observable {
       outcome = "refused";
     }
     const { task, messages } = turn.folding;
-    if (!signal.aborted) {
+    if (!signal.aborted && (task || messages.length > 0)) {
       this.contextId = task?.contextId || messages.at(-1)?.contextId || this.contextId;
       this.#onIds({ contextId: this.contextId, taskId: task?.id });
     }
     return outcome;
   }
 
-  #apply(turn: Turn, operation: Method, value: unknown): void {
-    const event = (operation === "GetTask" || operation === "CancelTask" ? { task: value } : value) as StreamResponse;
+  #apply(turn: Turn, operation: Method, event: StreamResponse): void {
     turn.folding.apply(event);
     if (operation === "SendStreamingMessage" || operation === "SubscribeToTask") this.activity = "streaming";
     // At once, so that a reload in the middle of a stream finds the task again.

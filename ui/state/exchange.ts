@@ -4,10 +4,9 @@ import type { Reply } from "../../src/client/judge.ts";
 import type { WireEvent } from "../../src/client/tap.ts";
 import { operationOf } from "../../src/protocol/calls/call.ts";
 import { isStreaming, type Method } from "../../src/protocol/methods.ts";
-import type { StreamResponse, Task } from "../../src/protocol/types.ts";
 import { type Happening, LIMITS } from "../../src/workbench/api.ts";
 import { type Agent, transmit } from "./agent.ts";
-import { Folding } from "./folding.ts";
+import { eventOf, Folding } from "./folding.ts";
 import { Observable } from "./observable.ts";
 import type { Prepared } from "./prepare.ts";
 
@@ -53,14 +52,23 @@ export class Exchange extends Observable {
     return this.replies.at(-1)?.error;
   }
 
+  /** A stream that closes with its task still at work has failed too. */
+  get hasFailed(): boolean {
+    return this.error !== undefined || this.failure !== undefined || this.breaches.length > 0;
+  }
+
   /** Resolves when it has ended or been stopped. */
   send(prepared: Prepared): Promise<void> {
     return this.#listen(this.operation, (signal) => transmit(prepared, signal));
   }
 
-  resubscribe(id: string): Promise<void> {
+  async resubscribe(id: string): Promise<void> {
     const lastEventId = this.replies.findLast((reply) => reply.id !== undefined)?.id;
-    return this.#listen("SubscribeToTask", (signal) => this.agent.open("SubscribeToTask", { id }, signal, lastEventId));
+    await this.#listen("SubscribeToTask", (signal) => this.agent.open("SubscribeToTask", { id }, signal, lastEventId));
+    // A task that has ended meanwhile cannot be subscribed to (§3.1.6).
+    if (this.state === "ended" && this.error?.code === "UNSUPPORTED_OPERATION") {
+      await this.#listen("GetTask", (signal) => this.agent.open("GetTask", { id }, signal));
+    }
   }
 
   /** Only disconnects. */
@@ -90,7 +98,7 @@ export class Exchange extends Observable {
       if ("wire" in happening) this.#hear(happening.wire);
       if ("reply" in happening) {
         if (this.fitsContract !== false) this.fitsContract = happening.fitsContract ?? this.fitsContract;
-        const resumes = earlier > 0 && this.replies.length === earlier;
+        const resumes = earlier > 0 && this.replies.length === earlier && operation === "SubscribeToTask";
         this.#add({ ...happening.reply, after: happening.at - this.sentAt, resumes });
       }
       if ("end" in happening) {
@@ -105,13 +113,13 @@ export class Exchange extends Observable {
     this.wire.push(event);
     // A sign-in may come before it, with requests of its own.
     if (event.kind === "request" && this.replies.length === 0) this.sentAt = event.at;
+    if (event.kind === "request") this.response = undefined;
     if (event.kind === "response") this.response = event;
   }
 
-  #add({ value, ...arrival }: Arrival): void {
-    if (value !== undefined && /^S/.test(this.#operation ?? "")) this.folding.apply(value as StreamResponse);
-    if (value !== undefined && /^(Get|Cancel)Task$/.test(this.#operation ?? ""))
-      this.folding.apply({ task: value as Task });
+  #add(arrival: Arrival): void {
+    const value = eventOf(this.#operation, arrival.value);
+    if (value) this.folding.apply(value);
     // The process bounds each connection, and this their sum.
     if (this.replies.length > LIMITS.streamEvents) return;
     if (arrival.breaches.length > 0) this.flagged.push(this.replies.length);

@@ -1,5 +1,13 @@
 import { TaskFold } from "../../src/protocol/fold.ts";
+import type { Method } from "../../src/protocol/methods.ts";
 import type { Message, StreamResponse, Task } from "../../src/protocol/types.ts";
+
+/** The result of a method as an event, if it tells of a task or a message. */
+export function eventOf(operation: Method | undefined, value: unknown): StreamResponse | undefined {
+  if (value === undefined) return undefined;
+  if (operation === "GetTask" || operation === "CancelTask") return { task: value as Task };
+  return /^(Send|Subscribe)/.test(operation ?? "") ? (value as StreamResponse) : undefined;
+}
 
 /** What events add up to, also where they break the rules. */
 export class Folding {

@@ -32,7 +32,10 @@ export class Live extends Observable {
     if (this.refusal) return this.changed();
 
     this.exchange?.stop();
-    const exchange = new Exchange(prepared, new Agent(tab));
+    // Cancel task and Resubscribe are for the tenant that this body names.
+    const request = call.binding === "JSONRPC" && isObject(call.body) ? call.body.params : call.body;
+    const tenant = isObject(request) && typeof request.tenant === "string" ? request.tenant : "";
+    const exchange = new Exchange(prepared, new Agent({ ...tab, draft: { ...tab.draft, tenant } }));
     this.exchange = exchange;
     this.changed();
     const named = call.binding === "JSONRPC" && isObject(call.body) ? call.body.method : call.method;
@@ -42,7 +45,7 @@ export class Live extends Observable {
       method: typeof named === "string" ? named.slice(0, 100) : "no method",
     });
     await exchange.send({ ...prepared, request: { ...prepared.request, raw, contract: placeOf(tab)?.id } });
-    record(exchange.error || exchange.failure ? "error" : "ok");
+    record(exchange.hasFailed ? "error" : "ok");
   }
 }
 

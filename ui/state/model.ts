@@ -43,7 +43,7 @@ const tabSchema = z.object({
 });
 export type Tab = z.output<typeof tabSchema>;
 
-export const environmentSchema = z.object({
+const environmentSchema = z.object({
   name: text,
   variables: z.array(z.object({ name: text, value: text, secret: z.boolean() })),
 });

@@ -3,7 +3,7 @@ import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../../src/protocol/calls/check-call.ts";
 import type { Auth, Caller, SendRequest } from "../../src/workbench/api.ts";
 import type { Draft, Tab, Variable } from "./model.ts";
-import { Filler } from "./variables.ts";
+import { Filler, UNSAVED } from "./variables.ts";
 
 export interface Prepared {
   call: Call;
@@ -50,8 +50,8 @@ export function prepare(tab: Pick<Tab, "draft" | "card">, variables: Variable[],
   const request = { ...call, body, raw: false, caller: callerOf(tab, variables, filler) };
 
   const undefinedNames = [...filler.missing].map((name) =>
-    name === "secret"
-      ? "A secret stood where {{secret}} is, and secrets are not saved. Type it in again."
+    name === UNSAVED
+      ? `A secret stood where {{${UNSAVED}}} is, and secrets are not saved. Type it in again.`
       : `The variable ${name} has no value. Give it one in the environment.`,
   );
   const obstacles = undefinedNames.length > 0 ? undefinedNames : [checkTarget(call) ?? []].flat();

@@ -2,11 +2,10 @@
 import { maskSecrets } from "../../src/card/secrets.ts";
 import { isSecret, MASK, maskJson, maskUrl } from "../../src/client/tap.ts";
 import type { Auth } from "../../src/workbench/api.ts";
-import type { Draft, Environment, Workspace } from "./model.ts";
-import { VARIABLE } from "./variables.ts";
+import type { Draft, Environment, Variable, Workspace } from "./model.ts";
+import { UNSAVED, VARIABLE } from "./variables.ts";
 
-/** Stands where a secret was. Nothing is sent while it has no value. */
-export const LEFT_OUT = "{{secret}}";
+export const LEFT_OUT = `{{${UNSAVED}}}`;
 /** A shorter one would be found in ordinary text. */
 const SHORTEST_REPEATED = 8;
 
@@ -20,32 +19,41 @@ function secretsIn(auth: Auth): Record<string, string> {
   return auth.kind === "oauth" ? { clientSecret: auth.clientSecret } : {};
 }
 
-function knownSecrets({ environments, tabs, history, saved }: Workspace): string[] {
-  const ofDrafts = [...tabs, ...history, ...saved].flatMap(({ draft }) => [
-    ...Object.values(secretsIn(draft.auth)),
-    ...draft.headers.filter(({ name }) => isSecret(name.trim())).map(({ value }) => value.replace(/^\w+ +/, "")),
-  ]);
-  const ofVariables = environments.flatMap(({ variables }) => variables.filter(({ secret }) => secret));
-  const all = new Set([...ofDrafts, ...ofVariables.map(({ value }) => value)].map((secret) => secret.trim()));
-  return [...all].filter((secret) => secret.length >= SHORTEST_REPEATED && !holdsOnlyVariables(secret));
+function credentialsIn({ auth, headers }: Draft): string[] {
+  return [
+    ...Object.values(secretsIn(auth)),
+    ...headers.filter(({ name }) => isSecret(name.trim())).map(({ value }) => value.replace(/^\w+ +/, "")),
+  ];
 }
 
 /** Finds a secret by its field's name, by its form, or as one that was entered elsewhere in the workspace. */
 export class Scrubber {
-  readonly #known: string[];
+  readonly #spellings: string[];
+  /** The variables that stand where a credential does. They are secret, whether marked so or not. */
+  readonly #asCredentials: Set<string | undefined>;
 
-  constructor(workspace: Workspace) {
-    this.#known = knownSecrets(workspace).sort((a, b) => b.length - a.length);
+  constructor({ environments, tabs, history, saved }: Workspace) {
+    const credentials = [...tabs, ...history, ...saved].flatMap(({ draft }) => credentialsIn(draft));
+    this.#asCredentials = new Set(credentials.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name]) => name)));
+    const variables = environments.flatMap(({ variables }) => variables.filter((one) => this.#isSecret(one)));
+    const known = [...credentials, ...variables.map(({ value }) => value)]
+      .map((secret) => secret.trim())
+      .filter((secret) => secret.length >= SHORTEST_REPEATED && !holdsOnlyVariables(secret))
+      .flatMap((secret) => [
+        secret,
+        JSON.stringify(secret).slice(1, -1),
+        new URLSearchParams({ _: secret }).toString().slice(2),
+      ]);
+    this.#spellings = [...new Set(known)].sort((a, b) => b.length - a.length);
   }
 
   text(given: string): string {
-    const spellings = this.#known.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
     const rest = maskJson(
-      spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given),
+      this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given),
       hide,
     );
     // String by string, as the form of a private key runs to the end of its text.
-    return rest.replace(/"(?:[^"\\]|\\.)*"?|[^"]+/g, (piece) => {
+    return rest.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[^"]+/g, (piece) => {
       const { masked, leaks } = maskSecrets(piece.replace(/(?<=.)"$/, "").replace(VARIABLE, ""));
       if (leaks.length === 0) return piece;
       return masked.replaceAll(MASK, LEFT_OUT) + (/."$/.test(piece) ? '"' : "");
@@ -75,7 +83,13 @@ export class Scrubber {
   }
 
   environment({ name, variables }: Environment): Environment {
-    return { name, variables: variables.map((row) => ({ ...row, value: row.secret ? "" : this.url(row.value) })) };
+    const scrub = (row: Variable): Variable =>
+      this.#isSecret(row) ? { ...row, value: "", secret: true } : { ...row, value: this.url(row.value) };
+    return { name, variables: variables.map(scrub) };
+  }
+
+  #isSecret({ name, secret }: Variable): boolean {
+    return secret || this.#asCredentials.has(name.trim());
   }
 }
 

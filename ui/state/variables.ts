@@ -4,6 +4,9 @@ import type { Variable } from "./model.ts";
 
 export const VARIABLE = /\{\{\s*([\w.-]+)\s*\}\}/g;
 
+/** Stands where a secret was not saved. Nothing is sent while it is there, so its name is one that no variable has. */
+export const UNSAVED = "unsaved-secret";
+
 /** Fills in texts, and notes the names that have no value. */
 export class Filler {
   readonly missing = new Set<string>();

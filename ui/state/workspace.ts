@@ -22,8 +22,10 @@ export function tabById(id: string | undefined): Tab | undefined {
   return getState().tabs.find((tab) => tab.id === id);
 }
 
+/** A draft from the history has no card, so it gets that of an open tab for the same agent: OAuth goes by it. */
 export function openTab(given?: Partial<Tab>): Tab {
-  const tab = newTab(given);
+  const twin = getState().tabs.find(({ card, draft }) => card && draft.cardUrl === given?.draft?.cardUrl);
+  const tab = newTab({ card: twin?.card, ...given });
   setState(({ tabs }) => ({ tabs: [...tabs, tab], activeId: tab.id }));
   return tab;
 }

@@ -1,0 +1,27 @@
+/** An environment from a file that "Export" wrote, or that a person did. */
+import { z } from "zod";
+import { isSecret } from "../../src/client/tap.ts";
+import { flag, must, text } from "../../src/protocol/fields.ts";
+import * as option from "../../src/protocol/options.ts";
+import type { Environment } from "./model.ts";
+
+const LARGEST = 2 ** 20;
+
+const variable = z
+  .object({ name: text, value: text, secret: flag.optional() }, must("an object"))
+  .transform(({ name, value, secret = isSecret(name) }) => ({ name, value, secret }));
+const fileSchema = z.object({ name: text, variables: z.array(variable, must("an array")) }, must("an object"));
+
+export async function readEnvironment(file: File): Promise<Environment> {
+  if (file.size > LARGEST) throw new Error(`${file.name} is over the limit of 1 MiB for an environment.`);
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw new Error(`${file.name} is not in UTF-8. Save it as UTF-8.`);
+    // The rest of the parser's words may quote the file, which may hold secrets.
+    const place = /\bat (?:position|line) \d.*/.exec(error.message)?.[0] ?? "as a whole";
+    throw new Error(`${file.name} is not JSON ${place}. JSON has no comments, code fences or trailing commas.`);
+  }
+  return option.parse(fileSchema, json, `The environment in ${file.name}`);
+}
