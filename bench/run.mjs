@@ -23,24 +23,28 @@ const FULL = {
     takeOverAtMost: 10,
     latencyAtMost: 50,
   },
+  workbench: { rounds: 5, events: 50_000, frames: 240, frameAtMost: 34 },
 };
 const QUICK = {
   throughput: { rounds: 1, warmUpMs: 1000, loads: FULL.throughput.loads.map((load) => ({ ...load, ms: 500 })) },
   streaming: { ...FULL.streaming, rounds: 1 },
   memory: { warmUpTasks: 500, tasks: 1000 },
   cluster: { ...FULL.cluster, rounds: 1, warmUpMs: 500, ms: 500, events: 25, kills: 1 },
+  workbench: { ...FULL.workbench, rounds: 1, frames: 60 },
 };
 
 function readFlags() {
   try {
-    return parseArgs({ options: { quick: { type: "boolean" } } }).values;
+    const { values } = parseArgs({ options: { quick: { type: "boolean" }, only: { type: "string" } } });
+    if (values.only === undefined || Object.hasOwn(FULL, values.only)) return values;
+    throw new Error(`There is no measure ${values.only}.`);
   } catch (error) {
-    console.error(`${error.message}\nUsage: npm run bench [-- --quick]`);
+    console.error(`${error.message}\nUsage: npm run bench [-- --quick] [--only ${Object.keys(FULL).join("|")}]`);
     process.exit(2);
   }
 }
 
-const { quick } = readFlags();
+const { quick, only } = readFlags();
 installPeers();
 
 // These import the peers, so they can load only after the install.
@@ -52,6 +56,7 @@ if (quick) console.log("\nA quick run shows that the benchmark works. It is too 
 
 const targets = [];
 for (const [name, plan] of Object.entries(quick ? QUICK : FULL)) {
+  if (only !== undefined && name !== only) continue;
   const { measure } = await import(`./measures/${name}.mjs`);
   const section = await measure(plan);
   printSection(section);
