@@ -44,7 +44,7 @@ test("a server does not sign an address that a request chooses", () => {
 
 test("the demo's card verifies with the key that it writes, and card sign signs one anew", async () => {
   const cwd = tempDir();
-  const { url } = await listening(errand(["demo", "--port", "0"], { cwd }));
+  const { url } = await listening(errand(["demo", "--port", "0", "--workbench-port", "0"], { cwd }));
   const run = (...args) => errand(args, { cwd }).exited;
   const verify = async (card, ...flags) => {
     const { code, stdout } = await run("card", "verify", card, "-o", "json", ...flags);

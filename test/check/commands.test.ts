@@ -75,7 +75,7 @@ describe("card get", () => {
 
 describe("check", () => {
   test("finds nothing in errand demo, and says what passed and what was skipped", async () => {
-    const { url } = await listening(errand(["demo", "--port", "0"], { cwd: tempDir() }));
+    const { url } = await listening(errand(["demo", "--port", "0", "--workbench-port", "0"], { cwd: tempDir() }));
     const { code, stdout } = await run("check", `${url}/agents/logistics`, "--auth", `Bearer ${DEMO_TOKEN}`, "--send");
     expect(stdout).toMatch(/\nGRPC 1.0 at .*\n {2}passed {3}version, auth, errors, .*cancel, agreement\n/);
     expect(stdout).toContain("  skipped  cors: name the origin of your web page with --origin\n");

@@ -7,7 +7,7 @@ import { serveForTest } from "../support/server.ts";
 import { run, shell, suggestion } from "./calling/command.ts";
 
 const OWN_TOKEN = "own-secret".padEnd(32, "x");
-const demo = (args, env) => errand(["demo", "--port", "0", ...args], { cwd: tempDir(), env });
+const demo = (args, env) => errand(["demo", "--port", "0", "--workbench-port", "0", ...args], { cwd: tempDir(), env });
 
 describe("errand demo", () => {
   test.for([
@@ -49,7 +49,7 @@ describe("errand demo", () => {
   test("goes on with Support's chain after a kill at the child's question", async (context) => {
     const cwd = tempDir();
     const env = { ERRAND_AUTH: `Bearer ${DEMO_TOKEN}` };
-    const boot = () => listening(errand(["demo", "--port", "0"], { cwd }));
+    const boot = () => listening(errand(["demo", "--port", "0", "--workbench-port", "0"], { cwd }));
     const before = await boot();
     const asked = await run(["send", `${before.url}/agents/support`, "I need it tomorrow"], { env });
     await before.kill();

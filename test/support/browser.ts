@@ -19,9 +19,10 @@ export async function newPage(context, options = {}) {
   return profile.newPage();
 }
 
-/** What axe finds wrong with the page as it is, of these impacts. */
-export async function violations(page, impacts = ["serious", "critical"]) {
+/** What axe finds wrong with the page as it is, of these impacts. `runOnly` names rules, to save time. */
+export async function violations(page, impacts = ["serious", "critical"], runOnly = undefined) {
   await page.evaluate(`if (!window.axe) { ${axe.source} }`);
-  const found = await page.evaluate(async () => (await window.axe.run({ resultTypes: ["violations"] })).violations);
+  const options = { resultTypes: ["violations"], ...(runOnly && { runOnly }) };
+  const found = await page.evaluate(async (given) => (await window.axe.run(given)).violations, options);
   return found.filter(({ impact }) => impacts.includes(impact)).map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }

@@ -45,8 +45,30 @@ export async function openApp(context, { link }, options = {}) {
     click: (name) => app.button(name).last().click(),
     /** Shows a view or a pane. */
     show: (name) => page.getByRole("tab", { name: new RegExp(`^${name}( [\\d,]+)?$`) }).click(),
+    choose: (label, option) => field(label).last().selectOption(option),
+    /** Says something in the conversation. */
+    async say(text) {
+      await field("Message").fill(text);
+      await app.click("Send message");
+    },
+    /** Opens a tab with the card at this address, and uses the interface of that name. */
+    async useCard(url, name = "JSONRPC 1.0") {
+      await app.click("Open a new request");
+      await app.show("Agent Card");
+      await field("Agent Card URL").fill(url);
+      await app.click("Fetch public Agent Card");
+      await page.getByRole("group", { name }).getByRole("button", { name: "Use this interface" }).click();
+    },
+    /** Puts the method's template in the editor, with `edit` applied to its text. */
+    async generate(operation, edit = undefined) {
+      await app.choose("Method", operation);
+      await app.click("Generate request body");
+      await app.click("Replace request body");
+      if (edit) await app.write("Request body", edit(await app.textIn("Request body")));
+    },
     /** Waits until the place's text has this in it. */
-    sees: (pattern, place = page.locator("body")) => expect.poll(() => place.innerText()).toMatch(pattern),
+    sees: (pattern, place = page.locator("body")) =>
+      expect.poll(() => place.innerText(), { interval: 40, timeout: 30_000 }).toMatch(pattern),
     /** All of an editor's text, of which the page holds only the lines in view. */
     async textIn(label) {
       await field(label).focus();
