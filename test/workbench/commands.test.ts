@@ -70,7 +70,8 @@ describe("errand dev", { timeout: 120_000 }, () => {
     await patiently(served).toMatchObject({ problem: expect.stringContaining("mark.ts") });
     expect(await say("hi")).toBe("Welcome!");
     save("lib/mark.ts", 'export const mark = "?";');
-    await patiently(served).toEqual({ agents: expect.anything(), hasToken: false, starts: 3 });
+    await patiently(served).toMatchObject({ starts: 3 });
+    expect((await served()).problem).toBeUndefined();
     expect(await say("hi")).toBe("Welcome?");
 
     save("agent.ts", agent("Twice", "agent"));

@@ -46,6 +46,9 @@ test("a request is written, checked, sent and kept", LONG, async (context) => {
   await choose("Binding", "JSONRPC");
   expect([await textIn("Request body"), mock.calls]).toEqual([draft, []]);
 
+  await click("Fresh ids");
+  expect(JSON.parse(await textIn("Request body")).params.message.messageId).not.toBe(first.params.message.messageId);
+
   // The editor checks and completes.
   await write("Request body", '{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"mesage":{}}}');
   await sees(/^"mesage"$/, page.locator(".cm-lintRange-error").last());

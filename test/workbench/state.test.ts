@@ -10,7 +10,12 @@ const endpoint = "https://agent.example/rpc";
 
 function saved(draft, variables = []) {
   const tab = newTab({ draft: newDraft({ endpoint, ...draft }), message: "" });
-  return withoutSecrets({ tabs: [tab], history: [{ draft: tab.draft }], environments: [{ name: "A", variables }] });
+  return withoutSecrets({
+    tabs: [tab],
+    history: [{ draft: tab.draft }],
+    saved: [{ draft: tab.draft }],
+    environments: [{ name: "A", variables }],
+  });
 }
 
 describe("what is saved", () => {

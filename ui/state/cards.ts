@@ -73,6 +73,7 @@ export function keepServedCardsFresh(): void {
   useNews.subscribe(({ served }, before) => {
     if (!served || served.starts === before.served?.starts) return;
     for (const tab of useWorkspace.getState().tabs) {
+      if (tab.card?.isSnapshot) continue;
       // Where that fails, the tab keeps the card that it has.
       if (served.agents.some(({ url }) => url + CARD_PATH === tab.draft.cardUrl)) fetchCard(tab).catch(() => {});
     }

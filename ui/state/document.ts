@@ -13,7 +13,7 @@ import { type Draft, newDraft, type Place, pretty, type Tab } from "./model.ts";
 import { useNews } from "./news.ts";
 import { prepare } from "./prepare.ts";
 import { LEFT_OUT, Scrubber } from "./secrets.ts";
-import { Filler } from "./variables.ts";
+import { Filler, UNSAVED } from "./variables.ts";
 import { activate, openTab, useWorkspace, variablesOf } from "./workspace.ts";
 
 const LARGEST_FILE = 8 * 2 ** 20;
@@ -106,7 +106,7 @@ export function publicCall(tab: Tab): SpecCall {
     secret: false,
     value: one.secret ? MASK : scrub.url(one.value).replaceAll(LEFT_OUT, MASK),
   }));
-  const variables = [...values, { name: "secret", value: MASK, secret: false }];
+  const variables = [...values, { name: UNSAVED, value: MASK, secret: false }];
   const { call, obstacles, problems } = prepare({ draft }, variables);
   const reason = obstacles[0] ?? (call.body === undefined ? problems[0] : undefined);
   if (reason) throw new Error(reason);

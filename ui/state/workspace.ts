@@ -24,7 +24,9 @@ export function tabById(id: string | undefined): Tab | undefined {
 
 /** A draft from the history has no card, so it gets that of an open tab for the same agent: OAuth goes by it. */
 export function openTab(given?: Partial<Tab>): Tab {
-  const twin = getState().tabs.find(({ card, draft }) => card && draft.cardUrl === given?.draft?.cardUrl);
+  const twin = getState().tabs.find(
+    ({ card, draft }) => card && draft.cardUrl && draft.cardUrl === given?.draft?.cardUrl,
+  );
   const tab = newTab({ card: twin?.card, ...given });
   setState(({ tabs }) => ({ tabs: [...tabs, tab], activeId: tab.id }));
   return tab;
