@@ -17,12 +17,7 @@ test("the demo can be used on every interface", LONG, async (context) => {
 
   for (const [index, name] of INTERFACES.entries()) {
     await show("Agent Card");
-    const row = page.getByRole("group", { name });
-    // The card for 1.0 need not list 0.3, which is at the same address as JSON-RPC.
-    if (name === "JSONRPC 0.3") {
-      await page.getByRole("group", { name: INTERFACES[0] }).getByRole("button").click();
-      await app.choose("Version", "0.3");
-    } else if (index > 0) await row.getByRole("button").click();
+    if (index > 0) await page.getByRole("group", { name }).getByRole("button").click();
 
     await show("Conversation");
     await click("Where is PKG-1042?");

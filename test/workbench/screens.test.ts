@@ -138,7 +138,7 @@ test("a card is fetched, checked and verified, and changes the request only when
     "HTTP+JSON",
   ]);
   await show("Findings");
-  await sees(/error\s+skills It is required/);
+  await sees(/error\s+skills: It is required/);
   await audit("findings");
 
   await click("Bearer token");

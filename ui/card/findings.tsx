@@ -21,7 +21,7 @@ export function Findings({ result: { findings, probes } }: { result: CardResult 
             <Badge tone={TONES[severity]}>{severity}</Badge>
             <div>
               <p>
-                <code>{where}</code> {message} {fix}
+                <code>{where}</code>: {message} {fix}
               </p>
               <small>
                 {rule} · {section}
