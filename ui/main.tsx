@@ -3,6 +3,8 @@ import "@fontsource-variable/inter/wght.css";
 import "@fontsource-variable/jetbrains-mono/wght.css";
 import "./styles/base.css";
 import "./styles/controls.css";
+import "./styles/display.css";
+import "./styles/containers.css";
 import "./styles/shell.css";
 import "./styles/request.css";
 import "./styles/content.css";
