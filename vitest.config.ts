@@ -15,6 +15,14 @@ const BOTH_STORES = [
   "test/crash/trust.test.ts",
 ];
 
+/** These start a server for each case, which is dear on PostgreSQL. `npm test` runs them on SQLite alone. */
+const DEAR_ON_POSTGRES = [
+  "src/runtime/runner.test.ts",
+  "test/delegation/{crash,remote-*}.test.ts",
+  "test/trust/{identity,matrix,policy,push-configs}.test.ts",
+  "test/crash/trust.test.ts",
+];
+
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
 const ISOLATED = ["test/bindings/memory.test.ts", "test/client/resources.test.ts"];
 const SLOW = /test\/(cluster|crash|cli|guarantees)\/|test\/delegation\/crash/;
@@ -36,15 +44,15 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 const hasPostgres = process.env.TEST_DATABASE_URL || findPostgres() || process.env.CI === "true";
 if (!hasPostgres) console.warn(`Skipped: the tests on PostgreSQL, which is not installed. ${INSTALL_POSTGRES}`);
 
-const postgres = {
+const onPostgres = (name: string, include: string[], exclude: string[] = []) => ({
   extends: true as const,
   resolve: { alias: [{ find: "./memory-store.ts", replacement: here("test/support/stores.ts") }] },
-  test: {
-    name: "postgres",
-    include: [...BOTH_STORES, ...ONLY_POSTGRES],
-    globalSetup: ["test/support/postgres-setup.ts"],
-  },
-};
+  test: { name, include, exclude, globalSetup: ["test/support/postgres-setup.ts"] },
+});
+const postgres = [
+  onPostgres("postgres", [...BOTH_STORES, ...ONLY_POSTGRES], DEAR_ON_POSTGRES),
+  onPostgres("postgres-more", DEAR_ON_POSTGRES),
+];
 
 export default defineConfig({
   resolve: {
@@ -73,7 +81,7 @@ export default defineConfig({
         test: { name: "main", include: ["{src,test,examples}/**/*.test.ts"], exclude: [...ONLY_POSTGRES, ...ISOLATED] },
       },
       { extends: true, test: { name: "isolated", include: ISOLATED, isolate: true } },
-      ...(hasPostgres ? [postgres] : []),
+      ...(hasPostgres ? postgres : []),
     ],
   },
 });
