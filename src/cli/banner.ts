@@ -8,7 +8,7 @@ export function banner({ url, localUrl, grpcAddress, consoleUrl, agents }: Serve
     ["JSON-RPC", `${url}/rpc`],
     ["HTTP+JSON", `${url}/rest`],
     ...(grpcAddress === undefined ? [] : [["gRPC", grpcAddress]]),
-    ...(consoleUrl === undefined ? [] : [["Metrics", `${consoleUrl}/metrics`]]),
+    ...(consoleUrl === undefined ? [] : [["Console", consoleUrl]]),
     ...agents.map((agent) => [agent.name, agent.url]),
   ];
   const width = Math.max(...rows.map(([label = ""]) => label.length));

@@ -3,7 +3,6 @@ import { isLoopback, isWildcard } from "../net/addresses.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import type { ServeOptions } from "../server/options.ts";
 import { banner } from "./banner.ts";
-import { LOOPBACK, neighbourOf } from "./neighbour.ts";
 import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
 import { addWorkbenchPort, workbenchLine } from "./workbench.ts";
 
@@ -14,7 +13,8 @@ export function demoCommand(): Command {
   return addWorkbenchPort(addServerFlags(command))
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
     .action(async ({ workbenchPort, ...flags }: ServerFlags & { workbenchPort?: number }) => {
-      const { serve } = await import("../server/serve.ts");
+      const { startServer } = await import("../server/serve.ts");
+      const { LOOPBACK, neighbourOf } = await import("./neighbour.ts");
       const { DEFAULT_SUBJECT } = await import("../store/records.ts");
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
       const options = await serverOptions(flags);
@@ -27,10 +27,11 @@ export function demoCommand(): Command {
       const key = signs ? newDemoKey() : undefined;
       // A line for each transition would push the link out of sight.
       const defaults = { signingKey: key?.jwk, allowOutbound: LOOPBACK, log: "warn" as const };
-      const server = await serve(DEMO_AGENTS, { ...defaults, ...options, tokens });
+      const started = await startServer(DEMO_AGENTS, { ...defaults, ...options, tokens });
+      const { server } = started;
       const { startWorkbench } = await import("./start-workbench.ts");
       const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
-      workbench.show(neighbourOf(server, DEMO_AGENTS, { ...options, tokens }));
+      workbench.show(await neighbourOf(started, DEMO_AGENTS, { ...options, tokens }));
       // Only now, so that a second demo which cannot start leaves the first one's key alone.
       key?.publish();
 

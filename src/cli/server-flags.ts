@@ -14,7 +14,7 @@ export function addServerFlags(command: Command): Command {
     .option("--grpc-port <number>", 'gRPC port, or "off" (GRPC_PORT; default 9998)', (text) =>
       parseGrpcPort(text, "--grpc-port"),
     )
-    .option("--console-port <number>", "a port for /metrics, behind ERRAND_ADMIN_TOKEN", (text) =>
+    .option("--console-port <number>", "a port for the console and /metrics, behind ERRAND_ADMIN_TOKEN", (text) =>
       parsePort(text, "--console-port"),
     )
     .option("--public-url <url>", "where callers reach the server behind a proxy (PUBLIC_URL)")

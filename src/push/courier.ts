@@ -12,6 +12,8 @@ import { payloadOf } from "./payload.ts";
 import type { PushSettings } from "./settings.ts";
 import type { PushSigner } from "./signer.ts";
 
+/** For the operator's timeline. */
+const TRIES_KEPT = 20;
 const LONGEST_BACKOFF = 15 * 60_000;
 const LONGEST_RETRY_AFTER = 3_600_000;
 const CHALLENGE_BYTES = 1024;
@@ -60,6 +62,7 @@ export class Courier {
     };
     const span = tracer?.start("webhook", { parent: contextIn(task), kind: "client", attributes });
     const notice = { task, seq, trace: span ? { ...span.context } : headersFor(task) };
+    const start = Date.now();
     const attempt = unproven ? this.#challenge(config, signal) : this.#deliver(webhook, config, notice, signal);
     const failure = await attempt.catch((error: unknown): Failure => {
       if (signal.aborted || !(error instanceof ErrandError) || error.code === "UNAVAILABLE") throw error;
@@ -67,9 +70,12 @@ export class Courier {
     });
     span?.end({ error: failure && "NOT_DELIVERED" });
     metrics?.pushAttempts.inc({ outcome: failure ? "failed" : "delivered" });
-    if (failure) return this.#postpone(task, webhook, failure);
-    const fresh = { ...webhook, attempts: 0, error: undefined, dueAt: Date.now() };
-    return unproven ? store.outbox.settle({ ...fresh, proven: true }) : store.outbox.settle(fresh, seq);
+    const end = Date.now();
+    const tries = [...(webhook.tries ?? []), { start, end, error: failure?.error }].slice(-TRIES_KEPT);
+    if (failure) return this.#postpone(task, { ...webhook, tries }, failure);
+    const fresh = { ...webhook, tries, attempts: 0, error: undefined, dueAt: end };
+    if (unproven) return store.outbox.settle({ ...fresh, proven: true });
+    return store.outbox.settle({ ...fresh, delivered: (webhook.delivered ?? 0) + 1 }, seq);
   }
 
   async #challenge(config: TaskPushNotificationConfig, signal: AbortSignal): Promise<Failure | undefined> {

@@ -31,7 +31,7 @@ import type { Scheduler } from "./scheduler.ts";
 import { cancel, release } from "./state/lifecycle.ts";
 import { Witness } from "./witness.ts";
 
-const LONGEST_REASON = 1000;
+export const LONGEST_REASON = 1000;
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
 const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
@@ -57,7 +57,7 @@ export class Runtime {
   readonly access: Access;
   readonly pushConfigs: PushConfigs;
   readonly credentials: Credentials;
-  readonly #env: Environment;
+  readonly env: Environment;
   readonly #agentIds: string[];
   readonly #scheduler: Scheduler;
   readonly #intake: Intake;
@@ -76,7 +76,7 @@ export class Runtime {
   }: RuntimeOptions) {
     this.ledger = new Ledger(store, scheduler, new Witness(given), now, mostUnfinished);
     this.access = new Access(authorize);
-    this.#env = {
+    this.env = {
       ...given,
       agents: new Map(agents.map((agent) => [agent.id, agent])),
       ledger: this.ledger,
@@ -87,16 +87,16 @@ export class Runtime {
       pushEvents: given.pushEvents ?? "signal",
       siteUrl: given.siteUrl ?? (() => "http://localhost"),
     };
-    this.pushConfigs = new PushConfigs(this.#env);
-    this.credentials = new Credentials(this.#env);
+    this.pushConfigs = new PushConfigs(this.env);
+    this.credentials = new Credentials(this.env);
     this.#agentIds = agents.map(({ id }) => id);
     this.#scheduler = scheduler;
-    this.runner = new Runner(this.#env, scheduler);
-    this.#intake = new Intake(this.#env, this.runner, this.pushConfigs);
-    const host: Host = { env: this.#env, runtime: this, intake: this.#intake };
+    this.runner = new Runner(this.env, scheduler);
+    this.#intake = new Intake(this.env, this.runner, this.pushConfigs);
+    const host: Host = { env: this.env, runtime: this, intake: this.#intake };
     this.delegator = new Delegator(
-      this.#env,
-      new Peers(this.#env, host, registry),
+      this.env,
+      new Peers(this.env, host, registry),
       delegation ?? delegationSchema.parse({}),
     );
   }
@@ -173,7 +173,7 @@ export class Runtime {
   }
 
   list(call: Call, request: wire.ListTasksRequest): Promise<wire.ListTasksResponse> {
-    return listTasks(this.#env, call, request);
+    return listTasks(this.env, call, request);
   }
 
   async cancel(call: Call, { id, metadata }: wire.CancelTaskRequest): Promise<wire.Task> {

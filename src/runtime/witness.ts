@@ -1,5 +1,5 @@
 /** Turns what was committed into log lines, spans and counts. Only the process that wrote a change reports it. */
-import { readParts } from "../protocol/content.ts";
+
 import type { Cost } from "../protocol/delegation.ts";
 import { isTerminal, stateName } from "../protocol/states.ts";
 import type { Part } from "../protocol/types.ts";
@@ -11,6 +11,7 @@ import type { Attributes } from "../telemetry/tracing.ts";
 import { describeKey } from "./run/replay.ts";
 import type { Draft } from "./state/draft.ts";
 import type { Fact } from "./state/facts.ts";
+import { outcomeOf, textIn } from "./state/notes.ts";
 
 const LONGEST_TEXT = 2000;
 
@@ -53,7 +54,7 @@ export class Witness {
       log.info({ ...idsOf(task), ...artifact }, "An artifact was delivered");
     } else if (fact.kind === "spent") {
       for (const [unit, amount] of Object.entries(fact.cost)) metrics?.cost.inc({ agent, skill, unit }, amount);
-    } else {
+    } else if (fact.kind === "hopClosed") {
       this.#hopClosed(fact.hop, draft);
     }
   }
@@ -80,10 +81,10 @@ export class Witness {
   }
 
   #heard(question: Question, { task, now }: Draft): void {
-    const { kind, name, shownAt, settledAt, timeout, answer, provided } = question;
+    const { kind, name, shownAt, settledAt, answer } = question;
     if (shownAt === undefined) return;
     const at = settledAt ?? now;
-    const outcome = answer || provided ? "answered" : at >= shownAt + timeout ? "timed-out" : "withdrawn";
+    const outcome = outcomeOf(question, at);
     const { log, metrics, tracer } = this.#to;
     metrics?.questionSeconds.observe({ agent: task.agent, kind, outcome }, seconds(shownAt, at));
     const about = { question: name, kind, outcome, by: answer?.by.subject, afterMs: at - shownAt };
@@ -122,8 +123,7 @@ export class Witness {
 }
 
 function textOf(parts: Part[] = []): string {
-  const { text, data } = readParts(parts);
-  return (text || (JSON.stringify(data) ?? "")).slice(0, LONGEST_TEXT);
+  return textIn(parts).slice(0, LONGEST_TEXT);
 }
 
 /** Another replica's clock may be behind. */

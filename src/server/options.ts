@@ -64,7 +64,7 @@ export interface ServeOptions extends AuthOptions {
   log?: LogLevel | Logger;
   /** `ERRAND_CAPTURE_CONTENT`. Puts the text of messages, questions and answers in the log. Default false. */
   captureContent?: boolean;
-  /** A port for the operator, with `/metrics`. 0 takes a free one. Default none. */
+  /** A port for the operator, with the console, its API and `/metrics`. 0 takes a free one. Default none. */
   consolePort?: number;
   /** `ERRAND_ADMIN_TOKEN`. The bearer token for that port. */
   adminToken?: string;

@@ -19,6 +19,7 @@ import { Directory, mountPath } from "./directory.ts";
 import { createApp } from "./http/app.ts";
 import { listenHttp, nodeHandler } from "./http/node.ts";
 import type { Listener } from "./listener.ts";
+import type { ConsoleOptions } from "./operator/console.ts";
 import type { ServeOptions } from "./options.ts";
 import { Quotas } from "./quotas.ts";
 import { RequestWatch } from "./request-watch.ts";
@@ -67,9 +68,22 @@ export async function serve(
   agents: AgentDefinition | readonly AgentDefinition[],
   options: ServeOptions = {},
 ): Promise<Server> {
+  return (await startServer(agents, options)).server;
+}
+
+export interface Started {
+  server: Server;
+  /** Opens a port for the operator, which closes with the server. Resolves to its URL. */
+  openConsole(options: ConsoleOptions): Promise<string>;
+}
+
+export async function startServer(
+  agents: AgentDefinition | readonly AgentDefinition[],
+  options: ServeOptions,
+): Promise<Started> {
   const settings = resolveSettings(options, process.env);
   const telemetry = await openTelemetry(settings);
-  const { log, tracer, metrics } = telemetry;
+  const { log, tracer } = telemetry;
   const site = new Site(settings);
   const { signingKey } = settings;
   const signer =
@@ -172,6 +186,10 @@ export async function serve(
     listeners.push(listener);
     return listener.port;
   };
+  const openConsole = async (at: ConsoleOptions): Promise<string> => {
+    const { listenConsole } = await import("./operator/console.ts");
+    return `${at.tls ? "https" : "http"}://${authority(at.host, open(await listenConsole(at, runtime)))}`;
+  };
   try {
     await shared.vault.reseal();
     if (settings.grpcPort !== false) {
@@ -179,12 +197,8 @@ export async function serve(
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
     if (settings.listen) site.port = open(await listenHttp(handler, settings.host, settings.port, tls));
-    const { host, consolePort, adminToken: token } = settings;
-    if (metrics && consolePort !== undefined && token !== undefined) {
-      const { listenConsole } = await import("./console.ts");
-      const port = open(await listenConsole({ host, port: consolePort, token, tls }, metrics, store));
-      consoleUrl = `${tls ? "https" : "http"}://${authority(host, port)}`;
-    }
+    const { host, consolePort: port, adminToken: token } = settings;
+    if (port !== undefined && token !== undefined) consoleUrl = await openConsole({ host, port, token, tls });
     backend.whenLeading(lead);
     await runtime.start();
   } catch (error) {
@@ -193,7 +207,7 @@ export async function serve(
   }
   if (settings.handleSignals) cleanups.push(closeOnSignal(close));
 
-  return {
+  const server: Server = {
     url: site.url(),
     localUrl: settings.listen ? site.localUrl : undefined,
     grpcAddress: site.localGrpcAddress,
@@ -210,4 +224,5 @@ export async function serve(
     retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),
     close,
   };
+  return { server, openConsole };
 }

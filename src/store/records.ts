@@ -3,7 +3,7 @@
 import type { Cost } from "../protocol/delegation.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Version } from "../protocol/methods.ts";
-import type { Message, Part, StreamResponse, TaskStatus } from "../protocol/types.ts";
+import type { Message, Part, StreamResponse, TaskState, TaskStatus } from "../protocol/types.ts";
 import type { Chain, Hop } from "./hop-records.ts";
 
 /** Who sent a request. A task belongs to the `tenant` and `subject` that began it, acting for the same user. */
@@ -40,10 +40,14 @@ export interface TaskRecord extends Owner {
   id: string;
   contextId: string;
   skill: string;
+  /** That of the message which began it. */
+  messageId: string;
   createdAt: number;
   status: TaskStatus & { timestamp: string };
   /** When it entered its state, if that is not the first. A progress message moves only the status's time. */
   stateSince?: number;
+  /** Milliseconds in each state that it has left. */
+  stateMs?: Partial<Record<TaskState, number>>;
   /** Counts changes. */
   version: number;
   /** The number of the last event in the log. */
@@ -77,6 +81,8 @@ export interface TaskRecord extends Owner {
   progressCount: number;
   /** The scope that the question which is being shown needs of whoever answers it. */
   awaitedScope?: string;
+  /** The nearest deadline of the questions that it shows, unless it is held or its parent in this store shows them. */
+  answerBy?: number;
   /** Others who have answered a question, each with only the scope by which they did. */
   deciders?: Caller[];
   /** The names of the credentials that it has among the secrets. */
@@ -88,6 +94,9 @@ export interface TaskRecord extends Owner {
   ringAt?: number;
   /** Its own and its children's. */
   cost?: Cost;
+  ownCost?: Cost;
+  /** What children on other servers have cost, by the name of their agent. */
+  paid?: { agent: string; cost: Cost }[];
   /** How many `cost` calls outside steps have been counted, so that a replay skips them. */
   costCount?: number;
   hops?: Record<string, Hop>;
@@ -219,6 +228,9 @@ export interface Webhook {
   error?: string;
   /** When it was given up. Its notifications are kept, and wait for a retry. */
   deadAt?: number;
+  delivered?: number;
+  /** The latest attempts, the earliest first. */
+  tries?: { start: number; end: number; error?: string }[];
 }
 
 export function webhookSecret(id: string): string {

@@ -2,7 +2,9 @@ import { A2AError } from "../protocol/errors.ts";
 import { isInterrupted, isTerminal, TASK_STATES } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { Backlog } from "../telemetry/metrics.ts";
+import type { Overview } from "./overview.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, Secret, TaskRecord, Webhook } from "./records.ts";
+import type { TrailRow } from "./trail-records.ts";
 
 /** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
 export const PAGE_EVENTS = 512;
@@ -21,6 +23,7 @@ export interface Change {
   task: TaskRecord;
   events: LogEvent[];
   journal: JournalEntry[];
+  trail?: TrailRow;
   /** By id or by name. `undefined` deletes one, and a webhook's notifications with it. */
   webhooks?: Map<string, Webhook | undefined>;
   secrets?: Map<string, Secret | undefined>;
@@ -101,6 +104,7 @@ export interface Secrets {
 export interface Store {
   readonly outbox: Outbox;
   readonly secrets: Secrets;
+  readonly overview: Overview;
 
   /** Rejects with `tooManyTasks` if the owner has `mostUnfinished` unfinished tasks already. */
   create(change: Change, receipt?: Receipt, mostUnfinished?: number): Promise<Outcome>;
@@ -146,11 +150,12 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Everything that a store holds, piece by piece. A task comes before its events and its journal. */
+/** Everything that a store holds, piece by piece. A task comes before its events, its journal and its trail. */
 export type Piece =
   | { task: TaskRecord }
   | { taskId: string; events: LogEvent[] }
   | { taskId: string; position: number; entry: JournalEntry }
+  | { taskId: string; trail: TrailRow }
   | { reply: ReplyRecord }
   | { receipt: Pick<Receipt, "key" | "expiresAt">; outcomeId: string }
   | { webhook: Webhook; waiting: number[] }

@@ -3,10 +3,12 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
+import { proxy } from "hono/proxy";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { ErrandError } from "../protocol/errors.ts";
 import { flag, struct, text } from "../protocol/fields.ts";
+import { pages, policy } from "../server/http/pages.ts";
 import { failure, sameSiteOnly, withToken } from "./admission.ts";
 import { LIMITS, type News, type Served, sendSchema } from "./api.ts";
 import type { Callers } from "./callers.ts";
@@ -14,11 +16,16 @@ import { cardRequest, describeCard, fetchCard, verify, verifyRequest } from "./c
 import type { Desk } from "./documents/desk.ts";
 import { documentRoutes } from "./documents/routes.ts";
 import { Exchange, type Outlet } from "./exchanges.ts";
-import { pages, policy } from "./pages.ts";
 import { Receivers, receiverRequest } from "./receivers.ts";
 import { bodyOf } from "./requests.ts";
 
 const projectSchema = z.object({ name: text, description: text, durable: flag, card: struct }).partial();
+
+/** That of the server beside the workbench. */
+export interface ConsolePort {
+  url: string;
+  token: string;
+}
 
 export interface AppParts {
   token: string;
@@ -28,6 +35,7 @@ export interface AppParts {
   callers: Callers;
   desk: Desk;
   served(): Served | undefined;
+  operator(): ConsolePort | undefined;
   /** The zip of a server project. */
   generate(options: z.output<typeof projectSchema>): Promise<Uint8Array>;
 }
@@ -54,7 +62,7 @@ export function createApp(parts: AppParts): Hono {
       })
       .use("/api/*", withToken(parts.token), limited)
       .route("/api", api(parts, receivers))
-      .route("/", pages())
+      .route("/", pages("index.html"))
       .onError((error, context) => {
         if (error instanceof HTTPException) return error.getResponse();
         const known = error instanceof ErrandError;
@@ -63,7 +71,7 @@ export function createApp(parts: AppParts): Hono {
   );
 }
 
-function api({ outlet, callers, desk, served, generate }: AppParts, receivers: Receivers): Hono {
+function api({ outlet, callers, desk, served, operator, generate }: AppParts, receivers: Receivers): Hono {
   const exchange = (action: "send" | "signIn") => async (context: Context) => {
     const request = await bodyOf(context, sendSchema);
     const contract = request.contract === undefined ? undefined : await desk.contractOf(request.contract);
@@ -78,6 +86,7 @@ function api({ outlet, callers, desk, served, generate }: AppParts, receivers: R
   };
   return new Hono()
     .route("/document", documentRoutes(desk))
+    .all("/operator/*", (context) => forward(context, operator()))
     .post(
       "/project",
       async (context) => new Response(new Uint8Array(await generate(await bodyOf(context, projectSchema)))),
@@ -107,4 +116,13 @@ function api({ outlet, callers, desk, served, generate }: AppParts, receivers: R
       const ownUrl = `http://127.0.0.1:${new URL(context.req.url).port}`;
       return Response.json(receivers.open(await bodyOf(context, receiverRequest), ownUrl));
     });
+}
+
+/** The page never learns the console's token. */
+async function forward(context: Context, to: ConsolePort | undefined): Promise<Response> {
+  const { pathname, search } = new URL(context.req.url);
+  const headers = { ...context.req.header(), authorization: `Bearer ${to?.token}` };
+  const url = to && to.url + pathname.replace("/operator", "") + search;
+  const response = url && (await proxy(url, { raw: context.req.raw, headers }).catch(() => undefined));
+  return response || context.json(failure("UNAVAILABLE", "The server beside the workbench is not running."), 503);
 }

@@ -1,15 +1,14 @@
 /** The local process behind the browser app. Every request to an agent goes out from here. */
 
-import { getRequestListener } from "@hono/node-server";
 import { nodePlatform } from "../client/node/platform.ts";
 import type { ConnectOptions } from "../client/options.ts";
 import { parseSettings } from "../client/settings.ts";
 import { ErrandError } from "../protocol/errors.ts";
-import { listenHttp } from "../server/http/node.ts";
+import { listenApp } from "../server/http/node.ts";
 import type { Listener } from "../server/listener.ts";
 import { newSecret } from "./admission.ts";
 import { LIMITS, type Served } from "./api.ts";
-import { type AppParts, createApp } from "./app.ts";
+import { type AppParts, type ConsolePort, createApp } from "./app.ts";
 import { Callers, type OwnToken } from "./callers.ts";
 import { Desk } from "./documents/desk.ts";
 
@@ -31,6 +30,7 @@ export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
 /** A server that runs beside the workbench. */
 export interface Neighbour extends Partial<OwnToken> {
   agents: Served["agents"];
+  operator?: ConsolePort;
 }
 
 export interface Workbench {
@@ -54,6 +54,7 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
   const [token, launchCode] = [newSecret(), newSecret()];
   let served: Served | undefined;
   let ownToken: OwnToken | undefined;
+  let consolePort: ConsolePort | undefined;
   const app = createApp({
     token,
     launchCode,
@@ -61,11 +62,10 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
     callers: new Callers(() => ownToken),
     desk,
     served: () => served,
+    operator: () => consolePort,
     generate,
   });
-  const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const listen = (at: number): Promise<Listener> =>
-    listenHttp((request, response) => void handler(request, response), "127.0.0.1", at, undefined, portFlag);
+  const listen = (at: number): Promise<Listener> => listenApp(app, "127.0.0.1", at, undefined, portFlag);
   const listener = await listen(port ?? DEFAULT_PORT).catch((error: unknown) => {
     if (port === undefined && error instanceof ErrandError) return listen(0);
     throw error;
@@ -75,7 +75,8 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
   return {
     link: `${url}#token=${token}`,
     launchLink: `${url}#launch=${launchCode}`,
-    show({ agents, token, origins = [] }) {
+    show({ agents, token, origins = [], operator }) {
+      consolePort = operator;
       ownToken = token === undefined ? undefined : { token, origins };
       served = { agents, origins, hasToken: token !== undefined, starts: (served?.starts ?? 0) + 1 };
     },

@@ -1,5 +1,5 @@
-import { serve } from "errand";
 import { onTestFinished } from "vitest";
+import { startServer } from "../../src/server/serve.ts";
 import { newLocation } from "./stores.ts";
 
 /** A logger that keeps what it is given. */
@@ -24,9 +24,9 @@ export function recordingLog() {
 export async function serveForTest(agents, options = {}) {
   const log = recordingLog();
   const defaults = { port: 0, store: options.store ?? newLocation(), handleSignals: false, shutdownGrace: 0, log };
-  const server = await serve(agents, { ...defaults, ...options });
+  const { server, openConsole } = await startServer(agents, { ...defaults, ...options });
   onTestFinished(() => server.close());
-  return { ...server, logs: log.lines, warnings: log.warnings };
+  return { ...server, openConsole, logs: log.lines, warnings: log.warnings };
 }
 
 /** A promise with its `open`, to keep a step running until the test lets it go. */

@@ -16,7 +16,7 @@ export async function workbenchForTest(options = {}) {
 export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
   const options = { tokens: { demo: DEMO_TOKEN }, allowOutbound: ["127.0.0.1"], ...more };
   const server = await serveForTest(agents, options);
-  workbench.show(neighbourOf(server, agents, options));
+  workbench.show(await neighbourOf({ server, openConsole: server.openConsole }, agents, options));
   return server;
 }
 

@@ -10,7 +10,7 @@ import type { AgentDefinition } from "../../runtime/agent.ts";
 import { prepareAgent } from "../../runtime/prepared-agent.ts";
 import { Directory } from "../../server/directory.ts";
 import type { ServeOptions } from "../../server/options.ts";
-import { serve } from "../../server/serve.ts";
+import { startServer } from "../../server/serve.ts";
 import { resolveSettings } from "../../server/settings.ts";
 import { Site } from "../../server/site.ts";
 import { banner } from "../banner.ts";
@@ -51,13 +51,14 @@ async function load({ load: files, flags }: Extract<Order, { load: unknown }>): 
 
 async function start(ports: Ports): Promise<Started> {
   try {
-    const server = await serve(agents, { ...options, ...ports });
+    const started = await startServer(agents, { ...options, ...ports });
+    const { server } = started;
     const portOf = (address = ""): number => Number(/:(\d+)$/.exec(address)?.[1]);
     const taken = {
       port: portOf(server.localUrl) || undefined,
       grpcPort: portOf(server.grpcAddress) || (false as const),
     };
-    return { neighbour: neighbourOf(server, agents, options), banner: banner(server), ports: taken };
+    return { neighbour: await neighbourOf(started, agents, options), banner: banner(server), ports: taken };
   } catch (error) {
     return { error: troubleOf(error) };
   }

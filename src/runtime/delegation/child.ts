@@ -17,7 +17,7 @@ import type { Task, TaskStatusUpdateEvent } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import { contextIn } from "../../telemetry/trace-context.ts";
-import { addCost } from "../state/cost.ts";
+import { pay } from "../state/cost.ts";
 import type { Draft } from "../state/draft.ts";
 import type { Line } from "./line.ts";
 
@@ -79,5 +79,5 @@ export function costIn({ metadata, status }: Task | TaskStatusUpdateEvent): Cost
 export function account(draft: Draft, hop: Hop, reported: Cost = {}): void {
   const added = minus(reported, hop.cost);
   for (const [unit, total] of Object.entries(reported)) hop.cost[unit] = Math.max(total, hop.cost[unit] ?? 0);
-  addCost(draft, added);
+  pay(draft, hop, added);
 }

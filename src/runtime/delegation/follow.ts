@@ -192,6 +192,7 @@ export class Follow {
     }
     const result = await outcomeOf(line, task, message);
     await line.write((draft, hop) => {
+      if (hop.local && !task) hop.replyId = message?.messageId;
       if (!task || isTerminal(task.status.state)) closeHop(draft, hop, task ? stateName(task.status.state) : "replied");
       this.#account(draft, hop, cost, result.task);
       const ending = task && endingOf(hop, task);

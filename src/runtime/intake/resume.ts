@@ -1,6 +1,6 @@
 import { isObject } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
-import type { JournalEntry, Owner } from "../../store/records.ts";
+import type { JournalEntry, Owner, TaskRecord } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
 import { isOwnedBy } from "../ledger.ts";
 import { readTask } from "../reader.ts";
@@ -20,21 +20,27 @@ export interface Resumption {
 export async function findResumption(store: Store, owner: Owner, message: Message): Promise<Resumption | undefined> {
   for (const id of message.referenceTaskIds?.slice(0, MOST_REFERENCES) ?? []) {
     const failed = await store.task(id);
-    if (!failed || !isOwnedBy(failed, owner) || failed.status.state !== "TASK_STATE_FAILED") continue;
-    // One that failed before its first run never had its input checked, and has nothing to take over.
-    if (failed.epoch === 0) continue;
-    const [start, ...entries] = await store.journal(id);
-    const journal = worthKeeping(entries);
-    const finished = new Set(journal.filter(({ key }) => key.startsWith("artifact:")).map(({ value }) => value));
-    const { artifacts = [] } = await readTask(store, failed);
-    return {
-      contextId: failed.contextId,
-      skill: failed.skill,
-      start: start?.value as unknown as Start,
-      inherited: { from: id, journal, artifacts: artifacts.filter(({ artifactId }) => finished.has(artifactId)) },
-    };
+    if (failed && isOwnedBy(failed, owner) && isResumable(failed)) return resumptionOf(store, failed);
   }
   return undefined;
+}
+
+/** One that failed before its first run never had its input checked, and has nothing to take over. */
+export function isResumable({ status, epoch }: TaskRecord): boolean {
+  return status.state === "TASK_STATE_FAILED" && epoch > 0;
+}
+
+export async function resumptionOf(store: Store, failed: TaskRecord): Promise<Resumption> {
+  const [start, ...entries] = await store.journal(failed.id);
+  const journal = worthKeeping(entries);
+  const finished = new Set(journal.filter(({ key }) => key.startsWith("artifact:")).map(({ value }) => value));
+  const { artifacts = [] } = await readTask(store, failed);
+  return {
+    contextId: failed.contextId,
+    skill: failed.skill,
+    start: start?.value as unknown as Start,
+    inherited: { from: failed.id, journal, artifacts: artifacts.filter(({ artifactId }) => finished.has(artifactId)) },
+  };
 }
 
 /**

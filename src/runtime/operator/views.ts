@@ -177,7 +177,9 @@ export interface Inbox {
   deadWebhooks: DeadWebhook[];
 }
 
-export type AuditEntry = { at: string; taskId: string; contextId: string; agent: string } & (
+export type AuditEntry = { at: string; taskId: string; contextId: string; agent: string } & AuditEvent;
+
+export type AuditEvent =
   | { event: "accepted"; by: Person; skill: string; messageId: string; parentTaskId?: string }
   /** A direct Message, whose id stands as the `taskId`. */
   | { event: "replied"; by: Person; skill: string; messageId: string }
@@ -197,11 +199,10 @@ export type AuditEntry = { at: string; taskId: string; contextId: string; agent:
   /** With no `by`, by a server's start. */
   | { event: "released"; by?: Person }
   | { event: "failed-by-operator"; by: Person; reason: string }
-  /** In the audit of both tasks. */
+  /** In the audit of the new task, and where an operator did it, in that of the failed one too. */
   | { event: "resumed"; by: Person; from: string; as: string }
   | { event: "webhook-retried"; by: Person; webhookId: string }
-  | { event: "ended"; state: TaskState; reason?: string; cost?: Cost }
-);
+  | { event: "ended"; state: TaskState; reason?: string; cost?: Cost };
 
 export const RANGES = ["1h", "24h", "7d", "30d"] as const;
 

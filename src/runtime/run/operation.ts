@@ -1,5 +1,6 @@
 import { v5 as uuidFrom } from "uuid";
 import type { Wait } from "../../store/records.ts";
+import type { Note } from "../../store/trail-records.ts";
 import type { Transition } from "../state/draft.ts";
 import { describeKey } from "./replay.ts";
 import type { Run } from "./run.ts";
@@ -10,6 +11,8 @@ export class Operation {
   readonly key: string;
   /** Goes into the transaction that records the result, whether that is a value or an error. */
   onRecord: Transition | undefined;
+  /** Goes into the trail with the operation's next write. */
+  lastTry: Note | undefined;
 
   constructor(run: Run, key: string) {
     this.run = run;
@@ -30,9 +33,18 @@ export class Operation {
     return this.run.task.waits[this.key];
   }
 
+  write(transition: Transition): Promise<void> {
+    const { lastTry } = this;
+    this.lastTry = undefined;
+    return this.run.write((draft) => {
+      if (lastTry) draft.note(lastTry);
+      transition(draft);
+    });
+  }
+
   /** Opens a wait with `open`, unless one is open already, and resolves when it is settled. */
   async wait(open: Transition | undefined): Promise<Wait> {
-    if (open) await this.run.write(open);
+    if (open) await this.write(open);
     return this.run.settled(this.key);
   }
 }

@@ -3,10 +3,15 @@ import type { JournalEntry, RecordedError } from "../../store/records.ts";
 
 export type Result = Pick<JournalEntry, "key" | "value" | "error" | "afterError">;
 
+export function readKey(key: string): { kind: string; name: string; occurrence: number } {
+  const [, kind = key, name = "", occurrence = "1"] = /^(\w+):(.*)#(\d+)$/s.exec(key) ?? [];
+  return { kind, name, occurrence: Number(occurrence) };
+}
+
 /** `step:book#2` reads as `step "book" (call 2)`. */
 export function describeKey(key: string): string {
-  const [, kind = key, name = "", occurrence = "1"] = /^(\w+):(.*)#(\d+)$/s.exec(key) ?? [];
-  return `${kind}${name && ` ${quote(name)}`}${occurrence === "1" ? "" : ` (call ${occurrence})`}`;
+  const { kind, name, occurrence } = readKey(key);
+  return `${kind}${name && ` ${quote(name)}`}${occurrence === 1 ? "" : ` (call ${occurrence})`}`;
 }
 
 /**

@@ -213,7 +213,7 @@ export class Run implements Culprit {
       (value) => ({ key, value, afterError }),
       (error: unknown) => ({ key, error: this.outlet.mask(recordError(error)) }),
     );
-    await this.write((draft) => {
+    await operation.write((draft) => {
       operation.onRecord?.(draft);
       draft.record(result);
     });

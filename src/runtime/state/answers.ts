@@ -1,12 +1,15 @@
 /** A caller's message to a task that has asked something. */
+
 import { readTerms } from "../../protocol/delegation.ts";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message } from "../../protocol/types.ts";
 import { type Caller, isSameCaller, type TaskRecord } from "../../store/records.ts";
+import type { Actor, Note } from "../../store/trail-records.ts";
 import type { Draft } from "./draft.ts";
 import { sendDown } from "./hops.ts";
+import { actorOf, decisionIn, withoutLink } from "./notes.ts";
 import { type OpenQuestion, shownQuestions } from "./open-questions.ts";
 import { showQuestions, wake } from "./waits.ts";
 
@@ -17,15 +20,16 @@ export function questionFor(task: TaskRecord, { metadata }: Message): OpenQuesti
 }
 
 /** Takes the message as the answer to an open question, or says why it cannot be one. */
-export function answer(draft: Draft, message: Message, by: Caller): void {
+export function answer(draft: Draft, message: Message, by: Caller & Actor): void {
   const { task, now } = draft;
   const relayedFrom = readTerms(message.metadata, "message.metadata")?.relayedFrom;
   const question = checkedQuestion(draft, message);
   const { scope } = question;
   const known = (one: Caller): boolean => isSameCaller(one, by) && one.scopes[0] === scope;
-  if (scope !== undefined && !isSameCaller(task.caller, by) && !task.deciders?.some(known)) {
+  if (scope !== undefined && !by.operator && !isSameCaller(task.caller, by) && !task.deciders?.some(known)) {
     task.deciders = [...(task.deciders ?? []), { ...by, scopes: [scope] }];
   }
+  draft.note(answerNote(question, message, actorOf(by), relayedFrom));
   const stored = { ...message, contextId: task.contextId };
   if (!question.hop) {
     Object.assign(question.stored, { answer: { message: stored, by, relayedFrom }, settledAt: now });
@@ -35,6 +39,19 @@ export function answer(draft: Draft, message: Message, by: Caller): void {
   sendDown(draft, question.hop, question.stored, { parts: message.parts, by: relayedFrom ?? by.subject, scope });
   if (task.readyAt === undefined) showQuestions(draft, stored);
   else draft.setStatus("TASK_STATE_WORKING", { answer: stored });
+}
+
+function answerNote(
+  { id, kind, stored, hop }: OpenQuestion,
+  { parts: answer }: Message,
+  by: Actor,
+  relayedFrom?: string,
+): Note {
+  const about = hop
+    ? { name: stored.about.name, from: stored.from, parts: withoutLink(kind, stored.parts) }
+    : { name: stored.name, parts: [...(stored.preface ?? []), ...stored.parts] };
+  const approved = kind === "approve" ? decisionIn(answer) : undefined;
+  return { kind: "answered", by, relayedFrom, question: { id, kind, ...about }, answer, approved };
 }
 
 function checkedQuestion({ task, now, state }: Draft, message: Message): OpenQuestion {

@@ -4,8 +4,10 @@ import { isInterrupted } from "../../protocol/states.ts";
 import type { Artifact, Message, Part, StreamResponse, TaskState } from "../../protocol/types.ts";
 import type { JournalEntry, LogEvent, Secret, TaskRecord, Wait, Webhook } from "../../store/records.ts";
 import type { Change } from "../../store/store.ts";
+import type { Note, TrailRow } from "../../store/trail-records.ts";
 import type { Fact } from "./facts.ts";
-import { shownQuestions } from "./open-questions.ts";
+import { noteOf } from "./notes.ts";
+import { deadlineOf, shownQuestions } from "./open-questions.ts";
 
 /**
  * One move of the state machine. It runs inside the store's transaction, perhaps more than once, so it does nothing
@@ -46,6 +48,10 @@ export class Draft {
     return this.task.status.state;
   }
 
+  note(note: Note): void {
+    this.facts.push({ kind: "noted", note });
+  }
+
   emit(update: StreamResponse, answer?: Message): void {
     this.#events.push({ seq: ++this.task.seq, update, answer });
   }
@@ -59,15 +65,7 @@ export class Draft {
     const timestamp = new Date(Math.max(this.now, Date.parse(this.task.status.timestamp))).toISOString();
     const status = compact({ state, message, timestamp });
     if (state !== this.state || isInterrupted(state)) this.#turns.add(seq + 1);
-    if (state !== this.state) {
-      this.facts.push({
-        kind: "moved",
-        from: this.state,
-        since: this.task.stateSince ?? this.task.createdAt,
-        to: state,
-      });
-      this.task.stateSince = this.now;
-    }
+    if (state !== this.state) this.#leaveFor(state);
     this.task.status = status;
     const { cost } = this.task;
     const news = cost ? { ...details.eventMetadata, [DELEGATION_EXTENSION]: { cost } } : details.eventMetadata;
@@ -77,7 +75,10 @@ export class Draft {
   addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }): void {
     const { id: taskId, contextId, openArtifacts } = this.task;
     this.emit({ artifactUpdate: { taskId, contextId, artifact, ...position } });
-    if (!position.lastChunk && !position.append) openArtifacts[artifact.artifactId] = this.task.seq;
+    if (position.append) return;
+    this.note({ kind: "artifact-began", id: artifact.artifactId, name: artifact.name });
+    if (position.lastChunk) this.note({ kind: "artifact-ended", id: artifact.artifactId });
+    else openArtifacts[artifact.artifactId] = this.task.seq;
   }
 
   /** Marks the stream's last chunk. When that has already gone out, an empty one follows it. */
@@ -88,6 +89,7 @@ export class Draft {
     const last = this.#events.at(-1);
     if (last) last.since = this.task.openArtifacts[artifactId];
     delete this.task.openArtifacts[artifactId];
+    this.note({ kind: "artifact-ended", id: artifactId, incomplete: metadata?.incomplete ? true : undefined });
   }
 
   record(entry: Omit<JournalEntry, "at">): void {
@@ -117,10 +119,27 @@ export class Draft {
     ];
     const first = dues.reduce<number>((at, due = Infinity) => Math.min(at, due), Infinity);
     task.wakeAt = first === Infinity ? undefined : first;
-    task.awaitedScope = shownQuestions(task).find(({ scope }) => scope !== undefined)?.scope;
+    const shown = shownQuestions(task);
+    task.awaitedScope = shown.find(({ scope }) => scope !== undefined)?.scope;
+    const asksPerson = shown.length > 0 && task.chain?.hopId === undefined && task.held === undefined;
+    task.answerBy = asksPerson ? Math.min(...shown.map((question) => deadlineOf(task, question))) : undefined;
     task.version++;
     const { webhooks, secrets } = this;
-    return { task, events: this.#events, journal: this.#journal, webhooks, secrets, outbox: this.#notifications() };
+    const appended = { events: this.#events, journal: this.#journal, trail: this.#trail() };
+    return { task, ...appended, webhooks, secrets, outbox: this.#notifications() };
+  }
+
+  #leaveFor(to: TaskState): void {
+    const { task, now, state: from } = this;
+    const since = task.stateSince ?? task.createdAt;
+    this.facts.push({ kind: "moved", from, since, to });
+    if (now > since) task.stateMs = { ...task.stateMs, [from]: (task.stateMs?.[from] ?? 0) + now - since };
+    task.stateSince = now;
+  }
+
+  #trail(): TrailRow | undefined {
+    const notes = this.facts.flatMap((fact) => noteOf(fact, this.now));
+    return notes.length > 0 ? { version: this.task.version, at: this.now, notes } : undefined;
   }
 
   #notifications(): Change["outbox"] {

@@ -2,9 +2,11 @@
  * A task's children. The code opens a hop and waits for it, and visits do all the talking to the child. So a parent
  * is not replayed for a poll, and one that has ended still has its children canceled.
  */
+
 import { v5 as uuidFrom } from "uuid";
 import type { ChildAnswer, ChildQuestion, Hop, HopOutcome } from "../../store/hop-records.ts";
 import type { Draft } from "./draft.ts";
+import { delegationNote } from "./notes.ts";
 import { showQuestions, wake } from "./waits.ts";
 
 export type NewHop = Pick<
@@ -12,7 +14,8 @@ export type NewHop = Pick<
   "id" | "name" | "target" | "local" | "request" | "contextId" | "dialled" | "budget" | "relay" | "asksCode"
 >;
 
-export function openHop({ task, now }: Draft, head: NewHop, within: { timeout: number; patience: number }): void {
+export function openHop(draft: Draft, head: NewHop, within: { timeout: number; patience: number }): void {
+  const { task, now } = draft;
   const hop: Hop = {
     ...head,
     openedAt: now,
@@ -29,6 +32,7 @@ export function openHop({ task, now }: Draft, head: NewHop, within: { timeout: n
     wanted: true,
   };
   task.hops = { ...task.hops, [hop.id]: hop };
+  draft.note(delegationNote("delegated", hop));
 }
 
 export function awaitHop(draft: Draft, key: string, hopId: string): void {

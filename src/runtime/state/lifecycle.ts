@@ -6,8 +6,10 @@ import { compact, type Json, type JsonObject } from "../../protocol/json.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, TaskState } from "../../protocol/types.ts";
 import { type Caller, DEFAULT_SUBJECT, type JournalEntry, type TaskRecord } from "../../store/records.ts";
+import type { Actor } from "../../store/trail-records.ts";
 import { Draft, type StatusDetails } from "./draft.ts";
 import { releaseHop } from "./hops.ts";
+import { actorOf } from "./notes.ts";
 import { expireWaits, showQuestions } from "./waits.ts";
 
 /** From this many crashes in a row a task runs only in its turn among such tasks, to tell which of them is at fault. */
@@ -35,6 +37,8 @@ export interface Inheritance {
   from: string;
   journal: JournalEntry[];
   artifacts: Artifact[];
+  /** Who resumes it, if not its caller. */
+  by?: Actor;
 }
 
 export type NewTask = Pick<
@@ -46,6 +50,7 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
   const status = { state: "TASK_STATE_SUBMITTED", timestamp: new Date(now).toISOString() } as const;
   const artifacts = inherited?.artifacts.length ? inherited.artifacts : undefined;
   const task: TaskRecord = {
+    messageId: message.messageId,
     createdAt: now,
     status,
     version: 0,
@@ -68,6 +73,8 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
     task: compact({ id: head.id, contextId: head.contextId, status, artifacts, history: [message], metadata }),
   });
   draft.record({ key: START_KEY, value: start as unknown as Json });
+  if (inherited)
+    draft.note({ kind: "resumed", by: inherited.by ?? actorOf(head.caller), from: inherited.from, as: head.id });
   for (const { key, value, error } of inherited?.journal ?? []) draft.record({ key, value, error, inherited: true });
   return draft;
 }
@@ -90,7 +97,10 @@ export function claim(draft: Draft, inTurn: boolean): "claimed" | "suspect" | "i
   const { task } = draft;
   expire(draft);
   if (task.readyAt === undefined) return "idle";
-  if (task.claimed) task.crashes++;
+  if (task.claimed) {
+    task.crashes++;
+    draft.note({ kind: "interrupted", by: "crash" });
+  }
   task.claimed = false;
   task.epoch++;
   if (task.crashes >= FATAL_CRASHES) {
@@ -117,8 +127,9 @@ export function park(draft: Draft): void {
 }
 
 /** Gives back a task that still has work to do, for the next runner. */
-export function handOn({ task }: Draft): void {
-  task.claimed = false;
+export function handOn(draft: Draft): void {
+  draft.task.claimed = false;
+  draft.note({ kind: "interrupted", by: "shutdown" });
 }
 
 export function hold(draft: Draft, why: string): void {
@@ -129,18 +140,26 @@ export function hold(draft: Draft, why: string): void {
     readyAt: undefined,
     spell: (draft.task.spell ?? 0) + 1,
   });
+  draft.note({ kind: "held", reason: why });
   const text = `The task is held for an operator, because its record no longer matches the agent's code: ${why}.`;
   draft.setStatus("TASK_STATE_WORKING", { parts: [{ text }], messageMetadata: { held: true } });
 }
 
 /** Lets a held task try again. */
-export function release(draft: Draft): undefined | false {
+export function release(draft: Draft, by?: Actor): undefined | false {
   if (draft.task.held === undefined) return false;
   Object.assign(draft.task, { held: undefined, readyAt: draft.now });
+  draft.note({ kind: "released", by });
   draft.setStatus("TASK_STATE_WORKING");
 }
 
-export function cancel(draft: Draft, by: Caller, reason: string | undefined, relayedFrom?: string): void {
+export function failHeld(draft: Draft, by: Actor, reason: string): void {
+  draft.note({ kind: "failed-by-operator", by, reason });
+  const parts = [{ text: `The task was failed by its operator: ${reason}` }];
+  finish(draft, "TASK_STATE_FAILED", { parts, messageMetadata: { code: "FAILED_BY_OPERATOR" } });
+}
+
+export function cancel(draft: Draft, by: Caller & Actor, reason: string | undefined, relayedFrom?: string): void {
   const { id: taskId } = draft.task;
   if (isTerminal(draft.state)) {
     const message = `The task cannot be canceled, because it has ended as ${stateName(draft.state)}.`;
@@ -150,6 +169,7 @@ export function cancel(draft: Draft, by: Caller, reason: string | undefined, rel
   const parts = [
     { text: `Canceled by ${who}${relayedFrom ? ` for ${relayedFrom}` : ""}${reason ? `: ${reason}` : ""}` },
   ];
+  draft.note({ kind: "canceled", by: actorOf(by), relayedFrom, reason });
   const messageMetadata = compact({ canceledBy: by.subject, relayedFrom, reason });
   finish(draft, "TASK_STATE_CANCELED", { parts, messageMetadata }, { reason, by: relayedFrom ?? by.subject });
 }

@@ -30,6 +30,14 @@ export function shownQuestions(task: TaskRecord): OpenQuestion[] {
   return openQuestions(task).filter(({ stored }) => stored.shownAt !== undefined);
 }
 
+/** The last moment for an answer, in whole milliseconds. A child may name an earlier one, and judges that itself. */
+export function deadlineOf({ deadline = Infinity }: TaskRecord, { stored, hop }: OpenQuestion): number {
+  const own = hop
+    ? Math.min(hop.deadline, Date.parse(stored.about.deadline ?? "") || Infinity)
+    : (stored.shownAt ?? 0) + stored.timeout;
+  return Math.ceil(Math.min(own, deadline));
+}
+
 /** The status that puts them. There is at least one, and each has its `shownAt`. */
 export function requestFor(questions: readonly OpenQuestion[]): StatusDetails & { state: TaskState } {
   const several = questions.length > 1;

@@ -38,8 +38,9 @@ export function showQuestions(draft: Draft, answer?: Message): void {
     questions.length > 0 && !answer && !isInterrupted(draft.state) ? gatherUntil(draft) : undefined;
   if (draft.task.gatherUntil !== undefined) return;
   for (const { stored, hop } of questions) {
-    if (!hop && stored.shownAt === undefined) draft.facts.push({ kind: "asked", question: stored });
-    stored.shownAt ??= draft.now;
+    if (stored.shownAt !== undefined) continue;
+    stored.shownAt = draft.now;
+    draft.facts.push(hop ? { kind: "relayed", question: stored, hop } : { kind: "asked", question: stored });
   }
   if (questions.length === 0) {
     if (answer || isInterrupted(draft.state)) draft.setStatus("TASK_STATE_WORKING", { answer });

@@ -43,7 +43,7 @@ export class Authenticator {
     const { authenticate, oauth, tls } = this.#settings;
     const { headers, certificate } = request;
     const takesTokens = oauth !== undefined || !this.#tokens.isEmpty;
-    const token = takesTokens ? /^Bearer +(\S+)$/i.exec(headers.get("authorization")?.trim() ?? "")?.[1] : undefined;
+    const token = takesTokens ? bearerToken(headers) : undefined;
     const key = this.#apiKeys.isEmpty ? undefined : (headers.get(API_KEY_HEADER) ?? undefined);
     const listed = this.#tokens.find(token) ?? this.#apiKeys.find(key);
     if (listed) return listed;
@@ -88,4 +88,8 @@ function nameOf(certificate: X509Certificate): string | undefined {
     ?.slice("URI:".length);
   if (uri) return uri.startsWith('"') ? JSON.parse(uri) : uri;
   return [certificate.toLegacyObject().subject?.CN].flat()[0] || undefined;
+}
+
+export function bearerToken(headers: AuthRequest["headers"]): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization")?.trim() ?? "")?.[1];
 }

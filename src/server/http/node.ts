@@ -6,6 +6,7 @@ import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { type ParsedUrlQueryInput, stringify } from "node:querystring";
 import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
 import { A2AError } from "../../protocol/errors.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { within } from "../../runtime/timeout.ts";
@@ -43,6 +44,18 @@ function bytesOf(body: unknown = "", type = ""): Buffer {
   if (typeof body === "string") return Buffer.from(body);
   const isForm = essence(type) === "application/x-www-form-urlencoded";
   return Buffer.from(isForm ? stringify(body as ParsedUrlQueryInput) : JSON.stringify(body));
+}
+
+/** For an app that has a port to itself. */
+export function listenApp(
+  app: Hono,
+  host: string,
+  port: number,
+  tls: Tls | undefined,
+  flag: string,
+): Promise<Listener> {
+  const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  return listenHttp((request, response) => void handler(request, response), host, port, tls, flag);
 }
 
 /** `flag` is what sets the port, for the error. */

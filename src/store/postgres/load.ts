@@ -47,6 +47,7 @@ function add(rows: Rows, piece: Piece): void {
   if ("task" in piece) rows.task(piece.task);
   else if ("events" in piece) rows.events(piece.taskId, piece.events);
   else if ("entry" in piece) rows.entry(piece.taskId, piece.position, piece.entry);
+  else if ("trail" in piece) rows.trail(piece.taskId, piece.trail);
   else if ("reply" in piece) rows.reply(piece.reply);
   else if ("receipt" in piece) rows.receipt(piece.receipt, piece.outcomeId);
   else if ("secret" in piece) rows.secret(piece.secret);

@@ -16,6 +16,9 @@ const MIGRATIONS: readonly string[] = [
     agent       text NOT NULL,
     owner_key   text COLLATE "C" NOT NULL,
     context_key text COLLATE "C" NOT NULL,
+    tenant_key  text COLLATE "C" NOT NULL,
+    caller_key  text COLLATE "C" NOT NULL,
+    user_key    text COLLATE "C",
     skill_key   text NOT NULL,
     version     integer NOT NULL,
     state       text NOT NULL,
@@ -27,6 +30,7 @@ const MIGRATIONS: readonly string[] = [
     finished_at bigint,
     held        boolean NOT NULL,
     awaited_key text COLLATE "C",
+    answer_by   bigint,
     record      text NOT NULL
   ) WITH (fillfactor = 70);
   CREATE INDEX tasks_by_owner   ON tasks (owner_key, status_at, id);
@@ -37,6 +41,11 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX tasks_finished   ON tasks (finished_at) WHERE finished_at IS NOT NULL;
   CREATE INDEX tasks_held       ON tasks (id)          WHERE held;
   CREATE INDEX tasks_awaiting   ON tasks (awaited_key) WHERE awaited_key IS NOT NULL;
+  CREATE INDEX tasks_asking     ON tasks (answer_by, id) WHERE answer_by IS NOT NULL;
+  CREATE INDEX tasks_of_agent   ON tasks (agent, id);
+  CREATE INDEX tasks_of_caller  ON tasks (caller_key, id);
+  CREATE INDEX tasks_of_user    ON tasks (user_key, id) WHERE user_key IS NOT NULL;
+  CREATE INDEX tasks_in_state   ON tasks (state, id)    WHERE state <> 'TASK_STATE_COMPLETED';
 
   CREATE TABLE events (
     task_id text COLLATE "C" NOT NULL,
@@ -54,10 +63,22 @@ const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (task_id, position)
   );
 
+  CREATE TABLE trail (
+    task_id text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    level   smallint NOT NULL,
+    body    text NOT NULL,
+    PRIMARY KEY (task_id, version)
+  );
+
   CREATE TABLE replies (
     id          text COLLATE "C" PRIMARY KEY,
+    agent       text NOT NULL,
     owner_key   text COLLATE "C" NOT NULL,
     context_key text COLLATE "C" NOT NULL,
+    tenant_key  text COLLATE "C" NOT NULL,
+    caller_key  text COLLATE "C" NOT NULL,
+    user_key    text COLLATE "C",
     created_at  bigint NOT NULL,
     record      text NOT NULL
   );

@@ -20,6 +20,7 @@ import { Connections } from "./connections.ts";
 import { keyOf, ownerKey, scopeKey, searchable } from "./keys.ts";
 import { News } from "./news.ts";
 import { PostgresOutbox } from "./postgres-outbox.ts";
+import { BELONGINGS, PostgresOverview } from "./postgres-overview.ts";
 import { PostgresSecrets } from "./postgres-secrets.ts";
 import { type Needs, OUTCOME, type Transaction } from "./transaction.ts";
 
@@ -32,6 +33,7 @@ export class PostgresStore implements Store {
   readonly opened: Promise<void>;
   readonly outbox: PostgresOutbox;
   readonly secrets: PostgresSecrets;
+  readonly overview: PostgresOverview;
   readonly #db: Connections;
   readonly #batches: Batches;
   readonly #news: News;
@@ -43,6 +45,7 @@ export class PostgresStore implements Store {
     this.#batches = new Batches(this.#db, (changes, destinations) => this.#news.committed(changes, destinations));
     this.outbox = new PostgresOutbox(this.#db, this.#batches, this.#news);
     this.secrets = new PostgresSecrets(this.#db);
+    this.overview = new PostgresOverview(this.#db);
     this.opened = this.#db.opened.then(() => this.#news.listen());
     this.opened.catch(() => {});
   }
@@ -90,11 +93,8 @@ export class PostgresStore implements Store {
     const some = (table: string, key: string, where: string): string =>
       `DELETE FROM ${table} WHERE ${key} IN (SELECT ${key} FROM ${table} WHERE ${where} LIMIT ${PRUNE_BATCH} FOR UPDATE SKIP LOCKED) RETURNING ${key}`;
     const idle = "wake_at IS NULL AND NOT EXISTS (SELECT FROM webhooks WHERE task_id = id AND due_at IS NOT NULL)";
-    const theirs = ["events", "journal", "webhooks", "outbox", "secrets"].map(
-      (table) => `their_${table} AS (DELETE FROM ${table} WHERE task_id IN (SELECT id FROM old_tasks))`,
-    );
     const [most] = await this.#db.rows<{ count: number }>(
-      `WITH old_tasks AS (${some("tasks", "id", `finished_at < $1 AND ${idle} ORDER BY finished_at`)}), ${theirs},
+      `WITH old_tasks AS (${some("tasks", "id", `finished_at < $1 AND ${idle} ORDER BY finished_at`)}), ${BELONGINGS},
        old_replies AS (${some("replies", "id", "created_at < $1")}),
        old_receipts AS (${some("receipts", "key", "expires_at <= $2")}),
        old_counts AS (${some("request_counts", "key", "expire < $2")}),

@@ -1,6 +1,7 @@
 import type { ClientBase } from "pg";
 import type { JournalEntry, LogEvent, ReplyRecord, Secret, TaskRecord, Webhook } from "../records.ts";
 import { type Change, isTurn, type Receipt, type WebhookRef } from "../store.ts";
+import { levelOf, type TrailRow } from "../trail-records.ts";
 import { keyOf, ownerKey, scopeKey } from "./keys.ts";
 
 type Row = (string | number | boolean | null | undefined)[];
@@ -16,8 +17,11 @@ const TASK_STATE = [
   "finished_at",
   "held",
   "awaited_key",
+  "answer_by",
   "record",
 ];
+const ORIGIN_COLUMNS =
+  "id text, agent text, owner_key text, context_key text, tenant_key text, caller_key text, user_key text";
 const WEBHOOK_STATE = ["revision", "destination", "destination_key", "due_at", "dead_at", "record"];
 const replacing = (columns: string[]): string => `DO UPDATE SET ${columns.map((name) => `${name} = excluded.${name}`)}`;
 const AT_WEBHOOK = "t.task_id = given.task_id AND t.webhook_key = given.webhook_key";
@@ -27,16 +31,14 @@ const WEBHOOK_COLUMNS =
 /** For each kind of row, its columns and the statement that takes them as `given`. */
 const STATEMENTS = {
   tasks: [
-    `id text, agent text, owner_key text, context_key text, skill_key text, version integer, state text, status_at bigint, ready_at bigint,
-     spell integer, claimed boolean, wake_at bigint, finished_at bigint, held boolean, awaited_key text, record text`,
+    `${ORIGIN_COLUMNS}, skill_key text, version integer, state text, status_at bigint, ready_at bigint,
+     spell integer, claimed boolean, wake_at bigint, finished_at bigint, held boolean, awaited_key text, answer_by bigint, record text`,
     `INSERT INTO tasks SELECT * FROM given ON CONFLICT (id) ${replacing(TASK_STATE)}`,
   ],
   events: ["task_id text, seq integer, turn boolean, body text", "INSERT INTO events SELECT * FROM given"],
   journal: ["task_id text, position integer, body text", "INSERT INTO journal SELECT * FROM given"],
-  replies: [
-    "id text, owner_key text, context_key text, created_at bigint, record text",
-    "INSERT INTO replies SELECT * FROM given",
-  ],
+  trail: ["task_id text, version integer, level smallint, body text", "INSERT INTO trail SELECT * FROM given"],
+  replies: [`${ORIGIN_COLUMNS}, created_at bigint, record text`, "INSERT INTO replies SELECT * FROM given"],
   receipts: [
     "key text, outcome_id text, expires_at bigint",
     `INSERT INTO receipts SELECT * FROM given ON CONFLICT (key) ${replacing(["outcome_id", "expires_at"])}`,
@@ -85,7 +87,19 @@ type Kind = keyof typeof STATEMENTS;
 const ORDER: Kind[][] = [
   ["settled"],
   ["droppedWebhooks"],
-  ["tasks", "events", "journal", "replies", "receipts", "secrets", "droppedSecrets", "webhooks", "outbox", "commits"],
+  [
+    "tasks",
+    "events",
+    "journal",
+    "trail",
+    "replies",
+    "receipts",
+    "secrets",
+    "droppedSecrets",
+    "webhooks",
+    "outbox",
+    "commits",
+  ],
   ["touched"],
 ];
 
@@ -100,11 +114,12 @@ export class Rows {
     return this.#rows.size === 0;
   }
 
-  change({ task, events, journal, secrets, webhooks, outbox }: Change, record: string): void {
+  change({ task, events, journal, trail, secrets, webhooks, outbox }: Change, record: string): void {
     this.task(task, record);
     this.events(task.id, events);
     for (const [index, entry] of journal.entries())
       this.entry(task.id, task.journalLength - journal.length + index, entry);
+    if (trail) this.trail(task.id, trail);
     for (const [name, secret] of secrets ?? []) {
       if (secret) this.secret(secret);
       else this.#move("secrets", "droppedSecrets", [task.id, keyOf(name)]);
@@ -117,30 +132,10 @@ export class Rows {
   }
 
   task(task: TaskRecord, record = JSON.stringify(task)): void {
-    const {
-      id,
-      agent,
-      version = 0,
-      status,
-      readyAt,
-      spell = 0,
-      claimed = false,
-      wakeAt,
-      finishedAt,
-      held,
-      awaitedScope,
-    } = task;
-    const keys = [ownerKey(task), keyOf(task.contextId), keyOf(task.skill)];
+    const { version = 0, status, readyAt, spell = 0, claimed = false, wakeAt, finishedAt, held, awaitedScope } = task;
     const state = [version, status.state, Date.parse(status.timestamp), readyAt, spell, claimed, wakeAt, finishedAt];
-    this.#add("tasks", 1, [
-      id,
-      agent,
-      ...keys,
-      ...state,
-      held !== undefined,
-      awaitedScope && scopeKey(task, awaitedScope),
-      record,
-    ]);
+    const waiting = [held !== undefined, awaitedScope && scopeKey(task, awaitedScope), task.answerBy];
+    this.#add("tasks", 1, [...originOf(task), keyOf(task.skill), ...state, ...waiting, record]);
   }
 
   events(taskId: string, events: readonly LogEvent[]): void {
@@ -151,14 +146,12 @@ export class Rows {
     this.#add("journal", 0, [taskId, position, JSON.stringify(entry)]);
   }
 
+  trail(taskId: string, row: TrailRow): void {
+    this.#add("trail", 0, [taskId, row.version, levelOf(row), JSON.stringify(row)]);
+  }
+
   reply(reply: ReplyRecord): void {
-    this.#add("replies", 0, [
-      reply.id,
-      ownerKey(reply),
-      keyOf(reply.contextId),
-      reply.createdAt,
-      JSON.stringify(reply),
-    ]);
+    this.#add("replies", 0, [...originOf(reply), reply.createdAt, JSON.stringify(reply)]);
   }
 
   receipt({ key, expiresAt }: Pick<Receipt, "key" | "expiresAt">, outcomeId: string): void {
@@ -221,6 +214,12 @@ export class Rows {
     const outbox = this.#rows.get("outbox");
     for (const name of outbox?.keys() ?? []) if (name.startsWith(`${taskId} ${key} `)) outbox?.delete(name);
   }
+}
+
+function originOf(record: TaskRecord | ReplyRecord): Row {
+  const { tenant, subject, onBehalfOf } = record.caller;
+  const caller = [keyOf(tenant), keyOf(subject), onBehalfOf === undefined ? undefined : keyOf(onBehalfOf)];
+  return [record.id, record.agent, ownerKey(record), keyOf(record.contextId), ...caller];
 }
 
 function webhookRow({ dueAt, ...webhook }: Webhook): Row {

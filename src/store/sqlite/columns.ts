@@ -2,6 +2,10 @@
 import { type Owner, principalOf, type TaskRecord } from "../records.ts";
 import type { SqlValue } from "./database.ts";
 
+/** Takes a task's number, and the first and last of its own numbers. */
+export const PLACES = "place BETWEEN (?1 << 32) | ?2 AND (?1 << 32) | ?3";
+export const LAST_PLACE = 2 ** 32 - 1;
+
 export function toJson(value: unknown): string {
   return JSON.stringify(value);
 }
@@ -18,8 +22,13 @@ export function contextColumns(owner: Owner, contextId: string): SqlValue[] {
   return [...ownerColumns(owner), JSON.stringify(contextId)];
 }
 
-export function stateColumns({ status, readyAt, wakeAt, finishedAt, held, awaitedScope }: TaskRecord): SqlValue[] {
-  const statusAt = Date.parse(status.timestamp);
-  const times = [statusAt, readyAt ?? null, wakeAt ?? null, finishedAt ?? null];
-  return [status.state, ...times, Number(held !== undefined), awaitedScope === undefined ? null : toJson(awaitedScope)];
+export function callerColumns({ caller: { subject, onBehalfOf } }: Owner): SqlValue[] {
+  return [toJson(subject), onBehalfOf === undefined ? null : toJson(onBehalfOf)];
+}
+
+export function stateColumns(task: TaskRecord): SqlValue[] {
+  const { status, readyAt, wakeAt, finishedAt, held, awaitedScope, answerBy } = task;
+  const times = [Date.parse(status.timestamp), readyAt ?? null, wakeAt ?? null, finishedAt ?? null];
+  const scope = awaitedScope === undefined ? null : toJson(awaitedScope);
+  return [status.state, ...times, Number(held !== undefined), scope, answerBy ?? null];
 }

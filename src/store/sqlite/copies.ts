@@ -64,6 +64,8 @@ function* piecesOf(db: Database): Generator<Piece> {
     for (const entry of db.each<Row>(`SELECT body AS json FROM journal ${within}`, number)) {
       yield { taskId: task.id, position: position++, entry: fromJson(entry.json) };
     }
+    for (const row of db.each<Row>(`SELECT body AS json FROM trail ${within}`, number))
+      yield { taskId: task.id, trail: fromJson(row.json) };
   }
   for (const { json } of db.each<Row>("SELECT record AS json FROM replies")) yield { reply: fromJson(json) };
   for (const { json } of db.each<Row>("SELECT record AS json FROM secrets")) yield { secret: fromJson(json) };

@@ -52,6 +52,11 @@ export class Database {
     return this.#statement(sql).all(...values);
   }
 
+  /** The values in the column `json`. */
+  parsed<Value>(sql: string, ...values: SqlValue[]): Value[] {
+    return this.all<{ json: string }>(sql, ...values).map(({ json }) => JSON.parse(json));
+  }
+
   each<Row>(sql: string, ...values: SqlValue[]): Iterable<Row> {
     return this.#statement(sql).iterate(...values);
   }

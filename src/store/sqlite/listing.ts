@@ -1,7 +1,7 @@
 import { TASK_STATES } from "../../protocol/states.ts";
 import type { TaskRecord } from "../records.ts";
 import type { TaskQuery } from "../store.ts";
-import { fromJson, ownerColumns, toJson } from "./columns.ts";
+import { ownerColumns, toJson } from "./columns.ts";
 import type { Database, SqlValue } from "./database.ts";
 
 const AMONG = "IN (SELECT value FROM json_each(?))";
@@ -25,5 +25,5 @@ export function listTasks(db: Database, query: TaskQuery): { tasks: TaskRecord[]
   const total = db.get<{ total: number }>(`SELECT count(*) AS total ${from}`, ...values)?.total ?? 0;
   if (after) filter("(status_at, id) < (?, ?)", after.statusAt, after.id);
   const page = `SELECT record AS json ${from} ORDER BY status_at DESC, id DESC LIMIT ?`;
-  return { tasks: db.all<{ json: string }>(page, ...values, limit).map(({ json }) => fromJson(json)), total };
+  return { tasks: db.parsed(page, ...values, limit), total };
 }

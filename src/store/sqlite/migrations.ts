@@ -7,8 +7,10 @@ export const APPLICATION_ID = 0x45524e44;
  * Text that comes from outside (tenants, subjects, scopes, skills, the ids of contexts and webhooks, the names of
  * secrets) is stored JSON-encoded, because a raw NUL would cut it short.
  *
- * The `place` of an event or a journal entry is its task's `number` shifted left by 32 bits, plus its own number in
- * the task. So a task's rows lie together and in order, and need no index beside the table.
+ * `subject` is a caller's principal, of which `caller` and `for_user` are the two halves.
+ *
+ * The `place` of an event, a journal entry or a row of the trail is its task's `number` shifted left by 32 bits, plus
+ * its own number in the task. So a task's rows lie together and in order, and need no index beside the table.
  */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -19,6 +21,8 @@ export const MIGRATIONS: readonly string[] = [
     tenant      TEXT NOT NULL,
     subject     TEXT NOT NULL,
     context_id  TEXT NOT NULL,
+    caller      TEXT NOT NULL,
+    for_user    TEXT,
     skill       TEXT NOT NULL,
     state       TEXT NOT NULL,
     status_at   INTEGER NOT NULL,
@@ -27,6 +31,7 @@ export const MIGRATIONS: readonly string[] = [
     finished_at INTEGER,
     held        INTEGER NOT NULL,
     awaited_scope TEXT,
+    answer_by   INTEGER,
     record      TEXT NOT NULL
   ) STRICT;
   CREATE INDEX tasks_by_state   ON tasks (agent, tenant, subject, state, status_at, id, skill);
@@ -36,6 +41,11 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX tasks_finished   ON tasks (finished_at) WHERE finished_at IS NOT NULL;
   CREATE INDEX tasks_held       ON tasks (id)          WHERE held;
   CREATE INDEX tasks_awaiting   ON tasks (agent, tenant, awaited_scope) WHERE awaited_scope IS NOT NULL;
+  CREATE INDEX tasks_asking     ON tasks (answer_by, id) WHERE answer_by IS NOT NULL;
+  CREATE INDEX tasks_of_agent   ON tasks (agent, id);
+  CREATE INDEX tasks_of_caller  ON tasks (caller, id, tenant, agent);
+  CREATE INDEX tasks_of_user    ON tasks (for_user, id, tenant, agent) WHERE for_user IS NOT NULL;
+  CREATE INDEX tasks_in_state   ON tasks (state, id, agent) WHERE state != 'TASK_STATE_COMPLETED';
 
   CREATE TABLE events (
     place INTEGER PRIMARY KEY,
@@ -49,12 +59,20 @@ export const MIGRATIONS: readonly string[] = [
     body  TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE trail (
+    place INTEGER PRIMARY KEY,
+    level INTEGER NOT NULL,
+    body  TEXT NOT NULL
+  ) STRICT;
+
   CREATE TABLE replies (
     id         TEXT PRIMARY KEY,
     agent      TEXT NOT NULL,
     tenant     TEXT NOT NULL,
     subject    TEXT NOT NULL,
     context_id TEXT NOT NULL,
+    caller     TEXT NOT NULL,
+    for_user   TEXT,
     created_at INTEGER NOT NULL,
     record     TEXT NOT NULL
   ) STRICT;

@@ -16,18 +16,26 @@ import {
   tooManyTasks,
   UNFINISHED_STATES,
 } from "../store.ts";
+import { levelOf } from "../trail-records.ts";
 import { Watchers } from "../watchers.ts";
-import { contextColumns, fromJson, ownerColumns, stateColumns, toJson } from "./columns.ts";
-import { Database, type SqlValue } from "./database.ts";
+import {
+  callerColumns,
+  contextColumns,
+  fromJson,
+  LAST_PLACE,
+  ownerColumns,
+  PLACES,
+  stateColumns,
+  toJson,
+} from "./columns.ts";
+import { Database } from "./database.ts";
+import { deleteOld } from "./deletion.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { listTasks } from "./listing.ts";
 import { SqliteOutbox } from "./sqlite-outbox.ts";
+import { SqliteOverview } from "./sqlite-overview.ts";
 import { SqliteSecrets } from "./sqlite-secrets.ts";
 import { YoungTasks } from "./young-tasks.ts";
-
-/** Takes a task's number, and the first and last of its own numbers. */
-const PLACES = "place BETWEEN (?1 << 32) | ?2 AND (?1 << 32) | ?3";
-const LAST_PLACE = 2 ** 32 - 1;
 
 const OWNED = "agent = ? AND tenant = ? AND subject = ?";
 // The unary plus keeps the planner on the small partial indexes.
@@ -38,6 +46,7 @@ const UNFINISHED = UNFINISHED_STATES.map((state) => `'${state}'`);
 export class SqliteStore implements Store {
   readonly outbox: SqliteOutbox;
   readonly secrets: SqliteSecrets;
+  readonly overview: SqliteOverview;
   readonly #db: Database;
   readonly #commits: GroupCommit;
   readonly #watchers = new Watchers();
@@ -52,6 +61,7 @@ export class SqliteStore implements Store {
     });
     this.outbox = new SqliteOutbox(this.#db, this.#commits);
     this.secrets = new SqliteSecrets(this.#db, this.#commits);
+    this.overview = new SqliteOverview(this.#db, this.#commits, this.#young);
   }
 
   get healthy(): boolean {
@@ -68,10 +78,12 @@ export class SqliteStore implements Store {
       }
       const record = JSON.stringify(task);
       const number = this.#db.insert(
-        `INSERT INTO tasks (id, agent, tenant, subject, context_id, skill, state, status_at, ready_at, wake_at, finished_at, held, awaited_scope, record)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        `INSERT INTO tasks (id, agent, tenant, subject, context_id, caller, for_user, skill,
+           state, status_at, ready_at, wake_at, finished_at, held, awaited_scope, answer_by, record)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         task.id,
         ...contextColumns(task, task.contextId),
+        ...callerColumns(task),
         toJson(task.skill),
         ...stateColumns(task),
         record,
@@ -108,7 +120,7 @@ export class SqliteStore implements Store {
         this.#db.run("UPDATE tasks SET record = ? WHERE number = ?", record, row.number);
       } else {
         this.#db.run(
-          "UPDATE tasks SET state = ?, status_at = ?, ready_at = ?, wake_at = ?, finished_at = ?, held = ?, awaited_scope = ?, record = ? WHERE number = ?",
+          "UPDATE tasks SET state = ?, status_at = ?, ready_at = ?, wake_at = ?, finished_at = ?, held = ?, awaited_scope = ?, answer_by = ?, record = ? WHERE number = ?",
           ...after,
           record,
           row.number,
@@ -121,9 +133,10 @@ export class SqliteStore implements Store {
   addReply(reply: ReplyRecord, receipt?: Receipt): Promise<Outcome> {
     return this.#write(receipt, () => {
       this.#db.run(
-        "INSERT INTO replies (id, agent, tenant, subject, context_id, created_at, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO replies (id, agent, tenant, subject, context_id, caller, for_user, created_at, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         reply.id,
         ...contextColumns(reply, reply.contextId),
+        ...callerColumns(reply),
         reply.createdAt,
         JSON.stringify(reply),
       );
@@ -134,32 +147,9 @@ export class SqliteStore implements Store {
 
   prune(finishedBefore: number, now: number): Promise<boolean> {
     return this.#commits.add(() => {
-      const oldest = this.#db.all<{ number: number; id: string }>(
-        `SELECT number, id FROM tasks WHERE finished_at < ? AND wake_at IS NULL
-         AND NOT EXISTS (SELECT 1 FROM webhooks WHERE task_id = id AND due_at IS NOT NULL)
-         ORDER BY finished_at LIMIT ${PRUNE_BATCH}`,
-        finishedBefore,
-      );
-      for (const { number, id } of oldest) {
-        for (const table of ["events", "journal"])
-          this.#db.run(`DELETE FROM ${table} WHERE ${PLACES}`, number, 0, LAST_PLACE);
-        for (const table of ["webhooks", "outbox", "secrets"])
-          this.#db.run(`DELETE FROM ${table} WHERE task_id = ?`, id);
-        this.#db.run("DELETE FROM tasks WHERE number = ?", number);
-      }
-      const deleted = [
-        oldest.length,
-        this.#db.run(
-          `DELETE FROM replies WHERE id IN (SELECT id FROM replies WHERE created_at < ? LIMIT ${PRUNE_BATCH})`,
-          finishedBefore,
-        ),
-        this.#db.run(
-          `DELETE FROM receipts WHERE key IN (SELECT key FROM receipts WHERE expires_at <= ? LIMIT ${PRUNE_BATCH})`,
-          now,
-        ),
-      ];
-      if (deleted[0]) this.#young.clear();
-      return () => deleted.includes(PRUNE_BATCH);
+      const deleted = deleteOld(this.#db, finishedBefore, now);
+      if (deleted.tasks > 0) this.#young.clear();
+      return () => Object.values(deleted).includes(PRUNE_BATCH);
     });
   }
 
@@ -194,18 +184,18 @@ export class SqliteStore implements Store {
       total += bytes;
       if (total >= PAGE_BYTES) break;
     }
-    return this.#parsed(`SELECT body AS json ${range}`, number, after + 1, last);
+    return this.#db.parsed(`SELECT body AS json ${range}`, number, after + 1, last);
   }
 
   async turns(id: string, upTo: number): Promise<LogEvent[]> {
     const sql = `SELECT body AS json FROM events INDEXED BY events_turns WHERE turn AND ${PLACES} ORDER BY place`;
-    return this.#parsed(sql, this.#row(id)?.number ?? 0, 0, upTo);
+    return this.#db.parsed(sql, this.#row(id)?.number ?? 0, 0, upTo);
   }
 
   async journal(id: string): Promise<JournalEntry[]> {
     const young = this.#young.get(id);
     if (young) return young.journal.map(fromJson<JournalEntry>);
-    return this.#parsed(
+    return this.#db.parsed(
       `SELECT body AS json FROM journal WHERE ${PLACES} ORDER BY place`,
       this.#row(id)?.number ?? 0,
       0,
@@ -220,7 +210,7 @@ export class SqliteStore implements Store {
   async exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]> {
     const where = `WHERE ${OWNED} AND context_id = ? AND id < ?`;
     const values = [...contextColumns(owner, contextId), beforeId];
-    return this.#parsed(
+    return this.#db.parsed(
       `SELECT id, '{"task":' || record || '}' AS json FROM tasks INDEXED BY tasks_by_context ${where}
        UNION ALL
        SELECT id, '{"reply":' || record || '}' FROM replies ${where}
@@ -266,7 +256,7 @@ export class SqliteStore implements Store {
   }
 
   #append(number: number, change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
-    const { task, events, journal } = change;
+    const { task, events, journal, trail } = change;
     const rows = { task, record, events: events.map(toJson), journal: journal.map(toJson) };
     for (const [at, event] of events.entries()) {
       const sql = "INSERT INTO events (place, turn, body) VALUES ((? << 32) | ?, ?, ?)";
@@ -275,6 +265,10 @@ export class SqliteStore implements Store {
     let position = task.journalLength - journal.length;
     for (const entry of rows.journal) {
       this.#db.run("INSERT INTO journal (place, body) VALUES ((? << 32) | ?, ?)", number, position++, entry);
+    }
+    if (trail) {
+      const sql = "INSERT INTO trail (place, level, body) VALUES ((? << 32) | ?, ?, ?)";
+      this.#db.run(sql, number, trail.version, levelOf(trail), toJson(trail));
     }
     this.#young.extend(rows);
     this.#keep(receipt, task.id);
@@ -305,7 +299,7 @@ export class SqliteStore implements Store {
     if (id === undefined) return undefined;
     const task = this.#task(id);
     if (task) return () => ({ task });
-    const [reply] = this.#parsed<ReplyRecord>("SELECT record AS json FROM replies WHERE id = ?", id);
+    const [reply] = this.#db.parsed<ReplyRecord>("SELECT record AS json FROM replies WHERE id = ?", id);
     return () => {
       if (reply) return { reply };
       throw outcomeGone(id);
@@ -321,9 +315,5 @@ export class SqliteStore implements Store {
     // SQLite would read the id only up to a NUL, and find another task.
     if (id.includes("\0")) return undefined;
     return this.#young.get(id) ?? this.#db.get("SELECT number, record FROM tasks WHERE id = ?", id);
-  }
-
-  #parsed<Value>(sql: string, ...values: SqlValue[]): Value[] {
-    return this.#db.all<{ json: string }>(sql, ...values).map(({ json }) => fromJson(json));
   }
 }

@@ -7,6 +7,7 @@ import { describeError } from "../../../telemetry/log.ts";
 import { contextIn } from "../../../telemetry/trace-context.ts";
 import { errorType } from "../../../telemetry/tracing.ts";
 import { inScope } from "../../scope.ts";
+import { shortened } from "../../state/notes.ts";
 import { openTimer } from "../../state/waits.ts";
 import type { Attempt } from "../../task-context.ts";
 import { withTimeout } from "../../timeout.ts";
@@ -14,6 +15,8 @@ import { spanAttributesOf } from "../../witness.ts";
 import type { Operation } from "../operation.ts";
 
 const LONGEST_BACKOFF = 5 * 60_000;
+/** An attempt that takes longer is noted while it runs, which costs it a write. */
+const NOTICED_AFTER = 1000;
 
 export const retryOptions = {
   retries: option.count(0).default(0),
@@ -73,7 +76,7 @@ async function attemptOnce<Value>(
   timeout: number | undefined,
   work: (attempt: Attempt) => Value,
 ): Promise<Awaited<Value>> {
-  const { run, label, id: idempotencyKey } = operation;
+  const { run, key, label, id: idempotencyKey } = operation;
   const scope = { culprit: run, attempt: { label, over: false } };
   const late = (ms: number): Error => new TimeoutError(`The ${label} did not finish within ${formatDuration(ms)}.`);
   const span = run.env.tracer?.start(label, {
@@ -82,14 +85,21 @@ async function attemptOnce<Value>(
   });
   const begin = (): Promise<Awaited<Value>> =>
     withTimeout(timeout, run.signal, late, (signal) => work({ signal, attempt, idempotencyKey }));
-  let error: string | undefined;
+  const { now } = run.env.ledger;
+  const about = { key, artifactId: key.startsWith("artifact:") ? idempotencyKey : undefined, start: now() };
+  const notice = (): void => void run.write((draft) => draft.note({ kind: "began", ...about }));
+  const slow = setTimeout(notice, NOTICED_AFTER).unref();
+  let failure: { error: unknown } | undefined;
   try {
     return await inScope(scope, span ? () => span.activate(begin) : begin);
   } catch (thrown) {
-    error = errorType(thrown instanceof Hopeless ? thrown.error : thrown);
+    failure = thrown instanceof Hopeless ? thrown : { error: thrown };
     throw thrown;
   } finally {
     scope.attempt.over = true;
-    span?.end({ error });
+    clearTimeout(slow);
+    const error = failure && shortened(run.outlet.mask(describeError(failure.error).message));
+    operation.lastTry = { kind: "tried", ...about, end: now(), error };
+    span?.end({ error: failure && errorType(failure.error) });
   }
 }

@@ -11,6 +11,7 @@ import type { Question } from "../../../store/records.ts";
 import { CREDENTIALS_PATH } from "../../credentials.ts";
 import { toMessageParts, toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
+import { decisionIn, yesOrNo } from "../../state/notes.ts";
 import { askAgain, openQuestion, withdraw } from "../../state/waits.ts";
 import { prepareSchema } from "../../validator.ts";
 import { type Operation, operationId } from "../operation.ts";
@@ -95,10 +96,9 @@ export function requireAuth(limits: Limits, what: string, name: string, content:
 
 function readApproval({ message, by, relayedFrom }: Answer): Reading {
   const { text, data } = readParts(message.parts);
-  const word = /^(yes|no)[.!]?$/i.exec(text.trim())?.[1];
-  const said = word === undefined ? undefined : word.toLowerCase() === "yes";
-  const { approved = said, note = word === undefined && text.trim() ? text : undefined } = isObject(data) ? data : {};
-  if (typeof approved !== "boolean" || (said !== undefined && said !== approved)) {
+  const approved = decisionIn(message.parts);
+  const { note = yesOrNo(text) === undefined && text.trim() ? text : undefined } = isObject(data) ? data : {};
+  if (approved === undefined) {
     return { problem: 'Please answer "yes" or "no", or send the data {"approved": true} or {"approved": false}.' };
   }
   return {

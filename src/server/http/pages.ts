@@ -1,4 +1,4 @@
-/** The built browser app, under a policy that lets nothing run, load or connect but what the process itself serves. */
+/** The built browser apps, under a policy that lets nothing run, load or connect but what the process itself serves. */
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
@@ -6,7 +6,7 @@ import { Hono } from "hono";
 import { NONCE, secureHeaders } from "hono/secure-headers";
 
 /** The same from `src/` and from `dist/`. */
-const BUILT = new URL("../../dist/ui/", import.meta.url);
+const BUILT = new URL("../../../dist/ui/", import.meta.url);
 
 export const policy = secureHeaders({
   strictTransportSecurity: false,
@@ -25,10 +25,10 @@ export const policy = secureHeaders({
   },
 });
 
-export function pages(): Hono {
+export function pages(entry: string): Hono {
   return new Hono()
     .get("/", async (context) => {
-      const page = await readFile(new URL("index.html", BUILT), "utf8");
+      const page = await readFile(new URL(entry, BUILT), "utf8");
       context.header("cache-control", "no-store");
       return context.html(page.replace("STYLE_NONCE", context.get("secureHeadersNonce") ?? ""));
     })

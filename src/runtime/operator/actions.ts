@@ -1,0 +1,129 @@
+/** What an operator can do to a task. Each is in the task's audit, and none is asked of `authorize`. */
+import { randomUUID } from "node:crypto";
+import { v7 as timeOrderedId } from "uuid";
+import { A2AError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { stateName } from "../../protocol/states.ts";
+import type { Message, Part } from "../../protocol/types.ts";
+import type { Caller, TaskRecord } from "../../store/records.ts";
+import type { Actor } from "../../store/trail-records.ts";
+import { receiptFor } from "../intake/receipt.ts";
+import { isResumable, resumptionOf } from "../intake/resume.ts";
+import { limitsOf } from "../intake/terms.ts";
+import { taskNotFound } from "../ledger.ts";
+import type { Runtime } from "../runtime.ts";
+import { scannedMessage } from "../scan.ts";
+import { answer } from "../state/answers.ts";
+import type { Draft } from "../state/draft.ts";
+import { cancel, failHeld, release, submit } from "../state/lifecycle.ts";
+import { actorOf } from "../state/notes.ts";
+import { recordOf } from "./summaries.ts";
+
+export class Actions {
+  readonly #runtime: Runtime;
+  readonly #subject: string;
+
+  /** `name` is what the operator says that they are called. */
+  constructor(runtime: Runtime, name: string | undefined) {
+    this.#runtime = runtime;
+    this.#subject = name === undefined ? "operator" : `operator:${name}`;
+  }
+
+  async answer(taskId: string, questionId: string, parts: Part[]): Promise<TaskRecord> {
+    const { env, ledger } = this.#runtime;
+    const given: Message = { messageId: randomUUID(), role: "ROLE_USER", taskId, parts, metadata: { questionId } };
+    const { agent, caller } = await recordOf(ledger.store, taskId);
+    const message = await scannedMessage(env, { agent, caller }, given);
+    return this.#apply(taskId, (draft, by) => answer(draft, message, by));
+  }
+
+  /** Its children follow, as they do for any cancel. */
+  cancel(taskId: string, reason: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (draft, by) => cancel(draft, by, reason));
+  }
+
+  release(taskId: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (draft, by) => release(held(draft), actorOf(by)));
+  }
+
+  fail(taskId: string, reason: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (draft, by) => failHeld(held(draft), actorOf(by), reason));
+  }
+
+  async retryWebhook(taskId: string, webhookId: string): Promise<TaskRecord> {
+    const { ledger, pushConfigs } = this.#runtime;
+    const ref = { taskId, id: webhookId };
+    const task = await recordOf(ledger.store, taskId);
+    const webhook = await ledger.store.outbox.webhook(ref);
+    if (webhook?.deadAt === undefined)
+      throw refusal(task, `The task has no webhook ${quote(webhookId)} that was given up.`);
+    const noted = await this.#apply(taskId, (draft, by) =>
+      draft.note({ kind: "webhook-retried", by: actorOf(by), webhookId }),
+    );
+    await pushConfigs.retry(ref);
+    return noted;
+  }
+
+  /** The new task is the first one's caller's. To resume the same task again within a day gives the same new one. */
+  async resume(from: string): Promise<TaskRecord> {
+    const { env, ledger, runner } = this.#runtime;
+    const failed = await recordOf(ledger.store, from);
+    const agent = env.agents.get(failed.agent);
+    if (!agent)
+      throw refusal(failed, `This server does not serve the agent ${quote(failed.agent)}. Ask one that does.`);
+    if (!isResumable(failed)) {
+      const why =
+        failed.status.state === "TASK_STATE_FAILED"
+          ? "failed before it had begun"
+          : `is ${stateName(failed.status.state)}`;
+      throw refusal(failed, `Only a task that failed in its run can be resumed, and this one ${why}.`);
+    }
+    const { contextId, skill, start, inherited } = await resumptionOf(ledger.store, failed);
+    const { caller } = failed;
+    const by = actorOf(this.#in(failed));
+    const now = ledger.now();
+    const id = timeOrderedId();
+    const parts = [{ text: `Resume the task ${from}.` }];
+    const message: Message = {
+      messageId: `resume-${from}`,
+      role: "ROLE_USER",
+      contextId,
+      parts,
+      referenceTaskIds: [from],
+    };
+    const limits = limitsOf({ agent, caller, extensions: [] }, message, now);
+    const head = {
+      id,
+      agent: agent.id,
+      caller,
+      contextId,
+      skill,
+      ...limits,
+      partialArtifacts: failed.partialArtifacts,
+    };
+    const draft = submit(head, { ...message, taskId: id }, start, now, { ...inherited, by });
+    const { task } = await runner.submit(draft, receiptFor(failed, message, now));
+    if (!task) throw taskNotFound(id);
+    if (task.id === id) await this.#apply(from, (old) => old.note({ kind: "resumed", by, from, as: id }));
+    return task;
+  }
+
+  #in({ caller: { tenant } }: TaskRecord): Caller & Actor {
+    return { tenant, subject: this.#subject, scopes: [], operator: true };
+  }
+
+  async #apply(id: string, transition: (draft: Draft, by: Caller & Actor) => unknown): Promise<TaskRecord> {
+    const task = await this.#runtime.ledger.apply(id, (draft) => void transition(draft, this.#in(draft.task)));
+    if (!task) throw taskNotFound(id);
+    return task;
+  }
+}
+
+function held(draft: Draft): Draft {
+  if (draft.task.held !== undefined) return draft;
+  throw refusal(draft.task, `The task is ${stateName(draft.state)}, and not held. Read it again.`);
+}
+
+function refusal({ id: taskId }: TaskRecord, message: string): A2AError {
+  return new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId } });
+}

@@ -1,0 +1,116 @@
+/** Figures of the tasks that ended lately. Each record is read once for each range, and not at every request. */
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { plus } from "../../protocol/delegation.ts";
+import type { TaskState } from "../../protocol/types.ts";
+import type { Overview, Place } from "../../store/overview.ts";
+import type { TaskRecord } from "../../store/records.ts";
+import { iso } from "./summaries.ts";
+import type { AgentStatistics, Statistics } from "./views.ts";
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const STEPS: Record<Statistics["range"], { step: number; count: number }> = {
+  "1h": { step: MINUTE, count: 60 },
+  "24h": { step: HOUR / 2, count: 48 },
+  "7d": { step: 3 * HOUR, count: 56 },
+  "30d": { step: 12 * HOUR, count: 60 },
+};
+/** A task that ended longer ago has been committed, by whichever replica. */
+const SETTLED_AFTER = 5000;
+const BATCH = 500;
+
+/** By the start of their bucket, and then by their agent. */
+type Buckets = Map<number, Map<string, AgentStatistics>>;
+
+interface Counted {
+  buckets: Buckets;
+  upTo: number;
+}
+
+export class Tally {
+  readonly #overview: Overview;
+  readonly #now: () => number;
+  readonly #settled = new Map<Statistics["range"], Promise<Counted | undefined>>();
+
+  constructor(overview: Overview, now: () => number) {
+    this.#overview = overview;
+    this.#now = now;
+  }
+
+  async read(range: Statistics["range"]): Promise<Statistics> {
+    const { step, count } = STEPS[range];
+    const now = this.#now();
+    const first = (Math.floor(now / step) - count + 1) * step;
+    // One after the other, so that requests which come together do not each count the same tasks.
+    const settled = Promise.resolve(this.#settled.get(range)).then((before) =>
+      this.#extend(before, step, first, now - SETTLED_AFTER),
+    );
+    this.#settled.set(
+      range,
+      settled.catch(() => undefined),
+    );
+    const { buckets } = await this.#extend(await settled, step, first, Number.MAX_SAFE_INTEGER);
+
+    const agents = new Map<string, AgentStatistics>();
+    const series = Array.from({ length: count }, (_, index) => {
+      const start = first + index * step;
+      const rows = [...(buckets.get(start)?.values() ?? [])];
+      for (const row of rows) addTo(agents, row);
+      return { start: iso(start), ended: rows.reduce((sum, { ended }) => sumOf(sum, ended), {}) };
+    });
+    return {
+      range,
+      stepMs: step,
+      buckets: series,
+      agents: [...agents.values()].sort((a, b) => a.agent.localeCompare(b.agent)),
+    };
+  }
+
+  /** For when tasks have been erased. */
+  forget(): void {
+    this.#settled.clear();
+  }
+
+  async #extend(before: Counted | undefined, step: number, first: number, upTo: number): Promise<Counted> {
+    const kept = [...(before?.buckets ?? [])].filter(([start]) => start >= first);
+    const buckets: Buckets = new Map(kept.map(([start, rows]) => [start, new Map(rows)]));
+    const from = Math.max(before?.upTo ?? 0, first);
+    for (let after: Place | undefined = { at: from, id: "" }; after; await nextTurn()) {
+      const tasks: TaskRecord[] = await this.#overview.ended(after, upTo, BATCH);
+      for (const task of tasks) {
+        const start = Math.floor((task.finishedAt ?? 0) / step) * step;
+        const rows = buckets.get(start) ?? new Map<string, AgentStatistics>();
+        buckets.set(start, rows);
+        for (const row of rowsOf(task)) addTo(rows, row);
+      }
+      const last = tasks[BATCH - 1];
+      after = last && { at: last.finishedAt ?? 0, id: last.id };
+    }
+    return { buckets, upTo: Math.max(from, upTo) };
+  }
+}
+
+function rowsOf({ agent, status, stateMs = {}, ownCost = {}, paid = [] }: TaskRecord): AgentStatistics[] {
+  const own = { agent, remote: false, ended: { [status.state]: 1 }, stateMs, cost: ownCost };
+  return [own, ...paid.map((other) => ({ ...other, remote: true, ended: {}, stateMs: {} }))];
+}
+
+/** Changes no row, as earlier counts share them. */
+function addTo(rows: Map<string, AgentStatistics>, row: AgentStatistics): void {
+  const key = `${row.remote} ${row.agent}`;
+  const { ended = {}, stateMs = {}, cost = {} } = rows.get(key) ?? {};
+  rows.set(key, {
+    ...row,
+    ended: sumOf(ended, row.ended),
+    stateMs: sumOf(stateMs, row.stateMs),
+    cost: plus(cost, row.cost),
+  });
+}
+
+type ByState = Partial<Record<TaskState, number>>;
+
+function sumOf(a: ByState, b: ByState): ByState {
+  const sum = { ...a };
+  for (const [state, amount] of Object.entries(b) as [TaskState, number][]) sum[state] = (sum[state] ?? 0) + amount;
+  return sum;
+}

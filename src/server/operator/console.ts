@@ -1,0 +1,46 @@
+/** The operator's port. It has a token of its own, and nothing on it is ever served on the agents' port. */
+import { Hono, type MiddlewareHandler } from "hono";
+import { A2AError } from "../../protocol/errors.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { bearerToken } from "../auth/authenticator.ts";
+import { SecretTable } from "../auth/secret-table.ts";
+import { listenApp } from "../http/node.ts";
+import { pages, policy } from "../http/pages.ts";
+import type { Listener } from "../listener.ts";
+import type { Tls } from "../tls.ts";
+import { failure, operatorApi } from "./api.ts";
+
+export interface ConsoleOptions {
+  host: string;
+  port: number;
+  token: string;
+  tls?: Tls;
+}
+
+export function listenConsole({ host, port, token, tls }: ConsoleOptions, runtime: Runtime): Promise<Listener> {
+  const { metrics } = runtime.env;
+  const app = new Hono()
+    .use(policy)
+    // They hold no data, and ask for the token.
+    .route("/", pages("console.html"))
+    .use(admitting(token))
+    .route("/api", operatorApi(runtime));
+  if (metrics) {
+    app.get("/metrics", async (context) => {
+      const backlog = await runtime.ledger.store.backlog().catch(() => undefined);
+      return context.body(await metrics.scrape(backlog), 200, { "content-type": metrics.contentType });
+    });
+  }
+  return listenApp(app, host, port, tls, "--console-port");
+}
+
+function admitting(token: string): MiddlewareHandler {
+  const operators = new SecretTable("token", { operator: { secret: [token], tenant: "", scopes: [] } });
+  const message = 'Send the admin token (ERRAND_ADMIN_TOKEN) in the header "Authorization: Bearer <token>".';
+  return async (context, next) => {
+    if (!operators.find(bearerToken(context.req.raw.headers)))
+      return failure(context, new A2AError("UNAUTHENTICATED", message));
+    await next();
+    context.res.headers.set("cache-control", "no-store");
+  };
+}

@@ -1,0 +1,81 @@
+/** What the operator API takes. */
+import { z } from "zod";
+import { identifier, json, must, text, timestamp } from "../../protocol/fields.ts";
+import * as option from "../../protocol/options.ts";
+import { stateName, TASK_STATES } from "../../protocol/states.ts";
+import { RANGES } from "../../runtime/operator/views.ts";
+import { LONGEST_REASON } from "../../runtime/runtime.ts";
+import { DEFAULT_TENANT } from "../../store/records.ts";
+
+const MOST_PER_PAGE = 200;
+const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}";
+const NO_CURSOR = "must be a cursor that this server gave";
+
+const some = identifier.min(1, "must not be empty");
+const time = timestamp.transform((given) => Date.parse(given));
+const pageRule = must(`a whole number from 1 to ${MOST_PER_PAGE}`);
+const limit = z.coerce.number(pageRule).int(pageRule).min(1, pageRule).max(MOST_PER_PAGE, pageRule).default(50);
+const reason = option.name.max(LONGEST_REASON, `must be at most ${LONGEST_REASON} characters long`);
+
+/** By either of its names, in any letter case. */
+const state = text
+  .transform((given) => TASK_STATES.find((one) => [one.toLowerCase(), stateName(one)].includes(given.toLowerCase())))
+  .refine((found) => found !== undefined, `must be one of ${TASK_STATES.map(stateName).join(", ")}`);
+
+const filter = {
+  agent: text.regex(/^[^\p{Cc}]+$/u, "must be an agent's id").optional(),
+  state: state.optional(),
+  caller: some.optional(),
+  tenant: some.optional(),
+  since: time.optional(),
+  until: time.optional(),
+  id: some.trim().optional(),
+};
+
+export const tasksQuery = option.object({
+  ...filter,
+  limit,
+  cursor: text.regex(new RegExp(`^${UUID}$`), NO_CURSOR).optional(),
+});
+export const auditQuery = option.object(filter);
+export const statisticsQuery = option.object({
+  range: z.enum(RANGES, must(`one of ${RANGES.join(", ")}`)).default("24h"),
+});
+export const inboxQuery = option.object({
+  limit,
+  cursor: text
+    .regex(new RegExp(`^\\d{1,16}_${UUID}$`), NO_CURSOR)
+    .transform((given) => ({ at: Number.parseInt(given, 10), id: given.slice(-36) }))
+    .optional(),
+});
+
+export const answerBody = option
+  .object({ questionId: some, text: text.optional(), data: json.optional() })
+  .refine((body) => body.text !== undefined || body.data !== undefined, "must have text or data");
+export const reasonBody = option.object({ reason });
+export const webhookBody = option.object({ id: some });
+export const eraseBody = option
+  .object({
+    taskId: text
+      .toLowerCase()
+      .regex(new RegExp(`^${UUID}$`), "must be a task's id")
+      .optional(),
+    contextId: some.optional(),
+    caller: some.optional(),
+    tenant: some.optional(),
+  })
+  .refine(
+    ({ taskId, contextId, caller }) => [taskId, contextId, caller].filter((one) => one !== undefined).length === 1,
+    "must have exactly one of taskId, contextId and caller",
+  )
+  .transform(({ taskId: id, tenant, ...rest }) => ({
+    ...rest,
+    id,
+    tenant: tenant ?? (id ? undefined : DEFAULT_TENANT),
+  }));
+
+/** The header is percent-encoded, as a header can hold little else. */
+export const operatorName = text
+  .transform((given) => new URLSearchParams(`name=${given.replace(/[+&]/g, encodeURIComponent)}`).get("name") ?? "")
+  .pipe(text.regex(/^[^\p{Cc}]{1,100}$/u, "must be 1 to 100 characters on one line"))
+  .optional();

@@ -1,0 +1,48 @@
+/** The part of a store that its operator uses, across agents and callers. */
+import type { TaskState } from "../protocol/types.ts";
+import type { ReplyRecord, TaskRecord } from "./records.ts";
+import type { Level, TrailRow } from "./trail-records.ts";
+
+/** What tasks and replies are both found by. Their ids sort by age. */
+export interface Search {
+  id?: string;
+  contextId?: string;
+  agent?: string;
+  tenant?: string;
+  /** A subject, or the user that one acts for. */
+  caller?: string;
+  /** The lowest id that counts, and the lowest that no longer does. */
+  from?: string;
+  before?: string;
+  limit: number;
+}
+
+export interface TaskSearch extends Search {
+  state?: TaskState;
+  /** Its record's JSON holds this text, or it has that id. This reads every record. */
+  mentions?: { text: string; orId: string };
+}
+
+/** A task's place in a list that is ordered by a time. */
+export interface Place {
+  at: number;
+  id: string;
+}
+
+export interface Overview {
+  /** The `most` latest rows of this level or a higher one, the earliest first. */
+  trail(id: string, level: Level, most?: number): Promise<TrailRow[]>;
+  /** The newest first. */
+  tasks(search: TaskSearch): Promise<TaskRecord[]>;
+  replies(search: Search): Promise<ReplyRecord[]>;
+  /** By their `answerBy`. `total` counts all pages. */
+  asking(after: Place | undefined, limit: number): Promise<{ tasks: TaskRecord[]; total: number }>;
+  /** The oldest first. */
+  held(limit: number): Promise<TaskRecord[]>;
+  /** By their `finishedAt`, up to and without the time `before`. */
+  ended(after: Place, before: number, limit: number): Promise<TaskRecord[]>;
+  /** Deletes those of these tasks that have ended and have no `wakeAt`, and resolves to their ids. */
+  eraseTasks(ids: readonly string[]): Promise<string[]>;
+  /** Resolves to how many there were. */
+  eraseReplies(ids: readonly string[]): Promise<number>;
+}

@@ -1,0 +1,86 @@
+import type { Overview, Place, Search, TaskSearch } from "../overview.ts";
+import type { ReplyRecord, TaskRecord } from "../records.ts";
+import { LEVEL, type Level, type TrailRow } from "../trail-records.ts";
+import type { Connections } from "./connections.ts";
+import { keyOf } from "./keys.ts";
+
+/** The clauses that delete all that belongs to the tasks in `old_tasks`. */
+export const BELONGINGS = ["events", "journal", "trail", "webhooks", "outbox", "secrets"]
+  .map((table) => `their_${table} AS (DELETE FROM ${table} WHERE task_id IN (SELECT id FROM old_tasks))`)
+  .join();
+
+export class PostgresOverview implements Overview {
+  readonly #db: Connections;
+
+  constructor(db: Connections) {
+    this.#db = db;
+  }
+
+  async trail(id: string, level: Level, most?: number): Promise<TrailRow[]> {
+    const sql = "SELECT body AS json FROM trail WHERE task_id = $1 AND level >= $2 ORDER BY version DESC LIMIT $3";
+    return (await this.#db.parsed<TrailRow>(sql, id, LEVEL[level], most)).reverse();
+  }
+
+  tasks(search: TaskSearch): Promise<TaskRecord[]> {
+    return this.#newest("tasks", search);
+  }
+
+  replies(search: Search): Promise<ReplyRecord[]> {
+    return this.#newest("replies", search);
+  }
+
+  async asking(after: Place | undefined, limit: number): Promise<{ tasks: TaskRecord[]; total: number }> {
+    const from = "FROM tasks WHERE answer_by IS NOT NULL";
+    const page = `SELECT record AS json ${from} AND (answer_by, id) > ($1, $2) ORDER BY answer_by, id LIMIT $3`;
+    const [[count], tasks] = await Promise.all([
+      this.#db.rows<{ total: number }>(`SELECT count(*) AS total ${from}`),
+      this.#db.parsed<TaskRecord>(page, after?.at ?? 0, after?.id ?? "", limit),
+    ]);
+    return { tasks, total: count?.total ?? 0 };
+  }
+
+  held(limit: number): Promise<TaskRecord[]> {
+    return this.#db.parsed("SELECT record AS json FROM tasks WHERE held ORDER BY id LIMIT $1", limit);
+  }
+
+  ended({ at, id }: Place, before: number, limit: number): Promise<TaskRecord[]> {
+    const sql = `SELECT record AS json FROM tasks
+      WHERE finished_at >= $1 AND finished_at < $3 AND (finished_at > $1 OR id > $2) ORDER BY finished_at, id LIMIT $4`;
+    return this.#db.parsed(sql, at, id, before, limit);
+  }
+
+  async eraseTasks(ids: readonly string[]): Promise<string[]> {
+    // Locked in the order in which every write locks them.
+    const idle =
+      "SELECT id FROM tasks WHERE id = ANY ($1) AND finished_at IS NOT NULL AND wake_at IS NULL ORDER BY id FOR UPDATE";
+    const sql = `WITH old_tasks AS (DELETE FROM tasks WHERE id IN (${idle}) RETURNING id), ${BELONGINGS} SELECT id FROM old_tasks`;
+    return (await this.#db.rows<{ id: string }>(sql, ids)).map(({ id }) => id);
+  }
+
+  async eraseReplies(ids: readonly string[]): Promise<number> {
+    return (await this.#db.rows("DELETE FROM replies WHERE id = ANY ($1) RETURNING id", ids)).length;
+  }
+
+  #newest<Record>(table: "tasks" | "replies", search: TaskSearch): Promise<Record[]> {
+    const { id, contextId, agent, tenant, caller, state, mentions, from = "", before, limit } = search;
+    const values: unknown[] = [];
+    const value = (given: unknown): string => `$${values.push(given)}`;
+    const where = [
+      `id >= ${value(from)}`,
+      before !== undefined && `id < ${value(before)}`,
+      id !== undefined && `id = ${value(id)}`,
+      contextId !== undefined && `context_key = ${value(keyOf(contextId))}`,
+      agent !== undefined && `agent = ${value(agent)}`,
+      tenant !== undefined && `tenant_key = ${value(keyOf(tenant))}`,
+      state && `state = ${value(state)}`,
+      mentions && `(strpos(record, ${value(mentions.text)}) > 0 OR id = ${value(mentions.orId)})`,
+    ].filter(Boolean);
+    const newest = `ORDER BY id DESC LIMIT ${value(limit)}`;
+    const select = (...more: string[]): string =>
+      `SELECT id, record AS json FROM ${table} WHERE ${[...where, ...more].join(" AND ")} ${newest}`;
+    if (caller === undefined) return this.#db.parsed(select(), ...values);
+    const key = value(keyOf(caller));
+    const either = `(${select(`caller_key = ${key}`)}) UNION ALL (${select(`user_key = ${key}`, "caller_key <> user_key")})`;
+    return this.#db.parsed(`${either} ${newest}`, ...values);
+  }
+}

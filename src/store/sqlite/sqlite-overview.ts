@@ -1,0 +1,139 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Overview, Place, Search, TaskSearch } from "../overview.ts";
+import type { ReplyRecord, TaskRecord } from "../records.ts";
+import { LEVEL, type Level, type TrailRow } from "../trail-records.ts";
+import { LAST_PLACE, PLACES, toJson } from "./columns.ts";
+import type { Database, SqlValue } from "./database.ts";
+import { deleteTasks } from "./deletion.ts";
+import type { GroupCommit } from "./group-commit.ts";
+import type { YoungTasks } from "./young-tasks.ts";
+
+/** A search that reads every record lets the process go on after each so many. */
+const SLICE = 4000;
+const AFTER_EVERY_ID = "g";
+const AMONG = "IN (SELECT value FROM json_each(?))";
+const BY_ID = "sqlite_autoindex_tasks_1";
+const UNUSUAL = "state != 'TASK_STATE_COMPLETED'";
+
+type Condition = [sql: string, ...values: SqlValue[]];
+
+export class SqliteOverview implements Overview {
+  readonly #db: Database;
+  readonly #commits: GroupCommit;
+  readonly #young: YoungTasks;
+
+  constructor(db: Database, commits: GroupCommit, young: YoungTasks) {
+    this.#db = db;
+    this.#commits = commits;
+    this.#young = young;
+  }
+
+  async trail(id: string, level: Level, most = -1): Promise<TrailRow[]> {
+    const number = this.#db.get<{ number: number }>("SELECT number FROM tasks WHERE id = ?", id)?.number ?? 0;
+    const sql = `SELECT body AS json FROM trail WHERE ${PLACES} AND level >= ?4 ORDER BY place DESC LIMIT ?5`;
+    return this.#db.parsed<TrailRow>(sql, number, 0, LAST_PLACE, LEVEL[level], most).reverse();
+  }
+
+  async tasks(search: TaskSearch): Promise<TaskRecord[]> {
+    if (!search.mentions) return this.#tasks(search);
+    const found: TaskRecord[] = [];
+    const lowest = search.from ?? "";
+    for (let { before = AFTER_EVERY_ID } = search; before > lowest && found.length < search.limit; await nextTurn()) {
+      const sql = `SELECT id FROM tasks WHERE id < ? AND id >= ? ORDER BY id DESC LIMIT 1 OFFSET ${SLICE}`;
+      const from = this.#db.get<{ id: string }>(sql, before, lowest)?.id ?? lowest;
+      found.push(...this.#tasks({ ...search, from, before, limit: search.limit - found.length }));
+      before = from;
+    }
+    return found;
+  }
+
+  async replies(search: Search): Promise<ReplyRecord[]> {
+    const { caller } = search;
+    const whose: Condition[] = caller === undefined ? [] : [["? IN (caller, for_user)", toJson(caller)]];
+    return this.#newest("replies", [...conditionsOf(search), ...whose], search.limit);
+  }
+
+  async asking(after: Place | undefined, limit: number): Promise<{ tasks: TaskRecord[]; total: number }> {
+    const from = "FROM tasks INDEXED BY tasks_asking WHERE answer_by IS NOT NULL";
+    const sql = `SELECT record AS json ${from} AND (answer_by, id) > (?, ?) ORDER BY answer_by, id LIMIT ?`;
+    const total = this.#db.get<{ total: number }>(`SELECT count(*) AS total ${from}`)?.total ?? 0;
+    return { tasks: this.#db.parsed(sql, after?.at ?? 0, after?.id ?? "", limit), total };
+  }
+
+  async held(limit: number): Promise<TaskRecord[]> {
+    return this.#db.parsed(
+      "SELECT record AS json FROM tasks INDEXED BY tasks_held WHERE held ORDER BY id LIMIT ?",
+      limit,
+    );
+  }
+
+  async ended({ at, id }: Place, before: number, limit: number): Promise<TaskRecord[]> {
+    const sql = `SELECT record AS json FROM tasks INDEXED BY tasks_finished
+      WHERE finished_at >= ?1 AND finished_at < ?3 AND (finished_at > ?1 OR id > ?2) ORDER BY finished_at, id LIMIT ?4`;
+    return this.#db.parsed(sql, at, id, before, limit);
+  }
+
+  eraseTasks(ids: readonly string[]): Promise<string[]> {
+    return this.#erase(() => {
+      this.#young.clear();
+      return deleteTasks(this.#db, `id ${AMONG} AND +finished_at IS NOT NULL AND wake_at IS NULL`, toJson(ids));
+    });
+  }
+
+  eraseReplies(ids: readonly string[]): Promise<number> {
+    return this.#erase(() => this.#db.run(`DELETE FROM replies WHERE id ${AMONG}`, toJson(ids)));
+  }
+
+  /** Deleted pages are overwritten, but the write-ahead log still holds them as they were. */
+  #erase<Result>(deletion: () => Result): Promise<Result> {
+    return this.#commits.add(() => {
+      const result = deletion();
+      return () => {
+        this.#db.checkpoint();
+        return result;
+      };
+    });
+  }
+
+  #tasks(search: TaskSearch): TaskRecord[] {
+    const { caller, state, mentions, limit } = search;
+    const conditions = conditionsOf(search);
+    // A partial index is used only where its own condition is spelt out.
+    if (state) conditions.push([state === "TASK_STATE_COMPLETED" ? "state = ?" : `state = ? AND ${UNUSUAL}`, state]);
+    if (mentions) conditions.push(["(instr(record, ?) OR +id = ?)", mentions.text, mentions.orId]);
+    const by = (index: string, ...more: Condition[]): TaskRecord[] =>
+      this.#newest(`tasks INDEXED BY ${index}`, [...conditions, ...more], limit);
+    if (caller === undefined) return by(indexFor(search));
+    const both = [
+      ...by(exactIndex(search) ?? "tasks_of_caller", ["caller = ?", toJson(caller)]),
+      ...by(exactIndex(search) ?? "tasks_of_user", ["for_user = ? AND caller != for_user", toJson(caller)]),
+    ];
+    return both.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, limit);
+  }
+
+  #newest<Record>(table: string, conditions: Condition[], limit: number): Record[] {
+    const sql = `SELECT record AS json FROM ${table} WHERE ${conditions.map(([text]) => text).join(" AND ")} ORDER BY id DESC LIMIT ?`;
+    return this.#db.parsed(sql, ...conditions.flatMap(([, ...values]) => values), limit);
+  }
+}
+
+function conditionsOf({ id, contextId, agent, tenant, from = "", before = AFTER_EVERY_ID }: Search): Condition[] {
+  const conditions: Condition[] = [["id >= ? AND id < ?", from, before]];
+  if (id !== undefined) conditions.push(["id = ?", id]);
+  if (contextId !== undefined) conditions.push(["context_id = ?", toJson(contextId)]);
+  if (agent !== undefined) conditions.push(["agent = ?", agent]);
+  if (tenant !== undefined) conditions.push(["tenant = ?", toJson(tenant)]);
+  return conditions;
+}
+
+function exactIndex({ id, contextId }: Search): string | undefined {
+  if (id !== undefined) return BY_ID;
+  return contextId === undefined ? undefined : "tasks_by_context";
+}
+
+/** The store keeps no statistics for the planner to go by. */
+function indexFor(search: TaskSearch): string {
+  const { state, agent } = search;
+  if (state && state !== "TASK_STATE_COMPLETED") return exactIndex(search) ?? "tasks_in_state";
+  return exactIndex(search) ?? (agent === undefined ? BY_ID : "tasks_of_agent");
+}
