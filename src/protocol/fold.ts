@@ -30,7 +30,10 @@ export class TaskFold {
     this.#messageIds.add(message.messageId);
   }
 
-  apply({ statusUpdate, artifactUpdate }: StreamResponse): void {
+  /** Of an event that is `kept`, the status message joins the history, and the metadata the task's. */
+  apply({ statusUpdate, artifactUpdate }: StreamResponse, kept = false): void {
+    const added = kept && (statusUpdate ?? artifactUpdate)?.metadata;
+    if (added) this.#head.metadata = { ...this.#head.metadata, ...added };
     if (artifactUpdate) this.#applyChunk(artifactUpdate);
     if (!statusUpdate) return;
     const { status, metadata } = statusUpdate;
@@ -38,7 +41,7 @@ export class TaskFold {
     const report = metadata?.[DELEGATION_EXTENSION];
     if (report !== undefined) this.#head.metadata = { ...this.#head.metadata, [DELEGATION_EXTENSION]: report };
     // Questions belong to the conversation; progress is passing (§3.7).
-    if (status.message && isInterrupted(status.state) && !this.#messageIds.has(status.message.messageId)) {
+    if (status.message && (kept || isInterrupted(status.state)) && !this.#messageIds.has(status.message.messageId)) {
       this.addMessage(status.message);
     }
     // The protocol has no event that withdraws an artifact, so the final status names those that go.

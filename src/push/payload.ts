@@ -72,10 +72,10 @@ async function fold(
     const page = await store.events(task.id, read, last);
     if (page.length === 0) return undefined;
     read += page.length;
-    for (const { update, answer } of page.filter((event) => chosen(event.update))) {
+    for (const { update, answer, kept } of page.filter((event) => chosen(event.update))) {
       if (update.task) folded = new TaskFold(update.task);
       if (answer) folded.addMessage(answer);
-      folded.apply(update);
+      folded.apply(update, kept);
       for (const part of update.artifactUpdate?.artifact.parts ?? [])
         characters += (part.text ?? JSON.stringify(part)).length;
     }

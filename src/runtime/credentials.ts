@@ -63,10 +63,10 @@ function findRequest(
   now: number,
 ): Question | undefined {
   return Object.values(waits).find((wait): wait is Question => {
-    if (wait.kind !== "auth" || wait.settledAt !== undefined) return false;
+    if (wait.kind !== "auth" || wait.url === undefined || wait.settledAt !== undefined) return false;
     if (Math.min(deadline, (wait.shownAt ?? Infinity) + wait.timeout) <= now) return false;
     if (token === undefined) return name === undefined || name === wait.name;
     // Compared as hashes, so that the time taken tells nothing of the token.
-    return hash("sha256", token) === hash("sha256", wait.url?.split("/").at(-1) ?? "");
+    return hash("sha256", token) === hash("sha256", wait.url.split("/").at(-1) ?? "");
   });
 }

@@ -20,10 +20,10 @@ export interface StreamEvent {
 export type EventStream = () => Promise<StreamEvent[]>;
 
 function foldInto(fold: TaskFold | undefined, events: readonly LogEvent[]): TaskFold | undefined {
-  for (const { update, answer } of events) {
+  for (const { update, answer, kept } of events) {
     if (update.task) fold = new TaskFold(update.task);
     if (answer) fold?.addMessage(answer);
-    fold?.apply(update);
+    fold?.apply(update, kept);
   }
   return fold;
 }

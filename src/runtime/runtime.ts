@@ -29,6 +29,7 @@ import { type EventStream, follow, type Position, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { cancel, release } from "./state/lifecycle.ts";
+import { dismiss, playerOf } from "./turns/player.ts";
 import { Witness } from "./witness.ts";
 
 export const LONGEST_REASON = 1000;
@@ -189,6 +190,9 @@ export class Runtime {
       cancel(draft, call.caller, reason, relayedFrom);
     });
     if (!task) throw taskNotFound(id);
+    // In a turn, the runner tells it. Before its first word, it has nothing to stop.
+    const player = playerOf(call.agent.definition);
+    if (player && !task.turn && !task.form) dismiss(player, task, this.#env.log);
     return readTask(this.ledger.store, task);
   }
 

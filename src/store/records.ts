@@ -102,6 +102,11 @@ export interface TaskRecord extends Owner {
   hops?: Record<string, Hop>;
   /** Until when a child's question is kept back, for those of the children that began with it. */
   gatherUntil?: number;
+
+  /** The turn that is being played, and the number of the last event before it. */
+  turn?: { key: string; seq: number };
+  /** Its sender waits to learn whether it gets the task, or only the last status message as a direct Message. */
+  form?: "undecided" | "message";
 }
 
 export type Wait = Timer | Question | ChildWait;
@@ -156,9 +161,18 @@ export interface Question {
   revision: number;
   /** Set when it was answered, timed out or was withdrawn. Only the first has an `answer`. */
   settledAt?: number;
-  answer?: { message: Message; by: Caller; relayedFrom?: string };
+  answer?: { message: Message; by: Caller; relayedFrom?: string; request?: RequestDetails };
+  /** For one that ends a turn: the rest of the agent's own message, and the metadata of its event. */
+  wording?: { message?: Partial<Message>; metadata?: JsonObject };
   /** It was settled by a credential, which is among the secrets under the question's id. */
   provided?: true;
+}
+
+/** What a request holds beside its message. */
+export interface RequestDetails {
+  extensions: string[];
+  acceptedOutputModes: string[];
+  metadata: JsonObject;
 }
 
 /** One entry of a task's log. */
@@ -169,6 +183,8 @@ export interface LogEvent {
   answer?: Message;
   /** For the last chunk of a stream, the number of its first. */
   since?: number;
+  /** Its status message joins the history, and its metadata the task's. */
+  kept?: true;
 }
 
 export interface RecordedError {

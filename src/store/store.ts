@@ -12,8 +12,9 @@ export const PAGE_BYTES = 512 * 1024;
 export const PRUNE_BATCH = 200;
 export const UNFINISHED_STATES = TASK_STATES.filter((state) => !isTerminal(state));
 
-/** Whether the event can add to the history. */
-export function isTurn({ update, answer }: LogEvent): boolean {
+/** Whether the event can add to the history or the metadata. */
+export function isTurn({ update, answer, kept }: LogEvent): boolean {
+  if (kept) return true;
   const state = update.statusUpdate?.status.state;
   return update.task !== undefined || answer !== undefined || (state !== undefined && isInterrupted(state));
 }

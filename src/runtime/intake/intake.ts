@@ -5,7 +5,7 @@ import { unavailable } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
-import type { ReplyRecord } from "../../store/records.ts";
+import type { ReplyRecord, RequestDetails, TaskRecord } from "../../store/records.ts";
 import type { Outcome, Receipt } from "../../store/store.ts";
 import { type Call, ownerOf } from "../call.ts";
 import type { Environment } from "../environment.ts";
@@ -19,6 +19,7 @@ import { answer, questionFor } from "../state/answers.ts";
 import type { Draft } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
 import { within } from "../timeout.ts";
+import { playerOf } from "../turns/player.ts";
 import { activeExtensions, checkInputModes, checkRequiredExtensions } from "./admission.ts";
 import { receiptFor } from "./receipt.ts";
 import { findResumption } from "./resume.ts";
@@ -29,7 +30,8 @@ import { triage } from "./triage.ts";
 const ANSWER_MODES = ["text/plain", "application/json"];
 
 /** A reply, or the place in a task's log from which the sender reads on. */
-export type Accepted = { task: Position; reply?: undefined } | { reply: ReplyRecord; task?: undefined };
+export type Accepted =
+  { task: Position; reply?: undefined } | { reply: Pick<ReplyRecord, "response">; task?: undefined };
 
 /** A message on its way in. */
 interface Arrival {
@@ -70,7 +72,17 @@ export class Intake {
       ? this.#inTurn(arrival)
       : this.#answer(arrival, message.taskId));
     if (push && accepted.task) await this.#ensure(arrival, push, accepted.task.id);
-    return accepted;
+    const mayBeMessage = accepted.task && message.taskId === undefined && playerOf(call.agent.definition);
+    return mayBeMessage ? this.#decided(call, accepted.task) : accepted;
+  }
+
+  /** An agent that takes turns has its task stored before it says whether the sender is to see one. */
+  async #decided({ signal }: Call, task: Position): Promise<Accepted> {
+    const isDecided = ({ form, finishedAt, held }: TaskRecord): boolean =>
+      form !== "undecided" || finishedAt !== undefined || held !== undefined;
+    const { form, status } = await this.#env.ledger.when(task.id, isDecided, signal);
+    if (form !== "message" || !status.message) return { task };
+    return { reply: { response: compact({ ...status.message, taskId: undefined }) } };
   }
 
   /** A repeated message stores nothing, but its sender may be back with another webhook. */
@@ -113,7 +125,7 @@ export class Intake {
         permit(draft.task, question?.scope);
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
         checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
-        answer(draft, question?.url === undefined ? message : bare(message), caller);
+        answer(draft, question?.url === undefined ? message : bare(message), caller, detailsOf(call, request));
         push?.register(draft);
       },
       receipt,
@@ -167,6 +179,7 @@ export class Intake {
       skill: resumed?.skill ?? agent.firstSkill,
       ...limitsOf(call, request.message, now),
       partialArtifacts: agent.definition.partialArtifacts ?? "keep",
+      form: playerOf(agent.definition) && "undecided",
     };
     const message = { taskId: id, contextId, ...request.message };
     const { dialled } = call;
@@ -177,9 +190,7 @@ export class Intake {
 
     const start: Start = {
       message: { contextId, ...request.message },
-      extensions: activeExtensions(agent, call.extensions),
-      acceptedOutputModes: request.configuration?.acceptedOutputModes ?? [],
-      metadata: request.metadata ?? {},
+      ...detailsOf(call, request),
       origin: id,
       dialled,
       checked: undefined,
@@ -220,6 +231,14 @@ export class Intake {
       }
     }
   }
+}
+
+function detailsOf({ agent, extensions }: Call, { configuration, metadata }: SendMessageRequest): RequestDetails {
+  return {
+    extensions: activeExtensions(agent, extensions),
+    acceptedOutputModes: configuration?.acceptedOutputModes ?? [],
+    metadata: metadata ?? {},
+  };
 }
 
 /** For a question that wants a credential, with no other place left in which one could be. */

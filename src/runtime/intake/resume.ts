@@ -7,7 +7,7 @@ import { readTask } from "../reader.ts";
 import type { Inheritance, Start } from "../state/lifecycle.ts";
 
 /** Only so many of a message's references are looked up. */
-const MOST_REFERENCES = 100;
+export const MOST_REFERENCES = 100;
 
 export interface Resumption {
   contextId: string;

@@ -5,7 +5,7 @@ import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message } from "../../protocol/types.ts";
-import { type Caller, isSameCaller, type TaskRecord } from "../../store/records.ts";
+import { type Caller, isSameCaller, type RequestDetails, type TaskRecord } from "../../store/records.ts";
 import type { Actor, Note } from "../../store/trail-records.ts";
 import type { Draft } from "./draft.ts";
 import { sendDown } from "./hops.ts";
@@ -20,7 +20,7 @@ export function questionFor(task: TaskRecord, { metadata }: Message): OpenQuesti
 }
 
 /** Takes the message as the answer to an open question, or says why it cannot be one. */
-export function answer(draft: Draft, message: Message, by: Caller & Actor): void {
+export function answer(draft: Draft, message: Message, by: Caller & Actor, request: RequestDetails): void {
   const { task, now } = draft;
   const relayedFrom = readTerms(message.metadata, "message.metadata")?.relayedFrom;
   const question = checkedQuestion(draft, message);
@@ -32,7 +32,8 @@ export function answer(draft: Draft, message: Message, by: Caller & Actor): void
   draft.note(answerNote(question, message, actorOf(by), relayedFrom));
   const stored = { ...message, contextId: task.contextId };
   if (!question.hop) {
-    Object.assign(question.stored, { answer: { message: stored, by, relayedFrom }, settledAt: now });
+    const given = { message: stored, by, relayedFrom, request: question.stored.wording && request };
+    Object.assign(question.stored, { answer: given, settledAt: now });
     wake(draft, stored);
     return;
   }

@@ -21,9 +21,26 @@ export interface StatusDetails {
   parts?: Part[];
   messageId?: string;
   messageMetadata?: JsonObject;
+  /** Its other fields. */
+  messageLinks?: Pick<Message, "extensions" | "referenceTaskIds">;
   eventMetadata?: JsonObject;
+  /** The message joins the history, and the event's metadata the task's. */
+  kept?: true;
   /** The caller's message that caused the change. */
   answer?: Message;
+}
+
+/** A status as the agent has worded it, to be kept. */
+export function verbatim(message: Partial<Message> = {}, eventMetadata?: JsonObject): StatusDetails {
+  const { parts, messageId, metadata: messageMetadata, extensions, referenceTaskIds } = message;
+  return {
+    parts,
+    messageId,
+    messageMetadata,
+    messageLinks: { extensions, referenceTaskIds },
+    eventMetadata,
+    kept: true,
+  };
 }
 
 /** A task in the middle of a transaction, with the events and journal entries that the transaction adds. */
@@ -52,15 +69,15 @@ export class Draft {
     this.facts.push({ kind: "noted", note });
   }
 
-  emit(update: StreamResponse, answer?: Message): void {
-    this.#events.push({ seq: ++this.task.seq, update, answer });
+  emit(update: StreamResponse, answer?: Message, kept?: true): void {
+    this.#events.push({ seq: ++this.task.seq, update, answer, kept });
   }
 
   setStatus(state: TaskState, details: StatusDetails = {}): void {
     const { id: taskId, contextId, seq } = this.task;
     const { parts, messageId = `${taskId}-${seq + 1}`, messageMetadata: metadata } = details;
     const message: Message | undefined =
-      parts && compact({ messageId, contextId, taskId, role: "ROLE_AGENT", parts, metadata });
+      parts && compact({ messageId, contextId, taskId, role: "ROLE_AGENT", parts, metadata, ...details.messageLinks });
     // Lists are ordered by this time, so it never runs backwards, even when the clock does.
     const timestamp = new Date(Math.max(this.now, Date.parse(this.task.status.timestamp))).toISOString();
     const status = compact({ state, message, timestamp });
@@ -69,12 +86,14 @@ export class Draft {
     this.task.status = status;
     const { cost } = this.task;
     const news = cost ? { ...details.eventMetadata, [DELEGATION_EXTENSION]: { cost } } : details.eventMetadata;
-    this.emit({ statusUpdate: compact({ taskId, contextId, status, metadata: news }) }, details.answer);
+    this.emit({ statusUpdate: compact({ taskId, contextId, status, metadata: news }) }, details.answer, details.kept);
   }
 
-  addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }): void {
+  addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }, metadata?: JsonObject): void {
     const { id: taskId, contextId, openArtifacts } = this.task;
-    this.emit({ artifactUpdate: { taskId, contextId, artifact, ...position } });
+    const chunk = { taskId, contextId, artifact, ...position };
+    if (metadata) this.emit({ artifactUpdate: { ...chunk, metadata } }, undefined, true);
+    else this.emit({ artifactUpdate: chunk });
     if (position.append) return;
     this.note({ kind: "artifact-began", id: artifact.artifactId, name: artifact.name });
     if (position.lastChunk) this.note({ kind: "artifact-ended", id: artifact.artifactId });

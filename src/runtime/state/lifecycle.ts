@@ -2,10 +2,16 @@
 
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
-import { compact, type Json, type JsonObject } from "../../protocol/json.ts";
+import { compact, type Json } from "../../protocol/json.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, TaskState } from "../../protocol/types.ts";
-import { type Caller, DEFAULT_SUBJECT, type JournalEntry, type TaskRecord } from "../../store/records.ts";
+import {
+  type Caller,
+  DEFAULT_SUBJECT,
+  type JournalEntry,
+  type RequestDetails,
+  type TaskRecord,
+} from "../../store/records.ts";
 import type { Actor } from "../../store/trail-records.ts";
 import { Draft, type StatusDetails } from "./draft.ts";
 import { releaseHop } from "./hops.ts";
@@ -19,13 +25,10 @@ const FATAL_CRASHES = 5;
 export const START_KEY = "start";
 
 /** The first entry of every journal: all that `run` is given. It is part of the stored format. */
-export interface Start {
+export interface Start extends RequestDetails {
   message: Message;
   /** What the skill's schema made of the data part. */
   checked?: { data?: Json };
-  extensions: string[];
-  acceptedOutputModes: string[];
-  metadata: JsonObject;
   /** The first task of a chain of resumed ones. Idempotency keys and artifact ids derive from it. */
   origin: string;
   /** Where the request reached the server, if the server does not know its own address. */
@@ -43,7 +46,7 @@ export interface Inheritance {
 
 export type NewTask = Pick<
   TaskRecord,
-  "id" | "agent" | "caller" | "contextId" | "skill" | "deadline" | "partialArtifacts" | "chain"
+  "id" | "agent" | "caller" | "contextId" | "skill" | "deadline" | "partialArtifacts" | "chain" | "form"
 >;
 
 export function submit(head: NewTask, message: Message, start: Start, now: number, inherited?: Inheritance): Draft {

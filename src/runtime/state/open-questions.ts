@@ -4,7 +4,7 @@ import { compact, type JsonObject } from "../../protocol/json.ts";
 import type { Part, TaskState } from "../../protocol/types.ts";
 import type { ChildQuestion, Hop } from "../../store/hop-records.ts";
 import { isQuestion, type Question, type TaskRecord } from "../../store/records.ts";
-import type { StatusDetails } from "./draft.ts";
+import { type StatusDetails, verbatim } from "./draft.ts";
 
 export type OpenQuestion = Pick<Question, "id" | "kind" | "scope" | "url"> &
   ({ stored: Question; hop?: undefined } | { stored: ChildQuestion; hop: Hop });
@@ -53,11 +53,20 @@ export function requestFor(questions: readonly OpenQuestion[]): StatusDetails & 
   if (several) parts.push({ text: "An answer is to the first of these, unless it names another." });
   const [{ questionId = "", question = {} } = {}] = listed;
   const ids = questions.map(({ id, stored }) => `${id}-${stored.revision}`).join();
+  const [only] = questions;
+  const wording = several || only?.hop ? undefined : only?.stored.wording;
+  const own = wording && verbatim(wording.message, wording.metadata);
   return {
+    ...own,
     state: questions.every(({ kind }) => kind === "auth") ? "TASK_STATE_AUTH_REQUIRED" : "TASK_STATE_INPUT_REQUIRED",
     parts,
-    messageId: several ? hash("sha256", ids).slice(0, 32) : ids,
-    messageMetadata: { questionId, question, ...(questions.some(({ hop }) => hop) && { questions: listed }) },
+    messageId: own?.messageId ?? (several ? hash("sha256", ids).slice(0, 32) : ids),
+    messageMetadata: {
+      ...own?.messageMetadata,
+      questionId,
+      question,
+      ...(questions.some(({ hop }) => hop) && { questions: listed }),
+    },
   };
 }
 

@@ -63,7 +63,7 @@ export function artifactHandles(run: Run): (id: string) => ArtifactHandle {
 }
 
 /** Counts the parts against the task's limit, and returns their size. */
-function reserve(run: Run, parts: readonly Part[]): number {
+export function reserve(run: Run, parts: readonly Part[]): number {
   const { limits } = run.env;
   const bytes = Buffer.byteLength(JSON.stringify(parts));
   if (run.artifactBytes + bytes > limits.artifactBytes) {

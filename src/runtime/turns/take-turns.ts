@@ -1,0 +1,84 @@
+/** A player's task as a run. Each turn is one operation: it is played, and its result is the answer to its pause. */
+import { formatDuration } from "../../protocol/duration.ts";
+import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import type { Json } from "../../protocol/json.ts";
+import type { Question } from "../../store/records.ts";
+import { describeError } from "../../telemetry/log.ts";
+import type { AgentDefinition } from "../agent.ts";
+import type { Operation } from "../run/operation.ts";
+import { withRetries } from "../run/operations/attempts.ts";
+import { Run } from "../run/run.ts";
+import { currentScope } from "../scope.ts";
+import { beginTurn, endTurn } from "../state/turns.ts";
+import { patiently } from "../writer.ts";
+import { readBackground } from "./background.ts";
+import { type Cue, dismiss, PLAYER, type Player, type Turn } from "./player.ts";
+import { TurnWriter } from "./turn-writer.ts";
+
+const INTERRUPTED =
+  "The server stopped while the agent was at work, and the agent keeps no checkpoints to go on from. " +
+  "Some of the work may have been done. To start again, send a message with a new messageId.";
+
+/** What a definition needs, beside its description, to have `player` do its work. */
+export function inTurns(player: Player): Pick<AgentDefinition, "run"> & { [PLAYER]: Player } {
+  return { [PLAYER]: player, run: () => takeTurns(player) };
+}
+
+async function takeTurns(player: Player): Promise<void> {
+  const run = currentScope()?.culprit;
+  if (!(run instanceof Run)) throw new ErrandError("INVALID_OPTIONS", "Only a server can call this agent's run.");
+  const { message, extensions, acceptedOutputModes, metadata } = run.start;
+  let next: Cue | undefined = { message, extensions, acceptedOutputModes, metadata, caller: run.task.caller };
+  while (next) {
+    const cue: Cue = next;
+    next = (await run.perform("turn", "", (operation) => takeTurn(operation, player, cue))) as Cue | undefined;
+  }
+}
+
+async function takeTurn(operation: Operation, player: Player, cue: Cue): Promise<Json | undefined> {
+  const { run, openWait } = operation;
+  operation.onRecord = endTurn;
+  const paused = openWait && (openWait.settledAt !== undefined || !run.task.turn);
+  if (!paused) await play(operation, player, cue);
+  if (!operation.openWait) return undefined;
+  const { answer, timeout } = (await operation.wait(undefined)) as Question;
+  if (answer) return { ...answer.request, message: answer.message, caller: answer.by } as unknown as Json;
+  dismiss(player, run.task, run.env.log);
+  throw new TimeoutError(`Nobody answered within ${formatDuration(timeout)}.`);
+}
+
+/** Leaves the operation with an open wait, or with the task's end in its `onRecord`. */
+async function play(operation: Operation, player: Player, cue: Cue): Promise<void> {
+  const { run, key } = operation;
+  if (run.task.turn && !player.rerun) throw new ErrandError("INTERRUPTED", INTERRUPTED);
+  const { undo, ...background } = await patiently(
+    () => readBackground(run, cue),
+    () => run.stopped,
+  );
+  const stop = (): void => dismiss(player, run.task, run.env.log);
+  const writer = new TurnWriter(operation, player.inputTimeout, stop);
+  run.signal.addEventListener("abort", () => {
+    const goesOn = player.rerun && (run.signal.reason as ErrandError).code === "HANDED_ON";
+    // A cancel that came after the turn is passed on by the server that took it.
+    if (run.task.turn?.key === key && !goesOn) stop();
+  });
+  // On disk before the player is called, so that no later run can take the turn for one that never began.
+  await run.write((draft) => beginTurn(draft, key, undo));
+  run.signal.throwIfAborted();
+  if (operation.openWait) return;
+
+  const turn: Turn = {
+    ...structuredClone({ ...cue, ...background }),
+    taskId: run.task.id,
+    contextId: run.task.contextId,
+    get over() {
+      return writer.over;
+    },
+    report: (status) => writer.report(status),
+    deliver: (chunk) => writer.deliver(chunk),
+    fail: (error) => writer.fail(error),
+    warn: (message, error) =>
+      run.env.log.warn({ ...run.logFields, error: error === undefined ? error : describeError(error) }, message),
+  };
+  await withRetries(operation, { retries: 0, backoff: 0 }, () => writer.until(player.play(turn)));
+}

@@ -1,0 +1,166 @@
+import { describe, expect, test } from "vitest";
+import { MODES, underTest } from "../../../test/support/agent.ts";
+import { textOf } from "../../../test/support/rpc.ts";
+import { gate } from "../../../test/support/server.ts";
+import { Rejected } from "../../protocol/errors.ts";
+import { inTurns } from "./take-turns.ts";
+
+const status = (state, text, more = {}) => ({ state: `TASK_STATE_${state}`, message: { parts: [{ text }] }, ...more });
+const chunk = (artifactId, text, more = {}) => ({ artifact: { artifactId, parts: [{ text }] }, ...more });
+const forever = () => new Promise(() => {});
+
+function playing(play, options = {}) {
+  const [turns, stops] = [[], []];
+  const player = {
+    inputTimeout: 60_000,
+    rerun: false,
+    stop: async (id) => void stops.push(id),
+    async play(turn) {
+      turns.push(turn);
+      return play(turn);
+    },
+  };
+  return { agent: underTest(inTurns(player), options), turns, stops };
+}
+
+const reached = (agent, task, state) =>
+  expect
+    .poll(async () => (await agent.events(task)).findLast((event) => event.statusUpdate).statusUpdate.status.state)
+    .toBe(`TASK_STATE_${state}`);
+
+describe.each(MODES)("%s", (_name, mode) => {
+  test("each turn is played once, and is given the task as it paused", async () => {
+    const { agent, turns, stops } = playing((turn) => {
+      turn.deliver(chunk("log", textOf(turn.message), { append: true }));
+      const asked = turn.task?.metadata.asked ?? 0;
+      return asked < 2
+        ? status("INPUT_REQUIRED", "And?", { metadata: { asked: asked + 1 } })
+        : status("COMPLETED", "So");
+    }, mode);
+    const task = await agent.send("a");
+    await agent.answer(task, "b");
+    const ended = await agent.answer(task, "c");
+    expect(ended).toMatchObject({ state: "completed", text: "abc" });
+    expect(ended.task.history.map(textOf)).toEqual(["a", "And?", "b", "And?", "c", "So"]);
+    expect(turns.map((turn) => turn.task?.status.state)).toEqual([
+      undefined,
+      ...Array(2).fill("TASK_STATE_INPUT_REQUIRED"),
+    ]);
+    expect(stops).toEqual([]);
+  });
+
+  test("a pause that nobody answers fails the task, and stops the player", async () => {
+    const { agent, stops } = playing(() => ({ state: "TASK_STATE_AUTH_REQUIRED" }), mode);
+    const task = await agent.send("a");
+    expect(task).toMatchObject({ state: "auth-required", status: "The agent needs authorization." });
+    await expect(agent.provideCredential(task, "a secret")).rejects.toThrow("not waiting for a credential");
+    await agent.advance("1m");
+    expect(await agent.get(task)).toMatchObject({ state: "failed", status: "Nobody answered within 1m." });
+    expect(stops).toEqual([task.id]);
+  });
+});
+
+test("a direct ending is a Message only for a sender who has not been shown the task", async () => {
+  const { agent } = playing((turn) => {
+    if (textOf(turn.message) === "show") turn.report({ state: "TASK_STATE_WORKING" });
+    return status("COMPLETED", "Hello", { direct: true });
+  });
+  expect(await agent.send("hide")).toMatchObject({ state: "replied", text: "Hello" });
+  expect(await agent.send("show")).toMatchObject({ state: "completed", status: "Hello" });
+});
+
+describe("a pause in which the player goes on running", () => {
+  const waiting = (door) =>
+    playing(async (turn) => {
+      if (turn.task) return status("COMPLETED", "By the answer");
+      turn.report(status("AUTH_REQUIRED", "Sign in"));
+      await door.opened;
+      turn.deliver(chunk("late", "late"));
+      return status("COMPLETED", "By itself");
+    });
+
+  test("is ended by an answer, after which the first turn counts no more", async () => {
+    const door = gate();
+    const { agent, turns, stops } = waiting(door);
+    const task = await agent.start("a");
+    await agent.answer(task, "done");
+    expect(turns.map(({ over }) => over)).toEqual([true, true]);
+    door.open();
+    expect(await agent.get(task)).toMatchObject({ status: "By the answer", artifacts: {} });
+    expect(stops).toEqual([]);
+  });
+
+  test("has the same deadline", async () => {
+    const { agent, stops } = waiting(gate());
+    const task = await agent.start("a");
+    await agent.advance("1m");
+    expect(await agent.get(task)).toMatchObject({ state: "failed", status: "Nobody answered within 1m." });
+    expect(stops).toEqual([task.id]);
+  });
+
+  test("loses its deadline when the player goes on", async () => {
+    const door = gate();
+    const { agent } = playing(async (turn) => {
+      turn.report(status("AUTH_REQUIRED", "Sign in"));
+      await door.opened;
+      turn.report(status("WORKING", "Thanks"));
+      await forever();
+    });
+    const task = await agent.start("a");
+    door.open();
+    await reached(agent, task, "WORKING");
+    await agent.advance("1h");
+    await expect(agent.answer(task, "done")).rejects.toThrow("is working and has asked nothing");
+  });
+});
+
+test("an artifact that is left open is whole at a pause, and incomplete at a failure", async () => {
+  const { agent } = playing((turn) => {
+    turn.deliver(chunk(textOf(turn.message), "text"));
+    return status(turn.task ? "FAILED" : "INPUT_REQUIRED", "So");
+  });
+  const { task } = await agent.answer(await agent.send("first"), "second");
+  expect(task.artifacts.map(({ metadata }) => metadata)).toEqual([undefined, { incomplete: true }]);
+});
+
+test("what is over a limit fails the task, and stops the player", async () => {
+  const { agent, stops } = playing(
+    (turn) => {
+      for (const text of ["fits", "x".repeat(200), "dropped"]) turn.deliver(chunk("a", text, { append: true }));
+      return forever();
+    },
+    { limits: { artifactBytes: 100 } },
+  );
+  const task = await agent.send("a");
+  expect(task).toMatchObject({
+    state: "failed",
+    status: expect.stringContaining("limits.artifactBytes"),
+    text: "fits",
+  });
+  expect(stops).toEqual([task.id]);
+});
+
+test("scan sees every part in order, and progress that it refuses is dropped", async () => {
+  const scan = async ([{ text }], { direction }) => {
+    if (text === "slow") await new Promise(setImmediate);
+    if (text === "secret") throw new Rejected("No");
+    return direction === "outgoing" ? text.toUpperCase() : undefined;
+  };
+  const { agent } = playing(
+    (turn) => {
+      turn.report(status("WORKING", "secret"));
+      for (const text of ["slow", "quick"]) turn.deliver(chunk("a", text, { append: true }));
+      return status("COMPLETED", "done");
+    },
+    { scan },
+  );
+  const { text, task } = await agent.send("a");
+  expect([text, ...task.history.map(textOf)]).toEqual(["SLOWQUICK", "a", "DONE"]);
+});
+
+test("a reference is only to one's own task", async () => {
+  const { agent, turns } = playing(() => status("COMPLETED", "So"));
+  const ids = [(await agent.send("a", { caller: "ada" })).id, (await agent.send("b", { caller: "bo" })).id];
+  await agent.send("c", { caller: "ada", referenceTaskIds: ids });
+  expect(turns[2].referenceTasks.map(({ id }) => id)).toEqual([ids[0]]);
+});
