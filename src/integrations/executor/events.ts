@@ -1,0 +1,64 @@
+/** From what an executor publishes to wire-shaped JSON. */
+import { StreamResponse as Codec } from "@a2a-js/sdk";
+import type { AgentExecutionEvent } from "@a2a-js/sdk/server";
+import { describeViolations, ErrandError } from "../../protocol/errors.ts";
+import { violationsOf } from "../../protocol/fields.ts";
+import { compact, type JsonObject, quote } from "../../protocol/json.ts";
+import { RESPONSES } from "../../protocol/responses.ts";
+import type { Artifact, Message, StreamResponse, TaskStatus } from "../../protocol/types.ts";
+import type { Status } from "../../runtime/turns/player.ts";
+import { describeError } from "../../telemetry/log.ts";
+
+const KINDS = ["message", "task", "statusUpdate", "artifactUpdate"];
+
+export function misconduct(what: string): ErrandError {
+  return new ErrandError("INVALID_AGENT_RESPONSE", `The agent's executor ${what}`);
+}
+
+/** A copy, so that the executor may change or reuse its object. An id that it has left out is the task's. */
+export function readEvent(event: AgentExecutionEvent, taskId: string): StreamResponse {
+  if (!KINDS.includes(event?.kind) || !event.data) {
+    const fix = "Make each with AgentEvent of @a2a-js/sdk 1.x: message, task, statusUpdate or artifactUpdate.";
+    throw misconduct(`published something that is no event. ${fix}`);
+  }
+  const json = toJson(event);
+  const idField = event.kind === "task" ? "id" : "taskId";
+  const id = json[idField] || taskId;
+  if (id !== taskId && event.kind !== "message") {
+    const fix = "Use requestContext.taskId in every event.";
+    throw misconduct(`published a ${event.kind} event for ${quote(String(id))}, which is not its task. ${fix}`);
+  }
+  const read = RESPONSES.SendStreamingMessage.safeParse({ [event.kind]: { ...json, [idField]: taskId } });
+  if (read.success) return read.data;
+  throw misconduct(`published an event that is not valid: ${describeViolations(violationsOf(read.error))}.`);
+}
+
+function toJson({ kind, data }: AgentExecutionEvent): JsonObject {
+  try {
+    const json = JSON.parse(JSON.stringify(Codec.toJSON({ payload: { $case: kind, value: data } } as Codec)))[kind];
+    // Errand keeps the history itself, and every other message is the agent's, whatever role it has or lacks.
+    delete json.history;
+    delete (kind === "message" ? json : json.status?.message)?.role;
+    return json;
+  } catch (error) {
+    throw misconduct(`published a ${kind} event that cannot be written as JSON: ${describeError(error).message}`);
+  }
+}
+
+export function statusOf({ state, message }: TaskStatus, metadata?: JsonObject): Status {
+  return { state, message: message && messageOf(message), metadata: nonEmpty(metadata) };
+}
+
+export function messageOf({ messageId, parts, metadata, extensions, referenceTaskIds }: Message): Status["message"] {
+  if (parts.length === 0) return undefined;
+  return compact({ messageId: messageId || undefined, parts, metadata, extensions, referenceTaskIds });
+}
+
+/** The protocol wants an id and a part, where the SDK does without. */
+export function artifactOf({ artifactId, parts, ...rest }: Artifact): Artifact {
+  return { ...rest, artifactId: artifactId || "result", parts: parts.length > 0 ? parts : [{ text: "" }] };
+}
+
+export function nonEmpty(metadata: JsonObject | undefined): JsonObject | undefined {
+  return metadata && Object.keys(metadata).length > 0 ? metadata : undefined;
+}

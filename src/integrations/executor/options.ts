@@ -1,0 +1,109 @@
+import { z } from "zod";
+import type { Duration } from "../../protocol/duration.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { flag, must, struct, text } from "../../protocol/fields.ts";
+import { compact } from "../../protocol/json.ts";
+import * as option from "../../protocol/options.ts";
+import type { AgentDefinition } from "../../runtime/agent.ts";
+
+/** An `AgentExecutor`. The SDK's own type has private members, and would fit only one copy of the SDK. */
+export interface Executor {
+  execute(requestContext: never, eventBus: never): Promise<void>;
+  cancelTask(taskId: string, eventBus: never): Promise<void>;
+}
+
+/** An `AgentCard`, as the SDK's object or as JSON. Errand takes what says who the agent is. */
+export interface ExecutorCard {
+  name: string;
+  description: string;
+}
+
+export interface ExecutorOptions extends Pick<AgentDefinition, "id" | "timeout"> {
+  /** How long a task may be `input-required` or `auth-required` at a time, before it fails. Default 24 h. */
+  inputTimeout?: Duration;
+  /** Calls `execute` again with the same message when a crash or a shutdown has cut it short. Default false: the task fails. */
+  rerun?: boolean;
+}
+
+const optionsSchema = option.object({
+  id: text.optional(),
+  timeout: option.duration.optional(),
+  inputTimeout: option.duration.refine((ms) => ms > 0, "must be more than 0").default(24 * 3_600_000),
+  rerun: flag.default(false),
+});
+
+/** Protobuf has an empty string or list where JSON has nothing. */
+const word = text.nullish().transform((given) => given || undefined);
+const words = z.array(text, must("an array of strings")).nullish();
+const some = words.transform((given) => (given?.length ? given : undefined));
+
+/** The SDK checks no mode, so cards have "text", and words that are no media type at all. */
+const modes = words.transform((given) => {
+  const types = given?.map((mode) => (mode === "text" ? "text/plain" : mode));
+  return types?.length ? [...new Set(types.map((mode) => (mode.includes("/") ? mode : "*/*")))] : undefined;
+});
+
+function list<Shape extends z.ZodRawShape>(shape: Shape): z.ZodDefault<z.ZodArray<z.ZodObject<Shape>>> {
+  return z.array(z.object(shape, must("an object")), must("an array")).default([]);
+}
+
+const cardSchema = z.object(
+  {
+    name: option.name,
+    description: word,
+    version: word,
+    provider: z.object({ organization: word, url: word }, must("an object")).nullish(),
+    documentationUrl: word,
+    iconUrl: word,
+    defaultInputModes: modes,
+    defaultOutputModes: modes,
+    skills: list({
+      id: option.name,
+      name: word,
+      description: word,
+      tags: some,
+      examples: some,
+      inputModes: modes,
+      outputModes: modes,
+    }),
+    capabilities: z
+      .object(
+        { extensions: list({ uri: text, description: word, required: flag.optional(), params: struct.optional() }) },
+        must("an object"),
+      )
+      .nullish(),
+  },
+  must("an object"),
+);
+
+export function readArguments(
+  executor: Executor,
+  card: ExecutorCard,
+  options: ExecutorOptions,
+): { description: AgentDefinition; inputTimeout: number; rerun: boolean } {
+  if (typeof executor?.execute !== "function" || typeof executor.cancelTask !== "function") {
+    const fix =
+      typeof executor === "function" ? "Pass an instance, and not its class." : "Call fromExecutor(executor, card).";
+    throw new ErrandError("INVALID_OPTIONS", `The executor must have the methods execute and cancelTask. ${fix}`);
+  }
+  const { inputTimeout, rerun, ...own } = option.parse(optionsSchema, options, "The call of fromExecutor");
+  return { description: compact({ ...describe(card), ...own }), inputTimeout, rerun };
+}
+
+function describe(card: ExecutorCard): AgentDefinition {
+  const { defaultInputModes, defaultOutputModes, capabilities, provider, skills, ...head } = option.parse(
+    cardSchema,
+    card,
+    "The executor's card",
+  );
+  const { organization, url } = provider ?? {};
+  return {
+    ...head,
+    description: head.description ?? head.name,
+    provider: organization && url ? { organization, url } : undefined,
+    inputModes: defaultInputModes,
+    outputModes: defaultOutputModes,
+    skills: skills.map((skill) => compact({ ...skill, description: skill.description ?? skill.name ?? skill.id })),
+    extensions: capabilities?.extensions.map(compact),
+  };
+}

@@ -1,0 +1,73 @@
+import { type AgentExecutor, DefaultExecutionEventBus, type ExecutionEventBus } from "@a2a-js/sdk/server";
+import type { Ending, Player, Turn } from "../../runtime/turns/player.ts";
+import { requestContextOf } from "./context.ts";
+import { readEvent } from "./events.ts";
+import type { Executor } from "./options.ts";
+import { Reading } from "./reading.ts";
+
+export class ExecutorPlayer implements Pick<Player, "play" | "stop"> {
+  readonly #executor: AgentExecutor;
+  /** By task, for as long as its `execute` runs. */
+  readonly #buses = new Map<string, ExecutionEventBus>();
+  /** Those whose executor was told to stop, and may well have a last word. */
+  readonly #stopped = new WeakSet<ExecutionEventBus>();
+
+  constructor(executor: Executor) {
+    this.#executor = executor as AgentExecutor;
+  }
+
+  /** Resolves at the event that ends the turn, as the SDK's server does, whether or not `execute` has returned. */
+  play(turn: Turn): Promise<Ending> {
+    return new Promise((resolve, reject) => {
+      if (turn.over) return;
+      const bus = new DefaultExecutionEventBus();
+      const reading = new Reading(turn);
+      let ended = false;
+      let warned = false;
+      const isOver = (): boolean => ended || turn.over;
+      const step = (read: () => Ending | undefined, fail: (error: unknown) => void): void => {
+        if (isOver()) return;
+        ended = true;
+        try {
+          const ending = read();
+          if (ending) resolve(ending);
+          else ended = false;
+        } catch (error) {
+          fail(error);
+        }
+      };
+      const finish = (): void => step(() => reading.finish(), reject);
+
+      bus.on("finished", finish);
+      bus.on("event", (event) => {
+        if (isOver() && !warned && !this.#stopped.has(bus)) {
+          warned = true;
+          turn.warn("The executor published an event after its turn had ended. It and any later ones are dropped");
+        }
+        step(() => reading.take(readEvent(event, turn.taskId)), turn.fail);
+      });
+      this.#execute(turn, bus).then(finish, (error: unknown) => {
+        if (!isOver()) reject(error);
+        else if (!this.#stopped.has(bus)) turn.warn("The executor threw after its turn had ended", error);
+        ended = true;
+      });
+    });
+  }
+
+  /** The task has ended already, so what `cancelTask` publishes changes nothing. */
+  async stop(taskId: string): Promise<void> {
+    const bus = this.#buses.get(taskId) ?? new DefaultExecutionEventBus();
+    this.#stopped.add(bus);
+    await this.#executor.cancelTask(taskId, bus);
+  }
+
+  async #execute(turn: Turn, bus: ExecutionEventBus): Promise<void> {
+    const { taskId } = turn;
+    this.#buses.set(taskId, bus);
+    try {
+      await this.#executor.execute(requestContextOf(turn), bus);
+    } finally {
+      if (this.#buses.get(taskId) === bus) this.#buses.delete(taskId);
+    }
+  }
+}
