@@ -24,6 +24,7 @@ const FULL = {
     latencyAtMost: 50,
   },
   workbench: { rounds: 5, events: 50_000, frames: 240, frameAtMost: 34 },
+  console: { completed: 50_000, paused: 50_000, requests: 50, atMost: 50 },
 };
 const QUICK = {
   throughput: { rounds: 1, warmUpMs: 1000, loads: FULL.throughput.loads.map((load) => ({ ...load, ms: 500 })) },
@@ -31,6 +32,7 @@ const QUICK = {
   memory: { warmUpTasks: 500, tasks: 1000 },
   cluster: { ...FULL.cluster, rounds: 1, warmUpMs: 500, ms: 500, events: 25, kills: 1 },
   workbench: { ...FULL.workbench, rounds: 1, frames: 60 },
+  console: { ...FULL.console, completed: 500, paused: 500, requests: 5 },
 };
 
 function readFlags() {

@@ -32,8 +32,7 @@ export async function withServer(name, use, env = {}) {
     return nextMessage();
   };
   try {
-    const { url } = await nextMessage();
-    return await use({ url, memory, kill: () => child.kill("SIGKILL") });
+    return await use({ ...(await nextMessage()), memory, kill: () => child.kill("SIGKILL") });
   } finally {
     child.kill("SIGKILL");
     await exited;

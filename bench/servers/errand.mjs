@@ -26,4 +26,5 @@ const agent = defineAgent({
   },
 });
 
-reportToParent((await serve(agent, { port: 0 })).localUrl);
+const server = await serve(agent, { port: 0, consolePort: process.env.ERRAND_ADMIN_TOKEN && 0 });
+reportToParent(server.localUrl, server.consoleUrl);

@@ -28,6 +28,7 @@ import { PushConfigs } from "./push-configs.ts";
 import { type EventStream, follow, type Position, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
+import type { Transition } from "./state/draft.ts";
 import { cancel, release } from "./state/lifecycle.ts";
 import { dismiss, playerOf } from "./turns/player.ts";
 import { Witness } from "./witness.ts";
@@ -185,15 +186,22 @@ export class Runtime {
     }
     const relayedFrom = readTerms(metadata, "metadata")?.relayedFrom;
     const { permit } = await this.#open(call, "cancel", "CancelTask", id);
-    const task = await this.ledger.apply(id, (draft) => {
+    const task = await this.cancelBy(id, (draft) => {
       permit(draft.task);
       cancel(draft, call.caller, reason, relayedFrom);
     });
+    return readTask(this.ledger.store, task);
+  }
+
+  /** Applies a transition that cancels, and tells an agent that takes turns. */
+  async cancelBy(id: string, transition: Transition): Promise<TaskRecord> {
+    const task = await this.ledger.apply(id, transition);
     if (!task) throw taskNotFound(id);
     // In a turn, the runner tells it. Before its first word, it has nothing to stop.
-    const player = playerOf(call.agent.definition);
-    if (player && !task.turn && !task.form) dismiss(player, task, this.#env.log);
-    return readTask(this.ledger.store, task);
+    const definition = this.env.agents.get(task.agent)?.definition;
+    const player = definition && playerOf(definition);
+    if (player && !task.turn && !task.form) dismiss(player, task, this.env.log);
+    return task;
   }
 
   /** Only an answer can be to another's task. */

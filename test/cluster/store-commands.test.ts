@@ -2,6 +2,7 @@ import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callerOf } from "../bindings/support/callers.ts";
+import { ADMIN, operatorAt } from "../operator/support.ts";
 import { errand, tempDir } from "../support/process.ts";
 import { userMessage } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
@@ -44,6 +45,15 @@ test("a copy has the paused tasks, the pending webhooks, the retries and the key
   await old.cancel((await old.send("go")).id);
   const [listed, keys] = [await old.list({ includeArtifacts: true }), await old.keys()];
   expect(await run("copy", file, url)).toMatchObject({ code: 1, stderr: expect.stringMatching(/in use|another/i) });
+  const timeline = async ({ server }) => {
+    const url = await server.openConsole({ host: "127.0.0.1", port: 0, token: ADMIN });
+    const { call } = operatorAt(url);
+    return [
+      (await call("inbox")).questions,
+      (await call(`tasks/${task.id}`)).timeline.filter(({ kind }) => kind !== "webhook"),
+    ];
+  };
+  const seen = await timeline(old);
   await old.server.close();
 
   const { code, stderr } = await run("copy", file, url);
@@ -58,6 +68,7 @@ test("a copy has the paused tasks, the pending webhooks, the retries and the key
   status = 200;
   const moved = await serving(url);
   expect([await moved.list({ includeArtifacts: true }), await moved.keys()]).toEqual([listed, keys]);
+  expect(await timeline(moved)).toEqual(seen);
   expect((await moved.call("SendMessage", request)).task.id).toBe(task.id);
   const { artifacts } = await moved.send("this", { taskId: task.id });
   expect(artifacts[1].parts[0].text).toBe(`${artifacts[0].parts[0].text.slice(3)} this 2`);

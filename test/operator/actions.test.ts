@@ -1,5 +1,7 @@
+import { fromExecutor } from "errand/integrations";
 import { expect, test } from "vitest";
 import { listen } from "../client/support/sockets.ts";
+import { CARD, executorOf } from "../executor/executors.ts";
 import { agentOf, operated, ZOE } from "./support.ts";
 
 const events = (entries) => entries.map(({ event }) => event);
@@ -192,4 +194,14 @@ test("a dead webhook is in the inbox, and its retry and its tries are on record"
   expect(attempts.map(({ outcome }) => outcome)).toEqual(["failed", "failed", "done", "done", "done"]);
   expect((await audit(id)).at(-1)).toMatchObject({ event: "webhook-retried", by: ZOE, webhookId: "w" });
   expect(JSON.stringify(await call(`tasks/${id}`))).not.toContain("hush");
+});
+
+test("an executor is told of a cancel, and is not offered a resume", async () => {
+  const executor = executorOf((out, { userMessage }) => out.snapshot(userMessage.parts[0].content.value, "So"));
+  const { ann, call } = await operated(fromExecutor(executor, CARD));
+  const [paused, failed] = [await ann.send("INPUT_REQUIRED"), await ann.send("FAILED")];
+  await call(`tasks/${paused.id}/cancel`, { reason: "Fraud" });
+  await expect.poll(() => executor.cancels).toEqual([paused.id]);
+  expect((await call(`tasks/${failed.id}`)).actions).toEqual([]);
+  await expect(call(`tasks/${failed.id}/resume`, {})).rejects.toThrow("its agent keeps no checkpoints");
 });

@@ -76,7 +76,7 @@ test("bad requests name their fault", async () => {
     [`tasks/${id}/answer`, { questionId: "q", text: "a" }, 400, /does not name the open question/],
     [`tasks/${id}/release`, {}, 400, /is input-required, and not held/],
     [`tasks/${id}/fail`, { reason: "r" }, 400, /not held/],
-    [`tasks/${id}/resume`, {}, 400, /this one is input-required/],
+    [`tasks/${id}/resume`, {}, 400, /it is input-required, and has not failed/],
     [`tasks/${id}/retry-webhook`, { id: "w" }, 400, /no webhook "w" that was given up/],
     ["erase", {}, 400, /exactly one of taskId, contextId and caller/],
     ["erase", { tenant: "default" }, 400, /exactly one/],

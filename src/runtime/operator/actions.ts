@@ -1,4 +1,5 @@
 /** What an operator can do to a task. Each is in the task's audit, and none is asked of `authorize`. */
+
 import { randomUUID } from "node:crypto";
 import { v7 as timeOrderedId } from "uuid";
 import { A2AError } from "../../protocol/errors.ts";
@@ -11,12 +12,14 @@ import { receiptFor } from "../intake/receipt.ts";
 import { isResumable, resumptionOf } from "../intake/resume.ts";
 import { limitsOf } from "../intake/terms.ts";
 import { taskNotFound } from "../ledger.ts";
+import type { PreparedAgent } from "../prepared-agent.ts";
 import type { Runtime } from "../runtime.ts";
 import { scannedMessage } from "../scan.ts";
 import { answer } from "../state/answers.ts";
 import type { Draft } from "../state/draft.ts";
 import { cancel, failHeld, release, submit } from "../state/lifecycle.ts";
 import { actorOf } from "../state/notes.ts";
+import { playerOf } from "../turns/player.ts";
 import { recordOf } from "./summaries.ts";
 
 export class Actions {
@@ -34,12 +37,13 @@ export class Actions {
     const given: Message = { messageId: randomUUID(), role: "ROLE_USER", taskId, parts, metadata: { questionId } };
     const { agent, caller } = await recordOf(ledger.store, taskId);
     const message = await scannedMessage(env, { agent, caller }, given);
-    return this.#apply(taskId, (draft, by) => answer(draft, message, by));
+    const request = { extensions: [], acceptedOutputModes: [], metadata: {} };
+    return this.#apply(taskId, (draft, by) => answer(draft, message, by, request));
   }
 
   /** Its children follow, as they do for any cancel. */
   cancel(taskId: string, reason: string): Promise<TaskRecord> {
-    return this.#apply(taskId, (draft, by) => cancel(draft, by, reason));
+    return this.#runtime.cancelBy(taskId, (draft) => cancel(draft, this.#in(draft.task), reason));
   }
 
   release(taskId: string): Promise<TaskRecord> {
@@ -69,15 +73,8 @@ export class Actions {
     const { env, ledger, runner } = this.#runtime;
     const failed = await recordOf(ledger.store, from);
     const agent = env.agents.get(failed.agent);
-    if (!agent)
-      throw refusal(failed, `This server does not serve the agent ${quote(failed.agent)}. Ask one that does.`);
-    if (!isResumable(failed)) {
-      const why =
-        failed.status.state === "TASK_STATE_FAILED"
-          ? "failed before it had begun"
-          : `is ${stateName(failed.status.state)}`;
-      throw refusal(failed, `Only a task that failed in its run can be resumed, and this one ${why}.`);
-    }
+    const obstacle = whyNotResumable(failed, agent);
+    if (obstacle || !agent) throw refusal(failed, `The task cannot be resumed: ${obstacle}.`);
     const { contextId, skill, start, inherited } = await resumptionOf(ledger.store, failed);
     const { caller } = failed;
     const by = actorOf(this.#in(failed));
@@ -117,6 +114,14 @@ export class Actions {
     if (!task) throw taskNotFound(id);
     return task;
   }
+}
+
+export function whyNotResumable(task: TaskRecord, agent: PreparedAgent | undefined): string | undefined {
+  const { state } = task.status;
+  if (state !== "TASK_STATE_FAILED") return `it is ${stateName(state)}, and has not failed`;
+  if (!isResumable(task)) return "it failed before it had begun, so send its message again";
+  if (!agent) return `this server does not serve the agent ${quote(task.agent)}, so ask one that does`;
+  return playerOf(agent.definition) && "its agent keeps no checkpoints, so send its message again";
 }
 
 function held(draft: Draft): Draft {

@@ -1,9 +1,10 @@
 /** One task as its operator sees it. */
 import type { Overview } from "../../store/overview.ts";
 import type { TaskRecord, Webhook } from "../../store/records.ts";
-import type { Store } from "../../store/store.ts";
 import type { TrailRow } from "../../store/trail-records.ts";
-import { isResumable } from "../intake/resume.ts";
+import type { Environment } from "../environment.ts";
+import type { PreparedAgent } from "../prepared-agent.ts";
+import { whyNotResumable } from "./actions.ts";
 import { questionsOf } from "./inbox.ts";
 import { summaryOf } from "./summaries.ts";
 import { timelineOf } from "./timeline.ts";
@@ -11,7 +12,8 @@ import type { TaskDetail, WebhookView } from "./views.ts";
 
 const MOST_ROWS = 2000;
 
-export async function readDetail({ overview, outbox }: Store, task: TaskRecord): Promise<TaskDetail> {
+export async function readDetail({ ledger, agents }: Environment, task: TaskRecord): Promise<TaskDetail> {
+  const { overview, outbox } = ledger.store;
   const { trail, shortened } = await readTrail(overview, task);
   const found = await Promise.all((task.webhooks ?? []).map(({ id }) => outbox.webhook({ taskId: task.id, id })));
   const webhooks = found.filter((webhook) => webhook !== undefined);
@@ -21,7 +23,7 @@ export async function readDetail({ overview, outbox }: Store, task: TaskRecord):
     shortened,
     questions: questionsOf(task),
     webhooks: webhooks.map(viewOf),
-    actions: actionsOn(task),
+    actions: actionsOn(task, agents.get(task.agent)),
   };
 }
 
@@ -39,7 +41,7 @@ function viewOf({ id, destination, deadAt, dueAt, delivered = 0, error }: Webhoo
   return { id, destination, state: deadAt === undefined ? alive : "dead", delivered, error };
 }
 
-function actionsOn(task: TaskRecord): TaskDetail["actions"] {
-  if (task.finishedAt !== undefined) return isResumable(task) ? ["resume"] : [];
+function actionsOn(task: TaskRecord, agent: PreparedAgent | undefined): TaskDetail["actions"] {
+  if (task.finishedAt !== undefined) return whyNotResumable(task, agent) ? [] : ["resume"];
   return task.held === undefined ? ["cancel"] : ["release", "fail", "cancel"];
 }

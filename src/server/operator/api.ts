@@ -61,7 +61,7 @@ export function operatorApi(runtime: Runtime): Hono {
     })
     .get(
       "/tasks/:id",
-      reading((task) => readDetail(store, task)),
+      reading((task) => readDetail(env, task)),
     )
     .get(
       "/tasks/:id/tree",

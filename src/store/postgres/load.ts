@@ -30,7 +30,8 @@ export async function load(url: string, pieces: Iterable<Piece>, log: Logger): P
         if (rows.length >= CHUNK) await rows.write(client);
       }
       await rows.write(client);
-      await client.query("COMMIT");
+      // The planner would otherwise take the tables for empty until autovacuum comes by.
+      await client.query("ANALYZE tasks, replies; COMMIT");
     });
   } catch (cause) {
     if (cause instanceof ErrandError) throw cause;
