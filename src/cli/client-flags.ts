@@ -16,7 +16,7 @@ export interface TlsFlags {
   key?: string;
 }
 
-export interface ClientFlags
+export interface ConnectionFlags
   extends AuthFlags,
     TlsFlags,
     Pick<ConnectOptions, "transport" | "a2aVersion" | "registry" | "proxy"> {
@@ -27,14 +27,17 @@ export interface ClientFlags
   extension?: string[];
   jwks?: string;
   allowPartialSignature?: boolean;
-  /** Milliseconds, for the whole command. */
-  timeout?: number;
   callTimeout?: number;
   retries?: number;
   /** Only for the commands that follow a task. */
   patience?: number;
   maxResponseBytes?: number;
   verbose?: boolean;
+}
+
+export interface ClientFlags extends ConnectionFlags {
+  /** Milliseconds, for the whole command. */
+  timeout?: number;
   output: "text" | "json" | "jsonl";
 }
 
@@ -72,7 +75,12 @@ export function choice(flags: string, description: string, choices: readonly str
 export function addClientFlags(command: Command): Command {
   command
     .addOption(choice("-o, --output <format>", "what goes to stdout", ["text", "json", "jsonl"]).default("text"))
-    .option("--timeout <duration>", "give up after this long, such as 90s or 2h", durationFlag("--timeout"))
+    .option("--timeout <duration>", "give up after this long, such as 90s or 2h", durationFlag("--timeout"));
+  return addConnectionFlags(command);
+}
+
+export function addConnectionFlags(command: Command): Command {
+  command
     .option("-v, --verbose", "show the wire traffic on stderr, with secrets masked")
     .optionsGroup("Connection:")
     .addOption(choice("--transport <name>", "default: the card's first", ["jsonrpc", "rest", "grpc"]))
@@ -121,7 +129,7 @@ const toStderr: Note = (...lines) => console.error(printable(lines.join("\n")));
 
 export async function connectOptions(
   agent: string,
-  flags: ClientFlags,
+  flags: ConnectionFlags,
   signal?: AbortSignal,
   note = toStderr,
 ): Promise<ConnectOptions> {
@@ -150,7 +158,7 @@ export async function connectOptions(
 async function trustOf({
   jwks,
   allowPartialSignature: allowPartial,
-}: ClientFlags): Promise<ConnectOptions["verifyCard"]> {
+}: ConnectionFlags): Promise<ConnectOptions["verifyCard"]> {
   if (jwks !== undefined) {
     return { jwks: (await (await import("../net/documents.ts")).readOptionFile(jwks)) as object, allowPartial };
   }

@@ -11,6 +11,7 @@ import { EXIT, exitCodeOfError } from "./exit-codes.ts";
 import { generateCommand } from "./generate.ts";
 import { listenCommand } from "./listen.ts";
 import { logoutCommand } from "./logout.ts";
+import { mcpCommand } from "./mcp.ts";
 import { newCommand } from "./new.ts";
 import { pushCommand } from "./push.ts";
 import { sendCommand } from "./send.ts";
@@ -39,6 +40,7 @@ const commands = [
   taskCommand(),
   pushCommand(),
   listenCommand(),
+  mcpCommand(),
   cardCommand(),
   checkCommand(),
   specCommand(),

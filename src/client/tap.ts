@@ -19,7 +19,7 @@ const HARMLESS = /page_?token|^www-authenticate$/i;
 const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
 /** Shorter values would be found in ordinary text. */
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
 /** This much of a secret's start is enough to know it by, when the rest has been cut off. */
 const TELLING_START = 16;
 const MOST_SECRETS = 64;
@@ -108,7 +108,7 @@ export class Tap {
 }
 
 /** Finds a secret as it is, escaped for JSON or for a URL, or cut short. */
-function echoesOf(secret: string): RegExp {
+export function echoesOf(secret: string): RegExp {
   const signs = Array.from(secret, (sign) => (/\w/.test(sign) ? sign : spellingsOf(sign)));
   const [start, rest] = [signs.slice(0, TELLING_START).join(""), signs.slice(TELLING_START).join("")];
   return new RegExp(`${start}(?:${rest}|[^\\s"]*)`, "g");

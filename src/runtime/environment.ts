@@ -7,6 +7,7 @@ import type { Access } from "./access.ts";
 import type { Ledger } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Scan } from "./scan.ts";
+import type { Closable } from "./scope.ts";
 
 /** What every part of one runtime shares. */
 export interface Environment extends Telemetry {
@@ -23,4 +24,6 @@ export interface Environment extends Telemetry {
   pushEvents: PushEvents;
   /** The server's own address, for a caller who reached it at `dialled`. */
   siteUrl: (dialled?: string) => string;
+  /** What steps have opened and keep for later ones. Each is closed once the runtime has drained. */
+  leftOpen: Set<Closable>;
 }

@@ -37,7 +37,7 @@ export const LONGEST_REASON = 1000;
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
 const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
-export interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "ledger" | "access">> {
+export interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "ledger" | "access" | "leftOpen">> {
   agents: readonly PreparedAgent[];
   store: Store;
   scheduler: Scheduler;
@@ -88,6 +88,7 @@ export class Runtime {
       guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
       pushEvents: given.pushEvents ?? "signal",
       siteUrl: given.siteUrl ?? (() => "http://localhost"),
+      leftOpen: new Set(),
     };
     this.pushConfigs = new PushConfigs(this.env);
     this.credentials = new Credentials(this.env);
@@ -128,6 +129,7 @@ export class Runtime {
     for (const timer of this.#releases) clearTimeout(timer);
     await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
     this.ledger.close();
+    await Promise.allSettled([...this.#env.leftOpen].map((open) => open.close()));
   }
 
   async send(call: Call, request: wire.SendMessageRequest): Promise<wire.SendMessageResponse> {

@@ -3,7 +3,7 @@ import { type ClientOAuthOptions, isSecureUrl } from "../../client/auth/options.
 import type { ConnectOptions } from "../../client/options.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
-import type { ClientFlags } from "../client-flags.ts";
+import type { ConnectionFlags } from "../client-flags.ts";
 import { printableLine } from "../terminal.ts";
 import { FLOW_NAMES } from "./flags.ts";
 import { TokenCache } from "./token-cache.ts";
@@ -15,7 +15,7 @@ export type Note = (...lines: string[]) => void;
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 const invalid = (message: string): Error => new ErrandError("INVALID_OPTIONS", message);
 
-export async function credentialsOf(agent: string, flags: ClientFlags, note: Note): Promise<Credentials> {
+export async function credentialsOf(agent: string, flags: ConnectionFlags, note: Note): Promise<Credentials> {
   const entry = await entryOf(agent, flags);
   const apiKey = flags.apiKey ?? entry.apiKey ?? variable("ERRAND_API_KEY");
   const { auth, oauth: client } = authorizationOf(flags, entry);
@@ -34,14 +34,14 @@ export async function credentialsOf(agent: string, flags: ClientFlags, note: Not
   return compact({ apiKey, auth });
 }
 
-async function entryOf(agent: string, { registry }: ClientFlags): Promise<Credentials> {
+async function entryOf(agent: string, { registry }: ConnectionFlags): Promise<Credentials> {
   if (!registry || agent.includes("://")) return {};
   const { found } = await (await import("../../client/node/registry.ts")).lookUp(registry, agent.trim());
   return found?.options ?? {};
 }
 
 /** A token and an OAuth client are two sources of one header, so the nearest that has either decides. */
-function authorizationOf({ auth, clientId }: ClientFlags, entry: Credentials): Credentials {
+function authorizationOf({ auth, clientId }: ConnectionFlags, entry: Credentials): Credentials {
   const typedAuth = auth && auth !== process.env.ERRAND_AUTH;
   if (typedAuth && clientId !== undefined) throw invalid("Give --auth or --client-id, and not both.");
   if (typedAuth) return { auth };
@@ -59,7 +59,7 @@ function ofShell(clientId: string): ClientOAuthOptions {
   return compact({ clientId, clientSecret: variable("ERRAND_CLIENT_SECRET"), issuer });
 }
 
-function interactive(options: ClientOAuthOptions, { tokenCache }: ClientFlags, note: Note): ClientOAuthOptions {
+function interactive(options: ClientOAuthOptions, { tokenCache }: ConnectionFlags, note: Note): ClientOAuthOptions {
   const { redirectUri = "http://127.0.0.1" } = options;
   if (!/^http:/i.test(redirectUri) || !isSecureUrl(redirectUri)) {
     throw invalid("--redirect-uri must be on this machine, such as http://127.0.0.1:8400/callback.");

@@ -4,7 +4,7 @@ import { formatDuration } from "../../../protocol/duration.ts";
 import { Failed, Rejected, TimeoutError } from "../../../protocol/errors.ts";
 import * as option from "../../../protocol/options.ts";
 import { describeError } from "../../../telemetry/log.ts";
-import { contextIn } from "../../../telemetry/trace-context.ts";
+import { contextIn, headersFor } from "../../../telemetry/trace-context.ts";
 import { errorType } from "../../../telemetry/tracing.ts";
 import { inScope } from "../../scope.ts";
 import { shortened } from "../../state/notes.ts";
@@ -77,12 +77,13 @@ async function attemptOnce<Value>(
   work: (attempt: Attempt) => Value,
 ): Promise<Awaited<Value>> {
   const { run, key, label, id: idempotencyKey } = operation;
-  const scope = { culprit: run, attempt: { label, over: false } };
   const late = (ms: number): Error => new TimeoutError(`The ${label} did not finish within ${formatDuration(ms)}.`);
   const span = run.env.tracer?.start(label, {
     parent: contextIn(run.task),
     attributes: { ...spanAttributesOf(run.task), "errand.attempt": attempt },
   });
+  const trace = (): Record<string, string> => (span ? { ...span.context } : headersFor(run.task));
+  const scope = { culprit: run, attempt: { label, over: false, trace, leftOpen: run.env.leftOpen } };
   const begin = (): Promise<Awaited<Value>> =>
     withTimeout(timeout, run.signal, late, (signal) => work({ signal, attempt, idempotencyKey }));
   const { now } = run.env.ledger;

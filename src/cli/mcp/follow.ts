@@ -1,0 +1,68 @@
+/** Follows a task for as long as one tool call may last. */
+import type { Following } from "../../client/following/following.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { TimeoutError } from "../../protocol/errors.ts";
+import type { Result } from "../../protocol/result.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import type { StreamResponse, Task } from "../../protocol/types.ts";
+import { after } from "../../runtime/timeout.ts";
+import { describeStatus } from "../calling/follow.ts";
+import type { Host } from "./host.ts";
+
+/** How much longer than the wait an agent gets to show a task, or that it has taken an answer. */
+const GRACE = 10_000;
+const LONGEST_REPORT = 500;
+
+export interface Followed {
+  result: Result;
+  /** The task has not moved, so a question that it shows is not being asked anew. */
+  unmoved: boolean;
+}
+
+/**
+ * A new task is followed at least until it has an id, as it could otherwise be neither checked on nor canceled.
+ * With `answers`, the first event is only the task as it was read before the answer went out.
+ */
+export async function follow(following: Following, host: Host, wait: number, answers: boolean): Promise<Followed> {
+  const known = following.taskId !== undefined;
+  let events = 0;
+  let late = false;
+  const stopIfDue = (): void => {
+    if (host.signal.aborted ? following.taskId !== undefined : late && events > Number(answers)) following.stop();
+  };
+  const timers = [
+    after(wait, () => {
+      late = true;
+      stopIfDue();
+    }),
+    after(wait + GRACE, () => known && following.stop()),
+  ];
+  host.signal.addEventListener("abort", stopIfDue);
+  try {
+    for await (const event of following) {
+      events++;
+      const news = newsOf(event, following.task);
+      if (news) host.report(news.slice(0, LONGEST_REPORT));
+      stopIfDue();
+    }
+    if (known && !following.task)
+      throw new TimeoutError(`The agent did not answer within ${formatDuration(wait + GRACE)}.`);
+    return { result: await following.result(), unmoved: late && events < 2 };
+  } finally {
+    timers.forEach(clearTimeout);
+    host.signal.removeEventListener("abort", stopIfDue);
+  }
+}
+
+/** A status at which following ends is told with the result. */
+function newsOf(
+  { task: first, statusUpdate, artifactUpdate }: StreamResponse,
+  task: Task | undefined,
+): string | undefined {
+  if (artifactUpdate) {
+    const { artifactId } = artifactUpdate.artifact;
+    return `delivering ${task?.artifacts?.find((one) => one.artifactId === artifactId)?.name ?? "an artifact"}`;
+  }
+  const status = (first ?? statusUpdate)?.status;
+  return status && !isTerminal(status.state) && !isInterrupted(status.state) ? describeStatus(status) : undefined;
+}

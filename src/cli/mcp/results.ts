@@ -1,0 +1,107 @@
+/** A task, or a reply, as a tool's result. Some hosts show a model only the content, and some only the structure. */
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
+import { compact, quote } from "../../protocol/json.ts";
+import type { Result } from "../../protocol/result.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import { describeCost } from "../calling/cost.ts";
+import { deliveriesOf } from "../calling/outcome.ts";
+import { renderMessage } from "../calling/printer.ts";
+import { blocksOf } from "./blocks.ts";
+import { type OpenQuestion, openQuestions, wordingOf } from "./forms.ts";
+import { ANSWER, CANCEL, CHECK } from "./names.ts";
+
+/** The official client drops its connection at a message of 10 MiB, and text and data are in a result twice. */
+const MOST_BYTES = 4 * 1024 * 1024;
+
+const ENDINGS: Partial<Record<Result["state"], string>> = {
+  failed: "failed",
+  rejected: "was rejected",
+  canceled: "was canceled",
+};
+
+export function toolResult(result: Result, revision: string, remark?: string): CallToolResult {
+  const { task, state, contextId } = result;
+  // What a working task has so far would come again with every check.
+  const atWork = task && !result.message && !isTerminal(task.status.state) && !isInterrupted(task.status.state);
+  const blocks = atWork ? [] : deliveriesOf(result).flatMap((artifact) => blocksOf(artifact, revision));
+  const { kept, omitted } = fitting(blocks);
+  const questions = task ? openQuestions(task) : [];
+  const cost = task && describeCost(task);
+  const summary = [
+    remark,
+    headline(result, questions),
+    ...questions.map((question) => howToAnswer(result.id, question)),
+    omitted > 0 && omission(result, omitted),
+    cost && `Cost: ${cost}.`,
+    contextId && (state === "completed" || !task) && `To follow up, pass the contextId ${JSON.stringify(contextId)}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+  const carried = !atWork && fits([result.text, result.data]);
+  return {
+    content: [...kept, { type: "text", text: summary }],
+    structuredContent: compact({
+      state,
+      taskId: task?.id,
+      contextId: contextId || undefined,
+      text: (carried && result.text) || undefined,
+      data: carried ? result.data : undefined,
+      questions: questions.length > 0 ? questions.map(describeQuestion) : undefined,
+      summary,
+    }),
+    isError: state in ENDINGS,
+  };
+}
+
+function sizeOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+function fits(value: unknown): boolean {
+  return sizeOf(value) <= MOST_BYTES;
+}
+
+function fitting(blocks: ContentBlock[]): { kept: ContentBlock[]; omitted: number } {
+  let room = MOST_BYTES;
+  const kept = blocks.filter((block) => {
+    const size = sizeOf(block);
+    if (size > room) return false;
+    room -= size;
+    return true;
+  });
+  return { kept, omitted: blocks.length - kept.length };
+}
+
+function omission({ task }: Result, count: number): string {
+  const fix = task ? ` The user can get all of it with: errand task get <agent> ${task.id} --save <dir>` : "";
+  return `${count === 1 ? "One part was" : `${count} parts were`} left out, as a result holds at most 4 MiB.${fix}`;
+}
+
+function headline({ task, id, state, text }: Result, questions: OpenQuestion[]): string {
+  if (!task) return "The agent replied at once.";
+  const name = `The task ${quote(id)}`;
+  if (questions.length > 0) return `${name} waits.`;
+  const said = renderMessage(task.status.message?.parts ?? []).trim();
+  const tail = said && said !== text.trim() ? `: ${said}` : ".";
+  if (isTerminal(task.status.state)) return `${name} ${ENDINGS[state] ?? "is completed"}${tail}`;
+  const next = `Call ${CHECK} with ${JSON.stringify({ taskId: id })} to wait for it, or ${CANCEL} to stop it.`;
+  return `${name} is still ${state}${tail}\n${next}`;
+}
+
+function howToAnswer(taskId: string, question: OpenQuestion): string {
+  const { id: questionId, asker = "It", kind, schema, deadline, link, wantsCredential } = question;
+  const call = `${ANSWER} with ${JSON.stringify({ taskId, questionId })}`;
+  const asks = `${asker} asks${deadline ? `, until ${deadline}` : ""}: ${wordingOf(question)}`;
+  if (wantsCredential) {
+    const where = link ? `at ${link}` : "as the agent describes";
+    const decline = link ? ` To decline, call ${call} and the message "no".` : "";
+    return `${asks}\nThe user must give the credential themselves, ${where}, and never in this conversation. Then call ${CHECK} with ${JSON.stringify({ taskId })}.${decline}`;
+  }
+  if (kind === "approve") return `${asks}\nAsk the user, then call ${call} and the message "yes" or "no".`;
+  return `${asks}\nCall ${call} and ${schema ? `data that fits this schema: ${JSON.stringify(schema)}` : "the answer as the message."}`;
+}
+
+function describeQuestion(question: OpenQuestion): object {
+  const { id: questionId, kind, asker, schema, deadline, link: url } = question;
+  return compact({ questionId, kind, asker, text: wordingOf(question), schema, deadline, url });
+}

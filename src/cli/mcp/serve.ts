@@ -1,0 +1,61 @@
+/** `errand mcp`. Stdout belongs to the protocol, so all else goes to stderr. */
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Client } from "../../client/client.ts";
+import { connect } from "../../client/node.ts";
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { authAdvice } from "../auth/advice.ts";
+import { type ConnectionFlags, connectOptions } from "../client-flags.ts";
+import { printableLine } from "../terminal.ts";
+import { Bridge } from "./bridge.ts";
+
+export interface McpFlags extends ConnectionFlags {
+  wait?: number;
+  poll?: boolean;
+}
+
+/** Hosts commonly give a call a minute. */
+const DEFAULT_WAIT = 45_000;
+const EXTENDED_CARD_TIMEOUT = 10_000;
+
+const note = (line: string): void => console.error(printableLine(line));
+
+class Stdio extends StdioServerTransport {
+  #markClosed = (): void => {};
+  readonly closed = new Promise<void>((resolve) => {
+    this.#markClosed = resolve;
+  });
+
+  override async close(): Promise<void> {
+    await super.close();
+    this.#markClosed();
+  }
+}
+
+/** Resolves once the host has gone. */
+export async function serveMcp(agent: string, flags: McpFlags): Promise<void> {
+  const { wait = DEFAULT_WAIT, poll } = flags;
+  const options = await connectOptions(agent, flags);
+  const client = await connect(agent, options);
+  const card = await fullestCard(client);
+  const bridge = new Bridge({ client, card, wait, poll, note, authAdvice: authAdvice(card, options) });
+  const transport = new Stdio();
+  serveStdio(({ era }) => bridge.server(era), { transport, onerror: (error) => note(`MCP: ${error.message}`) });
+  note(`Offering ${card.name} on stdio, as the MCP tools ${bridge.toolNames.join(", ")}.`);
+  if (process.stdin.isTTY) note("This command is for an MCP host to start: see docs/mcp.md. Ctrl-C ends it.");
+  await transport.closed;
+  await bridge.settled();
+  await client.close();
+}
+
+/** The extended card may have skills that only this caller can use. */
+async function fullestCard(client: Client): Promise<AgentCard> {
+  if (!client.card.capabilities.extendedAgentCard) return client.card;
+  try {
+    return await client.getExtendedAgentCard({ timeout: EXTENDED_CARD_TIMEOUT });
+  } catch (error) {
+    if (!(error instanceof ErrandError)) throw error;
+    note(`Only the public card's skills are offered, as the extended card could not be read: ${error.message}`);
+    return client.card;
+  }
+}

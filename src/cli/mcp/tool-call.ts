@@ -1,0 +1,196 @@
+/** One call of a tool: it follows a task, and puts its questions to the person, until there is something to return. */
+import { type CallToolResult, type InputRequiredResult, isInputRequiredResult } from "@modelcontextprotocol/server";
+import type { Client } from "../../client/client.ts";
+import { ConnectionError } from "../../client/errors.ts";
+import type { Following } from "../../client/following/following.ts";
+import type { SendOptions } from "../../client/options.ts";
+import type { AgentCard } from "../../protocol/card-types.ts";
+import type { Content, PartInit } from "../../protocol/content.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
+import { type Result, resultOfTask } from "../../protocol/result.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { Task } from "../../protocol/types.ts";
+import { type Followed, follow } from "./follow.ts";
+import { answerOf, elicitationOf, type OpenQuestion, openQuestions } from "./forms.ts";
+import type { Bookmark, Host, Reply } from "./host.ts";
+import { CHECK } from "./names.ts";
+import { toolResult } from "./results.ts";
+
+export interface BridgeSettings {
+  client: Client;
+  card: AgentCard;
+  /** Milliseconds for which a call follows its task, counted anew after each answer. */
+  wait: number;
+  poll?: boolean;
+  /** What to try after a 401. */
+  authAdvice: string[];
+  note(line: string): void;
+}
+
+export type Outcome = CallToolResult | InputRequiredResult;
+
+/** The official client gives up on a call after ten. */
+const MOST_FORMS = 8;
+
+export class ToolCall {
+  readonly #settings: BridgeSettings;
+  readonly #client: Client;
+  readonly #host: Host;
+  #following: Following | undefined;
+  #taskId: string | undefined;
+  #remark: string | undefined;
+
+  constructor(settings: BridgeSettings, host: Host) {
+    this.#settings = settings;
+    this.#client = settings.client;
+    this.#host = host;
+  }
+
+  send(parts: PartInit[], options: Pick<SendOptions, "skill" | "contextId">): Promise<Outcome> {
+    const { poll } = this.#settings;
+    return this.#run(() => this.#follow(this.#client.stream(parts, { ...options, poll })), true);
+  }
+
+  /** To stop looking at a task cancels nothing. */
+  check(taskId: string): Promise<Outcome> {
+    return this.#run(() => this.#watch(taskId), false);
+  }
+
+  answer(taskId: string, parts: PartInit[], questionId: string | undefined): Promise<Outcome> {
+    return this.#run(async () => {
+      const questions = openQuestions(await this.#read(taskId));
+      const question = questions.find(({ id }) => id === questionId) ?? questions[0];
+      // It may be the credential, so it does not leave this process.
+      if (question?.link && !parts.every(declines)) {
+        const fix = `The user gives it at ${question.link}. To decline, send the message "no".`;
+        throw new ErrandError("INVALID_OPTIONS", `That was not sent, as the task waits for a credential. ${fix}`);
+      }
+      return this.#answer(taskId, parts, questionId);
+    }, true);
+  }
+
+  async cancel(taskId: string, reason: string | undefined): Promise<Outcome> {
+    try {
+      const task = await this.#client.cancelTask({ id: taskId, ...(reason && { metadata: { reason } }) });
+      return { ...this.#present(resultOfTask(task)), isError: false };
+    } catch (error) {
+      return this.#failure(error);
+    }
+  }
+
+  async #run(begin: () => Promise<Followed>, owns: boolean): Promise<Outcome> {
+    try {
+      return await this.#host.keepAlive(this.#converse(begin));
+    } catch (error) {
+      return this.#failure(error);
+    } finally {
+      if (this.#host.signal.aborted) await this.#leave(owns && this.#host.canceled);
+    }
+  }
+
+  async #converse(begin: () => Promise<Followed>): Promise<Outcome> {
+    const host = this.#host;
+    let { reply } = host;
+    this.#taskId = reply?.to.taskId;
+    for (;;) {
+      host.signal.throwIfAborted();
+      const { result, unmoved } = await (reply ? this.#pass(reply) : begin());
+      const { task } = result;
+      const { round = 0, shown = 0, question: asked } = reply?.to ?? {};
+      const [question] = task ? openQuestions(task) : [];
+      const again = unmoved && question?.key === asked;
+      if (!task || !question || again || round >= MOST_FORMS) return this.#present(result);
+      const elicitation = elicitationOf(this.#settings.card.name, task, question, shown);
+      if (!elicitation || !host.can(elicitation.mode ?? "form")) return this.#present(result);
+
+      host.signal.throwIfAborted();
+      const to: Bookmark = {
+        taskId: task.id,
+        question: question.key,
+        round: round + 1,
+        shown: task.artifacts?.length ?? 0,
+      };
+      const outcome = await host.elicit(elicitation, to);
+      if (isInputRequiredResult(outcome)) return outcome;
+      reply = outcome as Reply;
+    }
+  }
+
+  /** Hands the person's reply to the task, if that still asks the same. */
+  async #pass(reply: Reply): Promise<Followed> {
+    const { taskId, question: asked } = reply.to;
+    const task = await this.#read(taskId);
+    const question = openQuestions(task).find(({ key }) => key === asked);
+    if (!question) {
+      const wasForm = reply.content !== undefined;
+      if (wasForm) this.#remark = "The user's answer was not sent, as its question had been closed meanwhile.";
+      return this.#watch(taskId);
+    }
+    if (question.wantsCredential && reply.action === "accept") return this.#watch(taskId, question);
+    const answer = answerOf(question, reply);
+    if (answer !== undefined) return this.#answer(taskId, answer, question.id);
+    this.#remark = "The question was put to the user, who gave no answer.";
+    return { result: resultOfTask(task), unmoved: true };
+  }
+
+  #read(id: string): Promise<Task> {
+    this.#taskId = id;
+    return this.#client.getTask({ id, historyLength: 0 }, { signal: this.#host.signal });
+  }
+
+  /** With `awaited`, it waits through that pause, for a credential that goes another way. */
+  #watch(taskId: string, awaited?: OpenQuestion): Promise<Followed> {
+    const onAuth = ({ task }: { task: Task }): void => {
+      if (!openQuestions(task).some(({ key }) => key === awaited?.key)) following.stop();
+    };
+    const following = this.#client.follow(taskId, { poll: this.#settings.poll, onAuth: awaited && onAuth });
+    return this.#follow(following);
+  }
+
+  #answer(taskId: string, content: Content, questionId: string | undefined): Promise<Followed> {
+    const metadata = questionId === undefined ? undefined : { questionId };
+    return this.#follow(this.#client.stream(content, { taskId, metadata, poll: this.#settings.poll }), true);
+  }
+
+  async #follow(following: Following, answers = false): Promise<Followed> {
+    this.#following = following;
+    try {
+      return await follow(following, this.#host, this.#settings.wait, answers);
+    } finally {
+      this.#taskId = following.taskId;
+    }
+  }
+
+  /** Nobody reads the call's result any more, so what became of its task goes to stderr. */
+  async #leave(cancels: boolean): Promise<void> {
+    const id = this.#taskId;
+    const task = this.#following?.task;
+    if (id === undefined || (task && isTerminal(task.status.state))) return;
+    const { note } = this.#settings;
+    if (!cancels) return note(`The task ${id} goes on.`);
+    await this.#client.cancelTask({ id, metadata: { reason: "The MCP host canceled the call." } }).then(
+      () => note(`Canceled the task ${id}.`),
+      (error: Error) => note(`The task ${id} was not canceled: ${error.message}`),
+    );
+  }
+
+  #present(result: Result): CallToolResult {
+    return toolResult(result, this.#host.revision, this.#remark);
+  }
+
+  #failure(error: unknown): CallToolResult {
+    if (!(error instanceof ErrandError)) throw error;
+    const lines = [error.message];
+    const passing = error instanceof ConnectionError || ["TIMEOUT", "UNAVAILABLE", "RATE_LIMITED"].includes(error.code);
+    if (passing && this.#taskId !== undefined)
+      lines.push(`The task may still go on. Later, call ${CHECK} with the taskId ${quote(this.#taskId)}.`);
+    if (error.code === "UNAUTHENTICATED")
+      lines.push("The user must change how the host starts errand mcp.", ...this.#settings.authAdvice);
+    return { content: [{ type: "text", text: lines.join("\n") }], isError: true };
+  }
+}
+
+function declines({ text = "", data }: PartInit): boolean {
+  return isObject(data) ? JSON.stringify(data) === '{"approved":false}' : /^\s*(no|decline)[.!]?\s*$/i.test(text);
+}

@@ -1,0 +1,132 @@
+/** One process or session of a server, shared by the calls of all tasks until it is idle or broken. */
+import {
+  type CallToolRequest,
+  type CallToolResult,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+} from "@modelcontextprotocol/client";
+import { unlessAborted } from "../../client/timing.ts";
+import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { type Closable, inScope } from "../../runtime/scope.ts";
+import { after } from "../../runtime/timeout.ts";
+import { describeError } from "../../telemetry/log.ts";
+import { HttpLink, STREAM_ENDED } from "./http-link.ts";
+import type { Link } from "./link.ts";
+import type { Settings } from "./options.ts";
+import type { Secrets } from "./secrets.ts";
+import { StdioLink } from "./stdio-link.ts";
+
+/** The step keeps the time, but the SDK must be given a limit too. */
+const NEVER = 2 ** 31 - 1;
+
+/** The server no longer knows the session, and so has not run the tool. */
+export class SessionLost extends ErrandError {}
+
+export class Connection implements Closable {
+  /** It takes no new call, and closes after the last. */
+  retired = false;
+  readonly #settings: Settings;
+  readonly #secrets: Secrets;
+  readonly #link: Link;
+  readonly #opened: Promise<void>;
+  /** The lists of the runtimes that have used it. */
+  readonly #holders = new Set<Set<Closable>>();
+  #isOpen = false;
+  #calls = 0;
+  #idle: NodeJS.Timeout | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(settings: Settings, secrets: Secrets) {
+    this.#settings = settings;
+    this.#secrets = secrets;
+    this.#link = "url" in settings ? new HttpLink(settings) : new StdioLink(settings);
+    // It outlives the task that needed it first, and must not keep that one in memory.
+    this.#opened = inScope(undefined, () => this.#open());
+    this.#opened.catch(() => this.close());
+  }
+
+  /** Throws an `ErrandError`, or the signal's reason. */
+  async call(params: CallToolRequest["params"], signal: AbortSignal, leftOpen: Set<Closable>): Promise<CallToolResult> {
+    this.#holders.add(leftOpen.add(this));
+    this.#calls++;
+    clearTimeout(this.#idle);
+    try {
+      await unlessAborted(this.#opened, signal);
+      return await this.#link.client.callTool(params, { signal, timeout: NEVER });
+    } catch (thrown) {
+      if (!signal.aborted) throw this.#failure(thrown, params.name);
+      // A server that let a call time out may be stuck. An older one on HTTP may notice only a closed connection.
+      if (signal.reason instanceof TimeoutError || this.#link instanceof HttpLink) this.retired = true;
+      throw signal.reason;
+    } finally {
+      if (--this.#calls === 0) this.#rest();
+    }
+  }
+
+  /** Calls that are under way finish first. They can only be those of another runtime. */
+  async close(): Promise<void> {
+    this.retired = true;
+    if (this.#calls > 0) return;
+    clearTimeout(this.#idle);
+    this.#closed ??= this.#link.close().finally(() => {
+      for (const holder of this.#holders) holder.delete(this);
+    });
+    await this.#closed;
+  }
+
+  async #open(): Promise<void> {
+    await this.#link.open();
+    this.#isOpen = true;
+    this.#link.client.onclose = () => void this.close();
+  }
+
+  #rest(): void {
+    const close = (): void => void this.close();
+    inScope(undefined, () => {
+      if (this.retired) close();
+      else this.#idle = after(this.#settings.idleTimeout, close).unref();
+    });
+  }
+
+  /** The task's caller may read the message, so addresses and the server's stderr go in the cause, for the log. */
+  #failure(thrown: unknown, tool: string): ErrandError {
+    const server = `The MCP server ${quote(this.#settings.name)}`;
+    const said = this.#secrets.outOfError(rootOf(thrown).message);
+    if (this.#isOpen && isRefusal(thrown))
+      return new ErrandError("MCP_TOOL_FAILED", `${server} did not run its tool ${quote(tool)}: ${said}`);
+
+    this.retired = true;
+    const lastWords = this.#secrets.outOfError(this.#link.lastWords ?? "").trim();
+    const cause = new Error(lastWords ? `${said}. Its stderr ended with: ${lastWords}` : said);
+    const status = thrown instanceof SdkHttpError ? thrown.status : undefined;
+    // The specification has 404 for this, and many servers 400.
+    const lost = this.#link.client.transport?.sessionId !== undefined && (status === 404 || status === 400);
+    const message = `${server} ${this.#describe(thrown, status)}.`;
+    return new (lost ? SessionLost : ErrandError)("MCP_UNAVAILABLE", message, { cause });
+  }
+
+  #describe(thrown: unknown, status: number | undefined): string {
+    if (status === 401 || status === 403)
+      return `answered HTTP ${status}. The agent's operator should check its headers`;
+    if (status !== undefined) return `answered HTTP ${status}`;
+    const { code } = rootOf(thrown) as NodeJS.ErrnoException;
+    const hint = `${typeof code === "string" ? ` (${code})` : ""}. The log has the cause`;
+    if (this.#isOpen) return `went away during the call${hint}`;
+    return `${this.#link instanceof HttpLink ? "cannot be reached" : "did not start"}${hint}`;
+  }
+}
+
+/** The server is there, and has answered with something other than a result. */
+function isRefusal(thrown: unknown): boolean {
+  if (thrown instanceof ProtocolError) return thrown.code !== STREAM_ENDED;
+  const answers = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType, SdkErrorCode.CapabilityNotSupported];
+  return thrown instanceof SdkError && answers.includes(thrown.code);
+}
+
+function rootOf(thrown: unknown): Error {
+  if (!(thrown instanceof Error)) return new Error(describeError(thrown).message);
+  return thrown.cause instanceof Error ? rootOf(thrown.cause) : thrown;
+}

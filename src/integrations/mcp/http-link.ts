@@ -1,0 +1,52 @@
+/** A server on streamable HTTP. Its URL is the agent's author's own, so the outbound guard has no say. */
+import {
+  Client,
+  type FetchLike,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  StreamableHTTPClientTransport,
+  type TransportSendOptions,
+} from "@modelcontextprotocol/client";
+import { Agent, fetch, type RequestInit } from "undici";
+import { within } from "../../runtime/timeout.ts";
+import { ERRAND } from "./identity.ts";
+import { type Link, MOST_BYTES } from "./link.ts";
+import type { HttpSettings } from "./options.ts";
+
+/** The code of the error that stands in for an answer which can no longer come. It is outside JSON-RPC's own range. */
+export const STREAM_ENDED = -1_000_000;
+const LONGEST_GOODBYE = 2000;
+
+/** The SDK lets a request whose stream has ended wait for its timeout. The client ignores an answer after the first. */
+class Transport extends StreamableHTTPClientTransport {
+  override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if (!isJSONRPCRequest(message)) return super.send(message, options);
+    const error = { code: STREAM_ENDED, message: "The connection was closed" };
+    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
+
+export class HttpLink implements Link {
+  readonly client = new Client(ERRAND, { versionNegotiation: { mode: "auto" } });
+  /** Its own, so that no socket outlives the link, and no limit but the step's cuts a slow tool short. */
+  readonly #dispatcher = new Agent({ maxResponseSize: MOST_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+  readonly #transport: Transport;
+
+  constructor({ url, headers }: HttpSettings) {
+    const send = (to: string | URL, init?: object): Promise<unknown> =>
+      fetch(to, { ...(init as RequestInit), dispatcher: this.#dispatcher });
+    this.#transport = new Transport(new URL(url), { requestInit: { headers }, fetch: send as FetchLike });
+  }
+
+  open(): Promise<void> {
+    return this.client.connect(this.#transport);
+  }
+
+  async close(): Promise<void> {
+    const goodbye = this.#transport.terminateSession().catch(() => {});
+    await within(LONGEST_GOODBYE, goodbye);
+    await this.#transport.close();
+    await this.#dispatcher.destroy();
+  }
+}

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import type { Duration } from "../../protocol/duration.ts";
+import { must, strings, text } from "../../protocol/fields.ts";
+import { isObject } from "../../protocol/json.ts";
+import * as option from "../../protocol/options.ts";
+
+/** A value may be a variable that could be unset, which is then an error. */
+type Values = Readonly<Record<string, string | undefined>>;
+
+interface CommonOptions {
+  /** What the server is called in steps and errors. It is recorded, so keep it while tasks are under way. */
+  name: string;
+  /** The process or the connection is closed after this long with no call. Default 30 s. */
+  idleTimeout?: Duration;
+}
+
+interface StdioOptions extends CommonOptions {
+  /** The program to start, which speaks MCP on its stdin and stdout. No shell reads it. */
+  command: string;
+  args?: readonly string[];
+  /** The program gets these, and of this process's own only a few such as `PATH` and `HOME`. */
+  env?: Values;
+  cwd?: string;
+}
+
+interface HttpOptions extends CommonOptions {
+  /** The server's streamable HTTP endpoint. */
+  url: string | URL;
+  headers?: Values;
+}
+
+export type McpToolsOptions = StdioOptions | HttpOptions;
+
+/** No error repeats a value, as it may be a secret. */
+function values(name: RegExp, value: RegExp, rule: string): z.ZodType<Record<string, string>> {
+  const one = z.string({ error: ({ input }) => (input === undefined ? "is not set" : "must be a string") });
+  const record = z.record(z.string().regex(name), one.regex(value, rule), {
+    error: ({ code }) => (code === "invalid_key" ? "is not a valid name" : "must be an object"),
+  });
+  // `process.env` is no plain object.
+  return z.preprocess((given = {}) => (isObject(given) ? { ...given } : given), record);
+}
+
+const common = { name: option.name, idleTimeout: option.duration.default(30_000) };
+
+const stdioSchema = option.object({
+  ...common,
+  command: option.name,
+  args: strings.default([]),
+  env: values(/^[^=\0]+$/, /^[^\0]*$/, "must hold no NUL"),
+  cwd: option.name.optional(),
+});
+
+const httpSchema = option.object({
+  ...common,
+  url: z.preprocess(
+    (given) => (given instanceof URL ? given.href : given),
+    text
+      .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
+        error: "must be an http or https URL, such as http://127.0.0.1:8080/mcp",
+        abort: true,
+      })
+      .refine((url) => !new URL(url).username && !new URL(url).password, "must hold no user or password: use headers"),
+  ),
+  headers: values(/^[\w!#$%&'*+.^`|~-]+$/, /^[\t -~]*[\r\n]*$/, "must be one line of ASCII"),
+});
+
+export type StdioSettings = z.output<typeof stdioSchema>;
+export type HttpSettings = z.output<typeof httpSchema>;
+export type Settings = StdioSettings | HttpSettings;
+
+const eitherSchema = z
+  .looseObject({}, must("an object"))
+  .refine((given) => "command" in given !== "url" in given, "must have either a command to start or a url to call");
+
+export function readOptions(options: McpToolsOptions): Settings {
+  const what = "The MCP server's configuration";
+  const given = option.parse(eitherSchema, options, what);
+  return option.parse<Settings>("url" in given ? httpSchema : stdioSchema, given, what);
+}

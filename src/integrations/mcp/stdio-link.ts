@@ -1,0 +1,103 @@
+/** A server that is a child process. */
+import { statSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { Client, ProtocolError } from "@modelcontextprotocol/client";
+import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
+import { quote } from "../../protocol/json.ts";
+import { within } from "../../runtime/timeout.ts";
+import { ERRAND } from "./identity.ts";
+import { type Link, MOST_BYTES } from "./link.ts";
+import type { StdioSettings } from "./options.ts";
+
+const KEPT_OF_STDERR = 4096;
+/** The SDK closes the child's stdin, sends SIGTERM after 2 s and SIGKILL after 4, and does not wait for that one. */
+const LONGEST_EXIT = 5000;
+
+const running = new Set<number>();
+
+/** A process that exits with no orderly shutdown cannot wait for its children. */
+function endAll(): void {
+  for (const pid of running) {
+    try {
+      process.kill(pid);
+    } catch {
+      // It has just ended.
+    }
+  }
+}
+
+class Child extends StdioClientTransport {
+  #ended: Promise<void> = Promise.resolve();
+  #markEnded = (): void => {};
+  /** The client calls the handler that it finds here before its own. */
+  override onclose = (): void => this.#markEnded();
+
+  override start(): Promise<void> {
+    const started = super.start();
+    const { pid } = this;
+    if (pid === null) return started;
+    if (running.size === 0) process.on("exit", endAll);
+    running.add(pid);
+    this.#ended = new Promise((resolve) => {
+      this.#markEnded = () => {
+        running.delete(pid);
+        if (running.size === 0) process.off("exit", endAll);
+        resolve();
+      };
+    });
+    return started;
+  }
+
+  override async close(): Promise<void> {
+    await within(LONGEST_EXIT, Promise.all([super.close(), this.#ended]));
+  }
+}
+
+export class StdioLink implements Link {
+  readonly client = new Client(ERRAND);
+  lastWords = "";
+  readonly #parameters: StdioServerParameters;
+  #child: Child | undefined;
+  #closed = false;
+
+  constructor({ command, args, env, cwd }: StdioSettings) {
+    this.#parameters = { command, args, env, cwd, stderr: "pipe", maxBufferSize: MOST_BYTES };
+  }
+
+  /**
+   * Begins with the handshake of the revisions up to 2025, which nearly every server takes. Some older servers exit
+   * at the newer one, so to begin with that would take a second process each time.
+   */
+  async open(): Promise<void> {
+    const { command, cwd } = this.#parameters;
+    if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+      throw new Error(`its cwd ${quote(cwd)} is not a folder`);
+    try {
+      await this.#start();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ENOENT")
+        throw new Error(`the program ${quote(command)} was not found. Name it alone, with its arguments in args`);
+      if (!(error instanceof ProtocolError)) throw error;
+      await this.#child?.close();
+      if (this.#closed) throw error;
+      this.client.setVersionNegotiation({ mode: "auto" });
+      await this.#start();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#child?.close();
+  }
+
+  #start(): Promise<void> {
+    const decoder = new StringDecoder();
+    this.#child = new Child(this.#parameters);
+    this.#child.stderr?.on("data", (chunk: Buffer) => {
+      const all = this.lastWords + decoder.write(chunk);
+      // From a word's start, as the rest of a secret would not be recognised.
+      this.lastWords = all.length > KEPT_OF_STDERR ? all.slice(-KEPT_OF_STDERR).replace(/^\S*/, "") : all;
+    });
+    return this.client.connect(this.#child);
+  }
+}
