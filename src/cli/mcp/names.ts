@@ -15,7 +15,8 @@ const VALID = /^[A-Za-z][\w-]*$/;
  */
 export function nameTools(ids: readonly string[]): Map<string, string> {
   const wishes = ids.map(plainName);
-  const taken = new Set([CHECK, ANSWER, CANCEL]);
+  // The SDK keeps its tools in a plain object, where "constructor" is there already.
+  const taken = new Set([CHECK, ANSWER, CANCEL, ...Object.getOwnPropertyNames(Object.prototype)]);
   const names = new Map<string, string>();
   for (const [index, id] of ids.entries()) {
     const wish = wishes[index] ?? "";

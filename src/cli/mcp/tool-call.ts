@@ -1,7 +1,6 @@
 /** One call of a tool: it follows a task, and puts its questions to the person, until there is something to return. */
 import { type CallToolResult, type InputRequiredResult, isInputRequiredResult } from "@modelcontextprotocol/server";
 import type { Client } from "../../client/client.ts";
-import { ConnectionError } from "../../client/errors.ts";
 import type { Following } from "../../client/following/following.ts";
 import type { SendOptions } from "../../client/options.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
@@ -39,6 +38,9 @@ export class ToolCall {
   readonly #host: Host;
   #following: Following | undefined;
   #taskId: string | undefined;
+  /** The key of the question that has just been put or answered. */
+  #handled: string | undefined;
+  /** For whoever reads next: the person, in a form, or else the model. */
   #remark: string | undefined;
 
   constructor(settings: BridgeSettings, host: Host) {
@@ -66,6 +68,7 @@ export class ToolCall {
         const fix = `The user gives it at ${question.link}. To decline, send the message "no".`;
         throw new ErrandError("INVALID_OPTIONS", `That was not sent, as the task waits for a credential. ${fix}`);
       }
+      this.#handled = question?.key;
       return this.#answer(taskId, parts, questionId);
     }, true);
   }
@@ -97,9 +100,9 @@ export class ToolCall {
       host.signal.throwIfAborted();
       const { result, unmoved } = await (reply ? this.#pass(reply) : begin());
       const { task } = result;
-      const { round = 0, shown = 0, question: asked } = reply?.to ?? {};
+      const { round = 0, shown = 0 } = reply?.to ?? {};
       const [question] = task ? openQuestions(task) : [];
-      const again = unmoved && question?.key === asked;
+      const again = unmoved && question?.key === this.#handled;
       if (!task || !question || again || round >= MOST_FORMS) return this.#present(result);
       const elicitation = elicitationOf(this.#settings.card.name, task, question, shown);
       if (!elicitation || !host.can(elicitation.mode ?? "form")) return this.#present(result);
@@ -111,7 +114,9 @@ export class ToolCall {
         round: round + 1,
         shown: task.artifacts?.length ?? 0,
       };
-      const outcome = await host.elicit(elicitation, to);
+      const message = [this.#remark, elicitation.message].filter(Boolean).join("\n\n");
+      this.#remark = undefined;
+      const outcome = await host.elicit({ ...elicitation, message }, to);
       if (isInputRequiredResult(outcome)) return outcome;
       reply = outcome as Reply;
     }
@@ -120,11 +125,15 @@ export class ToolCall {
   /** Hands the person's reply to the task, if that still asks the same. */
   async #pass(reply: Reply): Promise<Followed> {
     const { taskId, question: asked } = reply.to;
-    const task = await this.#read(taskId);
+    this.#handled = asked;
+    const filledIn = reply.content !== undefined;
+    const task = await this.#read(taskId).catch((error: unknown) => {
+      if (filledIn) this.#remark = "The user's answer was not sent.";
+      throw error;
+    });
     const question = openQuestions(task).find(({ key }) => key === asked);
     if (!question) {
-      const wasForm = reply.content !== undefined;
-      if (wasForm) this.#remark = "The user's answer was not sent, as its question had been closed meanwhile.";
+      if (filledIn) this.#remark = "The last answer was not sent, as its question had been closed meanwhile.";
       return this.#watch(taskId);
     }
     if (question.wantsCredential && reply.action === "accept") return this.#watch(taskId, question);
@@ -181,10 +190,9 @@ export class ToolCall {
 
   #failure(error: unknown): CallToolResult {
     if (!(error instanceof ErrandError)) throw error;
-    const lines = [error.message];
-    const passing = error instanceof ConnectionError || ["TIMEOUT", "UNAVAILABLE", "RATE_LIMITED"].includes(error.code);
-    if (passing && this.#taskId !== undefined)
-      lines.push(`The task may still go on. Later, call ${CHECK} with the taskId ${quote(this.#taskId)}.`);
+    const lines = this.#remark ? [this.#remark, error.message] : [error.message];
+    if (this.#taskId !== undefined && error.code !== "TASK_NOT_FOUND")
+      lines.push(`To see where the task stands, call ${CHECK} with the taskId ${quote(this.#taskId)}.`);
     if (error.code === "UNAUTHENTICATED")
       lines.push("The user must change how the host starts errand mcp.", ...this.#settings.authAdvice);
     return { content: [{ type: "text", text: lines.join("\n") }], isError: true };

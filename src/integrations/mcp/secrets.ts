@@ -1,5 +1,6 @@
 /** A server may echo what it was given, and all that it says goes to the journal or the log. */
 import { isAbsolute } from "node:path";
+import { unescape as decode } from "node:querystring";
 import { echoesOf, isSecret, MASK, maskUrl, SHORTEST_SECRET } from "../../client/tap.ts";
 import { isObject } from "../../protocol/json.ts";
 import type { Settings } from "./options.ts";
@@ -8,9 +9,9 @@ const SECRET_VARIABLE = /(^|_)(pat|pass|dsn)($|_)/i;
 const LIKE_A_TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i;
 
 export class Secrets {
-  readonly #certain: RegExp[];
-  /** With the variables that may be plain settings, such as a region, which a result may well mention. */
-  readonly #possible: RegExp[];
+  /** A result is data that the agent goes on with, so only what is surely a secret is masked there, and only whole. */
+  readonly #inResults: string[];
+  readonly #inErrors: RegExp[];
 
   constructor(settings: Settings) {
     const variables = "url" in settings ? [] : Object.entries(settings.env);
@@ -18,20 +19,18 @@ export class Secrets {
       "url" in settings
         ? [...Object.values(settings.headers).map((value) => value.replace(/^\w+ +/, "")), ...secretsIn(settings.url)]
         : [...variables.flatMap(secretsOfVariable), ...settings.args.flatMap(secretsIn)];
-    this.#certain = patternsFor(certain);
-    this.#possible = patternsFor([
-      ...certain,
-      ...variables.map(([, value]) => value).filter((value) => !isAbsolute(value)),
-    ]);
+    const possible = variables.map(([, value]) => value).filter((value) => !isAbsolute(value));
+    this.#inResults = maskable(certain).flatMap(spellingsOf);
+    this.#inErrors = maskable([...certain, ...possible]).map(echoesOf);
   }
 
   outOfError(text: string): string {
-    return conceal(text, this.#possible);
+    return conceal(text, this.#inErrors);
   }
 
   outOfResult<Value>(value: Value): Value {
-    if (this.#certain.length === 0) return value;
-    const clean = (text: string): string => conceal(text, this.#certain);
+    if (this.#inResults.length === 0) return value;
+    const clean = (text: string): string => conceal(text, this.#inResults);
     return JSON.parse(JSON.stringify(value), (_key, inner: unknown) => {
       if (typeof inner === "string") return clean(inner);
       return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
@@ -48,20 +47,25 @@ function secretsOfVariable([name, value]: [string, string]): string[] {
 function secretsIn(url: string): string[] {
   const found: string[] = [];
   maskUrl(url, (secret) => {
-    found.push(secret.replace(/^[^:]*:/, ""));
+    const written = secret.replace(/^[^:]*:/, "");
+    found.push(written, decode(written));
     return secret;
   });
   return found;
 }
 
 /** The longest first, as one may hold another. */
-function patternsFor(secrets: string[]): RegExp[] {
+function maskable(secrets: string[]): string[] {
   return [...new Set(secrets.map((secret) => secret.trim()))]
     .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .sort((a, b) => b.length - a.length)
-    .map(echoesOf);
+    .sort((a, b) => b.length - a.length);
 }
 
-function conceal(text: string, patterns: RegExp[]): string {
-  return patterns.reduce((rest, pattern) => rest.replace(pattern, MASK), text);
+function spellingsOf(secret: string): string[] {
+  const inUrl = encodeURIComponent(Buffer.from(secret).toString());
+  return [...new Set([secret, JSON.stringify(secret).slice(1, -1), inUrl])];
+}
+
+function conceal(text: string, secrets: (string | RegExp)[]): string {
+  return secrets.reduce<string>((rest, secret) => rest.replaceAll(secret, MASK), text);
 }

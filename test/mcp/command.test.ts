@@ -1,0 +1,75 @@
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { defineAgent } from "errand";
+import { expect, test } from "vitest";
+import { logistics } from "../../src/demo/logistics.ts";
+import { begin, run } from "../cli/calling/command.ts";
+import { listen } from "../client/support/sockets.ts";
+import { COMMAND } from "../support/process.ts";
+import { gate, serveForTest } from "../support/server.ts";
+import { accept, hostOn, NEW, OLD } from "./hosts.ts";
+
+test.each([NEW, OLD])("the official client completes a task that asks questions: %s", async (kind) => {
+  const { url } = await serveForTest(logistics);
+  const replies = [accept({ approved: false }), accept({ answer: "1 Mill Lane" })];
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [...COMMAND, "mcp", url],
+    stderr: "ignore",
+  });
+  const { call } = await hostOn(transport, { kind, person: () => replies.shift() });
+  expect((await call("late-parcel", { message: "Where is PKG-1042?" })).structuredContent).toMatchObject({
+    state: "completed",
+    data: { parcel: "PKG-1042", address: "1 Mill Lane" },
+  });
+});
+
+test("stdout has only MCP, the caller's own skills are offered, and a last cancel arrives before the exit", async () => {
+  const token = "planted".padEnd(32, "0");
+  const [began, ended] = [gate(), gate()];
+  const agent = defineAgent({
+    name: "Desk",
+    description: "Helps",
+    extendedCard: { skills: [{ id: "private", description: "For friends" }] },
+    async run({ signal, step }) {
+      signal.addEventListener("abort", () => ended.open(signal.reason.message));
+      began.open();
+      await step("wait", () => ended.opened);
+    },
+  });
+  const { url } = await serveForTest(agent, { tokens: { host: token } });
+  const command = begin(["mcp", url, "--verbose"], { env: { ERRAND_AUTH: `Bearer ${token}` } });
+  const send = (message) => command.type(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\r\n`);
+  const clientInfo = { name: "host", version: "1" };
+  send({ id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } });
+  command.type('not JSON\n{"not":"MCP"}\n');
+  send({
+    id: 2,
+    method: "tools/call",
+    params: { name: "private", arguments: { message: "Go" }, _meta: { progressToken: 7 } },
+  });
+  await began.opened;
+  await command.shows(/notifications\/progress/);
+  send({ method: "notifications/cancelled", params: { requestId: 2 } });
+  command.child.stdin.end();
+
+  const { code, stdout, stderr } = await command.exited;
+  expect(code).toBe(0);
+  expect(await ended.opened).toContain("The MCP host canceled the call.");
+  expect(
+    new Set(
+      stdout
+        .trimEnd()
+        .split("\n")
+        .map((line) => JSON.parse(line).jsonrpc),
+    ),
+  ).toEqual(new Set(["2.0"]));
+  expect(stderr).toMatch(/as the MCP tools desk, private, check_task.*> POST/s);
+  expect(stderr).not.toContain("planted");
+});
+
+test("an agent that is down at the start is an error on stderr", async () => {
+  const { url, close } = await listen(() => {});
+  await close();
+  const { code, stdout, stderr } = await run(["mcp", url, "--retries", "0"]);
+  expect({ code, stdout, stderr }).toEqual({ code: 3, stdout: "", stderr: expect.stringMatching(/^error: /) });
+});

@@ -1,0 +1,30 @@
+/** The tools of the test's MCP servers, on either SDK. `record` hears of each call, and of each that is aborted. */
+import { z } from "zod";
+
+const says = (text, more = {}) => ({ content: [{ type: "text", text }], ...more });
+
+export function addTools(server, record) {
+  const add = (name, inputSchema, work) =>
+    server.registerTool(name, { inputSchema: z.object(inputSchema) }, (args, context) => {
+      const { signal, _meta } = context.mcpReq ?? context;
+      record({ tool: name, pid: process.pid, meta: _meta });
+      signal.addEventListener("abort", () => record({ aborted: name, pid: process.pid }));
+      return work(args, context.mcpReq ?? context);
+    });
+
+  add("add", { a: z.number(), b: z.number() }, ({ a, b }) => says(`${a + b}`, { structuredContent: { sum: a + b } }));
+  add("give", { result: z.any() }, ({ result }) => result);
+  add("hang", {}, async (_args, request) => {
+    // So that the response has begun.
+    const progress = { method: "notifications/progress", params: { progressToken: "none", progress: 1 } };
+    await (request.notify ?? request.sendNotification)(progress);
+    record({ hanging: true });
+    return new Promise(() => {});
+  });
+  add("environment", { isError: z.boolean() }, ({ isError }) => says(JSON.stringify(process.env), { isError }));
+  add("crash", {}, () => {
+    console.error(`Cannot sign in with ${process.env.API_TOKEN}`);
+    process.exit(1);
+  });
+  return server;
+}
