@@ -216,6 +216,7 @@ describe("the tools", () => {
       [{}, "nothing to send"],
       [{ mesage: "Go" }, "mesage"],
       [{ files: [{ filename: "a" }] }, "either url or base64"],
+      [{ files: [{ base64: "plain words" }] }, "not base64"],
       [{ data: { size: "big" } }, "size"],
     ]) {
       const result = await call(name, args);

@@ -148,6 +148,14 @@ test("a yes to a question that was answered elsewhere does not approve the next"
   expect(host.asked[1].message).toMatch(/^The last answer was not sent.*Pay\?$/s);
 });
 
+test("an answer that cannot be delivered is an error that names the task", async () => {
+  const person = () => host.server.close().then(() => accept({ approved: true }));
+  const host = await hostOf(approving, { person });
+  const result = await host.call("desk", GO);
+  expect(result.isError).toBe(true);
+  expect(textOf(result)).toMatch(/^The user's answer was not sent.*check_task with the taskId "[\da-f-]{36}"/s);
+});
+
 test("the questions of two children are put one by one, each under its asker's name", async () => {
   const child = (name) =>
     defineAgent({ name, description: name, run: async (task) => (await task.ask("q", `${name}?`)).text });

@@ -59,8 +59,10 @@ export async function onOldHttp() {
 
 export const callsTo = (server) => server.events().filter(({ tool }) => tool);
 
+/** In a container with no init, an orphan that has ended stays a zombie. */
 export function isRunning(pid) {
   try {
+    if (process.platform === "linux") return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
     return process.kill(pid, 0);
   } catch {
     return false;

@@ -7,10 +7,13 @@ import { overlaps } from "../../protocol/media-types.ts";
 
 const anyJson = z.union([z.looseObject({}), z.array(z.unknown()), z.string(), z.number(), z.boolean()]);
 
+/** As a refinement, it puts no long pattern before the model. */
+const base64 = z.string().refine((text) => z.base64().safeParse(text).success, "It is not base64");
+
 const file = z
   .strictObject({
     url: z.url().optional().describe("Where the agent can fetch it"),
-    base64: z.base64().optional().describe("Its bytes, in place of a url"),
+    base64: base64.optional().describe("Its bytes, in place of a url"),
     mediaType: z.string().optional(),
     filename: z.string().optional(),
   })
