@@ -129,7 +129,7 @@ export class Runtime {
     for (const timer of this.#releases) clearTimeout(timer);
     await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
     this.ledger.close();
-    await Promise.allSettled([...this.#env.leftOpen].map((open) => open.close()));
+    await Promise.allSettled([...this.env.leftOpen].map((open) => open.close()));
   }
 
   async send(call: Call, request: wire.SendMessageRequest): Promise<wire.SendMessageResponse> {
