@@ -8,7 +8,12 @@ export function banner({ url, localUrl, grpcAddress, consoleUrl, agents }: Serve
     ["JSON-RPC", `${url}/rpc`],
     ["HTTP+JSON", `${url}/rest`],
     ...(grpcAddress === undefined ? [] : [["gRPC", grpcAddress]]),
-    ...(consoleUrl === undefined ? [] : [["Console", consoleUrl]]),
+    ...(consoleUrl === undefined
+      ? []
+      : [
+          ["Console", consoleUrl],
+          ["Metrics", `${consoleUrl}/metrics`],
+        ]),
     ...agents.map((agent) => [agent.name, agent.url]),
   ];
   const width = Math.max(...rows.map(([label = ""]) => label.length));

@@ -32,6 +32,7 @@ export async function scanned(
 }
 
 export async function scannedMessage(env: Environment, owner: Owner, message: Message): Promise<Message> {
+  if (!env.scan) return message;
   try {
     return { ...message, parts: await scanned(env, "incoming", { ...owner, taskId: message.taskId }, message.parts) };
   } catch (error) {

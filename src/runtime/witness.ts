@@ -38,7 +38,7 @@ export class Witness {
       metrics?.tasksStarted.inc({ agent, skill });
       const { tenant, subject } = task.caller;
       log.info(
-        { ...idsOf(task), skill, tenant, caller: subject, ...this.#content(fact.message.parts) },
+        line(task, { skill, tenant, caller: subject, text: this.#content(fact.message.parts) }),
         "A task was accepted",
       );
     } else if (fact.kind === "moved") {
@@ -49,9 +49,9 @@ export class Witness {
       if (fact.wait.kind === "timer") this.#slept(fact.key, fact.wait, draft);
       else if (fact.wait.kind !== "child") this.#heard(fact.wait, draft);
     } else if (fact.kind === "delivered") {
-      const { kind: _, ...artifact } = fact;
-      metrics?.artifactBytes.observe({ agent }, fact.bytes);
-      log.info({ ...idsOf(task), ...artifact }, "An artifact was delivered");
+      const { artifactId, name, bytes, sha256 } = fact;
+      metrics?.artifactBytes.observe({ agent }, bytes);
+      log.info(line(task, { artifactId, name, bytes, sha256 }), "An artifact was delivered");
     } else if (fact.kind === "spent") {
       for (const [unit, amount] of Object.entries(fact.cost)) metrics?.cost.inc({ agent, skill, unit }, amount);
     } else if (fact.kind === "hopClosed") {
@@ -65,18 +65,18 @@ export class Witness {
     const state = stateName(to);
     const parts = status.state === to ? status.message?.parts : undefined;
     // A failure's text is Errand's or the agent's own reason. Any other status message is content.
-    const said = to === "TASK_STATE_FAILED" ? { reason: textOf(parts) } : this.#content(parts);
-    log.info({ ...idsOf(task), from: stateName(from), state, afterMs: now - since, ...said }, `The task is ${state}`);
+    const said = to === "TASK_STATE_FAILED" ? { reason: textOf(parts) } : { text: this.#content(parts) };
+    log.info(line(task, { from: stateName(from), state, afterMs: now - since, ...said }), `The task is ${state}`);
     metrics?.stateSeconds.observe({ agent, state: stateName(from) }, seconds(since, now));
     if (!isTerminal(to)) return;
     metrics?.tasksEnded.inc({ agent, skill, outcome: state });
     metrics?.taskSeconds.observe({ agent, skill }, seconds(createdAt, now));
-    if (!chain?.traceparent) return;
+    if (!tracer || !chain?.traceparent) return;
     const parent = { traceparent: chain.traceparent, tracestate: chain.tracestate };
     const attributes = { ...spanAttributesOf(task), "a2a.task.state": state, ...costAttributes(task.cost) };
     const error = to === "TASK_STATE_FAILED" ? String(status.message?.metadata?.code ?? "FAILED") : undefined;
     tracer
-      ?.start(`task ${agent}`, { parent, spanId: spanIdFor(task.id), at: createdAt, attributes })
+      .start(`task ${agent}`, { parent, spanId: spanIdFor(task.id), at: createdAt, attributes })
       .end({ at: now, error });
   }
 
@@ -88,7 +88,7 @@ export class Witness {
     const { log, metrics, tracer } = this.#to;
     metrics?.questionSeconds.observe({ agent: task.agent, kind, outcome }, seconds(shownAt, at));
     const about = { question: name, kind, outcome, by: answer?.by.subject, afterMs: at - shownAt };
-    log.info({ ...idsOf(task), ...about, ...this.#content(answer?.message.parts) }, "A question was closed");
+    log.info(line(task, { text: this.#content(answer?.message.parts), ...about }), "A question was closed");
     const attributes = { ...spanAttributesOf(task), "errand.outcome": outcome };
     tracer?.start(`${kind} ${JSON.stringify(name)}`, { parent: contextIn(task), at: shownAt, attributes }).end({ at });
   }
@@ -103,7 +103,7 @@ export class Witness {
   #hopClosed({ id, name, openedAt, childId, closed, cost }: Hop, { task, now }: Draft): void {
     const { log, tracer } = this.#to;
     log.info(
-      { ...idsOf(task), delegate: name, childId, outcome: closed, cost, afterMs: now - openedAt },
+      line(task, { delegate: name, childId, outcome: closed, cost, afterMs: now - openedAt }),
       "A delegation has ended",
     );
     const attributes = {
@@ -117,9 +117,13 @@ export class Witness {
     tracer?.start(`delegate ${JSON.stringify(name)}`, start).end({ at: now, error });
   }
 
-  #content(parts: Part[] | undefined): { text?: string } | undefined {
-    return this.#to.captureContent && parts ? { text: textOf(parts) } : undefined;
+  #content(parts: Part[] | undefined): string | undefined {
+    return this.#to.captureContent && parts ? textOf(parts) : undefined;
   }
+}
+
+function line(task: TaskRecord, fields: object): object {
+  return Object.assign(idsOf(task), fields);
 }
 
 function textOf(parts: Part[] = []): string {

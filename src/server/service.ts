@@ -103,7 +103,7 @@ export class Service {
   }
 
   handle(incoming: Incoming): Promise<Outgoing> {
-    return this.#watch.around(incoming, (marks) => this.#dispatch({ ...incoming, ...marks }));
+    return this.#watch.around(incoming, (marks) => this.#dispatch(Object.assign({}, incoming, marks)));
   }
 
   async #dispatch(incoming: Incoming & Marks): Promise<Outgoing> {

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { inspect } from "node:util";
-import { pino } from "pino";
+import { type DestinationStream, pino } from "pino";
 import type prettyStream from "pino-pretty";
 
 type LogMethod = (fields: object, message: string) => void;
@@ -26,11 +26,38 @@ export function createLogger(level: LogLevel): Logger {
     {
       level,
       base: null,
-      timestamp: pino.stdTimeFunctions.isoTime,
+      timestamp: timeField,
       formatters: { level: (label) => ({ level: label }) },
     },
-    process.stderr.isTTY ? readable() : process.stderr,
+    process.stderr.isTTY ? readable() : gathering(),
   );
+}
+
+let lastTime = { at: 0, field: "" };
+
+/** Many lines fall in one millisecond. */
+function timeField(): string {
+  const at = Date.now();
+  if (at !== lastTime.at) lastTime = { at, field: pino.stdTimeFunctions.isoTime() };
+  return lastTime.field;
+}
+
+let gathered = "";
+
+function flush(): void {
+  if (gathered) process.stderr.write(gathered);
+  gathered = "";
+}
+
+/** The lines of the tasks that shared a commit share a write, which is made before the event loop goes on. */
+function gathering(): DestinationStream {
+  process.off("exit", flush).on("exit", flush);
+  return {
+    write(line) {
+      if (!gathered) process.nextTick(flush);
+      gathered += line;
+    },
+  };
 }
 
 function readable(): NodeJS.WritableStream {

@@ -87,7 +87,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       const { version } = busy;
       await runtime.ledger.when(busy.id, (task) => task.version > version);
     }
-    return resultOfTask(await readTask(store, await runtime.ledger.when(id, () => true)));
+    return resultOfTask(structuredClone(await readTask(store, await runtime.ledger.when(id, () => true))));
   };
 
   /** Resolves when every task is paused, has ended, or waits only for steps that `mayRun`. */
@@ -123,7 +123,8 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       metadata: skill === undefined ? metadata : { ...metadata, skillId: skill },
     };
     const request = parseRequest(sendMessageRequest, { message, configuration: { returnImmediately: true } }, limits);
-    const { task, message: reply } = await runtime.send(call, request);
+    // Copies, as over a wire, because the store shares what it is given.
+    const { task, message: reply } = structuredClone(await runtime.send(call, structuredClone(request)));
     return task ? resultOfTask(task) : resultOfReply(reply as Message);
   };
 
@@ -156,7 +157,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       const events: StreamResponse[] = [];
       while (events.length < seq)
         events.push(...(await store.events(id, events.length, seq)).map(({ update }) => update));
-      return events;
+      return structuredClone(events);
     },
     async advance(duration) {
       const until = now + parseDuration(duration, "The time to advance by");

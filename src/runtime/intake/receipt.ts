@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { isObject } from "../../protocol/json.ts";
-import type { Message } from "../../protocol/types.ts";
+import type { Message, Part } from "../../protocol/types.ts";
 import { type Owner, principalOf } from "../../store/records.ts";
 import type { Receipt } from "../../store/store.ts";
 
@@ -11,12 +11,15 @@ function sortKeys(_key: string, value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
+function fieldsOf({ text, raw, url, data, filename, mediaType, metadata }: Part): unknown[] {
+  return [text, raw, url, data, filename, mediaType, metadata];
+}
+
 /** Two messages with the same receipt are one request. How the key is made is part of the stored format. */
 export function receiptFor({ agent, caller }: Owner, message: Message, now: number): Receipt {
   const { messageId, taskId, contextId, parts } = message;
-  const identity = JSON.stringify(
-    [agent, caller.tenant, principalOf(caller), messageId, taskId, contextId, parts],
-    sortKeys,
-  );
+  const request = [agent, caller.tenant, principalOf(caller), messageId, taskId, contextId, parts.map(fieldsOf)];
+  // A replacer takes JSON off its fast path, and most messages hold no object.
+  const identity = JSON.stringify(request, parts.some(({ data, metadata }) => data || metadata) ? sortKeys : undefined);
   return { key: hash("sha256", identity, "base64url"), now, expiresAt: now + WINDOW };
 }

@@ -17,13 +17,8 @@ export function limitsOf(
   const { traceparent } = terms;
   const ofRequest = trace &&
     !(traceparent && traceIdOf({ traceparent }) === traceIdOf(trace)) && { tracestate: undefined, ...trace };
-  const chain = compact({
-    ...terms,
-    ...ofRequest,
-    budget: tighter(agent.definition.budget, terms.budget),
-    hopId,
-    requestId,
-  });
+  const budget = tighter(agent.definition.budget, terms.budget);
+  const chain = compact(Object.assign(terms, ofRequest, { budget, hopId, requestId }));
   return {
     deadline: Number.isSafeInteger(deadline) ? deadline : undefined,
     chain: Object.keys(chain).length > 0 ? chain : undefined,

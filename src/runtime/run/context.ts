@@ -29,8 +29,8 @@ export async function callAgent(definition: AgentDefinition, run: Run): Promise<
   if (!definition.run) throw new Rejected("The agent has no answer to this message.");
   const content = await definition.run(createContext(run));
   const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
-  const head = { artifactId: `${run.task.id}-result`, name: "result" };
-  const deliver = parts && wholeArtifact(run, { ...head, parts: await run.outlet.parts(parts) });
+  const artifactId = `${run.task.id}-result`;
+  const deliver = parts && wholeArtifact(run, { artifactId, name: "result", parts: await run.outlet.parts(parts) });
   return (draft) => {
     deliver?.(draft);
     finish(draft, "TASK_STATE_COMPLETED");

@@ -79,7 +79,8 @@ export class Draft {
     const message: Message | undefined =
       parts && compact({ messageId, contextId, taskId, role: "ROLE_AGENT", parts, metadata, ...details.messageLinks });
     // Lists are ordered by this time, so it never runs backwards, even when the clock does.
-    const timestamp = new Date(Math.max(this.now, Date.parse(this.task.status.timestamp))).toISOString();
+    const { timestamp: last } = this.task.status;
+    const timestamp = this.now > Date.parse(last) ? new Date(this.now).toISOString() : last;
     const status = compact({ state, message, timestamp });
     if (state !== this.state || isInterrupted(state)) this.#turns.add(seq + 1);
     if (state !== this.state) this.#leaveFor(state);
@@ -152,12 +153,13 @@ export class Draft {
     const { task, now, state: from } = this;
     const since = task.stateSince ?? task.createdAt;
     this.facts.push({ kind: "moved", from, since, to });
-    if (now > since) task.stateMs = { ...task.stateMs, [from]: (task.stateMs?.[from] ?? 0) + now - since };
+    if (now > since)
+      task.stateMs = Object.assign({}, task.stateMs, { [from]: (task.stateMs?.[from] ?? 0) + now - since });
     task.stateSince = now;
   }
 
   #trail(): TrailRow | undefined {
-    const notes = this.facts.flatMap((fact) => noteOf(fact, this.now));
+    const notes = this.facts.map((fact) => noteOf(fact, this.now)).filter((note) => note !== undefined);
     return notes.length > 0 ? { version: this.task.version, at: this.now, notes } : undefined;
   }
 

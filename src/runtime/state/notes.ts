@@ -9,7 +9,7 @@ import type { Fact } from "./facts.ts";
 
 const LONGEST_EXCERPT = 300;
 
-export function noteOf(fact: Fact, now: number): Note | [] {
+export function noteOf(fact: Fact, now: number): Note | undefined {
   switch (fact.kind) {
     case "noted":
       return fact.note;
@@ -22,7 +22,7 @@ export function noteOf(fact: Fact, now: number): Note | [] {
     case "relayed": {
       const { id, about, parts } = fact.question;
       // A child in this store has it in its own trail.
-      if (fact.hop.local) return [];
+      if (fact.hop.local) return undefined;
       return {
         kind: "asked",
         id,
@@ -38,16 +38,17 @@ export function noteOf(fact: Fact, now: number): Note | [] {
     case "hopClosed":
       return delegationNote("delegation-ended", fact.hop);
     default:
-      return [];
+      return undefined;
   }
 }
 
-function endOf(key: string, wait: Wait, now: number): Note | [] {
+function endOf(key: string, wait: Wait, now: number): Note | undefined {
   const end = wait.settledAt ?? now;
-  if (wait.kind === "child") return [];
+  if (wait.kind === "child") return undefined;
   // The wait between a step's attempts shows as the gap between them.
-  if (wait.kind === "timer") return wait.attempts === undefined ? { kind: "slept", key, start: wait.since, end } : [];
-  if (wait.shownAt === undefined) return [];
+  if (wait.kind === "timer")
+    return wait.attempts === undefined ? { kind: "slept", key, start: wait.since, end } : undefined;
+  if (wait.shownAt === undefined) return undefined;
   const { message, by, relayedFrom } = wait.answer ?? {};
   const approved = wait.kind === "approve" && message ? decisionIn(message.parts) : undefined;
   return { kind: "settled", id: wait.id, end, outcome: outcomeOf(wait, end), approved, by: relayedFrom ?? by?.subject };

@@ -167,7 +167,7 @@ export class SqliteStore implements Store {
 
   async events(id: string, after: number, upTo: number): Promise<LogEvent[]> {
     const young = this.#young.get(id);
-    if (young) return young.events.slice(after, upTo).map(fromJson<LogEvent>);
+    if (young) return young.events.slice(after, upTo);
     const number = this.#row(id)?.number ?? 0;
     const range = `FROM events WHERE ${PLACES} ORDER BY place`;
     // `octet_length` reads a row's header alone, so the page is cut before any large body is loaded.
@@ -257,13 +257,21 @@ export class SqliteStore implements Store {
 
   #append(number: number, change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
     const { task, events, journal, trail } = change;
-    const rows = { task, record, events: events.map(toJson), journal: journal.map(toJson) };
-    for (const [at, event] of events.entries()) {
-      const sql = "INSERT INTO events (place, turn, body) VALUES ((? << 32) | ?, ?, ?)";
-      this.#db.run(sql, number, event.seq, Number(isTurn(event)), rows.events[at] ?? "");
+    const rows = { task, record, events, journal: journal.map(toJson), characters: 0 };
+    for (const event of events) {
+      const body = toJson(event);
+      rows.characters += body.length;
+      this.#db.run(
+        "INSERT INTO events (place, turn, body) VALUES ((? << 32) | ?, ?, ?)",
+        number,
+        event.seq,
+        Number(isTurn(event)),
+        body,
+      );
     }
     let position = task.journalLength - journal.length;
     for (const entry of rows.journal) {
+      rows.characters += entry.length;
       this.#db.run("INSERT INTO journal (place, body) VALUES ((? << 32) | ?, ?)", number, position++, entry);
     }
     if (trail) {

@@ -1,18 +1,20 @@
-import type { TaskRecord } from "../records.ts";
+import type { LogEvent, TaskRecord } from "../records.ts";
 
 const MOST_TASKS = 256;
 const MOST_CHARACTERS = 8192;
 
-/** A task's rows, as the JSON that the tables hold. */
+/** A task's rows: as JSON where the reader needs a copy of its own. */
 export interface TaskRows {
   /** What `record` was made from, for those who only read. */
   task: TaskRecord;
   record: string;
-  events: string[];
+  events: LogEvent[];
   journal: string[];
+  /** Of the events and the journal, as JSON. */
+  characters: number;
 }
 
-type Young = TaskRows & { number: number; characters: number };
+type Young = TaskRows & { number: number };
 
 /**
  * The rows of the newest small tasks. A task is read back several times in its first moments, and this process is the
@@ -38,11 +40,11 @@ export class YoungTasks {
   }
 
   /** Replaces the record and appends the rest. A task that outgrows its share is forgotten. */
-  extend({ task, record, events, journal }: TaskRows): void {
+  extend({ task, record, events, journal, characters }: TaskRows): void {
     const { id } = task;
     const rows = this.#byId.get(id);
     if (!rows) return;
-    for (const row of [...events, ...journal]) rows.characters += row.length;
+    rows.characters += characters;
     if (rows.characters + record.length > MOST_CHARACTERS) {
       this.#byId.delete(id);
       return;
