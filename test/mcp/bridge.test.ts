@@ -158,6 +158,18 @@ describe("a result", () => {
     expect(textOf(await call("desk", GO))).toMatch(/^The rest\n.*One part was left out.*errand task get/s);
   });
 
+  test("cuts a status message or a question that is too long for a host", async () => {
+    const long = "x".repeat(3.5 * 2 ** 20);
+    const { call } = await hostOf((task) =>
+      task.input.text === "ask" ? task.ask("q", long) : Promise.reject(new Failed(long)),
+    );
+    for (const message of ["ask", "fail"]) {
+      const result = await call("desk", { message });
+      expect(JSON.stringify(result).length).toBeLessThan(2 ** 20);
+      expect(textOf(result)).toContain("x… (cut short)");
+    }
+  });
+
   test("of a failed task is an error, with the reason and what was delivered", async () => {
     const { call } = await hostOf(async (task) => {
       await task.artifact("half", "Half");

@@ -53,5 +53,9 @@ export async function hostOf(definition, options = {}) {
 }
 
 export const accept = (content) => ({ action: "accept", content });
+export const inTurn =
+  (...replies) =>
+  () =>
+    replies.shift();
 export const GO = { message: "Go" };
 export const textOf = ({ content }) => content.map(({ text }) => text).join("\n");

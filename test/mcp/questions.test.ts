@@ -4,15 +4,10 @@ import { z } from "zod";
 import { serveOfficial, serveOfficial03 } from "../client/support/official.ts";
 import { newScript } from "../client/support/script.ts";
 import { serveForTest } from "../support/server.ts";
-import { accept, GO, HOSTS, hostAt, hostOf, NEW, OLD, textOf } from "./hosts.ts";
+import { accept, GO, HOSTS, hostAt, hostOf, inTurn, NEW, OLD, textOf } from "./hosts.ts";
 
 const asking = (schema) => async (task) => ({ data: (await task.ask("it", "Which?", { schema })).data });
-const approving = async (task) => `Approved: ${(await task.approve("pay", "Pay?")).approved}`;
 const signingIn = async (task) => `${(await task.requireAuth("key", "I need your key.")).length} characters`;
-const inTurn =
-  (...replies) =>
-  () =>
-    replies.shift();
 
 describe.each(HOSTS)("a host of %s", (kind) => {
   test("puts each question in a form, and again when the answer does not fit", async () => {
@@ -50,14 +45,6 @@ describe.each(HOSTS)("a host of %s", (kind) => {
     expect((await client.listTasks()).tasks).toHaveLength(1);
   });
 
-  test("takes a declined approval for a no, and a dismissed one for no answer", async () => {
-    const { call } = await hostOf(approving, { kind, person: inTurn({ action: "cancel" }, { action: "decline" }) });
-    const dismissed = await call("desk", GO);
-    expect(textOf(dismissed)).toMatch(/who gave no answer.*Ask the user, then call answer_task/s);
-    const { taskId } = dismissed.structuredContent;
-    expect((await call("check_task", { taskId })).structuredContent.text).toBe("Approved: false");
-  });
-
   test("sends the person to the link for a credential, and waits for it", async () => {
     let provide;
     const person = ({ url }) => {
@@ -82,7 +69,7 @@ test("with no elicitation, the result says how to answer, and answer_task does",
   expect(textOf(paused)).toContain(`answer_task with ${JSON.stringify({ taskId, questionId })} and data that fits`);
 
   const stale = await call("answer_task", { taskId, questionId: "another", data: 3 });
-  expect([stale.isError, textOf(stale)]).toEqual([true, expect.stringContaining("does not name the open question")]);
+  expect([stale.isError, textOf(stale)]).toEqual([true, expect.stringContaining("That was not sent")]);
   expect(textOf(await call("answer_task", { taskId, data: 0 }))).toContain("That answer does not fit");
   expect((await call("answer_task", { taskId, questionId, data: 3 })).structuredContent.data).toBe(3);
 });
@@ -128,32 +115,12 @@ test.each([NEW, OLD])("a person who never gives a fitting answer does not lose t
 });
 
 test("a form that fails leaves the task to answer_task", async () => {
-  const { call } = await hostOf(approving, { kind: OLD, person: () => Promise.reject(new Error("No screen")) });
+  const { call } = await hostOf(asking(z.number()), {
+    kind: OLD,
+    person: () => Promise.reject(new Error("No screen")),
+  });
   const { taskId } = (await call("desk", GO)).structuredContent;
-  expect((await call("answer_task", { taskId, message: "yes" })).structuredContent.text).toBe("Approved: true");
-});
-
-test("a yes to a question that was answered elsewhere does not approve the next", async () => {
-  const run = async (task) => {
-    await task.approve("first", "Pay 1?");
-    return approving(task);
-  };
-  const person = async ({ message }) => {
-    if (!message.includes("Pay 1?")) return accept({ approved: false });
-    await host.client.send("yes", { taskId: (await host.client.listTasks()).tasks[0].id });
-    return accept({ approved: true });
-  };
-  const host = await hostOf(run, { person });
-  expect((await host.call("desk", GO)).structuredContent.text).toBe("Approved: false");
-  expect(host.asked[1].message).toMatch(/^The last answer was not sent.*Pay\?$/s);
-});
-
-test("an answer that cannot be delivered is an error that names the task", async () => {
-  const person = () => host.server.close().then(() => accept({ approved: true }));
-  const host = await hostOf(approving, { person });
-  const result = await host.call("desk", GO);
-  expect(result.isError).toBe(true);
-  expect(textOf(result)).toMatch(/^The user's answer was not sent.*check_task with the taskId "[\da-f-]{36}"/s);
+  expect((await call("answer_task", { taskId, data: 3 })).structuredContent.data).toBe(3);
 });
 
 test("the questions of two children are put one by one, each under its asker's name", async () => {

@@ -52,6 +52,10 @@ export function wordingOf({ parts, wantsCredential }: OpenQuestion): string {
   return renderMessage(parts).trim() || `The agent waits for ${wantsCredential ? "a credential" : "an answer"}.`;
 }
 
+export function cutShort(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest).replace(/\p{Surrogate}$/u, "")}… (cut short)` : text;
+}
+
 /** Nothing, where the question fits no form. The person has seen the first `shown` of the task's artifacts. */
 export function elicitationOf(
   agent: string,
@@ -67,8 +71,7 @@ export function elicitationOf(
   const form = formOf(question);
   if (!form) return undefined;
   const delivered = (task.artifacts ?? []).slice(shown).map(({ parts }) => renderParts(parts).trim());
-  const all = delivered.filter(Boolean).join("\n\n");
-  const preface = all.length > LONGEST_PREFACE ? `${all.slice(0, LONGEST_PREFACE)}… (cut short)` : all;
+  const preface = cutShort(delivered.filter(Boolean).join("\n\n"), LONGEST_PREFACE);
   return { mode: "form", message: preface ? `${preface}\n\n${asking}` : asking, requestedSchema: form.fields };
 }
 

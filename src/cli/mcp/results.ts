@@ -7,11 +7,14 @@ import { describeCost } from "../calling/cost.ts";
 import { deliveriesOf } from "../calling/outcome.ts";
 import { renderMessage } from "../calling/printer.ts";
 import { blocksOf } from "./blocks.ts";
-import { type OpenQuestion, openQuestions, wordingOf } from "./forms.ts";
+import { cutShort, type OpenQuestion, openQuestions, wordingOf } from "./forms.ts";
+import type { Host } from "./host.ts";
 import { ANSWER, CANCEL, CHECK } from "./names.ts";
 
 /** The official client drops its connection at a message of 10 MiB, and text and data are in a result twice. */
 const MOST_BYTES = 4 * 1024 * 1024;
+/** In characters. It comes on top of those bytes, and up to three times. */
+const LONGEST_STATUS = 50_000;
 
 const ENDINGS: Partial<Record<Result["state"], string>> = {
   failed: "failed",
@@ -19,18 +22,18 @@ const ENDINGS: Partial<Record<Result["state"], string>> = {
   canceled: "was canceled",
 };
 
-export function toolResult(result: Result, revision: string, remark?: string): CallToolResult {
+export function toolResult(result: Result, host: Host, remark?: string): CallToolResult {
   const { task, state, contextId } = result;
   // What a working task has so far would come again with every check.
   const atWork = task && !result.message && !isTerminal(task.status.state) && !isInterrupted(task.status.state);
-  const blocks = atWork ? [] : deliveriesOf(result).flatMap((artifact) => blocksOf(artifact, revision));
+  const blocks = atWork ? [] : deliveriesOf(result).flatMap((artifact) => blocksOf(artifact, host.revision));
   const { kept, omitted } = fitting(blocks);
   const questions = task ? openQuestions(task) : [];
   const cost = task && describeCost(task);
   const summary = [
     remark,
     headline(result, questions),
-    ...questions.map((question) => howToAnswer(result.id, question)),
+    ...questions.map((question) => howToAnswer(result.id, question, host)),
     omitted > 0 && omission(result, omitted),
     cost && `Cost: ${cost}.`,
     contextId && (state === "completed" || !task) && `To follow up, pass the contextId ${JSON.stringify(contextId)}.`,
@@ -82,26 +85,36 @@ function headline({ task, id, state, text }: Result, questions: OpenQuestion[]):
   const name = `The task ${quote(id)}`;
   if (questions.length > 0) return `${name} waits.`;
   const said = renderMessage(task.status.message?.parts ?? []).trim();
-  const tail = said && said !== text.trim() ? `: ${said}` : ".";
+  const tail = said && said !== text.trim() ? `: ${cutShort(said, LONGEST_STATUS)}` : ".";
   if (isTerminal(task.status.state)) return `${name} ${ENDINGS[state] ?? "is completed"}${tail}`;
   const next = `Call ${CHECK} with ${JSON.stringify({ taskId: id })} to wait for it, or ${CANCEL} to stop it.`;
   return `${name} is still ${state}${tail}\n${next}`;
 }
 
-function howToAnswer(taskId: string, question: OpenQuestion): string {
+function howToAnswer(taskId: string, question: OpenQuestion, host: Host): string {
   const { id: questionId, asker = "It", kind, schema, deadline, link, wantsCredential } = question;
   const call = `${ANSWER} with ${JSON.stringify({ taskId, questionId })}`;
-  const asks = `${asker} asks${deadline ? `, until ${deadline}` : ""}: ${wordingOf(question)}`;
+  const asks = `${asker} asks${deadline ? `, until ${deadline}` : ""}: ${cutShort(wordingOf(question), LONGEST_STATUS)}`;
   if (wantsCredential) {
     const where = link ? `at ${link}` : "as the agent describes";
     const decline = link ? ` To decline, call ${call} and the message "no".` : "";
     return `${asks}\nThe user must give the credential themselves, ${where}, and never in this conversation. Then call ${CHECK} with ${JSON.stringify({ taskId })}.${decline}`;
   }
+  if (kind === "approve" && host.can("form"))
+    return `${asks}\nOnly the user can approve, in a form. Call ${call} and the message "yes" to show it to them, or "no" to refuse.`;
   if (kind === "approve") return `${asks}\nAsk the user, then call ${call} and the message "yes" or "no".`;
   return `${asks}\nCall ${call} and ${schema ? `data that fits this schema: ${JSON.stringify(schema)}` : "the answer as the message."}`;
 }
 
 function describeQuestion(question: OpenQuestion): object {
   const { id: questionId, kind, asker, schema, deadline, link: url } = question;
-  return compact({ questionId, kind, asker, text: wordingOf(question), schema, deadline, url });
+  return compact({
+    questionId,
+    kind,
+    asker,
+    text: cutShort(wordingOf(question), LONGEST_STATUS),
+    schema,
+    deadline,
+    url,
+  });
 }

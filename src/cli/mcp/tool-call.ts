@@ -19,7 +19,7 @@ import { toolResult } from "./results.ts";
 export interface BridgeSettings {
   client: Client;
   card: AgentCard;
-  /** Milliseconds for which a call follows its task, counted anew after each answer. */
+  /** Milliseconds from its start for which a call follows its task, the time in forms included. */
   wait: number;
   poll?: boolean;
   /** What to try after a 401. */
@@ -36,6 +36,7 @@ export class ToolCall {
   readonly #settings: BridgeSettings;
   readonly #client: Client;
   readonly #host: Host;
+  readonly #began = performance.now();
   #following: Following | undefined;
   #taskId: string | undefined;
   /** The key of the question that has just been put or answered. */
@@ -61,15 +62,21 @@ export class ToolCall {
 
   answer(taskId: string, parts: PartInit[], questionId: string | undefined): Promise<Outcome> {
     return this.#run(async () => {
-      const questions = openQuestions(await this.#read(taskId));
-      const question = questions.find(({ id }) => id === questionId) ?? questions[0];
+      this.#taskId = taskId;
+      const task = await this.#client.getTask({ id: taskId, historyLength: 0 }, { signal: this.#host.signal });
+      // The answer goes only to the question that is judged here, whatever the task asks by the time it arrives.
+      const question = openQuestions(task).find(({ id }) => questionId === undefined || id === questionId);
+      if (!question) throw notSent("the task does not ask that question now.");
+      this.#handled = question.key;
+      if (parts.every(declines)) return this.#answer(taskId, parts, question.id);
       // It may be the credential, so it does not leave this process.
-      if (question?.link && !parts.every(declines)) {
+      if (question.link) {
         const fix = `The user gives it at ${question.link}. To decline, send the message "no".`;
-        throw new ErrandError("INVALID_OPTIONS", `That was not sent, as the task waits for a credential. ${fix}`);
+        throw notSent(`the task waits for a credential. ${fix}`);
       }
-      this.#handled = question?.key;
-      return this.#answer(taskId, parts, questionId);
+      // It is for the person to give, so it is put to them as if it had just been asked.
+      if (question.kind === "approve" && this.#host.can("form")) return { result: resultOfTask(task), unmoved: false };
+      return this.#answer(taskId, parts, question.id);
     }, true);
   }
 
@@ -101,7 +108,8 @@ export class ToolCall {
       const { result, unmoved } = await (reply ? this.#pass(reply) : begin());
       const { task } = result;
       const { round = 0, shown = 0 } = reply?.to ?? {};
-      const [question] = task ? openQuestions(task) : [];
+      const questions = task ? openQuestions(task) : [];
+      const question = questions.find(({ key }) => key === this.#handled) ?? questions[0];
       const again = unmoved && question?.key === this.#handled;
       if (!task || !question || again || round >= MOST_FORMS) return this.#present(result);
       const elicitation = elicitationOf(this.#settings.card.name, task, question, shown);
@@ -127,25 +135,21 @@ export class ToolCall {
     const { taskId, question: asked } = reply.to;
     this.#handled = asked;
     const filledIn = reply.content !== undefined;
-    const task = await this.#read(taskId).catch((error: unknown) => {
+    // A task hides its questions while another of its branches is at work.
+    const { result } = await this.#watch(taskId).catch((error: unknown) => {
       if (filledIn) this.#remark = "The user's answer was not sent.";
       throw error;
     });
-    const question = openQuestions(task).find(({ key }) => key === asked);
+    const question = result.task && openQuestions(result.task).find(({ key }) => key === asked);
     if (!question) {
-      if (filledIn) this.#remark = "The last answer was not sent, as its question had been closed meanwhile.";
-      return this.#watch(taskId);
+      if (filledIn) this.#remark = "The last answer was not sent, as the task had left its question meanwhile.";
+      return { result, unmoved: false };
     }
     if (question.wantsCredential && reply.action === "accept") return this.#watch(taskId, question);
     const answer = answerOf(question, reply);
     if (answer !== undefined) return this.#answer(taskId, answer, question.id);
     this.#remark = "The question was put to the user, who gave no answer.";
-    return { result: resultOfTask(task), unmoved: true };
-  }
-
-  #read(id: string): Promise<Task> {
-    this.#taskId = id;
-    return this.#client.getTask({ id, historyLength: 0 }, { signal: this.#host.signal });
+    return { result, unmoved: true };
   }
 
   /** With `awaited`, it waits through that pause, for a credential that goes another way. */
@@ -164,8 +168,9 @@ export class ToolCall {
 
   async #follow(following: Following, answers = false): Promise<Followed> {
     this.#following = following;
+    const left = Math.max(0, Math.round(this.#settings.wait - (performance.now() - this.#began)));
     try {
-      return await follow(following, this.#host, this.#settings.wait, answers);
+      return await follow(following, this.#host, left, answers);
     } finally {
       this.#taskId = following.taskId;
     }
@@ -185,7 +190,7 @@ export class ToolCall {
   }
 
   #present(result: Result): CallToolResult {
-    return toolResult(result, this.#host.revision, this.#remark);
+    return toolResult(result, this.#host, this.#remark);
   }
 
   #failure(error: unknown): CallToolResult {
@@ -197,6 +202,10 @@ export class ToolCall {
       lines.push("The user must change how the host starts errand mcp.", ...this.#settings.authAdvice);
     return { content: [{ type: "text", text: lines.join("\n") }], isError: true };
   }
+}
+
+function notSent(why: string): ErrandError {
+  return new ErrandError("INVALID_OPTIONS", `That was not sent, as ${why}`);
 }
 
 function declines({ text = "", data }: PartInit): boolean {
