@@ -28,6 +28,19 @@ test.each([
     /statusUpdate event for "other"/,
   ],
   ["an event of 0.3", (_out, _context, bus) => bus.publish({ kind: "status-update" }), /no event.*AgentEvent/],
+  [
+    "a part in the shape of JSON, whose text the SDK would drop",
+    (_out, _context, bus) => bus.publish(AgentEvent.artifactUpdate({ artifact: { parts: [{ text: "Lost" }] } })),
+    /part with "text" and no content.*Part.fromJSON/,
+  ],
+  [
+    "a part of 0.3",
+    (_out, _context, bus) => {
+      const message = { parts: [{ kind: "file", file: { uri: "https://example.com/a" } }] };
+      bus.publish(AgentEvent.statusUpdate({ status: { state: 2, message } }));
+    },
+    /part with "file" and no content/,
+  ],
   ["nothing at all as an event", (_out, _context, bus) => bus.publish(), /no event/],
   ["a state that there is not", (out) => out.status("DONE"), /status.state must be one of/],
   ["an update with no artifact", (_out, _context, bus) => bus.publish(AgentEvent.artifactUpdate({})), /artifact /],

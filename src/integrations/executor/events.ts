@@ -1,15 +1,17 @@
 /** From what an executor publishes to wire-shaped JSON. */
-import { StreamResponse as Codec } from "@a2a-js/sdk";
+import { StreamResponse as Codec, type Task, type TaskArtifactUpdateEvent } from "@a2a-js/sdk";
 import type { AgentExecutionEvent } from "@a2a-js/sdk/server";
 import { describeViolations, ErrandError } from "../../protocol/errors.ts";
 import { violationsOf } from "../../protocol/fields.ts";
-import { compact, type JsonObject, quote } from "../../protocol/json.ts";
+import { compact, isObject, type JsonObject, quote } from "../../protocol/json.ts";
 import { RESPONSES } from "../../protocol/responses.ts";
 import type { Artifact, Message, StreamResponse, TaskStatus } from "../../protocol/types.ts";
 import type { Status } from "../../runtime/turns/player.ts";
 import { describeError } from "../../telemetry/log.ts";
 
 const KINDS = ["message", "task", "statusUpdate", "artifactUpdate"];
+/** Where JSON and 0.3 have a part's content. */
+const PART_FIELDS = ["text", "data", "raw", "url", "file"];
 
 export function misconduct(what: string): ErrandError {
   return new ErrandError("INVALID_AGENT_RESPONSE", `The agent's executor ${what}`);
@@ -21,6 +23,7 @@ export function readEvent(event: AgentExecutionEvent, taskId: string): StreamRes
     const fix = "Make each with AgentEvent of @a2a-js/sdk 1.x: message, task, statusUpdate or artifactUpdate.";
     throw misconduct(`published something that is no event. ${fix}`);
   }
+  checkParts(event);
   const json = toJson(event);
   const idField = event.kind === "task" ? "id" : "taskId";
   const id = json[idField] || taskId;
@@ -31,6 +34,18 @@ export function readEvent(event: AgentExecutionEvent, taskId: string): StreamRes
   const read = RESPONSES.SendStreamingMessage.safeParse({ [event.kind]: { ...json, [idField]: taskId } });
   if (read.success) return read.data;
   throw misconduct(`published an event that is not valid: ${describeViolations(violationsOf(read.error))}.`);
+}
+
+/** The SDK's codec would write such a part as an empty one, and its content would be lost without a word. */
+function checkParts({ data }: AgentExecutionEvent): void {
+  const { status, artifact, artifacts } = data as Partial<Task & TaskArtifactUpdateEvent>;
+  const holders: unknown[] = [data, status?.message, artifact, artifacts].flat();
+  for (const part of holders.flatMap((holder) => (isObject(holder) ? holder.parts : []))) {
+    const stray = isObject(part) && !part.content && PART_FIELDS.find((field) => field in part);
+    if (!stray) continue;
+    const fix = 'Write it as { content: { $case: "text", value } }, or make it with Part.fromJSON.';
+    throw misconduct(`published a part with ${quote(stray)} and no content. ${fix}`);
+  }
 }
 
 function toJson({ kind, data }: AgentExecutionEvent): JsonObject {

@@ -12,11 +12,9 @@ export interface Executor {
   cancelTask(taskId: string, eventBus: never): Promise<void>;
 }
 
-/** An `AgentCard`, as the SDK's object or as JSON. Errand takes what says who the agent is. */
-export interface ExecutorCard {
-  name: string;
-  description: string;
-}
+type Named = Pick<AgentDefinition, "name" | "description">;
+/** An `AgentCard`, as the SDK's object or as JSON. Only the second form lets an object literal have more fields. */
+export type ExecutorCard = Named | (Named & Record<string, unknown>);
 
 export interface ExecutorOptions extends Pick<AgentDefinition, "id" | "timeout"> {
   /** How long a task may be `input-required` or `auth-required` at a time, before it fails. Default 24 h. */
