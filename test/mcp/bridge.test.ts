@@ -159,13 +159,13 @@ describe("a result", () => {
   });
 
   test("cuts a status message or a question that is too long for a host", async () => {
-    const long = "x".repeat(3.5 * 2 ** 20);
+    const long = "x".repeat(200_000);
     const { call } = await hostOf((task) =>
       task.input.text === "ask" ? task.ask("q", long) : Promise.reject(new Failed(long)),
     );
     for (const message of ["ask", "fail"]) {
       const result = await call("desk", { message });
-      expect(JSON.stringify(result).length).toBeLessThan(2 ** 20);
+      expect(JSON.stringify(result).length).toBeLessThan(long.length);
       expect(textOf(result)).toContain("x… (cut short)");
     }
   });

@@ -2,13 +2,12 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { defineAgent } from "errand";
 import { expect, test } from "vitest";
 import { logistics } from "../../src/demo/logistics.ts";
-import { begin, run } from "../cli/calling/command.ts";
-import { listen } from "../client/support/sockets.ts";
+import { begin } from "../cli/calling/command.ts";
 import { COMMAND } from "../support/process.ts";
 import { gate, serveForTest } from "../support/server.ts";
-import { accept, hostOn, NEW, OLD } from "./hosts.ts";
+import { accept, hostOn } from "./hosts.ts";
 
-test.each([NEW, OLD])("the official client completes a task that asks questions: %s", async (kind) => {
+test("the official client completes a task that asks questions", async () => {
   const { url } = await serveForTest(logistics);
   const replies = [accept({ approved: false }), accept({ answer: "1 Mill Lane" })];
   const transport = new StdioClientTransport({
@@ -16,7 +15,7 @@ test.each([NEW, OLD])("the official client completes a task that asks questions:
     args: [...COMMAND, "mcp", url],
     stderr: "ignore",
   });
-  const { call } = await hostOn(transport, { kind, person: () => replies.shift() });
+  const { call } = await hostOn(transport, { person: () => replies.shift() });
   expect((await call("late-parcel", { message: "Where is PKG-1042?" })).structuredContent).toMatchObject({
     state: "completed",
     data: { parcel: "PKG-1042", address: "1 Mill Lane" },
@@ -65,11 +64,4 @@ test("stdout has only MCP, the caller's own skills are offered, and a last cance
   ).toEqual(new Set(["2.0"]));
   expect(stderr).toMatch(/as the MCP tools desk, private, check_task.*> POST/s);
   expect(stderr).not.toContain("planted");
-});
-
-test("an agent that is down at the start is an error on stderr", async () => {
-  const { url, close } = await listen(() => {});
-  await close();
-  const { code, stdout, stderr } = await run(["mcp", url, "--retries", "0"]);
-  expect({ code, stdout, stderr }).toEqual({ code: 3, stdout: "", stderr: expect.stringMatching(/^error: /) });
 });

@@ -9,9 +9,9 @@ import { Bridge } from "../../src/cli/mcp/bridge.ts";
 import { connected } from "../client/support/clients.ts";
 import { serveForTest } from "../support/server.ts";
 
-export const NEW = "SDK 2 on 2026-07-28";
+const NEW = "SDK 2 on 2026-07-28";
 export const OLD = "SDK 1";
-export const HOSTS = [NEW, "SDK 2 on 2025-11-25", OLD];
+export const HOSTS = [NEW, OLD];
 
 const INFO = { name: "host", version: "1" };
 

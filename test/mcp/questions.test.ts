@@ -4,7 +4,7 @@ import { z } from "zod";
 import { serveOfficial, serveOfficial03 } from "../client/support/official.ts";
 import { newScript } from "../client/support/script.ts";
 import { serveForTest } from "../support/server.ts";
-import { accept, GO, HOSTS, hostAt, hostOf, inTurn, NEW, OLD, textOf } from "./hosts.ts";
+import { accept, GO, HOSTS, hostAt, hostOf, inTurn, OLD, textOf } from "./hosts.ts";
 
 const asking = (schema) => async (task) => ({ data: (await task.ask("it", "Which?", { schema })).data });
 const signingIn = async (task) => `${(await task.requireAuth("key", "I need your key.")).length} characters`;
@@ -108,7 +108,7 @@ test.each([
   expect(asked).toEqual([]);
 });
 
-test.each([NEW, OLD])("a person who never gives a fitting answer does not lose the task: %s", async (kind) => {
+test.each(HOSTS)("a person who never gives a fitting answer does not lose the task: %s", async (kind) => {
   const host = await hostOf(asking(z.string().regex(/^\d+$/)), { kind, person: () => accept({ answer: "x" }) });
   expect((await host.call("desk", GO)).structuredContent.state).toBe("input-required");
   expect(host.asked).toHaveLength(8);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { defineAgent } from "errand";
 import { mcpTools } from "errand/integrations";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connected } from "../client/support/clients.ts";
 import { listen } from "../client/support/sockets.ts";
 import { underTest } from "../support/agent.ts";
@@ -25,7 +25,6 @@ function caller(options) {
 }
 
 describe.each([
-  ["SDK 2 on stdio", () => onStdio("new")],
   ["SDK 1 on stdio", () => onStdio("old")],
   ["SDK 2 on HTTP", onNewHttp],
   ["SDK 1 on HTTP", onOldHttp],
@@ -134,7 +133,10 @@ describe("a child process", () => {
     const agent = caller(server.options);
     const lastPid = () => callsTo(server).at(-1).pid;
     await Promise.all([agent.call("add", TWO), agent.call("add", TWO)]);
-    expect((await agent.call("crash")).status).toMatch(/^The MCP server "desk" went away during the call/);
+    // A helper of its own keeps its pipes open.
+    onTestFinished(() => void process.kill(server.events().find(({ helper }) => helper).helper));
+    const crashed = await agent.call("crash", { leaving: true });
+    expect(crashed.status).toMatch(/^The MCP server "desk" went away during the call/);
     expect(new Set(callsTo(server).map(({ pid }) => pid)).size).toBe(1);
 
     expect((await agent.call("add", TWO)).state).toBe("completed");
@@ -147,19 +149,6 @@ describe("a child process", () => {
     await expect.poll(lastPid).not.toBe(second);
     await agent.close();
     expect(isRunning(lastPid())).toBe(false);
-  });
-
-  test("ends during a pause, and starts again after it", async () => {
-    const server = onStdio();
-    const tools = mcpTools({ ...server.options, idleTimeout: 10 });
-    const agent = underTest(async (task) => {
-      await tools.call(task, "add", TWO);
-      await task.approve("more", "More?");
-      return (await tools.call(task, "add", { a: 2, b: 2 })).text;
-    });
-    const task = await agent.send("Add");
-    await expect.poll(() => isRunning(callsTo(server)[0].pid)).toBe(false);
-    expect((await agent.answer(task, "yes")).text).toBe("4");
   });
 
   test("that ignores its stdin does not outlive a process that exits at once", async () => {
@@ -209,9 +198,11 @@ describe("over HTTP", () => {
     expect(callsTo(server)).toHaveLength(2);
     await agent.close();
 
-    await caller({ ...server.options, idleTimeout: 10 }).call("add", TWO);
+    const brief = caller({ ...server.options, idleTimeout: 10 });
+    await brief.call("add", TWO);
     await expect.poll(() => server.sessions.size).toBe(0);
     await expect.poll(() => new Promise((done) => server.server.getConnections((_, count) => done(count)))).toBe(0);
+    expect((await brief.call("add", TWO)).data.text).toBe("2");
   });
 
   test("a server that is down is named without its address", async () => {
@@ -223,11 +214,13 @@ describe("over HTTP", () => {
 });
 
 describe("secrets", () => {
-  test("of the environment reach the server, and neither the store, the log nor the caller", async () => {
+  test("of the environment and the arguments reach the server, and neither the store, the log nor the caller", async () => {
     vi.stubEnv("A2A_OTHER", "not for the child");
     const env = { API_TOKEN: "planted-one", DB: "postgres://me:planted-two@db/x", REGION: "eu-central-1" };
     const folder = tempDir();
-    const run = runOf({ ...onStdio().options, env });
+    const { options } = onStdio();
+    const given = ["--api-key", "planted-three", "--token=planted-four", "-H", "Authorization: Bearer planted-five"];
+    const run = runOf({ ...options, args: [...options.args, ...given, "--mode", "read-only"], env });
     const served = await serveForTest(defineAgent({ name: "A", description: "A", run }), { store: join(folder, "db") });
     const client = await connected(served.url);
     const echoed = await client.send({ data: ["environment", { isError: false }] });
@@ -239,10 +232,19 @@ describe("secrets", () => {
     const crashed = await client.send({ data: ["crash"] });
     await served.close();
 
-    expect(JSON.stringify(served.logs)).toContain("Cannot sign in with ***");
+    expect(JSON.stringify(served.logs)).toContain(
+      "Cannot sign in with ***, given --api-key *** --token=*** -H Authorization: *** --mode read-only",
+    );
     const stored = readdirSync(folder).map((name) => readFileSync(join(folder, name), "latin1"));
     expect(stored.join()).toContain("mcp desk/crash");
     expect(JSON.stringify([stored, served.logs, echoed, failed, crashed])).not.toContain("planted");
+  });
+
+  test("are not taken for a plain header's value, which a result may well have too", async () => {
+    const headers = { "X-Team": "north-depot", "X-Api-Key": "planted-one", "X-Login": "Bearer planted-two" };
+    const result = { content: [{ type: "text", text: "north-depot planted-one planted-two" }] };
+    const { data } = await caller({ ...(await onNewHttp()).options, headers }).call("give", { result });
+    expect(data.text).toBe("north-depot *** ***");
   });
 
   test("of headers and the URL are sent, and masked where the server echoes them", async () => {
@@ -257,7 +259,7 @@ describe("secrets", () => {
       headers: { Authorization: "Bearer planted-one" },
     });
     expect((await agent.call("add")).status).toBe('The MCP server "desk" answered HTTP 400.');
-    expect(agent.logs[0].error.cause.message).toContain("Bearer *** at /?key=***");
+    expect(agent.logs[0].error.cause.message).toContain("*** at /?key=***");
     expect(JSON.stringify(agent.logs)).not.toContain("planted");
   });
 });

@@ -6,7 +6,7 @@ import { isObject } from "../../protocol/json.ts";
 import type { Settings } from "./options.ts";
 
 const SECRET_VARIABLE = /(^|_)(pat|pass|dsn)($|_)/i;
-const LIKE_A_TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i;
+const LIKE_A_TOKEN = /^(Bearer|Basic) |^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i;
 
 export class Secrets {
   /** A result is data that the agent goes on with, so only what is surely a secret is masked there, and only whole. */
@@ -14,12 +14,11 @@ export class Secrets {
   readonly #inErrors: RegExp[];
 
   constructor(settings: Settings) {
-    const variables = "url" in settings ? [] : Object.entries(settings.env);
-    const certain =
-      "url" in settings
-        ? [...Object.values(settings.headers).map((value) => value.replace(/^\w+ +/, "")), ...secretsIn(settings.url)]
-        : [...variables.flatMap(secretsOfVariable), ...settings.args.flatMap(secretsIn)];
-    const possible = variables.map(([, value]) => value).filter((value) => !isAbsolute(value));
+    const [named, args] = "url" in settings ? [settings.headers, [settings.url]] : [settings.env, settings.args];
+    const certain = [...Object.entries(named).flatMap(secretsOf), ...args.flatMap(secretsIn)];
+    const possible = [...Object.values(named).flatMap(formsOf), ...args.map(nameAndValue).flatMap(secretsOf)].filter(
+      (value) => !isAbsolute(value),
+    );
     this.#inResults = maskable(certain).flatMap(spellingsOf);
     this.#inErrors = maskable([...certain, ...possible]).map(echoesOf);
   }
@@ -38,9 +37,21 @@ export class Secrets {
   }
 }
 
-function secretsOfVariable([name, value]: [string, string]): string[] {
+/** Of a variable, a header or an argument. */
+function secretsOf([name, value]: [string, string]): string[] {
   const secret = isSecret(name) || SECRET_VARIABLE.test(name) || LIKE_A_TOKEN.test(value.trim());
-  return secret ? [value, value.replace(/^(Bearer|Basic) +/i, ""), ...secretsIn(value)] : secretsIn(value);
+  return secret ? [...formsOf(value), ...secretsIn(value)] : secretsIn(value);
+}
+
+/** A server may echo a credential with its scheme, or without. */
+function formsOf(value: string): string[] {
+  return [value, value.replace(/^\w+ +/, "")];
+}
+
+/** As in `--token=x`, `--token x` and `Authorization: x`. */
+function nameAndValue(arg: string, index: number, args: string[]): [string, string] {
+  const [, name, value = arg] = /^([\w-]+)(?:=|:(?!\/\/) *)(.*)$/s.exec(arg) ?? [];
+  return [name ?? /^-[\w-]+$/.exec(args[index - 1] ?? "")?.[0] ?? "", value];
 }
 
 /** A URL's password, and those of its parameters that are named like secrets. */

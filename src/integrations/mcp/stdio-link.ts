@@ -1,10 +1,11 @@
 /** A server that is a child process. */
+import type { ChildProcess } from "node:child_process";
 import { statSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { Client, ProtocolError } from "@modelcontextprotocol/client";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
 import { quote } from "../../protocol/json.ts";
-import { within } from "../../runtime/timeout.ts";
+import { after, within } from "../../runtime/timeout.ts";
 import { ERRAND } from "./identity.ts";
 import { type Link, MOST_BYTES } from "./link.ts";
 import type { StdioSettings } from "./options.ts";
@@ -12,39 +13,35 @@ import type { StdioSettings } from "./options.ts";
 const KEPT_OF_STDERR = 4096;
 /** The SDK closes the child's stdin, sends SIGTERM after 2 s and SIGKILL after 4, and does not wait for that one. */
 const LONGEST_EXIT = 5000;
+/** For what a server wrote just before it ended. */
+const LAST_OUTPUT = 200;
 
-const running = new Set<number>();
+const running = new Set<ChildProcess>();
 
 /** A process that exits with no orderly shutdown cannot wait for its children. */
 function endAll(): void {
-  for (const pid of running) {
-    try {
-      process.kill(pid);
-    } catch {
-      // It has just ended.
-    }
-  }
+  for (const child of running) child.kill();
 }
 
 class Child extends StdioClientTransport {
-  #ended: Promise<void> = Promise.resolve();
-  #markEnded = (): void => {};
-  /** The client calls the handler that it finds here before its own. */
-  override onclose = (): void => this.#markEnded();
+  #ended: Promise<void> | undefined;
 
   override start(): Promise<void> {
     const started = super.start();
-    const { pid } = this;
-    if (pid === null) return started;
+    const child = (this as unknown as { _process?: ChildProcess })._process;
+    if (child?.pid === undefined) return started;
     if (running.size === 0) process.on("exit", endAll);
-    running.add(pid);
-    this.#ended = new Promise((resolve) => {
-      this.#markEnded = () => {
-        running.delete(pid);
-        if (running.size === 0) process.off("exit", endAll);
-        resolve();
-      };
+    running.add(child);
+    child.once("exit", () => {
+      running.delete(child);
+      if (running.size === 0) process.off("exit", endAll);
+      // The SDK waits for the pipes to close, and a helper that the server has left behind may hold them for ever.
+      const cut = after(LAST_OUTPUT, () => {
+        for (const pipe of child.stdio) pipe?.destroy();
+      });
+      child.once("close", () => clearTimeout(cut));
     });
+    this.#ended = new Promise((resolve) => child.once("close", () => resolve()));
     return started;
   }
 

@@ -1,4 +1,5 @@
 /** The tools of the test's MCP servers, on either SDK. `record` hears of each call, and of each that is aborted. */
+import { spawn } from "node:child_process";
 import { z } from "zod";
 
 const says = (text, more = {}) => ({ content: [{ type: "text", text }], ...more });
@@ -22,8 +23,10 @@ export function addTools(server, record) {
     return new Promise(() => {});
   });
   add("environment", { isError: z.boolean() }, ({ isError }) => says(JSON.stringify(process.env), { isError }));
-  add("crash", {}, () => {
-    console.error(`Cannot sign in with ${process.env.API_TOKEN}`);
+  add("crash", { leaving: z.boolean().optional() }, ({ leaving }) => {
+    if (leaving)
+      record({ helper: spawn(process.execPath, ["-e", "setTimeout(() => {}, 90_000)"], { stdio: "inherit" }).pid });
+    console.error(`Cannot sign in with ${process.env.API_TOKEN}, given ${process.argv.slice(4).join(" ")}`);
     process.exit(1);
   });
   return server;
