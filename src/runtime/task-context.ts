@@ -184,6 +184,8 @@ export interface DelegateOptions {
   timeout?: Duration;
   /** How long to keep trying an agent that cannot be reached, before there is a child. Default 1 minute. */
   patience?: Duration;
+  /** `false` throws `IN_DOUBT` where a message that may have arrived could make a second child. Default true. */
+  resend?: boolean;
   /** For the child and its descendants. It gets no more than this task has left. */
   budget?: Cost;
   /** Shows the child's progress, its artifacts, or both, in this task's stream. Default false. */

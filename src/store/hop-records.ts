@@ -33,6 +33,8 @@ export interface Hop {
   /** Its questions go to the parent's code first. */
   asksCode: boolean;
   putToCode?: number;
+  /** A first message that may have arrived is sent again only to an agent that recognises a repeat. */
+  sendsOnce?: true;
 
   /** When it is next to be visited, or when the lease of the visit that is under way runs out. */
   dueAt?: number;

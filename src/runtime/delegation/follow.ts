@@ -15,7 +15,7 @@ import type { Draft } from "../state/draft.ts";
 import { closeHop, concludeHop, revisit } from "../state/hops.ts";
 import { account, begin, costIn, nameOf, search, withTerms } from "./child.ts";
 import type { Line } from "./line.ts";
-import { endingOf, failure, QUIET, reasonIn, timedOut } from "./outcomes.ts";
+import { endingOf, failure, IN_DOUBT, NOT_LISTED_YET, QUIET, reasonIn, timedOut } from "./outcomes.ts";
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
 import { bytesOf, Scale, tooMuch } from "./size.ts";
@@ -61,7 +61,10 @@ export class Follow {
     if (this.#line.hop.sentAt === undefined) return undefined;
     const found = await search(this.#line, this.#client);
     if (typeof found === "object") return this.#line.adopt(found.id);
-    if (found === "unknown" && !recognisesRetries(this.#client.card)) {
+    if (recognisesRetries(this.#client.card)) return undefined;
+    // An agent that lists tasks may have yet to list this one.
+    if (this.#line.hop.sendsOnce) throw found === "absent" ? NOT_LISTED_YET : IN_DOUBT;
+    if (found === "unknown") {
       this.#line.env.log.warn(
         this.#line.logFields,
         "A message that may have arrived is sent again, and may make a second child",

@@ -13,6 +13,9 @@ type Failure = NonNullable<HopOutcome["error"]>;
 /** Ends a visit to a child that has nothing to say for now. */
 export const QUIET = new ErrandError("QUIET", "The child has gone quiet.");
 
+export const IN_DOUBT = new ErrandError("IN_DOUBT", "The reply was lost, and the agent lists no tasks.");
+export const NOT_LISTED_YET = new ErrandError("NOT_LISTED_YET", "The reply was lost, and the agent lists no such task.");
+
 const LONGEST_REASON = 2000;
 const ENDINGS: Partial<Record<string, [code: string, words: string]>> = {
   TASK_STATE_FAILED: ["CHILD_FAILED", "failed"],
@@ -44,6 +47,11 @@ export function timedOut(hop: Hop): Failure {
   return failure(hop, "TIMEOUT", `gave no result within ${formatDuration(hop.deadline - hop.openedAt)}`);
 }
 
+function inDoubt(hop: Hop): Failure {
+  const why = "its reply was lost. The message was not sent again, as the agent might act on it twice.";
+  return failure(hop, "IN_DOUBT", "may have got the message", why);
+}
+
 /** Why an agent refused a message, with no address in it. */
 export function reasonIn({ message, metadata: { httpStatus } }: A2AError): string {
   if (httpStatus !== undefined) return `The answer was HTTP ${httpStatus.slice(0, 3)}.`;
@@ -66,8 +74,11 @@ export function verdictOn(hop: Hop, error: unknown, now: number): Failure | unde
   // A child that exists is not given up for an outage or an expired credential, which someone may yet mend.
   if (hop.childId !== undefined)
     return code === "TASK_NOT_FOUND" ? failure(hop, "CHILD_LOST", "no longer has the task") : undefined;
-  if (isTransient(error) || error instanceof ConnectionError || error instanceof CardError || code === undefined) {
-    return now < hop.patientUntil ? undefined : failure(hop, "UNREACHABLE", "could not be reached");
+  if (error === IN_DOUBT) return inDoubt(hop);
+  const passing = isTransient(error) || error instanceof ConnectionError || error instanceof CardError;
+  if (passing || error === NOT_LISTED_YET || code === undefined) {
+    if (now < hop.patientUntil) return undefined;
+    return hop.sendsOnce && hop.sentAt !== undefined ? inDoubt(hop) : failure(hop, "UNREACHABLE", "could not be reached");
   }
   if (code === "UNKNOWN_AGENT") return { code, message };
   if (!(error instanceof A2AError))

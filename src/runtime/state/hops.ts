@@ -11,7 +11,7 @@ import { showQuestions, wake } from "./waits.ts";
 
 export type NewHop = Pick<
   Hop,
-  "id" | "name" | "target" | "local" | "request" | "contextId" | "dialled" | "budget" | "relay" | "asksCode"
+  "id" | "name" | "target" | "local" | "request" | "contextId" | "dialled" | "budget" | "relay" | "asksCode" | "sendsOnce"
 >;
 
 export function openHop(draft: Draft, head: NewHop, within: { timeout: number; patience: number }): void {

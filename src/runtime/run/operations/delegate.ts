@@ -48,6 +48,7 @@ const callSchema = option.object({
       acceptedOutputModes: z.array(option.name, must("an array of media types")).optional(),
       timeout: option.duration.default(7 * 86_400_000),
       patience: option.duration.default(60_000),
+      resend: flag.default(true),
       budget: costSchema.optional(),
       relay: z
         .union([flag, z.enum(["progress", "artifacts"])], must('true, false, "progress" or "artifacts"'))
@@ -129,6 +130,7 @@ function start(run: Run, name: string, target: string, content: Part[], options:
       budget,
       relay: { progress: relay === true || relay === "progress", artifacts: relay === true || relay === "artifacts" },
       asksCode: options.onInput !== undefined,
+      sendsOnce: !options.resend || undefined,
     };
     return hearFrom(operation, id, (draft) => openHop(draft, hop, options), signal);
   };
