@@ -21,6 +21,7 @@ const DEAR_ON_POSTGRES = [
   "test/delegation/{crash,remote-*}.test.ts",
   "test/trust/{identity,matrix,policy,push-configs}.test.ts",
   "test/crash/trust.test.ts",
+  "test/gateway/{forwarding,policy,upstreams}.test.ts",
 ];
 
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */

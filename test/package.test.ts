@@ -27,7 +27,7 @@ test.each([
   ],
   ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
-  ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools"]],
+  ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools", "serveGateway"]],
 ])("%s exports exactly what every later release must keep", async (entry, names) => {
   const script = `console.log(JSON.stringify(Object.keys(await import("${entry}"))))`;
   const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT }).exited;

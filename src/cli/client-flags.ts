@@ -90,7 +90,11 @@ export function addConnectionFlags(command: Command): Command {
     .option("-H, --header <line>", 'another header, as "Name: value"; repeatable', collect)
     .option("--allow-origin <origin>", "another origin that may get the credentials; repeatable", collect)
     .option("--extension <uri>", "ask for an extension; repeatable", collect)
-    .addOption(new Option("--registry <file>", "YAML or JSON that maps names to agents").env("ERRAND_REGISTRY"))
+    .addOption(
+      new Option("--registry <file>", "YAML or JSON that maps names to agents, or a server's /registry URL").env(
+        "ERRAND_REGISTRY",
+      ),
+    )
     .option("--jwks <file>", "require a card that one of these keys has signed")
     .option("--allow-partial-signature", "accept a signature that leaves the card's empty values out");
   addTlsFlags(command)

@@ -28,7 +28,7 @@ export async function readConfigFile(path: string): Promise<ServeOptions> {
   const { store, signingKey, registry, tls = {} } = options;
   if (store !== undefined && store !== IN_MEMORY && !store.includes("://")) options.store = near(store);
   if (typeof signingKey === "string") options.signingKey = near(signingKey);
-  if (typeof registry === "string") options.registry = near(registry);
+  if (typeof registry === "string" && !registry.includes("://")) options.registry = near(registry);
   for (const key of ["cert", "key", "clientCa"] as const) {
     const value = tls[key];
     if (value !== undefined && !isPem(value)) tls[key] = near(value);

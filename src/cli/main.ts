@@ -8,6 +8,7 @@ import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
 import { devCommand } from "./dev.ts";
 import { EXIT, exitCodeOfError } from "./exit-codes.ts";
+import { gatewayCommand } from "./gateway.ts";
 import { generateCommand } from "./generate.ts";
 import { listenCommand } from "./listen.ts";
 import { logoutCommand } from "./logout.ts";
@@ -34,6 +35,7 @@ const commands = [
   devCommand(),
   generateCommand(),
   serveCommand(),
+  gatewayCommand(),
   workbenchCommand(),
   sendCommand(),
   chatCommand(),

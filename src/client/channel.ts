@@ -112,12 +112,16 @@ export class Channel {
     }
   }
 
-  /** The same connections and credentials, with these headers on each request. They are no secrets. */
-  with(headers: Record<string, string>): Channel {
+  /** The same connections and credentials, with these headers and extensions on each request. They are no secrets. */
+  with(headers: Record<string, string>, extensions: readonly string[] = []): Channel {
     const inner: Credentials = this.#credentials ?? ((attempt) => attempt({ headers: {} }));
     const credentials: Credentials = (attempt, signal) =>
       inner((pass) => attempt({ ...pass, headers: { ...headers, ...pass.headers } }), signal);
-    return new Channel(this.#interface, this.#transport, this.settings, this.#tap, credentials);
+    const settings = {
+      ...this.settings,
+      extensions: [...new Set([...(this.settings.extensions ?? []), ...extensions])],
+    };
+    return new Channel(this.#interface, this.#transport, settings, this.#tap, credentials);
   }
 
   close(): void {

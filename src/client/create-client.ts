@@ -14,13 +14,16 @@ import type { CallOptions, SendOptions } from "./options.ts";
 import { inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "./retry.ts";
 import { callSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
 import { Limit, overallTimeout } from "./timing.ts";
+import { starts } from "./whole-request.ts";
 
 const channels = new WeakMap<Client, Channel>();
 
-/** A view of the client that adds these headers. It lasts as long as the client, and is not to be closed itself. */
-export function withHeaders(client: Client, headers: Record<string, string>): Client {
+/** A view of the client that adds these headers and extensions. It lasts as long as the client, and is not to be closed itself. */
+export function withHeaders(client: Client, headers: Record<string, string>, extensions?: readonly string[]): Client {
   const channel = channels.get(client);
-  return channel ? createClient(client.card, client.interface, channel.with(headers), async () => {}) : client;
+  return channel
+    ? createClient(client.card, client.interface, channel.with(headers, extensions), async () => {})
+    : client;
 }
 
 /** `release` frees what the channel's transport does not own. */
@@ -177,6 +180,7 @@ export function createClient(
     },
   };
   channels.set(client, channel);
+  starts.set(client, (request, signal) => new Follower(link, request, { signal }));
   return client;
 }
 

@@ -35,7 +35,7 @@ export interface ConnectOptions {
   verifyCard?: { jwks: object; allowPartial?: boolean };
   /** The URIs of the extensions to ask for. */
   extensions?: readonly string[];
-  /** A YAML or JSON file that maps names to cards and credentials. Not in a browser. */
+  /** A YAML or JSON file that maps names to cards and credentials, or the URL of a server's list. Not in a browser. */
   registry?: string;
 
   /** PEM text: authorities to trust in place of the usual ones, and a client certificate. Not in a browser. */

@@ -20,17 +20,19 @@ export interface RedirectListener {
   close(): void;
 }
 
+/** An agent's card and options from a registry. `found` is `undefined` for a name that is not among `names`. */
+export interface Lookup {
+  names: string[];
+  found?: { card: string; options: ConnectOptions };
+}
+
 /** What differs between Node and a browser. */
 export interface Platform {
   /** Refuses the settings that it cannot honour. */
   openNetwork(settings: Settings): Promise<Network>;
   /** A YAML or JSON file's content, or `undefined` if there is no such file. */
   readDocument?(path: string, maxBytes: number): Promise<unknown>;
-  /** An agent's card and options from a registry file. `found` is `undefined` for a name that is not among `names`. */
-  lookUp?(
-    registry: string,
-    name: string,
-  ): Promise<{ names: string[]; found?: { card: string; options: ConnectOptions } }>;
+  lookUp?(registry: string, name: string, own: ConnectOptions): Promise<Lookup>;
   openGrpc?(origin: URL, settings: Settings, tap: Tap): Promise<Transport>;
   listenForRedirect?(uri: string, state: string): Promise<RedirectListener>;
 }

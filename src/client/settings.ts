@@ -10,7 +10,7 @@ function callback<Callback>(): z.ZodOptional<z.ZodType<Callback>> {
   return (option.callback as z.ZodType<Callback>).optional();
 }
 
-const isWebUrl = (value: string): boolean => URL.canParse(value) && /^https?:$/.test(new URL(value).protocol);
+export const isWebUrl = (value: string): boolean => URL.canParse(value) && /^https?:$/.test(new URL(value).protocol);
 
 /** The value is never repeated in the error, as it may be a secret. */
 export const headerValue: z.ZodString = text

@@ -2,10 +2,15 @@ import { readFile, stat } from "node:fs/promises";
 import { parseDocument } from "yaml";
 import { ErrandError } from "../protocol/errors.ts";
 
-/** A YAML or JSON file that a user wrote. An error's message completes "Cannot read the file: …". */
-export async function readDocument(path: string, maxBytes = 1024 * 1024): Promise<unknown> {
+/** An error's message completes "Cannot read the file: …". */
+export async function readText(path: string, maxBytes = 1024 * 1024): Promise<string> {
   if ((await stat(path)).size > maxBytes) throw new Error(`it is over the limit of ${maxBytes / 2 ** 20} MiB`);
-  const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+}
+
+/** A YAML or JSON file that a user wrote. Its errors are like those of `readText`. */
+export async function readDocument(path: string, maxBytes?: number): Promise<unknown> {
+  const text = await readText(path, maxBytes);
   // JSON is YAML too, and that parser also notices a key that is given twice. But it would let a trailing comma or a
   // bare word through, and a card that no other program can read would pass for sound.
   if (/\.json$/i.test(path)) checkJson(text);

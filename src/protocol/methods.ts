@@ -71,6 +71,8 @@ export function requestedVersion(value: string | undefined): string {
 }
 
 export const CARD_PATH = "/.well-known/agent-card.json";
+/** Where an Errand server takes an API key. */
+export const API_KEY_HEADER = "X-API-Key";
 
 /** On a card, says that a repeated send gets the first one's result, so a client may retry it. */
 export const IDEMPOTENCY_EXTENSION = "urn:errand:idempotent-send:v1";

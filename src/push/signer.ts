@@ -5,7 +5,8 @@ import type { Vault } from "../store/vault.ts";
 
 const SECRET_NAME = "push-signing-key";
 
-function newKey(): string {
+/** A private JWK, as JSON. */
+export function newKey(): string {
   return JSON.stringify(generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ format: "jwk" }));
 }
 

@@ -56,6 +56,13 @@ export class Access {
     return false;
   }
 
+  /** What a send would be told, for a list of what the caller may use. */
+  async maySend(call: Call, skill: string): Promise<boolean> {
+    const verdict = await this.#ask(call, { action: "send", operation: "SendMessage", skill }).catch(() => false);
+    const { scopes = [] } = call.agent.skills.get(skill) ?? {};
+    return verdict === "grant" || (verdict === true && missingScopes(call.caller, scopes).length === 0);
+  }
+
   /**
    * Throws unless the caller may read the task. The rest of the policy is left to the permit, which belongs inside the
    * transaction: a repeated answer gets its first outcome, though the question that allowed it has gone.

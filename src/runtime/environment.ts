@@ -4,6 +4,7 @@ import type { PushEvents } from "../store/records.ts";
 import type { Vault } from "../store/vault.ts";
 import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { Access } from "./access.ts";
+import type { Allowances } from "./allowances.ts";
 import type { Ledger } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Scan } from "./scan.ts";
@@ -18,6 +19,7 @@ export interface Environment extends Telemetry {
   /** A task waits in memory for a timer that is due within this many milliseconds, which saves it a replay. */
   linger: number;
   access: Access;
+  allowances: Allowances;
   vault: Vault;
   guard: OutboundGuard;
   scan?: Scan;

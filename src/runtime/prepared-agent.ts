@@ -10,7 +10,10 @@ import { prepareSchema, type Validator } from "./validator.ts";
 
 /** The first two are for clients that look for them by name. */
 const ANY_MODE = ["text/plain", "application/json", "*/*"];
-const ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
+export const AGENT_ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
+
+/** The skill of a message to a stand-in that names none: its child may take it for any. No card lists it. */
+export const ANY_SKILL = "*";
 
 export interface PreparedSkill {
   card: AgentSkill;
@@ -63,7 +66,7 @@ const definitionSchema = option
   .object({
     name: option.name,
     description: option.name,
-    id: option.name.regex(ID, "must be letters, digits, hyphens and underscores").optional(),
+    id: option.name.regex(AGENT_ID, "must be letters, digits, hyphens and underscores").optional(),
     version: option.name.optional(),
     provider: option.object({ organization: option.name, url: absoluteUrl }).optional(),
     documentationUrl: absoluteUrl.optional(),
@@ -80,6 +83,7 @@ const definitionSchema = option
     budget: costSchema.optional(),
     partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
     resume: flag.optional(),
+    standIn: flag.optional(),
     route: option.callback.optional(),
     reply: option.callback.optional(),
     run: option.callback.optional(),
@@ -94,7 +98,7 @@ export function prepareAgent(given: unknown): PreparedAgent {
   const refuse = (problem: string): never => {
     throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
   };
-  if (!ID.test(id)) refuse("has no letter or digit in its name to make an id from. Give it an id");
+  if (!AGENT_ID.test(id)) refuse("has no letter or digit in its name to make an id from. Give it an id");
 
   const own = definition.skills?.length ? definition.skills : [{ id, name, description }];
   const prepared = new Map<string, PreparedSkill>();
@@ -102,11 +106,12 @@ export function prepareAgent(given: unknown): PreparedAgent {
     if (prepared.has(skill.id)) refuse(`has two skills with the id ${quote(skill.id)}. Rename one`);
     prepared.set(skill.id, prepareSkill(skill, !own.includes(skill)));
   }
+  if (definition.standIn) prepared.set(ANY_SKILL, prepareSkill({ id: ANY_SKILL, description }, true));
   return {
     id,
     definition,
     skills: prepared,
-    firstSkill: own[0]?.id ?? id,
+    firstSkill: definition.standIn ? ANY_SKILL : (own[0]?.id ?? id),
     inputModes: definition.inputModes ?? ANY_MODE,
     outputModes: definition.outputModes ?? ANY_MODE,
     timeout,

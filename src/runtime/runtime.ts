@@ -12,12 +12,14 @@ import type { Store } from "../store/store.ts";
 import { Vault } from "../store/vault.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { Access, type Authorize, type Permit } from "./access.ts";
+import { type AllowanceSettings, Allowances } from "./allowances.ts";
 import type { Call } from "./call.ts";
 import { Credentials } from "./credentials.ts";
 import { Delegator } from "./delegation/delegator.ts";
 import type { Host } from "./delegation/local.ts";
 import { Peers } from "./delegation/peers.ts";
 import { type DelegationSettings, delegationSchema, type Registry } from "./delegation/settings.ts";
+import { directReply } from "./delegation/stand-in.ts";
 import type { Environment } from "./environment.ts";
 import { Intake } from "./intake/intake.ts";
 import { Ledger, taskNotFound } from "./ledger.ts";
@@ -37,7 +39,8 @@ export const LONGEST_REASON = 1000;
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
 const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
-export interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "ledger" | "access" | "leftOpen">> {
+export interface RuntimeOptions
+  extends Partial<Omit<Environment, "agents" | "ledger" | "access" | "allowances" | "leftOpen">> {
   agents: readonly PreparedAgent[];
   store: Store;
   scheduler: Scheduler;
@@ -47,6 +50,7 @@ export interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "le
   authorize?: Authorize;
   /** How many unfinished tasks one caller may have with one agent. */
   mostUnfinished?: number;
+  allowances?: AllowanceSettings;
   registry?: Registry;
   delegation?: DelegationSettings;
 }
@@ -72,6 +76,7 @@ export class Runtime {
     now = Date.now,
     authorize,
     mostUnfinished,
+    allowances,
     registry,
     delegation,
     ...given
@@ -83,6 +88,7 @@ export class Runtime {
       agents: new Map(agents.map((agent) => [agent.id, agent])),
       ledger: this.ledger,
       access: this.access,
+      allowances: new Allowances(this.ledger, allowances),
       linger: given.linger ?? 1000,
       vault: given.vault ?? new Vault(store.secrets),
       guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
@@ -136,6 +142,10 @@ export class Runtime {
     const { task, reply } = await this.#intake.accept(call, "SendMessage", request);
     if (reply) return { message: reply.response };
     const { returnImmediately, historyLength } = request.configuration ?? {};
+    const message =
+      mayStandIn(call, request) &&
+      (await directReply(this.ledger, task, { blocking: !returnImmediately, signal: call.signal }));
+    if (message) return { message };
     const record = returnImmediately ? task : await this.ledger.when(task.id, needsSomeone, call.signal);
     const whole = limitHistory(await readTask(this.ledger.store, record), historyLength);
     return { task: shownTo(call, await this.#owner(call, request, task), whole) };
@@ -145,6 +155,9 @@ export class Runtime {
     checkStreams(call);
     const { task, reply } = await this.#intake.accept(call, "SendStreamingMessage", request);
     if (reply) return only({ message: reply.response });
+    const message =
+      mayStandIn(call, request) && (await directReply(this.ledger, task, { blocking: false, signal: call.signal }));
+    if (message) return only({ message });
     const closes = (state: wire.TaskState): boolean => isTerminal(state) || state === "TASK_STATE_INPUT_REQUIRED";
     const { historyLength } = request.configuration ?? {};
     const events = follow(this.ledger, task, { closes, signal: call.signal, historyLength });
@@ -230,6 +243,10 @@ export class Runtime {
 /** Where a blocking send returns (§3.2.2): nothing more will happen until a caller or an operator acts. */
 function needsSomeone({ status: { state }, held }: TaskRecord): boolean {
   return isTerminal(state) || isInterrupted(state) || held !== undefined;
+}
+
+function mayStandIn({ agent }: Call, { message }: wire.SendMessageRequest): boolean {
+  return agent.definition.standIn === true && message.taskId === undefined;
 }
 
 function checkStreams({ agent }: Call): void {

@@ -3,7 +3,7 @@ import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
-import type { PreparedAgent, PreparedSkill } from "../runtime/prepared-agent.ts";
+import { ANY_SKILL, type PreparedAgent, type PreparedSkill } from "../runtime/prepared-agent.ts";
 import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.ts";
 import type { AuthSettings } from "./auth/settings.ts";
 
@@ -32,7 +32,7 @@ export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly
   const extended = closed !== undefined;
   const { definition } = agent;
   const skills = [...agent.skills.values()].filter(
-    (skill) => !skill.extended || (closed && !closed.includes(skill.card.id)),
+    (skill) => !skill.extended || (closed && !closed.includes(skill.card.id) && skill.card.id !== ANY_SKILL),
   );
   const extensions = [...(definition.extensions ?? []), ...ownExtensions(agent, skills, offer)];
   const secured = hasAuth(auth);

@@ -24,7 +24,10 @@ export function mountPath({ id }: PreparedAgent): string {
 export class Directory {
   readonly agents: readonly PreparedAgent[];
   readonly first: PreparedAgent;
-  readonly signer: CardSigner | undefined;
+  /** One whose key is in the store is set once that is open, before any request. */
+  signer: CardSigner | undefined;
+  /** No card has changed since. */
+  changedAt = new Date();
   readonly #settings: Settings;
   readonly #site: Site;
 
@@ -36,11 +39,24 @@ export class Directory {
     this.first = first;
     this.#settings = settings;
     this.#site = site;
-    for (const agent of agents) this.#check(agent);
+    for (const agent of agents) {
+      this.#checkId(agent);
+      this.#checkSize(agent);
+    }
   }
 
   find(id: string): PreparedAgent | undefined {
     return this.agents.find((agent) => agent.id === id);
+  }
+
+  /** In place, since the runtime holds the same objects. */
+  redefine(agent: PreparedAgent): void {
+    const served = this.find(agent.id);
+    if (!served)
+      throw new ErrandError("INVALID_OPTIONS", `There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
+    this.#checkSize(agent);
+    Object.assign(served, agent);
+    this.changedAt = new Date();
   }
 
   /** A request's `tenant` is an agent's id. */
@@ -75,8 +91,7 @@ export class Directory {
     return deriveCard(agent, offer, closed);
   }
 
-  #check(agent: PreparedAgent): void {
-    const { limits } = this.#settings;
+  #checkId(agent: PreparedAgent): void {
     const name = quote(agent.definition.name);
     if (this.find(agent.id) !== agent) {
       throw new ErrandError(
@@ -84,6 +99,11 @@ export class Directory {
         `Two agents have the id ${quote(agent.id)}. Give ${name} another name or id.`,
       );
     }
+  }
+
+  #checkSize(agent: PreparedAgent): void {
+    const { limits } = this.#settings;
+    const name = quote(agent.definition.name);
     if (Buffer.byteLength(JSON.stringify(this.#derive(agent, {}, []))) > limits.cardBytes) {
       throw new ErrandError(
         "LIMIT_EXCEEDED",

@@ -3,6 +3,7 @@ import type { Limits } from "../protocol/limits.ts";
 import type { Version } from "../protocol/methods.ts";
 import type { PushOptions } from "../push/settings.ts";
 import type { Authorize } from "../runtime/access.ts";
+import type { Allowance } from "../runtime/allowances.ts";
 import type { DelegationOptions, Registry } from "../runtime/delegation/settings.ts";
 import type { Scan } from "../runtime/scan.ts";
 import type { Logger, LogLevel } from "../telemetry/log.ts";
@@ -31,6 +32,8 @@ export interface ServeOptions extends AuthOptions {
   /** Asked before every operation. */
   authorize?: Authorize;
   quotas?: QuotaOptions;
+  /** By tenant: what all its tasks may cost together. */
+  allowances?: Readonly<Record<string, Allowance>>;
   /** Sees the parts of all that comes in and goes out. */
   scan?: Scan;
   /** `ERRAND_ALLOW_OUTBOUND`. Hosts and ranges that webhooks and downloads may reach though private or plain HTTP. */
@@ -43,8 +46,8 @@ export interface ServeOptions extends AuthOptions {
   delegation?: DelegationOptions;
   /** `ERRAND_ENCRYPTION_KEY`. Encrypts the store's secrets. To change it, give the new one and then the old. */
   encryptionKey?: string | readonly string[];
-  /** `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. */
-  signingKey?: string | object;
+  /** `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. `true` keeps one in the store. */
+  signingKey?: string | object | true;
   /** `CORS_ORIGINS`. The origins whose pages may call the server. Default none. */
   corsOrigins?: readonly string[];
   /** Default both. */

@@ -52,6 +52,8 @@ export interface Server {
   /** For `node:http` and Express: `app.use("/a2a", server.handler)`. Paths that are not Errand's go on to `next`. */
   readonly handler: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
+  /** Replaces the definition, and so the card, of the agent with this id. Tasks under way get it when they next wake. */
+  redefine(agent: AgentDefinition): void;
   /** Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest. */
   provideCredential(taskId: string, credential: string, options?: { name?: string }): Promise<void>;
   /** Everyone's push configs whose deliveries were given up, the earliest first, at most 1,000. */
@@ -87,7 +89,9 @@ export async function startServer(
   const site = new Site(settings);
   const { signingKey } = settings;
   const signer =
-    signingKey === undefined ? undefined : await (await import("./card-signer.ts")).CardSigner.open(signingKey);
+    signingKey === undefined || signingKey === true
+      ? undefined
+      : await (await import("./card-signer.ts")).CardSigner.open(signingKey);
   const directory = new Directory([agents].flat().map(prepareAgent), settings, site, signer);
   const authenticator = new Authenticator(settings, log);
   const tls = settings.tls && (await loadTls(settings.tls));
@@ -117,6 +121,7 @@ export async function startServer(
     delegation: settings.delegation,
     pushEvents: settings.push.events,
     mostUnfinished: settings.quotas.tasks,
+    allowances: settings.allowances,
   });
   const pushSigner = new PushSigner(shared.vault);
   const courier = new Courier({ ...shared, signer: pushSigner, settings: settings.push });
@@ -133,7 +138,7 @@ export async function startServer(
   };
   const pushes = directory.agents.some(({ definition }) => definition.pushNotifications !== false);
   const publicKeys = async (): Promise<object[]> => [
-    ...(signer?.jwks.keys ?? []),
+    ...(directory.signer?.jwks.keys ?? []),
     ...(pushes ? [await pushSigner.publicJwk()] : []),
   ];
   const context = {
@@ -160,7 +165,7 @@ export async function startServer(
     site,
     runtime,
     unready,
-    publicKeys: signer || pushes ? publicKeys : undefined,
+    publicKeys: signingKey !== undefined || pushes ? publicKeys : undefined,
   });
   const handler = nodeHandler(app);
 
@@ -192,6 +197,8 @@ export async function startServer(
   };
   try {
     await shared.vault.reseal();
+    if (signingKey === true)
+      directory.signer = await (await import("./card-signer.ts")).CardSigner.inStore(shared.vault);
     if (settings.grpcPort !== false) {
       const { listenGrpc } = await import("./grpc/server.ts");
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
@@ -219,6 +226,7 @@ export async function startServer(
     })),
     fetch: async (request) => app.fetch(request),
     handler,
+    redefine: (agent) => directory.redefine(prepareAgent(agent)),
     provideCredential: (taskId, credential, { name } = {}) => runtime.credentials.provide(taskId, credential, { name }),
     deadLetters: () => runtime.pushConfigs.deadLetters(),
     retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),

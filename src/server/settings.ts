@@ -3,11 +3,12 @@ import { isLoopback, isWildcard } from "../net/addresses.ts";
 import { allowRules } from "../net/outbound/policy.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { flag, must, text } from "../protocol/fields.ts";
-import { compact, isObject } from "../protocol/json.ts";
+import { compact, isObject, quote } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import * as option from "../protocol/options.ts";
 import { pushSchema } from "../push/settings.ts";
 import type { Authorize } from "../runtime/access.ts";
+import { allowancesSchema } from "../runtime/allowances.ts";
 import { delegationSchema, registrySchema } from "../runtime/delegation/settings.ts";
 import type { Scan } from "../runtime/scan.ts";
 import { isPostgresUrl } from "../store/postgres/address.ts";
@@ -70,6 +71,7 @@ export const optionsSchema = option
     ...authShape,
     authorize: option.callback as z.ZodType<Authorize>,
     quotas: quotasSchema,
+    allowances: allowancesSchema,
     scan: option.callback as z.ZodType<Scan>,
     allowOutbound: allowRules,
     strictOutbound: flag,
@@ -77,9 +79,9 @@ export const optionsSchema = option
     registry: registrySchema,
     delegation: delegationSchema,
     encryptionKey: z.preprocess((keys) => [keys].flat(), z.array(passphrase).min(1, "must name a key")),
-    signingKey: z.custom<string | object>(
-      (key) => typeof key === "string" || isObject(key),
-      must("a JWK, or the path of one"),
+    signingKey: z.custom<string | object | true>(
+      (key) => key === true || typeof key === "string" || isObject(key),
+      must("a JWK, or the path of one, or true"),
     ),
     corsOrigins: z.array(origin, must("an array of origins")),
     a2aVersions: z
@@ -144,6 +146,7 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     store: ".errand/errand.db",
     role: "all",
     quotas: quotasSchema.parse({}),
+    allowances: {},
     allowOutbound: [],
     strictOutbound: false,
     push: pushSchema.parse({}),
@@ -168,6 +171,11 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
   if (settings.consolePort !== undefined && settings.adminToken === undefined) {
     const fix = "Set ERRAND_ADMIN_TOKEN to a secret of at least 32 characters; `openssl rand -hex 32` makes one.";
     throw new ErrandError("INVALID_OPTIONS", `The console port needs a token of its own. ${fix}`);
+  }
+  const [forgetful] = Object.entries(settings.allowances).find(([, { per }]) => per > settings.retention) ?? [];
+  if (forgetful !== undefined) {
+    const why = `The allowance of the tenant ${quote(forgetful)} is for longer than tasks, and so their costs, are kept.`;
+    throw new ErrandError("INVALID_OPTIONS", `${why} Shorten its per, or raise retention.`);
   }
   if (settings.role !== "all" && !isPostgresUrl(settings.store)) {
     const message = `The role ${settings.role} needs a store that several processes share. Give a postgres:// URL, or leave the role out.`;

@@ -20,8 +20,16 @@ export interface Hop {
   target: string;
   local: boolean;
   /** Kept until the child is known. */
-  request?: { parts: Part[]; skill?: string; metadata?: JsonObject; acceptedOutputModes?: string[] };
+  request?: Pick<Message, "parts" | "metadata" | "extensions" | "referenceTaskIds"> & {
+    skill?: string;
+    acceptedOutputModes?: string[];
+    requestMetadata?: JsonObject;
+  };
   contextId?: string;
+  /** The URIs to ask for, beside those of the registry. */
+  extensions?: string[];
+  /** The parent shows the child's work as its own, and ends with it. */
+  standIn?: true;
   /** Where the first request of the chain reached this server, if the server does not know its own address. */
   dialled?: string;
   openedAt: number;
@@ -92,6 +100,8 @@ export interface ChildQuestion {
   /** The names of the agents that it came through, the one that asks last. */
   from: string[];
   parts: Part[];
+  /** That of the child's message, for a stand-in. */
+  metadata?: JsonObject;
   /** As in the metadata of a question of our own. */
   about: {
     kind: "ask" | "approve" | "auth";
@@ -111,6 +121,7 @@ export interface ChildQuestion {
 export interface ChildAnswer extends Pick<ChildQuestion, "source"> {
   messageId: string;
   parts: Part[];
+  metadata?: JsonObject;
   /** Who gave it, unless the parent's code did, and the scope by which they could. */
   by?: string;
   scope?: string;

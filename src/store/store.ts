@@ -1,3 +1,4 @@
+import type { Cost } from "../protocol/delegation.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { isInterrupted, isTerminal, TASK_STATES } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
@@ -28,8 +29,15 @@ export interface Change {
   /** By id or by name. `undefined` deletes one, and a webhook's notifications with it. */
   webhooks?: Map<string, Webhook | undefined>;
   secrets?: Map<string, Secret | undefined>;
+  /** Set when the task's cost has risen. */
+  spentAt?: number;
   /** Which of the events to push where. */
   outbox?: { webhookId: string; seq: number; at: number }[];
+}
+
+/** What a task adds to its tenant's total, by unit. A child in this store is counted in its parent. */
+export function ownCosts({ cost = {}, chain }: TaskRecord): [unit: string, amount: number][] {
+  return chain?.hopId === undefined ? Object.entries(cost) : [];
 }
 
 /** Marks a message as taken, in the transaction that takes it. */
@@ -145,6 +153,8 @@ export interface Store {
   timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]>;
   held(agents: readonly string[]): Promise<string[]>;
   backlog(): Promise<Backlog>;
+  /** The total of the tenant's tasks whose cost has risen since then. */
+  spent(tenant: string, since: number): Promise<Cost>;
 
   /** No write has failed in the last few seconds. */
   readonly healthy: boolean;

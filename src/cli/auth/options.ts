@@ -35,7 +35,8 @@ export async function credentialsOf(agent: string, flags: ConnectionFlags, note:
 }
 
 async function entryOf(agent: string, { registry }: ConnectionFlags): Promise<Credentials> {
-  if (!registry || agent.includes("://")) return {};
+  // A server's list holds no credentials.
+  if (!registry || registry.includes("://") || agent.includes("://")) return {};
   const { found } = await (await import("../../client/node/registry.ts")).lookUp(registry, agent.trim());
   return found?.options ?? {};
 }

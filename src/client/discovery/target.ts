@@ -21,7 +21,7 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
 
   const { registry } = settings;
   if (registry !== undefined && !platform.lookUp) throw invalid("A registry is a file, which a browser cannot read.");
-  const listed = registry === undefined ? undefined : await platform.lookUp?.(registry, name);
+  const listed = registry === undefined ? undefined : await platform.lookUp?.(registry, name, options);
   if (listed?.found) {
     return resolveTarget(platform, listed.found.card, {
       ...listed.found.options,
@@ -38,7 +38,7 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
   // With a port it is surely an address. A bare `agent.example` could as well be a mistyped file.
   const host = /^([\w.-]+|\[[\da-f:]+\]):\d+(\/|$)/i.exec(name)?.[1];
   if (host) return { settings, url: webUrl(`${isLoopbackName(host) ? "http" : "https"}://${name}`) };
-  const known = listed ? `, nor one of the names in ${registry} (${listed.names.join(", ")})` : "";
+  const known = listed ? `, nor one of the names in ${maskUrl(registry ?? "")} (${listed.names.join(", ")})` : "";
   throw invalid(`${quote(maskUrl(name))} is not a URL, nor a file${known}. A URL starts with https:// or http://.`);
 }
 

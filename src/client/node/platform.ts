@@ -12,7 +12,7 @@ import { cachingFetch } from "./card-cache.ts";
 export const nodePlatform: Platform = {
   openNetwork,
   readDocument: async (path, maxBytes) => (await import("./card-file.ts")).readCardFile(path, maxBytes),
-  lookUp: async (registry, name) => (await import("./registry.ts")).lookUp(registry, name),
+  lookUp: async (registry, name, own) => (await import("./registry.ts")).lookUp(registry, name, own),
   openGrpc: async (origin, settings, tap) => (await import("./grpc.ts")).grpcTransport(origin, settings, tap),
   listenForRedirect: async (uri, state) => (await import("./redirect-listener.ts")).listenForRedirect(uri, state),
 };

@@ -1,45 +1,88 @@
-/** A file that maps names to cards and credentials. */
+/** What maps names to cards and credentials: a file, a server's list, or a file that includes such lists. */
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { readDocument } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import { must } from "../../protocol/fields.ts";
+import { must, text } from "../../protocol/fields.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import { oauthFields } from "../auth/options.ts";
 import type { ConnectOptions } from "../options.ts";
-import { agentOptions } from "../settings.ts";
+import type { Lookup } from "../platform.ts";
+import { agentOptions, isWebUrl } from "../settings.ts";
 
 const path = option.name.optional();
-const fileSchema = option.object({ agents: z.record(z.string(), z.unknown(), must("an object of names and agents")) });
-const entrySchema = option.object({
-  card: option.name,
+const agents = z.record(z.string(), z.unknown(), must("an object of names and agents"));
+const fileSchema = option
+  .object({ agents: agents.optional(), include: z.array(z.unknown(), must("an array of registries")).optional() })
+  .refine((file) => file.agents ?? file.include, { path: ["agents"], error: "is required" });
+
+/** How to call an agent, as a file can say it. */
+export const entryFields = {
   ...agentOptions,
   oauth: option.object(oauthFields).optional(),
   tls: option.object({ ca: path, cert: path, key: path }).optional(),
-});
+};
+const entrySchema = option.object({ card: option.name, ...entryFields });
+const includeSchema = option.object({ url: text.refine(isWebUrl, "must be an http or https URL"), ...entryFields });
 
-/** Only the entry that is asked for is checked, so that another's unset variable stops nobody. Names ignore case. */
-export async function lookUp(
-  registry: string,
-  name: string,
-): Promise<{ names: string[]; found?: { card: string; options: ConnectOptions } }> {
-  const refuse = (problem: string): never => {
-    throw new ErrandError("INVALID_OPTIONS", problem);
-  };
+function refuse(problem: string): never {
+  throw new ErrandError("INVALID_OPTIONS", problem);
+}
+
+/**
+ * Only the entry that is asked for is checked, so that another's unset variable stops nobody. Names ignore case.
+ * `own` has the credentials for a registry that is a URL.
+ */
+export async function lookUp(registry: string, name: string, own: ConnectOptions = {}): Promise<Lookup> {
+  if (isWebUrl(registry)) return lookUpListed(registry, name, own);
   const document = await readDocument(registry).catch((error: Error) =>
     refuse(`Cannot read the registry ${registry} as YAML or JSON in UTF-8: ${error.message}.`),
   );
-  const { agents } = option.parse(fileSchema, document ?? {}, `The registry ${registry}`);
+  const { agents = {}, include = [] } = option.parse(fileSchema, document ?? {}, `The registry ${registry}`);
   const names = Object.keys(agents);
+  const match = matchOf(registry, names, name);
+  if (match !== undefined) {
+    const what = `The agent ${quote(match)} in ${registry}`;
+    const { card, ...options } = option.parse(entrySchema, expanded(agents[match], "card", what), what);
+    const isAddress = /^[^/]+:(\/\/|\d)/.test(card);
+    const found = {
+      card: isAddress ? card : resolve(dirname(registry), card),
+      options: await withPems(options, registry, what),
+    };
+    return { names, found };
+  }
+  for (const [index, given] of include.entries()) {
+    const what = `Entry ${index + 1} of include in ${registry}`;
+    const { url, ...written } = option.parse(includeSchema, expanded(given, "url", what), what);
+    const options = await withPems(written, registry, what);
+    const listed = await lookUpListed(url, name, { ...options, signal: own.signal, retry: own.retry });
+    names.push(...listed.names);
+    if (listed.found) return { names, found: { card: listed.found.card, options } };
+  }
+  return { names };
+}
+
+async function lookUpListed(url: string, name: string, options: ConnectOptions): Promise<Lookup> {
+  const { checkListed, readListing } = await import("./listing.ts");
+  const cards = await readListing(url, options);
+  const names = [...cards.keys()];
+  const card = cards.get(matchOf("The registry", names, name) ?? "");
+  if (card === undefined) return { names };
+  checkListed(url, card, options);
+  return { names, found: { card, options: {} } };
+}
+
+function matchOf(registry: string, names: readonly string[], name: string): string | undefined {
   const matches = names.includes(name) ? [name] : names.filter((other) => other.toLowerCase() === name.toLowerCase());
   if (matches.length > 1)
     refuse(`${registry} has ${matches.map(quote).join(" and ")}. Write the one that you mean exactly.`);
-  const [match] = matches;
-  if (match === undefined) return { names };
+  return matches[0];
+}
 
-  const what = `The agent ${quote(match)} in ${registry}`;
+/** The entry with its variables filled in. One that is only text is short for its `main` key. */
+function expanded(written: unknown, main: string, what: string): unknown {
   const expand = (value: unknown, depth: number): unknown => {
     if (typeof value === "string") {
       return value.replace(
@@ -53,22 +96,22 @@ export async function lookUp(
       ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, depth - 1)]))
       : value;
   };
-  const given = expand(agents[match], 3);
-  const entry = typeof given === "string" ? { card: given } : given;
+  const given = expand(written, 3);
+  const entry = typeof given === "string" ? { [main]: given } : given;
   // YAML reads an unquoted 1.0 as a number.
   if (isObject(entry) && typeof entry.a2aVersion === "number") entry.a2aVersion = entry.a2aVersion.toFixed(1);
   // Cards write it in capitals.
   if (isObject(entry) && typeof entry.transport === "string") entry.transport = entry.transport.toLowerCase();
-  const { card, tls, ...options } = option.parse(entrySchema, entry, what);
+  return entry;
+}
 
-  const beside = (file: string): string => resolve(dirname(registry), file);
+/** The files that `tls` names are taken from the registry's folder. */
+async function withPems({ tls, ...options }: ConnectOptions, registry: string, what: string): Promise<ConnectOptions> {
   const read = async ([key, file]: [string, string]): Promise<[string, string]> => [
     key,
-    await readFile(beside(file), "utf8").catch((error: Error) =>
+    await readFile(resolve(dirname(registry), file), "utf8").catch((error: Error) =>
       refuse(`${what}: cannot read tls.${key}: ${error.message}.`),
     ),
   ];
-  const pems = tls && Object.fromEntries(await Promise.all(Object.entries(tls).map(read)));
-  const isAddress = /^[^/]+:(\/\/|\d)/.test(card);
-  return { names, found: { card: isAddress ? card : beside(card), options: { ...options, tls: pems } } };
+  return { ...options, tls: tls && Object.fromEntries(await Promise.all(Object.entries(tls).map(read))) };
 }

@@ -3,6 +3,7 @@
 import type { Client } from "../../client/client.ts";
 import type { Following } from "../../client/following/following.ts";
 import { isTransient } from "../../client/retry.ts";
+import { streamRequest } from "../../client/whole-request.ts";
 import {
   type Cost,
   DELEGATION_EXTENSION,
@@ -13,7 +14,7 @@ import {
 } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
-import type { Task, TaskStatusUpdateEvent } from "../../protocol/types.ts";
+import type { Message, Task, TaskStatusUpdateEvent } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import { contextIn } from "../../telemetry/trace-context.ts";
@@ -37,7 +38,7 @@ export function nameOf({ card }: Client): string {
 
 /** The first message. It is the same each time, but for the time and the budget that are left. */
 export function begin({ env, task, hop, signal }: Line, client: Client): Following {
-  const { parts = [], metadata, ...rest } = hop.request ?? {};
+  const { parts = [], skill, metadata, acceptedOutputModes, requestMetadata, ...links } = hop.request ?? {};
   const { chain, cost, deadline = Infinity } = task;
   const terms: Terms = {
     parent: { taskId: task.id, agent: task.agent },
@@ -46,13 +47,16 @@ export function begin({ env, task, hop, signal }: Line, client: Client): Followi
     budget: tighter(hop.budget, chain?.budget && minus(chain.budget, cost)),
     depthLeft: Math.max(0, depthLeft(task, env.limits.delegationDepth) - 1),
   };
-  return client.stream(parts, {
-    ...rest,
+  const message: Message = compact({
+    ...links,
     messageId: hop.id,
     contextId: hop.contextId,
-    metadata: withTerms(metadata, terms),
-    signal,
+    role: "ROLE_USER",
+    parts,
+    metadata: withTerms(skill === undefined ? metadata : { ...metadata, skillId: skill }, terms),
   });
+  const request = compact({ message, configuration: compact({ acceptedOutputModes }), metadata: requestMetadata });
+  return streamRequest(client, request, signal);
 }
 
 /** Looks in the hop's context for the task that its message made, if the agent can list tasks. */

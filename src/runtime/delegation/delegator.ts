@@ -11,12 +11,12 @@ import { LAST_WRITES } from "../writer.ts";
 import { Bells } from "./bells.ts";
 import { LEASE, Line } from "./line.ts";
 import type { Peers } from "./peers.ts";
+import { withRoom } from "./room.ts";
 import type { DelegationSettings } from "./settings.ts";
 import { Switchboard } from "./switchboard.ts";
 import { Visit } from "./visit.ts";
 
-/** Each holds a connection. Hops past this many wait for a moment. */
-const MOST_VISITS = 1000;
+/** For a hop that had no room. */
 const WAIT_FOR_ROOM = 1000;
 /** Of the tasks that are due soonest, so many are looked through at a start. Any other hop waits out its lease. */
 const MOST_RECLAIMED = 10_000;
@@ -69,7 +69,12 @@ export class Delegator {
       const { task: current, now } = draft;
       const expired = expire(draft);
       const due = Object.values(current.hops ?? {}).filter(({ dueAt = Infinity }) => dueAt <= now);
-      claimed = due.slice(0, this.#draining ? 0 : Math.max(0, MOST_VISITS - this.#visits.size));
+      claimed = this.#draining
+        ? []
+        : withRoom(
+            due,
+            [...this.#visits.keys()].map(({ hop }) => hop),
+          );
       for (const hop of due)
         Object.assign(hop, { epoch: hop.epoch + 1, rung: undefined, visited: undefined, dueAt: now + WAIT_FOR_ROOM });
       for (const hop of claimed) Object.assign(hop, { visited: true, dueAt: now + LEASE });

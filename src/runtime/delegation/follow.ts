@@ -6,6 +6,7 @@ import type { Following } from "../../client/following/following.ts";
 import { isTransient, mayHaveArrived } from "../../client/retry.ts";
 import { type Cost, overrun } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
+import type { JsonObject } from "../../protocol/json.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
@@ -19,6 +20,7 @@ import { endingOf, failure, IN_DOUBT, NOT_LISTED_YET, QUIET, reasonIn, timedOut 
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
 import { bytesOf, Scale, tooMuch } from "./size.ts";
+import { concludeWithChild, scanLastWords, withoutTerms } from "./stand-in.ts";
 
 export class Follow {
   readonly #line: Line;
@@ -26,6 +28,8 @@ export class Follow {
   readonly #quietAfter: number;
   readonly #relay: Relay;
   readonly #scale: Scale;
+  /** That of the latest status update. */
+  #lastMetadata: JsonObject | undefined;
   #source: { readonly task: Task | undefined } | undefined;
 
   constructor(line: Line, client: Client, quietAfter: number) {
@@ -76,6 +80,7 @@ export class Follow {
   async #begin(): Promise<void> {
     const line = this.#line;
     const { sentAt, contextId, id } = line.hop;
+    await line.env.allowances.enforce(line.task);
     await line.write(({ now }, hop) => Object.assign(hop, { sentAt: now, agentName: nameOf(this.#client) }));
     line.signal.throwIfAborted();
     line.keep(true);
@@ -96,7 +101,7 @@ export class Follow {
     }
   }
 
-  async #answer(task: Task, { source, messageId, parts, by }: ChildAnswer): Promise<void> {
+  async #answer(task: Task, { source, messageId, parts, metadata: own, by }: ChildAnswer): Promise<void> {
     const line = this.#line;
     const sent = (draft: Draft, hop: Hop): void => {
       hop.answers = hop.answers.filter((other) => other.messageId !== messageId);
@@ -110,7 +115,7 @@ export class Follow {
       });
     // With no id to go by, an answer to a pause that has passed would be taken for one to the next.
     if (isTerminal(task.status.state) || ("pause" in source && source.pause !== pauseOf(task.status))) return dropped();
-    const metadata = withTerms("questionId" in source ? source : undefined, { relayedFrom: by });
+    const metadata = withTerms("questionId" in source ? { ...own, ...source } : own, { relayedFrom: by });
     let taken = false;
     try {
       const following = this.#client.stream(parts, { taskId: task.id, messageId, metadata, signal: line.signal });
@@ -147,7 +152,7 @@ export class Follow {
         if (this.#scale.isOver(event, following)) throw tooMuch(line.env, "delegateResultBytes");
         const { task } = event;
         status = (task ?? event.statusUpdate)?.status ?? status;
-        if (task && line.hop.childId === undefined) await line.adopt(task.id);
+        if (task && line.hop.childId === undefined) await line.adopt(task.id, task.contextId);
         if (!task || task.history?.some(({ messageId }) => messageId === answer?.messageId)) await acknowledge();
         await this.#take(event);
         // A pause or an end is heard out: the next visit would take it for one that has been dealt with.
@@ -171,6 +176,7 @@ export class Follow {
     const line = this.#line;
     await this.#relay.take(event);
     const news = event.task ?? event.statusUpdate;
+    if (news) this.#lastMetadata = event.statusUpdate?.metadata;
     if (!news || isTerminal(news.status.state)) return;
     const cost = costIn(news);
     const movedOn = !isInterrupted(news.status.state) && line.hop.questions.length > 0;
@@ -180,6 +186,7 @@ export class Follow {
       if (movedOn) mirror(draft, hop, []);
       this.#account(draft, hop, cost, seen);
     });
+    if (cost) await line.env.allowances.enforce(line.task);
   }
 
   async #conclude(task: Task | undefined, message?: Message): Promise<void> {
@@ -187,20 +194,26 @@ export class Follow {
     const { env, owner } = line;
     const cost = task && costIn(task);
     if (task && isInterrupted(task.status.state)) {
-      if (bytesOf(task.status) > env.limits.requestBytes) throw tooMuch(env, "requestBytes");
+      if (bytesOf([task.status, message]) > env.limits.requestBytes) throw tooMuch(env, "requestBytes");
       const asked = askedIn(task.status, nameOf(this.#client));
-      for (const one of asked)
+      // Some agents reply to an answer with a Message, and leave their question standing.
+      if (line.hop.standIn && message && asked[0]) asked[0].parts = [...message.parts, ...asked[0].parts];
+      for (const one of asked) {
         one.parts = await scanned(env, "outgoing", owner, await scanned(env, "incoming", owner, one.parts));
+        if (line.hop.standIn) one.metadata = withoutTerms(task.status.message?.metadata);
+      }
       return line.write((draft, hop) => mirror(draft, hop, asked));
     }
     const result = await outcomeOf(line, task, message);
+    if (line.hop.standIn) await scanLastWords(line, result);
     await line.write((draft, hop) => {
       if (hop.local && !task) hop.replyId = message?.messageId;
       if (!task || isTerminal(task.status.state)) closeHop(draft, hop, task ? stateName(task.status.state) : "replied");
       this.#account(draft, hop, cost, result.task);
       const ending = task && endingOf(hop, task);
       // A child that was given the same time may be the first to say that it is over.
-      concludeHop(draft, hop, { ...result, error: ending && draft.now >= hop.deadline ? timedOut(hop) : ending });
+      if (ending && draft.now >= hop.deadline) concludeHop(draft, hop, { ...result, error: timedOut(hop) });
+      else concludeWithChild(draft, hop, { ...result, error: ending }, this.#lastMetadata);
     });
   }
 

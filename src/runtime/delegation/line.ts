@@ -67,11 +67,11 @@ export class Line {
   }
 
   /** Stored even when the line no longer holds: a child that nobody wants any more has still to be canceled. */
-  async adopt(childId: string): Promise<string> {
+  async adopt(childId: string, contextId?: string): Promise<string> {
     await this.#board.write((draft) => {
       const hop = draft.task.hops?.[this.hop.id];
       if (!hop || hop.childId !== undefined) return;
-      Object.assign(hop, { childId, request: undefined, failures: 0 });
+      Object.assign(hop, { childId, request: undefined, failures: 0, contextId: contextId || hop.contextId });
       if (hop.epoch !== this.hop.epoch) revisit(draft, Object.assign(hop, { closed: undefined }));
     });
     this.keep(false);

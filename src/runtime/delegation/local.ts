@@ -40,7 +40,7 @@ export function localClient(host: Host, parent: TaskRecord, hop: Hop, options: C
   const call = {
     agent,
     caller: callerFor(parent, hop),
-    extensions: [DELEGATION_EXTENSION],
+    extensions: [DELEGATION_EXTENSION, ...(hop.extensions ?? [])],
     hopId: hop.id,
     dialled: hop.dialled,
   };

@@ -14,7 +14,10 @@ type Failure = NonNullable<HopOutcome["error"]>;
 export const QUIET = new ErrandError("QUIET", "The child has gone quiet.");
 
 export const IN_DOUBT = new ErrandError("IN_DOUBT", "The reply was lost, and the agent lists no tasks.");
-export const NOT_LISTED_YET = new ErrandError("NOT_LISTED_YET", "The reply was lost, and the agent lists no such task.");
+export const NOT_LISTED_YET = new ErrandError(
+  "NOT_LISTED_YET",
+  "The reply was lost, and the agent lists no such task.",
+);
 
 const LONGEST_REASON = 2000;
 const ENDINGS: Partial<Record<string, [code: string, words: string]>> = {
@@ -78,7 +81,9 @@ export function verdictOn(hop: Hop, error: unknown, now: number): Failure | unde
   const passing = isTransient(error) || error instanceof ConnectionError || error instanceof CardError;
   if (passing || error === NOT_LISTED_YET || code === undefined) {
     if (now < hop.patientUntil) return undefined;
-    return hop.sendsOnce && hop.sentAt !== undefined ? inDoubt(hop) : failure(hop, "UNREACHABLE", "could not be reached");
+    return hop.sendsOnce && hop.sentAt !== undefined
+      ? inDoubt(hop)
+      : failure(hop, "UNREACHABLE", "could not be reached");
   }
   if (code === "UNKNOWN_AGENT") return { code, message };
   if (!(error instanceof A2AError))

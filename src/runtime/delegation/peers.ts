@@ -50,7 +50,7 @@ export class Peers {
     try {
       const client = await unlessAborted(shared.client, signal);
       const { withHeaders } = await import("../../client/create-client.ts");
-      await work(withHeaders(client, headersFor(task, hop.id)));
+      await work(withHeaders(client, headersFor(task, hop.id), hop.extensions));
     } catch (error) {
       // The agent may have moved, or its credentials changed.
       if (this.#shared.get(hop.target) === shared) this.#shared.delete(hop.target);
@@ -84,15 +84,18 @@ export class Peers {
 
   async #connect(target: string, signal: AbortSignal): Promise<Client> {
     const { connect } = await import("../../client/node.ts");
-    const { card, ...own } = isAddress(target) ? { card: target } : await this.#entry(target);
+    const { card, ...own } = isAddress(target) ? { card: target } : await this.#entry(target, signal);
     const extensions = [...("extensions" in own ? (own.extensions ?? []) : []), DELEGATION_EXTENSION];
     return connect(card, { ...own, ...this.#options, extensions, signal });
   }
 
-  async #entry(name: string): Promise<ConnectOptions & { card: string }> {
+  async #entry(name: string, signal: AbortSignal): Promise<ConnectOptions & { card: string }> {
     const registry = this.#registry ?? {};
     if (typeof registry === "string") {
-      const { found } = await (await import("../../client/node/registry.ts")).lookUp(registry, name);
+      const { found } = await (await import("../../client/node/registry.ts")).lookUp(registry, name, {
+        ...this.#options,
+        signal,
+      });
       if (found) return { ...found.options, card: found.card };
     } else {
       const [, entry] = Object.entries(registry).find(([key]) => key.toLowerCase() === name.toLowerCase()) ?? [];

@@ -2,18 +2,20 @@
 import { v5 as uuidFrom } from "uuid";
 import { difference } from "../../client/following/reconcile.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import { compact } from "../../protocol/json.ts";
+import { compact, type JsonObject } from "../../protocol/json.ts";
 import type { Artifact, Part, StreamResponse, TaskStatus } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import { foldUpTo } from "../reader.ts";
 import { scanned } from "../scan.ts";
 import type { Line } from "./line.ts";
 import { bytesOf, tooMuch } from "./size.ts";
+import { asWorded } from "./stand-in.ts";
 
 /** A relay waits for the disk when it is this many chunks ahead of it. */
 const WINDOW = 256;
 /** Each is named in the parent's record until the child has ended. */
 const MOST_ARTIFACTS = 1000;
+const LONGEST_ID = 256;
 
 export class Relay {
   readonly #line: Line;
@@ -27,30 +29,38 @@ export class Relay {
 
   async take({ task, statusUpdate, artifactUpdate }: StreamResponse): Promise<void> {
     const { relay } = this.#line.hop;
-    if (relay.artifacts && task?.artifacts?.length) await this.#catchUp(task.artifacts);
+    if (relay.artifacts && task?.artifacts?.length)
+      await this.#catchUp(task.artifacts, task.status.state === "TASK_STATE_COMPLETED");
     if (relay.artifacts && artifactUpdate) {
       const { artifact, append = false, lastChunk = false } = artifactUpdate;
       await this.#chunk(await this.#asOurs(artifact), append, lastChunk);
     }
     const status = (task ?? statusUpdate)?.status;
-    if (relay.progress && status?.state === "TASK_STATE_WORKING") await this.#progress(status);
+    if (relay.progress && status?.state === "TASK_STATE_WORKING") await this.#progress(status, statusUpdate?.metadata);
   }
 
   /** The parent's own log says what has been relayed, so a crash or a gap repeats nothing and loses nothing. */
-  async #catchUp(artifacts: readonly Artifact[]): Promise<void> {
+  async #catchUp(artifacts: readonly Artifact[], whole: boolean): Promise<void> {
     const { env, task } = this.#line;
     const { fold } = await foldUpTo(env.ledger.store, task);
     for (const artifact of artifacts) {
       const ours = await this.#asOurs(artifact);
       const change = difference(fold.artifact(ours.artifactId), ours);
-      if (change) await this.#chunk(change.artifact, change.append, false);
+      if (change) await this.#chunk(change.artifact, change.append, whole);
     }
   }
 
-  async #asOurs({ artifactId, name, description, metadata, parts }: Artifact): Promise<Artifact> {
+  async #asOurs(artifact: Artifact): Promise<Artifact> {
     const { hop } = this.#line;
+    const { artifactId, name, description, metadata, parts } = artifact;
+    // An id is a key in the task's record, where one such as "__proto__" would not do.
+    const ownId = uuidFrom(Buffer.from(artifactId), hop.id);
+    if (hop.standIn) {
+      const fits = !(artifactId in {}) && artifactId.length <= LONGEST_ID;
+      return { ...artifact, artifactId: fits ? artifactId : ownId, parts: await this.#scanned(parts) };
+    }
     return compact({
-      artifactId: uuidFrom(Buffer.from(artifactId), hop.id),
+      artifactId: ownId,
       name: `${hop.name}/${name ?? artifactId}`,
       description,
       metadata,
@@ -80,7 +90,7 @@ export class Relay {
     if (++this.#chunks % WINDOW === 0) await written;
   }
 
-  async #progress({ message }: TaskStatus): Promise<void> {
+  async #progress({ message }: TaskStatus, eventMetadata: JsonObject | undefined): Promise<void> {
     const { env, hop: seen } = this.#line;
     const isNews = ({ relayed }: Hop): boolean =>
       relayed.progressId !== message?.messageId && relayed.progressBytes <= env.limits.delegateResultBytes;
@@ -91,7 +101,10 @@ export class Relay {
       if (!isNews(hop) || draft.state !== "TASK_STATE_WORKING" || draft.task.held !== undefined) return;
       hop.relayed.progressId = message.messageId;
       hop.relayed.progressBytes += bytesOf(message);
-      draft.setStatus("TASK_STATE_WORKING", { parts, messageMetadata: { from: hop.agentName ?? hop.name } });
+      const wording = hop.standIn
+        ? asWorded(message, eventMetadata)
+        : { messageMetadata: { from: hop.agentName ?? hop.name } };
+      draft.setStatus("TASK_STATE_WORKING", { ...wording, parts });
     });
   }
 

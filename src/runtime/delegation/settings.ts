@@ -8,7 +8,7 @@ import * as option from "../../protocol/options.ts";
 
 type Entry = Omit<ConnectOptions, "registry" | "signal"> & { card: string };
 
-/** The agents that `task.delegate` knows by name, with their credentials: the path of a registry file, or its entries. */
+/** The agents that `task.delegate` knows by name, with their credentials: a registry's file or URL, or its entries. */
 export type Registry = string | Readonly<Record<string, string | Entry>>;
 
 export interface DelegationOptions {

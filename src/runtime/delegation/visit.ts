@@ -18,7 +18,9 @@ import type { Line } from "./line.ts";
 import { timedOut, verdictOn } from "./outcomes.ts";
 import type { Peers } from "./peers.ts";
 import { digestOf } from "./questions.ts";
+import { Relay } from "./relay.ts";
 import type { DelegationSettings } from "./settings.ts";
+import { concludeWithChild, scanLastWords } from "./stand-in.ts";
 import { paceOf } from "./switchboard.ts";
 
 export const DOORBELL_PATH = "/delegations";
@@ -103,7 +105,10 @@ export class Visit {
     const { childId: id } = line.hop;
     let task: Task | undefined;
     const look = async (client: Client): Promise<void> => {
-      if (id !== undefined) ({ task } = await outcomeOf(line, await client.getTask({ id }, { signal: line.signal })));
+      if (id === undefined) return;
+      const latest = await client.getTask({ id }, { signal: line.signal });
+      await new Relay(line).take({ task: latest });
+      ({ task } = await outcomeOf(line, latest));
     };
     if (id !== undefined) await this.#peers.use(line, look).catch(() => {});
     return task;
@@ -115,12 +120,14 @@ export class Visit {
       LAST_LOOK,
       Promise.resolve(look()).then((seen) => (task = seen)),
     );
+    if (task && this.line.hop.standIn) await scanLastWords(this.line, { task });
     await this.line.write((draft, hop) => {
       // It may have finished in time, while nobody was looking.
       const done = task?.status.state === "TASK_STATE_COMPLETED";
       if (done) closeHop(draft, hop, "completed");
       account(draft, hop, task && costIn(task));
-      concludeHop(draft, hop, { task, error: done ? undefined : timedOut(hop) });
+      if (done) concludeWithChild(draft, hop, { task });
+      else concludeHop(draft, hop, { task, error: timedOut(hop) });
     });
   }
 

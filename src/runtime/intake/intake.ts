@@ -124,7 +124,7 @@ export class Intake {
         const question = questionFor(draft.task, message);
         permit(draft.task, question?.scope);
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
-        checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
+        if (!agent.definition.standIn) checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
         answer(draft, question?.url === undefined ? message : bare(message), caller, detailsOf(call, request));
         push?.register(draft);
       },
@@ -156,7 +156,10 @@ export class Intake {
     const { ledger, log, access } = this.#env;
     const { call, operation, receipt } = arrival;
     const { agent } = call;
-    const admit = (skill: string | undefined): Promise<boolean> => access.toAgent(call, "send", operation, skill);
+    const admit = async (skill: string | undefined): Promise<void> => {
+      await access.toAgent(call, "send", operation, skill);
+      await this.#env.allowances.admit(call.caller);
+    };
     // The store knows a repeat when it is written. It is looked for sooner where that spares the agent a call.
     const findEarlier = async (): Promise<Outcome | undefined> => {
       const outcome = receipt && (await ledger.store.outcome(receipt));

@@ -105,8 +105,10 @@ async function consult(
   try {
     skill = routed ?? namedSkill(agent, start.message, head.caller);
     await admit(skill.card.id);
-    checkInputModes(start.message, skill.card.inputModes ?? agent.inputModes);
-    checkOutputModes(start.acceptedOutputModes, skill.card.outputModes ?? agent.outputModes);
+    if (!definition.standIn) {
+      checkInputModes(start.message, skill.card.inputModes ?? agent.inputModes);
+      checkOutputModes(start.acceptedOutputModes, skill.card.outputModes ?? agent.outputModes);
+    }
   } catch (error) {
     return { kind: "refusal", error };
   }

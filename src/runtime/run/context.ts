@@ -110,15 +110,22 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     cost(entry) {
       const cost = readCost(entry);
       // An attempt that has timed out has still been paid for.
-      if (run.attempt || currentScope()?.culprit !== run) return run.write((draft) => spend(draft, cost));
+      const enforce = (): Promise<void> =>
+        patiently(
+          () => env.allowances.enforce(task),
+          () => run.stopped,
+        );
+      if (run.attempt || currentScope()?.culprit !== run) return run.write((draft) => spend(draft, cost)).then(enforce);
       const call = ++costCalls;
       if (call <= (task.costCount ?? 0)) return Promise.resolve();
       // Waited for, so that a task which is over its budget begins nothing more.
       return run.read(() =>
-        run.write((draft) => {
-          draft.task.costCount = call;
-          spend(draft, cost);
-        }),
+        run
+          .write((draft) => {
+            draft.task.costCount = call;
+            spend(draft, cost);
+          })
+          .then(enforce),
       );
     },
 

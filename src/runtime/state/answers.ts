@@ -37,7 +37,15 @@ export function answer(draft: Draft, message: Message, by: Caller & Actor, reque
     wake(draft, stored);
     return;
   }
-  sendDown(draft, question.hop, question.stored, { parts: message.parts, by: relayedFrom ?? by.subject, scope });
+  // The skill is the one that the task was admitted for, and the question has another id below.
+  const { skillId: _, questionId: __, ...rest } = message.metadata ?? {};
+  const metadata = question.hop.standIn && rest;
+  sendDown(draft, question.hop, question.stored, {
+    parts: message.parts,
+    metadata,
+    by: relayedFrom ?? by.subject,
+    scope,
+  });
   if (task.readyAt === undefined) showQuestions(draft, stored);
   else draft.setStatus("TASK_STATE_WORKING", { answer: stored });
 }

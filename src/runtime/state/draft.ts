@@ -55,10 +55,12 @@ export class Draft {
   /** The numbers of the status events that tell of a new state, or put a question anew. */
   readonly #turns = new Set<number>();
   readonly #journal: JournalEntry[] = [];
+  readonly #costBefore: TaskRecord["cost"];
 
   constructor(task: TaskRecord, now: number) {
     this.task = task;
     this.now = now;
+    this.#costBefore = task.cost;
   }
 
   get state(): TaskState {
@@ -146,7 +148,8 @@ export class Draft {
     task.version++;
     const { webhooks, secrets } = this;
     const appended = { events: this.#events, journal: this.#journal, trail: this.#trail() };
-    return { task, ...appended, webhooks, secrets, outbox: this.#notifications() };
+    const spentAt = task.cost === this.#costBefore ? undefined : this.now;
+    return { task, ...appended, webhooks, secrets, spentAt, outbox: this.#notifications() };
   }
 
   #leaveFor(to: TaskState): void {

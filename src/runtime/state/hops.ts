@@ -11,7 +11,19 @@ import { showQuestions, wake } from "./waits.ts";
 
 export type NewHop = Pick<
   Hop,
-  "id" | "name" | "target" | "local" | "request" | "contextId" | "dialled" | "budget" | "relay" | "asksCode" | "sendsOnce"
+  | "id"
+  | "name"
+  | "target"
+  | "local"
+  | "request"
+  | "contextId"
+  | "dialled"
+  | "budget"
+  | "relay"
+  | "asksCode"
+  | "sendsOnce"
+  | "standIn"
+  | "extensions"
 >;
 
 export function openHop(draft: Draft, head: NewHop, within: { timeout: number; patience: number }): void {
@@ -72,7 +84,7 @@ export function sendDown(
   draft: Draft,
   hop: Hop,
   question: ChildQuestion,
-  answer: Pick<ChildAnswer, "parts" | "by" | "scope">,
+  answer: Pick<ChildAnswer, "parts" | "metadata" | "by" | "scope">,
 ): void {
   hop.questions = hop.questions.filter((other) => other !== question);
   hop.answers.push({ ...answer, source: question.source, messageId: uuidFrom(`answer ${++hop.turn}`, hop.id) });

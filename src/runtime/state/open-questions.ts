@@ -44,9 +44,8 @@ export function requestFor(questions: readonly OpenQuestion[]): StatusDetails & 
   const parts: Part[] = [];
   const listed = questions.map((question, index) => {
     const { about, parts: own } = describe(question);
-    const heading = [several && `${index + 1}.`, question.hop && askedBy(question.stored.from)]
-      .filter(Boolean)
-      .join(" ");
+    const from = question.hop ? askersOf(question.stored, question.hop) : [];
+    const heading = [several && `${index + 1}.`, from.length > 0 && askedBy(from)].filter(Boolean).join(" ");
     if (heading) parts.push({ text: heading });
     return { questionId: question.id, question: about, parts: [parts.length, parts.push(...own)] };
   });
@@ -62,7 +61,7 @@ export function requestFor(questions: readonly OpenQuestion[]): StatusDetails & 
     parts,
     messageId: own?.messageId ?? (several ? hash("sha256", ids).slice(0, 32) : ids),
     messageMetadata: {
-      ...own?.messageMetadata,
+      ...(only?.hop ? only.stored.metadata : own?.messageMetadata),
       questionId,
       question,
       ...(questions.some(({ hop }) => hop) && { questions: listed }),
@@ -77,6 +76,11 @@ function describe({ stored, hop }: OpenQuestion): { about: JsonObject; parts: Pa
   const where = url === undefined ? [] : [{ text: `Give the credential at ${url} and not in a message.` }];
   const about = compact({ name, kind, deadline, schema, queue, scope, url });
   return { about, parts: [...preface, ...stored.parts, ...where] };
+}
+
+/** A stand-in's child asks in the stand-in's own name. */
+function askersOf({ from }: ChildQuestion, { standIn }: Hop): string[] {
+  return standIn ? from.slice(1) : from;
 }
 
 function askedBy(from: readonly string[]): string {

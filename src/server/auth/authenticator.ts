@@ -1,13 +1,14 @@
 import type { X509Certificate } from "node:crypto";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
+import { API_KEY_HEADER } from "../../protocol/methods.ts";
 import * as option from "../../protocol/options.ts";
 import { needScopes } from "../../runtime/access.ts";
 import { ANONYMOUS, type Caller, DEFAULT_TENANT } from "../../store/records.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import type { JwtVerifier } from "./jwt.ts";
 import type { AuthRequest } from "./options.ts";
-import { API_KEY_HEADER, hasAuth, securitySchemes } from "./schemes.ts";
+import { hasAuth, securitySchemes } from "./schemes.ts";
 import { SecretTable } from "./secret-table.ts";
 import { type AuthSettings, identitySchema } from "./settings.ts";
 

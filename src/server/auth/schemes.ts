@@ -1,9 +1,8 @@
 /** What a card says of auth. It comes from the settings that the server checks requests by. */
 import type { AgentCard, SecurityRequirement, SecurityScheme } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
+import { API_KEY_HEADER } from "../../protocol/methods.ts";
 import type { AuthSettings, OAuthSettings } from "./settings.ts";
-
-export const API_KEY_HEADER = "X-API-Key";
 
 export function discoveryUrl(issuer: string): string {
   return `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;

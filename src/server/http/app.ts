@@ -5,14 +5,14 @@ import { cors } from "hono/cors";
 import { isLoopback } from "../../net/addresses.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import { CARD_PATH } from "../../protocol/methods.ts";
+import { API_KEY_HEADER, CARD_PATH } from "../../protocol/methods.ts";
 import { JWKS_PATH } from "../../protocol/push.ts";
 import { parseRequest, pushConfigRequest } from "../../protocol/schemas.ts";
 import type { Call } from "../../runtime/call.ts";
 import { CREDENTIALS_PATH } from "../../runtime/credentials.ts";
 import { DOORBELL_PATH } from "../../runtime/delegation/visit.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { API_KEY_HEADER, hasAuth } from "../auth/schemes.ts";
+import { hasAuth } from "../auth/schemes.ts";
 import type { Directory } from "../directory.ts";
 import type { Site } from "../site.ts";
 import { cardResponse } from "./card-route.ts";
@@ -21,6 +21,7 @@ import { handleCredential, type Link } from "./credential-route.ts";
 import { handleDoorbell } from "./doorbell-route.ts";
 import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
+import { REGISTRY_PATH, registryResponse } from "./registry-route.ts";
 import { handleRest, restFailure } from "./rest.ts";
 
 const CORS = {
@@ -44,7 +45,7 @@ const CORS = {
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
 const OWN_PATH =
-  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+)$/;
+  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|registry|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
 
@@ -67,7 +68,6 @@ export interface AppContext extends HttpContext {
 
 export function createApp(context: AppContext): App {
   const { settings, service, directory, site, runtime, publicKeys, unready } = context;
-  const startedAt = new Date();
   const { prefix } = site;
   /** A proxy or a host app may or may not have stripped the public URL's path. */
   const localPath = (path: string): string => {
@@ -131,7 +131,7 @@ export function createApp(context: AppContext): App {
   const rest = route((exchange, path) => handleRest(context, exchange, path.replace(/^(\/agents\/[^/]+)?\/rest/, "")));
   const card = route(async (exchange) => {
     const agent = directory.resolve(exchange.address, undefined);
-    return cardResponse(context, exchange, await directory.card(agent, exchange.address), startedAt);
+    return cardResponse(context, exchange, await directory.card(agent, exchange.address), directory.changedAt);
   });
   const keys = route(async () =>
     jsonResponse({ keys: await publicKeys?.() }, 200, { "cache-control": "public, max-age=300" }),
@@ -161,6 +161,11 @@ export function createApp(context: AppContext): App {
       .post(`${base}/dead-letters/retry`, retry);
     if (publicKeys) app.get(`${base}${JWKS_PATH}`, keys);
   }
+
+  app.get(
+    REGISTRY_PATH,
+    route((exchange) => registryResponse({ ...context, access: runtime.access }, exchange)),
+  );
 
   const linkIn = (path: string): Link => {
     const [taskId = "", token = ""] = path.split("/").slice(-2);

@@ -6,14 +6,14 @@ import { type Exchange, type HttpContext, type Reply, serviceParameter } from ".
 
 const MAX_AGE_SECONDS = 300;
 
-/** Public, so that a caller can learn what credentials it needs (§8.2, §8.6). A card changes only with a start. */
-export function cardResponse({ settings }: HttpContext, exchange: Exchange, card: AgentCard, startedAt: Date): Reply {
+/** Public, so that a caller can learn what credentials it needs (§8.2, §8.6). */
+export function cardResponse({ settings }: HttpContext, exchange: Exchange, card: AgentCard, changedAt: Date): Reply {
   const older = requestedVersion(serviceParameter(exchange, "A2A-Version")) === "0.3";
   const body = JSON.stringify(older && settings.a2aVersions.includes("0.3") ? withV03Fields(card) : card);
   const headers = {
     "cache-control": `public, max-age=${MAX_AGE_SECONDS}`,
     etag: `"${hash("sha256", body, "base64url")}"`,
-    "last-modified": startedAt.toUTCString(),
+    "last-modified": changedAt.toUTCString(),
     vary: "A2A-Version",
   };
   const known = exchange.request.headers.get("if-none-match");

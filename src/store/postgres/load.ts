@@ -45,8 +45,10 @@ export async function load(url: string, pieces: Iterable<Piece>, log: Logger): P
 }
 
 function add(rows: Rows, piece: Piece): void {
-  if ("task" in piece) rows.task(piece.task);
-  else if ("events" in piece) rows.events(piece.taskId, piece.events);
+  if ("task" in piece) {
+    rows.task(piece.task);
+    rows.costs(piece.task, Date.parse(piece.task.status.timestamp));
+  } else if ("events" in piece) rows.events(piece.taskId, piece.events);
   else if ("entry" in piece) rows.entry(piece.taskId, piece.position, piece.entry);
   else if ("trail" in piece) rows.trail(piece.taskId, piece.trail);
   else if ("reply" in piece) rows.reply(piece.reply);

@@ -135,6 +135,17 @@ const MIGRATIONS: readonly string[] = [
     expire bigint
   );
   `,
+  `
+  CREATE TABLE costs (
+    task_id    text COLLATE "C" NOT NULL,
+    unit       text NOT NULL,
+    tenant_key text COLLATE "C" NOT NULL,
+    at         bigint NOT NULL,
+    amount     float8 NOT NULL,
+    PRIMARY KEY (task_id, unit)
+  );
+  CREATE INDEX costs_by_tenant ON costs (tenant_key, at) INCLUDE (unit, amount);
+  `,
 ];
 
 /** Under a lock, so that of the replicas which start together one migrates and the others find it done. */

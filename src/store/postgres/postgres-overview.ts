@@ -5,7 +5,7 @@ import type { Connections } from "./connections.ts";
 import { keyOf } from "./keys.ts";
 
 /** The clauses that delete all that belongs to the tasks in `old_tasks`. */
-export const BELONGINGS = ["events", "journal", "trail", "webhooks", "outbox", "secrets"]
+export const BELONGINGS = ["events", "journal", "trail", "webhooks", "outbox", "secrets", "costs"]
   .map((table) => `their_${table} AS (DELETE FROM ${table} WHERE task_id IN (SELECT id FROM old_tasks))`)
   .join();
 

@@ -1,4 +1,5 @@
 import { RateLimiterPostgres } from "rate-limiter-flexible";
+import type { Cost } from "../../protocol/delegation.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import type { Backlog } from "../../telemetry/metrics.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
@@ -209,6 +210,12 @@ export class PostgresStore implements Store {
     return (await this.#db.rows<{ id: string }>("SELECT id FROM tasks WHERE held AND agent = ANY ($1)", agents)).map(
       ({ id }) => id,
     );
+  }
+
+  async spent(tenant: string, since: number): Promise<Cost> {
+    const sql = "SELECT unit, sum(amount) AS amount FROM costs WHERE tenant_key = $1 AND at > $2 GROUP BY unit";
+    const sums = await this.#db.rows<{ unit: string; amount: number }>(sql, keyOf(tenant), since);
+    return Object.fromEntries(sums.map(({ unit, amount }) => [unit, amount]));
   }
 
   async backlog(): Promise<Backlog> {

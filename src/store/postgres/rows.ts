@@ -1,6 +1,6 @@
 import type { ClientBase } from "pg";
 import type { JournalEntry, LogEvent, ReplyRecord, Secret, TaskRecord, Webhook } from "../records.ts";
-import { type Change, isTurn, type Receipt, type WebhookRef } from "../store.ts";
+import { type Change, isTurn, ownCosts, type Receipt, type WebhookRef } from "../store.ts";
 import { levelOf, type TrailRow } from "../trail-records.ts";
 import { keyOf, ownerKey, scopeKey } from "./keys.ts";
 
@@ -51,6 +51,10 @@ const STATEMENTS = {
     "task_id text, name_key text",
     "DELETE FROM secrets t USING given WHERE t.task_id = given.task_id AND t.name_key = given.name_key",
   ],
+  costs: [
+    "task_id text, unit text, tenant_key text, at bigint, amount float8",
+    `INSERT INTO costs SELECT * FROM given ON CONFLICT (task_id, unit) ${replacing(["at", "amount"])}`,
+  ],
   commits: [
     "process uuid, number bigint",
     `INSERT INTO commits SELECT * FROM given ON CONFLICT (process) ${replacing(["number", "at"])}`,
@@ -98,6 +102,7 @@ const ORDER: Kind[][] = [
     "droppedSecrets",
     "webhooks",
     "outbox",
+    "costs",
     "commits",
   ],
   ["touched"],
@@ -114,9 +119,10 @@ export class Rows {
     return this.#rows.size === 0;
   }
 
-  change({ task, events, journal, trail, secrets, webhooks, outbox }: Change, record: string): void {
+  change({ task, events, journal, trail, secrets, webhooks, outbox, spentAt }: Change, record: string): void {
     this.task(task, record);
     this.events(task.id, events);
+    if (spentAt !== undefined) this.costs(task, spentAt);
     for (const [index, entry] of journal.entries())
       this.entry(task.id, task.journalLength - journal.length + index, entry);
     if (trail) this.trail(task.id, trail);
@@ -136,6 +142,11 @@ export class Rows {
     const state = [version, status.state, Date.parse(status.timestamp), readyAt, spell, claimed, wakeAt, finishedAt];
     const waiting = [held !== undefined, awaitedScope && scopeKey(task, awaitedScope), task.answerBy];
     this.#add("tasks", 1, [...originOf(task), keyOf(task.skill), ...state, ...waiting, record]);
+  }
+
+  costs(task: TaskRecord, at: number): void {
+    for (const [unit, amount] of ownCosts(task))
+      this.#add("costs", 2, [task.id, unit, keyOf(task.caller.tenant), at, amount]);
   }
 
   events(taskId: string, events: readonly LogEvent[]): void {

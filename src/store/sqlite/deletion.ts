@@ -9,7 +9,8 @@ export function deleteTasks(db: Database, where: string, ...values: SqlValue[]):
   for (const { number, id } of tasks) {
     for (const table of ["events", "journal", "trail"])
       db.run(`DELETE FROM ${table} WHERE ${PLACES}`, number, 0, LAST_PLACE);
-    for (const table of ["webhooks", "outbox", "secrets"]) db.run(`DELETE FROM ${table} WHERE task_id = ?`, id);
+    for (const table of ["webhooks", "outbox", "secrets", "costs"])
+      db.run(`DELETE FROM ${table} WHERE task_id = ?`, id);
     db.run("DELETE FROM tasks WHERE number = ?", number);
   }
   return tasks.map(({ id }) => id);

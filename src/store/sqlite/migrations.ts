@@ -114,4 +114,15 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX secrets_by_key ON secrets (key_id);
   `,
+  `
+  CREATE TABLE costs (
+    task_id TEXT NOT NULL,
+    unit    TEXT NOT NULL,
+    tenant  TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    amount  REAL NOT NULL,
+    PRIMARY KEY (task_id, unit)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX costs_by_tenant ON costs (tenant, at, unit, amount);
+  `,
 ];

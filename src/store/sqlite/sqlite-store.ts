@@ -1,3 +1,4 @@
+import type { Cost } from "../../protocol/delegation.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { Backlog } from "../../telemetry/metrics.ts";
@@ -28,6 +29,7 @@ import {
   stateColumns,
   toJson,
 } from "./columns.ts";
+import { sumCosts, writeCosts } from "./costs.ts";
 import { Database } from "./database.ts";
 import { deleteOld } from "./deletion.ts";
 import { GroupCommit } from "./group-commit.ts";
@@ -236,6 +238,10 @@ export class SqliteStore implements Store {
     return this.#db.all<{ id: string }>(sql, JSON.stringify(agents)).map(({ id }) => id);
   }
 
+  async spent(tenant: string, since: number): Promise<Cost> {
+    return sumCosts(this.#db, tenant, since);
+  }
+
   async backlog(): Promise<Backlog> {
     const sql = `SELECT
       (SELECT count(*) FROM tasks WHERE ready_at IS NOT NULL AND NOT record ->> 'claimed') AS queued,
@@ -281,6 +287,7 @@ export class SqliteStore implements Store {
     this.#young.extend(rows);
     this.#keep(receipt, task.id);
     this.secrets.apply(change);
+    writeCosts(this.#db, change);
     const announce = this.outbox.apply(change);
     return () => {
       this.#watchers.notify(change);

@@ -81,6 +81,7 @@ function executor(dialect, script) {
       setMaxListeners(0, bus);
       const out = publisher(bus, taskId, contextId);
       const text = dialect.textOf(userMessage);
+      script.heard?.push({ text, taskId, contextId });
       if (text === "hello") return out.reply("Hello to you");
       // A stream must begin with the task, and here that is still in the state which the message answers.
       out.task(task?.status);
@@ -142,14 +143,14 @@ export async function serveOfficial(script, { tenant = undefined, pushes = false
   return { url };
 }
 
-export async function serveOfficial03(script, { pushes = false } = {}) {
+export async function serveOfficial03(script, { pushes = false, pollsOnly = false } = {}) {
   const app = express();
   const { url } = await listen(app);
   const card = {
     ...COMMON,
     protocolVersion: "0.3.0",
     url: `${url}/rpc`,
-    capabilities: { streaming: true, pushNotifications: true },
+    capabilities: { streaming: !pollsOnly, pushNotifications: !pollsOnly },
     supportsAuthenticatedExtendedCard: true,
   };
   const extended = async () => ({ ...card, description: "For friends" });

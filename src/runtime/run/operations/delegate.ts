@@ -15,10 +15,12 @@ import { depthLeft } from "../../delegation/child.ts";
 import { type ChildResult, errorOf, type Report, resultOf } from "../../delegation/error.ts";
 import { failure } from "../../delegation/outcomes.ts";
 import { isAddress } from "../../delegation/peers.ts";
+import { carriedOver } from "../../delegation/stand-in.ts";
 import { toMessageParts, toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
 import { awaitHop, concludeHop, openHop, releaseHop, sendDown } from "../../state/hops.ts";
 import type { DelegateOptions } from "../../task-context.ts";
+import { patiently } from "../../writer.ts";
 import { type Operation, operationId } from "../operation.ts";
 import type { Live, Run } from "../run.ts";
 
@@ -53,6 +55,7 @@ const callSchema = option.object({
       relay: z
         .union([flag, z.enum(["progress", "artifacts"])], must('true, false, "progress" or "artifacts"'))
         .default(false),
+      standIn: flag.default(false),
       onInput: (option.callback as z.ZodType<NonNullable<DelegateOptions["onInput"]>>).optional(),
       signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
     })
@@ -100,7 +103,8 @@ export async function delegate(
 
 function start(run: Run, name: string, target: string, content: Part[], options: Options): Live {
   const { env, outlet, task } = run;
-  const { skill, acceptedOutputModes, budget, relay, signal } = options;
+  const { skill, acceptedOutputModes, budget, standIn, signal } = options;
+  const relay = standIn || options.relay;
   const metadata = toRecordable(options.metadata, "The delegation's metadata", env.limits) as JsonObject | undefined;
   return async (operation) => {
     const { key, openWait } = operation;
@@ -114,18 +118,20 @@ function start(run: Run, name: string, target: string, content: Part[], options:
         cost: {},
       });
     }
+    const carry = (): ReturnType<typeof carriedOver> => carriedOver(env.ledger.store, task, run.start, target);
+    const carried = standIn ? await patiently(carry, () => run.stopped) : undefined;
     const hop = {
       id,
       name,
       target,
       local: env.agents.has(target),
-      request: compact({
-        parts: await outlet.parts(content),
-        skill,
-        metadata: outlet.mask(metadata),
-        acceptedOutputModes,
-      }),
-      contextId: options.contextId ?? id,
+      request: {
+        ...carried?.request,
+        ...compact({ parts: await outlet.parts(content), skill, metadata: outlet.mask(metadata), acceptedOutputModes }),
+      },
+      contextId: options.contextId ?? carried?.contextId ?? id,
+      extensions: carried?.extensions,
+      standIn: standIn || undefined,
       dialled: run.start.dialled,
       budget,
       relay: { progress: relay === true || relay === "progress", artifacts: relay === true || relay === "artifacts" },

@@ -1,0 +1,94 @@
+/** A server's list of the agents that a caller may use. */
+import { z } from "zod";
+import { sameOrigin } from "../../net/origins.ts";
+import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
+import { API_KEY_HEADER } from "../../protocol/methods.ts";
+import { CALL_TIMEOUT, credentialHeaders } from "../channel.ts";
+import type { ConnectOptions, Fetch } from "../options.ts";
+import { Retries } from "../retry.ts";
+import { hasCredentials, parseSettings, type Settings } from "../settings.ts";
+import { maskUrl, Tap } from "../tap.ts";
+import { Limit } from "../timing.ts";
+import { send } from "../transports/http.ts";
+import { fromHttp, fromRest } from "../transports/remote-errors.ts";
+import { nodePlatform } from "./platform.ts";
+
+const MOST_BYTES = 4 * 1024 * 1024;
+
+/** Only a web address is taken from it. Anything else could have this process read its own files or variables. */
+const listingSchema = z.object({
+  agents: z.record(z.string(), z.object({ card: z.url({ protocol: /^https?$/ }) })),
+});
+
+/** The URLs of the cards, by name. */
+export async function readListing(url: string, options: ConnectOptions): Promise<Map<string, string>> {
+  const settings = parseSettings(options);
+  const signal = settings.signal ?? new AbortController().signal;
+  const network = await nodePlatform.openNetwork(settings);
+  const retries = new Retries(settings, signal);
+  try {
+    for (;;) {
+      const listed = await request(url, network.fetch, settings, signal).catch((error: unknown) =>
+        retries.after(error),
+      );
+      if (listed) return listed;
+    }
+  } finally {
+    await network.close();
+  }
+}
+
+/** Throws where the credentials that were meant for the registry would follow it to another origin. */
+export function checkListed(url: string, card: string, options: ConnectOptions): void {
+  const settings = parseSettings(options);
+  const trusted = [url, ...(settings.allowOrigins ?? [])];
+  if (!hasCredentials(settings) || trusted.some((one) => sameOrigin(new URL(one), new URL(card)))) return;
+  const why = `The registry at ${new URL(url).origin} points to ${new URL(card).origin}, so your credentials were not sent.`;
+  throw new ErrandError(
+    "ORIGIN_NOT_ALLOWED",
+    `${why} If you trust that origin, add it to allowOrigins (--allow-origin).`,
+  );
+}
+
+async function request(
+  url: string,
+  fetch: Fetch,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Map<string, string>> {
+  const where = `The registry ${quote(maskUrl(url))}`;
+  const tap = new Tap(settings);
+  const late = (after: string): Error => new TimeoutError(`${where} did not answer within ${after}.`);
+  const limit = new Limit(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
+  try {
+    const { apiKey } = settings;
+    const key = apiKey && { [API_KEY_HEADER.toLowerCase()]: apiKey };
+    const headers = { ...key, ...(await credentialHeaders(settings)), accept: "application/json" };
+    const response = await send(fetch, tap, { method: "GET", url }, { headers, signal: limit.signal, alive() {} });
+    const body = await response.text(MOST_BYTES);
+    const json = parseJson(body);
+    if (response.status >= 300 && response.status !== 404) {
+      const said = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
+      throw said ?? fromHttp(response, body, "a registry");
+    }
+    const { data } = listingSchema.safeParse(json);
+    if (data) return new Map(Object.entries(data.agents).map(([name, { card }]) => [name, card]));
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      `${where} is not a list of agents. An Errand server has one at /registry.`,
+    );
+  } catch (error) {
+    throw error instanceof A2AError ? tap.concealError(error) : error;
+  } finally {
+    limit.abort();
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

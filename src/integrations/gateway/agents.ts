@@ -1,0 +1,90 @@
+/** The gateway's agents. Each is an ordinary one, which gets its approvals and then delegates. */
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { tighter } from "../../protocol/delegation.ts";
+import type { AgentDefinition } from "../../runtime/agent.ts";
+import { ANY_SKILL } from "../../runtime/prepared-agent.ts";
+import type { DelegateOptions, TaskContext } from "../../runtime/task-context.ts";
+import { approvalsFor, obtainApprovals } from "./approvals.ts";
+import { describe } from "./description.ts";
+import { rulesFor } from "./permissions.ts";
+import type { Rates } from "./rates.ts";
+import type { AgentRules, GatewayFile } from "./schema.ts";
+import type { Upstream } from "./upstream.ts";
+
+export interface Policy {
+  file: GatewayFile;
+  rates: Rates;
+}
+
+/** `route` and `reply` run before there is a task, and never for a retry, so that is where a message is refused. */
+export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): AgentDefinition {
+  const { id, url, rules } = upstream;
+  const described = describe(id, url, card);
+  return {
+    ...described,
+    description: rules.description ?? described.description,
+    standIn: true,
+    route: ({ message }) => upstream.ready(message.metadata?.skillId),
+    reply: (_, { caller }) => rates.count(caller, [id]),
+    async run(task) {
+      await obtainApprovals(task, id, () => approvalsFor(rules, upstream.card, task.skill));
+      const skill = task.skill === ANY_SKILL ? undefined : task.skill;
+      await task.delegate(id, upstream.target, task.input.message.parts, {
+        ...termsOf(task, file, rules),
+        skill,
+        standIn: true,
+      });
+    },
+  };
+}
+
+/** No member gets the message until all their approvals are in. One that gives no result ends the task, and so the others. */
+export function groupOf(id: string, rules: AgentRules, members: Upstream[], { file, rates }: Policy): AgentDefinition {
+  const ids = members.map((member) => member.id);
+  return {
+    id,
+    name: id,
+    description:
+      rules.description ?? `Sends each message to ${ids.join(", ")}, and gathers their questions and results`,
+    budget: rules.budget,
+    route: async () => void (await Promise.all(members.map((member) => member.ready()))),
+    reply: (_, { caller }) => rates.count(caller, [id, ...ids]),
+    async run(task) {
+      // The members are recorded, since the file may have others by the time that the task is replayed.
+      const targets = await task.step("list the members", () => members.map(({ id, target }) => ({ id, target })));
+      const rulesOf = (member: string): AgentRules => file.agents[member] ?? {};
+      await obtainApprovals(task, id, () =>
+        [rules, ...targets.map(({ id }) => rulesOf(id))].flatMap((one) => approvalsFor(one, undefined, ANY_SKILL)),
+      );
+      const ask = async ({ id: member, target }: (typeof targets)[number]): Promise<void> => {
+        const terms = termsOf(task, file, rulesOf(member), rules.timeout);
+        const { message, task: child } = await task.delegate(member, target, task.input.message.parts, {
+          ...terms,
+          relay: true,
+        });
+        const lastWords = message ?? child?.status.message;
+        if (lastWords?.parts.length) await task.artifact(member, lastWords.parts);
+      };
+      await Promise.all(targets.map(ask));
+    },
+  };
+}
+
+/** The tighter of the agent's limits and the tenant's. */
+function termsOf(
+  { caller, input }: TaskContext,
+  file: GatewayFile,
+  agent: AgentRules,
+  within?: number,
+): DelegateOptions {
+  const { tenant } = rulesFor(file, caller);
+  const timeouts = [agent.timeout, tenant?.timeout, within].filter((one) => one !== undefined);
+  const { skillId: _, ...metadata } = input.message.metadata ?? {};
+  return {
+    timeout: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
+    budget: tighter(agent.budget, tenant?.budget),
+    patience: agent.patience,
+    resend: agent.resend ?? false,
+    metadata,
+  };
+}

@@ -1,0 +1,71 @@
+/** Which approvals a message needs, and getting them. */
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { Rejected } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import type { Part } from "../../protocol/types.ts";
+import { withoutTerms } from "../../runtime/delegation/stand-in.ts";
+import { ANY_SKILL } from "../../runtime/prepared-agent.ts";
+import type { TaskContext } from "../../runtime/task-context.ts";
+import { type AgentRules, type ApprovalRule, THE_CALLER } from "./schema.ts";
+
+/** A message that is longer as JSON is not repeated in the question. To cut it could hide what matters in it. */
+const LONGEST_SHOWN = 4000;
+
+/** The skills that need approval by the file, and that the card does not have. Each is misspelt, or has been renamed. */
+export function straySkills({ skills = {} }: AgentRules, card: AgentCard | undefined): string[] {
+  return Object.keys(skills).filter((id) => skills[id]?.approval && !card?.skills.some((skill) => skill.id === id));
+}
+
+/** Where it is not known which skill's rule is meant, all of them are. */
+export function approvalsFor(agent: AgentRules, card: AgentCard | undefined, skill: string): ApprovalRule[] {
+  const { approval, skills = {} } = agent;
+  const named = skill !== ANY_SKILL && card?.skills.some(({ id }) => id === skill);
+  const own = named && Object.hasOwn(skills, skill) ? skills[skill] : undefined;
+  const certain = named && straySkills(agent, card).length === 0;
+  const rules = own ? [own.approval] : [approval, ...(certain ? [] : Object.values(skills).map((one) => one.approval))];
+  return rules.flatMap((rule) => rule || []);
+}
+
+/** One for each kind of approver, as strict as the strictest of that kind. */
+function strictest(rules: readonly ApprovalRule[]): ApprovalRule[] {
+  const byWhom = new Map<string, ApprovalRule>();
+  for (const { by, timeout, self } of rules) {
+    const other = byWhom.get(by) ?? { timeout, self };
+    byWhom.set(by, { by, timeout: Math.min(timeout, other.timeout), self: self && other.self });
+  }
+  return [...byWhom.values()];
+}
+
+/** Returns only when all have said yes. The rules are recorded first, so a task keeps them when the file changes. */
+export async function obtainApprovals(task: TaskContext, agent: string, rules: () => ApprovalRule[]): Promise<void> {
+  for (const rule of await task.step("read the policy", () => strictest(rules()))) await obtain(task, agent, rule);
+}
+
+async function obtain(task: TaskContext, agent: string, { by: whom, timeout, self }: ApprovalRule): Promise<void> {
+  const { subject, onBehalfOf } = task.caller;
+  const scope = whom === THE_CALLER ? undefined : whom;
+  for (let notice: Part[] = []; ; notice = [{ text: "Someone other than its sender must approve this request." }]) {
+    const question = [...notice, ...questionOf(task, agent, scope)];
+    const approval = await task.approve(`approval by ${whom}`, question, { scope, timeout });
+    const person = approval.onBehalfOf ?? approval.by;
+    if (!approval.approved)
+      throw new Rejected(`${person} did not approve the request${approval.note ? `: ${approval.note}` : "."}`);
+    if (scope === undefined || self || (person !== subject && person !== onBehalfOf)) return;
+  }
+}
+
+function questionOf({ caller, skill, input, metadata }: TaskContext, agent: string, scope: string | undefined): Part[] {
+  const { parts } = input.message;
+  const sender = caller.onBehalfOf === undefined ? caller.subject : `${caller.subject}, for ${caller.onBehalfOf},`;
+  const purpose = skill === ANY_SKILL || skill === agent ? "" : ` for the skill ${quote(skill)}`;
+  const approver = scope === undefined ? "your approval" : `approval by someone with the scope ${quote(scope)}`;
+  const shown = JSON.stringify(parts).length <= LONGEST_SHOWN;
+  const where = shown ? "The message:" : "The message is the first in this task's history.";
+  const text = `A message from ${sender} to ${agent}${purpose} needs ${approver}. Forward it? ${where}`;
+  // These go upstream too, and the request's are in no history.
+  const { skillId: _, ...ofMessage } = withoutTerms(input.message.metadata) ?? {};
+  const unseen = Object.entries({ messageMetadata: ofMessage, requestMetadata: metadata }).filter(
+    ([, one]) => Object.keys(one).length > 0,
+  );
+  return [{ text }, ...(shown ? parts : []), ...(unseen.length > 0 ? [{ data: Object.fromEntries(unseen) }] : [])];
+}

@@ -1,0 +1,64 @@
+/** What the gateway's card keeps of an upstream's. Cards in the wild have flaws, so what would not pass is left out. */
+import { sameOrigin } from "../../net/origins.ts";
+import type { AgentCard, AgentExtension, AgentSkill } from "../../protocol/card-types.ts";
+import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
+import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
+import type { AgentDefinition, SkillDefinition } from "../../runtime/agent.ts";
+import { ANY_SKILL } from "../../runtime/prepared-agent.ts";
+
+/** These tell of a server, and the gateway's card has its own. */
+const OF_THE_SERVER = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];
+
+export function describe(id: string, url: string, card: AgentCard | undefined): AgentDefinition {
+  if (!card) return { id, name: id, description: "The gateway has not been able to read this agent's card yet." };
+  const name = filled(card.name) ?? id;
+  // The upstream's own address is the operator's business, and of no use to a caller.
+  const link = (given = ""): string | undefined =>
+    URL.canParse(given) && !sameOrigin(new URL(given), new URL(url)) ? given : undefined;
+  const [organization, site] = [filled(card.provider?.organization), link(card.provider?.url)];
+  return {
+    id,
+    name,
+    description: filled(card.description) ?? name,
+    version: filled(card.version),
+    provider: organization && site ? { organization, url: site } : undefined,
+    documentationUrl: link(card.documentationUrl),
+    iconUrl: link(card.iconUrl),
+    inputModes: modes(card.defaultInputModes),
+    outputModes: modes(card.defaultOutputModes),
+    extensions: card.capabilities.extensions?.filter(isPassedOn),
+    skills: [...new Map(card.skills.map((skill) => [skill.id, skill])).values()].flatMap(skillOf),
+  };
+}
+
+function skillOf({ id, name, description, tags, examples, inputModes, outputModes }: AgentSkill): SkillDefinition | [] {
+  if (!filled(id) || id === ANY_SKILL) return [];
+  return {
+    id,
+    name: filled(name),
+    description: filled(description) ?? filled(name) ?? id,
+    tags: tags.filter(filled),
+    examples: examples?.filter(filled),
+    inputModes: modes(inputModes),
+    outputModes: modes(outputModes),
+  };
+}
+
+function isPassedOn({ uri, description = uri }: AgentExtension): boolean {
+  return (
+    !OF_THE_SERVER.includes(uri) && URL.canParse(uri) && /^[!-+\--~]+$/.test(uri) && filled(description) !== undefined
+  );
+}
+
+/** Many cards say "text", as the protocol's first samples did. */
+function modes(given: readonly string[] = []): string[] | undefined {
+  const types = given
+    .map((mode) => (mode === "text" ? "text/plain" : mode))
+    .filter((mode) => /^[^\s/]+\/[^\s/]/.test(mode));
+  return types.length > 0 ? [...new Set(types)] : undefined;
+}
+
+function filled(text: string | undefined): string | undefined {
+  return text?.trim() ? text : undefined;
+}

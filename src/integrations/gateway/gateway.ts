@@ -1,0 +1,106 @@
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { describeLimit, type Limits } from "../../protocol/limits.ts";
+import type { AgentDefinition } from "../../runtime/agent.ts";
+import { bytesOf } from "../../runtime/delegation/size.ts";
+import { prepareAgent } from "../../runtime/prepared-agent.ts";
+import type { CallerSecrets } from "../../server/auth/options.ts";
+import { optionsFromEnvironment } from "../../server/environment.ts";
+import type { ServeOptions } from "../../server/options.ts";
+import { type Server, serve } from "../../server/serve.ts";
+import { mergeOptions, resolveSettings } from "../../server/settings.ts";
+import { createLogger } from "../../telemetry/log.ts";
+import { groupOf, type Policy, standInFor } from "./agents.ts";
+import { problemsWithAuth } from "./checks.ts";
+import { connectOptionsOf, parseFile } from "./file.ts";
+import { authorizer } from "./permissions.ts";
+import { Rates } from "./rates.ts";
+import type { GatewayFile } from "./schema.ts";
+import { Source } from "./source.ts";
+import { Upstream } from "./upstream.ts";
+
+/** Of a card's limit, so much is left for the gateway's own interfaces, extensions and security schemes. */
+const OWN_CARD_BYTES = 16 * 1024;
+
+/** Serves the agents that a gateway's file names, under its policy. The options are those of `serve`. */
+export async function serveGateway(path: string, options: Omit<ServeOptions, "registry"> = {}): Promise<Server> {
+  const source = await Source.read(path);
+  const file = parseFile(source, process.env);
+  const all = withPolicy(mergeOptions(optionsFromEnvironment(process.env, options), options), file, source);
+  const settings = resolveSettings(all, process.env);
+  source.refuse([...problemsWithAuth(file, settings)]);
+  const log = typeof settings.log === "string" ? createLogger(settings.log) : settings.log;
+
+  const policy: Policy = { file, rates: new Rates(file) };
+  const upstreams = new Map<string, Upstream>();
+  let server: Server | undefined;
+  for (const [id, rules] of Object.entries(file.agents)) {
+    if (rules.url === undefined) continue;
+    const upstream = new Upstream(id, rules.url, rules, await connectOptionsOf(source, id, rules), log);
+    upstream.onCard = (card: AgentCard) => {
+      const agent = checked(standInFor(upstream, card, policy), settings.limits);
+      server?.redefine(agent);
+    };
+    upstreams.set(id, upstream);
+  }
+  const define = (): AgentDefinition[] =>
+    Object.entries(file.agents).map(([id, rules]) => {
+      const upstream = upstreams.get(id);
+      const members = rules.group?.flatMap((member) => upstreams.get(member) ?? []) ?? [];
+      return upstream ? standInFor(upstream, upstream.card, policy) : groupOf(id, rules, members, policy);
+    });
+  const each = [...upstreams.values()];
+  const registry = Object.fromEntries(each.map(({ target, url, options }) => [target, { ...options, card: url }]));
+  const stopReading = (): void => each.forEach((upstream) => void upstream.close());
+
+  try {
+    await Promise.all(each.map((upstream) => upstream.refresh()));
+    server = await serve(define(), { ...all, log, registry });
+  } catch (error) {
+    stopReading();
+    throw error;
+  }
+  // A slow card may have come while the server started.
+  for (const agent of define()) server.redefine(agent);
+  const { close } = server;
+  return {
+    ...server,
+    close() {
+      stopReading();
+      return close();
+    },
+  };
+}
+
+/** The server's options, with what the file says of callers and tenants. */
+function withPolicy(options: ServeOptions, file: GatewayFile, source: Source): ServeOptions {
+  const holders = (kind: "token" | "apiKey", others: CallerSecrets | undefined): CallerSecrets | undefined => {
+    const own = Object.entries(file.callers ?? {}).flatMap(([name, { [kind]: secret, tenant, scopes }]) =>
+      secret ? [[name, { secret, tenant, scopes }] as const] : [],
+    );
+    const message = `has a ${kind} in the server's settings too. Keep one of them`;
+    const twice = own.filter(([name]) => others && Object.hasOwn(others, name));
+    source.refuse(twice.map(([name]) => ({ path: ["callers", name], key: kind, message })));
+    return own.length > 0 ? { ...others, ...Object.fromEntries(own) } : others;
+  };
+  const allowances = Object.entries(file.tenants ?? {}).flatMap(([name, { allowance }]) =>
+    allowance ? [[name, allowance]] : [],
+  );
+  return {
+    ...options,
+    tokens: holders("token", options.tokens),
+    apiKeys: holders("apiKey", options.apiKeys),
+    allowances: { ...options.allowances, ...Object.fromEntries(allowances) },
+    authorize: authorizer(file, options.authorize),
+    // Callers watch these tasks, and a model may think for a while between two words.
+    delegation: { quietAfter: "1m", ...options.delegation },
+    signingKey: options.signingKey ?? true,
+  };
+}
+
+/** An agent that the server would refuse must not stop the start of the others. */
+function checked(agent: AgentDefinition, limits: Limits): AgentDefinition {
+  const skills = [...prepareAgent(agent).skills.values()].map(({ card }) => card);
+  if (bytesOf({ ...agent, skills }) + OWN_CARD_BYTES <= limits.cardBytes) return agent;
+  throw new ErrandError("LIMIT_EXCEEDED", `The card would be over ${describeLimit(limits, "cardBytes")}.`);
+}

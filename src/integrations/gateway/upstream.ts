@@ -1,0 +1,127 @@
+import { discover, openClient } from "../../client/discovery/discovery.ts";
+import { ConnectionError } from "../../client/errors.ts";
+import { equalJson } from "../../client/following/reconcile.ts";
+import { forgetCards } from "../../client/node/card-cache.ts";
+import { nodePlatform } from "../../client/node/platform.ts";
+import type { ConnectOptions } from "../../client/options.ts";
+import { isTransient } from "../../client/retry.ts";
+import type { AgentCard } from "../../protocol/card-types.ts";
+import { unavailable } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
+import { Refusal } from "../../runtime/intake/triage.ts";
+import { inScope } from "../../runtime/scope.ts";
+import { after, within } from "../../runtime/timeout.ts";
+import { describeError, type Logger } from "../../telemetry/log.ts";
+import { straySkills } from "./approvals.ts";
+import type { AgentRules } from "./schema.ts";
+
+/** How long a start or a message waits for a card. The reading goes on after that. */
+const WAIT_FOR_CARD = 3000;
+/** Messages have a card read again no more often. */
+const SHORTEST_INTERVAL = 500;
+
+/** An agent behind the gateway, and what is known of its card. */
+export class Upstream {
+  readonly id: string;
+  readonly url: string;
+  readonly rules: AgentRules;
+  readonly options: ConnectOptions;
+  /** The last that could be used. */
+  card: AgentCard | undefined;
+  /** Gets each new card before it counts, and throws to refuse it. */
+  onCard: (card: AgentCard) => void = () => {};
+
+  readonly #log: Logger;
+  readonly #closed = new AbortController();
+  #usable = false;
+  #complaint: string | undefined;
+  #reading: Promise<void> | undefined;
+  #readAt = -Infinity;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(id: string, url: string, rules: AgentRules, options: ConnectOptions, log: Logger) {
+    this.id = id;
+    this.url = url;
+    this.rules = rules;
+    this.options = options;
+    this.#log = log;
+  }
+
+  /** Its name in the server's registry. Under its id, a delegation would find the gateway's own agent. */
+  get target(): string {
+    return `upstream:${this.id}`;
+  }
+
+  /** Reads the card now, and from then on at its interval. */
+  async refresh(): Promise<void> {
+    // Out of the scope of the message that asked, which the timer outlives.
+    this.#reading ??= inScope(undefined, () => this.#read());
+    await within(WAIT_FOR_CARD, this.#reading);
+  }
+
+  /** Refuses a new message unless there is a card to judge it by. One that names an unknown skill may know of a newer card. */
+  async ready(skill?: unknown): Promise<undefined> {
+    const doubtful = !this.#usable || (skill != null && !this.card?.skills.some(({ id }) => id === skill));
+    if (doubtful && performance.now() - this.#readAt >= SHORTEST_INTERVAL) await this.refresh();
+    if (this.#usable) return;
+    const why = `The gateway has no usable card for the agent ${quote(this.id)} at the moment; its log has the cause.`;
+    throw new Refusal(unavailable(why));
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#closed.abort();
+  }
+
+  async #read(): Promise<void> {
+    clearTimeout(this.#timer);
+    await this.#fetch()
+      .then((card) => this.#accept(card))
+      .catch((error: unknown) => this.#failed(error));
+    this.#readAt = performance.now();
+    this.#reading = undefined;
+    if (!this.#closed.signal.aborted) this.#timer = after(this.rules.refresh ?? 60_000, () => this.refresh()).unref();
+  }
+
+  /** A client is made too, which shows whether the card has an interface that these options can use. */
+  async #fetch(): Promise<AgentCard> {
+    const options = { ...this.options, retry: { retries: 0 }, callTimeout: 10_000, signal: this.#closed.signal };
+    const discovery = await discover(nodePlatform, this.url, options);
+    try {
+      await (await openClient(discovery, async () => {})).close();
+      return discovery.card;
+    } finally {
+      await discovery.network.close();
+    }
+  }
+
+  #accept(card: AgentCard): void {
+    if (!equalJson(card, this.card)) {
+      this.onCard(card);
+      // A delegation would else go by the old one for as long as its HTTP headers allow.
+      forgetCards();
+      const skills = straySkills(this.rules, card);
+      const stray =
+        "The file has rules for skills that the upstream's card lacks, so its other skills get those rules too";
+      if (skills.length > 0 && !(this.card && equalJson(skills, straySkills(this.rules, this.card))))
+        this.#log.warn({ agent: this.id, skills }, stray);
+      this.card = card;
+    }
+    if (this.#complaint !== undefined) this.#log.info({ agent: this.id }, "An upstream's card can be used now");
+    this.#complaint = undefined;
+    this.#usable = true;
+  }
+
+  /** An upstream that is only out of reach keeps its last card, and its messages wait for it. */
+  #failed(error: unknown): void {
+    if (this.#closed.signal.aborted) return;
+    const down = isTransient(error) || error instanceof ConnectionError;
+    this.#usable &&= down;
+    const { message: reason } = describeError(error);
+    const said = down
+      ? "An upstream cannot be reached"
+      : "An upstream's card cannot be used, so it gets no new messages";
+    if (reason !== this.#complaint) this.#log.warn({ agent: this.id, reason }, said);
+    this.#complaint = reason;
+  }
+}
