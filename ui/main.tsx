@@ -9,8 +9,11 @@ import "./styles/shell.css";
 import "./styles/request.css";
 import "./styles/content.css";
 import "./styles/spec.css";
+import "./styles/console.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { Editor } from "./components/editor.tsx";
+import { Viewer } from "./content/text.tsx";
 import { App } from "./shell/app.tsx";
 import { takeToken } from "./state/api.ts";
 import { keepServedCardsFresh } from "./state/cards.ts";
@@ -19,13 +22,15 @@ import { keepSaved } from "./state/saving.ts";
 
 await takeToken();
 // A new link that is opened in the same tab only changes the fragment.
-addEventListener("hashchange", () => void takeToken());
+addEventListener("hashchange", ({ oldURL }) => void takeToken(new URL(oldURL).hash));
 keepSaved();
 keepServedCardsFresh();
 void watchNews();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
-    <App />
+    <Viewer value={Editor}>
+      <App />
+    </Viewer>
   </StrictMode>,
 );

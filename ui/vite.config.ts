@@ -1,7 +1,11 @@
+// biome-ignore lint/correctness/noNodejsModules: this file is for the build
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
+  // The console may be served under a path of a proxy.
+  base: "./",
   build: {
     outDir: "../dist/ui",
     emptyOutDir: true,
@@ -13,8 +17,12 @@ export default defineConfig({
     // It is served from this machine, so its size costs little.
     chunkSizeWarningLimit: 2000,
     reportCompressedSize: false,
-    // Libraries mark their modules for server rendering, which there is none of here.
-    rolldownOptions: { checks: { moduleLevelDirective: false } },
+    rolldownOptions: {
+      input: ["index.html", "console.html"].map((page) => fileURLToPath(new URL(page, import.meta.url))),
+      output: { chunkFileNames: "assets/shared-[hash].js" },
+      // Libraries mark their modules for server rendering, which there is none of here.
+      checks: { moduleLevelDirective: false },
+    },
     license: { fileName: "licenses.md" },
   },
 });

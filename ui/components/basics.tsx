@@ -8,7 +8,7 @@ export type Tone = "plain" | "info" | "good" | "warn" | "bad";
 
 interface ButtonProps extends ButtonHTMLAttributes<HTMLButtonElement> {
   icon?: LucideIcon;
-  look?: "plain" | "primary" | "quiet" | "danger";
+  look?: "plain" | "primary" | "quiet" | "danger" | "destructive";
 }
 
 export function Button({ icon: Icon, look = "plain", className = "", children, ...rest }: ButtonProps): ReactNode {
@@ -40,6 +40,8 @@ export function CopyButton({
     setDone(true);
     setTimeout(() => setDone(false), 1500);
   };
+  // A page that came over plain HTTP from another machine has no clipboard.
+  if (!isSecureContext) return null;
   const icon = done ? Check : Copy;
   return children ? (
     <Button icon={icon} onClick={copy}>

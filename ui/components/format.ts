@@ -26,6 +26,10 @@ export function moment(when: number | string): string {
   );
 }
 
+export function pretty(value: unknown): string {
+  return JSON.stringify(value, undefined, 2) ?? "";
+}
+
 export function shorten(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }

@@ -3,8 +3,7 @@ import { memo, type ReactNode } from "react";
 import { essence } from "../../src/protocol/media-types.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Button, OutsideLink, Several } from "../components/basics.tsx";
-import { download, size } from "../components/format.ts";
-import { pretty } from "../state/model.ts";
+import { download, pretty, size } from "../components/format.ts";
 import { isCheap } from "./markdown-cost.ts";
 import { Prose, Verbatim } from "./text.tsx";
 

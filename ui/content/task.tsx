@@ -1,10 +1,8 @@
 import { Code, Download, FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { readArtifact } from "../../src/protocol/content.ts";
 import type { Artifact, Message, Task } from "../../src/protocol/types.ts";
-import { CopyButton, Facts, IconButton, Several, StateBadge } from "../components/basics.tsx";
-import { download, moment } from "../components/format.ts";
-import { pretty } from "../state/model.ts";
+import { Badge, CopyButton, Facts, IconButton, Several, StateBadge } from "../components/basics.tsx";
+import { download, moment, pretty } from "../components/format.ts";
 import { Parts } from "./parts.tsx";
 
 const MOST = 30;
@@ -25,7 +23,7 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
   const hasData = parts.some(({ data }) => data !== undefined);
   const content = (): string => {
     const data = parts.flatMap((part) => (part.data === undefined ? [] : [part.data]));
-    return hasText ? readArtifact(parts).text : pretty(data.length === 1 ? data[0] : data);
+    return hasText ? parts.map(({ text = "" }) => text).join("") : pretty(data.length === 1 ? data[0] : data);
   };
   return (
     <article className="artifact" aria-label={`Artifact ${name}`}>
@@ -34,6 +32,7 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
         <strong className="grow" title={description}>
           {name}
         </strong>
+        {artifact.metadata?.incomplete === true && <Badge tone="warn">Incomplete</Badge>}
         {hasText && (
           <IconButton
             icon={Code}
@@ -56,12 +55,12 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
   );
 }
 
-export function Messages({ of }: { of: readonly Message[] }): ReactNode {
+export function Messages({ of, user = "You" }: { of: readonly Message[]; user?: string }): ReactNode {
   return (
     <Several of={of} most={MOST}>
       {({ role, parts }) => (
         <div className={role === "ROLE_USER" ? "bubble mine" : "bubble"}>
-          <span className="unseen">{role === "ROLE_USER" ? "You:" : "The agent:"}</span>
+          <span className="unseen">{role === "ROLE_USER" ? `${user}:` : "The agent:"}</span>
           <Parts of={parts} verbatim={role === "ROLE_USER"} />
         </div>
       )}

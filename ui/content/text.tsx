@@ -1,11 +1,11 @@
 /** An agent's words. Markup in them stays text, and nothing that they name is fetched. */
-import { Component, memo, type ReactNode, useDeferredValue } from "react";
+import { Component, type ComponentType, createContext, memo, type ReactNode, use, useDeferredValue } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { OutsideLink } from "../components/basics.tsx";
-import { Editor } from "../components/editor.tsx";
+import { OutsideLink, Scroller, Several } from "../components/basics.tsx";
 
 const LONGEST_BLOCK = 5000;
+const PIECE = 50_000;
 
 const COMPONENTS: Components = {
   a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
@@ -46,11 +46,34 @@ export function Prose({ text }: { text: string }): ReactNode {
   );
 }
 
+interface ViewerProps {
+  label: string;
+  value: string;
+  plain: boolean;
+}
+
+function Pieces({ label, value }: ViewerProps): ReactNode {
+  const starts = Array.from({ length: Math.ceil(value.length / PIECE) }, (_, index) => index * PIECE);
+  return (
+    <Scroller label={label} className="pieces" role="group">
+      <pre>
+        <Several of={starts} most={1}>
+          {(start) => value.slice(start, start + PIECE)}
+        </Several>
+      </pre>
+    </Scroller>
+  );
+}
+
+/** What shows JSON and long texts. The workbench gives its editor, which the console's own page does without. */
+export const Viewer = createContext<ComponentType<ViewerProps>>(Pieces);
+
 export function Verbatim({ text, json = false }: { text: string; json?: boolean }): ReactNode {
+  const View = use(Viewer);
   if (text.length > LONGEST_BLOCK || json) {
     return (
       <div className="boxed">
-        <Editor label={json ? "Data" : "Text"} value={text} plain={!json} />
+        <View label={json ? "Data" : "Text"} value={text} plain={!json} />
       </div>
     );
   }

@@ -10,6 +10,7 @@ import { Agent } from "../state/agent.ts";
 import type { Conversation } from "../state/conversation.ts";
 import { liveOf } from "../state/live.ts";
 import type { Tab } from "../state/model.ts";
+import { useNews } from "../state/news.ts";
 import { useObserved } from "../state/observable.ts";
 import { changeTab } from "../state/workspace.ts";
 import { Composer } from "./composer.tsx";
@@ -28,6 +29,9 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   const paused = openTask !== undefined && isInterrupted(openTask.status.state);
   const [question] = paused ? questionsOf(openTask.status) : [];
   const isBusy = activity in DOING && (activity === "sending" || !paused);
+  const isServed = useNews(
+    ({ served }) => served?.origins.some((origin) => `${tab.draft.endpoint}/`.startsWith(`${origin}/`)) ?? false,
+  );
   const say = (parts: Part[], questionId?: string): void => void conversation.say(new Agent(tab), parts, questionId);
   const sayTyped = (parts: Part[]): void => {
     if (question?.link && !parts.every(({ text }) => DECLINE.test(text ?? ""))) {
@@ -80,6 +84,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
           <TurnView
             key={turn.key}
             turn={turn}
+            isServed={isServed}
             onAnswer={turn === turns.at(-1) && paused && activity !== "sending" ? say : undefined}
           />
         ))}

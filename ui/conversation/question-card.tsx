@@ -1,14 +1,16 @@
 import { Check, Clock, MessageCircleQuestion, X } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Question } from "../../src/protocol/questions.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Badge, Button, OutsideLink } from "../components/basics.tsx";
+import { useNow } from "../components/clock.ts";
 import { Input } from "../components/fields.tsx";
 import { moment } from "../components/format.ts";
 import { Parts } from "../content/parts.tsx";
 import { SchemaForm } from "./schema-form.tsx";
 
 const URGENT = 5 * 60_000;
+const SOON = 60 * 60_000;
 const UNITS = [
   ["day", 86_400_000, 2],
   ["hour", 3_600_000, 2],
@@ -49,7 +51,7 @@ export function QuestionCard({ question, onAnswer }: { question: Question; onAns
   );
 }
 
-function Approval({ onAnswer }: { onAnswer: Answer }): ReactNode {
+export function Approval({ onAnswer }: { onAnswer: Answer }): ReactNode {
   const [note, setNote] = useState("");
   const answer = (approved: boolean): void => onAnswer([{ data: { approved, note: note.trim() || undefined } }]);
   return (
@@ -65,19 +67,15 @@ function Approval({ onAnswer }: { onAnswer: Answer }): ReactNode {
   );
 }
 
-function Deadline({ at }: { at: string }): ReactNode {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  const left = Date.parse(at) - now;
+/** `skew` is how far the clock that decides is ahead of this one. */
+export function Deadline({ at, skew = 0 }: { at: string; skew?: number }): ReactNode {
+  const left = Date.parse(at) - useNow() - skew;
   if (Number.isNaN(left)) return null;
   const [unit, ms] = UNITS.find(([, length, least]) => left >= length * least) ?? UNITS[3];
   const words =
     left > 0 ? `Due ${new Intl.RelativeTimeFormat("en").format(Math.round(left / ms), unit)}` : "Past its deadline";
   return (
-    <Badge tone={left < URGENT ? "bad" : "plain"}>
+    <Badge tone={left < URGENT ? "bad" : left < SOON ? "warn" : "plain"}>
       <Clock aria-hidden />
       <time dateTime={at} aria-live="off">
         {words} · {moment(at)}

@@ -1,10 +1,11 @@
-import { SquareArrowOutUpRight } from "lucide-react";
+import { ChartGantt, SquareArrowOutUpRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { reportedCost } from "../../src/protocol/delegation.ts";
 import { questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
 import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
 import { Breaches, IconButton, Notice, Several, StateBadge } from "../components/basics.tsx";
+import { taskAddress } from "../console/place.ts";
 import { Artifacts, Id, Messages } from "../content/task.tsx";
 import { Verbatim } from "../content/text.tsx";
 import type { Turn } from "../state/conversation.ts";
@@ -13,11 +14,13 @@ import { QuestionCard } from "./question-card.tsx";
 
 interface TurnProps {
   turn: Turn;
+  /** Its agent is served beside the workbench, so the console knows its task. */
+  isServed: boolean;
   /** Given only while the turn's questions can be answered. */
   onAnswer?(parts: Part[], questionId: string | undefined): void;
 }
 
-export function TurnView({ turn, onAnswer }: TurnProps): ReactNode {
+export function TurnView({ turn, isServed, onAnswer }: TurnProps): ReactNode {
   const { sent, draft, before, folding, unread, problem } = turn;
   const { task } = folding;
   const status = task?.status;
@@ -48,6 +51,11 @@ export function TurnView({ turn, onAnswer }: TurnProps): ReactNode {
         {task && <StateBadge state={task.status.state} />}
         {task && <Id of={task.id} name="task's id" />}
         {task && <small>{costOf(task)}</small>}
+        {task && isServed && (
+          <a className="button quiet" href={taskAddress(task.id)}>
+            <ChartGantt aria-hidden /> Timeline
+          </a>
+        )}
         {draft && (
           <IconButton icon={SquareArrowOutUpRight} label="Open as a request" onClick={() => openTab({ draft })} />
         )}

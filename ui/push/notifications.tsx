@@ -2,9 +2,8 @@ import { BellRing } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Notification } from "../../src/workbench/api.ts";
 import { Badge, Empty, type Tone } from "../components/basics.tsx";
-import { moment, shorten } from "../components/format.ts";
+import { moment, pretty, shorten } from "../components/format.ts";
 import { Verbatim } from "../content/text.tsx";
-import { pretty } from "../state/model.ts";
 import { useNews } from "../state/news.ts";
 
 const VERDICTS: Record<Notification["verdict"], [Tone, string, string]> = {

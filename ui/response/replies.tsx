@@ -3,10 +3,9 @@ import { TriangleAlert, X } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { Breaches, Button, CopyButton, IconButton, Scroller } from "../components/basics.tsx";
 import { Editor } from "../components/editor.tsx";
-import { count } from "../components/format.ts";
+import { count, pretty } from "../components/format.ts";
 import { Messages, TaskView } from "../content/task.tsx";
 import type { Arrival, Exchange } from "../state/exchange.ts";
-import { pretty } from "../state/model.ts";
 import { EventList } from "./event-list.tsx";
 
 export function Replies({ exchange }: { exchange: Exchange }): ReactNode {

@@ -1,8 +1,13 @@
 import { LockKeyhole } from "lucide-react";
-import { Component, type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Button, Empty, Notice, OutsideLink } from "../components/basics.tsx";
+import { Contained } from "../components/contained.tsx";
 import { Dialog } from "../components/dialog.tsx";
-import { useSignIn } from "../state/api.ts";
+import { useTheme } from "../components/theme.tsx";
+import { Console } from "../console/console.tsx";
+import { useOperatorApi } from "../console/operator.ts";
+import { isInConsole, useFragment } from "../console/place.ts";
+import { ownToken, useSignIn } from "../state/api.ts";
 import { useNews } from "../state/news.ts";
 import { useSaving } from "../state/saving.ts";
 import { useWorkspace } from "../state/workspace.ts";
@@ -15,12 +20,14 @@ export function App(): ReactNode {
   const link = useNews((news) => news.link);
   const theme = useWorkspace((workspace) => workspace.theme);
   const tab = useWorkspace(({ tabs, activeId }) => tabs.find(({ id }) => id === activeId));
+  const isServing = useNews(({ served }) => served !== undefined);
+  const inConsole = isInConsole(useFragment()) && isServing;
+  const shown = inConsole ? "console" : (tab?.id ?? "");
   // In a narrow window. It is open over one tab, so that choosing another closes it.
   const [menuOver, setMenuOver] = useState<string>();
-  const menuIsOpen = menuOver === (tab?.id ?? "");
-  useEffect(() => {
-    document.documentElement.dataset.theme = theme;
-  }, [theme]);
+  const menuIsOpen = menuOver === shown;
+  useTheme(theme);
+  useOperatorApi(isServing && link !== "refused" ? { base: "/api/operator/", token: ownToken() } : undefined);
 
   if (link === "unknown") return null;
   if (link === "refused") {
@@ -36,11 +43,17 @@ export function App(): ReactNode {
   }
   return (
     <div className={menuIsOpen ? "app menu-open" : "app"}>
-      <TopBar menuIsOpen={menuIsOpen} onMenu={() => setMenuOver(menuIsOpen ? undefined : (tab?.id ?? ""))} />
+      <TopBar
+        inConsole={inConsole}
+        menuIsOpen={menuIsOpen}
+        onMenu={() => setMenuOver(menuIsOpen ? undefined : shown)}
+      />
       <Sidebar />
       <main>
         <Banners />
-        {tab ? (
+        {inConsole ? (
+          <Console />
+        ) : tab ? (
           <Contained key={tab.id}>
             <TabView tab={tab} />
           </Contained>
@@ -96,19 +109,4 @@ function SignInDialog(): ReactNode {
       )}
     </Dialog>
   );
-}
-
-/** Whatever an agent sends, it costs one view at most. */
-class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
-  override state: { error?: Error } = {};
-
-  static getDerivedStateFromError(error: Error): { error: Error } {
-    return { error };
-  }
-
-  override render(): ReactNode {
-    const { error } = this.state;
-    if (!error) return this.props.children;
-    return <Notice tone="bad">This view cannot be shown: {error.message}. Reload the page, or close the tab.</Notice>;
-  }
 }

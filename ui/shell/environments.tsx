@@ -5,10 +5,10 @@ import { useAction } from "../components/action.ts";
 import { Button, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Checkbox, FileButton, Input, Select, TextField } from "../components/fields.tsx";
-import { download } from "../components/format.ts";
+import { download, pretty } from "../components/format.ts";
 import { Rows } from "../components/rows.tsx";
 import { readEnvironment } from "../state/environment-file.ts";
-import { type Environment, pretty } from "../state/model.ts";
+import type { Environment } from "../state/model.ts";
 import { Scrubber } from "../state/secrets.ts";
 import { useWorkspace } from "../state/workspace.ts";
 

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import { Facts } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
+import { isInConsole } from "../console/place.ts";
 import { liveOf } from "../state/live.ts";
 import { type Tab, VIEWS } from "../state/model.ts";
 import { activate, changeTab, closeTab, openTab, tabById, useWorkspace } from "../state/workspace.ts";
@@ -44,7 +45,7 @@ export function useShortcuts(onHelp: () => void): void {
     const onKeyDown = (event: KeyboardEvent): void => {
       if (document.querySelector("dialog[open]")) return;
       const { key, target, ctrlKey, metaKey, shiftKey } = event;
-      const tab = tabById(useWorkspace.getState().activeId);
+      const tab = isInConsole(location.hash) ? undefined : tabById(useWorkspace.getState().activeId);
       const field =
         target instanceof HTMLElement && target.matches("input, textarea, select, [contenteditable=true]")
           ? target

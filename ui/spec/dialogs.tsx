@@ -1,12 +1,14 @@
 /** The edits that begin with a form for an operation's words. */
+
 import { type ReactNode, useState } from "react";
 import type { A2AOperation } from "../../src/openapi/model.ts";
 import type { Json } from "../../src/protocol/json.ts";
 import type { Applied, Edit } from "../../src/workbench/documents/api.ts";
 import { Editor } from "../components/editor.tsx";
 import { Field, TextField } from "../components/fields.tsx";
+import { pretty } from "../components/format.ts";
 import { publicCall, saveLocally } from "../state/document.ts";
-import { pretty, type Tab } from "../state/model.ts";
+import type { Tab } from "../state/model.ts";
 import { changeTab } from "../state/workspace.ts";
 import { EditDialog } from "./edit-dialog.tsx";
 

@@ -1,12 +1,14 @@
 /** The requests that the workbench writes itself. They go where the tab pointed when this was made, with its auth. */
+
 import { v4 as randomId } from "uuid";
 import type { Reply } from "../../src/client/judge.ts";
 import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
 import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
 import type { Happening, SendRequest } from "../../src/workbench/api.ts";
+import { pretty } from "../components/format.ts";
 import { callsAgent, happenings } from "./api.ts";
-import { type Draft, pretty, type Tab } from "./model.ts";
+import type { Draft, Tab } from "./model.ts";
 import { type Prepared, prepare } from "./prepare.ts";
 import { variablesOf } from "./workspace.ts";
 

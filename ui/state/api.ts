@@ -10,20 +10,28 @@ const GONE = "The workbench's process does not answer. Start it again, and open 
 /** A sign-in that waits for the person. */
 export const useSignIn = create<{ prompt?: SignInPrompt; cancel?: () => void }>(() => ({}));
 
-/** Moves the token from the link to this tab's storage, so that it is in no bookmark and no screenshot. */
-export async function takeToken(): Promise<void> {
+/**
+ * Moves the token from the link to this tab's storage, so that it is in no bookmark and no screenshot. The fragment
+ * becomes `before`, so that a link to the console that was refused for want of a token then leads to its place.
+ */
+export async function takeToken(before = ""): Promise<void> {
   const link = new URLSearchParams(location.hash.slice(1));
-  history.replaceState(null, "", location.pathname);
+  if (!link.has("token") && !link.has("launch")) return;
+  history.replaceState(null, "", location.pathname + (before.startsWith("#/") ? before : ""));
   const code = link.get("launch");
   const traded = code && (await fetch(`/launch/${encodeURIComponent(code)}`, { method: "POST" }));
   const token: string | null | undefined = traded ? (await traded.json()).token : link.get("token");
   if (token) sessionStorage.setItem(TOKEN_KEY, token);
 }
 
+export function ownToken(): string {
+  return sessionStorage.getItem(TOKEN_KEY) ?? "none";
+}
+
 export async function request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
   const response = await fetch(`/api/${path}`, {
     method: body ? "POST" : "GET",
-    headers: { authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY) ?? "none"}` },
+    headers: { authorization: `Bearer ${ownToken()}` },
     body: JSON.stringify(body),
     signal,
   }).catch(() => {

@@ -1,4 +1,5 @@
 /** A tab's Agent Card, and pointing the tab at one of its interfaces. */
+
 import { addressOf, isSpoken } from "../../src/client/discovery/selection.ts";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
 import type { AgentInterface } from "../../src/protocol/card-types.ts";
@@ -6,9 +7,10 @@ import { ErrandError } from "../../src/protocol/errors.ts";
 import { isObject } from "../../src/protocol/json.ts";
 import { type Binding, CARD_PATH, type Version } from "../../src/protocol/methods.ts";
 import type { CardResult, Served } from "../../src/workbench/api.ts";
+import { pretty } from "../components/format.ts";
 import { Agent } from "./agent.ts";
 import { api } from "./api.ts";
-import { type Draft, newDraft, pretty, type Tab } from "./model.ts";
+import { type Draft, newDraft, type Tab } from "./model.ts";
 import { useNews } from "./news.ts";
 import { Filler } from "./variables.ts";
 import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./workspace.ts";

@@ -1,12 +1,14 @@
 /** A chat with the agent: it keeps the context, and the task for as long as that is open. */
+
 import { v4 as randomId } from "uuid";
 import { sleep } from "../../src/client/timing.ts";
 import type { Method, RequestOf } from "../../src/protocol/methods.ts";
 import { isInterrupted, isTerminal } from "../../src/protocol/states.ts";
 import type { Message, Part, StreamResponse, Task } from "../../src/protocol/types.ts";
+import { pretty } from "../components/format.ts";
 import type { Agent } from "./agent.ts";
 import { eventOf, Folding } from "./folding.ts";
-import { type Draft, pretty, type Tab } from "./model.ts";
+import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
 
 const POLL = 1000;

@@ -1,4 +1,5 @@
 /** The OpenAPI document that the process has open, and the tabs of its operations. */
+
 import { create } from "zustand";
 import { MASK } from "../../src/client/tap.ts";
 import { sameOrigin } from "../../src/net/origins.ts";
@@ -8,8 +9,9 @@ import { operationNamed } from "../../src/protocol/calls/call.ts";
 import { isObject } from "../../src/protocol/json.ts";
 import type { CardResult } from "../../src/workbench/api.ts";
 import type { Outline } from "../../src/workbench/documents/api.ts";
+import { pretty } from "../components/format.ts";
 import { api, request } from "./api.ts";
-import { type Draft, newDraft, type Place, pretty, type Tab } from "./model.ts";
+import { type Draft, newDraft, type Place, type Tab } from "./model.ts";
 import { useNews } from "./news.ts";
 import { prepare } from "./prepare.ts";
 import { LEFT_OUT, Scrubber } from "./secrets.ts";

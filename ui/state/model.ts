@@ -1,9 +1,11 @@
 /** What the workbench keeps for its user. These shapes are a stored format: see `saving.ts`. */
+
 import { v4 as randomId } from "uuid";
 import { z } from "zod";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
 import { METHOD_NAMES } from "../../src/protocol/methods.ts";
 import { authSchema, type CardResult, dialectSchema } from "../../src/workbench/api.ts";
+import { pretty } from "../components/format.ts";
 
 const text = z.string();
 
@@ -73,10 +75,6 @@ export const workspaceSchema = z.object({
   theme: z.enum(["system", "light", "dark"]),
 });
 export type Workspace = z.output<typeof workspaceSchema>;
-
-export function pretty(value: unknown): string {
-  return JSON.stringify(value, undefined, 2) ?? "";
-}
 
 export function newDraft(given: Partial<Draft> = {}): Draft {
   const base = { version: "1.0", binding: "JSONRPC", operation: "SendMessage", ...given } as const;

@@ -1,5 +1,6 @@
 import { v4 as randomId } from "uuid";
 import { create } from "zustand";
+import { leaveConsole } from "../console/place.ts";
 import { type Draft, newTab, type Sent, type Tab, type Variable, type Workspace } from "./model.ts";
 
 const MOST_SENT = 100;
@@ -29,11 +30,13 @@ export function openTab(given?: Partial<Tab>): Tab {
   );
   const tab = newTab({ card: twin?.card, ...given });
   setState(({ tabs }) => ({ tabs: [...tabs, tab], activeId: tab.id }));
+  leaveConsole();
   return tab;
 }
 
 export function activate(activeId: string): void {
   setState({ activeId });
+  leaveConsole();
 }
 
 export function closeTab(id: string): void {

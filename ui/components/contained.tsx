@@ -1,0 +1,17 @@
+import { Component, type ReactNode } from "react";
+import { Notice } from "./basics.tsx";
+
+/** Whatever an agent sends, it costs one view at most. */
+export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    if (!error) return this.props.children;
+    return <Notice tone="bad">This view cannot be shown: {error.message}. Reload the page, or go to another.</Notice>;
+  }
+}

@@ -1,0 +1,147 @@
+/** What an operator can do to a task. All that cannot be taken back asks first. */
+import { Ban, CircleX, type LucideIcon, Play, RotateCw, StepForward } from "lucide-react";
+import { type ReactNode, useEffect, useId, useState } from "react";
+import { create } from "zustand";
+import type { TaskDetail, TaskSummary } from "../../src/runtime/operator/views.ts";
+import { useAction } from "../components/action.ts";
+import { Button, Problem } from "../components/basics.tsx";
+import { Dialog } from "../components/dialog.tsx";
+import { Form, TextField } from "../components/fields.tsx";
+import { act, useAgentNames } from "./operator.ts";
+import { shortId } from "./pieces.tsx";
+import { go, taskAddress } from "./place.ts";
+
+type TaskAction = TaskDetail["actions"][number];
+
+interface Wording {
+  icon: LucideIcon;
+  button: string;
+  title: string;
+  effect: string;
+  confirm: string;
+  /** It ends the task, and so needs a reason. This says who reads that. */
+  reason?: string;
+}
+
+const WORDINGS: Record<TaskAction, Wording> = {
+  cancel: {
+    icon: Ban,
+    button: "Cancel…",
+    title: "Cancel this task?",
+    effect:
+      "It is canceled with all that it has delegated, here and on other servers. What its steps have done stays done.",
+    confirm: "Cancel the task",
+    reason: "It goes into the audit.",
+  },
+  resume: {
+    icon: StepForward,
+    button: "Resume…",
+    title: "Resume as a new task?",
+    effect:
+      "A new task starts from this one's last checkpoint, for the same caller. The steps that were done are not run again; the one that failed is. This task stays as it is.",
+    confirm: "Start the new task",
+  },
+  release: {
+    icon: Play,
+    button: "Release…",
+    title: "Release this task?",
+    effect: "It runs again, on the code that is served now. If that still does not match its record, it is held again.",
+    confirm: "Release the task",
+  },
+  fail: {
+    icon: CircleX,
+    button: "Fail…",
+    title: "Fail this task?",
+    effect: "It ends as failed, and all that it has delegated is canceled. What its steps have done stays done.",
+    confirm: "Fail the task",
+    reason: "It goes into the audit.",
+  },
+};
+
+interface Intent {
+  action: TaskAction;
+  task: TaskSummary;
+}
+
+/** Apart from the button, which a poll may take away while the reason is being typed. */
+const useIntent = create<{ intent?: Intent }>(() => ({}));
+const dismiss = (): void => useIntent.setState({ intent: undefined });
+
+export function ActionButton(intent: Intent): ReactNode {
+  const { icon, button, reason } = WORDINGS[intent.action];
+  return (
+    <Button icon={icon} look={reason ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+      {button}
+    </Button>
+  );
+}
+
+export function Confirmations(): ReactNode {
+  const { intent } = useIntent();
+  useEffect(() => {
+    addEventListener("hashchange", dismiss);
+    return () => {
+      removeEventListener("hashchange", dismiss);
+      dismiss();
+    };
+  }, []);
+  return intent && <Confirmation {...intent} />;
+}
+
+function Confirmation({ action, task }: Intent): ReactNode {
+  const wording = WORDINGS[action];
+  const [reason, setReason] = useState("");
+  const { busy, error, run } = useAction();
+  const nameOf = useAgentNames();
+  const form = useId();
+  const confirm = async (): Promise<void> => {
+    const { id } = await act(task.id, action, wording.reason ? { reason: reason.trim() } : {});
+    dismiss();
+    if (id !== task.id) go(taskAddress(id));
+  };
+  return (
+    <Dialog
+      title={wording.title}
+      onClose={dismiss}
+      actions={
+        <>
+          <Button onClick={dismiss}>Leave it</Button>
+          <Button type="submit" form={form} look={wording.reason ? "destructive" : "primary"} disabled={busy}>
+            {wording.confirm}
+          </Button>
+        </>
+      }
+    >
+      <Form id={form} className="stack" onSubmit={() => run(confirm)}>
+        <p>
+          <strong>{nameOf(task.agent)}</strong> <code className="muted">{shortId(task.id)}</code>
+        </p>
+        <p>{wording.effect}</p>
+        {wording.reason && (
+          <TextField
+            label="Reason"
+            hint={wording.reason}
+            required
+            pattern=".*\S.*"
+            maxLength={1000}
+            value={reason}
+            onChange={setReason}
+          />
+        )}
+        <Problem error={error} />
+      </Form>
+    </Dialog>
+  );
+}
+
+export function RetryWebhook({ taskId, id }: { taskId: string; id: string }): ReactNode {
+  const { busy, error, run } = useAction();
+  return (
+    <>
+      <Button icon={RotateCw} disabled={busy} onClick={() => run(() => act(taskId, "retry-webhook", { id }))}>
+        Retry
+      </Button>
+      <Problem error={error} />
+    </>
+  );
+}

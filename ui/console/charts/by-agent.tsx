@@ -1,0 +1,147 @@
+/** Charts that compare agents. Each is a table too, with every figure beside its bar. */
+import type { ReactNode } from "react";
+import type { AgentStatistics } from "../../../src/runtime/operator/views.ts";
+import { useAgentNames } from "../operator.ts";
+import { Meter } from "../pieces.tsx";
+import { withQuery } from "../place.ts";
+import { amount, duration } from "../words.ts";
+import { OUTCOMES, percent, sum, totalOf } from "./outcomes.ts";
+
+const STATES = [
+  { state: "TASK_STATE_SUBMITTED", label: "Submitted", paint: "queued" },
+  { state: "TASK_STATE_WORKING", label: "Working", paint: "working" },
+  { state: "TASK_STATE_INPUT_REQUIRED", label: "Input required", paint: "waiting" },
+  { state: "TASK_STATE_AUTH_REQUIRED", label: "Auth required", paint: "waiting" },
+] as const;
+
+const keyOf = ({ agent, remote }: AgentStatistics): string => `${remote} ${agent}`;
+
+function ranked(agents: AgentStatistics[], by: (agent: AgentStatistics) => number): AgentStatistics[] {
+  return agents.filter((agent) => by(agent) > 0).sort((a, b) => by(b) - by(a));
+}
+
+function Agent({ of: { agent, remote } }: { of: AgentStatistics }): ReactNode {
+  const nameOf = useAgentNames();
+  return (
+    <th scope="row" title={remote ? agent : nameOf(agent)}>
+      {remote ? agent : <a href={withQuery("#/tasks", { agent })}>{nameOf(agent)}</a>}
+      {remote && <small> remote</small>}
+    </th>
+  );
+}
+
+/** Of one unit, the dearest first. */
+export function Costs({ agents, unit }: { agents: AgentStatistics[]; unit: string }): ReactNode {
+  const spent = ({ cost }: AgentStatistics): number => cost[unit] ?? 0;
+  const payers = ranked(agents, spent);
+  const [most = 0] = payers.map(spent);
+  const total = sum(payers.map(spent));
+  return (
+    <table className="chart" aria-label={`Cost in ${unit}`}>
+      <thead>
+        <tr>
+          <th>Agent</th>
+          <td className="share" />
+          <th className="figure">Cost</th>
+          <th className="figure roomy-only">Share</th>
+          <th className="figure roomy-only">Per task</th>
+        </tr>
+      </thead>
+      <tbody>
+        {payers.map((agent) => (
+          <tr key={keyOf(agent)}>
+            <Agent of={agent} />
+            <td className="share">
+              <Meter share={spent(agent) / most} paint="working" />
+            </td>
+            <td className="figure">{amount(spent(agent), unit)}</td>
+            <td className="figure muted roomy-only">{percent(spent(agent), total)}</td>
+            <td className="figure muted roomy-only">
+              {totalOf(agent.ended) > 0 ? amount(spent(agent) / totalOf(agent.ended), unit) : "–"}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function Outcomes({ agents }: { agents: AgentStatistics[] }): ReactNode {
+  const busiest = ranked(agents, ({ ended }) => totalOf(ended));
+  const most = totalOf(busiest[0]?.ended ?? {});
+  return (
+    <table className="chart" aria-label="Outcomes">
+      <thead>
+        <tr>
+          <th>Agent</th>
+          <td className="share roomy-only" />
+          {OUTCOMES.map(({ label }) => (
+            <th key={label} className="figure">
+              {label}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {busiest.map((agent) => (
+          <tr key={keyOf(agent)}>
+            <Agent of={agent} />
+            <td className="share roomy-only">
+              <span className="meter" aria-hidden>
+                {OUTCOMES.filter(({ state }) => agent.ended[state]).map(({ state, paint }) => (
+                  <span
+                    key={state}
+                    data-paint={paint}
+                    style={{ width: `${((agent.ended[state] ?? 0) / most) * 100}%` }}
+                  />
+                ))}
+              </span>
+            </td>
+            {OUTCOMES.map(({ state }) => (
+              <td key={state} className={agent.ended[state] ? "figure" : "figure muted"}>
+                {agent.ended[state]?.toLocaleString("en") ?? "–"}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Each state has a scale of its own, as hours of waiting would hide seconds of work. */
+export function StateTimes({ agents }: { agents: AgentStatistics[] }): ReactNode {
+  const active = ranked(agents, ({ ended }) => totalOf(ended));
+  const columns = STATES.map((column) => {
+    const means = active.map(({ stateMs, ended }) => (stateMs[column.state] ?? 0) / totalOf(ended));
+    return { ...column, means, most: Math.max(...means) };
+  }).filter(({ state, most }) => most > 0 || state === "TASK_STATE_WORKING");
+  return (
+    <table className="chart" aria-label="Time in each state">
+      <thead>
+        <tr>
+          <th>Agent</th>
+          {columns.map(({ label }) => (
+            <th key={label}>{label}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {active.map((agent, row) => (
+          <tr key={keyOf(agent)}>
+            <Agent of={agent} />
+            {columns.map(({ state, paint, means, most }) => {
+              const mean = means[row] ?? 0;
+              return (
+                <td key={state} className="timed">
+                  <span className={mean > 0 ? undefined : "muted"}>{mean > 0 ? duration(mean) : "–"}</span>
+                  <Meter share={mean / most} paint={paint} />
+                </td>
+              );
+            })}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,26 @@
+import type { TaskState } from "../../../src/protocol/types.ts";
+
+export type ByState = Partial<Record<TaskState, number>>;
+
+/** From the bottom of a stack to its top, each with its colour in the styles' `[data-paint]`. */
+export const OUTCOMES = [
+  { state: "TASK_STATE_COMPLETED", label: "Completed", paint: "good" },
+  { state: "TASK_STATE_CANCELED", label: "Canceled", paint: "queued" },
+  { state: "TASK_STATE_REJECTED", label: "Rejected", paint: "waiting" },
+  { state: "TASK_STATE_FAILED", label: "Failed", paint: "bad" },
+] as const;
+
+export function sum(numbers: readonly (number | undefined)[]): number {
+  return numbers.reduce<number>((total, one) => total + (one ?? 0), 0);
+}
+
+export function totalOf(counts: ByState): number {
+  return sum(Object.values(counts));
+}
+
+/** Never rounded to none or all unless it is so. */
+export function percent(part: number, whole: number): string {
+  const rounded = Math.round((part / (whole || 1)) * 100);
+  if (rounded === 0 && part > 0) return "<1%";
+  return rounded === 100 && part < whole ? ">99%" : `${rounded}%`;
+}

@@ -1,0 +1,90 @@
+/** The operator's console. Its host, the workbench or a page of its own, gives it an API with `useOperatorApi`. */
+import { ChartColumn, Inbox, ListChecks } from "lucide-react";
+import type { ReactNode } from "react";
+import { Notice } from "../components/basics.tsx";
+import { Contained } from "../components/contained.tsx";
+import { moment } from "../components/format.ts";
+import { Confirmations } from "./actions.tsx";
+import { ChartsScreen } from "./charts/charts-screen.tsx";
+import { InboxScreen } from "./inbox-screen.tsx";
+import { usePulse } from "./operator.ts";
+import { type Place, placeAt, useFragment } from "./place.ts";
+import { TaskScreen } from "./task/task-screen.tsx";
+import { TasksScreen } from "./tasks-screen.tsx";
+
+const SECTIONS = [
+  ["tasks", "Tasks", ListChecks],
+  ["inbox", "Inbox", Inbox],
+  ["charts", "Charts", ChartColumn],
+] as const;
+
+/** `before` and `after` go at the ends of its bar. */
+export function Console({ before, after }: { before?: ReactNode; after?: ReactNode }): ReactNode {
+  const place = placeAt(useFragment());
+  const [first, id = ""] = place.path;
+  const section = SECTIONS.find(([name]) => name === first)?.[0] ?? "tasks";
+  return (
+    <div className="console">
+      <div className="console-bar">
+        {before}
+        <nav aria-label="Console">
+          {SECTIONS.map(([name, label, Icon]) => (
+            <a key={name} href={`#/${name}`} aria-current={name === section ? "page" : undefined}>
+              <Icon aria-hidden />
+              {label}
+              {name === "inbox" && <Waiting />}
+            </a>
+          ))}
+        </nav>
+        <Liveness />
+        {after}
+      </div>
+      <Outage />
+      <div className="screen" key={`${section}/${id}`}>
+        <Contained>
+          <Screen {...place} />
+        </Contained>
+      </div>
+      <Confirmations />
+    </div>
+  );
+}
+
+function Screen({ path: [section, id, pane], query }: Place): ReactNode {
+  if (section === "inbox") return <InboxScreen cursor={query.cursor} />;
+  if (section === "charts") return <ChartsScreen range={query.range} />;
+  return id ? <TaskScreen id={id} pane={pane} /> : <TasksScreen query={query} />;
+}
+
+/** How many tasks and webhooks wait for a person, if any do. */
+export function Waiting(): ReactNode {
+  const waiting = usePulse(({ inbox }) => (inbox ? inbox.waiting + inbox.held.length + inbox.deadWebhooks.length : 0));
+  if (waiting === 0) return null;
+  return (
+    <span className="waiting">
+      {waiting > 999 ? "999+" : waiting}
+      <span className="unseen"> waiting</span>
+    </span>
+  );
+}
+
+function Liveness(): ReactNode {
+  const link = usePulse((pulse) => pulse.link);
+  const word = link === "up" ? "Live" : link === "unknown" ? "Connecting" : "Not live";
+  return (
+    <small className="liveness" data-link={link} title={word}>
+      <span className="caption">{word}</span>
+    </small>
+  );
+}
+
+function Outage(): ReactNode {
+  const { link, heardAt, problem } = usePulse();
+  if (link === "up" || link === "unknown") return null;
+  return (
+    <Notice tone="bad">
+      <strong>{problem ?? "The server does not answer."}</strong> The console keeps trying.
+      {heardAt !== undefined && ` What it shows is as of ${moment(heardAt)}.`}
+    </Notice>
+  );
+}

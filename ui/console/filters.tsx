@@ -1,0 +1,125 @@
+/** The filters of the task list. They live in the address. */
+import { Search } from "lucide-react";
+import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { stateName, TASK_STATES } from "../../src/protocol/states.ts";
+import { Input, Select } from "../components/fields.tsx";
+import { serverNow, usePulse } from "./operator.ts";
+import { adjust, placeAt, type Query, withQuery } from "./place.ts";
+
+const TYPING_PAUSE = 500;
+const HOUR = 3_600_000;
+const PERIODS = [
+  ["15m", "Last 15 minutes", HOUR / 4],
+  ["1h", "Last hour", HOUR],
+  ["24h", "Last 24 hours", 24 * HOUR],
+  ["7d", "Last 7 days", 7 * 24 * HOUR],
+] as const;
+const STATES = TASK_STATES.map((state) => [state, stateName(state)] as const);
+
+/** As the API takes them. A period such as "the last hour" moves with the clock. */
+export function filtersOf({ id, agent, state, caller, tenant, period, since, until }: Query): Query {
+  const length = PERIODS.find(([name]) => name === period)?.[2];
+  const times = length ? { since: new Date(serverNow() - length).toISOString() } : { since, until };
+  return { id, agent, state, caller, tenant, ...times };
+}
+
+function change(filters: Query): void {
+  adjust(withQuery("#/tasks", { ...placeAt(location.hash).query, cursor: undefined, ...filters }));
+}
+
+export function Filters({ query }: { query: Query }): ReactNode {
+  const { id, agent = "", state = "", caller, tenant, since, until } = query;
+  const period = query.period ?? (since || until ? "between" : "");
+  const served = usePulse((pulse) => pulse.agents).map((one) => [one.id, one.name] as const);
+  const isUnknown = agent !== "" && !served.some(([one]) => one === agent);
+  return (
+    <search className="task-filters">
+      <span className="find">
+        <Search aria-hidden />
+        <Typed
+          aria-label="Find by id"
+          placeholder="Find by any id: task, context, message, trace, error"
+          value={id}
+          onChange={(text) => change({ id: text })}
+        />
+      </span>
+      <Select
+        aria-label="Agent"
+        value={agent}
+        options={[["", "All agents"], ...served, ...(isUnknown ? [[agent, agent] as const] : [])]}
+        onChange={(chosen) => change({ agent: chosen })}
+      />
+      <Select
+        aria-label="State"
+        value={state}
+        options={[["", "All states"], ...STATES]}
+        onChange={(chosen) => change({ state: chosen })}
+      />
+      <Typed aria-label="Caller" placeholder="Caller" value={caller} onChange={(text) => change({ caller: text })} />
+      <Typed aria-label="Tenant" placeholder="Tenant" value={tenant} onChange={(text) => change({ tenant: text })} />
+      <Select
+        aria-label="Started"
+        value={period}
+        options={[["", "Any time"], ...PERIODS.map(([name, label]) => [name, label] as const), ["between", "Between…"]]}
+        onChange={(chosen) => change({ period: chosen, since: undefined, until: undefined })}
+      />
+      {period === "between" && (
+        <div className="row between">
+          <Moment label="From" value={since} onChange={(time) => change({ period, since: time })} />
+          <Moment label="Until" value={until} onChange={(time) => change({ period, until: time })} />
+        </div>
+      )}
+    </search>
+  );
+}
+
+interface TypedProps extends Omit<ComponentProps<typeof Input>, "value"> {
+  value: string | undefined;
+}
+
+/** Reports its text on Enter, or once the typing pauses. */
+function Typed({ value = "", onChange, ...rest }: TypedProps): ReactNode {
+  const [draft, setDraft] = useState({ text: value, over: value });
+  if (draft.over !== value) setDraft({ text: draft.text.trim() === value ? draft.text : value, over: value });
+  const wanted = draft.text.trim();
+  const report = useEffectEvent(onChange);
+  useEffect(() => {
+    if (wanted === value) return;
+    const timer = setTimeout(() => report(wanted), TYPING_PAUSE);
+    return () => clearTimeout(timer);
+  }, [wanted, value]);
+  return (
+    <Input
+      {...rest}
+      value={draft.text}
+      onChange={(text) => setDraft({ text, over: value })}
+      onKeyDown={({ key }) => key === "Enter" && onChange(wanted)}
+    />
+  );
+}
+
+/** The field has the browser's local time, and the address has UTC. */
+function Moment({
+  label,
+  value = "",
+  onChange,
+}: {
+  label: string;
+  value?: string;
+  onChange(time: string): void;
+}): ReactNode {
+  const date = new Date(value);
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16);
+  return (
+    <label className="row">
+      <small>{label}</small>
+      <span className="input">
+        <input
+          type="datetime-local"
+          defaultValue={local}
+          onChange={({ target }) => onChange(new Date(target.value).toJSON() ?? "")}
+        />
+      </span>
+    </label>
+  );
+}

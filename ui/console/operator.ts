@@ -1,0 +1,146 @@
+/** Calls to the operator API, and what every screen needs of it. */
+import { useLayoutEffect } from "react";
+import { create } from "zustand";
+import type { Inbox, ServerView, TaskSummary } from "../../src/runtime/operator/views.ts";
+import { poll, refresh } from "./polling.ts";
+
+/** After this long the server counts as not answering. */
+const PULSE_TIMEOUT = 8000;
+const NO_ANSWER = "The server does not answer.";
+
+export interface Access {
+  base: string;
+  token: string;
+  /** For the audit. */
+  name?: string;
+}
+
+export class ApiError extends Error {
+  /** 0 if there was no answer. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The last three are what a proxy says for a server that is down. */
+export function isSilence(error: unknown): boolean {
+  return error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
+}
+
+interface Pulse {
+  link: "unknown" | "up" | "gone" | "refused";
+  agents: ServerView["agents"];
+  /** How far the server's clock is ahead. */
+  skew: number;
+  /** Its first page. */
+  inbox?: Inbox;
+  heardAt?: number;
+  /** What the server said, if it answered with an error. */
+  problem?: string;
+}
+
+export const usePulse = create<Pulse>(() => ({ link: "unknown", agents: [], skew: 0 }));
+
+let access: Access = { base: "", token: "" };
+
+interface Call {
+  body?: object;
+  signal?: AbortSignal;
+  as?: Access;
+}
+
+export async function request(path: string, { body, signal, as = access }: Call = {}): Promise<Response> {
+  const response = await fetch(as.base + path, {
+    method: body ? "POST" : "GET",
+    headers: {
+      authorization: `Bearer ${as.token}`,
+      ...(as.name && { "errand-operator": encodeURIComponent(as.name) }),
+      ...(body && { "content-type": "application/json" }),
+    },
+    body: JSON.stringify(body),
+    signal,
+  }).catch(silence);
+  if (response.ok) return response;
+  const failure: { error?: { message?: string } } | undefined = await response.json().catch(() => undefined);
+  throw new ApiError(response.status, failure?.error?.message ?? `The server answered with HTTP ${response.status}.`);
+}
+
+function silence(): never {
+  throw new ApiError(0, NO_ANSWER);
+}
+
+export async function get<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
+  return (await request(path, { signal })).json().catch(silence);
+}
+
+export async function post<Answer>(path: string, body: object): Promise<Answer> {
+  try {
+    return await (await request(path, { body })).json().catch(silence);
+  } finally {
+    refresh();
+  }
+}
+
+export function taskPath(id: string, part?: string): string {
+  return `tasks/${encodeURIComponent(id)}${part ? `/${part}` : ""}`;
+}
+
+export async function act(id: string, action: string, body: object = {}): Promise<TaskSummary> {
+  return (await post<{ task: TaskSummary }>(taskPath(id, action), body)).task;
+}
+
+async function takePulse(stopped: AbortSignal): Promise<boolean> {
+  const signal = AbortSignal.any([stopped, AbortSignal.timeout(PULSE_TIMEOUT)]);
+  try {
+    const { agents, now } = await get<ServerView>("server", signal);
+    const skew = Date.parse(now) - Date.now();
+    const inbox = await get<Inbox>("inbox", signal);
+    usePulse.setState((known) => ({
+      link: "up",
+      inbox,
+      heardAt: Date.now(),
+      agents: JSON.stringify(agents) === JSON.stringify(known.agents) ? known.agents : agents,
+      // A small difference is only the answer's time on its way.
+      skew: Math.abs(skew - known.skew) > 1000 ? skew : known.skew,
+    }));
+    return true;
+  } catch (error) {
+    if (stopped.aborted) return false;
+    const isRefused = error instanceof ApiError && error.status === 401;
+    const problem = isSilence(error) ? undefined : (error as Error).message;
+    usePulse.setState({ link: isRefused ? "refused" : "gone", problem });
+    // A token that was refused is not sent again and again.
+    if (isRefused) await new Promise((resolve) => stopped.addEventListener("abort", resolve));
+    return false;
+  }
+}
+
+/** Makes this the API that the console calls, and keeps `usePulse` current. */
+export function useOperatorApi(given: Access | undefined): void {
+  const { base, token, name } = given ?? {};
+  // Before the effects in which the screens begin to poll.
+  useLayoutEffect(() => {
+    if (base === undefined || token === undefined) return;
+    access = { base, token, name };
+    const stop = new AbortController();
+    void poll(() => takePulse(stop.signal), stop.signal);
+    return () => {
+      stop.abort();
+      access = { base, token: "" };
+      usePulse.setState(usePulse.getInitialState(), true);
+    };
+  }, [base, token, name]);
+}
+
+export function serverNow(): number {
+  return Date.now() + usePulse.getState().skew;
+}
+
+/** Gives an agent's name for its id. One that is not served here keeps what it has. */
+export function useAgentNames(): (id: string) => string {
+  const agents = usePulse((pulse) => pulse.agents);
+  return (id) => agents.find((agent) => agent.id === id)?.name ?? id;
+}

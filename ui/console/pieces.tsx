@@ -1,0 +1,64 @@
+/** Small parts of several screens. */
+import type { ReactNode } from "react";
+import type { TaskSummary } from "../../src/runtime/operator/views.ts";
+import { Badge, Problem, StateBadge } from "../components/basics.tsx";
+import { moment } from "../components/format.ts";
+import { isSilence, useAgentNames } from "./operator.ts";
+import { taskAddress } from "./place.ts";
+import type { Polled } from "./polling.ts";
+import { toneOf } from "./words.ts";
+
+/** Ids begin with their time, so it is their ends that differ. */
+export function shortId(id: string): string {
+  return id.slice(-8);
+}
+
+export function TaskLink({ id, agent }: { id: string; agent?: string }): ReactNode {
+  const nameOf = useAgentNames();
+  return (
+    <a className="task-link" href={taskAddress(id)} title={id}>
+      {agent !== undefined && <strong>{nameOf(agent)} </strong>}
+      <code>{shortId(id)}</code>
+    </a>
+  );
+}
+
+export function TaskState({ of }: { of: TaskSummary }): ReactNode {
+  return of.held === undefined ? <StateBadge state={of.state} /> : <Outcome of="held" />;
+}
+
+export function Outcome({ of }: { of: string }): ReactNode {
+  return <Badge tone={toneOf(of)}>{of}</Badge>;
+}
+
+export function When({ at }: { at: string }): ReactNode {
+  return (
+    <time dateTime={at} title={at}>
+      {moment(at)}
+    </time>
+  );
+}
+
+/** Why a poll has nothing new to show. A server that does not answer is reported once, above every screen. */
+export function Progress({ of: { value, error } }: { of: Polled<unknown> }): ReactNode {
+  if (error && !isSilence(error)) return <Problem error={error} />;
+  return value === undefined && <p className="loading muted">Loading…</p>;
+}
+
+/** `share` is from 0 to 1. The figure stands beside it, so it is hidden from screen readers. */
+export function Meter({ share, paint }: { share: number; paint: string }): ReactNode {
+  return (
+    <span className="meter" aria-hidden>
+      {share > 0 && <span data-paint={paint} style={{ width: `${Math.min(1, share) * 100}%` }} />}
+    </span>
+  );
+}
+
+export function Key({ paint, children }: { paint: string; children: ReactNode }): ReactNode {
+  return (
+    <span className="key">
+      <span data-paint={paint} />
+      {children}
+    </span>
+  );
+}

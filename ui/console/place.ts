@@ -1,0 +1,58 @@
+/** Every place in the console has an address, which is the fragment: `#/tasks?state=…`, `#/tasks/<id>/audit`. */
+import { useSyncExternalStore } from "react";
+
+export type Query = Record<string, string | undefined>;
+
+export interface Place {
+  path: string[];
+  query: Query;
+}
+
+function subscribe(onChange: () => void): () => void {
+  addEventListener("hashchange", onChange);
+  return () => removeEventListener("hashchange", onChange);
+}
+
+export function useFragment(): string {
+  return useSyncExternalStore(subscribe, () => location.hash);
+}
+
+export function isInConsole(fragment: string): boolean {
+  return fragment.startsWith("#/");
+}
+
+export function placeAt(fragment: string): Place {
+  const [, path = "", query = ""] = /^#\/([^?]*)\??(.*)/s.exec(fragment) ?? [];
+  return { path: path.split("/").map(decoded), query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+/** Without the values that are empty. */
+export function withQuery(path: string, query: Query): string {
+  const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+  return search.size > 0 ? `${path}?${search}` : path;
+}
+
+export function taskAddress(id: string, pane?: string): string {
+  return `#/tasks/${encodeURIComponent(id)}${pane ? `/${pane}` : ""}`;
+}
+
+export function go(address: string): void {
+  location.hash = address;
+}
+
+/** For a change that Back should pass over. */
+export function adjust(address: string): void {
+  location.replace(address);
+}
+
+export function leaveConsole(): void {
+  if (isInConsole(globalThis.location?.hash ?? "")) go("");
+}

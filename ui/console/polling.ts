@@ -1,0 +1,79 @@
+import { useEffect, useEffectEvent, useState } from "react";
+
+const INTERVAL = 1000;
+/** After a slow answer the pause is this many times as long, so that an open console never keeps a server busy. */
+const RESTRAINT = 3;
+const LONGEST_PAUSE = 15_000;
+
+const changes = new EventTarget();
+
+/** Ends the pause of every poll. */
+export function refresh(): void {
+  changes.dispatchEvent(new Event("change"));
+}
+
+/** One round at a time, and none while the page is hidden. With `every` infinite, only after a `refresh` or a failure. */
+export async function poll(round: () => Promise<boolean>, signal: AbortSignal, every = INTERVAL): Promise<void> {
+  let isDue = true;
+  let wake = (): void => {};
+  const hurry = (): void => {
+    isDue = true;
+    wake();
+  };
+  changes.addEventListener("change", hurry, { signal });
+  document.addEventListener("visibilitychange", () => wake(), { signal });
+  signal.addEventListener("abort", () => wake());
+
+  let timer: number | undefined;
+  while (!signal.aborted) {
+    if (!isDue || document.hidden) {
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      continue;
+    }
+    isDue = false;
+    clearTimeout(timer);
+    const start = performance.now();
+    const succeeded = await round();
+    const restraint = Math.min(LONGEST_PAUSE, (performance.now() - start) * RESTRAINT);
+    const pause = succeeded ? Math.max(every, restraint) : INTERVAL;
+    if (Number.isFinite(pause)) timer = window.setTimeout(hurry, pause);
+  }
+  clearTimeout(timer);
+}
+
+export interface Polled<Value> {
+  /** The last that came. It outlasts a failure, and a change of the key. */
+  value: Value | undefined;
+  error: Error | undefined;
+  /** Nothing has come for this key yet. */
+  isStale: boolean;
+}
+
+/** Starts anew when `key` changes, and rests while there is none. */
+export function usePolled<Value>(
+  key: string | undefined,
+  load: (signal: AbortSignal, last: Value | undefined) => Promise<Value>,
+  every = INTERVAL,
+): Polled<Value> {
+  const [got, setGot] = useState<{ key?: string; value?: Value; error?: Error }>({});
+  const loadLatest = useEffectEvent((signal: AbortSignal) => load(signal, got.value));
+  useEffect(() => {
+    if (key === undefined) return;
+    const stop = new AbortController();
+    const round = async (): Promise<boolean> => {
+      try {
+        const value = await loadLatest(stop.signal);
+        if (!stop.signal.aborted) setGot({ key, value });
+        return true;
+      } catch (error) {
+        if (!stop.signal.aborted) setGot((before) => ({ ...before, error: error as Error }));
+        return false;
+      }
+    };
+    void poll(round, stop.signal, every);
+    return () => stop.abort();
+  }, [key, every]);
+  return { value: got.value, error: got.error, isStale: got.key !== key };
+}

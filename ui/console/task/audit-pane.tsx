@@ -1,0 +1,134 @@
+import { Download } from "lucide-react";
+import type { ReactNode } from "react";
+import { stateName } from "../../../src/protocol/states.ts";
+import type { AuditEntry, Person } from "../../../src/runtime/operator/views.ts";
+import { Button, Facts, Several } from "../../components/basics.tsx";
+import { download } from "../../components/format.ts";
+import { Parts } from "../../content/parts.tsx";
+import { get, taskPath, useAgentNames } from "../operator.ts";
+import { Progress, TaskLink } from "../pieces.tsx";
+import { usePolled } from "../polling.ts";
+import { costOf, exactly, nameOf, toneOf } from "../words.ts";
+
+const MOST = 100;
+
+export function AuditPane({ id }: { id: string }): ReactNode {
+  const polled = usePolled(id, (signal) => get<{ entries: AuditEntry[] }>(taskPath(id, "audit"), signal));
+  const agentName = useAgentNames();
+  const entries = polled.value?.entries;
+  if (!entries) return <Progress of={polled} />;
+  const save = (): void => download(`audit-${id}.jsonl`, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  return (
+    <div className="stack">
+      <Progress of={polled} />
+      <section className="audit" aria-label="Audit">
+        <Several of={entries} most={MOST}>
+          {(entry) => {
+            const { title, outcome = "", facts = [] } = describe(entry, agentName);
+            return (
+              <article>
+                <time dateTime={entry.at}>{exactly(entry.at)}</time>
+                <div data-tone={toneOf(outcome)}>
+                  <h3>
+                    {title}
+                    {"by" in entry && entry.by && <By person={entry.by} entry={entry} />}
+                  </h3>
+                  <Facts of={facts.map(([name, value]) => [name, value || undefined])} />
+                </div>
+              </article>
+            );
+          }}
+        </Several>
+      </section>
+      <div className="row">
+        <Button icon={Download} onClick={save}>
+          Download as JSON Lines
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+function By({ person, entry }: { person: Person; entry: AuditEntry }): ReactNode {
+  const relayedFrom = "relayedFrom" in entry && entry.relayedFrom;
+  return (
+    <span className="by">
+      {" "}
+      by {nameOf(person)}
+      {relayedFrom && `, who says it comes from ${relayedFrom}`}
+    </span>
+  );
+}
+
+interface Description {
+  title: string;
+  outcome?: string;
+  facts?: [name: string, value: ReactNode][];
+}
+
+function describe(entry: AuditEntry, agentName: (id: string) => string): Description {
+  const link = (id: string | undefined): ReactNode => id && <TaskLink id={id} />;
+  switch (entry.event) {
+    case "accepted":
+    case "replied":
+      return {
+        title: "Requested",
+        facts: [
+          ["Skill", entry.skill],
+          ["Message", <code key="id">{entry.messageId}</code>],
+          ["Delegated by", entry.event === "accepted" && link(entry.parentTaskId)],
+        ],
+      };
+    case "answered": {
+      const { approved, question, answer } = entry;
+      const title = approved === undefined ? "Answered" : approved ? "Approved" : "Rejected";
+      return {
+        title,
+        outcome: title.toLowerCase(),
+        facts: [
+          ["Question", <Parts key="question" of={question.parts} />],
+          ["From", question.from?.join(" → ")],
+          ["Answer", <Parts key="answer" of={answer} verbatim />],
+        ],
+      };
+    }
+    case "canceled":
+      return { title: "Canceled", facts: [["Reason", entry.reason]] };
+    case "delegated":
+    case "delegation-ended": {
+      const { name, agent, local, childId, outcome, cost } = entry.delegation;
+      const to = local ? agentName(agent) : agent;
+      if (entry.event === "delegated") return { title: `Delegated “${name}” to ${to}` };
+      return {
+        title: `“${name}” at ${to} ended: ${outcome}`,
+        outcome,
+        facts: [
+          ["Task", local ? link(childId) : childId && <code key="id">{childId}</code>],
+          ["Cost", costOf(cost)],
+        ],
+      };
+    }
+    case "held":
+      return { title: "Held", outcome: "held", facts: [["Reason", entry.reason]] };
+    case "released":
+      return { title: entry.by ? "Released" : "Released by the start of a server" };
+    case "failed-by-operator":
+      return { title: "Failed", outcome: "failed", facts: [["Reason", entry.reason]] };
+    case "resumed":
+      return {
+        title: "Resumed",
+        facts: [entry.as === entry.taskId ? ["From", link(entry.from)] : ["As", link(entry.as)]],
+      };
+    case "webhook-retried":
+      return { title: "Webhook retried", facts: [["Config", <code key="id">{entry.webhookId}</code>]] };
+    case "ended":
+      return {
+        title: `Ended: ${stateName(entry.state)}`,
+        outcome: stateName(entry.state),
+        facts: [
+          ["Reason", entry.reason],
+          ["Cost", costOf(entry.cost)],
+        ],
+      };
+  }
+}

@@ -1,0 +1,37 @@
+import type { ReactNode } from "react";
+import type { Task } from "../../../src/protocol/types.ts";
+import type { TaskSummary } from "../../../src/runtime/operator/views.ts";
+import { Artifacts, Messages } from "../../content/task.tsx";
+import { get, taskPath } from "../operator.ts";
+import { Progress } from "../pieces.tsx";
+import { usePolled } from "../polling.ts";
+
+/** It may be huge, so it is asked for less often, and only while the task can add to it. */
+const INTERVAL = 2000;
+
+export function ContentPane({ task }: { task: TaskSummary }): ReactNode {
+  const polled = usePolled(
+    `${task.state} ${task.statusText}`,
+    (signal) => get<Task>(taskPath(task.id, "content"), signal),
+    task.state === "TASK_STATE_WORKING" ? INTERVAL : Infinity,
+  );
+  if (!polled.value) return <Progress of={polled} />;
+  const { history = [], artifacts = [], status } = polled.value;
+  const isListed = history.some(({ messageId }) => messageId === status.message?.messageId);
+  return (
+    <div className="stack">
+      <Progress of={polled} />
+      <div className="task-content">
+        <section className="stack" aria-label="Messages">
+          <h3>Messages</h3>
+          <Messages of={status.message && !isListed ? [...history, status.message] : history} user="The caller" />
+        </section>
+        <section className="stack" aria-label="Artifacts">
+          <h3>Artifacts</h3>
+          {artifacts.length === 0 && <small>The task has none.</small>}
+          <Artifacts of={artifacts} />
+        </section>
+      </div>
+    </div>
+  );
+}

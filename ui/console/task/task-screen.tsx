@@ -1,0 +1,177 @@
+import { SearchX, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { isInterrupted } from "../../../src/protocol/states.ts";
+import type { TaskDetail, TaskSummary } from "../../../src/runtime/operator/views.ts";
+import { Button, Empty, Notice } from "../../components/basics.tsx";
+import { Tabs } from "../../components/tabs.tsx";
+import { Id } from "../../content/task.tsx";
+import { Deadline } from "../../conversation/question-card.tsx";
+import { ActionButton, RetryWebhook } from "../actions.tsx";
+import { ApiError, get, serverNow, taskPath, useAgentNames, usePulse } from "../operator.ts";
+import { Progress, TaskLink, TaskState, When } from "../pieces.tsx";
+import { adjust, taskAddress, withQuery } from "../place.ts";
+import { usePolled } from "../polling.ts";
+import { Questions } from "../questions.tsx";
+import { TimelinePane } from "../timeline/timeline-pane.tsx";
+import { costOf, duration, lengthOf, nameOf } from "../words.ts";
+import { AuditPane } from "./audit-pane.tsx";
+import { ContentPane } from "./content-pane.tsx";
+import { EraseDialog } from "./erase-dialog.tsx";
+import { TreePane } from "./tree-pane.tsx";
+
+export function TaskScreen({ id, pane }: { id: string; pane: string | undefined }): ReactNode {
+  const polled = usePolled(id, (signal) => get<TaskDetail>(taskPath(id), signal));
+  const [erasing, setErasing] = useState<TaskSummary>();
+  const isMissing = polled.error instanceof ApiError && polled.error.status === 404;
+  return (
+    <div className="stack">
+      {isMissing ? <Missing id={id} /> : <Progress of={polled} />}
+      {!isMissing && polled.value && <Found detail={polled.value} pane={pane} onErase={setErasing} />}
+      {erasing && <EraseDialog task={erasing} onClose={() => setErasing(undefined)} />}
+    </div>
+  );
+}
+
+function Missing({ id }: { id: string }): ReactNode {
+  return (
+    <Empty icon={SearchX} title="There is no such task">
+      <p>It may be another server's, or have been erased, or be older than the store keeps.</p>
+      <a className="button" href={withQuery("#/tasks", { id })}>
+        Search for this id
+      </a>
+    </Empty>
+  );
+}
+
+function takeFocus(heading: HTMLElement | null): void {
+  // The link that led here is gone, and took the focus with it.
+  if (document.activeElement === document.body) heading?.focus();
+}
+
+interface FoundProps {
+  detail: TaskDetail;
+  pane: string | undefined;
+  onErase(task: TaskSummary): void;
+}
+
+function Found({ detail, pane, onErase }: FoundProps): ReactNode {
+  const { task, actions, questions, webhooks } = detail;
+  const agentName = useAgentNames();
+  const hasFailed = task.state === "TASK_STATE_FAILED" || task.state === "TASK_STATE_REJECTED";
+  return (
+    <>
+      <div className="task-head">
+        <h2 tabIndex={-1} ref={takeFocus}>
+          {agentName(task.agent)}
+        </h2>
+        <span role="status">
+          <TaskState of={task} />
+        </span>
+        <Id of={task.id} name="task's id" />
+        <div className="row">
+          {actions.map((action) => (
+            <ActionButton key={action} action={action} task={task} />
+          ))}
+          <Button icon={Trash2} look="quiet" onClick={() => onErase(task)}>
+            Erase…
+          </Button>
+        </div>
+      </div>
+      <Summary task={task} />
+      {task.held !== undefined ? (
+        <Notice tone="warn">
+          <strong>Held for an operator.</strong> {task.held}
+        </Notice>
+      ) : (
+        task.statusText &&
+        !isInterrupted(task.state) &&
+        task.state !== "TASK_STATE_COMPLETED" && <Notice tone={hasFailed ? "bad" : "plain"}>{task.statusText}</Notice>
+      )}
+      {webhooks
+        .filter(({ state }) => state === "dead")
+        .map(({ id, destination, error }) => (
+          <Notice key={id} tone="bad">
+            <p>
+              <strong>The webhook to {destination} was given up.</strong> {error}
+            </p>
+            <RetryWebhook taskId={task.id} id={id} />
+          </Notice>
+        ))}
+      <Questions of={questions} />
+      <Tabs
+        className="flowing"
+        label="About the task"
+        value={pane}
+        onChange={(chosen) => adjust(taskAddress(task.id, chosen))}
+        panes={[
+          { id: "timeline", label: "Timeline", content: <TimelinePane detail={detail} /> },
+          { id: "tree", label: "Delegations", content: <TreePane id={task.id} /> },
+          { id: "audit", label: "Audit", content: <AuditPane id={task.id} /> },
+          { id: "content", label: "Content", content: <ContentPane task={task} /> },
+          { id: "ids", label: "Ids", content: <Ids task={task} /> },
+        ]}
+      />
+    </>
+  );
+}
+
+function Summary({ task }: { task: TaskSummary }): ReactNode {
+  const { caller, skill, createdAt, endedAt, deadline, parentTaskId } = task;
+  const skew = usePulse((pulse) => pulse.skew);
+  const callers = withQuery("#/tasks", { caller: caller.subject, tenant: caller.tenant });
+  const facts: [string, ReactNode][] = [
+    [
+      "Caller",
+      <a key="caller" href={callers}>
+        {nameOf(caller)}
+      </a>,
+    ],
+    ["Skill", skill],
+    ["Started", <When key="start" at={createdAt} />],
+    [endedAt ? "Took" : "So far", duration(lengthOf(createdAt, endedAt, serverNow()))],
+    ["Cost", costOf(task.cost)],
+    ["Delegated by", parentTaskId && <TaskLink id={parentTaskId} />],
+    ["Deadline", deadline && !endedAt && <Deadline at={deadline} skew={skew} />],
+  ];
+  return (
+    <dl className="summary">
+      {facts
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+function Ids({ task }: { task: TaskSummary }): ReactNode {
+  const ids = {
+    Task: task.id,
+    Context: task.contextId,
+    Message: task.messageId,
+    Trace: task.traceId,
+    Request: task.requestId,
+    "Parent task": task.parentTaskId,
+  };
+  return (
+    <dl className="facts">
+      {Object.entries(ids).map(
+        ([name, id]) =>
+          id && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd className="row">
+                <Id of={id} name={`${name.toLowerCase()}'s id`} />
+                <a href={withQuery("#/tasks", { id })} aria-label={`Find tasks with the ${name.toLowerCase()}'s id`}>
+                  Find tasks
+                </a>
+              </dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}

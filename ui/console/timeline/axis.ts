@@ -1,0 +1,105 @@
+/** A time axis on which a day's pause can sit beside a step of 20 ms. */
+
+export interface Interval {
+  start: number;
+  end: number;
+}
+
+/** A stretch of time and its pixels. All that are not folded share one scale. */
+export interface Section extends Interval {
+  left: number;
+  width: number;
+  isFolded: boolean;
+}
+
+export interface Tick {
+  x: number;
+  /** Since the start of its section. */
+  after: number;
+  time: number;
+}
+
+const SHORTEST_FOLD = 1000;
+const MOST_FOLDS = 40;
+const FOLD_WIDTH = 72;
+/** Of the width, for all folds together. */
+const FOLDS_SHARE = 0.4;
+/** Times are whole milliseconds, so a larger scale would show nothing more. */
+const MOST_PIXELS_A_MS = 6;
+const TICK_ROOM = 76;
+const TICK_STEPS = [
+  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[1, 2, 5, 10, 15, 30].flatMap((amount) => [amount * 1000, amount * 60_000]),
+  ...[1, 2, 3, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3_600_000),
+].sort((a, b) => a - b);
+
+const lengthOf = ({ start, end }: Interval): number => end - start;
+
+/**
+ * The idle stretches that would crowd out the rest, in their order. In an idle stretch nothing begins or ends, and no
+ * code is `busy`.
+ */
+export function foldsIn(whole: Interval, bars: readonly (Interval & { busy: boolean })[]): Interval[] {
+  const taken = bars
+    .flatMap(({ start, end, busy }) => (busy ? [{ start, end }] : [start, end].map((at) => ({ start: at, end: at }))))
+    .filter(({ start }) => start < whole.end)
+    .sort((a, b) => a.start - b.start);
+  const idle: Interval[] = [];
+  let reached = whole.start;
+  for (const { start, end } of [...taken, { start: whole.end, end: whole.end }]) {
+    if (start - reached >= SHORTEST_FOLD) idle.push({ start: reached, end: start });
+    reached = Math.max(reached, end);
+  }
+  const longest = idle.sort((a, b) => lengthOf(b) - lengthOf(a)).slice(0, MOST_FOLDS);
+  let rest = lengthOf(whole);
+  const crowds = longest.map((gap) => {
+    rest -= lengthOf(gap);
+    return lengthOf(gap) > rest / 2;
+  });
+  return longest.slice(0, crowds.lastIndexOf(true) + 1).sort((a, b) => a.start - b.start);
+}
+
+export class Axis {
+  readonly sections: Section[] = [];
+  readonly #scale: number;
+
+  constructor(whole: Interval, folds: readonly Interval[], width: number) {
+    const rest = Math.max(1, lengthOf(whole) - folds.reduce((sum, fold) => sum + lengthOf(fold), 0));
+    const least = Math.min(FOLD_WIDTH * folds.length, width * FOLDS_SHARE);
+    const folded = folds.length > 0 ? Math.max(least, width - rest * MOST_PIXELS_A_MS) : 0;
+    this.#scale = (width - folded) / rest;
+    let [start, left] = [whole.start, 0];
+    const add = (end: number, isFolded: boolean): void => {
+      const width = isFolded ? folded / folds.length : (end - start) * this.#scale;
+      this.sections.push({ start, end, left, width, isFolded });
+      [start, left] = [end, left + width];
+    };
+    for (const fold of folds) {
+      add(fold.start, false);
+      add(fold.end, true);
+    }
+    add(whole.end, false);
+  }
+
+  /** A time beyond the axis is at its edge. */
+  x(time: number): number {
+    const section = this.sections.find(({ end }) => time <= end) ?? (this.sections.at(-1) as Section);
+    const share = (time - section.start) / (lengthOf(section) || 1);
+    return section.left + section.width * Math.min(1, Math.max(0, share));
+  }
+
+  /** Those that have room for their label. Each section counts from its own start. */
+  ticks(): Tick[] {
+    const step = TICK_STEPS.find((one) => one * this.#scale >= TICK_ROOM) ?? Number.MAX_SAFE_INTEGER;
+    return this.sections
+      .filter(({ isFolded }) => !isFolded)
+      .flatMap(({ start, left, width }) => {
+        const length = Math.floor((width - TICK_ROOM) / (step * this.#scale)) + 1;
+        return Array.from({ length: length || 0 }, (_, index) => index * step).map((after) => ({
+          x: left + after * this.#scale,
+          after,
+          time: start + after,
+        }));
+      });
+  }
+}

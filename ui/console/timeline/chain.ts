@@ -1,0 +1,54 @@
+/** A chain's tree, with the timelines of those of its tasks that are unfolded. */
+import type { TaskDetail, TreeNode } from "../../../src/runtime/operator/views.ts";
+import { ApiError, get, taskPath } from "../operator.ts";
+
+/** Each costs a request a second while it runs. The others wait for a click. */
+const OPEN_AT_FIRST = 12;
+
+export interface Chain {
+  root: TreeNode;
+  details: Map<string, TaskDetail>;
+}
+
+/** Whether the reader has opened or closed a task, by its id. */
+export type Choices = ReadonlyMap<string, boolean>;
+
+function leadsTo(node: TreeNode, id: string): boolean {
+  return node.task?.id === id || node.children.some((child) => leadsTo(child, id));
+}
+
+/** The ids of the tasks whose rows show: the first few, level by level, and those down to the one in `focus`. */
+export function openIn(root: TreeNode, focus: string, choices: Choices): Set<string> {
+  const open = new Set<string>();
+  const queue = [root];
+  for (const [place, node] of queue.entries()) {
+    const id = node.task?.id;
+    if (id === undefined || !(choices.get(id) ?? (place < OPEN_AT_FIRST || leadsTo(node, focus)))) continue;
+    open.add(id);
+    queue.push(...node.children);
+  }
+  return open;
+}
+
+/** Without the detail of the task in `focus`, which its screen has already. */
+export async function loadChain(
+  focus: string,
+  choices: Choices,
+  last: Chain | undefined,
+  signal: AbortSignal,
+): Promise<Chain> {
+  const root = await get<TreeNode>(taskPath(focus, "tree"), signal);
+  const details = new Map(last?.details);
+  const load = async (id: string): Promise<void> => {
+    const known = details.get(id);
+    if (id === focus || (known?.task.endedAt && known.webhooks.length === 0)) return;
+    try {
+      details.set(id, await get<TaskDetail>(taskPath(id), signal));
+    } catch (error) {
+      // One that was erased just now will be gone from the next tree.
+      if (!(error instanceof ApiError && error.status === 404)) throw error;
+    }
+  };
+  await Promise.all([...openIn(root, focus, choices)].map(load));
+  return { root, details };
+}

@@ -1,0 +1,107 @@
+/** All that is known of one row of the waterfall. */
+import { X, ZoomIn } from "lucide-react";
+import type { ReactNode } from "react";
+import { isTerminal, stateName } from "../../../src/protocol/states.ts";
+import { Button, Facts, IconButton, Scroller, Several } from "../../components/basics.tsx";
+import { size } from "../../components/format.ts";
+import { Id } from "../../content/task.tsx";
+import { serverNow } from "../operator.ts";
+import { Outcome, TaskLink } from "../pieces.tsx";
+import { costOf, duration, exactly, lengthOf } from "../words.ts";
+import { useTitle } from "./row-label.tsx";
+import { outcomeOf, type Row } from "./rows.ts";
+
+interface Phase {
+  start: string;
+  end?: string;
+  outcome: string;
+  error?: string;
+  isMoment?: boolean;
+}
+
+export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; onClose(): void }): ReactNode {
+  const { kind, icon: Icon, name } = useTitle(row);
+  const outcome = outcomeOf(row);
+  const phases = phasesOf(row);
+  const hasEnded = (row.kind === "task" ? row.node : row.deed).end !== undefined;
+  return (
+    <section className="inspector" aria-label="Selected row">
+      <header>
+        <Icon aria-hidden />
+        <h3>
+          <span className="muted">{kind}</span> {name}
+        </h3>
+        {outcome && <Outcome of={outcome} />}
+        <span className="grow" />
+        <Button icon={ZoomIn} look="quiet" onClick={onZoom}>
+          Zoom
+        </Button>
+        <IconButton icon={X} label="Close the details" onClick={onClose} />
+      </header>
+      <Scroller label="Details">
+        <Facts
+          of={[
+            ["Began", exactly(row.start)],
+            [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
+            ...factsOf(row),
+          ]}
+        />
+        {phases.length > 0 && (
+          <div className="phases">
+            <Several of={phases} most={50}>
+              {({ start, end, outcome, error, isMoment }, index) => (
+                <div>
+                  <span className="muted">{index + 1}</span>
+                  <span>
+                    <Outcome of={outcome} />
+                  </span>
+                  <span className="muted">{exactly(start)}</span>
+                  <span className="figure">{!isMoment && duration(lengthOf(start, end, serverNow()))}</span>
+                  {error && <pre>{error}</pre>}
+                </div>
+              )}
+            </Several>
+          </div>
+        )}
+      </Scroller>
+    </section>
+  );
+}
+
+/** A task's states, or the attempts at something unless there is nothing to tell of them. */
+function phasesOf(row: Row): Phase[] {
+  if (row.kind === "deed") {
+    const attempts = "attempts" in row.deed ? row.deed.attempts : [];
+    return attempts.length > 1 || attempts[0]?.error ? attempts : [];
+  }
+  return (row.detail?.timeline ?? [])
+    .filter((span) => span.kind === "state")
+    .map(({ state, start, end }) => ({ start, end, outcome: stateName(state), isMoment: isTerminal(state) }));
+}
+
+function factsOf(row: Row): [string, ReactNode][] {
+  if (row.kind === "task") {
+    const { task, delegation, cost, ownCost } = row.node;
+    const id = task?.id ?? delegation?.childId;
+    const isHere = task !== undefined || delegation?.local;
+    return [
+      ["Task", id && (isHere ? <TaskLink id={id} /> : <Id of={id} name="task's id" />)],
+      ["Delegated as", delegation?.name],
+      ["Status", task?.held ?? task?.statusText],
+      ["Cost", costOf(cost) || undefined],
+      ["Its own", (costOf(ownCost) !== costOf(cost) && costOf(ownCost)) || undefined],
+    ];
+  }
+  const { deed } = row;
+  if (deed.kind === "question") {
+    return [
+      ["Question", deed.text],
+      ["Answered by", deed.by],
+    ];
+  }
+  if (deed.kind !== "artifact") return [];
+  return [
+    ["Size", deed.bytes === undefined ? undefined : size(deed.bytes)],
+    ["SHA-256", deed.sha256 && <Id of={deed.sha256} name="hash" />],
+  ];
+}

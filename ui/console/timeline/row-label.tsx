@@ -1,0 +1,90 @@
+import {
+  Bot,
+  ChevronDown,
+  ChevronRight,
+  FileText,
+  Flag,
+  Globe,
+  type LucideIcon,
+  MessageCircleQuestion,
+  SquareFunction,
+  Timer,
+  Webhook,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { count } from "../../components/format.ts";
+import { useAgentNames } from "../operator.ts";
+import { toneOf } from "../words.ts";
+import { type Deed, outcomeOf, type Row } from "./rows.ts";
+
+const KINDS: Record<Deed["kind"], [name: string, icon: LucideIcon]> = {
+  step: ["Step", SquareFunction],
+  artifact: ["Artifact", FileText],
+  question: ["Question", MessageCircleQuestion],
+  sleep: ["Timer", Timer],
+  webhook: ["Webhook", Webhook],
+  note: ["Note", Flag],
+};
+
+export interface Title {
+  kind: string;
+  icon: LucideIcon;
+  name: string;
+  /** What goes after the name, more quietly. */
+  aside?: string;
+}
+
+export function useTitle(row: Row): Title {
+  const agentName = useAgentNames();
+  if (row.kind === "task") {
+    const { task, delegation } = row.node;
+    const agent = task?.agent ?? delegation?.agent ?? "";
+    const isHere = task !== undefined || delegation?.local === true;
+    return {
+      kind: delegation ? "Delegation" : "Task",
+      icon: isHere ? Bot : Globe,
+      name: isHere ? agentName(agent) : agent,
+      aside: delegation?.name,
+    };
+  }
+  const { deed } = row;
+  const [kind, icon] = KINDS[deed.kind];
+  if (deed.kind === "note") return { kind, icon, name: deed.text };
+  if (deed.kind === "question") return { kind, icon, name: deed.name || deed.text };
+  const tries = "attempts" in deed ? deed.attempts.length : 0;
+  const aside = tries > 1 ? count(tries, deed.kind === "webhook" ? "request" : "attempt") : undefined;
+  return { kind, icon, name: deed.name || "unnamed", aside };
+}
+
+export function RowLabel({ row, onChoose }: { row: Row; onChoose(isOpen: boolean): void }): ReactNode {
+  const { kind, icon: Icon, name, aside } = useTitle(row);
+  const outcome = outcomeOf(row);
+  const isOpen = row.kind === "task" ? row.isOpen : undefined;
+  const Chevron = isOpen ? ChevronDown : ChevronRight;
+  return (
+    <div className="label" title={name}>
+      <span className="indent" style={{ width: `calc(var(--indent) * ${row.depth})` }} />
+      {isOpen !== undefined && (
+        <span
+          className="twisty"
+          aria-hidden
+          onClick={(event) => {
+            event.stopPropagation();
+            onChoose(!isOpen);
+          }}
+        >
+          <Chevron />
+        </span>
+      )}
+      {isOpen === undefined && <Icon role="img" aria-label={kind} />}
+      <span className="name">
+        {name} {aside && <small>{aside}</small>}
+      </span>
+      {outcome && outcome !== "done" && (
+        <span className="outcome" data-tone={toneOf(outcome)}>
+          {outcome}
+        </span>
+      )}
+    </div>
+  );
+}
