@@ -4,7 +4,7 @@ import type { DeadWebhook, Inbox, TaskSummary } from "../../src/runtime/operator
 import { Empty } from "../components/basics.tsx";
 import { count } from "../components/format.ts";
 import { ActionButton, RetryWebhook } from "./actions.tsx";
-import { get, usePulse } from "./operator.ts";
+import { get, useAgentNames, usePulse } from "./operator.ts";
 import { Progress, TaskLink, When } from "./pieces.tsx";
 import { withQuery } from "./place.ts";
 import { usePolled } from "./polling.ts";
@@ -82,13 +82,14 @@ function Heading({ title, children }: { title: string; children: ReactNode }): R
 }
 
 function Held({ task }: { task: TaskSummary }): ReactNode {
+  const agentName = useAgentNames();
   return (
     <article className="question" aria-label="Held task">
       <header>
         <CirclePause aria-hidden />
-        <strong className="grow">Held</strong>
+        <strong className="grow">{agentName(task.agent)} is held</strong>
       </header>
-      <p>{task.held}</p>
+      <p className="sentence">{task.held}</p>
       <div className="row">
         <ActionButton action="release" task={task} />
         <ActionButton action="fail" task={task} />

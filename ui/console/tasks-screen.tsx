@@ -1,4 +1,4 @@
-import { CornerDownRight, Download, ListChecks, SearchX } from "lucide-react";
+import { Download, ListChecks, SearchX } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import type { TaskPage, TaskSummary } from "../../src/runtime/operator/views.ts";
 import { useAction } from "../components/action.ts";
@@ -117,7 +117,6 @@ function TaskTable({ tasks }: { tasks: TaskSummary[] }): ReactNode {
         {(frozen ?? tasks).map((task) => (
           <tr key={task.id}>
             <td>
-              {task.parentTaskId && <CornerDownRight className="child" role="img" aria-label="Delegated:" />}
               <TaskLink id={task.id} agent={task.agent} />
             </td>
             <td>

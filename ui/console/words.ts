@@ -11,7 +11,8 @@ const UNITS = [
 
 /** In at most `most` units: "20 ms", "1.5 s", "3 min 20 s", "1 d 2 h". */
 export function duration(ms: number, most: 1 | 2 = 2): string {
-  if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`;
+  if (ms < 1) return "<1 ms";
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
   if (ms < 59_950) return `${Number((ms / 1000).toFixed(ms < 10_000 ? most : most - 1))} s`;
   let left = Math.round(ms / 1000) * 1000;
   const amounts = UNITS.filter(([, length]) => left >= length)
@@ -62,7 +63,7 @@ export function costOf(cost: Cost = {}): string {
 
 export function nameOf({ tenant, subject, onBehalfOf, operator }: Person): string {
   if (operator) return subject === "operator" ? "the operator" : `${subject.replace(/^operator:/, "")} (operator)`;
-  return `${subject}${onBehalfOf ? ` for ${onBehalfOf}` : ""}${tenant ? ` (${tenant})` : ""}`;
+  return `${subject}${onBehalfOf ? ` for ${onBehalfOf}` : ""}${tenant === "default" ? "" : ` (${tenant})`}`;
 }
 
 const TONES = new Map<string, Tone>([

@@ -20,7 +20,7 @@ function scopesOf({ id, contextId, caller: { tenant, subject, onBehalfOf } }: Ta
     hint,
     body: { caller, tenant },
   });
-  const within = tenant ? ` in the tenant ${tenant}` : "";
+  const within = tenant === "default" ? "" : ` in the tenant ${tenant}`;
   return [
     { label: "This task", hint: id, body: { taskId: id } },
     { label: "Its whole context", hint: contextId, body: { contextId, tenant } },

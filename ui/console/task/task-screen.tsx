@@ -80,7 +80,7 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
       <Summary task={task} />
       {task.held !== undefined ? (
         <Notice tone="warn">
-          <strong>Held for an operator.</strong> {task.held}
+          <strong>Held for an operator:</strong> {task.held}
         </Notice>
       ) : (
         task.statusText &&

@@ -50,7 +50,7 @@ export function useTitle(row: Row): Title {
   const { deed } = row;
   const [kind, icon] = KINDS[deed.kind];
   if (deed.kind === "note") return { kind, icon, name: deed.text };
-  if (deed.kind === "question") return { kind, icon, name: deed.name || deed.text };
+  if (deed.kind === "question") return { kind, icon, name: deed.name || deed.text, aside: deed.name && deed.text };
   const tries = "attempts" in deed ? deed.attempts.length : 0;
   const aside = tries > 1 ? count(tries, deed.kind === "webhook" ? "request" : "attempt") : undefined;
   return { kind, icon, name: deed.name || "unnamed", aside };

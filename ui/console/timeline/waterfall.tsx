@@ -119,7 +119,7 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
             <div
               key={row.key}
               id={`${id}-${index}`}
-              className={`lane ${row.kind === "task" ? "task" : row.deed.kind === "question" ? "asking" : row.deed.kind}`}
+              className={row.kind === "task" ? "lane task" : "lane"}
               role="treeitem"
               aria-level={row.depth + 1}
               aria-selected={index === place}
