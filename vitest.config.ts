@@ -13,6 +13,7 @@ const BOTH_STORES = [
   "src/runtime/runner.test.ts",
   "test/{trust,delegation,guarantees,telemetry,operator}/*.test.ts",
   "test/crash/trust.test.ts",
+  "test/console/journey.test.ts",
 ];
 
 /** These start a server for each case, which is dear on PostgreSQL. `npm test` runs them on SQLite alone. */

@@ -5,6 +5,7 @@ import { stateName, TASK_STATES } from "../../src/protocol/states.ts";
 import { Input, Select } from "../components/fields.tsx";
 import { serverNow, usePulse } from "./operator.ts";
 import { adjust, placeAt, type Query, withQuery } from "./place.ts";
+import { refresh } from "./polling.ts";
 
 const TYPING_PAUSE = 500;
 const HOUR = 3_600_000;
@@ -93,7 +94,7 @@ function Typed({ value = "", onChange, ...rest }: TypedProps): ReactNode {
       {...rest}
       value={draft.text}
       onChange={(text) => setDraft({ text, over: value })}
-      onKeyDown={({ key }) => key === "Enter" && onChange(wanted)}
+      onKeyDown={({ key }) => key === "Enter" && (wanted === value ? refresh() : onChange(wanted))}
     />
   );
 }

@@ -6,6 +6,8 @@ import { poll, refresh } from "./polling.ts";
 
 /** After this long the server counts as not answering. */
 const PULSE_TIMEOUT = 8000;
+/** A poll whose connection has died in silence must still end. */
+const READ_TIMEOUT = 120_000;
 const NO_ANSWER = "The server does not answer.";
 
 export interface Access {
@@ -72,7 +74,8 @@ function silence(): never {
   throw new ApiError(0, NO_ANSWER);
 }
 
-export async function get<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
+export async function get<Answer>(path: string, stopped: AbortSignal): Promise<Answer> {
+  const signal = AbortSignal.any([stopped, AbortSignal.timeout(READ_TIMEOUT)]);
   return (await request(path, { signal })).json().catch(silence);
 }
 
@@ -112,8 +115,6 @@ async function takePulse(stopped: AbortSignal): Promise<boolean> {
     const isRefused = error instanceof ApiError && error.status === 401;
     const problem = isSilence(error) ? undefined : (error as Error).message;
     usePulse.setState({ link: isRefused ? "refused" : "gone", problem });
-    // A token that was refused is not sent again and again.
-    if (isRefused) await new Promise((resolve) => stopped.addEventListener("abort", resolve));
     return false;
   }
 }

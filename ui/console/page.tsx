@@ -1,6 +1,6 @@
 /** The console on a port of its own, behind the admin token. */
 import { LogOut } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useCallback, useEffect, useState } from "react";
 import { useAction } from "../components/action.ts";
 import { Button, IconButton, Notice, Problem } from "../components/basics.tsx";
 import { Form, TextField } from "../components/fields.tsx";
@@ -29,18 +29,23 @@ export function ConsolePage(): ReactNode {
   const [access, setAccess] = useState(savedAccess);
   const [theme, setTheme] = useState(savedTheme);
   const isRefused = usePulse(({ link }) => link === "refused");
+  const [wasRefused, setWasRefused] = useState(false);
   useTheme(theme);
   useOperatorApi(access);
   const changeTheme = (next: Theme): void => {
     localStorage.setItem(THEME_KEY, next);
     setTheme(next);
   };
-  const signOut = (): void => {
+  const signOut = useCallback((isForced: boolean): void => {
     sessionStorage.removeItem(TOKEN_KEY);
     setAccess(undefined);
-  };
+    setWasRefused(isForced);
+  }, []);
+  useEffect(() => {
+    if (isRefused) signOut(true);
+  }, [isRefused, signOut]);
 
-  if (!access || isRefused) return <SignIn wasRefused={isRefused} onSignedIn={() => setAccess(savedAccess())} />;
+  if (!access) return <SignIn wasRefused={wasRefused} onSignedIn={() => setAccess(savedAccess())} />;
   return (
     <main className="console-page">
       <Console
@@ -48,7 +53,11 @@ export function ConsolePage(): ReactNode {
         after={
           <>
             <ThemeButton theme={theme} onChange={changeTheme} />
-            <IconButton icon={LogOut} label={access.name ? `Sign out ${access.name}` : "Sign out"} onClick={signOut} />
+            <IconButton
+              icon={LogOut}
+              label={access.name ? `Sign out ${access.name}` : "Sign out"}
+              onClick={() => signOut(false)}
+            />
           </>
         }
       />

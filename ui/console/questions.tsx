@@ -1,6 +1,6 @@
 /** Questions to answer in place, in a list that changes while a person works in it. */
 import { KeyRound, MessageCircleQuestion, ShieldQuestionMark } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Part } from "../../src/protocol/types.ts";
 import type { QuestionView } from "../../src/runtime/operator/views.ts";
 import { useAction } from "../components/action.ts";
@@ -19,41 +19,33 @@ const KINDS = {
   auth: ["Credential needed", KeyRound],
 } as const;
 
+/** How long a question stays after its answer. If the agent will not have that, it comes back with what was typed. */
+const LINGER = 2000;
+
 const keyOf = ({ taskId, id }: QuestionView): string => `${taskId} ${id}`;
 
 /**
  * Under the pointer nothing moves, so that no click approves what has just slid there: new questions go to the end,
- * and those that are over keep their place. One with words typed into it stays until it is dismissed.
+ * and those that are over keep their place. So do those that are `kept`, such as one with words typed into it.
  */
-function arrange(shown: QuestionView[], open: QuestionView[], isPointed: boolean, drafts: string[]): QuestionView[] {
+function arrange(shown: QuestionView[], open: QuestionView[], isPointed: boolean, kept: string[]): QuestionView[] {
   const fresh = new Map(open.map((question) => [keyOf(question), question]));
   if (isPointed) return [...new Map([...shown.map((one) => [keyOf(one), one] as const), ...fresh]).values()];
-  const arranged = [...open];
-  for (const [index, question] of shown.entries()) {
-    if (drafts.includes(keyOf(question)) && !fresh.has(keyOf(question))) arranged.splice(index, 0, question);
-  }
-  return arranged;
+  const over = shown.filter((question) => kept.includes(keyOf(question)) && !fresh.has(keyOf(question)));
+  return [...open, ...over].sort((a, b) => a.deadline.localeCompare(b.deadline) || keyOf(a).localeCompare(keyOf(b)));
 }
 
 /** `children` is shown while there is no question. */
 export function Questions({ of: open, children }: { of: QuestionView[]; children?: ReactNode }): ReactNode {
-  const list = useRef<HTMLDivElement>(null);
   const [isPointed, setPointed] = useState(false);
-  const [drafts, setDrafts] = useState<string[]>([]);
+  const [kept, setKept] = useState<string[]>([]);
   const [last, setLast] = useState(open);
-  const shown = arrange(last, open, isPointed, drafts);
+  const shown = arrange(last, open, isPointed, kept);
   if (shown.length !== last.length || shown.some((question, index) => question !== last[index])) setLast(shown);
 
-  const settle = (key: string): void => {
-    setDrafts((all) => all.filter((other) => other !== key));
-    // The control that has the focus is about to go.
-    if (list.current?.contains(document.activeElement) || document.activeElement === document.body)
-      list.current?.focus({ preventScroll: true });
-  };
   return (
     <>
       <div
-        ref={list}
         className="questions"
         tabIndex={-1}
         onPointerMove={() => setPointed(true)}
@@ -66,9 +58,9 @@ export function Questions({ of: open, children }: { of: QuestionView[]; children
               key={key}
               question={question}
               isOpen={open.includes(question)}
-              hasDraft={drafts.includes(key)}
-              onDraft={() => setDrafts((all) => (all.includes(key) ? all : [...all, key]))}
-              onSettled={() => settle(key)}
+              isKept={kept.includes(key)}
+              onKeep={() => setKept((all) => (all.includes(key) ? all : [...all, key]))}
+              onRelease={() => setKept((all) => all.filter((other) => other !== key))}
             />
           );
         })}
@@ -81,26 +73,54 @@ export function Questions({ of: open, children }: { of: QuestionView[]; children
 interface CardProps {
   question: QuestionView;
   isOpen: boolean;
-  hasDraft: boolean;
-  onDraft(): void;
-  onSettled(): void;
+  isKept: boolean;
+  onKeep(): void;
+  onRelease(): void;
 }
 
-function Card({ question, isOpen, hasDraft, onDraft, onSettled }: CardProps): ReactNode {
+function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): ReactNode {
   const { taskId, id, agent, caller, kind, parts, from, queue, scope, askedAt, deadline } = question;
   const [title, Icon] = KINDS[kind];
   const skew = usePulse((pulse) => pulse.skew);
-  const [given, setGiven] = useState<string>();
+  const card = useRef<HTMLElement>(null);
+  const [sent, setSent] = useState<{ word: string; to: QuestionView }>();
   const { busy, error, run } = useAction();
-  const answer = ([part]: Part[]): void =>
+  // A question that is asked again keeps its id, so a later poll that lists it opens it again.
+  const given = sent && (!isOpen || question === sent.to) ? sent.word : undefined;
+  const isOver = given !== undefined || !isOpen;
+
+  const answer = ([part]: Part[]): void => {
+    onKeep();
+    // Its controls are about to be disabled, which would drop the focus.
+    card.current?.focus({ preventScroll: true });
     void run(async () => {
       await act(taskId, "answer", { questionId: id, ...part });
-      setGiven(wordFor(kind, part));
-      onSettled();
+      setSent({ word: wordFor(kind, part), to: question });
     });
-  const isOver = given !== undefined || !isOpen;
+  };
+  const release = (): void => {
+    if (card.current?.contains(document.activeElement)) card.current.parentElement?.focus({ preventScroll: true });
+    onRelease();
+  };
+  const releaseLater = useEffectEvent(release);
+  useEffect(() => {
+    if (!sent || isOpen) return;
+    const timer = setTimeout(() => releaseLater(), LINGER);
+    return () => clearTimeout(timer);
+  }, [sent, isOpen]);
+  const onInput = (): void => {
+    setSent(undefined);
+    onKeep();
+  };
+
   return (
-    <article className={isOver ? "question over" : "question"} aria-label={title} onInput={onDraft}>
+    <article
+      ref={card}
+      className={isOver ? "question over" : "question"}
+      aria-label={title}
+      tabIndex={-1}
+      onInput={onInput}
+    >
       <header>
         <Icon aria-hidden />
         <strong className="grow">{title}</strong>
@@ -110,14 +130,14 @@ function Card({ question, isOpen, hasDraft, onDraft, onSettled }: CardProps): Re
         {!isOver && <Deadline at={deadline} skew={skew} />}
       </header>
       <Parts of={parts} />
-      <fieldset disabled={busy || given !== undefined || (!isOpen && !hasDraft)}>
+      <fieldset disabled={busy || given !== undefined || (!isOpen && !isKept)}>
         <Controls question={question} onAnswer={answer} />
       </fieldset>
       <Problem error={error} />
-      {!isOpen && hasDraft && !busy && (
+      {!isOpen && isKept && !busy && !sent && (
         <Notice tone="warn">
-          This question has left the list, so what you typed was not sent.{" "}
-          <button type="button" className="link" onClick={onSettled}>
+          This question has left the list, and your answer was not sent.{" "}
+          <button type="button" className="link" onClick={release}>
             Dismiss
           </button>
         </Notice>

@@ -122,7 +122,9 @@ export function StateTimes({ agents }: { agents: AgentStatistics[] }): ReactNode
         <tr>
           <th>Agent</th>
           {columns.map(({ label }) => (
-            <th key={label} style={{ width: `${84 / columns.length}%` }}>{label}</th>
+            <th key={label} style={{ width: `${84 / columns.length}%` }}>
+              {label}
+            </th>
           ))}
         </tr>
       </thead>
