@@ -19,8 +19,8 @@ interface Wording {
   title: string;
   effect: string;
   confirm: string;
-  /** It ends the task, and so needs a reason. This says who reads that. */
-  reason?: string;
+  /** It ends the task, and so needs a reason. */
+  ends?: true;
 }
 
 const WORDINGS: Record<TaskAction, Wording> = {
@@ -31,7 +31,7 @@ const WORDINGS: Record<TaskAction, Wording> = {
     effect:
       "It is canceled with all that it has delegated, here and on other servers. What its steps have done stays done.",
     confirm: "Cancel the task",
-    reason: "It goes into the audit.",
+    ends: true,
   },
   resume: {
     icon: StepForward,
@@ -54,7 +54,7 @@ const WORDINGS: Record<TaskAction, Wording> = {
     title: "Fail this task?",
     effect: "It ends as failed, and all that it has delegated is canceled. What its steps have done stays done.",
     confirm: "Fail the task",
-    reason: "It goes into the audit.",
+    ends: true,
   },
 };
 
@@ -68,9 +68,9 @@ const useIntent = create<{ intent?: Intent }>(() => ({}));
 const dismiss = (): void => useIntent.setState({ intent: undefined });
 
 export function ActionButton(intent: Intent): ReactNode {
-  const { icon, button, reason } = WORDINGS[intent.action];
+  const { icon, button, ends } = WORDINGS[intent.action];
   return (
-    <Button icon={icon} look={reason ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+    <Button icon={icon} look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
       {button}
     </Button>
   );
@@ -95,7 +95,7 @@ function Confirmation({ action, task }: Intent): ReactNode {
   const nameOf = useAgentNames();
   const form = useId();
   const confirm = async (): Promise<void> => {
-    const { id } = await act(task.id, action, wording.reason ? { reason: reason.trim() } : {});
+    const { id } = await act(task.id, action, wording.ends ? { reason: reason.trim() } : {});
     dismiss();
     if (id !== task.id) go(taskAddress(id));
   };
@@ -106,7 +106,7 @@ function Confirmation({ action, task }: Intent): ReactNode {
       actions={
         <>
           <Button onClick={dismiss}>Leave it</Button>
-          <Button type="submit" form={form} look={wording.reason ? "destructive" : "primary"} disabled={busy}>
+          <Button type="submit" form={form} look={wording.ends ? "destructive" : "primary"} disabled={busy}>
             {wording.confirm}
           </Button>
         </>
@@ -117,10 +117,10 @@ function Confirmation({ action, task }: Intent): ReactNode {
           <strong>{nameOf(task.agent)}</strong> <code className="muted">{shortId(task.id)}</code>
         </p>
         <p>{wording.effect}</p>
-        {wording.reason && (
+        {wording.ends && (
           <TextField
             label="Reason"
-            hint={wording.reason}
+            hint="It goes into the audit, and the caller can read it."
             required
             pattern=".*\S.*"
             maxLength={1000}

@@ -73,7 +73,7 @@ function Liveness(): ReactNode {
   const word = link === "up" ? "Live" : link === "unknown" ? "Connecting" : "Not live";
   return (
     <small className="liveness" data-link={link} title={word}>
-      <span className="caption">{word}</span>
+      <span className="wording">{word}</span>
     </small>
   );
 }

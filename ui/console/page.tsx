@@ -69,7 +69,7 @@ function Brand(): ReactNode {
   return (
     <h1 className="brand">
       <img src={logo} alt="" />
-      <span className="caption">
+      <span className="wording">
         Errand <span className="muted">console</span>
       </span>
     </h1>
@@ -100,7 +100,7 @@ function SignIn({ wasRefused, onSignedIn }: { wasRefused: boolean; onSignedIn():
           label="Admin token"
           hint={
             <>
-              The server's <code>ERRAND_ADMIN_TOKEN</code>. It is kept until this tab closes.
+              The server's <code>ERRAND_ADMIN_TOKEN</code>, kept in this tab alone.
             </>
           }
           secret

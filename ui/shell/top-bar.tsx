@@ -44,7 +44,7 @@ export function TopBar({ inConsole, menuIsOpen, onMenu }: TopBarProps): ReactNod
       {isServing && (
         <a className="console-link" href="#/tasks" aria-current={inConsole}>
           <Activity aria-hidden />
-          <span className="caption">Console</span>
+          <span className="wording">Console</span>
           <Waiting />
         </a>
       )}

@@ -23,8 +23,8 @@ export function ChartsScreen({ range: asked }: { range: string | undefined }): R
   const polled = usePolled(range, (signal) => get<Statistics>(withQuery("statistics", { range }), signal));
   return (
     <div className="stack">
-      <div className="row">
-        <h2 className="grow">Tasks that ended in the last {PERIODS[range]}</h2>
+      <div className="row charts-head">
+        <h2>Tasks that ended in the last {PERIODS[range]}</h2>
         <nav className="segments" aria-label="Period">
           {RANGES.map((one) => (
             <a key={one} href={withQuery("#/charts", { range: one })} aria-current={one === range}>

@@ -29,7 +29,7 @@ function optionsFor(element: HTMLElement, stepMs: number, onPoint: (index: numbe
     width: element.clientWidth,
     height: HEIGHT,
     ms: 1,
-    padding: [8, 16, 0, 0],
+    padding: [8, 26, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     scales: {

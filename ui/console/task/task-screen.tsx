@@ -1,4 +1,4 @@
-import { SearchX, Trash2 } from "lucide-react";
+import { Search, SearchX, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { isInterrupted } from "../../../src/protocol/states.ts";
 import type { TaskDetail, TaskSummary } from "../../../src/runtime/operator/views.ts";
@@ -163,10 +163,14 @@ function Ids({ task }: { task: TaskSummary }): ReactNode {
           id && (
             <div key={name}>
               <dt>{name}</dt>
-              <dd className="row">
+              <dd className="findable">
                 <Id of={id} name={`${name.toLowerCase()}'s id`} />
-                <a href={withQuery("#/tasks", { id })} aria-label={`Find tasks with the ${name.toLowerCase()}'s id`}>
-                  Find tasks
+                <a
+                  className="button quiet square"
+                  href={withQuery("#/tasks", { id })}
+                  title={`Find tasks with the ${name.toLowerCase()}'s id`}
+                >
+                  <Search aria-hidden />
                 </a>
               </dd>
             </div>

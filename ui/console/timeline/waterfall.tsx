@@ -17,7 +17,7 @@ const STEPS = new Map([
   ["End", Infinity],
   ["Home", -Infinity],
 ]);
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
 interface WaterfallProps {
   rows: Row[];
