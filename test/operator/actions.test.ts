@@ -156,7 +156,9 @@ test("a held task is in the inbox, to be released or failed", async () => {
     { id: kept.id, held: expect.stringContaining('step "look"') },
     { id: lost.id },
   ]);
-  expect((await call(`tasks/${kept.id}`)).actions).toEqual(["release", "fail", "cancel"]);
+  const { actions, timeline } = await call(`tasks/${kept.id}`);
+  expect(actions).toEqual(["release", "fail", "cancel"]);
+  expect(timeline.find(({ kind }) => kind === "question")).toMatchObject({ outcome: "answered", by: "ann" });
 
   await call(`tasks/${lost.id}/fail`, { reason: "The old code is gone" });
   changed = false;

@@ -96,8 +96,16 @@ class Timeline {
     }
     const open = new Set(shownQuestions(this.#task).map(({ id }) => id));
     for (const [key, wait] of Object.entries(waits)) {
-      if ("id" in wait) open.add(wait.id);
-      else if (wait.kind === "timer" && wait.attempts === undefined)
+      if ("id" in wait) {
+        // No code has read its answer yet, and that of a held task may never.
+        if (wait.answer)
+          this.#settle(wait.id, {
+            outcome: "answered",
+            by: wait.answer.relayedFrom ?? wait.answer.by.subject,
+            end: iso(wait.settledAt),
+          });
+        open.add(wait.id);
+      } else if (wait.kind === "timer" && wait.attempts === undefined)
         this.#push({ kind: "sleep", name: nameIn(key), start: iso(wait.since) });
     }
     for (const [id, { outcome, start }] of this.#questions) {
