@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useId, useState } from "react";
 import { create } from "zustand";
 import type { TaskDetail, TaskSummary } from "../../src/runtime/operator/views.ts";
 import { useAction } from "../components/action.ts";
-import { Button, Problem } from "../components/basics.tsx";
+import { Button, Notice, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Form, TextField } from "../components/fields.tsx";
 import { act, useAgentNames } from "./operator.ts";
@@ -117,6 +117,12 @@ function Confirmation({ action, task }: Intent): ReactNode {
           <strong>{nameOf(task.agent)}</strong> <code className="muted">{shortId(task.id)}</code>
         </p>
         <p>{wording.effect}</p>
+        {action === "resume" && task.parentTaskId && (
+          <Notice tone="warn">
+            This task was delegated, and its parent will not hear of the new one. To go on with the chain, resume the
+            task at its top.
+          </Notice>
+        )}
         {wording.ends && (
           <TextField
             label="Reason"

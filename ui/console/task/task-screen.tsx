@@ -134,7 +134,7 @@ function Summary({ task }: { task: TaskSummary }): ReactNode {
     ["Deadline", deadline && !endedAt && <Deadline at={deadline} skew={skew} />],
   ];
   return (
-    <dl className="summary">
+    <dl className="vitals">
       {facts
         .filter(([, value]) => value)
         .map(([name, value]) => (
