@@ -6,9 +6,9 @@ import { readPem } from "../net/pem.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
+import { printable, printableLine } from "../protocol/printable.ts";
 import { type AuthFlags, addAuthFlags } from "./auth/flags.ts";
 import type { Note } from "./auth/options.ts";
-import { printable, printableLine } from "./terminal.ts";
 
 export interface TlsFlags {
   ca?: string;

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
+import { printable } from "../protocol/printable.ts";
 import { cardCommand } from "./card.ts";
 import { chatCommand } from "./chat.ts";
 import { checkCommand } from "./check.ts";
@@ -20,7 +21,6 @@ import { serveCommand } from "./serve.ts";
 import { specCommand } from "./spec.ts";
 import { storeCommand } from "./store.ts";
 import { taskCommand } from "./task.ts";
-import { printable } from "./terminal.ts";
 import { workbenchCommand } from "./workbench.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));

@@ -1,4 +1,4 @@
-import { printableLine } from "./terminal.ts";
+import { printableLine } from "../protocol/printable.ts";
 
 /** Columns as wide as their widest cell, each of which is made safe for a terminal. */
 export function table(headings: string[], cells: string[][]): string {

@@ -65,14 +65,18 @@ export class Ledger {
   }
 
   /** Tells `listener` of the task as it is, and of every later version, until `stop` is called. */
-  observe(id: string, listener: (task: TaskRecord) => void): { started: Promise<void>; stop: () => void } {
+  observe(
+    id: string,
+    listener: (task: TaskRecord) => void,
+    gone?: () => void,
+  ): { started: Promise<void>; stop: () => void } {
     let version = 0;
     const tell = (task: TaskRecord): void => {
       if (task.version <= version) return;
       version = task.version;
       listener(task);
     };
-    const stop = this.store.watch(id, ({ task }) => tell(task));
+    const stop = this.store.watch(id, ({ task }) => tell(task), gone);
     const started = this.store.task(id).then((task) => {
       if (!task) throw taskNotFound(id);
       tell(task);
@@ -104,11 +108,12 @@ export class Ledger {
         const why = `The server is shutting down. The task ${id} is safe, and goes on when a server is back.`;
         fail(unavailable(why, { metadata: { taskId: id } }));
       };
-      const { started, stop } = this.observe(id, (task) => {
+      const look = (task: TaskRecord): void => {
         if (!condition(task)) return;
         end();
         resolve(task);
-      });
+      };
+      const { started, stop } = this.observe(id, look, () => fail(taskNotFound(id)));
       this.#waiting.add(giveUp);
       started.then(() => this.#closed && giveUp(), fail);
     });

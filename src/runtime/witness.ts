@@ -8,6 +8,7 @@ import type { Question, TaskRecord, Timer } from "../store/records.ts";
 import { idsOf, type Telemetry } from "../telemetry/telemetry.ts";
 import { contextIn, spanIdFor } from "../telemetry/trace-context.ts";
 import type { Attributes } from "../telemetry/tracing.ts";
+import { withLinksHidden } from "./links.ts";
 import { describeKey } from "./run/replay.ts";
 import type { Draft } from "./state/draft.ts";
 import type { Fact } from "./state/facts.ts";
@@ -74,7 +75,7 @@ export class Witness {
     if (!tracer || !chain?.traceparent) return;
     const parent = { traceparent: chain.traceparent, tracestate: chain.tracestate };
     const attributes = { ...spanAttributesOf(task), "a2a.task.state": state, ...costAttributes(task.cost) };
-    const error = to === "TASK_STATE_FAILED" ? String(status.message?.metadata?.code ?? "FAILED") : undefined;
+    const error = to === "TASK_STATE_FAILED" ? codeIn(status) : undefined;
     tracer
       .start(`task ${agent}`, { parent, spanId: spanIdFor(task.id), at: createdAt, attributes })
       .end({ at: now, error });
@@ -88,7 +89,8 @@ export class Witness {
     const { log, metrics, tracer } = this.#to;
     metrics?.questionSeconds.observe({ agent: task.agent, kind, outcome }, seconds(shownAt, at));
     const about = { question: name, kind, outcome, by: answer?.by.subject, afterMs: at - shownAt };
-    log.info(line(task, { text: this.#content(answer?.message.parts), ...about }), "A question was closed");
+    const text = kind === "auth" ? undefined : this.#content(answer?.message.parts);
+    log.info(line(task, { text, ...about }), "A question was closed");
     const attributes = { ...spanAttributesOf(task), "errand.outcome": outcome };
     tracer?.start(`${kind} ${JSON.stringify(name)}`, { parent: contextIn(task), at: shownAt, attributes }).end({ at });
   }
@@ -100,7 +102,7 @@ export class Witness {
     this.#to.tracer?.start(describeKey(key), start).end({ at: settledAt ?? now });
   }
 
-  #hopClosed({ id, name, openedAt, childId, closed, cost }: Hop, { task, now }: Draft): void {
+  #hopClosed({ id, name, openedAt, childId, closed, cost, outcome }: Hop, { task, now }: Draft): void {
     const { log, tracer } = this.#to;
     log.info(
       line(task, { delegate: name, childId, outcome: closed, cost, afterMs: now - openedAt }),
@@ -113,7 +115,8 @@ export class Witness {
       ...costAttributes(cost),
     };
     const start = { parent: contextIn(task), kind: "client" as const, spanId: spanIdFor(id), at: openedAt, attributes };
-    const error = closed === "failed" || closed === "lost" ? closed.toUpperCase() : undefined;
+    const unborn = closed === "none" && outcome?.error?.code !== "WITHDRAWN" ? outcome?.error?.code : undefined;
+    const error = closed === "failed" || closed === "lost" ? closed.toUpperCase() : unborn;
     tracer?.start(`delegate ${JSON.stringify(name)}`, start).end({ at: now, error });
   }
 
@@ -127,7 +130,13 @@ function line(task: TaskRecord, fields: object): object {
 }
 
 function textOf(parts: Part[] = []): string {
-  return textIn(parts).slice(0, LONGEST_TEXT);
+  return withLinksHidden(textIn(parts)).slice(0, LONGEST_TEXT);
+}
+
+/** An executor words its own metadata, so what does not look like a code may be content. */
+function codeIn({ message }: TaskRecord["status"]): string {
+  const code = message?.metadata?.code;
+  return typeof code === "string" && /^[\w.-]{1,64}$/.test(code) ? code : "FAILED";
 }
 
 /** Another replica's clock may be behind. */

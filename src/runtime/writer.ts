@@ -35,14 +35,14 @@ export class Writer {
   readonly #id: string;
   /** Whether the claim holds. */
   readonly holds: (task: TaskRecord) => boolean;
-  readonly #onWritten: (task: TaskRecord) => void;
+  readonly #onWritten: (task?: TaskRecord) => void;
   #open: Batch | undefined;
   #latest: Promise<void> = Promise.resolve();
   #unwritten = 0;
   #abandoned = false;
 
-  /** `onWritten` gets the task after each write, which is how a runner that heard nothing else learns of a lost claim. */
-  constructor(ledger: Ledger, id: string, holds: Writer["holds"], onWritten: (task: TaskRecord) => void) {
+  /** `onWritten` gets the task after each write, which is how a runner that heard nothing else learns of a lost claim or an erasure. */
+  constructor(ledger: Ledger, id: string, holds: Writer["holds"], onWritten: (task?: TaskRecord) => void) {
     this.#ledger = ledger;
     this.#id = id;
     this.holds = holds;
@@ -80,7 +80,7 @@ export class Writer {
       try {
         const task = await this.#ledger.apply(this.#id, all);
         this.#unwritten--;
-        if (task) this.#onWritten(task);
+        this.#onWritten(task);
         return;
       } catch (error) {
         if (!(error instanceof A2AError && error.code === "UNAVAILABLE")) throw error;

@@ -61,8 +61,6 @@ export interface Hop {
   /** Since when the first message may have arrived. */
   sentAt?: number;
   childId?: string;
-  /** Where an agent in this store has answered with a direct Message, the id under which that is kept. */
-  replyId?: string;
   /** From its card. */
   agentName?: string;
   /** The total that it has reported. */

@@ -131,9 +131,10 @@ export interface Store {
 
   /**
    * Tells of each change to the task before its write resolves. Of those of another process it tells soon after, perhaps
-   * of several as one, and with the record alone. Returns the function that stops it.
+   * of several as one, and with the record alone. Another process may end a task and erase it before this one has
+   * looked, and then `gone` is called. Returns the function that stops it.
    */
-  watch(id: string, listener: (change: Change) => void): () => void;
+  watch(id: string, listener: (change: Change) => void, gone?: () => void): () => void;
 
   task(id: string): Promise<TaskRecord | undefined>;
   outcome(receipt: Receipt): Promise<Outcome | undefined>;

@@ -31,7 +31,8 @@ export interface DelegationNote {
   agent: string;
   local: boolean;
   childId?: string;
-  replyId?: string;
+  /** Where a local child is, if not in the context that has the delegation's own id. */
+  contextId?: string;
   outcome?: string;
   cost?: Cost;
 }

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { inspect } from "node:util";
 import { type DestinationStream, pino } from "pino";
 import type prettyStream from "pino-pretty";
+import { printable, printableJson } from "../protocol/printable.ts";
 
 type LogMethod = (fields: object, message: string) => void;
 
@@ -62,13 +63,22 @@ function gathering(): DestinationStream {
 
 function readable(): NodeJS.WritableStream {
   const pretty: typeof prettyStream = createRequire(import.meta.url)("pino-pretty");
-  // With every field as JSON on the one line, no control character of an agent's reaches the terminal.
+  // Left to itself it prints some fields, such as `name` and `caller`, with their control characters.
   return pretty({
     destination: process.stderr,
-    singleLine: true,
-    errorLikeObjectKeys: [],
+    include: "time,level",
+    hideObject: true,
+    messageFormat: forPerson,
     translateTime: "SYS:HH:MM:ss.l",
   });
+}
+
+/** The message and its fields on one line, and an error's stack indented below it. */
+function forPerson({ level: _level, time: _time, msg, ...fields }: Record<string, unknown>): string {
+  const { stack, ...error } = (fields.error ?? {}) as Partial<ErrorDescription>;
+  const json = printableJson(stack ? { ...fields, error } : fields);
+  const line = json === "{}" ? String(msg) : `${msg} ${json}`;
+  return stack ? `${line}\n${printable(String(stack)).replace(/^/gm, "    ")}` : line;
 }
 
 export interface ErrorDescription {

@@ -1,6 +1,7 @@
 import { fromExecutor } from "errand/integrations";
 import { expect, test } from "vitest";
 import { listen } from "../client/support/sockets.ts";
+import { mockChild } from "../delegation/support.ts";
 import { CARD, executorOf } from "../executor/executors.ts";
 import { agentOf, operated, ZOE } from "./support.ts";
 
@@ -206,4 +207,19 @@ test("an executor is told of a cancel, and is not offered a resume", async () =>
   await expect.poll(() => executor.cancels).toEqual([paused.id]);
   expect((await call(`tasks/${failed.id}`)).actions).toEqual([]);
   await expect(call(`tasks/${failed.id}/resume`, {})).rejects.toThrow("its agent keeps no checkpoints");
+});
+
+test("a child's question is in the inbox whatever deadline it names", async () => {
+  const metadata = { questionId: "q", question: { deadline: "0001-01-01T00:00:00Z" } };
+  const message = { messageId: "m", role: "ROLE_AGENT", parts: [{ text: "Which?" }], metadata };
+  const task = { id: "t", contextId: "c", status: { state: "TASK_STATE_INPUT_REQUIRED", message } };
+  const child = await mockChild(
+    { SendMessage: (call) => call.result({ task }), GetTask: (call) => call.result(task) },
+    {},
+  );
+  const { ann, call } = await operated(
+    agentOf("Desk", async (one) => void (await one.delegate("far", child.url, "go"))),
+  );
+  const { id } = await ann.send("go");
+  expect(await call("inbox")).toMatchObject({ waiting: 1, questions: [{ taskId: id }] });
 });

@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { fromExecutor } from "errand/integrations";
+import { expect, test, vi } from "vitest";
 import { behindWire } from "../delegation/support.ts";
-import { everythingIn, newLocation, ON_POSTGRES } from "../support/stores.ts";
+import { CARD, executorOf, said } from "../executor/executors.ts";
+import { gate } from "../support/server.ts";
+import { everythingIn, newLocation, ON_POSTGRES, query } from "../support/stores.ts";
 import { agentOf, operated } from "./support.ts";
 
 const desk = agentOf("Desk", {
@@ -63,15 +66,68 @@ test("a context goes in one tenant", async () => {
   expect(await ids()).toEqual(kept.map(({ id }) => id).reverse());
 });
 
+test("a context's id that two callers use is erased for one of them, who must be named", async () => {
+  const { ann, bob, call, ids } = await operated(helper);
+  await ann.send("one", { contextId: "c" });
+  await bob.send("hello", { contextId: "c" });
+  const kept = await ann.send("two");
+  await expect(call("erase", { contextId: "c" })).rejects.toMatchObject({
+    status: 400,
+    message: expect.stringContaining("caller is needed"),
+  });
+  expect(await call("erase", { contextId: "c", caller: "ann" })).toEqual({ tasks: 1, replies: 0, remaining: [] });
+  expect(await ids()).toEqual([kept.id]);
+});
+
+test("an executor's direct Message goes with its parent, and another's child in the same context stays", async () => {
+  const clerk = fromExecutor(
+    executorOf((out, { userMessage }) => out.reply(said(userMessage))),
+    CARD,
+  );
+  const parent = agentOf("Parent", async (task) => {
+    await task.delegate("ask", "clerk", task.input.text, { contextId: "shared" });
+    await task.delegate("greet", "helper", `hello ${task.input.text}`, { contextId: "shared" });
+  });
+  const store = newLocation({ lasts: true });
+  const { ann, call, ids } = await operated([parent, clerk, helper], { store });
+  const [{ id }] = [await ann.send("marmalade"), await ann.send("quince")];
+  expect(await call("erase", { taskId: id })).toEqual({ tasks: 2, replies: 1, remaining: [] });
+  expect([(await everythingIn(store)).includes("marmalade"), (await ids()).length]).toEqual([false, 2]);
+});
+
+// The cancel and the deletion may both come before another replica has looked.
+test.runIf(ON_POSTGRES)("a replica stops its work on a task that is erased, and tells those who wait", async () => {
+  const [store, signals, after] = [newLocation(), {}, vi.fn()];
+  const quick = gate();
+  const agent = agentOf("Desk", async (task) => {
+    const { text } = task.input;
+    await task.step("first", ({ signal }) => {
+      signals[text] = signal;
+      return (text === "quick" ? quick : gate()).opened;
+    });
+    await task.step("second", after);
+  });
+  const { ann } = await operated(agent, { store });
+  const sent = Promise.allSettled([ann.send("slow"), ann.send("quick")]);
+  await expect.poll(() => Object.keys(signals)).toHaveLength(2);
+  await query(store, "DELETE FROM tasks");
+  quick.open();
+  await expect.poll(() => signals.slow.aborted).toBe(true);
+  expect((await sent).map(({ reason }) => reason.message)).toEqual(Array(2).fill(expect.stringContaining("not found")));
+  expect(after).not.toHaveBeenCalled();
+});
+
 // It waits out the five seconds that an erasure gives a cancel.
 test.skipIf(ON_POSTGRES)("a task stays until its child on another server is canceled", async () => {
   const { line, child } = await behindWire(helper);
   const parent = agentOf("Parent", async (task) => void (await task.delegate("far", line.url, "wait")));
   const { ann, call } = await operated(parent);
-  const { id } = await ann.send("go");
+  const ids = await Promise.all(Array.from({ length: 11 }, async () => (await ann.send("go")).id));
+  const warned = vi.spyOn(process, "emitWarning");
   line.down = true;
-  expect(await call("erase", { taskId: id })).toEqual({ tasks: 0, replies: 0, remaining: [id] });
+  expect(await call("erase", { caller: "ann" })).toEqual({ tasks: 0, replies: 0, remaining: ids.sort().reverse() });
+  expect(warned).not.toHaveBeenCalled();
   line.down = false;
-  await expect.poll(async () => (await call("erase", { taskId: id })).tasks, { timeout: 30_000 }).toBe(1);
-  expect((await child.only()).status.state).toBe("TASK_STATE_CANCELED");
+  await expect.poll(async () => (await call("erase", { caller: "ann" })).remaining, { timeout: 30_000 }).toEqual([]);
+  expect((await child.list({ status: "TASK_STATE_CANCELED" })).totalSize).toBe(11);
 });

@@ -1,4 +1,11 @@
 import { expect, test } from "vitest";
+import { findTasks } from "../../src/runtime/operator/search.ts";
+import { submit } from "../../src/runtime/state/lifecycle.ts";
+import { ANONYMOUS } from "../../src/store/records.ts";
+import { SLICE } from "../../src/store/sqlite/sqlite-overview.ts";
+import { userMessage } from "../support/rpc.ts";
+import { recordingLog } from "../support/server.ts";
+import { newStore, ON_POSTGRES } from "../support/stores.ts";
 import { ADMIN, agentOf, bearer, operated, operatorAt } from "./support.ts";
 
 const desk = agentOf("Desk", async (task) => {
@@ -54,8 +61,32 @@ test("a task is found by any id that its caller or the log shows", async () => {
   expect(await ids({ id: traceId })).toEqual([child, parent.id]);
   expect(await ids({ id: failed.status.message.metadata.reference })).toEqual([failed.id]);
   expect(await ids({ id: "m-" })).toEqual([]);
+  expect(await ids({ id: "status" })).toEqual([]);
+  const { id } = await ann.send("go", { messageId: "AB".repeat(16) });
+  expect(await ids({ id: "AB".repeat(16) })).toEqual([id]);
   expect(await ids({ id: "\0%" })).toEqual([]);
 });
+
+test.skipIf(ON_POSTGRES)(
+  "a search by id finds each match once, on either side of the seams of SQLite's scan",
+  async () => {
+    const store = newStore(recordingLog());
+    const ids = Array.from({ length: 2 * SLICE + 10 }, (_, at) => at.toString(16).padStart(8, "0")).reverse();
+    const wanted = [0, SLICE - 1, SLICE, SLICE + 1, 2 * SLICE + 1, 2 * SLICE + 2, ids.length - 1].map((at) => ids[at]);
+    const create = (id) => {
+      const message = userMessage("go", { messageId: wanted.includes(id) ? "needle" : "hay" });
+      const head = { id, agent: "desk", caller: ANONYMOUS, contextId: id, skill: "desk" };
+      return store.create(submit(head, message, { message }, 0).change());
+    };
+    await Promise.all(ids.map(create));
+    const page = (cursor, limit) => findTasks(store.overview, { id: "needle" }, cursor, limit);
+    const idsIn = (...pages) => pages.flatMap(({ tasks }) => tasks.map(({ id }) => id));
+    const first = await page(undefined, 4);
+    expect(idsIn(await page(undefined, 50))).toEqual(wanted);
+    expect([idsIn(first), idsIn(await page(first.cursor, 4))]).toEqual([wanted.slice(0, 4), wanted.slice(4)]);
+    await store.close();
+  },
+);
 
 test("bad requests name their fault", async () => {
   const { ann, call } = await operated(desk);
@@ -78,8 +109,9 @@ test("bad requests name their fault", async () => {
     [`tasks/${id}/fail`, { reason: "r" }, 400, /not held/],
     [`tasks/${id}/resume`, {}, 400, /it is input-required, and has not failed/],
     [`tasks/${id}/retry-webhook`, { id: "w" }, 400, /no webhook "w" that was given up/],
-    ["erase", {}, 400, /exactly one of taskId, contextId and caller/],
-    ["erase", { tenant: "default" }, 400, /exactly one/],
+    ["erase", {}, 400, /must have a taskId alone, or a contextId, a caller or both/],
+    ["erase", { tenant: "default" }, 400, /a taskId alone/],
+    ["erase", { taskId: id, caller: "ann" }, 400, /a taskId alone/],
   ];
   for (const [path, body, status, message] of cases) {
     await expect(call(path, body), path).rejects.toMatchObject({ status, message: expect.stringMatching(message) });

@@ -1,9 +1,13 @@
 import { Failed } from "errand";
+import { fromExecutor, mcpTools } from "errand/integrations";
 import { expect, test } from "vitest";
+import { stage } from "../crash/stage.ts";
 import { behindWire } from "../delegation/support.ts";
+import { CARD, executorOf } from "../executor/executors.ts";
+import { onNewHttp } from "../mcp/servers.ts";
 import { gate } from "../support/server.ts";
 import { newLocation, ON_POSTGRES } from "../support/stores.ts";
-import { agentOf, operated } from "./support.ts";
+import { ADMIN, agentOf, operated, operatorAt } from "./support.ts";
 
 const outcomes = ({ attempts }) => attempts.map(({ outcome }) => outcome);
 
@@ -76,6 +80,81 @@ test("a slow step shows while it runs, and as cut after a restart", async () => 
   await after.until(id, "COMPLETED");
   expect((await after.spans(id, "step")).map(outcomes)).toEqual([["cut", "done"]]);
   expect(await after.spans(id, "note")).toMatchObject([{ text: "Handed on at a shutdown" }]);
+});
+
+// On PostgreSQL the next server would first wait out the dead one's lease.
+test.skipIf(ON_POSTGRES)("a kill shows as a note, and cuts the attempt that was running", async () => {
+  const play = stage();
+  const boot = async () => {
+    const server = await play.serve({ args: ["--console-port", "0"], env: { ERRAND_ADMIN_TOKEN: ADMIN } });
+    return { ...server, ...operatorAt(/Console +(\S+)/.exec(server.output.stdout)[1]) };
+  };
+  play.open("one", "three");
+  const first = await boot();
+  const { id } = await first.start("steps");
+  await expect.poll(async () => (await first.spans(id, "step")).at(1)).toMatchObject({ outcome: "running" });
+  await first.kill();
+
+  play.open("two");
+  const second = await boot();
+  await second.until(id, "COMPLETED");
+  const [steps, notes] = [await second.spans(id, "step"), await second.spans(id, "note")];
+  expect(steps.map(outcomes)).toEqual([["done"], ["cut", "done"], ["done"]]);
+  expect(notes).toMatchObject([
+    { text: "Taken up again after its server had stopped", start: steps[1].attempts[0].end },
+  ]);
+});
+
+test("an MCP call is a step, with its failure", async () => {
+  const tools = mcpTools((await onNewHttp()).options);
+  const agent = agentOf("Desk", async (task) => {
+    await tools.call(task, "add", { a: 1, b: 2 });
+    await tools.call(task, "add", { a: "one" }, { retries: 1, backoff: 1 });
+  });
+  const { ann, spans } = await operated(agent);
+  const failed = { outcome: "failed", error: expect.stringContaining("add") };
+  expect(await spans((await ann.send("go")).id, "step")).toMatchObject([
+    { name: "mcp desk/add", outcome: "done" },
+    { name: "mcp desk/add (call 2)", outcome: "failed", attempts: [failed, failed] },
+  ]);
+});
+
+test("each turn of an executor is a step, which ends at its pause", async () => {
+  const executor = executorOf((out, { task }) => out.snapshot(task ? "COMPLETED" : "INPUT_REQUIRED", "So"));
+  const { ann, spans } = await operated(fromExecutor(executor, CARD));
+  const { id } = await ann.send("go");
+  const done = (name) => ({ name, outcome: "done", attempts: [{ outcome: "done" }] });
+  expect(await spans(id, "step")).toMatchObject([done("turn")]);
+  await ann.send("on", { taskId: id });
+  expect(await spans(id, "step")).toMatchObject([done("turn"), done("turn (call 2)")]);
+  expect(await spans(id, "question")).toMatchObject([{ name: "input", outcome: "answered", by: "ann" }]);
+});
+
+test("a stream that broke off is incomplete at once, and so is its copy in a parent", async () => {
+  const helper = agentOf("Helper", async (task) => {
+    const broken = async function* () {
+      yield "half";
+      throw new Failed("No more");
+    };
+    await task.artifact("whole", () => ["all"]);
+    await task.artifact("cut", broken).catch(() => {});
+    await task.ask("on", "Go on?");
+  });
+  const desk = agentOf("Desk", async (task) => void (await task.delegate("help", "helper", "go", { relay: true })));
+  const { ann, spans, ids } = await operated([desk, helper]);
+  const { id } = await ann.send("go");
+  const [child] = await ids({ agent: "helper" });
+  const endings = async (of) => (await spans(of, "artifact")).map(({ name, outcome }) => `${name} ${outcome}`);
+  expect(await endings(child)).toEqual(["whole done", "cut incomplete"]);
+  await ann.send("yes", { taskId: id });
+  expect(await endings(id)).toEqual(["help/whole done", "help/cut incomplete"]);
+});
+
+test("a step whose result cannot be recorded has failed", async () => {
+  const { ann, spans } = await operated(agentOf("Desk", (task) => task.step("when", () => new Date())));
+  expect(await spans((await ann.send("go")).id, "step")).toMatchObject([
+    { outcome: "failed", attempts: [{ error: expect.stringContaining("instance of Date") }] },
+  ]);
 });
 
 test.skipIf(ON_POSTGRES)("a very long timeline keeps its outline and its latest steps", async () => {

@@ -1,12 +1,15 @@
 import { text } from "node:stream/consumers";
 import { trace } from "@opentelemetry/api";
 import { defineAgent } from "errand";
+import { fromExecutor } from "errand/integrations";
 import { expect, test, vi } from "vitest";
 import { DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { readTraceContext } from "../../src/telemetry/trace-context.ts";
 import { openTracer } from "../../src/telemetry/tracing.ts";
 import { connected } from "../client/support/clients.ts";
 import { listen } from "../client/support/sockets.ts";
+import { CARD, executorOf } from "../executor/executors.ts";
+import { agentOf, operated } from "../operator/support.ts";
 import { errand, listening, tempDir } from "../support/process.ts";
 import { rpc } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
@@ -60,8 +63,10 @@ test.skipIf(ON_POSTGRES)(
     await support(second).send("yes", { taskId });
     const done = await support(second).send({ text: "yes" }, { taskId });
     expect(done.status.state).toBe("TASK_STATE_COMPLETED");
-    const [, metricsUrl] = await second.printed(/Metrics +(\S+)/);
-    const metrics = await (await fetch(metricsUrl, { headers: { authorization: `Bearer ${admin}` } })).text();
+    const [, consoleUrl] = await second.printed(/Console +(\S+)/);
+    const metrics = await (
+      await fetch(`${consoleUrl}/metrics`, { headers: { authorization: `Bearer ${admin}` } })
+    ).text();
     await second.kill("SIGTERM");
 
     const [parent, child] = [
@@ -180,6 +185,34 @@ test("attempts, sleeps, webhooks and the agent's own spans are in the trace, acr
   expect(attempts.map(({ status }) => status.code)).toEqual([2, 0]);
   expect(otlp.bodies.join()).toContain("RangeError");
   expect(otlp.bodies.join()).not.toContain("planted");
+});
+
+test("a task that its operator resumes goes on in the failed one's trace", async () => {
+  const otlp = await collector();
+  otlp.use();
+  let calls = 0;
+  const pay = () => (calls++ === 0 ? Promise.reject(new Error("Bank down")) : 1);
+  const { ann, call } = await operated(agentOf("Desk", async (task) => void (await task.step("pay", pay))));
+  await call(`tasks/${(await ann.send("go")).id}/resume`, {});
+  await expect.poll(otlp.paths).toContain('SendMessage > task desk > task desk > step "pay"');
+});
+
+test("a delegation that made no child has its error, and an executor's own words are none", async () => {
+  const otlp = await collector();
+  otlp.use();
+  const executor = executorOf((out) => {
+    out.open();
+    out.status("FAILED", "No", { message: { metadata: { code: "planted words" } } });
+  });
+  const desk = agentOf("Desk", async (task) => void (await task.delegate("ask", "nobody", "go")));
+  const { ann, as } = await operated([desk, fromExecutor(executor, CARD)]);
+  await Promise.all([ann.send("go"), as("ann", "clerk").send("go")]);
+  const errorOf = (wanted) =>
+    otlp
+      .spans()
+      .find(({ name }) => name === wanted)
+      ?.attributes.find(({ key }) => key === "error.type")?.value.stringValue;
+  await expect.poll(() => ['delegate "ask"', "task clerk"].map(errorOf)).toEqual(["UNKNOWN_AGENT", "FAILED"]);
 });
 
 test("tracing is off unless it is asked for, and a protocol that it lacks is refused by name", async () => {

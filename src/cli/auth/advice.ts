@@ -1,7 +1,7 @@
 import { offersOf, providerOf, schemesOf } from "../../client/auth/offers.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { printableLine } from "../terminal.ts";
+import { printableLine } from "../../protocol/printable.ts";
 
 /** What to try after a 401: the ways in that the card names, and that were not taken. */
 export function authAdvice(card: AgentCard | undefined, { auth, oauth, apiKey, tls }: ConnectOptions): string[] {

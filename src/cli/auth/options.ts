@@ -3,8 +3,8 @@ import { type ClientOAuthOptions, isSecureUrl } from "../../client/auth/options.
 import type { ConnectOptions } from "../../client/options.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import type { ConnectionFlags } from "../client-flags.ts";
-import { printableLine } from "../terminal.ts";
 import { FLOW_NAMES } from "./flags.ts";
 import { TokenCache } from "./token-cache.ts";
 

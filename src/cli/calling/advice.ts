@@ -1,8 +1,8 @@
 import { maskUrl } from "../../client/tap.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import { questionsOf } from "../../protocol/questions.ts";
 import type { Task } from "../../protocol/types.ts";
 import type { ClientFlags } from "../client-flags.ts";
-import { printableLine } from "../terminal.ts";
 import { shellWord } from "./shell.ts";
 
 type Flags = Record<string, string | string[] | boolean | undefined>;

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
+import { printableLine } from "../../protocol/printable.ts";
 import { EXIT } from "../exit-codes.ts";
-import { printableLine } from "../terminal.ts";
 import { Conversation } from "./conversation.ts";
 import type { ChatFlags } from "./flags.ts";
 import { Session } from "./session.ts";

@@ -1,9 +1,9 @@
 import type { Following } from "../../client/following/following.ts";
 import { readParts } from "../../protocol/content.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { TaskStatus } from "../../protocol/types.ts";
-import { printableLine } from "../terminal.ts";
 import type { WatchFlags } from "./flags.ts";
 import type { Printer } from "./printer.ts";
 import type { Attempt, Session } from "./session.ts";

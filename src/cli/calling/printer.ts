@@ -1,6 +1,6 @@
 import { quote } from "../../protocol/json.ts";
+import { printableJson } from "../../protocol/printable.ts";
 import type { Artifact, Part, StreamResponse } from "../../protocol/types.ts";
-import { printableJson } from "../terminal.ts";
 import type { Screen } from "./screen.ts";
 
 /** Half of a character or of a CRLF, which the next chunk completes. */

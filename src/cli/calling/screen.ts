@@ -1,6 +1,6 @@
 import { once } from "node:events";
+import { printable, printableJson } from "../../protocol/printable.ts";
 import type { ClientFlags } from "../client-flags.ts";
-import { printable, printableJson } from "../terminal.ts";
 import { StatusLine } from "./status-line.ts";
 
 const { stdout, stderr } = process;

@@ -1,5 +1,5 @@
 import { quote } from "shlex";
-import { printableLine } from "../terminal.ts";
+import { printableLine } from "../../protocol/printable.ts";
 
 /** One word for a shell, and safe to show. Control characters take the `$'…'` form of bash and zsh. */
 export function shellWord(word: string): string {

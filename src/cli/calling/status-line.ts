@@ -1,5 +1,5 @@
 import type { WriteStream } from "node:tty";
-import { printableLine } from "../terminal.ts";
+import { printableLine } from "../../protocol/printable.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;

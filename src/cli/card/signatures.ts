@@ -5,9 +5,9 @@ import { verifyCard } from "../../card/signing/verify.ts";
 import { CardError } from "../../client/errors.ts";
 import { readOptionFile } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { printableJson, printableLine } from "../../protocol/printable.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
-import { printableJson, printableLine } from "../terminal.ts";
 import { withCard } from "./with-card.ts";
 
 /** Signatures that the card had are replaced, since nothing here can tell whether they still hold. */

@@ -1,6 +1,6 @@
 /** What `card get` and `check` both print. Any of it may hold an agent's words. */
 import { type Finding, SEVERITIES } from "../../card/finding.ts";
-import { printableLine } from "../terminal.ts";
+import { printableLine } from "../../protocol/printable.ts";
 
 /** Every line is made safe here, so no text can forge a line of its own. */
 export function page(lines: readonly string[]): string {

@@ -4,9 +4,9 @@ import type { Client } from "../../client/client.ts";
 import { connect } from "../../client/node.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import { authAdvice } from "../auth/advice.ts";
 import { type ConnectionFlags, connectOptions } from "../client-flags.ts";
-import { printableLine } from "../terminal.ts";
 import { Bridge } from "./bridge.ts";
 
 export interface McpFlags extends ConnectionFlags {

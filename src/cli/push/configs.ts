@@ -1,12 +1,12 @@
 import { maskUrl } from "../../client/tap.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import type { TaskPushNotificationConfig as Config, TaskPushNotificationConfigRequest } from "../../protocol/types.ts";
 import { inSession } from "../calling/session.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import { table } from "../table.ts";
-import { printableLine } from "../terminal.ts";
 import type { CreateFlags, ShowFlags } from "./flags.ts";
 import { webhookOf } from "./webhook.ts";
 

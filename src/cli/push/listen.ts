@@ -5,6 +5,7 @@ import { unlessAborted } from "../../client/timing.ts";
 import { authority, isWildcard } from "../../net/addresses.ts";
 import { readParts } from "../../protocol/content.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import type { Artifact, StreamResponse } from "../../protocol/types.ts";
 import type { PushNotification, PushReceiverOptions } from "../../push/receiver/options.ts";
 import { createPushReceiver, type PushReceiver } from "../../push/receiver/receiver.ts";
@@ -15,7 +16,6 @@ import { describeStatus } from "../calling/follow.ts";
 import { renderParts } from "../calling/printer.ts";
 import type { Screen } from "../calling/screen.ts";
 import { EXIT } from "../exit-codes.ts";
-import { printableLine } from "../terminal.ts";
 import { withDiscovery } from "./discovered.ts";
 import type { ListenFlags } from "./flags.ts";
 

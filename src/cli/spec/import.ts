@@ -3,11 +3,11 @@ import { formatSpec } from "../../openapi/edit.ts";
 import { saveSpec } from "../../openapi/file.ts";
 import { documentFromCard } from "../../openapi/import.ts";
 import { findPrivateMetadata } from "../../openapi/private-metadata.ts";
+import { printable } from "../../protocol/printable.ts";
 import { groupBy, page } from "../card/text.ts";
 import { withCard } from "../card/with-card.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ImportFlags } from "../spec.ts";
-import { printable } from "../terminal.ts";
 import { counted, print } from "./load.ts";
 
 export function importCard(agent: string, flags: ImportFlags): Promise<number> {

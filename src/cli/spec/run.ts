@@ -3,11 +3,11 @@ import { type A2AOperation, isA2A } from "../../openapi/model.ts";
 import { skimSpec } from "../../openapi/read.ts";
 import { type Outcome, runExamples } from "../../openapi/run.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { printableJson } from "../../protocol/printable.ts";
 import { page } from "../card/text.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../spec.ts";
-import { printableJson } from "../terminal.ts";
 import { counted, loadSpec, print } from "./load.ts";
 import { Caller } from "./sending.ts";
 

@@ -1,10 +1,10 @@
 import { openSpec } from "../../openapi/file.ts";
 import { isA2A } from "../../openapi/model.ts";
 import { readSpec } from "../../openapi/read.ts";
+import { printableJson } from "../../protocol/printable.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ValidateFlags } from "../spec.ts";
-import { printableJson } from "../terminal.ts";
 import { counted, distinct, findingLine, print } from "./load.ts";
 
 export async function validate(file: string, { output, strict }: ValidateFlags): Promise<number> {

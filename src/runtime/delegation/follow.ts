@@ -96,7 +96,7 @@ export class Follow {
       const turnedAway = (isTransient(error) || error instanceof ConnectionError) && !mayHaveArrived(error);
       if (refused || turnedAway) await line.write((_, hop) => Object.assign(hop, { sentAt }));
       // §3.4.1 lets an agent refuse a context that it did not make.
-      if (!(refused && contextId === id && /context/i.test(error.message))) throw error;
+      if (!(refused && !line.hop.local && contextId === id && /context/i.test(error.message))) throw error;
       await line.write((draft, hop) => revisit(draft, Object.assign(hop, { contextId: undefined })));
     }
   }
@@ -207,7 +207,6 @@ export class Follow {
     const result = await outcomeOf(line, task, message);
     if (line.hop.standIn) await scanLastWords(line, result);
     await line.write((draft, hop) => {
-      if (hop.local && !task) hop.replyId = message?.messageId;
       if (!task || isTerminal(task.status.state)) closeHop(draft, hop, task ? stateName(task.status.state) : "replied");
       this.#account(draft, hop, cost, result.task);
       const ending = task && endingOf(hop, task);

@@ -46,7 +46,9 @@ export class Relay {
     for (const artifact of artifacts) {
       const ours = await this.#asOurs(artifact);
       const change = difference(fold.artifact(ours.artifactId), ours);
-      if (change) await this.#chunk(change.artifact, change.append, whole);
+      // Of a snapshot's artifacts, one that broke off is known to have ended.
+      const hasEnded = whole || ours.metadata?.incomplete === true;
+      if (change) await this.#chunk(change.artifact, change.append, hasEnded);
     }
   }
 

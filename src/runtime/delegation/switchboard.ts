@@ -30,7 +30,7 @@ export class Switchboard {
   constructor(ledger: Ledger, task: TaskRecord, release: () => void) {
     this.#task = task;
     this.#release = release;
-    const tell = (current: TaskRecord): void => this.#tell(current);
+    const tell = (current?: TaskRecord): void => current && this.#tell(current);
     this.#writer = new Writer(ledger, task.id, () => true, tell);
     const { started, stop } = ledger.observe(task.id, tell);
     // The first write brings the news as well.

@@ -7,6 +7,7 @@ import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
 import type { ReplyRecord, RequestDetails, TaskRecord } from "../../store/records.ts";
 import type { Outcome, Receipt } from "../../store/store.ts";
+import { idsOf } from "../../telemetry/telemetry.ts";
 import { type Call, ownerOf } from "../call.ts";
 import type { Environment } from "../environment.ts";
 import { endingFor } from "../failures.ts";
@@ -228,7 +229,7 @@ export class Intake {
         // Where `route` has failed, nobody has asked yet whether the caller may send at all.
         if (!verdict.admitted) await admit(verdict.skill);
         const draft = submit({ ...head, skill: verdict.skill }, message, { ...start, message }, now);
-        const { state, ...details } = endingFor(verdict.error, log, { agent: agent.id, taskId: id });
+        const { state, ...details } = endingFor(verdict.error, log, idsOf(draft.task));
         finish(draft, state, details);
         return this.#submit(draft, arrival);
       }

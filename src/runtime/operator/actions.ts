@@ -8,6 +8,7 @@ import { stateName } from "../../protocol/states.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 import type { Caller, TaskRecord } from "../../store/records.ts";
 import type { Actor } from "../../store/trail-records.ts";
+import { contextIn } from "../../telemetry/trace-context.ts";
 import { receiptFor } from "../intake/receipt.ts";
 import { isResumable, resumptionOf } from "../intake/resume.ts";
 import { limitsOf } from "../intake/terms.ts";
@@ -88,7 +89,8 @@ export class Actions {
       parts,
       referenceTaskIds: [from],
     };
-    const limits = limitsOf({ agent, caller, extensions: [] }, message, now);
+    const trace = failed.chain?.traceparent === undefined ? undefined : contextIn(failed);
+    const limits = limitsOf({ agent, caller, extensions: [], trace }, message, now);
     const head = {
       id,
       agent: agent.id,

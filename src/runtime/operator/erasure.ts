@@ -1,8 +1,8 @@
 /** Deleting a task, a context or a caller before retention would. */
-import { A2AError } from "../../protocol/errors.ts";
-import type { Search } from "../../store/overview.ts";
-import type { TaskRecord } from "../../store/records.ts";
-import type { Store } from "../../store/store.ts";
+import { setMaxListeners } from "node:events";
+import { A2AError, invalidParams } from "../../protocol/errors.ts";
+import type { Overview, Search } from "../../store/overview.ts";
+import type { ReplyRecord, TaskRecord } from "../../store/records.ts";
 import type { Ledger } from "../ledger.ts";
 import type { Actions } from "./actions.ts";
 import { batchesOf } from "./search.ts";
@@ -17,6 +17,7 @@ export type Erasable = Pick<Search, "id" | "contextId" | "tenant" | "caller">;
 export async function erase(ledger: Ledger, actions: Actions, what: Erasable): Promise<Erasure> {
   const { store } = ledger;
   const { overview } = store;
+  if (what.contextId !== undefined && what.caller === undefined) await checkOneCaller(overview, what);
   const result = { tasks: 0, replies: 0 };
   const remaining = new Set<string>();
   let patience: AbortSignal | undefined;
@@ -24,7 +25,7 @@ export async function erase(ledger: Ledger, actions: Actions, what: Erasable): P
   /** Resolves to the task once it has ended and has no child left to cancel, or as it is when patience runs out. */
   const stop = async ({ id, finishedAt }: TaskRecord): Promise<TaskRecord | undefined> => {
     if (finishedAt === undefined) await actions.cancel(id, REASON).catch(unlessOvertaken);
-    const signal = (): AbortSignal => (patience ??= AbortSignal.timeout(PATIENCE));
+    const signal = (): AbortSignal => (patience ??= sharedTimeout(PATIENCE));
     return ledger.when(id, isIdle, signal).catch(() => store.task(id));
   };
 
@@ -37,7 +38,7 @@ export async function erase(ledger: Ledger, actions: Actions, what: Erasable): P
     const stopped = await Promise.all(batch.map((task) => (isIdle(task) ? task : stop(task))));
     const ready: string[] = [];
     for (const task of stopped.filter((one) => one !== undefined)) {
-      const { children, replyIds } = await madeBy(store, task);
+      const { children, replyIds } = await madeBy(overview, task);
       if (replyIds.length > 0) await eraseReplies(replyIds);
       if (children.length > 0) await eraseAll(children);
       if (isIdle(task) && !children.some(({ id }) => remaining.has(id))) ready.push(task.id);
@@ -52,16 +53,46 @@ export async function erase(ledger: Ledger, actions: Actions, what: Erasable): P
   return { ...result, remaining: [...remaining] };
 }
 
-/** What the task's delegations have left in this store. */
-async function madeBy(store: Store, { id, hops }: TaskRecord): Promise<{ children: TaskRecord[]; replyIds: string[] }> {
-  const notes = (hops ? await store.overview.trail(id, "audit") : []).flatMap((row) => row.notes);
-  const ends = notes.flatMap((note) => (note.kind === "delegation-ended" && note.local ? note : []));
-  const childIds = new Set(ends.flatMap(({ childId }) => childId ?? []));
-  const children = await Promise.all([...childIds].map((childId) => store.task(childId)));
-  return {
-    children: children.filter((child) => child !== undefined),
-    replyIds: ends.flatMap(({ replyId }) => replyId ?? []),
-  };
+/** Callers choose the ids of their contexts, so one id can name the conversations of strangers. */
+async function checkOneCaller(overview: Overview, what: Erasable): Promise<void> {
+  const callers = new Set<string>();
+  for await (const { caller } of recordsOf(overview, what)) {
+    if (callers.add(caller.onBehalfOf ?? caller.subject).size === 1) continue;
+    throw invalidParams({ field: "caller", description: "is needed, as several callers have a context of that id" });
+  }
+}
+
+/**
+ * What the task's delegations have left in this store. Each is found by its message, as the parent need not have learnt
+ * an id: after an executor's direct Message, or a reply that came when it was no longer wanted.
+ */
+async function madeBy(overview: Overview, task: TaskRecord): Promise<{ children: TaskRecord[]; replyIds: string[] }> {
+  const notes = (task.hops ? await overview.trail(task.id, "audit") : []).flatMap((row) => row.notes);
+  const hops = notes.flatMap((note) => (note.kind === "delegated" && note.local ? note : []));
+  const messageIds = new Set(hops.map(({ id }) => id));
+  const children: TaskRecord[] = [];
+  const replyIds: string[] = [];
+  for (const contextId of new Set(hops.map((hop) => hop.contextId ?? hop.id))) {
+    for await (const found of recordsOf(overview, { contextId, tenant: task.caller.tenant })) {
+      const isReply = "request" in found;
+      const { messageId } = isReply ? found.request : found;
+      if (found.caller.subject !== `agent:${task.agent}` || !messageIds.has(messageId)) continue;
+      if (isReply) replyIds.push(found.id);
+      else children.push(found);
+    }
+  }
+  return { children, replyIds };
+}
+
+async function* recordsOf(overview: Overview, what: Erasable): AsyncGenerator<TaskRecord | ReplyRecord> {
+  for await (const batch of batchesOf((page) => overview.tasks(page), what)) yield* batch;
+  for await (const batch of batchesOf((page) => overview.replies(page), what)) yield* batch;
+}
+
+function sharedTimeout(ms: number): AbortSignal {
+  const signal = AbortSignal.timeout(ms);
+  setMaxListeners(0, signal);
+  return signal;
 }
 
 function isIdle({ finishedAt, wakeAt }: TaskRecord): boolean {

@@ -42,7 +42,7 @@ export async function searchFor(
   if (taskId?.length === id.length && (await exists({ id: taskId }))) return { ...search, id: taskId };
   if (await exists({ contextId: id })) return { ...search, contextId: id };
   // A trace's id stands inside a traceparent. A task that was given none has its own id for one.
-  const text = taskId && !id.includes("-") ? id.toLowerCase() : JSON.stringify(id);
+  const text = /^[\da-f]{32}$/.test(id) ? id : `:${JSON.stringify(id)}`;
   return { ...search, mentions: { text, orId: taskId ?? "" } };
 }
 

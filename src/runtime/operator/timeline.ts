@@ -29,6 +29,7 @@ class Timeline {
   readonly #questions = new Map<string, Of<"question">>();
   /** By the key of their operation. */
   readonly #running = new Map<string, AttemptView>();
+  readonly #streams = new Map<string, Of<"artifact">>();
 
   constructor(task: TaskRecord) {
     this.#task = task;
@@ -91,6 +92,11 @@ class Timeline {
       const goesOn = key in waits || last?.outcome === "running" || (last?.outcome === "cut" && !ended);
       Object.assign(step, goesOn ? { outcome: "running" } : { outcome: last?.outcome, end: last?.end });
     }
+    for (const [key, stream] of this.#streams) {
+      const last = stream.attempts.at(-1);
+      if (last?.outcome === "failed" && !(key in waits))
+        Object.assign(stream, { outcome: "incomplete", end: last.end });
+    }
     for (const artifact of this.#artifacts.values()) {
       if (ended && artifact.outcome === "running") Object.assign(artifact, { outcome: "incomplete", end: ended });
     }
@@ -128,6 +134,7 @@ class Timeline {
     const { key, artifactId } = note;
     const start = iso(note.start);
     const owner = artifactId === undefined ? this.#step(key, start) : this.#artifact(artifactId, start, nameIn(key));
+    if (owner.kind === "artifact") this.#streams.set(key, owner);
     if (start < owner.start) owner.start = start;
     const attempt = this.#running.get(key) ?? { start, outcome: "running" };
     if (!this.#running.has(key)) owner.attempts.push(attempt);
@@ -171,8 +178,8 @@ class Timeline {
 }
 
 function nameIn(key: string): string {
-  const { name, occurrence } = readKey(key);
-  return occurrence === 1 ? name : `${name} (call ${occurrence})`;
+  const { kind, name, occurrence } = readKey(key);
+  return `${name || kind}${occurrence === 1 ? "" : ` (call ${occurrence})`}`;
 }
 
 function verdictOf({ approved }: { approved?: boolean }): "approved" | "rejected" | undefined {

@@ -12,7 +12,7 @@ export class Operation {
   /** Goes into the transaction that records the result, whether that is a value or an error. */
   onRecord: Transition | undefined;
   /** Goes into the trail with the operation's next write. */
-  lastTry: Note | undefined;
+  lastTry: Extract<Note, { kind: "tried" }> | undefined;
 
   constructor(run: Run, key: string) {
     this.run = run;

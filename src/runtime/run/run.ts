@@ -102,9 +102,10 @@ export class Run implements Culprit {
       this.#done = resolve;
     });
     let observer: ReturnType<Environment["ledger"]["observe"]> | undefined;
+    const hear = (task?: TaskRecord): void => this.#observe(task);
     const observe = (): Promise<void> => {
       observer?.stop();
-      observer = this.env.ledger.observe(this.task.id, (task) => this.#observe(task));
+      observer = this.env.ledger.observe(this.task.id, hear, hear);
       return observer.started;
     };
     try {
@@ -222,15 +223,16 @@ export class Run implements Culprit {
     this.#nudge();
   }
 
-  #observe(task: TaskRecord): void {
-    if (this.stopped || task.version <= this.task.version) return;
-    this.task = task;
-    if (this.#writer.holds(task)) {
+  /** With no task, it has been erased. */
+  #observe(task: TaskRecord | undefined): void {
+    if (this.stopped || (task && task.version <= this.task.version)) return;
+    this.task = task ?? this.task;
+    if (task && this.#writer.holds(task)) {
       if (this.#waiting.size > 0) this.#nudge();
-    } else if (task.finishedAt === undefined) {
+    } else if (task && task.finishedAt === undefined) {
       this.#stop(undefined, new ErrandError("HANDED_ON", "Another runner has taken over the task."));
     } else {
-      const { parts, metadata } = task.status.message ?? {};
+      const { parts, metadata } = task?.status.message ?? {};
       const reason = new ErrandError(String(metadata?.code ?? "CANCELED"), parts?.[0]?.text ?? "The task has ended.");
       this.#stop(undefined, reason);
       // There will be no replay, so this is the only chance for the code's `finally` blocks.

@@ -50,17 +50,14 @@ export function answer(draft: Draft, message: Message, by: Caller & Actor, reque
   else draft.setStatus("TASK_STATE_WORKING", { answer: stored });
 }
 
-function answerNote(
-  { id, kind, stored, hop }: OpenQuestion,
-  { parts: answer }: Message,
-  by: Actor,
-  relayedFrom?: string,
-): Note {
+function answerNote({ id, kind, stored, hop }: OpenQuestion, message: Message, by: Actor, relayedFrom?: string): Note {
   const about = hop
     ? { name: stored.about.name, from: stored.from, parts: withoutLink(kind, stored.parts) }
     : { name: stored.name, parts: [...(stored.preface ?? []), ...stored.parts] };
-  const approved = kind === "approve" ? decisionIn(answer) : undefined;
-  return { kind: "answered", by, relayedFrom, question: { id, kind, ...about }, answer, approved };
+  const approved = kind === "approve" ? decisionIn(message.parts) : undefined;
+  // An executor or another server's agent may take its credential in a message.
+  const kept = kind === "auth" && !isDecline(message) ? [] : message.parts;
+  return { kind: "answered", by, relayedFrom, question: { id, kind, ...about }, answer: kept, approved };
 }
 
 function checkedQuestion({ task, now, state }: Draft, message: Message): OpenQuestion {

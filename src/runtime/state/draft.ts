@@ -111,7 +111,9 @@ export class Draft {
     const last = this.#events.at(-1);
     if (last) last.since = this.task.openArtifacts[artifactId];
     delete this.task.openArtifacts[artifactId];
-    this.note({ kind: "artifact-ended", id: artifactId, incomplete: metadata?.incomplete ? true : undefined });
+    // A relayed chunk brings the mark that the child gave it.
+    const incomplete = last?.update.artifactUpdate?.artifact.metadata?.incomplete === true || undefined;
+    this.note({ kind: "artifact-ended", id: artifactId, incomplete });
   }
 
   record(entry: Omit<JournalEntry, "at">): void {

@@ -73,7 +73,7 @@ export function yesOrNo(text: string): boolean | undefined {
 }
 
 export function delegationNote(kind: DelegationNote["kind"], hop: Hop): DelegationNote {
-  const { id, name, local, childId, replyId, closed: outcome, cost } = hop;
+  const { id, name, local, childId, contextId, closed: outcome, cost } = hop;
   return {
     kind,
     id,
@@ -81,7 +81,7 @@ export function delegationNote(kind: DelegationNote["kind"], hop: Hop): Delegati
     agent: agentOf(hop),
     local,
     childId,
-    replyId,
+    contextId: local && contextId !== id ? contextId : undefined,
     outcome,
     cost: Object.keys(cost).length > 0 ? { ...cost } : undefined,
   };

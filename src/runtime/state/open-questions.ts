@@ -35,7 +35,7 @@ export function deadlineOf({ deadline = Infinity }: TaskRecord, { stored, hop }:
   const own = hop
     ? Math.min(hop.deadline, Date.parse(stored.about.deadline ?? "") || Infinity)
     : (stored.shownAt ?? 0) + stored.timeout;
-  return Math.ceil(Math.min(own, deadline));
+  return Math.max(0, Math.ceil(Math.min(own, deadline)));
 }
 
 /** The status that puts them. There is at least one, and each has its `shownAt`. */

@@ -41,7 +41,8 @@ async function takeTurn(operation: Operation, player: Player, cue: Cue): Promise
   const paused = openWait && (openWait.settledAt !== undefined || !run.task.turn);
   if (!paused) await play(operation, player, cue);
   if (!operation.openWait) return undefined;
-  const { answer, timeout } = (await operation.wait(undefined)) as Question;
+  // The turn's note for the trail needs a write to go with, and the next would be a run too late.
+  const { answer, timeout } = (await operation.wait(operation.lastTry && (() => {}))) as Question;
   if (answer) return { ...answer.request, message: answer.message, caller: answer.by } as unknown as Json;
   dismiss(player, run.task, run.env.log);
   throw new TimeoutError(`Nobody answered within ${formatDuration(timeout)}.`);

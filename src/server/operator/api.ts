@@ -1,5 +1,4 @@
 /** The operator API's routes. Whoever reaches them has been admitted. */
-import { Readable } from "node:stream";
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
@@ -18,12 +17,13 @@ import { findTasks } from "../../runtime/operator/search.ts";
 import { Tally } from "../../runtime/operator/statistics.ts";
 import { iso, recordOf, summaryOf } from "../../runtime/operator/summaries.ts";
 import { readTree } from "../../runtime/operator/tree.ts";
-import type { AuditEntry, ServerView } from "../../runtime/operator/views.ts";
+import type { ServerView } from "../../runtime/operator/views.ts";
 import { readTask } from "../../runtime/reader.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { errorHeaders, readJson } from "../http/exchange.ts";
+import { exportResponse } from "./export.ts";
 import * as requests from "./requests.ts";
 
 const NAME_HEADER = "Errand-Operator";
@@ -82,14 +82,11 @@ export function operatorApi(runtime: Runtime): Hono {
     .get("/statistics", async (context) =>
       Response.json(await tally.read(queryOf(context, requests.statisticsQuery).range)),
     )
-    .get("/audit", (context) => {
-      const lines = Readable.from(linesOf(exportAudit(overview, queryOf(context, requests.auditQuery))), {
-        objectMode: false,
-      });
-      return new Response(Readable.toWeb(lines) as ReadableStream, {
-        headers: { "content-type": "application/jsonl; charset=utf-8" },
-      });
-    })
+    .get("/audit", (context: Context) =>
+      exportResponse(exportAudit(overview, queryOf(context, requests.auditQuery)), context.env.outgoing, (error) =>
+        errorBody(unexpected(error, env.log)),
+      ),
+    )
     .post(
       "/tasks/:id/answer",
       acting(async (actions, id, context) => {
@@ -135,13 +132,11 @@ export function operatorApi(runtime: Runtime): Hono {
 }
 
 export function failure(context: Context, error: A2AError): Response {
-  const { code } = error;
-  const message = withLinksHidden(error.message);
-  return context.json(
-    { error: { code, message } },
-    ERROR_MAPPING[code].http as ContentfulStatusCode,
-    errorHeaders(error),
-  );
+  return context.json(errorBody(error), ERROR_MAPPING[error.code].http as ContentfulStatusCode, errorHeaders(error));
+}
+
+function errorBody({ code, message }: A2AError): object {
+  return { error: { code, message: withLinksHidden(message) } };
 }
 
 function unexpected(error: unknown, log: Logger): A2AError {
@@ -160,8 +155,4 @@ function checked<Value>(schema: z.ZodType<Value>, given: unknown, what: string):
   const { data, error } = schema.safeParse(given);
   if (!error) return data;
   throw invalidParams(...violationsOf(error).map((found) => ({ ...found, field: found.field || what })));
-}
-
-async function* linesOf(batches: AsyncIterable<AuditEntry[]>): AsyncGenerator<string> {
-  for await (const entries of batches) yield entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
 }

@@ -2,6 +2,7 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import type { Logger } from "../../telemetry/log.ts";
 import { bearerToken } from "../auth/authenticator.ts";
 import { SecretTable } from "../auth/secret-table.ts";
 import { listenApp } from "../http/node.ts";
@@ -18,12 +19,12 @@ export interface ConsoleOptions {
 }
 
 export function listenConsole({ host, port, token, tls }: ConsoleOptions, runtime: Runtime): Promise<Listener> {
-  const { metrics } = runtime.env;
+  const { metrics, log } = runtime.env;
   const app = new Hono()
     .use(policy)
     // They hold no data, and ask for the token.
     .route("/", pages("console.html"))
-    .use(admitting(token))
+    .use(admitting(token, log))
     .route("/api", operatorApi(runtime));
   if (metrics) {
     app.get("/metrics", async (context) => {
@@ -34,12 +35,14 @@ export function listenConsole({ host, port, token, tls }: ConsoleOptions, runtim
   return listenApp(app, host, port, tls, "--console-port");
 }
 
-function admitting(token: string): MiddlewareHandler {
+function admitting(token: string, log: Logger): MiddlewareHandler {
   const operators = new SecretTable("token", { operator: { secret: [token], tenant: "", scopes: [] } });
   const message = 'Send the admin token (ERRAND_ADMIN_TOKEN) in the header "Authorization: Bearer <token>".';
   return async (context, next) => {
-    if (!operators.find(bearerToken(context.req.raw.headers)))
+    if (!operators.find(bearerToken(context.req.raw.headers))) {
+      log.info({ code: "UNAUTHENTICATED" }, "An operator was refused");
       return failure(context, new A2AError("UNAUTHENTICATED", message));
+    }
     await next();
     context.res.headers.set("cache-control", "no-store");
   };

@@ -65,8 +65,8 @@ export const eraseBody = option
     tenant: some.optional(),
   })
   .refine(
-    ({ taskId, contextId, caller }) => [taskId, contextId, caller].filter((one) => one !== undefined).length === 1,
-    "must have exactly one of taskId, contextId and caller",
+    ({ taskId, contextId, caller }) => (taskId === undefined) !== ((contextId ?? caller) === undefined),
+    "must have a taskId alone, or a contextId, a caller or both",
   )
   .transform(({ taskId: id, tenant, ...rest }) => ({
     ...rest,

@@ -15,14 +15,16 @@ const POLL = 1000;
 /** `push` says that a webhook has changed. */
 const noticeSchema = z.object({ from: z.string(), ids: z.array(z.string()), push: z.boolean() });
 type Notice = z.output<typeof noticeSchema>;
+/** A watched task that has changed, or with no record, that is gone. */
+type Row = { id: string; record: string | null };
 
 /** Tells this process of what any replica has written. A notice is only a hint, and polling makes up for one that is lost. */
 export class News {
   readonly #db: Connections;
   readonly #self = randomUUID();
   readonly #watchers = new Watchers();
-  /** For each task that is watched: by how many, and the last version that they were told of. */
-  readonly #watched = new Map<string, { count: number; version: number }>();
+  /** For each task that is watched: each watcher's `gone`, and the last version that they were told of. */
+  readonly #watched = new Map<string, { gone: Set<() => void>; version: number }>();
   readonly #pushListeners = new Set<(destination: string) => void>();
   readonly #destinations: () => Promise<string[]>;
   readonly #poll = setInterval(() => this.#pollAll(), POLL).unref();
@@ -36,16 +38,15 @@ export class News {
     this.#destinations = destinations;
   }
 
-  watch(id: string, listener: (change: Change) => void): () => void {
-    const entry = this.#watched.get(id) ?? { count: 0, version: 0 };
-    entry.count++;
+  watch(id: string, listener: (change: Change) => void, gone?: () => void): () => void {
+    const entry = this.#watched.get(id) ?? { gone: new Set<() => void>(), version: 0 };
+    const own = (): void => gone?.();
+    entry.gone.add(own);
     this.#watched.set(id, entry);
     const stop = this.#watchers.add(id, listener);
-    let stopped = false;
     return () => {
       stop();
-      if (!stopped && --entry.count === 0) this.#watched.delete(id);
-      stopped = true;
+      if (entry.gone.delete(own) && entry.gone.size === 0) this.#watched.delete(id);
     };
   }
 
@@ -141,11 +142,13 @@ export class News {
         const { ids: due, push: outbox } = stale;
         Object.assign(stale, { ids: new Set(), push: false });
         const versions = Array.from(due, (id) => this.#watched.get(id)?.version ?? 0);
-        const sql = `SELECT record AS json FROM tasks JOIN unnest($1::text[], $2::integer[]) known (id, version)
-                     ON tasks.id = known.id COLLATE "C" AND tasks.version > known.version`;
-        const newer =
-          ask || due.size > 0 ? await this.#db.parsed<Change["task"]>(sql, [...due].map(searchable), versions) : [];
-        for (const task of newer) this.#tell({ task, events: [], journal: [] });
+        const sql = `SELECT known.id, record FROM unnest($1::text[], $2::integer[]) known (id, version)
+                     LEFT JOIN tasks ON tasks.id = known.id COLLATE "C" WHERE coalesce(tasks.version > known.version, true)`;
+        const news = ask || due.size > 0 ? await this.#db.rows<Row>(sql, [...due].map(searchable), versions) : [];
+        for (const { id, record } of news) {
+          if (record !== null) this.#tell({ task: JSON.parse(record), events: [], journal: [] });
+          else for (const gone of this.#watched.get(id)?.gone ?? []) gone();
+        }
         if (outbox) this.#tellOutbox(await this.#destinations());
       }
     } catch {

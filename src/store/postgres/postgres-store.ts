@@ -107,8 +107,8 @@ export class PostgresStore implements Store {
     return most?.count === PRUNE_BATCH;
   }
 
-  watch(id: string, listener: (change: Change) => void): () => void {
-    return this.#news.watch(id, listener);
+  watch(id: string, listener: (change: Change) => void, gone?: () => void): () => void {
+    return this.#news.watch(id, listener, gone);
   }
 
   async task(id: string): Promise<TaskRecord | undefined> {

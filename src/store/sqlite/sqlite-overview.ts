@@ -9,7 +9,7 @@ import type { GroupCommit } from "./group-commit.ts";
 import type { YoungTasks } from "./young-tasks.ts";
 
 /** A search that reads every record lets the process go on after each so many. */
-const SLICE = 4000;
+export const SLICE = 4000;
 const AFTER_EVERY_ID = "g";
 const AMONG = "IN (SELECT value FROM json_each(?))";
 const BY_ID = "sqlite_autoindex_tasks_1";

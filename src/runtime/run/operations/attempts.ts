@@ -13,6 +13,7 @@ import type { Attempt } from "../../task-context.ts";
 import { withTimeout } from "../../timeout.ts";
 import { spanAttributesOf } from "../../witness.ts";
 import type { Operation } from "../operation.ts";
+import type { Run } from "../run.ts";
 
 const LONGEST_BACKOFF = 5 * 60_000;
 /** An attempt that takes longer is noted while it runs, which costs it a write. */
@@ -99,8 +100,12 @@ async function attemptOnce<Value>(
   } finally {
     scope.attempt.over = true;
     clearTimeout(slow);
-    const error = failure && shortened(run.outlet.mask(describeError(failure.error).message));
+    const error = failure && inTrail(run, failure.error);
     operation.lastTry = { kind: "tried", ...about, end: now(), error };
     span?.end({ error: failure && errorType(failure.error) });
   }
+}
+
+export function inTrail({ outlet }: Run, error: unknown): string {
+  return shortened(outlet.mask(describeError(error).message));
 }
