@@ -1,7 +1,7 @@
 import { Client } from "undici";
 
 /** A server that stops answering fails the run after this long. */
-const PATIENCE_MS = 30_000;
+export const PATIENCE_MS = 120_000;
 
 /**
  * Opens the connections before `use` starts its clock. A busy Node server accepts about one connection for each turn
@@ -19,20 +19,22 @@ export async function withConnections(url, count, use) {
   }
 }
 
+export function load(url, call, { connections, ...length }) {
+  return withConnections(url, connections, (opened) => drive(opened, call, length));
+}
+
 /** Each connection makes one call after another, until `ms` have passed or `calls` have been started. */
-export function load(url, call, { connections, ms = Infinity, calls = Infinity }) {
-  return withConnections(url, connections, async (opened) => {
-    const latencies = [];
-    const start = performance.now();
-    let started = 0;
-    const keepCalling = async (connection) => {
-      while (performance.now() - start < ms && started++ < calls) {
-        const sent = performance.now();
-        await call(connection);
-        latencies.push(performance.now() - sent);
-      }
-    };
-    await Promise.all(opened.map(keepCalling));
-    return { perSecond: (latencies.length * 1000) / (performance.now() - start), latencies };
-  });
+export async function drive(connections, call, { ms = Infinity, calls = Infinity }) {
+  const latencies = [];
+  const start = performance.now();
+  let started = 0;
+  const keepCalling = async (connection) => {
+    while (performance.now() - start < ms && started < calls) {
+      const sent = performance.now();
+      await call(connection, started++);
+      latencies.push(performance.now() - sent);
+    }
+  };
+  await Promise.all(connections.map(keepCalling));
+  return { perSecond: (latencies.length * 1000) / (performance.now() - start), latencies };
 }

@@ -9,14 +9,14 @@ const versionIn = (folder) => JSON.parse(readFileSync(join(import.meta.dirname, 
 /** What a reader needs to compare these figures with another run's. */
 export function describeMachine() {
   const memory = (os.totalmem() / 2 ** 30).toFixed(0);
-  const peers = ["@a2a-js/sdk", "express"].map((name) => `${name} ${versionIn(`node_modules/${name}`)}`);
+  const peers = ["@a2a-js/sdk", "express", "kysely"].map((name) => `${name} ${versionIn(`node_modules/${name}`)}`);
   return [
     `Machine   ${os.availableParallelism()} cores of ${os.cpus()[0]?.model ?? "an unknown processor"}, ${memory} GiB`,
     `System    ${os.type()} ${os.release()} ${os.arch()}, load average ${os.loadavg()[0].toFixed(2)} at the start`,
     `Disk      ${syncMs().toFixed(2)} ms to append and sync 4 KiB (median)`,
     `Software  Node ${process.versions.node}, errand ${versionIn("..")}, ${peers.join(", ")}`,
     "Method    Each server is a process of its own on loopback, and this process is the client.",
-    "          Errand has its default settings: a SQLite file, with every commit synced.",
+    "          Errand has its default settings: a SQLite file, with every commit synced, and its log on.",
   ].join("\n");
 }
 

@@ -2,9 +2,19 @@ export function figure(value, digits = 0) {
   return value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 }
 
-export function range(values) {
-  return `${figure(Math.min(...values))} to ${figure(Math.max(...values))}`;
+export function range(values, digits = 0) {
+  return `${figure(Math.min(...values), digits)} to ${figure(Math.max(...values), digits)}`;
 }
+
+/** Each makes a target from its claim, in which `#` stands for the bound. */
+const target = (holds) => (claim, bound, found) => ({
+  claim: claim.replace("#", bound.toLocaleString("en-US")),
+  found: figure(found, 2),
+  met: holds(found, bound),
+});
+export const atLeast = target((found, bound) => found >= bound);
+export const atMost = target((found, bound) => found <= bound);
+export const under = target((found, bound) => found < bound);
 
 /** As Markdown, so that it can be pasted into a page. The first row is the table's head. */
 export function printSection({ title, method, rows }) {

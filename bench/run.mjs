@@ -1,68 +1,53 @@
 // Measures the built package, prints a report, and exits 1 when a target is missed.
+import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { writeChart } from "./chart.mjs";
 import { installPeers } from "./install.mjs";
+import { describeMachine } from "./machine.mjs";
+import { FULL, QUICK } from "./plans.mjs";
+import { printSection, printTargets } from "./report.mjs";
 
-const FULL = {
-  throughput: {
-    rounds: 5,
-    warmUpMs: 4000,
-    loads: [
-      { connections: 64, ms: 2500, atLeast: 1 },
-      { connections: 1, ms: 1000 },
-    ],
-  },
-  streaming: { rounds: 5, short: 5000, long: 50_000, atMost: 12 },
-  memory: { warmUpTasks: 3000, tasks: 10_000 },
-  cluster: {
-    rounds: 5,
-    warmUpMs: 3000,
-    ms: 2500,
-    connections: 64,
-    events: 250,
-    kills: 3,
-    takeOverAtMost: 10,
-    latencyAtMost: 50,
-  },
-  workbench: { rounds: 5, events: 50_000, frames: 240, frameAtMost: 34 },
-  console: { completed: 50_000, paused: 50_000, requests: 50, atMost: 50 },
-};
-const QUICK = {
-  throughput: { rounds: 1, warmUpMs: 1000, loads: FULL.throughput.loads.map((load) => ({ ...load, ms: 500 })) },
-  streaming: { ...FULL.streaming, rounds: 1 },
-  memory: { warmUpTasks: 500, tasks: 1000 },
-  cluster: { ...FULL.cluster, rounds: 1, warmUpMs: 500, ms: 500, events: 25, kills: 1 },
-  workbench: { ...FULL.workbench, rounds: 1, frames: 60 },
-  console: { ...FULL.console, completed: 500, paused: 500, requests: 5 },
-};
+const CHART = join(import.meta.dirname, "../docs/images/throughput.svg");
+const MEASURES = Object.keys(FULL);
+const USAGE = `Usage: npm run bench -- [--quick] [--chart] [--only <measure>...]\nMeasures: ${MEASURES.join(", ")}`;
 
 function readFlags() {
   try {
-    const { values } = parseArgs({ options: { quick: { type: "boolean" }, only: { type: "string" } } });
-    if (values.only === undefined || Object.hasOwn(FULL, values.only)) return values;
-    throw new Error(`There is no measure ${values.only}.`);
+    const options = {
+      quick: { type: "boolean" },
+      chart: { type: "boolean" },
+      only: { type: "string", multiple: true },
+    };
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    if (!values.only && positionals.length > 0) throw new Error(`Put --only before ${positionals[0]}.`);
+    const names = values.only ? [...values.only, ...positionals].flatMap((given) => given.split(",")) : MEASURES;
+    const unknown = names.find((name) => !MEASURES.includes(name));
+    if (unknown !== undefined) throw new Error(`There is no measure "${unknown}".`);
+    if (values.chart && (values.quick || !names.includes("throughput"))) {
+      throw new Error("The chart is drawn from a full run of throughput. Include that measure, and leave out --quick.");
+    }
+    return { ...values, names };
   } catch (error) {
-    console.error(`${error.message}\nUsage: npm run bench [-- --quick] [--only ${Object.keys(FULL).join("|")}]`);
+    console.error(`${error.message}\n${USAGE}`);
     process.exit(2);
   }
 }
 
-const { quick, only } = readFlags();
+const { quick, chart, names } = readFlags();
 installPeers();
-
-// These import the peers, so they can load only after the install.
-const { describeMachine } = await import("./machine.mjs");
-const { printSection, printTargets } = await import("./report.mjs");
 
 console.log(describeMachine());
 if (quick) console.log("\nA quick run shows that the benchmark works. It is too short for its figures to be quoted.");
 
 const targets = [];
-for (const [name, plan] of Object.entries(quick ? QUICK : FULL)) {
-  if (only !== undefined && name !== only) continue;
+for (const name of MEASURES.filter((one) => names.includes(one))) {
+  // A measure imports the peers, so it can load only after the install.
   const { measure } = await import(`./measures/${name}.mjs`);
-  const section = await measure(plan);
-  printSection(section);
-  targets.push(...section.targets);
+  for (const section of [await measure((quick ? QUICK : FULL)[name])].flat()) {
+    printSection(section);
+    if (chart && section.chart) writeChart(CHART, section.chart);
+    targets.push(...section.targets);
+  }
 }
 printTargets(targets);
 if (targets.some(({ met }) => !met)) process.exitCode = 1;

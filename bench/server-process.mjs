@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder } from "./scratch.mjs";
 
@@ -27,15 +27,42 @@ export async function withServer(name, use, env = {}) {
         Promise.reject(new Error(`The ${name} server ended with ${signal ?? code}:\n${lastWords()}`)),
       ),
     ]);
-  const memory = () => {
-    child.send("memory");
+  const ask = (question) => () => {
+    child.send(question);
     return nextMessage();
   };
   try {
-    return await use({ ...(await nextMessage()), memory, kill: () => child.kill("SIGKILL") });
+    return await use({
+      ...(await nextMessage()),
+      memory: ask("memory"),
+      cpuMs: ask("cpuMs"),
+      bytesWritten: () => bytesWritten(child.pid),
+      kill: () => child.kill("SIGKILL"),
+    });
   } finally {
     child.kill("SIGKILL");
     await exited;
     folder.remove();
   }
+}
+
+/** The same for several at once, each given as `{ server, env }`. */
+export function withServers([first, ...rest], use) {
+  if (!first) return use([]);
+  return withServer(first.server, (one) => withServers(rest, (others) => use([one, ...others])), first.env);
+}
+
+/** To files, the log among them, and not to sockets. Only Linux tells; elsewhere it is NaN, which meets no target. */
+function bytesWritten(pid) {
+  const path = `/proc/${pid}/io`;
+  return existsSync(path) ? Number(/^write_bytes: (\d+)/m.exec(readFileSync(path, "utf8"))?.[1]) : Number.NaN;
+}
+
+/** How long `work` takes, and what the server spends meanwhile. */
+export async function costOf(server, work) {
+  const [cpuMs, bytes] = [await server.cpuMs(), server.bytesWritten()];
+  const start = performance.now();
+  const result = await work();
+  const ms = performance.now() - start;
+  return { result, ms, cpuMs: (await server.cpuMs()) - cpuMs, bytes: server.bytesWritten() - bytes };
 }

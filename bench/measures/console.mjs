@@ -60,7 +60,7 @@ export async function measure({ completed, paused, requests: count, atMost }) {
     const requests = await serving(file, async ({ url, consoleUrl }) => {
       await load(url, echo, { connections: 64, calls: completed });
       const [middle] = (await get(consoleUrl, "tasks")).rows;
-      await load(url, pause, { connections: 64, calls: paused });
+      await load(url, (connection) => pause(connection), { connections: 64, calls: paused });
       return requestsFor(middle);
     });
     const stores = { SQLite: await serving(file, (server) => timesOf(server, requests, count)) };

@@ -24,4 +24,4 @@ const server = createServer(async (request, response) => {
   response.end();
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
-reportToParent(`http://127.0.0.1:${server.address().port}`);
+reportToParent({ url: `http://127.0.0.1:${server.address().port}` });
