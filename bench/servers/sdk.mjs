@@ -19,7 +19,7 @@ const executor = {
     const artifactId = randomUUID();
     const enter = (state) => bus.publish(AgentEvent.statusUpdate({ taskId, contextId, status: now(state) }));
     const deliver = (parts, append, lastChunk) => {
-      const artifact = { artifactId, name: "result", parts };
+      const artifact = { artifactId, name: "result", description: "", parts, extensions: [] };
       bus.publish(AgentEvent.artifactUpdate({ taskId, contextId, artifact, append, lastChunk }));
     };
     const submitted = now(TaskState.TASK_STATE_SUBMITTED);
