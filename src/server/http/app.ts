@@ -119,11 +119,11 @@ export function createApp(context: AppContext): App {
     async (c: Context<Env>): Promise<Response> => {
       const reply = await handle(exchangeOf(c), c.req.path);
       const { outgoing } = c.env;
-      // Middleware adds its headers to a Response, and the adapter knows how to pace a stream.
-      if (!outgoing || hasCors || typeof reply.body !== "string" || c.req.method === "HEAD") return toResponse(reply);
-      outgoing
-        .writeHead(reply.status, { "content-length": Buffer.byteLength(reply.body), ...reply.headers })
-        .end(reply.body);
+      const { status, headers, body } = reply;
+      // Middleware adds its headers to a Response.
+      if (!outgoing || hasCors || body === null || c.req.method === "HEAD") return toResponse(reply);
+      if (typeof body !== "string") body.writeTo(outgoing.writeHead(status, headers));
+      else outgoing.writeHead(status, { "content-length": Buffer.byteLength(body), ...headers }).end(body);
       return RESPONSE_ALREADY_SENT;
     };
 

@@ -9,6 +9,7 @@ import { Unauthenticated } from "../auth/authenticator.ts";
 import type { Address } from "../directory.ts";
 import type { Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
+import { SseBody } from "./sse.ts";
 
 export interface HttpContext {
   service: Service;
@@ -27,7 +28,7 @@ export interface Exchange {
 export interface Reply {
   status: number;
   headers: Record<string, string>;
-  body: string | ReadableStream<Uint8Array> | null;
+  body: string | SseBody | null;
 }
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -93,7 +94,7 @@ export function jsonResponse(body: unknown, status: number, headers: Record<stri
 }
 
 export function toResponse({ body, status, headers }: Reply): Response {
-  return new Response(body, { status, headers });
+  return new Response(body instanceof SseBody ? body.toWebStream() : body, { status, headers });
 }
 
 export function errorHeaders(error: A2AError): Record<string, string> {

@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import type { EventStream, StreamEvent } from "../../runtime/reader.ts";
 import type { Reply } from "./exchange.ts";
 
@@ -9,6 +10,7 @@ const HEADERS = {
   "cache-control": "no-cache, no-transform",
   "x-accel-buffering": "no",
 };
+const HEARTBEAT = ": keep-alive\n\n";
 
 export interface SseOptions {
   headers: Record<string, string>;
@@ -18,37 +20,72 @@ export interface SseOptions {
   error: (error: unknown) => unknown;
 }
 
-/** Reads from `events` only as fast as the caller takes them, so a slow one just falls behind in the log. */
-export function sseResponse(events: EventStream, { headers, heartbeat, data, error }: SseOptions): Reply {
-  const encoder = new TextEncoder();
-  const frame = (event: StreamEvent): string =>
-    `${event.seq === undefined ? "" : `id: ${event.seq}\n`}data: ${JSON.stringify(data(event))}\n\n`;
-  let timer: NodeJS.Timeout | undefined;
-  let cancelled = false;
+export function sseResponse(events: EventStream, options: SseOptions): Reply {
+  return { status: 200, headers: { ...HEADERS, ...options.headers }, body: new SseBody(events, options) };
+}
 
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      timer = setInterval(() => {
-        if (controller.desiredSize) controller.enqueue(encoder.encode(": keep-alive\n\n"));
-      }, heartbeat);
-      let text: string;
-      let last = true;
-      try {
-        const page = await events();
-        text = page.map(frame).join("");
-        last = page.at(-1)?.final ?? true;
-      } catch (thrown) {
-        text = cancelled ? "" : `event: error\ndata: ${JSON.stringify(error(thrown))}\n\n`;
-      }
-      clearInterval(timer);
-      if (cancelled) return;
-      if (text) controller.enqueue(encoder.encode(text));
-      if (last) controller.close();
-    },
-    cancel() {
-      cancelled = true;
-      clearInterval(timer);
-    },
-  });
-  return { status: 200, headers: { ...HEADERS, ...headers }, body };
+/** Reads its events only as fast as the caller takes them, so a slow one just falls behind in the log. */
+export class SseBody {
+  readonly #events: EventStream;
+  readonly #options: SseOptions;
+  #timer: NodeJS.Timeout | undefined;
+  #gone = false;
+
+  constructor(events: EventStream, options: SseOptions) {
+    this.#events = events;
+    this.#options = options;
+  }
+
+  /** An idle stream takes far less memory this way than as a web stream. */
+  writeTo(response: ServerResponse): void {
+    const beat = (): void => void (response.writableNeedDrain || response.write(HEARTBEAT));
+    const send = (text: string, last: boolean): void => {
+      if (last) response.end(text);
+      else if (response.write(text)) pull();
+      else response.once("drain", pull);
+    };
+    const pull = (): void => void this.#next(beat, send).catch((error: Error) => response.destroy(error));
+    if (response.destroyed) return;
+    response.on("close", () => this.#cancel()).flushHeaders();
+    pull();
+  }
+
+  toWebStream(): ReadableStream<Uint8Array> {
+    return new ReadableStream<Uint8Array>({
+      pull: (controller) => {
+        const beat = (): void => void (controller.desiredSize && controller.enqueue(Buffer.from(HEARTBEAT)));
+        return this.#next(beat, (text, last) => {
+          if (text) controller.enqueue(Buffer.from(text));
+          if (last) controller.close();
+        });
+      },
+      cancel: () => this.#cancel(),
+    });
+  }
+
+  /** Calls `beat` for as long as it waits, and then `send`, unless the caller has gone. */
+  async #next(beat: () => void, send: (text: string, last: boolean) => void): Promise<void> {
+    const { heartbeat, data, error } = this.#options;
+    this.#timer = setInterval(beat, heartbeat);
+    let text = "";
+    let last = true;
+    try {
+      const page = await this.#events();
+      text = page.map((event) => frame(event.seq, data(event))).join("");
+      last = page.at(-1)?.final ?? true;
+    } catch (thrown) {
+      if (!this.#gone) text = `event: error\n${frame(undefined, error(thrown))}`;
+    }
+    clearInterval(this.#timer);
+    if (!this.#gone) send(text, last);
+  }
+
+  #cancel(): void {
+    this.#gone = true;
+    clearInterval(this.#timer);
+  }
+}
+
+function frame(id: number | undefined, data: unknown): string {
+  return `${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
 }
