@@ -168,6 +168,40 @@ describe("paging", () => {
     const filters = [{}, { contextId: "context" }, { state: "TASK_STATE_FAILED" }, { since: 5 }, { since: 6 }];
     expect(await Promise.all(filters.map(list))).toEqual(["ba", "a", "b", "b", ""]);
   });
+
+  test("the total stays exact through writes, refusals, a rollback, retention and erasure", async () => {
+    const store = open();
+    const FAILED = "TASK_STATE_FAILED";
+    const totals = async () => {
+      const filters = [{}, { state: FAILED }, { exceptSkills: ["pay"] }, { state: FAILED, exceptSkills: ["pay"] }];
+      const lists = await Promise.all(filters.map((filter) => store.list({ ...OWNER, limit: 9, ...filter })));
+      for (const { tasks, total } of lists) expect(total).toBe(tasks.length);
+      return lists.map(({ total }) => total);
+    };
+    const fail = (id, finishedAt, events = []) =>
+      store.update(id, (task) => ({
+        task: Object.assign(task, { status: status(9, FAILED), finishedAt }),
+        events,
+        journal: [],
+      }));
+    await store.create(change("a"));
+    expect(await totals()).toEqual([1, 0, 1, 0]);
+
+    await store.create(change("b", { skill: "pay" }), receipt());
+    await store.create(change("a retry of b"), receipt());
+    await store.create(change("c"));
+    await store.create(change("another's", { caller: { ...OWNER.caller, subject: "bob" } }));
+    await expect(store.create(change("one too many"), undefined, 1)).rejects.toThrow();
+    await Promise.all([fail("a", 1), fail("a", 1), fail("b", 5), fail("another's", 5)]);
+    expect(await totals()).toEqual([3, 2, 2, 1]);
+
+    await expect(fail("c", 5, [chunk(2), chunk(2)])).rejects.toThrow("cannot write");
+    expect(await totals()).toEqual([3, 2, 2, 1]);
+    await store.prune(2, 2);
+    expect(await totals()).toEqual([2, 1, 1, 0]);
+    await store.overview.eraseTasks(["b"]);
+    expect(await totals()).toEqual([1, 0, 1, 0]);
+  });
 });
 
 test("work is found for the agents that are served, the earliest first", async () => {

@@ -3,10 +3,11 @@ import type { TaskRecord } from "../records.ts";
 import type { TaskQuery } from "../store.ts";
 import { ownerColumns, toJson } from "./columns.ts";
 import type { Database, SqlValue } from "./database.ts";
+import type { Totals } from "./totals.ts";
 
 const AMONG = "IN (SELECT value FROM json_each(?))";
 
-export function listTasks(db: Database, query: TaskQuery): { tasks: TaskRecord[]; total: number } {
+export function listTasks(db: Database, totals: Totals, query: TaskQuery): { tasks: TaskRecord[]; total: number } {
   const { contextId, state, since, after, limit, exceptSkills = [], awaitingScopes } = query;
   const index = awaitingScopes ? "tasks_awaiting" : contextId === undefined ? "tasks_by_state" : "tasks_by_context";
   let from = `FROM tasks INDEXED BY ${index} WHERE agent = ? AND tenant = ? AND subject ${awaitingScopes ? "!=" : "="} ?`;
@@ -22,7 +23,10 @@ export function listTasks(db: Database, query: TaskQuery): { tasks: TaskRecord[]
   const states = state === undefined ? TASK_STATES : [state];
   filter(`state IN (${states.map(() => "?").join(", ")})`, ...states);
   if (since !== undefined) filter("status_at >= ?", since);
-  const total = db.get<{ total: number }>(`SELECT count(*) AS total ${from}`, ...values)?.total ?? 0;
+  const total =
+    index === "tasks_by_state" && since === undefined
+      ? totals.of(query)
+      : (db.get<{ total: number }>(`SELECT count(*) AS total ${from}`, ...values)?.total ?? 0);
   if (after) filter("(status_at, id) < (?, ?)", after.statusAt, after.id);
   const page = `SELECT record AS json ${from} ORDER BY status_at DESC, id DESC LIMIT ?`;
   return { tasks: db.parsed(page, ...values, limit), total };

@@ -6,7 +6,6 @@ import { LAST_PLACE, PLACES, toJson } from "./columns.ts";
 import type { Database, SqlValue } from "./database.ts";
 import { deleteTasks } from "./deletion.ts";
 import type { GroupCommit } from "./group-commit.ts";
-import type { YoungTasks } from "./young-tasks.ts";
 
 /** A search that reads every record lets the process go on after each so many. */
 export const SLICE = 4000;
@@ -20,12 +19,12 @@ type Condition = [sql: string, ...values: SqlValue[]];
 export class SqliteOverview implements Overview {
   readonly #db: Database;
   readonly #commits: GroupCommit;
-  readonly #young: YoungTasks;
+  readonly #onDeletion: () => void;
 
-  constructor(db: Database, commits: GroupCommit, young: YoungTasks) {
+  constructor(db: Database, commits: GroupCommit, onDeletion: () => void) {
     this.#db = db;
     this.#commits = commits;
-    this.#young = young;
+    this.#onDeletion = onDeletion;
   }
 
   async trail(id: string, level: Level, most = -1): Promise<TrailRow[]> {
@@ -75,7 +74,7 @@ export class SqliteOverview implements Overview {
 
   eraseTasks(ids: readonly string[]): Promise<string[]> {
     return this.#erase(() => {
-      this.#young.clear();
+      this.#onDeletion();
       return deleteTasks(this.#db, `id ${AMONG} AND +finished_at IS NOT NULL AND wake_at IS NULL`, toJson(ids));
     });
   }

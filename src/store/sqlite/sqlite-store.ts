@@ -37,6 +37,7 @@ import { listTasks } from "./listing.ts";
 import { SqliteOutbox } from "./sqlite-outbox.ts";
 import { SqliteOverview } from "./sqlite-overview.ts";
 import { SqliteSecrets } from "./sqlite-secrets.ts";
+import { Totals } from "./totals.ts";
 import { YoungTasks } from "./young-tasks.ts";
 
 const OWNED = "agent = ? AND tenant = ? AND subject = ?";
@@ -51,19 +52,21 @@ export class SqliteStore implements Store {
   readonly overview: SqliteOverview;
   readonly #db: Database;
   readonly #commits: GroupCommit;
+  readonly #totals: Totals;
   readonly #watchers = new Watchers();
   readonly #young = new YoungTasks();
 
   constructor(path: string, log: Logger) {
     this.#db = new Database(path);
+    this.#totals = new Totals(this.#db);
     this.#commits = new GroupCommit(this.#db, (error) => {
-      this.#young.clear();
+      this.#forget();
       if (this.healthy)
         log.error({ store: path, error: describeError(error) }, "Cannot write to the store; is the disk full?");
     });
     this.outbox = new SqliteOutbox(this.#db, this.#commits);
     this.secrets = new SqliteSecrets(this.#db, this.#commits);
-    this.overview = new SqliteOverview(this.#db, this.#commits, this.#young);
+    this.overview = new SqliteOverview(this.#db, this.#commits, () => this.#forget());
   }
 
   get healthy(): boolean {
@@ -91,6 +94,7 @@ export class SqliteStore implements Store {
         record,
       );
       this.#young.begin(number, task);
+      this.#totals.written(task);
       return this.#append(number, change, record, receipt);
     });
   }
@@ -104,6 +108,7 @@ export class SqliteStore implements Store {
       const row = this.#row(id);
       if (!row) return () => undefined;
       const task = fromJson<TaskRecord>(row.record);
+      const { state } = task.status;
       const before = stateColumns(task);
       let change: Change | undefined;
       try {
@@ -128,6 +133,7 @@ export class SqliteStore implements Store {
           row.number,
         );
       }
+      this.#totals.written(change.task, state);
       return this.#append(row.number, change, record, receipt);
     });
   }
@@ -150,7 +156,7 @@ export class SqliteStore implements Store {
   prune(finishedBefore: number, now: number): Promise<boolean> {
     return this.#commits.add(() => {
       const deleted = deleteOld(this.#db, finishedBefore, now);
-      if (deleted.tasks > 0) this.#young.clear();
+      if (deleted.tasks > 0) this.#forget();
       return () => Object.values(deleted).includes(PRUNE_BATCH);
     });
   }
@@ -206,7 +212,7 @@ export class SqliteStore implements Store {
   }
 
   async list(query: TaskQuery): Promise<{ tasks: TaskRecord[]; total: number }> {
-    return listTasks(this.#db, query);
+    return listTasks(this.#db, this.#totals, query);
   }
 
   async exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]> {
@@ -254,7 +260,13 @@ export class SqliteStore implements Store {
     this.#commits.flush();
     this.#db.checkpoint();
     this.#db.close();
+    this.#forget();
+  }
+
+  /** Drops what is kept in memory about the tables. */
+  #forget(): void {
     this.#young.clear();
+    this.#totals.clear();
   }
 
   #write<Result>(receipt: Receipt | undefined, write: () => () => Result): Promise<Result | Outcome> {
