@@ -235,6 +235,19 @@ test("text of any kind and length is kept, and found by", async () => {
   expect(await store.outbox.waiting(webhook.destination, 9)).toEqual([webhook]);
 });
 
+test.each([31, 32, 33, 70])("%i events in one write are each stored, and a turn among them is found", async (count) => {
+  const store = open();
+  const events = Array.from({ length: count }, (_, at) => ({
+    ...chunk(at + 1, `"],${at}`),
+    kept: at === 5 || undefined,
+  }));
+  // A record this large is not kept in memory, so the reads go to the tables.
+  await store.create(change("a", { seq: count, held: "x".repeat(9000) }, events));
+  expect(await store.events("a", 0, count)).toEqual(events);
+  expect(await store.events("a", count, count)).toEqual([]);
+  expect(await store.turns("a", count)).toEqual([events[5]]);
+});
+
 test("writes that are too large for one transaction together are all stored, in their order", async () => {
   const store = open();
   await store.create(change("a", { seq: 1 }));

@@ -5,11 +5,8 @@ import type { Backlog } from "../../telemetry/metrics.ts";
 import type { JournalEntry, LogEvent, Owner, ReplyRecord, TaskRecord } from "../records.ts";
 import {
   type Change,
-  isTurn,
   type Outcome,
   outcomeGone,
-  PAGE_BYTES,
-  PAGE_EVENTS,
   PRUNE_BATCH,
   type Receipt,
   type Store,
@@ -32,6 +29,7 @@ import {
 import { sumCosts, writeCosts } from "./costs.ts";
 import { Database } from "./database.ts";
 import { deleteOld } from "./deletion.ts";
+import { insertEvents, readEvents } from "./events.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { listTasks } from "./listing.ts";
 import { SqliteOutbox } from "./sqlite-outbox.ts";
@@ -176,23 +174,7 @@ export class SqliteStore implements Store {
   async events(id: string, after: number, upTo: number): Promise<LogEvent[]> {
     const young = this.#young.get(id);
     if (young) return young.events.slice(after, upTo);
-    const number = this.#row(id)?.number ?? 0;
-    const range = `FROM events WHERE ${PLACES} ORDER BY place`;
-    // `octet_length` reads a row's header alone, so the page is cut before any large body is loaded.
-    const sizes = this.#db.all<{ bytes: number }>(
-      `SELECT octet_length(body) AS bytes ${range}`,
-      number,
-      after + 1,
-      Math.min(upTo, after + PAGE_EVENTS),
-    );
-    let last = after;
-    let total = 0;
-    for (const { bytes } of sizes) {
-      last++;
-      total += bytes;
-      if (total >= PAGE_BYTES) break;
-    }
-    return this.#db.parsed(`SELECT body AS json ${range}`, number, after + 1, last);
+    return readEvents(this.#db, this.#row(id)?.number ?? 0, after, upTo);
   }
 
   async turns(id: string, upTo: number): Promise<LogEvent[]> {
@@ -275,18 +257,8 @@ export class SqliteStore implements Store {
 
   #append(number: number, change: Change, record: string, receipt: Receipt | undefined): () => Outcome {
     const { task, events, journal, trail } = change;
-    const rows = { task, record, events, journal: journal.map(toJson), characters: 0 };
-    for (const event of events) {
-      const body = toJson(event);
-      rows.characters += body.length;
-      this.#db.run(
-        "INSERT INTO events (place, turn, body) VALUES ((? << 32) | ?, ?, ?)",
-        number,
-        event.seq,
-        Number(isTurn(event)),
-        body,
-      );
-    }
+    const characters = insertEvents(this.#db, number, events);
+    const rows = { task, record, events, journal: journal.map(toJson), characters };
     let position = task.journalLength - journal.length;
     for (const entry of rows.journal) {
       rows.characters += entry.length;
