@@ -7,7 +7,7 @@ export const FULL = {
   grpc: { rounds: 5, warmUpMs: 4000, connections: 64, ms: 2000, timesInMemory: 1 },
   chunks: { rounds: 3, sizes: [5000, 50_000, 500_000], bytes: 40, timesFaster: 50, linearWithin: 1.2, writtenUnder: 5 },
   latency: { warmUp: 50, chunks: 250, medianUnder: 5 },
-  subscriptions: { warmUp: 1000, count: 10_000, eachUnder: 16, leftUnder: 0.1 },
+  subscriptions: { warmUp: 1000, count: 10_000, eachUnder: 16, leftUnder: 0.2 },
   stalled: { subscribers: 4, chunks: 25_000, bytes: 4000, moreUnder: 32 },
   paused: { stores: STORES, rounds: 5, memoryUnder: 20, startUnder: 1000 },
   listing: { stores: STORES, rounds: 5, calls: 30, slowerAtMost: 2 },

@@ -5,7 +5,7 @@ import { figure, range } from "../report.mjs";
 import { withServer } from "../server-process.mjs";
 import { alternate, median, percentile } from "../statistics.mjs";
 
-const TITLE = "Replicas on PostgreSQL";
+const TITLE = "Replicas";
 
 export async function measure(plan) {
   if (!findPostgres()) {
