@@ -11,7 +11,7 @@ export const FULL = {
   stalled: { subscribers: 4, chunks: 25_000, bytes: 4000, moreUnder: 32 },
   paused: { stores: STORES, rounds: 5, memoryUnder: 20, startUnder: 1000 },
   listing: { stores: STORES, rounds: 5, calls: 30, slowerAtMost: 2 },
-  steps: { rounds: 3, sizes: [1000, 10_000], timesAtMost: 12 },
+  steps: { rounds: 5, sizes: [1000, 10_000], timesAtMost: 12 },
   cluster: {
     rounds: 5,
     warmUpMs: 3000,
