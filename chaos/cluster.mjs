@@ -11,7 +11,7 @@ import { until } from "./wait.mjs";
 
 export const INSTALL_NGINX = "Run: apt-get install nginx-light, or put nginx on the PATH.";
 
-const inRepository = (path) => join(import.meta.dirname, "..", path);
+export const inRepository = (path) => join(import.meta.dirname, "..", path);
 
 export function findNginx() {
   const folders = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"];
@@ -19,7 +19,7 @@ export function findNginx() {
 }
 
 /** A server that can be started again at the same address. Its output goes to `log`. */
-class Server {
+export class Server {
   #options;
   #child;
   #exited;
@@ -70,8 +70,6 @@ class Server {
 
 /** `defer` takes what must be undone at the end, also when the start fails half way. */
 export async function startCluster({ folder, effectsFile, unfenced, signal, defer }) {
-  const nginx = findNginx();
-  if (!nginx) throw new Error(`nginx is not installed. ${INSTALL_NGINX}`);
   const postgres = await startPostgres({ fsync: "on" });
   defer(() => postgres.remove());
 
@@ -96,10 +94,7 @@ export async function startCluster({ folder, effectsFile, unfenced, signal, defe
   defer(() => Promise.all(replicas.map((replica) => replica.stop("SIGKILL"))));
   await Promise.all(replicas.map((replica) => replica.start()));
 
-  const args = ["-c", writeNginxConfig(folder, front, ports), "-g", "daemon off;"];
-  const balancer = new Server({ command: nginx, args, env: {}, log: join(folder, "nginx.log"), port: front, signal });
-  defer(() => balancer.stop("SIGTERM"));
-  await balancer.start();
+  await startNginx({ folder, front, ports, signal, defer });
 
   const query = async (sql) => {
     const client = new pg.Client({ connectionString: postgres.url, query_timeout: 30_000 });
@@ -107,6 +102,16 @@ export async function startCluster({ folder, effectsFile, unfenced, signal, defe
     return (await client.query(sql).finally(() => client.end())).rows;
   };
   return { url, token, postgres, replicas, query };
+}
+
+/** `ports` has one for each replica that the file names. */
+export async function startNginx({ folder, front, ports, signal, defer }) {
+  const nginx = findNginx();
+  if (!nginx) throw new Error(`nginx is not installed. ${INSTALL_NGINX}`);
+  const args = ["-c", writeNginxConfig(folder, front, ports), "-g", "daemon off;"];
+  const balancer = new Server({ command: nginx, args, env: {}, log: join(folder, "nginx.log"), port: front, signal });
+  defer(() => balancer.stop("SIGTERM"));
+  await balancer.start();
 }
 
 /** The file that users copy, with other addresses and paths. */

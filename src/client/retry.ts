@@ -1,4 +1,4 @@
-import { A2AError, TimeoutError } from "../protocol/errors.ts";
+import { A2AError, BACKLOG_FULL, TimeoutError } from "../protocol/errors.ts";
 import { ConnectionError } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 import { sleep } from "./timing.ts";
@@ -44,7 +44,7 @@ export class Retries {
 
   /**
    * Waits for the next attempt, or throws `error` if there is to be none. `patient` is for when there is a task to
-   * lose: then it is time that runs out, and not the number of attempts.
+   * lose: then it is time that runs out, and not the number of attempts. So it is with a server that is overloaded.
    */
   async after(error: unknown, patient = false): Promise<void> {
     this.#signal.throwIfAborted();
@@ -52,9 +52,12 @@ export class Retries {
     const { retries, patience } = this.#settings.retry;
     if (this.#failures === 0) this.#since = Date.now();
     const asked = (error instanceof A2AError && error.retryAfter) || 0;
-    const spent = patient ? Date.now() - this.#since >= patience : this.#failures >= retries;
+    const isBusy = error instanceof A2AError && error.metadata.cause === BACKLOG_FULL && retries > 0;
+    const spent = patient || isBusy ? Date.now() - this.#since >= patience : this.#failures >= retries;
     if (spent || asked > patience) throw error;
-    await sleep(Math.max(asked, backoff(this.#settings, this.#failures++)), this.#signal);
+    const wait = backoff(this.#settings, this.#failures++);
+    // All whom it refused were told the same time, and must not return together.
+    await sleep(isBusy ? asked + wait : Math.max(asked, wait), this.#signal);
   }
 }
 

@@ -98,6 +98,9 @@ export function invalidParams(...violations: FieldViolation[]): A2AError {
   return new A2AError("INVALID_PARAMS", `Invalid parameters: ${describeViolations(violations)}`, { violations });
 }
 
+/** The `metadata.cause` of an `UNAVAILABLE` from a server that is up, but has too much to do. */
+export const BACKLOG_FULL = "backlog";
+
 /** The request was sound, and repeating it later is safe. */
 export function unavailable(why: string, options?: A2AErrorOptions): A2AError {
   return new A2AError("UNAVAILABLE", `${why} Send the same request again.`, { retryAfter: 1000, ...options });

@@ -5,6 +5,7 @@ import type { Vault } from "../store/vault.ts";
 import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { Access } from "./access.ts";
 import type { Allowances } from "./allowances.ts";
+import type { Throttle } from "./intake/throttle.ts";
 import type { Ledger } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Scan } from "./scan.ts";
@@ -23,6 +24,7 @@ export interface Environment extends Telemetry {
   vault: Vault;
   guard: OutboundGuard;
   scan?: Scan;
+  throttle?: Throttle;
   pushEvents: PushEvents;
   /** The server's own address, for a caller who reached it at `dialled`. */
   siteUrl: (dialled?: string) => string;

@@ -5,6 +5,11 @@ import { describeError } from "../telemetry/log.ts";
 /** How long a closing port waits for callers to take their last response. */
 export const LAST_RESPONSES = 1000;
 
+/** How long a caller may stall, unless a setting says otherwise. */
+export const CLIENT_TIMEOUT = 60_000;
+/** A whole request may take this many times as long, so that a large one gets through a slow line. */
+export const WHOLE_REQUEST = 5;
+
 /** An open port. */
 export interface Listener {
   port: number;

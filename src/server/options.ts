@@ -55,12 +55,16 @@ export interface ServeOptions extends AuthOptions {
 
   /** How many tasks run at once. The rest wait as `submitted`; paused tasks do not count. Default 1000. */
   concurrency?: number;
+  /** How many new messages and tasks may wait to begin. More are refused with a retryable error. Default 2000. */
+  backlog?: number;
   /** How long finished tasks are kept. Default 30 days. */
   retention?: Duration;
   /** How long running steps get to finish when the server closes. Default 5 s. */
   shutdownGrace?: Duration;
   /** How long a stream may be quiet before it gets a heartbeat. Default 15 s. */
   heartbeat?: Duration;
+  /** How long a caller may stall in sending a request, or in taking its response. Default 60 s. */
+  clientTimeout?: Duration;
   limits?: Partial<Limits>;
 
   /** `ERRAND_LOG`. A level for the JSON log on stderr, or a logger of your own. Default "info". */

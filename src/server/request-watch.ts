@@ -1,6 +1,6 @@
 /** The span, the count and the log line of each request, whatever its binding. */
 import { randomUUID } from "node:crypto";
-import type { A2AError, A2AErrorCode } from "../protocol/errors.ts";
+import { type A2AError, type A2AErrorCode, BACKLOG_FULL } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import type { Call } from "../runtime/call.ts";
 import type { EventStream } from "../runtime/reader.ts";
@@ -77,6 +77,7 @@ export class RequestWatch {
     const { code, message, violations } = error;
     const reason = REFUSALS[code];
     if (reason) this.#to.metrics?.refusals.inc({ reason });
+    else if (error.metadata.cause === BACKLOG_FULL) this.#to.metrics?.refusals.inc({ reason: "overload" });
     // Only the words of an auth decision are sure to quote nothing of the message.
     const why = reason?.startsWith("auth") ? { reason: message } : { fields: violations.map(({ field }) => field) };
     this.#to.log[reason ? "info" : "debug"]({ ...this.fieldsOf(error), code, ...why }, "A request was refused");

@@ -6,6 +6,7 @@ import { Courier } from "../push/courier.ts";
 import { Dispatcher } from "../push/dispatcher.ts";
 import { PushSigner } from "../push/signer.ts";
 import type { AgentDefinition } from "../runtime/agent.ts";
+import { Throttle } from "../runtime/intake/throttle.ts";
 import { prepareAgent } from "../runtime/prepared-agent.ts";
 import type { DeadLetter } from "../runtime/push-configs.ts";
 import { startRetention } from "../runtime/retention.ts";
@@ -87,7 +88,7 @@ export async function startServer(
   const telemetry = await openTelemetry(settings);
   const { log, tracer } = telemetry;
   const site = new Site(settings);
-  const { signingKey } = settings;
+  const { signingKey, backlog, clientTimeout } = settings;
   const signer =
     signingKey === undefined || signingKey === true
       ? undefined
@@ -97,11 +98,8 @@ export async function startServer(
   const tls = settings.tls && (await loadTls(settings.tls));
   warnOfSettings(settings, directory.agents, site.url(), log);
 
-  const backend = await openBackend(
-    settings,
-    directory.agents.map(({ id }) => id),
-    log,
-  );
+  const ids = directory.agents.map(({ id }) => id);
+  const backend = await openBackend(settings, ids, log);
   const { store, scheduler } = backend;
   const shared = {
     ...telemetry,
@@ -122,6 +120,7 @@ export async function startServer(
     pushEvents: settings.push.events,
     mostUnfinished: settings.quotas.tasks,
     allowances: settings.allowances,
+    throttle: new Throttle({ backlog, countQueued: () => store.queued(ids, backlog) }),
   });
   const pushSigner = new PushSigner(shared.vault);
   const courier = new Courier({ ...shared, signer: pushSigner, settings: settings.push });
@@ -193,7 +192,7 @@ export async function startServer(
   };
   const openConsole = async (at: ConsoleOptions): Promise<string> => {
     const { listenConsole } = await import("./operator/console.ts");
-    return `${at.tls ? "https" : "http"}://${authority(at.host, open(await listenConsole(at, runtime)))}`;
+    return `${at.tls ? "https" : "http"}://${authority(at.host, open(await listenConsole(at, runtime, clientTimeout)))}`;
   };
   try {
     await shared.vault.reseal();
@@ -203,7 +202,8 @@ export async function startServer(
       const { listenGrpc } = await import("./grpc/server.ts");
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
-    if (settings.listen) site.port = open(await listenHttp(handler, settings.host, settings.port, tls));
+    if (settings.listen)
+      site.port = open(await listenHttp(handler, { host: settings.host, port: settings.port, tls, clientTimeout }));
     const { host, consolePort: port, adminToken: token } = settings;
     if (port !== undefined && token !== undefined) consoleUrl = await openConsole({ host, port, token, tls });
     backend.whenLeading(lead);

@@ -16,6 +16,7 @@ import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
 import { type AuthSettings, authShape, secretFault } from "./auth/settings.ts";
 import { blameVariables, optionsFromEnvironment } from "./environment.ts";
+import { CLIENT_TIMEOUT } from "./listener.ts";
 import type { ServeOptions } from "./options.ts";
 import { quotasSchema } from "./quotas.ts";
 
@@ -56,6 +57,8 @@ const log = z.custom<LogLevel | Logger>(
   must(`one of ${LOG_LEVELS.join(", ")}, or a logger`),
 );
 
+const interval = option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day");
+
 const passphrase = text.min(32, "must be at least 32 characters long; `openssl rand -hex 32` makes one");
 
 export const optionsSchema = option
@@ -88,9 +91,11 @@ export const optionsSchema = option
       .array(z.enum(["1.0", "0.3"], must('"1.0" or "0.3", as text')), must("an array"))
       .refine((versions) => versions.includes("1.0"), 'must include "1.0"'),
     concurrency: option.count(1),
+    backlog: option.count(1),
     retention: option.duration,
     shutdownGrace: option.duration,
-    heartbeat: option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day"),
+    heartbeat: interval,
+    clientTimeout: interval,
     limits: option.limits,
     log,
     captureContent: flag,
@@ -155,9 +160,11 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     corsOrigins: [],
     a2aVersions: ["1.0", "0.3"],
     concurrency: 1000,
+    backlog: 2000,
     retention: 30 * 86_400_000,
     shutdownGrace: 5000,
     heartbeat: 15_000,
+    clientTimeout: CLIENT_TIMEOUT,
     limits: DEFAULT_LIMITS,
     log: "info",
     captureContent: false,

@@ -150,6 +150,8 @@ export interface Store {
 
   /** Ids of these agents' tasks that have work to do, the longest waiting first. */
   ready(agents: readonly string[], limit: number): Promise<string[]>;
+  /** How many of those have no runner, counted up to `most`. */
+  queued(agents: readonly string[], most: number): Promise<number>;
   /** These agents' tasks that have a `wakeAt`, the earliest first. */
   timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]>;
   held(agents: readonly string[]): Promise<string[]>;

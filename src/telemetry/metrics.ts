@@ -19,9 +19,11 @@ export class Metrics {
   readonly contentType: string = this.#registry.contentType;
 
   readonly requests = this.#counter("requests", "Requests that reached an operation.", ["method", "outcome"]);
-  readonly refusals = this.#counter("refusals", "Requests refused for authentication, authorization or their schema.", [
-    "reason",
-  ]);
+  readonly refusals = this.#counter(
+    "refusals",
+    "Requests refused for authentication, authorization, schema or overload.",
+    ["reason"],
+  );
   readonly openStreams = this.#gauge("open_streams", "Streams that callers have open.");
   readonly tasksStarted = this.#counter("tasks_started", "Tasks that were accepted.", ["agent", "skill"]);
   readonly tasksEnded = this.#counter("tasks_ended", "Tasks that reached a terminal state.", [

@@ -65,7 +65,7 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
     operator: () => consolePort,
     generate,
   });
-  const listen = (at: number): Promise<Listener> => listenApp(app, "127.0.0.1", at, undefined, portFlag);
+  const listen = (at: number): Promise<Listener> => listenApp(app, { host: "127.0.0.1", port: at, flag: portFlag });
   const listener = await listen(port ?? DEFAULT_PORT).catch((error: unknown) => {
     if (port === undefined && error instanceof ErrandError) return listen(0);
     throw error;

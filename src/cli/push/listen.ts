@@ -40,7 +40,10 @@ export function listen(agent: string, flags: ListenFlags): Promise<number> {
     // Checked before the port is opened, which the receiver's URL must wait for.
     const { trust, token } = parseReceiverSettings({ ...options, url: urlAt(flags.port) });
     let receiver: PushReceiver | undefined;
-    const listener = await listenHttp((request, response) => receiver?.handler(request, response), host, flags.port);
+    const listener = await listenHttp((request, response) => receiver?.handler(request, response), {
+      host,
+      port: flags.port,
+    });
     try {
       receiver = createPushReceiver({ ...options, url: urlAt(listener.port) });
       screen.note(

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { v7 as timeOrderedId } from "uuid";
 import { DELEGATION_EXTENSION, readTerms } from "../../protocol/delegation.ts";
-import { unavailable } from "../../protocol/errors.ts";
+import { type A2AError, unavailable } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
@@ -61,7 +61,7 @@ export class Intake {
   }
 
   async accept(call: Call, operation: Method, request: SendMessageRequest): Promise<Accepted> {
-    if (this.#draining) throw unavailable("The server is shutting down and takes no new messages.");
+    if (this.#draining) throw draining();
     const config = request.configuration?.taskPushNotificationConfig;
     const push = config && this.#pushConfigs.inline(call, config);
     checkRequiredExtensions(call.agent, call.extensions);
@@ -70,7 +70,7 @@ export class Intake {
     const receipt = deduplicates ? receiptFor(ownerOf(call), message, this.#env.ledger.now()) : undefined;
     const arrival = { call, operation, request, receipt, push };
     const accepted = await (message.taskId === undefined
-      ? this.#inTurn(arrival)
+      ? this.#throttled(arrival)
       : this.#answer(arrival, message.taskId));
     if (push && accepted.task) await this.#ensure(arrival, push, accepted.task.id);
     const mayBeMessage = accepted.task && message.taskId === undefined && playerOf(call.agent.definition);
@@ -93,6 +93,14 @@ export class Intake {
     if (!task || (await push.isStored(taskId))) return;
     (await access.toTask(call, "push", operation, task))(task);
     await ledger.apply(taskId, push.register);
+  }
+
+  /** A child in this server is part of work that was taken already. */
+  #throttled(arrival: Arrival): Promise<Accepted> {
+    const { throttle } = this.#env;
+    const { hopId, signal } = arrival.call;
+    if (!throttle || hopId !== undefined) return this.#inTurn(arrival);
+    return throttle.pass(() => (this.#draining ? Promise.reject(draining()) : this.#inTurn(arrival)), signal);
   }
 
   async #inTurn(arrival: Arrival): Promise<Accepted> {
@@ -235,6 +243,10 @@ export class Intake {
       }
     }
   }
+}
+
+function draining(): A2AError {
+  return unavailable("The server is shutting down and takes no new messages.");
 }
 
 function detailsOf({ agent, extensions }: Call, { configuration, metadata }: SendMessageRequest): RequestDetails {

@@ -6,8 +6,8 @@ import type { Tls } from "../tls.ts";
 
 /** `createSsl` can demand a client's certificate or ignore it, but not take one that is offered. */
 class TlsCredentials extends ServerCredentials {
-  constructor({ requestCert, rejectUnauthorized, ...context }: Tls) {
-    super({ requestCert, rejectUnauthorized }, context);
+  constructor({ requestCert, rejectUnauthorized, ...context }: Tls, handshakeTimeout: number) {
+    super({ requestCert, rejectUnauthorized, handshakeTimeout }, context);
   }
 
   _equals(other: ServerCredentials): boolean {
@@ -15,8 +15,8 @@ class TlsCredentials extends ServerCredentials {
   }
 }
 
-export function serverCredentials(tls: Tls | undefined): ServerCredentials {
-  return tls ? new TlsCredentials(tls) : ServerCredentials.createInsecure();
+export function serverCredentials(tls: Tls | undefined, handshakeTimeout: number): ServerCredentials {
+  return tls ? new TlsCredentials(tls, handshakeTimeout) : ServerCredentials.createInsecure();
 }
 
 export function credentialsOf(

@@ -9,11 +9,12 @@ import { toGrpcStatus } from "../../net/grpc/status.ts";
 import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
 import { within } from "../../runtime/timeout.ts";
 import { readTraceContext } from "../../telemetry/trace-context.ts";
-import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
+import { cannotListen, LAST_RESPONSES, type Listener, WHOLE_REQUEST } from "../listener.ts";
 import type { Outgoing, Service } from "../service.ts";
 import type { Settings } from "../settings.ts";
 import type { Tls } from "../tls.ts";
 import { credentialsOf, serverCredentials } from "./credentials.ts";
+import { endLateRequests } from "./late-requests.ts";
 
 type UnaryCall = ServerUnaryCall<Buffer, Buffer>;
 type StreamCall = ServerWritableStream<Buffer, Buffer>;
@@ -77,9 +78,12 @@ export async function listenGrpc(
     }
   };
 
+  const { heartbeat, clientTimeout } = settings;
   const server = new Server({
+    interceptors: [endLateRequests(clientTimeout * WHOLE_REQUEST)],
     "grpc.max_receive_message_length": settings.limits.requestBytes,
-    "grpc.keepalive_time_ms": Math.max(settings.heartbeat, 10_000),
+    "grpc.keepalive_time_ms": Math.min(Math.max(heartbeat, 10_000), clientTimeout),
+    "grpc.keepalive_timeout_ms": clientTimeout,
     "grpc.enable_channelz": 0,
   });
   for (const method of METHOD_NAMES) {
@@ -97,9 +101,11 @@ export async function listenGrpc(
   }
 
   const bind = promisify(server.bindAsync.bind(server));
-  const bound = await bind(authority(settings.host, port), serverCredentials(tls)).catch((error: unknown) => {
-    throw cannotListen(settings.host, port, "--grpc-port or GRPC_PORT", error);
-  });
+  const bound = await bind(authority(settings.host, port), serverCredentials(tls, clientTimeout)).catch(
+    (error: unknown) => {
+      throw cannotListen(settings.host, port, "--grpc-port or GRPC_PORT", error);
+    },
+  );
   return {
     port: bound,
     async close() {

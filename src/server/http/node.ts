@@ -10,7 +10,7 @@ import type { Hono } from "hono";
 import { A2AError } from "../../protocol/errors.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { within } from "../../runtime/timeout.ts";
-import { cannotListen, LAST_RESPONSES, type Listener } from "../listener.ts";
+import { CLIENT_TIMEOUT, cannotListen, LAST_RESPONSES, type Listener, WHOLE_REQUEST } from "../listener.ts";
 import type { Tls } from "../tls.ts";
 import type { App } from "./app.ts";
 import { rememberCertificate } from "./client-certificates.ts";
@@ -46,30 +46,45 @@ function bytesOf(body: unknown = "", type = ""): Buffer {
   return Buffer.from(isForm ? stringify(body as ParsedUrlQueryInput) : JSON.stringify(body));
 }
 
-/** For an app that has a port to itself. */
-export function listenApp(
-  app: Hono,
-  host: string,
-  port: number,
-  tls: Tls | undefined,
-  flag: string,
-): Promise<Listener> {
-  const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  return listenHttp((request, response) => void handler(request, response), host, port, tls, flag);
+export interface ListenOptions {
+  host: string;
+  port: number;
+  tls?: Tls;
+  /** What sets the port, for the error. */
+  flag?: string;
+  clientTimeout?: number;
 }
 
-/** `flag` is what sets the port, for the error. */
+/** For an app that has a port to itself. */
+export function listenApp(app: Hono, options: ListenOptions): Promise<Listener> {
+  const handler = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  return listenHttp((request, response) => void handler(request, response), options);
+}
+
+/** A connection may be quiet for as long as it is the server that has nothing to say. */
+function dropIfStalled(this: ServerResponse, socket: Socket): void {
+  if (!this.req.complete || socket.writableLength > 0) socket.destroy();
+}
+
 export async function listenHttp(
   handler: NodeHandler,
-  host: string,
-  port: number,
-  tls?: Tls,
-  flag = "--port or PORT",
+  { host, port, tls, flag = "--port or PORT", clientTimeout = CLIENT_TIMEOUT }: ListenOptions,
 ): Promise<Listener> {
-  const options = { keepAliveTimeout: KEEP_ALIVE };
+  const options = {
+    keepAliveTimeout: KEEP_ALIVE,
+    handshakeTimeout: clientTimeout,
+    headersTimeout: clientTimeout,
+    requestTimeout: clientTimeout * WHOLE_REQUEST,
+    connectionsCheckingInterval: Math.ceil(clientTimeout / 4),
+    // A blocking call is silent, so only TCP's probes can find that its caller's machine has gone.
+    keepAlive: true,
+    keepAliveInitialDelay: clientTimeout,
+  };
+  const watched: NodeHandler = (request, response) => handler(request, response.on("timeout", dropIfStalled));
   const server = tls
-    ? createSecureServer({ ...options, ...tls }, handler).prependListener("secureConnection", rememberCertificate)
-    : createServer(options, handler);
+    ? createSecureServer({ ...options, ...tls }, watched).prependListener("secureConnection", rememberCertificate)
+    : createServer(options, watched);
+  server.timeout = clientTimeout;
   // `closeAllConnections` does not know of those that are still in their handshake.
   const sockets = new Set<Socket>();
   if (tls) server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));

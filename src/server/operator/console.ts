@@ -18,7 +18,11 @@ export interface ConsoleOptions {
   tls?: Tls;
 }
 
-export function listenConsole({ host, port, token, tls }: ConsoleOptions, runtime: Runtime): Promise<Listener> {
+export function listenConsole(
+  { host, port, token, tls }: ConsoleOptions,
+  runtime: Runtime,
+  clientTimeout: number,
+): Promise<Listener> {
   const { metrics, log } = runtime.env;
   const app = new Hono()
     .use(policy)
@@ -32,7 +36,7 @@ export function listenConsole({ host, port, token, tls }: ConsoleOptions, runtim
       return context.body(await metrics.scrape(backlog), 200, { "content-type": metrics.contentType });
     });
   }
-  return listenApp(app, host, port, tls, "--console-port");
+  return listenApp(app, { host, port, tls, flag: "--console-port", clientTimeout });
 }
 
 function admitting(token: string, log: Logger): MiddlewareHandler {

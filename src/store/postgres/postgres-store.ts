@@ -190,6 +190,16 @@ export class PostgresStore implements Store {
     return (await this.#db.rows<{ id: string }>(sql, agents, limit)).map(({ id }) => id);
   }
 
+  async queued(agents: readonly string[], most: number): Promise<number> {
+    const rows = "SELECT FROM tasks WHERE ready_at IS NOT NULL AND NOT claimed AND agent = ANY ($1) LIMIT $2";
+    const [found] = await this.#db.rows<{ count: number }>(
+      `SELECT count(*)::int FROM (${rows}) AS queued`,
+      agents,
+      most,
+    );
+    return found?.count ?? 0;
+  }
+
   /** Those that have been ready since before that time. The unclaimed come first, as the others nearly always have a job. */
   spells(agents: readonly string[], before: number, limit: number): Promise<Spell[]> {
     const sql =

@@ -216,6 +216,14 @@ export class SqliteStore implements Store {
     return this.#db.all<{ id: string }>(sql, JSON.stringify(agents), limit).map(({ id }) => id);
   }
 
+  async queued(agents: readonly string[], most: number): Promise<number> {
+    const rows = `SELECT 1 FROM tasks INDEXED BY tasks_ready WHERE ready_at IS NOT NULL AND ${SERVED} AND NOT record ->> 'claimed' LIMIT ?`;
+    return (
+      this.#db.all<{ count: number }>(`SELECT count(*) AS count FROM (${rows})`, JSON.stringify(agents), most)[0]
+        ?.count ?? 0
+    );
+  }
+
   async timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]> {
     const sql = `SELECT id, wake_at AS wakeAt FROM tasks WHERE wake_at IS NOT NULL AND ${SERVED} ORDER BY wake_at LIMIT ?`;
     return this.#db.all(sql, JSON.stringify(agents), limit);

@@ -1,0 +1,20 @@
+import { ServerInterceptingCall, type ServerInterceptor, status } from "@grpc/grpc-js";
+import { formatDuration } from "../../protocol/duration.ts";
+
+/** Ends a call whose request is not whole after `timeout` milliseconds. No handler hears of a call until it is. */
+export function endLateRequests(timeout: number): ServerInterceptor {
+  const details = `The request did not arrive within ${formatDuration(timeout)} (clientTimeout). Send it again.`;
+  return (_method, call) => {
+    const timer = setTimeout(() => call.sendStatus({ code: status.DEADLINE_EXCEEDED, details }), timeout);
+    return new ServerInterceptingCall(call, {
+      start: (listen) =>
+        listen({
+          onReceiveHalfClose(next) {
+            clearTimeout(timer);
+            next();
+          },
+          onCancel: () => clearTimeout(timer),
+        }),
+    });
+  };
+}
