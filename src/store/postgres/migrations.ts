@@ -134,8 +134,7 @@ const MIGRATIONS: readonly string[] = [
     points integer NOT NULL DEFAULT 0,
     expire bigint
   );
-  `,
-  `
+
   CREATE TABLE costs (
     task_id    text COLLATE "C" NOT NULL,
     unit       text NOT NULL,

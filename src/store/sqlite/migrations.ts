@@ -113,8 +113,7 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (task_id, name)
   ) STRICT;
   CREATE INDEX secrets_by_key ON secrets (key_id);
-  `,
-  `
+
   CREATE TABLE costs (
     task_id TEXT NOT NULL,
     unit    TEXT NOT NULL,
