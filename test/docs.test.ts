@@ -17,6 +17,7 @@ test.each([
   ["README.md", "examples/refunds.ts"],
   ["docs/executors.md", "examples/executor/before.ts"],
   ["docs/executors.md", "examples/executor/after.ts"],
+  ["docs/following.md", "examples/following.ts"],
   ["docs/testing.md", "examples/refunds.test.ts"],
 ])("%s shows %s as it is", (page, example) => {
   expect(read(page)).toContain(read(example));
