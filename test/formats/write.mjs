@@ -1,0 +1,74 @@
+// Writes the present format's stores into a new folder: node test/formats/write.mjs test/formats/1
+// Run it once for each format, before that is released. The stores of a released format never change.
+import { execFileSync, fork } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { connect, serve } from "errand";
+import { backUp } from "../../dist/store/sqlite/copies.js";
+import { findPostgres, startPostgres } from "../../scripts/postgres.mjs";
+import { agentsWith, OPTIONS, TOKEN } from "./agents.mjs";
+
+/** Leaves a finished, a paused and a working task, and tells the parent what they look like. */
+async function fill(store) {
+  let reach;
+  const reached = new Promise((resolve) => {
+    reach = resolve;
+  });
+  const work = (step, text, key) => {
+    if (step === "find") return "Monday";
+    return text === "working" ? new Promise(() => reach(key)) : "Booked";
+  };
+  const server = await serve(agentsWith(work), { ...OPTIONS, store, log: "silent" });
+  const agent = await connect(server.url, { auth: `Bearer ${TOKEN}` });
+  await agent.send("hello", { contextId: "shared" });
+  const finished = await agent.send("finished", { contextId: "shared", onInput: () => "yes" });
+  const paused = await agent.send("paused", { contextId: "shared" });
+  const working = await agent.send("working");
+  const message = { messageId: "yes", role: "ROLE_USER", taskId: working.id, parts: [{ text: "yes" }] };
+  await agent.sendMessage({ message, configuration: { returnImmediately: true } });
+  const idempotencyKey = await reached;
+  // The test deletes it before the task goes on, so nothing is ever sent there.
+  const config = { taskId: paused.id, id: "hook", url: "http://127.0.0.1:9/hook", token: "hook-token" };
+  const pushConfig = await agent.createTaskPushNotificationConfig(config);
+  const keys = await (await fetch(`${server.url}/.well-known/jwks.json`)).json();
+  const [done, waiting] = await Promise.all([finished, paused].map(({ id }) => agent.getTask({ id })));
+  process.send({ finished: done, paused: waiting, workingId: working.id, idempotencyKey, pushConfig, keys });
+}
+
+async function filledAndKilled(store) {
+  const child = fork(import.meta.filename, [store]);
+  const died = once(child, "exit");
+  const [expected] = await Promise.race([once(child, "message"), died]);
+  if (child.exitCode !== null) throw new Error(`Could not fill ${store}`);
+  child.kill("SIGKILL");
+  await died;
+  return expected;
+}
+
+async function write(folder) {
+  mkdirSync(folder);
+  const scratch = mkdtempSync(join(tmpdir(), "errand-format-"));
+  const postgres = await startPostgres();
+  try {
+    const expected = {
+      sqlite: await filledAndKilled(join(scratch, "errand.db")),
+      postgres: await filledAndKilled(`${postgres.url}?schema=stored_schema`),
+    };
+    writeFileSync(join(folder, "expected.json"), `${JSON.stringify(expected, null, 2)}\n`);
+    backUp(join(scratch, "errand.db"), join(folder, "errand.db"));
+    // Without the queue's schema: its jobs are only wake-up calls.
+    const flags = ["--schema=stored_schema", "--inserts", "--no-owner", "--no-privileges"];
+    const dump = execFileSync(join(findPostgres(), "pg_dump"), [...flags, postgres.url], { encoding: "utf8" });
+    writeFileSync(
+      join(folder, "postgres.sql"),
+      dump.replace(/^(--.*|\\.*|SET .*|SELECT pg_catalog.set_config.*)?\n/gm, ""),
+    );
+  } finally {
+    await postgres.remove();
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+await (process.send ? fill : write)(process.argv[2]);
