@@ -53,3 +53,8 @@ test("the package holds its entry points and its licence, and no source, test or
   expect(paths.filter((path) => !expected.test(path) || path.includes(".errand/"))).toEqual([]);
   expect(read(manifest.bin.errand)).toMatch(/^#!\/usr\/bin\/env node\n/);
 });
+
+test("the reports in api/ are those of the built package", async () => {
+  const { code, stderr } = await start(process.execPath, ["scripts/api.mjs", "--check"], { cwd: ROOT }).exited;
+  expect([code, stderr]).toEqual([0, ""]);
+});
