@@ -84,6 +84,12 @@ export class Access {
     };
   }
 
+  /** Throws unless the caller may manage the task's push configs. */
+  async toPush(call: Call, operation: Method, task: TaskRecord): Promise<void> {
+    const permit = await this.toTask(call, "push", operation, task);
+    permit(task);
+  }
+
   async #ask({ agent, caller }: Call, request: Omit<AccessRequest, "agent" | "caller">): Promise<unknown> {
     // A copy, because the caller is yet to be stored and the task is the store's.
     return this.#hook ? this.#hook(structuredClone(compact({ ...request, agent: agent.id, caller }))) : true;

@@ -7,6 +7,7 @@ import type { Outcome, Store } from "../store/store.ts";
 import { missingScopes } from "./access.ts";
 import type { Environment } from "./environment.ts";
 import { readTask } from "./reader.ts";
+import { bytesOf } from "./recordable.ts";
 
 const optionsSchema = option.object({ last: option.count(1).default(100) });
 
@@ -26,7 +27,7 @@ export async function readConversation(
     const { scopes = [] } = agents.get(here.agent)?.skills.get((exchange.task ?? exchange.reply).skill) ?? {};
     if (missingScopes(here.caller, scopes).length > 0) continue;
     for (const message of (await messagesOf(store, exchange)).reverse()) {
-      bytes += Buffer.byteLength(JSON.stringify(message));
+      bytes += bytesOf(message);
       if (bytes > limits.conversationBytes) return newestFirst.reverse();
       newestFirst.push(message);
     }

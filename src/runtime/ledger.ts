@@ -13,6 +13,11 @@ export function taskNotFound(taskId: string): A2AError {
   return new A2AError("TASK_NOT_FOUND", `The task ${quote(taskId)} was not found.`, { metadata: { taskId } });
 }
 
+function found(id: string, task: TaskRecord | undefined): TaskRecord {
+  if (!task) throw taskNotFound(id);
+  return task;
+}
+
 export function isOwnedBy(task: TaskRecord, { agent, caller }: Owner): boolean {
   return task.agent === agent && isSameCaller(task.caller, caller);
 }
@@ -42,6 +47,15 @@ export class Ledger {
     this.#witness.committed(draft);
     this.#hint(outcome.task, {});
     return outcome;
+  }
+
+  async read(id: string): Promise<TaskRecord> {
+    return found(id, await this.store.task(id));
+  }
+
+  /** The same as `apply`, for a request: a task that is not there is its error. */
+  async change(id: string, transition: Transition, receipt?: Receipt): Promise<TaskRecord> {
+    return found(id, await this.apply(id, transition, receipt));
   }
 
   /** Resolves to the task as it is afterwards, or to `undefined` if there is none. */
@@ -77,11 +91,7 @@ export class Ledger {
       listener(task);
     };
     const stop = this.store.watch(id, ({ task }) => tell(task), gone);
-    const started = this.store.task(id).then((task) => {
-      if (!task) throw taskNotFound(id);
-      tell(task);
-    });
-    return { started, stop };
+    return { started: this.store.task(id).then((task) => tell(found(id, task))), stop };
   }
 
   /** Resolves to the task once it meets `condition`. Rejects when the server closes, and soon after `signal` aborts. */

@@ -10,7 +10,6 @@ import { type TaskRecord, webhookSecret } from "../store/records.ts";
 import type { WebhookRef } from "../store/store.ts";
 import { type Call, ownerOf } from "./call.ts";
 import type { Environment } from "./environment.ts";
-import { taskNotFound } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Transition } from "./state/draft.ts";
 import { register, unregister } from "./state/webhooks.ts";
@@ -62,7 +61,7 @@ export class PushConfigs {
   async create(call: Call, { taskId = "", ...config }: Config): Promise<Config> {
     await this.#task(call, "CreateTaskPushNotificationConfig", taskId);
     const { id = randomUUID() } = config;
-    await this.#apply(taskId, this.#registration(call, { ...config, id }, "url"));
+    await this.#env.ledger.change(taskId, this.#registration(call, { ...config, id }, "url"));
     return shown({ ...config, id, taskId });
   }
 
@@ -72,7 +71,7 @@ export class PushConfigs {
     const found = webhooks.find((webhook) => webhook.id === id) ?? (anyWillDo ? webhooks.at(-1) : undefined);
     const config = found && (await this.#read({ taskId, id: found.id }));
     if (config) return config;
-    throw new A2AError("TASK_NOT_FOUND", `The task has no push config ${quote(id)}.`, { metadata: { taskId } });
+    throw configNotFound(taskId, id);
   }
 
   async list(
@@ -93,7 +92,7 @@ export class PushConfigs {
 
   async delete(call: Call, { taskId, id }: wire.TaskPushNotificationConfigRequest): Promise<Record<string, never>> {
     await this.#task(call, "DeleteTaskPushNotificationConfig", taskId);
-    await this.#apply(taskId, (draft) => unregister(draft, id));
+    await this.#env.ledger.change(taskId, (draft) => unregister(draft, id));
     return {};
   }
 
@@ -114,9 +113,7 @@ export class PushConfigs {
     const { outbox } = this.#env.ledger.store;
     if (call) await this.#task(call, "CreateTaskPushNotificationConfig", taskId);
     const webhook = await outbox.webhook({ taskId, id });
-    if (!webhook) {
-      throw new A2AError("TASK_NOT_FOUND", `The task has no push config ${quote(id)}.`, { metadata: { taskId } });
-    }
+    if (!webhook) throw configNotFound(taskId, id);
     if (webhook.deadAt === undefined) return;
     await outbox.settle({
       ...webhook,
@@ -143,9 +140,8 @@ export class PushConfigs {
 
   async #task(call: Call, operation: Method, id: string): Promise<TaskRecord> {
     checkPushes(call.agent);
-    const task = await this.#env.ledger.store.task(id);
-    if (!task) throw taskNotFound(id);
-    (await this.#env.access.toTask(call, "push", operation, task))(task);
+    const task = await this.#env.ledger.read(id);
+    await this.#env.access.toPush(call, operation, task);
     return task;
   }
 
@@ -159,14 +155,14 @@ export class PushConfigs {
     }
   }
 
-  async #apply(taskId: string, transition: Transition): Promise<void> {
-    if (!(await this.#env.ledger.apply(taskId, transition))) throw taskNotFound(taskId);
-  }
-
   async #read({ taskId, id }: WebhookRef): Promise<Config | undefined> {
     const stored = await this.#env.vault.read(taskId, webhookSecret(id));
     return stored === undefined ? undefined : shown(JSON.parse(stored));
   }
+}
+
+function configNotFound(taskId: string, id: string): A2AError {
+  return new A2AError("TASK_NOT_FOUND", `The task has no push config ${quote(id)}.`, { metadata: { taskId } });
 }
 
 function toStore({ id, taskId, url, token, authentication }: Config): string {

@@ -4,6 +4,11 @@ import { findNonJson, type Json } from "../protocol/json.ts";
 import { describeLimit, type Limits } from "../protocol/limits.ts";
 import type { Part } from "../protocol/types.ts";
 
+/** As JSON. */
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
 /** A copy of `value` as the journal will give it back, or an error if that would differ from `value`. */
 export function toRecordable(
   value: unknown,
@@ -29,7 +34,7 @@ export function toRecordable(
 /** The parts of a message from the agent, which has the limits of one to it. */
 export function toMessageParts(content: unknown, what: string, limits: Limits): Part[] {
   const parts = toParts(content, what, limits.jsonDepth);
-  const tooLong = Buffer.byteLength(JSON.stringify(parts)) > limits.requestBytes;
+  const tooLong = bytesOf(parts) > limits.requestBytes;
   if (!tooLong && parts.length <= limits.messageParts) return parts;
   const limit = describeLimit(limits, tooLong ? "requestBytes" : "messageParts");
   throw new ErrandError("LIMIT_EXCEEDED", `${what} is over ${limit}. Deliver it as an artifact.`);

@@ -22,7 +22,7 @@ import { type DelegationSettings, delegationSchema, type Registry } from "./dele
 import { directReply } from "./delegation/stand-in.ts";
 import type { Environment } from "./environment.ts";
 import { Intake } from "./intake/intake.ts";
-import { Ledger, taskNotFound } from "./ledger.ts";
+import { Ledger } from "./ledger.ts";
 import { shownTo } from "./links.ts";
 import { listTasks } from "./listing.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
@@ -31,11 +31,10 @@ import { type EventStream, follow, type Position, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Transition } from "./state/draft.ts";
-import { cancel, release } from "./state/lifecycle.ts";
+import { cancel, LONGEST_REASON, release } from "./state/lifecycle.ts";
 import { dismiss, playerOf } from "./turns/player.ts";
 import { Witness } from "./witness.ts";
 
-export const LONGEST_REASON = 1000;
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
 const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
@@ -210,8 +209,7 @@ export class Runtime {
 
   /** Applies a transition that cancels, and tells an agent that takes turns. */
   async cancelBy(id: string, transition: Transition): Promise<TaskRecord> {
-    const task = await this.ledger.apply(id, transition);
-    if (!task) throw taskNotFound(id);
+    const task = await this.ledger.change(id, transition);
     // In a turn, the runner tells it. Before its first word, it has nothing to stop.
     const definition = this.env.agents.get(task.agent)?.definition;
     const player = definition && playerOf(definition);
@@ -234,8 +232,7 @@ export class Runtime {
     operation: Method,
     id: string,
   ): Promise<{ task: TaskRecord; permit: Permit }> {
-    const task = await this.ledger.store.task(id);
-    if (!task) throw taskNotFound(id);
+    const task = await this.ledger.read(id);
     return { task, permit: await this.access.toTask(call, action, operation, task) };
   }
 }

@@ -76,16 +76,12 @@ export class Writer {
       if (this.#abandoned || !this.holds(draft.task)) return false;
       for (const transition of transitions) if (this.holds(draft.task)) transition(draft);
     };
-    while (!this.#abandoned) {
-      try {
-        const task = await this.#ledger.apply(this.#id, all);
-        this.#unwritten--;
-        this.#onWritten(task);
-        return;
-      } catch (error) {
-        if (!(error instanceof A2AError && error.code === "UNAVAILABLE")) throw error;
-        await delay(RETRY_AFTER, undefined, { ref: false });
-      }
-    }
+    const attempt = async (): Promise<void> => {
+      if (this.#abandoned) return;
+      const task = await this.#ledger.apply(this.#id, all);
+      this.#unwritten--;
+      this.#onWritten(task);
+    };
+    await patiently(attempt, () => false);
   }
 }

@@ -6,10 +6,10 @@ import { recognisesRetries } from "../../protocol/methods.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { CancelTaskRequest, Task } from "../../protocol/types.ts";
 import { closeHop } from "../state/hops.ts";
+import { LONGEST_REASON } from "../state/lifecycle.ts";
 import { account, begin, costIn, search, withTerms } from "./child.ts";
 import type { Line } from "./line.ts";
 
-const LONGEST_REASON = 1000;
 /** A message that was on its way can still become a task for as long as a send may take. */
 const IN_FLIGHT = 5 * 60_000;
 

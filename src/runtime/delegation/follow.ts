@@ -11,6 +11,7 @@ import { recognisesRetries } from "../../protocol/methods.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { ChildAnswer, Hop, HopOutcome } from "../../store/hop-records.ts";
+import { bytesOf } from "../recordable.ts";
 import { scanned } from "../scan.ts";
 import type { Draft } from "../state/draft.ts";
 import { closeHop, concludeHop, revisit } from "../state/hops.ts";
@@ -19,7 +20,7 @@ import type { Line } from "./line.ts";
 import { endingOf, failure, IN_DOUBT, NOT_LISTED_YET, QUIET, reasonIn, timedOut } from "./outcomes.ts";
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
-import { bytesOf, Scale, tooMuch } from "./size.ts";
+import { Scale, tooMuch } from "./size.ts";
 import { concludeWithChild, scanLastWords, withoutTerms } from "./stand-in.ts";
 
 export class Follow {

@@ -18,7 +18,6 @@ import type { Caller, TaskRecord } from "../../store/records.ts";
 import type { Call } from "../call.ts";
 import type { Environment } from "../environment.ts";
 import type { Intake } from "../intake/intake.ts";
-import { taskNotFound } from "../ledger.ts";
 import { follow, type Position } from "../reader.ts";
 import type { Runtime } from "../runtime.ts";
 import { QUIET } from "./outcomes.ts";
@@ -70,9 +69,7 @@ async function* exchange(host: Host, call: Call, method: Method, request: object
   } else if (method === "SubscribeToTask") {
     // The visit has just read the task, so the policy has been asked.
     const { id } = schemas.parseRequest(schemas.subscribeToTaskRequest, request, limits);
-    const task = await ledger.store.task(id);
-    if (!task) throw taskNotFound(id);
-    yield* events(host.env, call, task);
+    yield* events(host.env, call, await ledger.read(id));
   } else if (method === "GetTask") {
     yield { json: await host.runtime.get(call, schemas.parseRequest(schemas.getTaskRequest, request, limits)) };
   } else if (method === "ListTasks") {

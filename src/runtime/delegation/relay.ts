@@ -6,9 +6,10 @@ import { compact, type JsonObject } from "../../protocol/json.ts";
 import type { Artifact, Part, StreamResponse, TaskStatus } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import { foldUpTo } from "../reader.ts";
+import { bytesOf } from "../recordable.ts";
 import { scanned } from "../scan.ts";
 import type { Line } from "./line.ts";
-import { bytesOf, tooMuch } from "./size.ts";
+import { tooMuch } from "./size.ts";
 import { asWorded } from "./stand-in.ts";
 
 /** A relay waits for the disk when it is this many chunks ahead of it. */

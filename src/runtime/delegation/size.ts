@@ -3,10 +3,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { describeLimit } from "../../protocol/limits.ts";
 import type { StreamResponse, Task } from "../../protocol/types.ts";
 import type { Environment } from "../environment.ts";
-
-export function bytesOf(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
+import { bytesOf } from "../recordable.ts";
 
 export function tooMuch(
   { limits }: Environment,

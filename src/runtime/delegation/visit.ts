@@ -32,19 +32,19 @@ const LONGEST_RETRY_AFTER = 3_600_000;
 const CANCEL_PATIENCE = 7 * 86_400_000;
 
 export class Visit {
-  readonly line: Line;
+  readonly #line: Line;
   readonly #peers: Peers;
   readonly #settings: DelegationSettings;
   #follow: Follow | undefined;
 
   constructor(line: Line, peers: Peers, settings: DelegationSettings) {
-    this.line = line;
+    this.#line = line;
     this.#peers = peers;
     this.#settings = settings;
   }
 
   async run(): Promise<void> {
-    const { line } = this;
+    const line = this.#line;
     const { env, hop } = line;
     const left = hop.deadline - env.ledger.now();
     const expire = (): void => void this.#timeOut(() => this.#follow?.partial()).catch(() => {});
@@ -62,7 +62,7 @@ export class Visit {
   }
 
   async #attend(client: Client): Promise<void> {
-    const { line } = this;
+    const line = this.#line;
     this.#follow = new Follow(line, client, this.#settings.quietAfter);
     await this.#follow.run().catch((error: unknown) => {
       if (line.holds) throw error;
@@ -83,7 +83,7 @@ export class Visit {
 
   /** A notification only says that it is time to look, so nothing in it need be believed. */
   async #askForPush(client: Client, taskId: string): Promise<Hop["doorbell"]> {
-    const { env, task, hop } = this.line;
+    const { env, task, hop } = this.#line;
     if (!client.card.capabilities.pushNotifications) return undefined;
     const site = env.siteUrl(hop.dialled);
     const isNear = (url: string): boolean => isLoopback(new URL(url.includes("://") ? url : `http://${url}`).hostname);
@@ -95,13 +95,13 @@ export class Visit {
       return hash("sha256", token);
     } catch (error) {
       if (isTransient(error)) return undefined;
-      env.log.debug({ ...this.line.logFields, error: describeError(error) }, "A child will not push, and is polled");
+      env.log.debug({ ...this.#line.logFields, error: describeError(error) }, "A child will not push, and is polled");
       return false;
     }
   }
 
   async #lastLook(): Promise<Task | undefined> {
-    const { line } = this;
+    const line = this.#line;
     const { childId: id } = line.hop;
     let task: Task | undefined;
     const look = async (client: Client): Promise<void> => {
@@ -120,8 +120,8 @@ export class Visit {
       LAST_LOOK,
       Promise.resolve(look()).then((seen) => (task = seen)),
     );
-    if (task && this.line.hop.standIn) await scanLastWords(this.line, { task });
-    await this.line.write((draft, hop) => {
+    if (task && this.#line.hop.standIn) await scanLastWords(this.#line, { task });
+    await this.#line.write((draft, hop) => {
       // It may have finished in time, while nobody was looking.
       const done = task?.status.state === "TASK_STATE_COMPLETED";
       if (done) closeHop(draft, hop, "completed");
@@ -132,7 +132,7 @@ export class Visit {
   }
 
   async #failed(error: unknown): Promise<void> {
-    const { line } = this;
+    const line = this.#line;
     const { env, hop, logFields } = line;
     const now = env.ledger.now();
     const fields = { ...logFields, target: hop.target, error: describeError(error) };

@@ -11,7 +11,6 @@ import { idsOf } from "../../telemetry/telemetry.ts";
 import { type Call, ownerOf } from "../call.ts";
 import type { Environment } from "../environment.ts";
 import { endingFor } from "../failures.ts";
-import { taskNotFound } from "../ledger.ts";
 import type { InlineConfig, PushConfigs } from "../push-configs.ts";
 import type { Position } from "../reader.ts";
 import type { Runner } from "../runner.ts";
@@ -91,7 +90,7 @@ export class Intake {
     const { ledger, access } = this.#env;
     const task = await ledger.store.task(taskId);
     if (!task || (await push.isStored(taskId))) return;
-    (await access.toTask(call, "push", operation, task))(task);
+    await access.toPush(call, operation, task);
     await ledger.apply(taskId, push.register);
   }
 
@@ -122,12 +121,11 @@ export class Intake {
   async #answer({ call, operation, request, receipt, push }: Arrival, id: string): Promise<Accepted> {
     const { ledger, access } = this.#env;
     const { agent, caller } = call;
-    const found = await ledger.store.task(id);
-    if (!found) throw taskNotFound(id);
+    const found = await ledger.read(id);
     const permit = await access.toTask(call, "answer", operation, found);
-    if (push) (await access.toTask(call, "push", operation, found))(found);
+    if (push) await access.toPush(call, operation, found);
     const message = await scannedMessage(this.#env, ownerOf(call), request.message);
-    const task = await ledger.apply(
+    const task = await ledger.change(
       id,
       (draft) => {
         const question = questionFor(draft.task, message);
@@ -139,7 +137,6 @@ export class Intake {
       },
       receipt,
     );
-    if (!task) throw taskNotFound(id);
     return { task };
   }
 
@@ -147,7 +144,7 @@ export class Intake {
     const { call, operation, receipt, push } = arrival;
     const { ledger, access } = this.#env;
     const { id, seq, finishedAt } = draft.task;
-    if (push) (await access.toTask(call, "push", operation, draft.task))(draft.task);
+    if (push) await access.toPush(call, operation, draft.task);
     push?.register(draft);
     const outcome = await (finishedAt === undefined
       ? this.#runner.submit(draft, receipt)

@@ -21,7 +21,6 @@ import type { Draft } from "../state/draft.ts";
 import { cancel, failHeld, release, submit } from "../state/lifecycle.ts";
 import { actorOf } from "../state/notes.ts";
 import { playerOf } from "../turns/player.ts";
-import { recordOf } from "./summaries.ts";
 
 export class Actions {
   readonly #runtime: Runtime;
@@ -36,7 +35,7 @@ export class Actions {
   async answer(taskId: string, questionId: string, parts: Part[]): Promise<TaskRecord> {
     const { env, ledger } = this.#runtime;
     const given: Message = { messageId: randomUUID(), role: "ROLE_USER", taskId, parts, metadata: { questionId } };
-    const { agent, caller } = await recordOf(ledger.store, taskId);
+    const { agent, caller } = await ledger.read(taskId);
     const message = await scannedMessage(env, { agent, caller }, given);
     const request = { extensions: [], acceptedOutputModes: [], metadata: {} };
     return this.#apply(taskId, (draft, by) => answer(draft, message, by, request));
@@ -58,7 +57,7 @@ export class Actions {
   async retryWebhook(taskId: string, webhookId: string): Promise<TaskRecord> {
     const { ledger, pushConfigs } = this.#runtime;
     const ref = { taskId, id: webhookId };
-    const task = await recordOf(ledger.store, taskId);
+    const task = await ledger.read(taskId);
     const webhook = await ledger.store.outbox.webhook(ref);
     if (webhook?.deadAt === undefined)
       throw refusal(task, `The task has no webhook ${quote(webhookId)} that was given up.`);
@@ -72,7 +71,7 @@ export class Actions {
   /** The new task is the first one's caller's. To resume the same task again within a day gives the same new one. */
   async resume(from: string): Promise<TaskRecord> {
     const { env, ledger, runner } = this.#runtime;
-    const failed = await recordOf(ledger.store, from);
+    const failed = await ledger.read(from);
     const agent = env.agents.get(failed.agent);
     const obstacle = whyNotResumable(failed, agent);
     if (obstacle || !agent) throw refusal(failed, `The task cannot be resumed: ${obstacle}.`);
@@ -111,10 +110,8 @@ export class Actions {
     return { tenant, subject: this.#subject, scopes: [], operator: true };
   }
 
-  async #apply(id: string, transition: (draft: Draft, by: Caller & Actor) => unknown): Promise<TaskRecord> {
-    const task = await this.#runtime.ledger.apply(id, (draft) => void transition(draft, this.#in(draft.task)));
-    if (!task) throw taskNotFound(id);
-    return task;
+  #apply(id: string, transition: (draft: Draft, by: Caller & Actor) => unknown): Promise<TaskRecord> {
+    return this.#runtime.ledger.change(id, (draft) => void transition(draft, this.#in(draft.task)));
   }
 }
 

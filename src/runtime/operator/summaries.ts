@@ -1,9 +1,7 @@
 /** From stored records to the smallest of the views. */
 import type { TaskRecord } from "../../store/records.ts";
-import type { Store } from "../../store/store.ts";
 import type { DelegationNote, TrailRow } from "../../store/trail-records.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
-import { taskNotFound } from "../ledger.ts";
 import { withLinksHidden } from "../links.ts";
 import { actorOf, delegationNote, shortened, textIn } from "../state/notes.ts";
 import type { Delegation, TaskSummary } from "./views.ts";
@@ -16,12 +14,6 @@ export function iso(time: number | undefined): string | undefined {
 }
 
 const LAST_TIME = Date.UTC(9999, 11, 31);
-
-export async function recordOf(store: Store, id: string): Promise<TaskRecord> {
-  const task = await store.task(id);
-  if (!task) throw taskNotFound(id);
-  return task;
-}
 
 export function summaryOf(task: TaskRecord): TaskSummary {
   const { id, contextId, agent, skill, status, held, cost, messageId } = task;

@@ -16,7 +16,6 @@ import type { Transition } from "../state/draft.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
-import { patiently } from "../writer.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./operations/artifact.ts";
 import { readCost } from "./operations/cost.ts";
 import { delegate } from "./operations/delegate.ts";
@@ -110,11 +109,7 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     cost(entry) {
       const cost = readCost(entry);
       // An attempt that has timed out has still been paid for.
-      const enforce = (): Promise<void> =>
-        patiently(
-          () => env.allowances.enforce(task),
-          () => run.stopped,
-        );
+      const enforce = (): Promise<void> => run.patiently(() => env.allowances.enforce(task));
       if (run.attempt || currentScope()?.culprit !== run) return run.write((draft) => spend(draft, cost)).then(enforce);
       const call = ++costCalls;
       if (call <= (task.costCount ?? 0)) return Promise.resolve();
@@ -141,11 +136,7 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     conversation: (options) =>
       perform<Message[]>("conversation", "", () => {
         const { last } = parseConversationOptions(options);
-        return async () =>
-          (await patiently(
-            () => readConversation(env, task, last),
-            () => run.stopped,
-          )) as unknown as Json;
+        return async () => (await run.patiently(() => readConversation(env, task, last))) as unknown as Json;
       }),
 
     progress(content) {

@@ -1,11 +1,17 @@
-import { quote } from "../../protocol/json.ts";
+import { type Json, quote } from "../../protocol/json.ts";
 import type { JournalEntry, RecordedError } from "../../store/records.ts";
+import { restoreError } from "../failures.ts";
 
 export type Result = Pick<JournalEntry, "key" | "value" | "error" | "afterError">;
 
 export function readKey(key: string): { kind: string; name: string; occurrence: number } {
   const [, kind = key, name = "", occurrence = "1"] = /^(\w+):(.*)#(\d+)$/s.exec(key) ?? [];
   return { kind, name, occurrence: Number(occurrence) };
+}
+
+export function outcomeOf({ value, error }: Result): Json | undefined {
+  if (error) throw restoreError(error);
+  return value;
 }
 
 /** `step:book#2` reads as `step "book" (call 2)`. */

@@ -5,14 +5,14 @@ import type { JournalEntry, TaskRecord, Wait } from "../../store/records.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
-import { endingFor, recordError, restoreError } from "../failures.ts";
+import { endingFor, recordError } from "../failures.ts";
 import { type Culprit, currentScope, inScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, handOn, hold, park, type Start } from "../state/lifecycle.ts";
 import { patiently, Writer } from "../writer.ts";
 import { Operation } from "./operation.ts";
 import { Outlet } from "./outlet.ts";
-import { describeKey, Replay, type Result } from "./replay.ts";
+import { describeKey, outcomeOf, Replay, type Result } from "./replay.ts";
 
 /** How long a replay may stand still, in case the code is doing something slow outside a step. */
 const MISMATCH_GRACE = 2000;
@@ -21,11 +21,6 @@ const MISMATCH_GRACE = 2000;
 export type Live = (operation: Operation) => Promise<Json | undefined>;
 
 type Ending = { complete: Transition } | { error: unknown };
-
-function outcomeOf({ value, error }: Result): Json | undefined {
-  if (error) throw restoreError(error);
-  return value;
-}
 
 /**
  * One go at one task, from its claim until it ends, pauses or is handed on. When it stops, the code's promises are
@@ -109,7 +104,7 @@ export class Run implements Culprit {
       return observer.started;
     };
     try {
-      await patiently(observe, () => this.stopped);
+      await this.patiently(observe);
       this.#begun = true;
       if (!this.stopped) {
         inScope({ culprit: this }, code).then(
@@ -159,9 +154,13 @@ export class Run implements Culprit {
     return new Promise((resolve) => this.#waiting.set(key, resolve));
   }
 
+  patiently<Value>(use: () => Promise<Value>): Promise<Value> {
+    return patiently(use, () => this.stopped);
+  }
+
   /** Reads something that cannot change. No result is delivered meanwhile, so it needs no place in the journal. */
   read<Value>(load: () => Promise<Value>): Promise<Value> {
-    const value = (this.#reads ?? Promise.resolve()).then(() => patiently(load, () => this.stopped));
+    const value = (this.#reads ?? Promise.resolve()).then(() => this.patiently(load));
     const release = (): void => {
       if (this.#reads === reads) this.#reads = undefined;
       this.#nudge();

@@ -13,6 +13,7 @@ import {
   type TaskRecord,
 } from "../../store/records.ts";
 import type { Actor } from "../../store/trail-records.ts";
+import { bytesOf } from "../recordable.ts";
 import { Draft, type StatusDetails } from "./draft.ts";
 import { releaseHop } from "./hops.ts";
 import { actorOf } from "./notes.ts";
@@ -21,6 +22,9 @@ import { expireWaits, showQuestions } from "./waits.ts";
 /** From this many crashes in a row a task runs only in its turn among such tasks, to tell which of them is at fault. */
 export const SUSPECT_CRASHES = 3;
 const FATAL_CRASHES = 5;
+
+/** Of a cancel. */
+export const LONGEST_REASON = 1000;
 
 export const START_KEY = "start";
 
@@ -65,7 +69,7 @@ export function submit(head: NewTask, message: Message, start: Start, now: numbe
     readyAt: now,
     waits: {},
     openArtifacts: {},
-    artifactBytes: artifacts ? Buffer.byteLength(JSON.stringify(artifacts)) : 0,
+    artifactBytes: artifacts ? bytesOf(artifacts) : 0,
     progressCount: 0,
     ...head,
   };
@@ -195,7 +199,10 @@ export function finish(
     releaseHop(draft, hop, cause.reason ?? whyOrphaned(state, details), cause.by);
   for (const name of task.credentials ?? []) draft.secrets.set(name, undefined);
   task.credentials = undefined;
-  draft.setStatus(state, discard ? { ...details, eventMetadata: { discardedArtifacts: partial } } : details);
+  draft.setStatus(
+    state,
+    discard ? { ...details, eventMetadata: { ...details.eventMetadata, discardedArtifacts: partial } } : details,
+  );
 }
 
 function whyOrphaned(state: TaskState, { messageMetadata }: StatusDetails): string {

@@ -10,7 +10,6 @@ import { withRetries } from "../run/operations/attempts.ts";
 import { Run } from "../run/run.ts";
 import { currentScope } from "../scope.ts";
 import { beginTurn, endTurn } from "../state/turns.ts";
-import { patiently } from "../writer.ts";
 import { readBackground } from "./background.ts";
 import { type Cue, dismiss, PLAYER, type Player, type Turn } from "./player.ts";
 import { TurnWriter } from "./turn-writer.ts";
@@ -52,10 +51,7 @@ async function takeTurn(operation: Operation, player: Player, cue: Cue): Promise
 async function play(operation: Operation, player: Player, cue: Cue): Promise<void> {
   const { run, key } = operation;
   if (run.task.turn && !player.rerun) throw new ErrandError("INTERRUPTED", INTERRUPTED);
-  const { undo, ...background } = await patiently(
-    () => readBackground(run, cue),
-    () => run.stopped,
-  );
+  const { undo, ...background } = await run.patiently(() => readBackground(run, cue));
   const stop = (): void => dismiss(player, run.task, run.env.log);
   const writer = new TurnWriter(operation, player.inputTimeout, stop);
   run.signal.addEventListener("abort", () => {

@@ -15,7 +15,7 @@ import { erase } from "../../runtime/operator/erasure.ts";
 import { readInbox } from "../../runtime/operator/inbox.ts";
 import { findTasks } from "../../runtime/operator/search.ts";
 import { Tally } from "../../runtime/operator/statistics.ts";
-import { iso, recordOf, summaryOf } from "../../runtime/operator/summaries.ts";
+import { iso, summaryOf } from "../../runtime/operator/summaries.ts";
 import { readTree } from "../../runtime/operator/tree.ts";
 import type { ServerView } from "../../runtime/operator/views.ts";
 import { readTask } from "../../runtime/reader.ts";
@@ -43,7 +43,7 @@ export function operatorApi(runtime: Runtime): Hono {
   const nameIn = ({ req }: Context): string | undefined =>
     checked(requests.operatorName, req.header(NAME_HEADER), NAME_HEADER);
   const reading = (read: (task: TaskRecord) => Promise<object>) => async (context: Context) =>
-    Response.json(await read(await recordOf(store, context.req.param("id") ?? "")));
+    Response.json(await read(await ledger.read(context.req.param("id") ?? "")));
   const acting =
     (act: (actions: Actions, id: string, context: Context) => Promise<TaskRecord>) => async (context: Context) => {
       const task = await act(new Actions(runtime, nameIn(context)), context.req.param("id") ?? "", context);

@@ -4,7 +4,7 @@ import { identifier, json, must, text, timestamp } from "../../protocol/fields.t
 import * as option from "../../protocol/options.ts";
 import { stateName, TASK_STATES } from "../../protocol/states.ts";
 import { RANGES } from "../../runtime/operator/views.ts";
-import { LONGEST_REASON } from "../../runtime/runtime.ts";
+import { LONGEST_REASON } from "../../runtime/state/lifecycle.ts";
 import { DEFAULT_TENANT } from "../../store/records.ts";
 
 const MOST_PER_PAGE = 200;

@@ -4,6 +4,8 @@ import type { SqlValue } from "./database.ts";
 
 /** Takes a task's number, and the first and last of its own numbers. */
 export const PLACES = "place BETWEEN (?1 << 32) | ?2 AND (?1 << 32) | ?3";
+/** Takes a JSON array. */
+export const AMONG = "IN (SELECT value FROM json_each(?))";
 export const LAST_PLACE = 2 ** 32 - 1;
 
 export function toJson(value: unknown): string {

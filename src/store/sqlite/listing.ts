@@ -1,11 +1,9 @@
 import { TASK_STATES } from "../../protocol/states.ts";
 import type { TaskRecord } from "../records.ts";
 import type { TaskQuery } from "../store.ts";
-import { ownerColumns, toJson } from "./columns.ts";
+import { AMONG, ownerColumns, toJson } from "./columns.ts";
 import type { Database, SqlValue } from "./database.ts";
 import type { Totals } from "./totals.ts";
-
-const AMONG = "IN (SELECT value FROM json_each(?))";
 
 export function listTasks(db: Database, totals: Totals, query: TaskQuery): { tasks: TaskRecord[]; total: number } {
   const { contextId, state, since, after, limit, exceptSkills = [], awaitingScopes } = query;

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Overview, Place, Search, TaskSearch } from "../overview.ts";
 import type { ReplyRecord, TaskRecord } from "../records.ts";
 import { LEVEL, type Level, type TrailRow } from "../trail-records.ts";
-import { LAST_PLACE, PLACES, toJson } from "./columns.ts";
+import { AMONG, LAST_PLACE, PLACES, toJson } from "./columns.ts";
 import type { Database, SqlValue } from "./database.ts";
 import { deleteTasks } from "./deletion.ts";
 import type { GroupCommit } from "./group-commit.ts";
@@ -10,7 +10,6 @@ import type { GroupCommit } from "./group-commit.ts";
 /** A search that reads every record lets the process go on after each so many. */
 export const SLICE = 4000;
 const AFTER_EVERY_ID = "g";
-const AMONG = "IN (SELECT value FROM json_each(?))";
 const BY_ID = "sqlite_autoindex_tasks_1";
 const UNUSUAL = "state != 'TASK_STATE_COMPLETED'";
 

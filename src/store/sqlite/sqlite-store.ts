@@ -17,6 +17,7 @@ import {
 import { levelOf } from "../trail-records.ts";
 import { Watchers } from "../watchers.ts";
 import {
+  AMONG,
   callerColumns,
   contextColumns,
   fromJson,
@@ -40,7 +41,7 @@ import { YoungTasks } from "./young-tasks.ts";
 
 const OWNED = "agent = ? AND tenant = ? AND subject = ?";
 // The unary plus keeps the planner on the small partial indexes.
-const SERVED = "+agent IN (SELECT value FROM json_each(?))";
+const SERVED = `+agent ${AMONG}`;
 
 const UNFINISHED = UNFINISHED_STATES.map((state) => `'${state}'`);
 

@@ -6,7 +6,7 @@ import { describeLimit } from "../../../protocol/limits.ts";
 import * as option from "../../../protocol/options.ts";
 import type { Artifact, Part } from "../../../protocol/types.ts";
 import { type Folded, foldUpTo } from "../../reader.ts";
-import { toRecordable } from "../../recordable.ts";
+import { bytesOf, toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
 import type { ArtifactFactory, ArtifactHandle, Attempt } from "../../task-context.ts";
 import type { Operation } from "../operation.ts";
@@ -65,7 +65,7 @@ export function artifactHandles(run: Run): (id: string) => ArtifactHandle {
 /** Counts the parts against the task's limit, and returns their size. */
 export function reserve(run: Run, parts: readonly Part[]): number {
   const { limits } = run.env;
-  const bytes = Buffer.byteLength(JSON.stringify(parts));
+  const bytes = bytesOf(parts);
   if (run.artifactBytes + bytes > limits.artifactBytes) {
     const fix = "Keep large files elsewhere and deliver their URLs.";
     throw new ErrandError(

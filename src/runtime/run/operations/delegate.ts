@@ -20,7 +20,6 @@ import { toMessageParts, toRecordable } from "../../recordable.ts";
 import type { Transition } from "../../state/draft.ts";
 import { awaitHop, concludeHop, openHop, releaseHop, sendDown } from "../../state/hops.ts";
 import type { DelegateOptions } from "../../task-context.ts";
-import { patiently } from "../../writer.ts";
 import { type Operation, operationId } from "../operation.ts";
 import type { Live, Run } from "../run.ts";
 
@@ -118,8 +117,9 @@ function start(run: Run, name: string, target: string, content: Part[], options:
         cost: {},
       });
     }
-    const carry = (): ReturnType<typeof carriedOver> => carriedOver(env.ledger.store, task, run.start, target);
-    const carried = standIn ? await patiently(carry, () => run.stopped) : undefined;
+    const carried = standIn
+      ? await run.patiently(() => carriedOver(env.ledger.store, task, run.start, target))
+      : undefined;
     const hop = {
       id,
       name,
