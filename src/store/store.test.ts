@@ -215,6 +215,15 @@ test("work is found for the agents that are served, the earliest first", async (
   expect(await store.held(["echo"])).toEqual(["c"]);
 });
 
+test("the queue is the ready tasks that no runner has, counted up to a bound", async () => {
+  const store = open();
+  for (const id of ["a", "b", "c"]) await store.create(change(id, { readyAt: 1, claimed: false }));
+  await store.create(change("running", { readyAt: 1, claimed: true }));
+  await store.create(change("paused", { claimed: false }));
+  await store.create(change("another's", { agent: "other", readyAt: 1, claimed: false }));
+  expect([await store.queued(["echo"], 9), await store.queued(["echo"], 2)]).toEqual([3, 2]);
+});
+
 test("text of any kind and length is kept, and found by", async () => {
   const store = open();
   const odd = `\0\ud800'\\${Array.from({ length: 3000 }, (_, index) => String.fromCharCode(0x4e00 + ((index * 7919) % 20_000))).join("")}`;
