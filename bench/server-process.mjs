@@ -36,6 +36,8 @@ export async function withServer(name, use, env = {}) {
       ...(await nextMessage()),
       memory: ask("memory"),
       cpuMs: ask("cpuMs"),
+      startProfile: ask("startProfile"),
+      stopProfile: ask("stopProfile"),
       bytesWritten: () => bytesWritten(child.pid),
       kill: () => child.kill("SIGKILL"),
     });
