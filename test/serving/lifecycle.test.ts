@@ -45,7 +45,7 @@ test.each([
 ])("a %s in use is named, and the failed start holds nothing", async (option, flag) => {
   const { port } = await hostServer();
   const store = join(tempDir(), "errand.db");
-  await expect(serveForTest(echo(), { store, [option]: port })).rejects.toMatchObject({
+  await expect(serveForTest(echo(), { store, grpcPort: 0, [option]: port })).rejects.toMatchObject({
     code: "CANNOT_LISTEN",
     message: expect.stringMatching(`127.0.0.1:${port}: the port is in use.*${flag}`),
   });

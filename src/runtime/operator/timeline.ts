@@ -89,7 +89,8 @@ class Timeline {
     if (ended) this.#cut(ended);
     for (const [key, step] of this.#steps) {
       const last = step.attempts.at(-1);
-      const goesOn = key in waits || last?.outcome === "running" || (last?.outcome === "cut" && !ended);
+      const awaitsRetry = waits[key]?.kind === "timer";
+      const goesOn = awaitsRetry || last?.outcome === "running" || (last?.outcome === "cut" && !ended);
       Object.assign(step, goesOn ? { outcome: "running" } : { outcome: last?.outcome, end: last?.end });
     }
     for (const [key, stream] of this.#streams) {
