@@ -108,6 +108,7 @@ export async function startServer(
     guard: new OutboundGuard(new OutboundPolicy(settings.allowOutbound, settings.strictOutbound)),
     siteUrl: (dialled?: string) => (settings.publicUrl === undefined && dialled) || site.url(),
   };
+  const throttle = new Throttle({ backlog, countQueued: () => store.queued(ids, backlog) });
   const runtime = new Runtime({
     ...shared,
     agents: directory.agents,
@@ -120,7 +121,7 @@ export async function startServer(
     pushEvents: settings.push.events,
     mostUnfinished: settings.quotas.tasks,
     allowances: settings.allowances,
-    throttle: new Throttle({ backlog, countQueued: () => store.queued(ids, backlog) }),
+    throttle,
   });
   const pushSigner = new PushSigner(shared.vault);
   const courier = new Courier({ ...shared, signer: pushSigner, settings: settings.push });
@@ -202,10 +203,11 @@ export async function startServer(
       const { listenGrpc } = await import("./grpc/server.ts");
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
-    if (settings.listen)
-      site.port = open(await listenHttp(handler, { host: settings.host, port: settings.port, tls, clientTimeout }));
-    const { host, consolePort: port, adminToken: token } = settings;
-    if (port !== undefined && token !== undefined) consoleUrl = await openConsole({ host, port, token, tls });
+    const { host, port, consolePort, adminToken: token } = settings;
+    const onConnection = (): void => throttle.pacer.connected();
+    if (settings.listen) site.port = open(await listenHttp(handler, { host, port, tls, clientTimeout, onConnection }));
+    if (consolePort !== undefined && token !== undefined)
+      consoleUrl = await openConsole({ host, port: consolePort, token, tls });
     backend.whenLeading(lead);
     await runtime.start();
   } catch (error) {

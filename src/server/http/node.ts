@@ -53,6 +53,7 @@ export interface ListenOptions {
   /** What sets the port, for the error. */
   flag?: string;
   clientTimeout?: number;
+  onConnection?: () => void;
 }
 
 /** For an app that has a port to itself. */
@@ -68,7 +69,7 @@ function dropIfStalled(this: ServerResponse, socket: Socket): void {
 
 export async function listenHttp(
   handler: NodeHandler,
-  { host, port, tls, flag = "--port or PORT", clientTimeout = CLIENT_TIMEOUT }: ListenOptions,
+  { host, port, tls, flag = "--port or PORT", clientTimeout = CLIENT_TIMEOUT, onConnection }: ListenOptions,
 ): Promise<Listener> {
   const options = {
     keepAliveTimeout: KEEP_ALIVE,
@@ -85,6 +86,7 @@ export async function listenHttp(
     ? createSecureServer({ ...options, ...tls }, watched).prependListener("secureConnection", rememberCertificate)
     : createServer(options, watched);
   server.timeout = clientTimeout;
+  if (onConnection) server.on("connection", onConnection);
   // `closeAllConnections` does not know of those that are still in their handshake.
   const sockets = new Set<Socket>();
   if (tls) server.on("connection", (socket: Socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
