@@ -61,11 +61,6 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   partialArtifacts?: "keep" | "discard";
   /** Lets a message that names a failed task in `referenceTaskIds` go on from that task's recorded steps. */
   resume?: boolean;
-  /**
-   * For an agent whose `run` delegates with `standIn`. A child's direct Message reaches the caller as one, media types
-   * are left to the child, and a message that names no skill has the skill "*".
-   */
-  standIn?: boolean;
 
   /** Picks the skill's id. */
   route?(input: Input): string | undefined | Promise<string | undefined>;

@@ -12,6 +12,13 @@ import { prepareSchema, type Validator } from "./validator.ts";
 const ANY_MODE = ["text/plain", "application/json", "*/*"];
 export const AGENT_ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
 
+/**
+ * Marks the definition of a stand-in, whose child takes its task over: `task.delegate` passes on the rest of the request,
+ * and never resolves, since the task ends as the child does. A symbol is no option that a user could write.
+ */
+export const STAND_IN: unique symbol = Symbol("stand-in");
+export type StandIn = AgentDefinition & { [STAND_IN]: true };
+
 /** The skill of a message to a stand-in that names none: its child may take it for any. No card lists it. */
 export const ANY_SKILL = "*";
 
@@ -30,6 +37,7 @@ export interface PreparedAgent {
   /** In the order of their definitions. */
   skills: ReadonlyMap<string, PreparedSkill>;
   firstSkill: string;
+  standIn: boolean;
   inputModes: readonly string[];
   outputModes: readonly string[];
   timeout?: number;
@@ -83,7 +91,6 @@ const definitionSchema = option
     budget: costSchema.optional(),
     partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
     resume: flag.optional(),
-    standIn: flag.optional(),
     route: option.callback.optional(),
     reply: option.callback.optional(),
     run: option.callback.optional(),
@@ -106,12 +113,14 @@ export function prepareAgent(given: unknown): PreparedAgent {
     if (prepared.has(skill.id)) refuse(`has two skills with the id ${quote(skill.id)}. Rename one`);
     prepared.set(skill.id, prepareSkill(skill, !own.includes(skill)));
   }
-  if (definition.standIn) prepared.set(ANY_SKILL, prepareSkill({ id: ANY_SKILL, description }, true));
+  const standIn = STAND_IN in definition;
+  if (standIn) prepared.set(ANY_SKILL, prepareSkill({ id: ANY_SKILL, description }, true));
   return {
     id,
     definition,
     skills: prepared,
-    firstSkill: definition.standIn ? ANY_SKILL : (own[0]?.id ?? id),
+    firstSkill: standIn ? ANY_SKILL : (own[0]?.id ?? id),
+    standIn,
     inputModes: definition.inputModes ?? ANY_MODE,
     outputModes: definition.outputModes ?? ANY_MODE,
     timeout,

@@ -243,7 +243,7 @@ function needsSomeone({ status: { state }, held }: TaskRecord): boolean {
 }
 
 function mayStandIn({ agent }: Call, { message }: wire.SendMessageRequest): boolean {
-  return agent.definition.standIn === true && message.taskId === undefined;
+  return agent.standIn && message.taskId === undefined;
 }
 
 function checkStreams({ agent }: Call): void {

@@ -190,11 +190,6 @@ export interface DelegateOptions {
   budget?: Cost;
   /** Shows the child's progress, its artifacts, or both, in this task's stream. Default false. */
   relay?: boolean | "progress" | "artifacts";
-  /**
-   * The child takes this task over. It gets the rest of the caller's request, its work is shown as it is, and the task
-   * ends as it ends. So the call never resolves, and throws only where the child gives no ending of its own.
-   */
-  standIn?: boolean;
   /** Answers the child's questions, or returns nothing to pass one up. It is replayed like the rest of `run`. */
   onInput?: (question: ChildQuestion) => Answer | Promise<Answer>;
   /** Cancels the child, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`. */

@@ -1,14 +1,15 @@
 import { Rejected } from "errand";
 import { expect, test } from "vitest";
+import { STAND_IN } from "../../src/runtime/prepared-agent.ts";
 import { userMessage } from "../support/rpc.ts";
 import { agentOf, resultText, serving, statusText } from "./support.ts";
 
 const uri = "https://example.com/ext/v1";
 
 const front = agentOf("Front", {
-  standIn: true,
+  [STAND_IN]: true,
   extensions: [{ uri }],
-  run: async (task) => void (await task.delegate("job", "back", task.input.message.parts, { standIn: true })),
+  run: async (task) => void (await task.delegate("job", "back", task.input.message.parts)),
 });
 
 const back = agentOf("Back", {

@@ -2,7 +2,7 @@
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { tighter } from "../../protocol/delegation.ts";
 import type { AgentDefinition } from "../../runtime/agent.ts";
-import { ANY_SKILL } from "../../runtime/prepared-agent.ts";
+import { ANY_SKILL, STAND_IN, type StandIn } from "../../runtime/prepared-agent.ts";
 import type { DelegateOptions, TaskContext } from "../../runtime/task-context.ts";
 import { approvalsFor, obtainApprovals } from "./approvals.ts";
 import { describe } from "./description.ts";
@@ -17,23 +17,19 @@ export interface Policy {
 }
 
 /** `route` and `reply` run before there is a task, and never for a retry, so that is where a message is refused. */
-export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): AgentDefinition {
+export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): StandIn {
   const { id, url, rules } = upstream;
   const described = describe(id, url, card);
   return {
     ...described,
     description: rules.description ?? described.description,
-    standIn: true,
+    [STAND_IN]: true,
     route: ({ message }) => upstream.ready(message.metadata?.skillId),
     reply: (_, { caller }) => rates.count(caller, [id]),
     async run(task) {
       await obtainApprovals(task, id, () => approvalsFor(rules, upstream.card, task.skill));
       const skill = task.skill === ANY_SKILL ? undefined : task.skill;
-      await task.delegate(id, upstream.target, task.input.message.parts, {
-        ...termsOf(task, file, rules),
-        skill,
-        standIn: true,
-      });
+      await task.delegate(id, upstream.target, task.input.message.parts, { ...termsOf(task, file, rules), skill });
     },
   };
 }

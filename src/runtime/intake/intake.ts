@@ -131,7 +131,7 @@ export class Intake {
         const question = questionFor(draft.task, message);
         permit(draft.task, question?.scope);
         const modes = agent.skills.get(draft.task.skill)?.card.inputModes ?? agent.inputModes;
-        if (!agent.definition.standIn) checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
+        if (!agent.standIn) checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
         answer(draft, question?.url === undefined ? message : bare(message), caller, detailsOf(call, request));
         push?.register(draft);
       },

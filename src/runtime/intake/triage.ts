@@ -105,7 +105,7 @@ async function consult(
   try {
     skill = routed ?? namedSkill(agent, start.message, head.caller);
     await admit(skill.card.id);
-    if (!definition.standIn) {
+    if (!agent.standIn) {
       checkInputModes(start.message, skill.card.inputModes ?? agent.inputModes);
       checkOutputModes(start.acceptedOutputModes, skill.card.outputModes ?? agent.outputModes);
     }

@@ -54,7 +54,6 @@ const callSchema = option.object({
       relay: z
         .union([flag, z.enum(["progress", "artifacts"])], must('true, false, "progress" or "artifacts"'))
         .default(false),
-      standIn: flag.default(false),
       onInput: (option.callback as z.ZodType<NonNullable<DelegateOptions["onInput"]>>).optional(),
       signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
     })
@@ -102,7 +101,8 @@ export async function delegate(
 
 function start(run: Run, name: string, target: string, content: Part[], options: Options): Live {
   const { env, outlet, task } = run;
-  const { skill, acceptedOutputModes, budget, standIn, signal } = options;
+  const { skill, acceptedOutputModes, budget, signal } = options;
+  const standIn = env.agents.get(task.agent)?.standIn;
   const relay = standIn || options.relay;
   const metadata = toRecordable(options.metadata, "The delegation's metadata", env.limits) as JsonObject | undefined;
   return async (operation) => {
