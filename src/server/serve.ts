@@ -53,8 +53,6 @@ export interface Server {
   /** For `node:http` and Express: `app.use("/a2a", server.handler)`. Paths that are not Errand's go on to `next`. */
   readonly handler: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
-  /** Replaces the definition, and so the card, of the agent with this id. Tasks under way get it when they next wake. */
-  redefine(agent: AgentDefinition): void;
   /** Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest. */
   provideCredential(taskId: string, credential: string, options?: { name?: string }): Promise<void>;
   /** Everyone's push configs whose deliveries were given up, the earliest first, at most 1,000. */
@@ -78,6 +76,8 @@ export interface Started {
   server: Server;
   /** Opens a port for the operator, which closes with the server. Resolves to its URL. */
   openConsole(options: ConsoleOptions): Promise<string>;
+  /** Replaces the definition, and so the card, of the agent with this id. Tasks under way get it when they next wake. */
+  redefine(agent: AgentDefinition): void;
 }
 
 export async function startServer(
@@ -228,11 +228,10 @@ export async function startServer(
     })),
     fetch: async (request) => app.fetch(request),
     handler,
-    redefine: (agent) => directory.redefine(prepareAgent(agent)),
     provideCredential: (taskId, credential, { name } = {}) => runtime.credentials.provide(taskId, credential, { name }),
     deadLetters: () => runtime.pushConfigs.deadLetters(),
     retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),
     close,
   };
-  return { server, openConsole };
+  return { server, openConsole, redefine: (agent) => directory.redefine(prepareAgent(agent)) };
 }

@@ -24,9 +24,9 @@ export function recordingLog() {
 export async function serveForTest(agents, options = {}) {
   const log = recordingLog();
   const defaults = { port: 0, store: options.store ?? newLocation(), handleSignals: false, shutdownGrace: 0, log };
-  const { server, openConsole } = await startServer(agents, { ...defaults, ...options });
+  const { server, ...inner } = await startServer(agents, { ...defaults, ...options });
   onTestFinished(() => server.close());
-  return { ...server, openConsole, logs: log.lines, warnings: log.warnings };
+  return { ...server, ...inner, logs: log.lines, warnings: log.warnings };
 }
 
 /** A promise with its `open`, to keep a step running until the test lets it go. */

@@ -7,7 +7,7 @@ import { bytesOf } from "../../runtime/recordable.ts";
 import type { CallerSecrets } from "../../server/auth/options.ts";
 import { optionsFromEnvironment } from "../../server/environment.ts";
 import type { ServeOptions } from "../../server/options.ts";
-import { type Server, serve } from "../../server/serve.ts";
+import { type Server, type Started, startServer } from "../../server/serve.ts";
 import { mergeOptions, resolveSettings } from "../../server/settings.ts";
 import { createLogger } from "../../telemetry/log.ts";
 import { groupOf, type Policy, standInFor } from "./agents.ts";
@@ -33,13 +33,13 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
 
   const policy: Policy = { file, rates: new Rates(file) };
   const upstreams = new Map<string, Upstream>();
-  let server: Server | undefined;
+  let started: Started | undefined;
   for (const [id, rules] of Object.entries(file.agents)) {
     if (rules.url === undefined) continue;
     const upstream = new Upstream(id, rules.url, rules, await connectOptionsOf(source, id, rules), log);
     upstream.onCard = (card: AgentCard) => {
       const agent = checked(standInFor(upstream, card, policy), settings.limits);
-      server?.redefine(agent);
+      started?.redefine(agent);
     };
     upstreams.set(id, upstream);
   }
@@ -55,19 +55,19 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
 
   try {
     await Promise.all(each.map((upstream) => upstream.refresh()));
-    server = await serve(define(), { ...all, log, registry });
+    started = await startServer(define(), { ...all, log, registry });
   } catch (error) {
     stopReading();
     throw error;
   }
   // A slow card may have come while the server started.
-  for (const agent of define()) server.redefine(agent);
-  const { close } = server;
+  for (const agent of define()) started.redefine(agent);
+  const { server } = started;
   return {
     ...server,
     close() {
       stopReading();
-      return close();
+      return server.close();
     },
   };
 }
