@@ -32,6 +32,7 @@ export { createPushReceiver, type PushReceiver } from "./push/receiver/receiver.
 export type { PushOptions } from "./push/settings.ts";
 export type { AccessRequest, Authorize } from "./runtime/access.ts";
 export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
+export type { Allowance } from "./runtime/allowances.ts";
 export { type ChildResult, DelegationError } from "./runtime/delegation/error.ts";
 export type { DelegationOptions, Registry } from "./runtime/delegation/settings.ts";
 export type { DeadLetter } from "./runtime/push-configs.ts";

@@ -9,6 +9,7 @@ import type { Caller, TaskRecord } from "../store/records.ts";
 import type { Ledger } from "./ledger.ts";
 import { finish } from "./state/lifecycle.ts";
 
+/** What all the tasks of one tenant may cost together. */
 export interface Allowance {
   budget: Cost;
   /** A task's whole cost counts for this long after it last rose. */
