@@ -204,7 +204,9 @@ test("the tree has each hop's time and cost, here and on other servers, and the 
   });
   const [far] = tree.children[0].children;
   expect([tree.start, far.start, far.end, tree.end]).toEqual([tree.start, far.start, far.end, tree.end].sort());
-  expect(await spans(child, "question")).toMatchObject([{ name: "sure", outcome: "approved", by: "ann" }]);
+  expect(await spans(child, "question")).toMatchObject([
+    { name: "sure", outcome: "approved", by: "agent:desk for ann" },
+  ]);
   expect(JSON.stringify([tree, await audit(child)])).not.toContain("hush");
 
   const statistics = await call("statistics?range=1h");
@@ -224,4 +226,18 @@ test("a caller that names another's task as its parent is not in that tree", asy
     metadata: { "urn:errand:delegation:v1": { parent: { taskId, agent: "desk" } } },
   });
   expect(await call(`tasks/${id}/tree`)).toMatchObject({ task: { id }, children: [] });
+});
+
+test("a caller that says it speaks for another is still named as the one who answered or canceled", async () => {
+  const agent = agentOf("Desk", async (task) => {
+    await task.approve("sure", "Sure?");
+    await task.ask("more", "More?");
+  });
+  const { ann, spans } = await operated(agent);
+  const metadata = { "urn:errand:delegation:v1": { relayedFrom: "bob" } };
+  const { id } = await ann.send("go");
+  await ann.send("yes", { taskId: id, metadata });
+  await ann.call("CancelTask", { id, metadata });
+  expect((await spans(id, "question"))[0]).toMatchObject({ outcome: "approved", by: "ann for bob" });
+  expect(await spans(id, "note")).toMatchObject([{ text: "Canceled by ann for bob" }]);
 });

@@ -3,6 +3,7 @@ import type { TaskState } from "../../protocol/types.ts";
 import type { TaskRecord, Webhook } from "../../store/records.ts";
 import type { Note, TrailRow } from "../../store/trail-records.ts";
 import { readKey } from "../run/replay.ts";
+import { speakerOf } from "../state/notes.ts";
 import { shownQuestions } from "../state/open-questions.ts";
 import { delegationsOf, iso } from "./summaries.ts";
 import type { AttemptView, Span } from "./views.ts";
@@ -70,7 +71,7 @@ class Timeline {
         if (!note.question.from) return;
         this.#settle(note.question.id, {
           outcome: verdictOf(note) ?? "answered",
-          by: note.relayedFrom ?? note.by.subject,
+          by: speakerOf(note.by, note.relayedFrom),
           end: at,
         });
         return;
@@ -108,7 +109,7 @@ class Timeline {
         if (wait.answer)
           this.#settle(wait.id, {
             outcome: "answered",
-            by: wait.answer.relayedFrom ?? wait.answer.by.subject,
+            by: speakerOf(wait.answer.by, wait.answer.relayedFrom),
             end: iso(wait.settledAt),
           });
         open.add(wait.id);
@@ -193,7 +194,7 @@ function inWords(note: Note, { id }: TaskRecord): string | undefined {
     case "interrupted":
       return note.by === "crash" ? "Taken up again after its server had stopped" : "Handed on at a shutdown";
     case "canceled":
-      return `Canceled by ${note.relayedFrom ?? note.by.subject}${note.reason ? `: ${note.reason}` : ""}`;
+      return `Canceled by ${speakerOf(note.by, note.relayedFrom)}${note.reason ? `: ${note.reason}` : ""}`;
     case "held":
       return `Held: ${note.reason}`;
     case "released":

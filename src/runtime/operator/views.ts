@@ -80,7 +80,7 @@ export type Span = Stretch &
         /** Its start. */
         text: string;
         outcome: "open" | "answered" | "approved" | "rejected" | "timed-out" | "withdrawn";
-        /** Who answered. */
+        /** Who answered, and for whom it says that it did. */
         by?: string;
       }
     | { kind: "sleep"; name: string }

@@ -51,7 +51,19 @@ function endOf(key: string, wait: Wait, now: number): Note | undefined {
   if (wait.shownAt === undefined) return undefined;
   const { message, by, relayedFrom } = wait.answer ?? {};
   const approved = wait.kind === "approve" && message ? decisionIn(message.parts) : undefined;
-  return { kind: "settled", id: wait.id, end, outcome: outcomeOf(wait, end), approved, by: relayedFrom ?? by?.subject };
+  return {
+    kind: "settled",
+    id: wait.id,
+    end,
+    outcome: outcomeOf(wait, end),
+    approved,
+    by: by && speakerOf(by, relayedFrom),
+  };
+}
+
+/** Anyone can claim to speak for another, so that never takes the place of its own name. */
+export function speakerOf({ subject }: { subject: string }, relayedFrom: string | undefined): string {
+  return relayedFrom ? `${subject} for ${relayedFrom}` : subject;
 }
 
 export function outcomeOf({ answer, provided, shownAt = Infinity, timeout }: Question, end: number): QuestionOutcome {
