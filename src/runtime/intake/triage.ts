@@ -85,7 +85,9 @@ export function triage(env: Environment, given: Case, closing: AbortSignal): Pro
     const timer = agent.timeout === undefined ? undefined : after(agent.timeout, late);
     const thrown = (error: unknown): void => {
       if (error instanceof Refusal) {
-        env.log.warn({ agent: agent.id, error: describeError(error.cause) }, "The agent gave no reply");
+        // A caller over its rate is no fault of the agent's, and could fill the log.
+        if (error.cause.code !== "RATE_LIMITED")
+          env.log.warn({ agent: agent.id, error: describeError(error.cause) }, "The agent gave no reply");
         decide({ kind: "refusal", error: error.cause });
       } else fail(error);
     };
