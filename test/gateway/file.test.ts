@@ -28,6 +28,8 @@ test.each([
   ["agents:\n  up:\n    timeout: 1h", "2: agents.up needs a url"],
   [`${AGENT}  Up:\n    url: http://127.0.0.1:1`, "4: agents.Up differs from up only in case"],
   [`${AGENT}  up:\n    url: http://127.0.0.1:1`, "4: This is not valid YAML. Map keys must be unique."],
+  [`${AGENT}    timeout:\u00a01h`, "4: This line has a no-break space."],
+  [`${AGENT}\u00a0 \u00a0 timeout: 1h`, "4: This line has a no-break space."],
   [`${AGENT}caller: {}`, '4: The file has no option "caller"'],
   [`${AGENT}    aproval: { by: caller }`, '4: agents.up has no option "aproval"'],
   [`${AGENT}    approval:`, "4: agents.up.approval must be an object."],

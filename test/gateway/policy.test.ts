@@ -96,7 +96,7 @@ test("rates count new messages by caller, tenant and agent, and a refused one us
   const refused = async (agent, name) => (await refusal(gateway.at(agent, name).send("job"))).message;
   const ann = gateway.at("up", "ann");
   await gateway.at("scarce", "eve").send("job");
-  expect(await refused("scarce", "ann")).toMatch(/^The agent "scarce"'s limit of 1 message/);
+  expect(await refused("scarce", "ann")).toMatch(/^The agent "scarce" has reached the limit of 1 message/);
   const message = userMessage("job");
   const { id } = await ann.send("job", message);
   await ann.send("job");
@@ -104,8 +104,9 @@ test("rates count new messages by caller, tenant and agent, and a refused one us
   expect([response.status, Number(response.headers.get("retry-after")) > 0]).toEqual([429, true]);
   expect((await ann.send("job", message)).id).toBe(id);
   await gateway.at("up", "bob").send("job");
-  expect(await refused("up", "bob")).toMatch(/^Your tenant's limit of 3/);
+  expect(await refused("up", "bob")).toMatch(/^Your tenant has reached the limit of 3/);
   expect(heard).toHaveLength(4);
+  expect(gateway.warnings).toEqual([]);
 });
 
 describe("approval", () => {

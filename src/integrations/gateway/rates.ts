@@ -22,20 +22,20 @@ export class Rates {
   /** A message that one rate refuses counts against none, or a caller over its own could use up the others'. */
   async count(caller: Caller, agents: readonly string[]): Promise<undefined> {
     const { own, tenant } = rulesFor(this.#file, caller);
-    const rates: [whose: string, rate: Rate | undefined][] = [
-      ["Your", own?.rate],
-      ["Your tenant's", tenant?.rate],
-      ...agents.map((id): [string, Rate | undefined] => [`The agent ${quote(id)}'s`, this.#file.agents[id]?.rate]),
+    const rates: [who: string, rate: Rate | undefined][] = [
+      ["You have", own?.rate],
+      ["Your tenant has", tenant?.rate],
+      ...agents.map((id): [string, Rate | undefined] => [`The agent ${quote(id)} has`, this.#file.agents[id]?.rate]),
     ];
     const counted: RateLimiterMemory[] = [];
-    for (const [whose, rate] of rates) {
+    for (const [who, rate] of rates) {
       if (!rate) continue;
       const limiter = this.#limiterOf(rate);
       counted.push(limiter);
       await limiter.consume(KEY).catch(async (over: unknown) => {
         if (!(over instanceof RateLimiterRes)) throw over;
         await Promise.all(counted.map((one) => one.reward(KEY)));
-        const message = `${whose} limit of ${rate.messages} message${rate.messages > 1 ? "s" : ""} in ${formatDuration(rate.per)} is reached. Wait, and send it again.`;
+        const message = `${who} reached the limit of ${rate.messages} message${rate.messages > 1 ? "s" : ""} in ${formatDuration(rate.per)}. Wait, and send it again.`;
         throw new Refusal(new A2AError("RATE_LIMITED", message, { retryAfter: Math.max(over.msBeforeNext, 1) }));
       });
     }

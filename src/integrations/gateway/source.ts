@@ -5,6 +5,8 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { fieldPath } from "../../protocol/json.ts";
 
 const MOST_PROBLEMS = 10;
+/** Text that is copied from a page may have one where it indents a line, or follows a key. */
+const NO_BREAK_SPACE = /^ *(?:-|[\w$./-]+:)? *\u00a0/m;
 
 export interface Problem {
   path: readonly PropertyKey[];
@@ -24,6 +26,8 @@ export class Source {
     // The parser does not end a line at a lone CR, so a comment would swallow every rule after it.
     const lines = text.replace(/\r\n?/g, "\n");
     this.#document = parseDocument(lines, { lineCounter: this.#lines, merge: true, prettyErrors: false });
+    const pasted = lines.search(NO_BREAK_SPACE);
+    if (pasted >= 0) throw this.#error([[pasted, "This line has a no-break space. Type a plain one in its place."]]);
     // A warning means that a value was not read as it was written.
     const [fault] = [...this.#document.errors, ...this.#document.warnings];
     if (!fault) return;
