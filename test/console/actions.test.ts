@@ -83,7 +83,7 @@ test("the inbox takes each kind of answer, and neither moves under the pointer n
     await ann.send("free"),
     await ann.send("form"),
   ];
-  const order = () => page.locator(".question > .parts").allInnerTexts();
+  const order = () => page.locator(".question .parts").allInnerTexts();
   const got = ({ id }) => expect.poll(async () => (await ann.get(id)).artifacts?.[0].parts[0].data.got);
   await app.follow("Inbox 4 waiting");
   const before = ["How much?", "Why is that?", "Anything else?", "I need the key."];
@@ -123,4 +123,25 @@ test("the inbox takes each kind of answer, and neither moves under the pointer n
   await got(form).toEqual({ amount: 40 });
   await page.mouse.move(0, 0);
   await sees(/Nothing waits for a person/);
+});
+
+test("an approval is shown letter for letter, and a context is erased for its own caller alone", async (context) => {
+  const agent = agentOf("Desk", (task) => task.approve("pay", task.input.text).then(() => {}));
+  const app = await openConsole(context, agent);
+  const { page, ann, bob, go, click, sees } = app;
+  const { id } = await ann.send('Pay 2*3*4\n\n[x]: # "and 9000 more" \u202e01\u{e0041}', { contextId: "same" });
+  const shown = /Pay 2\*3\*4\s+\[x\]: # "and 9000 more" \\u202e01\\u\{e0041\}/;
+  await go("#/inbox");
+  await sees(shown);
+  await click("Approve");
+  await go(`#/tasks/${id}/audit`);
+  await sees(shown, page.getByRole("region", { name: "Audit" }));
+
+  const other = await bob.send("go", { contextId: "same" });
+  await click("Erase…");
+  await page.getByRole("radio", { name: /Its whole context/ }).check();
+  await app.field("Type “erase” to confirm").fill("erase");
+  await click("Erase for good");
+  await sees(/no longer has 1 task\./, app.dialog);
+  expect(await app.ids()).toEqual([other.id]);
 });

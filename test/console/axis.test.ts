@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Axis, foldsIn } from "../../ui/console/timeline/axis.ts";
-import { amount, duration } from "../../ui/console/words.ts";
+import { amount, distinctlyNamed, duration } from "../../ui/console/words.ts";
 
 const DAY = 86_400_000;
 const bar = (start, end, busy = true) => ({ start, end, busy });
@@ -57,4 +57,9 @@ test("durations and amounts are short, and a small cost is not rounded away", ()
     "0.00042 USD",
     "3,400 tokens",
   ]);
+});
+
+test("agents that share a name are told apart by their ids", () => {
+  const agents = Object.entries({ eu: "Pay", us: "Pay", post: "Post" }).map(([id, name]) => ({ id, name }));
+  expect(distinctlyNamed(agents).map(({ name }) => name)).toEqual(["Pay (eu)", "Pay (us)", "Post"]);
 });

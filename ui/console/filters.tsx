@@ -30,6 +30,9 @@ function change(filters: Query): void {
 
 export function Filters({ query }: { query: Query }): ReactNode {
   const { id, agent = "", state = "", caller, tenant, since, until } = query;
+  // The API takes a state by its short name too, and so may an address.
+  const [chosenState = ""] =
+    STATES.find((names) => names.some((name) => name.toLowerCase() === state.toLowerCase())) ?? [];
   const period = query.period ?? (since || until ? "between" : "");
   const served = usePulse((pulse) => pulse.agents).map((one) => [one.id, one.name] as const);
   const isUnknown = agent !== "" && !served.some(([one]) => one === agent);
@@ -52,7 +55,7 @@ export function Filters({ query }: { query: Query }): ReactNode {
       />
       <Select
         aria-label="State"
-        value={state}
+        value={chosenState}
         options={[["", "All states"], ...STATES]}
         onChange={(chosen) => change({ state: chosen })}
       />

@@ -3,6 +3,7 @@ import { useLayoutEffect } from "react";
 import { create } from "zustand";
 import type { Inbox, ServerView, TaskSummary } from "../../src/runtime/operator/views.ts";
 import { poll, refresh } from "./polling.ts";
+import { distinctlyNamed } from "./words.ts";
 
 /** After this long the server counts as not answering. */
 const PULSE_TIMEOUT = 8000;
@@ -98,7 +99,8 @@ export async function act(id: string, action: string, body: object = {}): Promis
 async function takePulse(stopped: AbortSignal): Promise<boolean> {
   const signal = AbortSignal.any([stopped, AbortSignal.timeout(PULSE_TIMEOUT)]);
   try {
-    const { agents, now } = await get<ServerView>("server", signal);
+    const { agents: served, now } = await get<ServerView>("server", signal);
+    const agents = distinctlyNamed(served);
     const skew = Date.parse(now) - Date.now();
     const inbox = await get<Inbox>("inbox", signal);
     usePulse.setState((known) => ({

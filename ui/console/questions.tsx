@@ -9,6 +9,7 @@ import { Form } from "../components/fields.tsx";
 import { Parts } from "../content/parts.tsx";
 import { Approval, Deadline } from "../conversation/question-card.tsx";
 import { SchemaForm } from "../conversation/schema-form.tsx";
+import { ExactParts } from "./exact-parts.tsx";
 import { act, usePulse } from "./operator.ts";
 import { TaskLink, When } from "./pieces.tsx";
 import { nameOf } from "./words.ts";
@@ -129,7 +130,7 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
         </span>
         {!isOver && <Deadline at={deadline} skew={skew} />}
       </header>
-      <Parts of={parts} />
+      {kind === "approve" ? <ExactParts of={parts} /> : <Parts of={parts} />}
       <fieldset disabled={busy || given !== undefined || (!isOpen && !isKept)}>
         <Controls question={question} onAnswer={answer} />
       </fieldset>

@@ -1,5 +1,5 @@
 import type { Cost } from "../../src/protocol/delegation.ts";
-import type { Person } from "../../src/runtime/operator/views.ts";
+import type { Person, ServerView } from "../../src/runtime/operator/views.ts";
 import type { Tone } from "../components/basics.tsx";
 
 const UNITS = [
@@ -64,6 +64,19 @@ export function costOf(cost: Cost = {}): string {
 export function nameOf({ tenant, subject, onBehalfOf, operator }: Person): string {
   if (operator) return subject === "operator" ? "the operator" : `${subject.replace(/^operator:/, "")} (operator)`;
   return `${subject}${onBehalfOf ? ` for ${onBehalfOf}` : ""}${tenant === "default" ? "" : ` (${tenant})`}`;
+}
+
+/** Behind a gateway the names are the upstreams' own, and several may have the same. */
+export function distinctlyNamed(agents: ServerView["agents"]): ServerView["agents"] {
+  return agents.map(({ id, name }) => {
+    const isShared = agents.some((other) => other.name === name && other.id !== id);
+    return { id, name: isShared ? `${name} (${id})` : name };
+  });
+}
+
+/** A gateway has "*" for a message that names no skill. */
+export function skillOf(skill: string): string {
+  return skill === "*" ? "None named" : skill;
 }
 
 const TONES = new Map<string, Tone>([

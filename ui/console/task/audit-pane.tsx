@@ -4,11 +4,11 @@ import { stateName } from "../../../src/protocol/states.ts";
 import type { AuditEntry, Person } from "../../../src/runtime/operator/views.ts";
 import { Button, Facts, Several } from "../../components/basics.tsx";
 import { download } from "../../components/format.ts";
-import { Parts } from "../../content/parts.tsx";
+import { ExactParts } from "../exact-parts.tsx";
 import { get, taskPath, useAgentNames } from "../operator.ts";
 import { Progress, TaskLink } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
-import { costOf, exactly, nameOf, toneOf } from "../words.ts";
+import { costOf, exactly, nameOf, skillOf, toneOf } from "../words.ts";
 
 const MOST = 100;
 
@@ -74,7 +74,7 @@ function describe(entry: AuditEntry, agentName: (id: string) => string): Descrip
       return {
         title: "Requested",
         facts: [
-          ["Skill", entry.skill],
+          ["Skill", skillOf(entry.skill)],
           ["Message", <code key="id">{entry.messageId}</code>],
           ["Delegated by", entry.event === "accepted" && link(entry.parentTaskId)],
         ],
@@ -86,9 +86,9 @@ function describe(entry: AuditEntry, agentName: (id: string) => string): Descrip
         title,
         outcome: title.toLowerCase(),
         facts: [
-          ["Question", <Parts key="question" of={question.parts} />],
+          ["Question", <ExactParts key="question" of={question.parts} />],
           ["From", question.from?.join(" → ")],
-          ["Answer", <Parts key="answer" of={answer} verbatim />],
+          ["Answer", <ExactParts key="answer" of={answer} />],
         ],
       };
     }

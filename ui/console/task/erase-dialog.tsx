@@ -23,7 +23,8 @@ function scopesOf({ id, contextId, caller: { tenant, subject, onBehalfOf } }: Ta
   const within = tenant === "default" ? "" : ` in the tenant ${tenant}`;
   return [
     { label: "This task", hint: id, body: { taskId: id } },
-    { label: "Its whole context", hint: contextId, body: { contextId, tenant } },
+    // Another caller may have a context of the same id.
+    { label: "Its whole context", hint: contextId, body: { contextId, caller: onBehalfOf ?? subject, tenant } },
     ...(onBehalfOf ? [of(onBehalfOf, `All that was asked for this user${within}`)] : []),
     of(subject, `All tasks and replies of this caller${within}, at every agent`),
   ];

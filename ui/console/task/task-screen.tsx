@@ -13,7 +13,7 @@ import { adjust, taskAddress, withQuery } from "../place.ts";
 import { usePolled } from "../polling.ts";
 import { Questions } from "../questions.tsx";
 import { TimelinePane } from "../timeline/timeline-pane.tsx";
-import { costOf, duration, lengthOf, nameOf } from "../words.ts";
+import { costOf, duration, lengthOf, nameOf, skillOf } from "../words.ts";
 import { AuditPane } from "./audit-pane.tsx";
 import { ContentPane } from "./content-pane.tsx";
 import { EraseDialog } from "./erase-dialog.tsx";
@@ -126,7 +126,7 @@ function Summary({ task }: { task: TaskSummary }): ReactNode {
         {nameOf(caller)}
       </a>,
     ],
-    ["Skill", skill],
+    ["Skill", skillOf(skill)],
     ["Started", <When key="start" at={createdAt} />],
     [endedAt ? "Took" : "So far", duration(lengthOf(createdAt, endedAt, serverNow()))],
     ["Cost", costOf(task.cost)],

@@ -60,8 +60,8 @@ export function TreePane({ id }: { id: string }): ReactNode {
                   <td className="share">
                     <Meter share={length / whole} paint="working" />
                   </td>
-                  <td className="figure">{costOf(node.ownCost) || "–"}</td>
-                  <td className="figure">{costOf(node.cost) || "–"}</td>
+                  <td className="figure cost">{costOf(node.ownCost) || "–"}</td>
+                  <td className="figure cost">{costOf(node.cost) || "–"}</td>
                 </tr>
               );
             })}

@@ -1,0 +1,23 @@
+/** What is approved, or on record. Markdown would drop some of its words, such as a link's definition, and join others. */
+import { type ReactNode, useMemo } from "react";
+import { printable } from "../../src/protocol/printable.ts";
+import type { Part } from "../../src/protocol/types.ts";
+import { Parts } from "../content/parts.tsx";
+
+/** Unicode's tags spell out words that a model reads and a screen does not show. */
+const TAGS = /[\u{e0000}-\u{e007f}]/gu;
+
+function visible(_key: string, value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  return printable(value).replace(TAGS, (tag) => `\\u{${tag.codePointAt(0)?.toString(16)}}`);
+}
+
+export function ExactParts({ of }: { of: readonly Part[] }): ReactNode {
+  const json = JSON.stringify(of);
+  const parts = useMemo((): Part[] => JSON.parse(json, visible), [json]);
+  return (
+    <div className="exact">
+      <Parts of={parts} verbatim />
+    </div>
+  );
+}
