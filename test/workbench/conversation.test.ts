@@ -26,7 +26,7 @@ test("a conversation keeps its ids, polls, and turns questions into cards", LONG
   const { app, agent, sent, last } = await converse(context);
   const { page, click, sees, say, field } = app;
   const pause = (state, question) => {
-    const message = agentMessage(question.kind, { metadata: { questionId: question.kind, question } });
+    const message = agentMessage("2*3*4", { metadata: { questionId: question.kind, question } });
     return { task: task(state, undefined, { status: { state: `TASK_STATE_${state}`, message } }) };
   };
 
@@ -56,6 +56,7 @@ test("a conversation keeps its ids, polls, and turns questions into cards", LONG
   agent.answer = pause("INPUT_REQUIRED", { kind: "approve" });
   await click("Answer");
   await field("Note").fill("Fine");
+  await sees(/2\*3\*4/, app.region("Approval needed"));
   expect(sent().parts).toEqual([{ data: { city: "Ayr", boxes: 3, size: "L" } }]);
   agent.answer = pause("AUTH_REQUIRED", { kind: "auth", url: "https://agent.example/credential" });
   await click("Approve");

@@ -6,6 +6,7 @@ import { Badge, Button, OutsideLink } from "../components/basics.tsx";
 import { useNow } from "../components/clock.ts";
 import { Input } from "../components/fields.tsx";
 import { moment } from "../components/format.ts";
+import { ExactParts } from "../content/exact-parts.tsx";
 import { Parts } from "../content/parts.tsx";
 import { SchemaForm } from "./schema-form.tsx";
 
@@ -30,7 +31,7 @@ export function QuestionCard({ question, onAnswer }: { question: Question; onAns
         <strong className="grow">{title}</strong>
         {deadline && <Deadline at={deadline} />}
       </header>
-      <Parts of={parts} />
+      {kind === "approve" ? <ExactParts of={parts} /> : <Parts of={parts} />}
       {link ? (
         <div className="row">
           <OutsideLink href={link}>Give the credential</OutsideLink>

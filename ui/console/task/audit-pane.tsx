@@ -4,7 +4,7 @@ import { stateName } from "../../../src/protocol/states.ts";
 import type { AuditEntry, Person } from "../../../src/runtime/operator/views.ts";
 import { Button, Facts, Several } from "../../components/basics.tsx";
 import { download } from "../../components/format.ts";
-import { ExactParts } from "../exact-parts.tsx";
+import { ExactParts } from "../../content/exact-parts.tsx";
 import { get, taskPath, useAgentNames } from "../operator.ts";
 import { Progress, TaskLink } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";

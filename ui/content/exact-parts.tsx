@@ -2,7 +2,7 @@
 import { type ReactNode, useMemo } from "react";
 import { printable } from "../../src/protocol/printable.ts";
 import type { Part } from "../../src/protocol/types.ts";
-import { Parts } from "../content/parts.tsx";
+import { Parts } from "./parts.tsx";
 
 /** Unicode's tags spell out words that a model reads and a screen does not show. */
 const TAGS = /[\u{e0000}-\u{e007f}]/gu;
