@@ -53,8 +53,9 @@ export class Witness {
       const { artifactId, name, bytes, sha256 } = fact;
       metrics?.artifactBytes.observe({ agent }, bytes);
       log.info(line(task, { artifactId, name, bytes, sha256 }), "An artifact was delivered");
-    } else if (fact.kind === "spent") {
-      for (const [unit, amount] of Object.entries(fact.cost)) metrics?.cost.inc({ agent, skill, unit }, amount);
+    } else if (fact.kind === "spent" || fact.kind === "paid") {
+      const counter = fact.kind === "spent" ? metrics?.cost : metrics?.remoteCost;
+      for (const [unit, amount] of Object.entries(fact.cost)) counter?.inc({ agent, skill, unit }, amount);
     } else if (fact.kind === "hopClosed") {
       this.#hopClosed(fact.hop, draft);
     }

@@ -53,6 +53,11 @@ export class Metrics {
     "skill",
     "unit",
   ]);
+  readonly remoteCost = this.#counter("remote_cost", "What tasks' children on other servers said they spent.", [
+    "agent",
+    "skill",
+    "unit",
+  ]);
   readonly pushAttempts = this.#counter("push_attempts", "Attempts to deliver a notification.", ["outcome"]);
   readonly #backlog: Record<keyof Backlog, Gauge> = {
     queued: this.#gauge("queued_tasks", "Tasks in the store that wait for a runner."),

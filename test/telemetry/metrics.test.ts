@@ -119,6 +119,17 @@ test("a known workload gives exactly its counts, and promtool accepts them", asy
   });
 });
 
+test("what a child on another server spent is counted apart", async () => {
+  const remote = await serveForTest(helper);
+  const run = async (task) => void (await task.delegate("help", remote.url, "go"));
+  const { api, counts } = await watched({ name: "Desk", description: "d", run }, { allowOutbound: ["127.0.0.1"] });
+  await api.send("go");
+  expect((await counts()).filter((line) => line.includes("cost_total"))).toEqual([
+    "remote_cost_total{agent=desk,skill=desk,unit=USD} 2",
+    "remote_cost_total{agent=desk,skill=desk,unit=tokens} 100",
+  ]);
+});
+
 test("the gauges follow streams, the queue and the outbox", async () => {
   const busy = gate();
   const hook = await listen((_, response) => response.writeHead(410).end());

@@ -17,6 +17,7 @@ export function spend(draft: Draft, cost: Cost): void {
 /** For what a child reports. */
 export function pay(draft: Draft, hop: Hop, cost: Cost): void {
   if (!hop.local && !isFree(cost)) {
+    draft.facts.push({ kind: "paid", cost });
     const { paid = [] } = draft.task;
     const known = paid.some(({ agent }) => agent === agentOf(hop));
     const agent = known || paid.length < MOST_PAID ? agentOf(hop) : "Others";

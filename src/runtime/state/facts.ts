@@ -16,6 +16,8 @@ export type Fact =
   | { kind: "delivered"; artifactId: string; name?: string; bytes: number; sha256: string }
   /** By the task itself, and not by a child. */
   | { kind: "spent"; cost: Cost }
+  /** By a child on another server. */
+  | { kind: "paid"; cost: Cost }
   | { kind: "hopClosed"; hop: Hop }
   /** For the trail alone. */
   | { kind: "noted"; note: Note };
