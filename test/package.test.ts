@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, start, tempDir } from "./support/process.ts";
@@ -44,13 +44,19 @@ test("the package holds its entry points and its licence, and no source, test or
   const filter = (path) => !/[\\/](node_modules|\.git)$/.test(path);
   for (const name of readdirSync(ROOT)) cpSync(join(ROOT, name), join(cwd, name), { recursive: true, filter });
   writeFileSync(join(cwd, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  // What someone who has tried the examples in a clone may have left beside them.
+  const left = [".env", "key.json", "gateway.db", ".errand/errand.db"].map((name) => `examples/${name}`);
+  mkdirSync(join(cwd, "examples/.errand"), { recursive: true });
+  for (const path of left) writeFileSync(join(cwd, path), "secret");
   const [{ files }] = JSON.parse(execSync("npm pack --dry-run --ignore-scripts --json --offline", { cwd }).toString());
   const paths = files.map(({ path }) => path);
 
   const entries = JSON.stringify([manifest.bin, manifest.exports]).match(/dist\/[^"]+/g);
   expect(paths).toEqual(expect.arrayContaining([...entries, "LICENSE", "dist/ui/index.html", "dist/ui/licenses.md"]));
   const expected = /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(dist\/ui|docs|examples)\/.*|LICENSE|README\.md|package\.json)$/;
-  expect(paths.filter((path) => !expected.test(path) || path.includes(".errand/"))).toEqual([]);
+  expect(paths.filter((path) => !expected.test(path) || left.includes(path))).toEqual([]);
+  const pages = paths.filter((path) => path.endsWith(".md")).map(read);
+  expect(paths).toEqual(expect.arrayContaining(pages.join().match(/examples\/[\w/.]+\.\w+/g)));
   expect(read(manifest.bin.errand)).toMatch(/^#!\/usr\/bin\/env node\n/);
 });
 

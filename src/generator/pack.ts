@@ -1,5 +1,4 @@
 import { exec } from "node:child_process";
-import { statSync } from "node:fs";
 import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -10,19 +9,15 @@ import type { Manifest } from "./manifest.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** Whoever has tried the examples in a clone may have left a store, a key or a .env file beside them. */
-function isShipped(name: string, path: string): boolean {
-  if (/^\.|^node_modules$/.test(basename(path))) return false;
-  return name !== "examples" || /\.(ts|md)$|^openapi\.json$/.test(basename(path)) || statSync(path).isDirectory();
-}
-
 /** The running copy of Errand as a tarball, since there is no registry to get it from. */
 export async function packOwnPackage(): Promise<{ manifest: Manifest; filename: string; bytes: Buffer }> {
   const manifest: Manifest & { files: string[] } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
   const cwd = await mkdtemp(join(tmpdir(), "errand-pack-"));
   try {
-    for (const name of [...manifest.files, "LICENSE", "README.md"]) {
-      const filter = (path: string): boolean => isShipped(name, path);
+    // Whole folders are copied. npm then takes what `files` lists, and so no store or key that was left in them.
+    const folders = new Set(manifest.files.map((pattern) => pattern.replace(/\/.*/, "")));
+    const filter = (path: string): boolean => !/^\.|^node_modules$/.test(basename(path));
+    for (const name of [...folders, "LICENSE", "README.md"]) {
       await cp(join(ROOT, name), join(cwd, name), { recursive: true, filter }).catch((error: NodeJS.ErrnoException) => {
         // Container images often strip the docs from what is installed.
         if (error.code !== "ENOENT" || name === "dist") throw error;

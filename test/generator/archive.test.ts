@@ -104,7 +104,8 @@ test("errand generate packs an installed copy as it is, with nothing that was le
   const own = Object.keys(files).map(read).join("\n");
   expect(own).not.toMatch(/npx|npm (i|install) .*errand/);
   const everything = own + gunzipSync(tarball).toString();
-  expect(["refunds.ts", "openapi.json"].filter((name) => !everything.includes(`package/examples/${name}`))).toEqual([]);
+  const examples = ["refunds.ts", "executor/after.ts", "openapi.json", "gateway.yaml"];
+  expect(examples.filter((name) => !everything.includes(`package/examples/${name}`))).toEqual([]);
   expect([TOKEN, HANDLER_TOKEN, url, cwd, "npmjs."].filter((text) => everything.includes(text))).toEqual([]);
 }, 90_000);
 
