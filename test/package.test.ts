@@ -2,6 +2,9 @@ import { execSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { projectFiles } from "../src/cli/project/files.ts";
+import { describeAgent } from "../src/generator/description.ts";
+import { serverFiles } from "../src/generator/files.ts";
 import { ROOT, start, tempDir } from "./support/process.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -58,6 +61,16 @@ test("the package holds its entry points and its licence, and no source, test or
   const pages = paths.filter((path) => path.endsWith(".md")).map(read);
   expect(paths).toEqual(expect.arrayContaining(pages.join().match(/examples\/[\w/.]+\.\w+/g)));
   expect(read(manifest.bin.errand)).toMatch(/^#!\/usr\/bin\/env node\n/);
+});
+
+test("npm is told to skip every install script, here and in the projects that Errand writes", () => {
+  const scripted = Object.entries(JSON.parse(read("package-lock.json")).packages)
+    .filter(([, { hasInstallScript }]) => hasInstallScript)
+    .map(([path]) => [path.split("node_modules/").at(-1), false]);
+  const written = [projectFiles("a", manifest, "a.tgz"), serverFiles(describeAgent({}), false, manifest, "a.tgz")];
+  for (const { allowScripts } of [manifest, ...written.map((files) => JSON.parse(files["package.json"]))]) {
+    expect(allowScripts).toEqual(Object.fromEntries(scripted));
+  }
 });
 
 test("the reports in api/ are those of the built package", async () => {

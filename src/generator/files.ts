@@ -104,6 +104,7 @@ export function serverFiles(
       type: "module",
       engines: errand.engines,
       scripts: { start: "node server.js" },
+      allowScripts: errand.allowScripts,
       dependencies: { [errand.name]: `file:${tarball}` },
     }),
     "server.js": server(durable),

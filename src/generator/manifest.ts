@@ -5,6 +5,8 @@ export interface Manifest {
   name: string;
   version: string;
   engines: { node: string };
+  /** No dependency needs its install script. A project that does not say so gets a warning from npm. */
+  allowScripts: Record<string, boolean>;
   devDependencies: Record<string, string>;
 }
 

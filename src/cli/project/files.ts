@@ -86,6 +86,7 @@ export function projectFiles(folderName: string, errand: Manifest, tarball: stri
         test: "vitest run",
         typecheck: "tsc",
       },
+      allowScripts: errand.allowScripts,
       dependencies: { [errand.name]: `file:${tarball}` },
       devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, errand.devDependencies[tool]])),
     }),
