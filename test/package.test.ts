@@ -73,6 +73,14 @@ test("npm is told to skip every install script, here and in the projects that Er
   }
 });
 
+test("a build with no tools says how to get them, and leaves the last build alone", async () => {
+  const cwd = tempDir();
+  mkdirSync(join(cwd, "dist"));
+  const { code, stderr } = await start(process.execPath, [join(ROOT, "scripts/build.mjs")], { cwd }).exited;
+  expect([code, readdirSync(cwd)]).toEqual([1, ["dist"]]);
+  expect(stderr).toMatch(/^Cannot build Errand: .*npm install --include=dev.*npm pack/s);
+});
+
 test("the reports in api/ are those of the built package", async () => {
   const { code, stderr } = await start(process.execPath, ["scripts/api.mjs", "--check"], { cwd: ROOT }).exited;
   expect([code, stderr]).toEqual([0, ""]);
