@@ -1,8 +1,10 @@
 // Writes the reports in api/ from dist/. With --check it writes nothing, and exits 1 if one is out of date.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CompilerState, Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { createProgram } from "../dist/cli/program.js";
+import { cliReport } from "./cli-report.mjs";
 
 const root = join(import.meta.dirname, "..");
 const packageJsonFullPath = join(root, "package.json");
@@ -37,7 +39,11 @@ const compilerState = CompilerState.create(configs[0], { additionalEntryPoints }
 const localBuild = !process.argv.includes("--check");
 const results = configs.map((config) => Extractor.invoke(config, { compilerState, localBuild }));
 rmSync(reportTempFolder, { recursive: true });
-if (results.some(({ succeeded }) => !succeeded)) {
+
+const [cliPath, cli] = [join(root, "api/cli.md"), cliReport(createProgram())];
+if (localBuild) writeFileSync(cliPath, cli);
+
+if (results.some(({ succeeded }) => !succeeded) || readFileSync(cliPath, "utf8") !== cli) {
   console.error("The public API has changed. If that is meant, and breaks no program, run: npm run api");
   process.exitCode = 1;
 }
