@@ -55,6 +55,6 @@ test("the demo's card verifies with the key that it writes, and card sign signs 
 
   writeFileSync(join(cwd, "key.json"), `\ufeff${JSON.stringify(newKey())}\r\n`);
   expect(await run("send", url, "[1]", "--jwks", "key.json")).toMatchObject({ code: 4, stdout: "" });
-  writeFileSync(join(cwd, "signed.json"), (await run("card", "sign", url, "--jwks", "key.json")).stdout);
+  writeFileSync(join(cwd, "signed.json"), (await run("card", "sign", url, "--signing-key", "key.json")).stdout);
   expect(await verify("signed.json", "--jwks", "key.json")).toEqual([0, "valid"]);
 });

@@ -1,15 +1,19 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { AGENT_ARGUMENT, addClientFlags, type ClientFlags } from "./client-flags.ts";
 
 export interface CardFlags extends ClientFlags {
   extended?: boolean;
 }
 
+export interface SignFlags extends ClientFlags {
+  signingKey?: string;
+}
+
 const EXAMPLES = `
 Examples:
   errand card get http://localhost:9999
   errand card get agent-card.json -o json
-  errand card sign agent-card.json --jwks private-key.json > signed.json
+  errand card sign agent-card.json --signing-key private-key.json > signed.json
   errand card verify localhost:9999 --jwks .errand/trusted-jwks.json`;
 
 export function cardCommand(): Command {
@@ -23,10 +27,13 @@ export function cardCommand(): Command {
       process.exitCode = await (await import("./card/get.ts")).getCard(agent, flags);
     });
 
-  const sign = new Command("sign").description("Print a card with its signature").argument("<agent>", AGENT_ARGUMENT);
+  const sign = new Command("sign")
+    .description("Print a card with its signature")
+    .argument("<agent>", AGENT_ARGUMENT)
+    .addOption(new Option("--signing-key <file>", "the private key, as a JWK or a JWK Set").env("SIGNING_JWK_FILE"));
   addClientFlags(sign)
-    .addHelpText("after", `\nHere --jwks, or else SIGNING_JWK_FILE, names the private key.\n${EXAMPLES}`)
-    .action(async (agent: string, flags: ClientFlags) => {
+    .addHelpText("after", EXAMPLES)
+    .action(async (agent: string, flags: SignFlags) => {
       process.exitCode = await (await import("./card/signatures.ts")).signCard(agent, flags);
     });
 

@@ -72,6 +72,11 @@ export function choice(flags: string, description: string, choices: readonly str
   return option.argParser((text, earlier) => check?.(text.toLowerCase(), earlier));
 }
 
+export function registryOption(): Option {
+  const description = "YAML or JSON that maps names to agents, or a server's /registry URL";
+  return new Option("--registry <file or url>", description).env("ERRAND_REGISTRY");
+}
+
 export function addClientFlags(command: Command): Command {
   command
     .addOption(choice("-o, --output <format>", "what goes to stdout", ["text", "json", "jsonl"]).default("text"))
@@ -90,11 +95,7 @@ export function addConnectionFlags(command: Command): Command {
     .option("-H, --header <line>", 'another header, as "Name: value"; repeatable', collect)
     .option("--allow-origin <origin>", "another origin that may get the credentials; repeatable", collect)
     .option("--extension <uri>", "ask for an extension; repeatable", collect)
-    .addOption(
-      new Option("--registry <file>", "YAML or JSON that maps names to agents, or a server's /registry URL").env(
-        "ERRAND_REGISTRY",
-      ),
-    )
+    .addOption(registryOption())
     .option("--jwks <file>", "require a card that one of these keys has signed")
     .option("--allow-partial-signature", "accept a signature that leaves the card's empty values out");
   addTlsFlags(command)

@@ -3,14 +3,14 @@ import { isLoopback, isWildcard } from "../net/addresses.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import type { ServeOptions } from "../server/options.ts";
 import { banner } from "./banner.ts";
-import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
+import { addRegistryFlag, addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
 import { addWorkbenchPort, workbenchLine } from "./workbench.ts";
 
 export function demoCommand(): Command {
   const command = new Command("demo").description(
     "Serve sample agents, which need no AI key, with the workbench beside them",
   );
-  return addWorkbenchPort(addServerFlags(command))
+  return addWorkbenchPort(addRegistryFlag(addServerFlags(command)))
     .addHelpText("after", "\nExample:\n  errand demo --port 8080")
     .action(async ({ workbenchPort, ...flags }: ServerFlags & { workbenchPort?: number }) => {
       const { startServer } = await import("../server/serve.ts");

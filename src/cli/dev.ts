@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { addServerFlags, type ServerFlags } from "./server-flags.ts";
+import { addRegistryFlag, addServerFlags, anonymousOption, type ServerFlags } from "./server-flags.ts";
 import { addWorkbenchPort } from "./workbench.ts";
 
 const AFTER = `
@@ -16,7 +16,8 @@ export function devCommand(): Command {
   const command = new Command("dev")
     .description("Serve agents with the workbench beside them, and reload on save")
     .argument("<agents...>", ".ts or .js files that export an agent; the first is also at the root");
-  return addWorkbenchPort(addServerFlags(command))
+  return addWorkbenchPort(addRegistryFlag(addServerFlags(command)))
+    .addOption(anonymousOption())
     .addHelpText("after", AFTER)
     .action(async (files: string[], flags: DevFlags) => (await import("./dev/supervisor.ts")).develop(files, flags));
 }

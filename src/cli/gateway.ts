@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { banner } from "./banner.ts";
-import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
+import { addServerFlags, anonymousOption, type ServerFlags, serverOptions } from "./server-flags.ts";
 
 const AFTER = `
 The smallest file:
@@ -15,16 +15,16 @@ export function gatewayCommand(): Command {
   const command = new Command("gateway")
     .description("Put existing A2A agents behind one address, with stored tasks, approvals and budgets")
     .argument("<file>", "YAML that names the agents, and who may use them");
-  addServerFlags(command).option("--allow-anonymous", "listen off loopback with no auth");
-  // The file is the registry.
-  command.options.find(({ long }) => long === "--registry")?.hideHelp();
-  return command.addHelpText("after", AFTER).action(async (file: string, flags: ServerFlags) => {
-    const { serveGateway } = await import("../integrations/gateway/gateway.ts");
-    const server = await serveGateway(file, await serverOptions(flags));
-    // By their ids: a name is the upstream's text.
-    const agents = server.agents.map((agent) => ({ ...agent, name: agent.id }));
-    console.log(
-      banner({ ...server, agents: [...agents, { id: "", name: "Registry", url: `${server.url}/registry` }] }),
-    );
-  });
+  return addServerFlags(command)
+    .addOption(anonymousOption())
+    .addHelpText("after", AFTER)
+    .action(async (file: string, flags: ServerFlags) => {
+      const { serveGateway } = await import("../integrations/gateway/gateway.ts");
+      const server = await serveGateway(file, await serverOptions(flags));
+      // By their ids: a name is the upstream's text.
+      const agents = server.agents.map((agent) => ({ ...agent, name: agent.id }));
+      console.log(
+        banner({ ...server, agents: [...agents, { id: "", name: "Registry", url: `${server.url}/registry` }] }),
+      );
+    });
 }

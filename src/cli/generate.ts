@@ -22,7 +22,7 @@ export function generateCommand(): Command {
     .option("--durable", "tasks with retries, cancel, push and questions, in place of direct replies")
     .option("--name <text>", "the agent's name")
     .option("--description <text>", "what it does")
-    .option("--card <url or file>", "take the name, the description and the skills from an Agent Card")
+    .option("--card <file or url>", "take the name, the description and the skills from an Agent Card")
     .addHelpText("after", EXAMPLES)
     .action(async (flags: GenerateFlags) => {
       console.log(await (await import("./project/archive.ts")).writeArchive(flags));

@@ -1,5 +1,5 @@
-import { Command, Option } from "commander";
-import { AGENT_ARGUMENT } from "./client-flags.ts";
+import { Command } from "commander";
+import { AGENT_ARGUMENT, registryOption } from "./client-flags.ts";
 
 const AFTER = `
 It removes the tokens from this machine, and ends no session at the provider.
@@ -12,7 +12,7 @@ export function logoutCommand(): Command {
   return new Command("logout")
     .description("Forget the OAuth tokens that are kept for an agent, or for all")
     .argument("[agent]", AGENT_ARGUMENT)
-    .addOption(new Option("--registry <file>", "YAML or JSON that maps names to agents").env("ERRAND_REGISTRY"))
+    .addOption(registryOption())
     .addHelpText("after", AFTER)
     .action(async (agent: string | undefined, { registry }: { registry?: string }) => {
       await (await import("./auth/forget.ts")).forgetTokens(agent, registry || undefined);

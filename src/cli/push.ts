@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { aboutOneTask } from "./calling/about-one-task.ts";
 import { filled } from "./calling/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags, type ClientFlags } from "./client-flags.ts";
 import { type CreateFlags, pushTokenOption, type ShowFlags } from "./push/flags.ts";
@@ -18,13 +19,6 @@ export function pushCommand(): Command {
     .addCommand(deadCommand())
     .addCommand(retryCommand())
     .addHelpText("after", example('create localhost:9999 "$task" https://hooks.example.com/a2a'));
-}
-
-function aboutOneTask(name: string, description: string): Command {
-  return new Command(name)
-    .description(description)
-    .argument("<agent>", AGENT_ARGUMENT)
-    .argument("<task>", "the task's id", filled);
 }
 
 function createCommand(): Command {
@@ -47,7 +41,7 @@ function createCommand(): Command {
 
 function getCommand(): Command {
   const command = aboutOneTask("get", "Show a push config")
-    .argument("<id>", CONFIG_ARGUMENT, filled)
+    .argument("<config-id>", CONFIG_ARGUMENT, filled)
     .addOption(showTokenOption());
   return addClientFlags(command)
     .addHelpText("after", example('get localhost:9999 "$task" "$id"'))
@@ -65,7 +59,7 @@ function listCommand(): Command {
 }
 
 function deleteCommand(): Command {
-  return addClientFlags(aboutOneTask("delete", "Delete a push config").argument("<id>", CONFIG_ARGUMENT, filled))
+  return addClientFlags(aboutOneTask("delete", "Delete a push config").argument("<config-id>", CONFIG_ARGUMENT, filled))
     .addHelpText("after", example('delete localhost:9999 "$task" "$id"'))
     .action(async (agent: string, taskId: string, id: string, flags: ClientFlags) => {
       process.exitCode = await (await import("./push/configs.ts")).remove(agent, { taskId, id }, flags);
@@ -85,7 +79,7 @@ function deadCommand(): Command {
 
 function retryCommand(): Command {
   const command = aboutOneTask("retry", "Have an Errand agent deliver a dead config's notifications after all");
-  return addClientFlags(command.argument("<id>", CONFIG_ARGUMENT, filled))
+  return addClientFlags(command.argument("<config-id>", CONFIG_ARGUMENT, filled))
     .addHelpText("after", example('retry localhost:9999 "$task" "$id"'))
     .action(async (agent: string, taskId: string, id: string, flags: ClientFlags) => {
       process.exitCode = await (await import("./push/dead-letters.ts")).retry(agent, { taskId, id }, flags);

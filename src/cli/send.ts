@@ -16,7 +16,7 @@ export function sendCommand(): Command {
     .description("Send a message, and follow its task until it ends or asks a question")
     .argument("<agent>", AGENT_ARGUMENT)
     .argument("[text...]", "the message; - is stdin, which is also read when there is nothing else to send")
-    .option("-f, --file <path or URL>", 'a file part, with ";type=text/csv" to name its type; repeatable', collect)
+    .option("-f, --file <file or url>", 'a file part, with ";type=text/csv" to name its type; repeatable', collect)
     .option("-d, --data <json>", "a data part: JSON, @file, or @- for stdin; repeatable", collect)
     .option("--task-id <id>", "answer this task", filled)
     .option("--question-id <id>", "answer this question of the task's, if it is still open", filled)

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { banner } from "./banner.ts";
-import { addServerFlags, type ServerFlags, serverOptions } from "./server-flags.ts";
+import { addRegistryFlag, addServerFlags, anonymousOption, type ServerFlags, serverOptions } from "./server-flags.ts";
 
 const AFTER = `
 Auth comes from A2A_TOKEN, or ERRAND_TOKENS=name:token,name:token. CORS_ORIGINS lists the origins of browser callers.
@@ -12,8 +12,8 @@ export function serveCommand(): Command {
   const command = new Command("serve")
     .description("Serve agents on JSON-RPC, HTTP+JSON and gRPC, and finish the tasks that an earlier run left")
     .argument("<agents...>", ".ts or .js files that export an agent; the first is also at the root");
-  return addServerFlags(command)
-    .option("--allow-anonymous", "listen off loopback with no auth")
+  return addRegistryFlag(addServerFlags(command))
+    .addOption(anonymousOption())
     .addHelpText("after", AFTER)
     .action(async (files: string[], flags: ServerFlags) => {
       const { serve } = await import("../server/serve.ts");

@@ -31,12 +31,21 @@ export function addServerFlags(command: Command): Command {
       "a host or range that webhooks and downloads may reach, though private or plain HTTP; repeatable (ERRAND_ALLOW_OUTBOUND)",
       (list, earlier: string[] = []) => [...earlier, ...list.split(/[\s,]+/).filter(Boolean)],
     )
-    .option(
-      "--registry <file>",
-      "YAML or JSON that names the agents to delegate to, with their credentials (ERRAND_REGISTRY)",
-    )
-    .option("--strict-outbound", "let them reach those alone")
+    .option("--strict-outbound", "let webhooks and downloads reach only what --allow-outbound lists")
     .option("--config <file>", "YAML or JSON file, or a module, with these settings and the others");
+}
+
+/** For a server whose agents are code. A gateway's file is its registry. */
+export function addRegistryFlag(command: Command): Command {
+  return command.option(
+    "--registry <file or url>",
+    "YAML or JSON that names the agents to delegate to, or a server's /registry URL (ERRAND_REGISTRY)",
+  );
+}
+
+/** For a server that may have no auth. */
+export function anonymousOption(): Option {
+  return new Option("--allow-anonymous", "listen off loopback with no auth");
 }
 
 /** A flag wins over a variable, and a variable over the file. */

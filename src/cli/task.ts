@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { stateName, TASK_STATES } from "../protocol/states.ts";
+import { aboutOneTask } from "./calling/about-one-task.ts";
 import {
   addFollowFlags,
   type CancelFlags,
@@ -21,14 +22,7 @@ export function taskCommand(): Command {
     .addCommand(listCommand())
     .addCommand(watchCommand())
     .addCommand(cancelCommand())
-    .addHelpText("after", example("list localhost:9999 --state input-required"));
-}
-
-function aboutOneTask(name: string, description: string): Command {
-  return new Command(name)
-    .description(description)
-    .argument("<agent>", AGENT_ARGUMENT)
-    .argument("<id>", "the task's id", filled);
+    .addHelpText("after", example("list localhost:9999 --status input-required"));
 }
 
 function getCommand(): Command {
@@ -47,7 +41,7 @@ function listCommand(): Command {
     .description("List your tasks, the latest first")
     .argument("<agent>", AGENT_ARGUMENT)
     .option("--context-id <id>", "only those of this conversation", filled)
-    .addOption(choice("--state <state>", "only those in this state", TASK_STATES.map(stateName)))
+    .addOption(choice("--status <state>", "only those in this state", TASK_STATES.map(stateName)))
     .option("--since <when>", "only those whose status changed since: 2h, or 2030-01-31T09:00:00Z")
     .option("--page-size <count>", "tasks on a page (default: the agent's)", countFlag("--page-size", 1))
     .option("--page-token <token>", "begin at this page")
@@ -55,7 +49,7 @@ function listCommand(): Command {
     .option("--history-length <count>", "messages of each task, in JSON", countFlag("--history-length"))
     .option("--include-artifacts", "artifacts of each task, in JSON");
   return addClientFlags(command)
-    .addHelpText("after", example("list localhost:9999 --state failed --since 1d --all"))
+    .addHelpText("after", example("list localhost:9999 --status failed --since 1d --all"))
     .action(async (agent: string, flags: ListFlags) => {
       process.exitCode = await (await import("./calling/list.ts")).list(agent, flags);
     });

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createProgram } from "../../src/cli/program.ts";
 import { hostServer } from "../serving/common.ts";
 import { errand, ROOT, serveProcess } from "../support/process.ts";
 import { rpc } from "../support/rpc.ts";
@@ -25,9 +26,16 @@ test.each([
   ["serve agent.mjs --config absent.yaml", {}, /Cannot read absent\.yaml/],
   // The store cannot be opened, so even a server that let this through would end before it bound a port.
   ["serve agent.mjs --host 0.0.0.0 --store none://", {}, /no auth.*--allow-anonymous/],
+  ["gateway gateway.yaml --registry agents.yaml", {}, /unknown option '--registry'/],
+  ["card sign card.json --jwks key.json", {}, /private key with --signing-key/],
 ])("errand %s with %j is a usage error", async (line, env, message) => {
   const result = await run(line.split(" ").filter(Boolean), env);
   expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test.each(["serve", "dev", "gateway"])("%s has the flag that its refusal to start with no auth names", (name) => {
+  const { options } = createProgram().commands.find((command) => command.name() === name);
+  expect(options.map(({ long }) => long)).toContain("--allow-anonymous");
 });
 
 test("a port in use, or a store that cannot be opened, is an error of one line", async () => {

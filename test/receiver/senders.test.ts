@@ -95,7 +95,9 @@ describe("from Errand", () => {
     const card = structuredClone((await pushing()).agent.card);
     card.capabilities.extensions.find(({ params }) => params?.issuer).params.issuer = HOOK;
     const agent = await connected(card);
-    expect(() => createPushReceiver({ url: HOOK, agent })).toThrow(/the agent is not there.*set issuer/);
+    expect(() => createPushReceiver({ url: HOOK, agent })).toThrow(
+      /the agent is not there.*set issuer \(--push-issuer\)/,
+    );
   });
 });
 

@@ -31,7 +31,7 @@ export interface GetFlags extends ClientFlags {
 
 export interface ListFlags extends ClientFlags {
   contextId?: string;
-  state?: string;
+  status?: string;
   since?: string;
   pageSize?: number;
   pageToken?: string;

@@ -52,7 +52,7 @@ function requestOf(flags: ListFlags): ListTasksRequest {
   const { contextId, pageSize, pageToken, includeArtifacts, since } = flags;
   return compact({
     contextId,
-    status: TASK_STATES.find((state) => stateName(state) === flags.state),
+    status: TASK_STATES.find((state) => stateName(state) === flags.status),
     statusTimestampAfter: since === undefined ? undefined : parseSince(since),
     pageSize,
     pageToken: pageToken || undefined,

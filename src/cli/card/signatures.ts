@@ -6,18 +6,19 @@ import { CardError } from "../../client/errors.ts";
 import { readOptionFile } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { printableJson, printableLine } from "../../protocol/printable.ts";
+import type { SignFlags } from "../card.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import { withCard } from "./with-card.ts";
 
 /** Signatures that the card had are replaced, since nothing here can tell whether they still hold. */
-export async function signCard(
-  agent: string,
-  { jwks = process.env.SIGNING_JWK_FILE, ...flags }: ClientFlags,
-): Promise<number> {
-  if (!jwks)
-    throw new ErrandError("INVALID_OPTIONS", "Name the file of the private key with --jwks, or in SIGNING_JWK_FILE.");
-  const key = await readSigningKey(await readOptionFile(jwks), `The key in ${jwks}`);
+export async function signCard(agent: string, { signingKey, ...flags }: SignFlags): Promise<number> {
+  if (!signingKey)
+    throw new ErrandError(
+      "INVALID_OPTIONS",
+      "Name the file of the private key with --signing-key, or in SIGNING_JWK_FILE.",
+    );
+  const key = await readSigningKey(await readOptionFile(signingKey), `The key in ${signingKey}`);
   return withCard(agent, flags, async ({ json }) => {
     if (json.supportedInterfaces === undefined) {
       throw new CardError(

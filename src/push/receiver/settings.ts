@@ -104,7 +104,7 @@ export function issuerOn(card: AgentCard): string | undefined {
   const isOwn = ({ url }: { url: string }): boolean => isWebUrl(url) && sameOrigin(new URL(url), new URL(issuer));
   if (isWebUrl(issuer) && card.supportedInterfaces.some(isOwn)) return issuer;
   const problem = `The card gives ${quote(maskUrl(issuer))} as the issuer of its notifications, and the agent is not there.`;
-  throw invalid(`${problem} If you trust it, set issuer (--issuer).`);
+  throw invalid(`${problem} If you trust it, set issuer (--push-issuer).`);
 }
 
 /** Refuses to follow a task of an agent whose every notification would be turned away. */

@@ -81,7 +81,7 @@ test("list pages and filters", async () => {
 
   const all = JSON.parse((await list("--page-size", "1", "--all", "-o", "json")).stdout);
   expect(all).toEqual({ tasks, nextPageToken: "", pageSize: 3, totalSize: 3 });
-  const filtered = await list("--state", "Input-Required", "--context-id", contextId, "--since", "1h");
+  const filtered = await list("--status", "Input-Required", "--context-id", contextId, "--since", "1h");
   expect(filtered.stdout).toMatch(new RegExp(`^ID.*\n${id}  input-required  \\S+Z  Which depot\\?\n$`));
   expect(await list("--since", "2999-01-01T00:00:00+02:00")).toEqual({ code: 0, stdout: "", stderr: "No tasks.\n" });
 });
@@ -93,8 +93,8 @@ test("--all stops at pages that go round", async () => {
 });
 
 test.each([
-  ["get card.json", /missing required argument 'id'/],
-  ["list card.json --state done", /Allowed choices are submitted/],
+  ["get card.json", /missing required argument 'task-id'/],
+  ["list card.json --status done", /Allowed choices are submitted/],
   ["list card.json --since 01/02/2030", /a time with its zone/],
   ["list card.json --page-size 0", /whole number from 1/],
 ])("errand task %s is a usage error", async (line, cause) => {
