@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { readCard } from "../card/read.ts";
 import type { Fetch } from "../client/options.ts";
+import { MASK } from "../client/tap.ts";
 import { struct } from "../protocol/fields.ts";
 import { stateName } from "../protocol/states.ts";
 import { statusOf } from "../protocol/stream-order.ts";
@@ -65,7 +66,7 @@ export class Receivers {
       verdict: outcome !== "handled" ? "refused" : hook.signed ? "signed" : "token",
       reason: message && `${outcome}: ${message}`,
       gist: outcome === "handled" ? gistOf(parseEvent(new Uint8Array(body))) : "",
-      body: new TextDecoder().decode(body.slice(0, LIMITS.notificationBytes)).replaceAll(hook.token, "***"),
+      body: new TextDecoder().decode(body.slice(0, LIMITS.notificationBytes)).replaceAll(hook.token, MASK),
     };
     this.#notifications = [...this.#notifications, notification].slice(-LIMITS.notifications);
     return response;

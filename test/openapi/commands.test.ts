@@ -125,7 +125,9 @@ describe("spec import", () => {
       securitySchemes: { "my oauth": { type: "oauth2", flows } },
       security: [{ "my oauth": ["read"] }],
     };
-    const { stdout } = await folderWith({ "card.json": JSON.stringify(card) }).spec("import", "card.json");
+    const { spec } = folderWith({ "card.json": JSON.stringify(card) });
+    const { stdout } = await spec("import", "card.json");
+    expect((await spec("import", "card.json", "-o", "jsonl")).stdout).toMatch(/^\{\P{Cc}+\}\n$/u);
     expect(stdout).not.toMatch(/hunter2|[^\P{Cc}\n]|\u202e/u);
     const { title, findings, operations, document } = readSpec(stdout);
     expect([title, findings, document.security]).toEqual([name, [], [{ my_oauth: ["read"] }]]);

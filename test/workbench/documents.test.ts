@@ -248,6 +248,8 @@ test("no import or new document takes the place of a file", async () => {
   expect(await nameAfter("api.yaml", text)).toBe(imported("api.yaml"));
   expect(await nameAfter("api.yaml", text)).toBe(imported("api.yaml"));
   expect(await nameAfter("api.yaml", `${text}# more`)).toBe(imported("api-2.yaml"));
+  writeFileSync(join(folder, imported("latin1.yaml")), Buffer.from("# é", "latin1"));
+  expect(await nameAfter("latin1.yaml", text)).toBe(imported("latin1-2.yaml"));
   expect(await nameAfter("../../out.yaml", text)).toMatch(/^\.errand.imported.[^/\\]+$/);
 
   writeFileSync(join(folder, "openapi.yaml"), "mine");

@@ -11,7 +11,7 @@ import { type Printer, renderMessage } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import type { Session } from "./session.ts";
 
-const ENDINGS: Partial<Record<Result["state"], string>> = {
+export const ENDINGS: Partial<Record<Result["state"], string>> = {
   failed: "failed",
   rejected: "was rejected",
   canceled: "was canceled",

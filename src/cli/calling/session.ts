@@ -1,30 +1,16 @@
-import { constants } from "node:os";
 import type { Client } from "../../client/client.ts";
 import { connect } from "../../client/node.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import type { WireEvent } from "../../client/tap.ts";
-import { formatDuration } from "../../protocol/duration.ts";
-import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import type { Limit } from "../../client/timing.ts";
+import { ErrandError } from "../../protocol/errors.ts";
 import { authAdvice } from "../auth/advice.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT, exitCodeOfError } from "../exit-codes.ts";
+import { Interrupted, onStopSignal, type StopSignal, timeLimit } from "../stopping.ts";
 import { Advice } from "./advice.ts";
 import type { FollowFlags } from "./flags.ts";
 import { Screen } from "./screen.ts";
-
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
-type StopSignal = (typeof SIGNALS)[number];
-const LONGEST_TIMER = 2 ** 31 - 1;
-
-class Interrupted extends ErrandError {
-  /** As a shell reports a command that the signal ended. */
-  readonly exitCode: number;
-
-  constructor(signal: StopSignal) {
-    super("INTERRUPTED", "Stopped.");
-    this.exitCode = 128 + constants.signals[signal];
-  }
-}
 
 /** One piece of work that the user waits for. */
 export interface Attempt {
@@ -44,7 +30,7 @@ export class Session {
   readonly #agent: string;
   #client: Client | undefined;
   #options: ConnectOptions = {};
-  #stop: AbortController | undefined;
+  #stop: Limit | undefined;
 
   constructor(agent: string, flags: FollowFlags) {
     if (flags.stream && flags.output === "json") {
@@ -82,16 +68,11 @@ export class Session {
 
   /** Resolves to the work's exit code, or tells why it failed and resolves to the code for that. */
   async attempt(work: (attempt: Attempt) => Promise<number>): Promise<number> {
-    const stop = new AbortController();
+    const stop = timeLimit(this.flags);
     const attempt: Attempt = { signal: stop.signal };
-    const { timeout } = this.flags;
-    const expire = (ms: number): void =>
-      stop.abort(new TimeoutError(`Gave up after ${formatDuration(ms)} (--timeout).`));
-    const timer = timeout === undefined ? undefined : setTimeout(expire, Math.min(timeout, LONGEST_TIMER), timeout);
-    const interrupt = (signal: StopSignal): void => {
+    const stopListening = onStopSignal((signal) => {
       this.signaled = this.interrupt(signal);
-    };
-    for (const signal of SIGNALS) process.once(signal, interrupt);
+    });
     this.#stop = stop;
     try {
       return await work(attempt);
@@ -105,8 +86,8 @@ export class Session {
       return stopped ? error.exitCode : exitCodeOfError(error);
     } finally {
       this.#stop = undefined;
-      clearTimeout(timer);
-      for (const signal of SIGNALS) process.off(signal, interrupt);
+      stop.release();
+      stopListening();
       this.screen.settle();
     }
   }

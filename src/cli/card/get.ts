@@ -3,9 +3,9 @@ import { readCard } from "../../card/read.ts";
 import { maskSecrets } from "../../card/secrets.ts";
 import { fetchExtendedCard } from "../../check/extended-card.ts";
 import { maskUrl } from "../../client/tap.ts";
-import { printableJson } from "../../protocol/printable.ts";
 import type { CardFlags } from "../card.ts";
 import { EXIT } from "../exit-codes.ts";
+import { jsonOutput, print } from "../stdout.ts";
 import { findingLines, page, tally } from "./text.ts";
 import { cardLines, rows } from "./view.ts";
 import { withCard } from "./with-card.ts";
@@ -19,7 +19,7 @@ export function getCard(agent: string, flags: CardFlags): Promise<number> {
     const faults = [...findingLines(findings), "", `The card has ${tally(findings)}.`];
 
     if (flags.output !== "text") {
-      process.stdout.write(`${printableJson(json, flags.output === "json" ? 2 : undefined)}\n`);
+      print(jsonOutput(json, flags.output));
       if (findings.length > 0) process.stderr.write(page(faults));
       return EXIT.ok;
     }
@@ -28,7 +28,7 @@ export function getCard(agent: string, flags: CardFlags): Promise<number> {
       ...rows("Tried first", ...(fetched?.misses ?? [])),
       ...rows("Format", `A2A ${describeVersion(json)}${flags.extended ? ", extended card" : ""}`),
     ];
-    process.stdout.write(page([...cardLines(readCard(maskSecrets(json).masked), source), ...faults]));
+    print(page([...cardLines(readCard(maskSecrets(json).masked), source), ...faults]));
     return EXIT.ok;
   });
 }

@@ -5,10 +5,11 @@ import { verifyCard } from "../../card/signing/verify.ts";
 import { CardError } from "../../client/errors.ts";
 import { readOptionFile } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import { printableJson, printableLine } from "../../protocol/printable.ts";
+import { printableLine } from "../../protocol/printable.ts";
 import type { SignFlags } from "../card.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
+import { jsonOutput, print } from "../stdout.ts";
 import { withCard } from "./with-card.ts";
 
 /** Signatures that the card had are replaced, since nothing here can tell whether they still hold. */
@@ -26,7 +27,7 @@ export async function signCard(agent: string, { signingKey, ...flags }: SignFlag
       );
     }
     const signed = { ...json, signatures: await signaturesFor(json, key) };
-    process.stdout.write(`${printableJson(signed, flags.output === "jsonl" ? undefined : 2)}\n`);
+    print(jsonOutput(signed, flags.output));
     for (const path of standardPayload(json).uncovered)
       console.error(printableLine(`warning: The signature does not cover ${path}.`));
     return EXIT.ok;
@@ -40,9 +41,7 @@ export async function verifySignature(agent: string, { jwks, ...flags }: ClientF
     const hint =
       jwks === undefined && result.status === "unverified" ? " Name a file of trusted keys with --jwks." : "";
     const text = printableLine(`${result.status}: ${result.message}${hint}`);
-    process.stdout.write(
-      `${flags.output === "text" ? text : printableJson(result, flags.output === "json" ? 2 : undefined)}\n`,
-    );
+    print(flags.output === "text" ? `${text}\n` : jsonOutput(result, flags.output));
     return result.status === "valid" ? EXIT.ok : EXIT.invalidCard;
   });
 }

@@ -1,16 +1,15 @@
 import { checkAgent, type Report } from "../../check/check.ts";
-import { printableJson } from "../../protocol/printable.ts";
 import { findingLines, groupBy, page, tally } from "../card/text.ts";
 import { withCard } from "../card/with-card.ts";
 import type { CheckFlags } from "../check.ts";
 import { EXIT } from "../exit-codes.ts";
+import { jsonOutput, print } from "../stdout.ts";
 
 export function runCheck(agent: string, flags: CheckFlags): Promise<number> {
   const { send, offline, origin, output } = flags;
   return withCard(agent, flags, async (discovery) => {
     const report = await checkAgent(discovery, { send, offline, origin });
-    const indent = output === "json" ? 2 : undefined;
-    process.stdout.write(output === "text" ? page(reportLines(report)) : `${printableJson(report, indent)}\n`);
+    print(output === "text" ? page(reportLines(report)) : jsonOutput(report, output));
     return report.ok ? EXIT.ok : EXIT.error;
   });
 }

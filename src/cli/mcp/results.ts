@@ -4,7 +4,7 @@ import { compact, quote } from "../../protocol/json.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { describeCost } from "../calling/cost.ts";
-import { deliveriesOf } from "../calling/outcome.ts";
+import { deliveriesOf, ENDINGS } from "../calling/outcome.ts";
 import { renderMessage } from "../calling/printer.ts";
 import { blocksOf } from "./blocks.ts";
 import { cutShort, type OpenQuestion, openQuestions, wordingOf } from "./forms.ts";
@@ -15,12 +15,6 @@ import { ANSWER, CANCEL, CHECK } from "./names.ts";
 const MOST_BYTES = 4 * 1024 * 1024;
 /** In characters. It comes on top of those bytes, and up to three times. */
 const LONGEST_STATUS = 50_000;
-
-const ENDINGS: Partial<Record<Result["state"], string>> = {
-  failed: "failed",
-  rejected: "was rejected",
-  canceled: "was canceled",
-};
 
 export function toolResult(result: Result, host: Host, remark?: string): CallToolResult {
   const { task, state, contextId } = result;

@@ -1,4 +1,4 @@
-import { maskUrl } from "../../client/tap.ts";
+import { MASK, maskUrl } from "../../client/tap.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
@@ -9,8 +9,6 @@ import { EXIT } from "../exit-codes.ts";
 import { table } from "../table.ts";
 import type { CreateFlags, ShowFlags } from "./flags.ts";
 import { webhookOf } from "./webhook.ts";
-
-const MASK = "***";
 
 export function create(agent: string, taskId: string, url: string, flags: CreateFlags): Promise<number> {
   const config = { ...webhookOf(url, flags), taskId };

@@ -8,7 +8,8 @@ import { groupBy, page } from "../card/text.ts";
 import { withCard } from "../card/with-card.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ImportFlags } from "../spec.ts";
-import { counted, print } from "./load.ts";
+import { jsonOutput, print } from "../stdout.ts";
+import { counted } from "./load.ts";
 
 export function importCard(agent: string, flags: ImportFlags): Promise<number> {
   return withCard(agent, flags, async ({ json, card, fetched, settings }) => {
@@ -20,7 +21,10 @@ export function importCard(agent: string, flags: ImportFlags): Promise<number> {
       version: settings.a2aVersion,
     });
     // In YAML and in JSON, an escape stands for the same character.
-    const text = printable(formatSpec(document, flags.out ?? (flags.output === "text" ? ".yaml" : ".json")));
+    const text =
+      flags.out === undefined && flags.output !== "text"
+        ? jsonOutput(document, flags.output)
+        : printable(formatSpec(document, flags.out ?? ".yaml"));
     const notes = groupBy(findPrivateMetadata(json), ({ message }) => message).map(
       ([{ where, message }]) => `warning: The card's ${where}: ${message}`,
     );

@@ -33,13 +33,3 @@ export async function loadSpec(file: string, only: string[] = [], read = readSpe
   const operations = spec.operations.filter((one) => only.length === 0 || only.some((name) => isNamed(one, name)));
   return { ...spec, operations };
 }
-
-/** A reader that has had enough, such as `head`, is no failure. */
-export function print(text: string): void {
-  if (process.stdout.listenerCount("error") === 0) {
-    process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-      if (error.code !== "EPIPE") throw error;
-    });
-  }
-  process.stdout.write(text);
-}

@@ -7,7 +7,8 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { PublishFlags } from "../spec.ts";
-import { distinct, findingLine, loadSpec, print } from "./load.ts";
+import { print } from "../stdout.ts";
+import { distinct, findingLine, loadSpec } from "./load.ts";
 
 export async function docs(file: string, { out = "site", only }: PublishFlags): Promise<number> {
   const spec = await loadToPublish(file, only);

@@ -1,21 +1,21 @@
-import { Limit } from "../../client/timing.ts";
 import { type A2AOperation, isA2A } from "../../openapi/model.ts";
 import { skimSpec } from "../../openapi/read.ts";
 import { type Outcome, runExamples } from "../../openapi/run.ts";
-import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
-import { printableJson } from "../../protocol/printable.ts";
+import { ErrandError } from "../../protocol/errors.ts";
 import { page } from "../card/text.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../spec.ts";
-import { counted, loadSpec, print } from "./load.ts";
+import { jsonOutput, print } from "../stdout.ts";
+import { timeLimit } from "../stopping.ts";
+import { counted, loadSpec } from "./load.ts";
 import { Caller } from "./sending.ts";
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
   const spec = await loadSpec(file, flags.only, skimSpec);
   const operations = mapAddresses(spec.operations.filter(isA2A), flags.map ?? []);
   if (operations.length === 0) throw new ErrandError("INVALID_SPEC", `${file} has no A2A operation to run.`);
-  const limit = new Limit().expireIn(flags.timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));
+  const limit = timeLimit(flags);
   const caller = new Caller(await connectOptions(file, flags, limit.signal), operations);
   const outcomes: Outcome[] = [];
   try {
@@ -23,7 +23,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
       outcome.problems = outcome.problems.map((problem) => caller.conceal(problem));
       outcomes.push(outcome);
       if (flags.output === "text") print(page(outcomeLines(file, outcome)));
-      if (flags.output === "jsonl") print(`${printableJson(outcome)}\n`);
+      if (flags.output === "jsonl") print(jsonOutput(outcome, "jsonl"));
       limit.signal.throwIfAborted();
     }
   } finally {
@@ -35,7 +35,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
   // A run that sent nothing has shown nothing.
   const ok = failed === 0 && passed > 0;
   if (flags.output === "text") print(`\n${passed} passed, ${failed} failed, ${skipped} skipped.\n`);
-  if (flags.output === "json") print(`${printableJson({ ok, passed, failed, skipped, outcomes }, 2)}\n`);
+  if (flags.output === "json") print(jsonOutput({ ok, passed, failed, skipped, outcomes }, "json"));
   return ok ? EXIT.ok : EXIT.error;
 }
 

@@ -1,11 +1,11 @@
 import { openSpec } from "../../openapi/file.ts";
 import { isA2A } from "../../openapi/model.ts";
 import { readSpec } from "../../openapi/read.ts";
-import { printableJson } from "../../protocol/printable.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { ValidateFlags } from "../spec.ts";
-import { counted, distinct, findingLine, print } from "./load.ts";
+import { jsonOutput, print } from "../stdout.ts";
+import { counted, distinct, findingLine } from "./load.ts";
 
 export async function validate(file: string, { output, strict }: ValidateFlags): Promise<number> {
   const { title, findings, operations } = readSpec((await openSpec(file)).text, file);
@@ -14,7 +14,7 @@ export async function validate(file: string, { output, strict }: ValidateFlags):
   const ok = (strict ? findings.length : errors) === 0;
   if (output === "json") {
     const listed = operations.map(({ id, kind, line, summary }) => ({ id, kind, line, summary }));
-    print(`${printableJson({ ok, title, findings, operations: listed }, 2)}\n`);
+    print(jsonOutput({ ok, title, findings, operations: listed }, output));
   } else {
     const held = `${counted(operations.length, "operation")}, ${operations.filter(isA2A).length} of A2A`;
     const found = `${counted(errors, "error")}, ${counted(told.length - errors, "warning")}`;

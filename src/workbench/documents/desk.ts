@@ -8,7 +8,7 @@ import { freeName } from "../../openapi/definition.ts";
 import { newSpec } from "../../openapi/edit.ts";
 import { openSpec, type SpecFile, saveSpec } from "../../openapi/file.ts";
 import { type A2AOperation, isA2A, type Spec } from "../../openapi/model.ts";
-import { readSpec } from "../../openapi/read.ts";
+import { readSpec, skimSpec } from "../../openapi/read.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Applied, Edit, Outline, Preview } from "./api.ts";
@@ -42,10 +42,10 @@ export class Desk {
   }
 
   async import(name: string, text: string): Promise<void> {
-    mustBeReadable(readSpec(text, name), name);
+    mustBeReadable(skimSpec(text, name), name);
     await mkdir(join(this.#folder, IMPORTS), { recursive: true });
     const wanted = join(this.#folder, IMPORTS, filenamify(name));
-    const isThere = existsSync(wanted) && (await openSpec(wanted)).text === text;
+    const isThere = (await openSpec(wanted).catch(() => undefined))?.text === text;
     const path = isThere ? wanted : freePath(wanted);
     if (!isThere) await saveSpec(path, text, undefined);
     await this.open(path);

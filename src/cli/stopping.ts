@@ -1,0 +1,30 @@
+/** What ends a command's work before its time: --timeout, and the signals. */
+import { constants } from "node:os";
+import { Limit } from "../client/timing.ts";
+import { ErrandError, TimeoutError } from "../protocol/errors.ts";
+import type { ClientFlags } from "./client-flags.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+export type StopSignal = (typeof SIGNALS)[number];
+
+export class Interrupted extends ErrandError {
+  /** As a shell reports a command that the signal ended. */
+  readonly exitCode: number;
+
+  constructor(signal: StopSignal) {
+    super("INTERRUPTED", "Stopped.");
+    this.exitCode = 128 + constants.signals[signal];
+  }
+}
+
+export function timeLimit({ timeout }: ClientFlags): Limit {
+  return new Limit().expireIn(timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));
+}
+
+/** Hears each signal once, so that a second one ends the process. Returns what stops the listening. */
+export function onStopSignal(listener: (signal: StopSignal) => void): () => void {
+  for (const signal of SIGNALS) process.once(signal, listener);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, listener);
+  };
+}
