@@ -7,7 +7,7 @@ import { cardShape } from "./lint/shapes.ts";
 import { cardVersion, fieldOf } from "./read.ts";
 import { maskSecrets } from "./secrets.ts";
 
-export interface LintOptions {
+interface LintOptions {
   /** The card's URL, if it has one. A loopback address is a fault only in a card from another machine. */
   fetchedFrom?: URL;
 }

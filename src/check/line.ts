@@ -2,14 +2,13 @@
 import { type Credentials, credentialsFor, sessionFor } from "../client/auth/credentials.ts";
 import { Channel } from "../client/channel.ts";
 import type { Discovery } from "../client/discovery/discovery.ts";
+import { openTransport } from "../client/discovery/discovery.ts";
 import type { Settings } from "../client/settings.ts";
 import { Tap, type WireEvent } from "../client/tap.ts";
-import { jsonRpcTransport } from "../client/transports/json-rpc.ts";
-import { restTransport } from "../client/transports/rest.ts";
 import type { Transport } from "../client/transports/transport.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
 import { A2AError } from "../protocol/errors.ts";
-import type { Method, RequestOf, ResponseOf, Version } from "../protocol/methods.ts";
+import type { Method, RequestOf, ResponseOf } from "../protocol/methods.ts";
 import { isObstacle } from "./ledger.ts";
 
 export const PROBE_TIMEOUT = 10_000;
@@ -30,7 +29,7 @@ export type Outcome<Value> = { wire: Wire } & (
 );
 
 /** How one request departs from the usual. */
-export interface Variation {
+interface Variation {
   /** Headers in place of the user's credentials. */
   credentials?: Record<string, string>;
   /** The version to ask for. */
@@ -81,7 +80,8 @@ export class Line {
     const own = credentials && { auth: undefined, headers: credentials };
     // A probe that reads a stream has a deadline of its own, which must come first.
     const settings = { ...this.settings, ...own, callTimeout, idleTimeout: 2 * callTimeout };
-    const transport = await this.#transport(version === "0.3" ? "0.3" : "1.0");
+    const chosen = { ...this.interface, protocolVersion: version };
+    const transport = await this.#transport(chosen);
     const wire: Wire = { status: 0, headers: {}, body: "" };
     this.#wire = wire;
     const keeping: Transport = {
@@ -92,7 +92,6 @@ export class Line {
         }
       },
     };
-    const chosen = { ...this.interface, protocolVersion: version };
     const channel = new Channel(chosen, keeping, settings, this.tap, own ? undefined : this.#credentials);
     for await (const { value } of channel.open(method, request, signal ?? new AbortController().signal)) yield value;
   }
@@ -132,15 +131,11 @@ export class Line {
     this.#grpc?.close?.();
   }
 
-  async #transport(version: Version): Promise<Transport> {
-    const { network, platform } = this.#discovery;
-    const { tap, settings, address } = this;
-    if (this.interface.protocolBinding === "GRPC") this.#grpc ??= await platform.openGrpc?.(address, settings, tap);
-    const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
-    return (
-      this.#grpc ??
-      (this.interface.protocolBinding === "JSONRPC" ? jsonRpcTransport(link, version) : restTransport(link))
-    );
+  /** Those over HTTP differ by version, and cost nothing to make. */
+  async #transport(chosen: AgentInterface): Promise<Transport> {
+    const transport = this.#grpc ?? (await openTransport({ ...this.#discovery, tap: this.tap }, chosen, this.address));
+    if (chosen.protocolBinding === "GRPC") this.#grpc = transport;
+    return transport;
   }
 
   #hear(event: WireEvent): void {

@@ -44,7 +44,7 @@ export async function bareRequest(
   const late = (after: string): Error => new TimeoutError(`There was no answer to ${request.method} within ${after}.`);
   const limit = new Limit(settings.signal).expireIn(settings.callTimeout ?? PROBE_TIMEOUT, late);
   try {
-    return await send(network.fetch, tap, request, { headers, signal: limit.signal, alive() {} });
+    return await send(network.fetch, tap, request, { headers, signal: limit.signal });
   } finally {
     limit.abort();
   }

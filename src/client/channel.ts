@@ -1,7 +1,7 @@
 import { looksLikeCard, readCard } from "../card/read.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
-import { A2AError, describeViolations, TimeoutError } from "../protocol/errors.ts";
-import { violationsOf } from "../protocol/fields.ts";
+import { A2AError, TimeoutError } from "../protocol/errors.ts";
+import { describeIssues } from "../protocol/fields.ts";
 import { compact, findNonJson, isObject } from "../protocol/json.ts";
 import { isStreaming, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
@@ -29,6 +29,11 @@ export async function credentialHeaders(settings: Settings): Promise<Record<stri
   const own = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
   const authorization = await currentAuth(settings);
   return { ...Object.fromEntries(own), ...(authorization && { authorization }) };
+}
+
+export function extensionsHeader({ extensions = [] }: Settings, version: string): Record<string, string> {
+  if (extensions.length === 0) return {};
+  return { [version === "0.3" ? "x-a2a-extensions" : "a2a-extensions"]: extensions.join(",") };
 }
 
 /** Single attempts on one interface, with its headers and its timeouts, and with what comes back checked. */
@@ -131,12 +136,10 @@ export class Channel {
   async #headers(lastEventId: string | undefined, pass: Pass | undefined): Promise<Record<string, string>> {
     const { protocolVersion } = this.#interface;
     const own = await credentialHeaders(this.settings);
-    const headers = { ...own, ...pass?.headers };
+    const headers = { ...own, ...pass?.headers, ...extensionsHeader(this.settings, protocolVersion) };
     if (own.cookie && pass?.headers.cookie) headers.cookie = `${own.cookie}; ${pass.headers.cookie}`;
     // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow one that it has never heard of.
     if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
-    const extensions = this.settings.extensions?.join(",");
-    if (extensions) headers[protocolVersion === "0.3" ? "x-a2a-extensions" : "a2a-extensions"] = extensions;
     if (lastEventId !== undefined) headers["last-event-id"] = lastEventId;
     return headers;
   }
@@ -155,9 +158,7 @@ export class Channel {
     }
     const checked = RESPONSES[method as Exclude<M, "GetExtendedAgentCard">].safeParse(json);
     if (checked.success) return checked.data as ResponseOf<M>;
-    return refuse(
-      describeViolations(violationsOf(checked.error).map((found) => ({ ...found, field: found.field || "it" }))),
-    );
+    return refuse(describeIssues(checked.error));
   }
 
   #explain(error: unknown, method: Method): unknown {

@@ -1,6 +1,6 @@
 import { ErrandError } from "../protocol/errors.ts";
 
-export interface ConnectionErrorOptions extends ErrorOptions {
+interface ConnectionErrorOptions extends ErrorOptions {
   mayHaveArrived: boolean;
   transient?: boolean;
 }

@@ -5,7 +5,7 @@ import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { problemsOf } from "../protocol/calls/check-call.ts";
 import { resultShape } from "../protocol/calls/shapes.ts";
 import type { A2AError, A2AErrorCode } from "../protocol/errors.ts";
-import { findNonJson, isObject } from "../protocol/json.ts";
+import { findNonJson, isObject, tryParseJson } from "../protocol/json.ts";
 import { isStreaming, type Method } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
 import { StreamOrder } from "../protocol/stream-order.ts";
@@ -121,7 +121,7 @@ export class Judge {
   }
 
   #framingBreaches(type: string): string[] {
-    const streams = this.#operation !== undefined && isStreaming(this.#operation);
+    const streams = isStreaming(this.#operation);
     const expected = streams ? ["text/event-stream"] : ["application/json", "application/a2a+json"];
     return expected.includes(type)
       ? []
@@ -148,12 +148,8 @@ export class Judge {
 }
 
 function parse(text: string): unknown {
-  try {
-    const json: unknown = JSON.parse(text);
-    return findNonJson(json, DEEPEST_RESPONSE) ? undefined : json;
-  } catch {
-    return undefined;
-  }
+  const json = tryParseJson(text);
+  return findNonJson(json ?? null, DEEPEST_RESPONSE) ? undefined : json;
 }
 
 function summary({ code, message }: A2AError): Reply["error"] {

@@ -19,7 +19,7 @@ export interface ManualLink {
   tap: Tap;
 }
 
-export interface Sending extends Pick<Attempt, "query" | "signal"> {
+interface Sending extends Pick<Attempt, "query" | "signal"> {
   /** By their lower-case names. They win over those of the binding. */
   headers?: Record<string, string>;
   /** Goes out in place of the body's JSON, where there is an HTTP body. */
@@ -41,7 +41,7 @@ export async function* sendCall(link: ManualLink, call: Call, sending: Sending):
 async function* overHttp(link: ManualLink, call: Call, sending: Sending, judge: Judge): AsyncGenerator<Reply> {
   const { headers, ...request } = httpRequestOf(call);
   if (request.body !== undefined) request.body = sending.verbatim ?? request.body;
-  const attempt = { ...sending, headers: { ...headers, ...sending.headers }, alive() {} };
+  const attempt = { ...sending, headers: { ...headers, ...sending.headers } };
   const response = await send(link.network.fetch, link.tap, request, attempt);
   const { maxResponseBytes } = link.settings;
   if (response.type !== "text/event-stream") {
@@ -64,7 +64,7 @@ async function* overGrpc(link: ManualLink, call: Call, sending: Sending, judge: 
   if (sending.query) return refuse("gRPC has no query to put a credential in. Choose another binding.");
   const transport = await link.platform.openGrpc?.(new URL(call.endpoint), link.settings, link.tap);
   if (!transport) return refuse("gRPC cannot be used here.");
-  const attempt = { headers: { "a2a-version": call.version, ...sending.headers }, signal: sending.signal, alive() {} };
+  const attempt = { headers: { "a2a-version": call.version, ...sending.headers }, signal: sending.signal };
   try {
     sending.signal.throwIfAborted();
     for await (const { json } of transport.exchange(operation, call.body, attempt)) {

@@ -61,6 +61,21 @@ export class Retries {
   }
 }
 
+/** For a request that is safe to repeat. */
+export async function withRetries<Value>(
+  settings: Settings,
+  signal: AbortSignal,
+  attempt: () => Promise<Value>,
+): Promise<Value> {
+  for (const retries = new Retries(settings, signal); ; ) {
+    try {
+      return await attempt();
+    } catch (error) {
+      await retries.after(error);
+    }
+  }
+}
+
 export const NOT_REPEATED = " It was not sent again, as the agent's card does not say that it recognises a repeat.";
 
 /** The error for a send that failed in a way that leaves it open whether it arrived. It keeps its kind. */

@@ -19,7 +19,6 @@ export const headerValue: z.ZodString = text
 const authValue = headerValue.regex(/^\S+ +\S/, 'must start with its scheme, as in "Bearer <token>"');
 const pem = text.includes("-----BEGIN", "must be PEM text").transform((value) => value.trim());
 const signal = z.instanceof(AbortSignal, must("an AbortSignal")).optional();
-const wait = option.duration.refine((ms) => ms > 0, "must be longer than 0");
 
 /** The binding or the connection decides these, so a value of the user's would be lost or would break the request. */
 export const RESERVED_HEADER =
@@ -74,12 +73,12 @@ const connectSchema = option.object({
     .refine(({ cert, key }) => (cert === undefined) === (key === undefined), "needs both cert and key, or neither")
     .optional(),
   fetch: callback<NonNullable<ConnectOptions["fetch"]>>(),
-  callTimeout: wait.optional(),
-  idleTimeout: wait.default(45_000),
+  callTimeout: option.wait.optional(),
+  idleTimeout: option.wait.default(45_000),
   retry: option
     .object({
       retries: option.count(0).default(3),
-      backoff: wait.default(200),
+      backoff: option.wait.default(200),
       patience: option.duration.default(5 * 60_000),
       sends: flag.default(false),
     })
@@ -111,7 +110,7 @@ export async function currentAuth({ auth }: Settings): Promise<string | undefine
   return option.parse(authValue, await auth(), "What the auth function returned");
 }
 
-const callOptions = { signal, timeout: wait.optional() };
+const callOptions = { signal, timeout: option.wait.optional() };
 const followOptions = {
   ...callOptions,
   onTask: callback<NonNullable<FollowOptions["onTask"]>>(),

@@ -1,9 +1,6 @@
 /** Signals and timers, with only what a browser has too. */
-import { formatDuration } from "../protocol/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../protocol/duration.ts";
 import { TimeoutError } from "../protocol/errors.ts";
-
-/** Timers fire at once when given more than this. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** A signal has one listener however many calls it governs, as Node takes more than ten for a leak. */
 const dependents = new WeakMap<AbortSignal, Set<Limit>>();

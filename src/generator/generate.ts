@@ -3,8 +3,6 @@ import { describeAgent, type GenerateOptions } from "./description.ts";
 import { serverFiles } from "./files.ts";
 import { packOwnPackage } from "./pack.ts";
 
-export type { GenerateOptions };
-
 /**
  * The zip of a Node project that serves A2A in front of an HTTP handler, with the running copy of Errand inside.
  * Throws with the code `INVALID_OPTIONS` or `INVALID_CARD` for what it was given, and `CANNOT_CREATE` without npm.

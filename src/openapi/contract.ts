@@ -11,7 +11,7 @@ const TIME_LIMIT_MS = 2000;
 const COMPILE_LIMIT_MS = 10_000;
 const MOST_VIOLATIONS = 10;
 
-export type ContractCheck =
+type ContractCheck =
   | { status: "matches" | "no-schema" }
   | { status: "differs"; violations: FieldViolation[] }
   | { status: "unchecked"; reason: string };

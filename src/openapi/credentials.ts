@@ -9,7 +9,7 @@ const PUSH_CONFIG = /push_?notification_?config$/i;
 const HARMLESS = /^author(?!i[sz])|^code=.{0,15}$/i;
 const SAMPLE = /^(examples?|default|const)$/;
 
-export interface Cleaned<Value> {
+interface Cleaned<Value> {
   value: Value;
   /** Where each credential was. */
   removed: PropertyKey[][];

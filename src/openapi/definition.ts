@@ -19,8 +19,7 @@ export interface Documentation {
 }
 
 export function streams(call: Call): boolean {
-  const operation = operationOf(call);
-  return operation !== undefined && isStreaming(operation);
+  return isStreaming(operationOf(call));
 }
 
 /** The fields of `x-a2a` that a call decides, with no credential in them. */

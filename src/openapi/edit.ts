@@ -28,8 +28,6 @@ import { isWithin, lookUp, refsIn } from "./refs.ts";
 import { patch } from "./text/patch.ts";
 import { objectAt, Source, valueAt } from "./text/source.ts";
 
-export type { Documentation, SpecCall };
-
 export const OPENAPI_VERSION = "3.2.0";
 
 /** JSON if the name ends in `.json`, and else YAML. */

@@ -1,7 +1,7 @@
 /** Reads and checks the example of an `x-a2a`. */
 import type { Call } from "../protocol/calls/call.ts";
 import { checkCall, type Problem } from "../protocol/calls/check-call.ts";
-import { findNonJson, isObject, type Json, type JsonObject } from "../protocol/json.ts";
+import { findNonJson, isObject, type Json, type JsonObject, tryParseJson } from "../protocol/json.ts";
 import { cleanExample } from "./credentials.ts";
 import type { Report } from "./model.ts";
 import { follow } from "./refs.ts";
@@ -33,12 +33,8 @@ export function readExample(source: Source, at: Path, report: Report): { example
 
 /** The object that a text holds as JSON, if it does. */
 export function parseObject(text = ""): JsonObject | undefined {
-  try {
-    const json: Json = JSON.parse(text);
-    return isObject(json) && !findNonJson(json, DEEPEST) ? json : undefined;
-  } catch {
-    return undefined;
-  }
+  const json = tryParseJson(text);
+  return isObject(json) && !findNonJson(json, DEEPEST) ? json : undefined;
 }
 
 /** A postcode or a long id with no quotes is a number, and not the one that was typed. */

@@ -11,6 +11,8 @@ import { credentialSlot } from "./security.ts";
 import { TOKEN_VARIABLE } from "./snippets/plan.ts";
 import type { Path } from "./text/source.ts";
 
+export const BINDING_NAMES = { JSONRPC: "JSON-RPC", "HTTP+JSON": "REST", GRPC: "gRPC" };
+
 export function titleOf({ summary, operationId, id }: Operation): string {
   return publicly(summary || operationId || id);
 }
@@ -21,8 +23,7 @@ export function protocolOf(operation: Operation): string {
 }
 
 export function isStream({ settings }: A2AOperation): boolean {
-  const operation = operationNamed(settings.version, settings.method);
-  return operation !== undefined && isStreaming(operation);
+  return isStreaming(operationNamed(settings.version, settings.method));
 }
 
 export function settingsOf(document: JsonObject, operation: A2AOperation): [label: string, value: string][] {

@@ -5,7 +5,7 @@ import { access, link, open, readFile, realpath, rename, rm, stat } from "node:f
 import { basename, dirname, join, resolve } from "node:path";
 import { ErrandError } from "../protocol/errors.ts";
 
-export const MAX_SPEC_BYTES = 16 * 2 ** 20;
+const MAX_SPEC_BYTES = 16 * 2 ** 20;
 
 export interface SpecFile {
   text: string;

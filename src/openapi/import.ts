@@ -12,13 +12,12 @@ import { cleanUrl } from "./credentials.ts";
 import { definitionOf, freeName, slug } from "./definition.ts";
 import { OPENAPI_VERSION } from "./edit.ts";
 import { parseObject } from "./example.ts";
+import { BINDING_NAMES } from "./facts.ts";
 import { securityOf } from "./security.ts";
 import { objectAt, valueAt } from "./text/source.ts";
 import { WireSchemas } from "./wire-schemas.ts";
 
-const BINDING_NAMES = { JSONRPC: "JSON-RPC", "HTTP+JSON": "REST", GRPC: "gRPC" };
-
-export interface ImportOptions {
+interface ImportOptions {
   /** Where the card was found. */
   cardUrl?: string;
   /** Whether a bare gRPC `host:port` has TLS. */

@@ -7,7 +7,7 @@ import { fieldPath, isObject, type Json, type JsonObject, quote } from "../proto
 const INTERNAL_NAME = /^[^.]+$|\.(localhost|local|localdomain|internal|intranet|corp|lan|home\.arpa|svc|consul)$/;
 const ADDRESS = /(?<=\b[a-z]{2,9}:\/\/)[^\s/?#"'<>)]+|^[\w.-]+:\d{2,5}$/gi;
 
-export interface PrivateDetail {
+interface PrivateDetail {
   kind: "credential" | "internal-host" | "extended-skill";
   /** A field's path in the card. */
   where: string;

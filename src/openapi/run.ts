@@ -28,7 +28,7 @@ export interface Outcome {
 }
 
 /** Yields the replies, and returns what is wrong with the way in which they ended. */
-export type Sender = (call: Call, operation: A2AOperation) => AsyncGenerator<Reply, string[]>;
+type Sender = (call: Call, operation: A2AOperation) => AsyncGenerator<Reply, string[]>;
 
 export async function* runExamples(spec: Spec, operations: A2AOperation[], send: Sender): AsyncGenerator<Outcome> {
   /** The latest task that this run has started at each agent. */

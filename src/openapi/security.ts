@@ -7,7 +7,7 @@ import { follow } from "./refs.ts";
 import { BEARER, type CredentialSlot } from "./snippets/plan.ts";
 import { objectAt, textAt, valueAt } from "./text/source.ts";
 
-export interface Security {
+interface Security {
   securitySchemes: JsonObject;
   security: JsonObject[];
 }

@@ -1,5 +1,5 @@
-import { describeViolations, ErrandError } from "./errors.ts";
-import { violationsOf } from "./fields.ts";
+import { ErrandError } from "./errors.ts";
+import { describeIssues } from "./fields.ts";
 import { findNonJson, type Json } from "./json.ts";
 import { partSchema } from "./schemas.ts";
 import type { Message, Part } from "./types.ts";
@@ -58,8 +58,6 @@ export function toParts(content: unknown, what: string, maxDepth: number): Part[
     if (nonJson) return refuse(`${nonJson.field || "it"} ${nonJson.description}`);
     const part = partSchema.safeParse(JSON.parse(JSON.stringify(item)));
     if (part.success) return part.data;
-    return refuse(
-      describeViolations(violationsOf(part.error).map((found) => ({ ...found, field: found.field || "it" }))),
-    );
+    return refuse(describeIssues(part.error));
   });
 }

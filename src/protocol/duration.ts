@@ -9,6 +9,9 @@ const TERM = /(\d{1,15}(?:\.\d{1,9})?) ?(ms|s|m|h|d) ?/gy;
 /** A hundred years, which keeps every deadline a valid date. */
 const LONGEST = 36_500 * 86_400_000;
 
+/** Timers fire at once when given more than this. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
+
 export const DURATION_HINT = 'must be milliseconds or text such as "90s", "4h" or "3d", of at most 100 years';
 
 /** Milliseconds, or `undefined` for what is not a duration. */

@@ -66,7 +66,7 @@ export const ERROR_MAPPING = {
 
 export type A2AErrorCode = keyof typeof ERROR_MAPPING;
 
-export interface A2AErrorOptions extends ErrorOptions {
+interface A2AErrorOptions extends ErrorOptions {
   violations?: FieldViolation[];
   metadata?: Record<string, string>;
   retryAfter?: number;
@@ -92,6 +92,11 @@ export class A2AError extends ErrandError {
 
 export function describeViolations(violations: readonly FieldViolation[]): string {
   return violations.map(({ field, description }) => `${field} ${description}`.trim()).join("; ");
+}
+
+/** For a mistake in what a user gave: options, flags, or a file that they name. */
+export function invalidOptions(message: string): ErrandError {
+  return new ErrandError("INVALID_OPTIONS", message);
 }
 
 export function invalidParams(...violations: FieldViolation[]): A2AError {

@@ -1,5 +1,6 @@
 /** Schemas for fields as ProtoJSON reads them, which the 1.0 and 0.3 schemas are built from. */
 import { z } from "zod";
+import { describeViolations } from "./errors.ts";
 import { type FieldViolation, fieldPath, isObject, type Json, type JsonObject } from "./json.ts";
 
 const MOST_VIOLATIONS = 10;
@@ -102,4 +103,9 @@ export function violationsOf(error: z.ZodError): FieldViolation[] {
   return error.issues
     .slice(0, MOST_VIOLATIONS)
     .map((issue) => ({ field: fieldPath(issue.path), description: issue.message }));
+}
+
+/** The faults as one clause. The value as a whole is "it". */
+export function describeIssues(error: z.ZodError): string {
+  return describeViolations(violationsOf(error).map((found) => ({ ...found, field: found.field || "it" })));
 }

@@ -3,7 +3,7 @@ import { isInterrupted } from "./states.ts";
 import type { Artifact, Message, Part, StreamResponse, Task, TaskArtifactUpdateEvent } from "./types.ts";
 
 /** A text part with nothing else on it, which can be joined to its neighbour without losing anything. */
-export function isPlainText(part: Part | undefined): part is Part & { text: string } {
+function isPlainText(part: Part | undefined): part is Part & { text: string } {
   return (
     part?.text !== undefined &&
     part.metadata === undefined &&

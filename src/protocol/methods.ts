@@ -24,7 +24,7 @@ export type Method = keyof Operations;
 export type RequestOf<M extends Method> = Operations[M][0];
 export type ResponseOf<M extends Method> = Operations[M][1];
 
-export interface MethodInfo {
+interface MethodInfo {
   /** HTTP+JSON verbs, the preferred one first. */
   verbs: readonly ("GET" | "POST" | "DELETE")[];
   /** HTTP+JSON path; `{name}` stands for that field of the request. */
@@ -57,7 +57,7 @@ export const METHODS: Readonly<Record<Method, MethodInfo>> = {
 
 export const METHOD_NAMES = Object.keys(METHODS) as Method[];
 
-export function isStreaming(method: Method): boolean {
+export function isStreaming(method: Method | undefined): boolean {
   return method === "SendStreamingMessage" || method === "SubscribeToTask";
 }
 

@@ -1,8 +1,8 @@
 /** Schemas for the options that users write in code or in a file. Unlike on the wire, an unknown key is a mistake. */
 import { z } from "zod";
 import { DURATION_HINT, readDuration } from "./duration.ts";
-import { describeViolations, ErrandError } from "./errors.ts";
-import { must, text, violationsOf } from "./fields.ts";
+import { ErrandError } from "./errors.ts";
+import { describeIssues, must, text } from "./fields.ts";
 import { compact, quote } from "./json.ts";
 import { DEFAULT_LIMITS, type Limits } from "./limits.ts";
 
@@ -12,6 +12,8 @@ export const callback: z.ZodType<unknown> = z.custom((value) => typeof value ===
 
 /** Gives milliseconds. */
 export const duration: z.ZodType<number> = z.preprocess(readDuration, z.number(DURATION_HINT));
+
+export const wait: z.ZodType<number> = duration.refine((ms) => ms > 0, "must be longer than 0");
 
 export function count(min: number): z.ZodNumber {
   const rule = must(`a whole number of at least ${min}`);
@@ -36,8 +38,7 @@ export const limits: z.ZodType<Limits> = object(
 export function parse<Options>(schema: z.ZodType<Options>, given: unknown, what: string): Options {
   const result = schema.safeParse(given);
   if (result.success) return result.data;
-  const violations = violationsOf(result.error).map((found) => ({ ...found, field: found.field || "it" }));
-  throw new ErrandError("INVALID_OPTIONS", `${what} is not valid: ${describeViolations(violations)}.`);
+  throw new ErrandError("INVALID_OPTIONS", `${what} is not valid: ${describeIssues(result.error)}.`);
 }
 
 /** RFC 6749 §3.3. */

@@ -1,7 +1,9 @@
 /** What a paused task wants from its caller: one question, or several from its children (docs/protocol.md). */
 import { z } from "zod";
+import type { PartInit } from "./content.ts";
 import { struct } from "./fields.ts";
 import type { JsonObject } from "./json.ts";
+import { isObject } from "./json.ts";
 import type { Part, TaskStatus } from "./types.ts";
 
 /** An agent that does not describe its questions gives only `parts`. */
@@ -51,4 +53,9 @@ export function askingParts(status: TaskStatus): Part[] {
   const { metadata, parts = [] } = status.message ?? {};
   const listed = several.safeParse(metadata?.questions).data ?? [];
   return parts.slice(0, listed.length > 1 ? listed.at(-1)?.parts[1] : undefined);
+}
+
+/** Whether a part says no, and nothing else. That is all that a message may say to a question for a credential. */
+export function declines({ text = "", data }: PartInit): boolean {
+  return isObject(data) ? JSON.stringify(data) === '{"approved":false}' : /^(no|decline)[.!]?$/i.test(text.trim());
 }

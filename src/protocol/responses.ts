@@ -114,7 +114,7 @@ const pushConfig: z.ZodType<wire.TaskPushNotificationConfig> = field.message({
   authentication: field.message({ scheme: field.text.default(""), credentials: text }).optional(),
 });
 
-export type CheckedMethod = Exclude<Method, "GetExtendedAgentCard">;
+type CheckedMethod = Exclude<Method, "GetExtendedAgentCard">;
 
 export const RESPONSES: { [M in CheckedMethod]: z.ZodType<ResponseOf<M>> } = {
   SendMessage: oneOf(sent),

@@ -3,7 +3,7 @@ import { quote } from "./json.ts";
 import { isInterrupted, isTerminal, stateName } from "./states.ts";
 import type { StreamResponse, TaskState, TaskStatus } from "./types.ts";
 
-export interface StreamFault {
+interface StreamFault {
   rule: "stream-order" | "stream-ids" | "stream-ends-early";
   message: string;
   fix: string;

@@ -21,7 +21,7 @@ const CHALLENGE_BYTES = 1024;
 const LONG_BODY = 64 * 1024;
 const HANG_UPS_BEFORE_BRIEF = 2;
 
-export interface CourierOptions extends Telemetry {
+interface CourierOptions extends Telemetry {
   store: Store;
   vault: Vault;
   guard: OutboundGuard;

@@ -1,6 +1,7 @@
 /** The body of a notification, made from the task's log. */
 import { TaskFold } from "../protocol/fold.ts";
 import { CONTENT_OMITTED } from "../protocol/push.ts";
+import { statusOf } from "../protocol/stream-order.ts";
 import type { StreamResponse, Task, TaskArtifactUpdateEvent, TaskStatus } from "../protocol/types.ts";
 import { encodeTask } from "../protocol/v03/encode.ts";
 import type { LogEvent, PushEvents, TaskRecord, Webhook } from "../store/records.ts";
@@ -10,7 +11,7 @@ import type { Store } from "../store/store.ts";
 const MOST_BYTES = 1024 * 1024;
 const OMITTED = { [CONTENT_OMITTED]: true };
 
-export interface Payload {
+interface Payload {
   mediaType: string;
   /** Absent if it is too large. */
   full?: string;
@@ -42,7 +43,7 @@ type Forms = [full: object | undefined, brief: object];
 /** 0.3 pushes the whole Task. */
 async function asTask(store: Store, task: TaskRecord, { seq, update }: LogEvent): Promise<Forms> {
   const folded = await fold(store, task, 1, seq, () => true);
-  const status = (update.task ?? update.statusUpdate)?.status ?? { state: "TASK_STATE_WORKING" };
+  const status = statusOf(update) ?? { state: "TASK_STATE_WORKING" };
   return [folded && encodeTask(folded), encodeTask(outline(task, status))];
 }
 
@@ -89,7 +90,7 @@ function outline({ id, contextId }: TaskRecord, { state, timestamp }: TaskStatus
 }
 
 function briefStatus(task: TaskRecord, update: StreamResponse): StreamResponse {
-  const brief = outline(task, (update.task ?? update.statusUpdate ?? task).status);
+  const brief = outline(task, statusOf(update) ?? task.status);
   const { id: taskId, ...rest } = brief;
   return update.task ? { task: brief } : { statusUpdate: { taskId, ...rest } };
 }

@@ -20,14 +20,12 @@ export interface PushOptions {
   perSecond?: number;
 }
 
-const wait = option.duration.refine((ms) => ms > 0, "must be longer than 0");
-
 export const pushSchema = option.object({
   events: z.enum(["signal", "all"], must('"signal" or "all"')).default("signal"),
   challenge: flag.default(false),
-  timeout: wait.default(10_000),
+  timeout: option.wait.default(10_000),
   retries: option.count(0).default(100),
-  backoff: wait.default(1000),
+  backoff: option.wait.default(1000),
   concurrency: option.count(1).default(16),
   perSecond: option.count(1).default(200),
 });

@@ -1,5 +1,4 @@
-/** Node's timers fire at once when given more than this. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+import { LONGEST_TIMER } from "../protocol/duration.ts";
 
 export function after(ms: number, callback: (ms: number) => void): NodeJS.Timeout {
   return setTimeout(callback, Math.min(ms, LONGEST_TIMER), ms);

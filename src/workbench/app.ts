@@ -101,7 +101,10 @@ function api({ outlet, callers, desk, served, operator, generate }: AppParts, re
     })
     .post("/send", exchange("send"))
     .post("/sign-in", exchange("signIn"))
-    .post("/sign-out", (context) => context.json(callers.signOut() ?? {}))
+    .post("/sign-out", (context) => {
+      callers.signOut();
+      return context.json({});
+    })
     .post("/card", async (context) => {
       return Response.json(
         await fetchCard(outlet, callers, await bodyOf(context, cardRequest), context.req.raw.signal),

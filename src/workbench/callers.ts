@@ -5,7 +5,7 @@ import type { ClientOAuthOptions } from "../client/auth/options.ts";
 import type { ManualLink } from "../client/manual.ts";
 import { headerValue, parseSettings } from "../client/settings.ts";
 import { sameOrigin } from "../net/origins.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import type { Binding } from "../protocol/methods.ts";
 import type { Auth, Caller, SignInPrompt } from "./api.ts";
@@ -27,7 +27,7 @@ export interface Destination {
   onPrompt?: (prompt: SignInPrompt) => void;
 }
 
-export interface CallerPass extends Pass {
+interface CallerPass extends Pass {
   /** Says that the agent did not take the token, so that the next request gets another. */
   refuse?(): void;
 }
@@ -66,7 +66,7 @@ export class Callers {
       case "served": {
         const own = this.#ownToken();
         if (own?.origins.some((origin) => sameOrigin(new URL(origin), to.url))) return bearer(own.token);
-        throw invalid(`The local server's token is not for ${to.url.origin}. Choose another kind of auth.`);
+        throw invalidOptions(`The local server's token is not for ${to.url.origin}. Choose another kind of auth.`);
       }
       case "bearer":
         return bearer(filled(auth.token, "token").replace(/^Bearer +/i, ""));
@@ -88,7 +88,7 @@ export class Callers {
   async #signIn(auth: Auth & { kind: "oauth" }, card: Caller["card"], to: Destination): Promise<CallerPass> {
     const { url, binding, link, signal, onPrompt } = to;
     const ask = (prompt: SignInPrompt): void => {
-      if (!onPrompt) throw invalid("Nobody is signed in. Choose Sign in on the Auth tab.");
+      if (!onPrompt) throw invalidOptions("Nobody is signed in. Choose Sign in on the Auth tab.");
       onPrompt(prompt);
     };
     const scopes = auth.scopes.split(/[\s,]+/).filter(Boolean);
@@ -114,19 +114,16 @@ function bearer(token: string): Pass {
 }
 
 function filled(value: string, what: string): string {
-  if (value.trim() === "") throw invalid(`The ${what} is empty. Give it on the Auth tab.`);
+  if (value.trim() === "") throw invalidOptions(`The ${what} is empty. Give it on the Auth tab.`);
   return value.trim();
 }
 
 function checked(given: string, value: string): [name: string, value: string] {
   const name = given.trim().toLowerCase();
-  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw invalid(`${quote(given)} is not a name that a header can have.`);
-  if (CONNECTION_HEADER.test(name)) throw invalid(`The connection sets the header ${name} itself. Remove it.`);
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
+    throw invalidOptions(`${quote(given)} is not a name that a header can have.`);
+  if (CONNECTION_HEADER.test(name)) throw invalidOptions(`The connection sets the header ${name} itself. Remove it.`);
   const { data, error } = headerValue.safeParse(value);
-  if (error) throw invalid(`The value of ${name} ${error.issues[0]?.message}.`);
+  if (error) throw invalidOptions(`The value of ${name} ${error.issues[0]?.message}.`);
   return [name, data];
-}
-
-function invalid(message: string): ErrandError {
-  return new ErrandError("INVALID_OPTIONS", message);
 }

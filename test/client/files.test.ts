@@ -97,6 +97,12 @@ agents:
     expect(sent).toEqual([undefined, "Bearer listed", "Bearer mine", undefined]);
   });
 
+  test("does not advise authenticateCard for an API key, which only the card can place", async () => {
+    const { url } = await mockServer((call) => call.send(401));
+    const registry = write("agents.json", JSON.stringify({ agents: { one: { card: url, apiKey: "hush-hush" } } }));
+    expect((await failure(connected("one", { registry }))).message).toContain("Give it as a file");
+  });
+
   test.each([
     ["agents: { other: a.json }", "nor one of the names in"],
     ["agents: { One: a.json, ONE: a.json }", '"One" and "ONE"'],

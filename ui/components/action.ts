@@ -1,6 +1,6 @@
 import { useState } from "react";
 
-export interface Action {
+interface Action {
   busy: boolean;
   error: (Error & { code?: string }) | undefined;
   /** Resolves to whether the work succeeded. */

@@ -1,7 +1,7 @@
 import * as Radix from "@radix-ui/react-tabs";
 import { type ReactNode, useState } from "react";
 
-export interface Pane {
+interface Pane {
   id: string;
   label: ReactNode;
   /** A short word beside the label. */

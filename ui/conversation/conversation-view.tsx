@@ -1,6 +1,6 @@
 import { Ban, MessagesSquare, Plug, Plus, Square } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
-import { questionsOf } from "../../src/protocol/questions.ts";
+import { declines, questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Button, Empty, Notice, Scroller } from "../components/basics.tsx";
@@ -21,7 +21,6 @@ const DOING: Partial<Record<Conversation["activity"], string>> = {
   streaming: "Streaming…",
   polling: "Polling…",
 };
-const DECLINE = /^\s*(no|decline)[.!]?\s*$/i;
 
 export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   const conversation = useObserved(liveOf(tab).conversation);
@@ -34,7 +33,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   );
   const say = (parts: Part[], questionId?: string): void => void conversation.say(new Agent(tab), parts, questionId);
   const sayTyped = (parts: Part[]): void => {
-    if (question?.link && !parts.every(({ text }) => DECLINE.test(text ?? ""))) {
+    if (question?.link && !parts.every(declines)) {
       throw new Error("Not sent: a message is stored with the task. Give the credential at the link, or answer no.");
     }
     // It throws for a URL or a variable that is missing, and so the message stays in its box.

@@ -1,6 +1,6 @@
 import { ChartGantt, SquareArrowOutUpRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { reportedCost } from "../../src/protocol/delegation.ts";
+import { describeCost } from "../../src/protocol/cost.ts";
 import { questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
 import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
@@ -50,7 +50,7 @@ export function TurnView({ turn, isServed, onAnswer }: TurnProps): ReactNode {
       <div className="turn-foot">
         {task && <StateBadge state={task.status.state} />}
         {task && <Id of={task.id} name="task's id" />}
-        {task && <small>{costOf(task)}</small>}
+        {task && <small>{describeCost(task)}</small>}
         {task && isServed && (
           <a className="button quiet" href={taskAddress(task.id)}>
             <ChartGantt aria-hidden /> Timeline
@@ -71,10 +71,4 @@ function isUnchanged({ artifactId, parts }: Artifact, before: Task | undefined):
   const content = (all: Part[]): string =>
     all.map((part) => part.text ?? part.raw ?? part.url ?? JSON.stringify(part.data)).join("");
   return content(earlier) === content(parts);
-}
-
-function costOf({ metadata }: Task): string {
-  return Object.entries(reportedCost(metadata) ?? {})
-    .map(([unit, amount]) => `${amount} ${unit}`)
-    .join(", ");
 }

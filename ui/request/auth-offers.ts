@@ -30,7 +30,7 @@ export const FLOW_NAMES = {
 };
 
 /** With no `auth`, the label says what to do instead. */
-export interface AuthOffer {
+interface AuthOffer {
   label: string;
   auth?: Auth;
 }

@@ -2,7 +2,7 @@ import { maskUrl } from "../../src/client/tap.ts";
 import { type Call, grpcPath, httpRequestOf, operationOf } from "../../src/protocol/calls/call.ts";
 import { checkTarget } from "../../src/protocol/calls/check-call.ts";
 
-export interface Outgoing {
+interface Outgoing {
   verb: string;
   url: URL;
   headers: Record<string, string>;

@@ -44,7 +44,7 @@ export class Exchange extends Observable {
     super();
     this.operation = operationOf(call);
     this.isGrpc = call.binding === "GRPC";
-    this.streams = this.operation !== undefined && isStreaming(this.operation);
+    this.streams = isStreaming(this.operation);
     this.agent = agent;
   }
 

@@ -10,7 +10,7 @@ import { Observable } from "./observable.ts";
 import { prepare } from "./prepare.ts";
 import { changeTab, remember, tabById, useWorkspace, variablesOf } from "./workspace.ts";
 
-export class Live extends Observable {
+class Live extends Observable {
   readonly conversation: Conversation;
   exchange: Exchange | undefined;
   /** Why the last send did not go out. `mayForce` where it is only the body. */

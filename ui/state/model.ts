@@ -12,7 +12,7 @@ const text = z.string();
 export const VIEWS = ["request", "conversation", "tasks", "push", "card"] as const;
 export type View = (typeof VIEWS)[number];
 
-export const draftSchema = dialectSchema.extend({
+const draftSchema = dialectSchema.extend({
   endpoint: text,
   operation: z.enum(METHOD_NAMES),
   body: text,

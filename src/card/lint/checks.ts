@@ -5,7 +5,7 @@ import type { Place } from "./place.ts";
 export type Check = (value: unknown, place: Place) => void;
 export type Fields = Readonly<Record<string, Check>>;
 
-export interface Shape {
+interface Shape {
   /** The section that defines the object. Default: that of the one around it. */
   section?: string;
   required?: Fields;

@@ -1,6 +1,6 @@
 /** Whether errors have the codes and the details that the specification gives them. */
 import { type A2AErrorCode, ERROR_MAPPING } from "../../protocol/errors.ts";
-import { isObject, quote } from "../../protocol/json.ts";
+import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import type { Method, RequestOf } from "../../protocol/methods.ts";
 import { ERROR_INFO } from "../../protocol/wire-errors.ts";
 import type { Fault, Verdict } from "../ledger.ts";
@@ -24,12 +24,8 @@ export interface Doomed<M extends Method = Method> {
 /** The error object of an HTTP response, or of the first event of a stream. */
 function errorOf({ body, headers }: Wire): Record<string, unknown> {
   const text = headers["content-type"]?.includes("event-stream") ? /^data:(.*)$/m.exec(body)?.[1] : body;
-  try {
-    const { error } = JSON.parse(text ?? "");
-    return isObject(error) ? error : {};
-  } catch {
-    return {};
-  }
+  const json = tryParseJson(text ?? "");
+  return isObject(json) && isObject(json.error) ? json.error : {};
 }
 
 /** The code as its binding writes it, beside the one that is due. */

@@ -3,7 +3,7 @@ import { v4 as randomId } from "uuid";
 import { ConnectionError } from "../../client/errors.ts";
 import { Limit } from "../../client/timing.ts";
 import { A2AError, TimeoutError } from "../../protocol/errors.ts";
-import { quote } from "../../protocol/json.ts";
+import { quote, tryParseJson } from "../../protocol/json.ts";
 import { essence, overlaps } from "../../protocol/media-types.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import { concludes, statusOf, taskIdOf } from "../../protocol/stream-order.ts";
@@ -27,11 +27,8 @@ export function partToSend({ options: { send }, discovery: { card } }: Subject):
   if (!text) return { skipped: "the first skill has no example; give --send a text" };
   const modes = skill?.inputModes?.length ? skill.inputModes : card.defaultInputModes;
   if (modes.length === 0 || modes.some((mode) => overlaps(mode, "text/plain"))) return { text };
-  try {
-    return { data: JSON.parse(text) };
-  } catch {
-    return { text };
-  }
+  const data = tryParseJson(text);
+  return data === undefined ? { text } : { data };
 }
 
 function messageOf(part: Part): Message {

@@ -1,19 +1,18 @@
 /** The client's credentials: from the flags, else from the agent's entry in the registry, else from the environment. */
 import { type ClientOAuthOptions, isSecureUrl } from "../../client/auth/options.ts";
 import type { ConnectOptions } from "../../client/options.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import type { ConnectionFlags } from "../client-flags.ts";
 import { FLOW_NAMES } from "./flags.ts";
 import { TokenCache } from "./token-cache.ts";
 
-export type Credentials = Pick<ConnectOptions, "auth" | "oauth" | "apiKey">;
+type Credentials = Pick<ConnectOptions, "auth" | "oauth" | "apiKey">;
 /** Writes lines to stderr. */
 export type Note = (...lines: string[]) => void;
 
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
-const invalid = (message: string): Error => new ErrandError("INVALID_OPTIONS", message);
 
 export async function credentialsOf(agent: string, flags: ConnectionFlags, note: Note): Promise<Credentials> {
   const entry = await entryOf(agent, flags);
@@ -30,7 +29,8 @@ export async function credentialsOf(agent: string, flags: ConnectionFlags, note:
     redirectUri,
   });
   if (client) return { apiKey, oauth: interactive({ ...client, ...typed }, flags, note) };
-  if (Object.keys(typed).length > 0) throw invalid("The OAuth flags need a client: add --client-id, and no --auth.");
+  if (Object.keys(typed).length > 0)
+    throw invalidOptions("The OAuth flags need a client: add --client-id, and no --auth.");
   return compact({ apiKey, auth });
 }
 
@@ -44,12 +44,12 @@ async function entryOf(agent: string, { registry }: ConnectionFlags): Promise<Cr
 /** A token and an OAuth client are two sources of one header, so the nearest that has either decides. */
 function authorizationOf({ auth, clientId }: ConnectionFlags, entry: Credentials): Credentials {
   const typedAuth = auth && auth !== process.env.ERRAND_AUTH;
-  if (typedAuth && clientId !== undefined) throw invalid("Give --auth or --client-id, and not both.");
+  if (typedAuth && clientId !== undefined) throw invalidOptions("Give --auth or --client-id, and not both.");
   if (typedAuth) return { auth };
   if (clientId !== undefined) return { oauth: clientId === entry.oauth?.clientId ? entry.oauth : ofShell(clientId) };
   if (entry.auth || entry.oauth) return entry;
   const shellClient = variable("ERRAND_CLIENT_ID");
-  if (auth && shellClient) throw invalid("Both ERRAND_AUTH and ERRAND_CLIENT_ID are set. Unset one of them.");
+  if (auth && shellClient) throw invalidOptions("Both ERRAND_AUTH and ERRAND_CLIENT_ID are set. Unset one of them.");
   return shellClient ? { oauth: ofShell(shellClient) } : { auth: auth || undefined };
 }
 
@@ -63,7 +63,7 @@ function ofShell(clientId: string): ClientOAuthOptions {
 function interactive(options: ClientOAuthOptions, { tokenCache }: ConnectionFlags, note: Note): ClientOAuthOptions {
   const { redirectUri = "http://127.0.0.1" } = options;
   if (!/^http:/i.test(redirectUri) || !isSecureUrl(redirectUri)) {
-    throw invalid("--redirect-uri must be on this machine, such as http://127.0.0.1:8400/callback.");
+    throw invalidOptions("--redirect-uri must be on this machine, such as http://127.0.0.1:8400/callback.");
   }
   return {
     ...options,

@@ -1,6 +1,6 @@
 import type { Following } from "../../client/following/following.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
-import { questionsOf } from "../../protocol/questions.ts";
+import { declines, questionsOf } from "../../protocol/questions.ts";
 import { resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
@@ -12,7 +12,6 @@ import { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import type { Attempt, Session } from "./session.ts";
 
-const DECLINE = /^\s*(no|decline)[.!]?\s*$/i;
 const AT_THE_LINK = 'Give the credential at the link and then type /watch, or decline with "no".';
 
 /** The ids that a chat carries from turn to turn (§3.4). Each turn resolves to an exit code. */
@@ -53,7 +52,7 @@ export class Conversation {
     if (number !== undefined && !question)
       throw new ErrandError("INVALID_OPTIONS", `There is no open question ${number}.`);
     // It may be the credential, so it does not leave this process.
-    if (question?.link && !DECLINE.test(text))
+    if (question?.link && !declines({ text }))
       throw new ErrandError("INVALID_OPTIONS", `That line was not sent. ${AT_THE_LINK}`);
     const client = await this.#session.connect(signal);
     const questionId = question?.id;

@@ -3,6 +3,7 @@ import { readParts } from "../../protocol/content.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import { statusOf } from "../../protocol/stream-order.ts";
 import type { TaskStatus } from "../../protocol/types.ts";
 import type { WatchFlags } from "./flags.ts";
 import type { Printer } from "./printer.ts";
@@ -32,7 +33,7 @@ export async function follow(
   for await (const event of following) {
     if (output === "jsonl") screen.json(event);
     if (live) printer.take(event);
-    const status = (event.task ?? event.statusUpdate)?.status;
+    const status = statusOf(event);
     // A status at which following ends is told with the result.
     if (status && !isTerminal(status.state) && (untilEnd || !isInterrupted(status.state))) {
       const news = describeStatus(status);

@@ -1,4 +1,6 @@
 /** What is printed when following has come to rest. */
+
+import { describeCost } from "../../protocol/cost.ts";
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import { printableLine } from "../../protocol/printable.ts";
@@ -6,7 +8,6 @@ import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import type { Artifact, Message, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
-import { describeCost } from "./cost.ts";
 import { type Printer, renderMessage } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import type { Session } from "./session.ts";

@@ -2,7 +2,7 @@
 import { createReadStream } from "node:fs";
 import { basename } from "node:path";
 import { addAbortSignal } from "node:stream";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact, findNonJson, type Json, quote } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Part } from "../../protocol/types.ts";
@@ -18,12 +18,13 @@ export async function readParts(words: string[], flags: SendFlags, signal: Abort
   const isBare = words.length + files.length + data.length === 0;
   const readers = [...words, ...files.map((file) => splitType(file).source)].filter((given) => given === STDIN);
   if (readers.length + data.filter((given) => given === `@${STDIN}`).length > 1) {
-    throw usage("stdin can be read only once. Put the other input in a file.");
+    throw invalidOptions("stdin can be read only once. Put the other input in a file.");
   }
   const parts = await textParts(isBare && !process.stdin.isTTY ? [STDIN] : words, signal);
   for (const file of files) parts.push(await filePart(file, signal));
   for (const given of data) parts.push(await dataPart(given, signal));
-  if (parts.length === 0) throw usage("There is nothing to send. Give text, --file or --data, or pipe text in.");
+  if (parts.length === 0)
+    throw invalidOptions("There is nothing to send. Give text, --file or --data, or pipe text in.");
   return parts;
 }
 
@@ -45,7 +46,7 @@ function splitType(given: string): { source: string; type?: string } {
 async function filePart(given: string, signal: AbortSignal): Promise<Part> {
   const { source, type } = splitType(given);
   const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source);
-  if (isUrl && !URL.canParse(source)) throw usage(`--file ${quote(source)} is not a valid URL.`);
+  if (isUrl && !URL.canParse(source)) throw invalidOptions(`--file ${quote(source)} is not a valid URL.`);
   const filename = source === STDIN ? "" : basename(isUrl ? new URL(source).pathname : source);
   const { default: mime } = await import("mime");
   const mediaType = type ?? (filename.includes(".") ? mime.getType(filename) : null) ?? undefined;
@@ -65,14 +66,14 @@ async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
     const fix =
       path === undefined ? `Quote it, as in '{"a":1}', or name a file as @file.` : "Correct it, or use --file.";
     // The parser quotes the place, with its line breaks.
-    throw usage(`${what} is not JSON: ${(error as Error).message.replace(/\s+/g, " ")}. ${fix}`);
+    throw invalidOptions(`${what} is not JSON: ${(error as Error).message.replace(/\s+/g, " ")}. ${fix}`);
   }
   const fault = findNonJson(data, DEFAULT_LIMITS.jsonDepth);
-  if (fault) throw usage(`${what} cannot be sent: ${fault.field || "it"} ${fault.description}.`);
+  if (fault) throw invalidOptions(`${what} cannot be sent: ${fault.field || "it"} ${fault.description}.`);
   // The protocol's numbers are doubles, so a long id would arrive as another one.
   for (const [token] of text.matchAll(STRING_OR_NUMBER)) {
     if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
-    throw usage(`${what} has the number ${token}, which would arrive as ${Number(token)}. Put it in quotes.`);
+    throw invalidOptions(`${what} has the number ${token}, which would arrive as ${Number(token)}. Put it in quotes.`);
   }
   return { data };
 }
@@ -82,7 +83,7 @@ async function readText(path: string, signal: AbortSignal): Promise<string> {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw usage(`${nameOf(path)} is not text in UTF-8. Save it as UTF-8, or send its bytes with --file.`);
+    throw invalidOptions(`${nameOf(path)} is not text in UTF-8. Save it as UTF-8, or send its bytes with --file.`);
   }
 }
 
@@ -96,15 +97,11 @@ async function readBytes(path: string, signal: AbortSignal): Promise<Buffer> {
       chunks.push(chunk);
     }
   } catch (error) {
-    throw usage(`Cannot read ${nameOf(path)}: ${(error as Error).message}.`);
+    throw invalidOptions(`Cannot read ${nameOf(path)}: ${(error as Error).message}.`);
   }
   return Buffer.concat(chunks);
 }
 
 function nameOf(path: string): string {
   return path === STDIN ? "stdin" : quote(path);
-}
-
-function usage(message: string): ErrandError {
-  return new ErrandError("INVALID_OPTIONS", message);
 }

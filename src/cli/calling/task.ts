@@ -1,10 +1,10 @@
+import { describeCost } from "../../protocol/cost.ts";
 import { compact } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
-import { describeCost } from "./cost.ts";
 import type { CancelFlags, GetFlags, WatchFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { conclude, describeFile, prepareToSave, saveIfAsked } from "./outcome.ts";

@@ -47,7 +47,7 @@ const skillArguments = z
     contextId: z.string().optional().describe("From an earlier result, to go on in that conversation"),
   })
   .refine(...hasContent);
-export type SkillArguments = z.output<typeof skillArguments>;
+type SkillArguments = z.output<typeof skillArguments>;
 
 /** Shows a model only what the skill accepts. `dataSchema` is for the agent to enforce, as it may be of any dialect. */
 export function argumentsOfSkill(

@@ -4,6 +4,7 @@ import { formatDuration } from "../../protocol/duration.ts";
 import { TimeoutError } from "../../protocol/errors.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import { statusOf } from "../../protocol/stream-order.ts";
 import type { StreamResponse, Task } from "../../protocol/types.ts";
 import { after } from "../../runtime/timeout.ts";
 import { describeStatus } from "../calling/follow.ts";
@@ -55,14 +56,11 @@ export async function follow(following: Following, host: Host, wait: number, ans
 }
 
 /** A status at which following ends is told with the result. */
-function newsOf(
-  { task: first, statusUpdate, artifactUpdate }: StreamResponse,
-  task: Task | undefined,
-): string | undefined {
-  if (artifactUpdate) {
-    const { artifactId } = artifactUpdate.artifact;
+function newsOf(event: StreamResponse, task: Task | undefined): string | undefined {
+  if (event.artifactUpdate) {
+    const { artifactId } = event.artifactUpdate.artifact;
     return `delivering ${task?.artifacts?.find((one) => one.artifactId === artifactId)?.name ?? "an artifact"}`;
   }
-  const status = (first ?? statusUpdate)?.status;
+  const status = statusOf(event);
   return status && !isTerminal(status.state) && !isInterrupted(status.state) ? describeStatus(status) : undefined;
 }

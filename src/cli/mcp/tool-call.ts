@@ -6,7 +6,8 @@ import type { SendOptions } from "../../client/options.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import type { Content, PartInit } from "../../protocol/content.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import { isObject, quote } from "../../protocol/json.ts";
+import { quote } from "../../protocol/json.ts";
+import { declines } from "../../protocol/questions.ts";
 import { type Result, resultOfTask } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
@@ -206,8 +207,4 @@ export class ToolCall {
 
 function notSent(why: string): ErrandError {
   return new ErrandError("INVALID_OPTIONS", `That was not sent, as ${why}`);
-}
-
-function declines({ text = "", data }: PartInit): boolean {
-  return isObject(data) ? JSON.stringify(data) === '{"approved":false}' : /^\s*(no|decline)[.!]?\s*$/i.test(text);
 }

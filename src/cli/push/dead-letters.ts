@@ -94,7 +94,7 @@ async function attempt(
     ...(body && { "content-type": "application/json" }),
   };
   const request = { method: body ? "POST" : "GET", url, body };
-  const frames = httpFrames(link, request, { headers, signal, alive() {} }, "Errand's JSON");
+  const frames = httpFrames(link, request, { headers, signal }, "Errand's JSON");
   for await (const { json, response, refuse } of frames) {
     if (isObject(json) && isObject(json.error)) throw fromRest(json.error, response, false);
     return response.status < 300 ? json : refuse();

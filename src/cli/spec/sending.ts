@@ -1,6 +1,6 @@
 /** Sends a document's calls with the user's credentials, and keeps those from hosts that they were not meant for. */
 import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
-import { credentialHeaders } from "../../client/channel.ts";
+import { credentialHeaders, extensionsHeader } from "../../client/channel.ts";
 import { type Discovery, discover, vetAddress } from "../../client/discovery/discovery.ts";
 import type { Reply } from "../../client/judge.ts";
 import { sendCall } from "../../client/manual.ts";
@@ -41,8 +41,7 @@ export class Caller {
     async function* attempt(pass?: Pass): AsyncGenerator<Reply> {
       const late = (after: string): Error => new TimeoutError(`It did not end within ${after} (--call-timeout).`);
       limit.expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
-      const extensions = settings.extensions?.join(",");
-      const asked = extensions ? { [call.version === "0.3" ? "x-a2a-extensions" : "a2a-extensions"]: extensions } : {};
+      const asked = extensionsHeader(settings, call.version);
       const headers = { ...asked, ...(await credentialHeaders(settings)), ...pass?.headers };
       faults = yield* sendCall(discovery, call, { headers, query: pass?.query, signal: limit.signal });
     }

@@ -9,7 +9,7 @@ import { findRoute, possibleFlows, type Route } from "./route.ts";
 import { byAuthorizationCode, byDeviceCode } from "./sign-in.ts";
 import { type Access, TokenKeeper } from "./token-keeper.ts";
 
-export interface SessionParts {
+interface SessionParts {
   options: ClientOAuthOptions;
   offers: Offer[];
   /** Where the card came from, or else `recipient`. */

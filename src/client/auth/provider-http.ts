@@ -1,6 +1,6 @@
 /** Requests to an OAuth provider: limited in time and size, never redirected, and with errors that hold no secret. */
 import { ErrandError } from "../../protocol/errors.ts";
-import { isObject, quote } from "../../protocol/json.ts";
+import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import { CALL_TIMEOUT } from "../channel.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
@@ -23,7 +23,7 @@ export class SignInError extends ErrandError {
   }
 }
 
-export interface ProviderRequest {
+interface ProviderRequest {
   headers?: Record<string, string>;
   /** Makes it a POST. */
   body?: URLSearchParams;
@@ -62,7 +62,7 @@ export class ProviderHttp {
     const limit = new Limit(signal).expireIn(this.#timeout, (after) => outage(`It did not answer within ${after}.`));
     let failure: Error | undefined;
     try {
-      const attempt = { headers, signal: limit.signal, alive() {} };
+      const attempt = { headers, signal: limit.signal };
       const response = await send(this.#fetch, this.#unheard, { method, url, body: body?.toString() }, attempt);
       const { status, redirect } = response;
       report?.({ kind: "response", status, headers: Object.fromEntries(response.headers) });
@@ -102,10 +102,6 @@ const FIXES = new Map([
 ]);
 
 function parse(text: string): Record<string, unknown> | undefined {
-  try {
-    const json: unknown = JSON.parse(text);
-    return isObject(json) ? json : undefined;
-  } catch {
-    return undefined;
-  }
+  const json = tryParseJson(text);
+  return isObject(json) ? json : undefined;
 }

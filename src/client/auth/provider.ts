@@ -148,7 +148,7 @@ export class Provider {
 }
 
 /** One person's way to the provider and back. */
-export interface Authorization {
+interface Authorization {
   redirectUri: string;
   state: string;
   verifier: string;

@@ -1,7 +1,7 @@
 /** Which flow to use, at which endpoints. A card is the agent's word, and this decides how far that counts. */
 import type { AuthorizationServer } from "oauth4webapi";
 import { isLoopbackName } from "../../net/origins.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { CardError } from "../errors.ts";
 import { maskUrl } from "../tap.ts";
@@ -22,7 +22,6 @@ const NEEDS = {
 } as const;
 const PIN = "oauth.issuer (--issuer)";
 
-const invalid = (message: string): Error => new ErrandError("INVALID_OPTIONS", message);
 const notAllowed = (message: string): Error => new ErrandError("ORIGIN_NOT_ALLOWED", message);
 
 /** The flows that the options allow. It throws for all that can be seen to be wrong with no request. */
@@ -31,13 +30,15 @@ export function possibleFlows(options: ClientOAuthOptions, offers: Offer[]): Flo
   const flows = (wanted ? [wanted] : FLOWS).filter((flow) => options[NEEDS[flow]] !== undefined);
   if (wanted && flows.length === 0) {
     const fix = wanted === "clientCredentials" ? " (ERRAND_CLIENT_SECRET)" : "";
-    throw invalid(`The flow ${wanted} needs oauth.${NEEDS[wanted]}${fix}.`);
+    throw invalidOptions(`The flow ${wanted} needs oauth.${NEEDS[wanted]}${fix}.`);
   }
-  if (flows.length === 0) throw invalid("oauth needs a clientSecret, or onDeviceCode or onAuthorize for a person.");
+  if (flows.length === 0)
+    throw invalidOptions("oauth needs a clientSecret, or onDeviceCode or onAuthorize for a person.");
   if (issuer !== undefined) return flows;
-  if (!offers[0]) throw invalid(`The card names no OAuth provider with a flow that this client has. Set ${PIN}.`);
+  if (!offers[0])
+    throw invalidOptions(`The card names no OAuth provider with a flow that this client has. Set ${PIN}.`);
   if (clientSecret === undefined) return flows;
-  throw invalid(
+  throw invalidOptions(
     `A client secret goes only to a provider that you name. The card names ${providerOf(offers[0])}: ` +
       `if the secret is from there, set ${PIN} to that.`,
   );
@@ -58,7 +59,7 @@ export async function findRoute(
   if (!route) {
     const offered = [...new Set(routes.map(({ flow }) => flow))].join(" and ") || "no flow that this client has";
     const fix = "Check oauth.flow (--flow), and that there is a secret for clientCredentials.";
-    throw invalid(`The provider offers ${offered}, and the options allow only ${flows.join(" and ")}. ${fix}`);
+    throw invalidOptions(`The provider offers ${offered}, and the options allow only ${flows.join(" and ")}. ${fix}`);
   }
   const urls = [route.tokenUrl, route.startUrl, route.refreshUrl].filter((url) => url !== undefined);
   for (const url of urls) vet(url, issuer === undefined ? agent : undefined);

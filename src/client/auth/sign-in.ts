@@ -14,7 +14,7 @@ const AUTHORIZATION_TIMEOUT = 10 * 60_000;
 /** RFC 8628 §3.5: the wait between polls where none is given, and what `slow_down` adds to it. */
 const POLL_STEP = 5000;
 
-export interface SignIn {
+interface SignIn {
   provider: Provider;
   options: ClientOAuthOptions;
   platform: Platform;

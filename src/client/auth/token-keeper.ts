@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { tryParseJson } from "../../protocol/json.ts";
 import { isTransient } from "../retry.ts";
 import { unlessAborted } from "../timing.ts";
 import type { TokenStore } from "./options.ts";
@@ -22,7 +23,7 @@ export interface Access {
   brandNew: boolean;
 }
 
-export interface TokenSource {
+interface TokenSource {
   obtain(signal: AbortSignal): Promise<Granted>;
   refresh(refreshToken: string): Promise<Granted>;
 }
@@ -122,13 +123,8 @@ export class TokenKeeper {
   /** Takes what another client has stored, if that is newer. What cannot be read counts as nothing. */
   async #load(): Promise<void> {
     const text = await this.#store.get(this.#key);
-    let stored: Tokens;
-    try {
-      stored = tokensSchema.parse(JSON.parse(text ?? ""));
-    } catch {
-      return;
-    }
-    if (stored.obtainedAt >= (this.#held?.obtainedAt ?? 0)) this.#held = stored;
+    const stored = tokensSchema.safeParse(tryParseJson(text ?? "")).data;
+    if (stored && stored.obtainedAt >= (this.#held?.obtainedAt ?? 0)) this.#held = stored;
   }
 
   async #keep({

@@ -1,7 +1,6 @@
 import { readCard } from "../../card/read.ts";
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
-import type { Version } from "../../protocol/methods.ts";
 import { credentialsFor } from "../auth/credentials.ts";
 import type { OAuthSession } from "../auth/oauth-session.ts";
 import { Channel } from "../channel.ts";
@@ -14,6 +13,7 @@ import type { Settings } from "../settings.ts";
 import { Tap } from "../tap.ts";
 import { jsonRpcTransport } from "../transports/json-rpc.ts";
 import { restTransport } from "../transports/rest.ts";
+import type { Transport } from "../transports/transport.ts";
 import { type FetchedCard, fetchCard } from "./fetch-card.ts";
 import { addressOf, checkAddress, chooseInterface } from "./selection.ts";
 import { resolveTarget } from "./target.ts";
@@ -46,10 +46,10 @@ export async function discover(
   const common = { settings, platform, network, tap: new Tap(settings), sessions: new Map() };
   try {
     if ("json" in target) return { ...common, json: target.json, card: await accept(target.json, settings) };
-    const fetched = await fetchCard(target.url, common.network[cached ? "fetchCard" : "fetch"], settings, common.tap);
+    const fetched = await fetchCard(target.url, network[cached ? "fetchCard" : "fetch"], settings, common.tap);
     return { ...common, json: fetched.json, card: await accept(fetched.json, settings), fetched };
   } catch (error) {
-    await common.network.close();
+    await network.close();
     throw error;
   }
 }
@@ -72,9 +72,21 @@ export function vetAddress({ fetched, settings }: Discovery, chosen: AgentInterf
   return address;
 }
 
+/** `address` comes from `vetAddress`. Only gRPC's holds a connection of its own, to be closed. */
+export async function openTransport(
+  { settings, platform, network, tap }: Discovery,
+  { protocolBinding, protocolVersion }: AgentInterface,
+  address: URL,
+): Promise<Transport> {
+  if (protocolBinding === "GRPC" && platform.openGrpc) return platform.openGrpc(address, settings, tap);
+  const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
+  if (protocolBinding !== "JSONRPC") return restTransport(link);
+  return jsonRpcTransport(link, protocolVersion === "0.3" ? "0.3" : "1.0");
+}
+
 /** A client on the interface that the settings choose. Closing it calls `release`. */
 export async function openClient(discovery: Discovery, release: () => Promise<void>): Promise<Client> {
-  const { card, settings, platform, network, tap } = discovery;
+  const { card, settings, platform, tap } = discovery;
   const noGrpc = !platform.openGrpc
     ? "in a browser"
     : settings.proxy
@@ -83,13 +95,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
   const chosen = chooseInterface(card, settings, noGrpc);
   const address = vetAddress(discovery, chosen);
   const credentials = credentialsFor(discovery, chosen, address);
-  const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
-  const grpc = chosen.protocolBinding === "GRPC" ? await platform.openGrpc?.(address, settings, tap) : undefined;
-  const transport =
-    grpc ??
-    (chosen.protocolBinding === "JSONRPC"
-      ? jsonRpcTransport(link, chosen.protocolVersion as Version)
-      : restTransport(link));
+  const transport = await openTransport(discovery, chosen, address);
   return createClient(card, chosen, new Channel(chosen, transport, settings, tap, credentials), release);
 }
 

@@ -6,7 +6,7 @@ import { CARD_PATH } from "../../protocol/methods.ts";
 import { CALL_TIMEOUT, credentialHeaders } from "../channel.ts";
 import { CardError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
-import { Retries } from "../retry.ts";
+import { withRetries } from "../retry.ts";
 import type { Settings } from "../settings.ts";
 import { maskUrl, type Tap } from "../tap.ts";
 import { Limit } from "../timing.ts";
@@ -31,7 +31,7 @@ interface Miss {
 }
 
 /** §8.2 puts the card at the origin, but many are under the agent's path, or have the name of 0.2. The nearest wins. */
-export function cardLocations(target: URL): URL[] {
+function cardLocations(target: URL): URL[] {
   const path = target.pathname.replace(/\/+$/, "");
   if (path.endsWith(".json")) return [target];
   const at = (pathname: string): URL => Object.assign(new URL(target), { pathname });
@@ -44,13 +44,7 @@ export async function fetchCard(target: URL, fetch: Fetch, settings: Settings, t
   const misses: string[] = [];
   let guarded: Miss["guarded"];
   for (const url of cardLocations(target)) {
-    const retries = new Retries(settings, signal);
-    let outcome: Awaited<ReturnType<typeof look>> | undefined;
-    while (!outcome) {
-      outcome = await look(url, fetch, settings, tap, signal).catch(
-        async (error: unknown) => void (await retries.after(error)),
-      );
-    }
+    let outcome = await withRetries(settings, signal, () => look(url, fetch, settings, tap, signal));
     if ("json" in outcome) {
       // A guard on an endpoint covers the paths under it too. But behind the guard may be another agent's own card.
       if (!guarded || lists(outcome.json, target)) return { ...outcome, url, misses };
@@ -64,7 +58,7 @@ export async function fetchCard(target: URL, fetch: Fetch, settings: Settings, t
   const tried = misses.map((miss) => `\n  ${miss}`).join("");
   if (!guarded) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
   const advice =
-    (settings.oauth || settings.apiKey) && !settings.auth && !settings.headers
+    (settings.oauth || settings.apiKey) && !settings.auth && Object.keys(settings.headers ?? {}).length === 0
       ? "The Agent Card is not public, and it is the card that says how to use oauth and apiKey. Give it as a file, or fetch it with auth or headers and authenticateCard (--auth-card)."
       : settings.authenticateCard
         ? "The credentials were refused for the Agent Card."
@@ -91,12 +85,7 @@ async function look(
     const headers: Record<string, string> = settings.authenticateCard ? await credentialHeaders(settings) : {};
     headers.accept = "application/json";
     if (settings.a2aVersion !== "0.3") headers["a2a-version"] = "1.0";
-    const response = await send(
-      fetch,
-      tap,
-      { method: "GET", url: url.href },
-      { headers, signal: limit.signal, alive() {} },
-    );
+    const response = await send(fetch, tap, { method: "GET", url: url.href }, { headers, signal: limit.signal });
     const oversize = new CardError(`The response from ${response.url} is over the limit of 1 MiB for an Agent Card.`);
     return judge(response, await response.text(DEFAULT_LIMITS.cardBytes, oversize));
   } catch (error) {

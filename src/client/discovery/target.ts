@@ -1,7 +1,7 @@
 /** What the user named: a URL, a host and port, a card file, a name in a registry, or a card itself. */
 import { looksLikeCard } from "../../card/read.ts";
 import { isLoopbackName } from "../../net/origins.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact, isObject, type JsonObject, quote } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { CardError } from "../errors.ts";
@@ -10,17 +10,18 @@ import type { Platform } from "../platform.ts";
 import { parseSettings, type Settings } from "../settings.ts";
 import { maskUrl } from "../tap.ts";
 
-export type Target = { settings: Settings } & ({ url: URL } | { json: JsonObject; file?: string });
+type Target = { settings: Settings } & ({ url: URL } | { json: JsonObject; file?: string });
 
 export async function resolveTarget(platform: Platform, given: unknown, options: ConnectOptions): Promise<Target> {
   const settings = parseSettings(options);
   if (!(given instanceof URL) && isObject(given)) return { settings, json: asCard(given, "The object") };
   const name = given instanceof URL || typeof given === "string" ? String(given).trim() : "";
-  if (name === "") throw invalid("Name an agent: by its URL, its card file, or its name in a registry.");
+  if (name === "") throw invalidOptions("Name an agent: by its URL, its card file, or its name in a registry.");
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(name)) return { settings, url: webUrl(name) };
 
   const { registry } = settings;
-  if (registry !== undefined && !platform.lookUp) throw invalid("A registry is a file, which a browser cannot read.");
+  if (registry !== undefined && !platform.lookUp)
+    throw invalidOptions("A registry is a file, which a browser cannot read.");
   const listed = registry === undefined ? undefined : await platform.lookUp?.(registry, name, options);
   if (listed?.found) {
     return resolveTarget(platform, listed.found.card, {
@@ -39,15 +40,17 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
   const host = /^([\w.-]+|\[[\da-f:]+\]):\d+(\/|$)/i.exec(name)?.[1];
   if (host) return { settings, url: webUrl(`${isLoopbackName(host) ? "http" : "https"}://${name}`) };
   const known = listed ? `, nor one of the names in ${maskUrl(registry ?? "")} (${listed.names.join(", ")})` : "";
-  throw invalid(`${quote(maskUrl(name))} is not a URL, nor a file${known}. A URL starts with https:// or http://.`);
+  throw invalidOptions(
+    `${quote(maskUrl(name))} is not a URL, nor a file${known}. A URL starts with https:// or http://.`,
+  );
 }
 
 function webUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
-    throw invalid(`${quote(maskUrl(text))} is not a valid http or https URL.`);
+    throw invalidOptions(`${quote(maskUrl(text))} is not a valid http or https URL.`);
   if (url.username || url.password)
-    throw invalid("The URL holds a user name or a password. Give credentials as auth instead.");
+    throw invalidOptions("The URL holds a user name or a password. Give credentials as auth instead.");
   url.hash = "";
   return url;
 }
@@ -55,8 +58,4 @@ function webUrl(text: string): URL {
 function asCard(json: unknown, what: string): JsonObject {
   if (looksLikeCard(json)) return json;
   throw new CardError(`${what} is not an Agent Card: it has no supportedInterfaces, url, capabilities or skills.`);
-}
-
-function invalid(message: string): ErrandError {
-  return new ErrandError("INVALID_OPTIONS", message);
 }

@@ -2,6 +2,7 @@ import type { AgentCard } from "../../protocol/card-types.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { isTerminal } from "../../protocol/states.ts";
+import { statusOf } from "../../protocol/stream-order.ts";
 import type { SendMessageRequest, StreamResponse } from "../../protocol/types.ts";
 import type { Channel } from "../channel.ts";
 import type { SendSettings } from "../settings.ts";
@@ -72,8 +73,8 @@ export class Doorbell {
     this.#watch.close();
   }
 
-  #ring({ task, statusUpdate }: StreamResponse): void {
-    const { status } = task ?? statusUpdate ?? {};
+  #ring(event: StreamResponse): void {
+    const status = statusOf(event);
     this.#toldOfEnd ||= status !== undefined && isTerminal(status.state);
     this.#rung = true;
     this.#waiting?.abort();

@@ -1,5 +1,6 @@
 import { A2AError } from "../../protocol/errors.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import { statusOf } from "../../protocol/stream-order.ts";
 import type { SendMessageRequest, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { Channel, Received } from "../channel.ts";
 import { backoff, inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "../retry.ts";
@@ -239,7 +240,7 @@ export class Tracker {
   }
 
   *#take(event: StreamResponse): Generator<StreamResponse> {
-    const status = (event.task ?? event.statusUpdate)?.status;
+    const status = statusOf(event);
     if (status && this.#passed && !samePause(this.#passed, status)) this.#passed = undefined;
     for (const news of this.#view.take(event)) {
       this.#progress++;

@@ -2,11 +2,11 @@
 import { z } from "zod";
 import { sameOrigin } from "../../net/origins.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
-import { isObject, quote } from "../../protocol/json.ts";
+import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import { API_KEY_HEADER } from "../../protocol/methods.ts";
 import { CALL_TIMEOUT, credentialHeaders } from "../channel.ts";
 import type { ConnectOptions, Fetch } from "../options.ts";
-import { Retries } from "../retry.ts";
+import { withRetries } from "../retry.ts";
 import { hasCredentials, parseSettings, type Settings } from "../settings.ts";
 import { maskUrl, Tap } from "../tap.ts";
 import { Limit } from "../timing.ts";
@@ -26,17 +26,8 @@ export async function readListing(url: string, options: ConnectOptions): Promise
   const settings = parseSettings(options);
   const signal = settings.signal ?? new AbortController().signal;
   const network = await nodePlatform.openNetwork(settings);
-  const retries = new Retries(settings, signal);
-  try {
-    for (;;) {
-      const listed = await request(url, network.fetch, settings, signal).catch((error: unknown) =>
-        retries.after(error),
-      );
-      if (listed) return listed;
-    }
-  } finally {
-    await network.close();
-  }
+  const listing = withRetries(settings, signal, () => request(url, network.fetch, settings, signal));
+  return listing.finally(() => network.close());
 }
 
 /** Throws where the credentials that were meant for the registry would follow it to another origin. */
@@ -65,9 +56,9 @@ async function request(
     const { apiKey } = settings;
     const key = apiKey && { [API_KEY_HEADER.toLowerCase()]: apiKey };
     const headers = { ...key, ...(await credentialHeaders(settings)), accept: "application/json" };
-    const response = await send(fetch, tap, { method: "GET", url }, { headers, signal: limit.signal, alive() {} });
+    const response = await send(fetch, tap, { method: "GET", url }, { headers, signal: limit.signal });
     const body = await response.text(MOST_BYTES);
-    const json = parseJson(body);
+    const json = tryParseJson(body);
     if (response.status >= 300 && response.status !== 404) {
       const said = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
       throw said ?? fromHttp(response, body, "a registry");
@@ -82,13 +73,5 @@ async function request(
     throw error instanceof A2AError ? tap.concealError(error) : error;
   } finally {
     limit.abort();
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -15,7 +15,7 @@ export interface HttpLink {
   maxResponseBytes: number;
 }
 
-export interface HttpFrame extends Frame {
+interface HttpFrame extends Frame {
   response: HttpResponse;
   /** Throws the error for JSON that is not in the binding's form. */
   refuse(): never;

@@ -94,7 +94,7 @@ export class HttpResponse {
         const chunk: Uint8Array | undefined = (await reader?.read().catch((cause: unknown) => this.#broken(cause)))
           ?.value;
         if (!chunk) return;
-        this.#attempt.alive();
+        this.#attempt.alive?.();
         bytes += chunk.byteLength;
         if (bytes > maxBytes) throw oversize;
         const piece = this.#decode(decoder, chunk);

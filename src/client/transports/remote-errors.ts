@@ -20,7 +20,7 @@ const BY_STATUS: Record<number, A2AErrorCode> = {
   504: "UNAVAILABLE",
 };
 
-export interface Said {
+interface Said {
   message: unknown;
   /** `google.rpc` details as JSON. */
   details: unknown;
@@ -100,7 +100,7 @@ export function codeOfStatus(status: number): A2AErrorCode {
 }
 
 /** In milliseconds, from seconds or from a date. */
-export function retryAfterOf({ headers }: HttpResponse): number | undefined {
+function retryAfterOf({ headers }: HttpResponse): number | undefined {
   const value = headers.get("retry-after")?.trim() ?? "";
   const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);

@@ -9,7 +9,7 @@ export interface Attempt {
   query?: Record<string, string>;
   signal: AbortSignal;
   /** Called whenever bytes arrive, heartbeats included. */
-  alive(): void;
+  alive?(): void;
 }
 
 /** One response, or one event of a stream: 1.0 JSON that is not yet checked. */

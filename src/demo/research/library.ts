@@ -40,7 +40,7 @@ export function passagesOn(shelf: string): Passage[] {
 }
 
 /** The words that carry meaning, stemmed just enough for "ferries" to find "ferry". */
-export function termsOf(text: string): string[] {
+function termsOf(text: string): string[] {
   const words = (text.toLowerCase().match(/[\p{L}\d]{2,}/gu) ?? []).filter((word) => !COMMON.has(word));
   return [...new Set(words.map((word) => word.replace(/ies$/, "y").replace(/(?<=...)(ing|ed|es|e|s)$/, "")))];
 }

@@ -3,15 +3,15 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import type { Dispatcher } from "undici";
-import { formatDuration } from "../../protocol/duration.ts";
+import { formatDuration, LONGEST_TIMER } from "../../protocol/duration.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence, overlaps } from "../../protocol/media-types.ts";
 import type { OutboundPolicy } from "./policy.ts";
 
-export type Resolver = (hostname: string) => Promise<LookupAddress[]>;
+type Resolver = (hostname: string) => Promise<LookupAddress[]>;
 
-export interface OutboundRequest {
+interface OutboundRequest {
   /** With a body it is a POST. */
   body?: string;
   headers?: Record<string, string>;
@@ -36,7 +36,6 @@ export interface OutboundResponse {
 }
 
 const REDIRECTS = [301, 302, 303, 307, 308];
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** No error gives more of a URL than its origin, as the rest may be a secret. */
 export class OutboundGuard {

@@ -2,7 +2,7 @@
 import type { AgentCard } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { cleanExample } from "../credentials.ts";
-import { cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "../facts.ts";
+import { BINDING_NAMES, cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "../facts.ts";
 import { type A2AOperation, type ForeignOperation, isA2A, type Operation } from "../model.ts";
 import { follow } from "../refs.ts";
 import { credentialSlot } from "../security.ts";
@@ -11,8 +11,6 @@ import { snippets } from "../snippets.ts";
 import { objectAt, type Path, textAt, valueAt } from "../text/source.ts";
 import { type Content, type Html, highlighted, html, prose } from "./html.ts";
 import { fieldRow, type Schemas } from "./schemas.ts";
-
-const BADGES = { JSONRPC: "JSON-RPC", "HTTP+JSON": "REST", GRPC: "gRPC" };
 
 export interface Page {
   document: JsonObject;
@@ -23,7 +21,7 @@ export interface Page {
 
 export function badge(operation: Operation): Html {
   if (!isA2A(operation)) return html`<span class="badge">${protocolOf(operation)}</span>`;
-  const label = BADGES[operation.settings.binding];
+  const label = BINDING_NAMES[operation.settings.binding];
   return html`<span class="badge ${label.toLowerCase()}">${label}</span>`;
 }
 

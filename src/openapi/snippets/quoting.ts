@@ -6,7 +6,7 @@ const WIDTH = 72;
 const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 const PYTHON: Record<string, string> = { true: "True", false: "False", null: "None" };
 
-export type Syntax = "json" | "typescript" | "python";
+type Syntax = "json" | "typescript" | "python";
 
 /** The same in all three syntaxes, for a string. */
 export function jsonText(value: unknown): string {

@@ -86,7 +86,7 @@ export function httpRequestOf(call: Call): HttpRequest & { headers: Record<strin
     call.binding === "JSONRPC"
       ? { method: "POST", url: call.endpoint, body: JSON.stringify(call.body ?? null) }
       : restRequestOf(call, operation);
-  const streams = operation !== undefined && isStreaming(operation);
+  const streams = isStreaming(operation);
   return { ...request, headers: { "a2a-version": call.version, ...contentHeaders(call.binding, streams, request) } };
 }
 

@@ -5,7 +5,7 @@ import type { Method, RequestOf } from "../methods.ts";
 import { bodyFor, type Dialect } from "./call.ts";
 
 /** What is known already, and so needs no placeholder. */
-export interface Seed {
+interface Seed {
   text?: string;
   taskId?: string;
   tenant?: string;

@@ -1,6 +1,4 @@
-/** From a request's bytes to a 1.0 event. */
-import { describeViolations } from "../../protocol/errors.ts";
-import { violationsOf } from "../../protocol/fields.ts";
+import { describeIssues } from "../../protocol/fields.ts";
 import { findNonJson, isObject } from "../../protocol/json.ts";
 import { RESPONSES } from "../../protocol/responses.ts";
 import type { StreamResponse } from "../../protocol/types.ts";
@@ -41,8 +39,7 @@ export function parseEvent(body: Uint8Array): StreamResponse {
   const isBare = isObject(json) && ("kind" in json || "status" in json);
   const checked = RESPONSES.SubscribeToTask.safeParse(isBare ? fromV03Result("SubscribeToTask", json) : json);
   if (checked.success) return checked.data;
-  const violations = violationsOf(checked.error).map((found) => ({ ...found, field: found.field || "it" }));
-  throw new Refusal("malformed", `The body is not an A2A event: ${describeViolations(violations)}.`);
+  throw new Refusal("malformed", `The body is not an A2A event: ${describeIssues(checked.error)}.`);
 }
 
 function parseJson(body: Uint8Array): unknown {

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { NotificationClaims } from "../../protocol/push.ts";
 import { isTerminal } from "../../protocol/states.ts";
+import { statusOf } from "../../protocol/stream-order.ts";
 import type { StreamResponse } from "../../protocol/types.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -33,7 +34,7 @@ export class Order {
   }
 
   record({ event, body, claims }: Delivery): void {
-    const { status } = event.task ?? event.statusUpdate ?? {};
+    const status = statusOf(event);
     this.ended ||= status !== undefined && isTerminal(status.state);
     if (claims) {
       this.#seqs.delete(claims.configId);
@@ -51,7 +52,7 @@ export class Order {
   }
 
   #judgeUnsigned({ event, body }: Delivery): Verdict {
-    const { status } = event.task ?? event.statusUpdate ?? {};
+    const status = statusOf(event);
     // A status with no time may truly come round again, and two chunks in a row may be alike.
     const comparable = status?.timestamp ? this.#digests : event.artifactUpdate?.append ? [] : this.#digests.slice(-1);
     const repeated = comparable.includes(digestOf(body));

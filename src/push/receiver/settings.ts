@@ -5,7 +5,7 @@ import type { Fetch } from "../../client/options.ts";
 import { maskUrl } from "../../client/tap.ts";
 import { sameOrigin } from "../../net/origins.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { flag, must, text } from "../../protocol/fields.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
@@ -68,7 +68,7 @@ const schema = option.object({
   allowUnsigned: flag.default(false),
   maxBodyBytes: option.count(1).default(4 * 1024 * 1024),
   maxTasks: option.count(1).default(10_000),
-  pollInterval: option.duration.refine((ms) => ms > 0, "must be longer than 0").default(30_000),
+  pollInterval: option.wait.default(30_000),
   log: z.custom<LogLevel | Logger>(isLog, must(`a logger, or one of ${LOG_LEVELS.join(", ")}`)).default("warn"),
 });
 
@@ -81,14 +81,15 @@ export function parseReceiverSettings(options: PushReceiverOptions): ReceiverSet
   const issuer = (settings.issuer ?? (agent && issuerOn(agent.card)))?.replace(/\/+$/, "");
   // `allowUnsigned` does not count here, or a forger could simply leave the signature out.
   if (issuer !== undefined) return { ...settings, trust: { issuer, jwks: jwks ?? issuer + JWKS_PATH, fetch } };
-  if (jwks !== undefined) throw invalid("The keys in jwks need their issuer. Set issuer.");
+  if (jwks !== undefined) throw invalidOptions("The keys in jwks need their issuer. Set issuer.");
   if (!allowUnsigned) {
     const problem = agent
       ? `The card of ${quote(agent.card.name)} does not say that it signs its notifications.`
       : "The receiver must know who signs its notifications: give it an agent or an issuer.";
-    throw invalid(`${problem} To trust the token alone, set allowUnsigned (--allow-unsigned).`);
+    throw invalidOptions(`${problem} To trust the token alone, set allowUnsigned (--allow-unsigned).`);
   }
-  if (token === false) throw invalid("With no signature and no token, anyone could notify. Set token (--push-token).");
+  if (token === false)
+    throw invalidOptions("With no signature and no token, anyone could notify. Set token (--push-token).");
   return settings;
 }
 
@@ -104,7 +105,7 @@ export function issuerOn(card: AgentCard): string | undefined {
   const isOwn = ({ url }: { url: string }): boolean => isWebUrl(url) && sameOrigin(new URL(url), new URL(issuer));
   if (isWebUrl(issuer) && card.supportedInterfaces.some(isOwn)) return issuer;
   const problem = `The card gives ${quote(maskUrl(issuer))} as the issuer of its notifications, and the agent is not there.`;
-  throw invalid(`${problem} If you trust it, set issuer (--push-issuer).`);
+  throw invalidOptions(`${problem} If you trust it, set issuer (--push-issuer).`);
 }
 
 /** Refuses to follow a task of an agent whose every notification would be turned away. */
@@ -113,9 +114,5 @@ export function checkSender({ trust, agent }: ReceiverSettings, card: AgentCard)
   if (!trust || issuer === trust.issuer || card === agent?.card) return;
   const does = issuer === undefined ? "does not sign its own" : `signs as ${quote(maskUrl(issuer))}`;
   const problem = `The receiver takes notifications that ${trust.issuer} has signed, and ${quote(card.name)} ${does}.`;
-  throw invalid(`${problem} Give this agent a receiver of its own.`);
-}
-
-function invalid(message: string): ErrandError {
-  return new ErrandError("INVALID_OPTIONS", message);
+  throw invalidOptions(`${problem} Give this agent a receiver of its own.`);
 }

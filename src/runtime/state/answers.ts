@@ -2,7 +2,8 @@
 
 import { readTerms } from "../../protocol/delegation.ts";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
-import { isObject, quote } from "../../protocol/json.ts";
+import { quote } from "../../protocol/json.ts";
+import { declines } from "../../protocol/questions.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message } from "../../protocol/types.ts";
 import { type Caller, isSameCaller, type RequestDetails, type TaskRecord } from "../../store/records.ts";
@@ -56,7 +57,7 @@ function answerNote({ id, kind, stored, hop }: OpenQuestion, message: Message, b
     : { name: stored.name, parts: [...(stored.preface ?? []), ...stored.parts] };
   const approved = kind === "approve" ? decisionIn(message.parts) : undefined;
   // An executor or another server's agent may take its credential in a message.
-  const kept = kind === "auth" && !isDecline(message) ? [] : message.parts;
+  const kept = kind === "auth" && !message.parts.every(declines) ? [] : message.parts;
   return { kind: "answered", by, relayedFrom, question: { id, kind, ...about }, answer: kept, approved };
 }
 
@@ -91,18 +92,10 @@ function checkedQuestion({ task, now, state }: Draft, message: Message): OpenQue
   const deadline = Math.min(own, task.deadline ?? Infinity);
   if (deadline <= now) throw refusal(`The answer came too late: its deadline was ${new Date(deadline).toISOString()}.`);
   // Anything else might be the credential, which would then be in the history for good.
-  if (question.url !== undefined && !isDecline(message)) {
+  if (question.url !== undefined && !message.parts.every(declines)) {
     throw refusal(
       `The task waits for a credential, which no message may carry. Give it at ${question.url}, or send "no" to decline.`,
     );
   }
   return question;
-}
-
-function isDecline({ parts }: Message): boolean {
-  return parts.every(({ text = "", data }) =>
-    isObject(data)
-      ? data.approved === false && Object.keys(data).length === 1
-      : /^(no|decline)[.!]?$/i.test(text.trim()),
-  );
 }

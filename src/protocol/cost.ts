@@ -1,5 +1,5 @@
-import { reportedCost } from "../../protocol/delegation.ts";
-import type { Task } from "../../protocol/types.ts";
+import { reportedCost } from "./delegation.ts";
+import type { Task } from "./types.ts";
 
 /** Such as "0.012 USD, 3400 tokens". Empty where the agent reports none. */
 export function describeCost({ metadata, status }: Task): string {
