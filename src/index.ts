@@ -29,12 +29,11 @@ export type {
 } from "./protocol/types.ts";
 export type { PushNotification, PushReceiverOptions } from "./push/receiver/options.ts";
 export { createPushReceiver, type PushReceiver } from "./push/receiver/receiver.ts";
-export type { PushOptions } from "./push/settings.ts";
 export type { AccessRequest, Authorize } from "./runtime/access.ts";
 export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
 export type { Allowance } from "./runtime/allowances.ts";
 export { type ChildResult, DelegationError } from "./runtime/delegation/error.ts";
-export type { DelegationOptions, Registry } from "./runtime/delegation/settings.ts";
+export type { Registry } from "./runtime/delegation/settings.ts";
 export type { DeadLetter } from "./runtime/push-configs.ts";
 export type { Scan, ScanContext } from "./runtime/scan.ts";
 export type {
@@ -56,9 +55,8 @@ export type {
   StepOptions,
   TaskContext,
 } from "./runtime/task-context.ts";
-export type { Authenticate, AuthRequest, Identity, OAuthOptions, TlsOptions } from "./server/auth/options.ts";
+export type { Authenticate, AuthRequest, Identity } from "./server/auth/options.ts";
 export type { ServeOptions } from "./server/options.ts";
-export type { QuotaOptions } from "./server/quotas.ts";
 export { type Server, serve } from "./server/serve.ts";
 export type { Caller } from "./store/records.ts";
 export type { Logger, LogLevel } from "./telemetry/log.ts";

@@ -1,4 +1,4 @@
-import type { Content, Contents } from "../protocol/content.ts";
+import type { Contents, OptionalContent } from "../protocol/content.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Version } from "../protocol/methods.ts";
@@ -84,16 +84,13 @@ export interface Question extends Contents {
   signal: AbortSignal;
 }
 
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
-type Answer = Content | undefined | void;
-
 export interface FollowOptions extends CallOptions {
   /** Gets the task's id, to save it, and is waited for before the first event is yielded. */
   onTask?: (task: { id: string; contextId: string }) => unknown;
   /** Answers an `input-required` task. With no callback, or no answer from it, following ends at the pause. */
-  onInput?: (question: Question) => Answer | Promise<Answer>;
+  onInput?: (question: Question) => OptionalContent | Promise<OptionalContent>;
   /** Hears of an `auth-required` task. With no answer from it, following waits for a credential that goes another way. */
-  onAuth?: (question: Question) => Answer | Promise<Answer>;
+  onAuth?: (question: Question) => OptionalContent | Promise<OptionalContent>;
   /** Goes on through the pauses that no callback answers, until the task ends. */
   untilEnd?: boolean;
   /** Polls, even though the agent streams. */

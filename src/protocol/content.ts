@@ -10,6 +10,10 @@ export type PartInit = Omit<Part, "data" | "metadata"> & { data?: unknown; metad
 /** Text, one part, or several of either. */
 export type Content = string | PartInit | readonly (string | PartInit)[];
 
+/** What a callback gives that may have nothing to say. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
+export type OptionalContent = Content | undefined | void;
+
 /** Parts, sorted for reading. */
 export interface Contents<Data = Json | undefined> {
   /** The text parts: a message's joined by line breaks, an artifact's run together. Empty when there are none. */

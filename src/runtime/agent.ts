@@ -1,5 +1,5 @@
 import type { AgentExtension, AgentProvider } from "../protocol/card-types.ts";
-import type { Content, Input } from "../protocol/content.ts";
+import type { Input, OptionalContent } from "../protocol/content.ts";
 import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json } from "../protocol/json.ts";
@@ -25,8 +25,6 @@ export interface SkillDefinition {
 type SkillData<Skill> = Skill extends { schema: infer S } ? DataOf<S> : Json | undefined;
 /** One member for each skill, so that testing `task.skill` narrows `task.input.data`. */
 type TaskOf<Skill> = Skill extends SkillDefinition ? TaskContext<SkillData<Skill>, Skill["id"]> : never;
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
-type Result = Content | undefined | void;
 
 export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition> {
   name: string;
@@ -65,9 +63,12 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   /** Picks the skill's id. */
   route?(input: Input): string | undefined | Promise<string | undefined>;
   /** Content returned is sent as a direct Message, with no task. `undefined` falls through to `run`. */
-  reply?(input: Input<SkillData<Skill>>, context: RequestContext<Skill["id"]>): Result | Promise<Result>;
+  reply?(
+    input: Input<SkillData<Skill>>,
+    context: RequestContext<Skill["id"]>,
+  ): OptionalContent | Promise<OptionalContent>;
   /** Returning completes the task, and returned content becomes the artifact `result`. Throwing fails it. */
-  run?(task: TaskOf<Skill>): Result | Promise<Result>;
+  run?(task: TaskOf<Skill>): OptionalContent | Promise<OptionalContent>;
 }
 
 /** What `defineAgent` returns, and `serve` takes. */

@@ -1,5 +1,5 @@
 /** The user's look at content on its way in and out. */
-import { type Content, toParts } from "../protocol/content.ts";
+import { type OptionalContent, toParts } from "../protocol/content.ts";
 import { invalidParams, Rejected } from "../protocol/errors.ts";
 import type { Message, Part } from "../protocol/types.ts";
 import type { Caller, Owner } from "../store/records.ts";
@@ -14,11 +14,8 @@ export interface ScanContext {
   taskId?: string;
 }
 
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
-type Scanned = Content | undefined | void;
-
 /** Returns nothing to let the parts through, or what to put in their place. Throws `Rejected` to refuse them. */
-export type Scan = (parts: Part[], context: ScanContext) => Scanned | Promise<Scanned>;
+export type Scan = (parts: Part[], context: ScanContext) => OptionalContent | Promise<OptionalContent>;
 
 export async function scanned(
   { scan, limits }: Environment,

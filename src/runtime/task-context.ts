@@ -1,7 +1,7 @@
 /** The vocabulary of an agent's author. */
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { Content, Contents, Input } from "../protocol/content.ts";
+import type { Content, Contents, Input, OptionalContent } from "../protocol/content.ts";
 import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
@@ -191,7 +191,7 @@ export interface DelegateOptions {
   /** Shows the child's progress, its artifacts, or both, in this task's stream. Default false. */
   relay?: boolean | "progress" | "artifacts";
   /** Answers the child's questions, or returns nothing to pass one up. It is replayed like the rest of `run`. */
-  onInput?: (question: ChildQuestion) => Answer | Promise<Answer>;
+  onInput?: (question: ChildQuestion) => OptionalContent | Promise<OptionalContent>;
   /** Cancels the child, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`. */
   signal?: AbortSignal;
 
@@ -203,9 +203,6 @@ export interface DelegateOptions {
   metadata?: object;
   acceptedOutputModes?: readonly string[];
 }
-
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
-type Answer = Content | undefined | void;
 
 export interface ChildQuestion extends Contents {
   /** The name of the agent that asks, which may be further down the chain. */

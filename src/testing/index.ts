@@ -1,2 +1,2 @@
 export { testAgent } from "./test-agent.ts";
-export type { SendOptions, TestAgent, TestOptions } from "./types.ts";
+export type { TestAgent, TestOptions, TestSendOptions } from "./types.ts";

@@ -22,7 +22,7 @@ import type { Scan } from "../runtime/scan.ts";
 import { ANONYMOUS, type TaskRecord } from "../store/records.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { newStore } from "./memory-store.ts";
-import type { SendOptions, TaskRef, TestAgent, TestOptions } from "./types.ts";
+import type { TaskRef, TestAgent, TestOptions, TestSendOptions } from "./types.ts";
 import { VirtualScheduler } from "./virtual-scheduler.ts";
 
 const optionsSchema = option.object({
@@ -101,7 +101,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     }
   };
 
-  const asOwner = async ({ id }: TaskRef, other: SendOptions = {}): Promise<Call> => {
+  const asOwner = async ({ id }: TaskRef, other: TestSendOptions = {}): Promise<Call> => {
     const task = await store.task(id);
     if (!task) throw taskNotFound(id);
     const { caller: subject = task.caller.subject } = other;
@@ -113,7 +113,11 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     };
   };
 
-  const deliver = async (call: Call, content: Content, given: SendOptions & { taskId?: string }): Promise<Result> => {
+  const deliver = async (
+    call: Call,
+    content: Content,
+    given: TestSendOptions & { taskId?: string },
+  ): Promise<Result> => {
     const { skill, metadata, caller: _, scopes: __, ...fields } = given;
     const message = {
       ...fields,
@@ -128,7 +132,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     return task ? resultOfTask(task) : resultOfReply(reply as Message);
   };
 
-  const begin = (content: Content, given: SendOptions = {}): Promise<Result> => {
+  const begin = (content: Content, given: TestSendOptions = {}): Promise<Result> => {
     const caller = { ...ANONYMOUS, subject: given.caller ?? ANONYMOUS.subject, scopes: given.scopes ?? [] };
     return deliver({ agent, caller, extensions: given.extensions ?? [] }, content, given);
   };

@@ -22,7 +22,7 @@ export interface TestOptions {
   scan?: Scan;
 }
 
-export interface SendOptions {
+export interface TestSendOptions {
   /** The caller's subject. Default "anonymous". */
   caller?: string;
   scopes?: string[];
@@ -40,14 +40,14 @@ export type TaskRef = Pick<Result, "id">;
 /** An agent on the real runtime, in memory, with a clock that moves only when told to. */
 export interface TestAgent {
   /** Resolves when the agent has replied, or its task has ended or can only wait. */
-  send(content: Content, options?: SendOptions): Promise<Result>;
+  send(content: Content, options?: TestSendOptions): Promise<Result>;
   /** Resolves as soon as the task is stored, so that a test can act while a step runs. */
-  start(content: Content, options?: SendOptions): Promise<Result>;
+  start(content: Content, options?: TestSendOptions): Promise<Result>;
   /** Answers the task's question, by default as its own caller, and resolves like `send`. */
   answer(
     task: TaskRef,
     content: Content,
-    options?: Pick<SendOptions, "caller" | "scopes" | "messageId" | "metadata">,
+    options?: Pick<TestSendOptions, "caller" | "scopes" | "messageId" | "metadata">,
   ): Promise<Result>;
   /** Gives the task the credential that it waits for, and resolves like `send`. */
   provideCredential(task: TaskRef, credential: string): Promise<Result>;

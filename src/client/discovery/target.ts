@@ -10,7 +10,7 @@ import type { Platform } from "../platform.ts";
 import { parseSettings, type Settings } from "../settings.ts";
 import { maskUrl } from "../tap.ts";
 
-type Target = { settings: Settings } & ({ url: URL } | { json: JsonObject; file?: string });
+type Target = { settings: Settings } & ({ url: URL } | { json: JsonObject });
 
 export async function resolveTarget(platform: Platform, given: unknown, options: ConnectOptions): Promise<Target> {
   const settings = parseSettings(options);
@@ -34,7 +34,7 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
     });
   }
   const json = await platform.readDocument?.(name, DEFAULT_LIMITS.cardBytes);
-  if (json !== undefined) return { settings, json: asCard(json, name), file: name };
+  if (json !== undefined) return { settings, json: asCard(json, name) };
 
   // With a port it is surely an address. A bare `agent.example` could as well be a mistyped file.
   const host = /^([\w.-]+|\[[\da-f:]+\]):\d+(\/|$)/i.exec(name)?.[1];
