@@ -94,7 +94,7 @@ export async function startServer(
       ? undefined
       : await (await import("./card-signer.ts")).CardSigner.open(signingKey);
   const directory = new Directory([agents].flat().map(prepareAgent), settings, site, signer);
-  const authenticator = new Authenticator(settings, log);
+  const authenticator = await Authenticator.open(settings, log);
   const tls = settings.tls && (await loadTls(settings.tls));
   warnOfSettings(settings, directory.agents, site.url(), log);
 

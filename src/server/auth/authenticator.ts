@@ -28,15 +28,19 @@ export class Authenticator {
   readonly #settings: AuthSettings;
   readonly #tokens: SecretTable;
   readonly #apiKeys: SecretTable;
-  readonly #jwts: Promise<JwtVerifier> | undefined;
+  readonly #jwts: JwtVerifier | undefined;
 
-  constructor(settings: AuthSettings, log: Logger) {
+  static async open(settings: AuthSettings, log: Logger): Promise<Authenticator> {
     const { oauth } = settings;
+    return new Authenticator(settings, oauth && new (await import("./jwt.ts")).JwtVerifier(oauth, log));
+  }
+
+  private constructor(settings: AuthSettings, jwts: JwtVerifier | undefined) {
     this.required = hasAuth(settings);
     this.#settings = settings;
     this.#tokens = new SecretTable("token", settings.tokens);
     this.#apiKeys = new SecretTable("key", settings.apiKeys);
-    this.#jwts = oauth && import("./jwt.ts").then(({ JwtVerifier }) => new JwtVerifier(oauth, log));
+    this.#jwts = jwts;
   }
 
   async identify(request: AuthRequest): Promise<Caller> {
@@ -49,7 +53,7 @@ export class Authenticator {
     const listed = this.#tokens.find(token) ?? this.#apiKeys.find(key);
     if (listed) return listed;
 
-    const jwt = token === undefined ? undefined : await (await this.#jwts)?.verify(token);
+    const jwt = token === undefined ? undefined : await this.#jwts?.verify(token);
     if (typeof jwt === "object") {
       needScopes(jwt, oauth?.scopes ?? [], "This server");
       return jwt;
