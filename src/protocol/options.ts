@@ -47,3 +47,5 @@ export const scope = name.regex(
   "must be one scope: printable ASCII with no space, quote or backslash",
 );
 export const scopes = z.array(scope, must("an array of scopes"));
+
+export const interval = duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day");

@@ -16,7 +16,7 @@ export interface Allowance {
   per: Duration;
 }
 
-export const allowanceSchema = option.object({ budget: costSchema, per: option.duration });
+const allowanceSchema = option.object({ budget: costSchema, per: option.duration });
 export const allowancesSchema = z.record(
   text,
   allowanceSchema,

@@ -12,7 +12,7 @@ export const CREDENTIALS_PATH = "/credentials";
 export const LONGEST_CREDENTIAL = 64 * 1024;
 
 /** Which of a task's requests is meant: the one with this token in its URL, the one of this name, or the oldest. */
-export type Which = { token: string; name?: undefined } | { name?: string; token?: undefined };
+type Which = { token: string; name?: undefined } | { name?: string; token?: undefined };
 
 export class Credentials {
   readonly #env: Environment;

@@ -38,7 +38,7 @@ import { Witness } from "./witness.ts";
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
 const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
-export interface RuntimeOptions
+interface RuntimeOptions
   extends Partial<Omit<Environment, "agents" | "ledger" | "access" | "allowances" | "leftOpen">> {
   agents: readonly PreparedAgent[];
   store: Store;

@@ -13,7 +13,7 @@ export interface Closable {
   close(): Promise<void>;
 }
 
-export interface AttemptScope {
+interface AttemptScope {
   label: string;
   over: boolean;
   /** The trace context for a call that the attempt makes. Empty where the task has no trace. */
@@ -22,7 +22,7 @@ export interface AttemptScope {
   leftOpen: Set<Closable>;
 }
 
-export interface Scope {
+interface Scope {
   culprit: Culprit;
   /** The step or the stream that the code is inside of. */
   attempt?: AttemptScope;

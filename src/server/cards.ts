@@ -8,7 +8,7 @@ import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.t
 import type { AuthSettings } from "./auth/settings.ts";
 
 /** What the server does for one agent, as seen from one request. */
-export interface Offer {
+interface Offer {
   /** What `/rpc` and `/rest` are under. */
   url: string;
   grpc?: { url: string; tenant?: string };

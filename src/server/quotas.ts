@@ -30,7 +30,7 @@ export const quotasSchema = option.object({
   tasks: option.count(1).optional(),
 });
 
-export type QuotaSettings = z.output<typeof quotasSchema>;
+type QuotaSettings = z.output<typeof quotasSchema>;
 
 function keyOf(caller: Caller): string {
   return hash("sha256", JSON.stringify([caller.tenant, principalOf(caller)]), "base64url");

@@ -57,8 +57,6 @@ const log = z.custom<LogLevel | Logger>(
   must(`one of ${LOG_LEVELS.join(", ")}, or a logger`),
 );
 
-const interval = option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day");
-
 const passphrase = text.min(32, "must be at least 32 characters long; `openssl rand -hex 32` makes one");
 
 export const optionsSchema = option
@@ -94,8 +92,8 @@ export const optionsSchema = option
     backlog: option.count(1),
     retention: option.duration,
     shutdownGrace: option.duration,
-    heartbeat: interval,
-    clientTimeout: interval,
+    heartbeat: option.interval,
+    clientTimeout: option.interval,
     limits: option.limits,
     log,
     captureContent: flag,

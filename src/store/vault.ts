@@ -10,7 +10,7 @@ const TAG_BYTES = 16;
 const BATCH = 500;
 
 /** In the place of a task's id, for a secret of the server's own. */
-export const SERVER = "";
+const SERVER = "";
 
 function derive(passphrase: string, purpose: string, bytes: number): Buffer {
   return Buffer.from(hkdfSync("sha256", passphrase, "", `errand ${purpose}`, bytes));

@@ -1,6 +1,6 @@
 /** What a handler is sent, and what it must answer. No error repeats what it sent, which its caller may not read. */
 import { z } from "zod";
-import { A2AError, describeViolations } from "../../protocol/errors.ts";
+import { A2AError } from "../../protocol/errors.ts";
 import * as field from "../../protocol/fields.ts";
 import { findNonJson, isObject } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
@@ -44,8 +44,7 @@ export function decodeAnswer(bytes: ArrayBuffer): HandlerAnswer {
   if (nonJson) throw invalidAnswer(`has a value that ${nonJson.description}`);
   const { data, error } = answerSchema.safeParse(json);
   if (error) {
-    const violations = field.violationsOf(error).map((found) => ({ ...found, field: found.field || "it" }));
-    throw invalidAnswer(`is not a Message such as {"parts":[{"text":"Hello"}]}: ${describeViolations(violations)}`);
+    throw invalidAnswer(`is not a Message such as {"parts":[{"text":"Hello"}]}: ${field.describeIssues(error)}`);
   }
   // It can grow on its way through: 1e9 is written out, and base64 is padded.
   if (Buffer.byteLength(JSON.stringify(data)) > MOST_BYTES) throw answerTooLarge();

@@ -25,7 +25,7 @@ const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND
  */
 export class Transient extends A2AError {}
 
-export interface HandlerCall extends Pick<RequestContext, "caller" | "signal"> {
+interface HandlerCall extends Pick<RequestContext, "caller" | "signal"> {
   idempotencyKey?: string;
 }
 

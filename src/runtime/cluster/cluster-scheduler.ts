@@ -17,7 +17,7 @@ const LEADER: Job<object> = { id: "leader", data: {} };
 
 type Timer = Pick<TaskRecord, "id" | "agent">;
 
-export interface ClusterOptions {
+interface ClusterOptions {
   agents: readonly string[];
   /** How many tasks run here at once. With 0 it only hands out work. */
   concurrency: number;

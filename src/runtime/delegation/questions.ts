@@ -12,7 +12,7 @@ import type { ChildQuestion, Hop } from "../../store/hop-records.ts";
 import type { Draft } from "../state/draft.ts";
 import { announce } from "../state/hops.ts";
 
-export type Asked = Pick<ChildQuestion, "source" | "from" | "parts" | "about" | "metadata">;
+type Asked = Pick<ChildQuestion, "source" | "from" | "parts" | "about" | "metadata">;
 
 /** Code that answers a child which asks again would go round as fast as the two can, and grow its journal each time. */
 const MOST_FOR_CODE = 100;

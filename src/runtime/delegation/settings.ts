@@ -18,9 +18,10 @@ export interface DelegationOptions {
   pollInterval?: Duration;
 }
 
-const wait = option.duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day");
-
-export const delegationSchema = option.object({ quietAfter: wait.default(10_000), pollInterval: wait.default(30_000) });
+export const delegationSchema = option.object({
+  quietAfter: option.interval.default(10_000),
+  pollInterval: option.interval.default(30_000),
+});
 
 export type DelegationSettings = z.output<typeof delegationSchema>;
 

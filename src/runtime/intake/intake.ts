@@ -30,8 +30,7 @@ import { triage } from "./triage.ts";
 const ANSWER_MODES = ["text/plain", "application/json"];
 
 /** A reply, or the place in a task's log from which the sender reads on. */
-export type Accepted =
-  { task: Position; reply?: undefined } | { reply: Pick<ReplyRecord, "response">; task?: undefined };
+type Accepted = { task: Position; reply?: undefined } | { reply: Pick<ReplyRecord, "response">; task?: undefined };
 
 /** A message on its way in. */
 interface Arrival {

@@ -9,7 +9,7 @@ import type { Inheritance, Start } from "../state/lifecycle.ts";
 /** Only so many of a message's references are looked up. */
 export const MOST_REFERENCES = 100;
 
-export interface Resumption {
+interface Resumption {
   contextId: string;
   skill: string;
   start: Start;

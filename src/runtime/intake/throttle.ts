@@ -6,7 +6,7 @@ import { Pacer } from "./pacer.ts";
 const FRESH = 100;
 const STALE = 1000;
 
-export interface ThrottleOptions {
+interface ThrottleOptions {
   /** How many messages and tasks may wait together. */
   backlog: number;
   /** How many tasks in the store wait for a runner, counted up to `backlog`. */

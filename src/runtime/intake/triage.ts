@@ -18,7 +18,7 @@ import type { NewTask, Start } from "../state/lifecycle.ts";
 import { after } from "../timeout.ts";
 import { checkData, checkInputModes, checkOutputModes, namedSkill } from "./admission.ts";
 
-export type Verdict =
+type Verdict =
   | { kind: "task"; skill: string; checked: Start["checked"] }
   | { kind: "reply"; skill: string; parts: Part[] }
   /** The caller gets the error, and nothing is stored. */
@@ -38,7 +38,7 @@ export class Refusal extends Error {
   }
 }
 
-export interface Case {
+interface Case {
   agent: PreparedAgent;
   head: NewTask;
   start: Start;

@@ -12,7 +12,7 @@ const REASON = "Its data is being erased.";
 /** How long all of a request's tasks together get to cancel their children. */
 const PATIENCE = 5000;
 
-export type Erasable = Pick<Search, "id" | "contextId" | "tenant" | "caller">;
+type Erasable = Pick<Search, "id" | "contextId" | "tenant" | "caller">;
 
 export async function erase(ledger: Ledger, actions: Actions, what: Erasable): Promise<Erasure> {
   const { store } = ledger;

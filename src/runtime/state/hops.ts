@@ -9,7 +9,7 @@ import type { Draft } from "./draft.ts";
 import { delegationNote } from "./notes.ts";
 import { showQuestions, wake } from "./waits.ts";
 
-export type NewHop = Pick<
+type NewHop = Pick<
   Hop,
   | "id"
   | "name"

@@ -20,13 +20,13 @@ import { actorOf } from "./notes.ts";
 import { expireWaits, showQuestions } from "./waits.ts";
 
 /** From this many crashes in a row a task runs only in its turn among such tasks, to tell which of them is at fault. */
-export const SUSPECT_CRASHES = 3;
+const SUSPECT_CRASHES = 3;
 const FATAL_CRASHES = 5;
 
 /** Of a cancel. */
 export const LONGEST_REASON = 1000;
 
-export const START_KEY = "start";
+const START_KEY = "start";
 
 /** The first entry of every journal: all that `run` is given. It is part of the stored format. */
 export interface Start extends RequestDetails {

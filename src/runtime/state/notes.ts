@@ -119,7 +119,7 @@ export function textIn(parts: Part[]): string {
   return text || (JSON.stringify(data) ?? "");
 }
 
-export function excerpt(parts: Part[]): string {
+function excerpt(parts: Part[]): string {
   return shortened(textIn(parts));
 }
 

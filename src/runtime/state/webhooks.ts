@@ -4,7 +4,7 @@ import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import { type PushEvents, type Secret, type Webhook, webhookSecret } from "../../store/records.ts";
 import type { Draft } from "./draft.ts";
 
-export interface Registration extends Pick<Webhook, "id" | "destination" | "version" | "dialled"> {
+interface Registration extends Pick<Webhook, "id" | "destination" | "version" | "dialled"> {
   events: PushEvents;
   /** The config itself. */
   secret: Secret;

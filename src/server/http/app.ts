@@ -56,7 +56,7 @@ export interface App {
   owns(path: string): boolean;
 }
 
-export interface AppContext extends HttpContext {
+interface AppContext extends HttpContext {
   directory: Directory;
   site: Site;
   runtime: Runtime;

@@ -20,7 +20,7 @@ import { restFailure } from "./rest.ts";
 /** Longer than the 60 s after which load balancers drop an idle connection, so that they never reuse a closed one. */
 const KEEP_ALIVE = 75_000;
 
-export type NodeHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
+type NodeHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
 export function nodeHandler(app: App): NodeHandler {
   const listener = getRequestListener((request, { outgoing }) => app.fetch(request, outgoing as ServerResponse), {
@@ -46,7 +46,7 @@ function bytesOf(body: unknown = "", type = ""): Buffer {
   return Buffer.from(isForm ? stringify(body as ParsedUrlQueryInput) : JSON.stringify(body));
 }
 
-export interface ListenOptions {
+interface ListenOptions {
   host: string;
   port: number;
   tls?: Tls;

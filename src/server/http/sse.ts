@@ -12,7 +12,7 @@ const HEADERS = {
 };
 const HEARTBEAT = ": keep-alive\n\n";
 
-export interface SseOptions {
+interface SseOptions {
   headers: Record<string, string>;
   heartbeat: number;
   /** The JSON of an event, and of the error that cuts a stream short. */

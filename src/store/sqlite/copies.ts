@@ -38,7 +38,7 @@ export function backUp(path: string, to: string): void {
   }
 }
 
-export interface Dump {
+interface Dump {
   tasks: number;
   pieces: Iterable<Piece>;
   close(): void;

@@ -4,7 +4,7 @@ const MOST_TASKS = 256;
 const MOST_CHARACTERS = 8192;
 
 /** A task's rows: as JSON where the reader needs a copy of its own. */
-export interface TaskRows {
+interface TaskRows {
   /** What `record` was made from, for those who only read. */
   task: TaskRecord;
   record: string;

@@ -1,6 +1,6 @@
 import type { TaskState } from "../../../src/protocol/types.ts";
 
-export type ByState = Partial<Record<TaskState, number>>;
+type ByState = Partial<Record<TaskState, number>>;
 
 /** From the bottom of a stack to its top, each with its colour in the styles' `[data-paint]`. */
 export const OUTCOMES = [

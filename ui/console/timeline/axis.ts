@@ -6,13 +6,13 @@ export interface Interval {
 }
 
 /** A stretch of time and its pixels. All that are not folded share one scale. */
-export interface Section extends Interval {
+interface Section extends Interval {
   left: number;
   width: number;
   isFolded: boolean;
 }
 
-export interface Tick {
+interface Tick {
   x: number;
   /** Since the start of its section. */
   after: number;

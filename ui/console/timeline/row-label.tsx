@@ -26,7 +26,7 @@ const KINDS: Record<Deed["kind"], [name: string, icon: LucideIcon]> = {
   note: ["Note", Flag],
 };
 
-export interface Title {
+interface Title {
   kind: string;
   icon: LucideIcon;
   name: string;

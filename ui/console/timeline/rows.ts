@@ -30,7 +30,7 @@ interface Stretch {
   end?: string;
 }
 
-export function paintOf(state: TaskState): Paint {
+function paintOf(state: TaskState): Paint {
   if (state === "TASK_STATE_WORKING") return "working";
   if (state === "TASK_STATE_COMPLETED") return "good";
   if (state === "TASK_STATE_FAILED" || state === "TASK_STATE_REJECTED") return "bad";

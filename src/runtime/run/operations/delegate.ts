@@ -27,7 +27,7 @@ import type { Live, Run } from "../run.ts";
 type Turn =
   | (Report & { question?: undefined })
   | { hopId: string; question: Pick<ChildQuestion, "id" | "from" | "parts" | "about"> };
-export type Perform = <Value>(kind: string, name: string, prepare: (what: string) => Live) => Promise<Value>;
+type Perform = <Value>(kind: string, name: string, prepare: (what: string) => Live) => Promise<Value>;
 
 const hasNoSecret = (target: string): boolean => {
   const url = URL.canParse(target) ? new URL(target) : undefined;
