@@ -205,3 +205,12 @@ test.each([
 ])("wrong arguments are named: %#", (given, message) => {
   expect(() => fromExecutor(...given)).toThrow(message);
 });
+
+test.each(["__proto__", "constructor"])("an artifact with the id %s is marked when it breaks off", async (id) => {
+  const { agent } = running((out) => {
+    out.open();
+    out.artifact(id, "Half", { append: true });
+    out.status("FAILED");
+  });
+  expect((await agent.send("Go")).task.artifacts).toMatchObject([{ artifactId: id, metadata: { incomplete: true } }]);
+});

@@ -187,7 +187,7 @@ test("progress, a question, an answer and the last words keep their metadata, an
   const ended = await up.send("That", { taskId: events[0].task.id, metadata: { form: 7, skillId: "other" } });
   expect(ended).toMatchObject({
     status: status("CANCELED", "Closed"),
-    artifacts: [{ ...artifact, artifactId: expect.any(String) }],
+    artifacts: [artifact],
   });
   const { metadata } = mock.calls.findLast(({ params }) => params?.message).params.message;
   expect([metadata.form, metadata.skillId]).toEqual([7, undefined]);

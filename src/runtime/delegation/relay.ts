@@ -56,10 +56,9 @@ export class Relay {
   async #asOurs(artifact: Artifact): Promise<Artifact> {
     const { hop } = this.#line;
     const { artifactId, name, description, metadata, parts } = artifact;
-    // An id is a key in the task's record, where one such as "__proto__" would not do.
     const ownId = uuidFrom(Buffer.from(artifactId), hop.id);
     if (hop.standIn) {
-      const fits = !(artifactId in {}) && artifactId.length <= LONGEST_ID;
+      const fits = artifactId.length <= LONGEST_ID;
       return { ...artifact, artifactId: fits ? artifactId : ownId, parts: await this.#scanned(parts) };
     }
     return compact({

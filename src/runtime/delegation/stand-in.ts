@@ -88,7 +88,7 @@ export function concludeWithChild(draft: Draft, hop: Hop, outcome: HopOutcome, e
   const { task, message } = outcome;
   hop.contextId = (task ?? message)?.contextId || hop.contextId;
   // Whether one is incomplete is for the child to say.
-  for (const id of hop.relayed.artifacts) if (id in draft.task.openArtifacts) draft.closeArtifact(id);
+  for (const id of hop.relayed.artifacts) if (draft.openSince(id)) draft.closeArtifact(id);
   const ended = task && isTerminal(task.status.state) ? task.status : undefined;
   finish(draft, ended?.state ?? "TASK_STATE_COMPLETED", asWorded(ended?.message ?? message, eventMetadata));
 }

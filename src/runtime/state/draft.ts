@@ -93,14 +93,24 @@ export class Draft {
   }
 
   addChunk(artifact: Artifact, position: { append: boolean; lastChunk: boolean }, metadata?: JsonObject): void {
-    const { id: taskId, contextId, openArtifacts } = this.task;
+    const { id: taskId, contextId } = this.task;
     const chunk = { taskId, contextId, artifact, ...position };
     if (metadata) this.emit({ artifactUpdate: { ...chunk, metadata } }, undefined, true);
     else this.emit({ artifactUpdate: chunk });
     if (position.append) return;
     this.note({ kind: "artifact-began", id: artifact.artifactId, name: artifact.name });
     if (position.lastChunk) this.note({ kind: "artifact-ended", id: artifact.artifactId });
-    else openArtifacts[artifact.artifactId] = this.task.seq;
+    else this.markOpen(artifact.artifactId, this.task.seq);
+  }
+
+  /** The event with which an artifact began, while it is open. An agent may give one any id, `__proto__` too. */
+  openSince(artifactId: string): number | undefined {
+    const { openArtifacts } = this.task;
+    return Object.hasOwn(openArtifacts, artifactId) ? openArtifacts[artifactId] : undefined;
+  }
+
+  markOpen(artifactId: string, since: number): void {
+    this.task.openArtifacts = { ...this.task.openArtifacts, [artifactId]: since };
   }
 
   /** Marks the stream's last chunk. When that has already gone out, an empty one follows it. */
@@ -109,7 +119,7 @@ export class Draft {
     if (latest?.artifact.artifactId === artifactId && !metadata) latest.lastChunk = true;
     else this.addChunk(compact({ artifactId, parts: [{ text: "" }], metadata }), { append: true, lastChunk: true });
     const last = this.#events.at(-1);
-    if (last) last.since = this.task.openArtifacts[artifactId];
+    if (last) last.since = this.openSince(artifactId);
     delete this.task.openArtifacts[artifactId];
     // A relayed chunk brings the mark that the child gave it.
     const incomplete = last?.update.artifactUpdate?.artifact.metadata?.incomplete === true || undefined;

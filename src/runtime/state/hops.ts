@@ -132,6 +132,6 @@ function forget({ task }: Draft, hop: Hop): void {
 
 function closeRelayed(draft: Draft, hop: Hop, incomplete: boolean): void {
   for (const id of hop.relayed.artifacts.splice(0)) {
-    if (id in draft.task.openArtifacts) draft.closeArtifact(id, incomplete ? { incomplete } : undefined);
+    if (draft.openSince(id)) draft.closeArtifact(id, incomplete ? { incomplete } : undefined);
   }
 }

@@ -48,7 +48,7 @@ export function addChunk(draft: Draft, { artifact, append = false, lastChunk, me
   task.form = undefined;
   task.artifactBytes += bytes;
   // It may add to one that was closed, whose beginning is then anywhere in the log.
-  if (append) task.openArtifacts[artifact.artifactId] ??= 1;
+  if (append && !draft.openSince(artifact.artifactId)) draft.markOpen(artifact.artifactId, 1);
   draft.addChunk(artifact, { append, lastChunk: false }, metadata);
   if (lastChunk) draft.closeArtifact(artifact.artifactId);
 }
