@@ -34,6 +34,10 @@ test("the error says what the duration is for, and how to write one", () => {
   );
 });
 
+test("an object is refused, even one that cannot be made text", () => {
+  expect(() => parseDuration(Object.create(null), "The timeout")).toThrow("The timeout is an object, but must be");
+});
+
 test("a duration is written in the largest unit that divides it, and reads back", () => {
   expect([0, 1500, 90_000, 14_400_000, 86_400_000].map(formatDuration)).toEqual(["0ms", "1500ms", "90s", "4h", "1d"]);
   const property = fc.property(fc.nat(30_000), fc.constantFrom(1, 1000, 60_000, 86_400_000), (count, unit) => {

@@ -35,7 +35,8 @@ function readText(text: string): number | undefined {
 export function parseDuration(duration: Duration, what: string): number {
   const ms = readDuration(duration);
   if (ms !== undefined) return ms;
-  throw new ErrandError("INVALID_DURATION", `${what} is ${quote(String(duration))}, but ${DURATION_HINT}.`);
+  const given = typeof duration === "object" && duration !== null ? "an object" : quote(String(duration));
+  throw new ErrandError("INVALID_DURATION", `${what} is ${given}, but ${DURATION_HINT}.`);
 }
 
 /** In the largest unit that divides it: `4h`, `90s`. */

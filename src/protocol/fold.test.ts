@@ -66,6 +66,14 @@ describe("artifacts", () => {
     const task = fold([...events, status("FAILED", undefined, { discardedArtifacts: ["a", "unknown"] })]);
     expect(task.artifacts).toMatchObject([{ artifactId: "b" }]);
   });
+
+  test("what is no id withdraws none", () => {
+    const task = fold([
+      chunk("1", { text: "a" }),
+      status("FAILED", undefined, { discardedArtifacts: [1, { toString: 1 }] }),
+    ]);
+    expect(task.artifacts).toHaveLength(1);
+  });
 });
 
 test("history takes each question once, and no progress", () => {

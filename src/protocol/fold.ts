@@ -46,7 +46,7 @@ export class TaskFold {
     }
     // The protocol has no event that withdraws an artifact, so the final status names those that go.
     const discarded = metadata?.discardedArtifacts;
-    if (Array.isArray(discarded)) for (const id of discarded) this.#artifacts.delete(String(id));
+    if (Array.isArray(discarded)) for (const id of discarded) if (typeof id === "string") this.#artifacts.delete(id);
   }
 
   /** The task so far. Later events do not change what was returned. */
