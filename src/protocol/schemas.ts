@@ -85,7 +85,8 @@ export const listPushConfigsRequest: z.ZodType<wire.ListTaskPushNotificationConf
   tenant,
   taskId: field.identifier,
   pageSize: field.integer(0).optional(),
-  pageToken: field.identifier.optional(),
+  // It holds an id, and so may be longer than one.
+  pageToken: field.text.optional(),
 });
 
 export const sendMessageRequest: z.ZodType<wire.SendMessageRequest> = field.message({

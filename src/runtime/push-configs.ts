@@ -17,6 +17,8 @@ import { register, unregister } from "./state/webhooks.ts";
 type Config = wire.TaskPushNotificationConfig;
 
 const MOST_DEAD_LETTERS = 1000;
+/** A page token holds an id, which may have half of a surrogate pair. UTF-8 would lose that. */
+const TOKEN_ENCODING = "utf16le";
 
 /** A push config whose deliveries were given up. Its notifications are kept as long as its task is. */
 export interface DeadLetter {
@@ -79,14 +81,15 @@ export class PushConfigs {
     { taskId, pageSize, pageToken }: wire.ListTaskPushNotificationConfigsRequest,
   ): Promise<wire.ListTaskPushNotificationConfigsResponse> {
     const { webhooks = [] } = await this.#task(call, "ListTaskPushNotificationConfigs", taskId);
-    const after = pageToken && Buffer.from(pageToken, "base64url").toString();
+    const after = pageToken && Buffer.from(pageToken, "base64url").toString(TOKEN_ENCODING);
     const rest = webhooks
       .map(({ id }) => id)
       .filter((id) => !after || id > after)
       .sort();
     const page = rest.slice(0, pageSize || undefined);
     const configs = await Promise.all(page.map((id) => this.#read({ taskId, id })));
-    const nextPageToken = page.length < rest.length ? Buffer.from(page.at(-1) ?? "").toString("base64url") : "";
+    const last = page.length < rest.length ? page.at(-1) : undefined;
+    const nextPageToken = Buffer.from(last ?? "", TOKEN_ENCODING).toString("base64url");
     return { configs: configs.filter((config) => config !== undefined), nextPageToken };
   }
 
