@@ -3,6 +3,8 @@ const MIB = 1024 * 1024;
 export interface Limits {
   /** Bytes of one request's body, and of one message from an agent. */
   requestBytes: number;
+  /** JSON values in one request, the objects and arrays among them. Parsed, each takes far more memory than its bytes. */
+  requestValues: number;
   /** Levels of nesting in a request, a part or a step's result. */
   jsonDepth: number;
   /** Parts in one message. */
@@ -27,6 +29,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
   requestBytes: 4 * MIB,
+  requestValues: 250_000,
   jsonDepth: 64,
   messageParts: 1000,
   cardBytes: MIB,

@@ -5,7 +5,9 @@ import { BinaryReader } from "@bufbuild/protobuf/wire";
 import type { MethodDefinition } from "@grpc/grpc-js";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
+import type { Limits } from "../../protocol/limits.ts";
 import type { Method } from "../../protocol/methods.ts";
+import { countValues, tooManyValues } from "../../protocol/value-count.ts";
 import { encodeWithProtoKeys, PROTO_KEY, rename, STAND_IN } from "./proto-key.ts";
 
 interface JsonCodec {
@@ -49,8 +51,23 @@ class StrictReader extends BinaryReader {
   }
 }
 
-function decode(codec: JsonCodec, deserialize: (bytes: Buffer) => unknown, bytes: Buffer): unknown {
-  const reader = new StrictReader(bytes);
+/** The most tags and lengths that one JSON value takes, which it does as an entry of a Struct. */
+const READS_PER_VALUE = 8;
+
+/** Stops a request that is far over the limit before it is all in memory. */
+class RequestReader extends StrictReader {
+  constructor(bytes: Buffer, limits: Limits) {
+    super(bytes);
+    const read = this.uint32.bind(this);
+    let left = limits.requestValues * READS_PER_VALUE;
+    this.uint32 = () => {
+      if (--left < 0) throw tooManyValues(limits);
+      return read();
+    };
+  }
+}
+
+function decode(codec: JsonCodec, deserialize: (bytes: Buffer) => unknown, reader: StrictReader): unknown {
   // It is declared to take bytes, and hands them to a decoder that takes a reader as well.
   const json = codec.toJSON(deserialize(reader as unknown as Buffer) as never);
   return reader.usedStandIn ? rename(json, STAND_IN, PROTO_KEY) : json;
@@ -64,10 +81,13 @@ function encode(codec: JsonCodec, serialize: (message: unknown) => Buffer, value
   });
 }
 
-export function decodeRequest(method: Method, bytes: Buffer): unknown {
+export function decodeRequest(method: Method, bytes: Buffer, limits: Limits): unknown {
   try {
-    return decode(CODECS[method][0], definitionOf(method).requestDeserialize, bytes);
+    const json = decode(CODECS[method][0], definitionOf(method).requestDeserialize, new RequestReader(bytes, limits));
+    if (countValues(json) > limits.requestValues) throw tooManyValues(limits);
+    return json;
   } catch (error) {
+    if (error instanceof A2AError) throw error;
     if (error instanceof RangeError && error.message.includes("call stack")) {
       throw invalidParams({ field: "params", description: "nests deeper than the limit (limits.jsonDepth)" });
     }
@@ -79,7 +99,7 @@ export function decodeRequest(method: Method, bytes: Buffer): unknown {
 
 export function decodeResponse(method: Method, bytes: Buffer): unknown {
   try {
-    return decode(CODECS[method][1], definitionOf(method).responseDeserialize, bytes);
+    return decode(CODECS[method][1], definitionOf(method).responseDeserialize, new StrictReader(bytes));
   } catch (cause) {
     throw new A2AError("INVALID_AGENT_RESPONSE", `The agent's response to ${method} is not valid protobuf.`, { cause });
   }

@@ -35,7 +35,7 @@ export async function listenGrpc(
     const outgoing = await service.handle({
       method,
       version: service.negotiate("GRPC", header("a2a-version")),
-      params: decodeRequest(method, call.request),
+      params: decodeRequest(method, call.request, settings.limits),
       caller,
       address: { host: call.getHost(), overGrpc: true },
       extensions: header("a2a-extensions"),

@@ -5,6 +5,7 @@ import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import { essence } from "../../protocol/media-types.ts";
+import { holdsMoreValues, tooManyValues } from "../../protocol/value-count.ts";
 import { Unauthenticated } from "../auth/authenticator.ts";
 import type { Address } from "../directory.ts";
 import type { Service } from "../service.ts";
@@ -56,11 +57,13 @@ export async function readJson(request: Request, limits: Limits): Promise<unknow
     );
   }
   try {
-    return JSON.parse(utf8.decode(bytes));
+    const text = utf8.decode(bytes);
+    if (!holdsMoreValues(text, limits.requestValues)) return JSON.parse(text);
   } catch (error) {
     const problem = error instanceof SyntaxError ? `JSON: ${error.message}` : "UTF-8";
     throw new A2AError("PARSE_ERROR", `The body is not valid ${problem}.`);
   }
+  throw tooManyValues(limits);
 }
 
 export async function readBytes(request: Request, limits: Limits): Promise<ArrayBuffer | Uint8Array> {

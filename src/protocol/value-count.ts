@@ -1,0 +1,34 @@
+/** How many values a request holds. Four MiB of `[{},{},…]` would take 90 MB of heap for each copy. */
+import { A2AError } from "./errors.ts";
+import { describeLimit, type Limits } from "./limits.ts";
+
+export function tooManyValues(limits: Limits): A2AError {
+  const message = `The request holds more JSON values than ${describeLimit(limits, "requestValues")}. Send bulk data as a file part.`;
+  return new A2AError("REQUEST_TOO_LARGE", message);
+}
+
+export function countValues(json: unknown): number {
+  if (typeof json !== "object" || json === null) return 1;
+  return Object.values(json).reduce((count: number, child) => count + countValues(child), 1);
+}
+
+/** Tells without parsing it. Each value but the outermost follows a comma, or is the first in an object or an array. */
+export function holdsMoreValues(text: string, most: number): boolean {
+  if (text.length <= most) return false;
+  const marks = /[,"]|[[{](?!\s*[\]}])/g;
+  let count = 1;
+  while (count <= most && marks.test(text)) {
+    if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
+    else count++;
+  }
+  return count > most;
+}
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start); end >= 0; end = text.indexOf('"', end + 1)) {
+    let escapes = 0;
+    while (text[end - escapes - 1] === "\\") escapes++;
+    if (escapes % 2 === 0) return end + 1;
+  }
+  return text.length;
+}
