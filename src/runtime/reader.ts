@@ -6,6 +6,7 @@ import { limitHistory, TaskFold } from "../protocol/fold.ts";
 import type { StreamResponse, Task, TaskState } from "../protocol/types.ts";
 import type { LogEvent, TaskRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
+import { weigh } from "./fold-room.ts";
 import { type Ledger, taskNotFound } from "./ledger.ts";
 
 export interface StreamEvent {
@@ -38,6 +39,7 @@ export interface Folded {
 /** Folds the log up to event number `seq`: from its start, or on from where `earlier` got to. */
 export async function foldUpTo(store: Store, { id, seq }: Position, earlier?: Folded): Promise<Folded> {
   let { fold, seq: read = 0 }: Partial<Folded> = earlier ?? {};
+  let size = 0;
   while (!fold || read < seq) {
     if (read > 0) await nextTurn();
     const events = await store.events(id, read, seq);
@@ -45,6 +47,7 @@ export async function foldUpTo(store: Store, { id, seq }: Position, earlier?: Fo
     if (events.length === 0) throw taskNotFound(id);
     fold = foldInto(fold, events);
     read += events.length;
+    if (fold && read < seq) size = weigh(fold, size, events);
   }
   return { fold, seq: read };
 }
