@@ -232,7 +232,8 @@ export class Run implements Culprit {
       this.#stop(undefined, new ErrandError("HANDED_ON", "Another runner has taken over the task."));
     } else {
       const { parts, metadata } = task?.status.message ?? {};
-      const reason = new ErrandError(String(metadata?.code ?? "CANCELED"), parts?.[0]?.text ?? "The task has ended.");
+      const code = typeof metadata?.code === "string" ? metadata.code : "CANCELED";
+      const reason = new ErrandError(code, parts?.[0]?.text ?? "The task has ended.");
       this.#stop(undefined, reason);
       // There will be no replay, so this is the only chance for the code's `finally` blocks.
       this.#replay.failAll(recordError(reason));
