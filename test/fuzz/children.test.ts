@@ -1,12 +1,12 @@
 /** Whatever a child answers, its parent ends or asks, and its server logs no failure. */
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { mockChild } from "../delegation/support.ts";
 import { gatewayOf } from "../gateway/support.ts";
 import { userMessage } from "../support/rpc.ts";
 import { INTERFACES } from "./support/cards.ts";
 import { mutatedReplies } from "./support/replies.ts";
-import { fuzz } from "./support/runs.ts";
+import { expectNoFailureIn, fuzz } from "./support/runs.ts";
 
 test("an upstream's replies, as a task that stands in for it or delegates to it reads them", async () => {
   const child = await mockChild({
@@ -26,7 +26,7 @@ test("an upstream's replies, as a task that stands in for it or delegates to it 
   // Many at a time, as some wait out a backoff.
   await fuzz(fc.array(one, { minLength: 40, maxLength: 40 }), { runs: 2, reaches }, async (cases) => {
     const states = await Promise.all(cases.map(stateAfter));
-    expect(gateway.logs.splice(0).filter(({ level }) => level === "error")).toEqual([]);
+    expectNoFailureIn(gateway.logs);
     return states;
   });
 });

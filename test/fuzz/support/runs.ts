@@ -33,3 +33,9 @@ export async function orRefused(work) {
     throw error;
   }
 }
+
+/** Empties the log. A bug that is caught and retried shows in it only as a warning. */
+export function expectNoFailureIn(logs) {
+  const isFailure = ({ level, error }) => level === "error" || /^(Type|Range|Reference)Error$/.test(error?.name);
+  expect(logs.splice(0).filter(isFailure)).toEqual([]);
+}

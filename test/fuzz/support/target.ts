@@ -8,6 +8,7 @@ import { ADMIN } from "../../operator/support.ts";
 import { rpc, userMessage } from "../../support/rpc.ts";
 import { serveForTest } from "../../support/server.ts";
 import { spliced } from "./mutations.ts";
+import { expectNoFailureIn } from "./runs.ts";
 import { CONFIG, TRACEPARENT, WEBHOOK_HOST } from "./samples.ts";
 import { oddText } from "./values.ts";
 
@@ -88,7 +89,7 @@ export async function serveTarget() {
         .replaceAll("$question", task?.status.message.metadata.questionId)
         .replaceAll("$new", randomUUID());
     },
-    expectNoError: () => expect(server.logs.splice(0).filter(({ level }) => level === "error")).toEqual([]),
+    expectNoError: () => expectNoFailureIn(server.logs),
     expectAnswers: async () => expect((await client.send("Hello")).status.state).toBe("TASK_STATE_COMPLETED"),
   };
 }
