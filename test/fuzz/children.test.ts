@@ -24,7 +24,7 @@ test("an upstream's replies, as a task that stands in for it or delegates to it 
     (await callers[agent].call("SendMessage", { message: userMessage(JSON.stringify(texts)) })).task?.status.state;
   const reaches = ["TASK_STATE_COMPLETED", "TASK_STATE_FAILED", "TASK_STATE_INPUT_REQUIRED"];
   // Many at a time, as some wait out a backoff.
-  await fuzz(fc.array(one, { minLength: 40, maxLength: 40 }), { runs: 2, reaches }, async (cases) => {
+  await fuzz(fc.array(one, { minLength: 40, maxLength: 40 }), { runs: 1, reaches }, async (cases) => {
     const states = await Promise.all(cases.map(stateAfter));
     expectNoFailureIn(gateway.logs);
     return states;

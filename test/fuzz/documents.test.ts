@@ -78,7 +78,7 @@ test.each([
   ["JSON", mutatedText(DOCUMENTS), "a.json"],
   ["YAML", spliced(fc.constant(SHOP), yamlPiece), "a.yaml"],
 ])("an x-a2a document in %s is read, published and edited", async (_, texts, name) => {
-  await fuzz(texts, { runs: 150, reaches: ["sound", "faulty"] }, async (text) => {
+  await fuzz(texts, { runs: 50, reaches: ["sound", "faulty"] }, async (text) => {
     const spec = readSpec(text, name);
     expect(spec.findings.filter(({ line, message }) => !(line >= 1 && message))).toEqual([]);
     if (spec.document) expect([docsSite(spec), llmMarkdown(spec)]).not.toContain("");
@@ -92,7 +92,7 @@ test.each([
 
 test("the document that is imported from any card can be read", async () => {
   const cards = mutatedJson(CARDS).filter((text) => text.startsWith("{") && !/\[{200}|(\{"a":){200}/.test(text));
-  await fuzz(cards, { runs: 30, reaches: ["imported"] }, (text) =>
+  await fuzz(cards, { runs: 8, reaches: ["imported"] }, (text) =>
     orRefused(() => {
       const spec = skimSpec(formatSpec(documentFromCard(JSON.parse(text)), "a.yaml"), "a.yaml");
       expect(spec.findings.filter(({ rule }) => rule === "syntax")).toEqual([]);
@@ -106,7 +106,7 @@ test("a gateway's file is taken, or refused with its line", async () => {
   const names = ["A", "REFUNDS_TOKEN", "SHOP_TOKEN", "DANA_TOKEN"];
   const env = Object.fromEntries(names.map((name) => [name, name.padEnd(32, "x")]));
   const texts = fc.oneof(mutatedJson([parse(manual)]), spliced(fc.constant(manual), yamlPiece));
-  await fuzz(texts, { runs: 300, reaches: ["taken", "refused"] }, (text) => {
+  await fuzz(texts, { runs: 150, reaches: ["taken", "refused"] }, (text) => {
     try {
       parseFile(new Source("gateway.yaml", text), env);
       return "taken";

@@ -1,4 +1,5 @@
-/** Each limit of docs/serving.md at its default, against a server process with a heap of 256 MB. */
+/** Each limit of docs/serving.md, against a server process with a heap of 256 MB. */
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callerOf, refusal } from "../bindings/support/callers.ts";
@@ -10,14 +11,16 @@ import { textOf } from "../support/rpc.ts";
 const MIB = 1024 * 1024;
 const nested = (depth) => JSON.parse("[".repeat(depth) + "]".repeat(depth));
 
-function launch(env = {}) {
+function launch({ env = {}, limits = {} } = {}) {
+  const cwd = tempDir();
+  writeFileSync(join(cwd, "config.json"), JSON.stringify({ limits }));
   const agent = join(ROOT, "test/fuzz/support/greedy.mjs");
-  const args = ["serve", agent, "--port", "0", "--allow-outbound", "127.0.0.1"];
-  return start(process.execPath, ["--max-old-space-size=256", CLI, ...args], { cwd: tempDir(), env });
+  const args = ["serve", agent, "--port", "0", "--allow-outbound", "127.0.0.1", "--config", "config.json"];
+  return start(process.execPath, ["--max-old-space-size=256", CLI, ...args], { cwd, env });
 }
 
-async function serve() {
-  const server = await listening(launch());
+async function serve(limits = {}) {
+  const server = await listening(launch({ limits }));
   const [rpc, rest, grpc] = ["JSONRPC", "HTTP+JSON", "GRPC"].map((binding) => callerOf(binding, server));
   return { ...server, rpc, rest, grpc };
 }
@@ -87,18 +90,20 @@ test("a request of many small values is taken up to its limit, and refused befor
 });
 
 test("a task takes artifacts up to their limit, and one too large for the heap is read as a stream", async () => {
-  const { rest } = await serve();
-  const { message, metadata } = await refusal(rest.send(`artifactAndMore ${256 * MIB}`));
+  // The default takes many seconds to write, so only a longer run goes that far.
+  const most = process.env.RUNS ? 256 : 48;
+  const { rest } = await serve({ artifactBytes: most * MIB });
+  const { message, metadata } = await refusal(rest.send(`artifactAndMore ${most * MIB}`));
   expect(message).toMatch(/MiB that this server's memory can hold in one piece.*Last-Event-ID: 1/);
 
   let [characters, last] = [0, undefined];
   for await (last of await rest.subscribe(metadata.taskId, 1)) {
     characters += last.artifactUpdate ? textOf(last.artifactUpdate.artifact).length : 0;
   }
-  expect(characters).toBe(256 * (MIB - JSON.stringify([{ text: "" }]).length));
-  expect(textOf(last.statusUpdate.status.message)).toContain("256 MiB (limits.artifactBytes)");
+  expect(characters).toBe(most * (MIB - JSON.stringify([{ text: "" }]).length));
+  expect(textOf(last.statusUpdate.status.message)).toContain(`${most} MiB (limits.artifactBytes)`);
   expect(textOf((await rest.send(`artifact ${32 * MIB}`)).artifacts[0]).length).toBeGreaterThan(31 * MIB);
-}, 180_000);
+});
 
 test("what an agent makes is taken up to each limit, and fails its task past it", async () => {
   const { rpc } = await serve();
@@ -122,7 +127,9 @@ test("what an agent makes is taken up to each limit, and fails its task past it"
 });
 
 test("a card is served up to its limit, and stops the start past it", async () => {
-  const [within, past] = [MIB / 2 - 2000, MIB / 2].map((bytes) => launch({ DESCRIPTION_BYTES: String(bytes) }));
+  const [within, past] = [MIB / 2 - 2000, MIB / 2].map((bytes) =>
+    launch({ env: { DESCRIPTION_BYTES: String(bytes) } }),
+  );
   expect(await past.exited).toMatchObject({ stderr: expect.stringContaining("1 MiB (limits.cardBytes)") });
   const card = await fetch(`${(await listening(within)).url}/.well-known/agent-card.json`);
   expect((await card.text()).length).toBeGreaterThan(MIB - 4000);

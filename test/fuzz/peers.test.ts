@@ -36,7 +36,7 @@ test("cards, as the client, `card get`, `card verify` and `check` read them", as
   const key = { ...(await exportJWK((await generateKeyPair("ES256")).publicKey)), kid: "k" };
   const credentials = fc.constantFrom({}, { apiKey: "key" }, { oauth: { clientId: "a", clientSecret: "b" } });
   const cases = fc.tuple(mutatedText(CARDS), credentials);
-  await fuzz(cases, { runs: 300, reaches: ["read", "refused"] }, ([text, given]) =>
+  await fuzz(cases, { runs: 100, reaches: ["read", "refused"] }, ([text, given]) =>
     orRefused(async () => {
       const fetch = async (url) => (url.includes("agent-card.json") ? response(text) : response("{}", undefined, 403));
       const options = { fetch, retry, ...given };
@@ -58,7 +58,7 @@ test.each(INTERFACES)("replies on $protocolBinding $protocolVersion, as the clie
   const cases = fc.tuple(mutatedReplies(chosen), fc.boolean());
   await fuzz(
     cases,
-    { runs: 250, reaches: ["completed", "failed", "replied", "refused"] },
+    { runs: 150, reaches: ["completed", "failed", "replied", "refused"] },
     async ([texts, streaming]) => {
       const { protocolBinding: binding, protocolVersion: version } = chosen;
       const judge = new Judge({

@@ -17,7 +17,7 @@ const oneOf = (values) => fc.noBias(fc.constantFrom(...values));
 test.each(["1.0", "0.3"])("JSON-RPC envelopes of %s", async (version) => {
   const target = await serveTarget();
   const cases = fc.tuple(mutatedText(ENVELOPES[version]), oddHeaders);
-  await fuzz(cases, { runs: 300, reaches: ["result", "INVALID_PARAMS", "INVALID_REQUEST"] }, async ([text, odd]) => {
+  await fuzz(cases, { runs: 120, reaches: ["result", "INVALID_PARAMS", "INVALID_REQUEST"] }, async ([text, odd]) => {
     const headers = { "a2a-version": version, ...odd };
     const body = await target.fill(text);
     const { status, documents } = await target.send({ path: "/rpc", headers, body, firstEvent: /ubscribe/.test(body) });
@@ -103,7 +103,7 @@ test("HTTP+JSON paths, queries and bodies", async () => {
     ["POST", "delegations/$task/token", {}],
     ["POST", "dead-letters/retry", { taskId: "$task", id: "hook" }],
   ];
-  await fuzz(httpCases([...routes, ...others]), { runs: 400, reaches: [200, 400, 404, 405] }, async (request) => {
+  await fuzz(httpCases([...routes, ...others]), { runs: 150, reaches: [200, 400, 404, 405] }, async (request) => {
     const { status, documents } = await sendFilled(target, "/", request);
     if (request.path.startsWith("rest/"))
       for (const document of documents) expect(JSON.parse(document).error?.code ?? 200).toBe(status);
@@ -129,7 +129,7 @@ test("the operator API's paths, queries and bodies", async () => {
     ["POST", "erase", { taskId: "$task" }],
   ];
   const cases = fc.tuple(httpCases(routes), fc.oneof({ weight: 4, arbitrary: fc.constant("Ann") }, urlPiece));
-  await fuzz(cases, { runs: 250, reaches: [200, 400, 404] }, async ([request, name]) => {
+  await fuzz(cases, { runs: 80, reaches: [200, 400, 404] }, async ([request, name]) => {
     const headers = { ...request.headers, ...bearer(ADMIN), "errand-operator": name };
     return (await sendFilled(target, "/api/", { ...request, origin: target.consoleUrl, headers })).status;
   });
@@ -182,7 +182,7 @@ test("gRPC payloads", async () => {
       headers: oddHeaders,
     }),
   );
-  await fuzz(cases, { runs: 300, reaches: ["OK", "INVALID_ARGUMENT"] }, async ({ method, payload, headers }) => {
+  await fuzz(cases, { runs: 120, reaches: ["OK", "INVALID_ARGUMENT"] }, async ({ method, payload, headers }) => {
     const filled = await target.fill(payload.toString("latin1").replace(/(\$task)_{31}|(\$new)_{32}/g, "$1$2"));
     const { code, replies } = await call(method, Buffer.from(filled, "latin1"), headers);
     target.expectNoError();

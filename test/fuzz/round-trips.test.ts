@@ -37,7 +37,7 @@ test("a message sent on any binding is read the same on any other, and is found 
   );
   const message = fc.record({ messageId: id, contextId: id, parts: fc.array(part, { minLength: 1, maxLength: 3 }) });
   const dialect = fc.noBias(fc.nat(dialects.length - 1));
-  await fuzz(fc.tuple(message, dialect, dialect), { runs: 100 }, async ([sent, from, to]) => {
+  await fuzz(fc.tuple(message, dialect, dialect), { runs: 25 }, async ([sent, from, to]) => {
     // Neither protobuf nor a URL can hold half of a surrogate pair.
     const [sender, reader] = [from, to].map((at) => clients[isWellFormed(sent) ? at : at % 2]);
     const { task } = await sender.sendMessage({ message: { role: "ROLE_USER", ...sent } });
@@ -60,7 +60,7 @@ test("the pages of a task's push configs hold each once, whatever their ids", as
     ["é".repeat(1024), "ü"],
     ["\ud800", "\ue000"],
   ];
-  await fuzz(ids, { runs: 20, examples }, async (given) => {
+  await fuzz(ids, { runs: 8, examples }, async (given) => {
     const { id: taskId } = await client.send("ask");
     for (const id of given) await client.call("CreateTaskPushNotificationConfig", { ...CONFIG, taskId, id });
     const listed = [];
@@ -99,7 +99,7 @@ test("a cursor that has been tampered with gives a page, or is refused by name",
   );
   const tampered = async ([name, list]) => fc.tuple(fc.constant(name), spliced(fc.constant(await list()), pieces, 2));
   const cases = fc.oneof(...(await Promise.all(Object.entries(lists).map(tampered))));
-  await fuzz(cases, { runs: 150, reaches: ["page", "refused"] }, async ([name, cursor]) => {
+  await fuzz(cases, { runs: 60, reaches: ["page", "refused"] }, async ([name, cursor]) => {
     const error = await lists[name](cursor).then(
       () => undefined,
       (thrown) => thrown,

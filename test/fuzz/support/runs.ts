@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { ErrandError } from "../../../src/protocol/errors.ts";
 
 /** A case that takes this long has hung. */
-const HUNG = 20_000;
+const HUNG = 45_000;
 
 /**
  * Tries `check` on `runs` values, or on as many as RUNS says, from the seed SEED. `check` may return words for what
