@@ -32,6 +32,8 @@ export async function load(url: string, pieces: Iterable<Piece>, log: Logger): P
       await rows.write(client);
       // The planner would otherwise take the tables for empty until autovacuum comes by.
       await client.query("ANALYZE tasks, replies; COMMIT");
+      // Until then, too, a count would visit every row and not only its index. The copy is whole without this.
+      await client.query("VACUUM tasks").catch((error: Error) => log.warn({ reason: error.message }, "vacuum failed"));
     });
   } catch (cause) {
     if (cause instanceof ErrandError) throw cause;

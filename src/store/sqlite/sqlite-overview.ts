@@ -11,7 +11,6 @@ import type { GroupCommit } from "./group-commit.ts";
 export const SLICE = 4000;
 const AFTER_EVERY_ID = "g";
 const BY_ID = "sqlite_autoindex_tasks_1";
-const UNUSUAL = "state != 'TASK_STATE_COMPLETED'";
 
 type Condition = [sql: string, ...values: SqlValue[]];
 
@@ -96,8 +95,7 @@ export class SqliteOverview implements Overview {
   #tasks(search: TaskSearch): TaskRecord[] {
     const { caller, state, mentions, limit } = search;
     const conditions = conditionsOf(search);
-    // A partial index is used only where its own condition is spelt out.
-    if (state) conditions.push([state === "TASK_STATE_COMPLETED" ? "state = ?" : `state = ? AND ${UNUSUAL}`, state]);
+    if (state) conditions.push(["state = ?", state]);
     if (mentions) conditions.push(["(instr(record, ?) OR +id = ?)", mentions.text, mentions.orId]);
     const by = (index: string, ...more: Condition[]): TaskRecord[] =>
       this.#newest(`tasks INDEXED BY ${index}`, [...conditions, ...more], limit);
@@ -132,6 +130,6 @@ function exactIndex({ id, contextId }: Search): string | undefined {
 /** The store keeps no statistics for the planner to go by. */
 function indexFor(search: TaskSearch): string {
   const { state, agent } = search;
-  if (state && state !== "TASK_STATE_COMPLETED") return exactIndex(search) ?? "tasks_in_state";
+  if (state) return exactIndex(search) ?? "tasks_in_state";
   return exactIndex(search) ?? (agent === undefined ? BY_ID : "tasks_of_agent");
 }
