@@ -1,5 +1,6 @@
 import { echo } from "../calls.mjs";
 import { ERRAND } from "../contenders.mjs";
+import { loadOverGrpc } from "../grpc-calls.mjs";
 import { load } from "../load.mjs";
 import { figure } from "../report.mjs";
 import { withServer } from "../server-process.mjs";
@@ -9,11 +10,12 @@ const AREAS = [
   ["SQLite: commits, with their writes and syncs", /sqlite\/database\.js transaction$/],
   ["SQLite: statements", /sqlite\/database\.js (run|insert|get|all)$/],
   ["The store's code, with its JSON", /dist\/store\//],
+  ["Protocol Buffers", /dist\/net\/grpc\/|node_modules\/(@bufbuild|@?protobufjs)\//],
   ["Validation", /dist\/protocol\/|node_modules\/zod\//],
   ["The runtime: intake, transitions and the run", /dist\/(runtime|client)\//],
   ["The log", /dist\/telemetry\/|node_modules\/(pino|sonic-boom)\//],
-  ["The bindings and Hono", /dist\/server\/|node_modules\/@?hono\//],
-  ["Node's HTTP and sockets", /^node:(_http|net|internal\/stream)/],
+  ["The bindings, with Hono or grpc-js", /dist\/server\/|node_modules\/(@?hono|@grpc)\//],
+  ["Node's HTTP and sockets", /^node:(_http|net|internal\/(stream|http2))/],
   ["Node's promise hooks, for AsyncLocalStorage", /^node:(internal\/)?(async|promise)_hooks/],
   ["Garbage collection", /^ \(garbage collector\)$/],
   ["Idle", /^ \(idle\)$/],
@@ -27,22 +29,38 @@ function microsecondsByArea({ nodes, samples, timeDeltas }) {
   const areas = new Map(nodes.map((node) => [node.id, areaOf(node)]));
   const spent = new Map(AREAS.map(([name]) => [name, 0]));
   for (const [at, id] of samples.entries()) spent.set(areas.get(id), spent.get(areas.get(id)) + timeDeltas[at]);
-  return [...spent].sort((a, b) => b[1] - a[1]);
+  return spent;
 }
 
-export function measure({ warmUpMs, connections, ms }) {
-  return withServer(ERRAND.server, async ({ url, startProfile, stopProfile }) => {
-    await load(url, echo, { connections, ms: warmUpMs });
-    await startProfile();
-    const tasks = (await load(url, echo, { connections, ms })).latencies.length;
-    const areas = microsecondsByArea(await stopProfile());
-    const total = areas.reduce((sum, [, spent]) => sum + spent, 0);
-    const row = ([name, spent]) => [name, figure(spent / tasks), `${figure((100 * spent) / total)}%`];
-    return {
-      title: "Where a task's time goes",
-      method: [`V8's sampling profile of Errand's main thread, for ${ms / 1000} s at ${connections} connections.`],
-      rows: [["Area", "µs a task", "Share"], ...areas.map(row), row(["All", total])],
-      targets: [],
-    };
+const BINDINGS = {
+  "JSON-RPC": ({ url }, plan) => load(url, echo, plan),
+  gRPC: ({ grpcAddress }, plan) => loadOverGrpc(grpcAddress, plan),
+};
+
+function profile(drive, { warmUpMs, connections, ms }) {
+  return withServer(ERRAND.server, async (server) => {
+    await drive(server, { connections, ms: warmUpMs });
+    await server.startProfile();
+    const tasks = (await drive(server, { connections, ms })).latencies.length;
+    const areas = [...microsecondsByArea(await server.stopProfile())].map(([name, spent]) => [name, spent / tasks]);
+    return new Map([...areas, ["All", areas.reduce((sum, [, spent]) => sum + spent, 0)]]);
   });
+}
+
+export async function measure(plan) {
+  const profiles = [];
+  for (const drive of Object.values(BINDINGS)) profiles.push(await profile(drive, plan));
+  const [first] = profiles;
+  const areas = AREAS.map(([name]) => name).sort((a, b) => first.get(b) - first.get(a));
+  return {
+    title: "Where a task's time goes",
+    method: [
+      `V8's sampling profile of Errand's main thread, for ${plan.ms / 1000} s at ${plan.connections} connections, in µs a task.`,
+    ],
+    rows: [
+      ["Area", ...Object.keys(BINDINGS)],
+      ...[...areas, "All"].map((name) => [name, ...profiles.map((spent) => figure(spent.get(name)))]),
+    ],
+    targets: [],
+  };
 }
