@@ -20,6 +20,8 @@ function requestsFor(middle) {
     ["By state: completed, the older half", "tasks?state=completed", 50],
     ["By state: none", "tasks?state=failed", 0],
     ["By agent and caller", "tasks?agent=bench&caller=anonymous", 50],
+    ["By caller and state: the older half", "tasks?caller=anonymous&state=completed", 50],
+    ["By caller and state: none", "tasks?caller=nobody&state=completed", 0],
     ["By caller: none", "tasks?caller=nobody", 0],
     ["By time", `tasks?until=${middle.createdAt}`, 50],
     ["By a context's id", `tasks?id=${middle.contextId}`, 1],

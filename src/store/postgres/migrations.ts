@@ -45,7 +45,7 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX tasks_of_agent   ON tasks (agent, id);
   CREATE INDEX tasks_of_caller  ON tasks (caller_key, id);
   CREATE INDEX tasks_of_user    ON tasks (user_key, id) WHERE user_key IS NOT NULL;
-  CREATE INDEX tasks_in_state   ON tasks (state, id);
+  CREATE INDEX tasks_in_state   ON tasks (state, id, agent, caller_key, user_key);
 
   CREATE TABLE events (
     task_id text COLLATE "C" NOT NULL,

@@ -9,6 +9,8 @@ export const BELONGINGS = ["events", "journal", "trail", "webhooks", "outbox", "
   .map((table) => `their_${table} AS (DELETE FROM ${table} WHERE task_id IN (SELECT id FROM old_tasks))`)
   .join();
 
+type Match = [column: string, parameter: string];
+
 export class PostgresOverview implements Overview {
   readonly #db: Connections;
 
@@ -70,17 +72,28 @@ export class PostgresOverview implements Overview {
       before !== undefined && `id < ${value(before)}`,
       id !== undefined && `id = ${value(id)}`,
       contextId !== undefined && `context_key = ${value(keyOf(contextId))}`,
-      agent !== undefined && `agent = ${value(agent)}`,
       tenant !== undefined && `tenant_key = ${value(keyOf(tenant))}`,
-      state && `state = ${value(state)}`,
       mentions && `(strpos(record, ${value(mentions.text)}) > 0 OR id = ${value(mentions.orId)})`,
     ].filter(Boolean);
-    const newest = `ORDER BY id DESC LIMIT ${value(limit)}`;
-    const select = (...more: string[]): string =>
-      `SELECT id, record AS json FROM ${table} WHERE ${[...where, ...more].join(" AND ")} ${newest}`;
-    if (caller === undefined) return this.#db.parsed(select(), ...values);
+    const ofState: Match[] = state ? [["state", value(state)]] : [];
+    const ofAgent: Match[] = agent === undefined ? [] : [["agent", value(agent)]];
+    const newest = `id DESC LIMIT ${value(limit)}`;
+    const mayLead = table === "tasks" && id === undefined && contextId === undefined;
+    // Given `=`, the planner walks the ids and hopes for a match soon, though all matches may be old. A range of one
+    // value, with its column first in the order, makes it take that column's index.
+    const select = (ofCaller: Match[], ...more: string[]): string => {
+      const all = [...ofState, ...ofCaller, ...ofAgent];
+      const lead = mayLead ? all[0]?.[0] : undefined;
+      const equal = all.map(([column, given]) =>
+        column === lead ? `${column} BETWEEN ${given} AND ${given}` : `${column} = ${given}`,
+      );
+      const order = lead ? `${lead} DESC, ${newest}` : newest;
+      return `SELECT id, record AS json FROM ${table} WHERE ${[...where, ...equal, ...more].join(" AND ")} ORDER BY ${order}`;
+    };
+    if (caller === undefined) return this.#db.parsed(select([]), ...values);
     const key = value(keyOf(caller));
-    const either = `(${select(`caller_key = ${key}`)}) UNION ALL (${select(`user_key = ${key}`, "caller_key <> user_key")})`;
-    return this.#db.parsed(`${either} ${newest}`, ...values);
+    const own = select([["caller_key", key]]);
+    const onBehalf = select([["user_key", key]], "caller_key <> user_key");
+    return this.#db.parsed(`(${own}) UNION ALL (${onBehalf}) ORDER BY ${newest}`, ...values);
   }
 }

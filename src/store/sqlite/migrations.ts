@@ -45,7 +45,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX tasks_of_agent   ON tasks (agent, id);
   CREATE INDEX tasks_of_caller  ON tasks (caller, id, tenant, agent);
   CREATE INDEX tasks_of_user    ON tasks (for_user, id, tenant, agent) WHERE for_user IS NOT NULL;
-  CREATE INDEX tasks_in_state   ON tasks (state, id, agent);
+  CREATE INDEX tasks_in_state   ON tasks (state, id, agent, caller, for_user);
 
   CREATE TABLE events (
     place INTEGER PRIMARY KEY,

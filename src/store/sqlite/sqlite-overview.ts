@@ -93,16 +93,17 @@ export class SqliteOverview implements Overview {
   }
 
   #tasks(search: TaskSearch): TaskRecord[] {
-    const { caller, state, mentions, limit } = search;
+    const { agent, caller, state, mentions, limit } = search;
     const conditions = conditionsOf(search);
     if (state) conditions.push(["state = ?", state]);
     if (mentions) conditions.push(["(instr(record, ?) OR +id = ?)", mentions.text, mentions.orId]);
     const by = (index: string, ...more: Condition[]): TaskRecord[] =>
       this.#newest(`tasks INDEXED BY ${index}`, [...conditions, ...more], limit);
-    if (caller === undefined) return by(indexFor(search));
+    const first = indexFor(search);
+    if (caller === undefined) return by(first ?? (agent === undefined ? BY_ID : "tasks_of_agent"));
     const both = [
-      ...by(exactIndex(search) ?? "tasks_of_caller", ["caller = ?", toJson(caller)]),
-      ...by(exactIndex(search) ?? "tasks_of_user", ["for_user = ? AND caller != for_user", toJson(caller)]),
+      ...by(first ?? "tasks_of_caller", ["caller = ?", toJson(caller)]),
+      ...by(first ?? "tasks_of_user", ["for_user = ? AND caller != for_user", toJson(caller)]),
     ];
     return both.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, limit);
   }
@@ -122,14 +123,9 @@ function conditionsOf({ id, contextId, agent, tenant, from = "", before = AFTER_
   return conditions;
 }
 
-function exactIndex({ id, contextId }: Search): string | undefined {
+/** The index that a filter asks for before the caller's or the agent's. The store keeps no statistics to plan by. */
+function indexFor({ id, contextId, state }: TaskSearch): string | undefined {
   if (id !== undefined) return BY_ID;
-  return contextId === undefined ? undefined : "tasks_by_context";
-}
-
-/** The store keeps no statistics for the planner to go by. */
-function indexFor(search: TaskSearch): string {
-  const { state, agent } = search;
-  if (state) return exactIndex(search) ?? "tasks_in_state";
-  return exactIndex(search) ?? (agent === undefined ? BY_ID : "tasks_of_agent");
+  if (contextId !== undefined) return "tasks_by_context";
+  return state && "tasks_in_state";
 }
