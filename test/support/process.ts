@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "./current-test.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const CLI = join(ROOT, "dist/cli/main.js");
+export const CLI = join(ROOT, "dist/cli/main.js");
 /** What Node is given to run it. In a process that lives for a second, V8's optimisers cost more than they save. */
 export const COMMAND = ["--no-opt", "--liftoff-only", "--min-semi-space-size=32", CLI];
 
