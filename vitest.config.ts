@@ -39,7 +39,8 @@ class SlowFirst extends BaseSequencer {
 }
 
 // Node reads these certificates at each start, which can cost 0.2 s a process. Only npm needs them, in one test.
-process.env.NPM_EXTRA_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS ?? "";
+// This file is read once for each project.
+process.env.NPM_EXTRA_CA_CERTS ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 // Under CI=true a missing server fails the run, so that a green run there has tested everything.

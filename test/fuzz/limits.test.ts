@@ -91,7 +91,7 @@ test("a request of many small values is taken up to its limit, and refused befor
 
 test("a task takes artifacts up to their limit, and one too large for the heap is read as a stream", async () => {
   // The default takes many seconds to write, so only a longer run goes that far.
-  const most = process.env.RUNS ? 256 : 48;
+  const most = process.env.RUNS ? 256 : 64;
   const { rest } = await serve({ artifactBytes: most * MIB });
   const { message, metadata } = await refusal(rest.send(`artifactAndMore ${most * MIB}`));
   expect(message).toMatch(/MiB that this server's memory can hold in one piece.*Last-Event-ID: 1/);
