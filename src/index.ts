@@ -1,4 +1,5 @@
 export { CardError, type Client, ConnectionError, type ConnectOptions, connect } from "./client/node.ts";
+export type { Caller } from "./protocol/caller.ts";
 export type {
   AgentCapabilities,
   AgentCard,
@@ -58,5 +59,4 @@ export type {
 export type { Authenticate, AuthRequest, Identity } from "./server/auth/options.ts";
 export type { ServeOptions } from "./server/options.ts";
 export { type Server, serve } from "./server/serve.ts";
-export type { Caller } from "./store/records.ts";
 export type { Logger, LogLevel } from "./telemetry/log.ts";

@@ -15,7 +15,7 @@ export function demoCommand(): Command {
     .action(async ({ workbenchPort, ...flags }: ServerFlags & { workbenchPort?: number }) => {
       const { startServer } = await import("../server/serve.ts");
       const { LOOPBACK, neighbourOf } = await import("./neighbour.ts");
-      const { DEFAULT_SUBJECT } = await import("../store/records.ts");
+      const { DEFAULT_SUBJECT } = await import("../protocol/caller.ts");
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
       const options = await serverOptions(flags);
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };

@@ -49,3 +49,12 @@ export const scope = name.regex(
 export const scopes = z.array(scope, must("an array of scopes"));
 
 export const interval = duration.refine((ms) => ms >= 10 && ms <= 86_400_000, "must be from 10 ms to a day");
+
+export const AGENT_ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
+
+/** The rule that a token or a key breaks, if any. It never repeats it. */
+export function secretFault(secret: unknown): string | undefined {
+  if (typeof secret !== "string") return "must be a string";
+  if (secret.length < 32) return "must be at least 32 characters long; `openssl rand -hex 32` makes one";
+  return /^[!-~]*$/.test(secret) ? undefined : "must be ASCII with no spaces, as it travels in a header";
+}

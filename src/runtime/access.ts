@@ -1,10 +1,11 @@
 /** Who may do what: the default policy, and the user's hook in front of it. */
 
+import { type Caller, isSameCaller } from "../protocol/caller.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import type { Method } from "../protocol/methods.ts";
 import type { TaskState } from "../protocol/types.ts";
-import { type Caller, isSameCaller, type TaskRecord } from "../store/records.ts";
+import type { TaskRecord } from "../store/records.ts";
 import type { Call } from "./call.ts";
 import { taskNotFound } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";

@@ -1,11 +1,12 @@
 /** What all the tasks of one tenant may cost together. */
 import { z } from "zod";
+import type { Caller } from "../protocol/caller.ts";
 import { type Cost, costSchema } from "../protocol/delegation.ts";
 import { type Duration, formatDuration } from "../protocol/duration.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { must, text } from "../protocol/fields.ts";
 import * as option from "../protocol/options.ts";
-import type { Caller, TaskRecord } from "../store/records.ts";
+import type { TaskRecord } from "../store/records.ts";
 import type { Ledger } from "./ledger.ts";
 import { finish } from "./state/lifecycle.ts";
 

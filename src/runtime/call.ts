@@ -1,5 +1,6 @@
+import type { Caller } from "../protocol/caller.ts";
 import type { Version } from "../protocol/methods.ts";
-import type { Caller, Owner } from "../store/records.ts";
+import type { Owner } from "../store/records.ts";
 import type { TraceContext } from "../telemetry/trace-context.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 

@@ -1,6 +1,7 @@
+import { isSameCaller } from "../protocol/caller.ts";
 import { A2AError, unavailable } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
-import { isSameCaller, type Owner, type TaskRecord } from "../store/records.ts";
+import type { Owner, TaskRecord } from "../store/records.ts";
 import type { Outcome, Receipt, Store } from "../store/store.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { Draft, type Transition } from "./state/draft.ts";

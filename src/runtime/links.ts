@@ -1,4 +1,5 @@
-import { isSameCaller, type TaskRecord } from "../store/records.ts";
+import { isSameCaller } from "../protocol/caller.ts";
+import type { TaskRecord } from "../store/records.ts";
 import type { Call } from "./call.ts";
 import { CREDENTIALS_PATH } from "./credentials.ts";
 

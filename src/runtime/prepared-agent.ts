@@ -10,7 +10,6 @@ import { prepareSchema, type Validator } from "./validator.ts";
 
 /** The first two are for clients that look for them by name. */
 const ANY_MODE = ["text/plain", "application/json", "*/*"];
-export const AGENT_ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
 
 /**
  * Marks the definition of a stand-in, whose child takes its task over: `task.delegate` passes on the rest of the request,
@@ -74,7 +73,7 @@ const definitionSchema = option
   .object({
     name: option.name,
     description: option.name,
-    id: option.name.regex(AGENT_ID, "must be letters, digits, hyphens and underscores").optional(),
+    id: option.name.regex(option.AGENT_ID, "must be letters, digits, hyphens and underscores").optional(),
     version: option.name.optional(),
     provider: option.object({ organization: option.name, url: absoluteUrl }).optional(),
     documentationUrl: absoluteUrl.optional(),
@@ -105,7 +104,7 @@ export function prepareAgent(given: unknown): PreparedAgent {
   const refuse = (problem: string): never => {
     throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
   };
-  if (!AGENT_ID.test(id)) refuse("has no letter or digit in its name to make an id from. Give it an id");
+  if (!option.AGENT_ID.test(id)) refuse("has no letter or digit in its name to make an id from. Give it an id");
 
   const own = definition.skills?.length ? definition.skills : [{ id, name, description }];
   const prepared = new Map<string, PreparedSkill>();

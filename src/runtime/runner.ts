@@ -1,3 +1,4 @@
+import { within } from "../net/timeout.ts";
 import type { TaskRecord } from "../store/records.ts";
 import type { Outcome, Receipt } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
@@ -6,7 +7,6 @@ import { Run } from "./run/run.ts";
 import type { Scheduler, Worker } from "./scheduler.ts";
 import type { Draft } from "./state/draft.ts";
 import { claim, handOn } from "./state/lifecycle.ts";
-import { within } from "./timeout.ts";
 import { LAST_WRITES, patiently } from "./writer.ts";
 
 /** How long a suspect has the process to itself among suspects, unless it records something sooner. */

@@ -1,8 +1,10 @@
 /** The user's look at content on its way in and out. */
+
+import type { Caller } from "../protocol/caller.ts";
 import { type OptionalContent, toParts } from "../protocol/content.ts";
 import { invalidParams, Rejected } from "../protocol/errors.ts";
 import type { Message, Part } from "../protocol/types.ts";
-import type { Caller, Owner } from "../store/records.ts";
+import type { Owner } from "../store/records.ts";
 import type { Environment } from "./environment.ts";
 
 export interface ScanContext {

@@ -1,12 +1,12 @@
 /** The vocabulary of an agent's author. */
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Caller } from "../protocol/caller.ts";
 import type { Content, Contents, Input, OptionalContent } from "../protocol/content.ts";
 import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Message, Part } from "../protocol/types.ts";
-import type { Caller } from "../store/records.ts";
 import type { ChildResult } from "./delegation/error.ts";
 
 /** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */

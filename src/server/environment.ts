@@ -1,9 +1,9 @@
 import { parseGrpcPort, parsePort } from "../net/ports.ts";
+import { DEFAULT_SUBJECT } from "../protocol/caller.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { compact } from "../protocol/json.ts";
-import { DEFAULT_SUBJECT } from "../store/records.ts";
+import { secretFault } from "../protocol/options.ts";
 import type { LogLevel } from "../telemetry/log.ts";
-import { secretFault } from "./auth/settings.ts";
 import type { ServeOptions } from "./options.ts";
 
 /** The options that environment variables set. One that is empty counts as unset. */

@@ -3,11 +3,11 @@
 import { hash } from "node:crypto";
 import { type RateLimiterAbstract, RateLimiterRes } from "rate-limiter-flexible";
 import type { z } from "zod";
+import { type Caller, principalOf } from "../protocol/caller.ts";
 import { type Duration, formatDuration } from "../protocol/duration.ts";
 import { A2AError } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
 import type { EventStream } from "../runtime/reader.ts";
-import { type Caller, principalOf } from "../store/records.ts";
 import type { Backend } from "./backend.ts";
 import { whileOpen } from "./open-streams.ts";
 

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Caller } from "../protocol/caller.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { A2AError } from "../protocol/errors.ts";
@@ -20,7 +21,6 @@ import { activeExtensions } from "../runtime/intake/admission.ts";
 import { checkPushes } from "../runtime/push-configs.ts";
 import type { EventStream } from "../runtime/reader.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import type { Caller } from "../store/records.ts";
 import type { Logger } from "../telemetry/log.ts";
 import type { TraceContext } from "../telemetry/trace-context.ts";
 import type { Authenticator } from "./auth/authenticator.ts";

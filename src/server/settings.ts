@@ -14,7 +14,7 @@ import type { Scan } from "../runtime/scan.ts";
 import { isPostgresUrl } from "../store/postgres/address.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
-import { type AuthSettings, authShape, secretFault } from "./auth/settings.ts";
+import { type AuthSettings, authShape } from "./auth/settings.ts";
 import { blameVariables, optionsFromEnvironment } from "./environment.ts";
 import { CLIENT_TIMEOUT } from "./listener.ts";
 import type { ServeOptions } from "./options.ts";
@@ -99,7 +99,7 @@ export const optionsSchema = option
     captureContent: flag,
     consolePort: port,
     adminToken: text.superRefine((token, context) => {
-      const fault = secretFault(token);
+      const fault = option.secretFault(token);
       if (fault) context.addIssue(fault);
     }),
     handleSignals: flag,

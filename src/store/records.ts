@@ -1,33 +1,11 @@
 /** What a store keeps. These shapes are the stored format: a change to one needs a migration. Times are Unix ms. */
 
+import type { Caller } from "../protocol/caller.ts";
 import type { Cost } from "../protocol/delegation.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Version } from "../protocol/methods.ts";
 import type { Message, Part, StreamResponse, TaskState, TaskStatus } from "../protocol/types.ts";
 import type { Chain, Hop } from "./hop-records.ts";
-
-/** Who sent a request. A task belongs to the `tenant` and `subject` that began it, acting for the same user. */
-export interface Caller {
-  tenant: string;
-  subject: string;
-  scopes: string[];
-  /** The user whom the subject acts for. */
-  onBehalfOf?: string;
-}
-
-/** Who a caller is within its tenant. A service is another caller for each user that it acts for. */
-export function principalOf({ subject, onBehalfOf }: Caller): string | string[] {
-  return onBehalfOf === undefined ? subject : [subject, onBehalfOf];
-}
-
-export function isSameCaller(a: Caller, b: Caller): boolean {
-  return a.tenant === b.tenant && a.subject === b.subject && a.onBehalfOf === b.onBehalfOf;
-}
-
-export const DEFAULT_TENANT = "default";
-/** The one caller of a server that has a single token. */
-export const DEFAULT_SUBJECT = "default";
-export const ANONYMOUS: Readonly<Caller> = { tenant: DEFAULT_TENANT, subject: "anonymous", scopes: [] };
 
 /** One caller's view of one agent: the scope of every list, conversation and retry. */
 export interface Owner {

@@ -1,7 +1,9 @@
 /** A task's trail: what happened to it and when, for its operator alone. Like the other records, it is the stored format. */
+
+import type { Caller } from "../protocol/caller.ts";
 import type { Cost } from "../protocol/delegation.ts";
 import type { Part, TaskState } from "../protocol/types.ts";
-import type { Caller, Question } from "./records.ts";
+import type { Question } from "./records.ts";
 
 export type Actor = Omit<Caller, "scopes"> & { operator?: true };
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { ANONYMOUS } from "../../src/protocol/caller.ts";
 import { findTasks } from "../../src/runtime/operator/search.ts";
 import { submit } from "../../src/runtime/state/lifecycle.ts";
-import { ANONYMOUS } from "../../src/store/records.ts";
 import { SLICE } from "../../src/store/sqlite/sqlite-overview.ts";
 import { userMessage } from "../support/rpc.ts";
 import { recordingLog } from "../support/server.ts";

@@ -1,12 +1,12 @@
 /** Follows a task for as long as one tool call may last. */
 import type { Following } from "../../client/following/following.ts";
+import { after } from "../../net/timeout.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { TimeoutError } from "../../protocol/errors.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
 import type { StreamResponse, Task } from "../../protocol/types.ts";
-import { after } from "../../runtime/timeout.ts";
 import { describeStatus } from "../calling/follow.ts";
 import type { Host } from "./host.ts";
 

@@ -1,8 +1,8 @@
 /** What `execute` is given, in the SDK's own classes. */
 import { type Message, SendMessageRequest, Task } from "@a2a-js/sdk";
 import { RequestContext, ServerCallContext, STATE_HEADERS_KEY, type User } from "@a2a-js/sdk/server";
+import { ANONYMOUS, type Caller, DEFAULT_TENANT, isSameCaller } from "../../protocol/caller.ts";
 import type { Turn } from "../../runtime/turns/player.ts";
-import { ANONYMOUS, type Caller, DEFAULT_TENANT, isSameCaller } from "../../store/records.ts";
 
 export function requestContextOf(turn: Turn): RequestContext {
   const { taskId, contextId, caller, extensions, acceptedOutputModes, metadata } = turn;

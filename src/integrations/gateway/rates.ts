@@ -1,9 +1,9 @@
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
+import type { Caller } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { Refusal } from "../../runtime/intake/triage.ts";
-import type { Caller } from "../../store/records.ts";
 import { rulesFor } from "./permissions.ts";
 import type { GatewayFile, Rate } from "./schema.ts";
 

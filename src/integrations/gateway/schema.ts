@@ -4,8 +4,6 @@ import { entryFields } from "../../client/node/registry.ts";
 import { costSchema } from "../../protocol/delegation.ts";
 import { flag, must, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
-import { AGENT_ID } from "../../runtime/prepared-agent.ts";
-import { secretFault } from "../../server/auth/settings.ts";
 
 /** As `approval.by`, it is whoever sent the message, and no scope. */
 export const THE_CALLER = "caller";
@@ -36,7 +34,7 @@ const secrets = z
   .union([text, z.array(text).min(1)], must("text, or a list of them while one replaces another"))
   .transform((given) => [given].flat().map((secret) => secret.trim()))
   .superRefine((given, context) => {
-    const fault = given.map(secretFault).find(Boolean);
+    const fault = given.map(option.secretFault).find(Boolean);
     if (fault) context.addIssue(fault);
   });
 
@@ -117,7 +115,7 @@ const tenant = option.object({
 export const fileSchema = option.object({
   $schema: text.optional(),
   agents: z
-    .record(z.string().regex(AGENT_ID), agent, {
+    .record(z.string().regex(option.AGENT_ID), agent, {
       error: (issue) =>
         issue.code === "invalid_key"
           ? "must have as its id only letters, digits, hyphens and underscores"

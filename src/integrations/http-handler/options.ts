@@ -4,7 +4,6 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { flag, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 import type { AgentDefinition } from "../../runtime/agent.ts";
-import { secretFault } from "../../server/auth/settings.ts";
 
 /** The part of an agent's definition that says what it is. */
 type Description = Pick<
@@ -76,7 +75,7 @@ export function readOptions(options: HttpHandlerOptions, env: NodeJS.ProcessEnv)
   const address = url === undefined ? checkUrl(read("HANDLER_URL"), "HANDLER_URL") : checkUrl(url, "The handler's url");
   // The variable's token is for the variable's handler, and one process may serve others.
   const bearer = token ?? (url === undefined ? read("HANDLER_TOKEN") : undefined);
-  const fault = bearer === undefined ? undefined : secretFault(bearer);
+  const fault = bearer === undefined ? undefined : option.secretFault(bearer);
   if (fault) refuse(`${token === undefined ? "HANDLER_TOKEN" : "The handler's token"} ${fault}.`);
   const settings = { url: address, token: bearer, durable, callTimeout, concurrency, retries, backoff };
   return [settings, description as Description];

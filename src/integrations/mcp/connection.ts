@@ -8,10 +8,10 @@ import {
   SdkHttpError,
 } from "@modelcontextprotocol/client";
 import { unlessAborted } from "../../client/timing.ts";
+import { after } from "../../net/timeout.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { type Closable, inScope } from "../../runtime/scope.ts";
-import { after } from "../../runtime/timeout.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { HttpLink, STREAM_ENDED } from "./http-link.ts";
 import type { Link } from "./link.ts";

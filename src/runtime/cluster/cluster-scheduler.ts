@@ -1,10 +1,10 @@
 import { once } from "node:events";
+import { within } from "../../net/timeout.ts";
 import type { PostgresStore, Spell } from "../../store/postgres/postgres-store.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import type { Scheduler, Worker } from "../scheduler.ts";
 import { inScope } from "../scope.ts";
-import { within } from "../timeout.ts";
 import { type Job, JobQueue } from "./queues.ts";
 
 const SWEEP = 2000;

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { within } from "../../net/timeout.ts";
 import type { Hop } from "../../store/hop-records.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import { describeError } from "../../telemetry/log.ts";
@@ -6,7 +7,6 @@ import type { Environment } from "../environment.ts";
 import { inScope } from "../scope.ts";
 import { revisit } from "../state/hops.ts";
 import { expire } from "../state/lifecycle.ts";
-import { within } from "../timeout.ts";
 import { LAST_WRITES } from "../writer.ts";
 import { Bells } from "./bells.ts";
 import { LEASE, Line } from "./line.ts";

@@ -1,4 +1,6 @@
 /** A task that stands in for its child: the caller's message goes down whole, and the task ends as the child does. */
+
+import { within } from "../../net/timeout.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
@@ -12,7 +14,6 @@ import { scanned } from "../scan.ts";
 import type { Draft, StatusDetails } from "../state/draft.ts";
 import { concludeHop } from "../state/hops.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
-import { within } from "../timeout.ts";
 import type { Line } from "./line.ts";
 
 /** So many earlier tasks of a context are looked through for one that had a child, and so many references looked up. */

@@ -1,11 +1,11 @@
 /** What a message must meet before anything is stored. */
 
+import type { Caller } from "../../protocol/caller.ts";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { type Json, quote } from "../../protocol/json.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import { mediaTypeOf, overlaps } from "../../protocol/media-types.ts";
 import type { Message } from "../../protocol/types.ts";
-import type { Caller } from "../../store/records.ts";
 import { missingScopes } from "../access.ts";
 import type { PreparedAgent, PreparedSkill } from "../prepared-agent.ts";
 import { toRecordable } from "../recordable.ts";

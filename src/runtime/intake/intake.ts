@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { v7 as timeOrderedId } from "uuid";
+import { within } from "../../net/timeout.ts";
 import { DELEGATION_EXTENSION, readTerms } from "../../protocol/delegation.ts";
 import { type A2AError, unavailable } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
@@ -18,7 +19,6 @@ import { scannedMessage } from "../scan.ts";
 import { answer, questionFor } from "../state/answers.ts";
 import type { Draft } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
-import { within } from "../timeout.ts";
 import { playerOf } from "../turns/player.ts";
 import { activeExtensions, checkInputModes, checkRequiredExtensions } from "./admission.ts";
 import { receiptFor } from "./receipt.ts";

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
+import { principalOf } from "../../protocol/caller.ts";
 import { isObject } from "../../protocol/json.ts";
 import type { Message, Part } from "../../protocol/types.ts";
-import { type Owner, principalOf } from "../../store/records.ts";
+import type { Owner } from "../../store/records.ts";
 import type { Receipt } from "../../store/store.ts";
 
 const WINDOW = 24 * 3_600_000;

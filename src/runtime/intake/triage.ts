@@ -1,5 +1,6 @@
 /** The agent's code that runs before there is a task: `route`, the skill's schema, and `reply`. */
 
+import { after } from "../../net/timeout.ts";
 import { toInput } from "../../protocol/content.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
@@ -15,7 +16,6 @@ import { readInput } from "../run/context.ts";
 import { scanned } from "../scan.ts";
 import { type Culprit, inScope } from "../scope.ts";
 import type { NewTask, Start } from "../state/lifecycle.ts";
-import { after } from "../timeout.ts";
 import { checkData, checkInputModes, checkOutputModes, namedSkill } from "./admission.ts";
 
 type Verdict =

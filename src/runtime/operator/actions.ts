@@ -2,11 +2,12 @@
 
 import { randomUUID } from "node:crypto";
 import { v7 as timeOrderedId } from "uuid";
+import type { Caller } from "../../protocol/caller.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { stateName } from "../../protocol/states.ts";
 import type { Message, Part } from "../../protocol/types.ts";
-import type { Caller, TaskRecord } from "../../store/records.ts";
+import type { TaskRecord } from "../../store/records.ts";
 import type { Actor } from "../../store/trail-records.ts";
 import { contextIn } from "../../telemetry/trace-context.ts";
 import { receiptFor } from "../intake/receipt.ts";

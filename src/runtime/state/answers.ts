@@ -1,12 +1,13 @@
 /** A caller's message to a task that has asked something. */
 
+import { type Caller, isSameCaller } from "../../protocol/caller.ts";
 import { readTerms } from "../../protocol/delegation.ts";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { declines } from "../../protocol/questions.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message } from "../../protocol/types.ts";
-import { type Caller, isSameCaller, type RequestDetails, type TaskRecord } from "../../store/records.ts";
+import type { RequestDetails, TaskRecord } from "../../store/records.ts";
 import type { Actor, Note } from "../../store/trail-records.ts";
 import type { Draft } from "./draft.ts";
 import { sendDown } from "./hops.ts";

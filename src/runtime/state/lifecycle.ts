@@ -1,17 +1,12 @@
 /** How a task begins, passes between runners, and ends. */
 
+import { type Caller, DEFAULT_SUBJECT } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type Json } from "../../protocol/json.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, TaskState } from "../../protocol/types.ts";
-import {
-  type Caller,
-  DEFAULT_SUBJECT,
-  type JournalEntry,
-  type RequestDetails,
-  type TaskRecord,
-} from "../../store/records.ts";
+import type { JournalEntry, RequestDetails, TaskRecord } from "../../store/records.ts";
 import type { Actor } from "../../store/trail-records.ts";
 import { bytesOf } from "../recordable.ts";
 import { Draft, type StatusDetails } from "./draft.ts";

@@ -1,9 +1,11 @@
 /** What a transition's facts leave in the task's trail. */
+
+import type { Caller } from "../../protocol/caller.ts";
 import { readParts } from "../../protocol/content.ts";
 import { isObject } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { Hop } from "../../store/hop-records.ts";
-import type { Caller, Question, Wait } from "../../store/records.ts";
+import type { Question, Wait } from "../../store/records.ts";
 import type { Actor, DelegationNote, Note, QuestionOutcome } from "../../store/trail-records.ts";
 import type { Fact } from "./facts.ts";
 

@@ -2,9 +2,11 @@
  * For Errand's own adapters: code that keeps no checkpoints, and words its own events. It is called once for each
  * message of a task, which is a turn, and is never replayed.
  */
+
+import type { Caller } from "../../protocol/caller.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import type { Message, Task, TaskArtifactUpdateEvent, TaskState } from "../../protocol/types.ts";
-import type { Caller, RequestDetails, TaskRecord } from "../../store/records.ts";
+import type { RequestDetails, TaskRecord } from "../../store/records.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import type { AgentDefinition } from "../agent.ts";

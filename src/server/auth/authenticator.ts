@@ -1,10 +1,10 @@
 import type { X509Certificate } from "node:crypto";
+import { ANONYMOUS, type Caller, DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { API_KEY_HEADER } from "../../protocol/methods.ts";
 import * as option from "../../protocol/options.ts";
 import { needScopes } from "../../runtime/access.ts";
-import { ANONYMOUS, type Caller, DEFAULT_TENANT } from "../../store/records.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import type { JwtVerifier } from "./jwt.ts";
 import type { AuthRequest } from "./options.ts";

@@ -1,8 +1,8 @@
 /** Callers by an access token of the operator's provider. */
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { type Caller, DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { A2AError, unavailable } from "../../protocol/errors.ts";
 import { compact, isObject, quote } from "../../protocol/json.ts";
-import { type Caller, DEFAULT_TENANT } from "../../store/records.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import { discoveryUrl } from "./schemes.ts";
 import { isSecureUrl, type OAuthSettings } from "./settings.ts";

@@ -1,7 +1,7 @@
 /** How a server is told who may call it. */
 import type { X509Certificate } from "node:crypto";
+import type { Caller } from "../../protocol/caller.ts";
 import type { SecurityScheme } from "../../protocol/card-types.ts";
-import type { Caller } from "../../store/records.ts";
 
 /** What a caller has beside its name. By default that is the tenant "default", and no scopes. */
 export interface Grant {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import type { Caller } from "../../protocol/caller.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import type { Caller } from "../../store/records.ts";
 import type { Holders } from "./settings.ts";
 
 /** Callers by their token or key. It keeps digests, so that the time of a lookup says nothing about a secret. */

@@ -1,20 +1,13 @@
 import { z } from "zod";
 import { isLoopback } from "../../net/addresses.ts";
+import { DEFAULT_TENANT } from "../../protocol/caller.ts";
 import type { SecurityScheme } from "../../protocol/card-types.ts";
 import { flag, must, text } from "../../protocol/fields.ts";
 import { isObject } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
-import { DEFAULT_TENANT } from "../../store/records.ts";
 import type { Authenticate, CallerSecrets } from "./options.ts";
 
 const SCHEME_KINDS = ["apiKey", "httpAuth", "oauth2", "openIdConnect", "mtls"].map((kind) => `${kind}SecurityScheme`);
-
-/** The rule that a token or a key breaks, if any. It never repeats it. */
-export function secretFault(secret: unknown): string | undefined {
-  if (typeof secret !== "string") return "must be a string";
-  if (secret.length < 32) return "must be at least 32 characters long; `openssl rand -hex 32` makes one";
-  return /^[!-~]*$/.test(secret) ? undefined : "must be ASCII with no spaces, as it travels in a header";
-}
 
 const grant = { tenant: option.name.default(DEFAULT_TENANT), scopes: option.scopes.default([]) };
 const holder = option.object({ ...grant, secret: z.unknown() });
@@ -29,7 +22,7 @@ function holders(noun: string): z.ZodType<Holders, CallerSecrets> {
     const entries = Object.entries(given).flatMap(([name, own], index) => {
       const { data, error } = holder.safeParse(isObject(own) ? own : { secret: own });
       const secret = [data?.secret ?? []].flat() as string[];
-      const fault = secret.map(secretFault).find(Boolean);
+      const fault = secret.map(option.secretFault).find(Boolean);
       const entry = `entry ${index + 1}`;
       if (error) context.addIssue(`${entry} must have only a secret, a tenant as text, and scopes as an array`);
       else if (!name.trim() || secret.length === 0) context.addIssue(`${entry} needs a name and a ${noun}`);

@@ -6,8 +6,8 @@ import { Metadata, Server, type ServerUnaryCall, type ServerWritableStream, type
 import { authority } from "../../net/addresses.ts";
 import { decodeRequest, definitionOf, encodeResponse } from "../../net/grpc/codecs.ts";
 import { toGrpcStatus } from "../../net/grpc/status.ts";
+import { within } from "../../net/timeout.ts";
 import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
-import { within } from "../../runtime/timeout.ts";
 import { readTraceContext } from "../../telemetry/trace-context.ts";
 import { cannotListen, LAST_RESPONSES, type Listener, WHOLE_REQUEST } from "../listener.ts";
 import type { Outgoing, Service } from "../service.ts";

@@ -1,11 +1,11 @@
 /** What the operator API takes. */
 import { z } from "zod";
+import { DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { identifier, json, must, text, timestamp } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 import { stateName, TASK_STATES } from "../../protocol/states.ts";
 import { RANGES } from "../../runtime/operator/views.ts";
 import { LONGEST_REASON } from "../../runtime/state/lifecycle.ts";
-import { DEFAULT_TENANT } from "../../store/records.ts";
 
 const MOST_PER_PAGE = 200;
 const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}";

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { type Owner, principalOf } from "../records.ts";
+import { principalOf } from "../../protocol/caller.ts";
+import type { Owner } from "../records.ts";
 
 /** What text from outside is found by. It is part of the stored format. */
 export function keyOf(...values: unknown[]): string {

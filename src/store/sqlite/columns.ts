@@ -1,5 +1,7 @@
 /** From records to the values of their rows. */
-import { type Owner, principalOf, type TaskRecord } from "../records.ts";
+
+import { principalOf } from "../../protocol/caller.ts";
+import type { Owner, TaskRecord } from "../records.ts";
 import type { SqlValue } from "./database.ts";
 
 /** Takes a task's number, and the first and last of its own numbers. */

@@ -1,5 +1,6 @@
 /** What steps and streams share: a timeout for each attempt, and retries whose waits survive a restart. */
 
+import { withTimeout } from "../../../net/timeout.ts";
 import { formatDuration } from "../../../protocol/duration.ts";
 import { Failed, Rejected, TimeoutError } from "../../../protocol/errors.ts";
 import * as option from "../../../protocol/options.ts";
@@ -10,7 +11,6 @@ import { inScope } from "../../scope.ts";
 import { shortened } from "../../state/notes.ts";
 import { openTimer } from "../../state/waits.ts";
 import type { Attempt } from "../../task-context.ts";
-import { withTimeout } from "../../timeout.ts";
 import { spanAttributesOf } from "../../witness.ts";
 import type { Operation } from "../operation.ts";
 import type { Run } from "../run.ts";
