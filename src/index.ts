@@ -12,7 +12,15 @@ export type {
 export type { Content, Contents, Input, PartInit } from "./protocol/content.ts";
 export type { Cost } from "./protocol/delegation.ts";
 export type { Duration } from "./protocol/duration.ts";
-export { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "./protocol/errors.ts";
+export {
+  A2AError,
+  type A2AErrorCode,
+  ErrandError,
+  Failed,
+  Refused,
+  Rejected,
+  TimeoutError,
+} from "./protocol/errors.ts";
 export type { Json, JsonObject } from "./protocol/json.ts";
 export type { Limits } from "./protocol/limits.ts";
 export type { Result } from "./protocol/result.ts";
@@ -50,13 +58,16 @@ export type {
   Download,
   DownloadOptions,
   EscalationOptions,
+  ForwardOptions,
   QuestionOptions,
   RequestContext,
   Schema,
   StepOptions,
   TaskContext,
 } from "./runtime/task-context.ts";
+export type { Turn, TurnChunk, TurnEnding, TurnStatus, Turns } from "./runtime/turns/turn.ts";
 export type { Authenticate, AuthRequest, Identity } from "./server/auth/options.ts";
 export type { ServeOptions } from "./server/options.ts";
 export { type Server, serve } from "./server/serve.ts";
+export { withEnvironment } from "./server/settings.ts";
 export type { Logger, LogLevel } from "./telemetry/log.ts";

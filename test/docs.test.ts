@@ -15,6 +15,8 @@ const PAGES = [
 
 test.each([
   ["README.md", "examples/refunds.ts"],
+  ["docs/adapters.md", "examples/stand-in.ts"],
+  ["docs/adapters.md", "examples/turns.ts"],
   ["docs/executors.md", "examples/executor/before.ts"],
   ["docs/executors.md", "examples/executor/after.ts"],
   ["docs/following.md", "examples/following.ts"],

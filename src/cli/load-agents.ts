@@ -36,5 +36,7 @@ function agentsIn(exported: unknown): unknown[] {
 }
 
 function isAgent(value: unknown): boolean {
-  return isObject(value) && (typeof value.run === "function" || typeof value.reply === "function");
+  return (
+    isObject(value) && (typeof value.run === "function" || typeof value.reply === "function" || isObject(value.turns))
+  );
 }

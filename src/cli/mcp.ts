@@ -1,7 +1,17 @@
 import { Command } from "commander";
 import { addFollowFlags } from "./calling/flags.ts";
-import { AGENT_ARGUMENT, addConnectionFlags, durationFlag } from "./client-flags.ts";
-import type { McpFlags } from "./mcp/serve.ts";
+import {
+  AGENT_ARGUMENT,
+  addConnectionFlags,
+  type ConnectionFlags,
+  connectOptions,
+  durationFlag,
+} from "./client-flags.ts";
+
+interface McpFlags extends ConnectionFlags {
+  wait?: number;
+  poll?: boolean;
+}
 
 const AFTER = `
 An MCP host starts this command, and speaks to it on stdin and stdout. Keep --wait below the host's own timeout.
@@ -18,9 +28,17 @@ export function mcpCommand(): Command {
       "how long a call waits before it returns the task's id (default 45s)",
       durationFlag("--wait"),
     );
-  return addConnectionFlags(addFollowFlags(command))
-    .addHelpText("after", AFTER)
-    .action(async (agent: string, flags: McpFlags) => {
-      await (await import("./mcp/serve.ts")).serveMcp(agent, flags);
-    });
+  return addConnectionFlags(addFollowFlags(command)).addHelpText("after", AFTER).action(offer);
+}
+
+async function offer(agent: string, flags: McpFlags): Promise<void> {
+  const [{ connect }, { serveMcp }, { authAdvice }] = await Promise.all([
+    import("../client/node.ts"),
+    import("../integrations/mcp/bridge/serve.ts"),
+    import("./auth/advice.ts"),
+  ]);
+  const options = await connectOptions(agent, flags);
+  const client = await connect(agent, options);
+  await serveMcp(client, { wait: flags.wait, poll: flags.poll, authAdvice: authAdvice(client.card, options) });
+  await client.close();
 }

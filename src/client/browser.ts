@@ -9,7 +9,7 @@ import type { Platform } from "./platform.ts";
 export * from "./public.ts";
 
 const browserPlatform: Platform = {
-  async openNetwork({ tls, proxy, fetch: own }) {
+  async openNetwork({ tls, proxy, fetch: own, freshCard }) {
     if (tls || proxy) {
       throw new ErrandError(
         "INVALID_OPTIONS",
@@ -17,7 +17,10 @@ const browserPlatform: Platform = {
       );
     }
     const fetch: Fetch = own ?? ((url, init) => globalThis.fetch(url, init));
-    return { fetch, fetchCard: fetch, async close() {} };
+    const fetchCard: Fetch = freshCard
+      ? (url, init) => fetch(url, { ...init, cache: "no-cache" } as RequestInit)
+      : fetch;
+    return { fetch, fetchCard, async close() {} };
   },
 };
 

@@ -28,6 +28,8 @@ export interface ConnectOptions {
   allowOrigins?: readonly string[];
   /** Sends the credentials with the request for the public card, for an agent that guards even that. */
   authenticateCard?: boolean;
+  /** Asks the agent for its card, even if the process has one that its HTTP headers call fresh. */
+  freshCard?: boolean;
   /**
    * Refuses a card that none of these public keys, a JWK Set or one JWK, has signed, and uses only the fields that the
    * signature covers. `allowPartial` accepts one that leaves the card's empty values out.

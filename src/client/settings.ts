@@ -67,6 +67,7 @@ const connectSchema = option.object({
     .optional(),
   oauth: oauthSchema.optional(),
   registry: option.name.optional(),
+  freshCard: flag.optional(),
   verifyCard: option.object({ jwks: struct, allowPartial: flag.optional() }).optional(),
   tls: option
     .object({ ca: pem.optional(), cert: pem.optional(), key: pem.optional() })

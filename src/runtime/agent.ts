@@ -5,6 +5,7 @@ import type { Duration } from "../protocol/duration.ts";
 import type { Json } from "../protocol/json.ts";
 import { prepareAgent } from "./prepared-agent.ts";
 import type { DataOf, RequestContext, Schema, TaskContext } from "./task-context.ts";
+import type { Turns } from "./turns/turn.ts";
 
 export interface SkillDefinition {
   id: string;
@@ -59,6 +60,11 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   partialArtifacts?: "keep" | "discard";
   /** Lets a message that names a failed task in `referenceTaskIds` go on from that task's recorded steps. */
   resume?: boolean;
+  /**
+   * The agent fronts for others, with `task.forward`. Its modes are theirs to enforce, and a message that names no
+   * skill has the skill `"*"`.
+   */
+  standIn?: boolean;
 
   /** Picks the skill's id. */
   route?(input: Input): string | undefined | Promise<string | undefined>;
@@ -69,6 +75,8 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   ): OptionalContent | Promise<OptionalContent>;
   /** Returning completes the task, and returned content becomes the artifact `result`. Throwing fails it. */
   run?(task: TaskOf<Skill>): OptionalContent | Promise<OptionalContent>;
+  /** In place of `run`, for code that keeps no checkpoints. */
+  turns?: Turns;
 }
 
 /** What `defineAgent` returns, and `serve` takes. */

@@ -5,11 +5,11 @@ import type { Vault } from "../store/vault.ts";
 import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { Access } from "./access.ts";
 import type { Allowances } from "./allowances.ts";
+import type { Closers } from "./closers.ts";
 import type { Throttle } from "./intake/throttle.ts";
 import type { Ledger } from "./ledger.ts";
 import type { PreparedAgent } from "./prepared-agent.ts";
 import type { Scan } from "./scan.ts";
-import type { Closable } from "./scope.ts";
 
 /** What every part of one runtime shares. */
 export interface Environment extends Telemetry {
@@ -28,6 +28,5 @@ export interface Environment extends Telemetry {
   pushEvents: PushEvents;
   /** The server's own address, for a caller who reached it at `dialled`. */
   siteUrl: (dialled?: string) => string;
-  /** What steps have opened and keep for later ones. Each is closed once the runtime has drained. */
-  leftOpen: Set<Closable>;
+  closers: Closers;
 }

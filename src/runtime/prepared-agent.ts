@@ -6,17 +6,11 @@ import { absoluteUrl, flag, must, struct } from "../protocol/fields.ts";
 import { compact, isObject, quote } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
 import type { AgentDefinition, SkillDefinition } from "./agent.ts";
+import { type Player, turnsSchema } from "./turns/player.ts";
 import { prepareSchema, type Validator } from "./validator.ts";
 
 /** The first two are for clients that look for them by name. */
 const ANY_MODE = ["text/plain", "application/json", "*/*"];
-
-/**
- * Marks the definition of a stand-in, whose child takes its task over: `task.delegate` passes on the rest of the request,
- * and never resolves, since the task ends as the child does. A symbol is no option that a user could write.
- */
-export const STAND_IN: unique symbol = Symbol("stand-in");
-export type StandIn = AgentDefinition & { [STAND_IN]: true };
 
 /** The skill of a message to a stand-in that names none: its child may take it for any. No card lists it. */
 export const ANY_SKILL = "*";
@@ -37,6 +31,7 @@ export interface PreparedAgent {
   skills: ReadonlyMap<string, PreparedSkill>;
   firstSkill: string;
   standIn: boolean;
+  player?: Player;
   inputModes: readonly string[];
   outputModes: readonly string[];
   timeout?: number;
@@ -90,17 +85,25 @@ const definitionSchema = option
     budget: costSchema.optional(),
     partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
     resume: flag.optional(),
+    standIn: flag.optional(),
+    turns: turnsSchema.optional(),
     route: option.callback.optional(),
     reply: option.callback.optional(),
     run: option.callback.optional(),
   })
-  .refine(({ run, reply }) => run !== undefined || reply !== undefined, "needs a run or a reply function");
+  .superRefine((given, context) => {
+    const { run, reply, turns, standIn } = given;
+    if (!run && !reply && !turns) context.addIssue("needs a run or a reply function");
+    else if (standIn && !run) context.addIssue("is a stand-in, and so needs a run that calls task.forward");
+    const clash = turns && (["run", "resume", "standIn"] as const).find((key) => given[key]);
+    if (clash) context.addIssue(`has both turns and ${clash}, which do not go together. Leave one out`);
+  });
 
 export function prepareAgent(given: unknown): PreparedAgent {
   const what = isObject(given) && typeof given.name === "string" ? `The agent ${quote(given.name)}` : "The agent";
-  const { timeout } = option.parse(definitionSchema, given, what);
+  const { timeout, turns } = option.parse(definitionSchema, given, what);
   const definition = given as AgentDefinition;
-  const { name, description, id = kebabCase(name) } = definition;
+  const { name, description, id = kebabCase(name), standIn = false } = definition;
   const refuse = (problem: string): never => {
     throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
   };
@@ -112,7 +115,6 @@ export function prepareAgent(given: unknown): PreparedAgent {
     if (prepared.has(skill.id)) refuse(`has two skills with the id ${quote(skill.id)}. Rename one`);
     prepared.set(skill.id, prepareSkill(skill, !own.includes(skill)));
   }
-  const standIn = STAND_IN in definition;
   if (standIn) prepared.set(ANY_SKILL, prepareSkill({ id: ANY_SKILL, description }, true));
   return {
     id,
@@ -120,6 +122,7 @@ export function prepareAgent(given: unknown): PreparedAgent {
     skills: prepared,
     firstSkill: standIn ? ANY_SKILL : (own[0]?.id ?? id),
     standIn,
+    player: turns && definition.turns && { ...turns, turns: definition.turns },
     inputModes: definition.inputModes ?? ANY_MODE,
     outputModes: definition.outputModes ?? ANY_MODE,
     timeout,

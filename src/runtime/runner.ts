@@ -81,19 +81,19 @@ export class Runner implements Pick<Worker, "run"> {
 
   async #execute(task: TaskRecord, lost: AbortSignal | undefined): Promise<void> {
     const { ledger } = this.#env;
-    const definition = this.#env.agents.get(task.agent)?.definition;
+    const agent = this.#env.agents.get(task.agent);
     // It is claimed already, so to give up here would count as a crash.
     const journal = await patiently(
       () => ledger.store.journal(task.id),
       () => this.#draining,
     );
-    if (!definition || this.#draining) {
+    if (!agent || this.#draining) {
       await ledger.apply(task.id, (draft) => (draft.task.epoch === task.epoch ? handOn(draft) : false));
       return;
     }
     const run = new Run(this.#env, task, journal);
     const abandon = (): void => run.abandon();
-    const done = run.execute(() => callAgent(definition, run));
+    const done = run.execute(() => callAgent(agent, run));
     this.#active.set(run, done);
     if (lost?.aborted) abandon();
     lost?.addEventListener("abort", abandon);

@@ -14,6 +14,7 @@ import type { Logger } from "../telemetry/log.ts";
 import { Access, type Authorize, type Permit } from "./access.ts";
 import { type AllowanceSettings, Allowances } from "./allowances.ts";
 import type { Call } from "./call.ts";
+import { Closers } from "./closers.ts";
 import { Credentials } from "./credentials.ts";
 import { Delegator } from "./delegation/delegator.ts";
 import type { Host } from "./delegation/local.ts";
@@ -32,14 +33,13 @@ import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Transition } from "./state/draft.ts";
 import { cancel, LONGEST_REASON, release } from "./state/lifecycle.ts";
-import { dismiss, playerOf } from "./turns/player.ts";
+import { dismiss } from "./turns/player.ts";
 import { Witness } from "./witness.ts";
 
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
 const RELEASE_AGAIN_AFTER = [60_000, 300_000];
 
-interface RuntimeOptions
-  extends Partial<Omit<Environment, "agents" | "ledger" | "access" | "allowances" | "leftOpen">> {
+interface RuntimeOptions extends Partial<Omit<Environment, "agents" | "ledger" | "access" | "allowances" | "closers">> {
   agents: readonly PreparedAgent[];
   store: Store;
   scheduler: Scheduler;
@@ -93,7 +93,7 @@ export class Runtime {
       guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
       pushEvents: given.pushEvents ?? "signal",
       siteUrl: given.siteUrl ?? (() => "http://localhost"),
-      leftOpen: new Set(),
+      closers: new Closers(given.log),
     };
     this.pushConfigs = new PushConfigs(this.env);
     this.credentials = new Credentials(this.env);
@@ -134,7 +134,7 @@ export class Runtime {
     for (const timer of this.#releases) clearTimeout(timer);
     await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
     this.ledger.close();
-    await Promise.allSettled([...this.env.leftOpen].map((open) => open.close()));
+    await this.env.closers.run();
   }
 
   async send(call: Call, request: wire.SendMessageRequest): Promise<wire.SendMessageResponse> {
@@ -211,8 +211,7 @@ export class Runtime {
   async cancelBy(id: string, transition: Transition): Promise<TaskRecord> {
     const task = await this.ledger.change(id, transition);
     // In a turn, the runner tells it. Before its first word, it has nothing to stop.
-    const definition = this.env.agents.get(task.agent)?.definition;
-    const player = definition && playerOf(definition);
+    const player = this.env.agents.get(task.agent)?.player;
     if (player && !task.turn && !task.form) dismiss(player, task, this.env.log);
     return task;
   }

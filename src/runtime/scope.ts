@@ -9,23 +9,10 @@ export interface Culprit {
   strayException(error: unknown): void;
 }
 
-export interface Closable {
-  close(): Promise<void>;
-}
-
-interface AttemptScope {
-  label: string;
-  over: boolean;
-  /** The trace context for a call that the attempt makes. Empty where the task has no trace. */
-  trace(): Record<string, string>;
-  /** The runtime closes these when it shuts down. */
-  leftOpen: Set<Closable>;
-}
-
 interface Scope {
   culprit: Culprit;
   /** The step or the stream that the code is inside of. */
-  attempt?: AttemptScope;
+  attempt?: { label: string; over: boolean };
 }
 
 const storage = new AsyncLocalStorage<Scope | undefined>();

@@ -79,6 +79,12 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
    */
   delegate(name: string, agent: string | URL, content: Content, options?: DelegateOptions): Promise<ChildResult>;
 
+  /**
+   * Hands the caller's whole request to another agent, whose progress, questions, artifacts and ending become this
+   * task's. It never resolves, and throws `DelegationError` if that agent does not get to end it. Needs `standIn`.
+   */
+  forward(name: string, agent: string | URL, options?: ForwardOptions): Promise<never>;
+
   /** Adds to the task's cost. Inside a step it counts for every attempt, failed ones too. */
   cost(entry: { amount?: number; currency?: string; tokens?: number }): Promise<void>;
 
@@ -93,6 +99,13 @@ export interface Attempt {
   attempt: number;
   /** A UUID that is the same for every attempt of this step. Give it to any service that must act only once. */
   idempotencyKey: string;
+  /** `traceparent` and `tracestate`, for the calls that this attempt makes. Empty where the task has no trace. */
+  traceHeaders: Record<string, string>;
+  /**
+   * For what a step opens and keeps for later ones: the server calls `close` when it shuts down, and waits up to 10 s.
+   * The same function counts once. Returns a function that takes it back.
+   */
+  onShutdown(close: () => unknown): () => void;
 }
 
 export interface StepOptions {
@@ -202,6 +215,11 @@ export interface DelegateOptions {
   /** The message's. Must be JSON. */
   metadata?: object;
   acceptedOutputModes?: readonly string[];
+}
+
+export interface ForwardOptions extends Pick<DelegateOptions, "timeout" | "patience" | "resend" | "budget"> {
+  /** Sent as `metadata.skillId`. Default: the task's skill, if it is one that the agent lists. */
+  skill?: string;
 }
 
 export interface ChildQuestion extends Contents {

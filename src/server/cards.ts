@@ -92,7 +92,7 @@ function ownExtensions(
       "Each push notification carries a JWT from this issuer, whose keys are at its /.well-known/jwks.json.";
     extensions.push({ uri: SIGNED_PUSH_EXTENSION, description, params: { issuer } });
   }
-  if (definition.run) {
+  if (definition.run || definition.turns) {
     const description = "A caller can give a task a deadline, a budget and a trace, and the task reports its cost.";
     extensions.push({ uri: DELEGATION_EXTENSION, description });
   }

@@ -53,6 +53,8 @@ export interface Server {
   /** For `node:http` and Express: `app.use("/a2a", server.handler)`. Paths that are not Errand's go on to `next`. */
   readonly handler: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
+  /** Replaces the agent of this id, and so its card, in this process. Tasks under way get it when they next wake. */
+  redefine(agent: AgentDefinition): void;
   /** Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest. */
   provideCredential(taskId: string, credential: string, options?: { name?: string }): Promise<void>;
   /** Everyone's push configs whose deliveries were given up, the earliest first, at most 1,000. */
@@ -76,8 +78,6 @@ export interface Started {
   server: Server;
   /** Opens a port for the operator, which closes with the server. Resolves to its URL. */
   openConsole(options: ConsoleOptions): Promise<string>;
-  /** Replaces the definition, and so the card, of the agent with this id. Tasks under way get it when they next wake. */
-  redefine(agent: AgentDefinition): void;
 }
 
 export async function startServer(
@@ -221,17 +221,20 @@ export async function startServer(
     localUrl: settings.listen ? site.localUrl : undefined,
     grpcAddress: site.localGrpcAddress,
     consoleUrl,
-    agents: directory.agents.map((agent) => ({
-      id: agent.id,
-      name: agent.definition.name,
-      url: site.url() + mountPath(agent),
-    })),
+    get agents() {
+      return directory.agents.map((one) => ({
+        id: one.id,
+        name: one.definition.name,
+        url: site.url() + mountPath(one),
+      }));
+    },
     fetch: async (request) => app.fetch(request),
     handler,
+    redefine: (agent) => directory.redefine(prepareAgent(agent)),
     provideCredential: (taskId, credential, { name } = {}) => runtime.credentials.provide(taskId, credential, { name }),
     deadLetters: () => runtime.pushConfigs.deadLetters(),
     retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),
     close,
   };
-  return { server, openConsole, redefine: (agent) => directory.redefine(prepareAgent(agent)) };
+  return { server, openConsole };
 }

@@ -131,6 +131,12 @@ export function mergeOptions(...layers: ServeOptions[]): ServeOptions {
   return merged;
 }
 
+/** The options as `serve` would take them: checked, and with what the environment's variables add. */
+export function withEnvironment(options: ServeOptions = {}): ServeOptions {
+  checkOptions(options, process.env);
+  return mergeOptions(optionsFromEnvironment(process.env, options), options);
+}
+
 function checkOptions(options: ServeOptions, env: NodeJS.ProcessEnv): Checked {
   const merged = mergeOptions(optionsFromEnvironment(env, options), options);
   try {

@@ -14,7 +14,7 @@ export interface TestOptions {
   /** Where the virtual clock starts. Default: the real time. */
   now?: Date;
   limits?: Partial<Limits>;
-  /** Those that it delegates to by their ids, or stand-ins for them. They share its clock. */
+  /** Those that it delegates to by their ids, or fakes of them. They share its clock. */
   agents?: readonly AgentDefinition[];
   /** As for `serve`. */
   registry?: Registry;

@@ -196,6 +196,11 @@ describe("the cache", () => {
     expect(card.name).toBe("2");
   });
 
+  test("is asked past, and renewed, with freshCard", async () => {
+    const { name } = await publish({ "cache-control": "max-age=300" });
+    expect([await name(), await name({ freshCard: true }), await name()]).toEqual(["1", "2", "2"]);
+  });
+
   test("takes a card that has changed", async () => {
     const { name, calls } = await publish({ etag: '"a"' }, () => false);
     expect([await name(), await name(), calls[1].headers["if-none-match"]]).toEqual(["1", "2", '"a"']);

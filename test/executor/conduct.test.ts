@@ -181,7 +181,7 @@ test("a card is read as loosely as the SDK reads it", () => {
     defaultOutputModes: ["text", "task-status"],
     skills: [{ id: "file", name: "Filing", description: "", tags: [], inputModes: [] }],
   };
-  const { run, route, extensions, ...description } = JSON.parse(
+  const { turns, extensions, ...description } = JSON.parse(
     JSON.stringify(fromExecutor(executorOf(), card, { id: "desk" })),
   );
   expect(description).toEqual({

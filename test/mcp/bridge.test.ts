@@ -3,7 +3,7 @@ import { Failed } from "errand";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { nameTools } from "../../src/cli/mcp/names.ts";
+import { nameTools } from "../../src/integrations/mcp/bridge/names.ts";
 import { gate } from "../support/server.ts";
 import { GO, HOSTS, hostOf, OLD, textOf } from "./hosts.ts";
 

@@ -1,9 +1,10 @@
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { defineAgent } from "errand";
+import { serveMcp } from "errand/integrations";
 import { expect, test } from "vitest";
 import { logistics } from "../../src/demo/logistics.ts";
 import { begin } from "../cli/calling/command.ts";
-import { COMMAND } from "../support/process.ts";
+import { COMMAND, ROOT } from "../support/process.ts";
 import { gate, serveForTest } from "../support/server.ts";
 import { accept, hostOn } from "./hosts.ts";
 
@@ -20,6 +21,24 @@ test("the official client completes a task that asks questions", async () => {
     state: "completed",
     data: { parcel: "PKG-1042", address: "1 Mill Lane" },
   });
+});
+
+test("a program offers an agent with serveMcp", async () => {
+  const { url } = await serveForTest(
+    defineAgent({ name: "Echo", description: "Repeats", run: ({ input }) => input.text }),
+  );
+  const program = `import { connect } from "errand";
+    import { serveMcp } from "errand/integrations";
+    await serveMcp(await connect(process.argv[1]), { wait: "10s" });`;
+  const args = ["--input-type=module", "--eval", program, url];
+  const { call } = await hostOn(
+    new StdioClientTransport({ command: process.execPath, args, cwd: ROOT, stderr: "ignore" }),
+  );
+  expect((await call("echo", { message: "Hello" })).structuredContent).toMatchObject({
+    state: "completed",
+    text: "Hello",
+  });
+  await expect(serveMcp(url)).rejects.toThrow("client must be what connect resolves to");
 });
 
 test("stdout has only MCP, the caller's own skills are offered, and a last cancel arrives before the exit", async () => {

@@ -5,7 +5,7 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { defineAgent } from "errand";
 import { onTestFinished } from "vitest";
-import { Bridge } from "../../src/cli/mcp/bridge.ts";
+import { Bridge } from "../../src/integrations/mcp/bridge/bridge.ts";
 import { connected } from "../client/support/clients.ts";
 import { serveForTest } from "../support/server.ts";
 

@@ -1,10 +1,9 @@
 import type { Following } from "../../client/following/following.ts";
-import { readParts } from "../../protocol/content.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { describeStatus } from "../../protocol/rendering.ts";
 import type { Result } from "../../protocol/result.ts";
-import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
-import type { TaskStatus } from "../../protocol/types.ts";
 import type { WatchFlags } from "./flags.ts";
 import type { Printer } from "./printer.ts";
 import type { Attempt, Session } from "./session.ts";
@@ -45,9 +44,4 @@ export async function follow(
     await screen.drained(attempt.signal);
   }
   return following.result();
-}
-
-export function describeStatus({ state, message }: TaskStatus): string {
-  const { text } = readParts(message?.parts ?? []);
-  return text ? `${stateName(state)}: ${text}` : stateName(state);
 }

@@ -4,38 +4,17 @@ import { describeCost } from "../../protocol/cost.ts";
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { deliveriesOf, ENDINGS, renderMessage, replyOf } from "../../protocol/rendering.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
-import type { Artifact, Message, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
+import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
-import { type Printer, renderMessage } from "./printer.ts";
+import type { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import type { Session } from "./session.ts";
 
-export const ENDINGS: Partial<Record<Result["state"], string>> = {
-  failed: "failed",
-  rejected: "was rejected",
-  canceled: "was canceled",
-};
-
 export function responseOf({ task, message }: Result): SendMessageResponse {
   return task ? { task } : { message };
-}
-
-/** A reply is a result, and so are the last words of a task that completed with no artifact. */
-function replyOf({ task, message, state }: Result): Message | undefined {
-  return message ?? (state === "completed" && !task?.artifacts?.length ? task?.status.message : undefined);
-}
-
-/** The task's artifacts, and its reply in the form of one more. */
-export function deliveriesOf(result: Result): Artifact[] {
-  const reply = replyOf(result);
-  const artifacts = result.task?.artifacts ?? [];
-  if (!reply) return artifacts;
-  const files = reply.parts.filter(({ raw, url }) => raw !== undefined || url !== undefined);
-  const isDataAlone = reply.parts.every(({ text }) => text === undefined);
-  const parts = isDataAlone ? reply.parts : [{ text: renderMessage(reply.parts) }, ...files];
-  return [...artifacts, { artifactId: `reply ${reply.messageId}`, name: "reply", parts }];
 }
 
 export function describeFile(part: Part, artifact: Artifact): string {

@@ -1,6 +1,6 @@
 import { quote } from "../../protocol/json.ts";
-import { printableJson } from "../../protocol/printable.ts";
-import type { Artifact, Part, StreamResponse } from "../../protocol/types.ts";
+import { renderParts } from "../../protocol/rendering.ts";
+import type { Artifact, StreamResponse } from "../../protocol/types.ts";
 import type { Screen } from "./screen.ts";
 
 /** Half of a character or of a CRLF, which the next chunk completes. */
@@ -17,27 +17,6 @@ interface Entry {
   midLine: boolean;
   /** More chunks are expected. */
   open: boolean;
-}
-
-/** Text parts as they are, and each data part as JSON on lines of its own. Files are not for stdout. */
-export function renderParts(parts: readonly Part[], midLine = false): string {
-  let rendered = "";
-  let breakFirst = midLine;
-  for (const { text, data } of parts) {
-    const piece = data === undefined ? text : `${breakFirst ? "\n" : ""}${printableJson(data, 2)}\n`;
-    if (!piece) continue;
-    rendered += piece;
-    breakFirst = !piece.endsWith("\n");
-  }
-  return rendered;
-}
-
-/** A message's text parts are paragraphs, where an artifact's are chunks. */
-export function renderMessage(parts: readonly Part[]): string {
-  return parts
-    .map((part) => renderParts([part]))
-    .filter(Boolean)
-    .reduce((all, piece) => (all === "" || all.endsWith("\n") ? all + piece : `${all}\n${piece}`), "");
 }
 
 /** Prints one task's artifacts, one after another and nothing twice, however their chunks come. */

@@ -1,7 +1,7 @@
 import { askingParts } from "../../protocol/questions.ts";
+import { renderMessage } from "../../protocol/rendering.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
-import { renderMessage } from "./printer.ts";
 
 /** Nothing, unless the task is paused. */
 export function renderQuestions({ status }: Task): string | undefined {

@@ -1,6 +1,7 @@
 import { describeCost } from "../../protocol/cost.ts";
 import { compact } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { renderMessage, renderParts } from "../../protocol/rendering.ts";
 import { resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
@@ -8,7 +9,7 @@ import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import type { CancelFlags, GetFlags, WatchFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { conclude, describeFile, prepareToSave, saveIfAsked } from "./outcome.ts";
-import { Printer, renderMessage, renderParts } from "./printer.ts";
+import { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import type { Screen } from "./screen.ts";
 import { inSession } from "./session.ts";

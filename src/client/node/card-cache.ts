@@ -11,8 +11,8 @@ export function forgetCards(): void {
   cache.clear();
 }
 
-/** Keeps cards for as long as their HTTP headers allow, and then asks whether they have changed (§8.6). */
-export function cachingFetch(fetch: Fetch): Fetch {
+/** Keeps cards for as long as their HTTP headers allow, and then asks whether they have changed (§8.6). With `fresh`, it always asks. */
+export function cachingFetch(fetch: Fetch, fresh = false): Fetch {
   return async (url, init) => {
     const request = { url, method: "GET", headers: init.headers as Record<string, string> };
     const key = `${request.headers["a2a-version"]} ${url}`;
@@ -27,7 +27,7 @@ export function cachingFetch(fetch: Fetch): Fetch {
       keep(policy, body);
       return new Response(body, { headers: policy.responseHeaders() as Record<string, string> });
     };
-    if (kept?.policy.satisfiesWithoutRevalidation(request)) return answer(kept.policy, kept.body);
+    if (!fresh && kept?.policy.satisfiesWithoutRevalidation(request)) return answer(kept.policy, kept.body);
 
     const headers = (kept?.policy.revalidationHeaders(request) ?? request.headers) as Record<string, string>;
     const response = await fetch(url, { ...init, headers });

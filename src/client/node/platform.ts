@@ -17,7 +17,8 @@ export const nodePlatform: Platform = {
   listenForRedirect: async (uri, state) => (await import("./redirect-listener.ts")).listenForRedirect(uri, state),
 };
 
-async function openNetwork({ tls, proxy, fetch: own, authenticateCard, onWire, oauth }: Settings): Promise<Network> {
+async function openNetwork(settings: Settings): Promise<Network> {
+  const { tls, proxy, fetch: own, authenticateCard, freshCard, onWire, oauth } = settings;
   if (own) {
     if (tls || proxy) {
       throw new ErrandError(
@@ -50,7 +51,7 @@ async function openNetwork({ tls, proxy, fetch: own, authenticateCard, onWire, o
   // What only some callers may see, or only one route leads to, is not for a cache that the whole process shares.
   // Nor may a tap be shown a kept card as if it had just come over the wire.
   const shareable = !tls && !proxy && !authenticateCard && !onWire;
-  return { fetch, fetchCard: shareable ? cachingFetch(fetch) : fetch, fetchProvider, close };
+  return { fetch, fetchCard: shareable ? cachingFetch(fetch, freshCard) : fetch, fetchProvider, close };
 }
 
 function checkTls(tls: NonNullable<Settings["tls"]>): void {

@@ -1,5 +1,4 @@
-import { type Agent, defineAgent } from "../../runtime/agent.ts";
-import { inTurns } from "../../runtime/turns/take-turns.ts";
+import { type Agent, defineAgent } from "../../index.ts";
 import { type Executor, type ExecutorCard, type ExecutorOptions, readArguments } from "./options.ts";
 import type { ExecutorPlayer } from "./player.ts";
 
@@ -17,11 +16,11 @@ export function fromExecutor(executor: Executor, card: ExecutorCard, options: Ex
     ...description,
     // An executor may mean something of its own by `skillId`, so one that names no skill is not refused.
     route: ({ message }) => skills.find((id) => id === message.metadata?.skillId) ?? skills[0],
-    ...inTurns({
+    turns: {
       inputTimeout,
       rerun,
       play: async (turn) => (await player()).play(turn),
       stop: async (taskId) => (await player()).stop(taskId),
-    }),
+    },
   });
 }

@@ -1,8 +1,8 @@
 /** What `execute` is given, in the SDK's own classes. */
 import { type Message, SendMessageRequest, Task } from "@a2a-js/sdk";
 import { RequestContext, ServerCallContext, STATE_HEADERS_KEY, type User } from "@a2a-js/sdk/server";
+import type { Turn } from "../../index.ts";
 import { ANONYMOUS, type Caller, DEFAULT_TENANT, isSameCaller } from "../../protocol/caller.ts";
-import type { Turn } from "../../runtime/turns/player.ts";
 
 export function requestContextOf(turn: Turn): RequestContext {
   const { taskId, contextId, caller, extensions, acceptedOutputModes, metadata } = turn;
@@ -17,7 +17,7 @@ export function requestContextOf(turn: Turn): RequestContext {
   const call = new ServerCallContext({
     user: userOf(caller),
     tenant,
-    requestedExtensions: extensions,
+    requestedExtensions: [...extensions],
     requestedVersion: "1.0",
     // Headers hold credentials, and the turn may be played long after its request, so none is stored.
     state: new Map([[STATE_HEADERS_KEY, {}]]),

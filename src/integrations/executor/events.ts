@@ -1,12 +1,12 @@
 /** From what an executor publishes to wire-shaped JSON. */
 import { StreamResponse as Codec, type Task, type TaskArtifactUpdateEvent } from "@a2a-js/sdk";
 import type { AgentExecutionEvent } from "@a2a-js/sdk/server";
+import type { TurnStatus } from "../../index.ts";
 import { describeViolations, ErrandError } from "../../protocol/errors.ts";
 import { violationsOf } from "../../protocol/fields.ts";
 import { compact, isObject, type JsonObject, quote } from "../../protocol/json.ts";
 import { RESPONSES } from "../../protocol/responses.ts";
 import type { Artifact, Message, StreamResponse, TaskStatus } from "../../protocol/types.ts";
-import type { Status } from "../../runtime/turns/player.ts";
 import { describeError } from "../../telemetry/log.ts";
 
 const KINDS = ["message", "task", "statusUpdate", "artifactUpdate"];
@@ -60,11 +60,17 @@ function toJson({ kind, data }: AgentExecutionEvent): JsonObject {
   }
 }
 
-export function statusOf({ state, message }: TaskStatus, metadata?: JsonObject): Status {
+export function statusOf({ state, message }: TaskStatus, metadata?: JsonObject): TurnStatus {
   return { state, message: message && messageOf(message), metadata: nonEmpty(metadata) };
 }
 
-export function messageOf({ messageId, parts, metadata, extensions, referenceTaskIds }: Message): Status["message"] {
+export function messageOf({
+  messageId,
+  parts,
+  metadata,
+  extensions,
+  referenceTaskIds,
+}: Message): TurnStatus["message"] {
   if (parts.length === 0) return undefined;
   return compact({ messageId: messageId || undefined, parts, metadata, extensions, referenceTaskIds });
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
+import type { AgentDefinition } from "../../index.ts";
 import type { Duration } from "../../protocol/duration.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { flag, must, struct, text } from "../../protocol/fields.ts";
 import { compact } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
-import type { AgentDefinition } from "../../runtime/agent.ts";
 
 /** An `AgentExecutor`. The SDK's own type has private members, and would fit only one copy of the SDK. */
 export interface Executor {
@@ -26,8 +26,8 @@ export interface ExecutorOptions extends Pick<AgentDefinition, "id" | "timeout">
 const optionsSchema = option.object({
   id: text.optional(),
   timeout: option.duration.optional(),
-  inputTimeout: option.duration.refine((ms) => ms > 0, "must be more than 0").default(24 * 3_600_000),
-  rerun: flag.default(false),
+  inputTimeout: option.duration.refine((ms) => ms > 0, "must be more than 0").optional(),
+  rerun: flag.optional(),
 });
 
 /** Protobuf has an empty string or list where JSON has nothing. */
@@ -78,7 +78,7 @@ export function readArguments(
   executor: Executor,
   card: ExecutorCard,
   options: ExecutorOptions,
-): { description: AgentDefinition; inputTimeout: number; rerun: boolean } {
+): { description: AgentDefinition; inputTimeout?: number; rerun?: boolean } {
   if (typeof executor?.execute !== "function" || typeof executor.cancelTask !== "function") {
     const fix =
       typeof executor === "function" ? "Pass an instance, and not its class." : "Call fromExecutor(executor, card).";

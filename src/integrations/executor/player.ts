@@ -1,11 +1,11 @@
 import { type AgentExecutor, DefaultExecutionEventBus, type ExecutionEventBus } from "@a2a-js/sdk/server";
-import type { Ending, Player, Turn } from "../../runtime/turns/player.ts";
+import type { Turn, TurnEnding, Turns } from "../../index.ts";
 import { requestContextOf } from "./context.ts";
 import { readEvent } from "./events.ts";
 import type { Executor } from "./options.ts";
 import { Reading } from "./reading.ts";
 
-export class ExecutorPlayer implements Pick<Player, "play" | "stop"> {
+export class ExecutorPlayer implements Turns {
   readonly #executor: AgentExecutor;
   /** By task, for as long as its `execute` runs. */
   readonly #buses = new Map<string, ExecutionEventBus>();
@@ -17,15 +17,15 @@ export class ExecutorPlayer implements Pick<Player, "play" | "stop"> {
   }
 
   /** Resolves at the event that ends the turn, as the SDK's server does, whether or not `execute` has returned. */
-  play(turn: Turn): Promise<Ending> {
+  play(turn: Turn): Promise<TurnEnding> {
     return new Promise((resolve, reject) => {
-      if (turn.over) return;
+      if (turn.signal.aborted) return;
       const bus = new DefaultExecutionEventBus();
       const reading = new Reading(turn);
       let ended = false;
       let warned = false;
-      const isOver = (): boolean => ended || turn.over;
-      const step = (read: () => Ending | undefined, fail: (error: unknown) => void): void => {
+      const isOver = (): boolean => ended || turn.signal.aborted;
+      const step = (read: () => TurnEnding | undefined, fail: (error: unknown) => void): void => {
         if (isOver()) return;
         ended = true;
         try {
@@ -37,6 +37,13 @@ export class ExecutorPlayer implements Pick<Player, "play" | "stop"> {
         }
       };
       const finish = (): void => step(() => reading.finish(), reject);
+      // Its `execute` is still at work.
+      const cutShort = (error: unknown): void => {
+        reject(error);
+        this.stop(turn.taskId).catch((thrown: unknown) =>
+          turn.warn("The executor threw when it was told to stop", thrown),
+        );
+      };
 
       bus.on("finished", finish);
       bus.on("event", (event) => {
@@ -44,7 +51,7 @@ export class ExecutorPlayer implements Pick<Player, "play" | "stop"> {
           warned = true;
           turn.warn("The executor published an event after its turn had ended. It and any later ones are dropped");
         }
-        step(() => reading.take(readEvent(event, turn.taskId)), turn.fail);
+        step(() => reading.take(readEvent(event, turn.taskId)), cutShort);
       });
       this.#execute(turn, bus).then(finish, (error: unknown) => {
         if (!isOver()) reject(error);

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Turn, TurnEnding, TurnStatus } from "../../index.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task } from "../../protocol/types.ts";
-import type { Ending, Status, Turn } from "../../runtime/turns/player.ts";
 import { artifactOf, messageOf, misconduct, nonEmpty, statusOf } from "./events.ts";
 
 /** Gives the events of one call of `execute` the meaning that the SDK's own server gives them. */
 export class Reading {
   readonly #turn: Turn;
   /** How the turn ends if `execute` returns now. */
-  #standing: Status | undefined;
+  #standing: TurnStatus | undefined;
   /** The executor has published no status of its own, so a later turn is still at its pause. */
   #idle = true;
 
@@ -17,7 +17,7 @@ export class Reading {
   }
 
   /** Returns the turn's ending, if the event is that. */
-  take({ message, task, statusUpdate, artifactUpdate }: StreamResponse): Ending | undefined {
+  take({ message, task, statusUpdate, artifactUpdate }: StreamResponse): TurnEnding | undefined {
     if (message) return this.#answer(message);
     if (task) this.#snapshot(task);
     if (statusUpdate) {
@@ -33,21 +33,21 @@ export class Reading {
   }
 
   /** When `execute` has returned. The SDK would leave a task that has no ending `working` for ever. */
-  finish(): Ending {
+  finish(): TurnEnding {
     if (this.#standing) return this.#standing;
     const fix = "Before execute returns, publish a Message, or a terminal, input-required or auth-required status.";
     throw misconduct(`returned without an answer. ${fix}`);
   }
 
-  #report(status: Status): void {
+  #report(status: TurnStatus): void {
     const pauses = status.state === "TASK_STATE_AUTH_REQUIRED";
     this.#standing = pauses ? status : undefined;
     this.#idle = false;
-    this.#turn.report(status);
+    this.#turn.report({ ...status, state: pauses ? "TASK_STATE_AUTH_REQUIRED" : "TASK_STATE_WORKING" });
   }
 
   /** To a later turn that has not moved the task, a Message is the next question. */
-  #answer(given: Message): Ending {
+  #answer(given: Message): TurnEnding {
     const message = messageOf(given) ?? { parts: [{ text: "" }] };
     const before = this.#standing ?? (this.#idle ? this.#turn.task?.status : undefined);
     return { state: before?.state ?? "TASK_STATE_COMPLETED", message, direct: true };

@@ -1,11 +1,10 @@
-/** The gateway's agents. Each is an ordinary one, which gets its approvals and then delegates. */
+/** The gateway's agents. Each is an ordinary one, which gets its approvals and then forwards or delegates. */
+
+import type { AgentDefinition, ForwardOptions, TaskContext } from "../../index.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { tighter } from "../../protocol/delegation.ts";
-import type { AgentDefinition } from "../../runtime/agent.ts";
-import { ANY_SKILL, STAND_IN, type StandIn } from "../../runtime/prepared-agent.ts";
-import type { DelegateOptions, TaskContext } from "../../runtime/task-context.ts";
 import { approvalsFor, obtainApprovals } from "./approvals.ts";
-import { describe } from "./description.ts";
+import { ANY_SKILL, describe } from "./description.ts";
 import { rulesFor } from "./permissions.ts";
 import type { Rates } from "./rates.ts";
 import type { AgentRules, GatewayFile } from "./schema.ts";
@@ -17,19 +16,18 @@ export interface Policy {
 }
 
 /** `route` and `reply` run before there is a task, and never for a retry, so that is where a message is refused. */
-export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): StandIn {
+export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): AgentDefinition {
   const { id, url, rules } = upstream;
   const described = describe(id, url, card);
   return {
     ...described,
     description: rules.description ?? described.description,
-    [STAND_IN]: true,
+    standIn: true,
     route: ({ message }) => upstream.ready(message.metadata?.skillId),
     reply: (_, { caller }) => rates.count(caller, [id]),
     async run(task) {
       await obtainApprovals(task, id, () => approvalsFor(rules, upstream.card, task.skill));
-      const skill = task.skill === ANY_SKILL ? undefined : task.skill;
-      await task.delegate(id, upstream.target, task.input.message.parts, { ...termsOf(task, file, rules), skill });
+      await task.forward(id, upstream.target, termsOf(task, file, rules));
     },
   };
 }
@@ -52,10 +50,12 @@ export function groupOf(id: string, rules: AgentRules, members: Upstream[], { fi
       await obtainApprovals(task, id, () =>
         [rules, ...targets.map(({ id }) => rulesOf(id))].flatMap((one) => approvalsFor(one, undefined, ANY_SKILL)),
       );
+      const { skillId: _, ...metadata } = task.input.message.metadata ?? {};
       const ask = async ({ id: member, target }: (typeof targets)[number]): Promise<void> => {
         const terms = termsOf(task, file, rulesOf(member), rules.timeout);
         const { message, task: child } = await task.delegate(member, target, task.input.message.parts, {
           ...terms,
+          metadata,
           relay: true,
         });
         const lastWords = message ?? child?.status.message;
@@ -67,20 +67,13 @@ export function groupOf(id: string, rules: AgentRules, members: Upstream[], { fi
 }
 
 /** The tighter of the agent's limits and the tenant's. */
-function termsOf(
-  { caller, input }: TaskContext,
-  file: GatewayFile,
-  agent: AgentRules,
-  within?: number,
-): DelegateOptions {
+function termsOf({ caller }: TaskContext, file: GatewayFile, agent: AgentRules, within?: number): ForwardOptions {
   const { tenant } = rulesFor(file, caller);
   const timeouts = [agent.timeout, tenant?.timeout, within].filter((one) => one !== undefined);
-  const { skillId: _, ...metadata } = input.message.metadata ?? {};
   return {
     timeout: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
     budget: tighter(agent.budget, tenant?.budget),
     patience: agent.patience,
     resend: agent.resend ?? false,
-    metadata,
   };
 }

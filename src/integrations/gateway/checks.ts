@@ -1,7 +1,8 @@
 /** Mistakes that no schema sees: names that lead nowhere, and rules that could never do what they say. */
-import { quote } from "../../protocol/json.ts";
-import { hasAuth } from "../../server/auth/schemes.ts";
-import type { AuthSettings } from "../../server/auth/settings.ts";
+
+import type { Caller, ServeOptions } from "../../index.ts";
+import { DEFAULT_TENANT } from "../../protocol/caller.ts";
+import { isObject, quote } from "../../protocol/json.ts";
 import { splitGrant } from "./permissions.ts";
 import { type AgentRules, type GatewayFile, THE_CALLER, upstreamFields } from "./schema.ts";
 import type { Problem } from "./source.ts";
@@ -75,19 +76,20 @@ function* problemsOfCallers({ callers = {}, tenants }: GatewayFile): Generator<P
 }
 
 /** `auth` is the server's, with the file's callers in it. */
-export function* problemsWithAuth(file: GatewayFile, auth: AuthSettings): Generator<Problem> {
+export function* problemsWithAuth(file: GatewayFile, auth: ServeOptions): Generator<Problem> {
+  const hasAuth = Boolean(auth.tokens || auth.apiKeys || auth.oauth || auth.authenticate || auth.tls?.clientCa);
   const section = file.callers ? "callers" : file.tenants && "tenants";
-  if (section && !hasAuth(auth))
+  if (section && !hasAuth)
     yield {
       path: [section],
       message: "cannot be told apart, as there is no auth. Give the callers a token, or set up OAuth",
     };
   // A provider may give any subject any scope.
   if (auth.oauth || auth.authenticate) return;
-  const holders = [auth.tokens, auth.apiKeys, auth.tls?.clients].flatMap((table) => Object.entries(table ?? {}));
+  const holders = [auth.tokens, auth.apiKeys, auth.tls?.clients].flatMap(holdersIn);
   for (const [name, { tenant }] of Object.entries(file.callers ?? {})) {
-    const known = holders.some(([subject, holder]) => subject === name && holder.tenant === tenant);
-    if (!known && hasAuth(auth) && !auth.tls?.clientCa)
+    const known = holders.some((holder) => holder.subject === name && holder.tenant === tenant);
+    if (!known && hasAuth && !auth.tls?.clientCa)
       yield {
         path: ["callers", name],
         message: "has no credentials, here or in the server's settings. Give it a token",
@@ -96,10 +98,17 @@ export function* problemsWithAuth(file: GatewayFile, auth: AuthSettings): Genera
   for (const [id, agent] of Object.entries(file.agents)) {
     const skills = Object.entries(agent.skills ?? {}).map(([skill, rules]) => [["skills", skill], rules] as const);
     for (const [under, { approval }] of [[[], agent] as const, ...skills]) {
-      if (!approval || approval.by === THE_CALLER || holders.some(([, { scopes }]) => scopes.includes(approval.by)))
+      if (!approval || approval.by === THE_CALLER || holders.some(({ scopes }) => scopes.includes(approval.by)))
         continue;
       const message = `is the scope ${quote(approval.by)}, which no caller has. Add it to the scopes of one`;
       yield { path: ["agents", id, ...under, "approval", "by"], message };
     }
   }
+}
+
+function holdersIn(table: object = {}): Caller[] {
+  return Object.entries(table).map(([subject, given]) => {
+    const { tenant = DEFAULT_TENANT, scopes = [] }: Partial<Caller> = isObject(given) ? given : {};
+    return { subject, tenant, scopes };
+  });
 }

@@ -1,11 +1,14 @@
 /** What the gateway's card keeps of an upstream's. Cards in the wild have flaws, so what would not pass is left out. */
+
+import type { AgentDefinition, SkillDefinition } from "../../index.ts";
 import { sameOrigin } from "../../net/origins.ts";
 import type { AgentCard, AgentExtension, AgentSkill } from "../../protocol/card-types.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
-import type { AgentDefinition, SkillDefinition } from "../../runtime/agent.ts";
-import { ANY_SKILL } from "../../runtime/prepared-agent.ts";
+
+/** The skill of a message that names none. */
+export const ANY_SKILL = "*";
 
 /** These tell of a server, and the gateway's card has its own. */
 const OF_THE_SERVER = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];
@@ -36,9 +39,9 @@ function skillOf({ id, name, description, tags, examples, inputModes, outputMode
   if (!filled(id) || id === ANY_SKILL) return [];
   return {
     id,
-    name: filled(name),
+    name: filled(name) ?? id,
     description: filled(description) ?? filled(name) ?? id,
-    tags: tags.filter(filled),
+    tags: tags.some(filled) ? tags.filter(filled) : [id],
     examples: examples?.filter(filled),
     inputModes: modes(inputModes),
     outputModes: modes(outputModes),

@@ -1,14 +1,15 @@
-import type { AgentCard } from "../../protocol/card-types.ts";
-import { ErrandError } from "../../protocol/errors.ts";
-import { describeLimit, type Limits } from "../../protocol/limits.ts";
-import type { AgentDefinition } from "../../runtime/agent.ts";
-import { prepareAgent } from "../../runtime/prepared-agent.ts";
-import { bytesOf } from "../../runtime/recordable.ts";
-import type { CallerSecrets } from "../../server/auth/options.ts";
-import { optionsFromEnvironment } from "../../server/environment.ts";
-import type { ServeOptions } from "../../server/options.ts";
-import { type Server, type Started, startServer } from "../../server/serve.ts";
-import { mergeOptions, resolveSettings } from "../../server/settings.ts";
+import {
+  type AgentCard,
+  type AgentDefinition,
+  defineAgent,
+  ErrandError,
+  type ServeOptions,
+  type Server,
+  serve,
+  withEnvironment,
+} from "../../index.ts";
+import { compact } from "../../protocol/json.ts";
+import { DEFAULT_LIMITS, describeLimit, type Limits } from "../../protocol/limits.ts";
 import { createLogger } from "../../telemetry/log.ts";
 import { groupOf, type Policy, standInFor } from "./agents.ts";
 import { problemsWithAuth } from "./checks.ts";
@@ -22,23 +23,25 @@ import { Upstream } from "./upstream.ts";
 /** Of a card's limit, so much is left for the gateway's own interfaces, extensions and security schemes. */
 const OWN_CARD_BYTES = 16 * 1024;
 
+type CallerSecrets = ServeOptions["tokens"];
+
 /** Serves the agents that a gateway's file names, under its policy. The options are those of `serve`. */
 export async function serveGateway(path: string, options: Omit<ServeOptions, "registry"> = {}): Promise<Server> {
   const source = await Source.read(path);
   const file = parseFile(source, process.env);
-  const all = withPolicy(mergeOptions(optionsFromEnvironment(process.env, options), options), file, source);
-  const settings = resolveSettings(all, process.env);
-  source.refuse([...problemsWithAuth(file, settings)]);
-  const log = typeof settings.log === "string" ? createLogger(settings.log) : settings.log;
+  const all = withPolicy(withEnvironment(options), file, source);
+  source.refuse([...problemsWithAuth(file, all)]);
+  const log = typeof all.log === "object" ? all.log : createLogger(all.log ?? "info");
+  const limits = { ...DEFAULT_LIMITS, ...compact(all.limits ?? {}) };
 
   const policy: Policy = { file, rates: new Rates(file) };
   const upstreams = new Map<string, Upstream>();
-  let started: Started | undefined;
+  let started: Server | undefined;
   for (const [id, rules] of Object.entries(file.agents)) {
     if (rules.url === undefined) continue;
     const upstream = new Upstream(id, rules.url, rules, await connectOptionsOf(source, id, rules), log);
     upstream.onCard = (card: AgentCard) => {
-      const agent = checked(standInFor(upstream, card, policy), settings.limits);
+      const agent = checked(standInFor(upstream, card, policy), limits);
       started?.redefine(agent);
     };
     upstreams.set(id, upstream);
@@ -55,16 +58,19 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
 
   try {
     await Promise.all(each.map((upstream) => upstream.refresh()));
-    started = await startServer(define(), { ...all, log, registry });
+    started = await serve(define(), { ...all, log, registry });
   } catch (error) {
     stopReading();
     throw error;
   }
   // A slow card may have come while the server started.
   for (const agent of define()) started.redefine(agent);
-  const { server } = started;
+  const server = started;
   return {
     ...server,
+    get agents() {
+      return server.agents;
+    },
     close() {
       stopReading();
       return server.close();
@@ -74,7 +80,7 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
 
 /** The server's options, with what the file says of callers and tenants. */
 function withPolicy(options: ServeOptions, file: GatewayFile, source: Source): ServeOptions {
-  const holders = (kind: "token" | "apiKey", others: CallerSecrets | undefined): CallerSecrets | undefined => {
+  const holders = (kind: "token" | "apiKey", others: CallerSecrets): CallerSecrets => {
     const own = Object.entries(file.callers ?? {}).flatMap(([name, { [kind]: secret, tenant, scopes }]) =>
       secret ? [[name, { secret, tenant, scopes }] as const] : [],
     );
@@ -100,7 +106,8 @@ function withPolicy(options: ServeOptions, file: GatewayFile, source: Source): S
 
 /** An agent that the server would refuse must not stop the start of the others. */
 function checked(agent: AgentDefinition, limits: Limits): AgentDefinition {
-  const skills = [...prepareAgent(agent).skills.values()].map(({ card }) => card);
-  if (bytesOf({ ...agent, skills }) + OWN_CARD_BYTES <= limits.cardBytes) return agent;
+  const { id, name, description, skills } = defineAgent(agent);
+  const card = JSON.stringify({ ...agent, skills: skills?.length ? skills : [{ id, name, description, tags: [id] }] });
+  if (Buffer.byteLength(card) + OWN_CARD_BYTES <= limits.cardBytes) return agent;
   throw new ErrandError("LIMIT_EXCEEDED", `The card would be over ${describeLimit(limits, "cardBytes")}.`);
 }

@@ -1,10 +1,10 @@
 /** Which agents and skills each caller may use. */
 
+import type { AccessRequest, Authorize } from "../../index.ts";
 import { type Caller, isSameCaller } from "../../protocol/caller.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import type { AccessRequest, Authorize } from "../../runtime/access.ts";
-import { ANY_SKILL } from "../../runtime/prepared-agent.ts";
+import { ANY_SKILL } from "./description.ts";
 import type { GatewayFile, TenantRules } from "./schema.ts";
 
 type CallerRules = NonNullable<GatewayFile["callers"]>[string];

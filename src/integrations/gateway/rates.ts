@@ -1,9 +1,8 @@
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import type { Caller } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
-import { A2AError } from "../../protocol/errors.ts";
+import { Refused } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import { Refusal } from "../../runtime/intake/triage.ts";
 import { rulesFor } from "./permissions.ts";
 import type { GatewayFile, Rate } from "./schema.ts";
 
@@ -36,7 +35,7 @@ export class Rates {
         if (!(over instanceof RateLimiterRes)) throw over;
         await Promise.all(counted.map((one) => one.reward(KEY)));
         const message = `${who} reached the limit of ${rate.messages} message${rate.messages > 1 ? "s" : ""} in ${formatDuration(rate.per)}. Wait, and send it again.`;
-        throw new Refusal(new A2AError("RATE_LIMITED", message, { retryAfter: Math.max(over.msBeforeNext, 1) }));
+        throw new Refused("RATE_LIMITED", message, { retryAfter: Math.max(over.msBeforeNext, 1) });
       });
     }
   }

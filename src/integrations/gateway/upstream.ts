@@ -1,17 +1,14 @@
-import { discover, openClient } from "../../client/discovery/discovery.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import { equalJson } from "../../client/following/reconcile.ts";
-import { forgetCards } from "../../client/node/card-cache.ts";
-import { nodePlatform } from "../../client/node/platform.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import { isTransient } from "../../client/retry.ts";
+import { connect } from "../../index.ts";
 import { after, within } from "../../net/timeout.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { unavailable } from "../../protocol/errors.ts";
+import { Refused, unavailable } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import { Refusal } from "../../runtime/intake/triage.ts";
-import { inScope } from "../../runtime/scope.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
+import { outsideTasks } from "../outside-tasks.ts";
 import { straySkills } from "./approvals.ts";
 import type { AgentRules } from "./schema.ts";
 
@@ -54,8 +51,8 @@ export class Upstream {
 
   /** Reads the card now, and from then on at its interval. */
   async refresh(): Promise<void> {
-    // Out of the scope of the message that asked, which the timer outlives.
-    this.#reading ??= inScope(undefined, () => this.#read());
+    // The timer outlives the message that asked.
+    this.#reading ??= outsideTasks(() => this.#read());
     await within(WAIT_FOR_CARD, this.#reading);
   }
 
@@ -65,7 +62,8 @@ export class Upstream {
     if (doubtful && performance.now() - this.#readAt >= SHORTEST_INTERVAL) await this.refresh();
     if (this.#usable) return;
     const why = `The gateway has no usable card for the agent ${quote(this.id)} at the moment; its log has the cause.`;
-    throw new Refusal(unavailable(why));
+    const error = unavailable(why);
+    throw new Refused(error.code, error.message, error);
   }
 
   close(): void {
@@ -83,23 +81,17 @@ export class Upstream {
     if (!this.#closed.signal.aborted) this.#timer = after(this.rules.refresh ?? 60_000, () => this.refresh()).unref();
   }
 
-  /** A client is made too, which shows whether the card has an interface that these options can use. */
+  /** That a client can be made shows that the card has an interface which these options can use. */
   async #fetch(): Promise<AgentCard> {
-    const options = { ...this.options, retry: { retries: 0 }, callTimeout: 10_000, signal: this.#closed.signal };
-    const discovery = await discover(nodePlatform, this.url, options);
-    try {
-      await (await openClient(discovery, async () => {})).close();
-      return discovery.card;
-    } finally {
-      await discovery.network.close();
-    }
+    const once = { freshCard: true, retry: { retries: 0 }, callTimeout: 10_000, signal: this.#closed.signal };
+    const client = await connect(this.url, { ...this.options, ...once });
+    await client.close();
+    return client.card;
   }
 
   #accept(card: AgentCard): void {
     if (!equalJson(card, this.card)) {
       this.onCard(card);
-      // A delegation would else go by the old one for as long as its HTTP headers allow.
-      forgetCards();
       const skills = straySkills(this.rules, card);
       const stray =
         "The file has rules for skills that the upstream's card lacks, so its other skills get those rules too";

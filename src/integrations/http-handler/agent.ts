@@ -1,9 +1,8 @@
+import type { RequestContext, StepOptions, TaskContext } from "../../index.ts";
+import { type Agent, defineAgent } from "../../index.ts";
 import type { Input } from "../../protocol/content.ts";
-import { A2AError, Failed, unavailable } from "../../protocol/errors.ts";
+import { A2AError, Failed, Refused, unavailable } from "../../protocol/errors.ts";
 import type { Message, Part } from "../../protocol/types.ts";
-import { type Agent, defineAgent } from "../../runtime/agent.ts";
-import { Refusal } from "../../runtime/intake/triage.ts";
-import type { RequestContext, StepOptions, TaskContext } from "../../runtime/task-context.ts";
 import type { HandlerAnswer, HandlerRequest } from "./contract.ts";
 import { Handler, Transient } from "./handler.ts";
 import { type HttpHandlerOptions, readOptions } from "./options.ts";
@@ -30,7 +29,8 @@ async function relay(handler: Handler, { message }: Input, context: RequestConte
     return (await handler.call({ message, contextId }, { caller, signal })).parts;
   } catch (error) {
     if (!(error instanceof A2AError)) throw error;
-    throw new Refusal(error.code === "UNAVAILABLE" ? unavailable(error.message, { cause: error.cause }) : error);
+    const told = error.code === "UNAVAILABLE" ? unavailable(error.message, { cause: error.cause }) : error;
+    throw new Refused(told.code, told.message, told);
   }
 }
 

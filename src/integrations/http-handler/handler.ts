@@ -1,10 +1,10 @@
 /** One call to the handler. Its URL is the operator's own, so the outbound guard has no say. */
 import { Agent, request } from "undici";
+import type { RequestContext } from "../../index.ts";
 import { withTimeout } from "../../net/timeout.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
-import type { RequestContext } from "../../runtime/task-context.ts";
 import {
   answerTooLarge,
   decodeAnswer,

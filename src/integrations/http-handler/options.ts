@@ -1,9 +1,9 @@
 import { z } from "zod";
+import type { AgentDefinition } from "../../index.ts";
 import type { Duration } from "../../protocol/duration.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { flag, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
-import type { AgentDefinition } from "../../runtime/agent.ts";
 
 /** The part of an agent's definition that says what it is. */
 type Description = Pick<

@@ -21,8 +21,10 @@ const MOST_LOOKUPS = 100;
 /** A sender who does not wait for the end is shown the task after this long, whatever the child turns out to be. */
 const LONGEST_SUSPENSE = 30_000;
 
+/** The latest, as a stand-in may have given one up and turned to another agent. */
 function hopOf(task: TaskRecord | undefined): Hop | undefined {
-  return Object.values(task?.hops ?? {}).find(({ standIn }) => standIn);
+  const hops = Object.values(task?.hops ?? {}).filter(({ standIn }) => standIn);
+  return hops.sort((a, b) => a.openedAt - b.openedAt).at(-1);
 }
 
 /** The rest of the caller's request, with the child's ids for ours. Only the caller's own tasks are known to it. */
@@ -110,14 +112,14 @@ export async function directReply(
     const { state } = current.status;
     const { childId, failures = 0 } = hopOf(current) ?? {};
     const atRest = isTerminal(state) || isInterrupted(state) || current.held !== undefined;
-    return !waiting || atRest || childId !== undefined || (!blocking && failures > 0);
+    return !waiting || atRest || current.artifactBytes > 0 || childId !== undefined || (!blocking && failures > 0);
   };
   const known = ledger.when(id, isKnown, signal);
   await (blocking ? known : within(LONGEST_SUSPENSE, known));
   waiting = false;
   if (!task?.status.message || task.status.state !== "TASK_STATE_COMPLETED" || hopOf(task)?.closed !== "replied")
     return undefined;
-  // One that has asked something has been seen as a task, and stays one.
-  if ((await ledger.store.turns(id, task.seq)).length > 1) return undefined;
+  // One that has asked or delivered something has been seen as a task, and stays one.
+  if (task.artifactBytes > 0 || (await ledger.store.turns(id, task.seq)).length > 1) return undefined;
   return compact({ ...task.status.message, taskId: undefined });
 }

@@ -19,7 +19,6 @@ import { scannedMessage } from "../scan.ts";
 import { answer, questionFor } from "../state/answers.ts";
 import type { Draft } from "../state/draft.ts";
 import { finish, type NewTask, type Start, submit } from "../state/lifecycle.ts";
-import { playerOf } from "../turns/player.ts";
 import { activeExtensions, checkInputModes, checkRequiredExtensions } from "./admission.ts";
 import { receiptFor } from "./receipt.ts";
 import { findResumption } from "./resume.ts";
@@ -71,7 +70,7 @@ export class Intake {
       ? this.#throttled(arrival)
       : this.#answer(arrival, message.taskId));
     if (push && accepted.task) await this.#ensure(arrival, push, accepted.task.id);
-    const mayBeMessage = accepted.task && message.taskId === undefined && playerOf(call.agent.definition);
+    const mayBeMessage = accepted.task && message.taskId === undefined && call.agent.player;
     return mayBeMessage ? this.#decided(call, accepted.task) : accepted;
   }
 
@@ -187,7 +186,7 @@ export class Intake {
       skill: resumed?.skill ?? agent.firstSkill,
       ...limitsOf(call, request.message, now),
       partialArtifacts: agent.definition.partialArtifacts ?? "keep",
-      form: playerOf(agent.definition) && "undecided",
+      form: agent.player && "undecided",
     };
     const message = { taskId: id, contextId, ...request.message };
     const { dialled } = call;

@@ -3,7 +3,7 @@
 import { after } from "../../net/timeout.ts";
 import { toInput } from "../../protocol/content.ts";
 import { formatDuration } from "../../protocol/duration.ts";
-import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { A2AError, ERROR_MAPPING, ErrandError, Refused, TimeoutError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
 import { describeError } from "../../telemetry/log.ts";
@@ -25,18 +25,6 @@ type Verdict =
   | { kind: "refusal"; error: unknown }
   /** The agent threw, which the caller sees as a task that has ended. */
   | { kind: "failure"; error: unknown; skill: string; admitted: boolean };
-
-/**
- * What `reply` throws to give its caller a protocol error in place of a failed task. It is for Errand's own adapters,
- * which promise no tasks. A bare `A2AError` cannot mean this, as it may be another agent's answer to this one.
- */
-export class Refusal extends Error {
-  declare readonly cause: A2AError;
-
-  constructor(cause: A2AError) {
-    super(cause.message, { cause });
-  }
-}
 
 interface Case {
   agent: PreparedAgent;
@@ -84,11 +72,11 @@ export function triage(env: Environment, given: Case, closing: AbortSignal): Pro
       end("failure", new TimeoutError(`The agent did not reply within ${formatDuration(ms)}.`));
     const timer = agent.timeout === undefined ? undefined : after(agent.timeout, late);
     const thrown = (error: unknown): void => {
-      if (error instanceof Refusal) {
-        // A caller over its rate is no fault of the agent's, and could fill the log.
-        if (error.cause.code !== "RATE_LIMITED")
-          env.log.warn({ agent: agent.id, error: describeError(error.cause) }, "The agent gave no reply");
-        decide({ kind: "refusal", error: error.cause });
+      if (error instanceof Refused) {
+        // What is the caller's own fault could fill the log.
+        if (ERROR_MAPPING[error.code].http >= 500)
+          env.log.warn({ agent: agent.id, error: describeError(error) }, "The agent gave no reply");
+        decide({ kind: "refusal", error });
       } else fail(error);
     };
     inScope({ culprit }, () => consult(env, { ...given, admit }, () => own().signal)).then(decide, thrown);

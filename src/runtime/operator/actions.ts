@@ -21,7 +21,6 @@ import { answer } from "../state/answers.ts";
 import type { Draft } from "../state/draft.ts";
 import { cancel, failHeld, release, submit } from "../state/lifecycle.ts";
 import { actorOf } from "../state/notes.ts";
-import { playerOf } from "../turns/player.ts";
 
 export class Actions {
   readonly #runtime: Runtime;
@@ -121,7 +120,7 @@ export function whyNotResumable(task: TaskRecord, agent: PreparedAgent | undefin
   if (state !== "TASK_STATE_FAILED") return `it is ${stateName(state)}, and has not failed`;
   if (!isResumable(task)) return "it failed before it had begun, so send its message again";
   if (!agent) return `this server does not serve the agent ${quote(task.agent)}, so ask one that does`;
-  return playerOf(agent.definition) && "its agent keeps no checkpoints, so send its message again";
+  return agent.player && "its agent keeps no checkpoints, so send its message again";
 }
 
 function held(draft: Draft): Draft {

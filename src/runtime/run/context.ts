@@ -6,9 +6,9 @@ import { ErrandError, Rejected } from "../../protocol/errors.ts";
 import { type Json, quote } from "../../protocol/json.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 import { describeError } from "../../telemetry/log.ts";
-import type { AgentDefinition } from "../agent.ts";
 import { parseConversationOptions, readConversation } from "../conversation.ts";
 import { download } from "../download.ts";
+import type { PreparedAgent } from "../prepared-agent.ts";
 import { toMessageParts } from "../recordable.ts";
 import { currentScope } from "../scope.ts";
 import { spend } from "../state/cost.ts";
@@ -16,17 +16,19 @@ import type { Transition } from "../state/draft.ts";
 import { finish, type Start } from "../state/lifecycle.ts";
 import { openTimer } from "../state/waits.ts";
 import type { TaskContext } from "../task-context.ts";
+import { takeTurns } from "../turns/take-turns.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./operations/artifact.ts";
 import { readCost } from "./operations/cost.ts";
 import { delegate } from "./operations/delegate.ts";
+import { forwarder } from "./operations/forward.ts";
 import { approve, ask, requireAuth } from "./operations/question.ts";
 import { step } from "./operations/step.ts";
 import type { Live, Run } from "./run.ts";
 
 /** Calls the agent, and resolves to the transition that completes its task. */
-export async function callAgent(definition: AgentDefinition, run: Run): Promise<Transition> {
-  if (!definition.run) throw new Rejected("The agent has no answer to this message.");
-  const content = await definition.run(createContext(run));
+export async function callAgent({ definition, player }: PreparedAgent, run: Run): Promise<Transition> {
+  if (!definition.run && !player) throw new Rejected("The agent has no answer to this message.");
+  const content = await (player ? takeTurns(run, player) : definition.run?.(createContext(run)));
   const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
   const artifactId = `${run.task.id}-result`;
   const deliver = parts && wholeArtifact(run, { artifactId, name: "result", parts: await run.outlet.parts(parts) });
@@ -49,10 +51,7 @@ function createContext(run: Run): TaskContext<Json | undefined> {
 
   /** `prepare` checks the arguments, on a replay too. The journal holds what the same call returned, hence the cast. */
   const perform = async <Value>(kind: string, name: string, prepare: (what: string) => Live): Promise<Value> => {
-    if (kind !== "conversation" && (typeof name !== "string" || name === "")) {
-      const method = `task.${kind === "auth" ? "requireAuth" : kind}`;
-      throw new ErrandError("INVALID_OPTIONS", `${method} needs a name as its first argument: ${method}("a name", …).`);
-    }
+    if (kind !== "conversation") checkName(kind === "auth" ? "requireAuth" : kind, name);
     const what = `The ${kind}${name && ` ${quote(name)}`}`;
     if (run.attempt) {
       const fix = "Call it before or after, as a replay skips all that is inside.";
@@ -61,6 +60,8 @@ function createContext(run: Run): TaskContext<Json | undefined> {
     // The name is part of the journal's key.
     return (await run.perform(kind, run.outlet.mask(name), prepare(what))) as Value;
   };
+
+  const forward = forwarder(run, perform);
 
   return {
     id: task.id,
@@ -105,6 +106,11 @@ function createContext(run: Run): TaskContext<Json | undefined> {
 
     delegate: (name, agent, content, options) =>
       delegate(run, perform, run.outlet.mask(name), { agent, content, options }),
+
+    async forward(name, agent, options) {
+      checkName("forward", name);
+      return forward(run.outlet.mask(name), agent, options);
+    },
 
     cost(entry) {
       const cost = readCost(entry);
@@ -152,6 +158,12 @@ function createContext(run: Run): TaskContext<Json | undefined> {
       return Promise.resolve();
     },
   };
+}
+
+function checkName(method: string, name: unknown): void {
+  if (typeof name === "string" && name !== "") return;
+  const call = `task.${method}`;
+  throw new ErrandError("INVALID_OPTIONS", `${call} needs a name as its first argument: ${call}("a name", …).`);
 }
 
 /** A message that `scan` refuses is dropped. To throw would not do, as a replay skips the call. */

@@ -1,7 +1,7 @@
 /** The moves of a task whose agent takes turns. A turn's pause is a question under the turn's key. */
 import { v5 as uuidFrom } from "uuid";
 import type { Artifact } from "../../protocol/types.ts";
-import type { Chunk, Ending, Status } from "../turns/player.ts";
+import type { TurnChunk, TurnEnding, TurnStatus } from "../turns/turn.ts";
 import { type Draft, verbatim } from "./draft.ts";
 import { finish } from "./lifecycle.ts";
 import { openQuestion } from "./waits.ts";
@@ -37,13 +37,17 @@ export function goOn(draft: Draft, key: string): boolean {
   return true;
 }
 
-export function progress(draft: Draft, { message, metadata }: Status): void {
+export function progress(draft: Draft, { message, metadata }: TurnStatus): void {
   draft.task.form = undefined;
   if (message || metadata) draft.setStatus("TASK_STATE_WORKING", verbatim(message, metadata));
   else if (draft.task.status.message) draft.setStatus("TASK_STATE_WORKING");
 }
 
-export function addChunk(draft: Draft, { artifact, append = false, lastChunk, metadata }: Chunk, bytes: number): void {
+export function addChunk(
+  draft: Draft,
+  { artifact, append = false, lastChunk, metadata }: TurnChunk,
+  bytes: number,
+): void {
   const { task } = draft;
   task.form = undefined;
   task.artifactBytes += bytes;
@@ -53,7 +57,7 @@ export function addChunk(draft: Draft, { artifact, append = false, lastChunk, me
   if (lastChunk) draft.closeArtifact(artifact.artifactId);
 }
 
-export function pause(draft: Draft, key: string, { state, message, metadata }: Status, timeout: number): void {
+export function pause(draft: Draft, key: string, { state, message, metadata }: TurnStatus, timeout: number): void {
   const { task } = draft;
   const wantsAuth = state === "TASK_STATE_AUTH_REQUIRED";
   const { parts = [{ text: `The agent needs ${wantsAuth ? "authorization" : "more input"}.` }], ...rest } =
@@ -70,7 +74,7 @@ export function pause(draft: Draft, key: string, { state, message, metadata }: S
   });
 }
 
-export function conclude(draft: Draft, { state, message, metadata, direct }: Ending): void {
+export function conclude(draft: Draft, { state, message, metadata, direct }: TurnEnding): void {
   const { task } = draft;
   task.form = direct && task.form === "undecided" ? "message" : undefined;
   finish(draft, state, verbatim(message, metadata));

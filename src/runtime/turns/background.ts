@@ -1,14 +1,22 @@
 /** What a player is told of the past, all of it from the store. */
 import { isDeepStrictEqual } from "node:util";
+import type { Caller } from "../../protocol/caller.ts";
 import { isInterrupted } from "../../protocol/states.ts";
-import type { Task } from "../../protocol/types.ts";
+import type { Message, Task } from "../../protocol/types.ts";
+import type { RequestDetails } from "../../store/records.ts";
 import { closedSkills } from "../access.ts";
 import { MOST_REFERENCES } from "../intake/resume.ts";
 import { isOwnedBy } from "../ledger.ts";
 import { readTask } from "../reader.ts";
 import type { Run } from "../run/run.ts";
 import type { Undo } from "../state/turns.ts";
-import type { Cue, Turn } from "./player.ts";
+import type { Turn } from "./turn.ts";
+
+/** The message that a turn is for. As the result of the turn before, it is part of the stored format. */
+export interface Cue extends RequestDetails {
+  message: Message;
+  caller: Caller;
+}
 
 /** A turn that was cut short is told the same as the first time, and gets an `undo`. */
 export async function readBackground(

@@ -4,28 +4,21 @@ import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
 import type { Question } from "../../store/records.ts";
 import { describeError } from "../../telemetry/log.ts";
-import type { AgentDefinition } from "../agent.ts";
 import type { Operation } from "../run/operation.ts";
 import { withRetries } from "../run/operations/attempts.ts";
-import { Run } from "../run/run.ts";
-import { currentScope } from "../scope.ts";
+import type { Run } from "../run/run.ts";
 import { beginTurn, endTurn } from "../state/turns.ts";
-import { readBackground } from "./background.ts";
-import { type Cue, dismiss, PLAYER, type Player, type Turn } from "./player.ts";
+import { type Cue, readBackground } from "./background.ts";
+import { dismiss, type Player } from "./player.ts";
+import type { Turn } from "./turn.ts";
 import { TurnWriter } from "./turn-writer.ts";
 
 const INTERRUPTED =
   "The server stopped while the agent was at work, and the agent keeps no checkpoints to go on from. " +
   "Some of the work may have been done. To start again, send a message with a new messageId.";
 
-/** What a definition needs, beside its description, to have `player` do its work. */
-export function inTurns(player: Player): Pick<AgentDefinition, "run"> & { [PLAYER]: Player } {
-  return { [PLAYER]: player, run: () => takeTurns(player) };
-}
-
-async function takeTurns(player: Player): Promise<void> {
-  const run = currentScope()?.culprit;
-  if (!(run instanceof Run)) throw new ErrandError("INVALID_OPTIONS", "Only a server can call this agent's run.");
+/** Resolves when the task has ended, which it does with the record of its last turn. */
+export async function takeTurns(run: Run, player: Player): Promise<void> {
   const { message, extensions, acceptedOutputModes, metadata } = run.start;
   let next: Cue | undefined = { message, extensions, acceptedOutputModes, metadata, caller: run.task.caller };
   while (next) {
@@ -68,14 +61,12 @@ async function play(operation: Operation, player: Player, cue: Cue): Promise<voi
     ...structuredClone({ ...cue, ...background }),
     taskId: run.task.id,
     contextId: run.task.contextId,
-    get over() {
-      return writer.over;
-    },
+    skill: run.task.skill,
+    signal: writer.signal,
     report: (status) => writer.report(status),
     deliver: (chunk) => writer.deliver(chunk),
-    fail: (error) => writer.fail(error),
     warn: (message, error) =>
       run.env.log.warn({ ...run.logFields, error: error === undefined ? error : describeError(error) }, message),
   };
-  await withRetries(operation, { retries: 0, backoff: 0 }, () => writer.until(player.play(turn)));
+  await withRetries(operation, { retries: 0, backoff: 0 }, () => writer.until(async () => player.turns.play(turn)));
 }

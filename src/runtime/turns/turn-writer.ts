@@ -1,34 +1,32 @@
-import { toParts } from "../../protocol/content.ts";
-import { Rejected } from "../../protocol/errors.ts";
+import { isDeepStrictEqual } from "node:util";
+import { ErrandError, Rejected } from "../../protocol/errors.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import { describeError } from "../../telemetry/log.ts";
-import { toMessageParts, toRecordable } from "../recordable.ts";
 import type { Operation } from "../run/operation.ts";
 import { reserve } from "../run/operations/artifact.ts";
 import { Digest } from "../run/operations/digest.ts";
+import { inScope } from "../scope.ts";
 import type { Draft, Transition } from "../state/draft.ts";
 import { addChunk, conclude, endTurn, goOn, pause, progress } from "../state/turns.ts";
 import { showQuestions } from "../state/waits.ts";
-import type { Chunk, Ending, Status } from "./player.ts";
+import type { TurnChunk, TurnEnding, TurnStatus } from "./turn.ts";
+import { readChunk, readEnding, readReport } from "./words.ts";
 
-/** Checks what a player says in one turn, and writes it in order. The player never waits for the disk. */
+/** Writes what a player says in one turn, in order. The player never waits for the disk. */
 export class TurnWriter {
   readonly #operation: Operation;
   readonly #inputTimeout: number;
   readonly #stopPlayer: () => void;
   /** Of the artifacts that this turn has begun and not ended. */
   readonly #streams = new Map<string, { name?: string; digest: Digest }>();
-  /** The checks, one after the other, as `scan` may be slow. */
+  /** One write after the other, as `scan` may be slow. */
   #line: Promise<void> = Promise.resolve();
   #failure: { error: unknown } | undefined;
   /** The pause in which the player goes on running. */
-  #pause: Status | undefined;
+  #pause: TurnStatus | undefined;
   #unwatch: (() => void) | undefined;
   #over = false;
-  #cut = (): void => {};
-  readonly #wasCut = new Promise<undefined>((resolve) => {
-    this.#cut = () => resolve(undefined);
-  });
+  readonly #abort = new AbortController();
 
   constructor(operation: Operation, inputTimeout: number, stopPlayer: () => void) {
     this.#operation = operation;
@@ -36,18 +34,19 @@ export class TurnWriter {
     this.#stopPlayer = stopPlayer;
   }
 
-  get over(): boolean {
-    return this.#over || this.#operation.run.stopped;
+  get signal(): AbortSignal {
+    return this.#abort.signal;
   }
 
-  report(given: Status): void {
-    if (this.over) return;
+  report(said: TurnStatus): void {
+    if (this.#over) return;
     const { run, key } = this.#operation;
+    const given = readReport(said, run.env.limits);
     this.#pause = given.state === "TASK_STATE_AUTH_REQUIRED" ? given : undefined;
     const pauses = this.#pause !== undefined;
     if (pauses) this.#watch();
     this.#inLine(async () => {
-      const status = await this.#checked(given).catch((error: unknown) => {
+      const status = await this.#scanned(given).catch((error: unknown) => {
         if (pauses || !(error instanceof Rejected)) throw error;
         run.env.log.warn({ ...run.logFields, error: describeError(error) }, "A progress message was dropped by scan");
         return { ...given, message: undefined };
@@ -61,13 +60,13 @@ export class TurnWriter {
     });
   }
 
-  deliver({ artifact: head, ...position }: Chunk): void {
-    if (this.over) return;
+  deliver(said: TurnChunk): void {
+    if (this.#over) return;
     const { run, key } = this.#operation;
+    const { artifact: head, ...position } = readChunk(said, run.env.limits);
     const { artifactId, name } = head;
     this.#inLine(async () => {
-      for (const one of [position.metadata, head.metadata]) toRecordable(one, "An artifact's metadata", run.env.limits);
-      const parts = await run.outlet.parts(toParts(head.parts, "An artifact", run.env.limits.jsonDepth));
+      const parts = await run.outlet.parts(head.parts);
       const bytes = reserve(run, parts);
       if (!position.append) this.#streams.set(artifactId, { name, digest: new Digest() });
       this.#streams.get(artifactId)?.digest.add(parts);
@@ -80,18 +79,14 @@ export class TurnWriter {
     });
   }
 
-  fail(error: unknown): void {
-    if (this.over) return;
-    this.#inLine(() => Promise.reject(error));
-  }
-
   /** Resolves when the turn has an open wait, or has the task's end in its `onRecord`. */
-  async until(played: Promise<Ending>): Promise<void> {
-    const { signal } = this.#operation.run;
-    signal.addEventListener("abort", this.#cut);
-    let ending: Ending | undefined;
+  async until(play: () => Promise<TurnEnding>): Promise<void> {
+    const { signal, env } = this.#operation.run;
+    signal.addEventListener("abort", () => this.#over || this.#cut(signal.reason));
+    const cut = new Promise<undefined>((resolve) => this.signal.addEventListener("abort", () => resolve(undefined)));
+    let ending: TurnEnding | undefined;
     try {
-      ending = await Promise.race([played, this.#wasCut]);
+      ending = await Promise.race([cut, play().then((said) => readEnding(said, env.limits))]);
     } finally {
       this.#over = true;
       this.#unwatch?.();
@@ -101,10 +96,10 @@ export class TurnWriter {
     if (ending) await this.#end(ending);
   }
 
-  async #end(given: Ending): Promise<void> {
+  async #end(given: TurnEnding): Promise<void> {
     const { run, key } = this.#operation;
-    const stays = given === this.#pause;
-    const ending = stays ? given : await this.#checked(given);
+    const stays = isDeepStrictEqual(given, this.#pause);
+    const ending = stays ? given : await this.#scanned(given);
     const ends = isTerminal(ending.state);
     // An artifact needs no `lastChunk` to be whole, unless the work has broken off.
     const whole = !ends || ending.state === "TASK_STATE_COMPLETED";
@@ -136,18 +131,21 @@ export class TurnWriter {
         void this.#operation.run.write(await prepare());
       } catch (error) {
         this.#failure = { error };
-        this.#over = true;
-        this.#cut();
+        this.#cut(error);
         this.#stopPlayer();
       }
     });
   }
 
-  async #checked<Given extends Status>(status: Given): Promise<Given> {
-    const { env, outlet } = this.#operation.run;
-    for (const one of [status.metadata, status.message?.metadata]) toRecordable(one, "A status's metadata", env.limits);
+  /** In the run's scope, because the signal's listeners are the agent's code. */
+  #cut(reason: unknown): void {
+    this.#over = true;
+    inScope({ culprit: this.#operation.run }, () => this.#abort.abort(reason));
+  }
+
+  async #scanned<Given extends TurnStatus>(status: Given): Promise<Given> {
     if (!status.message) return status;
-    const parts = await outlet.parts(toMessageParts(status.message.parts, "A message from the agent", env.limits));
+    const parts = await this.#operation.run.outlet.parts(status.message.parts);
     return { ...status, message: { ...status.message, parts } };
   }
 
@@ -166,7 +164,8 @@ export class TurnWriter {
     if (this.#unwatch) return;
     const { run, key } = this.#operation;
     this.#unwatch = run.env.ledger.store.watch(run.task.id, ({ task }) => {
-      if (task.waits[key]?.settledAt !== undefined) this.#cut();
+      if (task.waits[key]?.settledAt === undefined) return;
+      this.#cut(new ErrandError("ENDED", "An answer or its deadline has ended the turn."));
     });
   }
 }

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
+import list from "../../../examples/turns.ts";
 import { MODES, underTest } from "../../../test/support/agent.ts";
 import { textOf } from "../../../test/support/rpc.ts";
 import { gate } from "../../../test/support/server.ts";
 import { Rejected } from "../../protocol/errors.ts";
-import { inTurns } from "./take-turns.ts";
 
 const status = (state, text, more = {}) => ({ state: `TASK_STATE_${state}`, message: { parts: [{ text }] }, ...more });
 const chunk = (artifactId, text, more = {}) => ({ artifact: { artifactId, parts: [{ text }] }, ...more });
@@ -13,14 +13,13 @@ function playing(play, options = {}) {
   const [turns, stops] = [[], []];
   const player = {
     inputTimeout: 60_000,
-    rerun: false,
     stop: async (id) => void stops.push(id),
     async play(turn) {
       turns.push(turn);
       return play(turn);
     },
   };
-  return { agent: underTest(inTurns(player), options), turns, stops };
+  return { agent: underTest({ turns: player }, options), turns, stops };
 }
 
 const reached = (agent, task, state) =>
@@ -47,6 +46,17 @@ describe.each(MODES)("%s", (_name, mode) => {
       ...Array(2).fill("TASK_STATE_INPUT_REQUIRED"),
     ]);
     expect(stops).toEqual([]);
+  });
+
+  test("the manual's example keeps its list in the task", async () => {
+    const agent = underTest(list, mode);
+    const task = await agent.send("milk");
+    await agent.answer(task, "eggs");
+    expect(await agent.answer(task, "done")).toMatchObject({
+      state: "completed",
+      status: "2 items",
+      text: "milk\neggs\n",
+    });
   });
 
   test("a pause that nobody answers fails the task, and stops the player", async () => {
@@ -84,7 +94,7 @@ describe("a pause in which the player goes on running", () => {
     const { agent, turns, stops } = waiting(door);
     const task = await agent.start("a");
     await agent.answer(task, "done");
-    expect(turns.map(({ over }) => over)).toEqual([true, true]);
+    expect(turns.map(({ signal }) => signal.aborted)).toEqual([true, false]);
     door.open();
     expect(await agent.get(task)).toMatchObject({ status: "By the answer", artifacts: {} });
     expect(stops).toEqual([]);
@@ -163,4 +173,51 @@ test("a reference is only to one's own task", async () => {
   const ids = [(await agent.send("a", { caller: "ada" })).id, (await agent.send("b", { caller: "bo" })).id];
   await agent.send("c", { caller: "ada", referenceTaskIds: ids });
   expect(turns[2].referenceTasks.map(({ id }) => id)).toEqual([ids[0]]);
+});
+
+test.each([
+  ["nothing", () => {}, "What the agent's play returned is not valid"],
+  ["a state that ends no turn", () => status("WORKING", "So"), "state must be one of TASK_STATE_"],
+  ["text for a message", () => ({ state: "TASK_STATE_COMPLETED", message: "So" }), "message must be an object"],
+  ["a report that would end the task", (turn) => turn.report(status("COMPLETED", "So")), "one of TASK_STATE_WORKING"],
+  ["a misspelt key", (turn) => turn.deliver(chunk("a", "b", { last: true })), 'has no option "last"'],
+  ["an artifact with no id", (turn) => turn.deliver(chunk(undefined, "b")), "artifact.artifactId is required"],
+  [
+    "metadata that is not JSON",
+    () => status("COMPLETED", "So", { metadata: { at: new Date() } }),
+    "cannot be recorded",
+  ],
+])("a player that gives %s fails its task, which says why", async (_, play, why) => {
+  expect(await playing(play).agent.send("a")).toMatchObject({ state: "failed", status: expect.stringContaining(why) });
+});
+
+test("a player may reuse the objects that it has handed over", async () => {
+  const { agent } = playing((turn) => {
+    const reused = chunk("a", "", { append: true });
+    for (const text of ["x", "y"]) {
+      reused.artifact.parts[0].text = text;
+      turn.deliver(reused);
+    }
+    return status("COMPLETED", "So");
+  });
+  expect((await agent.send("a")).text).toBe("xy");
+});
+
+test("a pause that is returned as it was reported is asked once", async () => {
+  const { agent } = playing((turn) => {
+    turn.report(status("AUTH_REQUIRED", "Sign in"));
+    return status("AUTH_REQUIRED", "Sign in");
+  });
+  expect((await agent.send("a")).task.history.map(textOf)).toEqual(["a", "Sign in"]);
+});
+
+test("a cancel aborts the turn's signal, and what the player says after it is dropped", async () => {
+  const { agent, turns, stops } = playing((turn) => {
+    turn.report(status("WORKING", "Busy"));
+    turn.signal.addEventListener("abort", () => turn.deliver(chunk("late", "late")));
+    return forever();
+  });
+  const task = await agent.start("a");
+  expect(await agent.cancel(task, "Enough")).toMatchObject({ state: "canceled", artifacts: {} });
+  expect([turns[0].signal.reason.code, turns[0].skill, stops]).toEqual(["CANCELED", "test", [task.id]]);
 });

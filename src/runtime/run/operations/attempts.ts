@@ -83,10 +83,13 @@ async function attemptOnce<Value>(
     parent: contextIn(run.task),
     attributes: { ...spanAttributesOf(run.task), "errand.attempt": attempt },
   });
-  const trace = (): Record<string, string> => (span ? { ...span.context } : headersFor(run.task));
-  const scope = { culprit: run, attempt: { label, over: false, trace, leftOpen: run.env.leftOpen } };
+  const traceHeaders = span ? { ...span.context } : headersFor(run.task);
+  const onShutdown = run.env.closers.add;
+  const scope = { culprit: run, attempt: { label, over: false } };
   const begin = (): Promise<Awaited<Value>> =>
-    withTimeout(timeout, run.signal, late, (signal) => work({ signal, attempt, idempotencyKey }));
+    withTimeout(timeout, run.signal, late, (signal) =>
+      work({ signal, attempt, idempotencyKey, traceHeaders, onShutdown }),
+    );
   const { now } = run.env.ledger;
   const about = { key, artifactId: key.startsWith("artifact:") ? idempotencyKey : undefined, start: now() };
   const notice = (): void => void run.write((draft) => draft.note({ kind: "began", ...about }));

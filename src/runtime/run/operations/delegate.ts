@@ -27,14 +27,14 @@ import type { Live, Run } from "../run.ts";
 type Turn =
   | (Report & { question?: undefined })
   | { hopId: string; question: Pick<ChildQuestion, "id" | "from" | "parts" | "about"> };
-type Perform = <Value>(kind: string, name: string, prepare: (what: string) => Live) => Promise<Value>;
+export type Perform = <Value>(kind: string, name: string, prepare: (what: string) => Live) => Promise<Value>;
 
 const hasNoSecret = (target: string): boolean => {
   const url = URL.canParse(target) ? new URL(target) : undefined;
   return url !== undefined && !url.username && !url.password;
 };
 
-const callSchema = option.object({
+export const callSchema = option.object({
   agent: z
     .preprocess((given) => (given instanceof URL ? given.href : given), option.name)
     .refine(
@@ -99,11 +99,10 @@ export async function delegate(
   return resultOf(turn) as ChildResult;
 }
 
-function start(run: Run, name: string, target: string, content: Part[], options: Options): Live {
+/** With `standIn`, the child gets the rest of the request too, and the task ends as the child does. */
+export function start(run: Run, name: string, target: string, content: Part[], options: Options, standIn?: true): Live {
   const { env, outlet, task } = run;
-  const { skill, acceptedOutputModes, budget, signal } = options;
-  const standIn = env.agents.get(task.agent)?.standIn;
-  const relay = standIn || options.relay;
+  const { skill, acceptedOutputModes, budget, relay, signal } = options;
   const metadata = toRecordable(options.metadata, "The delegation's metadata", env.limits) as JsonObject | undefined;
   return async (operation) => {
     const { key, openWait } = operation;
@@ -131,7 +130,7 @@ function start(run: Run, name: string, target: string, content: Part[], options:
       },
       contextId: options.contextId ?? carried?.contextId ?? id,
       extensions: carried?.extensions,
-      standIn: standIn || undefined,
+      standIn,
       dialled: run.start.dialled,
       budget,
       relay: { progress: relay === true || relay === "progress", artifacts: relay === true || relay === "artifacts" },

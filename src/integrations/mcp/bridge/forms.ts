@@ -1,11 +1,11 @@
 /** A task's question as an elicitation, and the reply to that as an answer. */
 import { type ElicitRequestFormParams, specTypeSchemas } from "@modelcontextprotocol/server";
-import type { Content } from "../../protocol/content.ts";
-import { isObject, type JsonObject } from "../../protocol/json.ts";
-import { type Question, questionsOf } from "../../protocol/questions.ts";
-import { isInterrupted } from "../../protocol/states.ts";
-import type { Task } from "../../protocol/types.ts";
-import { renderMessage, renderParts } from "../calling/printer.ts";
+import type { Content } from "../../../protocol/content.ts";
+import { isObject, type JsonObject } from "../../../protocol/json.ts";
+import { type Question, questionsOf } from "../../../protocol/questions.ts";
+import { renderMessage, renderParts } from "../../../protocol/rendering.ts";
+import { isInterrupted } from "../../../protocol/states.ts";
+import type { Task } from "../../../protocol/types.ts";
 import type { Elicitation, Reply } from "./host.ts";
 
 type Fields = ElicitRequestFormParams["requestedSchema"];

@@ -1,9 +1,9 @@
 /** What the tools take, and the message that it becomes. */
 import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { PartInit } from "../../protocol/content.ts";
-import { compact, isObject } from "../../protocol/json.ts";
-import { overlaps } from "../../protocol/media-types.ts";
+import type { PartInit } from "../../../protocol/content.ts";
+import { compact, isObject } from "../../../protocol/json.ts";
+import { overlaps } from "../../../protocol/media-types.ts";
 
 const anyJson = z.union([z.looseObject({}), z.array(z.unknown()), z.string(), z.number(), z.boolean()]);
 

@@ -1,12 +1,13 @@
 import { z } from "zod";
-import type { Contents } from "../../protocol/content.ts";
-import { ErrandError } from "../../protocol/errors.ts";
-import { must, struct } from "../../protocol/fields.ts";
-import { compact, findNonJson, isObject, quote } from "../../protocol/json.ts";
-import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
-import * as option from "../../protocol/options.ts";
-import { type Closable, currentScope } from "../../runtime/scope.ts";
-import type { Attempt, StepOptions, TaskContext } from "../../runtime/task-context.ts";
+import type { Attempt, StepOptions, TaskContext } from "../../../index.ts";
+import type { Contents } from "../../../protocol/content.ts";
+import { ErrandError } from "../../../protocol/errors.ts";
+import { must, struct } from "../../../protocol/fields.ts";
+import { compact, findNonJson, isObject, quote } from "../../../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../../../protocol/limits.ts";
+import * as option from "../../../protocol/options.ts";
+// Loaded here, since connection.ts is first loaded inside a task.
+import "../../outside-tasks.ts";
 import type { Connection } from "./connection.ts";
 import { type McpToolsOptions, readOptions } from "./options.ts";
 import { contentsOf } from "./result.ts";
@@ -41,14 +42,18 @@ export function mcpTools(options: McpToolsOptions): McpTools {
   const secrets = new Secrets(settings);
   let shared: Connection | undefined;
 
-  async function callOnce(tool: string, args: object, { signal, idempotencyKey }: Attempt): Promise<Contents> {
-    const { trace, leftOpen = new Set<Closable>() } = currentScope()?.attempt ?? {};
-    const params = { name: tool, arguments: { ...args }, _meta: { ...trace?.(), [IDEMPOTENCY_KEY]: idempotencyKey } };
+  async function callOnce(tool: string, args: object, attempt: Attempt): Promise<Contents> {
+    const { signal, idempotencyKey, traceHeaders } = attempt;
+    const params = {
+      name: tool,
+      arguments: { ...args },
+      _meta: { ...traceHeaders, [IDEMPOTENCY_KEY]: idempotencyKey },
+    };
     const { Connection, SessionLost } = await import("./connection.ts");
     const send = (): ReturnType<Connection["call"]> => {
       signal.throwIfAborted();
       if (!shared || shared.retired) shared = new Connection(settings, secrets);
-      return shared.call(params, signal, leftOpen);
+      return shared.call(params, attempt);
     };
     const result = await send().catch((error: unknown) =>
       error instanceof SessionLost ? send() : Promise.reject(error),

@@ -13,7 +13,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError } from "../../../protocol/errors.ts";
 
 /** Up to 2025 a server asks while the call is open. From 2026-07-28 it ends the call, and the host repeats that. */
 export type Era = "legacy" | "modern";

@@ -1,21 +1,12 @@
-/** `errand mcp`. Stdout belongs to the protocol, so all else goes to stderr. */
+/** Stdout belongs to the protocol, so all else goes to stderr. */
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Client } from "../../client/client.ts";
-import { connect } from "../../client/node.ts";
-import type { AgentCard } from "../../protocol/card-types.ts";
-import { ErrandError } from "../../protocol/errors.ts";
-import { printableLine } from "../../protocol/printable.ts";
-import { authAdvice } from "../auth/advice.ts";
-import { type ConnectionFlags, connectOptions } from "../client-flags.ts";
+import type { Client } from "../../../client/client.ts";
+import type { AgentCard } from "../../../protocol/card-types.ts";
+import { ErrandError } from "../../../protocol/errors.ts";
+import { printableLine } from "../../../protocol/printable.ts";
 import { Bridge } from "./bridge.ts";
+import type { BridgeSettings } from "./tool-call.ts";
 
-export interface McpFlags extends ConnectionFlags {
-  wait?: number;
-  poll?: boolean;
-}
-
-/** Hosts commonly give a call a minute. */
-const DEFAULT_WAIT = 45_000;
 const EXTENDED_CARD_TIMEOUT = 10_000;
 
 const note = (line: string): void => console.error(printableLine(line));
@@ -33,19 +24,18 @@ class Stdio extends StdioServerTransport {
 }
 
 /** Resolves once the host has gone. */
-export async function serveMcp(agent: string, flags: McpFlags): Promise<void> {
-  const { wait = DEFAULT_WAIT, poll } = flags;
-  const options = await connectOptions(agent, flags);
-  const client = await connect(agent, options);
+export async function offerOnStdio(
+  client: Client,
+  settings: Pick<BridgeSettings, "wait" | "poll" | "authAdvice">,
+): Promise<void> {
   const card = await fullestCard(client);
-  const bridge = new Bridge({ client, card, wait, poll, note, authAdvice: authAdvice(card, options) });
+  const bridge = new Bridge({ ...settings, client, card, note });
   const transport = new Stdio();
   serveStdio(({ era }) => bridge.server(era), { transport, onerror: (error) => note(`MCP: ${error.message}`) });
   note(`Offering ${card.name} on stdio, as the MCP tools ${bridge.toolNames.join(", ")}.`);
-  if (process.stdin.isTTY) note("This command is for an MCP host to start: see docs/mcp.md. Ctrl-C ends it.");
+  if (process.stdin.isTTY) note("This is for an MCP host to start: see docs/mcp.md. Ctrl-C ends it.");
   await transport.closed;
   await bridge.settled();
-  await client.close();
 }
 
 /** The extended card may have skills that only this caller can use. */

@@ -7,12 +7,13 @@ import {
   SdkErrorCode,
   SdkHttpError,
 } from "@modelcontextprotocol/client";
-import { unlessAborted } from "../../client/timing.ts";
-import { after } from "../../net/timeout.ts";
-import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
-import { quote } from "../../protocol/json.ts";
-import { type Closable, inScope } from "../../runtime/scope.ts";
-import { describeError } from "../../telemetry/log.ts";
+import { unlessAborted } from "../../../client/timing.ts";
+import type { Attempt } from "../../../index.ts";
+import { after } from "../../../net/timeout.ts";
+import { ErrandError, TimeoutError } from "../../../protocol/errors.ts";
+import { quote } from "../../../protocol/json.ts";
+import { describeError } from "../../../telemetry/log.ts";
+import { outsideTasks } from "../../outside-tasks.ts";
 import { HttpLink, STREAM_ENDED } from "./http-link.ts";
 import type { Link } from "./link.ts";
 import type { Settings } from "./options.ts";
@@ -25,15 +26,15 @@ const NEVER = 2 ** 31 - 1;
 /** The server no longer knows the session, and so has not run the tool. */
 export class SessionLost extends ErrandError {}
 
-export class Connection implements Closable {
+export class Connection {
   /** It takes no new call, and closes after the last. */
   retired = false;
   readonly #settings: Settings;
   readonly #secrets: Secrets;
   readonly #link: Link;
   readonly #opened: Promise<void>;
-  /** The lists of the runtimes that have used it. */
-  readonly #holders = new Set<Set<Closable>>();
+  /** One for each server that has used it, and would close it at its shutdown. */
+  readonly #releases = new Set<() => void>();
   #isOpen = false;
   #calls = 0;
   #idle: NodeJS.Timeout | undefined;
@@ -43,14 +44,13 @@ export class Connection implements Closable {
     this.#settings = settings;
     this.#secrets = secrets;
     this.#link = "url" in settings ? new HttpLink(settings) : new StdioLink(settings);
-    // It outlives the task that needed it first, and must not keep that one in memory.
-    this.#opened = inScope(undefined, () => this.#open());
+    this.#opened = outsideTasks(() => this.#open());
     this.#opened.catch(() => this.close());
   }
 
   /** Throws an `ErrandError`, or the signal's reason. */
-  async call(params: CallToolRequest["params"], signal: AbortSignal, leftOpen: Set<Closable>): Promise<CallToolResult> {
-    this.#holders.add(leftOpen.add(this));
+  async call(params: CallToolRequest["params"], { signal, onShutdown }: Attempt): Promise<CallToolResult> {
+    this.#releases.add(onShutdown(this.close));
     this.#calls++;
     clearTimeout(this.#idle);
     try {
@@ -66,16 +66,16 @@ export class Connection implements Closable {
     }
   }
 
-  /** Calls that are under way finish first. They can only be those of another runtime. */
-  async close(): Promise<void> {
+  /** Calls that are under way finish first. They can only be those of another server. */
+  readonly close = async (): Promise<void> => {
     this.retired = true;
     if (this.#calls > 0) return;
     clearTimeout(this.#idle);
     this.#closed ??= this.#link.close().finally(() => {
-      for (const holder of this.#holders) holder.delete(this);
+      for (const release of this.#releases) release();
     });
     await this.#closed;
-  }
+  };
 
   async #open(): Promise<void> {
     await this.#link.open();
@@ -85,7 +85,7 @@ export class Connection implements Closable {
 
   #rest(): void {
     const close = (): void => void this.close();
-    inScope(undefined, () => {
+    outsideTasks(() => {
       if (this.retired) close();
       else this.#idle = after(this.#settings.idleTimeout, close).unref();
     });

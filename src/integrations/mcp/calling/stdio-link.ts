@@ -4,9 +4,9 @@ import { statSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { Client, ProtocolError } from "@modelcontextprotocol/client";
 import { StdioClientTransport, type StdioServerParameters } from "@modelcontextprotocol/client/stdio";
-import { after, within } from "../../net/timeout.ts";
-import { quote } from "../../protocol/json.ts";
-import { ERRAND } from "./identity.ts";
+import { after, within } from "../../../net/timeout.ts";
+import { quote } from "../../../protocol/json.ts";
+import { ERRAND } from "../identity.ts";
 import { type Link, MOST_BYTES } from "./link.ts";
 import type { StdioSettings } from "./options.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Duration } from "../../protocol/duration.ts";
-import { must, strings, text } from "../../protocol/fields.ts";
-import { isObject } from "../../protocol/json.ts";
-import * as option from "../../protocol/options.ts";
+import type { Duration } from "../../../protocol/duration.ts";
+import { must, strings, text } from "../../../protocol/fields.ts";
+import { isObject } from "../../../protocol/json.ts";
+import * as option from "../../../protocol/options.ts";
 
 /** A value may be a variable that could be unset, which is then an error. */
 type Values = Readonly<Record<string, string | undefined>>;

@@ -1,10 +1,10 @@
 /** An A2A agent as an MCP server: a tool for each skill, and three for the tasks that those leave open. */
 import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
-import { ERRAND } from "../../integrations/mcp/identity.ts";
-import { within } from "../../net/timeout.ts";
-import type { AgentCard, AgentSkill } from "../../protocol/card-types.ts";
-import { isObject } from "../../protocol/json.ts";
-import { SKILL_SCHEMAS_EXTENSION } from "../../protocol/methods.ts";
+import { within } from "../../../net/timeout.ts";
+import type { AgentCard, AgentSkill } from "../../../protocol/card-types.ts";
+import { isObject } from "../../../protocol/json.ts";
+import { SKILL_SCHEMAS_EXTENSION } from "../../../protocol/methods.ts";
+import { ERRAND } from "../identity.ts";
 import { answerArguments, argumentsOfSkill, cancelArguments, checkArguments, partsOf } from "./arguments.ts";
 import { type Era, Host } from "./host.ts";
 import { ANSWER, CANCEL, CHECK, nameTools } from "./names.ts";

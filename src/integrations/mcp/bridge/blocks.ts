@@ -1,8 +1,8 @@
 /** A2A parts as MCP content. */
 import { isUtf8 } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
-import { essence, mediaTypeOf } from "../../protocol/media-types.ts";
-import type { Artifact, Part } from "../../protocol/types.ts";
+import { essence, mediaTypeOf } from "../../../protocol/media-types.ts";
+import type { Artifact, Part } from "../../../protocol/types.ts";
 
 const AUDIO_SINCE = "2025-03-26";
 const LINKS_SINCE = "2025-06-18";

@@ -8,8 +8,8 @@ import {
   type TransportSendOptions,
 } from "@modelcontextprotocol/client";
 import { Agent, fetch, type RequestInit } from "undici";
-import { within } from "../../net/timeout.ts";
-import { ERRAND } from "./identity.ts";
+import { within } from "../../../net/timeout.ts";
+import { ERRAND } from "../identity.ts";
 import { type Link, MOST_BYTES } from "./link.ts";
 import type { HttpSettings } from "./options.ts";
 

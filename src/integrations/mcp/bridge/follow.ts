@@ -1,13 +1,13 @@
 /** Follows a task for as long as one tool call may last. */
-import type { Following } from "../../client/following/following.ts";
-import { after } from "../../net/timeout.ts";
-import { formatDuration } from "../../protocol/duration.ts";
-import { TimeoutError } from "../../protocol/errors.ts";
-import type { Result } from "../../protocol/result.ts";
-import { isInterrupted, isTerminal } from "../../protocol/states.ts";
-import { statusOf } from "../../protocol/stream-order.ts";
-import type { StreamResponse, Task } from "../../protocol/types.ts";
-import { describeStatus } from "../calling/follow.ts";
+import type { Following } from "../../../client/following/following.ts";
+import { after } from "../../../net/timeout.ts";
+import { formatDuration } from "../../../protocol/duration.ts";
+import { TimeoutError } from "../../../protocol/errors.ts";
+import { describeStatus } from "../../../protocol/rendering.ts";
+import type { Result } from "../../../protocol/result.ts";
+import { isInterrupted, isTerminal } from "../../../protocol/states.ts";
+import { statusOf } from "../../../protocol/stream-order.ts";
+import type { StreamResponse, Task } from "../../../protocol/types.ts";
 import type { Host } from "./host.ts";
 
 /** How much longer than the wait an agent gets to show a task, or that it has taken an answer. */

@@ -1,11 +1,10 @@
 /** A task, or a reply, as a tool's result. Some hosts show a model only the content, and some only the structure. */
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
-import { describeCost } from "../../protocol/cost.ts";
-import { compact, quote } from "../../protocol/json.ts";
-import type { Result } from "../../protocol/result.ts";
-import { isInterrupted, isTerminal } from "../../protocol/states.ts";
-import { deliveriesOf, ENDINGS } from "../calling/outcome.ts";
-import { renderMessage } from "../calling/printer.ts";
+import { describeCost } from "../../../protocol/cost.ts";
+import { compact, quote } from "../../../protocol/json.ts";
+import { deliveriesOf, ENDINGS, renderMessage } from "../../../protocol/rendering.ts";
+import type { Result } from "../../../protocol/result.ts";
+import { isInterrupted, isTerminal } from "../../../protocol/states.ts";
 import { blocksOf } from "./blocks.ts";
 import { cutShort, type OpenQuestion, openQuestions, wordingOf } from "./forms.ts";
 import type { Host } from "./host.ts";

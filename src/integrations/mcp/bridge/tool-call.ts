@@ -1,16 +1,16 @@
 /** One call of a tool: it follows a task, and puts its questions to the person, until there is something to return. */
 import { type CallToolResult, type InputRequiredResult, isInputRequiredResult } from "@modelcontextprotocol/server";
-import type { Client } from "../../client/client.ts";
-import type { Following } from "../../client/following/following.ts";
-import type { SendOptions } from "../../client/options.ts";
-import type { AgentCard } from "../../protocol/card-types.ts";
-import type { Content, PartInit } from "../../protocol/content.ts";
-import { ErrandError } from "../../protocol/errors.ts";
-import { quote } from "../../protocol/json.ts";
-import { declines } from "../../protocol/questions.ts";
-import { type Result, resultOfTask } from "../../protocol/result.ts";
-import { isTerminal } from "../../protocol/states.ts";
-import type { Task } from "../../protocol/types.ts";
+import type { Client } from "../../../client/client.ts";
+import type { Following } from "../../../client/following/following.ts";
+import type { SendOptions } from "../../../client/options.ts";
+import type { AgentCard } from "../../../protocol/card-types.ts";
+import type { Content, PartInit } from "../../../protocol/content.ts";
+import { ErrandError } from "../../../protocol/errors.ts";
+import { quote } from "../../../protocol/json.ts";
+import { declines } from "../../../protocol/questions.ts";
+import { type Result, resultOfTask } from "../../../protocol/result.ts";
+import { isTerminal } from "../../../protocol/states.ts";
+import type { Task } from "../../../protocol/types.ts";
 import { type Followed, follow } from "./follow.ts";
 import { answerOf, elicitationOf, type OpenQuestion, openQuestions } from "./forms.ts";
 import type { Bookmark, Host, Reply } from "./host.ts";
@@ -24,7 +24,7 @@ export interface BridgeSettings {
   wait: number;
   poll?: boolean;
   /** What to try after a 401. */
-  authAdvice: string[];
+  authAdvice: readonly string[];
   note(line: string): void;
 }
 
@@ -200,7 +200,7 @@ export class ToolCall {
     if (this.#taskId !== undefined && error.code !== "TASK_NOT_FOUND")
       lines.push(`To see where the task stands, call ${CHECK} with the taskId ${quote(this.#taskId)}.`);
     if (error.code === "UNAUTHENTICATED")
-      lines.push("The user must change how the host starts errand mcp.", ...this.#settings.authAdvice);
+      lines.push("The user must change how the host starts this MCP server.", ...this.#settings.authAdvice);
     return { content: [{ type: "text", text: lines.join("\n") }], isError: true };
   }
 }

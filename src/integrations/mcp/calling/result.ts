@@ -1,8 +1,8 @@
 /** A tool's result in the shape of everything else that an agent reads. */
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
-import { type Contents, readParts } from "../../protocol/content.ts";
-import { compact, type Json } from "../../protocol/json.ts";
-import type { Part } from "../../protocol/types.ts";
+import { type Contents, readParts } from "../../../protocol/content.ts";
+import { compact, type Json } from "../../../protocol/json.ts";
+import type { Part } from "../../../protocol/types.ts";
 
 export function contentsOf({ content, structuredContent }: CallToolResult): Contents {
   return { ...readParts(content.map(partOf)), data: structuredContent as Json | undefined };

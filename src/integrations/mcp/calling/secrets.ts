@@ -1,8 +1,8 @@
 /** A server may echo what it was given, and all that it says goes to the journal or the log. */
 import { isAbsolute } from "node:path";
 import { unescape as decode } from "node:querystring";
-import { echoesOf, isSecret, MASK, maskUrl, SHORTEST_SECRET } from "../../client/tap.ts";
-import { isObject } from "../../protocol/json.ts";
+import { echoesOf, isSecret, MASK, maskUrl, SHORTEST_SECRET } from "../../../client/tap.ts";
+import { isObject } from "../../../protocol/json.ts";
 import type { Settings } from "./options.ts";
 
 const SECRET_VARIABLE = /(^|_)(pat|pass|dsn)($|_)/i;
