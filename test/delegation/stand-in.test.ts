@@ -95,8 +95,9 @@ test("a sender does not miss the stand-in's own artifact for a child's Message",
     await task.forward("job", "back");
   };
   const caller = await serving([agentOf("Front", { standIn: true, run }), back], { grpcPort: false });
-  const task = await caller.send("hello");
+  const task = await caller.send("hello", { messageId: "m1" });
   expect([task.artifacts[0].name, statusText(task)]).toEqual(["receipt", "Hello with "]);
+  expect(await caller.send("hello", { messageId: "m1" })).toEqual(task);
 });
 
 test("the child is told a skill only if the stand-in lists it, or names one", async () => {

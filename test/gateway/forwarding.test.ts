@@ -4,9 +4,9 @@ import { connected, Transcript } from "../client/support/clients.ts";
 import { agentMessage, asking, task as mockTask } from "../client/support/mock.ts";
 import { ROUTES } from "../client/support/script.ts";
 import { listen } from "../client/support/sockets.ts";
-import { mockChild, statusText } from "../delegation/support.ts";
+import { agentOf, mockChild, statusText } from "../delegation/support.ts";
 import { collect, textOf, userMessage } from "../support/rpc.ts";
-import { gate } from "../support/server.ts";
+import { gate, serveForTest } from "../support/server.ts";
 import { cardOf, gatewayOf, OFFICIAL, skills, upstreamOf, withTokens } from "./support.ts";
 
 describe.each(OFFICIAL)("before $name", ({ start }) => {
@@ -191,6 +191,24 @@ test("progress, a question, an answer and the last words keep their metadata, an
   });
   const { metadata } = mock.calls.findLast(({ params }) => params?.message).params.message;
   expect([metadata.form, metadata.skillId]).toEqual([7, undefined]);
+});
+
+test.each([
+  ["streams", true],
+  ["only answers polls", false],
+])("the Task's metadata is that of an upstream that %s, at a pause and at the end", async (_, streaming) => {
+  const play = ({ task, report }) => {
+    report({ state: "TASK_STATE_WORKING", metadata: task ? { booking: 7 } : { depot: "Hull" } });
+    return { state: task ? "TASK_STATE_COMPLETED" : "TASK_STATE_INPUT_REQUIRED" };
+  };
+  const { url } = await serveForTest(agentOf("Up", { streaming, turns: { play } }), {
+    store: ":memory:",
+    grpcPort: false,
+  });
+  const up = (await gatewayOf({ agents: { up: { url } } })).at("up");
+  const paused = await up.send("job");
+  expect([paused.status.state, paused.metadata]).toEqual(["TASK_STATE_INPUT_REQUIRED", { depot: "Hull" }]);
+  expect((await up.send("That", { taskId: paused.id })).metadata).toEqual({ depot: "Hull", booking: 7 });
 });
 
 test("a Message in reply to an answer is shown with the question that still stands", async () => {

@@ -21,7 +21,7 @@ import { endingOf, failure, IN_DOUBT, NOT_LISTED_YET, QUIET, reasonIn, timedOut 
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
 import { Scale, tooMuch } from "./size.ts";
-import { concludeWithChild, scanLastWords, withoutTerms } from "./stand-in.ts";
+import { adoptMetadata, concludeWithChild, scanLastWords, withoutTerms } from "./stand-in.ts";
 
 export class Follow {
   readonly #line: Line;
@@ -31,6 +31,8 @@ export class Follow {
   readonly #scale: Scale;
   /** That of the latest status update. */
   #lastMetadata: JsonObject | undefined;
+  /** An event has had metadata since the child was last seen whole. */
+  #metadataInDoubt = false;
   #source: { readonly task: Task | undefined } | undefined;
 
   constructor(line: Line, client: Client, quietAfter: number) {
@@ -178,6 +180,8 @@ export class Follow {
     await this.#relay.take(event);
     const news = event.task ?? event.statusUpdate;
     if (news) this.#lastMetadata = event.statusUpdate?.metadata;
+    const added = withoutTerms((event.statusUpdate ?? event.artifactUpdate)?.metadata) !== undefined;
+    this.#metadataInDoubt = !event.task && (this.#metadataInDoubt || added);
     if (!news || isTerminal(news.status.state)) return;
     const cost = costIn(news);
     const movedOn = !isInterrupted(news.status.state) && line.hop.questions.length > 0;
@@ -190,10 +194,11 @@ export class Follow {
     if (cost) await line.env.allowances.enforce(line.task);
   }
 
-  async #conclude(task: Task | undefined, message?: Message): Promise<void> {
+  async #conclude(heard: Task | undefined, message?: Message): Promise<void> {
     const line = this.#line;
     const { env, owner } = line;
-    const cost = task && costIn(task);
+    const cost = heard && costIn(heard);
+    const task = heard && line.hop.standIn && this.#metadataInDoubt ? await this.#withMetadata(heard) : heard;
     if (task && isInterrupted(task.status.state)) {
       if (bytesOf([task.status, message]) > env.limits.requestBytes) throw tooMuch(env, "requestBytes");
       const asked = askedIn(task.status, nameOf(this.#client));
@@ -203,7 +208,11 @@ export class Follow {
         one.parts = await scanned(env, "outgoing", owner, await scanned(env, "incoming", owner, one.parts));
         if (line.hop.standIn) one.metadata = withoutTerms(task.status.message?.metadata);
       }
-      return line.write((draft, hop) => mirror(draft, hop, asked));
+      return line.write((draft, hop) => {
+        // A question that is being shown must stay in the status.
+        if (draft.state === "TASK_STATE_WORKING" && draft.task.held === undefined) adoptMetadata(draft, hop, task);
+        mirror(draft, hop, asked);
+      });
     }
     const result = await outcomeOf(line, task, message);
     if (line.hop.standIn) await scanLastWords(line, result);
@@ -215,6 +224,12 @@ export class Follow {
       if (ending && draft.now >= hop.deadline) concludeHop(draft, hop, { ...result, error: timedOut(hop) });
       else concludeWithChild(draft, hop, { ...result, error: ending }, this.#lastMetadata);
     });
+  }
+
+  /** Some agents add an event's metadata to the task's, and some do not. An agent that will not say still has its ending passed on. */
+  async #withMetadata(task: Task): Promise<Task> {
+    const read = this.#client.getTask({ id: task.id, historyLength: 0 }, { signal: this.#line.signal, timeout: 5000 });
+    return { ...task, metadata: (await read.catch(() => task)).metadata };
   }
 
   #account(draft: Draft, hop: Hop, cost: Cost | undefined, task: Task | undefined): void {

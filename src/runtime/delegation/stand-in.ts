@@ -4,7 +4,7 @@ import { within } from "../../net/timeout.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
-import type { Message } from "../../protocol/types.ts";
+import type { Message, Task } from "../../protocol/types.ts";
 import type { Hop, HopOutcome } from "../../store/hop-records.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
@@ -75,6 +75,13 @@ export function withoutTerms(metadata: JsonObject | undefined): JsonObject | und
   return Object.keys(rest).length > 0 ? rest : undefined;
 }
 
+/** Makes the child's metadata its stand-in's. Only an event can, and there the key for discarding would be an order. */
+export function adoptMetadata(draft: Draft, hop: Hop, child: Task | undefined): void {
+  if (!hop.standIn || !hop.wanted || hop.outcome) return;
+  const { discardedArtifacts: _, ...eventMetadata } = withoutTerms(child?.metadata) ?? {};
+  if (Object.keys(eventMetadata).length > 0) draft.setStatus("TASK_STATE_WORKING", { eventMetadata, kept: true });
+}
+
 /** They go on to the caller. */
 export async function scanLastWords({ env, owner }: Line, { task, message }: HopOutcome): Promise<void> {
   for (const words of [task?.status.message, message]) {
@@ -92,6 +99,7 @@ export function concludeWithChild(draft: Draft, hop: Hop, outcome: HopOutcome, e
   hop.contextId = (task ?? message)?.contextId || hop.contextId;
   // Whether one is incomplete is for the child to say.
   for (const id of hop.relayed.artifacts) if (draft.openSince(id)) draft.closeArtifact(id);
+  adoptMetadata(draft, hop, task);
   const ended = task && isTerminal(task.status.state) ? task.status : undefined;
   finish(draft, ended?.state ?? "TASK_STATE_COMPLETED", asWorded(ended?.message ?? message, eventMetadata));
 }
