@@ -15,6 +15,7 @@ export function addTools(server, record) {
 
   add("add", { a: z.number(), b: z.number() }, ({ a, b }) => says(`${a + b}`, { structuredContent: { sum: a + b } }));
   add("give", { result: z.any() }, ({ result }) => result);
+  add("flood", { bytes: z.number() }, ({ bytes }) => says("x".repeat(bytes)));
   add("hang", {}, async (_args, request) => {
     // So that the response has begun.
     const progress = { method: "notifications/progress", params: { progressToken: "none", progress: 1 } };

@@ -15,7 +15,7 @@ import { quote } from "../../../protocol/json.ts";
 import { describeError } from "../../../telemetry/log.ts";
 import { outsideTasks } from "../../outside-tasks.ts";
 import { HttpLink, STREAM_ENDED } from "./http-link.ts";
-import type { Link } from "./link.ts";
+import { type Link, MOST_BYTES } from "./link.ts";
 import type { Settings } from "./options.ts";
 import type { Secrets } from "./secrets.ts";
 import { StdioLink } from "./stdio-link.ts";
@@ -36,6 +36,7 @@ export class Connection {
   /** One for each server that has used it, and would close it at its shutdown. */
   readonly #releases = new Set<() => void>();
   #isOpen = false;
+  #flooded = false;
   #calls = 0;
   #idle: NodeJS.Timeout | undefined;
   #closed: Promise<void> | undefined;
@@ -80,6 +81,10 @@ export class Connection {
   async #open(): Promise<void> {
     await this.#link.open();
     this.#isOpen = true;
+    // The call itself hears only that its connection has closed.
+    this.#link.client.onerror = (error) => {
+      this.#flooded ||= isOversize(error);
+    };
     this.#link.client.onclose = () => void this.close();
   }
 
@@ -109,6 +114,8 @@ export class Connection {
   }
 
   #describe(thrown: unknown, status: number | undefined): string {
+    if (this.#flooded)
+      return `sent a message of over ${MOST_BYTES / 2 ** 20} MiB. Have the tool return less, or a link`;
     if (status === 401 || status === 403)
       return `answered HTTP ${status}. The agent's operator should check its headers`;
     if (status !== undefined) return `answered HTTP ${status}`;
@@ -124,6 +131,11 @@ function isRefusal(thrown: unknown): boolean {
   if (thrown instanceof ProtocolError) return thrown.code !== STREAM_ENDED;
   const answers = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType, SdkErrorCode.CapabilityNotSupported];
   return thrown instanceof SdkError && answers.includes(thrown.code);
+}
+
+function isOversize(error: Error): boolean {
+  const { code, message } = rootOf(error) as NodeJS.ErrnoException;
+  return code === "UND_ERR_RES_EXCEEDED_MAX_SIZE" || message.startsWith("ReadBuffer exceeded maximum size");
 }
 
 function rootOf(thrown: unknown): Error {
