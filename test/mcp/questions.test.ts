@@ -82,7 +82,7 @@ test("a credential is asked for in no form, and answer_task sends only a no", as
   expect(textOf(paused)).toContain(`themselves, at ${questions[0].url}, and never in this conversation`);
   expect(questions[0].url).toContain(server.url);
   expect(textOf(await call("answer_task", { taskId, message: "s3cret-key" }))).toMatch(/^That was not sent/);
-  expect(textOf(await call("answer_task", { taskId, message: "No" }))).toContain("declined to give the credential");
+  expect(textOf(await call("answer_task", { taskId, message: "No" }))).toContain("was declined");
 });
 
 test.each([

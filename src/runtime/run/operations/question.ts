@@ -88,7 +88,7 @@ export function requireAuth(limits: Limits, what: string, name: string, content:
     const { env, start, task } = operation.run;
     const url = `${env.siteUrl(start.dialled)}${CREDENTIALS_PATH}/${task.id}/${randomBytes(24).toString("base64url")}`;
     const declined = (): never => {
-      throw new ErrandError("DECLINED", `The caller declined to give the credential ${quote(name)}.`);
+      throw new ErrandError("DECLINED", `The request for the credential ${quote(name)} was declined.`);
     };
     return put({ ...question, kind: "auth", name, url }, options.signal, declined)(operation);
   };
