@@ -12,17 +12,10 @@ export type {
 export type { Content, Contents, Input, PartInit } from "./protocol/content.ts";
 export type { Cost } from "./protocol/delegation.ts";
 export type { Duration } from "./protocol/duration.ts";
-export {
-  A2AError,
-  type A2AErrorCode,
-  ErrandError,
-  Failed,
-  Refused,
-  Rejected,
-  TimeoutError,
-} from "./protocol/errors.ts";
+export { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "./protocol/errors.ts";
 export type { Json, JsonObject } from "./protocol/json.ts";
 export type { Limits } from "./protocol/limits.ts";
+export { Refused, type RefusedOptions } from "./protocol/refused.ts";
 export type { Result } from "./protocol/result.ts";
 export type {
   Artifact,

@@ -90,19 +90,6 @@ export class A2AError extends ErrandError {
   }
 }
 
-/**
- * Throw it from `route` or `reply` to give the caller this error, and store nothing. A plain `A2AError` cannot mean
- * that, as it may be another agent's answer to this one.
- */
-export class Refused extends A2AError {
-  constructor(code: A2AErrorCode, message: string, options?: A2AErrorOptions) {
-    super(code, message, options);
-    if (Object.hasOwn(ERROR_MAPPING, code) && typeof message === "string") return;
-    const codes = Object.keys(ERROR_MAPPING).join(", ");
-    throw invalidOptions(`Refused takes a code and then a message. The codes are ${codes}.`);
-  }
-}
-
 export function describeViolations(violations: readonly FieldViolation[]): string {
   return violations.map(({ field, description }) => `${field} ${description}`.trim()).join("; ");
 }

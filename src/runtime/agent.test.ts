@@ -18,6 +18,7 @@ test.each([
   [{ description: " " }, "description must not be empty"],
   [{ run: undefined }, "needs a run or a reply function"],
   [{ run: undefined, reply() {}, standIn: true }, "needs a run that calls task.forward"],
+  [{ standIn: true, resume: true }, "Leave resume out"],
   [{ turns: { play() {} } }, "has both turns and run"],
   [{ run: undefined, turns: { play() {} }, resume: true }, "has both turns and resume"],
   [{ run: undefined, turns: {} }, "turns.play is required"],

@@ -5,7 +5,7 @@ import { CardError, ConnectionError } from "../client/errors.ts";
 import { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { TaskState } from "../protocol/types.ts";
-import type { RecordedError } from "../store/records.ts";
+import type { RecordedError, TaskRecord } from "../store/records.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
 import { DelegationError, errorOf, type Report, reportOf } from "./delegation/error.ts";
 import type { StatusDetails } from "./state/draft.ts";
@@ -66,4 +66,12 @@ export function endingFor(error: unknown, log: Logger, fields: object): StatusDe
   if (error instanceof Rejected) return { state: "TASK_STATE_REJECTED", parts };
   log.warn({ ...fields, error: describeError(error) }, "The task failed");
   return { state: "TASK_STATE_FAILED", parts, messageMetadata: { code: error.code } };
+}
+
+/** What code is told whose task has ended under it: from outside, or with the child that it forwarded to. */
+export function whyEnded(task: TaskRecord | undefined): ErrandError {
+  const { state = "TASK_STATE_CANCELED", message } = task?.status ?? {};
+  const named = message?.metadata?.code;
+  const code = typeof named === "string" ? named : state === "TASK_STATE_CANCELED" ? "CANCELED" : "ENDED";
+  return new ErrandError(code, message?.parts[0]?.text ?? "The task has ended.");
 }

@@ -5,7 +5,6 @@ import type { Owner, TaskRecord } from "../store/records.ts";
 import type { Outcome, Receipt, Store } from "../store/store.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { Draft, type Transition } from "./state/draft.ts";
-import type { Witness } from "./witness.ts";
 
 /** A request's signal is dear to make, and most waits are over before this. */
 const HEED_AFTER = 250;
@@ -28,14 +27,20 @@ export class Ledger {
   readonly store: Store;
   readonly now: () => number;
   readonly #scheduler: Scheduler;
-  readonly #witness: Witness;
+  readonly #committed: (draft: Draft) => void;
   readonly #waiting = new Set<() => void>();
   readonly #mostUnfinished: number | undefined;
   #closed = false;
 
-  /** `mostUnfinished` is how many unfinished tasks one caller may have with one agent. */
-  constructor(store: Store, scheduler: Scheduler, witness: Witness, now: () => number, mostUnfinished?: number) {
-    this.#witness = witness;
+  /** `committed` hears of this process's own changes. `mostUnfinished` is how many unfinished tasks one caller may have with one agent. */
+  constructor(
+    store: Store,
+    scheduler: Scheduler,
+    committed: (draft: Draft) => void,
+    now: () => number,
+    mostUnfinished?: number,
+  ) {
+    this.#committed = committed;
     this.#mostUnfinished = mostUnfinished;
     this.store = store;
     this.#scheduler = scheduler;
@@ -45,7 +50,7 @@ export class Ledger {
   async create(draft: Draft, receipt?: Receipt): Promise<Outcome> {
     const outcome = await this.store.create(draft.change(), receipt, this.#mostUnfinished);
     if (outcome.task?.id !== draft.task.id) return outcome;
-    this.#witness.committed(draft);
+    this.#committed(draft);
     this.#hint(outcome.task, {});
     return outcome;
   }
@@ -74,7 +79,7 @@ export class Ledger {
       },
       receipt,
     );
-    if (written && outcome?.task?.version === written.task.version) this.#witness.committed(written);
+    if (written && outcome?.task?.version === written.task.version) this.#committed(written);
     if (outcome?.task && before) this.#hint(outcome.task, before);
     return outcome?.task;
   }

@@ -12,7 +12,7 @@ import { prepareSchema, type Validator } from "./validator.ts";
 /** The first two are for clients that look for them by name. */
 const ANY_MODE = ["text/plain", "application/json", "*/*"];
 
-/** The skill of a message to a stand-in that names none: its child may take it for any. No card lists it. */
+/** The skill of a message to a stand-in that names none: its child may take it for any, so it needs the scopes of all. No card lists it. */
 export const ANY_SKILL = "*";
 
 export interface PreparedSkill {
@@ -95,6 +95,8 @@ const definitionSchema = option
     const { run, reply, turns, standIn } = given;
     if (!run && !reply && !turns) context.addIssue("needs a run or a reply function");
     else if (standIn && !run) context.addIssue("is a stand-in, and so needs a run that calls task.forward");
+    if (standIn && given.resume)
+      context.addIssue("is a stand-in, and leaves it to its child to resume. Leave resume out");
     const clash = turns && (["run", "resume", "standIn"] as const).find((key) => given[key]);
     if (clash) context.addIssue(`has both turns and ${clash}, which do not go together. Leave one out`);
   });
@@ -115,7 +117,10 @@ export function prepareAgent(given: unknown): PreparedAgent {
     if (prepared.has(skill.id)) refuse(`has two skills with the id ${quote(skill.id)}. Rename one`);
     prepared.set(skill.id, prepareSkill(skill, !own.includes(skill)));
   }
-  if (standIn) prepared.set(ANY_SKILL, prepareSkill({ id: ANY_SKILL, description }, true));
+  if (standIn) {
+    const scopes = [...new Set([...prepared.values()].flatMap((skill) => skill.scopes))];
+    prepared.set(ANY_SKILL, prepareSkill({ id: ANY_SKILL, description, scopes }, true));
+  }
   return {
     id,
     definition,

@@ -31,9 +31,9 @@ import { PushConfigs } from "./push-configs.ts";
 import { type EventStream, follow, type Position, readTask } from "./reader.ts";
 import { Runner } from "./runner.ts";
 import type { Scheduler } from "./scheduler.ts";
-import type { Transition } from "./state/draft.ts";
+import type { Draft } from "./state/draft.ts";
 import { cancel, LONGEST_REASON, release } from "./state/lifecycle.ts";
-import { dismiss } from "./turns/player.ts";
+import { dismiss, isStoppedBetweenTurns } from "./turns/player.ts";
 import { Witness } from "./witness.ts";
 
 /** In a rolling restart the last old replica outlives the last start, and may hold a task that new code began. */
@@ -80,7 +80,13 @@ export class Runtime {
     delegation,
     ...given
   }: RuntimeOptions) {
-    this.ledger = new Ledger(store, scheduler, new Witness(given), now, mostUnfinished);
+    const witness = new Witness(given);
+    const committed = (draft: Draft): void => {
+      witness.committed(draft);
+      const player = this.env.agents.get(draft.task.agent)?.player;
+      if (player && isStoppedBetweenTurns(draft)) dismiss(player, draft.task, given.log);
+    };
+    this.ledger = new Ledger(store, scheduler, committed, now, mostUnfinished);
     this.access = new Access(authorize);
     this.env = {
       ...given,
@@ -117,13 +123,13 @@ export class Runtime {
       tick: (id) => reclaimed.then(() => this.delegator.tick(id)),
     });
     await reclaimed;
-    await this.#releaseHeld();
-    const again = (): void => void this.#releaseHeld().catch(() => {});
+    await this.releaseHeld();
+    const again = (): void => void this.releaseHeld().catch(() => {});
     if (this.#scheduler.shared) this.#releases = RELEASE_AGAIN_AFTER.map((ms) => setTimeout(again, ms).unref());
   }
 
-  async #releaseHeld(): Promise<void> {
-    const held = await this.ledger.store.held(this.#agentIds);
+  async releaseHeld(agentIds: string[] = this.#agentIds): Promise<void> {
+    const held = await this.ledger.store.held(agentIds);
     // On a full disk they stay held, and the server still starts.
     await Promise.allSettled(held.map((id) => this.ledger.apply(id, release)));
   }
@@ -200,20 +206,11 @@ export class Runtime {
     }
     const relayedFrom = readTerms(metadata, "metadata")?.relayedFrom;
     const { permit } = await this.#open(call, "cancel", "CancelTask", id);
-    const task = await this.cancelBy(id, (draft) => {
+    const task = await this.ledger.change(id, (draft) => {
       permit(draft.task);
       cancel(draft, call.caller, reason, relayedFrom);
     });
     return readTask(this.ledger.store, task);
-  }
-
-  /** Applies a transition that cancels, and tells an agent that takes turns. */
-  async cancelBy(id: string, transition: Transition): Promise<TaskRecord> {
-    const task = await this.ledger.change(id, transition);
-    // In a turn, the runner tells it. Before its first word, it has nothing to stop.
-    const player = this.env.agents.get(task.agent)?.player;
-    if (player && !task.turn && !task.form) dismiss(player, task, this.env.log);
-    return task;
   }
 
   /** Only an answer can be to another's task. */

@@ -218,7 +218,7 @@ export interface DelegateOptions {
 }
 
 export interface ForwardOptions extends Pick<DelegateOptions, "timeout" | "patience" | "resend" | "budget"> {
-  /** Sent as `metadata.skillId`. Default: the task's skill, if it is one that the agent lists. */
+  /** Sent as `metadata.skillId`. Default: the task's skill, if the agent has `skills` and the message named one. */
   skill?: string;
 }
 

@@ -54,9 +54,6 @@ export class Directory {
     const served = this.find(agent.id);
     if (!served)
       throw new ErrandError("INVALID_OPTIONS", `There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
-    // Whether the server publishes a key for notifications was settled at its start.
-    if (agent.definition.pushNotifications !== false && served.definition.pushNotifications === false)
-      throw new ErrandError("INVALID_OPTIONS", `Only a restart turns pushNotifications on for ${quote(agent.id)}.`);
     this.#checkSize(agent);
     Object.assign(served, agent);
     this.changedAt = new Date();

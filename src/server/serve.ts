@@ -3,6 +3,7 @@ import { authority } from "../net/addresses.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { OutboundPolicy } from "../net/outbound/policy.ts";
 import { within } from "../net/timeout.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import { Courier } from "../push/courier.ts";
 import { Dispatcher } from "../push/dispatcher.ts";
 import { PushSigner } from "../push/signer.ts";
@@ -230,7 +231,16 @@ export async function startServer(
     },
     fetch: async (request) => app.fetch(request),
     handler,
-    redefine: (agent) => directory.redefine(prepareAgent(agent)),
+    redefine(definition) {
+      const agent = prepareAgent(definition);
+      if (!pushes && definition.pushNotifications !== false)
+        throw invalidOptions(
+          "The server began with no key for notifications. Only a restart turns pushNotifications on.",
+        );
+      directory.redefine(agent);
+      // As at a start, the new code may be what a held task needs.
+      runtime.releaseHeld([agent.id]).catch(() => {});
+    },
     provideCredential: (taskId, credential, { name } = {}) => runtime.credentials.provide(taskId, credential, { name }),
     deadLetters: () => runtime.pushConfigs.deadLetters(),
     retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),

@@ -12,6 +12,7 @@ import {
   requestedVersion,
   type Version,
 } from "../protocol/methods.ts";
+import { isSendable } from "../protocol/refused.ts";
 import * as schemas from "../protocol/schemas.ts";
 import * as v03 from "../protocol/v03/decode.ts";
 import { closedSkills } from "../runtime/access.ts";
@@ -147,7 +148,7 @@ export class Service {
 
   /** What the caller is told of `error`. Of an unexpected one, that is only where to find it in the log. */
   explain(error: unknown): A2AError {
-    if (error instanceof A2AError) {
+    if (isSendable(error)) {
       this.#watch.refused(error);
       return error;
     }

@@ -85,6 +85,8 @@ export interface TaskRecord extends Owner {
   turn?: { key: string; seq: number };
   /** Its sender waits to learn whether it gets the task, or only the last status message as a direct Message. */
   form?: "undecided" | "message";
+  /** The ids of the artifacts of a child that a stand-in has given up, until it forwards again. */
+  leftovers?: string[];
 }
 
 export type Wait = Timer | Question | ChildWait;

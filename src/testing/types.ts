@@ -41,7 +41,7 @@ export type TaskRef = Pick<Result, "id">;
 export interface TestAgent {
   /** Resolves when the agent has replied, or its task has ended or can only wait. */
   send(content: Content, options?: TestSendOptions): Promise<Result>;
-  /** Resolves as soon as the task is stored, so that a test can act while a step runs. */
+  /** Resolves as soon as a caller would be shown the task, so that a test can act while a step runs. */
   start(content: Content, options?: TestSendOptions): Promise<Result>;
   /** Answers the task's question, by default as its own caller, and resolves like `send`. */
   answer(

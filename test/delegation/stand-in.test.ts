@@ -50,8 +50,8 @@ describe.each(MODES)("%s", (_name, mode) => {
     expect(await agent.answer(task, "Hull")).toMatchObject({ state: "completed", text: "To Hull" });
   });
 
-  test("a stand-in turns to another agent after a limit", async () => {
-    const slow = agentOf("Slow", (task) => task.sleep("rest", "1d"));
+  test("a stand-in turns to another agent after a limit, and keeps nothing of the first", async () => {
+    const slow = agentOf("Slow", (task) => task.artifact("draft", "To York").then(() => task.sleep("rest", "1d")));
     const run = (task) => task.forward("first", "slow", { timeout: "1m" }).catch(() => task.forward("second", "back"));
     const agent = standIn(run, [slow, back], mode);
     const task = await agent.send("ship");
@@ -100,7 +100,7 @@ test("a sender does not miss the stand-in's own artifact for a child's Message",
   expect(await caller.send("hello", { messageId: "m1" })).toEqual(task);
 });
 
-test("the child is told a skill only if the stand-in lists it, or names one", async () => {
+test("the child is told a skill only if the stand-in has skills, or names one", async () => {
   const skills = ["a", "b"].map((id) => ({ id, description: id }));
   const child = agentOf("Child", { skills, run: ({ input }) => `${input.message.metadata.skillId}` });
   const told = async (skill, more, options) =>
@@ -111,6 +111,27 @@ test("the child is told a skill only if the stand-in lists it, or names one", as
     await told("test"),
     await told("a", { skills }, { skill: "b" }),
   ]).toEqual(["b", "undefined", "undefined", "b"]);
+});
+
+test("a message that names no skill needs the scopes of all", async () => {
+  const skills = [{ id: "back", description: "Pays", scopes: ["admin"] }];
+  const agent = standIn((task) => task.forward("job", "back"), [back], {}, { skills });
+  await expect(agent.send("ship")).rejects.toThrow('skillId must be one of "back"');
+  expect((await agent.send("ship", { scopes: ["admin"] })).status).toBe("Which depot?");
+});
+
+test("a sender who does not block is shown a stand-in that sleeps first", async () => {
+  const agent = standIn((task) => task.sleep("rest", "1h").then(() => task.forward("job", "back")), [back]);
+  const task = await agent.send("hello");
+  await agent.advance("1h");
+  expect([task.state, (await agent.get(task)).state]).toEqual(["working", "completed"]);
+});
+
+test("a step beside a forward is told that the task has ended", async () => {
+  let signal;
+  const beside = (attempt) => new Promise(() => ({ signal } = attempt));
+  const agent = standIn((task) => Promise.all([task.step("beside", beside), task.forward("job", "back")]), [back]);
+  expect([(await agent.send("no")).state, signal.reason.code]).toEqual(["rejected", "ENDED"]);
 });
 
 test.each([

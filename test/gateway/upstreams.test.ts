@@ -50,6 +50,21 @@ test("its tasks can be read and retried while it is down after a restart, under 
   expect(await keyOf(second)).toBe(key);
 });
 
+test.each(["quote", "up"])(
+  "the skill %j goes down as approved, though there is no card to list it any more",
+  async (id) => {
+    const { line } = await wired({ skills: skills("pay", id), run: (task) => `Did ${task.skill}` });
+    const [file, store] = [{ agents: { up: { url: line.url, approval: { by: "caller" } } } }, newStore()];
+    const first = await gatewayOf(file, { store });
+    const task = await first.at("up").send("job", naming(id));
+    await first.close();
+    line.down = true;
+    const second = await gatewayOf(file, { store });
+    line.down = false;
+    expect(resultText(await second.at("up").send("yes", { taskId: task.id }))).toBe(`Did ${id}`);
+  },
+);
+
 test("a message waits for one that has gone down since, for as long as its patience", async () => {
   const upstream = await upstreamOf();
   const { url } = upstream;

@@ -24,15 +24,45 @@ describe("Refused", () => {
     }
   });
 
+  test("takes a duration to return after, and has one whenever the agent is unavailable", () => {
+    const errors = [["RATE_LIMITED", { retryAfter: "10s" }], ["RATE_LIMITED"], ["UNAVAILABLE"]];
+    expect(errors.map(([code, options]) => new Refused(code, "No", options).retryAfter)).toEqual([
+      10_000,
+      undefined,
+      1000,
+    ]);
+  });
+
   test.each([
     ["a plain A2AError", "reply", () => new A2AError("RATE_LIMITED", "Slow down"), "Slow down"],
     ["one from run", "run", () => new Refused("RATE_LIMITED", "Slow down"), "Slow down"],
-    ["one with no code", "reply", () => new Refused("Slow down"), "takes a code and then a message"],
+    ["one with no code", "reply", () => new Refused("Slow down"), "code must be one of TASK_NOT_FOUND"],
+    [
+      "one with a number in its metadata",
+      "reply",
+      () => new Refused("RATE_LIMITED", "No", { metadata: { n: 1 } }),
+      "metadata.n must be",
+    ],
   ])("%s fails a task", async (_, hook, error, why) => {
     const task = await (await serving(refusing(hook, error))).send("Go");
     expect([task.status.state, statusText(task)]).toEqual(["TASK_STATE_FAILED", expect.stringContaining(why)]);
   });
 });
+
+test.each(BINDINGS)(
+  "an A2AError of a hook's that %s could not carry is logged, and ends no process",
+  async (binding) => {
+    for (const error of [new A2AError("NO_SUCH", "No"), new A2AError("RATE_LIMITED", "No", { metadata: { n: 1 } })]) {
+      const caller = await serveOn(
+        binding,
+        agentOf("Desk", () => {}),
+        { authorize: () => Promise.reject(error) },
+      );
+      expect((await refusal(caller.send("Go"))).code).toBe("INTERNAL_ERROR");
+      expect(caller.server.warnings).toMatchObject([{ error: { message: "No" } }]);
+    }
+  },
+);
 
 describe("a step", () => {
   test("has the trace's headers, or none", async () => {
@@ -87,6 +117,16 @@ test("redefine changes the card, and the code of a paused task, or else nothing"
   const client = await connect(caller.url);
   onTestFinished(() => client.close());
   expect([client.card.name, resultText(await caller.send("Ada", { taskId: id }))]).toEqual(["New desk", "new"]);
+});
+
+test("redefine frees a task that other code had held", async () => {
+  const asking = agentOf("Desk", (task) => task.ask("name", "Who?").then(() => "Done"));
+  const caller = await serving(asking);
+  const { id } = await caller.send("Go");
+  caller.server.redefine(agentOf("Desk", () => "Too soon"));
+  expect(statusText(await caller.send("Ada", { taskId: id }))).toContain("operator");
+  caller.server.redefine(asking);
+  expect(resultText(await caller.until(id, "COMPLETED"))).toBe("Done");
 });
 
 test("withEnvironment adds the variables under the options, and checks both", () => {

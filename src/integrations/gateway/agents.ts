@@ -27,7 +27,9 @@ export function standInFor(upstream: Upstream, card: AgentCard | undefined, { fi
     reply: (_, { caller }) => rates.count(caller, [id]),
     async run(task) {
       await obtainApprovals(task, id, () => approvalsFor(rules, upstream.card, task.skill));
-      await task.forward(id, upstream.target, termsOf(task, file, rules));
+      // Named here, since the card that listed it may not be at hand after a restart.
+      const skill = task.skill === ANY_SKILL ? undefined : task.skill;
+      await task.forward(id, upstream.target, { ...termsOf(task, file, rules), skill });
     },
   };
 }

@@ -1,8 +1,8 @@
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import type { Caller } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
-import { Refused } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import { Refused } from "../../protocol/refused.ts";
 import { rulesFor } from "./permissions.ts";
 import type { GatewayFile, Rate } from "./schema.ts";
 

@@ -5,8 +5,8 @@ import { isTransient } from "../../client/retry.ts";
 import { connect } from "../../index.ts";
 import { after, within } from "../../net/timeout.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { Refused, unavailable } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import { Refused } from "../../protocol/refused.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import { outsideTasks } from "../outside-tasks.ts";
 import { straySkills } from "./approvals.ts";
@@ -62,8 +62,7 @@ export class Upstream {
     if (doubtful && performance.now() - this.#readAt >= SHORTEST_INTERVAL) await this.refresh();
     if (this.#usable) return;
     const why = `The gateway has no usable card for the agent ${quote(this.id)} at the moment; its log has the cause.`;
-    const error = unavailable(why);
-    throw new Refused(error.code, error.message, error);
+    throw new Refused("UNAVAILABLE", `${why} Send the same request again.`);
   }
 
   close(): void {

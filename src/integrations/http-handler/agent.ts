@@ -1,7 +1,8 @@
 import type { RequestContext, StepOptions, TaskContext } from "../../index.ts";
 import { type Agent, defineAgent } from "../../index.ts";
 import type { Input } from "../../protocol/content.ts";
-import { A2AError, Failed, Refused, unavailable } from "../../protocol/errors.ts";
+import { A2AError, Failed } from "../../protocol/errors.ts";
+import { Refused } from "../../protocol/refused.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 import type { HandlerAnswer, HandlerRequest } from "./contract.ts";
 import { Handler, Transient } from "./handler.ts";
@@ -29,8 +30,9 @@ async function relay(handler: Handler, { message }: Input, context: RequestConte
     return (await handler.call({ message, contextId }, { caller, signal })).parts;
   } catch (error) {
     if (!(error instanceof A2AError)) throw error;
-    const told = error.code === "UNAVAILABLE" ? unavailable(error.message, { cause: error.cause }) : error;
-    throw new Refused(told.code, told.message, told);
+    const { code, violations, metadata, cause } = error;
+    const advice = code === "UNAVAILABLE" ? " Send the same request again." : "";
+    throw new Refused(code, error.message + advice, { violations, metadata, cause });
   }
 }
 

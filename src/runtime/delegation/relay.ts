@@ -46,9 +46,7 @@ export class Relay {
     const { fold } = await foldUpTo(env.ledger.store, task);
     for (const artifact of artifacts) {
       const ours = await this.#asOurs(artifact);
-      // A stand-in's earlier child may have used the same id.
-      const before = this.#artifactIds.has(ours.artifactId) ? fold.artifact(ours.artifactId) : undefined;
-      const change = difference(before, ours);
+      const change = difference(fold.artifact(ours.artifactId), ours);
       // Of a snapshot's artifacts, one that broke off is known to have ended.
       const hasEnded = whole || ours.metadata?.incomplete === true;
       if (change) await this.#chunk(change.artifact, change.append, hasEnded);

@@ -118,9 +118,10 @@ export async function directReply(
   const isKnown = (current: TaskRecord): boolean => {
     task = current;
     const { state } = current.status;
-    const { childId, failures = 0 } = hopOf(current) ?? {};
+    const { childId, failures = 0, wanted } = hopOf(current) ?? {};
+    const delayed = wanted ? failures > 0 : current.readyAt === undefined;
     const atRest = isTerminal(state) || isInterrupted(state) || current.held !== undefined;
-    return !waiting || atRest || current.artifactBytes > 0 || childId !== undefined || (!blocking && failures > 0);
+    return !waiting || atRest || current.artifactBytes > 0 || childId !== undefined || (!blocking && delayed);
   };
   const known = ledger.when(id, isKnown, signal);
   await (blocking ? known : within(LONGEST_SUSPENSE, known));

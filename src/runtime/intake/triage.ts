@@ -3,8 +3,9 @@
 import { after } from "../../net/timeout.ts";
 import { toInput } from "../../protocol/content.ts";
 import { formatDuration } from "../../protocol/duration.ts";
-import { A2AError, ERROR_MAPPING, ErrandError, Refused, TimeoutError } from "../../protocol/errors.ts";
+import { A2AError, ERROR_MAPPING, ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import { Refused } from "../../protocol/refused.ts";
 import type { Part } from "../../protocol/types.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { parseConversationOptions, readConversation } from "../conversation.ts";

@@ -43,7 +43,7 @@ export class Actions {
 
   /** Its children follow, as they do for any cancel. */
   cancel(taskId: string, reason: string): Promise<TaskRecord> {
-    return this.#runtime.cancelBy(taskId, (draft) => cancel(draft, this.#in(draft.task), reason));
+    return this.#apply(taskId, (draft, by) => cancel(draft, by, reason));
   }
 
   release(taskId: string): Promise<TaskRecord> {

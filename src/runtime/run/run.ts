@@ -5,7 +5,7 @@ import type { JournalEntry, TaskRecord, Wait } from "../../store/records.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
-import { endingFor, recordError } from "../failures.ts";
+import { endingFor, recordError, whyEnded } from "../failures.ts";
 import { type Culprit, currentScope, inScope } from "../scope.ts";
 import type { Transition } from "../state/draft.ts";
 import { finish, handOn, hold, park, type Start } from "../state/lifecycle.ts";
@@ -231,9 +231,7 @@ export class Run implements Culprit {
     } else if (task && task.finishedAt === undefined) {
       this.#stop(undefined, new ErrandError("HANDED_ON", "Another runner has taken over the task."));
     } else {
-      const { parts, metadata } = task?.status.message ?? {};
-      const code = typeof metadata?.code === "string" ? metadata.code : "CANCELED";
-      const reason = new ErrandError(code, parts?.[0]?.text ?? "The task has ended.");
+      const reason = whyEnded(task);
       this.#stop(undefined, reason);
       // There will be no replay, so this is the only chance for the code's `finally` blocks.
       this.#replay.failAll(recordError(reason));

@@ -8,6 +8,8 @@ import type { Note } from "../../store/trail-records.ts";
 export type Fact =
   | { kind: "accepted"; message: Message }
   | { kind: "moved"; from: TaskState; since: number; to: TaskState }
+  /** It has been ended from outside its code. */
+  | { kind: "stopped" }
   | { kind: "asked"; question: Question }
   /** A child's question has come up. */
   | { kind: "relayed"; question: ChildQuestion; hop: Hop }

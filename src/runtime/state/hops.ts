@@ -44,6 +44,10 @@ export function openHop(draft: Draft, head: NewHop, within: { timeout: number; p
     wanted: true,
   };
   task.hops = { ...task.hops, [hop.id]: hop };
+  if (hop.standIn && task.leftovers) {
+    draft.setStatus("TASK_STATE_WORKING", { eventMetadata: { discardedArtifacts: task.leftovers } });
+    task.leftovers = undefined;
+  }
   draft.note(delegationNote("delegated", hop));
 }
 
@@ -96,6 +100,7 @@ export function sendDown(
 export function concludeHop(draft: Draft, hop: Hop, outcome: HopOutcome): void {
   if (!hop.wanted || hop.outcome) return;
   hop.outcome = outcome;
+  if (hop.standIn && hop.relayed.artifacts.length > 0) draft.task.leftovers = [...hop.relayed.artifacts];
   closeRelayed(draft, hop, outcome.error !== undefined);
   stopChild(draft, hop, outcome.error?.message ?? "Its parent has taken its last message as the result.");
   announce(draft, hop);

@@ -87,7 +87,7 @@ export function expire(draft: Draft): boolean {
   if (finishedAt !== undefined || wakeAt === undefined || wakeAt > draft.now) return false;
   if (deadline !== undefined && deadline <= draft.now) {
     const text = `The task timed out: it had not ended ${formatDuration(deadline - createdAt)} after it was sent.`;
-    finish(draft, "TASK_STATE_FAILED", { parts: [{ text }], messageMetadata: { code: "TIMEOUT" } });
+    stop(draft, "TASK_STATE_FAILED", { parts: [{ text }], messageMetadata: { code: "TIMEOUT" } });
   } else {
     expireWaits(draft);
   }
@@ -107,7 +107,7 @@ export function claim(draft: Draft, inTurn: boolean): "claimed" | "suspect" | "i
   task.epoch++;
   if (task.crashes >= FATAL_CRASHES) {
     const text = `The task failed: its server died ${task.crashes} times in a row while running it.`;
-    finish(draft, "TASK_STATE_FAILED", { parts: [{ text }] });
+    stop(draft, "TASK_STATE_FAILED", { parts: [{ text }] });
     return "idle";
   }
   if (task.crashes >= SUSPECT_CRASHES && !inTurn) return "suspect";
@@ -158,7 +158,7 @@ export function release(draft: Draft, by?: Actor): undefined | false {
 export function failHeld(draft: Draft, by: Actor, reason: string): void {
   draft.note({ kind: "failed-by-operator", by, reason });
   const parts = [{ text: `The task was failed by its operator: ${reason}` }];
-  finish(draft, "TASK_STATE_FAILED", { parts, messageMetadata: { code: "FAILED_BY_OPERATOR" } });
+  stop(draft, "TASK_STATE_FAILED", { parts, messageMetadata: { code: "FAILED_BY_OPERATOR" } });
 }
 
 export function cancel(draft: Draft, by: Caller & Actor, reason: string | undefined, relayedFrom?: string): void {
@@ -173,7 +173,13 @@ export function cancel(draft: Draft, by: Caller & Actor, reason: string | undefi
   ];
   draft.note({ kind: "canceled", by: actorOf(by), relayedFrom, reason });
   const messageMetadata = compact({ canceledBy: by.subject, relayedFrom, reason });
-  finish(draft, "TASK_STATE_CANCELED", { parts, messageMetadata }, { reason, by: relayedFrom ?? by.subject });
+  stop(draft, "TASK_STATE_CANCELED", { parts, messageMetadata }, { reason, by: relayedFrom ?? by.subject });
+}
+
+/** Ends the task from outside its code. */
+function stop(...[draft, ...ending]: Parameters<typeof finish>): void {
+  draft.facts.push({ kind: "stopped" });
+  finish(draft, ...ending);
 }
 
 /** `cause` is what its open children are told. */

@@ -76,6 +76,6 @@ export function pause(draft: Draft, key: string, { state, message, metadata }: T
 
 export function conclude(draft: Draft, { state, message, metadata, direct }: TurnEnding): void {
   const { task } = draft;
-  task.form = direct && task.form === "undecided" ? "message" : undefined;
+  task.form = direct && state === "TASK_STATE_COMPLETED" && task.form === "undecided" ? "message" : undefined;
   finish(draft, state, verbatim(message, metadata));
 }

@@ -6,6 +6,7 @@ import type { TaskRecord } from "../../store/records.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import { inScope } from "../scope.ts";
+import type { Draft } from "../state/draft.ts";
 import type { Turns } from "./turn.ts";
 
 export interface Player {
@@ -23,6 +24,11 @@ export const turnsSchema: z.ZodType<Omit<Player, "turns">> = option
     rerun: flag.default(false),
   })
   .transform(({ inputTimeout, rerun }) => ({ inputTimeout, rerun }));
+
+/** In a turn, the runner tells the player. Before its first word, it has nothing to stop. */
+export function isStoppedBetweenTurns({ task, facts }: Draft): boolean {
+  return !task.turn && !task.form && facts.some(({ kind }) => kind === "stopped");
+}
 
 /** Tells the player to stop, and does not wait for it. What goes wrong there is only logged. */
 export function dismiss({ turns }: Player, task: TaskRecord, log: Logger): void {

@@ -45,6 +45,6 @@ export type TurnChunk = Omit<TaskArtifactUpdateEvent, "taskId" | "contextId">;
 
 /** A terminal state, or a pause. To return the pause that was last reported leaves it standing. */
 export interface TurnEnding extends TurnStatus {
-  /** A sender who has not been shown the task gets only the message. */
+  /** With `completed`: a sender who has not been shown the task gets only the message. */
   direct?: boolean;
 }

@@ -9,7 +9,7 @@ const status = (state, text, more = {}) => ({ state: `TASK_STATE_${state}`, mess
 const chunk = (artifactId, text, more = {}) => ({ artifact: { artifactId, parts: [{ text }] }, ...more });
 const forever = () => new Promise(() => {});
 
-function playing(play, options = {}) {
+function playing(play, options = {}, more = {}) {
   const [turns, stops] = [[], []];
   const player = {
     inputTimeout: 60_000,
@@ -19,7 +19,7 @@ function playing(play, options = {}) {
       return play(turn);
     },
   };
-  return { agent: underTest({ turns: player }, options), turns, stops };
+  return { agent: underTest({ turns: player, ...more }, options), turns, stops };
 }
 
 const reached = (agent, task, state) =>
@@ -220,4 +220,20 @@ test("a cancel aborts the turn's signal, and what the player says after it is dr
   const task = await agent.start("a");
   expect(await agent.cancel(task, "Enough")).toMatchObject({ state: "canceled", artifacts: {} });
   expect([turns[0].signal.reason.code, turns[0].skill, stops]).toEqual(["CANCELED", "test", [task.id]]);
+});
+
+test("the agent's timeout stops the player once, in a turn or between two", async () => {
+  for (const ending of [forever(), status("INPUT_REQUIRED", "And?")]) {
+    const play = (turn) => turn.report(status("WORKING", "Busy")) ?? ending;
+    const { agent, stops } = playing(play, {}, { timeout: "30s" });
+    const task = await agent.start("a");
+    if (ending.state) await reached(agent, task, "INPUT_REQUIRED");
+    await agent.advance("30s");
+    expect([(await agent.get(task)).state, stops]).toEqual(["failed", [task.id]]);
+  }
+});
+
+test("a failure is never a direct Message", async () => {
+  const { agent } = playing(() => status("FAILED", "No", { direct: true }));
+  expect(await agent.send("a")).toMatchObject({ state: "failed", status: "No" });
 });

@@ -1,6 +1,7 @@
 /** `task.forward` is a delegation of the caller's own message, whose child takes the task over. */
 import { ErrandError } from "../../../protocol/errors.ts";
 import * as option from "../../../protocol/options.ts";
+import { ANY_SKILL, type PreparedAgent } from "../../prepared-agent.ts";
 import type { Run } from "../run.ts";
 import { callSchema, type Perform, start } from "./delegate.ts";
 
@@ -25,16 +26,24 @@ export function forwarder(
       return await perform<never>("delegate", name, () => {
         const call = option.parse(forwardSchema, { agent, options }, "The call of task.forward");
         const { parts, metadata: { skillId: _, ...metadata } = {} } = run.start.message;
-        // Neither "*" nor the skill that an agent has for want of any means something to the child.
-        const { skills = [], extendedCard } = served.definition;
-        const own = [...skills, ...(extendedCard?.skills ?? [])].find(({ id }) => id === run.task.skill);
-        const terms = { ...call.options, skill: call.options.skill ?? own?.id, metadata, relay: true };
+        const terms = {
+          ...call.options,
+          skill: call.options.skill ?? skillFor(served, run.task.skill),
+          metadata,
+          relay: true,
+        };
         return start(run, name, call.agent, parts, terms, true);
       });
     } finally {
       underWay = false;
     }
   };
+}
+
+/** One that the agent lists no more goes down too, or the child might do another than the one that was allowed. */
+function skillFor({ id, definition }: PreparedAgent, skill: string): string | undefined {
+  const isImplicit = skill === id && !definition.skills?.length;
+  return skill === ANY_SKILL || isImplicit ? undefined : skill;
 }
 
 function misuse(problem: string): ErrandError {
