@@ -2,7 +2,7 @@
  * Makes `errand` mean the running copy in all the code that an agent loads. So an agent needs no install beside it,
  * and where there is another one, its errors are still the classes that this server knows.
  */
-import Module, { type ResolveHook, register } from "node:module";
+import Module, { createRequire, type ResolveHook, register } from "node:module";
 import { fileURLToPath } from "node:url";
 
 const OWN = /^errand(\/|$)/;
@@ -10,6 +10,13 @@ const OWN = /^errand(\/|$)/;
 /** For `import`. A package can name itself, so asking from this file finds this copy. */
 export const resolve: ResolveHook = (specifier, context, next) =>
   next(specifier, OWN.test(specifier) ? { ...context, parentURL: import.meta.url } : context);
+
+/** The files of the entry points beside the main one, for a loader that resolves imports by itself. */
+export function ownEntryPoints(): Record<string, string> {
+  const require = createRequire(import.meta.url);
+  const names = ["errand/client", "errand/integrations", "errand/testing"];
+  return Object.fromEntries(names.map((name) => [name, require.resolve(name)]));
+}
 
 export function pinOwnPackage(): void {
   register(import.meta.url);

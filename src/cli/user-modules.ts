@@ -6,7 +6,7 @@ import { createJiti, type Jiti } from "jiti";
 import * as errand from "../index.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { describeError } from "../telemetry/log.ts";
-import { pinOwnPackage } from "./own-package.ts";
+import { ownEntryPoints, pinOwnPackage } from "./own-package.ts";
 
 let jiti: Jiti | undefined;
 
@@ -14,8 +14,9 @@ let jiti: Jiti | undefined;
 export async function loadModule<Value>(file: string, read: (exported: unknown) => Value): Promise<Value> {
   if (!jiti) {
     // jiti resolves the imports of the files that it compiles, and leaves plain JavaScript to Node.
+    const alias = ownEntryPoints();
     pinOwnPackage();
-    jiti = createJiti(import.meta.url, { virtualModules: { errand }, interopDefault: false, sourceMaps: true });
+    jiti = createJiti(import.meta.url, { virtualModules: { errand }, alias, interopDefault: false, sourceMaps: true });
   }
   try {
     // Node would read it all the same, with other letters in an agent's name and so in its id.

@@ -22,10 +22,12 @@ export function count(min: number): z.ZodNumber {
 
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys"
-        ? `has no option ${issue.keys.map(quote).join(" or ")} (there are: ${Object.keys(shape).join(", ")})`
-        : "must be an object",
+    error(issue) {
+      const known = Object.keys(shape).join(", ");
+      return issue.code === "unrecognized_keys"
+        ? `has no option ${issue.keys.map(quote).join(" or ")} (there are: ${known})`
+        : `must be an object (its options are: ${known})`;
+    },
   });
 }
 

@@ -9,7 +9,10 @@ import type { Part, TaskStatus } from "./types.ts";
 /** An agent that does not describe its questions gives only `parts`. */
 export interface Question {
   id?: string;
+  name?: string;
   kind?: string;
+  /** Only someone who has it may answer. */
+  scope?: string;
   /** The agent that asks, where that is a child. */
   asker?: string;
   deadline?: string;
@@ -25,7 +28,9 @@ const entry = z.object({
   questionId: text,
   question: z
     .object({
+      name: text,
       kind: text,
+      scope: text,
       url: text,
       deadline: text,
       schema: struct.optional().catch(undefined),

@@ -65,6 +65,22 @@ test.each([
   expect(server.output.stderr).toMatch(NO_COMPLAINT);
 });
 
+test("the other entry points are the server's own too, with another copy beside the file", async () => {
+  const source = `import { mcpTools } from "errand/integrations";
+    import { connect } from "errand/client";
+    const tools = mcpTools({ name: "stock", command: "no-such-program" });
+    const run = (task): Promise<never> => task.input.text === "mcp" ? tools.call(task, "count") : connect("./none.json");
+    export default { name: "Orders", description: "Fails", run };`;
+  const dir = folder({ "agent.ts": source, "package.json": "{}" });
+  installCopy(dir);
+  const client = rpc((await serveProcess(["agent.ts"], dir)).url);
+  const why = async (text) => textOf((await client.send(text)).status.message);
+  expect([await why("mcp"), await why("client")]).toEqual([
+    expect.stringContaining('"stock" did not start'),
+    expect.stringContaining("none.json"),
+  ]);
+});
+
 test("a file may export an array, or agents by name", async () => {
   const dir = folder({
     "array.ts": `export default [${agentNamed("One")}, ${agentNamed("Two")}];`,

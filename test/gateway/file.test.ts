@@ -21,7 +21,7 @@ const ANN = `callers:\n  ann:\n    token: ${SECRET}\n`;
 test.each([
   ["", "1: agents is required."],
   ["agents: {}", "1: agents must name an agent."],
-  ["agents:\n  up: http://127.0.0.1:1", "2: agents.up must be an object."],
+  ["agents:\n  up: http://127.0.0.1:1", "2: agents.up must be an object (its options are: url, "],
   ["agents:\n  up/down:\n    url: http://127.0.0.1:1", "2: agents.up/down must have as its id only letters"],
   ["agents:\n  up:\n    url: localhost:1", "3: agents.up.url must be a URL such as"],
   [`agents:\n  up:\n    url: http://me:${SECRET}@127.0.0.1:1`, "3: agents.up.url must be a URL such as"],
@@ -32,7 +32,7 @@ test.each([
   [`${AGENT}\u00a0 \u00a0 timeout: 1h`, "4: This line has a no-break space."],
   [`${AGENT}caller: {}`, '4: The file has no option "caller"'],
   [`${AGENT}    aproval: { by: caller }`, '4: agents.up has no option "aproval"'],
-  [`${AGENT}    approval:`, "4: agents.up.approval must be an object."],
+  [`${AGENT}    approval:`, "4: agents.up.approval must be an object (its options are: by, timeout, self)."],
   [
     `${AGENT}    skills:\n      pay:\n        approval:\n          by: caller\n          timout: 1h`,
     '8: agents.up.skills.pay.approval has no option "timout"',

@@ -20,4 +20,5 @@ test("the operator can approve a request on the console port, and finds that in 
   expect(resultText(await ann.until(id, "COMPLETED"))).toBe("Done: job");
   const audit = await (await api("audit")).text();
   for (const word of ["approval by managers", '"operator"', heard[0].id]) expect(audit).toContain(word);
+  expect(audit).not.toContain('"agent":""');
 });

@@ -218,6 +218,13 @@ describe("approval", () => {
   });
 });
 
+test("a right to a skill that the card lacks gets a warning", async () => {
+  const { url } = await upstreamOf({ skills: skills("quote", "pay") });
+  const callers = withTokens({ ann: { agents: ["up/qoute", "up/pay"] }, bo: { agents: ["up"] } });
+  const { warnings } = await gatewayOf({ agents: { up: { url } }, callers });
+  expect(warnings).toMatchObject([{ agent: "up", skills: ["qoute"] }]);
+});
+
 describe("a breach", () => {
   /** It costs what the message says, and goes on until it is canceled if that ends in a plus. */
   const spender = () =>

@@ -115,3 +115,22 @@ test("the time in a form counts towards the wait, or the host's timeout would ca
   const { call } = await hostOf(run, { kind: OLD, person, wait });
   expect((await call("desk", GO)).structuredContent.state).toBe("working");
 });
+
+test.each([
+  ["lacks the scope", [], "The user's answer was refused"],
+  ["has it, and is asked anew", ["managers"], "waits"],
+])("a person who %s gets one form, and the model hears who must answer", async (_, scopes, remark) => {
+  const run = async (task) => {
+    for (;;) await task.approve("pay", "Pay?", { scope: "managers" });
+  };
+  const { url } = await serveForTest(
+    { name: "Desk", description: "Helps", run },
+    { authenticate: () => ({ subject: "ann", scopes }) },
+  );
+  for (const kind of HOSTS) {
+    const { call, asked } = await hostAt(url, { kind, person: () => YES });
+    const result = await call("desk", GO);
+    expect([asked.length, result.isError, result.structuredContent.state]).toEqual([1, false, "input-required"]);
+    expect(textOf(result)).toMatch(new RegExp(`${remark}.*An answer needs the scope "managers"`, "s"));
+  }
+});

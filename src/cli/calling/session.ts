@@ -52,6 +52,8 @@ export class Session {
     const options = await connectOptions(this.#agent, this.flags, signal, (...lines) => screen.note(...lines));
     this.#options = options;
     const showTrouble = (event: WireEvent): void => {
+      const seconds = event.kind === "response" && event.status >= 400 && Number(event.headers["retry-after"]);
+      if (seconds && this.#stop) screen.status(`retrying: the agent asks for a wait of ${seconds} s`);
       if (event.kind === "end" && event.error && this.#stop) screen.status(`retrying: ${event.error}`);
     };
     screen.status("connecting");

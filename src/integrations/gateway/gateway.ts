@@ -14,7 +14,7 @@ import { createLogger } from "../../telemetry/log.ts";
 import { groupOf, type Policy, standInFor } from "./agents.ts";
 import { problemsWithAuth } from "./checks.ts";
 import { connectOptionsOf, parseFile } from "./file.ts";
-import { authorizer } from "./permissions.ts";
+import { authorizer, strayGrants } from "./permissions.ts";
 import { Rates } from "./rates.ts";
 import type { GatewayFile } from "./schema.ts";
 import { Source } from "./source.ts";
@@ -43,6 +43,8 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
     upstream.onCard = (card: AgentCard) => {
       const agent = checked(standInFor(upstream, card, policy), limits);
       started?.redefine(agent);
+      const skills = strayGrants(file, id, card);
+      if (skills.length > 0) log.warn({ agent: id, skills }, "The file grants skills that the upstream's card lacks");
     };
     upstreams.set(id, upstream);
   }

@@ -1,6 +1,6 @@
 /** Which agents and skills each caller may use. */
 
-import type { AccessRequest, Authorize } from "../../index.ts";
+import type { AccessRequest, AgentCard, Authorize } from "../../index.ts";
 import { type Caller, isSameCaller } from "../../protocol/caller.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
@@ -13,6 +13,14 @@ type CallerRules = NonNullable<GatewayFile["callers"]>[string];
 export function splitGrant(grant: string): [agent: string, skill?: string] {
   const slash = grant.indexOf("/");
   return slash < 0 ? [grant] : [grant.slice(0, slash), grant.slice(slash + 1)];
+}
+
+/** The skills of the agent that the file lets someone use, and that its card does not have. */
+export function strayGrants({ callers = {}, tenants = {} }: GatewayFile, agent: string, card: AgentCard): string[] {
+  const granted = [...Object.values(callers), ...Object.values(tenants)].flatMap(({ agents = [] }) =>
+    agents.map(splitGrant).flatMap(([id, skill]) => (id === agent && skill) || []),
+  );
+  return [...new Set(granted)].filter((skill) => !card.skills.some(({ id }) => id === skill));
 }
 
 /** What the file says of a caller, and of its tenant. The same subject in another tenant is someone else. */

@@ -98,7 +98,7 @@ export class Source {
 function fill(written: string, env: NodeJS.ProcessEnv, report: (fault: string) => void): string {
   // Either would else go to an upstream as its credential, just as it is written.
   if (/(^|\s)\$[A-Z_][A-Z\d_]*$|\$\{(?!\w+\})/.test(written))
-    report(`Write a variable as \${NAME}, with nothing else in the braces.`);
+    report(`Write a variable as \${NAME}: in braces, with nothing else in them.`);
   return written.replace(/\$\{(\w+)\}/g, (_, name: string) => {
     const value = Object.hasOwn(env, name) ? env[name]?.trim() : undefined;
     if (!value) report(`The variable ${name} is not set, or is empty. Set it.`);

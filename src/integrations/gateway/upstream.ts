@@ -62,7 +62,7 @@ export class Upstream {
     if (doubtful && performance.now() - this.#readAt >= SHORTEST_INTERVAL) await this.refresh();
     if (this.#usable) return;
     const why = `The gateway has no usable card for the agent ${quote(this.id)} at the moment; its log has the cause.`;
-    throw new Refused("UNAVAILABLE", `${why} Send the same request again.`);
+    throw new Refused("UNAVAILABLE", `${why} Try again later.`);
   }
 
   close(): void {

@@ -104,7 +104,7 @@ export function delegationNote(kind: DelegationNote["kind"], hop: Hop): Delegati
 /** Never a URL's path or query, which may hold a key. */
 export function agentOf({ local, target, agentName }: Hop): string {
   if (local) return target;
-  return agentName ?? (URL.canParse(target) ? new URL(target).host : target);
+  return agentName ?? ((URL.canParse(target) && new URL(target).host) || target);
 }
 
 export function actorOf({ tenant, subject, onBehalfOf, operator }: Caller & Actor): Actor {

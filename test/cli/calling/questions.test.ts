@@ -126,3 +126,10 @@ test.each([
   const { stderr } = await run(["send", (await mock(() => [paused])).url, "go"]);
   expect(stderr).toMatch(/^Code\?\n.*\nTo answer:\n.* --context-id c1 'your answer'\n$/s);
 });
+
+test("the hint says which scope an answer needs", async () => {
+  const { url } = await serveForTest(agent("Desk", (task) => task.approve("pay", "Pay?", { scope: "managers" })));
+  expect((await run(["send", url, "Go"])).stderr).toContain(
+    "To answer, with credentials that have the scope managers:",
+  );
+});

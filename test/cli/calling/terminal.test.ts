@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Refused } from "errand";
 import { expect, test } from "vitest";
 import { tempDir } from "../../support/process.ts";
-import { gate } from "../../support/server.ts";
+import { gate, serveForTest } from "../../support/server.ts";
 import { asker, chunk, mock, served, slow, status, task } from "./agents.ts";
 import { onTerminal } from "./command.ts";
 
@@ -42,6 +43,15 @@ test("with stdout in a file, progress and trouble show on the terminal, and Ctrl
   const { code, stdout } = await terminal.exited;
   expect([code, readFileSync(file, "utf8")]).toEqual([130, ""]);
   expect(stdout).toContain(`errand task watch ${url} `);
+});
+
+test("a wait that the agent asks for is shown", async (context) => {
+  const reply = () => Promise.reject(new Refused("RATE_LIMITED", "Busy", { retryAfter: "90s" }));
+  const { url } = await serveForTest({ name: "Busy", description: "Has no time", reply });
+  const terminal = onTerminal(context, ["send", url, "hi"]);
+  await terminal.shows("retrying: the agent asks for a wait of 90 s");
+  terminal.type(CTRL_C);
+  expect((await terminal.exited).code).toBe(130);
 });
 
 test("send with no message does not wait for the keyboard", async (context) => {

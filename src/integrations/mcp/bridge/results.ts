@@ -26,7 +26,7 @@ export function toolResult(result: Result, host: Host, remark?: string): CallToo
   const summary = [
     remark,
     headline(result, questions),
-    ...questions.map((question) => howToAnswer(result.id, question, host)),
+    ...questions.flatMap((question) => [howToAnswer(result.id, question, host), whoMayAnswer(question)]),
     omitted > 0 && omission(result, omitted),
     cost && `Cost: ${cost}.`,
     contextId && (state === "completed" || !task) && `To follow up, pass the contextId ${JSON.stringify(contextId)}.`,
@@ -97,6 +97,12 @@ function howToAnswer(taskId: string, question: OpenQuestion, host: Host): string
     return `${asks}\nOnly the user can approve, in a form. Call ${call} and the message "yes" to show it to them, or "no" to refuse.`;
   if (kind === "approve") return `${asks}\nAsk the user, then call ${call} and the message "yes" or "no".`;
   return `${asks}\nCall ${call} and ${schema ? `data that fits this schema: ${JSON.stringify(schema)}` : "the answer as the message."}`;
+}
+
+function whoMayAnswer({ scope }: OpenQuestion): string | undefined {
+  const otherwise =
+    "If the user's answer does not count, tell them that the task waits for someone else, and do not ask again.";
+  return scope && `An answer needs the scope ${quote(scope)}. ${otherwise}`;
 }
 
 function describeQuestion(question: OpenQuestion): object {

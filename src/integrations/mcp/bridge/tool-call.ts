@@ -42,6 +42,8 @@ export class ToolCall {
   #taskId: string | undefined;
   /** The key of the question that has just been put or answered. */
   #handled: string | undefined;
+  /** The last that the person answered in a form. */
+  #answered: OpenQuestion | undefined;
   /** For whoever reads next: the person, in a form, or else the model. */
   #remark: string | undefined;
 
@@ -112,7 +114,10 @@ export class ToolCall {
       const questions = task ? openQuestions(task) : [];
       const question = questions.find(({ key }) => key === this.#handled) ?? questions[0];
       const again = unmoved && question?.key === this.#handled;
-      if (!task || !question || again || round >= MOST_FORMS) return this.#present(result);
+      // One with a scope that comes back after its answer is for somebody else.
+      const { name, scope } = this.#answered ?? {};
+      const forAnother = scope !== undefined && question?.scope === scope && question.name === name;
+      if (!task || !question || again || forAnother || round >= MOST_FORMS) return this.#present(result);
       const elicitation = elicitationOf(this.#settings.card.name, task, question, shown);
       if (!elicitation || !host.can(elicitation.mode ?? "form")) return this.#present(result);
 
@@ -148,7 +153,15 @@ export class ToolCall {
     }
     if (question.wantsCredential && reply.action === "accept") return this.#watch(taskId, question);
     const answer = answerOf(question, reply);
-    if (answer !== undefined) return this.#answer(taskId, answer, question.id);
+    if (answer !== undefined) {
+      this.#answered = question;
+      return this.#answer(taskId, answer, question.id).catch((error: unknown) => {
+        if (question.scope === undefined || !(error instanceof ErrandError && error.code === "PERMISSION_DENIED"))
+          throw error;
+        this.#remark = `The user's answer was refused. ${error.message}`;
+        return { result, unmoved: true };
+      });
+    }
     this.#remark = "The question was put to the user, who gave no answer.";
     return { result, unmoved: true };
   }
