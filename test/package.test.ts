@@ -20,17 +20,19 @@ test.each([
       "DelegationError",
       "ErrandError",
       "Failed",
+      "Refused",
       "Rejected",
       "TimeoutError",
       "connect",
       "createPushReceiver",
       "defineAgent",
       "serve",
+      "withEnvironment",
     ],
   ],
   ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
-  ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools", "serveGateway"]],
+  ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools", "serveGateway", "serveMcp"]],
 ])("%s exports exactly what every later release must keep", async (entry, names) => {
   const script = `console.log(JSON.stringify(Object.keys(await import("${entry}"))))`;
   const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT }).exited;
