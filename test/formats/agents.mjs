@@ -26,7 +26,25 @@ export function agentsWith(work) {
       return approved ? "40 euros" : "nothing";
     },
   });
-  return [desk, clerk];
+  const front = defineAgent({
+    name: "Front",
+    description: "Stands in for the tally",
+    standIn: true,
+    run: (task) => task.forward("tally", "tally", { timeout: "36500d" }),
+  });
+  const tally = defineAgent({
+    name: "Tally",
+    description: "Joins three messages, in turns",
+    turns: {
+      inputTimeout: "36500d",
+      play({ message, task, deliver }) {
+        const count = (task?.metadata.count ?? 0) + 1;
+        deliver({ artifact: { artifactId: "all", parts: message.parts }, append: count > 1 });
+        return { state: count < 3 ? "TASK_STATE_INPUT_REQUIRED" : "TASK_STATE_COMPLETED", metadata: { count } };
+      },
+    },
+  });
+  return [desk, clerk, front, tally];
 }
 
 export const TOKEN = "ann".padEnd(32, "x");

@@ -30,7 +30,7 @@ test("each format has its stores", () => {
 test.each(FORMATS)("a store of format %s is whole, and its tasks go on", async (format) => {
   const folder = join(import.meta.dirname, format);
   const expected = JSON.parse(readFileSync(join(folder, "expected.json"), "utf8"))[ON_POSTGRES ? "postgres" : "sqlite"];
-  const { finished, paused, workingId, idempotencyKey, pushConfig, keys } = expected;
+  const { finished, paused, workingId, forwardedId, idempotencyKey, pushConfig, keys } = expected;
   const steps = [];
   const agents = agentsWith((...step) => steps.push(step) && "Booked later");
   const server = await serveForTest(agents, {
@@ -47,7 +47,10 @@ test.each(FORMATS)("a store of format %s is whole, and its tasks go on", async (
   const hook = { taskId: paused.id, id: "hook" };
   expect(await ann.call("GetTaskPushNotificationConfig", hook)).toEqual(pushConfig);
   await ann.call("DeleteTaskPushNotificationConfig", hook);
-  expect((await operator.call("inbox")).questions).toMatchObject([{ taskId: paused.id, from: ["Clerk"] }]);
+  expect((await operator.call("inbox")).questions).toMatchObject([
+    { taskId: paused.id, from: ["Clerk"] },
+    { taskId: forwardedId },
+  ]);
   expect(await operator.audit(finished.id)).toMatchObject([
     { event: "accepted", by: { subject: "ann" } },
     { event: "delegated" },
@@ -62,4 +65,7 @@ test.each(FORMATS)("a store of format %s is whole, and its tasks go on", async (
   const said = ["hello", "Hello", "finished", "Clerk asks:", "yes", ...finished.artifacts.map(textOf)].join(" | ");
   expect(artifacts.map(textOf)).toEqual(["Zoë's slot: Monday", `Booked later for 40 euros, after: ${said}`]);
   expect(steps.map(([name]) => name)).toEqual(["book", "book"]);
+
+  const forwarded = await rpc(`${server.url}/agents/front`, bearer(TOKEN)).send("c", { taskId: forwardedId });
+  expect([forwarded.artifacts.map(textOf), forwarded.metadata]).toEqual([["abc"], { count: 3 }]);
 });

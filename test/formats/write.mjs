@@ -10,7 +10,7 @@ import { backUp } from "../../dist/store/sqlite/copies.js";
 import { findPostgres, startPostgres } from "../../scripts/postgres.mjs";
 import { agentsWith, OPTIONS, TOKEN } from "./agents.mjs";
 
-/** Leaves a finished, a paused and a working task, and tells the parent what they look like. */
+/** Leaves a finished, a paused, a forwarded and a working task, and tells the parent what they look like. */
 async function fill(store) {
   let reach;
   const reached = new Promise((resolve) => {
@@ -25,6 +25,8 @@ async function fill(store) {
   await agent.send("hello", { contextId: "shared" });
   const finished = await agent.send("finished", { contextId: "shared", onInput: () => "yes" });
   const paused = await agent.send("paused", { contextId: "shared" });
+  const front = await connect(`${server.url}/agents/front`, { auth: `Bearer ${TOKEN}` });
+  const { id: forwardedId } = await front.send("b", { taskId: (await front.send("a")).id });
   const working = await agent.send("working");
   const message = { messageId: "yes", role: "ROLE_USER", taskId: working.id, parts: [{ text: "yes" }] };
   await agent.sendMessage({ message, configuration: { returnImmediately: true } });
@@ -34,7 +36,15 @@ async function fill(store) {
   const pushConfig = await agent.createTaskPushNotificationConfig(config);
   const keys = await (await fetch(`${server.url}/.well-known/jwks.json`)).json();
   const [done, waiting] = await Promise.all([finished, paused].map(({ id }) => agent.getTask({ id })));
-  process.send({ finished: done, paused: waiting, workingId: working.id, idempotencyKey, pushConfig, keys });
+  process.send({
+    finished: done,
+    paused: waiting,
+    workingId: working.id,
+    forwardedId,
+    idempotencyKey,
+    pushConfig,
+    keys,
+  });
 }
 
 async function filledAndKilled(store) {
