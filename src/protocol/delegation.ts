@@ -90,3 +90,11 @@ export function overrun(spent: Cost = {}, budget: Cost = {}): string | undefined
   const [unit, limit] = Object.entries(budget).find(([one, most]) => (spent[one] ?? 0) > most) ?? [];
   return unit && `it has spent ${spent[unit]} ${unit} of a budget of ${limit}`;
 }
+
+export function withoutTerms(metadata: JsonObject | undefined): JsonObject | undefined {
+  const { [DELEGATION_EXTENSION]: _, ...rest } = metadata ?? {};
+  return Object.keys(rest).length > 0 ? rest : undefined;
+}
+
+/** The skill of a message to a stand-in that names none: its child may take it for any. No card lists it. */
+export const ANY_SKILL = "*";

@@ -1,7 +1,7 @@
 import { within } from "../net/timeout.ts";
 import * as option from "../protocol/options.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
-import { inScope } from "./scope.ts";
+import { callApart } from "./scope.ts";
 
 const LONGEST_CLOSING = 10_000;
 
@@ -33,8 +33,8 @@ export class Closers {
   }
 
   #call(close: () => unknown): Promise<unknown> {
-    const report = (error: unknown): void =>
-      this.#log.error({ error: describeError(error) }, "A function that was given to onShutdown threw");
-    return inScope({ culprit: { strayRejection: report, strayException: report } }, async () => close()).catch(report);
+    return callApart(close, (error) =>
+      this.#log.error({ error: describeError(error) }, "A function that was given to onShutdown threw"),
+    );
   }
 }

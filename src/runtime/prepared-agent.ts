@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { AgentSkill } from "../protocol/card-types.ts";
-import { costSchema } from "../protocol/delegation.ts";
+import { ANY_SKILL, costSchema } from "../protocol/delegation.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { absoluteUrl, flag, must, struct } from "../protocol/fields.ts";
 import { compact, isObject, quote } from "../protocol/json.ts";
@@ -11,9 +11,6 @@ import { prepareSchema, type Validator } from "./validator.ts";
 
 /** The first two are for clients that look for them by name. */
 const ANY_MODE = ["text/plain", "application/json", "*/*"];
-
-/** The skill of a message to a stand-in that names none: its child may take it for any, so it needs the scopes of all. No card lists it. */
-export const ANY_SKILL = "*";
 
 export interface PreparedSkill {
   card: AgentSkill;

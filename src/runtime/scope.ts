@@ -26,6 +26,11 @@ export function inScope<Result>(scope: Scope | undefined, work: () => Result): R
   return storage.run(scope, work);
 }
 
+/** Calls a hook of the agent's that belongs to no run. All that goes wrong in it, at once or later, goes to `report`. */
+export function callApart(hook: () => unknown, report: (error: unknown) => void): Promise<unknown> {
+  return inScope({ culprit: { strayRejection: report, strayException: report } }, async () => hook()).catch(report);
+}
+
 function onRejection(error: unknown): void {
   const scope = currentScope();
   if (scope) scope.culprit.strayRejection(error);

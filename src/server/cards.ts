@@ -1,9 +1,9 @@
 import type { AgentCard, AgentExtension, AgentInterface } from "../protocol/card-types.ts";
-import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
+import { ANY_SKILL, DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
-import { ANY_SKILL, type PreparedAgent, type PreparedSkill } from "../runtime/prepared-agent.ts";
+import type { PreparedAgent, PreparedSkill } from "../runtime/prepared-agent.ts";
 import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.ts";
 import type { AuthSettings } from "./auth/settings.ts";
 

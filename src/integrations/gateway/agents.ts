@@ -2,9 +2,9 @@
 
 import type { AgentDefinition, ForwardOptions, TaskContext } from "../../index.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { tighter } from "../../protocol/delegation.ts";
+import { ANY_SKILL, tighter } from "../../protocol/delegation.ts";
 import { approvalsFor, obtainApprovals } from "./approvals.ts";
-import { ANY_SKILL, describe } from "./description.ts";
+import { describe } from "./description.ts";
 import { rulesFor } from "./permissions.ts";
 import type { Rates } from "./rates.ts";
 import type { AgentRules, GatewayFile } from "./schema.ts";

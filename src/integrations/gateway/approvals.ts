@@ -2,11 +2,10 @@
 
 import type { TaskContext } from "../../index.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { ANY_SKILL, withoutTerms } from "../../protocol/delegation.ts";
 import { Rejected } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
-import { ANY_SKILL } from "./description.ts";
 import { type AgentRules, type ApprovalRule, THE_CALLER } from "./schema.ts";
 
 /** A message that is longer as JSON is not repeated in the question. To cut it could hide what matters in it. */
@@ -64,7 +63,7 @@ function questionOf({ caller, skill, input, metadata }: TaskContext, agent: stri
   const where = shown ? "The message:" : "The message is the first in this task's history.";
   const text = `A message from ${sender} to ${agent}${purpose} needs ${approver}. Forward it? ${where}`;
   // These go upstream too, and the request's are in no history.
-  const { skillId: _, [DELEGATION_EXTENSION]: _terms, ...ofMessage } = input.message.metadata ?? {};
+  const { skillId: _, ...ofMessage } = withoutTerms(input.message.metadata) ?? {};
   const unseen = Object.entries({ messageMetadata: ofMessage, requestMetadata: metadata }).filter(
     ([, one]) => Object.keys(one).length > 0,
   );

@@ -3,12 +3,9 @@
 import type { AgentDefinition, SkillDefinition } from "../../index.ts";
 import { sameOrigin } from "../../net/origins.ts";
 import type { AgentCard, AgentExtension, AgentSkill } from "../../protocol/card-types.ts";
-import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { ANY_SKILL, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
-
-/** The skill of a message that names none. */
-export const ANY_SKILL = "*";
 
 /** These tell of a server, and the gateway's card has its own. */
 const OF_THE_SERVER = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];

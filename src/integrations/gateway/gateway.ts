@@ -8,8 +8,8 @@ import {
   serve,
   withEnvironment,
 } from "../../index.ts";
-import { compact } from "../../protocol/json.ts";
-import { DEFAULT_LIMITS, describeLimit, type Limits } from "../../protocol/limits.ts";
+import { describeLimit, type Limits } from "../../protocol/limits.ts";
+import * as option from "../../protocol/options.ts";
 import { createLogger } from "../../telemetry/log.ts";
 import { groupOf, type Policy, standInFor } from "./agents.ts";
 import { problemsWithAuth } from "./checks.ts";
@@ -32,7 +32,7 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
   const all = withPolicy(withEnvironment(options), file, source);
   source.refuse([...problemsWithAuth(file, all)]);
   const log = typeof all.log === "object" ? all.log : createLogger(all.log ?? "info");
-  const limits = { ...DEFAULT_LIMITS, ...compact(all.limits ?? {}) };
+  const limits = option.limits.parse(all.limits ?? {});
 
   const policy: Policy = { file, rates: new Rates(file) };
   const upstreams = new Map<string, Upstream>();
@@ -60,13 +60,15 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
 
   try {
     await Promise.all(each.map((upstream) => upstream.refresh()));
+    const known = new Set(each.map(({ card }) => card));
     started = await serve(define(), { ...all, log, registry });
+    // A slow card may have come while the server started.
+    for (const upstream of each)
+      if (!known.has(upstream.card)) started.redefine(standInFor(upstream, upstream.card, policy));
   } catch (error) {
     stopReading();
     throw error;
   }
-  // A slow card may have come while the server started.
-  for (const agent of define()) started.redefine(agent);
   const server = started;
   return {
     ...server,

@@ -2,9 +2,9 @@
 
 import type { AccessRequest, AgentCard, Authorize } from "../../index.ts";
 import { type Caller, isSameCaller } from "../../protocol/caller.ts";
+import { ANY_SKILL } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import { ANY_SKILL } from "./description.ts";
 import type { GatewayFile, TenantRules } from "./schema.ts";
 
 type CallerRules = NonNullable<GatewayFile["callers"]>[string];

@@ -4,7 +4,7 @@ import type { Client } from "../../client/client.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import type { Following } from "../../client/following/following.ts";
 import { isTransient, mayHaveArrived } from "../../client/retry.ts";
-import { type Cost, overrun } from "../../protocol/delegation.ts";
+import { type Cost, overrun, withoutTerms } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
@@ -21,7 +21,7 @@ import { endingOf, failure, IN_DOUBT, NOT_LISTED_YET, QUIET, reasonIn, timedOut 
 import { askedIn, digestOf, mirror, pauseOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
 import { Scale, tooMuch } from "./size.ts";
-import { adoptMetadata, concludeWithChild, scanLastWords, withoutTerms } from "./stand-in.ts";
+import { adoptMetadata, concludeWithChild, scanLastWords } from "./stand-in.ts";
 
 export class Follow {
   readonly #line: Line;

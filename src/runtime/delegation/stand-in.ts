@@ -1,7 +1,7 @@
 /** A task that stands in for its child: the caller's message goes down whole, and the task ends as the child does. */
 
 import { within } from "../../net/timeout.ts";
-import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { withoutTerms } from "../../protocol/delegation.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Message, Task } from "../../protocol/types.ts";
@@ -68,11 +68,6 @@ export function asWorded(message: Message | undefined, eventMetadata?: JsonObjec
     messageMetadata: withoutTerms(message?.metadata),
     eventMetadata: withoutTerms(eventMetadata),
   };
-}
-
-export function withoutTerms(metadata: JsonObject | undefined): JsonObject | undefined {
-  const { [DELEGATION_EXTENSION]: _, ...rest } = metadata ?? {};
-  return Object.keys(rest).length > 0 ? rest : undefined;
 }
 
 /** Makes the child's metadata its stand-in's. Only an event can, and there the key for discarding would be an order. */

@@ -5,7 +5,7 @@ import * as option from "../../protocol/options.ts";
 import type { TaskRecord } from "../../store/records.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
-import { inScope } from "../scope.ts";
+import { callApart } from "../scope.ts";
 import type { Draft } from "../state/draft.ts";
 import type { Turns } from "./turn.ts";
 
@@ -34,6 +34,5 @@ export function isStoppedBetweenTurns({ task, facts }: Draft): boolean {
 export function dismiss({ turns }: Player, task: TaskRecord, log: Logger): void {
   const report = (error: unknown): void =>
     log.error({ ...idsOf(task), error: describeError(error) }, "The agent threw when it was told to stop");
-  const culprit = { strayRejection: report, strayException: report };
-  inScope({ culprit }, async () => turns.stop?.(task.id)).catch(report);
+  void callApart(() => turns.stop?.(task.id), report);
 }

@@ -1,7 +1,9 @@
 /** `task.forward` is a delegation of the caller's own message, whose child takes the task over. */
+
+import { ANY_SKILL } from "../../../protocol/delegation.ts";
 import { ErrandError } from "../../../protocol/errors.ts";
 import * as option from "../../../protocol/options.ts";
-import { ANY_SKILL, type PreparedAgent } from "../../prepared-agent.ts";
+import type { PreparedAgent } from "../../prepared-agent.ts";
 import type { Run } from "../run.ts";
 import { callSchema, type Perform, start } from "./delegate.ts";
 
