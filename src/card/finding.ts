@@ -1,6 +1,6 @@
 export type Severity = "error" | "warning" | "info";
 
-/** One fault of a card or of an agent. */
+/** One problem found in a card or in an agent. */
 export interface Finding {
   severity: Severity;
   /** A stable id, such as `missing-field`. */
@@ -15,7 +15,7 @@ export interface Finding {
 
 export const SEVERITIES: readonly Severity[] = ["error", "warning", "info"];
 
-/** The gravest first, and otherwise in the order given. */
+/** Sorts the most severe findings first, and otherwise keeps their order. */
 export function bySeverity(findings: readonly Finding[]): Finding[] {
   return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }

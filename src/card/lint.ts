@@ -1,4 +1,4 @@
-/** Finds the faults of an Agent Card. It does no I/O, and runs in a browser. */
+/** Finds problems in an Agent Card. It does no I/O, and runs in a browser. */
 import { findNonJson, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import type { Finding } from "./finding.ts";
@@ -8,11 +8,11 @@ import { cardVersion, fieldOf } from "./read.ts";
 import { maskSecrets } from "./secrets.ts";
 
 interface LintOptions {
-  /** The card's URL, if it has one. A loopback address is a fault only in a card from another machine. */
+  /** The card's URL, if it has one. A loopback address is a problem only in a card from another machine. */
   fetchedFrom?: URL;
 }
 
-/** The faults of a card as it was published, judged by the version of its shape, with the gravest first. */
+/** Checks a published card against the A2A version that its shape has. The most severe findings come first. */
 export function lintCard(published: unknown, { fetchedFrom }: LintOptions = {}): Finding[] {
   const nonJson = findNonJson(published, DEFAULT_LIMITS.jsonDepth);
   // Only the masked copy is looked at, so no finding can quote a secret.
@@ -33,7 +33,7 @@ export function lintCard(published: unknown, { fetchedFrom }: LintOptions = {}):
   return card.findings();
 }
 
-/** The version that a card is judged by, for people: "1.0", "0.3", or "1.0 and 0.3". */
+/** The version that a card is checked against, for display: "1.0", "0.3", or "1.0 and 0.3". */
 export function describeVersion(json: unknown): string {
   const { version, dual } = inspect(json);
   return dual ? "1.0 and 0.3" : version;
@@ -44,16 +44,16 @@ function inspect(json: unknown, fetchedFrom?: URL): Inspection {
   const schemes = fieldOf(json, "securitySchemes");
   const has = (name: string): boolean => fieldOf(json, name) !== undefined;
   return {
-    // A card with a `url` and a version that we do not know has the shape of 0.3, whatever it claims.
+    // A card with a `url` and an unknown version is checked as 0.3, whatever version it declares.
     version: ["1.0", "0.2", "0.1"].includes(claimed) ? claimed : "0.3",
-    // A `url` alone is a leftover, and no claim to serve clients of 0.3.
+    // A `url` alone is an obsolete field. It does not mean that the agent serves 0.3 clients.
     dual: has("supportedInterfaces") && has("url") && (has("protocolVersion") || has("preferredTransport")),
     schemeNames: new Set(isObject(schemes) ? Object.keys(schemes) : []),
     fetchedFrom,
   };
 }
 
-/** Whether a client of the card's version is told where to call. */
+/** Checks that the card gives an address to clients of its version. */
 function checkReach(json: Record<string, unknown>, card: Place): void {
   const { version, dual } = card.card;
   const listed = fieldOf(json, "supportedInterfaces") ?? [];

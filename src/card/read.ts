@@ -1,4 +1,4 @@
-/** Reads an Agent Card of any version, however it is flawed, into the shape of 1.0. Finding the flaws is lint's job. */
+/** Reads an Agent Card of any version into the 1.0 shape, even if it is invalid. The linter reports the problems. */
 import type {
   AgentCard,
   AgentExtension,
@@ -23,7 +23,7 @@ function textOf(holder: unknown, name: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-/** YAML reads an unquoted 0.3 as a number, and to miss it would be to speak another version. */
+/** YAML reads an unquoted 0.3 as a number. Ignoring the number would select the wrong version. */
 function declaredVersion(holder: unknown): string | undefined {
   const value = fieldOf(holder, "protocolVersion");
   if (typeof value !== "number") return textOf(holder, "protocolVersion");
@@ -46,7 +46,7 @@ function textsOf(holder: unknown, name: string): string[] | undefined {
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : undefined;
 }
 
-/** Tells a card from other JSON, such as an error that came with the status 200. */
+/** Distinguishes a card from other JSON, such as an error that came with the status 200. */
 export function looksLikeCard(json: unknown): json is JsonObject {
   const has = (name: string): boolean => fieldOf(json, name) !== undefined;
   return ["supportedInterfaces", "capabilities", "skills"].some(has) || (has("name") && has("url"));

@@ -1,9 +1,9 @@
 /**
- * JSON text that has a key twice in one object. `JSON.parse` keeps the last value and other parsers the first, so such
- * a card has no single meaning, and RFC 8785 gives it no canonical form.
+ * Detects duplicate keys in JSON text. `JSON.parse` keeps the last value and other parsers keep the first, so such a
+ * card is ambiguous, and RFC 8785 gives it no canonical form.
  */
 
-/** The parsed card no longer shows it, so it is kept beside the card. */
+/** Parsing loses the duplicate key, so it is remembered here for each card. */
 const repeated = new WeakMap<object, string>();
 
 export function noteRepeatedKey(card: object, key: string | undefined): void {
@@ -15,7 +15,7 @@ export function repeatedKeyOf(card: object): string | undefined {
   return repeated.get(card);
 }
 
-/** The first such key in `text`, which must be valid JSON. */
+/** The first duplicate key in `text`, which must be valid JSON. */
 export function findRepeatedKey(text: string): string | undefined {
   const open: Set<string>[] = [];
   let lastString = "";

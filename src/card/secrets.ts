@@ -1,12 +1,12 @@
-/** Finds the credentials that a card's author left in it, by their form or by the name of their field. */
+/** Finds credentials that were left in a card, by their pattern or by the name of their field. */
 import { isObject } from "../protocol/json.ts";
 
 const MASK = "***";
-/** A shorter value would be found in ordinary text, so it is masked only where it was found. */
+/** A shorter secret could also occur in ordinary text, so it is masked only where it was detected. */
 const SHORTEST_REPEATED = 8;
 const MOST_REPEATED = 64;
 
-/** What matches is the secret, and nothing around it. */
+/** Each pattern matches only the secret, not the text around it. */
 const FORMS: readonly [kind: string, form: RegExp][] = [
   ["a private key", /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*/g],
   ["a password in a URL", /(?<=:\/\/)[^\s/?#@:]*:[^\s/?#]+(?=@)|(?<=https?:\/\/)[^\s/?#@:]{16,}(?=@)/gi],
@@ -23,9 +23,9 @@ const FORMS: readonly [kind: string, form: RegExp][] = [
 ];
 
 const PASSWORD_FIELD = /(password|passwd|secret|(private|secret)[-_]?key)$/i;
-/** These also name things that are no secret, as in `"token": "required"`, so the value must look like one. */
+/** These fields can also hold other text, as in `"token": "required"`, so the value must look like a secret. */
 const TOKEN_FIELD = /((?<!page_?)token|api[-_]?key|access[-_]?key|credentials?|authorization)$/i;
-/** What stands where a secret would: `<token>`, `${KEY}`, `YOUR_API_KEY`, `xxxx`. */
+/** Placeholders for a secret: `<token>`, `${KEY}`, `YOUR_API_KEY`, `xxxx`. */
 const PLACEHOLDER = /^[<{$[]|^[A-Z]+(_[A-Z]+)+$|^your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\./;
 
 export interface Masking<Value> {
@@ -72,7 +72,7 @@ function maskText(text: string, path: PropertyKey[], onSecret?: (secret: string,
 function isNamedSecret(text: string, path: PropertyKey[]): boolean {
   const name = path.at(-1);
   const value = text.replace(/^(Bearer|Basic) /i, "");
-  // A scope's name is the author's own, and its value describes it.
+  // Skip scopes: the key is a name that the author chose, and the value is a description.
   if (typeof name !== "string" || path.at(-2) === "scopes" || /\s|^https?:/.test(value)) return false;
   if (PLACEHOLDER.test(value) || /^(string|required|optional|none|true|false)$/i.test(value)) return false;
   if (PASSWORD_FIELD.test(name)) return value.length >= 4;

@@ -12,7 +12,7 @@ export function isLoopback(host: string): boolean {
   return LOOPBACK.check(bare, family === 4 ? "ipv4" : "ipv6");
 }
 
-/** An address to listen on that no client can dial. */
+/** Whether this is a wildcard address: a server can listen on it, but a client cannot connect to it. */
 export function isWildcard(host: string): boolean {
   return ["0.0.0.0", "::", "[::]"].includes(host);
 }

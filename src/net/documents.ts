@@ -2,7 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { parseDocument } from "yaml";
 import { ErrandError } from "../protocol/errors.ts";
 
-/** An error's message completes "Cannot read the file: …". */
+/** Reads a UTF-8 file. The message of an error completes the sentence "Cannot read the file: …". */
 export async function readText(path: string, maxBytes = 1024 * 1024): Promise<string> {
   if ((await stat(path)).size > maxBytes) throw new Error(`it is over the limit of ${maxBytes / 2 ** 20} MiB`);
   return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
@@ -11,15 +11,15 @@ export async function readText(path: string, maxBytes = 1024 * 1024): Promise<st
 /** A YAML or JSON file that a user wrote. Its errors are like those of `readText`. */
 export async function readDocument(path: string, maxBytes?: number): Promise<unknown> {
   const text = await readText(path, maxBytes);
-  // JSON is YAML too, and that parser also notices a key that is given twice. But it would let a trailing comma or a
-  // bare word through, and a card that no other program can read would pass for sound.
+  // The YAML parser also reads JSON, and detects duplicate keys. But it accepts trailing commas and bare words, so
+  // without this check a card that no other program can read would look valid.
   if (/\.json$/i.test(path)) checkJson(text);
   return parseYaml(text);
 }
 
 /** The content of a file that an option names. */
 export async function readOptionFile(path: string): Promise<unknown> {
-  // The error would repeat it, and it may be a private key.
+  // Content in place of a path must not reach the error message, because it may be a private key.
   if (/^\s*[{[]|\n/.test(path)) {
     throw new ErrandError(
       "INVALID_OPTIONS",
@@ -46,7 +46,7 @@ function checkJson(text: string): void {
 
 function parseYaml(text: string): unknown {
   try {
-    // The parser does not end a line at a lone CR, so a comment would swallow every setting after it.
+    // The parser does not end a line at a lone CR, so a comment would hide every setting after it.
     const document = parseDocument(text.replace(/\r\n?/g, "\n"));
     // A warning means that a value was not read as it was written.
     const [problem] = [...document.errors, ...document.warnings];

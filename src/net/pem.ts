@@ -5,14 +5,14 @@ export function isPem(given: string): boolean {
   return given.includes("-----BEGIN ");
 }
 
-/** From the PEM itself, or the path of a file with it. No error repeats what was given unless that is surely a path. */
+/** Reads PEM text, given directly or as a file path. An error repeats `given` only if it is certainly a path. */
 export async function readPem(given: string, label: "CERTIFICATE" | "PRIVATE KEY", what: string): Promise<string> {
   const where = isPem(given) || given.length > 200 ? what : `${what} in ${given}`;
   const unreadable = ({ code }: NodeJS.ErrnoException): never => {
     throw new ErrandError("INVALID_OPTIONS", `${where} cannot be read (${code}). Give the path of a PEM file.`);
   };
   const text = isPem(given) ? given : new TextDecoder().decode(await readFile(given).catch(unreadable));
-  // OpenSSL takes a blank line for the end of a header.
+  // Remove blank lines, because OpenSSL reads one as the end of a header.
   if (text.includes(`${label}-----`)) return `${text.trim().replace(/\s*[\r\n]\s*/g, "\n")}\n`;
   const fix = `Give one that is PEM text in UTF-8, with a line "-----BEGIN ${label}-----".`;
   throw new ErrandError("INVALID_OPTIONS", `${where} holds no ${label.toLowerCase()}. ${fix}`);

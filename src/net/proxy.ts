@@ -3,7 +3,7 @@ import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch, Pool, type RequestIni
 import { ErrandError } from "../protocol/errors.ts";
 import { authority, isLoopback } from "./addresses.ts";
 
-/** Resolves to the addresses that the proxy may be asked for in the place of a host, or to nothing to leave it the name. */
+/** Returns the addresses to send to the proxy instead of a host name, or `undefined` to send the name. */
 export type Pin = (hostname: string) => Promise<string[] | undefined>;
 
 interface Proxy {
@@ -12,8 +12,8 @@ interface Proxy {
 }
 
 /**
- * A dispatcher for URLs that are like `target`: of its scheme, and on loopback or not. Loopback is never reached
- * through a proxy, for which it would mean the proxy's own machine.
+ * A dispatcher for URLs like `target`: the same scheme, and loopback only if `target` is. Loopback never goes through a
+ * proxy, which would connect to its own machine.
  */
 export function dispatcherFor(target: URL, options: Agent.Options = {}, pin?: Pin): Dispatcher {
   const proxy = isLoopback(target.hostname) ? undefined : proxyFor(target);
@@ -53,9 +53,9 @@ function proxyFor({ protocol }: URL): Proxy | undefined {
   if (!found) return undefined;
   const { variable, value } = found;
   const address = value.includes("://") ? value : `http://${value}`;
-  // A SOCKS proxy would be given names that nothing here has checked.
+  // Only HTTP proxies are accepted. A SOCKS proxy would receive host names that have not been checked.
   if (/^https?:/i.test(address) && URL.canParse(address)) return { variable, url: new URL(address) };
-  // It is not repeated, as it may hold a password.
+  // The error leaves out the value, because it may hold a password.
   const fix = "Write it as http://user:password@host:port, with the password percent-encoded, or unset it.";
   throw new ErrandError("OUTBOUND_FAILED", `The server's ${variable} is not the URL of an HTTP proxy. ${fix}`);
 }

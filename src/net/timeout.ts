@@ -4,7 +4,7 @@ export function after(ms: number, callback: (ms: number) => void): NodeJS.Timeou
   return setTimeout(callback, Math.min(ms, LONGEST_TIMER), ms);
 }
 
-/** Rejects after `ms` whether or not `work` heeds its signal, which also aborts with `parent`. */
+/** Rejects after `ms`, even if `work` ignores its signal. That signal also aborts when `parent` does. */
 export async function withTimeout<Value>(
   ms: number | undefined,
   parent: AbortSignal,

@@ -1,6 +1,6 @@
 /**
- * Who sent a request. A task belongs to the `tenant` and `subject` that began it, acting for the same user.
- * This shape is part of the stored format.
+ * Who sent a request. A task belongs to the `tenant`, `subject` and `onBehalfOf` of the caller that started it. This
+ * shape is part of the stored format.
  */
 export interface Caller {
   tenant: string;
@@ -10,7 +10,7 @@ export interface Caller {
   onBehalfOf?: string;
 }
 
-/** Who a caller is within its tenant. A service is another caller for each user that it acts for. */
+/** Identifies a caller within its tenant. A service counts as a different caller for each user that it acts for. */
 export function principalOf({ subject, onBehalfOf }: Caller): string | string[] {
   return onBehalfOf === undefined ? subject : [subject, onBehalfOf];
 }
@@ -20,6 +20,6 @@ export function isSameCaller(a: Caller, b: Caller): boolean {
 }
 
 export const DEFAULT_TENANT = "default";
-/** The one caller of a server that has a single token. */
+/** The subject of every caller on a server that has a single token. */
 export const DEFAULT_SUBJECT = "default";
 export const ANONYMOUS: Readonly<Caller> = { tenant: DEFAULT_TENANT, subject: "anonymous", scopes: [] };

@@ -4,19 +4,25 @@ import { findNonJson, type Json } from "./json.ts";
 import { partSchema } from "./schemas.ts";
 import type { Message, Part } from "./types.ts";
 
-/** A part as code writes it. Its `data` and `metadata` are checked to be JSON when it is sent, so any type of yours fits. */
+/**
+ * A part as your code writes it. `data` and `metadata` accept any type, and are checked to be JSON when the part is
+ * sent.
+ */
 export type PartInit = Omit<Part, "data" | "metadata"> & { data?: unknown; metadata?: object };
 
 /** Text, one part, or several of either. */
 export type Content = string | PartInit | readonly (string | PartInit)[];
 
-/** What a callback gives that may have nothing to say. */
+/** The return type of a callback that may return no content. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement has this type
 export type OptionalContent = Content | undefined | void;
 
-/** Parts, sorted for reading. */
+/** Parts grouped by kind: text, data and files. */
 export interface Contents<Data = Json | undefined> {
-  /** The text parts: a message's joined by line breaks, an artifact's run together. Empty when there are none. */
+  /**
+   * The text parts, joined with line breaks for a message and with no separator for an artifact. Empty if there are
+   * none.
+   */
   text: string;
   /** The value of the first data part. */
   data: Data;
@@ -24,7 +30,7 @@ export interface Contents<Data = Json | undefined> {
   files: Part[];
 }
 
-/** A message, sorted for reading. */
+/** A message, with its parts grouped by kind. */
 export interface Input<Data = Json | undefined> extends Contents<Data> {
   message: Message;
 }
@@ -37,7 +43,7 @@ export function readParts(parts: readonly Part[]): Contents {
   };
 }
 
-/** An artifact's text parts are chunks of one text, so nothing goes between them. */
+/** An artifact's text parts are chunks of one text, so they are joined with no separator. */
 export function readArtifact(parts: readonly Part[]): Contents {
   return { ...readParts(parts), text: parts.map((part) => part.text ?? "").join("") };
 }

@@ -1,7 +1,7 @@
 import { reportedCost } from "./delegation.ts";
 import type { Task } from "./types.ts";
 
-/** Such as "0.012 USD, 3400 tokens". Empty where the agent reports none. */
+/** Formats a task's cost, such as "0.012 USD, 3400 tokens". Empty if the agent reports none. */
 export function describeCost({ metadata, status }: Task): string {
   const cost = reportedCost(metadata) ?? reportedCost(status.message?.metadata) ?? {};
   const digits = { useGrouping: false, maximumFractionDigits: 9 };

@@ -10,17 +10,17 @@ export const DELEGATION_EXTENSION = "urn:errand:delegation:v1";
 /** The `metadata.code` of the error with which an agent refuses to resume a child. */
 export const NOT_RESUMABLE = "NOT_RESUMABLE";
 
-/** Whether the agent goes on from an earlier child, when a message names that in `resumes`. */
+/** Whether the agent can resume the earlier child task that a message names in `resumes`. */
 export function canResume({ capabilities }: AgentCard): boolean {
   return capabilities.extensions?.find(({ uri }) => uri === DELEGATION_EXTENSION)?.params?.resumes === true;
 }
 
-/** Whether the agent runs the skill that a message names, and no other, when the message says `bindSkill`. */
+/** Whether the agent supports `bindSkill`, which makes it run only the skill that the message names. */
 export function bindsSkill({ capabilities }: AgentCard): boolean {
   return capabilities.extensions?.find(({ uri }) => uri === DELEGATION_EXTENSION)?.params?.bindsSkill === true;
 }
 
-/** A caller that has it is believed when it says, in `relayedFrom`, who gave an answer or a cancel. */
+/** A caller with this scope is trusted to name, in `relayedFrom`, who answered a question or canceled a task. */
 export const RELAY_SCOPE = "errand:relay";
 
 export const MAX_REQUESTERS = 64;
@@ -60,7 +60,10 @@ const termsSchema = z
   )
   .partial();
 
-/** What a caller says in the metadata of a message or a cancel. Only `relayedFrom` is verified, and only it could grant anything. */
+/**
+ * The delegation settings that a caller sends in the metadata of a message or a cancel request. Only `relayedFrom`
+ * could grant a permission, so it is the only field that is verified.
+ */
 export type Terms = z.output<typeof termsSchema>;
 
 /** `where` is the path of `metadata` in the request. */
@@ -78,13 +81,13 @@ export function readTerms(metadata: JsonObject | undefined, where: string): Term
   );
 }
 
-/** The total that an agent reports in this metadata. One that is not a cost counts as none. */
+/** The total cost that an agent reports in this metadata. `undefined` if it is missing or invalid. */
 export function reportedCost(metadata: JsonObject | undefined): Cost | undefined {
   const report = metadata?.[DELEGATION_EXTENSION];
   return isObject(report) ? costSchema.safeParse(report.cost).data : undefined;
 }
 
-/** Rounded, so that ten tenths are not over a budget of one. */
+/** Rounds away floating-point error, so that ten costs of 0.1 do not exceed a budget of 1. */
 function tidy(value: number): number {
   return Number(value.toFixed(9));
 }
@@ -93,7 +96,7 @@ export function plus(a: Cost, b: Cost): Cost {
   return Object.fromEntries(Object.keys({ ...a, ...b }).map((unit) => [unit, tidy((a[unit] ?? 0) + (b[unit] ?? 0))]));
 }
 
-/** In the units of `a`, and never below 0. */
+/** Subtracts `b` from `a`. The result has only the units of `a`, and is never below 0. */
 export function minus(a: Cost, b: Cost = {}): Cost {
   return Object.fromEntries(
     Object.entries(a).map(([unit, value]) => [unit, Math.max(0, tidy(value - (b[unit] ?? 0)))]),
@@ -107,7 +110,7 @@ export function tighter(a: Cost | undefined, b: Cost | undefined): Cost | undefi
   );
 }
 
-/** Says how `spent` is over the budget, if it is. */
+/** Describes how `spent` exceeds the budget. `undefined` if it is within the budget. */
 export function overrun(spent: Cost = {}, budget: Cost = {}): string | undefined {
   const [unit, limit] = Object.entries(budget).find(([one, most]) => (spent[one] ?? 0) > most) ?? [];
   return unit && `it has spent ${spent[unit]} ${unit} of a budget of ${limit}`;
@@ -118,5 +121,8 @@ export function withoutTerms(metadata: JsonObject | undefined): JsonObject | und
   return Object.keys(rest).length > 0 ? rest : undefined;
 }
 
-/** The skill of a message to a stand-in that names none: its child may take it for any. No card lists it. */
+/**
+ * The skill of a message that is sent to a `standIn` agent and names no skill: the child may run any skill for it. No
+ * card lists this id.
+ */
 export const ANY_SKILL = "*";

@@ -9,12 +9,12 @@ const TERM = /(\d{1,15}(?:\.\d{1,9})?) ?(ms|s|m|h|d) ?/gy;
 /** A hundred years, which keeps every deadline a valid date. */
 const LONGEST = 36_500 * 86_400_000;
 
-/** Timers fire at once when given more than this. */
+/** The longest delay that `setTimeout` accepts. With a longer one it fires at once. */
 export const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const DURATION_HINT = 'must be milliseconds or text such as "90s", "4h" or "3d", of at most 100 years';
 
-/** Milliseconds, or `undefined` for what is not a duration. */
+/** Converts a duration to milliseconds. `undefined` if it is not a valid duration. */
 export function readDuration(duration: unknown): number | undefined {
   const ms = typeof duration === "string" ? readText(duration.trim().toLowerCase()) : duration;
   return typeof ms === "number" && ms >= 0 && ms <= LONGEST ? Math.round(ms) : undefined;
@@ -31,7 +31,7 @@ function readText(text: string): number | undefined {
   return read > 0 && read === text.length ? ms : undefined;
 }
 
-/** Milliseconds, or an error that names `what` the duration is for. */
+/** Converts a duration to milliseconds. If it is invalid, throws an error that names the setting `what`. */
 export function parseDuration(duration: Duration, what: string): number {
   const ms = readDuration(duration);
   if (ms !== undefined) return ms;
@@ -39,7 +39,7 @@ export function parseDuration(duration: Duration, what: string): number {
   throw new ErrandError("INVALID_DURATION", `${what} is ${given}, but ${DURATION_HINT}.`);
 }
 
-/** In the largest unit that divides it: `4h`, `90s`. */
+/** Formats a duration in the largest unit that divides it exactly: `4h`, `90s`. */
 export function formatDuration(ms: number): string {
   const [unit, size] = Object.entries(UNITS).find(([, size]) => ms >= size && ms % size === 0) ?? ["ms", 1];
   return `${ms / size}${unit}`;

@@ -1,6 +1,14 @@
 import type { FieldViolation } from "./json.ts";
 
-/** Every error that Errand raises. `code` is stable; the message is for people, and may be shown to a caller. */
+/**
+ * The base class of every error that Errand throws. `code` is stable; the message is for people, and may be shown to a
+ * caller.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof ErrandError) console.error(error.code, error.message);
+ * ```
+ */
 export class ErrandError extends Error {
   override name = "ErrandError";
   readonly code: string;
@@ -11,7 +19,14 @@ export class ErrandError extends Error {
   }
 }
 
-/** Throw it to decline a task. The task ends as `rejected`, and the caller reads `why`. */
+/**
+ * Throw it to decline a task. The task ends as `rejected`, and the caller reads `why`.
+ *
+ * @example
+ * ```ts
+ * throw new Rejected("I only handle refunds.");
+ * ```
+ */
 export class Rejected extends ErrandError {
   override name = "Rejected";
 
@@ -20,7 +35,14 @@ export class Rejected extends ErrandError {
   }
 }
 
-/** Throw it to fail a task with a reason that the caller may read. A step that throws it is not retried. */
+/**
+ * Throw it to fail a task with a reason that the caller may read. A step that throws it is not retried.
+ *
+ * @example
+ * ```ts
+ * throw new Failed("There is no order 1042.");
+ * ```
+ */
 export class Failed extends ErrandError {
   override name = "Failed";
 
@@ -29,7 +51,14 @@ export class Failed extends ErrandError {
   }
 }
 
-/** A question, a step or a call ran out of time. */
+/**
+ * A question, a step or a call ran out of time.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof TimeoutError) console.error("No answer in time.");
+ * ```
+ */
 export class TimeoutError extends ErrandError {
   override name = "TimeoutError";
 
@@ -56,7 +85,7 @@ export const ERROR_MAPPING = {
   METHOD_NOT_FOUND: { jsonRpc: -32601, http: 404, grpc: "UNIMPLEMENTED" },
   INTERNAL_ERROR: { jsonRpc: -32603, http: 500, grpc: "INTERNAL" },
 
-  // Proxies and HTTP clients act on these, so JSON-RPC carries their HTTP status too, in place of 200.
+  // Proxies and HTTP clients act on these errors, so JSON-RPC responds with their HTTP status instead of 200.
   UNAUTHENTICATED: { jsonRpc: -32000, http: 401, grpc: "UNAUTHENTICATED", transport: true },
   PERMISSION_DENIED: { jsonRpc: -32000, http: 403, grpc: "PERMISSION_DENIED", transport: true },
   REQUEST_TOO_LARGE: { jsonRpc: -32600, http: 413, grpc: "RESOURCE_EXHAUSTED", transport: true },
@@ -67,16 +96,26 @@ export const ERROR_MAPPING = {
 export type A2AErrorCode = keyof typeof ERROR_MAPPING;
 
 interface A2AErrorOptions extends ErrorOptions {
+  /** The invalid fields. @example [{ field: "message.parts", description: "must not be empty" }] */
   violations?: FieldViolation[];
+  /** The metadata of the error's `ErrorInfo`. @example { orderId: "1042" } */
   metadata?: Record<string, string>;
+  /** Milliseconds after which the same request may succeed. @example 30_000 */
   retryAfter?: number;
 }
 
-/** An error of the protocol, the same on every binding. `code` is the `reason` of its `ErrorInfo`. */
+/**
+ * A protocol error, the same on every binding. `code` is the `reason` of its `ErrorInfo`.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof A2AError && error.code === "TASK_NOT_FOUND") console.error("The task is gone.");
+ * ```
+ */
 export class A2AError extends ErrandError {
   override name = "A2AError";
   declare readonly code: A2AErrorCode;
-  /** The fields at fault, for `INVALID_PARAMS`. */
+  /** The invalid fields, for `INVALID_PARAMS`. */
   readonly violations: FieldViolation[];
   readonly metadata: Record<string, string>;
   /** Milliseconds after which the same request may succeed. */
@@ -94,7 +133,7 @@ export function describeViolations(violations: readonly FieldViolation[]): strin
   return violations.map(({ field, description }) => `${field} ${description}`.trim()).join("; ");
 }
 
-/** For a mistake in what a user gave: options, flags, or a file that they name. */
+/** The error for invalid options or flags, or for an invalid file that they name. */
 export function invalidOptions(message: string): ErrandError {
   return new ErrandError("INVALID_OPTIONS", message);
 }
@@ -103,10 +142,10 @@ export function invalidParams(...violations: FieldViolation[]): A2AError {
   return new A2AError("INVALID_PARAMS", `Invalid parameters: ${describeViolations(violations)}`, { violations });
 }
 
-/** The `metadata.cause` of an `UNAVAILABLE` from a server that is up, but has too much to do. */
+/** The `metadata.cause` of an `UNAVAILABLE` error from an overloaded server. */
 export const BACKLOG_FULL = "backlog";
 
-/** The request was sound, and repeating it later is safe. */
+/** The error for a valid request that cannot be served now, and is safe to retry. */
 export function unavailable(why: string, options?: A2AErrorOptions): A2AError {
   return new A2AError("UNAVAILABLE", `${why} Send the same request again.`, { retryAfter: 1000, ...options });
 }

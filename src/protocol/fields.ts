@@ -1,18 +1,18 @@
-/** Schemas for fields as ProtoJSON reads them, which the 1.0 and 0.3 schemas are built from. */
+/** Field schemas that follow ProtoJSON's parsing rules. The 1.0 and 0.3 schemas are built from them. */
 import { z } from "zod";
 import { describeViolations } from "./errors.ts";
 import { type FieldViolation, fieldPath, isObject, type Json, type JsonObject } from "./json.ts";
 
 const MOST_VIOLATIONS = 10;
 
-/** Zod's option for an error that tells a missing field from a wrong one. */
+/** A Zod error option that says "is required" for a missing field and "must be …" for a wrong one. */
 export function must(be: string): { error: (issue: { input?: unknown }) => string } {
   return { error: ({ input }) => (input === undefined ? "is required" : `must be ${be}`) };
 }
 
 /**
- * A protobuf message. Each field is read by its camelCase or its snake_case name, and unknown ones are dropped.
- * `null` means absent, as does `""` in a string field. `exact` names the fields in which one of them is a value.
+ * A protobuf message. Each field is read by its camelCase or its snake_case name, and unknown ones are dropped. `null`
+ * means absent, as does `""` in a string field. `exact` lists the fields in which `null` or `""` is a real value.
  */
 export function message<Shape extends z.ZodRawShape>(
   shape: Shape,
@@ -41,7 +41,7 @@ export function message<Shape extends z.ZodRawShape>(
 
 export const text: z.ZodString = z.string(must("a string"));
 
-/** Identifiers are indexed and echoed in every event, so they have a bound of their own. */
+/** Identifiers are indexed and repeated in every event, so they have their own length limit. */
 export const identifier: z.ZodString = text.max(1024, "must be at most 1024 characters long");
 
 export const flag: z.ZodBoolean = z.boolean(must("true or false"));
@@ -52,7 +52,7 @@ export const strings: z.ZodType<string[]> = z.custom<string[]>(
   must("an array of strings"),
 );
 
-/** Passed through untouched: whoever parsed the JSON has checked its depth. */
+/** Accepts any value unchanged. The code that parsed the JSON has already checked its depth. */
 export const json: z.ZodType<Json> = z.custom<Json>();
 export const struct: z.ZodType<JsonObject> = z.custom<JsonObject>(isObject, must("an object"));
 
@@ -105,7 +105,7 @@ export function violationsOf(error: z.ZodError): FieldViolation[] {
     .map((issue) => ({ field: fieldPath(issue.path), description: issue.message }));
 }
 
-/** The faults as one clause. The value as a whole is "it". */
+/** Joins the validation issues into one clause. The root value is called "it". */
 export function describeIssues(error: z.ZodError): string {
   return describeViolations(violationsOf(error).map((found) => ({ ...found, field: found.field || "it" })));
 }

@@ -2,7 +2,7 @@ import { DELEGATION_EXTENSION } from "./delegation.ts";
 import { isInterrupted } from "./states.ts";
 import type { Artifact, Message, Part, StreamResponse, Task, TaskArtifactUpdateEvent } from "./types.ts";
 
-/** A text part with nothing else on it, which can be joined to its neighbour without losing anything. */
+/** Whether a part has only text, so that it can be joined to its neighbour without losing a field. */
 function isPlainText(part: Part | undefined): part is Part & { text: string } {
   return (
     part?.text !== undefined &&
@@ -12,7 +12,10 @@ function isPlainText(part: Part | undefined): part is Part & { text: string } {
   );
 }
 
-/** Builds a Task from its events. Each costs the same however many came before it, and none is modified. */
+/**
+ * Builds a Task from its events. The cost of an event does not grow with the number before it, and events are never
+ * modified.
+ */
 export class TaskFold {
   #head: Omit<Task, "artifacts" | "history">;
   readonly #artifacts = new Map<string, Artifact>();
@@ -30,7 +33,7 @@ export class TaskFold {
     this.#messageIds.add(message.messageId);
   }
 
-  /** Of an event that is `kept`, the status message joins the history, and the metadata the task's. */
+  /** Applies an event. If `kept` is true, its status message is added to the history and its metadata to the task's. */
   apply({ statusUpdate, artifactUpdate }: StreamResponse, kept = false): void {
     const added = kept && (statusUpdate ?? artifactUpdate)?.metadata;
     if (added) this.#head.metadata = { ...this.#head.metadata, ...added };
@@ -40,11 +43,11 @@ export class TaskFold {
     this.#head = { ...this.#head, status };
     const report = metadata?.[DELEGATION_EXTENSION];
     if (report !== undefined) this.#head.metadata = { ...this.#head.metadata, [DELEGATION_EXTENSION]: report };
-    // Questions belong to the conversation; progress is passing (§3.7).
+    // Questions are added to the history; progress messages are not (§3.7).
     if (status.message && (kept || isInterrupted(status.state)) && !this.#messageIds.has(status.message.messageId)) {
       this.addMessage(status.message);
     }
-    // The protocol has no event that withdraws an artifact, so the final status names those that go.
+    // The protocol has no event that removes an artifact, so the final status lists the discarded ones.
     const discarded = metadata?.discardedArtifacts;
     if (Array.isArray(discarded)) for (const id of discarded) if (typeof id === "string") this.#artifacts.delete(id);
   }
@@ -81,7 +84,7 @@ export class TaskFold {
     for (const [index, part] of artifact.parts.entries()) {
       const last = current.parts.at(-1);
       const continues = index === 0 && isPlainText(part);
-      // An empty chunk only closes the stream, as an artifact cannot be sent without a part.
+      // Skip an empty chunk. It is sent only to close the stream, because an artifact must have a part.
       if (continues && part.text === "") continue;
       if (continues && isPlainText(last)) current.parts[current.parts.length - 1] = { text: last.text + part.text };
       else current.parts.push(part);
@@ -89,7 +92,7 @@ export class TaskFold {
   }
 }
 
-/** §3.2.4: all of the history, none of it, or its latest messages. */
+/** Keeps all of the history, none of it, or its latest messages (§3.2.4). */
 export function limitHistory(task: Task, historyLength: number | undefined): Task {
   if (historyLength === undefined || !task.history) return task;
   const { history, ...rest } = task;

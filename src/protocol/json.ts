@@ -25,12 +25,14 @@ export function fieldPath(path: readonly PropertyKey[]): string {
   return path.map((key, at) => (typeof key === "number" ? `[${key}]` : `${at ? "." : ""}${String(key)}`)).join("");
 }
 
-/** Quotes outside text for a message: escaped, and cut so that an error never echoes a whole request. */
+/**
+ * Quotes untrusted text for an error message. It is escaped and truncated, so an error never repeats a whole request.
+ */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);
 }
 
-/** A replacer for `JSON.stringify`, with which the order of an object's keys makes no difference. */
+/** A replacer for `JSON.stringify` that sorts object keys, so that equal values give equal text. */
 export function sortKeys(_key: string, value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }

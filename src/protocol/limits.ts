@@ -1,9 +1,30 @@
 const MIB = 1024 * 1024;
 
+/**
+ * A server's size limits. Give only those that you want to change.
+ *
+ * @example
+ * ```ts
+ * const limits: Limits = {
+ *   requestBytes: 8 * 2 ** 20,
+ *   requestValues: 500_000,
+ *   jsonDepth: 32,
+ *   messageParts: 100,
+ *   cardBytes: 2 ** 20,
+ *   stepResultBytes: 4 * 2 ** 20,
+ *   artifactBytes: 64 * 2 ** 20,
+ *   conversationBytes: 4 * 2 ** 20,
+ *   pageSize: 50,
+ *   pushConfigs: 3,
+ *   delegationDepth: 4,
+ *   delegateResultBytes: 4 * 2 ** 20,
+ * };
+ * ```
+ */
 export interface Limits {
   /** Bytes of one request's body, and of one message from an agent. */
   requestBytes: number;
-  /** JSON values in one request, the objects and arrays among them. Parsed, each takes far more memory than its bytes. */
+  /** JSON values in one request, including objects and arrays. A parsed value takes far more memory than its text. */
   requestValues: number;
   /** Levels of nesting in a request, a part or a step's result. */
   jsonDepth: number;
@@ -21,7 +42,7 @@ export interface Limits {
   pageSize: number;
   /** Push configs on one task. */
   pushConfigs: number;
-  /** Delegations from a task down to its last descendant. */
+  /** Levels of delegation below a task. */
   delegationDepth: number;
   /** Bytes of the result of one child. */
   delegateResultBytes: number;

@@ -1,7 +1,7 @@
 import type { AgentCard } from "./card-types.ts";
 import type * as wire from "./types.ts";
 
-/** The request and the response of each of the eleven operations. A streaming one names one event. */
+/** The request and response types of the eleven operations. For a streaming operation, the response is one event. */
 export interface Operations {
   SendMessage: [wire.SendMessageRequest, wire.SendMessageResponse];
   SendStreamingMessage: [wire.SendMessageRequest, wire.StreamResponse];
@@ -35,7 +35,7 @@ interface MethodInfo {
 
 const CONFIGS = "/tasks/{taskId}/pushNotificationConfigs";
 
-/** §5.3. */
+/** How each operation maps to each binding (§5.3). */
 export const METHODS: Readonly<Record<Method, MethodInfo>> = {
   SendMessage: { verbs: ["POST"], path: "/message:send", v03: "message/send" },
   SendStreamingMessage: { verbs: ["POST"], path: "/message:stream", v03: "message/stream" },
@@ -71,7 +71,7 @@ export function requestedVersion(value: string | undefined): string {
 }
 
 export const CARD_PATH = "/.well-known/agent-card.json";
-/** Where an Errand server takes an API key. */
+/** The header in which an Errand server accepts an API key. */
 export const API_KEY_HEADER = "X-API-Key";
 
 /** On a card, says that a repeated send gets the first one's result, so a client may retry it. */

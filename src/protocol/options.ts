@@ -1,4 +1,4 @@
-/** Schemas for the options that users write in code or in a file. Unlike on the wire, an unknown key is a mistake. */
+/** Schemas for the options that users write in code or in a file. Unlike on the wire, an unknown key is an error. */
 import { z } from "zod";
 import { DURATION_HINT, readDuration } from "./duration.ts";
 import { ErrandError } from "./errors.ts";
@@ -10,7 +10,7 @@ export const name: z.ZodString = text.regex(/\S/, "must not be empty");
 
 export const callback: z.ZodType<unknown> = z.custom((value) => typeof value === "function", must("a function"));
 
-/** Gives milliseconds. */
+/** Parses a duration to milliseconds. */
 export const duration: z.ZodType<number> = z.preprocess(readDuration, z.number(DURATION_HINT));
 
 export const wait: z.ZodType<number> = duration.refine((ms) => ms > 0, "must be longer than 0");
@@ -31,19 +31,19 @@ export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
   });
 }
 
-/** Gives all the limits, with the default for each that is left out. */
+/** Parses limits, and fills in the default for each missing one. */
 export const limits: z.ZodType<Limits> = object(
   Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, count(1).optional()])),
 ).transform((given) => ({ ...DEFAULT_LIMITS, ...compact(given) }));
 
-/** `what` names the thing that the options are for, and starts the error's sentence. */
+/** Parses options, or throws `INVALID_OPTIONS`. `what` names their owner, and starts the error message. */
 export function parse<Options>(schema: z.ZodType<Options>, given: unknown, what: string): Options {
   const result = schema.safeParse(given);
   if (result.success) return result.data;
   throw new ErrandError("INVALID_OPTIONS", `${what} is not valid: ${describeIssues(result.error)}.`);
 }
 
-/** RFC 6749 §3.3. */
+/** An OAuth scope (RFC 6749 §3.3). */
 export const scope = name.regex(
   /^[!#-[\]-~]+$/,
   "must be one scope: printable ASCII with no space, quote or backslash",
@@ -56,12 +56,15 @@ export const AGENT_ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]*$/u;
 
 export const UNEXPANDED = "has not been expanded: it names a variable or a command. Give the secret itself";
 
-/** Such as `${NAME}` or `$(cat file)`, from a file that no shell has read. Anyone who sees that file would have the secret. */
+/**
+ * Whether a secret is an unexpanded shell expression, such as `${NAME}` or `$(cat file)`. If that text were accepted as
+ * the secret, anyone who can read the file would know it.
+ */
 export function isUnexpanded(secret: string): boolean {
   return /^\$([A-Z_][A-Z\d_]*|\{.*\}|\(.*\))$/s.test(secret);
 }
 
-/** The rule that a token or a key breaks, if any. It never repeats it. */
+/** Returns the rule that a token or a key breaks, if any. The result never contains the secret. */
 export function secretFault(secret: unknown): string | undefined {
   if (typeof secret !== "string") return "must be a string";
   if (isUnexpanded(secret)) return UNEXPANDED;

@@ -1,6 +1,6 @@
-/** Text from an agent on its way to a terminal, which would obey the control characters in it. */
+/** Escapes an agent's text before it is printed, because a terminal would execute its control characters. */
 
-/** Controls apart from tab and line feed, and the marks that make text read in another order than it has. */
+/** Control characters except tab and line feed, and the bidirectional marks that reorder text. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 function escaped(character: string): string {
@@ -11,12 +11,12 @@ export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNSAFE, escaped);
 }
 
-/** For a name or an id in a row of our own, where a line break could forge another row. */
+/** Like `printable`, on one line. For a name or an id in a table row, where a line break could forge another row. */
 export function printableLine(text: string): string {
   return printable(text).replace(/[\t\n]/g, " ");
 }
 
-/** The same value when parsed. `JSON.stringify` alone lets DEL and the C1 controls through. */
+/** JSON that is safe to print and parses to the same value. `JSON.stringify` does not escape DEL or the C1 controls. */
 export function printableJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, undefined, indent).replace(UNSAFE, escaped);
 }

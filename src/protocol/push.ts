@@ -1,10 +1,13 @@
 /** What a sender and a receiver of push notifications agree on, beyond §4.3.3. */
 
-/** On a card, says that each notification is signed. `params.issuer` is its `iss`, and has the keys at `JWKS_PATH`. */
+/**
+ * On a card, says that each notification is signed. `params.issuer` is the JWT's `iss`, and serves the keys at
+ * `JWKS_PATH`.
+ */
 export const SIGNED_PUSH_EXTENSION = "urn:errand:signed-push:v1";
 export const JWKS_PATH = "/.well-known/jwks.json";
 
-/** Receivers of 0.3 know only the second. */
+/** The headers that carry the notification token. A2A 0.3 receivers know only the second. */
 export const TOKEN_HEADERS = ["a2a-notification-token", "x-a2a-notification-token"] as const;
 /** Holds the JWT, since `Authorization` belongs to the config's own `authentication`. */
 export const SIGNATURE_HEADER = "errand-notification-signature";
@@ -14,10 +17,10 @@ export const SIGNATURE_LIFETIME_SECONDS = 300;
 /** A challenge is a GET of the webhook's URL with this query parameter, and passes if the body is its value. */
 export const CHALLENGE_PARAMETER = "validationToken";
 
-/** In the metadata of an update, or of a Task, that was too large to push: its content is left for GetTask. */
+/** A metadata key on an update or a Task that was too large to push. The receiver reads the content with GetTask. */
 export const CONTENT_OMITTED = "contentOmitted";
 
-/** Each attempt has a JWT of its own, with a new `jti` and `iat`. */
+/** The claims of a notification's JWT. Each delivery attempt has its own JWT, with a new `jti` and `iat`. */
 export interface NotificationClaims {
   iss: string;
   /** The webhook's URL, exactly as it was registered. */
@@ -27,7 +30,9 @@ export interface NotificationClaims {
   jti: string;
   taskId: string;
   configId: string;
-  /** The event's number in the task's log. For one config it rises, with gaps; a repeated delivery has the same. */
+  /**
+   * The event's number in the task's log. It increases for each config, with gaps. A redelivery has the same number.
+   */
   seq: number;
   /** In lower-case hex. */
   request_body_sha256: string;

@@ -11,7 +11,7 @@ export interface Question {
   id?: string;
   name?: string;
   kind?: string;
-  /** Only someone who has it may answer. */
+  /** Only a caller with this scope may answer. */
   scope?: string;
   /** With a `scope`: the task's own caller may answer too. */
   self?: boolean;
@@ -19,9 +19,9 @@ export interface Question {
   asker?: string;
   deadline?: string;
   schema?: JsonObject;
-  /** It wants a credential at this link, so a message can only decline. */
+  /** The URL at which to give a credential. A message cannot answer such a question, only decline it. */
   link?: string;
-  /** Its share of the status message. */
+  /** The parts of the status message that belong to this question. */
   parts: Part[];
 }
 
@@ -43,7 +43,7 @@ const entry = z.object({
 });
 const several = z.array(entry.extend({ questionId: z.string(), parts: z.tuple([z.int(), z.int().min(1)]) })).min(1);
 
-/** At least one, in the order of their numbers. */
+/** The questions in a status, in the order of their numbers. There is always at least one. */
 export function questionsOf({ state, message }: TaskStatus): Question[] {
   const { metadata = {}, parts = [] } = message ?? {};
   const entries = several.safeParse(metadata.questions).data ?? [{ ...entry.parse(metadata), parts: [] }];
@@ -56,14 +56,17 @@ export function questionsOf({ state, message }: TaskStatus): Question[] {
   }));
 }
 
-/** The status message without what follows the last of several questions, which tells a program how to pick one. */
+/**
+ * The parts of the status message that hold questions. Leaves out the instructions that follow a list of several, which
+ * tell a program how to pick one.
+ */
 export function askingParts(status: TaskStatus): Part[] {
   const { metadata, parts = [] } = status.message ?? {};
   const listed = several.safeParse(metadata?.questions).data ?? [];
   return parts.slice(0, listed.length > 1 ? listed.at(-1)?.parts[1] : undefined);
 }
 
-/** Whether a part says no, and nothing else. That is all that a message may say to a question for a credential. */
+/** Whether a part says only "no". That is the only message that may answer a request for a credential. */
 export function declines({ text = "", data }: PartInit): boolean {
   return isObject(data) ? JSON.stringify(data) === '{"approved":false}' : /^(no|decline)[.!]?$/i.test(text.trim());
 }

@@ -1,4 +1,4 @@
-/** Errors of the protocol that user code makes, and that no type checker may have seen. */
+/** Protocol errors that user code throws. They are validated at run time, as that code may not be type-checked. */
 import { z } from "zod";
 import type { Duration } from "./duration.ts";
 import { A2AError, type A2AErrorCode, ERROR_MAPPING } from "./errors.ts";
@@ -7,10 +7,11 @@ import type { FieldViolation } from "./json.ts";
 import * as option from "./options.ts";
 
 export interface RefusedOptions extends ErrorOptions {
-  /** After which the same request may succeed. Default none, and 1 s for `UNAVAILABLE`. */
+  /** The wait after which the same request may succeed. Default none, and 1 s for `UNAVAILABLE`. @example "30s" */
   retryAfter?: Duration;
-  /** The fields at fault, for `INVALID_PARAMS`. */
+  /** The invalid fields, for `INVALID_PARAMS`. @example [{ field: "orderId", description: "is required" }] */
   violations?: FieldViolation[];
+  /** Sent to the caller as the metadata of the error's `ErrorInfo`. @example { plan: "free" } */
   metadata?: Record<string, string>;
 }
 
@@ -27,21 +28,26 @@ const argumentsSchema = z.object({
 const errorSchema = z.object({ ...head, ...details, retryAfter: z.number().optional() });
 
 /**
- * Throw it from `route` or `reply` to give the caller this error, and store nothing. A plain `A2AError` cannot mean
- * that, as it may be another agent's answer to this one.
+ * Throw it from `route` or `reply` to send the caller this error and store nothing. A plain `A2AError` does not do
+ * that, because it may come from a call to another agent.
+ *
+ * @example
+ * ```ts
+ * throw new Refused("RATE_LIMITED", "Too many requests today.", { retryAfter: "1h" });
+ * ```
  */
 export class Refused extends A2AError {
   override name = "Refused";
 
   constructor(code: A2AErrorCode, message: string, options: RefusedOptions = {}) {
     const given = option.parse(argumentsSchema, { code, message, options }, "new Refused(code, message, options)");
-    // With no time to return, a client must take it for a proxy's error, behind which the message may have arrived.
+    // Without `retryAfter`, a client must assume that a proxy sent the error and that the message may have arrived.
     const { retryAfter = code === "UNAVAILABLE" ? 1000 : undefined } = given.options;
     super(code, message, { ...given.options, retryAfter });
   }
 }
 
-/** Whether every binding can write it. */
+/** Whether `error` is an `A2AError` that every binding can serialize. */
 export function isSendable(error: unknown): error is A2AError {
   return error instanceof A2AError && errorSchema.safeParse(error).success;
 }

@@ -18,7 +18,7 @@ export function renderParts(parts: readonly Part[], midLine = false): string {
   return rendered;
 }
 
-/** A message's text parts are paragraphs, where an artifact's are chunks. */
+/** Starts each part on a new line: a message's text parts are paragraphs, unlike an artifact's chunks. */
 export function renderMessage(parts: readonly Part[]): string {
   return parts
     .map((part) => renderParts([part]))
@@ -37,12 +37,12 @@ export const ENDINGS: Partial<Record<Result["state"], string>> = {
   canceled: "was canceled",
 };
 
-/** A reply is a result, and so are the last words of a task that completed with no artifact. */
+/** The direct reply, or the final status message of a task that completed with no artifact. */
 export function replyOf({ task, message, state }: Result): Message | undefined {
   return message ?? (state === "completed" && !task?.artifacts?.length ? task?.status.message : undefined);
 }
 
-/** The task's artifacts, and its reply in the form of one more. */
+/** The task's artifacts, followed by its reply as one more artifact. */
 export function deliveriesOf(result: Result): Artifact[] {
   const reply = replyOf(result);
   const artifacts = result.task?.artifacts ?? [];

@@ -1,6 +1,6 @@
 /**
- * What a 1.0 response must look like to be of use. A field that the protocol requires but a caller can do without gets
- * a default, as ProtoJSON leaves out what is empty. A value of the wrong type is an error that names the field.
+ * Lenient schemas for 1.0 responses. A required field that a caller can do without gets a default, because ProtoJSON
+ * leaves out empty values. A value of the wrong type is an error that names the field.
  */
 import { z } from "zod";
 import * as field from "./fields.ts";

@@ -4,8 +4,8 @@ import { stateName } from "./states.ts";
 import type { Message, Task } from "./types.ts";
 
 /**
- * A task or a direct reply at one moment, sorted for reading. `text`, `data` and `files` are those of the reply, or of
- * all the task's artifacts, or of the last words of a task that completed with no artifact.
+ * A snapshot of a task or a direct reply. `text`, `data` and `files` come from the reply, or from all the task's
+ * artifacts, or from the final status message of a task that completed with no artifact.
  */
 export interface Result extends Contents {
   /** The task's id, or the reply's. */
@@ -25,13 +25,16 @@ export interface Result extends Contents {
     | "unspecified";
   /** The text of the status message: the question, the progress, or why the task ended. */
   status: string;
-  /** By name, or by id where there is none. Of two with one name, the later; `task.artifacts` has them all. */
+  /**
+   * Artifacts by name, or by id if they have no name. If two share a name, the later one wins; `task.artifacts` has
+   * them all.
+   */
   artifacts: Record<string, Contents>;
   task?: Task;
   message?: Message;
 }
 
-/** `message` is one that came in the task's stream, against §3.1.2. */
+/** `message` is a Message that arrived in the task's stream, although §3.1.2 forbids that. */
 export function resultOfTask(task: Task, message?: Message): Result {
   const { id, contextId, status, artifacts = [] } = task;
   const read = artifacts.map(({ name, artifactId, parts }) => [name ?? artifactId, readArtifact(parts)] as const);

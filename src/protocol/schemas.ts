@@ -1,4 +1,4 @@
-/** What a 1.0 request must look like. Nothing is coerced: a wrong type is an error that names the field. */
+/** Schemas for 1.0 requests. Nothing is coerced: a wrong type is an error that names the field. */
 import { z } from "zod";
 import { invalidParams } from "./errors.ts";
 import * as field from "./fields.ts";
@@ -85,7 +85,7 @@ export const listPushConfigsRequest: z.ZodType<wire.ListTaskPushNotificationConf
   tenant,
   taskId: field.identifier,
   pageSize: field.integer(0).optional(),
-  // It holds an id, and so may be longer than one.
+  // A page token contains an id, so it may be longer than the limit for ids.
   pageToken: field.text.optional(),
 });
 

@@ -21,17 +21,17 @@ export function isTerminal(state: TaskState): boolean {
   );
 }
 
-/** The task waits for its caller. */
+/** Whether the task is waiting for its caller. */
 export function isInterrupted(state: TaskState): boolean {
   return state === "TASK_STATE_INPUT_REQUIRED" || state === "TASK_STATE_AUTH_REQUIRED";
 }
 
-/** The name for people, which is also the one that 0.3 puts on the wire: `input-required`. */
+/** The short name of a state, such as `input-required`. It is shown to users, and 0.3 uses it on the wire. */
 export function stateName(state: TaskState): string {
   return state.slice("TASK_STATE_".length).toLowerCase().replace("_", "-");
 }
 
-/** The task, or one that it waits for, stays `working` until an operator acts. */
+/** Whether the task is held: it stays `working` until an operator acts on it, or on a task that it waits for. */
 export function isHeld({ state, message }: TaskStatus): boolean {
   return state === "TASK_STATE_WORKING" && message?.metadata?.held === true;
 }

@@ -1,4 +1,4 @@
-/** The rules for the events of one stream (§3.1.2), applied as they come. */
+/** Checks the order of a stream's events (§3.1.2) as they arrive. */
 import { quote } from "./json.ts";
 import { isInterrupted, isTerminal, stateName } from "./states.ts";
 import type { StreamResponse, TaskState, TaskStatus } from "./types.ts";
@@ -17,7 +17,7 @@ export function taskIdOf({ task, statusUpdate, artifactUpdate }: StreamResponse)
   return task?.id ?? (statusUpdate ?? artifactUpdate)?.taskId;
 }
 
-/** Whether the stream has said all that it will: a reply, or a terminal state. */
+/** Whether this event ends the stream: a direct reply, or a terminal state. */
 export function concludes(event: StreamResponse, index: number): boolean {
   const status = statusOf(event);
   return status ? isTerminal(status.state) : index === 0 && event.message !== undefined;
@@ -47,7 +47,7 @@ export class StreamOrder {
     return [...faults, ...this.#changedIds(event)];
   }
 
-  /** `how` it ended: "closed" or "cut". */
+  /** Checks that the stream did not end early. `how` is "closed" or "cut". */
   end(how: string): StreamFault[] {
     if (this.atRest) return [];
     const message = `The stream was ${how} with the task ${this.#state ? `still ${stateName(this.#state)}` : "in no state"}.`;

@@ -1,4 +1,4 @@
-/** How many values a request holds. Four MiB of `[{},{},…]` would take 90 MB of heap for each copy. */
+/** Limits the number of JSON values in a request. Parsed, 4 MiB of `[{},{},…]` takes 90 MB of heap for each copy. */
 import { A2AError } from "./errors.ts";
 import { describeLimit, type Limits } from "./limits.ts";
 
@@ -12,7 +12,10 @@ export function countValues(json: unknown): number {
   return Object.values(json).reduce((count: number, child) => count + countValues(child), 1);
 }
 
-/** Tells without parsing it. Each value but the outermost follows a comma, or is the first in an object or an array. */
+/**
+ * Whether JSON text holds more than `max` values, without parsing it. Each value except the root follows a comma, or is
+ * the first in an object or an array.
+ */
 export function holdsMoreValues(text: string, most: number): boolean {
   if (text.length <= most) return false;
   const marks = /[,"]|[[{](?!\s*[\]}])/g;

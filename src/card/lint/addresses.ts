@@ -8,13 +8,13 @@ function isLocal({ hostname }: URL): boolean {
   return /^(127(\.\d+){3}|\[::1\]|\[::ffff:7f[\da-f:]+\]|(.+\.)?localhost\.?)$/.test(hostname);
 }
 
-/** Whether a card from another machine points at its reader's own. */
+/** Whether a card from another machine has a loopback address, which would point at the client's machine. */
 export function pointsAtReader(address: URL, fetchedFrom: URL | undefined): boolean {
   return fetchedFrom !== undefined && !isLocal(fetchedFrom) && isLocal(address);
 }
 
 function parseWebUrl(text: string): URL | undefined {
-  // The parser alone would mend `http:host` and spaces, which other clients' do not.
+  // The URL parser would repair `http:host` and spaces, but the parsers of other clients do not.
   return /^https?:\/\/[^\s/]\S*$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
 }
 
@@ -37,7 +37,7 @@ function checkHost(url: URL, plain: boolean, place: Place): void {
   }
 }
 
-/** A page for people. */
+/** Checks the URL of a web page. */
 export const link: Check = textThat((text, place) => {
   if (!parseWebUrl(text)) reportInvalid(text, place);
 });
@@ -46,7 +46,7 @@ export const icon: Check = textThat((text, place) => {
   if (!text.startsWith("data:image/")) link(text, place);
 });
 
-/** An address that gets messages or credentials. */
+/** Checks a URL that receives messages or credentials. */
 export const endpoint: Check = textThat((text, place) => {
   const url = parseWebUrl(text);
   if (url) checkHost(url, url.protocol === "http:", place);

@@ -1,4 +1,4 @@
-/** The pieces from which the shapes of a card are put together. */
+/** Building blocks for the checks of a card. */
 import { isObject, quote } from "../../protocol/json.ts";
 import type { Place } from "./place.ts";
 
@@ -6,13 +6,13 @@ export type Check = (value: unknown, place: Place) => void;
 export type Fields = Readonly<Record<string, Check>>;
 
 interface Shape {
-  /** The section that defines the object. Default: that of the one around it. */
+  /** The section of the specification that defines the object. Default: the section of the enclosing object. */
   section?: string;
   required?: Fields;
   optional?: Fields;
   /** The fields of another version, each with what to write instead. */
   foreign?: Readonly<Record<string, string>>;
-  /** For what concerns several fields. */
+  /** A check that involves several fields. */
   also?(fields: Record<string, unknown>, place: Place): void;
 }
 
@@ -23,7 +23,7 @@ export function wrongType(value: unknown, place: Place, wanted: string): void {
   place.report("wrong-type", `It is ${value === null ? "null" : kind}, not ${wanted}.`, `Make it ${wanted}.`);
 }
 
-/** An empty text is for the field's holder to report. */
+/** Runs `check` on a string that is not empty. The enclosing object reports an empty one. */
 export function textThat(check: (text: string, place: Place) => void): Check {
   return (value, place) => {
     if (typeof value !== "string") wrongType(value, place, "a string");
@@ -47,7 +47,7 @@ export function listOf(check: Check): Check {
   };
 }
 
-/** An object whose keys are the author's own. */
+/** Checks each value of an object whose keys the author chooses. */
 export function mapOf(check: Check): Check {
   return (value, place) => {
     if (!isObject(value)) return wrongType(value, place, "an object");
@@ -55,7 +55,7 @@ export function mapOf(check: Check): Check {
   };
 }
 
-/** A list in which no two items have the same key. `repeated` hears of each later one. */
+/** Checks a list whose items must have distinct keys. Calls `onDuplicate` for each item that repeats a key. */
 export function distinctListOf(
   check: Check,
   keyOf: (item: unknown) => unknown,

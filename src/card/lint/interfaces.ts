@@ -5,7 +5,7 @@ import { endpointOf } from "./addresses.ts";
 import { type Check, distinctListOf, listOf, object, text, textThat } from "./checks.ts";
 import type { Place } from "./place.ts";
 
-/** What authors write for each binding, by its letters alone. */
+/** The binding that an author means by each common spelling, in lower case and without punctuation. */
 const MEANT = new Map<string, Binding>([
   ["jsonrpc", "JSONRPC"],
   ["grpc", "GRPC"],
@@ -47,7 +47,7 @@ const version: Check = textThat((given, place) => {
   }
 });
 
-/** What an address must look like depends on the binding that is named beside it. */
+/** Checks `url` by the rules of the binding that is named beside it. */
 export function checkUrl(holder: Record<string, unknown>, bindingField: string, place: Place): void {
   const name = fieldOf(holder, bindingField);
   const named = typeof name === "string" ? (meantBinding(name) ?? name) : "JSONRPC";

@@ -2,15 +2,15 @@ import { fieldPath } from "../../protocol/json.ts";
 import { bySeverity, type Finding } from "../finding.ts";
 import { CARD_RULES, type CardRule, type CardRuleId } from "./rules.ts";
 
-/** For each rule and not for all, so that a thousand of one slip cannot crowd out a graver fault. */
+/** The limit is per rule, so that many findings of one rule cannot hide a more severe one. */
 const MOST_OF_A_RULE = 10;
 const LONGEST_PATH = 200;
 
-/** What holds for one card's whole inspection. */
+/** Facts about the card that all checks share. */
 export interface Inspection {
   /** The version of the card's shape. */
   version: string;
-  /** It has the fields of 0.3 beside those of 1.0, for clients of both. */
+  /** Whether the card has the fields of both 0.3 and 1.0, for clients of both. */
   dual: boolean;
   schemeNames: ReadonlySet<string>;
   fetchedFrom?: URL;
@@ -21,7 +21,7 @@ interface Tally {
   counts: Map<CardRuleId, number>;
 }
 
-/** A place in a card, at which findings are reported. */
+/** A location in a card, at which findings are reported. */
 export class Place {
   readonly card: Inspection;
   readonly #section: string;
@@ -44,7 +44,7 @@ export class Place {
     return new Place(this.card, this.#section, [...this.#path, ...keys], this.#tally);
   }
 
-  /** The same place, judged by another section. */
+  /** The same location, with findings that cite another section of the specification. */
   under(section: string): Place {
     return new Place(this.card, section, this.#path, this.#tally);
   }
@@ -55,7 +55,7 @@ export class Place {
     if (count <= MOST_OF_A_RULE) this.#tally.findings.push(this.#finding(rule, message, fix));
   }
 
-  /** All that was reported anywhere in the card. */
+  /** All findings in the whole card. */
   findings(): Finding[] {
     const over = [...this.#tally.counts].filter(([, count]) => count > MOST_OF_A_RULE);
     const more = over.map(([rule, count]) =>

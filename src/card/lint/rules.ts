@@ -2,7 +2,7 @@ import type { Severity } from "../finding.ts";
 
 export interface CardRule {
   severity: Severity;
-  /** Default: the section that defines the object in which the fault is. */
+  /** Default: the section that defines the object that has the problem. */
   section?: string;
   /** The same, for a card older than 1.0. */
   section03?: string;

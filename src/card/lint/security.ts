@@ -124,7 +124,7 @@ function checkTyped(scheme: Record<string, unknown>, place: Place): void {
 export const securitySchemes: Check = mapOf((scheme, place) => {
   if (!isObject(scheme)) return wrongType(scheme, place, "an object");
   const { version, dual } = place.card;
-  // In a card for both versions, each reads its own half of a scheme.
+  // In a card for both versions, each version reads only its own fields of a scheme.
   const half = (wrapped: boolean): Record<string, unknown> =>
     Object.fromEntries(Object.entries(scheme).filter(([key]) => !dual || isWrapper(key) === wrapped));
   if (version === "1.0") checkWrapped(half(true), place.under("§4.5.1"));

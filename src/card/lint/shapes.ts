@@ -15,7 +15,7 @@ const MEANT_TYPE = new Map([
   ["file", "application/octet-stream"],
 ]);
 
-/** They cite 0.3 also in a card for both versions. */
+/** Findings about these fields cite 0.3, even in a card for both versions. */
 const REQUIRED_IN_03 = [
   ["protocolVersion", "0.3 §5.5", "0.3.0"],
   ["preferredTransport", "0.3 §5.6.1", "JSONRPC"],
@@ -55,7 +55,7 @@ function extensions(section: string): Check {
 
 export function cardShape({ version, dual }: Inspection): Check {
   const current = version === "1.0";
-  /** Those before 0.3 are held only to what all of them required. */
+  /** Cards older than 0.3 need only the fields that all of those versions required. */
   const older = !current && version !== "0.3";
   const v03 = !current || dual;
   const section = (ofCurrent: string, of03: string): string => (current ? `§${ofCurrent}` : `0.3 §${of03}`);

@@ -1,4 +1,4 @@
-/** Fields that a signature leaves out, and that a reader could still take in place of what it covers. */
+/** Finds fields that a signature does not cover, but that a client could read instead of a signed field. */
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
 import { fieldPath, isObject, type JsonObject } from "../../protocol/json.ts";
 import { requestedVersion } from "../../protocol/methods.ts";
@@ -7,7 +7,7 @@ import { listPaths, splitCard, standardPayload, type Unsigned } from "./payload.
 
 type Fields = Record<string, unknown>;
 
-/** Whether a field of an older version says only what is signed. `holder` is the object that has it. */
+/** Whether a field of an older version agrees with the signed card. `holder` is the object that has the field. */
 type Agrees = (value: unknown, holder: Fields, signed: AgentCard) => boolean;
 
 const SCHEME_WRAPPERS: Record<string, string> = {
@@ -59,7 +59,7 @@ const SCHEME_FIELDS = [
   "openIdConnectUrl",
 ];
 
-/** The names of 0.3 and before, by the place of their object. A card for clients of both versions has most of them. */
+/** The fields of 0.3 and earlier, by the path of their object. A card for both versions has most of them. */
 const LEGACY: Record<string, Record<string, Agrees>> = {
   "": {
     url: sameAddresses,
@@ -77,13 +77,16 @@ const LEGACY: Record<string, Record<string, Agrees>> = {
   "securitySchemes.*.apiKeySecurityScheme": { in: (value, { location }) => value === location },
 };
 
-/** Their paths. A card that has one cannot be trusted on a signature over its standard payload. */
+/**
+ * The paths of the conflicting fields. If there is one, a signature over the standard payload is not enough to trust
+ * the card.
+ */
 export function conflictsIn(card: Fields): string[] {
   const { json, unsigned } = splitCard(card);
   const signed = read(json as Fields);
   const misleading = unsigned.filter((field) => misleads(field, signed));
   if (misleading.length > 0) return misleading.map(({ path, name }) => fieldPath([...path, name]));
-  // This also catches whatever else the reader accepts, now or later.
+  // Compare what `readCard` reads from both, which catches any other spelling that it accepts.
   const [taken, covered] = [standardPayload({ ...read(card) }), standardPayload({ ...signed })];
   const [takenJson, coveredJson] = [taken.json as Fields, covered.json as Fields];
   const differing = Object.keys({ ...takenJson, ...coveredJson }).filter(
@@ -111,14 +114,14 @@ function folded(name: string): string {
   return name.normalize("NFKC").toLowerCase().replace(/[_-]/g, "");
 }
 
-/** 0.3 has no field for some of what 1.0 says, such as the device flow. */
+/** Compares as a subset, because 0.3 lacks some fields of 1.0, such as the device flow. */
 function isPartOf(part: unknown, whole: unknown): boolean {
   if (!isObject(part)) return part === whole || (whole === undefined && !part);
   if (whole === undefined) return Object.keys(part).length === 0;
   return isObject(whole) && Object.entries(part).every(([name, value]) => isPartOf(value, whole[name]));
 }
 
-/** Whatever the order of their keys. */
+/** Deep equality that ignores the order of keys. */
 function isSame(a: unknown, b: unknown): boolean {
   const sorted = (_: string, value: unknown): unknown =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([x], [y]) => (x < y ? -1 : 1))) : value;

@@ -2,7 +2,7 @@ import { CompactSign, type CryptoKey, calculateJwkThumbprint, importJWK, type JW
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact, isObject } from "../../protocol/json.ts";
 
-/** With a shared secret, all who can verify could forge. */
+/** Only asymmetric algorithms: with a shared secret, anyone who can verify a signature can also forge one. */
 export const ALGORITHMS = [
   "ES256",
   "ES384",
@@ -31,12 +31,12 @@ export interface SigningKey {
   publicJwk: JWK & { kid: string; alg: string };
 }
 
-/** No error repeats any of a key. */
+/** Error messages never contain key material. */
 function refuse(what: string, problem: string): never {
   throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
 }
 
-/** A JWK Set, or one JWK. */
+/** Reads a JWK Set or a single JWK. */
 function keysIn(given: unknown, what: string): JWK[] {
   const keys: unknown[] = isObject(given) && Array.isArray(given.keys) ? given.keys : [given];
   if (keys.length === 0 || !keys.every((key) => isObject(key) && typeof key.kty === "string")) {
@@ -47,7 +47,7 @@ function keysIn(given: unknown, what: string): JWK[] {
   return keys as JWK[];
 }
 
-/** A key with no `kid` is known by its RFC 7638 thumbprint. */
+/** The public part of a key. If it has no `kid`, its RFC 7638 thumbprint is used. */
 async function publicHalf(jwk: JWK, what: string): Promise<JWK & { kid: string }> {
   const { kty, crv, x, y, n, e, alg, use } = jwk;
   const thumbprint = await calculateJwkThumbprint(jwk).catch(() =>

@@ -9,7 +9,10 @@ type Shape = "value" | { list: Shape } | { map: Shape } | { fields: Record<strin
 
 interface Field {
   shape: Shape;
-  /** The value at which it is left out. It has none if it is REQUIRED or `optional` in a2a.proto, or is a message. */
+  /**
+   * The default value, at which the field is left out. Absent if the field is REQUIRED or `optional` in a2a.proto, or
+   * is a message.
+   */
   unset?: "" | false | readonly [] | Record<string, never>;
 }
 
@@ -74,17 +77,17 @@ const CARD = message({
   skills: kept({ list: SKILL }),
 });
 
-/** One reading of what a card's signature is over. */
+/** One interpretation of the data that a card's signature covers. */
 export interface Payload {
   json: unknown;
-  /** The paths of what the card has and this leaves out, apart from defaults. */
+  /** The paths of the card's fields that this payload leaves out, apart from defaults. */
   uncovered: string[];
 }
 
 /** A field outside the schema of 1.0. */
 export interface Unsigned {
   name: string;
-  /** The object that has it, where that is, and the names that the schema has there. */
+  /** The object that has the field. `path` is that object's path, and `standardNames` are its fields in the schema. */
   holder: Record<string, unknown>;
   path: PropertyKey[];
   standardNames: string[];
@@ -124,14 +127,17 @@ export function splitCard(card: Record<string, unknown>): { json: unknown; unsig
   return { json: project(servedPayload(card).json, CARD, []), unsigned };
 }
 
-/** An empty value of another type is no default: `{}` for a flag would read as true. */
+/** An empty value of the wrong type is not a default: `{}` for a boolean would read as true. */
 function isUnset(value: unknown, { unset }: Field): boolean {
   if (value == null || value === unset) return true;
   if (typeof value !== "object" || typeof unset !== "object") return false;
   return isEmpty(value) && Array.isArray(value) === Array.isArray(unset);
 }
 
-/** The official JavaScript and Python SDKs drop every empty value, though an empty requirement is what asks for auth. */
+/**
+ * The payload that the official JavaScript and Python SDKs sign. They drop every empty value, although an empty
+ * requirement is how a card asks for authentication.
+ */
 export function partialPayload(standard: Payload): Payload {
   const prune = (value: unknown, path: PropertyKey[], dropped: string[]): unknown => {
     const inner: string[] = [];
@@ -150,12 +156,12 @@ export function partialPayload(standard: Payload): Payload {
   return { json: prune(standard.json, [], uncovered), uncovered };
 }
 
-/** RFC 8785. It throws for text with half a surrogate pair, which has no canonical form. */
+/** Canonical JSON (RFC 8785). Throws for text with a lone surrogate, which has no canonical form. */
 export function canonical({ json }: Payload): string {
   return canonicalize(json) ?? "";
 }
 
-/** For a message. */
+/** Formats paths for an error message. */
 export function listPaths(paths: readonly string[]): string {
   const more = paths.length > MAX_LISTED ? ` and ${paths.length - MAX_LISTED} more` : "";
   return paths.slice(0, MAX_LISTED).map(quote).join(", ") + more;

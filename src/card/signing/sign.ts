@@ -8,12 +8,14 @@ import { canonical, partialPayload, standardPayload } from "./payload.ts";
 export type Signature = NonNullable<AgentCard["signatures"]>[number];
 
 /**
- * In the protected header of a signature over the partial payload. Without it, that signature would pass for a full
- * one on a copy of the card from which someone had removed the empty values, such as its demand for auth.
+ * Marks a signature over the partial payload, in its protected header. Without the mark, an attacker could remove the
+ * card's empty values, such as its security requirement, and the signature would verify as a full one.
  */
 export const PARTIAL_MARK = "errand_partial";
 
-/** One signature as §8.4.1 has it, and a second in the official SDKs' form where that differs, for their clients. */
+/**
+ * Signs a card as §8.4.1 specifies. If the official SDKs' payload differs, adds a second signature for their clients.
+ */
 export async function signaturesFor(card: object, { privateKey, publicJwk }: SigningKey): Promise<Signature[]> {
   const sign = async (text: string, more = {}): Promise<Signature> => {
     const header = { alg: publicJwk.alg, typ: "JOSE", kid: publicJwk.kid, ...more };

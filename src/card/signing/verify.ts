@@ -1,4 +1,4 @@
-/** Verification is local: the keys are the user's, and no `jku`, `jwk` or URL in a card is ever looked at. */
+/** Verifies a card's signatures offline. Only the user's keys are used, never a `jku`, `jwk` or URL from the card. */
 import { base64url, decodeProtectedHeader, flattenedVerify, type JWK, type ProtectedHeaderParameters } from "jose";
 import { isObject, type JsonObject, quote } from "../../protocol/json.ts";
 import { repeatedKeyOf } from "../repeated-keys.ts";
@@ -17,7 +17,7 @@ export interface Verification {
   kid?: string;
   /** The fields that could be changed without breaking that signature. */
   uncovered: string[];
-  /** For a valid one, the card with only the fields that are to be relied on. */
+  /** For a valid signature: the card with only the fields that can be trusted. */
   covered?: JsonObject;
 }
 
@@ -119,7 +119,7 @@ async function signerOf(payload: Payload, candidates: readonly Candidate[]): Pro
       await flattenedVerify({ ...candidate.signature, payload: encoded }, candidate.key, { algorithms: ALGORITHMS });
       return candidate;
     } catch {
-      // Whatever the reason, this one does not vouch for this payload.
+      // Whatever the error, this signature does not verify for this payload.
     }
   }
   return undefined;

@@ -1,4 +1,4 @@
-/** Between protobuf bytes and wire-shaped JSON, by way of the official generated code. */
+/** Converts between protobuf bytes and wire-shaped JSON, using the official generated code. */
 import * as proto from "@a2a-js/sdk";
 import { A2AService } from "@a2a-js/sdk/server/grpc";
 import { BinaryReader } from "@bufbuild/protobuf/wire";
@@ -39,7 +39,7 @@ export function definitionOf(method: Method): MethodDefinition<unknown, unknown>
   return A2AService[name] as MethodDefinition<unknown, unknown>;
 }
 
-/** Left to itself, the generated code reads bytes that are not UTF-8 as U+FFFD. */
+/** Rejects invalid UTF-8, which the generated code would read as U+FFFD. */
 class StrictReader extends BinaryReader {
   usedStandIn = false;
 
@@ -51,7 +51,7 @@ class StrictReader extends BinaryReader {
   }
 }
 
-/** The most tags and lengths that one JSON value takes, which it does as an entry of a Struct. */
+/** The maximum number of tags and lengths in one JSON value. An entry of a Struct has this many. */
 const READS_PER_VALUE = 8;
 
 /** Stops a request that is far over the limit before it is all in memory. */
@@ -68,7 +68,7 @@ class RequestReader extends StrictReader {
 }
 
 function decode(codec: JsonCodec, deserialize: (bytes: Buffer) => unknown, reader: StrictReader): unknown {
-  // It is declared to take bytes, and hands them to a decoder that takes a reader as well.
+  // `deserialize` is typed to take bytes, but passes them to a decoder that also accepts a reader.
   const json = codec.toJSON(deserialize(reader as unknown as Buffer) as never);
   return reader.usedStandIn ? rename(json, STAND_IN, PROTO_KEY) : json;
 }

@@ -1,6 +1,7 @@
 /**
- * The generated code builds a Struct by assignment, which silently loses a key named `__proto__`. So that name passes
- * through it under a stand-in: random, so that no caller can send it, and as long, so that no length prefix changes.
+ * The generated code builds a Struct by assignment, which silently loses a key named `__proto__`. So that name is
+ * replaced by a placeholder while the code runs. The placeholder is random, so that no caller can send it, and has the
+ * same length, so that no length prefix changes.
  */
 import { randomBytes } from "node:crypto";
 import { isObject } from "../../protocol/json.ts";

@@ -10,7 +10,7 @@ const LONGEST_DETAILS = 2500;
 
 type Field = [number: number, value: string | Uint8Array];
 
-/** All that these messages hold, apart from one code, is strings and other messages. */
+/** Encodes length-delimited fields. These messages hold only strings and other messages, apart from one code. */
 function encode(fields: readonly Field[], writer = new BinaryWriter()): Uint8Array {
   for (const [number, value] of fields) {
     writer.tag(number, WireType.LengthDelimited).bytes(typeof value === "string" ? Buffer.from(value) : value);
@@ -44,7 +44,7 @@ function encodeDetail(detail: ErrorDetail): Uint8Array {
 
 export function toGrpcStatus(error: A2AError): StatusObject {
   const code = status[ERROR_MAPPING[error.code].grpc];
-  // Through bytes, so that the limit holds for any script and no half of a surrogate pair is left.
+  // Truncate as bytes, so that the limit holds for any script and no lone surrogate is left.
   const details = Buffer.from(error.message).subarray(0, LONGEST_MESSAGE).toString();
   const fields: Field[] = [[2, details], ...errorDetails(error).map((detail): Field => [3, encodeDetail(detail)])];
   const metadata = new Metadata();
@@ -72,7 +72,7 @@ function textOf(message: Uint8Array | undefined, number: number): string {
   return new TextDecoder().decode(fieldsOf(message, number)[0]);
 }
 
-/** The details that a status carries, as JSON. None where they are absent or broken, as its code still says enough. */
+/** The details of a status, as JSON. Empty if they are missing or malformed, because the status code is enough. */
 export function detailsOf({ metadata }: StatusObject): ErrorDetail[] {
   const [trailer] = metadata.get("grpc-status-details-bin");
   try {

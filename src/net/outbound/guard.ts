@@ -1,4 +1,4 @@
-/** Every request to a URL that a caller gave us goes through here. */
+/** The SSRF guard: every request to a URL that a caller gave goes through here. */
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
@@ -16,14 +16,14 @@ interface OutboundRequest {
   /** With a body it is a POST. */
   body?: string;
   headers?: Record<string, string>;
-  /** For all of it: the lookup, every redirect and the last byte. */
+  /** Milliseconds for the whole request: the DNS lookup, every redirect and the body. */
   timeout: number;
-  /** How many to follow. The headers go along, so a request with credentials must follow none. */
+  /** How many redirects to follow. Headers are sent to each target, so a request with credentials must follow none. */
   redirects?: number;
   /** Without it, the response's body is not read. */
   maxBytes?: number;
   mediaTypes?: readonly string[];
-  /** Its connection is not used again. */
+  /** Closes the connection after the request. */
   reset?: boolean;
   signal?: AbortSignal;
 }
@@ -38,11 +38,14 @@ export interface OutboundResponse {
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-/** No error gives more of a URL than its origin, as the rest may be a secret. */
+/** Errors show only a URL's origin, because the rest of it may be a secret. */
 export class OutboundGuard {
   readonly policy: OutboundPolicy;
   readonly #resolve: Resolver;
-  /** One for each scheme, which the lookup is not told, and again for loopback, which takes no proxy. */
+  /**
+   * One dispatcher for each scheme, because the lookup function is not told the scheme. Loopback has its own, because
+   * it uses no proxy.
+   */
   readonly #dispatchers = new Map<string, Dispatcher>();
 
   constructor(policy: OutboundPolicy, resolve: Resolver = (hostname) => lookup(hostname, { all: true })) {
@@ -57,7 +60,7 @@ export class OutboundGuard {
     const late = new TimeoutError(`${first.origin} did not answer within ${formatDuration(request.timeout)}.`);
     const timer = setTimeout(() => limit.abort(late), Math.min(request.timeout, LONGEST_TIMER));
     const follow = (): void => limit.abort(request.signal?.reason);
-    // A request that waits for its connection does not heed the signal until it has one.
+    // undici ignores the signal while a request waits for its connection.
     const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
     request.signal?.addEventListener("abort", follow);
     if (request.signal?.aborted) follow();
@@ -116,7 +119,7 @@ export class OutboundGuard {
       }
       return { ...response, bytes: Buffer.concat(chunks) };
     } finally {
-      // A body that has all arrived leaves its connection open for the next request. Any other is cut off.
+      // If the whole body has arrived, this keeps the connection open for reuse. Otherwise it closes the connection.
       body.on("error", () => {}).destroy();
     }
   }
@@ -124,7 +127,7 @@ export class OutboundGuard {
   async #dispatcherFor(url: URL): Promise<Dispatcher> {
     const { dispatcherFor } = await import("../proxy.ts");
     const urlOf = (hostname: string): URL => new URL(`${url.protocol}//${hostname}`);
-    // The connection is made to the addresses that were checked, so a second answer from DNS changes nothing.
+    // Connect only to the addresses that were checked, which prevents DNS rebinding.
     const checked: LookupFunction = (hostname, _options, done) =>
       void this.#admitted(urlOf(hostname)).then(
         (addresses) => done(null, addresses),
@@ -137,7 +140,10 @@ export class OutboundGuard {
     return dispatcher;
   }
 
-  /** A proxy would look a name up again, so it gets the checked addresses, unless the host may resolve to anything. */
+  /**
+   * The checked addresses to give a proxy, which would otherwise resolve the name again. `undefined` if the host needs
+   * no check.
+   */
   async #pin(url: URL): Promise<string[] | undefined> {
     if (!this.policy.needsLookup(url)) return undefined;
     // Many proxies have no IPv6.
@@ -148,7 +154,8 @@ export class OutboundGuard {
     const found = await this.#resolve(url.hostname).catch(() => []);
     const admitted = found.filter(({ address }) => this.policy.admits(url, address));
     if (admitted.length > 0) return admitted;
-    // The same words whether it has none or only private ones, so that nobody can map the network's names.
+    // Use the same message for "no address" and "only private addresses", so that a caller cannot discover internal
+    // host names.
     throw refusal(
       `${url.hostname} has no address that may be called over ${url.protocol.slice(0, -1)}. Check the name; the server's operator can admit it with --allow-outbound.`,
     );

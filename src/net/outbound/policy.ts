@@ -1,4 +1,4 @@
-/** Where a URL that a caller gave us may lead. Nothing here does I/O. */
+/** Decides which addresses a caller's URL may reach. Nothing here does I/O. */
 
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
@@ -8,20 +8,20 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 type Range = [Address, number];
 
 const GLOBAL_UNICAST = ipaddr.parseCIDR("2000::/3");
-/** Its last four bytes are the IPv4 address that a gateway will dial. */
+/** In this range, the last four bytes are the IPv4 address that the NAT64 gateway connects to. */
 const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
-/** Azure's platform endpoint, the one such service that has a public address. */
+/** Azure's platform endpoint: the only cloud metadata service with a public address. */
 const AZURE_PLATFORM = "168.63.129.16";
 const LOOPBACK = ["127.0.0.1", "::1"];
 
 const ALLOW_RULE_HINT = "must be a host, *.domain, an address or a range such as 10.0.0.0/8, with no scheme or port";
 
-/** A range, or a host name in the form that a URL gives it. `undefined` for text that is neither. */
+/** Parses an allow rule to a range, or to a host name normalized as in a URL. `undefined` if it is neither. */
 function readAllowRule(given: string): Range | string | undefined {
   const text = given.trim().replace(/^\[(.*)\]$/, "$1");
   if (/^[\da-f:]+(\.\d+){0,3}(\/\d+)?$/i.test(text) && /^[\d./]+$|:/.test(text)) {
     const [address = "", bits] = text.split("/");
-    // The library would also read "10" and "010.0.0.1", each as something that its writer did not mean.
+    // ipaddr.js would also accept "10" and "010.0.0.1", and read them as addresses that the user did not mean.
     if (!ipaddr.IPv4.isValidFourPartDecimal(address) && !ipaddr.IPv6.isValid(address)) return undefined;
     if (bits !== undefined) return ipaddr.isValidCIDR(text) ? ipaddr.parseCIDR(text) : undefined;
     const single = ipaddr.process(address);
@@ -31,7 +31,7 @@ function readAllowRule(given: string): Range | string | undefined {
   return name && URL.canParse(`http://${name}`) ? wildcard + hostOf(new URL(`http://${name}`)) : undefined;
 }
 
-/** Parsing has already turned every spelling of an address into one. */
+/** The URL parser has already normalized the different ways to write an address. */
 function hostOf({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$|\.$/g, "");
 }
@@ -46,7 +46,7 @@ function isPublic(address: Address): boolean {
   return address.range() === "unicast" && address.toString() !== AZURE_PLATFORM;
 }
 
-/** HTTPS to public addresses, and either scheme to what is on the list. When `strict`, only the latter. */
+/** Allows HTTPS to public addresses, and HTTP or HTTPS to the allow list. When `strict`, allows only the allow list. */
 export class OutboundPolicy {
   readonly #names: string[];
   readonly #ranges: Range[];
@@ -59,7 +59,7 @@ export class OutboundPolicy {
     this.#strict = strict;
   }
 
-  /** What is wrong with the URL, as far as that shows without a lookup. It completes "The URL …". */
+  /** Why the URL is refused, as far as is known without a DNS lookup. The text completes "The URL …". */
   fault(url: URL): string | undefined {
     if (url.protocol !== "https:" && url.protocol !== "http:") return "is not an https URL";
     if (url.username || url.password) return "holds a user name or a password";
@@ -84,7 +84,7 @@ export class OutboundPolicy {
     return !this.#isListed(host) && !ipaddr.isValid(host);
   }
 
-  /** Whether `address` may be dialled for the URL. */
+  /** Whether a request for the URL may connect to `address`. */
   admits(url: URL, address: string): boolean {
     if (this.#isListed(hostOf(url))) return true;
     if (!ipaddr.isValid(address)) return false;

@@ -1,4 +1,4 @@
-/** One request as a person writes it down, in the workbench or in a document. Nothing converts it on its way. */
+/** A request as a user wrote it, in the workbench or in an OpenAPI document. It is sent without conversion. */
 import { invalidParams } from "../errors.ts";
 import { isObject } from "../json.ts";
 import { type Binding, isStreaming, METHOD_NAMES, METHODS, type Method, type Version } from "../methods.ts";
@@ -12,9 +12,9 @@ export interface Dialect {
 export interface Call extends Dialect {
   /** The JSON-RPC URL, the REST base URL, or the gRPC authority as `http(s)://host:port`. */
   endpoint: string;
-  /** By that version's name. HTTP+JSON and gRPC go by it, and JSON-RPC by the body's. */
+  /** The method's name in that version. HTTP+JSON and gRPC use this field; JSON-RPC uses the `method` in the body. */
   method: string;
-  /** A whole envelope on JSON-RPC, and else the bare request. */
+  /** The whole envelope on JSON-RPC. On the other bindings, only the request. */
   body: unknown;
 }
 
@@ -36,12 +36,12 @@ export function operationNamed(version: Version, name: unknown): Method | undefi
   return typeof name === "string" ? METHOD_NAMES.find((operation) => nameIn(version, operation) === name) : undefined;
 }
 
-/** What the call asks for, if its version has a method of that name. */
+/** The operation that the call names, or `undefined` if its version has no such method. */
 export function operationOf({ version, binding, method, body }: Call): Method | undefined {
   return operationNamed(version, binding === "JSONRPC" && isObject(body) ? body.method : method);
 }
 
-/** The body that carries a 1.0 request in this dialect. `id` is the envelope's. */
+/** Builds the body for a 1.0 request in this version and binding. `id` is the JSON-RPC id. */
 export function bodyFor(
   { version, binding }: Dialect,
   operation: Method,
@@ -53,7 +53,10 @@ export function bodyFor(
   return { jsonrpc: "2.0", id, method: nameIn(version, operation), params };
 }
 
-/** The fields that the path names go into it, and the others into the body or the query (§11.5). */
+/**
+ * Builds an HTTP+JSON request. Fields that the path template names go into the path, and the rest into the body or the
+ * query (§11.5).
+ */
 export function restRequest(base: string, verb: string, operation: Method, request: object): HttpRequest {
   const fields = new Map(Object.entries(request).filter(([, value]) => value !== undefined));
   if (fields.get("tenant") === "") fields.delete("tenant");
@@ -61,7 +64,7 @@ export function restRequest(base: string, verb: string, operation: Method, reque
   const path = template.replace(/\{(\w+)\}/g, (_, field: string) => {
     const value: unknown = fields.get(field);
     fields.delete(field);
-    // No encoding keeps a URL parser from reading dots as a step up or aside, and half a surrogate pair has none.
+    // URL parsers resolve "." and ".." even when they are encoded, and a lone surrogate cannot be encoded.
     if (typeof value === "string" && !/^\.{0,2}$|\p{Surrogate}/u.test(value)) return encodeURIComponent(value);
     throw invalidParams({ field, description: "must be an id" });
   });
@@ -72,14 +75,14 @@ export function restRequest(base: string, verb: string, operation: Method, reque
   return { method: verb, url: url.href };
 }
 
-/** The headers that say what a request holds, and what it takes in return. */
+/** The Accept and Content-Type headers of a request. */
 export function contentHeaders(binding: Binding, streams: boolean, { body }: HttpRequest): Record<string, string> {
   const json = binding === "JSONRPC" ? "application/json" : "application/a2a+json, application/json";
   const accept = streams ? "text/event-stream" : json;
   return body === undefined ? { accept } : { accept, "content-type": "application/json" };
 }
 
-/** What goes out for a call on one of the HTTP bindings. It throws where HTTP+JSON has no path for it. */
+/** Builds the HTTP request for a JSON-RPC or HTTP+JSON call. Throws if HTTP+JSON has no path for the call. */
 export function httpRequestOf(call: Call): HttpRequest & { headers: Record<string, string> } {
   const operation = operationOf(call);
   const request =

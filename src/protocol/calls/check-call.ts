@@ -1,4 +1,4 @@
-/** Why a call is not to be sent as it is. */
+/** Validates a call before it is sent. */
 import { z } from "zod";
 import { A2AError } from "../errors.ts";
 import { fieldPath, findNonJson, isObject, quote } from "../json.ts";
@@ -11,13 +11,13 @@ const MOST_PROBLEMS = 10;
 const MOST_ITEMS = 20_000;
 
 export interface Problem {
-  /** Where it is in the body. Absent for one of the call's settings. */
+  /** The location in the body. Absent if the problem is in the call's settings. */
   path?: PropertyKey[];
   /** A whole sentence. */
   message: string;
 }
 
-/** What keeps any body from going there. */
+/** Returns why no request can be sent with this version, binding and endpoint, or `undefined` if they are valid. */
 export function checkTarget({ version, binding, endpoint }: Dialect & Pick<Call, "endpoint">): string | undefined {
   if (version === "0.3" && binding !== "JSONRPC") {
     return `A2A 0.3 is called on JSON-RPC only, not on ${binding}. Choose JSON-RPC, or version 1.0.`;
@@ -62,14 +62,14 @@ export function checkBody(call: Call): Problem[] {
   return problemsOf(bodyShape(call), body, `A2A ${version}`);
 }
 
-/** The shape of the whole body, as far as its method is known. */
+/** The schema of the whole body. If the method is unknown, any request matches. */
 export function bodyShape(call: Call): z.ZodType {
   const operation = operationOf(call);
   const request = operation ? requestShape(call.version, operation) : z.unknown();
   return call.binding === "JSONRPC" ? envelopeShape(methodNames(call.version), request) : request;
 }
 
-/** `at` is where the value is within the whole. */
+/** Validates `value`. `at` is its path in the whole body. */
 export function problemsOf(shape: z.ZodType, value: unknown, of: string, at: PropertyKey[] = []): Problem[] {
   const sample = itemsIn(value) > MOST_ITEMS ? sampleOf(value, { items: MOST_ITEMS }) : value;
   const issues = shape.safeParse(sample).error?.issues.slice(0, MOST_PROBLEMS) ?? [];
@@ -89,7 +89,7 @@ function itemsIn(value: unknown): number {
   return Object.values(value).reduce((sum: number, one) => sum + itemsIn(one), Array.isArray(value) ? value.length : 0);
 }
 
-/** A copy in which, once there is no more room, each array has its first item only. */
+/** Copies `value` with fewer array items. Once `budget` is used up, each array keeps only its first item. */
 function sampleOf(value: unknown, room: { items: number }): unknown {
   if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, sampleOf(one, room)]));
   if (!Array.isArray(value)) return value;

@@ -1,7 +1,7 @@
 /**
- * Requests and results exactly as the specification gives them, to judge by and to document with. The schemas that
- * Errand reads with are lenient on purpose, and so cannot. Unknown fields are a mistake in a request that a person
- * wrote, and are allowed in a result (§5.7).
+ * Schemas of requests and results exactly as the specification defines them, for validation and documentation. The
+ * schemas that Errand parses with are too lenient for that, on purpose. Unknown fields are an error in a request that a
+ * user wrote, and are allowed in a result (§5.7).
  */
 import { z } from "zod";
 import { base64, must, timestamp } from "../fields.ts";
@@ -182,7 +182,7 @@ function results(version: Version): Shapes {
       ? list(config)
       : open({ configs: list(config).optional(), nextPageToken: note }),
     DeleteTaskPushNotificationConfig: struct.nullish(),
-    // The card's linter has the rest.
+    // The card linter checks the card's fields.
     GetExtendedAgentCard: struct,
   };
 }
@@ -190,17 +190,17 @@ function results(version: Version): Shapes {
 const REQUESTS = { "1.0": requests10(), "0.3": requests03() };
 const RESULTS = { "1.0": results("1.0"), "0.3": results("0.3") };
 
-/** Of the bare request, which on JSON-RPC is the envelope's `params`. */
+/** The schema of a request. On JSON-RPC, that is the envelope's `params`. */
 export function requestShape(version: Version, operation: Method): z.ZodType {
   return REQUESTS[version][operation] ?? z.never();
 }
 
-/** Of the bare response or of one event, which on JSON-RPC is the envelope's `result`. */
+/** The schema of a response or of one stream event. On JSON-RPC, that is the envelope's `result`. */
 export function resultShape(version: Version, operation: Method): z.ZodType {
   return RESULTS[version][operation] ?? z.never();
 }
 
-/** Of a JSON-RPC request for one of these methods. */
+/** The schema of a JSON-RPC request for one of these methods. */
 export function envelopeShape(methods: string[], params: z.ZodType): z.ZodType {
   const requestId = z.union([text, z.int()], must("a string or a whole number"));
   return closed({ jsonrpc: among("2.0"), id: requestId, method: among(...methods), params });

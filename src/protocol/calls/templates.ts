@@ -1,10 +1,10 @@
-/** A body to start from, for each method in each dialect. */
+/** Template bodies for each method, in each version and binding. */
 import { v4 as randomId } from "uuid";
 import { isObject } from "../json.ts";
 import type { Method, RequestOf } from "../methods.ts";
 import { bodyFor, type Dialect } from "./call.ts";
 
-/** What is known already, and so needs no placeholder. */
+/** Known values, which replace the template's placeholders. */
 interface Seed {
   text?: string;
   taskId?: string;
@@ -28,11 +28,11 @@ export function templateOf(dialect: Dialect, operation: Method, seed: Seed = {})
     GetExtendedAgentCard: {},
   };
   const body = bodyFor(dialect, operation, { ...(tenant && { tenant }), ...requests[operation] }, randomId());
-  // Through JSON, which leaves out the fields that the translation to 0.3 has no value for.
+  // The JSON round trip drops the fields that the translation to 0.3 left undefined.
   return JSON.parse(JSON.stringify(body));
 }
 
-/** A copy that an agent will not take for a retry: its message and its envelope each have a new id. */
+/** Copies a body with a new message id and a new JSON-RPC id, so that the agent does not treat it as a retry. */
 export function withFreshIds(body: unknown): unknown {
   if (!isObject(body)) return body;
   if ("jsonrpc" in body)

@@ -1,4 +1,7 @@
-/** A caller's side of 0.3: requests from 1.0, and results back to it. A result is checked afterwards, as 1.0. */
+/**
+ * The client's side of 0.3: translates requests from 1.0, and results back to 1.0. Results are validated afterwards, as
+ * 1.0.
+ */
 import { compact, isObject, type JsonObject } from "../json.ts";
 import type { Method } from "../methods.ts";
 import type * as v1 from "../types.ts";
@@ -54,20 +57,20 @@ export function fromV03Result(method: Method, result: unknown): unknown {
   }
 }
 
-/** Maps an object, or each one in an array. Anything else passes, for the check to name. */
+/** Maps an object, or each object in an array. Other values pass unchanged, so that validation reports them. */
 function mapObject(value: unknown, map: (fields: Fields) => unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => (isObject(item) ? map(item) : item));
   return isObject(value) ? map(value) : value;
 }
 
-/** By its fields, which also works for the servers that leave `kind` out. */
+/** Detects the kind of event by its fields too, because some servers leave out `kind`. */
 function fieldOfEvent(event: Fields): keyof v1.StreamResponse {
   if (event.kind === "message" || "parts" in event) return "message";
   if (event.kind === "artifact-update" || "artifact" in event) return "artifactUpdate";
   return event.kind === "status-update" || !("id" in event) ? "statusUpdate" : "task";
 }
 
-/** A task, a message or an update. */
+/** Decodes a task, a message or an update. */
 function decodeHolder(holder: Fields): Fields {
   return {
     ...decodeParts(holder),
@@ -86,7 +89,7 @@ function decodeState(state: string): string {
   return `TASK_STATE_${state === "unknown" ? "UNSPECIFIED" : state.toUpperCase().replace("-", "_")}`;
 }
 
-/** A message or an artifact. */
+/** Decodes a message or an artifact. */
 function decodeParts(holder: Fields): Fields {
   const role = typeof holder.role === "string" ? `ROLE_${holder.role.toUpperCase()}` : holder.role;
   return { ...holder, role, parts: mapObject(holder.parts, decodePart) };

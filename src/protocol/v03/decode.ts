@@ -52,7 +52,7 @@ const userMessage: z.ZodType<v1.Message> = field.message({
   referenceTaskIds: field.strings.optional(),
 });
 
-/** 0.3 began with one config to a task, so one with no id is that one. */
+/** The id of a push config that has none. At first, 0.3 allowed only one config for each task. */
 export const ONLY_CONFIG = "default";
 
 const pushConfig: z.ZodType<v1.TaskPushNotificationConfig> = field
