@@ -24,6 +24,14 @@ const browserPlatform: Platform = {
   },
 };
 
+/**
+ * Finds an agent's card, from a URL or the card itself, and picks an interface.
+ *
+ * @example
+ * ```ts
+ * const client = await connect("https://agent.example.com");
+ * ```
+ */
 export function connect(agent: string | URL | AgentCard, options: ConnectOptions = {}): Promise<Client> {
   return connectOn(browserPlatform, agent, options);
 }

@@ -14,9 +14,9 @@ import { Limit, unlessAborted } from "./timing.ts";
 import { invalidResponse, type Transport } from "./transports/transport.ts";
 
 export const CALL_TIMEOUT = 30_000;
-/** An agent may think before it says anything, and a send that is given up may be lost. */
+/** Sends get longer: an agent may work for a while before it responds, and an aborted send may be lost. */
 const SEND_TIMEOUT = 5 * 60_000;
-/** Deep enough for any honest data, and shallow enough for every recursion that it will meet. */
+/** Deep enough for any real data, and shallow enough that recursive code does not overflow the stack. */
 export const DEEPEST_RESPONSE = 256;
 
 export interface Received<Value> {
@@ -37,7 +37,7 @@ export function extensionsHeader({ extensions = [] }: Settings, version: string)
   return { [version === "0.3" ? "x-a2a-extensions" : "a2a-extensions"]: extensions.join(",") };
 }
 
-/** Single attempts on one interface, with its headers and its timeouts, and with what comes back checked. */
+/** Makes single attempts on one interface: adds headers, applies timeouts and validates responses. */
 export class Channel {
   readonly settings: Settings;
   readonly #interface: AgentInterface;
@@ -66,7 +66,7 @@ export class Channel {
     signal: AbortSignal,
     lastEventId?: string,
   ): AsyncGenerator<Received<ResponseOf<M>>> {
-    // The attempt's clock starts once there is a pass, as a person may take minutes to sign in.
+    // The timeout starts after the credentials are obtained, because a person may take minutes to sign in.
     const attempt = (pass?: Pass): AsyncGenerator<Received<ResponseOf<M>>> =>
       this.#attempt(method, request, signal, lastEventId, pass);
     if (!this.#credentials) return attempt();
@@ -88,7 +88,7 @@ export class Channel {
       new ConnectionError(`The stream from ${url} was silent for ${after}.`, { mayHaveArrived: true });
     const limit = new Limit(signal).expireIn(callTimeout, late);
     let begun = false;
-    // Silence counts only while we wait for the agent, not while our own reader is slow.
+    // The idle timeout runs only while waiting for the agent, not while the consumer is busy.
     let listening = false;
     const alive = (): void => void (listening && limit.expireIn(idleTimeout, silent));
     try {
@@ -120,7 +120,10 @@ export class Channel {
     }
   }
 
-  /** The same connections and credentials, with these headers and extensions on each request. They are no secrets. */
+  /**
+   * A channel with the same connections and credentials that adds these headers and extensions to each request. The
+   * headers are not treated as secrets.
+   */
   with(headers: Record<string, string>, extensions: readonly string[] = []): Channel {
     const inner: Credentials = this.#credentials ?? ((attempt) => attempt({ headers: {} }));
     const credentials: Credentials = (attempt, signal, purpose) =>
@@ -141,7 +144,7 @@ export class Channel {
     const own = await credentialHeaders(this.settings);
     const headers = { ...own, ...pass?.headers, ...extensionsHeader(this.settings, protocolVersion) };
     if (own.cookie && pass?.headers.cookie) headers.cookie = `${own.cookie}; ${pass.headers.cookie}`;
-    // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow one that it has never heard of.
+    // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow this header.
     if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
     if (lastEventId !== undefined) headers["last-event-id"] = lastEventId;
     return headers;

@@ -8,48 +8,158 @@ import type { CallOptions, FollowOptions, SendOptions } from "./options.ts";
 /** An event of a raw stream, with its SSE id where the agent gives one. */
 export type StreamEvent = wire.StreamResponse & { eventId?: string };
 
-/** One agent. Whatever its binding and its version, what goes in and comes out is A2A 1.0 JSON. */
+/** A client for one agent. Requests and responses are A2A 1.0 JSON, whatever binding and version the agent speaks. */
 export interface Client {
   /** The public card, in the shape of 1.0. */
   readonly card: AgentCard;
   /** The interface in use. */
   readonly interface: AgentInterface;
 
-  /** Sends a message, and resolves when there is a reply, or the task has ended or waits for an answer. */
+  /**
+   * Sends a message, and resolves when there is a reply, or the task has ended or waits for an answer.
+   *
+   * @example
+   * ```ts
+   * const result = await client.send("Where is order 1042?");
+   * console.log(result.state, result.text);
+   * ```
+   */
   send(content: Content, options?: SendOptions): Promise<Result>;
-  /** The same, event by event. It streams or polls, as the agent allows. */
+  /**
+   * Like `send`, but yields each event. It streams if the agent can, and polls otherwise.
+   *
+   * @example
+   * ```ts
+   * for await (const event of client.stream("Write the report")) console.log(event);
+   * ```
+   */
   stream(content: Content, options?: SendOptions): Following;
-  /** Picks up a task by its id. */
+  /**
+   * Follows an existing task by its id.
+   *
+   * @example
+   * ```ts
+   * const result = await client.follow(taskId).result();
+   * ```
+   */
   follow(taskId: string, options?: FollowOptions): Following;
 
-  // The protocol's own operations. They retry what is safe to, but do not follow: a stream that is cut throws.
+  // Calls SendMessage. This and the methods below are the protocol's raw operations. They retry when that is safe, but
+  // do not follow a task: a stream that is cut throws.
   sendMessage(request: wire.SendMessageRequest, options?: CallOptions): Promise<wire.SendMessageResponse>;
+  /**
+   * Sends a message, and yields the events of the response stream.
+   *
+   * @example
+   * ```ts
+   * for await (const event of client.sendStreamingMessage({ message })) console.log(event);
+   * ```
+   */
   sendStreamingMessage(request: wire.SendMessageRequest, options?: CallOptions): AsyncIterable<StreamEvent>;
+  /**
+   * Reads a task.
+   *
+   * @example
+   * ```ts
+   * const task = await client.getTask({ id: taskId, historyLength: 10 });
+   * ```
+   */
   getTask(request: wire.GetTaskRequest, options?: CallOptions): Promise<wire.Task>;
+  /**
+   * Reads one page of tasks.
+   *
+   * @example
+   * ```ts
+   * const { tasks, nextPageToken } = await client.listTasks({ status: "TASK_STATE_WORKING", pageSize: 20 });
+   * ```
+   */
   listTasks(request?: wire.ListTasksRequest, options?: CallOptions): Promise<wire.ListTasksResponse>;
+  /**
+   * Asks the agent to cancel a task.
+   *
+   * @example
+   * ```ts
+   * const task = await client.cancelTask({ id: taskId });
+   * ```
+   */
   cancelTask(request: wire.CancelTaskRequest, options?: CallOptions): Promise<wire.Task>;
+  /**
+   * Yields the events of an existing task. To resume a stream, pass the last `eventId` as `lastEventId`.
+   *
+   * @example
+   * ```ts
+   * for await (const event of client.subscribeToTask({ id: taskId }, { lastEventId: "7" })) console.log(event);
+   * ```
+   */
   subscribeToTask(
     request: wire.SubscribeToTaskRequest,
     options?: CallOptions & { lastEventId?: string },
   ): AsyncIterable<StreamEvent>;
+  /**
+   * Registers a webhook for a task.
+   *
+   * @example
+   * ```ts
+   * const config = await client.createTaskPushNotificationConfig({ taskId, url: "https://example.com/hook" });
+   * ```
+   */
   createTaskPushNotificationConfig(
     request: wire.TaskPushNotificationConfig,
     options?: CallOptions,
   ): Promise<wire.TaskPushNotificationConfig>;
+  /**
+   * Reads one webhook of a task.
+   *
+   * @example
+   * ```ts
+   * const config = await client.getTaskPushNotificationConfig({ taskId, id: configId });
+   * ```
+   */
   getTaskPushNotificationConfig(
     request: wire.TaskPushNotificationConfigRequest,
     options?: CallOptions,
   ): Promise<wire.TaskPushNotificationConfig>;
+  /**
+   * Lists the webhooks of a task.
+   *
+   * @example
+   * ```ts
+   * const { configs } = await client.listTaskPushNotificationConfigs({ taskId });
+   * ```
+   */
   listTaskPushNotificationConfigs(
     request: wire.ListTaskPushNotificationConfigsRequest,
     options?: CallOptions,
   ): Promise<wire.ListTaskPushNotificationConfigsResponse>;
+  /**
+   * Removes a webhook from a task.
+   *
+   * @example
+   * ```ts
+   * await client.deleteTaskPushNotificationConfig({ taskId, id: configId });
+   * ```
+   */
   deleteTaskPushNotificationConfig(
     request: wire.TaskPushNotificationConfigRequest,
     options?: CallOptions,
   ): Promise<void>;
+  /**
+   * Reads the card that the agent shows to authenticated callers.
+   *
+   * @example
+   * ```ts
+   * const { skills } = await client.getExtendedAgentCard();
+   * ```
+   */
   getExtendedAgentCard(options?: CallOptions): Promise<AgentCard>;
 
-  /** Stops all that is under way and closes the connections. An idle client does not keep a process alive. */
+  /**
+   * Aborts all calls in progress and closes the connections. An idle client does not keep a process alive.
+   *
+   * @example
+   * ```ts
+   * await client.close();
+   * ```
+   */
   close(): Promise<void>;
 }

@@ -18,7 +18,7 @@ import { starts } from "./whole-request.ts";
 
 const channels = new WeakMap<Client, Channel>();
 
-/** A view of the client that adds these headers and extensions. It lasts as long as the client, and is not to be closed itself. */
+/** A view of the client that adds these headers and extensions. Close the original client, not the view. */
 export function withHeaders(client: Client, headers: Record<string, string>, extensions?: readonly string[]): Client {
   const channel = channels.get(client);
   return channel
@@ -38,7 +38,7 @@ export function createClient(
   const deduplicates = recognisesRetries(card);
   const repeatsSends = deduplicates || settings.retry.sends;
 
-  /** Retries until the first response. `onDoubt` hears of an attempt that may have arrived. */
+  /** Retries until the first response. Calls `onDoubt` when a failed attempt may have reached the agent. */
   async function* exchange<M extends Method>(
     method: M,
     request: RequestOf<M>,
@@ -60,7 +60,7 @@ export function createClient(
           if (begun || limit.signal.aborted) throw error;
           if (isTransient(error) && mayHaveArrived(error)) {
             if (method.startsWith("Send") && !repeatsSends) throw inDoubt(error, NOT_REPEATED);
-            // With no id of the caller's, a second config would be made.
+            // Without an id from the caller, a retry would create a second config.
             if (method === "CreateTaskPushNotificationConfig" && !("id" in request && request.id)) throw error;
             doubtful = method.startsWith("Send");
             onDoubt?.();
@@ -109,7 +109,7 @@ export function createClient(
         doubtful = true;
       });
     } catch (error) {
-      // It may be our own first attempt that has ended the task.
+      // Our own earlier attempt may have canceled the task.
       if (!doubtful || !(error instanceof A2AError && error.code === "TASK_NOT_CANCELABLE")) throw error;
       const task = await call("GetTask", { id: request.id, tenant: request.tenant }, options);
       if (task.status.state === "TASK_STATE_CANCELED") return task;
@@ -184,7 +184,7 @@ export function createClient(
   return client;
 }
 
-/** The agent judges a request's fields. This refuses only what would not reach it as it was given. */
+/** The agent validates the request's fields. This rejects only a request that could not be sent as given. */
 function checkRequest(method: Method, request: unknown, { protocolVersion }: AgentInterface): void {
   if (!isObject(request)) {
     throw new ErrandError("INVALID_OPTIONS", `The request of ${method} must be an object, as the protocol defines it.`);

@@ -1,16 +1,25 @@
 import { ErrandError } from "../protocol/errors.ts";
 
 interface ConnectionErrorOptions extends ErrorOptions {
+  /** Whether the agent may have received the request. @example false */
   mayHaveArrived: boolean;
+  /** Whether a retry may succeed. Default true. @example false */
   transient?: boolean;
 }
 
-/** There was no answer from the agent: nobody listened, the connection broke, or TLS failed. */
+/**
+ * The agent did not respond: nothing was listening, the connection broke, or TLS failed.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof ConnectionError && !error.mayHaveArrived) console.error("Safe to send again.");
+ * ```
+ */
 export class ConnectionError extends ErrandError {
   override name = "ConnectionError";
   /** `false` when it is certain that the agent did not get the request. */
   readonly mayHaveArrived: boolean;
-  /** Another try may succeed. */
+  /** Whether a retry may succeed. */
   readonly transient: boolean;
 
   constructor(message: string, options: ConnectionErrorOptions) {
@@ -20,7 +29,14 @@ export class ConnectionError extends ErrandError {
   }
 }
 
-/** No Agent Card was found, or the one found offers nothing that this client can use. */
+/**
+ * No Agent Card was found, or the one found offers nothing that this client can use.
+ *
+ * @example
+ * ```ts
+ * if (error instanceof CardError) console.error(error.message);
+ * ```
+ */
 export class CardError extends ErrandError {
   override name = "CardError";
 

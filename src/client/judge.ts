@@ -1,4 +1,4 @@
-/** Reads what came back for a call, and says where it departs from the specification. */
+/** Parses the response to a call, and reports where it breaks the specification. */
 import { z } from "zod";
 import { looksLikeCard, readCard } from "../card/read.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
@@ -19,25 +19,25 @@ import { fromHttp, fromJsonRpc, fromRest } from "./transports/remote-errors.ts";
 export interface Reply {
   /** The whole envelope. */
   json?: unknown;
-  /** In its place, where what came is not JSON. */
+  /** The raw text, instead of `json`, if the response is not JSON. */
   text?: string;
   /** The result in the shape of 1.0, if it can be read at all. */
   value?: unknown;
   /** The SSE event's id. */
   id?: string;
   error?: { code: A2AErrorCode; message: string };
-  /** Each is a sentence. */
+  /** Violations of the specification, each as a sentence. */
   breaches: string[];
 }
 
-/** Protobuf cannot tell these from absent ones. */
+/** Protobuf cannot distinguish these values from absent ones. */
 const EMPTY_PAGE = { tasks: [], nextPageToken: "", pageSize: 0, totalSize: 0 };
 
 export class Judge {
   readonly #call: Call;
   readonly #operation: Method | undefined;
   readonly #order = new StreamOrder();
-  /** What came last. */
+  /** The kind of the last reply. */
   #heard: "nothing" | "event" | "other" = "nothing";
 
   constructor(call: Call) {
@@ -50,7 +50,7 @@ export class Judge {
     const json = parse(text);
     const isEvent = response.type === "text/event-stream";
     const isRpc = this.#call.binding === "JSONRPC";
-    // An error of the wrong shape is an error all the same.
+    // A malformed error still counts as an error.
     if (isObject(json) && (isObject(json.error) || (json.error && response.status < 300))) {
       const said = isObject(json.error) ? json.error : { message: json.error };
       const error = isRpc ? fromJsonRpc(said, response) : fromRest(said, response, false);
@@ -107,7 +107,7 @@ export class Judge {
     if (operation === "GetExtendedAgentCard")
       return { value: looksLikeCard(result) ? readCard(result) : undefined, breaches };
     const current = version === "0.3" ? fromV03Result(operation, result) : result;
-    // `validate` stops at the first fault, of which there may be millions.
+    // `validate` stops at the first problem; `safeParse` would collect them all, and there may be millions.
     const isReadable = breaches.length === 0 || z.validate(RESPONSES[operation], current);
     const value = isReadable ? RESPONSES[operation].safeParse(current).data : undefined;
     if (value && isEvent && isStreaming(operation)) {

@@ -1,4 +1,4 @@
-/** Sends one call exactly as it was written, once, and hides nothing of what comes back. */
+/** Sends one call exactly as it was written, with no retries, and returns the whole response. */
 import { type Call, httpRequestOf, operationOf } from "../protocol/calls/call.ts";
 import { checkTarget } from "../protocol/calls/check-call.ts";
 import { A2AError, ErrandError } from "../protocol/errors.ts";
@@ -20,15 +20,15 @@ export interface ManualLink {
 }
 
 interface Sending extends Pick<Attempt, "query" | "signal"> {
-  /** By their lower-case names. They win over those of the binding. */
+  /** Headers, by lower-case name. They override those of the binding. */
   headers?: Record<string, string>;
-  /** Goes out in place of the body's JSON, where there is an HTTP body. */
+  /** Raw text to send instead of the body's JSON, if the request has an HTTP body. */
   verbatim?: string;
 }
 
 /**
- * Yields the response, or each event. The agent's errors are replies, so it throws only where there is no answer.
- * It returns what is wrong with the way in which a stream ended. The body is not checked: `checkCall` does that.
+ * Yields the response, or each event. The agent's errors are yielded too, so it throws only if there is no response.
+ * Returns the problems with how a stream ended. It does not validate the body: `checkCall` does that.
  */
 export async function* sendCall(link: ManualLink, call: Call, sending: Sending): AsyncGenerator<Reply, string[]> {
   const problem = checkTarget(call);

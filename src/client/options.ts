@@ -11,75 +11,111 @@ export type TransportName = "jsonrpc" | "rest" | "grpc";
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 export interface ConnectOptions {
-  /** Default: that of the card's first interface which this client speaks. */
+  /** The binding to use. Default: that of the card's first interface that this client supports. @example "grpc" */
   transport?: TransportName;
-  /** Default: that interface's. A version that the card does not list is tried at its JSON-RPC address. */
+  /**
+   * The A2A version. Default: that of the chosen interface. A version that the card does not list is tried at its
+   * JSON-RPC address.
+   * @example "0.3"
+   */
   a2aVersion?: Version;
 
-  /** The whole Authorization header, such as `Bearer …`, or a function that gives it for each request. */
+  /** The whole Authorization header, or a function that returns it for each request. @example `Bearer ${token}` */
   auth?: string | (() => string | Promise<string>);
-  /** Gets access tokens from the provider that the card names, and renews them. In place of `auth`. */
+  /**
+   * Gets access tokens from the provider that the card names, and renews them. Use it instead of `auth`.
+   * @example { clientId: "billing", clientSecret: process.env.CLIENT_SECRET, issuer: "https://login.example.com" }
+   */
   oauth?: ClientOAuthOptions;
-  /** Sent where the card's apiKey scheme says, and guarded and masked like `auth`. */
+  /**
+   * Sent where the card's apiKey scheme says. Like `auth`, it goes only to allowed origins, and is masked.
+   * @example process.env.AGENT_API_KEY
+   */
   apiKey?: string;
-  /** Sent with each request, and guarded and masked like `auth`. */
+  /**
+   * Sent with each request. Like `auth`, they go only to allowed origins, and are masked.
+   * @example { "X-Team": "billing" }
+   */
   headers?: Readonly<Record<string, string>>;
-  /** Origins that may get the credentials, beside the one that was named. */
+  /**
+   * Origins that may receive the credentials, besides the one that you connect to.
+   * @example ["https://api.example.com"]
+   */
   allowOrigins?: readonly string[];
-  /** Sends the credentials with the request for the card, for an agent whose card is private. */
+  /** Sends the credentials with the request for the card, for an agent whose card is private. @example true */
   authenticateCard?: boolean;
-  /** Asks the agent for its card, even if the process has one that its HTTP headers call fresh. */
+  /** Asks the agent for its card, even if this process has a cached one that is still fresh. @example true */
   freshCard?: boolean;
   /**
    * Refuses a card that none of these public keys, a JWK Set or one JWK, has signed, and uses only the fields that the
    * signature covers. `allowPartial` accepts one that leaves the card's empty values out.
+   * @example { jwks: { keys: [publicJwk] } }
    */
   verifyCard?: { jwks: object; allowPartial?: boolean };
-  /** The URIs of the extensions to ask for. */
+  /** The URIs of the extensions to ask for. @example ["https://example.com/extensions/citations/v1"] */
   extensions?: readonly string[];
-  /** A YAML or JSON file that maps names to cards and credentials, or the URL of a server's list. Not in a browser. */
+  /**
+   * A YAML or JSON file that maps names to cards and credentials, or the URL of a server's list. Not in a browser.
+   * @example "agents.yaml"
+   */
   registry?: string;
 
-  /** PEM text: authorities to trust in place of the usual ones, and a client certificate. Not in a browser. */
+  /**
+   * PEM text: the CAs to trust instead of the default ones, and a client certificate. Not in a browser.
+   * @example { ca: readFileSync("ca.pem", "utf8") }
+   */
   tls?: { ca?: string; cert?: string; key?: string };
-  /** The URL of an HTTP proxy. Not on gRPC, and not in a browser. */
+  /** The URL of an HTTP proxy. Not on gRPC, and not in a browser. @example "http://proxy.example.com:3128" */
   proxy?: string;
-  /** Makes the HTTP requests, in place of the built-in one. */
+  /** Replaces the built-in `fetch` for HTTP requests. @example (url, init) => fetch(url, init) */
   fetch?: Fetch;
 
-  /** For each attempt of a call, and until a stream's first event. Default 30 s, and 5 minutes for a send. */
+  /**
+   * The timeout for each attempt of a call, and for a stream's first event. Default 30 s, and 5 minutes for a send.
+   * @example "10s"
+   */
   callTimeout?: Duration;
-  /** A stream that is silent for this long, with not even a heartbeat, counts as cut. Default 45 s. */
+  /** A stream that sends nothing for this long, not even a heartbeat, counts as broken. Default 45 s. @example "2m" */
   idleTimeout?: Duration;
+  /** How failed calls are retried. @example { retries: 5, backoff: "500ms" } */
   retry?: RetryOptions;
-  /** For one response or one event. Default 64 MiB. */
+  /** The maximum size of one response or one event. Default 64 MiB. @example 8 * 2 ** 20 */
   maxResponseBytes?: number;
 
-  /** Hears what goes over the wire, with secrets masked. What it throws is ignored. No cached card is used then. */
+  /**
+   * Called with all traffic, with secrets masked. Errors that it throws are ignored. It turns off the card cache.
+   * @example (event) => console.debug(event)
+   */
   onWire?: (event: WireEvent) => void;
-  /** Aborts the search for the card. */
+  /** Aborts the search for the card. @example AbortSignal.timeout(5000) */
   signal?: AbortSignal;
 }
 
 export interface RetryOptions {
-  /** Attempts of one call after the first. Default 3. */
+  /** How many times a failed call is retried. Default 3. @example 5 */
   retries?: number;
-  /** The first wait; it doubles up to 5 s, less up to a half at random. Default 200 ms. */
+  /**
+   * The wait before the first retry. It doubles up to 5 s, and is up to half shorter at random. Default 200 ms.
+   * @example "500ms"
+   */
   backoff?: Duration;
-  /** How long an agent may be out of reach while it has a task of ours, before following gives up. Default 5 minutes. */
+  /** How long to keep retrying an unreachable agent while following a task. Default 5 minutes. @example "30m" */
   patience?: Duration;
-  /** Repeats a send that may have arrived, even if the card does not say that the agent recognises repeats. */
+  /**
+   * Retries a send that may have arrived, even if the card does not say that the agent recognises retries.
+   * @example true
+   */
   sends?: boolean;
 }
 
 export interface CallOptions {
-  /** Stops the waiting. It cancels nothing on the agent. */
+  /** Stops waiting for the call. It cancels nothing on the agent. @example controller.signal */
   signal?: AbortSignal;
-  /** For the whole, with all its retries. Default none. */
+  /** The timeout for the whole call, including retries. Default none. @example "30s" */
   timeout?: Duration;
 }
 
-/** What the agent wants to know, or wants done. */
+/** A request from the agent for input or for authorization. */
 export interface Question extends Contents {
   task: Task;
   /** Aborts when the answer is no longer wanted. */
@@ -87,30 +123,51 @@ export interface Question extends Contents {
 }
 
 export interface FollowOptions extends CallOptions {
-  /** Gets the task's id, to save it, and is waited for before the first event is yielded. */
+  /**
+   * Called with the task's id, so that you can save it. It is awaited before the first event is yielded.
+   * @example ({ id }) => console.log(`Started task ${id}`)
+   */
   onTask?: (task: { id: string; contextId: string }) => unknown;
-  /** Answers an `input-required` task. With no callback, or no answer from it, following ends at the pause. */
+  /**
+   * Answers an `input-required` task. With no callback, or no answer from it, following ends at the pause.
+   * @example ({ text }) => (text.includes("order number") ? "1042" : undefined)
+   */
   onInput?: (question: Question) => OptionalContent | Promise<OptionalContent>;
-  /** Hears of an `auth-required` task. With no answer from it, following waits for a credential that goes another way. */
+  /**
+   * Called for an `auth-required` task. If it returns no answer, following waits until the credential reaches the agent
+   * in another way.
+   * @example ({ text }) => console.log(text)
+   */
   onAuth?: (question: Question) => OptionalContent | Promise<OptionalContent>;
-  /** Goes on through the pauses that no callback answers, until the task ends. */
+  /** Keeps following through pauses that no callback answers, until the task ends. @example true */
   untilEnd?: boolean;
-  /** Polls, even though the agent streams. */
+  /** Polls, even if the agent can stream. @example true */
   poll?: boolean;
-  /** Has the agent notify this receiver, and keeps no request open meanwhile. */
+  /**
+   * Follows through push notifications to this receiver, with no request kept open.
+   * @example createPushReceiver({ url: "https://example.com/hook", agent: client })
+   */
   push?: PushSource;
 }
 
 export interface SendOptions extends FollowOptions {
-  /** Makes the message an answer to this task. */
+  /** Makes the message an answer to this task. @example result.id */
   taskId?: string;
+  /** Continues this conversation. @example result.contextId */
   contextId?: string;
-  /** Default: a new UUID. Give a saved one to repeat a send from another process. */
+  /** Default: a new UUID. Give a saved one to retry a send from another process. @example "refund-order-1042" */
   messageId?: string;
-  /** Sent as `metadata.skillId`. */
+  /** The skill to run. Sent as `metadata.skillId`. @example "refund" */
   skill?: string;
+  /** The message's metadata. @example { orderId: 1042 } */
   metadata?: JsonObject;
+  /** Earlier tasks that the message refers to. @example [result.id] */
   referenceTaskIds?: readonly string[];
+  /** The media types that you accept in the result. @example ["application/json"] */
   acceptedOutputModes?: readonly string[];
+  /**
+   * A webhook for the agent to notify. It cannot be used with `push`.
+   * @example { url: "https://example.com/hook", token }
+   */
   pushConfig?: TaskPushNotificationConfig;
 }

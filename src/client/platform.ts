@@ -13,7 +13,7 @@ export interface Network {
 }
 
 export interface RedirectListener {
-  /** With the port that it got. */
+  /** The redirect URI, with the port that the listener is bound to. */
   uri: string;
   /** The URL of the first request that has the sign-in's `state`. */
   arrival: Promise<string>;
@@ -28,7 +28,7 @@ export interface Lookup {
 
 /** What differs between Node and a browser. */
 export interface Platform {
-  /** Refuses the settings that it cannot honour. */
+  /** Throws for settings that the platform does not support. */
   openNetwork(settings: Settings): Promise<Network>;
   /** A YAML or JSON file's content, or `undefined` if there is no such file. */
   readDocument?(path: string, maxBytes: number): Promise<unknown>;

@@ -5,7 +5,7 @@ import { sleep } from "./timing.ts";
 
 const LONGEST_BACKOFF = 5000;
 
-/** A rejection or a policy error would only be given again. */
+/** Whether a retry may succeed. A rejection or a policy error would only come again. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient;
   if (error instanceof A2AError) return error.code === "UNAVAILABLE" || error.code === "RATE_LIMITED";
@@ -16,17 +16,17 @@ export function isTransient(error: unknown): boolean {
 export function mayHaveArrived(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.mayHaveArrived;
   if (!(error instanceof A2AError)) return true;
-  // A gateway also says 503 when its upstream dies in mid-request. One that names a time to return has refused.
+  // A gateway also returns 503 when its upstream dies during a request. A 503 with Retry-After is a real refusal.
   return error.code === "UNAVAILABLE" && (error.retryAfter === undefined || error.metadata.taskId !== undefined);
 }
 
-/** Doubles with each round, and is spread so that clients which failed together do not return together. */
+/** The wait before a retry. `round` starts at 0. */
 export function backoff({ retry }: Settings, round: number): number {
   const doubled = retry.backoff * 2 ** Math.min(round, 30);
   return Math.min(doubled, Math.max(LONGEST_BACKOFF, retry.backoff)) * (1 - Math.random() / 2);
 }
 
-/** One row of failures. */
+/** Retries through one series of consecutive failures. */
 export class Retries {
   readonly #settings: Settings;
   readonly #signal: AbortSignal;
@@ -43,8 +43,9 @@ export class Retries {
   }
 
   /**
-   * Waits for the next attempt, or throws `error` if there is to be none. `patient` is for when there is a task to
-   * lose: then it is time that runs out, and not the number of attempts. So it is with a server that is overloaded.
+   * Waits before the next attempt, or throws `error` if there will be none. With `limitByTime`, retries continue until
+   * `retry.patience` has passed instead of being counted; use it when a task could be lost. An overloaded server is
+   * also retried by time.
    */
   async after(error: unknown, patient = false): Promise<void> {
     this.#signal.throwIfAborted();
@@ -56,12 +57,12 @@ export class Retries {
     const spent = patient || isBusy ? Date.now() - this.#since >= patience : this.#failures >= retries;
     if (spent || asked > patience) throw error;
     const wait = backoff(this.#settings, this.#failures++);
-    // All whom it refused were told the same time, and must not return together.
+    // An overloaded server gives all clients the same Retry-After, so add jitter on top of it.
     await sleep(isBusy ? asked + wait : Math.max(asked, wait), this.#signal);
   }
 }
 
-/** For a request that is safe to repeat. */
+/** Runs a request that is safe to repeat, and retries it on transient errors. */
 export async function withRetries<Value>(
   settings: Settings,
   signal: AbortSignal,
@@ -78,7 +79,7 @@ export async function withRetries<Value>(
 
 export const NOT_REPEATED = " It was not sent again, as the agent's card does not say that it recognises a repeat.";
 
-/** The error for a send that failed in a way that leaves it open whether it arrived. It keeps its kind. */
+/** The error for a failed send that may have arrived. An `A2AError` or a `TimeoutError` keeps its class. */
 export function inDoubt(cause: unknown, advice = ""): Error {
   const why = cause instanceof Error ? cause.message : String(cause);
   const message = `${why} The message may have arrived.${advice}`;

@@ -20,7 +20,7 @@ const authValue = headerValue.regex(/^\S+ +\S/, 'must start with its scheme, as 
 const pem = text.includes("-----BEGIN", "must be PEM text").transform((value) => value.trim());
 const signal = z.instanceof(AbortSignal, must("an AbortSignal")).optional();
 
-/** The binding or the connection decides these, so a value of the user's would be lost or would break the request. */
+/** The binding or the connection sets these headers, so a user's value would be lost or would break the request. */
 export const RESERVED_HEADER =
   /^(host|accept|content-(type|length)|connection|keep-alive|transfer-encoding|te|upgrade|expect|a2a-version)$/i;
 
@@ -94,7 +94,7 @@ const consistent = connectSchema.refine(({ auth, oauth }) => !(auth && oauth), {
   error: "and auth both give the Authorization header, so leave one out",
 });
 
-/** Every option, checked. Durations are milliseconds. */
+/** The validated options. Durations are in milliseconds. */
 export type Settings = z.output<typeof connectSchema>;
 
 export function parseSettings(options: ConnectOptions): Settings {

@@ -1,7 +1,7 @@
 import { A2AError } from "../protocol/errors.ts";
 import type { Settings } from "./settings.ts";
 
-/** One thing that went over the wire. Those of one request share its `exchange`. */
+/** One event on the wire. The events of one request have the same `exchange` number. */
 export type WireEvent = { exchange: number; at: number } & WireDetail;
 
 export type WireDetail =
@@ -16,13 +16,13 @@ export const MASK = "***";
 const SECRET_NAME = /auth|cookie|token|secret|passw|credential|signature|(^|[-_]|api)key$/i;
 const CREDENTIAL_NAME =
   /^((proxy-)?authorization|cookie)$|(token|secret|password|(api|secret|secret[-_]access|private)[-_]?key)$/i;
-/** A page token is a cursor, and the challenge is public. */
+/** Names that look secret but are not: a page token is a cursor, and the authentication challenge is public. */
 const HARMLESS = /page_?token|^www-authenticate$/i;
 const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
-/** Shorter values would be found in ordinary text. */
+/** Shorter values are not masked, because they could occur in ordinary text. */
 export const SHORTEST_SECRET = 8;
-/** This much of a secret's start is enough to know it by, when the rest has been cut off. */
+/** A prefix of this length identifies a secret whose end has been cut off. */
 const TELLING_START = 16;
 const MOST_SECRETS = 64;
 
@@ -32,7 +32,7 @@ let exchanges = 0;
 export class Tap {
   readonly #listener: Settings["onWire"];
   readonly #ownHeaders: string[];
-  /** Secrets that no header's name gives away. */
+  /** Secrets from the options, which cannot be recognised by a header's name. */
   readonly #lasting: string[];
   readonly #secrets = new Map<string, { inText: RegExp; whole: RegExp }>();
 
@@ -42,7 +42,10 @@ export class Tap {
     this.#lasting = [apiKey, oauth?.clientSecret].filter((secret) => secret !== undefined);
   }
 
-  /** Begins an exchange, and returns what reports the rest of it: nothing when nobody listens. */
+  /**
+   * Reports a request, and returns a function that reports the rest of the exchange. `undefined` if there is no
+   * listener.
+   */
   open(request: Extract<WireDetail, { kind: "request" }>): ((detail: WireDetail) => void) | undefined {
     for (const [name, value] of Object.entries(request.headers)) {
       if (isCredential(name) || this.#ownHeaders.includes(name)) this.remember(value);
@@ -55,24 +58,27 @@ export class Tap {
       try {
         listener({ exchange, at: Date.now(), ...this.#mask(detail) });
       } catch {
-        // A faulty listener must not cost the caller a task.
+        // An error in the listener must not fail the call.
       }
     };
     report(request);
     return report;
   }
 
-  /** For text from the other side, which may echo a credential. */
+  /** Masks secrets in text from the server, which may echo a credential. */
   conceal(text: string): string {
     return [...this.#secrets.values()].reduce((rest, { inText }) => rest.replace(inText, MASK), text);
   }
 
-  /** For data. Only a whole secret is masked there, as other values may begin alike: every JWT of one issuer does. */
+  /**
+   * Masks secrets in data. Only whole secrets are masked, because other values may start the same way, as all JWTs of
+   * one issuer do.
+   */
   concealInData(text: string): string {
     return [...this.#secrets.values()].reduce((rest, { whole }) => rest.replace(whole, MASK), text);
   }
 
-  /** The same for all that an agent's error holds. `hint` is added to its message. */
+  /** Masks secrets in an agent's error, and appends `hint` to its message. */
   concealError({ code, message, violations, metadata, retryAfter }: A2AError, hint = ""): A2AError {
     return new A2AError(code, this.conceal(message) + hint, {
       violations: violations.map(({ field, description }) => ({ field, description: this.conceal(description) })),
@@ -85,11 +91,11 @@ export class Tap {
     return isSecret(header) || this.#ownHeaders.includes(header) || this.#lasting.includes(value);
   }
 
-  /** Conceals this from now on. */
+  /** Masks this value from now on. */
   remember(value: string): void {
     const secret = value.replace(/^\w+ +/, "");
     if (secret.length < SHORTEST_SECRET) return;
-    // The latest is kept longest, as tokens rotate.
+    // Move it to the end, so that the oldest secret is evicted first as tokens rotate.
     const patterns = this.#secrets.get(secret) ?? { inText: echoesOf(secret), whole: wholeEchoesOf(secret) };
     this.#secrets.delete(secret);
     this.#secrets.set(secret, patterns);
@@ -114,7 +120,7 @@ export class Tap {
   }
 }
 
-/** Finds a secret as it is, escaped for JSON or for a URL, or cut short. */
+/** A pattern that matches a secret as it is, escaped for JSON or for a URL, or truncated. */
 export function echoesOf(secret: string): RegExp {
   const signs = Array.from(secret, spellingsOf);
   const [start, rest] = [signs.slice(0, TELLING_START).join(""), signs.slice(TELLING_START).join("")];
@@ -141,12 +147,14 @@ export function isCredential(name: string): boolean {
   return CREDENTIAL_NAME.test(name);
 }
 
-/** Whether a value of this name may be a secret. That is a guess: it is for logs and errors, and never for data. */
+/** Whether a value with this name may be a secret. It is a guess, so use it for logs and errors, never for data. */
 export function isSecret(name: string): boolean {
   return SECRET_NAME.test(name) && !HARMLESS.test(name);
 }
 
-/** JSON text, whole or not, with what `mask` gives in place of each value whose field is named like a secret. */
+/**
+ * Replaces the value of each field that is named like a secret with the result of `mask`. The JSON may be incomplete.
+ */
 export function maskJson(text: string, mask: (value: string) => string = () => MASK): string {
   return text.replace(JSON_SECRET, (all, start: string) =>
     HARMLESS.test(start) ? all : start + mask(all.slice(start.length)),

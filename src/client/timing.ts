@@ -1,8 +1,8 @@
-/** Signals and timers, with only what a browser has too. */
+/** Abort signals and timers. Uses only APIs that browsers have. */
 import { formatDuration, LONGEST_TIMER } from "../protocol/duration.ts";
 import { TimeoutError } from "../protocol/errors.ts";
 
-/** A signal has one listener however many calls it governs, as Node takes more than ten for a leak. */
+/** Each parent signal gets one listener for all its calls, because Node warns of a leak above ten listeners. */
 const dependents = new WeakMap<AbortSignal, Set<Limit>>();
 
 function dependentsOf(parent: AbortSignal): Set<Limit> {
@@ -50,7 +50,7 @@ export class Limit {
     this.#controller.abort(reason);
   }
 
-  /** Lets go of the timer and the parents. */
+  /** Clears the timer and detaches from the parents, without aborting. */
   release(): void {
     this.pause();
     for (const parent of this.#parents) dependents.get(parent)?.delete(this);

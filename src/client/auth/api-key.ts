@@ -6,14 +6,14 @@ import { RESERVED_HEADER } from "../settings.ts";
 import type { Pass } from "./credentials.ts";
 import { schemesOf } from "./offers.ts";
 
-/** The key where the card wants it, or `undefined` if the card asks for none. */
+/** Puts the API key where the card says. `undefined` if the card has no API key scheme. */
 export function placeApiKey(
   key: string,
   card: AgentCard,
   { protocolBinding }: Pick<AgentInterface, "protocolBinding">,
 ): Pass | undefined {
   const places = schemesOf(card).flatMap(({ scheme }) => scheme.apiKeySecurityScheme ?? []);
-  // A URL ends up in logs, so it is the last choice.
+  // URLs end up in logs, so the query is the last choice.
   const place = places.find(({ location }) => location.toLowerCase() !== "query") ?? places[0];
   if (!place) return undefined;
   const { name } = place;

@@ -1,4 +1,4 @@
-/** An API key or OAuth for what is read before there is a card to say how: a private card, or a server's registry. */
+/** Authenticates requests that come before any card is known: for a private card, or for a server's registry. */
 import { readCard } from "../../card/read.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { isObject, type JsonObject } from "../../protocol/json.ts";
@@ -6,9 +6,9 @@ import type { Discovery } from "../discovery/discovery.ts";
 import { credentialsFor, type Pass } from "./credentials.ts";
 
 export interface Attempt {
-  /** To send beside the user's own. */
+  /** Headers to send in addition to the user's. */
   headers: Record<string, string>;
-  /** Takes the body of a 401, and says whether it tells how to authenticate. */
+  /** Called with the body of a 401. Returns whether the body says how to authenticate. */
   onRefusal(body: unknown): boolean;
 }
 
@@ -19,7 +19,10 @@ export function hasSchemes(body: unknown): body is JsonObject {
   return isObject(body) && isObject(body.securitySchemes);
 }
 
-/** Reads again, with the key or a token, if the first refusal says how. It is trusted no further than a card at `url`. */
+/**
+ * Runs `read`. If it gets a 401 that says how to authenticate, runs it again with the API key or a token. The 401 is
+ * trusted as much as a card from `url` would be.
+ */
 export async function answeringChallenge<Value>(
   context: Omit<Discovery, "json" | "card" | "fetched">,
   url: URL,

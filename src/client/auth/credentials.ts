@@ -11,13 +11,13 @@ import { isSecureUrl } from "./options.ts";
 import { ProviderHttp, SignInError } from "./provider-http.ts";
 import type { Purpose } from "./purpose.ts";
 
-/** What one request carries. */
+/** The credentials of one request. */
 export interface Pass {
   headers: Record<string, string>;
   query?: Record<string, string>;
 }
 
-/** Makes an attempt with a pass, and makes it again where the agent's refusal can be met with a better one. */
+/** Runs `attempt` with credentials. If the agent refuses them and better ones are available, runs it again. */
 export type Credentials = <Value>(
   attempt: (pass: Pass) => AsyncGenerator<Value>,
   signal: AbortSignal,
@@ -28,7 +28,7 @@ const KEY_NOT_SENT = "The API key was not sent, as the card has no apiKey scheme
 
 type Found = Omit<Discovery, "json" | "fetched"> & { fetched?: { url: URL } };
 
-/** `address` comes from `vetAddress`. */
+/** The credentials for one interface, if the options have any. `address` comes from `checkedAddress`. */
 export function credentialsFor(
   discovery: Found,
   chosen: Pick<AgentInterface, "protocolBinding">,
@@ -49,7 +49,7 @@ export function credentialsFor(
   };
 }
 
-/** The interfaces of one origin share a sign-in. */
+/** The OAuth session for an interface. Interfaces on the same origin share one. */
 export function sessionFor(
   discovery: Found,
   chosen: Pick<AgentInterface, "protocolBinding">,
@@ -75,8 +75,9 @@ export function sessionFor(
 }
 
 /**
- * A refusal comes before any work, so even a send may be repeated: once with a new token, and once with more scopes.
- * An answer never gets more scopes. Many providers grant whatever is asked for, and a requester would become an approver.
+ * Adds OAuth tokens to requests. An agent refuses a token before it does any work, so even a send can be retried: once
+ * with a new token, and once with more scopes. An answer to a question never gets more scopes, because many providers
+ * grant any scope that is asked for, and a requester would become an approver.
  */
 function withTokens(session: OAuthSession, key: Pass | undefined): Credentials {
   const passOf = ({ token }: Ticket): Pass => ({
@@ -84,7 +85,7 @@ function withTokens(session: OAuthSession, key: Pass | undefined): Credentials {
     headers: { ...key?.headers, authorization: `Bearer ${token}` },
   });
   return async function* (attempt, signal, { skill, readQuestionScope } = {}) {
-    // The read also gets the scopes of the task's skill, which its owner needs to answer anything.
+    // Reading the task also obtains the scopes of its skill, which the owner needs for any answer.
     const without = session.stepsUp ? await readQuestionScope?.().catch(ignoreRefusal) : undefined;
     let ticket = await session.ticket(signal, { skill, without });
     for (let begun = false, renewed = false, widened = false; ; ) {
@@ -102,7 +103,7 @@ function withTokens(session: OAuthSession, key: Pass | undefined): Credentials {
           ticket.refuse();
           ticket = await session.ticket(signal, { skill, without });
         } else if (readQuestionScope) {
-          // Someone who lacks a question's scope is not shown the task at all.
+          // An agent hides the task from a caller who lacks the question's scope.
           const lacking = error.code === "TASK_NOT_FOUND" ? session.missingFrom(ticket, without) : missing;
           throw lacking.length > 0 ? adding(noStepUp([...ticket.scopes, ...lacking]), error) : error;
         } else if (missing.length > 0 && !widened) {
@@ -118,7 +119,7 @@ function withTokens(session: OAuthSession, key: Pass | undefined): Credentials {
   };
 }
 
-/** If the agent refuses to show the task, the answer's own response says what is wrong. */
+/** If the agent refuses to show the task, send the answer anyway: its response will say what is wrong. */
 function ignoreRefusal(error: unknown): undefined {
   if (error instanceof A2AError && !isTransient(error)) return undefined;
   throw error;

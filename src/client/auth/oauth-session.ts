@@ -12,7 +12,7 @@ import { type Access, TokenKeeper } from "./token-keeper.ts";
 interface SessionParts {
   options: ClientOAuthOptions;
   offers: Offer[];
-  /** Where the card came from, or else `recipient`. */
+  /** The URL that the card came from, or `recipient` if it was not fetched. */
   named: URL;
   /** The origin that gets the tokens. */
   recipient: string;
@@ -22,20 +22,20 @@ interface SessionParts {
 
 export interface Ticket extends Access {
   scopes: readonly string[];
-  /** Says that the agent did not take it. */
+  /** Marks the token as refused by the agent. */
   refuse(): void;
 }
 
 interface ScopeChoice {
   /** For a new message: the skill that it names, or "" for none. */
   skill?: string;
-  /** Scopes to have from now on, if the provider gives a token when asked for them. */
+  /** Scopes to add from now on, if the provider grants a token for them. */
   more?: readonly string[];
-  /** A scope to leave out, if the client has it only because the agent found it missing. */
+  /** A scope to leave out, if the client added it only because the agent reported it missing. */
   without?: string;
 }
 
-/** The origin of the agent that a key in a store is for. */
+/** Reads the agent's origin from a key of the token store. */
 export function agentOfKey(key: string): string {
   return key.split(" ", 1)[0] ?? "";
 }
@@ -45,9 +45,9 @@ export class OAuthSession {
   readonly #parts: SessionParts;
   readonly #keepers = new Map<string, TokenKeeper>();
   #provider: Promise<Provider> | undefined;
-  /** What the agent has asked for beyond its card's requirements. */
+  /** Scopes that the agent has asked for in addition to those on its card. */
   readonly #extraScopes = new Set<string>();
-  /** The same, for the new messages to each skill. */
+  /** The extra scopes for new messages, by skill. */
   readonly #skillScopes = new Map<string, readonly string[]>();
 
   constructor(parts: SessionParts) {
@@ -62,8 +62,9 @@ export class OAuthSession {
 
   async ticket(signal: AbortSignal, { skill, more = [], without }: ScopeChoice = {}): Promise<Ticket> {
     const provider = await unlessAborted(this.#findProvider(), signal);
-    // An answer needs every scope that its task began with, and after a restart only the skill's own can be found again.
-    // A person keeps one set for all skills, as each new set costs them a sign-in.
+    // An answer needs every scope that its task started with. After a restart only the skill's own scopes can be
+    // discovered again, so they are kept per skill. A person keeps one set for all skills, because each new set needs
+    // another sign-in.
     const perSkill = skill !== undefined && provider.route.flow === "clientCredentials";
     const known = perSkill ? (this.#skillScopes.get(skill) ?? []) : this.#extraScopes;
     const extra = [...known, ...more].filter((scope) => scope !== without);
@@ -75,7 +76,7 @@ export class OAuthSession {
     return { ...access, scopes, refuse: () => keeper.refuse(access.token) };
   }
 
-  /** Those of the `needed` scopes that the ticket was not asked with. None if the user has chosen the scopes. */
+  /** The `needed` scopes that the token was not requested with. Empty if the user has chosen the scopes. */
   missingFrom({ scopes }: Ticket, needed = ""): string[] {
     if (!this.stepsUp) return [];
     return needed.split(" ").filter((scope) => option.scope.safeParse(scope).success && !scopes.includes(scope));
@@ -98,7 +99,7 @@ export class OAuthSession {
     const { clientId, resource, audience, store = new Map<string, string>() } = options;
     const { flow, tokenUrl, refreshUrl } = provider.route;
     const who = flow === "clientCredentials" ? "client" : "person";
-    // With both addresses in the key, no card can draw a kept token to another agent or another endpoint.
+    // The key has both addresses, so that a card cannot redirect a stored token to another agent or endpoint.
     const grant = { recipient, tokenUrl, refreshUrl, clientId, who, scopes, resource, audience };
     const key = `${named.origin} ${JSON.stringify(grant)}`;
     const known = this.#keepers.get(key);

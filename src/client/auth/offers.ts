@@ -1,9 +1,9 @@
-/** What a card says of OAuth. */
+/** Reads the OAuth flows that a card offers. */
 import { fieldOf } from "../../card/read.ts";
 import type { AgentCard, SecurityScheme } from "../../protocol/card-types.ts";
 import { FLOWS, type Flow } from "./options.ts";
 
-/** One way to a token. With no `flow` it is whichever the provider's metadata has. */
+/** One way to get a token. Without `flow`, it stands for every flow in the provider's metadata. */
 export interface Offer {
   flow?: Flow;
   metadataUrl?: string;
@@ -14,7 +14,7 @@ export interface Offer {
   scopes: string[];
 }
 
-/** In the order of the card's requirements, and then those that no requirement names. */
+/** The card's security schemes: first in the order of its requirements, then those that no requirement names. */
 export function schemesOf(card: AgentCard): { scheme: SecurityScheme; scopes: string[] }[] {
   const declared = new Map(Object.entries(card.securitySchemes ?? {}));
   const required = (card.securityRequirements ?? []).flatMap(({ schemes }) => Object.entries(schemes));
@@ -47,7 +47,7 @@ export function originsOf({ metadataUrl, startUrl, tokenUrl }: Offer): string[] 
   return [metadataUrl, startUrl, tokenUrl].flatMap((url) => (url && URL.canParse(url) ? new URL(url).origin : []));
 }
 
-/** A guess at the issuer, for advice. */
+/** Guesses the issuer, for use in error messages. */
 export function providerOf(offer: Offer): string {
   const issuer = /^(https?:\/\/[\w.:/[\]-]+)\/\.well-known\/openid-configuration$/.exec(offer.metadataUrl ?? "")?.[1];
   return issuer ?? originsOf(offer)[0] ?? "an address that is not a URL";

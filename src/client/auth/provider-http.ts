@@ -12,7 +12,7 @@ import { send } from "../transports/http.ts";
 const LARGEST_RESPONSE = 1024 * 1024;
 const SECRET_FIELDS = ["client_secret", "refresh_token", "device_code", "code", "code_verifier"];
 
-/** There is no token, and another try would bring none. */
+/** The sign-in failed, and a retry would fail too. */
 export class SignInError extends ErrandError {
   /** The provider's own code (RFC 6749 §5.2), if it refused. */
   readonly reason: string | undefined;
@@ -33,7 +33,7 @@ interface ProviderRequest {
 export class ProviderHttp {
   readonly #fetch: Fetch;
   readonly #tap: Tap;
-  /** The bodies are little but secrets, so they pass a tap that nobody hears. */
+  /** Request and response bodies are mostly secrets, so they go through a tap that has no listener. */
   readonly #unheard: Tap;
   readonly #timeout: number;
 
@@ -44,19 +44,22 @@ export class ProviderHttp {
     this.#timeout = settings.callTimeout ?? CALL_TIMEOUT;
   }
 
-  /** For the provider's words in an error. */
+  /** Quotes the provider's text for an error message, with secrets masked. */
   quote(said: string): string {
     return quote(this.#tap.conceal(said));
   }
 
-  /** Resolves to a JSON object. A failure that may pass is a `ConnectionError`, and any other a `SignInError`. */
+  /**
+   * Resolves to a JSON object. Throws `ConnectionError` for a network or server failure, and `SignInError` for any
+   * other.
+   */
   async json(url: string, { headers: given, body, signal }: ProviderRequest = {}): Promise<Record<string, unknown>> {
     const provider = `The OAuth provider at ${maskUrl(url)}`;
     const method = body ? "POST" : "GET";
     const headers = { accept: "application/json", ...given };
     for (const field of SECRET_FIELDS) this.#tap.remember(body?.get(field) ?? "");
     const report = this.#tap.open({ kind: "request", method, url, headers });
-    // Whatever became of this request, the agent has had none.
+    // `mayHaveArrived` is false because nothing has been sent to the agent.
     const outage = (message: string, transient = true): Error =>
       new ConnectionError(message, { mayHaveArrived: false, transient });
     const limit = new Limit(signal).expireIn(this.#timeout, (after) => outage(`It did not answer within ${after}.`));

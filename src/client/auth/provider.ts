@@ -13,9 +13,9 @@ export class Provider {
   readonly #http: ProviderHttp;
   readonly #server: oauth.AuthorizationServer;
   readonly #client: oauth.Client;
-  /** What the tokens are to be good for. It is never the card's to say. */
+  /** The `resource` and `audience` of the tokens. They come from the user, never from the card. */
   readonly #target: Record<string, string>;
-  /** The ways to name the client, the one that last worked first. */
+  /** The client authentication methods, with the one that last worked first. */
   #ways: [oauth.ClientAuth, oauth.ClientAuth?];
 
   constructor(route: Route, { clientId, clientSecret, resource, audience }: ClientOAuthOptions, http: ProviderHttp) {
@@ -40,7 +40,7 @@ export class Provider {
     );
   }
 
-  /** It cannot be aborted, as the answer may hold the only refresh token that still works. */
+  /** Refreshes a token. It cannot be aborted, because the response may hold the only valid refresh token. */
   refresh(refreshToken: string): Promise<Granted> {
     const server = { ...this.#server, token_endpoint: this.route.refreshUrl ?? this.route.tokenUrl };
     return this.#grant(undefined, (auth, options) =>
@@ -79,10 +79,11 @@ export class Provider {
     return url.href;
   }
 
-  /** `answer` is the query with which the person came back. */
+  /** Exchanges an authorization code for tokens. `answer` is the query of the redirect. */
   redeemCode(answer: URLSearchParams, authorization: Authorization, signal: AbortSignal): Promise<Granted> {
     const { redirectUri, state, verifier } = authorization;
-    // With no metadata the issuer's name is unknown. That the endpoints share an origin stands in for RFC 9207.
+    // Without metadata the issuer is unknown, so `iss` cannot be checked (RFC 9207). Instead, the endpoints must share
+    // an origin.
     if (!this.route.metadata) answer.delete("iss");
     return this.#grant(signal, (auth, options) => {
       const code = oauth.validateAuthResponse(this.#server, this.#client, answer, state);
@@ -114,10 +115,10 @@ export class Provider {
 
   async #exchange<Value>(signal: AbortSignal | undefined, exchange: Exchange<Value>): Promise<Value> {
     const options: oauth.TokenEndpointRequestOptions = {
-      // The route's addresses are vetted, and only those on loopback have no TLS.
+      // The route's URLs have been checked: only those on loopback have no TLS.
       [oauth.allowInsecureRequests]: true,
       [oauth.customFetch]: async (url, { headers, body }) => {
-        // Who signed in is for the agent to judge, so an ID token is neither read nor kept.
+        // Only the agent needs to know who signed in, so the ID token is dropped.
         const { id_token: _, ...json } = await this.#http.json(url, { headers, body, signal });
         return Response.json(json);
       },
@@ -125,13 +126,13 @@ export class Provider {
     const [usual, other] = this.#ways;
     try {
       return await exchange(usual, options).catch(async (error: unknown) => {
-        // A provider may hold each client to one way, which its metadata cannot tell.
+        // A provider may allow each client only one method, and its metadata does not say which.
         if (!other || !(error instanceof SignInError && error.reason === "invalid_client")) throw error;
         this.#ways = [other, usual];
         return exchange(other, options);
       });
     } catch (error) {
-      // The library's errors carry the whole response, tokens and all, so they are not kept as causes.
+      // The library's errors contain the whole response, including tokens, so they are not kept as causes.
       if (error instanceof oauth.AuthorizationResponseError) {
         throw this.#http.refusal(this.#name, error.error, error.error_description);
       }
@@ -147,7 +148,7 @@ export class Provider {
   }
 }
 
-/** One person's way to the provider and back. */
+/** The state of one authorization code flow. */
 interface Authorization {
   redirectUri: string;
   state: string;

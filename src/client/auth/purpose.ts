@@ -1,4 +1,4 @@
-/** What a request is for, as far as that decides which OAuth scopes it gets. */
+/** What a request is for, which decides its OAuth scopes. */
 import type { Method, RequestOf } from "../../protocol/methods.ts";
 import { questionsOf } from "../../protocol/questions.ts";
 import type { Message, SendMessageRequest, Task } from "../../protocol/types.ts";
@@ -28,14 +28,17 @@ export function purposeOf<M extends Method>(
         (task) => scopeOfQuestion(task, message),
         (error: unknown) => {
           if (!isTransient(error) || !mayHaveArrived(error)) throw error;
-          // Only the read may have arrived, so the answer is safe to try again.
+          // Only the GetTask may have arrived, so the answer is safe to retry.
           throw new ConnectionError((error as Error).message, { mayHaveArrived: false, cause: error });
         },
       ),
   };
 }
 
-/** A task that is at work takes an answer to a question that only its history shows. */
+/**
+ * The scope of the question that a message answers. A working task also accepts an answer to a question that is only in
+ * its history.
+ */
 function scopeOfQuestion({ status, history = [] }: Task, { metadata }: Message): string | undefined {
   const shown = questionsOf(status);
   const earlier = history

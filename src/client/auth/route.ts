@@ -1,4 +1,4 @@
-/** Which flow to use, at which endpoints. A card is the agent's word, and this decides how far that counts. */
+/** Chooses the OAuth flow and its endpoints. The card comes from the agent, so it is trusted only within limits. */
 import type { AuthorizationServer } from "oauth4webapi";
 import { isLoopbackName } from "../../net/origins.ts";
 import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
@@ -24,7 +24,7 @@ const PIN = "oauth.issuer (--issuer)";
 
 const notAllowed = (message: string): Error => new ErrandError("ORIGIN_NOT_ALLOWED", message);
 
-/** The flows that the options allow. It throws for all that can be seen to be wrong with no request. */
+/** The flows that the options allow. Throws for every mistake that can be detected without a request. */
 export function possibleFlows(options: ClientOAuthOptions, offers: Offer[]): Flow[] {
   const { flow: wanted, issuer, clientSecret } = options;
   const flows = (wanted ? [wanted] : FLOWS).filter((flow) => options[NEEDS[flow]] !== undefined);
@@ -64,7 +64,8 @@ export async function findRoute(
   const urls = [route.tokenUrl, route.startUrl, route.refreshUrl].filter((url) => url !== undefined);
   for (const url of urls) vet(url, issuer === undefined ? agent : undefined);
   if (issuer !== undefined && route.metadata) return route;
-  // Or a card could have a person sign in at the true provider, and the code redeemed at an address of its own.
+  // All endpoints must share an origin. Otherwise a card could send a person to the real provider, and have the code
+  // redeemed at an attacker's address.
   const { origin } = new URL(issuer ?? route.tokenUrl);
   const stray = urls.map((url) => new URL(url).origin).find((other) => other !== origin);
   if (!stray) return route;
@@ -72,7 +73,7 @@ export async function findRoute(
   throw notAllowed(`The card's OAuth endpoints are at both ${origin} and ${stray}, so neither was used. ${fix}`);
 }
 
-/** With an `agent`, the address is that agent's word alone. */
+/** Checks the URL of an OAuth endpoint. Pass `agent` if the URL comes only from that agent's card. */
 function vet(url: string, agent: URL | undefined): void {
   if (!isSecureUrl(url)) {
     throw new CardError(`The OAuth endpoint ${quote(maskUrl(url))} is not an https URL, nor an http one on loopback.`);
@@ -96,7 +97,7 @@ async function routesOfCard(offers: Offer[], agent: URL, http: ProviderHttp): Pr
   return preferListed(metadata ? routesIn(metadata, offer.scopes) : [], listed);
 }
 
-/** The issuer's own metadata gives the endpoints. Only where it has none do the card's count, on the issuer's origin. */
+/** Takes the endpoints from the issuer's metadata. If it has none, uses the card's endpoints on the issuer's origin. */
 async function routesOf(issuer: string, offers: Offer[], onlyChoice: boolean, http: ProviderHttp): Promise<Route[]> {
   const metadata = await metadataOf(issuer, http);
   const found = metadata ? routesIn(metadata, []) : [];
@@ -114,12 +115,12 @@ async function routesOf(issuer: string, offers: Offer[], onlyChoice: boolean, ht
   if (!metadata) return listed;
   return found.flatMap((route) => {
     const offer = own.find(({ flow }) => flow === route.flow) ?? own.find(({ flow }) => flow === undefined);
-    // Where there is a choice, the card makes it. A token is as good from a flow that the card leaves out.
+    // If several flows are possible, the card chooses. If only one is, it is used even when the card does not list it.
     return offer || onlyChoice || own.length === 0 ? { ...route, scopes: (offer ?? own[0])?.scopes ?? [] } : [];
   });
 }
 
-/** A flow that the card lists keeps its scopes, and takes the metadata where that is of the same token endpoint. */
+/** Puts the card's flows first. Each keeps its scopes, and gets the metadata that has the same token endpoint. */
 function preferListed(found: Route[], listed: Route[]): Route[] {
   const metadataAt = (url: string): Route["metadata"] => found.find(({ tokenUrl }) => tokenUrl === url)?.metadata;
   return [...listed.map((route) => ({ ...route, metadata: metadataAt(route.tokenUrl) })), ...found];
@@ -150,7 +151,7 @@ function routesIn(json: Record<string, unknown>, scopes: string[]): Route[] {
   const common = { tokenUrl, scopes, metadata: json as unknown as AuthorizationServer };
   const personal = (flow: Flow, startUrl: unknown): Route[] =>
     typeof startUrl === "string" ? [{ ...common, flow, startUrl }] : [];
-  // `grant_types_supported` is too often left out or incomplete to go by.
+  // `grant_types_supported` is ignored, because it is often missing or incomplete.
   return [
     { ...common, flow: "clientCredentials" },
     ...personal("deviceCode", json.device_authorization_endpoint),

@@ -11,7 +11,7 @@ import { SignInError } from "./provider-http.ts";
 
 const DEFAULT_REDIRECT = "http://127.0.0.1/callback";
 const AUTHORIZATION_TIMEOUT = 10 * 60_000;
-/** RFC 8628 §3.5: the wait between polls where none is given, and what `slow_down` adds to it. */
+/** The default polling interval, which is also what `slow_down` adds to it (RFC 8628 §3.5). */
 const POLL_STEP = 5000;
 
 interface SignIn {
@@ -27,7 +27,7 @@ const late = (after: string): Error => new SignInError(`Nobody signed in within 
 export async function byDeviceCode({ provider, options, scopes, signal }: SignIn): Promise<Granted> {
   const device = await provider.requestDeviceCode(scopes, signal);
   const { verification_uri: url, verification_uri_complete: completeUrl = url } = device;
-  // The callback may open it, or put it in a link.
+  // The callback may open these URLs or show them as links, so they must be safe.
   if (!isSecureUrl(url) || !isSecureUrl(completeUrl)) {
     throw new SignInError("The OAuth provider's page for the device code is not at an https URL.");
   }
@@ -84,7 +84,10 @@ export async function byAuthorizationCode({ provider, options, platform, scopes,
   }
 }
 
-/** A callback may last as long as its dialog does, so the sign-in goes on beside it, and ends if it throws. */
+/**
+ * Runs the callback alongside the sign-in, as it may not return until its dialog closes. If it throws, the sign-in is
+ * aborted.
+ */
 function prompt(limit: Limit, callback: () => unknown): Promise<unknown> {
   return Promise.resolve()
     .then(callback)

@@ -1,6 +1,6 @@
 import type { TokenStore } from "./options.ts";
 
-/** For each store and key, what the next holder waits for. */
+/** For each store and key, the promise that the next lock holder waits for. */
 const queues = new WeakMap<TokenStore, Map<string, Promise<unknown>>>();
 
 /** Runs `work` under the store's own lock. A store with none gets one that holds within this process. */

@@ -20,7 +20,7 @@ type Tokens = z.output<typeof tokensSchema>;
 
 export interface Access {
   token: string;
-  /** It comes from a whole flow that the caller has waited for, so another would be no better. */
+  /** The token comes from a full sign-in that has just finished, so a new one would be no better. */
   brandNew: boolean;
 }
 
@@ -29,14 +29,14 @@ interface TokenSource {
   refresh(refreshToken: string): Promise<Granted>;
 }
 
-/** One renewal, which all the calls that need it wait for. */
+/** A renewal in progress, shared by all the calls that need it. */
 interface Renewal {
   result: Promise<Access>;
   stop: AbortController;
   waiting: number;
 }
 
-/** Keeps one grant's access token usable. */
+/** Caches and renews the access token of one grant. */
 export class TokenKeeper {
   readonly #source: TokenSource;
   readonly #store: TokenStore;
@@ -51,9 +51,9 @@ export class TokenKeeper {
     this.#key = key;
   }
 
-  /** A sign-in goes on for as long as one call waits for it. */
+  /** Resolves to a usable token. A sign-in continues as long as at least one call waits for it. */
   async access(signal: AbortSignal): Promise<Access> {
-    // One that was given up may still be spending the refresh token.
+    // An aborted renewal may still be using the refresh token.
     while (this.#renewal?.stop.signal.aborted) await unlessAborted(Promise.allSettled([this.#renewal.result]), signal);
     signal.throwIfAborted();
     const ready = this.#usable();
@@ -68,7 +68,7 @@ export class TokenKeeper {
     }
   }
 
-  /** The agent did not take this token. */
+  /** Marks a token as refused by the agent. */
   refuse(token: string): void {
     if (token === this.#held?.accessToken) this.#refused = token;
   }
@@ -90,7 +90,7 @@ export class TokenKeeper {
       signal.throwIfAborted();
       return { token: await this.#keep(await this.#source.obtain(signal)), brandNew: true };
     } catch (error) {
-      // The provider's outage is not the caller's while the old token lasts.
+      // If the provider is down, use the old token until it expires.
       const stillGood = isTransient(error) && this.#usable(0);
       if (stillGood) return stillGood;
       throw error;
@@ -98,14 +98,15 @@ export class TokenKeeper {
   }
 
   async #refresh(): Promise<void> {
-    // Whoever had the lock may have done it.
+    // The previous lock holder may have refreshed the token already.
     await this.#load();
     const refreshToken = this.#held?.refreshToken;
     if (this.#usable() || refreshToken === undefined) return;
     try {
       await this.#keep({ refresh_token: refreshToken, ...(await this.#source.refresh(refreshToken)) });
     } catch (error) {
-      // Providers differ in their code for a sign-in that has ended. A wrong secret is no reason to drop one.
+      // Providers use different error codes for an expired sign-in, so any code drops the tokens, except the one for a
+      // wrong client secret.
       if (!(error instanceof SignInError) || error.reason === undefined || error.reason === "invalid_client")
         throw error;
       this.#held = undefined;
@@ -120,7 +121,7 @@ export class TokenKeeper {
     return Date.now() < renewAt ? { token: accessToken, brandNew: false } : undefined;
   }
 
-  /** Takes what another client has stored, if that is newer. What cannot be read counts as nothing. */
+  /** Loads the tokens that another client has stored, if they are newer. An unreadable value is ignored. */
   async #load(): Promise<void> {
     const text = await this.#store.get(this.#key);
     const stored = tokensSchema.safeParse(tryParseJson(text ?? "")).data;

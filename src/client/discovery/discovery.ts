@@ -19,7 +19,7 @@ import { type FetchedCard, fetchCard } from "./fetch-card.ts";
 import { addressOf, checkAddress, chooseInterface } from "./selection.ts";
 import { resolveTarget } from "./target.ts";
 
-/** A card that has been found, and all that it takes to call its agent. */
+/** A discovered card, and everything that is needed to call its agent. */
 export interface Discovery {
   /** The card as it was published. */
   json: JsonObject;
@@ -30,11 +30,14 @@ export interface Discovery {
   platform: Platform;
   network: Network;
   tap: Tap;
-  /** By the origin that gets their tokens. */
+  /** OAuth sessions, by the origin that receives their tokens. */
   sessions: Map<string, OAuthSession>;
 }
 
-/** The caller closes `network`, or hands it to a client. One that shows or judges the card must not ask for `cached`. */
+/**
+ * Finds an agent's card. The caller must close `network`, or pass it to a client. Code that shows or checks the card
+ * must not set `cached`.
+ */
 export async function discover(
   platform: Platform,
   given: unknown,
@@ -49,7 +52,7 @@ export async function discover(
     if ("json" in target) return { ...common, json: target.json, card: await accept(target.json, settings) };
     const read = (attempt?: Attempt): Promise<FetchedCard> =>
       fetchCard(target.url, network[cached ? "fetchCard" : "fetch"], settings, common.tap, attempt);
-    // A refusal is not signed, so where the card must be, its sign-in is not used for the calls.
+    // A 401 is not signed. So if the card must be signed, the sign-in that the 401 led to is not reused for calls.
     const sessions = settings.verifyCard ? new Map() : common.sessions;
     const fetched = await (settings.authenticateCard
       ? answeringChallenge({ ...common, sessions }, target.url, read)
@@ -71,14 +74,14 @@ async function accept(json: JsonObject, { verifyCard: trust }: Settings): Promis
   return readCard({ ...covered, signatures: json.signatures });
 }
 
-/** The interface's address, once it is known that the user's options may be used there. */
+/** The interface's address. Throws if the user's credentials or TLS options may not be used there. */
 export function vetAddress({ fetched, settings }: Discovery, chosen: AgentInterface): URL {
   const address = addressOf(chosen, settings.tls !== undefined || fetched?.url.protocol === "https:");
   checkAddress(address, chosen, fetched?.url, settings);
   return address;
 }
 
-/** `address` comes from `vetAddress`. Only gRPC's holds a connection of its own, to be closed. */
+/** `address` comes from `checkedAddress`. Only the gRPC transport has its own connection, which must be closed. */
 export async function openTransport(
   { settings, platform, network, tap }: Discovery,
   { protocolBinding, protocolVersion }: AgentInterface,

@@ -21,20 +21,23 @@ export interface FetchedCard {
   json: JsonObject;
   url: URL;
   headers: Headers;
-  /** The places that were tried first, each with what was there. */
+  /** The URLs that were tried before this one, each with what it returned. */
   misses: string[];
 }
 
 interface Miss {
   miss: string;
   guarded?: "UNAUTHENTICATED" | "PERMISSION_DENIED";
-  /** There is no use in looking further. */
+  /** Stops the search: no other URL is tried. */
   final?: boolean;
-  /** Of an error, as JSON. */
+  /** The JSON body of an error response. */
   body?: unknown;
 }
 
-/** §8.2 puts the card at the origin, but many are under the agent's path, or have the name of 0.2. The nearest wins. */
+/**
+ * The URLs to try, closest to the target first. §8.2 puts the card at the origin, but many cards are under the agent's
+ * path, or have the file name of 0.2.
+ */
 function cardLocations(target: URL): URL[] {
   const path = target.pathname.replace(/\/+$/, "");
   if (path.endsWith(".json")) return [target];
@@ -57,12 +60,13 @@ export async function fetchCard(
   for (const url of cardLocations(target)) {
     let outcome = await withRetries(settings, signal, () => look(url, fetch, settings, tap, signal, attempt.headers));
     if ("json" in outcome) {
-      // A guard on an endpoint covers the paths under it too. But behind the guard may be another agent's own card.
+      // An endpoint that needs credentials also refuses the paths under it. But that may hide the agent's own card, so
+      // a card from further up must list the target.
       if (!guarded || lists(outcome.json, target)) return { ...outcome, url, misses };
       outcome = { miss: "the card of an agent at another address", final: true };
     }
     misses.push(`${maskUrl(url.href)}: ${tap.conceal(outcome.miss)}`);
-    // The agent's own endpoint asks for credentials without being a card.
+    // A 401 or 403 from the agent's own endpoint does not mean that the card is private.
     if (url !== target || misses.length === 1) guarded ??= outcome.guarded;
     const saysHow = outcome.guarded === "UNAUTHENTICATED" && attempt.onRefusal(outcome.body);
     explained ||= saysHow;
@@ -132,7 +136,7 @@ function judge(response: HttpResponse, body: string): Pick<FetchedCard, "json" |
   if (status >= 300) {
     const said = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
     const guarded = code === "UNAUTHENTICATED" || code === "PERMISSION_DENIED" ? code : undefined;
-    // The origin's card would be another agent's.
+    // The server has no such agent, so the card at its origin would be another agent's.
     const final = said?.metadata.unknownAgent !== undefined;
     return {
       miss: `HTTP ${status}${said && (final || guarded) ? ` (${quote(said.message)})` : ""}`,

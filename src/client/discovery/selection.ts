@@ -20,7 +20,7 @@ export function isSpoken({ protocolBinding, protocolVersion }: AgentInterface): 
   return protocolVersion === "1.0" && Object.values(BINDINGS).includes(protocolBinding as Binding);
 }
 
-/** The first that fits (§8.3.2). `noGrpc` says why gRPC cannot be used here, if it cannot. */
+/** Picks the first interface that matches (§8.3.2). `noGrpc` says why gRPC cannot be used here, if it cannot. */
 export function chooseInterface(
   card: AgentCard,
   { transport, a2aVersion }: Settings,
@@ -37,7 +37,7 @@ export function chooseInterface(
   );
   const listed = ofBinding.find((one) => isSpoken(one) && one.protocolVersion === (a2aVersion ?? one.protocolVersion));
   if (listed) return listed;
-  // Cards are often wrong about their version. Trying another is never done for the user, but they may ask for it.
+  // Cards are often wrong about their version, so the user may ask for another. It is never tried automatically.
   const jsonRpc = ofBinding.find(({ protocolBinding }) => protocolBinding === "JSONRPC");
   if (a2aVersion && jsonRpc) return { ...jsonRpc, protocolVersion: a2aVersion };
 
@@ -54,7 +54,7 @@ export function chooseInterface(
   throw new CardError(`${of} offers ${has.slice(0, 10).join(", ")}, but ${wanted}.${fix}`);
 }
 
-/** Where the interface is. A bare gRPC `host:port` is TLS on port 443, and wherever the user is already using TLS. */
+/** The interface's URL. A bare gRPC `host:port` uses TLS if the port is 443, or if the user is already using TLS. */
 export function addressOf({ url: given, protocolBinding }: AgentInterface, secure: boolean): URL {
   const grpc = protocolBinding === "GRPC";
   const bare = grpc && /^[^/]+:\d+$/.test(given);
@@ -75,7 +75,10 @@ export function addressOf({ url: given, protocolBinding }: AgentInterface, secur
   return url;
 }
 
-/** `named` is the URL that the user gave. A card that the user handed over has none, and names its own addresses. */
+/**
+ * Throws if the credentials or TLS options may not be used at `address`. `named` is the URL that the user gave. It is
+ * absent if the user gave the card itself, whose addresses are then trusted.
+ */
 export function checkAddress(address: URL, chosen: AgentInterface, named: URL | undefined, settings: Settings): void {
   const { tls, allowOrigins = [], transport } = settings;
   if (tls && address.protocol !== "https:") {
@@ -84,7 +87,7 @@ export function checkAddress(address: URL, chosen: AgentInterface, named: URL | 
   }
   if (!hasCredentials(settings) || !named) return;
   if ([named, ...allowOrigins.map((origin) => new URL(origin))].some((origin) => sameOrigin(origin, address))) return;
-  // gRPC nearly always has a port of its own, so asking for it names that port of the same host.
+  // gRPC nearly always has its own port, so a user who asks for gRPC trusts that port on the same host.
   if (transport === "grpc" && sameHost(named, address) && (address.protocol === "https:" || named.protocol === "http:"))
     return;
   throw new ErrandError(

@@ -26,7 +26,7 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
   if (listed?.found) {
     return resolveTarget(platform, listed.found.card, {
       ...listed.found.options,
-      // Either one takes the place of both.
+      // If the user gives `auth` or `oauth`, drop both from the registry entry.
       ...((options.auth || options.oauth) && { auth: undefined, oauth: undefined }),
       ...compact(options),
       headers: { ...listed.found.options.headers, ...options.headers },
@@ -36,7 +36,7 @@ export async function resolveTarget(platform: Platform, given: unknown, options:
   const json = await platform.readDocument?.(name, DEFAULT_LIMITS.cardBytes);
   if (json !== undefined) return { settings, json: asCard(json, name) };
 
-  // With a port it is surely an address. A bare `agent.example` could as well be a mistyped file.
+  // A name with a port is certainly an address. A bare `agent.example` could be a mistyped file name.
   const host = /^([\w.-]+|\[[\da-f:]+\]):\d+(\/|$)/i.exec(name)?.[1];
   if (host) return { settings, url: webUrl(`${isLoopbackName(host) ? "http" : "https"}://${name}`) };
   const known = listed ? `, nor one of the names in ${maskUrl(registry ?? "")} (${listed.names.join(", ")})` : "";

@@ -10,12 +10,12 @@ import { Limit, sleep } from "../timing.ts";
 import { type PushSource, type PushWatch, WATCH } from "./push-source.ts";
 
 /**
- * Following by push. A notification only says when to read the task, so one that is lost, late, repeated or without
- * its content cannot make the result wrong.
+ * Waits for push notifications while a task is followed. A notification only triggers a read of the task, so one that
+ * is lost, late, repeated or empty cannot make the result wrong.
  */
 export class Doorbell {
   readonly #watch: PushWatch;
-  /** An agent that knows a send for a repeat does not look at its config. */
+  /** The send may be a retry. An agent that recognises a retry ignores its push config. */
   readonly #mayRepeat: boolean;
   readonly #signal: AbortSignal;
   #registered = false;
@@ -23,7 +23,7 @@ export class Doorbell {
   #toldOfEnd = false;
   #waiting: Limit | undefined;
 
-  /** It lets go of the receiver when `signal` aborts. */
+  /** Stops listening to the receiver when `signal` aborts. */
   constructor(source: PushSource, card: AgentCard, { poll, pushConfig, messageId }: SendSettings, signal: AbortSignal) {
     if (poll || pushConfig) {
       throw new ErrandError("INVALID_OPTIONS", `push cannot go with ${poll ? "poll" : "pushConfig"}. Leave one out.`);
@@ -43,13 +43,13 @@ export class Doorbell {
     this.#watch.expect(taskId);
   }
 
-  /** The request with the receiver's config, so that not even the first notification is missed. */
+  /** Adds the receiver's push config to the request, so that even the first notification arrives. */
   attachTo(request: SendMessageRequest): SendMessageRequest {
     this.#registered ||= !this.#mayRepeat;
     return { ...request, configuration: { ...request.configuration, taskPushNotificationConfig: this.#watch.config } };
   }
 
-  /** Registers the receiver if no send has, and resolves to whether it did. */
+  /** Registers the receiver with the agent, unless a send has done so. Resolves to whether it registered. */
   async register(channel: Channel, taskId: string): Promise<boolean> {
     if (this.#registered) return false;
     await channel.call("CreateTaskPushNotificationConfig", { ...this.#watch.config, taskId }, this.#signal);
@@ -57,7 +57,10 @@ export class Doorbell {
     return true;
   }
 
-  /** Resolves when the task is worth reading again. `soon` is for an agent whose store is behind its notifications. */
+  /**
+   * Resolves when the task should be read again. `shortWaitMs` applies once a notification has reported the end,
+   * because the agent's store may lag behind its notifications.
+   */
   async wait(soon: number): Promise<void> {
     if (!this.#rung) {
       const { pollInterval } = this.#watch;

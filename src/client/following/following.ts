@@ -18,19 +18,40 @@ import { View } from "./view.ts";
 type Events = AsyncGenerator<StreamResponse, void>;
 
 /**
- * One task, followed until it ends or waits for an answer that nobody here gives. Nothing is sent before the first
- * event or the result is asked for. The first event is the Task, or a direct Message; the others are updates.
+ * Follows one task until it ends, or until it waits for an answer that no callback gives. Nothing is sent until you ask
+ * for the first event or the result. The first event is the Task, or a direct Message; the others are updates.
  */
 export interface Following extends AsyncIterable<StreamResponse> {
-  /** Known from the first event on. With it, `follow` picks the task up again from anywhere. */
+  /** Known from the first event on. Pass it to `follow` to continue from any process. */
   readonly taskId: string | undefined;
-  /** The fold of the events so far. */
+  /** The task, built from the events so far. */
   readonly task: Task | undefined;
-  /** Reads the events that are left. A task that failed is a result like any other, and is not thrown. */
+  /**
+   * Reads the remaining events, and resolves to the result. A failed task is a result too, and is not thrown.
+   *
+   * @example
+   * ```ts
+   * const { state, text } = await client.stream("Write the report").result();
+   * ```
+   */
   result(): Promise<Result>;
-  /** Stops following, as leaving a `for await` does. The task goes on. */
+  /**
+   * Stops following, as leaving a `for await` does. The task keeps running.
+   *
+   * @example
+   * ```ts
+   * following.stop();
+   * ```
+   */
   stop(): void;
-  /** Asks the agent to cancel the task, and resolves to its answer. Following goes on, and sees the task end. */
+  /**
+   * Asks the agent to cancel the task, and resolves to its response. Following continues until the task ends.
+   *
+   * @example
+   * ```ts
+   * const { state } = await following.cancel("No longer needed");
+   * ```
+   */
   cancel(reason?: string): Promise<Result>;
 }
 
@@ -40,7 +61,7 @@ export interface FollowLink extends Link {
   cancelTask(id: string, reason: string | undefined): Promise<Task>;
 }
 
-/** How agents refuse an answer that they no longer wait for. */
+/** The error codes with which agents refuse an answer that they are no longer waiting for. */
 const REFUSALS = ["UNSUPPORTED_OPERATION", "INVALID_PARAMS", "INVALID_REQUEST"];
 
 const STOPPED = new ErrandError("STOPPED", "Following was stopped before there was a task or a reply.");
@@ -101,7 +122,7 @@ export class Follower implements Following {
 
   async cancel(reason?: string): Promise<Result> {
     if (this.taskId === undefined) {
-      // A message that is on its way must be seen to arrive, or its task would be left running.
+      // If the message has been sent, wait for its task id, or the task would be left running.
       if (!this.#first) this.stop();
       await (this.#first ?? this.result());
     }
@@ -142,7 +163,8 @@ export class Follower implements Following {
 
   async *#converse(tracker: Tracker, request: SendMessageRequest | undefined, signal: AbortSignal): Events {
     if (request?.message.taskId !== undefined) {
-      // To know the pause that this answers from the next one. An answer that is already there is being repeated.
+      // Read the task first, to tell the pause that this message answers from the next one. If the history has the
+      // message already, this is a retry and nothing is sent.
       const task = yield* tracker.read();
       if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
         tracker.pass();
@@ -161,7 +183,7 @@ export class Follower implements Following {
       if (!answer && !goesOn) return;
       tracker.pass();
       if (!answer) {
-        // The same pause may come straight back in another guise.
+        // Back off, because the agent may report the same pause again with a different status.
         if (unanswered++ > 0) await sleep(backoff(this.#link.channel.settings, unanswered - 2), signal);
         continue;
       }
@@ -171,7 +193,7 @@ export class Follower implements Following {
           configuration: compact({ acceptedOutputModes: request?.configuration?.acceptedOutputModes }),
         });
       } catch (error) {
-        // The question may have timed out meanwhile, or been answered elsewhere. Then the events say what happened.
+        // The question may have timed out, or been answered elsewhere. If the status has changed, keep following.
         const refused = error instanceof A2AError && REFUSALS.includes(error.code);
         if (!refused || sameStatus(status, (yield* tracker.read()).status)) throw error;
       }
@@ -204,7 +226,7 @@ export class Follower implements Following {
   }
 }
 
-/** With the ids of the task, its context and its question, where the message does not name its own. */
+/** Adds the ids of the task, its context and its question. The message's own context and question ids take priority. */
 function addressedTo({ id, contextId, status }: Task, message: Message): Message {
   const questionId = status.message?.metadata?.questionId;
   return compact({

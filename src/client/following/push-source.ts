@@ -1,21 +1,23 @@
-/** What following needs of a push receiver, which the client cannot import. */
+/**
+ * The part of a push receiver that the client uses. It is declared here because the client may not import the receiver.
+ */
 import { z } from "zod";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { must } from "../../protocol/fields.ts";
 import { isObject } from "../../protocol/json.ts";
 import type { StreamResponse, TaskPushNotificationConfig } from "../../protocol/types.ts";
 
-/** A symbol, so that it is no part of the receiver's public face. */
+/** A symbol, so that the method is not part of the receiver's public API. */
 export const WATCH: unique symbol = Symbol("watch");
 
 /** Where a task's push notifications arrive: a receiver from `createPushReceiver`. */
 export interface PushSource {
   readonly url: string;
-  /** Throws if the receiver would not take this agent's notifications. */
+  /** Internal. Starts listening for an agent's notifications. Throws if the receiver would refuse them. */
   [WATCH](card: AgentCard, listener: (event: StreamResponse) => void): PushWatch;
 }
 
-/** Until it is told its task, or closed, the receiver holds the notifications of tasks that it does not know. */
+/** Until `expect` or `close` is called, the receiver delays notifications for tasks that it does not know. */
 export interface PushWatch {
   readonly config: TaskPushNotificationConfig;
   readonly pollInterval: number;

@@ -10,7 +10,10 @@ export function equalJson(a: unknown, b: unknown): boolean {
   return Object.keys({ ...a, ...b }).every((key) => equalJson(a[key], b[key]));
 }
 
-/** Some servers stamp a status only when they store it, so a time counts only where both have one. */
+/**
+ * Compares two statuses. Timestamps count only if both have one, because some servers add it only when they store the
+ * status.
+ */
 export function sameStatus(a: TaskStatus, b: TaskStatus): boolean {
   const sameTime =
     !a.timestamp || !b.timestamp || Date.parse(a.timestamp) === Date.parse(b.timestamp) || a.timestamp === b.timestamp;
@@ -22,7 +25,7 @@ export function sameStatus(a: TaskStatus, b: TaskStatus): boolean {
   );
 }
 
-/** The events that turn what the caller has `seen` into the agent's `snapshot`, with no chunk in them twice. */
+/** The events that update what the caller has `seen` to the agent's `snapshot`, without repeating any chunk. */
 export function reconcile(seen: Task, snapshot: Task): StreamResponse[] {
   const { id: taskId, contextId, status } = snapshot;
   const ended = isTerminal(status.state);
@@ -33,7 +36,8 @@ export function reconcile(seen: Task, snapshot: Task): StreamResponse[] {
     left.delete(artifact.artifactId);
     if (change) events.push({ artifactUpdate: { taskId, contextId, ...change, lastChunk: ended } });
   }
-  // An agent need not store its artifacts, so one that is missing counts as withdrawn only if the task went wrong.
+  // An agent need not store its artifacts, so a missing one counts as discarded only if the task ended without
+  // completing.
   const discarded = ended && status.state !== "TASK_STATE_COMPLETED" ? [...left.keys()] : [];
   if (!sameStatus(seen.status, status)) {
     const report = snapshot.metadata?.[DELEGATION_EXTENSION];
@@ -47,7 +51,7 @@ export function reconcile(seen: Task, snapshot: Task): StreamResponse[] {
   return events;
 }
 
-/** The chunk that turns one artifact into the other, if they differ. */
+/** The chunk that updates the artifact `seen` to `now`, if they differ. */
 export function difference(
   seen: Artifact | undefined,
   now: Artifact,
@@ -60,7 +64,10 @@ export function difference(
   return sameMetadata ? undefined : { artifact: { ...now, parts: [{ text: "" }] }, append: true };
 }
 
-/** What follows `seen` in `now`, if `now` starts with it. Text is compared as a run: servers join chunks as they like. */
+/**
+ * The parts of `now` that follow `seen`, if `now` starts with `seen`. Text is compared across parts, because servers
+ * may join chunks.
+ */
 function remainder(seen: readonly Part[], now: readonly Part[]): Part[] | undefined {
   const parts = now.filter(({ text }) => text !== "");
   let index = 0;

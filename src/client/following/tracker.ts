@@ -14,20 +14,20 @@ type Events = AsyncGenerator<StreamResponse, void>;
 export interface Link {
   channel: Channel;
   streams: boolean;
-  /** A send that may have arrived can be made again. */
+  /** Whether a send that may have arrived can be retried. */
   repeatsSends: boolean;
-  /** The agent itself recognises a repeat. */
+  /** Whether the agent recognises a retried send. */
   deduplicates?: boolean;
   /** For following by push. */
   doorbell?: Doorbell;
 }
 
-/** After this many subscriptions in a row that broke and brought nothing new, GetTask is tried as well. */
+/** After this many consecutive subscriptions that broke without a new event, GetTask is tried as well. */
 const MOST_DEAD_STREAMS = 2;
-/** How many rounds, of growing length, a task gets to show that a Message was not its last word. */
+/** After a Message, how many polls without a change make it count as the task's final response. */
 const ROUNDS_AFTER_MESSAGE = 4;
 
-/** Keeps a view up with its task, whatever the network does. */
+/** Keeps a view up to date with its task, through network failures. */
 export class Tracker {
   readonly #view: View;
   readonly #channel: Channel;
@@ -38,14 +38,16 @@ export class Tracker {
   readonly #retries: Retries;
   #streams: boolean;
   #lastEventId: string | undefined;
-  /** Counts what has been yielded, to tell a stream or a poll that brought nothing. */
+  /** The number of events yielded, to detect a stream or a poll that brought nothing new. */
   #progress = 0;
-  /** A pause that has been dealt with. Some agents still show it for a moment after the answer. */
+  /** A pause that has been handled. Some agents still report it for a moment after the answer. */
   #passed: TaskStatus | undefined;
-  /** A stream was joined with no cursor, so its snapshot and its events may overlap or leave a gap. */
+  /** A stream was joined without a cursor, so its snapshot and its events may overlap or leave a gap. */
   #unverified = false;
   #deadStreams = 0;
-  /** The response to a send ended with a Message. Some agents mean that as their last word, and never end the task. */
+  /**
+   * The response to a send ended with a Message. For some agents that is the final response, and the task never ends.
+   */
   #endedOnMessage = false;
 
   constructor(
@@ -70,12 +72,12 @@ export class Tracker {
     return isTerminal(status.state) || (isInterrupted(status.state) && !this.#passed);
   }
 
-  /** Makes the present pause one to follow past. */
+  /** Marks the current pause as handled, so that following continues past it. */
   pass(): void {
     this.#passed = this.#view.status;
   }
 
-  /** Sends the message once, as far as the agent is concerned, and reads on for as long as that response lasts. */
+  /** Sends the message so that the agent acts on it only once, and yields the events of the response. */
   async *send(request: SendMessageRequest): Events {
     const { messageId, taskId } = request.message;
     const answers = this.#passed !== undefined && isInterrupted(this.#passed.state);
@@ -87,7 +89,7 @@ export class Tracker {
         for await (const received of this.#openSend(this.#doorbell?.attachTo(request) ?? request)) {
           acknowledged = true;
           last = received.value;
-          // In the answer's own response, an update that reads like the pause before it asks again.
+          // A status update in the answer's own response is a new question, even if it equals the previous pause.
           if (last.statusUpdate) this.#passed = undefined;
           yield* this.#receive(received);
           if (this.atRest) return;
@@ -96,7 +98,7 @@ export class Tracker {
         return;
       } catch (error) {
         this.#signal.throwIfAborted();
-        // A stream may outlive its token, and the subscription that follows asks for the credentials anew.
+        // A stream may outlive its token. The next subscription gets new credentials.
         const expired = error instanceof A2AError && error.code === "UNAUTHENTICATED";
         if (acknowledged && (isTransient(error) || expired)) return;
         if (!acknowledged && this.#streams && taskId === undefined && deniesStreaming(error)) {
@@ -106,12 +108,12 @@ export class Tracker {
         if (isTransient(error) && mayHaveArrived(error)) {
           doubtful = true;
           if (!this.#deduplicates) {
-            // An answer leaves a trace that can be looked for. A first message leaves none that we could find.
+            // The task's history shows whether an answer arrived. There is no way to check a first message.
             const task = taskId === undefined ? undefined : yield* this.read();
             const sent = task?.history?.filter(({ role }) => role === "ROLE_USER") ?? [];
             const movedOn = answers && !this.#passed;
             if (sent.some((message) => message.messageId === messageId) || (movedOn && sent.length === 0)) return;
-            // Once the task has moved on, a repeat could answer its next question.
+            // Once the task has moved on, a retry could answer its next question.
             if (!this.#repeatsSends || movedOn) throw inDoubt(error, NOT_REPEATED);
           }
         }
@@ -129,15 +131,15 @@ export class Tracker {
     return task;
   }
 
-  /** Follows until the task is at rest. */
+  /** Follows the task until it ends or pauses. */
   async *watch(): Events {
     for (let quiet = 0; !this.atRest; ) {
       const before = this.#progress;
       try {
         if (this.#streams) yield* this.#subscribe();
-        // The stream was refused, or closed early. Either is what an agent does once the task has ended.
+        // The stream was refused, or closed early. Agents do both once the task has ended.
         if (!this.atRest) yield* this.#takeStored(await this.#fetchOnce());
-        // Nothing is pushed of what happened before that, so the task is read once more.
+        // Events from before the registration are not pushed, so read the task once more.
         if (!this.atRest && (await this.#doorbell?.register(this.#channel, this.#id))) continue;
       } catch (error) {
         await this.#retries.after(error, this.#view.status !== undefined);
@@ -157,7 +159,7 @@ export class Tracker {
 
   async *#openSend(request: SendMessageRequest): AsyncGenerator<Received<StreamResponse>> {
     if (this.#streams) return yield* this.#channel.open("SendStreamingMessage", request, this.#signal);
-    // The id comes at once this way, and no connection has to last as long as the work.
+    // With `returnImmediately` the task id arrives at once, and no connection has to stay open during the work.
     const configuration = { ...request.configuration, returnImmediately: true };
     yield { value: await this.#channel.call("SendMessage", { ...request, configuration }, this.#signal) };
   }
@@ -167,7 +169,7 @@ export class Tracker {
       this.#endedOnMessage = true;
       return;
     }
-    // The agent has replied to an answer. If the task has not moved since, its question stands.
+    // The agent has replied to an answer. If the task has not changed, its question is still open.
     yield* this.read();
     this.#passed = undefined;
   }
@@ -182,7 +184,7 @@ export class Tracker {
         const { value, id } = received;
         if (first) {
           this.#unverified = !(value.task && id !== undefined && id === cursor) || this.#unverified;
-          // With no snapshot first it is plain SSE, where a server may start further back than it was asked to.
+          // Without a snapshot first, this is plain SSE, where a server may replay events from before the cursor.
           if (!value.task) replaysFrom = Number(cursor);
           first = false;
         }
@@ -192,7 +194,7 @@ export class Tracker {
       }
     } catch (error) {
       this.#signal.throwIfAborted();
-      // A proxy may hold back or break every stream, and still pass plain calls.
+      // A proxy may buffer or break every stream, and still pass ordinary calls.
       this.#deadStreams = this.#progress > before ? 0 : this.#deadStreams + 1;
       if (isTransient(error) && mayHaveArrived(error) && this.#deadStreams >= MOST_DEAD_STREAMS) return;
       if (!(error instanceof A2AError) || isTransient(error)) throw error;
@@ -201,10 +203,10 @@ export class Tracker {
     }
   }
 
-  /** The stored task is the authority, unless it is still behind its own stream. */
+  /** Checks the view against the stored task. The stored task wins, unless it lags behind the stream. */
   async *#verify(): Events {
     this.#unverified = false;
-    // An agent may forget a task as soon as it ends, or go away. Then what the stream said is all there is.
+    // An agent may delete a task as soon as it ends, or go offline. Then the stream's events are all that is known.
     const task = await this.#fetch(false).catch(() => this.#signal.throwIfAborted());
     const { status } = this.#view;
     if (status && task && task.status.state === status.state) yield* this.#takeStored({ ...task, status });
@@ -227,14 +229,14 @@ export class Tracker {
   }
 
   *#takeStored(task: Task): Generator<StreamResponse> {
-    // The view may now be ahead of the cursor, and the events after it would be news a second time.
+    // The view may now be ahead of the cursor, so resuming from the cursor would repeat events.
     this.#lastEventId = undefined;
     yield* this.#take({ task });
   }
 
   *#receive({ value, id }: Received<StreamResponse>): Generator<StreamResponse> {
     this.#retries.reset();
-    // A cursor holds only while every event has one that can be sent back.
+    // The cursor is valid only while every event has an id that can be sent in a header.
     this.#lastEventId = id !== undefined && /^[!-~]+$/.test(id) ? id : undefined;
     yield* this.#take(value);
   }
@@ -257,7 +259,7 @@ function deniesStreaming(error: unknown): boolean {
   return error instanceof A2AError && (error.code === "UNSUPPORTED_OPERATION" || error.code === "METHOD_NOT_FOUND");
 }
 
-/** A question's own id tells, where it has one: some agents stamp a status anew each time that it is read. */
+/** Compares by the question's message id if it has one, because some agents set a new timestamp on each read. */
 function samePause(a: TaskStatus, b: TaskStatus): boolean {
   return sameStatus(a.message?.messageId ? { ...a, timestamp: undefined } : a, b);
 }

@@ -27,8 +27,8 @@ export class View {
   }
 
   /**
-   * Takes in what the agent sent, and yields what is new in it. Each event is folded just before it is yielded.
-   * Only the first Task is passed on as it is; a later one becomes the updates that lead to it.
+   * Applies an event from the agent, and yields what is new in it. Each event is applied just before it is yielded.
+   * Only the first Task is yielded as it is; a later one becomes the updates that lead to it.
    */
   *take(event: StreamResponse): Generator<StreamResponse> {
     const { task, message } = event;

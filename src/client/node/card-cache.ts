@@ -4,14 +4,17 @@ import type { Fetch } from "../options.ts";
 
 const MOST_CARDS = 100;
 
-/** By version and URL, the one used last at the end. */
+/** An LRU cache, keyed by version and URL. The most recently used card is last. */
 const cache = new Map<string, { policy: CachePolicy; body: Uint8Array }>();
 
 export function forgetCards(): void {
   cache.clear();
 }
 
-/** Keeps cards for as long as their HTTP headers allow, and then asks whether they have changed (§8.6). With `fresh`, it always asks. */
+/**
+ * Caches cards for as long as their HTTP headers allow, and then revalidates them (§8.6). With `fresh`, always
+ * revalidates.
+ */
 export function cachingFetch(fetch: Fetch, fresh = false): Fetch {
   return async (url, init) => {
     const request = { url, method: "GET", headers: init.headers as Record<string, string> };
@@ -37,7 +40,7 @@ export function cachingFetch(fetch: Fetch, fresh = false): Fetch {
     cache.delete(key);
     if (response.status !== 200 || !response.body) return response;
 
-    // A copy is taken as the caller reads, so that the caller's limit on size holds here too.
+    // Copy the body as the caller reads it, so that the caller's size limit applies here too.
     const chunks: Uint8Array[] = [];
     const policy = new CachePolicy(request, head, { shared: false, cacheHeuristic: 0 });
     const copying = new TransformStream<Uint8Array, Uint8Array>({

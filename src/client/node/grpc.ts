@@ -30,12 +30,12 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
   const pem = (text: string | undefined): Buffer | null => (text === undefined ? null : Buffer.from(text));
   const open = (): Client =>
     new Client(
-      // With no scheme, a host that is named "unix" or "dns" would be read as one.
+      // Without the `dns:` prefix, a host named "unix" or "dns" would be read as a scheme.
       `dns:${address.hostname}:${address.port || (secure ? 443 : 80)}`,
       secure ? credentials.createSsl(pem(tls.ca), pem(tls.key), pem(tls.cert)) : credentials.createInsecure(),
       {
         "grpc.max_receive_message_length": Math.min(maxResponseBytes, 2 ** 31 - 1),
-        // Retries, their waits and proxies are the user's options, and not the library's or the environment's.
+        // Retries and proxies follow the user's options, not the library's defaults or the environment.
         "grpc.enable_retries": 0,
         "grpc.enable_http_proxy": 0,
         "grpc.service_config_disable_resolution": 1,
@@ -58,11 +58,11 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
       });
       current ??= open();
       const client = current;
-      // On the wire, a unary call is a stream of one.
+      // On the wire, a unary call is a stream with one message.
       const call = client.makeServerStreamRequest(path, same, same, encodeRequest(method, request), metadata);
       const cancel = (): void => call.cancel();
       signal.addEventListener("abort", cancel);
-      // The cancel below makes an error event too, when nothing reads any more.
+      // The cancel below also emits an error event, when nothing is reading any more.
       call.on("error", () => {});
       call.on("metadata", (given: Metadata) => report?.({ kind: "response", status: 200, headers: toHeaders(given) }));
       let failure: Error | undefined;
@@ -82,7 +82,7 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
         failure = isStatus(error)
           ? fromStatus({ ...error, details: tap.conceal(error.details) }, method, address.origin, maxResponseBytes)
           : (error as Error);
-        // A channel that has failed waits out a backoff of its own, and one that has gone silent never notices.
+        // Replace a broken channel: a failed one waits out its own backoff, and a silent one never notices the failure.
         const broken = signal.aborted ? signal.reason : failure;
         if ((broken instanceof ConnectionError || broken?.code === "TIMEOUT") && current === client) {
           current = undefined;
@@ -121,7 +121,7 @@ function toHeaders(metadata: Metadata): Record<string, string> {
   return Object.fromEntries(Object.entries(metadata.getMap()).map(([name, value]) => [name, value.toString("base64")]));
 }
 
-/** The library reports its own failures as statuses too, and only their text tells them from the agent's. */
+/** The library reports its own failures as statuses too. Only their text distinguishes them from the agent's. */
 function fromStatus(error: StatusObject, method: Method, origin: string, maxBytes: number): Error {
   const { code, details: said, metadata } = error;
   const details = detailsOf(error);

@@ -17,7 +17,7 @@ import { nodePlatform } from "./platform.ts";
 
 const MOST_BYTES = 4 * 1024 * 1024;
 
-/** Only a web address is taken from it. Anything else could have this process read its own files or variables. */
+/** Accept only http and https URLs. Anything else could make this process read its own files or variables. */
 const listingSchema = z.object({
   agents: z.record(
     z.string(),
@@ -25,7 +25,7 @@ const listingSchema = z.object({
   ),
 });
 
-/** By name: the URL of each card, and whether that needs the credentials too. */
+/** By agent name: the card's URL, and whether reading the card needs credentials. */
 type Listing = Map<string, z.output<typeof listingSchema>["agents"][string]>;
 
 export async function readListing(url: string, options: ConnectOptions): Promise<Listing> {
@@ -39,7 +39,7 @@ export async function readListing(url: string, options: ConnectOptions): Promise
   return answeringChallenge(context, new URL(url), read).finally(() => network.close());
 }
 
-/** Throws where the credentials that were meant for the registry would follow it to another origin. */
+/** Throws if the credentials for the registry would be sent to a card on another origin. */
 export function checkListed(url: string, card: string, options: ConnectOptions): void {
   const settings = parseSettings(options);
   const trusted = [url, ...(settings.allowOrigins ?? [])];

@@ -30,7 +30,7 @@ async function openNetwork(settings: Settings): Promise<Network> {
   }
   if (tls) checkTls(tls);
   const undici = await import("undici");
-  // The client has timeouts of its own, which the user can see and set.
+  // Turn off undici's timeouts. The client has its own, which the user can set.
   const common = { headersTimeout: 0, bodyTimeout: 0 };
   const dispatchers: { destroy(): Promise<void> }[] = [];
   const fetchWith = (connect: Pick<SecureContextOptions, "ca" | "cert" | "key"> | undefined): Fetch => {
@@ -45,11 +45,11 @@ async function openNetwork(settings: Settings): Promise<Network> {
       })) as unknown as Fetch;
   };
   const fetch = fetchWith(tls);
-  // An agent with an authority of its own may use a public provider, and the client certificate is for the agent alone.
+  // An agent with a private CA may use a public provider, and the client certificate is only for the agent.
   const fetchProvider = tls && oauth && fetchWith(tls.ca ? { ca: [...rootCertificates, tls.ca] } : undefined);
   const close = async (): Promise<void> => void (await Promise.all(dispatchers.map((one) => one.destroy())));
-  // What only some callers may see, or only one route leads to, is not for a cache that the whole process shares.
-  // Nor may a tap be shown a kept card as if it had just come over the wire.
+  // The cache is shared by the whole process, so it must not hold a card that needs credentials, TLS options or a
+  // proxy. And `onWire` must not see a cached card as if it had just been fetched.
   const shareable = !tls && !proxy && !authenticateCard && !onWire;
   return { fetch, fetchCard: shareable ? cachingFetch(fetch, freshCard) : fetch, fetchProvider, close };
 }
@@ -64,7 +64,7 @@ function checkTls(tls: NonNullable<Settings["tls"]>): void {
       });
     }
   };
-  // A context passes over an authority that it cannot read, and then trusts nobody.
+  // `createSecureContext` silently skips a CA that it cannot parse, and then trusts no certificate.
   check(() => tls.ca && new X509Certificate(tls.ca), "tls.ca", "It must hold certificates.");
   const fix = "The key must match, and have no passphrase.";
   check(() => createSecureContext(tls), "The client certificate and its key", fix);

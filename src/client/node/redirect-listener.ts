@@ -1,4 +1,4 @@
-/** Where a person's browser comes back to after signing in (RFC 8252 §7.3). */
+/** The loopback server that a browser is redirected to after sign-in (RFC 8252 §7.3). */
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -13,7 +13,7 @@ export async function listenForRedirect(uri: string, state: string): Promise<Red
   const arrival = new Promise<string>((resolve) => {
     server.on("request", ({ url = "" }, response) => {
       const came = URL.canParse(url, uri) ? new URL(url, uri) : undefined;
-      // Any page can make a browser ask this port, and must not be able to end the sign-in that way.
+      // Any web page can make a browser call this port, so a request without the right state must not end the sign-in.
       if (came?.pathname !== own.pathname || came.searchParams.get("state") !== state) {
         response.writeHead(404, HEADERS).end("No sign-in is waiting for this.\n");
         return;
@@ -30,7 +30,7 @@ export async function listenForRedirect(uri: string, state: string): Promise<Red
   });
   const { port } = server.address() as AddressInfo;
   return {
-    // Providers compare it letter by letter.
+    // Providers compare the redirect URI as an exact string.
     uri: own.port ? uri : Object.assign(new URL(uri), { port }).href,
     arrival,
     close() {

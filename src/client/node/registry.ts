@@ -1,4 +1,6 @@
-/** What maps names to cards and credentials: a file, a server's list, or a file that includes such lists. */
+/**
+ * A registry maps names to cards and credentials. It is a file, a server's list, or a file that includes such lists.
+ */
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
@@ -18,7 +20,7 @@ const fileSchema = option
   .object({ agents: agents.optional(), include: z.array(z.unknown(), must("an array of registries")).optional() })
   .refine((file) => file.agents ?? file.include, { path: ["agents"], error: "is required" });
 
-/** How to call an agent, as a file can say it. */
+/** The connection options that a registry file can set for an agent. */
 export const entryFields = {
   ...agentOptions,
   oauth: option.object(oauthFields).optional(),
@@ -32,7 +34,7 @@ function refuse(problem: string): never {
 }
 
 /**
- * Only the entry that is asked for is checked, so that another's unset variable stops nobody. Names ignore case.
+ * Looks up an agent by name, ignoring case. Only that entry is validated, so an unset variable in another does no harm.
  * `own` has the credentials for a registry that is a URL.
  */
 export async function lookUp(registry: string, name: string, own: ConnectOptions = {}): Promise<Lookup> {
@@ -82,7 +84,7 @@ function matchOf(registry: string, names: readonly string[], name: string): stri
   return matches[0];
 }
 
-/** The entry with its variables filled in. One that is only text is short for its `main` key. */
+/** Expands the variables in an entry. An entry that is only a string is short for its `main` key. */
 function expanded(written: unknown, main: string, what: string): unknown {
   const expand = (value: unknown, depth: number): unknown => {
     if (typeof value === "string") {
@@ -106,7 +108,7 @@ function expanded(written: unknown, main: string, what: string): unknown {
   return entry;
 }
 
-/** The files that `tls` names are taken from the registry's folder. */
+/** Reads the files that `tls` names. Their paths are relative to the registry's folder. */
 async function withPems({ tls, ...options }: ConnectOptions, registry: string, what: string): Promise<ConnectOptions> {
   const read = async ([key, file]: [string, string]): Promise<[string, string]> => [
     key,

@@ -1,4 +1,4 @@
-/** What JSON-RPC and HTTP+JSON share: a request goes out, and one JSON value or a stream of them comes back. */
+/** The code that JSON-RPC and HTTP+JSON share: sends a request, and reads one JSON value or a stream of them. */
 
 import type { HttpRequest } from "../../protocol/calls/call.ts";
 import { quote } from "../../protocol/json.ts";
@@ -21,7 +21,10 @@ interface HttpFrame extends Frame {
   refuse(): never;
 }
 
-/** The body decides, not its declared type: agents send JSON as text/plain, and answer a stream's request with one value. */
+/**
+ * Yields the JSON values of the response. Any body that is not SSE is parsed as JSON, because agents send JSON as
+ * text/plain, and answer a streaming request with one value.
+ */
 export async function* httpFrames(
   link: HttpLink,
   request: HttpRequest,

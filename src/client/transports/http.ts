@@ -1,4 +1,4 @@
-/** One HTTP request, with its body read within a limit and its failures named. */
+/** Sends one HTTP request, reads its body within a size limit, and explains failures. */
 
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { HttpRequest } from "../../protocol/calls/call.ts";
@@ -40,7 +40,7 @@ export class HttpResponse {
     return essence(this.headers.get("content-type") ?? "");
   }
 
-  /** Where it redirects to, if it does. A browser hides both the place and the status. */
+  /** The redirect's target, if the response is a redirect. A browser hides both the target and the status. */
   get redirect(): string | undefined {
     if (this.#response.type === "opaqueredirect") return "another address";
     const location = this.status >= 300 && this.status < 400 ? this.headers.get("location") : null;
@@ -84,7 +84,7 @@ export class HttpResponse {
     const reader = this.#response.body?.getReader();
     // An error page may be in any encoding, and its status still counts.
     const decoder = new TextDecoder("utf-8", { fatal: this.status < 300 });
-    // The tap gets whole lines of a stream, or a whole body, so that no secret slips through in two halves.
+    // Report whole lines of a stream, or a whole body, so that a secret split across chunks is still masked.
     let unreported = "";
     let error: string | undefined;
     let bytes = 0;
@@ -168,7 +168,7 @@ function withQuery(url: string, query: Attempt["query"], mask?: string): string 
   return full.href;
 }
 
-/** The error for a `fetch` that threw. Through a `proxy`, the only connection that we make is to that. */
+/** The error for a `fetch` that threw. With a `proxy`, the failed connection is the one to the proxy. */
 export function unreachable(url: string, cause: unknown, proxy?: string): ConnectionError {
   let root = cause;
   while (root instanceof Error && root.cause instanceof Error) root = root.cause;

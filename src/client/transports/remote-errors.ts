@@ -1,4 +1,4 @@
-/** From an agent's error, in any binding's form, to an `A2AError`. */
+/** Converts an agent's error, from any binding, to an `A2AError`. */
 import { A2AError, type A2AErrorCode, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { type FieldViolation, isObject, quote } from "../../protocol/json.ts";
 import { BAD_REQUEST, ERROR_INFO } from "../../protocol/wire-errors.ts";
@@ -7,7 +7,7 @@ import type { HttpResponse } from "./http.ts";
 const LONGEST_MESSAGE = 2000;
 const CODES = Object.keys(ERROR_MAPPING) as A2AErrorCode[];
 
-/** What a status means whatever the body says, as it may come from a proxy. */
+/** These HTTP statuses have a fixed meaning whatever the body says, because they may come from a proxy. */
 const BY_STATUS: Record<number, A2AErrorCode> = {
   401: "UNAUTHENTICATED",
   403: "PERMISSION_DENIED",
@@ -57,7 +57,7 @@ export function fromJsonRpc(error: Record<string, unknown>, response: HttpRespon
   return remoteError({ message: error.message, details: error.data, fallback, retryAfter: retryAfterOf(response) });
 }
 
-/** `ofTask` says that the path named a task, so that a bare 404 is about it. */
+/** `ofTask` says that the path named a task, so a 404 without details means that the task was not found. */
 export function fromRest(error: Record<string, unknown>, response: HttpResponse, ofTask: boolean): A2AError {
   // In a stream the response's own status is 200.
   const status = response.status < 300 && typeof error.code === "number" ? error.code : response.status;
@@ -65,7 +65,7 @@ export function fromRest(error: Record<string, unknown>, response: HttpResponse,
   return remoteError({ message: error.message, details: error.details, fallback, retryAfter: retryAfterOf(response) });
 }
 
-/** For a response that is not in the protocol's form at all. */
+/** The error for a response that is not in the protocol's format. */
 export function fromHttp(response: HttpResponse, body: string, expected: string): A2AError {
   const { url, status, redirect } = response;
   const start = `${url} answered HTTP ${status}`;
@@ -99,7 +99,7 @@ export function codeOfStatus(status: number): A2AErrorCode {
   return BY_STATUS[status] ?? (status >= 400 && status < 500 ? "INVALID_PARAMS" : "INTERNAL_ERROR");
 }
 
-/** In milliseconds, from seconds or from a date. */
+/** The Retry-After header in milliseconds. It may hold seconds or a date. */
 function retryAfterOf({ headers }: HttpResponse): number | undefined {
   const value = headers.get("retry-after")?.trim() ?? "";
   const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();

@@ -3,9 +3,9 @@ import type { Method } from "../../protocol/methods.ts";
 
 /** One attempt of one call. */
 export interface Attempt {
-  /** By their lower-case names. */
+  /** Headers, by lower-case name. */
   headers: Record<string, string>;
-  /** Credentials for the URL, which nothing may show. */
+  /** Credentials for the URL's query. They must never be logged or shown. */
   query?: Record<string, string>;
   signal: AbortSignal;
   /** Called whenever bytes arrive, heartbeats included. */
@@ -18,7 +18,10 @@ export interface Frame {
   id?: string;
 }
 
-/** One binding. It tries once, and throws `A2AError` for what the agent says and `ConnectionError` for its silence. */
+/**
+ * One binding. It makes a single attempt, and throws `A2AError` for the agent's errors and `ConnectionError` if there
+ * is no response.
+ */
 export interface Transport {
   exchange(method: Method, request: object, attempt: Attempt): AsyncIterable<Frame>;
   close?(): void;

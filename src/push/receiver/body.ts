@@ -11,8 +11,8 @@ const MOST_DISCARDED = 4 * 1024 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /**
- * What is over the limit is read on and thrown away. Some hosts cut a connection whose request was left unread, and
- * with it the sender's brief form, which follows on the same one.
+ * Reads the body. Bytes over the limit are read and discarded: some hosts close a connection whose request was not
+ * read, and the sender retries on that connection without the content.
  */
 export async function readBody(request: Incoming, maxBytes: number): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];

@@ -1,12 +1,12 @@
-/** The receiver's two faces: on Request and Response, and on `node:http`. */
+/** The receiver's two adapters: for Request and Response, and for `node:http`. */
 import type { IncomingMessage, ServerResponse } from "node:http";
 
 export interface Incoming {
   method: string;
-  /** With its query. The path is the host app's business. */
+  /** Includes the query. The receiver ignores the path, which the host app routes by. */
   url: string;
   header(name: string): string | undefined;
-  /** Leaving the loop keeps the connection open, for the refusal. */
+  /** Leaving the loop keeps the connection open, so that an error response can be sent. */
   body(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
@@ -41,12 +41,15 @@ export function nodeHandler(respond: Respond): (request: IncomingMessage, respon
     });
     // A sender may not read the answer until it has written the whole body.
     request.resume();
-    // The host app may have answered meanwhile, at a timeout of its own.
+    // The host app may have responded already, after its own timeout.
     if (!response.headersSent) response.writeHead(status, headers).end(body);
   };
 }
 
-/** A body parser in front has drained the stream. Errand signs what `JSON.stringify` wrote, so that gives it back. */
+/**
+ * Rebuilds the body after a body parser has consumed the stream. Errand signs the output of `JSON.stringify`, so
+ * serializing again gives the same bytes.
+ */
 function parsedBody({ rawBody, body }: IncomingMessage & { rawBody?: unknown; body?: unknown }): Uint8Array {
   const kept = rawBody ?? body;
   if (kept instanceof Uint8Array) return kept;

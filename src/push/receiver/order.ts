@@ -17,16 +17,16 @@ export interface Delivery {
 
 type Verdict = [repeated: boolean, late: boolean];
 
-/** How far one task's notifications have been handled. */
+/** Detects duplicate and out-of-order notifications for one task. */
 export class Order {
   ended = false;
-  /** By config, since each has a line of its own, and one may be ahead of another. */
+  /** The last `seq` of each config. Each config has its own delivery queue, so one may be ahead of another. */
   readonly #seqs = new Map<string, number>();
-  /** All that an unsigned notification can be judged by. */
+  /** Unsigned notifications have no `seq`, so they are compared by body digest and timestamp. */
   #digests: string[] = [];
   #latest = -Infinity;
 
-  /** Throws unless the delivery is news. */
+  /** Throws if the delivery is a duplicate or out of order. */
   check(delivery: Delivery): void {
     const [repeated, late] = delivery.claims ? this.#judgeSigned(delivery.claims) : this.#judgeUnsigned(delivery);
     if (repeated) throw new Refusal("duplicate", "The notification has been handled before.");
@@ -53,10 +53,10 @@ export class Order {
 
   #judgeUnsigned({ event, body }: Delivery): Verdict {
     const status = statusOf(event);
-    // A status with no time may truly come round again, and two chunks in a row may be alike.
+    // A status without a timestamp may really occur again, and two consecutive chunks may be equal.
     const comparable = status?.timestamp ? this.#digests : event.artifactUpdate?.append ? [] : this.#digests.slice(-1);
     const repeated = comparable.includes(digestOf(body));
-    // A task's first end is news, even from a replica whose clock is behind.
+    // Always accept a task's first terminal status, even from a replica whose clock is behind.
     if (status && isTerminal(status.state) && !this.ended) return [repeated, false];
     const revives = this.ended && status !== undefined && !isTerminal(status.state);
     return [repeated, revives || Date.parse(status?.timestamp ?? "") < this.#latest];

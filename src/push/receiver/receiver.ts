@@ -10,20 +10,68 @@ import { Reception } from "./reception.ts";
 import { checkSender, parseReceiverSettings } from "./settings.ts";
 import { type ExpectedTask, ExpectedTasks } from "./tasks.ts";
 
-/** Takes one agent's push notifications, at whatever path it is mounted. */
+/** Receives one agent's push notifications. It can be mounted at any path. */
 export interface PushReceiver extends PushSource {
-  /** For Hono and anything else that speaks Request and Response: `app.mount("/hook", receiver.fetch)`. */
+  /**
+   * The handler for Hono, and for any other framework that uses Request and Response.
+   *
+   * @example
+   * ```ts
+   * hono.mount("/hook", receiver.fetch);
+   * ```
+   */
   readonly fetch: (request: Request) => Promise<Response>;
-  /** For `node:http` and Express: `app.all("/hook", receiver.handler)`. */
+  /**
+   * The handler for `node:http` and Express.
+   *
+   * @example
+   * ```ts
+   * app.all("/hook", receiver.handler);
+   * ```
+   */
   readonly handler: (request: IncomingMessage, response: ServerResponse) => void;
-  /** What to register with the agent. It holds the token. */
+  /**
+   * The push config to register with the agent. It holds the token.
+   *
+   * @example
+   * ```ts
+   * await client.createTaskPushNotificationConfig({ ...receiver.config(), taskId });
+   * ```
+   */
   config(): TaskPushNotificationConfig;
-  /** Takes this task's notifications from now on. */
+  /**
+   * Accepts this task's notifications from now on.
+   *
+   * @example
+   * ```ts
+   * receiver.expect(taskId);
+   * ```
+   */
   expect(taskId: string): void;
-  /** The same for the task that a send will name. A notification that is quicker than the response waits for it. */
+  /**
+   * Accepts the notifications of the task that a send creates. One that arrives before the response waits for it.
+   *
+   * @example
+   * ```ts
+   * const configuration = { taskPushNotificationConfig: receiver.config(), returnImmediately: true };
+   * const { task } = await receiver.expect(client.sendMessage({ message, configuration }));
+   * ```
+   */
   expect(sending: Promise<SendMessageResponse>): Promise<SendMessageResponse>;
 }
 
+/**
+ * Creates a webhook handler that verifies an agent's push notifications, and drops duplicates.
+ *
+ * @example
+ * ```ts
+ * const receiver = createPushReceiver({
+ *   url: "https://example.com/hook",
+ *   agent: await connect("https://agent.example.com"),
+ *   onNotification: ({ taskId, event }) => console.log(taskId, event),
+ * });
+ * ```
+ */
 export function createPushReceiver(options: PushReceiverOptions): PushReceiver {
   const settings = parseReceiverSettings(options);
   const { url, token, pollInterval } = settings;
@@ -31,7 +79,7 @@ export function createPushReceiver(options: PushReceiverOptions): PushReceiver {
   const reception = new Reception(settings, tasks);
   const respond: Respond = (request) => reception.respond(request);
 
-  /** With the same id each time, so that registering again replaces the config and doubles no notification. */
+  /** The id is always the same, so registering again replaces the config instead of duplicating notifications. */
   function config(): TaskPushNotificationConfig {
     return compact({ id: hash("sha256", url).slice(0, 32), url, token: token || undefined });
   }

@@ -25,7 +25,7 @@ const HEADERS_BY_STATUS: Record<number, Record<string, string>> = {
   405: { allow: "GET, POST" },
 };
 
-/** Takes one request through the checks, the cheapest first, and to the user's handler. */
+/** Checks one request, with the cheapest checks first, and then calls the user's handler. */
 export class Reception {
   readonly #settings: ReceiverSettings;
   readonly #tasks: ExpectedTasks;
@@ -64,7 +64,7 @@ export class Reception {
     if (token === false) return;
     const bearer = /^Bearer +(.+)/i.exec(header("authorization") ?? "")?.[1];
     const given = [...TOKEN_HEADERS.map(header), bearer].filter((value) => value !== undefined);
-    // Digests have one length, so the time taken tells not even that of the token.
+    // Compare digests, which have a fixed length, so that timing does not reveal even the token's length.
     const digest = (value: string): Buffer => hash("sha256", value, "buffer");
     if (given.some((value) => timingSafeEqual(digest(value), digest(token)))) return;
     const problem = given.length > 0 ? "The token is not the receiver's" : "There is no token";
@@ -76,7 +76,7 @@ export class Reception {
     if (!trust) return undefined;
     const jwt = request.header(SIGNATURE_HEADER);
     if (!jwt) throw new Refusal("unsigned", `There is no ${SIGNATURE_HEADER} header.`);
-    // Loaded late, so that a program which only serves or calls does not wait for jose.
+    // Loaded lazily, so that a program that only serves or calls agents does not load jose.
     this.#verifier ??= import("./signature.ts").then(({ SignatureVerifier }) => new SignatureVerifier(trust, url));
     return (await this.#verifier).verify(jwt, body);
   }
@@ -89,7 +89,8 @@ export class Reception {
 
   #handle(taskId: string, delivery: Delivery): Promise<void> {
     const task = this.#tasks.add(taskId);
-    // A client only reads the task when it hears, so it need not wait for the handler, nor mind a repeat.
+    // A notification only makes a client read the task, so clients need not wait for the handler, and duplicates do no
+    // harm.
     for (const listener of task.listeners) listener(delivery.event);
     return task.inTurn(async () => {
       task.order.check(delivery);

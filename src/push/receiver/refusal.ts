@@ -1,6 +1,6 @@
 /**
- * A sender repeats what gets no 2xx, and holds back all that follows it. So an error status is only for what a later
- * attempt can put right, and what would be refused for ever is acknowledged and dropped.
+ * A sender retries any notification that gets no 2xx, and delays all later ones. So an error status is used only if a
+ * retry can succeed. A notification that would always be refused is acknowledged and dropped.
  */
 const STATUSES = {
   duplicate: 200,
@@ -14,9 +14,9 @@ const STATUSES = {
   // Not 410, which is final: a receiver that has restarted may be about to expect the task again.
   "unknown-task": 404,
   "wrong-method": 405,
-  // An honest retry has a new JWT.
+  // A real retry has a new JWT.
   replayed: 409,
-  // Errand then sends it without its content.
+  // Errand then sends the notification again without its content.
   "too-large": 413,
   failed: 500,
   unavailable: 503,

@@ -16,7 +16,7 @@ import type { PushReceiverOptions } from "./options.ts";
 
 const SHORTEST_TOKEN = 16;
 
-/** Whose signatures count. It comes from the user, and never from a notification. */
+/** The issuer and keys to trust. They come from the user, never from a notification. */
 export interface Trust {
   issuer: string;
   jwks: string | object;
@@ -79,7 +79,7 @@ export function parseReceiverSettings(options: PushReceiverOptions): ReceiverSet
   const settings = option.parse(schema, options, "The push receiver's configuration");
   const { agent, jwks, fetch, token, allowUnsigned } = settings;
   const issuer = (settings.issuer ?? (agent && issuerOn(agent.card)))?.replace(/\/+$/, "");
-  // `allowUnsigned` does not count here, or a forger could simply leave the signature out.
+  // Ignore `allowUnsigned` when there is an issuer, or an attacker could just leave the signature out.
   if (issuer !== undefined) return { ...settings, trust: { issuer, jwks: jwks ?? issuer + JWKS_PATH, fetch } };
   if (jwks !== undefined) throw invalidOptions("The keys in jwks need their issuer. Set issuer.");
   if (!allowUnsigned) {
@@ -108,7 +108,7 @@ export function issuerOn(card: AgentCard): string | undefined {
   throw invalidOptions(`${problem} If you trust it, set issuer (--push-issuer).`);
 }
 
-/** Refuses to follow a task of an agent whose every notification would be turned away. */
+/** Throws if the receiver would refuse every notification from this agent. */
 export function checkSender({ trust, agent }: ReceiverSettings, card: AgentCard): void {
   const issuer = signedPushIssuer(card);
   if (!trust || issuer === trust.issuer || card === agent?.card) return;

@@ -18,9 +18,9 @@ import { Refusal } from "./refusal.ts";
 import type { Trust } from "./settings.ts";
 
 const CLOCK_TOLERANCE_SECONDS = 60;
-/** The keys are asked for no more often than this, whatever arrives and however the issuer fails. */
+/** The minimum time between two fetches of the keys, whatever arrives and however the issuer fails. */
 const COOLDOWN = 1000;
-/** The replay of an older signature is still not handled, for its `seq`. */
+/** How many used signatures are remembered. A replay of an older one is still rejected, by its `seq`. */
 const MOST_SIGNATURES = 10_000;
 
 const claimsSchema: z.ZodType<NotificationClaims> = z.object({
@@ -35,7 +35,7 @@ const claimsSchema: z.ZodType<NotificationClaims> = z.object({
   request_body_sha256: z.string(),
 });
 
-/** Takes each signature once. */
+/** Verifies signatures, and accepts each one only once. */
 export class SignatureVerifier {
   readonly #issuer: string;
   readonly #audience: string;
@@ -67,7 +67,7 @@ export class SignatureVerifier {
     try {
       const { payload } = await jwtVerify(jwt, this.#keys, {
         algorithms: ALGORITHMS,
-        // The same keys sign the agent's card.
+        // Check the type, because the same keys also sign the agent's card.
         typ: SIGNATURE_TYPE,
         issuer: this.#issuer,
         maxTokenAge: SIGNATURE_LIFETIME_SECONDS,
@@ -97,7 +97,7 @@ async function throughProxy(url: string, init: object = {}): Promise<Response> {
   return (await import("../../net/proxy.ts")).fetchDocument(url, init);
 }
 
-/** Keys that cannot be had are no verdict on a signature. */
+/** Fetches the issuer's keys. If they cannot be fetched, the result is "unavailable", not "forged". */
 function remoteKeys(url: string, fetch: Trust["fetch"] = throughProxy): JWTVerifyGetKey {
   const keys = createRemoteJWKSet(new URL(url), { cooldownDuration: COOLDOWN, [customFetch]: fetch });
   let failure: { at: number; refusal: Refusal } | undefined;

@@ -1,12 +1,12 @@
-/** The tasks that a receiver expects to hear of. */
+/** The tasks whose notifications a receiver accepts. */
 import type { StreamResponse } from "../../protocol/types.ts";
 import { Order } from "./order.ts";
 import { Refusal } from "./refusal.ts";
 
-/** Under the 5 s after which the official SDK gives up, for it does not try again. */
+/** Shorter than the 5 s after which the official SDK gives up, because that SDK does not retry. */
 const LONGEST_HOLD = 4000;
 const MOST_HELD = 256;
-/** Behind a handler that hangs, each of the sender's retries would wait with its body. */
+/** Limits memory: if a handler hangs, each of the sender's retries would wait in the queue with its body. */
 const MOST_IN_LINE = 16;
 
 export class ExpectedTask {
@@ -20,7 +20,7 @@ export class ExpectedTask {
     return this.#inLine > 0 || this.listeners.size > 0;
   }
 
-  /** One at a time, so that a redelivery learns how the first delivery ended. */
+  /** Runs `work` one at a time, so that a redelivery sees the outcome of the first delivery. */
   async inTurn(work: () => Promise<void>): Promise<void> {
     if (this.#inLine >= MOST_IN_LINE) throw new Refusal("unavailable", "The task's earlier notifications still wait.");
     this.#inLine++;
@@ -32,10 +32,10 @@ export class ExpectedTask {
 
 export class ExpectedTasks {
   readonly #most: number;
-  /** The one that was last heard of comes last. */
+  /** In LRU order: the most recently used task is last. */
   readonly #tasks = new Map<string, ExpectedTask>();
   readonly #ended = new Set<string>();
-  /** The sends that are on their way, and may yet name a task. */
+  /** Sends in progress, whose responses may still name a task. */
   readonly #sends = new Set<symbol>();
   readonly #held = new Set<() => void>();
 
@@ -57,12 +57,12 @@ export class ExpectedTasks {
     return task;
   }
 
-  /** It is kept for its redeliveries, but is the first to be forgotten. */
+  /** Marks a task as ended. It is kept to detect redeliveries, but is evicted first. */
   end(id: string): void {
     if (this.has(id)) this.#ended.add(id);
   }
 
-  /** Notes a send. Call what it returns once the send's task has been added, or there will be none. */
+  /** Registers a send in progress. Call the returned function once its task has been added, or there will be none. */
   sending(): () => void {
     const send = Symbol();
     this.#sends.add(send);
@@ -71,7 +71,10 @@ export class ExpectedTasks {
     };
   }
 
-  /** A notification may overtake the response that names its task. Resolves when no send that it may be of is open. */
+  /**
+   * A notification may arrive before the response that names its task. Waits until the task is known, or all earlier
+   * sends have finished.
+   */
   async awaitSends(id: string): Promise<void> {
     const earlier = [...this.#sends];
     const isDecided = (): boolean => this.has(id) || !earlier.some((send) => this.#sends.has(send));
