@@ -1,4 +1,4 @@
-/** What `execute` is given, in the SDK's own classes. */
+/** Builds the argument of `execute`, with the SDK's own classes. */
 import { type Message, SendMessageRequest, Task } from "@a2a-js/sdk";
 import { RequestContext, ServerCallContext, STATE_HEADERS_KEY, type User } from "@a2a-js/sdk/server";
 import type { Turn } from "../../index.ts";
@@ -19,7 +19,7 @@ export function requestContextOf(turn: Turn): RequestContext {
     tenant,
     requestedExtensions: [...extensions],
     requestedVersion: "1.0",
-    // Headers hold credentials, and the turn may be played long after its request, so none is stored.
+    // No headers are stored: they hold credentials, and the executor may be called long after the request.
     state: new Map([[STATE_HEADERS_KEY, {}]]),
   });
   const references = turn.message.referenceTaskIds?.length ? turn.referenceTasks.map(Task.fromJSON) : undefined;

@@ -1,4 +1,4 @@
-/** From what an executor publishes to wire-shaped JSON. */
+/** Converts the events that an executor publishes to wire-shaped JSON. */
 import { StreamResponse as Codec, type Task, type TaskArtifactUpdateEvent } from "@a2a-js/sdk";
 import type { AgentExecutionEvent } from "@a2a-js/sdk/server";
 import type { TurnStatus } from "../../index.ts";
@@ -10,14 +10,17 @@ import type { Artifact, Message, StreamResponse, TaskStatus } from "../../protoc
 import { describeError } from "../../telemetry/log.ts";
 
 const KINDS = ["message", "task", "statusUpdate", "artifactUpdate"];
-/** Where JSON and 0.3 have a part's content. */
+/** The fields that hold a part's content in JSON and in 0.3. */
 const PART_FIELDS = ["text", "data", "raw", "url", "file"];
 
 export function misconduct(what: string): ErrandError {
   return new ErrandError("INVALID_AGENT_RESPONSE", `The agent's executor ${what}`);
 }
 
-/** A copy, so that the executor may change or reuse its object. An id that it has left out is the task's. */
+/**
+ * Converts an event to a copy, so that the executor may change or reuse its object. A missing task id defaults to
+ * `taskId`.
+ */
 export function readEvent(event: AgentExecutionEvent, taskId: string): StreamResponse {
   if (!KINDS.includes(event?.kind) || !event.data) {
     const fix = "Make each with AgentEvent of @a2a-js/sdk 1.x: message, task, statusUpdate or artifactUpdate.";
@@ -36,7 +39,7 @@ export function readEvent(event: AgentExecutionEvent, taskId: string): StreamRes
   throw misconduct(`published an event that is not valid: ${describeViolations(violationsOf(read.error))}.`);
 }
 
-/** The SDK's codec would write such a part as an empty one, and its content would be lost without a word. */
+/** Rejects parts in JSON form. The SDK's codec would write them as empty parts, and silently lose their content. */
 function checkParts({ data }: AgentExecutionEvent): void {
   const { status, artifact, artifacts } = data as Partial<Task & TaskArtifactUpdateEvent>;
   const holders: unknown[] = [data, status?.message, artifact, artifacts].flat();
@@ -75,7 +78,7 @@ export function messageOf({
   return compact({ messageId: messageId || undefined, parts, metadata, extensions, referenceTaskIds });
 }
 
-/** The protocol wants an id and a part, where the SDK does without. */
+/** The protocol requires an id and at least one part, but the SDK does not. */
 export function artifactOf({ artifactId, parts, ...rest }: Artifact): Artifact {
   return { ...rest, artifactId: artifactId || "result", parts: parts.length > 0 ? parts : [{ text: "" }] };
 }

@@ -8,18 +8,48 @@ import * as option from "../../protocol/options.ts";
 
 /** An `AgentExecutor`. The SDK's own type has private members, and would fit only one copy of the SDK. */
 export interface Executor {
+  /**
+   * Handles one message, and publishes its events to the bus. Errand calls it.
+   *
+   * @example
+   * ```ts
+   * const executor: AgentExecutor = {
+   *   async execute({ userMessage }, eventBus) {
+   *     eventBus.publish(AgentEvent.message({ ...userMessage, messageId: crypto.randomUUID() }));
+   *   },
+   *   async cancelTask() {},
+   * };
+   * ```
+   */
   execute(requestContext: never, eventBus: never): Promise<void>;
+  /**
+   * Stops the work on a task. Errand calls it after the task has ended.
+   *
+   * @example
+   * ```ts
+   * const cancelTask: AgentExecutor["cancelTask"] = async (taskId) => controllers.get(taskId)?.abort();
+   * ```
+   */
   cancelTask(taskId: string, eventBus: never): Promise<void>;
 }
 
 type Named = Pick<AgentDefinition, "name" | "description">;
-/** An `AgentCard`, as the SDK's object or as JSON. Only the second form lets an object literal have more fields. */
+/**
+ * An `AgentCard`, as the SDK's object or as JSON. The second member of the union lets an object literal have more
+ * fields.
+ */
 export type ExecutorCard = Named | (Named & Record<string, unknown>);
 
 export interface ExecutorOptions extends Pick<AgentDefinition, "id" | "timeout"> {
-  /** How long a task may be `input-required` or `auth-required` at a time, before it fails. Default 24 h. */
+  /**
+   * How long a task may be `input-required` or `auth-required` at a time, before it fails. Default 24 h.
+   * @example "4h"
+   */
   inputTimeout?: Duration;
-  /** Calls `execute` again with the same message when a crash or a shutdown has cut it short. Default false: the task fails. */
+  /**
+   * Calls `execute` again with the same message if a crash or a shutdown interrupted it. Default false: the task fails.
+   * @example true
+   */
   rerun?: boolean;
 }
 
@@ -35,7 +65,7 @@ const word = text.nullish().transform((given) => given || undefined);
 const words = z.array(text, must("an array of strings")).nullish();
 const some = words.transform((given) => (given?.length ? given : undefined));
 
-/** The SDK checks no mode, so cards have "text", and words that are no media type at all. */
+/** The SDK does not validate modes, so cards have "text", and other values that are not media types. */
 const modes = words.transform((given) => {
   const types = given?.map((mode) => (mode === "text" ? "text/plain" : mode));
   return types?.length ? [...new Set(types.map((mode) => (mode.includes("/") ? mode : "*/*")))] : undefined;

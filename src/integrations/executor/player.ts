@@ -7,16 +7,19 @@ import { Reading } from "./reading.ts";
 
 export class ExecutorPlayer implements Turns {
   readonly #executor: AgentExecutor;
-  /** By task, for as long as its `execute` runs. */
+  /** The event bus of each task whose `execute` is running. */
   readonly #buses = new Map<string, ExecutionEventBus>();
-  /** Those whose executor was told to stop, and may well have a last word. */
+  /** The buses of executors that were told to stop. These may still publish events, which causes no warning. */
   readonly #stopped = new WeakSet<ExecutionEventBus>();
 
   constructor(executor: Executor) {
     this.#executor = executor as AgentExecutor;
   }
 
-  /** Resolves at the event that ends the turn, as the SDK's server does, whether or not `execute` has returned. */
+  /**
+   * Calls the executor. Like the SDK's server, resolves at the event that ends the turn, even if `execute` has not
+   * returned.
+   */
   play(turn: Turn): Promise<TurnEnding> {
     return new Promise((resolve, reject) => {
       if (turn.signal.aborted) return;
@@ -37,7 +40,7 @@ export class ExecutorPlayer implements Turns {
         }
       };
       const finish = (): void => step(() => reading.finish(), reject);
-      // Its `execute` is still at work.
+      // Fails the turn and stops the executor, whose `execute` is still running.
       const cutShort = (error: unknown): void => {
         reject(error);
         this.stop(turn.taskId).catch((thrown: unknown) =>

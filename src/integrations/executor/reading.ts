@@ -4,19 +4,19 @@ import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task } from "../../protocol/types.ts";
 import { artifactOf, messageOf, misconduct, nonEmpty, statusOf } from "./events.ts";
 
-/** Gives the events of one call of `execute` the meaning that the SDK's own server gives them. */
+/** Interprets the events of one `execute` call as the SDK's own server does. */
 export class Reading {
   readonly #turn: Turn;
   /** How the turn ends if `execute` returns now. */
   #standing: TurnStatus | undefined;
-  /** The executor has published no status of its own, so a later turn is still at its pause. */
+  /** The executor has published no status yet, so a task that was paused still counts as paused. */
   #idle = true;
 
   constructor(turn: Turn) {
     this.#turn = turn;
   }
 
-  /** Returns the turn's ending, if the event is that. */
+  /** Handles an event. Returns the turn's ending if the event ends the turn. */
   take({ message, task, statusUpdate, artifactUpdate }: StreamResponse): TurnEnding | undefined {
     if (message) return this.#answer(message);
     if (task) this.#snapshot(task);
@@ -32,7 +32,9 @@ export class Reading {
     return undefined;
   }
 
-  /** When `execute` has returned. The SDK would leave a task that has no ending `working` for ever. */
+  /**
+   * Called when `execute` returns. Throws if there is no ending, where the SDK would leave the task `working` forever.
+   */
   finish(): TurnEnding {
     if (this.#standing) return this.#standing;
     const fix = "Before execute returns, publish a Message, or a terminal, input-required or auth-required status.";
@@ -46,7 +48,7 @@ export class Reading {
     this.#turn.report({ ...status, state: pauses ? "TASK_STATE_AUTH_REQUIRED" : "TASK_STATE_WORKING" });
   }
 
-  /** To a later turn that has not moved the task, a Message is the next question. */
+  /** Handles a Message. If the task was paused and its status has not changed, the Message is the next question. */
   #answer(given: Message): TurnEnding {
     const message = messageOf(given) ?? { parts: [{ text: "" }] };
     const before = this.#standing ?? (this.#idle ? this.#turn.task?.status : undefined);
@@ -54,8 +56,8 @@ export class Reading {
   }
 
   /**
-   * Every turn begins with a Task, which on a later one is most often the task as it was given. So only what is new in
-   * it is written, and a state that would end the turn counts only if no other follows.
+   * Handles a Task event. Every turn starts with one, which on later turns is usually the unchanged task. So only the
+   * changes are written, and a state that would end the turn applies only if no other follows.
    */
   #snapshot({ status: given, artifacts = [], metadata }: Task): void {
     const known = this.#turn.task;

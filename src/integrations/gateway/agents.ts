@@ -16,7 +16,10 @@ export interface Policy {
   rates: Rates;
 }
 
-/** `route` and `reply` run before there is a task, and never for a retry, so that is where a message is refused. */
+/**
+ * The agent that stands in for one upstream. It refuses messages in `route` and `reply`, because those run before a
+ * task exists, and never for a retry.
+ */
 export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): AgentDefinition {
   const { id, url, rules } = upstream;
   const described = describe(id, url, card);
@@ -29,14 +32,17 @@ export function standInFor(upstream: Upstream, card: AgentCard | undefined, { fi
     reply: (_, { caller }) => rates.count(caller, [id]),
     async run(task) {
       await obtainClearance(task, upstream, file);
-      // Named here, since the card that listed it may not be at hand after a restart.
+      // Name the skill here, because the card that listed it may not be available after a restart.
       const skill = task.skill === ANY_SKILL ? undefined : task.skill;
       await task.forward(id, upstream.target, { ...termsOf(task, file, rules), skill });
     },
   };
 }
 
-/** No member gets the message until all their approvals are in. One that gives no result ends the task, and so the others. */
+/**
+ * The agent for a group. No member gets the message until every approval is given. If one member fails, the task fails
+ * and the other members are canceled.
+ */
 export function groupOf(id: string, rules: AgentRules, members: Upstream[], { file, rates }: Policy): AgentDefinition {
   const ids = members.map((member) => member.id);
   return {
@@ -48,7 +54,7 @@ export function groupOf(id: string, rules: AgentRules, members: Upstream[], { fi
     route: async () => void (await Promise.all(members.map((member) => member.ready()))),
     reply: (_, { caller }) => rates.count(caller, [id, ...ids]),
     async run(task) {
-      // The members are recorded, since the file may have others by the time that the task is replayed.
+      // Record the members, because the file may have changed when the task is replayed.
       const targets = await task.step("list the members", () => members.map(({ id, target }) => ({ id, target })));
       const rulesOf = (member: string): AgentRules => file.agents[member] ?? {};
       const everyone = [rules, ...targets.map(({ id }) => rulesOf(id))];
@@ -72,7 +78,7 @@ export function groupOf(id: string, rules: AgentRules, members: Upstream[], { fi
   };
 }
 
-/** The tighter of the agent's limits and the tenant's. */
+/** The stricter of the agent's limits and the tenant's. */
 function termsOf({ caller }: TaskContext, file: GatewayFile, agent: AgentRules, within?: number): ForwardOptions {
   const { tenant } = rulesFor(file, caller);
   const timeouts = [agent.timeout, tenant?.timeout, within].filter((one) => one !== undefined);

@@ -1,4 +1,4 @@
-/** Which approvals a message needs, and getting them. */
+/** Decides which approvals a message needs, and obtains them. */
 
 import type { TaskContext } from "../../index.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
@@ -8,15 +8,15 @@ import { quote } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
 import { type AgentRules, type ApprovalRule, THE_CALLER } from "./schema.ts";
 
-/** A message that is longer as JSON is not repeated in the question. To cut it could hide what matters in it. */
+/** A message whose JSON is longer is left out of the question. Truncating it could hide the important part. */
 const LONGEST_SHOWN = 4000;
 
-/** The skills that need approval by the file, and that the card does not have. Each is misspelt, or has been renamed. */
+/** Skills that have an approval rule in the file, but are not on the card. They are misspelt, or have been renamed. */
 export function straySkills({ skills = {} }: AgentRules, card: AgentCard | undefined): string[] {
   return Object.keys(skills).filter((id) => skills[id]?.approval && !card?.skills.some((skill) => skill.id === id));
 }
 
-/** Where it is not known which skill's rule is meant, all of them are. */
+/** The approval rules for a skill. If it is uncertain which skill will run, the rules of all skills apply. */
 export function approvalsFor(agent: AgentRules, card: AgentCard | undefined, skill: string): ApprovalRule[] {
   const { approval, skills = {} } = agent;
   const named = skill !== ANY_SKILL && card?.skills.some(({ id }) => id === skill);
@@ -26,7 +26,7 @@ export function approvalsFor(agent: AgentRules, card: AgentCard | undefined, ski
   return rules.flatMap((rule) => rule || []);
 }
 
-/** One for each kind of approver, as strict as the strictest of that kind. */
+/** Merges rules into one for each approver, with the strictest settings. */
 export function strictest(rules: readonly ApprovalRule[]): ApprovalRule[] {
   const byWhom = new Map<string, ApprovalRule>();
   for (const { by, timeout, self } of rules) {
@@ -40,11 +40,11 @@ export function strictest(rules: readonly ApprovalRule[]): ApprovalRule[] {
 export const POLICY_STEP = "read the policy";
 
 export interface NeededApproval extends ApprovalRule {
-  /** The message names a skill that the upstream may ignore, which its approver is told. */
+  /** The message names a skill that the upstream may ignore. The question warns the approver of that. */
   unbound?: true;
 }
 
-/** Returns only when all have said yes. */
+/** Resolves only when every approval has been given. */
 export async function obtainApprovals(
   task: TaskContext,
   agent: string,
@@ -69,7 +69,7 @@ async function obtain(
     const person = approval.onBehalfOf ?? approval.by;
     if (!approval.approved)
       throw new Rejected(`${person} did not approve the request${approval.note ? `: ${approval.note}` : "."}`);
-    // The runtime refuses the sender's own yes. A task of the first release may have one in its journal.
+    // The runtime refuses a sender's own approval, but the journal of a task from version 0.1.0 may hold one.
     if (
       scope === undefined ||
       self ||
@@ -88,7 +88,7 @@ function questionOf({ caller, skill, input, metadata }: TaskContext, agent: stri
   const shown = JSON.stringify(parts).length <= LONGEST_SHOWN;
   const where = shown ? "The message:" : "The message is the first in this task's history.";
   const text = `A message from ${sender} to ${agent}${purpose} needs ${approver}. Forward it? ${where}`;
-  // These go upstream too, and the request's are in no history.
+  // Show the metadata too: it is sent upstream, and the request's metadata is in no history.
   const { skillId: _, ...ofMessage } = withoutTerms(input.message.metadata) ?? {};
   const unseen = Object.entries({ messageMetadata: ofMessage, requestMetadata: metadata }).filter(
     ([, one]) => Object.keys(one).length > 0,

@@ -1,4 +1,4 @@
-/** Mistakes that no schema sees: names that lead nowhere, and rules that could never do what they say. */
+/** Finds the mistakes that the schema cannot: unknown names, and rules that could never take effect. */
 
 import type { Caller, ServeOptions } from "../../index.ts";
 import { DEFAULT_TENANT } from "../../protocol/caller.ts";
@@ -25,7 +25,7 @@ export function* problemsIn(file: GatewayFile): Generator<Problem> {
   }
   for (const section of ["callers", "tenants"] as const) {
     const entries = Object.entries<{ agents?: string[] }>(file[section] ?? {});
-    // What is left of a list that came out empty must not open the gateway to all.
+    // An empty section is an error, so that a list that is empty by accident does not open the gateway to everyone.
     if (file[section] && entries.length === 0)
       yield { path: [section], message: "is empty. Name one, or leave it out" };
     for (const [name, { agents = [] }] of entries) {
@@ -75,7 +75,7 @@ function* problemsOfCallers({ callers = {}, tenants }: GatewayFile): Generator<P
   }
 }
 
-/** `auth` is the server's, with the file's callers in it. */
+/** Checks the file against the server's auth settings. `auth` already includes the file's callers. */
 export function* problemsWithAuth(file: GatewayFile, auth: ServeOptions): Generator<Problem> {
   const hasAuth = Boolean(auth.tokens || auth.apiKeys || auth.oauth || auth.authenticate || auth.tls?.clientCa);
   const section = file.callers ? "callers" : file.tenants && "tenants";

@@ -1,4 +1,4 @@
-/** What a task must pass before its message goes to one upstream. */
+/** The checks and approvals that a task must pass before its message goes to an upstream. */
 import { ErrandError, Rejected, type TaskContext } from "../../index.ts";
 import { ANY_SKILL } from "../../protocol/delegation.ts";
 import { quote } from "../../protocol/json.ts";
@@ -12,14 +12,14 @@ const DEFAULT_PATIENCE_MS = 60_000;
 const MIN_WAIT_MS = 500;
 const MAX_WAIT_MS = 60_000;
 
-/** It is in the journal. A task of the first release has only the array of approvals there. */
+/** Stored in the journal. A task from version 0.1.0 has only the array of approvals there. */
 interface Policy {
   approvals: NeededApproval[];
-  /** Set where the task depends on the upstream's keeping to the skill, and that must be checked after the approvals. */
+  /** Set if the task relies on the upstream running only the named skill. That is checked again after the approvals. */
   unlessBound?: Fallback;
 }
 
-/** What the task gets if the upstream does not keep to the skill. */
+/** What happens if the upstream may run other skills: a refusal, or more approvals. */
 type Fallback = "refusal" | NeededApproval[];
 
 /** Returns only when the message may be forwarded. */
@@ -46,14 +46,17 @@ function policyFor(
   if (!bindsSkill) return { approvals: unbound, unlessBound: isLimited ? "refusal" : undefined };
 
   const approvals = strictest(approvalsFor(rules, card, skill));
-  // With none, the message goes at once.
+  // With no approvals the message is forwarded at once, so no second check is needed.
   if (approvals.length === 0) return { approvals };
   if (isLimited) return { approvals, unlessBound: "refusal" };
   const further = unbound.filter((rule) => !approvals.some(({ by, self }) => by === rule.by && (rule.self || !self)));
   return { approvals, unlessBound: further.length > 0 ? further : undefined };
 }
 
-/** After a restart the upstream may be down, and its card unknown. The task waits as long as its message would. */
+/**
+ * Whether the upstream runs only the named skill. After a restart its card may be unknown, so this waits for the card
+ * for up to `patience`.
+ */
 async function checkBinding(task: TaskContext, upstream: Upstream): Promise<boolean> {
   for (let waited = 0; ; ) {
     const found = await task.step("check the upstream's card", async (): Promise<boolean | { wait: number }> => {

@@ -1,4 +1,7 @@
-/** What the gateway's card keeps of an upstream's. Cards in the wild have flaws, so what would not pass is left out. */
+/**
+ * Builds the gateway's card for an upstream from the upstream's card. Real cards have errors, so invalid values are
+ * left out.
+ */
 
 import type { AgentDefinition, SkillDefinition } from "../../index.ts";
 import { sameOrigin } from "../../net/origins.ts";
@@ -7,13 +10,13 @@ import { ANY_SKILL, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
 
-/** These tell of a server, and the gateway's card has its own. */
+/** These extensions describe a server, and the gateway's card has its own. */
 const OF_THE_SERVER = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];
 
 export function describe(id: string, url: string, card: AgentCard | undefined): AgentDefinition {
   if (!card) return { id, name: id, description: "The gateway has not been able to read this agent's card yet." };
   const name = filled(card.name) ?? id;
-  // The upstream's own address is the operator's business, and of no use to a caller.
+  // Drop links to the upstream's own origin, which is internal and of no use to a caller.
   const link = (given = ""): string | undefined =>
     URL.canParse(given) && !sameOrigin(new URL(given), new URL(url)) ? given : undefined;
   const [organization, site] = [filled(card.provider?.organization), link(card.provider?.url)];

@@ -1,4 +1,4 @@
-/** From a gateway's file, and the files that it names, to checked rules. */
+/** Reads and validates a gateway's file, and the files that it names. */
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { z } from "zod";
@@ -23,14 +23,14 @@ function problemsOf(issue: z.core.$ZodIssue, above: PropertyKey[] = []): Problem
   const path = [...above, ...issue.path];
   if (issue.code === "unrecognized_keys") {
     const known = issue.message.slice(issue.message.lastIndexOf("(there are"));
-    // With no space after its colon, a key takes in its value.
+    // Truncate the key: with no space after its colon, it includes the value, which may be a secret.
     return issue.keys.map((key) => ({
       path,
       key,
       message: `has no option ${quote(key.replace(/[:= ].*|(?<=^.{24}).+/s, "…"))} ${known}`,
     }));
   }
-  // Of a choice, the form that was meant is the one whose faults lie inside it.
+  // For a union, report the variant whose errors are nested inside the value, as that is the one that was meant.
   const meant = issue.code === "invalid_union" && issue.errors.find((faults) => faults.some(isInside));
   return meant ? meant.flatMap((fault) => problemsOf(fault, path)) : [{ path, message: issue.message }];
 }
@@ -39,7 +39,7 @@ function isInside({ path, code }: z.core.$ZodIssue): boolean {
   return path.length > 0 || code === "unrecognized_keys";
 }
 
-/** How to call the agent's upstream. Paths are taken from the file's folder. */
+/** The client options for the agent's upstream. Paths are relative to the file's folder. */
 export async function connectOptionsOf(source: Source, id: string, agent: AgentRules): Promise<ConnectOptions> {
   const at = async <Value>(path: string[], read: () => Promise<Value>): Promise<Value> =>
     read().catch((error: Error) => {

@@ -22,12 +22,21 @@ import { UNBOUND_WARNING } from "./skill-binding.ts";
 import { Source } from "./source.ts";
 import { Upstream } from "./upstream.ts";
 
-/** Of a card's limit, so much is left for the gateway's own interfaces, extensions and security schemes. */
+/**
+ * The part of the card size limit that is reserved for the gateway's own interfaces, extensions and security schemes.
+ */
 const OWN_CARD_BYTES = 16 * 1024;
 
 type CallerSecrets = ServeOptions["tokens"];
 
-/** Serves the agents that a gateway's file names, under its policy. The options are those of `serve`. */
+/**
+ * Serves the agents that a gateway's file names, under its policy. The options are those of `serve`.
+ *
+ * @example
+ * ```ts
+ * const server = await serveGateway("gateway.yaml", { port: 8080 });
+ * ```
+ */
 export async function serveGateway(path: string, options: Omit<ServeOptions, "registry"> = {}): Promise<Server> {
   const source = await Source.read(path);
   const file = parseFile(source, process.env);
@@ -49,7 +58,8 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
       const skills = strayGrants(file, id, card);
       if (skills.length > 0) log.warn({ agent: id, skills }, "The file grants skills that the upstream's card lacks");
       const hasRulesBySkill = Object.keys(rules.skills ?? {}).length > 0 || grantedSkills(file, id).length > 0;
-      // `upstream` still has the card before this one, so the warning comes once, and not where the file has decided.
+      // `upstream` still has the previous card, so this warns only once. It does not warn if the file sets
+      // `bindsSkill`.
       const becomesUnbound = rules.bindsSkill === undefined && upstream.bindsSkill !== false && !bindsSkill(card);
       if (hasRulesBySkill && becomesUnbound) log.warn({ agent: id }, UNBOUND_WARNING);
     };
@@ -70,7 +80,7 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
     const known = new Set(each.map(({ card }) => card));
     starting = serve(define(), { ...all, log, registry });
     started = await starting;
-    // A slow card may have come while the server started.
+    // A card may have arrived while the server was starting.
     for (const upstream of each)
       if (!known.has(upstream.card)) started.redefine(standInFor(upstream, upstream.card, policy));
   } catch (error) {
@@ -115,13 +125,13 @@ function withPolicy(
     apiKeys: holders("apiKey", options.apiKeys),
     allowances: { ...options.allowances, ...Object.fromEntries(allowances) },
     authorize: authorizer(file, upstreams, options.authorize),
-    // Callers watch these tasks, and a model may think for a while between two words.
+    // Callers watch these tasks, and a model may pause for a while between two chunks.
     delegation: { quietAfter: "1m", ...options.delegation },
     signingKey: options.signingKey ?? true,
   };
 }
 
-/** An agent that the server would refuse must not stop the start of the others. */
+/** Validates an agent here, so that one that the server would refuse does not stop the others from starting. */
 function checked(agent: AgentDefinition, limits: Limits): AgentDefinition {
   const { id, name, description, skills } = defineAgent(agent);
   const card = JSON.stringify({ ...agent, skills: skills?.length ? skills : [{ id, name, description, tags: [id] }] });

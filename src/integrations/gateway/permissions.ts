@@ -17,7 +17,7 @@ export function splitGrant(grant: string): [agent: string, skill?: string] {
   return slash < 0 ? [grant] : [grant.slice(0, slash), grant.slice(slash + 1)];
 }
 
-/** The single skills of the agent that the file lets someone use. */
+/** The agent's skills that the file grants individually to any caller or tenant. */
 export function grantedSkills({ callers = {}, tenants = {} }: GatewayFile, agent: string): string[] {
   const granted = [...Object.values(callers), ...Object.values(tenants)].flatMap(({ agents = [] }) =>
     agents.map(splitGrant).flatMap(([id, skill]) => (id === agent && skill) || []),
@@ -25,12 +25,12 @@ export function grantedSkills({ callers = {}, tenants = {} }: GatewayFile, agent
   return [...new Set(granted)];
 }
 
-/** Those of them that its card does not have. */
+/** The granted skills that the agent's card does not have. */
 export function strayGrants(file: GatewayFile, agent: string, card: AgentCard): string[] {
   return grantedSkills(file, agent).filter((skill) => !card.skills.some(({ id }) => id === skill));
 }
 
-/** What the file says of a caller, and of its tenant. The same subject in another tenant is someone else. */
+/** The file's rules for a caller and for its tenant. The same subject in another tenant is a different caller. */
 export function rulesFor(
   { callers = {}, tenants = {} }: GatewayFile,
   { subject, tenant }: Caller,
@@ -42,9 +42,9 @@ export function rulesFor(
 }
 
 /**
- * Only what reaches an upstream is restricted. So one who has lost an agent can still read and cancel its own tasks
- * there, and an approver needs no right to use what it approves. Both need the card, so a private one is for all whom the
- * file admits. `next` is the server's own hook.
+ * Restricts only the requests that reach an upstream. So a caller who has lost access to an agent can still read and
+ * cancel its own tasks, and an approver needs no access to what it approves. Both need the card, so every caller that
+ * the file admits may read a private card. `next` is the server's own `authorize` hook.
  */
 export function authorizer(
   file: GatewayFile,
@@ -69,7 +69,7 @@ export function hasAllSkills(file: GatewayFile, caller: Caller, agent: string): 
   return skillsOf(file, caller, agent) === "all";
 }
 
-/** While there is no card to tell by, the caller is asked to try again. */
+/** Throws unless the upstream runs only the named skill. While its card is unknown, the caller is asked to retry. */
 async function needBinding(upstream: Upstream): Promise<void> {
   if (upstream.bindsSkill === undefined) await upstream.ready();
   if (!upstream.bindsSkill) throw denied(unboundRefusal(upstream.id));

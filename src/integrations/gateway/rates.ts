@@ -12,13 +12,16 @@ export class Rates {
   readonly #file: GatewayFile;
   readonly #server: () => Promise<Server>;
 
-  /** The first message may come before `serve` has resolved. */
+  /** `server` is a function because the first message may arrive before `serve` has resolved. */
   constructor(file: GatewayFile, server: () => Promise<Server>) {
     this.#file = file;
     this.#server = server;
   }
 
-  /** A message that one rate refuses counts against none, or a caller over its own could use up the others'. */
+  /**
+   * A message that one rate limit refuses counts against none. Otherwise a caller over its own limit could use up the
+   * shared ones.
+   */
   async count(caller: Caller, agents: readonly string[]): Promise<undefined> {
     const { own, tenant } = rulesFor(this.#file, caller);
     const rules = new Map<string, Rate & { who: string }>();
@@ -32,7 +35,7 @@ export class Rates {
 
     const limits = [...rules].map(([key, { messages: max, per }]): RateLimit => ({ key, max, per }));
     const exceeded = await (await this.#server()).consumeRates(limits).catch((error: unknown) => {
-      // Any other error would make a failed task, which a retry would then get too.
+      // Any error other than `Refused` would create a failed task, which a retry would then get too.
       throw error instanceof A2AError ? new Refused(error.code, error.message) : error;
     });
     const rule = exceeded && rules.get(exceeded.key);

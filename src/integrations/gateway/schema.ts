@@ -5,10 +5,10 @@ import { costSchema } from "../../protocol/delegation.ts";
 import { flag, must, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 
-/** As `approval.by`, it is whoever sent the message, and no scope. */
+/** The value of `approval.by` that means the sender of the message. It is not a scope. */
 export const THE_CALLER = "caller";
 
-/** A bare number would be milliseconds, which nobody who writes `timeout: 30` means. */
+/** Requires a unit. A bare number would mean milliseconds, but `timeout: 30` never means that. */
 function duration(least: number, rule: string): z.ZodType<number> {
   const hint = must('a time with its unit, such as "90s", "4h" or "3d"');
   return z
@@ -64,7 +64,7 @@ const eachTask = {
   budget: costSchema.optional().describe("What each task may cost, such as { USD: 2 }."),
 };
 
-/** Those that only an agent with a url has. */
+/** The fields that only an agent with a `url` has. */
 export const upstreamFields = {
   url: url.optional().describe("The upstream's address, or that of its card."),
   ...entryFields,
@@ -141,13 +141,13 @@ export type ApprovalRule = z.output<typeof approval>;
 export type Rate = z.output<typeof rate>;
 export type TenantRules = z.output<typeof tenant>;
 
-/** What docs/gateway.schema.json holds. */
+/** The content of docs/gateway.schema.json. */
 export function jsonSchema(): object {
   const { $schema, ...rest } = z.toJSONSchema(fileSchema, {
     io: "input",
     target: "draft-7",
     override({ jsonSchema: node, path }) {
-      // A value may be a variable, whose form is known only at the start.
+      // Drop string patterns: a value may be a variable, which is expanded only at startup.
       if (node.type !== "string" || path.includes("propertyNames")) return;
       delete node.pattern;
       delete node.allOf;

@@ -1,4 +1,7 @@
-/** An upstream may ignore the skill that a message names, and do what the text says. Rules by skill cannot hold for it. */
+/**
+ * An upstream may ignore the skill that a message names, and do what the text says. Per-skill rules cannot be enforced
+ * for it.
+ */
 import { quote } from "../../protocol/json.ts";
 
 const VOUCH = "bindsSkill: true";

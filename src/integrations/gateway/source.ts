@@ -1,18 +1,18 @@
-/** A YAML file that knows on which line each of its values is. No error quotes a value, which may be a secret. */
+/** A YAML file that reports errors with line numbers. Errors never quote a value, which may be a secret. */
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { readText } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { fieldPath } from "../../protocol/json.ts";
 
 const MOST_PROBLEMS = 10;
-/** Text that is copied from a page may have one where it indents a line, or follows a key. */
+/** Text that is copied from a web page may have a no-break space in its indentation, or after a key. */
 const NO_BREAK_SPACE = /^ *(?:-|[\w$./-]+:)? *\u00a0/m;
 
 export interface Problem {
   path: readonly PropertyKey[];
   /** Completes a sentence that begins with the path. */
   message: string;
-  /** The key under `path` whose line to name. */
+  /** The key under `path` whose line number is reported. */
   key?: string;
 }
 
@@ -23,7 +23,7 @@ export class Source {
 
   constructor(path: string, text: string) {
     this.path = path;
-    // The parser does not end a line at a lone CR, so a comment would swallow every rule after it.
+    // The parser does not end a line at a lone CR, so a comment would hide every rule after it.
     const lines = text.replace(/\r\n?/g, "\n");
     this.#document = parseDocument(lines, { lineCounter: this.#lines, merge: true, prettyErrors: false });
     const pasted = lines.search(NO_BREAK_SPACE);
@@ -75,7 +75,7 @@ export class Source {
     );
   }
 
-  /** Of a key or an item. For one that is missing, or that comes from an alias, it is that of the nearest above it. */
+  /** The offset of a key or an item. If it is missing or comes from an alias, the offset of its nearest ancestor. */
   #offsetOf(path: readonly PropertyKey[]): number {
     let node: unknown = this.#document.contents;
     let offset = (isNode(node) && node.range?.[0]) || 0;
@@ -96,7 +96,7 @@ export class Source {
 }
 
 function fill(written: string, env: NodeJS.ProcessEnv, report: (fault: string) => void): string {
-  // Either would else go to an upstream as its credential, just as it is written.
+  // Reject `$NAME` and a malformed `${…}`, which would otherwise be sent to an upstream as a literal credential.
   if (/(^|\s)\$[A-Z_][A-Z\d_]*$|\$\{(?!\w+\})/.test(written))
     report(`Write a variable as \${NAME}: in braces, with nothing else in them.`);
   return written.replace(/\$\{(\w+)\}/g, (_, name: string) => {

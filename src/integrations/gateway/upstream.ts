@@ -13,9 +13,9 @@ import { outsideTasks } from "../outside-tasks.ts";
 import { straySkills } from "./approvals.ts";
 import type { AgentRules } from "./schema.ts";
 
-/** How long a start or a message waits for a card. The reading goes on after that. */
+/** How long startup or a message waits for a card. The fetch continues after that. */
 const WAIT_FOR_CARD = 3000;
-/** Messages have a card read again no more often. */
+/** The minimum time between card fetches that messages trigger. */
 const SHORTEST_INTERVAL = 500;
 
 /** An agent behind the gateway, and what is known of its card. */
@@ -24,9 +24,9 @@ export class Upstream {
   readonly url: string;
   readonly rules: AgentRules;
   readonly options: ConnectOptions;
-  /** The last that could be used. */
+  /** The last usable card. */
   card: AgentCard | undefined;
-  /** Gets each new card before it counts, and throws to refuse it. */
+  /** Called with each new card before it is used. Throws to refuse the card. */
   onCard: (card: AgentCard) => void = () => {};
 
   readonly #log: Logger;
@@ -45,30 +45,36 @@ export class Upstream {
     this.#log = log;
   }
 
-  /** Its name in the server's registry. Under its id, a delegation would find the gateway's own agent. */
+  /** The upstream's name in the server's registry. Its plain id would resolve to the gateway's own agent. */
   get target(): string {
     return `upstream:${this.id}`;
   }
 
-  /** Whether it runs only the skill that a message names. With no card yet, only the file can say. */
+  /**
+   * Whether the upstream runs only the skill that a message names. `undefined` if the file does not say and there is no
+   * card yet.
+   */
   get bindsSkill(): boolean | undefined {
     return this.rules.bindsSkill ?? (this.card && bindsSkill(this.card));
   }
 
-  /** A card that is read with credentials is taken to need them. A URL's query may hold a key. */
+  /** A card that is fetched with credentials is treated as private. A URL's query may hold a key. */
   get hasPrivateCard(): boolean {
     const { privateCard, authenticateCard, tls } = this.rules;
     return privateCard ?? (authenticateCard === true || tls?.cert !== undefined || new URL(this.url).search !== "");
   }
 
-  /** Reads the card now, and from then on at its interval. */
+  /** Fetches the card now, and then at the refresh interval. */
   async refresh(): Promise<void> {
-    // The timer outlives the message that asked.
+    // Run outside any task, because the timer outlives the message that triggered the refresh.
     this.#reading ??= outsideTasks(() => this.#read());
     await within(WAIT_FOR_CARD, this.#reading);
   }
 
-  /** Refuses a new message unless there is a card to judge it by. One that names an unknown skill may know of a newer card. */
+  /**
+   * Refuses a new message unless there is a usable card. An unknown skill triggers a refresh, as the card may have
+   * changed.
+   */
   async ready(skill?: unknown): Promise<undefined> {
     const doubtful = !this.#usable || (skill != null && !this.card?.skills.some(({ id }) => id === skill));
     if (doubtful && performance.now() - this.#readAt >= SHORTEST_INTERVAL) await this.refresh();
@@ -92,7 +98,7 @@ export class Upstream {
     if (!this.#closed.signal.aborted) this.#timer = after(this.rules.refresh ?? 60_000, () => this.refresh()).unref();
   }
 
-  /** That a client can be made shows that the card has an interface which these options can use. */
+  /** Fetches the card by connecting, which also proves that it has an interface that these options can use. */
   async #fetch(): Promise<AgentCard> {
     const once = { freshCard: true, retry: { retries: 0 }, callTimeout: 10_000, signal: this.#closed.signal };
     const client = await connect(this.url, { ...this.options, ...once });
@@ -115,7 +121,7 @@ export class Upstream {
     this.#usable = true;
   }
 
-  /** An upstream that is only out of reach keeps its last card, and its messages wait for it. */
+  /** An upstream that is only unreachable keeps its last card, and its messages wait for it. */
   #failed(error: unknown): void {
     if (this.#closed.signal.aborted) return;
     const down = isTransient(error) || error instanceof ConnectionError;

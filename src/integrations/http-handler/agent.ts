@@ -8,7 +8,16 @@ import type { HandlerAnswer, HandlerRequest } from "./contract.ts";
 import { Handler, Transient } from "./handler.ts";
 import { type HttpHandlerOptions, readOptions } from "./options.ts";
 
-/** An agent whose work is done by one HTTP endpoint, in any language: it is posted each message, and answers with one. */
+/**
+ * Makes an agent from one HTTP endpoint, written in any language. Each message is posted to it, and it responds with a
+ * message.
+ *
+ * @example
+ * ```ts
+ * const agent = fromHttpHandler({ name: "Orders", description: "Finds orders", url: "http://127.0.0.1:9000/" });
+ * await serve(agent);
+ * ```
+ */
 export function fromHttpHandler(options: HttpHandlerOptions): Agent {
   const [settings, description] = readOptions(options, process.env);
   const { durable, retries, backoff } = settings;
@@ -25,7 +34,7 @@ export function fromHttpHandler(options: HttpHandlerOptions): Agent {
 async function relay(handler: Handler, { message }: Input, context: RequestContext): Promise<Part[]> {
   const { contextId, caller, signal } = context;
   try {
-    // With no store to wait in, a line would grow in memory for as long as callers outpace the handler.
+    // Without a store, waiting calls would pile up in memory whenever callers are faster than the handler.
     if (handler.busy) throw new A2AError("UNAVAILABLE", "The handler has as many calls as it may take at once.");
     return (await handler.call({ message, contextId }, { caller, signal })).parts;
   } catch (error) {

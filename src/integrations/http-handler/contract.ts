@@ -1,4 +1,7 @@
-/** What a handler is sent, and what it must answer. No error repeats what it sent, which its caller may not read. */
+/**
+ * The request and response formats of a handler. Errors never quote a response, which the caller may not be allowed to
+ * read.
+ */
 import { z } from "zod";
 import { A2AError } from "../../protocol/errors.ts";
 import * as field from "../../protocol/fields.ts";
@@ -7,7 +10,7 @@ import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { partSchema } from "../../protocol/schemas.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 
-/** Of each body. */
+/** The maximum size of a request or response body. */
 export const MOST_BYTES = 1024 * 1024;
 
 export interface HandlerRequest {
@@ -46,7 +49,7 @@ export function decodeAnswer(bytes: ArrayBuffer): HandlerAnswer {
   if (error) {
     throw invalidAnswer(`is not a Message such as {"parts":[{"text":"Hello"}]}: ${field.describeIssues(error)}`);
   }
-  // It can grow on its way through: 1e9 is written out, and base64 is padded.
+  // Check the size again, because parsing can grow the value: 1e9 is written out, and base64 is padded.
   if (Buffer.byteLength(JSON.stringify(data)) > MOST_BYTES) throw answerTooLarge();
   return data;
 }

@@ -1,4 +1,4 @@
-/** One call to the handler. Its URL is the operator's own, so the outbound guard has no say. */
+/** Calls the handler. Its URL comes from the operator, so the outbound guard does not apply. */
 import { Agent, request } from "undici";
 import type { RequestContext } from "../../index.ts";
 import { withTimeout } from "../../net/timeout.ts";
@@ -20,8 +20,8 @@ import { Slots } from "./slots.ts";
 const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 
 /**
- * A failure that another attempt may not meet. It is `UNAVAILABLE` only where the handler has surely done nothing,
- * because clients repeat that one by themselves.
+ * A failure that a retry may fix. Its code is `UNAVAILABLE` only if the handler has certainly done nothing, because
+ * clients retry that code automatically.
  */
 export class Transient extends A2AError {}
 
@@ -39,7 +39,7 @@ export class Handler {
     this.#slots = new Slots(settings.concurrency);
   }
 
-  /** Whether a call would have to wait for its turn. */
+  /** Whether a call would have to wait for a free slot. */
   get busy(): boolean {
     return this.#slots.full;
   }
@@ -85,7 +85,7 @@ function statusError(status: number): A2AError {
   return new A2AError("INTERNAL_ERROR", answered + hint);
 }
 
-/** Only the code goes to the caller, as the text names the handler's address. */
+/** The caller gets only the error code, because the message contains the handler's address. */
 function networkError(cause: NodeJS.ErrnoException): A2AError {
   const code = cause.code ?? cause.name;
   if (code === "UND_ERR_RES_EXCEEDED_MAX_SIZE") return answerTooLarge();

@@ -5,7 +5,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { flag, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 
-/** The part of an agent's definition that says what it is. */
+/** The fields of an agent's definition that describe it on its card. */
 type Description = Pick<
   AgentDefinition,
   | "name"
@@ -21,19 +21,26 @@ type Description = Pick<
 >;
 
 export interface HttpHandlerOptions extends Description {
-  /** `HANDLER_URL`. Where each message is posted. */
+  /** The URL that each message is posted to. Default: `HANDLER_URL`. @example "http://127.0.0.1:9000/" */
   url?: string;
-  /** Sent as a bearer token. `HANDLER_TOKEN`, but only when the URL is from the environment too. */
+  /**
+   * Sent as a bearer token. Default: `HANDLER_TOKEN`, but only if the URL is from the environment too.
+   * @example process.env.ORDERS_TOKEN
+   */
   token?: string;
-  /** Each message starts a task, with retries, cancel, push and questions. Default false: it gets a direct Message. */
+  /**
+   * Makes each message start a task, with retries, cancel, push and questions. Default false: each message gets a
+   * direct Message.
+   * @example true
+   */
   durable?: boolean;
-  /** For one call, to its last byte. Default 60 s. */
+  /** The timeout for one call, including the response body. Default 60 s. @example "2m" */
   callTimeout?: Duration;
-  /** How many calls this process makes at once. Default 32. */
+  /** How many calls this process makes at once. Default 32. @example 8 */
   concurrency?: number;
-  /** When durable: the attempts after the first. Default 5. */
+  /** When durable: how many times a failed call is retried. Default 5. @example 2 */
   retries?: number;
-  /** When durable: the wait before the first retry, which doubles with each one. Default 1 s. */
+  /** When durable: the wait before the first retry, which doubles with each one. Default 1 s. @example "5s" */
   backoff?: Duration;
 }
 
@@ -73,7 +80,7 @@ export function readOptions(options: HttpHandlerOptions, env: NodeJS.ProcessEnv)
   );
   const read = (name: string): string | undefined => env[name]?.trim() || undefined;
   const address = url === undefined ? checkUrl(read("HANDLER_URL"), "HANDLER_URL") : checkUrl(url, "The handler's url");
-  // The variable's token is for the variable's handler, and one process may serve others.
+  // HANDLER_TOKEN goes only to HANDLER_URL, because one process may serve other handlers too.
   const bearer = token ?? (url === undefined ? read("HANDLER_TOKEN") : undefined);
   const fault = bearer === undefined ? undefined : option.secretFault(bearer);
   if (fault) refuse(`${token === undefined ? "HANDLER_TOKEN" : "The handler's token"} ${fault}.`);
@@ -81,7 +88,7 @@ export function readOptions(options: HttpHandlerOptions, env: NodeJS.ProcessEnv)
   return [settings, description as Description];
 }
 
-/** No error repeats it, as its query may hold a key. */
+/** Errors never repeat the URL, because its query may hold a key. */
 function checkUrl(given: string | undefined, what: string): string {
   const example = "such as http://127.0.0.1:8080/";
   if (given === undefined) refuse(`${what} is not set. Set it to the URL of your handler, ${example}`);

@@ -1,4 +1,4 @@
-/** Lets only so many pieces of work run at once. The rest wait in the order in which they came. */
+/** A semaphore: limits how many calls run at once. The others wait in first-in, first-out order. */
 export class Slots {
   #free: number;
   readonly #waiting = new Set<() => void>();
@@ -11,7 +11,7 @@ export class Slots {
     return this.#free === 0;
   }
 
-  /** Leaves the line when `signal` aborts. */
+  /** Runs `work` in a free slot. Stops waiting for one when `signal` aborts. */
   async use<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
     signal.throwIfAborted();
     if (this.full) await this.#turn(signal);

@@ -2,17 +2,17 @@
 import { fitsForm, type OpenQuestion } from "./forms.ts";
 import type { Host } from "./host.ts";
 
-/** "form" is the person, in a form of the host's. "elsewhere" is the person, with no help from this host. */
+/** "form": the person answers in the host's form. "elsewhere": the person answers outside this host. */
 export type Answerer = "model" | "form" | "elsewhere";
 
 export function answererOf(question: OpenQuestion, host: Host, allowModelApprovals = false): Answerer {
-  // A scope says that it matters who answers, whatever the kind of question.
+  // A question with a scope needs a person too, whatever its kind.
   if (question.kind !== "approve" && question.scope === undefined) return "model";
   if (host.can("form") && fitsForm(question)) return "form";
   return allowModelApprovals ? "model" : "elsewhere";
 }
 
-/** For the model to pass on. */
+/** Instructions for the user, which the model passes on. */
 export function howPersonAnswers(taskId: string, { id, kind, schema }: OpenQuestion): string {
   const answer = kind === "approve" ? "yes" : schema ? "--data '<JSON>'" : "'<answer>'";
   const flags = [`--task-id ${word(taskId)}`, ...(id === undefined ? [] : [`--question-id ${word(id)}`])];
@@ -25,7 +25,7 @@ export function howPersonAnswers(taskId: string, { id, kind, schema }: OpenQuest
 export const HOW_TO_ALLOW =
   "To let a model give such answers, the user adds --allow-model-approvals to errand mcp, or sets allowModelApprovals in serveMcp.";
 
-/** The agent chooses its ids, and a person pastes them into a shell. */
+/** Replaces an id that is unsafe in a shell: the agent chooses its ids, and a person pastes the command. */
 function word(id: string): string {
   return /^\w[\w.:-]*$/.test(id) ? id : "<id>";
 }

@@ -1,4 +1,4 @@
-/** What the tools take, and the message that it becomes. */
+/** The arguments of the tools, and their conversion to a message. */
 import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { PartInit } from "../../../protocol/content.ts";
@@ -7,7 +7,7 @@ import { overlaps } from "../../../protocol/media-types.ts";
 
 const anyJson = z.union([z.looseObject({}), z.array(z.unknown()), z.string(), z.number(), z.boolean()]);
 
-/** As a refinement, it puts no long pattern before the model. */
+/** A refinement keeps the long base64 pattern out of the schema that the model sees. */
 const base64 = z.string().refine((text) => z.base64().safeParse(text).success, "It is not base64");
 
 const file = z
@@ -49,7 +49,10 @@ const skillArguments = z
   .refine(...hasContent);
 type SkillArguments = z.output<typeof skillArguments>;
 
-/** Shows a model only what the skill accepts. `dataSchema` is for the agent to enforce, as it may be of any dialect. */
+/**
+ * The argument schema of a skill's tool, with only what the skill accepts. `dataSchema` may be in any JSON Schema
+ * dialect, so the agent enforces it.
+ */
 export function argumentsOfSkill(
   modes: readonly string[],
   dataSchema: unknown,
@@ -69,7 +72,7 @@ export function argumentsOfSkill(
   return { "~standard": { ...skillArguments["~standard"], jsonSchema: { input: () => schema, output: () => schema } } };
 }
 
-/** A schema's references to itself must follow it to its new place. */
+/** Rewrites a schema's local `$ref`s for its new location under `data`. */
 function nested({ $schema, $id, ...schema }: Record<string, unknown>): unknown {
   return JSON.parse(JSON.stringify(schema), (key, value: unknown) =>
     key === "$ref" && typeof value === "string" ? value.replace(/^#(?=\/|$)/, "#/properties/data") : value,

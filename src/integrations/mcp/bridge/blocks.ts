@@ -6,11 +6,11 @@ import type { Artifact, Part } from "../../../protocol/types.ts";
 
 const AUDIO_SINCE = "2025-03-26";
 const LINKS_SINCE = "2025-06-18";
-/** Those that models read. A host may refuse a whole result for an image of another type. */
+/** The image types that models read. A host may refuse a whole result for an image of another type. */
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 const TEXTUAL = /^text\/|[/+](json|xml|yaml)$/;
 
-/** In the order of the parts. Text parts that follow each other are chunks of one text. */
+/** Converts an artifact's parts in order. Consecutive text parts are joined, because they are chunks of one text. */
 export function blocksOf(artifact: Artifact, revision: string): ContentBlock[] {
   const blocks: ContentBlock[] = [];
   let run: { type: "text"; text: string } | undefined;
@@ -46,7 +46,7 @@ function blockOf(part: Part, artifact: Artifact, index: number, revision: string
   return { type: "resource", resource: { uri, mimeType, ...body } };
 }
 
-/** Through bytes, as half of a surrogate pair cannot be encoded. */
+/** Encodes a URI segment. The Buffer round trip replaces a lone surrogate, which cannot be encoded. */
 function segment(text: string): string {
   return encodeURIComponent(Buffer.from(text).toString());
 }

@@ -1,4 +1,4 @@
-/** An A2A agent as an MCP server: a tool for each skill, and three for the tasks that those leave open. */
+/** Serves an A2A agent as an MCP server: one tool for each skill, and three to check, answer and cancel tasks. */
 import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { within } from "../../../net/timeout.ts";
 import type { AgentCard, AgentSkill } from "../../../protocol/card-types.ts";
@@ -10,13 +10,13 @@ import { type Era, Host } from "./host.ts";
 import { ANSWER, CANCEL, CHECK, nameTools } from "./names.ts";
 import { type BridgeSettings, type Outcome, ToolCall } from "./tool-call.ts";
 
-/** For a cancel that the host sent just before it went. */
+/** How long to wait at shutdown, so that a cancel that the host sent just before leaving can finish. */
 const LAST_CALLS = 1500;
 const MOST_EXAMPLES = 5;
 
 export class Bridge {
   readonly #settings: BridgeSettings;
-  /** By the names of their tools. */
+  /** The skills, by tool name. */
   readonly #skills: Map<string, AgentSkill>;
   readonly #calls = new Set<Promise<unknown>>();
 
@@ -33,7 +33,7 @@ export class Bridge {
     return [...this.#skills.keys(), CHECK, ANSWER, CANCEL];
   }
 
-  /** For one connection. */
+  /** Creates the MCP server for one connection. */
   server(era: Era): McpServer {
     const { card } = this.#settings;
     const server = new McpServer(
@@ -84,7 +84,7 @@ export class Bridge {
     return server;
   }
 
-  /** Gives the calls that are under way a moment to end. */
+  /** Waits briefly for the calls in progress to end. */
   settled(): Promise<void> {
     return within(LAST_CALLS, Promise.allSettled(this.#calls));
   }

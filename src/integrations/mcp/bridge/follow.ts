@@ -10,19 +10,19 @@ import { statusOf } from "../../../protocol/stream-order.ts";
 import type { StreamResponse, Task } from "../../../protocol/types.ts";
 import type { Host } from "./host.ts";
 
-/** How much longer than the wait an agent gets to show a task, or that it has taken an answer. */
+/** The extra time after `wait` that an agent gets to return a task, or to confirm an answer. */
 const GRACE = 10_000;
 const LONGEST_REPORT = 500;
 
 export interface Followed {
   result: Result;
-  /** The task has not moved, so a question that it shows is not being asked anew. */
+  /** The task has not changed, so a question that it shows is not a new one. */
   unmoved: boolean;
 }
 
 /**
- * A new task is followed at least until it has an id, as it could otherwise be neither checked on nor canceled.
- * With `answers`, the first event is only the task as it was read before the answer went out.
+ * A new task is followed at least until it has an id, or it could not be checked or canceled. With `answers`, the first
+ * event is only the task as it was before the answer was sent.
  */
 export async function follow(following: Following, host: Host, wait: number, answers: boolean): Promise<Followed> {
   const known = following.taskId !== undefined;
@@ -55,7 +55,7 @@ export async function follow(following: Following, host: Host, wait: number, ans
   }
 }
 
-/** A status at which following ends is told with the result. */
+/** The progress text for an event. A status that ends following has none, because the result reports it. */
 function newsOf(event: StreamResponse, task: Task | undefined): string | undefined {
   if (event.artifactUpdate) {
     const { artifactId } = event.artifactUpdate.artifact;

@@ -1,4 +1,4 @@
-/** A task's question as an elicitation, and the reply to that as an answer. */
+/** Converts a task's question to an MCP elicitation, and the reply to an answer. */
 import { type ElicitRequestFormParams, specTypeSchemas } from "@modelcontextprotocol/server";
 import type { Content } from "../../../protocol/content.ts";
 import { isObject, type JsonObject } from "../../../protocol/json.ts";
@@ -17,13 +17,13 @@ interface Form {
 }
 
 export interface OpenQuestion extends Question {
-  /** Tells it from the task's other questions, also where the agent gives no ids. */
+  /** Identifies the question within its task, even if the agent gives no ids. */
   key: string;
   wantsCredential: boolean;
 }
 
 const FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
-/** Of what the task has delivered, as the question is often about that. */
+/** How much of the task's artifacts is shown before a question, which is often about them. */
 const LONGEST_PREFACE = 1500;
 
 const APPROVAL: Form = {
@@ -56,7 +56,7 @@ export function cutShort(text: string, longest: number): string {
   return text.length > longest ? `${text.slice(0, longest).replace(/\p{Surrogate}$/u, "")}… (cut short)` : text;
 }
 
-/** Nothing, where the question fits no form. The person has seen the first `shown` of the task's artifacts. */
+/** `undefined` if the question does not fit a form. The person has already seen the first `shown` artifacts. */
 export function elicitationOf(
   agent: string,
   task: Task,
@@ -79,7 +79,7 @@ export function fitsForm(question: OpenQuestion): boolean {
   return !question.wantsCredential && formOf(question) !== undefined;
 }
 
-/** To decline an approval is to say no. Any other form that was not filled in leaves its question open. */
+/** Declining an approval form means "no". Any other form that was not filled in leaves its question open. */
 export function answerOf(question: OpenQuestion, { action, content }: Reply): Content | undefined {
   if (question.wantsCredential) return undefined;
   if (action === "decline" && question.kind === "approve") return { data: { approved: false } };
@@ -99,7 +99,7 @@ function formOf({ kind, schema = { type: "string" } }: Question): Form | undefin
   );
 }
 
-/** A form is flat. A property that it cannot show is left out if it may be. */
+/** A form has no nesting. A property that it cannot show is left out if it is optional. */
 function formOfObject(schemas: Record<string, unknown>, wanted: JsonObject[string]): Form | undefined {
   const required = Array.isArray(wanted) ? wanted.map(String) : [];
   const shown = Object.entries(schemas).flatMap(([name, schema]) => {

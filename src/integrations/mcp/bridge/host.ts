@@ -1,4 +1,4 @@
-/** The MCP host, as seen from one of its calls. What differs between the revisions of MCP is here. */
+/** The MCP host, as seen from one tool call. All differences between MCP revisions are handled here. */
 import { randomUUID } from "node:crypto";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -15,13 +15,19 @@ import {
 import { z } from "zod";
 import { ErrandError } from "../../../protocol/errors.ts";
 
-/** Up to 2025 a server asks while the call is open. From 2026-07-28 it ends the call, and the host repeats that. */
+/**
+ * How a server asks for input. Up to 2025 it asks while the call is open. From 2026-07-28 it ends the call, and the
+ * host repeats the call with the reply.
+ */
 export type Era = "legacy" | "modern";
 
 export type Elicitation = ElicitRequestFormParams | Omit<ElicitRequestURLParams, "elicitationId">;
 
 const bookmarkSchema = z.object({ taskId: z.string(), question: z.string(), round: z.int(), shown: z.int() });
-/** Where a call stood when it asked. It needs no signature, as the host may name any task in its arguments too. */
+/**
+ * The state of a call when it asked for input. It needs no signature, because the host can name any task in its
+ * arguments anyway.
+ */
 export type Bookmark = z.output<typeof bookmarkSchema>;
 
 export interface Reply {
@@ -47,7 +53,7 @@ export class Host {
     this.#request = mcpReq;
   }
 
-  /** Aborts when the host cancels the call, or goes away. */
+  /** Aborts when the host cancels the call, or disconnects. */
   get signal(): AbortSignal {
     return this.#request.signal;
   }
@@ -56,12 +62,12 @@ export class Host {
     return this.signal.aborted && !(this.signal.reason instanceof SdkError);
   }
 
-  /** A date, so it can be compared as text. */
+  /** The negotiated MCP revision. It is a date, so it can be compared as text. */
   get revision(): string {
     return this.#server.getNegotiatedProtocolVersion() ?? "2025-03-26";
   }
 
-  /** What the person said, where this call repeats one that ended with a question. */
+  /** The person's reply, if this call repeats one that ended with a question. */
   get reply(): Reply | undefined {
     const state = this.#request.requestState<string>();
     if (state === undefined) return undefined;
@@ -74,18 +80,18 @@ export class Host {
     const declared =
       this.#era === "modern" ? envelope[CLIENT_CAPABILITIES_META_KEY] : this.#server.getClientCapabilities();
     const { elicitation } = (declared ?? {}) as ClientCapabilities;
-    // Before there were modes, all were forms.
+    // A host that declares no modes supports forms, as modes were added later.
     return elicitation !== undefined && (elicitation[mode] !== undefined || (mode === "form" && !elicitation.url));
   }
 
-  /** Resolves to the reply, or to what must be returned to get one. */
+  /** Asks the person. Resolves to the reply, or to the result that the tool must return to get one. */
   async elicit(elicitation: Elicitation, to: Bookmark): Promise<Reply | InputRequiredResult> {
     if (this.#era === "modern") {
       const request =
         elicitation.mode === "url" ? inputRequired.elicitUrl(elicitation) : inputRequired.elicit(elicitation);
       return inputRequired({ inputRequests: { [KEY]: request }, requestState: JSON.stringify(to) });
     }
-    // The SDK could do this half too, but its error for a form that fails would not name the task.
+    // The SDK could handle the legacy case too, but its error for a failed form would not name the task.
     const params = elicitation.mode === "url" ? { ...elicitation, elicitationId: randomUUID() } : elicitation;
     const options = { signal: this.signal, timeout: LONGEST_FORM };
     const sent = this.#request.send({ method: "elicitation/create", params }, options);
@@ -99,7 +105,7 @@ export class Host {
     this.#notify();
   }
 
-  /** Repeats the last report during `work`, for the hosts that wait longer when they hear of progress. */
+  /** Repeats the last progress report during `work`, because some hosts extend their timeout on progress. */
   async keepAlive<Value>(work: Promise<Value>): Promise<Value> {
     const timer = setInterval(() => this.#notify(), HEARTBEAT);
     return work.finally(() => clearInterval(timer));
@@ -109,7 +115,7 @@ export class Host {
     const progressToken = this.#request._meta?.progressToken;
     if (progressToken === undefined || this.signal.aborted) return;
     const params = { progressToken, progress: ++this.#reports, message: this.#said || "waiting" };
-    // A host that has gone is noticed by the signal.
+    // Ignore the error: if the host has disconnected, the signal aborts.
     this.#request.notify({ method: "notifications/progress", params }).catch(() => {});
   }
 }

@@ -4,18 +4,18 @@ export const CHECK = "check_task";
 export const ANSWER = "answer_task";
 export const CANCEL = "cancel_task";
 
-/** Models take fewer characters than MCP allows, and at most 64, to which hosts add the server's name. */
+/** Models accept tool names of at most 64 characters, fewer than MCP does, and hosts add the server's name. */
 const LONGEST = 48;
 const DIGEST = 8;
 const VALID = /^[A-Za-z][\w-]*$/;
 
 /**
- * A tool's name for each of these different ids. An id that is a valid name keeps it, and one that would clash gets a
- * digest of itself, so that the order of a card's skills decides nothing.
+ * Maps distinct skill ids to tool names. An id that is a valid name is kept. One that would clash gets a hash of
+ * itself, so that names do not depend on the order of the card's skills.
  */
 export function nameTools(ids: readonly string[]): Map<string, string> {
   const wishes = ids.map(plainName);
-  // The SDK keeps its tools in a plain object, where "constructor" is there already.
+  // The SDK keeps its tools in a plain object, which already has keys such as "constructor".
   const taken = new Set([CHECK, ANSWER, CANCEL, ...Object.getOwnPropertyNames(Object.prototype)]);
   const names = new Map<string, string>();
   for (const [index, id] of ids.entries()) {

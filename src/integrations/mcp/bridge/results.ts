@@ -1,4 +1,7 @@
-/** A task, or a reply, as a tool's result. Some hosts show a model only the content, and some only the structure. */
+/**
+ * Converts a task or a reply to a tool result. Some hosts show the model only `content`, and others only
+ * `structuredContent`.
+ */
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import { describeCost } from "../../../protocol/cost.ts";
 import { compact, quote } from "../../../protocol/json.ts";
@@ -11,14 +14,14 @@ import { cutShort, type OpenQuestion, openQuestions, wordingOf } from "./forms.t
 import type { Host } from "./host.ts";
 import { ANSWER, CANCEL, CHECK } from "./names.ts";
 
-/** The official client drops its connection at a message of 10 MiB, and text and data are in a result twice. */
+/** The official client disconnects at a message of 10 MiB, and a result holds its text and data twice. */
 const MOST_BYTES = 4 * 1024 * 1024;
-/** In characters. It comes on top of those bytes, and up to three times. */
+/** In characters. A status is added on top of `MAX_BYTES`, up to three times. */
 const LONGEST_STATUS = 50_000;
 
 export function toolResult(result: Result, host: Host, allowModelApprovals = false, remark?: string): CallToolResult {
   const { task, state, contextId } = result;
-  // What a working task has so far would come again with every check.
+  // Leave out a working task's partial artifacts, which would be repeated with every check.
   const atWork = task && !result.message && !isTerminal(task.status.state) && !isInterrupted(task.status.state);
   const blocks = atWork ? [] : deliveriesOf(result).flatMap((artifact) => blocksOf(artifact, host.revision));
   const { kept, omitted } = fitting(blocks);

@@ -5,16 +5,23 @@ import { isObject } from "../../../protocol/json.ts";
 import * as option from "../../../protocol/options.ts";
 
 export interface ServeMcpOptions {
-  /** How long a call lasts before it returns the task's id. Default 45 s, as hosts commonly give a call a minute. */
+  /**
+   * How long a tool call waits before it returns the task's id. Default 45 s, as many hosts time out after a minute.
+   * @example "20s"
+   */
   wait?: Duration;
-  /** Polls, even though the agent streams. */
+  /** Polls, even if the agent can stream. @example true */
   poll?: boolean;
   /**
-   * Lets the model approve, and answer a question that has a scope, where the host can show the person no form for it.
+   * Lets the model approve, and answer a question that has a scope, if the host cannot show the person a form for it.
    * Default false: the model can only refuse an approval.
+   * @example true
    */
   allowModelApprovals?: boolean;
-  /** Lines that tell the user what to change when the agent refuses the client's credentials. */
+  /**
+   * Lines that tell the user what to change when the agent refuses the client's credentials.
+   * @example ["Set AGENT_TOKEN in the host's configuration."]
+   */
   authAdvice?: readonly string[];
 }
 
@@ -28,7 +35,14 @@ const callSchema = z.object({
   }),
 });
 
-/** Offers the agent's skills as tools to the MCP host on stdin and stdout. Resolves once the host has gone. */
+/**
+ * Offers the agent's skills as tools to the MCP host on stdin and stdout. Resolves when the host disconnects.
+ *
+ * @example
+ * ```ts
+ * await serveMcp(await connect("https://agent.example.com"));
+ * ```
+ */
 export async function serveMcp(client: Client, options: ServeMcpOptions = {}): Promise<void> {
   const { options: settings } = option.parse(callSchema, { client, options }, "The call of serveMcp");
   await (await import("./stdio.ts")).offerOnStdio(client, settings);

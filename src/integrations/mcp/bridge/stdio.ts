@@ -1,4 +1,4 @@
-/** Stdout belongs to the protocol, so all else goes to stderr. */
+/** Stdout carries the protocol, so all other output goes to stderr. */
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Client } from "../../../client/client.ts";
 import type { AgentCard } from "../../../protocol/card-types.ts";
@@ -23,7 +23,7 @@ class Stdio extends StdioServerTransport {
   }
 }
 
-/** Resolves once the host has gone. */
+/** Resolves when the host disconnects. */
 export async function offerOnStdio(
   client: Client,
   settings: Pick<BridgeSettings, "wait" | "poll" | "allowModelApprovals" | "authAdvice">,

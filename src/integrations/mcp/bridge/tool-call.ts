@@ -1,4 +1,4 @@
-/** One call of a tool: it follows a task, and puts its questions to the person, until there is something to return. */
+/** One tool call. It follows a task and shows its questions to the person, until there is a result to return. */
 import { type CallToolResult, type InputRequiredResult, isInputRequiredResult } from "@modelcontextprotocol/server";
 import type { Client } from "../../../client/client.ts";
 import type { Following } from "../../../client/following/following.ts";
@@ -21,10 +21,10 @@ import { toolResult } from "./results.ts";
 export interface BridgeSettings {
   client: Client;
   card: AgentCard;
-  /** Milliseconds from its start for which a call follows its task, the time in forms included. */
+  /** How many milliseconds a call follows its task, including the time spent in forms. */
   wait: number;
   poll?: boolean;
-  /** Lets the model answer what is a person's to answer, where the host can show no form for it. */
+  /** Lets the model answer a question meant for a person, if the host cannot show a form for it. */
   allowModelApprovals?: boolean;
   /** What to try after a 401. */
   authAdvice: readonly string[];
@@ -33,7 +33,7 @@ export interface BridgeSettings {
 
 export type Outcome = CallToolResult | InputRequiredResult;
 
-/** The official client gives up on a call after ten. */
+/** The official client gives up on a call after ten forms. */
 const MOST_FORMS = 8;
 
 export class ToolCall {
@@ -43,11 +43,11 @@ export class ToolCall {
   readonly #began = performance.now();
   #following: Following | undefined;
   #taskId: string | undefined;
-  /** The key of the question that has just been put or answered. */
+  /** The key of the question that was last shown or answered. */
   #handled: string | undefined;
-  /** The last that the person answered in a form. */
+  /** The last question that the person answered in a form. */
   #answered: OpenQuestion | undefined;
-  /** For whoever reads next: the person, in a form, or else the model. */
+  /** A notice for the next reader: the person in the next form, or else the model in the result. */
   #remark: string | undefined;
 
   constructor(settings: BridgeSettings, host: Host) {
@@ -61,7 +61,7 @@ export class ToolCall {
     return this.#run(() => this.#follow(this.#client.stream(parts, { ...options, poll })), true);
   }
 
-  /** To stop looking at a task cancels nothing. */
+  /** Canceling this call does not cancel the task. */
   check(taskId: string): Promise<Outcome> {
     return this.#run(() => this.#watch(taskId), false);
   }
@@ -70,20 +70,22 @@ export class ToolCall {
     return this.#run(async () => {
       this.#taskId = taskId;
       const task = await this.#client.getTask({ id: taskId, historyLength: 0 }, { signal: this.#host.signal });
-      // The answer goes only to the question that is judged here, whatever the task asks by the time it arrives.
+      // Send the answer only to the question that is checked here, even if the task asks another by the time it
+      // arrives.
       const question = openQuestions(task).find(({ id }) => questionId === undefined || id === questionId);
       if (!question) throw notSent("the task does not ask that question now.");
       this.#handled = question.key;
-      // To any other question, such as "Hold the payment?", a "no" is an answer like any other.
+      // Only approvals and credential requests can be declined. To a question such as "Hold the payment?", "no" is an
+      // ordinary answer.
       const canBeDeclined = question.kind === "approve" || question.wantsCredential;
       if (canBeDeclined && parts.every(declines)) return this.#answer(taskId, parts, question.id);
-      // It may be the credential, so it does not leave this process.
+      // The message may be the credential itself, so it must not leave this process.
       if (question.link) {
         const fix = `The user gives it at ${question.link}. To decline, send the message "no".`;
         throw notSent(`the task waits for a credential. ${fix}`);
       }
       const answerer = answererOf(question, this.#host, this.#settings.allowModelApprovals);
-      // It is for the person to give, so it is put to them as if it had just been asked.
+      // Only the person may answer, so show them the question as if it were new.
       if (answerer === "form") return { result: resultOfTask(task), unmoved: false };
       if (answerer === "elsewhere") {
         const why = "only a person may give that answer, and this host cannot ask them for it.";
@@ -124,7 +126,7 @@ export class ToolCall {
       const questions = task ? openQuestions(task) : [];
       const question = questions.find(({ key }) => key === this.#handled) ?? questions[0];
       const again = unmoved && question?.key === this.#handled;
-      // One with a scope that comes back after its answer is for somebody else.
+      // If a question with a scope comes back after its answer, it needs another person.
       const { name, scope } = this.#answered ?? {};
       const forAnother = scope !== undefined && question?.scope === scope && question.name === name;
       if (!task || !question || again || forAnother || round >= MOST_FORMS) return this.#present(result);
@@ -146,12 +148,12 @@ export class ToolCall {
     }
   }
 
-  /** Hands the person's reply to the task, if that still asks the same. */
+  /** Sends the person's reply to the task, if the task still asks the same question. */
   async #pass(reply: Reply): Promise<Followed> {
     const { taskId, question: asked } = reply.to;
     this.#handled = asked;
     const filledIn = reply.content !== undefined;
-    // A task hides its questions while another of its branches is at work.
+    // Wait for the task first, because it hides its questions while another of its branches is running.
     const { result } = await this.#watch(taskId).catch((error: unknown) => {
       if (filledIn) this.#remark = "The user's answer was not sent.";
       throw error;
@@ -177,7 +179,7 @@ export class ToolCall {
     return { result, unmoved: true };
   }
 
-  /** With `awaited`, it waits through that pause, for a credential that goes another way. */
+  /** With `awaited`, keeps following through that pause, while the credential reaches the agent in another way. */
   #watch(taskId: string, awaited?: OpenQuestion): Promise<Followed> {
     const onAuth = ({ task }: { task: Task }): void => {
       if (!openQuestions(task).some(({ key }) => key === awaited?.key)) following.stop();
@@ -201,7 +203,7 @@ export class ToolCall {
     }
   }
 
-  /** Nobody reads the call's result any more, so what became of its task goes to stderr. */
+  /** Handles an aborted call. Nobody reads its result, so the task's outcome is reported on stderr. */
   async #leave(cancels: boolean): Promise<void> {
     const id = this.#taskId;
     const task = this.#following?.task;

@@ -20,20 +20,20 @@ import type { Settings } from "./options.ts";
 import type { Secrets } from "./secrets.ts";
 import { StdioLink } from "./stdio-link.ts";
 
-/** The step keeps the time, but the SDK must be given a limit too. */
+/** The step enforces the timeout, but the SDK needs one too. */
 const NEVER = 2 ** 31 - 1;
 
 /** The server no longer knows the session, and so has not run the tool. */
 export class SessionLost extends ErrandError {}
 
 export class Connection {
-  /** It takes no new call, and closes after the last. */
+  /** A retired connection accepts no new calls, and closes after its last one. */
   retired = false;
   readonly #settings: Settings;
   readonly #secrets: Secrets;
   readonly #link: Link;
   readonly #opened: Promise<void>;
-  /** One for each server that has used it, and would close it at its shutdown. */
+  /** Removes the shutdown hook of each Errand server that has used this connection. */
   readonly #releases = new Set<() => void>();
   #isOpen = false;
   #flooded = false;
@@ -59,7 +59,8 @@ export class Connection {
       return await this.#link.client.callTool(params, { signal, timeout: NEVER });
     } catch (thrown) {
       if (!signal.aborted) throw this.#failure(thrown, params.name);
-      // A server that let a call time out may be stuck. An older one on HTTP may notice only a closed connection.
+      // A server that let a call time out may be stuck. An older HTTP server may notice an abort only when the
+      // connection closes.
       if (signal.reason instanceof TimeoutError || this.#link instanceof HttpLink) this.retired = true;
       throw signal.reason;
     } finally {
@@ -67,7 +68,7 @@ export class Connection {
     }
   }
 
-  /** Calls that are under way finish first. They can only be those of another server. */
+  /** Calls in progress finish first. At a shutdown, those can only belong to another Errand server. */
   readonly close = async (): Promise<void> => {
     this.retired = true;
     if (this.#calls > 0) return;
@@ -81,7 +82,7 @@ export class Connection {
   async #open(): Promise<void> {
     await this.#link.open();
     this.#isOpen = true;
-    // The call itself hears only that its connection has closed.
+    // Record an oversized message here, because the call itself sees only a closed connection.
     this.#link.client.onerror = (error) => {
       this.#flooded ||= isOversize(error);
     };
@@ -107,7 +108,7 @@ export class Connection {
     const lastWords = this.#secrets.outOfError(this.#link.lastWords ?? "").trim();
     const cause = new Error(lastWords ? `${said}. Its stderr ended with: ${lastWords}` : said);
     const status = thrown instanceof SdkHttpError ? thrown.status : undefined;
-    // The specification has 404 for this, and many servers 400.
+    // The specification says 404 for an unknown session, but many servers send 400.
     const lost = this.#link.client.transport?.sessionId !== undefined && (status === 404 || status === 400);
     const message = `${server} ${this.#describe(thrown, status)}.`;
     return new (lost ? SessionLost : ErrandError)("MCP_UNAVAILABLE", message, { cause });
@@ -126,7 +127,7 @@ export class Connection {
   }
 }
 
-/** The server is there, and has answered with something other than a result. */
+/** Whether the server is reachable, and responded with something other than a result. */
 function isRefusal(thrown: unknown): boolean {
   if (thrown instanceof ProtocolError) return thrown.code !== STREAM_ENDED;
   const answers = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType, SdkErrorCode.CapabilityNotSupported];

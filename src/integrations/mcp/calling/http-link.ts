@@ -1,4 +1,4 @@
-/** A server on streamable HTTP. Its URL is the agent's author's own, so the outbound guard has no say. */
+/** An MCP server on streamable HTTP. Its URL comes from the agent's author, so the outbound guard does not apply. */
 import {
   Client,
   type FetchLike,
@@ -14,11 +14,16 @@ import { ERRAND } from "../identity.ts";
 import { type Link, MOST_BYTES } from "./link.ts";
 import type { HttpSettings } from "./options.ts";
 
-/** The code of the error that stands in for an answer which can no longer come. It is outside JSON-RPC's own range. */
+/**
+ * The code of the synthetic error for a response that can no longer arrive. It is outside JSON-RPC's reserved range.
+ */
 export const STREAM_ENDED = -1_000_000;
 const LONGEST_GOODBYE = 2000;
 
-/** The SDK lets a request whose stream has ended wait for its timeout. The client ignores an answer after the first. */
+/**
+ * Fails a request as soon as its stream ends, where the SDK would wait for the timeout. The client ignores this error
+ * if it already has a response.
+ */
 class Transport extends StreamableHTTPClientTransport {
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if (!isJSONRPCRequest(message)) return super.send(message, options);
@@ -30,7 +35,7 @@ class Transport extends StreamableHTTPClientTransport {
 
 export class HttpLink implements Link {
   readonly client = new Client(ERRAND, { versionNegotiation: { mode: "auto" } });
-  /** Its own, so that no socket outlives the link, and no limit but the step's cuts a slow tool short. */
+  /** A separate dispatcher, so that no socket outlives the link, and only the step's timeout limits a slow tool. */
   readonly #dispatcher: Dispatcher;
   readonly #transport: Transport;
 

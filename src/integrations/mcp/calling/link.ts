@@ -1,14 +1,14 @@
 import type { Client } from "@modelcontextprotocol/client";
 
-/** For one message from a server. What a step may record has a lower limit of its own. */
+/** The maximum size of one message from a server. A step's result has its own, lower limit. */
 export const MOST_BYTES = 64 * 1024 * 1024;
 
 /** An MCP client on one of the two transports. */
 export interface Link {
   readonly client: Client;
   open(): Promise<void>;
-  /** Also ends an `open` that is under way. */
+  /** Also aborts an `open` in progress. */
   close(): Promise<void>;
-  /** What the server wrote to its stderr last. */
+  /** The end of the server's stderr output. */
   readonly lastWords?: string;
 }

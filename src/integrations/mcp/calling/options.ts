@@ -6,49 +6,56 @@ import { must, strings, text } from "../../../protocol/fields.ts";
 import { isObject } from "../../../protocol/json.ts";
 import * as option from "../../../protocol/options.ts";
 
-/** A value may be a variable that could be unset, which is then an error. */
+/** `undefined` is allowed so that `process.env.NAME` type-checks. An unset value is an error at run time. */
 type Values = Readonly<Record<string, string | undefined>>;
 
 interface CommonOptions {
-  /** What the server is called in steps and errors. It is recorded, so keep it while tasks are under way. */
+  /**
+   * The server's name in steps and errors. It is recorded, so do not change it while tasks are running.
+   * @example "jira"
+   */
   name: string;
-  /** The process or the connection is closed after this long with no call. Default 30 s. */
+  /** The process or the connection is closed after this long with no call. Default 30 s. @example "5m" */
   idleTimeout?: Duration;
   /**
    * More values to mask where the server echoes them, each of at least 8 characters. Authorization headers, and
    * variables and headers that end in TOKEN, SECRET, PASSWORD or API_KEY, are masked without this.
-   *
-   * @example
-   * mcpTools({ name: "jira", command: "jira-mcp", env: { JIRA_PAT: pat }, secrets: [pat] })
+   * @example [process.env.JIRA_PAT]
    */
   secrets?: readonly (string | undefined)[];
 }
 
 interface StdioOptions extends CommonOptions {
-  /** The program to start, which speaks MCP on its stdin and stdout. No shell reads it. */
+  /** The program to start, which speaks MCP on its stdin and stdout. It is not run through a shell. @example "node" */
   command: string;
+  /** The program's arguments. @example ["jira-server.js", "--read-only"] */
   args?: readonly string[];
-  /** The program gets these, and of this process's own only a few such as `PATH` and `HOME`. */
+  /**
+   * The program's environment. It inherits only a few variables, such as `PATH` and `HOME`.
+   * @example { JIRA_PAT: process.env.JIRA_PAT }
+   */
   env?: Values;
+  /** The program's working directory. @example "tools/jira" */
   cwd?: string;
 }
 
 interface HttpOptions extends CommonOptions {
-  /** The server's streamable HTTP endpoint. */
+  /** The server's streamable HTTP endpoint. @example "http://127.0.0.1:8080/mcp" */
   url: string | URL;
+  /** Sent with each request. @example { Authorization: `Bearer ${token}` } */
   headers?: Values;
 }
 
 export type McpToolsOptions = StdioOptions | HttpOptions;
 
-/** No error repeats a value, as it may be a secret. */
+/** Errors never repeat a value, because it may be a secret. */
 const one = z.string({ error: ({ input }) => (input === undefined ? "is not set" : "must be a string") });
 
 function values(name: RegExp, value: RegExp, rule: string): z.ZodType<Record<string, string>> {
   const record = z.record(z.string().regex(name), one.regex(value, rule), {
     error: ({ code }) => (code === "invalid_key" ? "is not a valid name" : "must be an object"),
   });
-  // `process.env` is no plain object.
+  // Copy it, because `process.env` is not a plain object.
   return z.preprocess((given = {}) => (isObject(given) ? { ...given } : given), record);
 }
 

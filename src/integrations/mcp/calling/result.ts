@@ -1,4 +1,4 @@
-/** A tool's result in the shape of everything else that an agent reads. */
+/** Converts a tool's result to `Contents`, the shape of everything else that an agent reads. */
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { type Contents, readParts } from "../../../protocol/content.ts";
 import { compact, type Json } from "../../../protocol/json.ts";

@@ -1,4 +1,6 @@
-/** A server may echo what it was given, and all that it says goes to the journal or the log. */
+/**
+ * Masks secrets in an MCP server's output. A server may echo its input, and its output goes to the journal or the log.
+ */
 import { isAbsolute } from "node:path";
 import { unescape as decode } from "node:querystring";
 import { echoesOf, isCredential, isSecret, MASK, maskUrl, SHORTEST_SECRET } from "../../../client/tap.ts";
@@ -11,7 +13,9 @@ const LIKE_A_TOKEN = /^(Bearer|Basic) |^(?=.*\d)(?=.*[a-z])[\w+=-]{20,}$/i;
 type Pair = [name: string, value: string];
 
 export class Secrets {
-  /** A result is data that the agent goes on with, so only a credential or a declared secret is masked there, whole. */
+  /**
+   * The agent works with results, so only certain credentials and declared secrets are masked in them, and only whole.
+   */
   readonly #inResults: string[];
   readonly #inErrors: RegExp[];
 
@@ -45,10 +49,10 @@ export class Secrets {
   }
 }
 
-/** What a variable, a header or an argument gives as a credential: by its name, or by its place in a URL. */
+/** The credentials in a variable, a header or an argument, recognised by name or by their position in a URL. */
 function credentialsOf([name, value]: Pair): string[] {
   const [, user, inAuthority] = /^[^/]*\/\/([^/:]*):([^/]*)@/.exec(value) ?? [];
-  // As in `postgres:postgres@`. A user's name is ordinary data.
+  // Skip a password that equals the user name, as in `postgres:postgres@`, because a user name is ordinary data.
   const password = inAuthority === undefined || inAuthority === user ? [] : [inAuthority];
   const parameters = [...value.matchAll(/[?&]([^=&#?]+)=([^&#]*)/g)].flatMap(([, key = "", given = ""]) =>
     isCredential(key) ? [given] : [],
@@ -59,7 +63,7 @@ function credentialsOf([name, value]: Pair): string[] {
   return [...(hasScheme ? formsOf(value) : [value]), ...inUrl];
 }
 
-/** What may be a secret in one of them, for errors and the log. */
+/** The likely secrets in a variable, a header or an argument. They are masked in errors and in the log. */
 function secretsOf([name, value]: Pair): string[] {
   const secret = isSecret(name) || SECRET_VARIABLE.test(name) || LIKE_A_TOKEN.test(value.trim());
   return secret ? [...formsOf(value), ...secretsIn(value)] : secretsIn(value);
@@ -70,7 +74,7 @@ function formsOf(value: string): string[] {
   return [value, value.replace(/^\w+ +/, "")];
 }
 
-/** As in `--token=x`, `--token x` and `Authorization: x`. */
+/** Splits an argument such as `--token=x`, `--token x` or `Authorization: x`. */
 function nameAndValue(arg: string, previous = ""): Pair {
   const [, name, value = arg] = /^([\w-]+)(?:=|:(?!\/\/) *)(.*)$/s.exec(arg) ?? [];
   return [name ?? /^-[\w-]+$/.exec(previous)?.[0] ?? "", value];
@@ -87,7 +91,7 @@ function secretsIn(url: string): string[] {
   return found;
 }
 
-/** The longest first, as one may hold another. */
+/** Drops short secrets, and sorts the longest first, because one may contain another. */
 function maskable(secrets: string[]): string[] {
   return [...new Set(secrets.map((secret) => secret.trim()))]
     .filter((secret) => secret.length >= SHORTEST_SECRET)

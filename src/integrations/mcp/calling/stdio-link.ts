@@ -11,14 +11,16 @@ import { type Link, MOST_BYTES } from "./link.ts";
 import type { StdioSettings } from "./options.ts";
 
 const KEPT_OF_STDERR = 4096;
-/** The SDK closes the child's stdin, sends SIGTERM after 2 s and SIGKILL after 4, and does not wait for that one. */
+/**
+ * The SDK closes the child's stdin, sends SIGTERM after 2 s and SIGKILL after 4 s, and then does not wait for the exit.
+ */
 const LONGEST_EXIT = 5000;
-/** For what a server wrote just before it ended. */
+/** How long to keep reading a server's output after it has exited. */
 const LAST_OUTPUT = 200;
 
 const running = new Set<ChildProcess>();
 
-/** A process that exits with no orderly shutdown cannot wait for its children. */
+/** Kills the children when this process exits without an orderly shutdown, as it cannot wait for them then. */
 function endAll(): void {
   for (const child of running) child.kill();
 }
@@ -35,7 +37,7 @@ class Child extends StdioClientTransport {
     child.once("exit", () => {
       running.delete(child);
       if (running.size === 0) process.off("exit", endAll);
-      // The SDK waits for the pipes to close, and a helper that the server has left behind may hold them for ever.
+      // The SDK waits for the pipes to close, but a subprocess that the server left behind may hold them open forever.
       const cut = after(LAST_OUTPUT, () => {
         for (const pipe of child.stdio) pipe?.destroy();
       });
@@ -62,8 +64,8 @@ export class StdioLink implements Link {
   }
 
   /**
-   * Begins with the handshake of the revisions up to 2025, which nearly every server takes. Some older servers exit
-   * at the newer one, so to begin with that would take a second process each time.
+   * Tries the handshake of the revisions up to 2025 first, which nearly every server accepts. Some older servers exit
+   * on the newer handshake, so trying that first would start a second process each time.
    */
   async open(): Promise<void> {
     const { command, cwd } = this.#parameters;
@@ -92,7 +94,7 @@ export class StdioLink implements Link {
     this.#child = new Child(this.#parameters);
     this.#child.stderr?.on("data", (chunk: Buffer) => {
       const all = this.lastWords + decoder.write(chunk);
-      // From a word's start, as the rest of a secret would not be recognised.
+      // Drop a word that was cut, because the end of a secret would not be recognised and masked.
       this.lastWords = all.length > KEPT_OF_STDERR ? all.slice(-KEPT_OF_STDERR).replace(/^\S*/, "") : all;
     });
     return this.client.connect(this.#child);

@@ -6,7 +6,7 @@ import { must, struct } from "../../../protocol/fields.ts";
 import { compact, findNonJson, isObject, quote } from "../../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../../protocol/limits.ts";
 import * as option from "../../../protocol/options.ts";
-// Loaded here, since connection.ts is first loaded inside a task.
+// Imported here so that it loads outside any task: connection.ts is first loaded inside one.
 import "../../outside-tasks.ts";
 import type { Connection } from "./connection.ts";
 import { type McpToolsOptions, readOptions } from "./options.ts";
@@ -20,8 +20,13 @@ const LONGEST_COMPLAINT = 2000;
 /** The tools of one MCP server. */
 export interface McpTools {
   /**
-   * Calls a tool as one recorded step, whose `timeout` is 5 minutes by default. `data` is the tool's structured content.
-   * Throws with the code `MCP_TOOL_FAILED` or `MCP_UNAVAILABLE`.
+   * Calls a tool as one recorded step, whose `timeout` is 5 minutes by default. `data` is the tool's structured
+   * content. Throws with the code `MCP_TOOL_FAILED` or `MCP_UNAVAILABLE`.
+   *
+   * @example
+   * ```ts
+   * const { text, data } = await jira.call(task, "get_issue", { key: "OPS-7" }, { timeout: "30s" });
+   * ```
    */
   call(task: Pick<TaskContext, "step">, tool: string, args?: object, options?: StepOptions): Promise<Contents>;
 }
@@ -36,7 +41,14 @@ const callSchema = z.object({
   options: struct,
 });
 
-/** Names an MCP server for agents to call. Nothing is started or connected before the first call. */
+/**
+ * Declares an MCP server for agents to call. Nothing is started or connected before the first call.
+ *
+ * @example
+ * ```ts
+ * const jira = mcpTools({ name: "jira", command: "jira-mcp", env: { JIRA_PAT: pat }, secrets: [pat] });
+ * ```
+ */
 export function mcpTools(options: McpToolsOptions): McpTools {
   const settings = readOptions(options);
   const secrets = new Secrets(settings);
