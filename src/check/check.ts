@@ -20,10 +20,10 @@ const LONGEST_TEXT = 1000;
 
 export interface Report {
   agent: { name: string; version: string; cardUrl?: string };
-  /** No finding is an error. */
+  /** True if no finding is an error. */
   ok: boolean;
   passed: Passed[];
-  /** What could not be probed, and so may be right or wrong. */
+  /** The probes that could not run, whose result is unknown. */
   skipped: Skipped[];
   findings: Finding[];
 }
@@ -33,10 +33,10 @@ interface Examinee {
   ledger: Ledger;
 }
 
-/** It rejects when it gets no OAuth token, and when the settings' signal aborts, once its tasks are canceled. */
+/** Rejects if it cannot get an OAuth token. If the settings' signal aborts, cancels its tasks and then rejects. */
 export async function checkAgent(discovery: Discovery, options: CheckOptions = {}): Promise<Report> {
   const { json, card, fetched, settings } = discovery;
-  // A mistake in the options is the user's to hear of, and no reason to skip each interface.
+  // Throw for invalid OAuth options now, instead of skipping each interface.
   if (settings.oauth && !options.offline) possibleFlows(settings.oauth, offersOf(card));
   const ofCard = new Ledger("card", undefined, settings.signal);
   ofCard.record("lint", lintCard(json, { fetchedFrom: fetched?.url }));
@@ -74,7 +74,7 @@ function nameOf({ protocolBinding, protocolVersion, url, tenant }: AgentInterfac
 }
 
 async function examineAll(examinees: Examinee[]): Promise<void> {
-  // Settled, so that each interface has canceled its tasks before a failure is passed on.
+  // Use allSettled, so that each interface has canceled its tasks before an error is thrown.
   const results = await Promise.allSettled(examinees.map(({ subject, ledger }) => examine(subject, ledger)));
   const admitted = examinees.filter((_, index) => {
     const result = results[index];
@@ -91,7 +91,7 @@ async function examineAll(examinees: Examinee[]): Promise<void> {
   }
 }
 
-/** The agent's words may repeat a secret of its card's, or one of the user's. */
+/** Builds the report, with secrets masked: the agent's messages may repeat a secret from its card or from the user. */
 function reportOf({ json, fetched, tap }: Discovery, ledgers: Ledger[], examinees: Examinee[]): Report {
   const { masked, conceal } = maskSecrets(json);
   const taps = [tap, ...examinees.map(({ subject }) => subject.line.tap)];

@@ -1,4 +1,4 @@
-/** Runs the probes of one interface, in an order in which each can rely on those before it. */
+/** Runs the probes of one interface. Each probe may rely on those before it. */
 import { pointsAtReader } from "../card/lint/addresses.ts";
 import { type Discovery, vetAddress } from "../client/discovery/discovery.ts";
 import { BINDINGS, isSpoken } from "../client/discovery/selection.ts";
@@ -16,7 +16,7 @@ import type { Subject } from "./subject.ts";
 
 type Probes = Record<string, (subject: Subject) => Promise<Verdict>>;
 
-/** They need no credentials. */
+/** These probes need no credentials. */
 const OUTSIDE: Probes = { auth: probeAuth, cors: probeCors, "cors-credentials": probeCorsCredentials };
 const INSIDE: Probes = {
   errors: probeErrors,
@@ -27,7 +27,7 @@ const INSIDE: Probes = {
   list: probeList,
 };
 
-/** A line to the interface, or the reason why it is not to be called. */
+/** A client for the interface, or the reason why it is skipped. */
 export function openLine(discovery: Discovery, chosen: AgentInterface): Line | string {
   const { settings, platform, fetched } = discovery;
   const { transport, a2aVersion = chosen.protocolVersion } = settings;
@@ -38,7 +38,7 @@ export function openLine(discovery: Discovery, chosen: AgentInterface): Line | s
   }
   if (grpc && (!platform.openGrpc || settings.proxy || settings.fetch)) return "gRPC cannot be used on this connection";
   try {
-    // To check an agent is to ask for each of its bindings, and so for the gRPC port of its host.
+    // A check asks for every binding, so the gRPC port on the agent's host is trusted too.
     const address = vetAddress(
       { ...discovery, settings: { ...settings, transport: grpc ? "grpc" : transport } },
       chosen,
@@ -51,7 +51,7 @@ export function openLine(discovery: Discovery, chosen: AgentInterface): Line | s
   }
 }
 
-/** Resolves to whether the interface let us in. */
+/** Runs the probes. Resolves to whether the interface accepted our requests. */
 export async function examine(subject: Subject, ledger: Ledger): Promise<boolean> {
   const run = async (probes: Probes): Promise<void> => {
     for (const [name, probe] of Object.entries(probes)) await ledger.run(name, () => probe(subject));

@@ -4,7 +4,7 @@ import { A2AError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import { Line } from "./line.ts";
 
-/** The extended card as it was published. A client gives it tidied, with its faults gone. */
+/** Fetches the extended card exactly as it was published. A client would normalize it and hide its problems. */
 export async function fetchExtendedCard(discovery: Discovery): Promise<JsonObject> {
   if (!discovery.card.capabilities.extendedAgentCard) {
     throw new A2AError("UNSUPPORTED_OPERATION", "The agent's card declares no extended card. Leave out --extended.");

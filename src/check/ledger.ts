@@ -1,4 +1,4 @@
-/** What became of each probe of one interface, or of the card. */
+/** The results of the probes of one interface, or of the card. */
 import type { Finding, Severity } from "../card/finding.ts";
 import { ConnectionError } from "../client/errors.ts";
 import { A2AError, type A2AErrorCode, TimeoutError } from "../protocol/errors.ts";
@@ -13,17 +13,17 @@ export interface Skipped extends Passed {
   reason: string;
 }
 
-/** A finding, less what its rule and its place supply. */
+/** A finding without the fields that its rule and its location supply. */
 export interface Fault extends Partial<Pick<Finding, "severity" | "section" | "where">> {
   rule: ProbeRuleId;
   message: string;
   fix: string;
 }
 
-/** No faults is a pass. `undefined` is for a probe that does not apply, such as CORS on gRPC. */
+/** An empty array is a pass. `undefined` means that the probe does not apply, such as CORS on gRPC. */
 export type Verdict = (Fault | Finding)[] | { skipped: string } | undefined;
 
-/** Answers that keep a probe from its question, and say nothing against the agent. */
+/** Errors that prevent a probe from running, and are not the agent's fault. */
 const OBSTACLES: Partial<Record<A2AErrorCode, string>> = {
   UNAUTHENTICATED: "the agent wants credentials; give --auth, --api-key, --client-id or --header",
   PERMISSION_DENIED: "the agent does not permit this caller to; give other credentials with --auth or --header",
@@ -35,7 +35,7 @@ export function isObstacle({ code }: A2AError): boolean {
   return code in OBSTACLES || code === "UNAVAILABLE";
 }
 
-/** The verdict for an error that a probe did not expect. One that is not about the agent is thrown on. */
+/** The verdict for an error that a probe did not expect. An error that is not about the agent is rethrown. */
 export function verdictOfError(error: unknown): NonNullable<Verdict> {
   const unavailable = error instanceof A2AError && error.code === "UNAVAILABLE";
   if (unavailable || error instanceof ConnectionError || error instanceof TimeoutError) {

@@ -1,4 +1,4 @@
-/** Single requests to one interface, with what came back kept as it was on the wire, which a client would smooth over. */
+/** Sends single requests to one interface, and keeps the raw responses, which a client would normalize. */
 import { type Credentials, credentialsFor, sessionFor } from "../client/auth/credentials.ts";
 import { Channel } from "../client/channel.ts";
 import type { Discovery } from "../client/discovery/discovery.ts";
@@ -19,7 +19,7 @@ export interface Wire {
   status: number;
   headers: Record<string, string>;
   body: string;
-  /** The latest result, before it was checked and tidied. */
+  /** The latest result, before it was validated and normalized. */
   result?: unknown;
 }
 
@@ -28,18 +28,18 @@ export type Outcome<Value> = { wire: Wire } & (
   | { value?: undefined; error: A2AError }
 );
 
-/** How one request departs from the usual. */
+/** Overrides for one request. */
 interface Variation {
   /** Headers in place of the user's credentials. */
   credentials?: Record<string, string>;
   /** The version to ask for. */
   version?: string;
   timeout?: number;
-  /** In place of the whole check's. */
+  /** Replaces the signal of the whole check. */
   signal?: AbortSignal;
 }
 
-/** It carries one request at a time. */
+/** Sends one request at a time. */
 export class Line {
   readonly interface: AgentInterface;
   readonly address: URL;
@@ -50,7 +50,7 @@ export class Line {
   #grpc: Transport | undefined;
   #wire: Wire = { status: 0, headers: {}, body: "" };
 
-  /** `address` comes from `vetAddress`, with these same settings. */
+  /** `address` comes from `checkedAddress`, with these same settings. */
   constructor(discovery: Discovery, chosen: AgentInterface, address: URL) {
     this.#discovery = discovery;
     this.interface = chosen;
@@ -64,7 +64,7 @@ export class Line {
     return this.#wire;
   }
 
-  /** Gets the OAuth token ahead of the probes, which would take the provider's failure for the agent's. */
+  /** Gets the OAuth token before the probes run, so that they do not blame the agent for the provider's failure. */
   async signIn(): Promise<void> {
     const { signal = new AbortController().signal } = this.settings;
     await sessionFor(this.#discovery, this.interface, this.address)?.ticket(signal);
@@ -96,7 +96,7 @@ export class Line {
     for await (const { value } of channel.open(method, request, signal ?? new AbortController().signal)) yield value;
   }
 
-  /** The first response, or the agent's error. It throws only for silence. */
+  /** The first response, or the agent's error. Throws only if the agent is unreachable or unavailable. */
   async attempt<M extends Method>(
     method: M,
     request: RequestOf<M>,
@@ -110,7 +110,7 @@ export class Line {
     }
   }
 
-  /** The same, but it also throws for an error that leaves the question open, such as a lack of credentials. */
+  /** Like `attempt`, but also throws for an error that blocks the probe, such as missing credentials. */
   async ask<M extends Method>(
     method: M,
     request: RequestOf<M>,
@@ -131,7 +131,7 @@ export class Line {
     this.#grpc?.close?.();
   }
 
-  /** Those over HTTP differ by version, and cost nothing to make. */
+  /** HTTP transports differ by version and are cheap to create, so only the gRPC one is reused. */
   async #transport(chosen: AgentInterface): Promise<Transport> {
     const transport = this.#grpc ?? (await openTransport({ ...this.#discovery, tap: this.tap }, chosen, this.address));
     if (chosen.protocolBinding === "GRPC") this.#grpc = transport;

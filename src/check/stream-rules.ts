@@ -1,18 +1,18 @@
-/** What a recorded stream shows. It does no I/O. */
+/** Checks a recorded stream. It does no I/O. */
 import { formatDuration } from "../protocol/duration.ts";
 import { StreamOrder, statusOf } from "../protocol/stream-order.ts";
 import type { StreamResponse } from "../protocol/types.ts";
 import type { Fault, Verdict } from "./ledger.ts";
 
-/** Events that the agent spread over less than this could be bunched by a busy machine alone. */
+/** Events that were produced within a shorter time could arrive together just because the machine is busy. */
 const TELLING_SPAN = 2000;
-/** A gap between arrivals that no single read from a socket has. */
+/** Events that arrive this far apart cannot come from a single socket read. */
 const TELLING_GAP = 100;
 
 export interface Recording {
   /** `at` is the time of arrival in milliseconds, on any clock. */
   events: { event: StreamResponse; at: number }[];
-  /** `left` is when the reader stopped first. */
+  /** "left" means that the reader stopped first. */
   end: "closed" | "cut" | "left";
   headers: Record<string, string>;
 }
@@ -37,7 +37,10 @@ export function judgeShape({ events, end }: Recording, version: string): Verdict
   return faults;
 }
 
-/** The agent's own timestamps say how far apart the events were made. Only their differences count, so clocks may be off. */
+/**
+ * Detects buffering by comparing arrival times with the agent's timestamps. Only differences count, so the clocks need
+ * not agree.
+ */
 export function judgeDelivery({ events, headers }: Recording): Verdict {
   const fix = 'Turn off buffering and compression for text/event-stream, or send "X-Accel-Buffering: no".';
   const arrivedOver = (events.at(-1)?.at ?? 0) - (events[0]?.at ?? 0);

@@ -15,7 +15,7 @@ export interface CheckOptions {
   origin?: string;
 }
 
-/** One interface under examination, with what its probes have learned so far. */
+/** One interface being checked, with what its probes have learned so far. */
 export interface Subject {
   discovery: Discovery;
   options: CheckOptions;
@@ -26,7 +26,7 @@ export interface Subject {
   endedTask?: string;
 }
 
-/** Asking about it changes nothing, whatever the method. */
+/** A random task id, so that a request about it changes nothing, whatever the method. */
 export function unknownTask(): { id: string } {
   return { id: randomId() };
 }
@@ -35,7 +35,7 @@ export function isRefusal(error: A2AError | undefined): boolean {
   return error?.code === "UNAUTHENTICATED" || error?.code === "PERMISSION_DENIED";
 }
 
-/** A request that no transport would make. It has only the headers given, and the response's body is left unread. */
+/** Sends a raw HTTP request with only the given headers. The response body is not read. */
 export async function bareRequest(
   { settings, network, tap }: Discovery,
   request: HttpRequest,

@@ -1,7 +1,7 @@
 import { CARD_PATH } from "../protocol/methods.ts";
 import type { Server } from "../server/serve.ts";
 
-/** Where a server that has just started can be reached. */
+/** The startup text that lists a server's addresses. */
 export function banner({ url, localUrl, grpcAddress, consoleUrl, agents }: Server): string {
   const rows = [
     ["Card", url + CARD_PATH],

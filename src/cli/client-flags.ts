@@ -48,7 +48,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** A bare number could be meant as seconds as well as milliseconds. */
+/** Requires a unit, because a bare number could mean seconds or milliseconds. */
 export function durationFlag(flag: string): (text: string) => number {
   return (text) => {
     if (!/^\s*[\d.]+\s*$/.test(text)) return parseDuration(text, flag);

@@ -10,17 +10,17 @@ import { optionsSchema } from "../server/settings.ts";
 import { IN_MEMORY } from "../store/sqlite/database.ts";
 
 const fileSchema = option.object({
-  // These two are about the program that calls `serve`, which here is the command.
+  // These two options belong to the program that calls `serve`, which here is the command.
   ...optionsSchema.omit({ listen: true, handleSignals: true }).shape,
-  // The environment may have the rest of these.
+  // Partial, because the environment may supply the other fields.
   oauth: oauthSchema.partial().optional(),
   tls: tlsSchema.partial().optional(),
 });
 
-/** The paths in it are taken from the file's own folder. */
+/** Paths in the file are relative to its folder. */
 export async function readConfigFile(path: string): Promise<ServeOptions> {
   const given = await (/\.[cm]?[jt]s$/i.test(path) ? readModule(path) : readOptionFile(path));
-  // One that a failed write or template left empty would start the server with no auth.
+  // Refuse an empty file, as a failed write or template may leave: it would start the server with no auth.
   if (given == null)
     throw new ErrandError("INVALID_OPTIONS", `${path} has no settings. Write some, or leave --config out.`);
   const options = option.parse(fileSchema, given, `The configuration in ${path}`);

@@ -21,17 +21,17 @@ export function demoCommand(): Command {
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };
       const usesDemoToken = JSON.stringify(tokens).includes(JSON.stringify(DEMO_TOKEN));
       const { newDemoKey } = await import("../demo/signing-key.ts");
-      // With no address of its own to sign, a server takes the card's from each request.
+      // A server on a wildcard address takes the card's address from each request, so it cannot sign the card.
       const signs = options.signingKey === undefined && (options.publicUrl || !isWildcard(options.host ?? ""));
       const key = signs ? newDemoKey() : undefined;
-      // A line for each transition would push the link out of sight.
+      // Log only warnings, or a line for each transition would scroll the link out of sight.
       const defaults = { signingKey: key?.jwk, allowOutbound: LOOPBACK, log: "warn" as const };
       const started = await startServer(DEMO_AGENTS, { ...defaults, ...options, tokens });
       const { server } = started;
       const { startWorkbench } = await import("./start-workbench.ts");
       const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
       workbench.show(await neighbourOf(started, DEMO_AGENTS, { ...options, tokens }));
-      // Only now, so that a second demo which cannot start leaves the first one's key alone.
+      // Publish the key last, so that a second demo that cannot start does not overwrite the first one's.
       key?.publish();
 
       // A token of the user's own is never printed.

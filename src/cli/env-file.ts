@@ -1,4 +1,4 @@
-/** The variables of a `.env` file. Node's own parser is not used: a byte-order mark hides the first name from it. */
+/** Reads a `.env` file. Node's own parser is not used, because it misreads the first name after a byte-order mark. */
 import { lstatSync, statSync } from "node:fs";
 import { Option } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
@@ -9,7 +9,7 @@ export function envFileOption(): Option {
   return new Option("--env-file <file>", "file with variables for those that are not set (default .env)");
 }
 
-/** A file that is named must be there. The default need not be, and may be a folder, such as a Python environment. */
+/** A named file must exist. The default `.env` may be missing, or be a folder such as a Python environment. */
 export async function readEnvFile(named: string | undefined): Promise<Record<string, string>> {
   const path = named ?? DEFAULT_ENV_FILE;
   const quietly = { throwIfNoEntry: false };
@@ -27,7 +27,7 @@ export async function readEnvFile(named: string | undefined): Promise<Record<str
   }
 }
 
-/** A real variable wins. An empty one counts as unset here as it does everywhere, so it cannot hide the file's token. */
+/** A variable that is already set wins. An empty one counts as unset, so that it cannot hide the file's token. */
 export async function loadEnvFile(named: string | undefined): Promise<void> {
   for (const [name, value] of Object.entries(await readEnvFile(named))) {
     if (!process.env[name]?.trim()) process.env[name] = value;

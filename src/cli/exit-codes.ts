@@ -23,12 +23,12 @@ const BY_CODE: Record<string, number> = {
 };
 
 export function exitCodeOfError(error: ErrandError): number {
-  // What a proxy says when the agent behind it is down.
+  // A proxy returns `UNAVAILABLE` when the agent behind it is down.
   if (error instanceof A2AError) return error.code === "UNAVAILABLE" ? EXIT.unreachable : EXIT.error;
   return BY_CODE[error.code] ?? EXIT.error;
 }
 
-/** A task that is paused, or still at work, is no failure. */
+/** A task that is paused, or still working, is not a failure. */
 export function exitCodeOfState(state: Result["state"]): number {
   return state === "failed" || state === "rejected" || state === "canceled" ? EXIT[state] : EXIT.ok;
 }

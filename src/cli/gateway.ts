@@ -23,7 +23,7 @@ export function gatewayCommand(): Command {
       await loadEnvFile(flags.envFile);
       const { serveGateway } = await import("../integrations/gateway/gateway.ts");
       const server = await serveGateway(file, await serverOptions(flags));
-      // By their ids: a name is the upstream's text.
+      // List the agents by id, because their names are untrusted text from the upstream.
       const agents = server.agents.map((agent) => ({ ...agent, name: agent.id }));
       console.log(
         banner({ ...server, agents: [...agents, { id: "", name: "Registry", url: `${server.url}/registry` }] }),

@@ -26,7 +26,7 @@ async function loadFile(file: string): Promise<AgentDefinition[]> {
   });
 }
 
-/** All of an array is meant to be served, so what is wrong with an item is told and not passed over. */
+/** Every item of an array is meant to be served, so an invalid one is reported, not skipped. */
 function agentsIn(exported: unknown): unknown[] {
   if (isAgent(exported)) return [exported];
   if (Array.isArray(exported)) return exported;

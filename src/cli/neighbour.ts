@@ -1,4 +1,4 @@
-/** What `errand demo` and `errand dev` share: a server for trying things out, with the workbench beside it. */
+/** What `errand demo` and `errand dev` share: a local server for trying things out, next to the workbench. */
 import type { AgentDefinition } from "../runtime/agent.ts";
 import type { ServeOptions } from "../server/options.ts";
 import type { Started } from "../server/serve.ts";
@@ -8,7 +8,7 @@ import type { Neighbour } from "../workbench/workbench.ts";
 /** So that webhooks reach the workbench's receiver, and any other on this machine. */
 export const LOOPBACK = ["localhost", "127.0.0.0/8", "::1"];
 
-/** The workbench calls as the first identity that has a token, and has a console port of its own. */
+/** The workbench calls as the first identity that has a token, and gets its own console port. */
 export async function neighbourOf(
   { server: { url, agents, grpcAddress }, openConsole }: Started,
   definitions: readonly AgentDefinition[],

@@ -1,17 +1,17 @@
 /**
- * Makes `errand` mean the running copy in all the code that an agent loads. So an agent needs no install beside it,
- * and where there is another one, its errors are still the classes that this server knows.
+ * Resolves `errand` to the running copy in all the code that an agent loads. So an agent needs no local install, and if
+ * it has one, its errors are still instances of this server's classes.
  */
 import Module, { createRequire, type ResolveHook, register } from "node:module";
 import { fileURLToPath } from "node:url";
 
 const OWN = /^errand(\/|$)/;
 
-/** For `import`. A package can name itself, so asking from this file finds this copy. */
+/** The hook for `import`. A package can import itself by name, so resolving from this file finds this copy. */
 export const resolve: ResolveHook = (specifier, context, next) =>
   next(specifier, OWN.test(specifier) ? { ...context, parentURL: import.meta.url } : context);
 
-/** The files of the entry points beside the main one, for a loader that resolves imports by itself. */
+/** The files of the other entry points, for a loader that resolves imports by itself. */
 export function ownEntryPoints(): Record<string, string> {
   const require = createRequire(import.meta.url);
   const names = ["errand/client", "errand/integrations", "errand/testing"];

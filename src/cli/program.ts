@@ -19,7 +19,9 @@ import { storeCommand } from "./store.ts";
 import { taskCommand } from "./task.ts";
 import { workbenchCommand } from "./workbench.ts";
 
-/** A command's file only declares it, and imports what does the work when it runs, so that help is quick. */
+/**
+ * Each command's file only declares the command, and imports its implementation when it runs, so that --help is fast.
+ */
 export function createProgram(): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("errand").description(description).version(version).exitOverride();

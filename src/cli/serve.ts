@@ -21,7 +21,7 @@ export function serveCommand(): Command {
       await loadEnvFile(flags.envFile);
       const { serve } = await import("../server/serve.ts");
       const { loadAgents } = await import("./load-agents.ts");
-      // Agents first, as one may set variables.
+      // Load the agents first, because one may set environment variables.
       const agents = await loadAgents(files);
       console.log(banner(await serve(agents, await serverOptions(flags))));
     });

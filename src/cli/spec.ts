@@ -54,7 +54,7 @@ export function specCommand(): Command {
     .action(async (file: string, flags: RunFlags) => {
       process.exitCode = await (await import("./spec/run.ts")).run(file, flags);
     });
-  // No card is chosen from or verified, and nothing is sent twice.
+  // These flags do not apply to `run`: it neither chooses from nor verifies a card, and never retries.
   const idle = /^--(registry|jwks|allow-partial-signature|retries|transport|a2a-version)$/;
   for (const option of addClientFlags(new Command()).options) if (!idle.test(option.long ?? "")) run.addOption(option);
 

@@ -1,6 +1,9 @@
 import { startWorkbench as start, type Workbench, type WorkbenchOptions } from "../workbench/workbench.ts";
 
-/** The workbench with the generator in it. The two are on one row of the layout, so they meet here. */
+/**
+ * Starts the workbench with the generator. The two are in the same layer and may not import each other, so they are
+ * connected here.
+ */
 export function startWorkbench(options: Omit<WorkbenchOptions, "generate">): Promise<Workbench> {
   return start({
     ...options,

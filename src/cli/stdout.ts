@@ -2,7 +2,7 @@
 import { printableJson } from "../protocol/printable.ts";
 import type { ClientFlags } from "./client-flags.ts";
 
-/** A reader that has had enough, such as `head`, is no failure. */
+/** A reader that closes the pipe early, such as `head`, is not a failure. */
 export function print(text: string): void {
   if (process.stdout.listenerCount("error") === 0) {
     process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -12,7 +12,7 @@ export function print(text: string): void {
   process.stdout.write(text);
 }
 
-/** With its line break. It is indented, except for `jsonl`. */
+/** JSON with a final line break. It is indented, except for `jsonl`. */
 export function jsonOutput(value: unknown, output: ClientFlags["output"]): string {
   return `${printableJson(value, output === "jsonl" ? undefined : 2)}\n`;
 }

@@ -1,4 +1,4 @@
-/** What ends a command's work before its time: --timeout, and the signals. */
+/** Stops a command early: on --timeout, SIGINT or SIGTERM. */
 import { constants } from "node:os";
 import { Limit } from "../client/timing.ts";
 import { ErrandError, TimeoutError } from "../protocol/errors.ts";
@@ -8,7 +8,7 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 export type StopSignal = (typeof SIGNALS)[number];
 
 export class Interrupted extends ErrandError {
-  /** As a shell reports a command that the signal ended. */
+  /** The exit code that a shell reports for a command that this signal ended. */
   readonly exitCode: number;
 
   constructor(signal: StopSignal) {
@@ -21,7 +21,7 @@ export function timeLimit({ timeout }: ClientFlags): Limit {
   return new Limit().expireIn(timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));
 }
 
-/** Hears each signal once, so that a second one ends the process. Returns what stops the listening. */
+/** Handles each signal once, so that a second one ends the process. Returns a function that removes the listeners. */
 export function onStopSignal(listener: (signal: StopSignal) => void): () => void {
   for (const signal of SIGNALS) process.once(signal, listener);
   return () => {

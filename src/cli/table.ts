@@ -1,6 +1,6 @@
 import { printableLine } from "../protocol/printable.ts";
 
-/** Columns as wide as their widest cell, each of which is made safe for a terminal. */
+/** Formats a table. Each column is as wide as its widest cell, and each cell is escaped for a terminal. */
 export function table(headings: string[], cells: string[][]): string {
   const rows = cells.map((row) => row.map(printableLine));
   const widths = headings.map(({ length }, at) =>

@@ -1,4 +1,4 @@
-/** The user's own TypeScript and JavaScript files. */
+/** Loads the user's TypeScript and JavaScript files. */
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
@@ -10,7 +10,7 @@ import { ownEntryPoints, pinOwnPackage } from "./own-package.ts";
 
 let jiti: Jiti | undefined;
 
-/** Imports the file, and has `read` take from its exports what is wanted. A failure of either names the file. */
+/** Imports the file, and passes its exports to `read`. An error from either step names the file. */
 export async function loadModule<Value>(file: string, read: (exported: unknown) => Value): Promise<Value> {
   if (!jiti) {
     // jiti resolves the imports of the files that it compiles, and leaves plain JavaScript to Node.
@@ -19,7 +19,7 @@ export async function loadModule<Value>(file: string, read: (exported: unknown) 
     jiti = createJiti(import.meta.url, { virtualModules: { errand }, alias, interopDefault: false, sourceMaps: true });
   }
   try {
-    // Node would read it all the same, with other letters in an agent's name and so in its id.
+    // Node would read it anyway, and garble an agent's name and therefore its id.
     if (!isUtf8(readFileSync(file))) throw new ErrandError("CANNOT_LOAD", "It is not in UTF-8. Save it as UTF-8.");
     return read(await jiti.import(resolve(file)));
   } catch (cause) {

@@ -22,7 +22,7 @@ export function workbenchCommand(): Command {
       console.log(workbenchLine(workbench));
       if (!flags.open || !process.stdout.isTTY) return;
       const { default: open } = await import("open");
-      // On a machine with no browser, the link is still there.
+      // Ignore a failure: on a machine with no browser, the link has been printed.
       await open(workbench.launchLink).catch(() => {});
     });
 }

@@ -7,7 +7,7 @@ import { review } from "./research/review.ts";
 import { summary } from "./research/summary.ts";
 import { support } from "./support.ts";
 
-/** The first is at the root. */
+/** The first agent is served at the root. */
 export const DEMO_AGENTS: readonly Agent[] = [calculator, logistics, support, research, retrieval, summary, review];
 
 export { DEMO_TOKEN } from "../server/auth/demo-token.ts";

@@ -1,6 +1,6 @@
 import type { Alternative } from "./parcels.ts";
 
-/** Stands in for a carrier's API, which makes one booking for each idempotency key. */
+/** A fake carrier API, which makes one booking for each idempotency key. */
 export const carrier = {
   bookings: new Map<string, Alternative & { parcel: string; reference: string }>(),
 

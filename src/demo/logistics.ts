@@ -5,7 +5,7 @@ import type { TaskContext } from "../runtime/task-context.ts";
 import { type Alternative, PARCELS, type Parcel } from "./parcels.ts";
 
 const KNOWN = PARCELS.map(({ id }) => id).join(", ");
-/** Slow enough to watch. */
+/** Slow enough for a person to watch the text stream. */
 const WORD_PAUSE = 20;
 
 /** The data of the artifact `alternatives`. */

@@ -5,7 +5,9 @@ import { ErrandError } from "../protocol/errors.ts";
 
 const TRUSTED_KEYS_FILE = ".errand/trusted-jwks.json";
 
-/** A key for one run of the demo. `publish` writes its public half, and the private one never leaves memory. */
+/**
+ * A signing key for one run of the demo. `publish` writes the public key to a file. The private key stays in memory.
+ */
 export function newDemoKey(): { jwk: object; publish(): void } {
   const { privateKey, publicKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const names = { kid: "errand-demo", alg: "ES256", use: "sig" };

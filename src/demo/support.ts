@@ -21,7 +21,7 @@ export const support = defineAgent({
   outputModes: ["text/plain"],
 
   async run(task) {
-    // Logistics asks whether the address is right. That question reaches our own caller with no code here.
+    // Logistics asks whether the address is right. Errand passes that question to our own caller automatically.
     const trace = await task.delegate("trace", "logistics", task.input.text, { relay: "progress" }).catch(turnDown);
     const { parcel, alternatives } = trace.data as Offer;
     const list = alternatives.map((one) => `- ${describe(one)}\n`).join("");
@@ -51,7 +51,7 @@ function describe({ kind, where, inDays }: Alternative): string {
   return `${kind} ${["today", "tomorrow"][inDays] ?? `in ${inDays} days`} (${where})`;
 }
 
-/** A parcel that Logistics does not know is a fault of the request, and no failure of ours. */
+/** If Logistics does not know the parcel, the request is wrong, so reject the task instead of failing it. */
 function turnDown(error: unknown): never {
   if (error instanceof DelegationError && error.code === "CHILD_REJECTED") throw new Rejected(error.message);
   throw error;

@@ -1,4 +1,4 @@
-/** What a generated server's card says of its agent. */
+/** The description of the agent on a generated server's card. */
 import { z } from "zod";
 import { looksLikeCard, readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
@@ -18,11 +18,14 @@ export interface GenerateOptions {
   /** Default: the card's, or "Agent". */
   name?: string;
   description?: string;
-  /** Default: the card's, or one that is like the agent. */
+  /** Default: the card's, or one skill made from the agent's name and description. */
   skills?: readonly Skill[];
   /** Tasks, retries, cancel, push and questions, in place of direct Messages. Default false. */
   durable?: boolean;
-  /** An Agent Card of any version, as JSON. It gives what is left out above, and never an address or a credential. */
+  /**
+   * An Agent Card of any version, as JSON. It supplies defaults for the options above, but never an address or a
+   * credential.
+   */
   card?: unknown;
 }
 
@@ -45,7 +48,7 @@ export function describeAgent(options: GenerateOptions): Description {
   const nonJson = findNonJson(given, DEFAULT_LIMITS.jsonDepth + 1);
   if (nonJson)
     throw new ErrandError("INVALID_OPTIONS", `The server project is not valid: ${describeViolations([nonJson])}.`);
-  // All at once, so that a secret which is known by its field in the card is also masked in a description.
+  // Mask everything together, so that a secret found in a field of the card is also masked in a description.
   const { card, ...own } = maskSecrets(given).masked;
   const {
     name = "Agent",
@@ -53,12 +56,12 @@ export function describeAgent(options: GenerateOptions): Description {
     ...rest
   } = { ...(card === undefined ? {} : fromCard(card)), ...compact(own) };
   const agent = { name, description, id: packageName(name), ...rest };
-  // What the server would refuse at its start is refused now.
+  // Validate now, so that the generated server does not fail at startup.
   defineAgent({ ...agent, reply: () => undefined });
   return agent;
 }
 
-/** Cards in the wild have gaps, and none of them should stand between their owner and a server. */
+/** Real cards have missing fields, and those must not prevent generating a server. */
 function fromCard(json: unknown): Partial<Description> {
   if (!looksLikeCard(json)) throw new CardError("The card is not an Agent Card: it has no skills and no address.");
   const card = readCard(json);
@@ -91,7 +94,10 @@ function said(text: string): string | undefined {
   return text.trim() === "" ? undefined : text;
 }
 
-/** The server enforces these. So a list with a word such as "text" in it is dropped whole, and not made narrower. */
+/**
+ * The server enforces these types. So a list with a non-type such as "text" is dropped whole, instead of being made
+ * stricter.
+ */
 function mediaTypes(modes: string[] | undefined): string[] | undefined {
   return modes?.length && modes.every((mode) => /^[^\s/]+\/[^\s/]/.test(mode)) ? modes : undefined;
 }

@@ -1,4 +1,4 @@
-/** The files of a server project. What a user or a card has said goes only into agent.json, and is never code. */
+/** The files of a server project. Text from the user or a card goes only into agent.json, never into code. */
 import type { Description } from "./description.ts";
 import { type Manifest, prettyJson } from "./manifest.ts";
 import { readme } from "./readme.ts";

@@ -4,8 +4,8 @@ import { serverFiles } from "./files.ts";
 import { packOwnPackage } from "./pack.ts";
 
 /**
- * The zip of a Node project that serves A2A in front of an HTTP handler, with the running copy of Errand inside.
- * Throws with the code `INVALID_OPTIONS` or `INVALID_CARD` for what it was given, and `CANNOT_CREATE` without npm.
+ * Zips a Node project that serves A2A in front of an HTTP handler. It includes the running copy of Errand. Throws
+ * `INVALID_OPTIONS` or `INVALID_CARD` for invalid input, and `CANNOT_CREATE` if npm is missing.
  */
 export async function generateServer(options: GenerateOptions = {}): Promise<Uint8Array> {
   const agent = describeAgent(options);

@@ -1,6 +1,6 @@
 /** The package.json of a project that Errand writes. */
 
-/** What is read from Errand's own. */
+/** The fields that are read from Errand's own package.json. */
 export interface Manifest {
   name: string;
   version: string;
@@ -19,7 +19,7 @@ export function packageName(title: string): string {
     .toLowerCase()
     .match(/[a-z\d]+/g);
   const slug = words?.join("-").slice(0, 100) ?? "agent";
-  // A package of that name would find itself when it imports "errand".
+  // A package named "errand" would import itself.
   return slug === "errand" ? `${slug}-agent` : slug;
 }
 

@@ -14,7 +14,7 @@ export async function packOwnPackage(): Promise<{ manifest: Manifest; filename: 
   const manifest: Manifest & { files: string[] } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
   const cwd = await mkdtemp(join(tmpdir(), "errand-pack-"));
   try {
-    // Whole folders are copied. npm then takes what `files` lists, and so no store or key that was left in them.
+    // Copy whole folders. npm then packs only what `files` lists, so a store or a key that was left in them stays out.
     const folders = new Set(manifest.files.map((pattern) => pattern.replace(/\/.*/, "")));
     const filter = (path: string): boolean => !/^\.|^node_modules$/.test(basename(path));
     for (const name of [...folders, "LICENSE", "README.md"]) {

@@ -17,7 +17,7 @@ the key in \`errand.db.key\`, so keep a copy of that too. PostgreSQL needs a key
 - **Cancel** closes the connection of the call that is under way.
 - **Push notifications** go to public HTTPS addresses. \`ERRAND_ALLOW_OUTBOUND=127.0.0.1\` admits a local receiver.`;
 
-/** `name` is a package's, so it needs no escaping. */
+/** `name` is a package name, so it needs no escaping. */
 export const readme = (name: string, durable: boolean, node: string, tarball: string): string => `# ${name}
 
 An A2A server in front of one HTTP handler. It serves JSON-RPC, HTTP+JSON, gRPC and a public Agent Card, and needs

@@ -1,4 +1,4 @@
-/** Whether an operation's schemas can be used, and whether its example keeps to its own contract. */
+/** Checks that an operation's schemas can be used, and that its example matches them. */
 
 import { describeViolations } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
@@ -34,7 +34,7 @@ function checkOne(document: JsonObject, operation: A2AOperation, report: Report)
       report(severity, "bad-schema", [...extensionAt, name], `Nothing can be checked against ${name}. ${check.reason}`);
     }
     if (!isRequest || check.status !== "differs") continue;
-    // Documents differ on whether it describes the envelope or the params.
+    // Documents differ on whether `requestSchema` describes the envelope or the params, so accept either.
     const params = settings.binding === "JSONRPC" ? valueAt(example, ["params"]) : undefined;
     if (params !== undefined && checkContract(document, operation, name, params).status === "matches") continue;
     const message = `The example does not fit requestSchema: ${describeViolations(check.violations)}.`;

@@ -45,7 +45,7 @@ export function checkContract(
     return { status: "differs", violations: violationsOf(validate.errors ?? []) };
   } catch (error) {
     const reason = isCompiled ? reasonOf(error as NodeJS.ErrnoException) : TOO_LARGE;
-    // So that a long stream pays for it once.
+    // Remember the failure, so that a long stream does not repeat it for each event.
     validators.giveUp(path, reason);
     return { status: "unchecked", reason };
   }
@@ -54,7 +54,9 @@ export function checkContract(
 const sandbox = createContext();
 const DO_WORK = new Script("work()");
 
-/** A script's timeout also stops a regular expression that is backtracking, which no timer could. */
+/**
+ * Runs `work` with a timeout. A vm script's timeout also stops a backtracking regular expression, which a timer cannot.
+ */
 function inTime<Value>(timeout: number, work: () => Value): Value {
   sandbox.work = work;
   return DO_WORK.runInContext(sandbox, { timeout });

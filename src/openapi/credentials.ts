@@ -1,11 +1,14 @@
-/** Keeps credentials out of a document and of all that is made from one. It runs in a browser too. */
+/** Keeps credentials out of a document, and out of everything generated from it. It runs in a browser too. */
 import { maskSecrets } from "../card/secrets.ts";
 import { MASK, maskUrl } from "../client/tap.ts";
 import type { Call } from "../protocol/calls/call.ts";
 import { fieldPath, isObject, type Json } from "../protocol/json.ts";
 
 const PUSH_CONFIG = /push_?notification_?config$/i;
-/** A log may mask too much, but a URL that loses one of these no longer means the same. */
+/**
+ * Parameters that look secret but are kept. Masking too much in a log is harmless, but removing one of these changes
+ * the URL.
+ */
 const HARMLESS = /^author(?!i[sz])|^code=.{0,15}$/i;
 const SAMPLE = /^(examples?|default|const)$/;
 
@@ -15,7 +18,7 @@ interface Cleaned<Value> {
   removed: PropertyKey[][];
 }
 
-/** Without its user and password, and without the query parameters that look like keys. */
+/** Removes a URL's user and password, and the query parameters that look like keys. */
 export function cleanUrl(url: string): string {
   const [address = "", query] = url.replace(/^([^/]*\/\/)[^/?#]*@/, "$1").split(/\?(.*)/s);
   if (query === undefined) return address;
@@ -23,7 +26,7 @@ export function cleanUrl(url: string): string {
   return kept.length === 0 ? address : `${address}?${kept.join("&")}`;
 }
 
-/** A push config loses its token and its credentials. Anything else that looks like a secret is masked. */
+/** Removes the token and the credentials of a push config, and masks anything else that looks like a secret. */
 export function cleanExample(example: unknown): Cleaned<Json> {
   const removed: PropertyKey[][] = [];
   const visit = (node: Json | undefined, path: PropertyKey[]): Json | undefined => {
@@ -51,17 +54,17 @@ export function withoutCredentials<Given extends Call>(call: Given): Given {
   return { ...call, endpoint: cleanUrl(call.endpoint), body: cleanExample(call.body).value };
 }
 
-/** The fields of a call that a document or a snippet will not hold as they are, such as `params.token`. */
+/** The fields of a call that are removed or masked in a document or a snippet, such as `params.token`. */
 export function credentialsIn({ endpoint, body }: Call): string[] {
   return [...(cleanUrl(endpoint) === endpoint ? [] : ["endpoint"]), ...cleanExample(body).removed.map(fieldPath)];
 }
 
-/** A part of a document with its secrets masked. `name` is that of the field, if the part is its schema. */
+/** Masks the secrets in a part of a document. If that part is a field's schema, `name` is the field's name. */
 export function publicly<Value>(value: Value, name: PropertyKey = ""): Value {
   return maskSecrets(maskSamples(value, String(name), false)).masked as Value;
 }
 
-/** A schema's or a parameter's sample is judged by the name of the field that it is a sample of. */
+/** A sample value in a schema or a parameter is masked according to the name of its field. */
 function maskSamples(node: unknown, name: string, isSample: boolean): unknown {
   if (typeof node === "string") return isSample ? Object.values(maskSecrets({ [name]: node }).masked)[0] : node;
   if (Array.isArray(node)) return node.map((item) => maskSamples(item, name, isSample));

@@ -22,7 +22,7 @@ export function streams(call: Call): boolean {
   return isStreaming(operationOf(call));
 }
 
-/** The fields of `x-a2a` that a call decides, with no credential in them. */
+/** The fields of `x-a2a` that come from a call, without credentials. */
 export function callFields(call: SpecCall): JsonObject {
   const example = cleanExample(call.body).value;
   return compact({
@@ -37,7 +37,7 @@ export function callFields(call: SpecCall): JsonObject {
 
 /** `openapi` is the document's version. Before 3.2 there is no `itemSchema`, and so no way to describe an event. */
 export function contentOf(isStream: boolean, openapi: string, responseSchema?: Json): JsonObject {
-  // A second copy of a schema would soon differ from the first.
+  // Use the schema only if it is a `$ref`, because a copy would soon differ from the original.
   const schema = textAt(responseSchema, "$ref") === undefined ? { type: "object" } : responseSchema;
   if (!isStream) return { "application/json": { schema } };
   return { "text/event-stream": openapi.startsWith("3.2") ? { itemSchema: schema } : { schema: { type: "string" } } };
@@ -60,7 +60,7 @@ export function definitionOf(
   });
 }
 
-/** For a path or an id: `Late parcel` and `LateParcel` both give `late-parcel`. */
+/** Makes a slug for a path or an id: `Late parcel` and `LateParcel` both give `late-parcel`. */
 export function slug(text: string): string {
   const words = text
     .normalize("NFKD")

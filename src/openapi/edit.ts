@@ -1,6 +1,6 @@
 /**
- * Edits of a document, from text to text. Each changes only its own lines, and writes no credential. One that cannot
- * be made without changing another operation throws `EDIT_REFUSED`.
+ * Edits a document's text. Each edit changes only its own lines, and writes no credential. An edit that would also
+ * change another operation throws `EDIT_REFUSED`.
  */
 import { isDeepStrictEqual } from "node:util";
 import { Document, visit } from "yaml";
@@ -30,7 +30,7 @@ import { objectAt, Source, valueAt } from "./text/source.ts";
 
 export const OPENAPI_VERSION = "3.2.0";
 
-/** JSON if the name ends in `.json`, and else YAML. */
+/** An empty document: JSON if the name ends in `.json`, and otherwise YAML. */
 export function newSpec(fileName: string, title = "Agents"): string {
   return formatSpec({ openapi: OPENAPI_VERSION, info: { title, version: "1.0.0" }, paths: {} }, fileName);
 }
@@ -40,14 +40,14 @@ export function formatSpec(document: JsonObject, fileName: string): string {
   const yaml = new Document(document, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
   visit(yaml, {
     Scalar(_, scalar) {
-      // Only between double quotes can a character that must not reach a terminal be escaped.
+      // Control characters must not reach a terminal, and YAML can escape them only in double quotes.
       if (/[^\P{Cc}\n]|\p{Cf}/u.test(String(scalar.value))) scalar.type = "QUOTE_DOUBLE";
     },
   });
   return yaml.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }
 
-/** It gets a free path, made from the summary or else from the method. */
+/** Adds an operation at an unused path, made from the summary or else from the method. */
 export function addOperation(
   text: string,
   call: SpecCall,
@@ -62,7 +62,7 @@ export function addOperation(
   return { text: patch(text, ["paths", path], { post: definition }), id: `POST ${path}` };
 }
 
-/** With no `agentCardUrl` the old one stays, and an empty one removes it. */
+/** If `agentCardUrl` is absent the old one stays, and an empty one removes it. */
 export function updateCall(text: string, id: string, call: SpecCall): string {
   vetCall(call);
   return change(text, id, (written, extension, operation, document) => {
@@ -70,14 +70,14 @@ export function updateCall(text: string, id: string, call: SpecCall): string {
       throw refusal(`A JSON-RPC operation uses post, so ${quote(id)} cannot be one. Save it as a new operation.`);
     }
     const fields = callFields(call);
-    // What means the same keeps its spelling, or its `$ref`.
+    // A value with the same meaning keeps its spelling, or its `$ref`.
     if (versionOf(extension.version) === call.version) delete fields.version;
     if (bindingOf(extension.binding) === call.binding) delete fields.binding;
     if (isDeepStrictEqual(operation.example, fields.example)) delete fields.example;
     Object.assign(extension, fields);
     if (call.agentCardUrl === "") delete extension.agentCardUrl;
 
-    // A response that its author has described is theirs to change.
+    // Update the response only if it is the generated one, not one that the author wrote.
     const [response, openapi] = [objectAt(written, "responses", "200"), String(document.openapi)];
     for (const schema of [undefined, extension.responseSchema ?? undefined]) {
       if (!isDeepStrictEqual(response.content, contentOf(!streams(call), openapi, schema))) continue;
@@ -95,7 +95,7 @@ export function updateDocumentation(text: string, id: string, documentation: Doc
   });
 }
 
-/** Stores the card with its secrets masked, and nothing of whether it was trusted. See `findPrivateMetadata`. */
+/** Stores the card with its secrets masked. Whether it was verified is not stored. See `findPrivateMetadata`. */
 export function storeCard(text: string, id: string, card: JsonObject): string {
   if (!looksLikeCard(card)) throw refusal("That is not an Agent Card, so it was not stored.");
   const { masked } = maskSecrets(card);
@@ -136,7 +136,7 @@ function open(text: string): { document: JsonObject; operations: Operation[] } {
   return { document, operations };
 }
 
-/** It is given copies of the operation and of its `x-a2a` to change. */
+/** Receives copies of the operation and of its `x-a2a`, and changes them. */
 type Change = (written: JsonObject, extension: JsonObject, operation: A2AOperation, document: JsonObject) => void;
 
 function change(text: string, id: string, apply: Change): string {

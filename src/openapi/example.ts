@@ -8,13 +8,13 @@ import { follow } from "./refs.ts";
 import { objectAt, type Path, type Source, valueAt } from "./text/source.ts";
 import { DEEPEST } from "./text/syntax.ts";
 
-/** `at` is the place of the `x-a2a`. */
+/** `at` is the path of the `x-a2a`. */
 export function readExample(source: Source, at: Path, report: Report): { example?: Json; exampleAt: Path } {
   const document = objectAt(source.value);
   const { path, value, fault } = follow(document, [...at, "example"]);
   if (fault) report("error", "bad-example", path, `The example cannot be read. ${fault}`);
   if (fault || value === undefined || value === null) return { exampleAt: path };
-  // One of components.examples is wrapped in an Example Object.
+  // An entry of components.examples is wrapped in an Example Object.
   const wrapper = ["value", "dataValue"].filter((key) => path.at(-2) === "examples" && key in objectAt(value));
   const exampleAt = [...path, ...wrapper.slice(0, 1)];
   const written = valueAt(document, exampleAt);
@@ -31,13 +31,13 @@ export function readExample(source: Source, at: Path, report: Report): { example
   return { example: { ...example, jsonrpc: "2.0" }, exampleAt };
 }
 
-/** The object that a text holds as JSON, if it does. */
+/** Parses text as a JSON object. `undefined` if it is not one. */
 export function parseObject(text = ""): JsonObject | undefined {
   const json = tryParseJson(text);
   return isObject(json) && !findNonJson(json, DEEPEST) ? json : undefined;
 }
 
-/** A postcode or a long id with no quotes is a number, and not the one that was typed. */
+/** Warns of an unquoted postcode or long id, which is read as a number and loses digits. */
 function checkNumbers(source: Source, node: Json | undefined, path: Path, report: Report): void {
   if (typeof node === "object" && node !== null) {
     for (const [key, child] of Object.entries(node)) checkNumbers(source, child, [...path, key], report);

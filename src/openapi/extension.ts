@@ -1,4 +1,4 @@
-/** Reads one operation's `x-a2a`. It takes the spellings that people use, and says where other tools may not. */
+/** Reads one operation's `x-a2a`. It accepts common spellings, and warns where other tools may not. */
 import { looksLikeCard } from "../card/read.ts";
 import { type Masking, maskSecrets } from "../card/secrets.ts";
 import { type Call, methodNames, operationNamed } from "../protocol/calls/call.ts";
@@ -25,7 +25,7 @@ export function versionOf(written: Json | undefined): Version | undefined {
   return /^v?1(\.0(\.\d+)?)?$/i.test(text) ? "1.0" : /^v?0\.3(\.\d+)?$/i.test(text) ? "0.3" : undefined;
 }
 
-/** None means JSON-RPC. */
+/** A missing binding means JSON-RPC. */
 export function bindingOf(written: Json | undefined = "JSONRPC"): Binding | undefined {
   return typeof written === "string" ? BINDINGS[written.toUpperCase().replace(/[\s_+-]/g, "")] : undefined;
 }
@@ -140,7 +140,7 @@ export function isWebUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
-/** Every operation may refer to one card. */
+/** A cache, because every operation may refer to the same card. */
 const leaksOf = new WeakMap<JsonObject, Masking<unknown>["leaks"]>();
 
 function readCardSnapshot(document: JsonObject, at: Path, report: Report): JsonObject | undefined {

@@ -1,4 +1,4 @@
-/** What the docs and the Markdown both say of an operation. No credential is left in it. */
+/** The facts about an operation that both the HTML docs and the Markdown show. Credentials are removed. */
 import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { httpRequestOf, operationNamed } from "../protocol/calls/call.ts";

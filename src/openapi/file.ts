@@ -1,4 +1,4 @@
-/** A document on disk. Its text keeps the BOM and the line ends, so that saving it as it came changes no byte. */
+/** Reads and saves a document. The text keeps its BOM and line endings, so that saving it unchanged changes no byte. */
 import { createHash, randomUUID } from "node:crypto";
 import { constants } from "node:fs";
 import { access, link, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
@@ -19,7 +19,7 @@ const REASONS: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8. Save it in that encoding",
 };
 
-/** Saves of this process take turns, so that two of one revision cannot both pass the check. */
+/** Saves in this process run one at a time, so that two saves of one revision cannot both pass the check. */
 let saving: Promise<unknown> = Promise.resolve();
 
 export async function openSpec(path: string): Promise<SpecFile> {
@@ -36,8 +36,8 @@ export async function openSpec(path: string): Promise<SpecFile> {
 }
 
 /**
- * Replaces the file in one step if it is still at the `expected` revision, or creates it if none is expected.
- * Otherwise it throws `SPEC_CHANGED`, and the file stays as it is.
+ * Replaces the file atomically if it is still at the `expected` revision, or creates it if none is expected. Otherwise
+ * it throws `SPEC_CHANGED`, and the file stays as it is.
  */
 export function saveSpec(path: string, text: string, expected: string | undefined): Promise<SpecFile> {
   const saved = saving.then(() => write(path, text, expected));
@@ -51,14 +51,14 @@ async function write(path: string, text: string, expected: string | undefined): 
   const bytes = Buffer.from(text);
   if (bytes.length > MAX_SPEC_BYTES) throw new Error(`it would be over the limit of ${MAX_SPEC_BYTES / 2 ** 20} MiB`);
   const saved = { text, revision: revisionOf(bytes) };
-  // A symbolic link stays one.
+  // Write to the target of a symbolic link, so that the link is kept.
   const target = await realpath(path).catch(() => resolve(path));
   const checkUnchanged = async (): Promise<void> => {
     if ((await readFile(target).then(revisionOf, ignoreMissing)) !== expected) throw changed(path, expected);
   };
   await checkUnchanged();
   if (saved.revision === expected) return saved;
-  // A rename would replace a read-only file too.
+  // Check the permission, because a rename would replace a read-only file too.
   if (expected !== undefined) await access(target, constants.W_OK);
 
   const temporary = join(dirname(target), `.${basename(target).slice(0, 50)}.${randomUUID()}.tmp`);

@@ -1,4 +1,4 @@
-/** A document from an Agent Card. */
+/** Builds an OpenAPI document from an Agent Card. */
 import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { addressOf, isSpoken } from "../client/discovery/selection.ts";
@@ -40,7 +40,7 @@ export function documentFromCard(json: JsonObject, options: ImportOptions = {}):
   const card = readCard(maskSecrets(json).masked);
   const schemas = new WireSchemas();
   const paths: JsonObject = {};
-  // Addresses come from the card as it is, so that a key in one is left out rather than masked.
+  // Take addresses from the unmasked card, so that a key in one is removed instead of masked.
   for (const [at, chosen] of interfacesOf(readCard(json), options).entries()) {
     const dialect = { version: chosen.protocolVersion as Version, binding: chosen.protocolBinding as Binding };
     const address = addressOf({ ...chosen, url: cleanUrl(chosen.url) }, options.secure ?? false);
@@ -109,7 +109,7 @@ function exampleOf(card: AgentCard, dialect: Dialect, operation: Method, tenant?
   const text = skill?.examples?.[0];
   const body = templateOf(dialect, operation, { text, tenant }) as JsonObject;
   const message = objectAt(dialect.binding === "JSONRPC" ? body.params : body, "message");
-  // The same card gives the same document, so that two imports can be compared.
+  // Use fixed ids, so that the same card gives the same document and two imports can be compared.
   if ("id" in body && dialect.binding === "JSONRPC") body.id = "request-1";
   message.messageId = "message-1";
   if (skill?.id && card.skills.length > 1) message.metadata = { skillId: skill.id };
@@ -123,7 +123,7 @@ function skillSchemaOf({ capabilities }: AgentCard, skill: AgentSkill | undefine
   return skill && valueAt(extension?.params, ["schemas", skill.id]);
 }
 
-/** Where the card gives the schema of a skill's data part, the contract has it too. */
+/** Adds the schema of a skill's data part to the request schema, if the card has one. */
 function withSkillSchema(
   request: Json,
   { binding }: Dialect,
@@ -134,7 +134,7 @@ function withSkillSchema(
   const schema = skillSchemaOf(card, skill);
   if (!skill || !isObject(schema)) return request;
   const name = `Skill${card.skills.indexOf(skill) + 1}-${slug(skill.id)}`;
-  // Its own pointers now start at its place in the document.
+  // Rewrite the schema's local `$ref`s for its location in the document.
   const moved = JSON.stringify(schema).replaceAll('"$ref":"#', `"$ref":"#/components/schemas/${name}`);
   const parts = { items: { properties: { data: schemas.name(name, JSON.parse(moved)) } } };
   const narrowed = { properties: { message: { properties: { parts } } } };

@@ -1,4 +1,7 @@
-/** A document as compact Markdown, for a language model. Its authors' words cannot pass for our headings or fences. */
+/**
+ * Renders a document as compact Markdown for a language model. Its text is escaped, so that it cannot forge a heading
+ * or a code fence.
+ */
 import type { JsonObject } from "../protocol/json.ts";
 import { cleanExample, publicly } from "./credentials.ts";
 import { cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "./facts.ts";
@@ -17,7 +20,7 @@ export function llmMarkdown(spec: Spec, only?: Operation): string {
   return `${llmBlocks(spec)(only ? [only] : spec.operations).join("\n\n")}\n`;
 }
 
-/** Gives the paragraphs for any choice of operations. What the choices share is written once. */
+/** Returns a function that renders any selection of operations as paragraphs. Shared schemas are rendered once. */
 export function llmBlocks(spec: Spec): (operations: Operation[]) => string[] {
   const { document = {} } = spec;
   const references = new References(document);
@@ -41,7 +44,7 @@ export function llmBlocks(spec: Spec): (operations: Operation[]) => string[] {
 }
 
 function sharedBlock({ ref, path, value }: Target): string {
-  // One that is part of a schema is shown with it.
+  // A target inside a schema is shown with that schema.
   const isPart = /^#(\/(\$defs|definitions)\/|$)/.test(ref) && !/^(\$defs|definitions)$/.test(String(path[0]));
   return isPart ? "" : fenced(code(ref), publicly(value, path.at(-1)));
 }
@@ -69,7 +72,7 @@ function a2aBlocks(operation: A2AOperation): string[] {
   ];
 }
 
-/** JSON on one line cannot close its fence. */
+/** The JSON is on one line, so it cannot close the code fence. */
 function fenced(label: string, value: unknown): string {
   return value === undefined ? "" : `${label}:\n\`\`\`json\n${jsonText(value)}\n\`\`\``;
 }
@@ -78,7 +81,7 @@ function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
 }
 
-/** With no HTML, link or image. */
+/** One line of text, with HTML, links and images escaped. */
 function line(text: string): string {
   return oneLine(text).replace(/[\\<[]/g, "\\$&");
 }

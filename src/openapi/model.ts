@@ -1,4 +1,4 @@
-/** What is known of a document once it has been read. All of it is plain JSON. */
+/** A parsed document. All of it is plain JSON. */
 import type { Severity } from "../card/finding.ts";
 import type { Call } from "../protocol/calls/call.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
@@ -8,9 +8,11 @@ import type { Path } from "./text/source.ts";
 export interface Spec {
   title: string;
   description: string;
-  /** Of the API, and not of OpenAPI. */
+  /** The version of the API, not of OpenAPI. */
   version: string;
-  /** The whole document, with its aliases expanded. Absent if the text is no OpenAPI 3 document; a finding says why. */
+  /**
+   * The whole document, with its aliases expanded. Absent if the text is not an OpenAPI 3 document; a finding says why.
+   */
   document?: JsonObject;
   /** In the order of their lines. */
   findings: SpecFinding[];
@@ -47,7 +49,7 @@ export interface OperationHead {
   deprecated: boolean;
 }
 
-/** Listed, and otherwise left alone. */
+/** An operation that is not A2A. It is listed, but never edited or sent. */
 export interface ForeignOperation extends OperationHead {
   kind: "http" | "mcp" | "other";
   /** As `x-protocol` names it, in lower case. */
@@ -67,12 +69,12 @@ export interface A2AOperation extends OperationHead {
   call?: Call;
 }
 
-/** In their usual spelling. One that has an error holds a default, or what was written. */
+/** The settings, in their standard spelling. An invalid one holds a default, or what was written. */
 export interface A2ASettings {
   version: Version;
   binding: Binding;
   endpoint: string;
-  /** The one that is sent: on JSON-RPC, the example's. */
+  /** The method that is sent. On JSON-RPC, that is the example's. */
   method: string;
   agentCardUrl?: string;
 }

@@ -1,4 +1,4 @@
-/** What the readers of a document should perhaps not learn from the card in it. */
+/** Finds details in a card that the readers of a document should perhaps not see. */
 import ipaddr from "ipaddr.js";
 import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
@@ -14,7 +14,7 @@ interface PrivateDetail {
   message: string;
 }
 
-/** Give `publicCard` when `card` is the extended one, to learn which skills only that has. */
+/** If `card` is the extended card, pass `publicCard` to find the skills that are not public. */
 export function findPrivateMetadata(card: JsonObject, publicCard?: JsonObject): PrivateDetail[] {
   const { masked, leaks } = maskSecrets(card);
   const credentials = leaks.map(({ path, kind }): PrivateDetail => {

@@ -1,4 +1,4 @@
-/** Reads an OpenAPI document, however faulty: what is wrong is a finding, and nothing is thrown. */
+/** Reads an OpenAPI document, even an invalid one. Problems become findings, and nothing is thrown. */
 import { compact, isObject, type JsonObject, quote } from "../protocol/json.ts";
 import { checkSchemas } from "./check-schemas.ts";
 import { readExtension } from "./extension.ts";
@@ -9,12 +9,12 @@ import { objectAt, type Path, Source, SourceError, textAt, valueAt } from "./tex
 
 const VERBS = /^(get|put|post|delete|options|head|patch|trace|query)$/;
 
-/** `fileName` only tells whether the text has to be JSON. */
+/** `fileName` only decides whether the text must be JSON. */
 export function readSpec(text: string, fileName?: string): Spec {
   return read(text, fileName, true);
 }
 
-/** The same operations sooner, with no check of the schemas, nor of the document as OpenAPI. */
+/** A faster `readSpec` that validates neither the schemas nor the OpenAPI structure. */
 export function skimSpec(text: string, fileName?: string): Spec {
   return read(text, fileName, false);
 }
@@ -83,7 +83,7 @@ function headsOf(source: Source, document: JsonObject): OperationHead[] {
     Object.keys(objectAt(document, section)).flatMap((name) => {
       if (section === "paths" && name.startsWith("x-")) return [];
       const path = section === "paths" ? name : `webhook:${name}`;
-      // Operations may stand beside a `$ref` as well as behind it.
+      // A path item may have operations next to its `$ref`, as well as in the target.
       const places = [follow(document, [section, name]).path, [section, name]].flatMap((at) => placesIn(document, at));
       return [...new Map(places)].map(([verb, at]) => headOf(source, path, verb, at));
     }),

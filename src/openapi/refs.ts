@@ -1,11 +1,11 @@
-/** `$ref`s within one document. One that leads out of it is never followed. */
+/** Resolves `$ref`s within one document. External ones are never followed. */
 import { isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
 import { type Path, textAt, valueAt } from "./text/source.ts";
 
 const LONGEST_CHAIN = 64;
-/** What these hold is a sample, in which `$ref` is a field like any other. */
+/** These keys hold sample data, in which `$ref` is an ordinary field. */
 const SAMPLES = new Set(["example", "const", "enum", "default", "value", "dataValue", "agentCard"]);
-/** The keys of these are the author's own names. */
+/** Under these keys, the author chooses the field names. */
 const NAMED = /^(properties|patternProperties|dependentSchemas|\$defs|definitions|schemas|responses|headers|examples)$/;
 
 export interface Located {
@@ -28,8 +28,8 @@ export function pathOfRef(ref: string): string[] | undefined {
 }
 
 /**
- * Where a `$ref` written at `from` leads. Schemas are often pasted in with their own `#/$defs/…`, so a pointer that
- * the document does not have is tried on what surrounds it.
+ * Resolves a `$ref` written at `from`. Schemas are often pasted in with their own `#/$defs/…`, so a pointer that the
+ * root does not have is tried on the enclosing objects.
  */
 export function lookUp(document: JsonObject, ref: string, from: Path): Located | undefined {
   const pointer = pathOfRef(ref);
@@ -44,7 +44,7 @@ export function lookUp(document: JsonObject, ref: string, from: Path): Located |
   return undefined;
 }
 
-/** Follows `$ref`s from a place to the value that they stand for, or to the one that cannot be followed. */
+/** Follows a chain of `$ref`s to its value, or to the `$ref` that cannot be followed. */
 export function follow(document: JsonObject, path: Path): Located & { fault?: string } {
   let here: Located = { value: valueAt(document, path), path };
   for (let hops = 0; hops < LONGEST_CHAIN; hops++) {
@@ -84,12 +84,12 @@ export function isWithin(path: Path, outer: Path): boolean {
   return outer.every((key, at) => String(key) === String(path[at]));
 }
 
-/** What a `$ref` leads to. There is one such object for each place, so that a `Set` can tell them apart. */
+/** The target of a `$ref`. Each location has one such object, so that a `Set` can remove duplicates. */
 export interface Target extends Located {
   ref: string;
 }
 
-/** The `$ref`s of a document as a graph, of which each part is worked out once. */
+/** The graph of a document's `$ref`s, computed lazily and cached. */
 export class References {
   readonly #document: JsonObject;
   readonly #targets = new Map<string, Target>();
@@ -99,7 +99,7 @@ export class References {
     this.#document = document;
   }
 
-  /** What the `$ref`s under these places lead to, and theirs in turn, each once. */
+  /** All targets that can be reached from the `$ref`s under these paths, each once. */
   from(paths: readonly Path[]): Target[] {
     const found = new Set(paths.flatMap((path) => this.#under(path)));
     for (const target of found) {

@@ -1,4 +1,4 @@
-/** Sends a document's examples, one after the other, and judges what comes back. */
+/** Sends a document's examples one after the other, and checks the responses. */
 import type { Reply } from "../client/judge.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { withFreshIds } from "../protocol/calls/templates.ts";
@@ -10,7 +10,7 @@ import { checkResponse } from "./contract.ts";
 import type { A2AOperation, Spec } from "./model.ts";
 import { textAt } from "./text/source.ts";
 
-/** As the templates have it. */
+/** The placeholder that the templates use. */
 const TASK_PLACEHOLDER = '"TASK_ID"';
 const MOST_PROBLEMS = 10;
 
@@ -20,14 +20,14 @@ export interface Outcome {
   status: "passed" | "failed" | "skipped";
   /** Why it failed, or was skipped. */
   problems: string[];
-  /** Responses or events. */
+  /** The number of responses or events. */
   replies: number;
-  /** The last that its task was seen in. */
+  /** The last state that its task was seen in. */
   state?: string;
   ms: number;
 }
 
-/** Yields the replies, and returns what is wrong with the way in which they ended. */
+/** Yields the replies, and returns the problems with how they ended. */
 type Sender = (call: Call, operation: A2AOperation) => AsyncGenerator<Reply, string[]>;
 
 export async function* runExamples(spec: Spec, operations: A2AOperation[], send: Sender): AsyncGenerator<Outcome> {
@@ -80,7 +80,7 @@ async function attempt(
       seen.replies++;
       seen.state = (state as TaskState | undefined) ?? seen.state;
       seen.started ??= isSend ? textAt(value, "task", "id") : undefined;
-      // A stream may stay open while its task waits for a person, who will not come.
+      // Stop at a pause: the stream may stay open while the task waits for an answer that nobody will give.
       if (problems.size >= MOST_PROBLEMS || (seen.state && isInterrupted(seen.state))) break;
     }
   } catch (error) {

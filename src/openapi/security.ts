@@ -1,4 +1,4 @@
-/** How an operation is authenticated, between OpenAPI's words and a card's. */
+/** Converts an operation's authentication between a card's format and OpenAPI's. */
 import { readCard } from "../card/read.ts";
 import type { AgentCard, SecurityScheme } from "../protocol/card-types.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
@@ -48,7 +48,7 @@ function flowsOf(flows: JsonObject): JsonObject {
 export function credentialSlot(document: JsonObject, { at, agentCard }: A2AOperation): CredentialSlot | "none" {
   const own = valueAt(document, [...at, "security"]);
   const card = own === undefined && agentCard ? securityOf(readCard(agentCard)) : undefined;
-  // A card that asks for nothing may be behind a gateway that does.
+  // If the card requires nothing, use the document's `security`, because the agent may be behind a gateway.
   const ofCard = card?.security.length || document.security === undefined ? card : undefined;
   const requirements = own ?? ofCard?.security ?? document.security;
   if (!Array.isArray(requirements)) return BEARER;

@@ -1,4 +1,4 @@
-/** A document as one HTML page, which loads nothing and can send nothing. */
+/** Renders a document as one HTML page, which loads no resources and cannot send requests. */
 import { createHash } from "node:crypto";
 import { publicly } from "./credentials.ts";
 import { slug } from "./definition.ts";
@@ -32,7 +32,7 @@ export function docsSite(spec: Spec): string {
     const wanted = `op-${slug(operation.operationId ?? operation.id)}`;
     const nth = (uses.get(wanted) ?? 0) + 1;
     uses.set(wanted, nth);
-    // No slug has an underscore.
+    // Slugs have no underscore, so the suffix cannot clash.
     const anchor = nth === 1 ? wanted : `${wanted}_${nth}`;
     const [name = "Operations"] = operation.tags;
     const group = groups.get(name) ?? { links: [], sections: [] };

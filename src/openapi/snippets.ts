@@ -1,4 +1,7 @@
-/** A call as code to paste. It runs in a browser too. A credential is only ever the variable `A2A_TOKEN`. */
+/**
+ * Generates code snippets for a call. It runs in a browser too. A credential always appears as the variable
+ * `A2A_TOKEN`.
+ */
 import type { Call } from "../protocol/calls/call.ts";
 import { BEARER, type CredentialSlot, planOf } from "./snippets/plan.ts";
 import { pythonGrpc, pythonHttp } from "./snippets/python.ts";
@@ -12,7 +15,7 @@ export interface Snippet {
   code: string;
 }
 
-/** The first is curl, or grpcurl for gRPC. It throws an `ErrandError` for a call that has nowhere to go. */
+/** The first snippet is curl, or grpcurl for gRPC. Throws an `ErrandError` if the call has no valid target. */
 export function snippets(call: Call, credential: CredentialSlot | "none" = BEARER): Snippet[] {
   const plan = planOf(call, credential === "none" ? undefined : credential);
   const isGrpc = "authority" in plan;

@@ -1,11 +1,13 @@
-/** The faults of a document as OpenAPI, whatever its operations are. */
+/** Validates a document against the OpenAPI schema. */
 import { Validator } from "@seriousme/openapi-schema-validator";
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { fieldPath, type JsonObject, quote } from "../protocol/json.ts";
 import type { Report } from "./model.ts";
 import { follow, pathOfRef, refsIn } from "./refs.ts";
 
-/** Its public `validate` stops at the first bad `$ref`, and does not say where that is. */
+/**
+ * Use the Ajv validator directly: the public `validate` stops at the first bad `$ref`, and does not say where it is.
+ */
 const validator = new Validator({ allErrors: true, inlineRefs: false, code: { optimize: false } }) as unknown as {
   getAjvValidator(version: string): ValidateFunction;
 };
@@ -23,7 +25,7 @@ export function checkStructure(document: JsonObject, version: string, report: Re
   }
   for (const { ref, path } of refsIn(document)) {
     const { fault, path: end } = follow(document, path);
-    // A chain that breaks further on is told of there, and an `$anchor` is no pointer.
+    // Skip a chain that breaks later, which is reported there, and an `$anchor`, which is not a pointer.
     if (!fault || (end !== path && !fault.includes("circle")) || /^#[^/]/.test(ref)) continue;
     if (ref.startsWith("#")) report("error", "bad-ref", [...path, "$ref"], fault);
     else report("warning", "external-ref", [...path, "$ref"], fault);
@@ -43,7 +45,9 @@ function describe({ keyword, params, message }: ErrorObject): string {
   return message ?? "is not valid";
 }
 
-/** One mistake fails every alternative around it, and makes its neighbours look unknown. Only the deepest is told. */
+/**
+ * Keeps only the deepest errors. One mistake fails every alternative around it, and makes its neighbours look unknown.
+ */
 function tellingErrors(errors: ErrorObject[]): ErrorObject[] {
   const plain = errors.filter(({ keyword, params }) => keyword !== "if" && params.missingProperty !== "$ref");
   const above = new Set(plain.flatMap(({ instancePath }) => ancestorsOf(instancePath)));

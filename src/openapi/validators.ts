@@ -1,6 +1,6 @@
 /**
- * A document's JSON Schemas as functions. Each is compiled once and alone, and a `$ref` is a call of another. Ajv's
- * own `$ref` compiles all that it reaches in one recursion, which the schemas of a large API are too many for.
+ * Compiles a document's JSON Schemas. Each is compiled once and separately, and a `$ref` calls another validator. Ajv's
+ * own `$ref` compiles everything that it reaches in one recursion, which is too deep for a large API.
  */
 import { _, Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
 import { callRef } from "ajv/dist/vocabularies/core/ref.js";
@@ -10,24 +10,24 @@ import { type Path, valueAt } from "./text/source.ts";
 
 export const TOO_LARGE = "The schema is too large to compile.";
 
-/** Stands for `$ref` in what Ajv is given, with the key of a place. */
+/** A custom keyword that replaces `$ref` in the schemas given to Ajv. Its value is the key of the target. */
 const CALL = "x-errand-call";
 const HOLDS_SCHEMAS =
   /^((all|any|one)Of|not|if|then|else|items|prefixItems|contains|propertyNames|(additional|unevaluated)(Properties|Items))$/;
 const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas|dependencies|\$defs|definitions)$/;
 
 interface Compiled {
-  /** Or why there is none. */
+  /** The validator, or the reason why there is none. */
   validate: ValidateFunction | string;
   refs: Path[];
-  /** Whether all that it reaches is known to have compiled. */
+  /** Whether every schema that it reaches is known to have compiled. */
   sound?: boolean;
 }
 
 export class Validators {
   readonly #document: JsonObject;
   readonly #places = new Map<string, Compiled>();
-  /** By their JSON, as many documents write one schema out in every operation. */
+  /** Validators by schema JSON, because many documents repeat one schema in every operation. */
   readonly #functions = new Map<string, ValidateFunction>();
   readonly #abandoned = new Map<string, string>();
   readonly #ajv = new Ajv2020({
@@ -65,7 +65,7 @@ export class Validators {
     return root.validate;
   }
 
-  /** From now on, `at` gives the reason for this schema. */
+  /** Makes `at` return `reason` for this schema from now on. */
   giveUp(path: Path, reason: string): void {
     this.#abandoned.set(placeKey(path), reason);
   }
@@ -90,7 +90,7 @@ export class Validators {
     }
   }
 
-  /** A copy in draft 2020-12. The places that it refers to are added to `refs`. */
+  /** Copies a schema as draft 2020-12, and adds the paths that it refers to to `refs`. */
   #translate(schema: Json | undefined, path: Path, refs: Path[]): Json | undefined {
     const below = (one: Json | undefined, ...keys: Path): Json =>
       this.#translate(one, [...path, ...keys], refs) ?? null;
@@ -106,7 +106,7 @@ export class Validators {
   }
 
   #translateRef(ref: string, from: Path, refs: Path[]): [keyword: string, value: string] {
-    // An `$anchor` is for Ajv to find.
+    // Ajv resolves an `$anchor` itself.
     if (ref.startsWith("#") && !pathOfRef(ref)) return ["$ref", ref];
     const target = lookUp(this.#document, ref, from);
     if (!target) throw new Error(whyNotFollowed(ref));
@@ -115,7 +115,10 @@ export class Validators {
   }
 }
 
-/** For `unevaluatedProperties`, a caller adds its own fields to the object that lists these, so each gets a copy. */
+/**
+ * Gives each caller a copy of `evaluated.props`, because callers add their own fields to it for
+ * `unevaluatedProperties`.
+ */
 function guarded(validate: ValidateFunction): ValidateFunction {
   const { props, dynamicProps } = validate.evaluated ?? {};
   if (typeof props === "object" && !dynamicProps) {

@@ -1,4 +1,4 @@
-/** The specification's own shapes as JSON Schemas, with a name for each that recurs. */
+/** The specification's shapes as JSON Schemas. Those that recur get a name. */
 import { z } from "zod";
 import { type Dialect, nameIn } from "../protocol/calls/call.ts";
 import { envelopeShape, requestShape, resultShape } from "../protocol/calls/shapes.ts";
@@ -6,7 +6,7 @@ import { isObject, type Json, type JsonObject } from "../protocol/json.ts";
 import type { Method } from "../protocol/methods.ts";
 import { objectAt } from "./text/source.ts";
 
-/** A shape is known by fields that no earlier one has together. */
+/** Each shape is recognised by a set of fields that no earlier shape has. */
 const NAMES: [name: string, fields: string[]][] = [
   ["Message", ["messageId", "role"]],
   ["Artifact", ["artifactId"]],
@@ -25,7 +25,7 @@ export class WireSchemas {
   /** For `components.schemas`. */
   readonly named: JsonObject = {};
 
-  /** Both describe what is on the wire: on JSON-RPC, the envelope. */
+  /** Both schemas describe what is on the wire. On JSON-RPC, that is the envelope. */
   contractsOf(dialect: Dialect, operation: Method): { requestSchema: Json; responseSchema: Json } {
     const { version, binding } = dialect;
     const suffix = version === "0.3" ? "V03" : "";
@@ -55,7 +55,7 @@ export class WireSchemas {
     const schema = Object.fromEntries(kept.map(([key, value]) => [key, this.#hoist(value, suffix)]));
     const fields = objectAt(schema, "properties");
     const [name] = NAMES.find(([, telling]) => telling.every((field) => field in fields)) ?? [];
-    // zod cannot say in JSON Schema that exactly one field is there.
+    // Zod cannot express "exactly one field" in JSON Schema.
     if (name === "StreamResponse" || name === "SendMessageResponse") {
       schema.oneOf = Object.keys(fields).map((field) => ({ required: [field] }));
     }
@@ -63,7 +63,10 @@ export class WireSchemas {
   }
 }
 
-/** An agent may add fields (§5.7), and the rest only spells out a type or a format. */
+/**
+ * Keywords to drop: `additionalProperties`, as an agent may add fields (§5.7), and those that only restate a type or a
+ * format.
+ */
 function isNoise(key: string, value: Json | undefined, schema: JsonObject): boolean {
   if (key === "additionalProperties" || (key === "pattern" && "format" in schema)) return true;
   if (key === "properties") return Object.keys(objectAt(value)).length === 0;

@@ -1,4 +1,4 @@
-/** Keeps every other page, and every other user of the machine, from driving the workbench. */
+/** Access control: stops other web pages, and other users of the machine, from using the workbench. */
 import { randomBytes } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
@@ -12,7 +12,7 @@ export function failure(code: string, message: string): Failure {
   return { error: { code, message } };
 }
 
-/** A name that was made to resolve to this machine is in `Host`, and another page's address is in `Origin`. */
+/** Checks `Host` against DNS rebinding, and `Origin` against requests from other pages. */
 export function sameSiteOnly(): MiddlewareHandler {
   return async (context: Context, next) => {
     const host = context.req.header("host") ?? "";

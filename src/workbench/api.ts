@@ -1,4 +1,4 @@
-/** What the browser app and its local process say to each other. They ship together, so none of it is public. */
+/** The API between the browser app and its local process. They ship together, so none of it is public. */
 import { z } from "zod";
 import type { Finding } from "../card/finding.ts";
 import type { Report } from "../check/check.ts";
@@ -9,13 +9,13 @@ import { struct } from "../protocol/fields.ts";
 import type { JsonObject } from "../protocol/json.ts";
 
 export const LIMITS = {
-  /** Of one request from the app. */
+  /** The size of one request from the app. */
   requestBytes: 16 * 2 ** 20,
-  /** Of one response, or one event. */
+  /** The size of one response, or one event. */
   replyBytes: 16 * 2 ** 20,
   streamEvents: 100_000,
   streamBytes: 64 * 2 ** 20,
-  /** How much of the traffic is shown as it went over the wire. */
+  /** How much raw traffic is shown. */
   wireBytes: 2 * 2 ** 20,
   notifications: 200,
   notificationBytes: 256 * 2 ** 10,
@@ -25,7 +25,7 @@ const text = z.string();
 
 export const authSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("none") }),
-  /** The token of the server beside the workbench, which the browser never gets. */
+  /** Uses the local server's token, which the browser never receives. */
   z.object({ kind: z.literal("served") }),
   z.object({ kind: z.literal("bearer"), token: text }),
   z.object({ kind: z.literal("basic"), user: text, password: text }),
@@ -41,13 +41,13 @@ export const authSchema = z.discriminatedUnion("kind", [
 ]);
 export type Auth = z.output<typeof authSchema>;
 
-/** Who calls. Every variable has been filled in. */
+/** The credentials and headers of a request, with all variables substituted. */
 export const callerSchema = z.object({
   auth: authSchema,
   headers: z.array(z.object({ name: text, value: text })),
-  /** Values to mask wherever they turn up. */
+  /** Values to mask wherever they appear. */
   secrets: z.array(text),
-  /** For OAuth, which goes by the card's schemes. */
+  /** For OAuth, which uses the card's security schemes. */
   card: z.object({ url: z.url(), json: struct }).optional(),
 });
 export type Caller = z.output<typeof callerSchema>;
@@ -60,7 +60,7 @@ export const dialectSchema = z.object({
 export const sendSchema = dialectSchema.extend({
   endpoint: text,
   method: text,
-  /** As it was typed. */
+  /** The body exactly as the user typed it. */
   body: text,
   /** Skips the check of the body. */
   raw: z.boolean(),
@@ -75,7 +75,7 @@ export interface SignInPrompt {
   userCode?: string;
 }
 
-/** One line of the event stream that answers a send. The last is an `end`. */
+/** One line of the event stream in the response to a send. The last is an `end`. */
 export type Happening =
   | { wire: WireEvent }
   | { reply: Reply; at: number; fitsContract?: boolean }
@@ -86,12 +86,12 @@ export interface CardResult {
   url: string;
   json: JsonObject;
   card: AgentCard;
-  /** The places that were tried first, each with what was there. */
+  /** The URLs that were tried before this one, each with what it returned. */
   misses: string[];
   findings: Finding[];
-  /** It is from a document, and was not fetched. */
+  /** The card comes from a document, and was not fetched. */
   isSnapshot?: boolean;
-  /** Only once its interfaces have been probed. */
+  /** Present only after its interfaces have been probed. */
   probes?: Pick<Report, "passed" | "skipped">;
 }
 
@@ -103,22 +103,22 @@ export interface ReceiverAddress {
 export interface Notification {
   number: number;
   at: number;
-  /** "signed": its token and its signature held. "token": its token held, and the agent does not sign. */
+  /** "signed": its token and its signature are valid. "token": its token is valid, and the agent does not sign. */
   verdict: "signed" | "token" | "refused";
   /** Why it was refused. */
   reason?: string;
-  /** What it says, in a few words. */
+  /** A short summary. */
   gist: string;
   body: string;
 }
 
-/** The server beside the workbench, under `errand dev` and `errand demo`. */
+/** The local server that runs next to the workbench, under `errand dev` and `errand demo`. */
 export interface Served {
   agents: { name: string; description: string; url: string }[];
   hasToken: boolean;
-  /** Where its token may go. */
+  /** The origins that may receive its token. */
   origins: string[];
-  /** Rises with each start. */
+  /** How many times the server has started. */
   starts: number;
   /** Why the last change could not be served. */
   problem?: string;

@@ -21,7 +21,7 @@ import { bodyOf } from "./requests.ts";
 
 const projectSchema = z.object({ name: text, description: text, durable: flag, card: struct }).partial();
 
-/** That of the server beside the workbench. */
+/** The operator console of the local server. */
 export interface ConsolePort {
   url: string;
   token: string;
@@ -29,14 +29,14 @@ export interface ConsolePort {
 
 export interface AppParts {
   token: string;
-  /** Can be traded for the token, once. */
+  /** Can be exchanged for the token, once. */
   launchCode: string;
   outlet: Outlet;
   callers: Callers;
   desk: Desk;
   served(): Served | undefined;
   operator(): ConsolePort | undefined;
-  /** The zip of a server project. */
+  /** Zips a server project. */
   generate(options: z.output<typeof projectSchema>): Promise<Uint8Array>;
 }
 
@@ -49,7 +49,8 @@ export function createApp(parts: AppParts): Hono {
   return (
     new Hono()
       .use(policy)
-      // An agent calls these, perhaps through a tunnel and so by another name. Each has an unguessable id and a token.
+      // Agents call these routes, perhaps through a tunnel with another host name. Each has an unguessable id and a
+      // token.
       .all("/hooks/:id", limited, async (context) => {
         return (await receivers.receive(context.req.param("id"), context.req.raw)) ?? context.notFound();
       })
@@ -121,7 +122,7 @@ function api({ outlet, callers, desk, served, operator, generate }: AppParts, re
     });
 }
 
-/** The page never learns the console's token. */
+/** Proxies a request to the console, so that the page never sees the console's token. */
 async function forward(context: Context, to: ConsolePort | undefined): Promise<Response> {
   const { pathname, search } = new URL(context.req.url);
   const headers = { ...context.req.header(), authorization: `Bearer ${to?.token}` };

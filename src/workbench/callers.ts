@@ -1,4 +1,4 @@
-/** From what the Auth and Headers tabs hold to what a request carries. */
+/** Turns the values of the Auth and Headers tabs into a request's credentials. */
 import { readCard } from "../card/read.ts";
 import { type Pass, sessionFor } from "../client/auth/credentials.ts";
 import type { ClientOAuthOptions } from "../client/auth/options.ts";
@@ -10,10 +10,12 @@ import { quote } from "../protocol/json.ts";
 import type { Binding } from "../protocol/methods.ts";
 import type { Auth, Caller, SignInPrompt } from "./api.ts";
 
-/** The connection decides these. Any other may be set, as a debugger must be able to send a wrong one. */
+/**
+ * The connection sets these headers. Any other may be set, because a debugging tool must be able to send a wrong one.
+ */
 const CONNECTION_HEADER = /^(host|content-length|connection|keep-alive|transfer-encoding|te|upgrade|expect)$/;
 
-/** The token of the server beside the workbench, and the origins that it is for. */
+/** The local server's token, and the origins that may receive it. */
 export interface OwnToken {
   token: string;
   origins: string[];
@@ -28,7 +30,7 @@ export interface Destination {
 }
 
 interface CallerPass extends Pass {
-  /** Says that the agent did not take the token, so that the next request gets another. */
+  /** Marks the token as refused by the agent, so that the next request gets a new one. */
   refuse?(): void;
 }
 
@@ -45,7 +47,7 @@ export class Callers {
     this.#tokens.clear();
   }
 
-  /** Where these credentials are known to belong, beside the request's own address. */
+  /** The origins that may receive these credentials, besides the request's own. */
   originsOf({ auth }: Caller): string[] {
     return auth.kind === "served" ? (this.#ownToken()?.origins ?? []) : [];
   }

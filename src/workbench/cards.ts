@@ -23,7 +23,7 @@ export const cardRequest = z.object({
   url: webUrl,
   /** The request's URL and credentials. With none, the fetch carries no credential. */
   as: z.object({ endpoint: webUrl, binding: dialectSchema.shape.binding, caller: callerSchema }).optional(),
-  /** The credentials are for the card itself too, and not only for the probes. */
+  /** Sends the credentials when fetching the card too, not only with the probes. */
   guarded: flag.default(false),
   probe: flag.default(false),
 });
@@ -32,7 +32,9 @@ export const verifyRequest = z.object({ json: struct, jwks: text, allowPartial: 
 
 const MAX_REMEMBERED_CARDS = 100;
 
-/** The app sends a card back as parsed JSON to have it verified. So a key that its text had twice is kept here. */
+/**
+ * Duplicate keys, by the card's digest. The app sends a card back as parsed JSON for verification, which has lost them.
+ */
 const repeatedKeys = new Map<string, string>();
 
 const digestOf = (json: object): string => hash("sha256", JSON.stringify(json));
@@ -68,7 +70,10 @@ export async function fetchCard(
   }
 }
 
-/** They go to the origin that the request goes to, and to no other. gRPC has a port of its own, so there the host counts. */
+/**
+ * The request's credentials, which may go only to the request's origin. gRPC has its own port, so for gRPC only the
+ * host is compared.
+ */
 async function credentialsOf(
   outlet: Outlet,
   callers: Callers,
@@ -91,7 +96,7 @@ async function credentialsOf(
   };
 }
 
-/** For a card that came by another way than its URL. */
+/** Reads and lints a card that was not fetched from its URL. */
 export function describeCard(json: unknown, url: string): CardResult {
   if (!looksLikeCard(json)) throw new CardError("What the agent sent is not an Agent Card.");
   return { url, json, card: readCard(json), misses: [], findings: lintCard(json) };

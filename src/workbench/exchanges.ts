@@ -1,4 +1,4 @@
-/** Carries out one request of the app's, and reports all that happens to it. */
+/** Sends one request for the app, and reports everything that happens to it. */
 import { DEEPEST_RESPONSE } from "../client/channel.ts";
 import { type ManualLink, sendCall } from "../client/manual.ts";
 import { Tap, type WireEvent } from "../client/tap.ts";
@@ -10,7 +10,7 @@ import { type Caller, type Happening, LIMITS, type SendRequest } from "./api.ts"
 import type { Callers, Destination } from "./callers.ts";
 import { Outbox, type Write } from "./outbox.ts";
 
-/** The way out, which all requests share. */
+/** The network and the settings that all outgoing requests share. */
 export type Outlet = Omit<ManualLink, "tap">;
 
 export class Exchange {
@@ -28,12 +28,12 @@ export class Exchange {
     this.#signal = signal;
   }
 
-  /** `contract` says where a response departs from what a document promises. */
+  /** `contract` returns the differences between a response and the document's schema. */
   send(request: SendRequest, contract?: (response: unknown) => string[]): Promise<void> {
     return this.#ending(async () => {
       const call = callOf(request);
       const pass = await this.#callers.passFor(request.caller, this.#destination(request));
-      // HTTP+JSON takes fields out of the body for its path, so only what has no fields goes there as it is.
+      // HTTP+JSON moves fields from the body into the path, so it sends the raw text only if that is not a JSON object.
       const verbatim = call.binding === "JSONRPC" || !isObject(call.body) ? request.body : undefined;
       const replies = sendCall(this.#link, call, { ...pass, verbatim, signal: this.#signal });
       try {
@@ -44,7 +44,7 @@ export class Exchange {
           if (value.error?.code === "UNAUTHENTICATED") pass.refuse?.();
           const misfits = value.error ? undefined : contract?.(value.json);
           value.breaches.push(...(misfits ?? []));
-          // The line holds the content twice: as it came, and in the shape of 1.0.
+          // Halve the size, because the line holds the content twice: raw, and in the shape of 1.0.
           bytes +=
             (await this.#report({ reply: value, at: Date.now(), fitsContract: misfits && misfits.length === 0 })) / 2;
         }
@@ -65,7 +65,7 @@ export class Exchange {
   #destination(request: SendRequest): Destination {
     const problem = checkTarget(request);
     if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
-    // Not masked: the link must work, also where the client id is a secret variable.
+    // Not masked, because the link must work even if the client id is a secret variable.
     const onPrompt: Destination["onPrompt"] = (prompt) => void this.#outbox.add(JSON.stringify({ prompt }));
     return {
       url: new URL(request.endpoint),
@@ -94,18 +94,22 @@ export class Exchange {
     void this.#report({ wire: { ...wire, text: kept + note } });
   }
 
-  /** Resolves to the size of what it wrote. An agent may echo a secret anywhere. */
+  /** Reports an event with secrets masked, as an agent may echo one anywhere. Resolves to the size that it wrote. */
   async #report(happening: Happening): Promise<number> {
     const { tap } = this.#link;
     const plain = JSON.stringify(happening);
-    // The tap knows a secret in its JSON spelling too. Only the rare line that has one is gone through by string.
+    // Fast path: the tap also finds JSON-escaped secrets, so only the rare line that has one is masked string by
+    // string.
     const json = tap.conceal(plain) === plain ? plain : concealed(happening, tap);
     await this.#outbox.add(json);
     return json.length;
   }
 }
 
-/** As JSON. A result is data. Anything else, a breach included, may quote a secret cut short. */
+/**
+ * Serializes an event with secrets masked. In a result only whole secrets are masked. Other text, including a
+ * violation, may quote a truncated one.
+ */
 function concealed(happening: Happening, tap: Tap): string {
   const stringify = (value: unknown, conceal: (text: string) => string): string =>
     JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? conceal(inner) : inner));
@@ -114,7 +118,7 @@ function concealed(happening: Happening, tap: Tap): string {
   return stringify({ ...happening, reply: { ...happening.reply, breaches } }, (text) => tap.concealInData(text));
 }
 
-/** A header that holds a secret is masked whole, however short that is. */
+/** A header that contains a secret is masked whole, however short the secret is. */
 export function tapFor(
   { settings }: Outlet,
   { auth, headers, secrets }: Caller,
@@ -136,7 +140,7 @@ function callOf({ version, binding, endpoint, method, body: text, raw }: SendReq
   } catch (error) {
     if (!raw) throw new ErrandError("INVALID_OPTIONS", `The body is not JSON: ${(error as Error).message}`);
   }
-  // What nests too deeply to be written again goes out as it was typed.
+  // A body that nests too deeply to serialize again is sent exactly as it was typed.
   if (raw && findNonJson(call.body ?? null, DEEPEST_RESPONSE)) call.body = undefined;
   const problems = raw ? [] : checkCall(call);
   if (problems.length > 0) throw new ErrandError("INVALID_OPTIONS", problems.map(({ message }) => message).join(" "));
@@ -148,7 +152,7 @@ function endless(): ErrandError {
   return new ErrandError("TOO_LARGE", `The stream is over the limit of ${limit}, so the workbench disconnected.`);
 }
 
-/** The client's advice names options that the app does not have. */
+/** Removes advice about client options that the app does not have. */
 function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   return message.replace(" If it is meant to be that large, raise maxResponseBytes.", "");

@@ -1,6 +1,6 @@
-/** Gathers lines for the app, as a write for each of 50,000 events costs both sides more than the events do. */
+/** Batches lines for the app. One write for each of 50,000 events would cost both sides more than the events do. */
 
-/** Resolves when the app has room for more. */
+/** Resolves when the app can accept more. */
 export type Write = (lines: string) => Promise<void>;
 
 const BATCH = 2 ** 16;
@@ -15,7 +15,7 @@ export class Outbox {
     this.#write = write;
   }
 
-  /** The line goes out within this turn of the event loop. Resolves when the app has room for more. */
+  /** The line is written within this event loop turn. Resolves when the app can accept more. */
   add(line: string): Promise<void> {
     if (this.#lines.push(line) === 1) setImmediate(() => this.flush());
     this.#size += line.length;

@@ -1,4 +1,4 @@
-/** The built-in push receiver: the library's own, with each verdict kept for the app to show. */
+/** The built-in push receiver. It uses the library's receiver, and keeps each outcome for the app to show. */
 
 import { z } from "zod";
 import { readCard } from "../card/read.ts";
@@ -15,7 +15,7 @@ import { newSecret } from "./admission.ts";
 import { LIMITS, type Notification, type ReceiverAddress } from "./api.ts";
 
 export const receiverRequest = z.object({
-  /** It says who signs. */
+  /** The agent's card, which says who signs. */
   card: struct,
   /** Where the agent reaches the workbench, if through a tunnel. */
   publicUrl: z.url({ protocol: /^https?$/, error: "must start with http:// or https://" }).optional(),
@@ -51,7 +51,7 @@ export class Receivers {
     return this.#notifications.filter((notification) => notification.number > number);
   }
 
-  /** `undefined` for an address that is not a receiver's. The body is within the limit of a request. */
+  /** `undefined` if no receiver has this id. The body's size has already been checked. */
   async receive(id: string, request: Request): Promise<Response | undefined> {
     const hook = [...this.#hooks.values()].find((one) => one.id === id);
     if (!hook || request.method !== "POST") return hook?.receiver.fetch(request);

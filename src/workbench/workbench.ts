@@ -19,7 +19,7 @@ export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
   generate: AppParts["generate"];
   /** Default 3000, or a free one if that is taken. */
   port?: number;
-  /** What sets the port, for an error. */
+  /** The flag that sets the port, for error messages. */
   portFlag?: string;
   /** An OpenAPI document to open. */
   file?: string;
@@ -27,20 +27,20 @@ export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
   folder?: string;
 }
 
-/** A server that runs beside the workbench. */
+/** A server that runs next to the workbench. */
 export interface Neighbour extends Partial<OwnToken> {
   agents: Served["agents"];
   operator?: ConsolePort;
 }
 
 export interface Workbench {
-  /** With the token. */
+  /** The workbench's URL, with the token. */
   link: string;
-  /** Works once, so it may stand in a browser's command line, which other users can read. */
+  /** A URL that works only once, so it is safe in a browser's command line, which other users can read. */
   launchLink: string;
   /** Offers the agents of a server that has started. */
   show(neighbour: Neighbour): void;
-  /** Says why that server could not start again. */
+  /** Shows why that server could not restart. */
   complain(problem: string): void;
   close(): Promise<void>;
 }

@@ -8,13 +8,13 @@ const NO_TASK = {
   skipped: "there is no ended task to compare; --send makes one, unless the agent replies without tasks",
 };
 
-/** What every binding carries without loss. */
+/** The fields of a task that every binding carries without loss. */
 function gist({ contextId, status, artifacts = [] }: Task): Record<string, string> {
   const contents = artifacts.map(({ artifactId, parts }) => [artifactId, parts.map(({ text }) => text ?? "").join("")]);
   return { state: stateName(status.state), contextId, artifacts: JSON.stringify(contents) };
 }
 
-/** Whether a task of `first` reads the same through `other`. */
+/** Checks that a task from `first` is the same when it is read through `other`. */
 export async function probeAgreement(first: Subject, other: Subject): Promise<Verdict> {
   const id = first.endedTask;
   if (id === undefined) return NO_TASK;

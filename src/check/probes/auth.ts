@@ -6,14 +6,14 @@ import { isRefusal, type Subject, unknownTask } from "../subject.ts";
 
 export const CERTIFICATE_ALWAYS_SENT = "your client certificate goes with every request; check again without --cert";
 
-/** Requirements are alternatives, so an empty one admits everyone. */
+/** Requirements are alternatives, so an empty one allows anonymous callers. */
 function requiresAuth({ securityRequirements = [] }: AgentCard): boolean {
   return (
     securityRequirements.length > 0 && securityRequirements.every(({ schemes }) => Object.keys(schemes).length > 0)
   );
 }
 
-/** Headers in the form of the card's first requirement, with a value that nobody was ever given. */
+/** Headers in the form of the card's first requirement, with a random value. */
 function invalidCredentials({ securityRequirements, securitySchemes = {} }: AgentCard): Record<string, string> {
   const value = `errand-check-${randomId()}`;
   const headers = Object.keys(securityRequirements?.[0]?.schemes ?? {}).flatMap((name): [string, string][] => {
@@ -27,7 +27,7 @@ function invalidCredentials({ securityRequirements, securitySchemes = {} }: Agen
   return Object.fromEntries(headers);
 }
 
-/** The agent has looked for the task, so it let the caller in. */
+/** Whether the caller got past authentication, which is so if the agent looked for the task. */
 function admitted({ error }: Outcome<unknown>): boolean {
   return error === undefined || error.code === "TASK_NOT_FOUND";
 }
@@ -62,7 +62,7 @@ export async function probeAuth({ line, discovery: { card } }: Subject): Promise
   if (Object.keys(credentials).length > 0 && admitted(await line.attempt("GetTask", unknownTask(), { credentials }))) {
     return notEnforced("A request with a made-up credential was served.");
   }
-  // An API key has no challenge to name.
+  // An API key has no WWW-Authenticate challenge.
   if (wire.status === 401 && "authorization" in credentials && !wire.headers["www-authenticate"]) {
     const fix = 'Name the scheme, as in "WWW-Authenticate: Bearer".';
     return [{ rule: "auth-challenge", message: "The 401 response has no WWW-Authenticate header.", fix }];

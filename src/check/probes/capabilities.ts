@@ -1,4 +1,4 @@
-/** Whether each capability is as the card says: there if it is declared, and refused if it is not. */
+/** Checks each capability against the card: it must work if it is declared, and be refused if it is not. */
 import { lintCard } from "../../card/lint.ts";
 import type { A2AError, A2AErrorCode } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
@@ -53,7 +53,7 @@ async function judge(
       rule: "capability-undeclared",
       message: `The card does not declare ${capability}, but ${method} ${error ? "looked for the task" : "succeeded"}.`,
       fix: `Declare it, or refuse the call with ${expected}.`,
-      // It may only check the task before the capability.
+      // Only a warning, because the agent may just look for the task before it checks the capability.
       severity: older || lookedForTask ? "warning" : "error",
     },
   ];
@@ -64,7 +64,7 @@ export async function probeStreaming(subject: Subject): Promise<Verdict> {
   return judge(subject, "streaming", call, await subject.line.ask(call.method, call.request));
 }
 
-/** It lists configs and never makes one, so the agent is given no address to call. */
+/** Lists configs and never creates one, so the agent gets no address to call. */
 export async function probePush(subject: Subject): Promise<Verdict> {
   const method = "ListTaskPushNotificationConfigs";
   const request = { taskId: unknownTask().id };
@@ -82,7 +82,7 @@ export async function probeExtendedCard(subject: Subject): Promise<Verdict> {
 
   const context = { fetchedFrom: discovery.fetched?.url };
   const known = new Set(lintCard(discovery.json, context).map(({ rule, where }) => `${rule} ${where}`));
-  // gRPC's codecs write the card anew, so its faults there would be theirs.
+  // The gRPC codecs rewrite the card, so findings there would be about the codecs.
   const faults = (line.interface.protocolBinding === "GRPC" ? [] : lintCard(outcome.wire.result, context))
     .filter(({ rule, where }) => !known.has(`${rule} ${where}`))
     .map((finding) => ({ ...finding, where: `extended card: ${finding.where}` }));

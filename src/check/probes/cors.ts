@@ -1,10 +1,12 @@
-/** What a browser would make of the agent's CORS headers. No request here has credentials. */
+/** Checks the agent's CORS headers as a browser would. No request here has credentials. */
 import type { Discovery } from "../../client/discovery/discovery.ts";
 import { METHODS } from "../../protocol/methods.ts";
 import type { Fault, Verdict } from "../ledger.ts";
 import { bareRequest, type Subject, unknownTask } from "../subject.ts";
 
-/** Nobody can own it, so an agent that allows it allows everyone. It is only ever named, never called. */
+/**
+ * Nobody can own this origin, so an agent that allows it allows everyone. It is only sent in a header, never called.
+ */
 const STRANGER = "https://errand-check.invalid";
 const NO_ORIGIN = { skipped: "name the origin of your web page with --origin" };
 
@@ -16,7 +18,7 @@ function blocked(message: string, fix: string): Fault[] {
   return [{ rule: "cors-blocked", message, fix }];
 }
 
-/** A GetTask that finds nothing, which on both bindings is a request that a browser asks about first. */
+/** A GetTask for an unknown task. On both HTTP bindings, a browser sends a preflight request for it. */
 function harmlessRequest({ line }: Subject): { method: string; url: string; body?: string } {
   const params = unknownTask();
   const url = new URL(line.address);
@@ -52,7 +54,7 @@ function preflight(subject: Subject, origin: string): ReturnType<typeof bareRequ
   );
 }
 
-/** Whether any page at all may call the agent with its visitor's cookies. */
+/** Checks whether any web page may call the agent with its visitor's cookies. */
 export async function probeCorsCredentials(subject: Subject): Promise<Verdict> {
   if (subject.line.interface.protocolBinding === "GRPC") return undefined;
   const { headers } = await preflight(subject, STRANGER);

@@ -16,7 +16,7 @@ export interface Doomed<M extends Method = Method> {
   method: M;
   request: RequestOf<M>;
   version?: string;
-  /** Completes "… got the wrong code". */
+  /** The start of the sentence "… got the wrong code". */
   what: string;
   expected: A2AErrorCode;
 }
@@ -28,7 +28,7 @@ function errorOf({ body, headers }: Wire): Record<string, unknown> {
   return isObject(json) && isObject(json.error) ? json.error : {};
 }
 
-/** The code as its binding writes it, beside the one that is due. */
+/** The error code as the binding writes it, and the expected one. */
 function formOf(line: Line, doomed: Doomed, wire: Wire): { got: string; due: string; details: unknown } {
   const due = ERROR_MAPPING[doomed.expected];
   const { code, status, data, details } = errorOf(wire);

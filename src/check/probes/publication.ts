@@ -1,4 +1,4 @@
-/** How the card is served. It is all read from the response that brought the card. */
+/** Checks how the card is served, using only the response that returned it. */
 import type { FetchedCard } from "../../client/discovery/fetch-card.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
@@ -7,7 +7,7 @@ import type { Fault } from "../ledger.ts";
 
 export function judgePublication({ url, headers, misses }: FetchedCard): Fault[] {
   const faults: Fault[] = [];
-  // With no miss, the user named this address, and the usual one was not tried.
+  // If no other URL was tried first, the user gave this one, and the usual one may exist too.
   if (url.pathname.endsWith("/.well-known/agent.json") && misses.length > 0) {
     const message = "The card is only at agent.json, its name before 0.3, where current clients do not look.";
     faults.push({ rule: "card-location", message, fix: `Serve it at ${CARD_PATH} too.` });
@@ -22,7 +22,7 @@ export function judgePublication({ url, headers, misses }: FetchedCard): Fault[]
 
 export function judgeCaching({ headers }: FetchedCard): Fault[] {
   const faults: Fault[] = [];
-  // Whoever forbids caching has thought about it.
+  // `no-cache` and `no-store` pass too, as they are deliberate.
   if (!/\b(max-age=\d|no-cache|no-store)/i.test(headers.get("cache-control") ?? "")) {
     const message = "The card has no Cache-Control with a max-age, so clients must guess how long it holds.";
     faults.push({ rule: "card-caching", message, fix: 'Send one, such as "Cache-Control: max-age=300".' });

@@ -7,7 +7,7 @@ import { isRefusal, type Subject, unknownTask } from "../subject.ts";
 
 export const NO_CERTIFICATE = { skipped: "the agent wants a client certificate; give --cert and --key" };
 
-/** Every agent has GetTask, so these mean that something else listens, or another version. */
+/** Every agent has GetTask, so these errors mean that the endpoint is another service, or another version. */
 const NOT_UNDERSTOOD: readonly (A2AErrorCode | undefined)[] = [
   "METHOD_NOT_FOUND",
   "VERSION_NOT_SUPPORTED",

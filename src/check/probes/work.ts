@@ -1,4 +1,4 @@
-/** The probes that start work, and the one that ends it. No other probe sends a message. */
+/** The probes that start tasks, and the one that cancels them. No other probe sends a message. */
 import { v4 as randomId } from "uuid";
 import { ConnectionError } from "../../client/errors.ts";
 import { Limit } from "../../client/timing.ts";
@@ -14,12 +14,12 @@ import type { Subject } from "../subject.ts";
 import { missingCapability, NOT_SERVED } from "./capabilities.ts";
 
 const WORK_TIMEOUT = 30_000;
-/** For a stream to close after its last event. */
+/** How long a stream gets to close after its last event. */
 const CLOSING_TIME = 3000;
 const MOST_EVENTS = 10_000;
 const MAY_RUN = "Its task, if it made one, could not be canceled.";
 
-/** What to send, or why nothing may be. */
+/** The part to send, or the reason why nothing is sent. */
 export function partToSend({ options: { send }, discovery: { card } }: Subject): Part | { skipped: string } {
   if (send === undefined || send === false) return { skipped: "it starts work; allow that with --send" };
   const [skill] = card.skills;
@@ -35,7 +35,7 @@ function messageOf(part: Part): Message {
   return { messageId: randomId(), role: "ROLE_USER", parts: [part] };
 }
 
-/** An agent may well refuse what we chose to say. */
+/** An agent may refuse the message that we chose, so that skips the probe instead of failing it. */
 function verdictOfSend(error: unknown): Verdict {
   if (error instanceof A2AError && (error.code === "INVALID_PARAMS" || error.code === "CONTENT_TYPE_NOT_SUPPORTED")) {
     return { skipped: `the agent refused the message (${quote(error.message)}); give --send another text` };
@@ -50,7 +50,7 @@ export async function probeSend({ line, started }: Subject, part: Part): Promise
     id = (await line.call("SendMessage", request, { timeout: WORK_TIMEOUT })).task?.id;
   } catch (error) {
     line.settings.signal?.throwIfAborted();
-    // A direct reply takes as long as it takes.
+    // A timeout is not a failure, because a direct reply may take any time.
     return error instanceof TimeoutError ? { skipped: `${error.message} ${MAY_RUN}` } : verdictOfSend(error);
   }
   if (id === undefined) return [];
@@ -96,7 +96,7 @@ async function record({ line, started }: Subject, part: Part): Promise<Recording
   }
 }
 
-/** One stream answers two questions: whether it is well formed, and whether it came as it was made. */
+/** Checks one stream twice: whether it is well formed, and whether it arrived without buffering. */
 export async function probeStream(subject: Subject, part: Part): Promise<{ shape: Verdict; delivery: Verdict }> {
   const { protocolBinding, protocolVersion } = subject.line.interface;
   const noStream = (shape: Verdict) => ({ shape, delivery: { skipped: "there was no stream to watch" } });
@@ -121,7 +121,7 @@ export async function probeStream(subject: Subject, part: Part): Promise<{ shape
   return { shape: judgeShape(recording, protocolVersion), delivery: judgeDelivery(recording) };
 }
 
-/** Cancels what is unfinished. It also runs when the check has been stopped, so it does not heed that signal. */
+/** Cancels the unfinished tasks. It also runs after the check has been aborted, so it ignores that signal. */
 export async function probeCancel(subject: Subject): Promise<Verdict> {
   const { line, started } = subject;
   const regardless = { signal: new AbortController().signal };
@@ -138,7 +138,7 @@ export async function probeCancel(subject: Subject): Promise<Verdict> {
         subject.endedTask = id;
         continue;
       }
-      // It cannot be read, but it is gone or has ended.
+      // The task cannot be read, but it has been deleted or has ended.
       if (!state && (error?.code === "TASK_NOT_FOUND" || cancel.error?.code === "TASK_NOT_CANCELABLE")) continue;
       why = cancel.error
         ? `CancelTask got ${cancel.error.code}`

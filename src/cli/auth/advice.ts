@@ -3,7 +3,7 @@ import type { ConnectOptions } from "../../client/options.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { printableLine } from "../../protocol/printable.ts";
 
-/** What to try after a 401: the ways in that the card names, and that were not taken. */
+/** Advice after a 401: the authentication methods that the card names and the user has not tried. */
 export function authAdvice(card: AgentCard | undefined, { auth, oauth, apiKey, tls }: ConnectOptions): string[] {
   if (!card && (oauth || apiKey)) return [];
   if (oauth) {

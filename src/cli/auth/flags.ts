@@ -7,7 +7,9 @@ export const FLOW_NAMES = {
   "authorization-code": "authorizationCode",
 } as const;
 
-/** Only what was typed. The environment is read later, as it yields to a registry. */
+/**
+ * Only the values from the command line. Environment variables are read later, because a registry entry overrides them.
+ */
 export interface AuthFlags {
   apiKey?: string;
   clientId?: string;

@@ -5,7 +5,10 @@ import { nodePlatform } from "../../client/node/platform.ts";
 import { sameOrigin } from "../../net/origins.ts";
 import { TokenCache } from "./token-cache.ts";
 
-/** With no `agent`, those of all. It makes no request, so it works for an agent that is gone. */
+/**
+ * Deletes the cached tokens of one agent, or of all. It makes no request, so it works for an agent that no longer
+ * exists.
+ */
 export async function forgetTokens(agent: string | undefined, registry: string | undefined): Promise<void> {
   const origins = agent === undefined ? undefined : await originsOf(agent, registry);
   const count = await new TokenCache(console.error).forget((key) => {

@@ -41,7 +41,7 @@ async function entryOf(agent: string, { registry }: ConnectionFlags): Promise<Cr
   return found?.options ?? {};
 }
 
-/** A token and an OAuth client are two sources of one header, so the nearest that has either decides. */
+/** A token and an OAuth client both set the Authorization header, so the first source that has either one wins. */
 function authorizationOf({ auth, clientId }: ConnectionFlags, entry: Credentials): Credentials {
   const typedAuth = auth && auth !== process.env.ERRAND_AUTH;
   if (typedAuth && clientId !== undefined) throw invalidOptions("Give --auth or --client-id, and not both.");
@@ -55,7 +55,7 @@ function authorizationOf({ auth, clientId }: ConnectionFlags, entry: Credentials
 
 function ofShell(clientId: string): ClientOAuthOptions {
   const issuer = variable("ERRAND_ISSUER");
-  // The variables of another client say nothing of this one.
+  // Ignore the variables if they belong to another client.
   if ((variable("ERRAND_CLIENT_ID") ?? clientId) !== clientId) return { clientId };
   return compact({ clientId, clientSecret: variable("ERRAND_CLIENT_SECRET"), issuer });
 }

@@ -7,11 +7,14 @@ import type { TokenStore } from "../../client/auth/options.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 
 const OWN_FILE = /^[\da-f]{64}\.token$/;
-/** A holder touches its lock every second, so one that is this old has lost its process. */
+/** The holder touches its lock file every second, so a lock this old belongs to a process that has died. */
 const STALE_LOCK = 10_000;
 const LOCK_POLL = 25;
 
-/** OAuth tokens between commands: a file for each grant, with its key on the first line, that only the user can read. */
+/**
+ * Stores OAuth tokens between commands. Each grant has a file that only the user can read, with its key on the first
+ * line.
+ */
 export class TokenCache implements TokenStore {
   readonly #folder = defaultFolder();
   readonly #warn: (line: string) => void;
@@ -25,7 +28,7 @@ export class TokenCache implements TokenStore {
     return text.split("\n")[1];
   }
 
-  /** A token that cannot be kept is still good for this command. */
+  /** Only warns on failure, because the token still works for this command. */
   async set(key: string, value: string): Promise<void> {
     const draft = join(this.#folder, `${randomUUID()}.tmp`);
     try {
@@ -41,14 +44,14 @@ export class TokenCache implements TokenStore {
     }
   }
 
-  /** What stays behind has been refused by the provider, and will be again. */
+  /** Ignores a failure: the provider has refused the leftover token, and will refuse it again. */
   async delete(key: string): Promise<void> {
     await rm(this.#pathOf(key), { force: true }).catch(() => {});
   }
 
   async lock<Value>(key: string, work: () => Promise<Value>): Promise<Value> {
     const path = `${this.#pathOf(key)}.lock`;
-    // Where no lock can be made, no token can be stored either.
+    // If no lock file can be created, no token can be stored either, so no lock is needed.
     if (!(await acquire(path))) return work();
     const heartbeat = setInterval(() => utimes(path, new Date(), new Date()).catch(() => {}), 1000);
     try {
@@ -59,7 +62,7 @@ export class TokenCache implements TokenStore {
     }
   }
 
-  /** Resolves to how many there were. */
+  /** Deletes the matching tokens, and resolves to their number. */
   async forget(matches: (key: string) => boolean): Promise<number> {
     let forgotten = 0;
     try {

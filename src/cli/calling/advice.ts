@@ -7,11 +7,11 @@ import { shellWord } from "./shell.ts";
 
 type Flags = Record<string, string | string[] | boolean | undefined>;
 
-/** What to run next: whole commands that reach the agent as this one did, and that hold no secret. */
+/** Suggests commands to run next. They connect to the agent as this command did, and contain no secret. */
 export class Advice {
   readonly #agent: string;
   readonly #connection: Flags;
-  /** What the user gave and must give again. */
+  /** The secret flags that the user gave, and must add again. */
   readonly #withheld: string[];
 
   constructor(agent: string, flags: ClientFlags) {

@@ -29,11 +29,11 @@ export async function chat(agent: string, flags: ChatFlags): Promise<number> {
   if (!ready) return session.close(opening);
   const code = await converse(session, conversation, atTerminal);
   conversation.leave();
-  // A person has seen each error, and a script has only the exit code.
+  // At a terminal the user has seen each error, so exit with 0. A script has only the exit code.
   return session.close(atTerminal ? EXIT.ok : code || opening);
 }
 
-/** Resolves to the exit code of the last turn that went wrong. */
+/** Resolves to the exit code of the last line that failed. */
 async function converse(session: Session, conversation: Conversation, atTerminal: boolean): Promise<number> {
   const { screen } = session;
   const input = createInterface({ input: process.stdin, output: atTerminal ? process.stderr : undefined });
@@ -41,7 +41,7 @@ async function converse(session: Session, conversation: Conversation, atTerminal
   input.on("close", () => {
     open = false;
   });
-  // At a terminal Ctrl-C is a key, which stops the turn, or leaves when there is none.
+  // At a terminal, readline receives Ctrl-C. It stops the current request, or quits if there is none.
   input.on("SIGINT", () => session.interrupt("SIGINT") || input.close());
   const prompt = (): void => {
     input.setPrompt(conversation.prompt);
@@ -59,7 +59,7 @@ async function converse(session: Session, conversation: Conversation, atTerminal
   }
   if (atTerminal && !open) screen.note("");
   input.close();
-  // A pipe that its writer keeps open would keep the process too.
+  // Otherwise a pipe that its writer keeps open would keep the process alive.
   process.stdin.destroy();
   return exitCode;
 }

@@ -15,14 +15,14 @@ import type { Attempt, Session } from "./session.ts";
 
 const AT_THE_LINK = 'Give the credential at the link and then type /watch, or decline with "no".';
 
-/** The ids that a chat carries from turn to turn (§3.4). Each turn resolves to an exit code. */
+/** The ids that a chat carries from one message to the next (§3.4). Each action resolves to an exit code. */
 export class Conversation {
   readonly #session: Session;
   readonly #flags: ChatFlags;
   #contextId: string | undefined;
   /** The latest task, until it has ended. */
   #task: Task | undefined;
-  /** It lasts as long as its task, so that an answer does not bring the earlier artifacts again. */
+  /** One printer for each task, so that an answer does not print the earlier artifacts again. */
   #printer: Printer;
 
   constructor(session: Session, flags: ChatFlags) {
@@ -52,7 +52,7 @@ export class Conversation {
     const question = waiting && questionsOf(waiting.status)[(number ?? 1) - 1];
     if (number !== undefined && !question)
       throw new ErrandError("INVALID_OPTIONS", `There is no open question ${number}.`);
-    // It may be the credential, so it does not leave this process.
+    // The line may be the credential itself, so it must not leave this process.
     if (question?.link && !declines({ text }))
       throw new ErrandError("INVALID_OPTIONS", `That line was not sent. ${AT_THE_LINK}`);
     const client = await this.#session.connect(signal);
@@ -89,7 +89,7 @@ export class Conversation {
     return state === "canceled" ? EXIT.ok : EXIT.error;
   }
 
-  /** Lets go of the task and the context, and tells how to return to a question that is left open. */
+  /** Forgets the task and the context, and shows how to return to an open question. */
   leave(): void {
     const { screen, advice } = this.#session;
     if (this.waiting) screen.note("The task still waits.", ...advice.answer(this.waiting));
@@ -127,7 +127,7 @@ export class Conversation {
     if (questions[0]?.link) screen.note(AT_THE_LINK);
   }
 
-  /** A task that the agent has lost or closed would get every later line refused too. */
+  /** Forgets a task that is gone or has ended, or the agent would refuse every later line too. */
   #rethrow(error: unknown): never {
     if (error instanceof A2AError && ["TASK_NOT_FOUND", "TASK_NOT_CANCELABLE"].includes(error.code))
       this.#keep(undefined);

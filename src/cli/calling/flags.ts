@@ -1,4 +1,4 @@
-/** What `send`, `chat` and `task` have beside the connection flags. */
+/** The flags that `send`, `chat` and `task` have besides the connection flags. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type ClientFlags, durationFlag } from "../client-flags.ts";
 
@@ -48,7 +48,7 @@ export interface CancelFlags extends ClientFlags {
   reason?: string;
 }
 
-/** An empty value is most often a shell variable that was never set, and must not pass for no value. */
+/** Rejects an empty value. It is usually an unset shell variable, and must not be treated as an absent flag. */
 export function filled(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
   return text;

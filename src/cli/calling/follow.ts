@@ -10,8 +10,8 @@ import type { Printer } from "./printer.ts";
 import type { Attempt, Session } from "./session.ts";
 
 /**
- * Shows a task's events as they come, as far as the output wants them, and resolves to where it has come to rest.
- * It throws when the task is held. `answerId` is that of a message to the task, which goes out after the first event.
+ * Prints a task's events as the output format requires, and resolves when the task ends or pauses. Throws if the task
+ * is held. `answerId` is the id of an answer to the task, which is sent after the first event.
  */
 export async function follow(
   session: Session,
@@ -44,7 +44,7 @@ export async function follow(
       if (output === "json") screen.json({ task: following.task });
       throw new ErrandError("HELD", renderMessage(status.message?.parts ?? []).trimEnd());
     }
-    // A status at which following ends is told with the result.
+    // A status that ends following is not shown here, because the result reports it.
     if (status && !isTerminal(status.state) && (untilEnd || !isInterrupted(status.state))) {
       const news = describeStatus(status);
       const logged = !screen.hasStatusLine && (stream || untilEnd) && status.message;

@@ -61,7 +61,7 @@ function requestOf(flags: ListFlags): ListTasksRequest {
   });
 }
 
-/** A time needs its zone, and a number its unit: a guess at either would leave out tasks without a word. */
+/** A time needs its zone, and a number its unit. A wrong guess at either would silently leave out tasks. */
 function parseSince(text: string): string {
   if (z.iso.datetime({ offset: true }).safeParse(text).success) return new Date(text).toISOString();
   const ago = /[a-z]/i.test(text) ? readDuration(text) : undefined;

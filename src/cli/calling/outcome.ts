@@ -1,4 +1,4 @@
-/** What is printed when following has come to rest. */
+/** Prints the outcome once a task has ended or paused. */
 
 import { describeCost } from "../../protocol/cost.ts";
 import { quote } from "../../protocol/json.ts";
@@ -23,7 +23,7 @@ export function describeFile(part: Part, artifact: Artifact): string {
   return printableLine(`File ${name}: ${mediaTypeOf(part)}, ${Buffer.byteLength(part.raw ?? "", "base64")} bytes`);
 }
 
-/** Prints the result, or `document` for -o json, and tells on stderr what stdout does not. */
+/** Prints the result, or `document` for -o json. Details that stdout does not show go to stderr. */
 export function showResult(session: Session, result: Result, printer: Printer, document: unknown): void {
   const { screen, flags } = session;
   if (flags.output === "json") screen.json(document);
@@ -55,7 +55,7 @@ function listFiles({ screen, advice }: Session, result: Result): void {
   );
 }
 
-/** Makes the folder of --save first, so that no work is done for a result that cannot be kept. */
+/** Creates the --save folder first, so that no work is done for a result that cannot be saved. */
 export async function prepareToSave({ flags }: Session): Promise<void> {
   if (flags.save !== undefined) await (await import("./save.ts")).makeFolder(flags.save);
 }
@@ -70,7 +70,7 @@ export async function saveIfAsked({ flags, screen }: Session, result: Result): P
   }
 }
 
-/** The end of `send` and `task watch`. Resolves to the exit code. */
+/** The last step of `send` and `task watch`. Resolves to the exit code. */
 export async function conclude(session: Session, result: Result, printer: Printer, document: unknown): Promise<number> {
   showResult(session, result, printer, document);
   await saveIfAsked(session, result);

@@ -1,4 +1,4 @@
-/** From the command line and stdin to a message's parts. */
+/** Builds a message's parts from the command line and stdin. */
 import { createReadStream } from "node:fs";
 import { basename } from "node:path";
 import { addAbortSignal } from "node:stream";
@@ -65,12 +65,12 @@ async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
   } catch (error) {
     const fix =
       path === undefined ? `Quote it, as in '{"a":1}', or name a file as @file.` : "Correct it, or use --file.";
-    // The parser quotes the place, with its line breaks.
+    // The parser's message quotes the input, including its line breaks.
     throw invalidOptions(`${what} is not JSON: ${(error as Error).message.replace(/\s+/g, " ")}. ${fix}`);
   }
   const fault = findNonJson(data, DEFAULT_LIMITS.jsonDepth);
   if (fault) throw invalidOptions(`${what} cannot be sent: ${fault.field || "it"} ${fault.description}.`);
-  // The protocol's numbers are doubles, so a long id would arrive as another one.
+  // The protocol's numbers are doubles, so a long id would lose digits.
   for (const [token] of text.matchAll(STRING_OR_NUMBER)) {
     if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
     throw invalidOptions(`${what} has the number ${token}, which would arrive as ${Number(token)}. Put it in quotes.`);

@@ -8,24 +8,27 @@ const UNFINISHED = /[\r\ud800-\udbff]$/;
 
 interface Entry {
   name: string;
-  /** What stdout has had of it. */
+  /** The text that has been written to stdout. */
   printed: string;
-  /** How much of `printed` its present version has confirmed. Less than all only after it has started over. */
+  /**
+   * How much of `printed` the artifact's current version matches. It is less than all only after the artifact was
+   * replaced.
+   */
   confirmed: number;
-  /** What has come and is not yet printed or confirmed. */
+  /** Text that has arrived, and is not yet printed or confirmed. */
   pending: string;
   midLine: boolean;
   /** More chunks are expected. */
   open: boolean;
 }
 
-/** Prints one task's artifacts, one after another and nothing twice, however their chunks come. */
+/** Prints one task's artifacts one after another, and no text twice, in whatever order their chunks arrive. */
 export class Printer {
   readonly #screen: Screen;
   readonly #entries = new Map<string, Entry>();
-  /** Those that have changed since they were last printed. */
+  /** The artifacts that have changed since they were last printed. */
   readonly #due = new Set<Entry>();
-  /** The one that stdout ends with. */
+  /** The artifact that was printed last. */
   #current: Entry | undefined;
 
   constructor(screen: Screen) {
@@ -39,7 +42,7 @@ export class Printer {
     if (artifactUpdate?.lastChunk && !this.#current?.open) this.#screen.settle();
   }
 
-  /** Prints what the events have not, from the artifacts as they are in the end. */
+  /** Prints the rest of the final artifacts, which the events have not covered. */
   finish(artifacts: readonly Artifact[]): void {
     const kept = new Set(artifacts.map((artifact) => this.#add(artifact, false)));
     for (const [id, entry] of this.#entries) {
@@ -71,7 +74,7 @@ export class Printer {
     return entry;
   }
 
-  /** An artifact that is still coming holds the others back, or their chunks would be shuffled together. */
+  /** An unfinished artifact delays the others, so that their chunks are not interleaved. */
   #flush(): void {
     if (this.#current) this.#print(this.#current);
     for (const entry of this.#due) {
@@ -94,7 +97,9 @@ export class Printer {
     entry.pending = entry.pending.slice(text.length);
   }
 
-  /** What is printed cannot be taken back. A new version that repeats it goes on unseen; any other is announced. */
+  /**
+   * Printed text cannot be taken back. If a new version repeats it, skips the repeat. Otherwise warns and starts over.
+   */
   #skipRepeat(entry: Entry): void {
     const { printed, confirmed, pending, open } = entry;
     const overlap = pending.slice(0, printed.length - confirmed);

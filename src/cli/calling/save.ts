@@ -21,8 +21,8 @@ export async function makeFolder(dir: string): Promise<void> {
 }
 
 /**
- * Yields the path of each file that it writes. A `url` part is left alone: the agent does not choose what we fetch.
- * `numbers` has the last number that each name was given, across the artifacts of one save.
+ * Yields the path of each file that it writes. It skips `url` parts, because the agent must not choose what we fetch.
+ * `numbers` holds the last number used for each name, across the artifacts of one save.
  */
 export async function* saveArtifact(
   dir: string,
@@ -43,7 +43,7 @@ export async function* saveArtifact(
   }
 }
 
-/** Text parts are chunks of one file, until one names another. Each other part is a file. */
+/** Joins text parts into one file, until one has another file name. Every other part is its own file. */
 function joinChunks(parts: readonly Part[]): Part[] {
   const files: Part[] = [];
   let text: Part | undefined;
@@ -65,12 +65,12 @@ function safeName(wanted: string, part: Part): [stem: string, extension: string]
   const [own = ""] = EXTENSION.exec(name) ?? [];
   // A leading dot hides a file, and a leading dash makes it an option to the next command.
   const stem = name.slice(0, name.length - own.length).replace(/^[-.\s]+/, "");
-  // The library keeps whole what follows the last dot, however long, so the cut is made here.
+  // filenamify never truncates what follows the last dot, so truncate here.
   const safe = filenamify(stem.normalize().slice(0, LONGEST_STEM) || "artifact", { replacement: "_" });
   return [safe, own || `.${mime.getExtension(mediaTypeOf(part)) ?? (part.text === undefined ? "bin" : "txt")}`];
 }
 
-/** False if the name is taken, also by a link. */
+/** Resolves to false if the name is taken, even by a symbolic link. */
 async function create(path: string, { text, raw, data }: Part): Promise<boolean> {
   const content = raw === undefined ? (text ?? `${JSON.stringify(data, undefined, 2)}\n`) : Buffer.from(raw, "base64");
   try {

@@ -5,7 +5,10 @@ import { StatusLine } from "./status-line.ts";
 
 const { stdout, stderr } = process;
 
-/** The one way to stdout and stderr, so that nothing reaches a terminal raw, and results and progress never mix. */
+/**
+ * All output to stdout and stderr goes through here, so that terminal output is escaped, and results and progress never
+ * mix.
+ */
 export class Screen {
   readonly isTerminal = stdout.isTTY === true;
   readonly #format: ClientFlags["output"];
@@ -17,11 +20,11 @@ export class Screen {
     this.#format = output;
     if (stderr.isTTY && !verbose && process.env.TERM !== "dumb") this.#status = new StatusLine(stderr);
     stdout.on("error", (error) => this.#closed.abort(error));
-    // There is nowhere left to report it.
+    // Ignore errors on stderr, because there is nowhere to report them.
     stderr.on("error", () => {});
   }
 
-  /** Aborts with the error, once stdout takes no more. */
+  /** Aborts with the error when a write to stdout fails. */
   get closed(): AbortSignal {
     return this.#closed.signal;
   }
@@ -30,11 +33,11 @@ export class Screen {
     return this.#status !== undefined;
   }
 
-  /** Writes a piece of the result: byte for byte, unless a terminal would obey it. */
+  /** Writes a piece of the result: unchanged to a pipe or a file, and escaped to a terminal. */
   write(text: string): void {
     if (text === "" || this.closed.aborted) return;
     this.#status?.hide();
-    // What reads the pipe may print to the same terminal, at moments that we cannot know.
+    // Turn off the status line, because the pipe's reader may print to the same terminal at any time.
     if (!this.isTerminal) this.#status = undefined;
     stdout.write(this.isTerminal ? printable(text) : text);
     this.#midLine = !text.endsWith("\n");
@@ -44,7 +47,7 @@ export class Screen {
     if (this.#midLine) this.write("\n");
   }
 
-  /** Lines of our own making, which are safe wherever they are piped. */
+  /** Writes lines that the command formats itself. They are always escaped, even in a pipe. */
   lines(...lines: string[]): void {
     this.endLine();
     this.write(lines.map((line) => `${printable(line)}\n`).join(""));
@@ -61,7 +64,7 @@ export class Screen {
     stderr.write(lines.map((line) => `${printable(line)}\n`).join(""));
   }
 
-  /** Shows what is going on until something else is written. It waits for the end of a line of the result. */
+  /** Shows progress until something else is written. It is skipped while a line of the result is unfinished. */
   status(text: string): void {
     if (!this.#midLine) this.#status?.show(text);
   }
@@ -72,13 +75,13 @@ export class Screen {
     if (this.isTerminal) this.endLine();
   }
 
-  /** Holds the stream back while a slow reader catches up. */
+  /** Waits until a slow reader of stdout has caught up. */
   async drained(signal: AbortSignal): Promise<void> {
     // An abort and a write error each reach the caller through their own signal.
     if (stdout.writableNeedDrain && !this.closed.aborted) await once(stdout, "drain", { signal }).catch(() => {});
   }
 
-  /** Resolves when all that was written has left the process, or cannot. */
+  /** Resolves when all output has been flushed, or has failed. */
   async flushed(): Promise<void> {
     if (this.closed.aborted) return;
     const error = await new Promise((resolve) => stdout.write("", resolve));

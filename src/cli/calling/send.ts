@@ -47,7 +47,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
   });
 }
 
-/** For a send that ended before there was a task's id to pick up. */
+/** Advice for a send that ended before its task id was known. */
 function adviseRepeat({ card }: Client, messageId: string): string {
   return recognisesRetries(card)
     ? `The agent may have the message. To send it again and not start a second task, add --message-id ${shellWord(messageId)}`
@@ -69,7 +69,7 @@ async function handOver(
     screen.lines(printableLine(result.id));
     if (screen.isTerminal) screen.note(...advice.watch(result.id));
   } else {
-    // A script that expects an id must be able to tell.
+    // Tell a script that expects a task id that there is none.
     screen.note("The agent replied at once, and made no task.");
     return conclude(session, result, new Printer(screen), response);
   }

@@ -16,16 +16,16 @@ import { Screen } from "./screen.ts";
 export interface Attempt {
   /** Aborts at --timeout, at Ctrl-C, and when nobody reads stdout any more. */
   signal: AbortSignal;
-  /** What to tell the user after the error, should the work not end. */
+  /** Advice to print after the error, if the work fails. */
   advise?: (error: ErrandError) => string[];
 }
 
-/** One command's dealings with one agent. */
+/** One command's connection to one agent. */
 export class Session {
   readonly flags: FollowFlags;
   readonly screen: Screen;
   readonly advice: Advice;
-  /** The process has been told to end. */
+  /** Whether the process has received a stop signal. */
   signaled = false;
   readonly #agent: string;
   #client: Client | undefined;
@@ -41,7 +41,7 @@ export class Session {
     this.screen = new Screen(flags);
     this.advice = new Advice(agent, flags);
     this.screen.closed.addEventListener("abort", () => {
-      // The files are still wanted.
+      // With --save, keep going: the files are still wanted.
       if (flags.save === undefined) this.#stop?.abort(this.screen.closed.reason);
     });
   }
@@ -62,13 +62,13 @@ export class Session {
     return this.#client;
   }
 
-  /** Stops the attempt that is under way, and says whether there was one. */
+  /** Aborts the current attempt. Returns whether there was one. */
   interrupt(signal: StopSignal): boolean {
     this.#stop?.abort(new Interrupted(signal));
     return this.#stop !== undefined;
   }
 
-  /** Resolves to the work's exit code, or tells why it failed and resolves to the code for that. */
+  /** Resolves to the work's exit code. If the work throws, prints the error and resolves to its exit code. */
   async attempt(work: (attempt: Attempt) => Promise<number>): Promise<number> {
     const stop = timeLimit(this.flags);
     const attempt: Attempt = { signal: stop.signal };
@@ -94,7 +94,10 @@ export class Session {
     }
   }
 
-  /** Resolves to `exitCode`, unless the output was lost. A reader that has had enough, such as `head`, is no loss. */
+  /**
+   * Resolves to `exitCode`, unless writing to stdout failed. A reader that closes the pipe early, such as `head`, is
+   * not a failure.
+   */
   async close(exitCode: number): Promise<number> {
     await this.#client?.close();
     await this.screen.flushed();

@@ -1,7 +1,7 @@
 import { quote } from "shlex";
 import { printableLine } from "../../protocol/printable.ts";
 
-/** One word for a shell, and safe to show. Control characters take the `$'…'` form of bash and zsh. */
+/** Quotes one word for a shell, and makes it safe to print. Control characters use the `$'…'` form of bash and zsh. */
 export function shellWord(word: string): string {
   if (printableLine(word) === word) return quote(word);
   return `$'${Buffer.from(word).toString("hex").replace(/../g, "\\x$&")}'`;

@@ -8,7 +8,7 @@ const ERASE = "\r\x1b[K";
 const NO_WRAP = "\x1b[?7l";
 const WRAP = "\x1b[?7h";
 
-/** One line with a spinner, which leaves no trace. */
+/** A line with a spinner, which is erased afterwards. */
 export class StatusLine {
   readonly #terminal: WriteStream;
   #timer: NodeJS.Timeout | undefined;
@@ -19,7 +19,7 @@ export class StatusLine {
     this.#terminal = terminal;
   }
 
-  /** It is drawn at the next frame, so a quick task shows none and a busy one costs nothing. */
+  /** The text is drawn at the next frame, so a quick task shows nothing, and frequent updates are cheap. */
   show(text: string): void {
     this.#text = text;
     this.#timer ??= setInterval(() => this.#draw(), FRAME_MS).unref();

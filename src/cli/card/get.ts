@@ -10,7 +10,7 @@ import { findingLines, page, tally } from "./text.ts";
 import { cardLines, rows } from "./view.ts";
 import { withCard } from "./with-card.ts";
 
-/** A card with faults is still shown, and that is a success. To fail on them is the job of `check`. */
+/** Exits with 0 even if the card has problems. Only `check` fails on them. */
 export function getCard(agent: string, flags: CardFlags): Promise<number> {
   return withCard(agent, flags, async (discovery) => {
     const { fetched } = discovery;

@@ -12,7 +12,7 @@ import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import { withCard } from "./with-card.ts";
 
-/** Signatures that the card had are replaced, since nothing here can tell whether they still hold. */
+/** Replaces the card's existing signatures, because they cannot be verified here. */
 export async function signCard(agent: string, { signingKey, ...flags }: SignFlags): Promise<number> {
   if (!signingKey)
     throw new ErrandError(

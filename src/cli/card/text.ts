@@ -1,8 +1,8 @@
-/** What `card get` and `check` both print. Any of it may hold an agent's words. */
+/** The output that `card get` and `check` share. Any of it may contain an agent's text. */
 import { type Finding, SEVERITIES } from "../../card/finding.ts";
 import { printableLine } from "../../protocol/printable.ts";
 
-/** Every line is made safe here, so no text can forge a line of its own. */
+/** Escapes every line, so that an agent's text cannot forge a line. */
 export function page(lines: readonly string[]): string {
   return lines.map((line) => `${printableLine(line).trimEnd()}\n`).join("");
 }
@@ -17,7 +17,7 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
   return [...groups.values()];
 }
 
-/** The same fault in several places is told once. */
+/** A finding that occurs in several places is printed once. */
 export function findingLines(findings: readonly Finding[]): string[] {
   return groupBy(findings, ({ where: _, ...rest }) => JSON.stringify(rest)).flatMap((group) => {
     const [{ severity, rule, section, message, fix }] = group;

@@ -6,8 +6,8 @@ import { type ClientFlags, connectOptions } from "../client-flags.ts";
 import { Interrupted, onStopSignal, timeLimit } from "../stopping.ts";
 
 /**
- * Finds the card and runs `work` on it, resolving to the exit code. --timeout and Ctrl-C abort the settings' signal and
- * wait for `work`, so that it can end what it has started.
+ * Finds the card, runs `work` on it, and resolves to the exit code. --timeout and Ctrl-C abort the settings' signal and
+ * then wait for `work`, so that it can clean up.
  */
 export async function withCard(
   agent: string,

@@ -1,4 +1,4 @@
-/** The process that holds one version of the user's code. It loads first, and takes the ports only when told to. */
+/** The process that runs one version of the user's code. It loads first, and opens the ports only when told to. */
 import { on } from "node:events";
 import { Session } from "node:inspector";
 import { createRequire } from "node:module";
@@ -21,16 +21,16 @@ import { serverOptions } from "../server-flags.ts";
 import type { Loaded, Order, Ports, Started, Trouble } from "./messages.ts";
 
 const OWN_FILES = fileURLToPath(new URL("../..", import.meta.url));
-/** A step that takes longer runs again under the new code. */
+/** A step that takes longer than `shutdownGrace` runs again under the new code. */
 const DEFAULTS: ServeOptions = { allowOutbound: LOOPBACK, shutdownGrace: "1s" };
 
 let agents: AgentDefinition[] = [];
 let options: ServeOptions = {};
 
-// The supervisor has gone, however that came about.
+// Stop when the supervisor has exited, for whatever reason.
 process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
 new Worker(new URL("watchdog.js", import.meta.url), { workerData: process.ppid }).unref();
-// The user's code may have messages for a process manager, which would be taken for answers.
+// Hide `process.send` from the user's code, whose messages for a process manager would be mistaken for responses.
 const answer = process.send?.bind(process);
 process.send = undefined;
 for await (const [order] of on(process, "message") as AsyncIterable<[Order]>) {
@@ -42,7 +42,7 @@ async function load({ load: files, flags }: Extract<Order, { load: unknown }>): 
     await loadEnvFile(flags.envFile);
     agents = await loadAgents(files);
     options = { ...DEFAULTS, ...(await serverOptions(flags)) };
-    // What `serve` would refuse must be found while the last good code is still running.
+    // Validate as `serve` would now, while the last good code is still running.
     const settings = resolveSettings(options, process.env);
     new Directory(agents.map(prepareAgent), settings, new Site(settings), undefined);
     return { files: usersFiles() };
@@ -66,7 +66,10 @@ async function start(ports: Ports): Promise<Started> {
   }
 }
 
-/** Only the engine knows every script, whether Node or jiti loaded it. JSON files are in the cache of `require`. */
+/**
+ * Lists the user's loaded files. Only V8 knows every script, whether Node or jiti loaded it. JSON files are in
+ * `require.cache`.
+ */
 function usersFiles(): string[] {
   const urls = Object.keys(createRequire(import.meta.url).cache);
   const session = new Session();

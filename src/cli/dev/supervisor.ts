@@ -1,4 +1,6 @@
-/** `errand dev`. The workbench lives here, and the user's code in a process that each save replaces. */
+/**
+ * `errand dev`. The workbench runs in this process. The user's code runs in a child process, which each save replaces.
+ */
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -15,11 +17,11 @@ import { workbenchLine } from "../workbench.ts";
 import type { Loaded, Order, Ports, Started } from "./messages.ts";
 import { Watcher } from "./watcher.ts";
 
-/** Code that is stuck in a loop never hears a SIGTERM. */
+/** The wait before SIGKILL, because code that is stuck in a loop never handles SIGTERM. */
 const LAST_CHANCE = 10_000;
 
 export async function develop(files: string[], { workbenchPort, ...flags }: DevFlags): Promise<void> {
-  // Each server process loads the file for itself. Loaded here, it would be inherited, and a save would change nothing.
+  // Only read the file here. Each server process loads it itself; inherited variables would hide later changes to it.
   const { PORT } = await readEnvFile(flags.envFile);
   // The workbench starts first, and must not take the port that the server was given.
   const isTaken = Number(flags.port ?? (process.env.PORT || PORT)) === DEFAULT_PORT;
@@ -54,11 +56,11 @@ class Supervisor {
     );
   }
 
-  /** Resolves to the banner. Only a mistake in the code is worth waiting for a save. */
+  /** Resolves to the banner. If the code does not load, waits for a save; any other error is thrown. */
   begin(): Promise<string> {
     const begun = this.#replace().catch((error: unknown) => {
       if (!(error instanceof ErrandError) || error.code !== "CANNOT_LOAD") throw error;
-      // A save that came meanwhile has ended that process, and is next.
+      // If a save came meanwhile, it killed that process, and its own reload comes next.
       if (this.#changes === 0) this.#complain(error.message);
       return "";
     });
@@ -74,7 +76,7 @@ class Supervisor {
 
   #changed(): void {
     const change = ++this.#changes;
-    // What it is loading is out of date, and may never finish.
+    // The code that is being loaded is out of date, and may never finish loading.
     this.#loading?.kill("SIGKILL");
     this.#turn = this.#turn.then(async () => {
       if (change !== this.#changes || this.#closed) return;

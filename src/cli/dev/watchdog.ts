@@ -1,8 +1,8 @@
-/** A thread that ends a server's process once the supervisor has gone, even if the user's code is stuck in a loop. */
+/** A thread that kills a server process after the supervisor has exited, even if the user's code is stuck in a loop. */
 import { workerData } from "node:worker_threads";
 
 const INTERVAL = 250;
-/** For the shutdown that a process which is not stuck begins by itself. */
+/** Time for a process that is not stuck to shut down by itself. */
 const GRACE = 2000;
 const supervisor: number = workerData;
 
@@ -12,7 +12,7 @@ const timer = setInterval(() => {
   setTimeout(() => process.kill(process.pid, "SIGKILL"), GRACE);
 }, INTERVAL);
 
-/** Windows goes on naming a parent that has ended. */
+/** On Windows, `process.ppid` does not change when the parent exits. */
 function exists(pid: number): boolean {
   try {
     return process.kill(pid, 0);

@@ -1,16 +1,19 @@
 import { type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** An editor's save is several writes and renames. */
+/** An editor's save is several writes and renames, so wait for them all. */
 const SETTLING = 80;
 
-/** Watches files through their folders, as many editors save by putting a new file in the old one's place. */
+/** Watches the folders of files, because many editors save by replacing the file. */
 export class Watcher {
   readonly #files = new Set<string>();
   readonly #folders = new Map<string, FSWatcher>();
   readonly #onChange: () => void;
   #timer: NodeJS.Timeout | undefined;
-  /** While the code does not load, the file that it lacks is unknown, so any source file beside the others counts. */
+  /**
+   * While the code does not load, the missing file is unknown, so any source file in a watched folder triggers a
+   * reload.
+   */
   anySource = false;
 
   constructor(onChange: () => void) {
@@ -29,7 +32,7 @@ export class Watcher {
           watcher.on("error", () => this.#folders.delete(folder)),
         );
       } catch {
-        // The folder of a file that an error named need not exist.
+        // The folder of a file that an error named may not exist.
       }
     }
   }

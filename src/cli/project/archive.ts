@@ -6,7 +6,7 @@ import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
 import type { GenerateFlags } from "../generate.ts";
 
-/** Resolves to what the user should do next. */
+/** Writes the zip, and resolves to instructions for the user. */
 export async function writeArchive({ out, force, card, ...options }: GenerateFlags): Promise<string> {
   await checkTarget(out, force);
   const bytes = await generateServer({ ...options, card: card === undefined ? undefined : await findCard(card) });

@@ -6,7 +6,7 @@ import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
 import { projectFiles } from "./files.ts";
 
-/** Resolves to what the user should do next. */
+/** Writes the project, and resolves to instructions for the user. */
 export async function createProject(dir: string): Promise<string> {
   await checkEmpty(dir);
   const { manifest, filename, bytes } = await packOwnPackage();

@@ -1,4 +1,4 @@
-/** The files of a new project. Its folder's name goes in only as a JSON string or cut down to a package's name. */
+/** The files of a new project. The folder's name appears in them only as a JSON string or as a package name. */
 
 import { type Manifest, packageName, prettyJson } from "../../generator/manifest.ts";
 

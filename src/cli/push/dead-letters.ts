@@ -1,4 +1,4 @@
-/** The routes that an Errand server has beside an agent's bindings. */
+/** Calls the dead-letter routes, which an Errand server has next to an agent's bindings. */
 
 import { z } from "zod";
 import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
@@ -60,7 +60,7 @@ export function retry(agent: string, config: TaskPushNotificationConfigRequest, 
   });
 }
 
-/** Both routes are safe to ask again. */
+/** Both routes are safe to retry. */
 async function call(discovery: Discovery, signal: AbortSignal, path: string, body?: string): Promise<unknown> {
   const { settings, tap } = discovery;
   const binding = bindingOf(discovery);

@@ -4,7 +4,7 @@ import type { Screen } from "../calling/screen.ts";
 import { inSession } from "../calling/session.ts";
 import { type ClientFlags, connectOptions } from "../client-flags.ts";
 
-/** For a command that asks the agent's server for more than A2A has, with the same TLS options and proxy. */
+/** For a command that makes requests outside A2A to the agent's server, with the same TLS options and proxy. */
 export function withDiscovery(
   agent: string,
   flags: ClientFlags,

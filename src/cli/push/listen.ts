@@ -36,7 +36,7 @@ export function listen(agent: string, flags: ListenFlags): Promise<number> {
   return withDiscovery(agent, flags, async (discovery, screen, signal) => {
     const client = await openClient(discovery, async () => {});
     const options = { ...optionsFor(client, flags, screen), fetch: discovery.network.fetch };
-    // Checked before the port is opened, which the receiver's URL must wait for.
+    // Validate the options before opening the port. The receiver is created later, because its URL needs the port.
     const { trust, token } = parseReceiverSettings({ ...options, url: urlAt(flags.port) });
     let receiver: PushReceiver | undefined;
     const listener = await listenHttp((request, response) => receiver?.handler(request, response), {
@@ -52,7 +52,7 @@ export function listen(agent: string, flags: ListenFlags): Promise<number> {
       );
       return await unlessAborted(new Promise<never>(() => {}), signal);
     } catch (error) {
-      // It is how a listener is meant to end.
+      // Ctrl-C is the normal way to stop a listener.
       if (error instanceof ErrandError && error.code === "INTERRUPTED") return EXIT.ok;
       throw error;
     } finally {
@@ -76,7 +76,7 @@ function optionsFor(client: Client, flags: ListenFlags, screen: Screen): Omit<Pu
       const note = contentOmitted && !flags.fetch ? " (its content was left out: add --fetch)" : "";
       if (flags.output === "jsonl") screen.json(event);
       else screen.lines(...describe(event).map((news) => printableLine(`${taskId} ${shorten(news)}${note}`)));
-      // The agent keeps what has not been acknowledged, so nothing is lost with a reader that has left.
+      // Fail if stdout is closed. The agent keeps a notification that is not acknowledged, so it is not lost.
       await screen.flushed();
       screen.closed.throwIfAborted();
     },

@@ -15,7 +15,7 @@ export function webhookOf(
     throw new ErrandError("INVALID_OPTIONS", "The webhook's URL must start with https:// or http://.");
   }
   const [, scheme, credentials] = /^(\S+)\s*(.+)?$/s.exec(pushAuth?.trim() ?? "") ?? [];
-  // Alone, any other word is most likely a secret, which the agent would show as the scheme.
+  // A single word other than "Bearer" is probably a secret, which the agent would show as the scheme.
   if (scheme !== undefined && credentials === undefined && !/^bearer$/i.test(scheme)) {
     throw new ErrandError("INVALID_OPTIONS", '--push-auth must start with its scheme, as in "Bearer <token>".');
   }

@@ -13,14 +13,14 @@ import { counted } from "./load.ts";
 
 export function importCard(agent: string, flags: ImportFlags): Promise<number> {
   return withCard(agent, flags, async ({ json, card, fetched, settings }) => {
-    // A signature that was asked for vouches only for the fields that it covers.
+    // If a signature is required, use only the fields that it covers.
     const document = documentFromCard(settings.verifyCard ? JSON.parse(JSON.stringify(card)) : json, {
       cardUrl: fetched?.url.href,
       secure: settings.tls !== undefined || fetched?.url.protocol === "https:",
       binding: settings.transport && BINDINGS[settings.transport],
       version: settings.a2aVersion,
     });
-    // In YAML and in JSON, an escape stands for the same character.
+    // `printable` does not change the meaning, because YAML and JSON read its escapes as the same characters.
     const text =
       flags.out === undefined && flags.output !== "text"
         ? jsonOutput(document, flags.output)

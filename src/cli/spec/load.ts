@@ -5,12 +5,12 @@ import { readSpec } from "../../openapi/read.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 
-/** In the form that editors and CI logs make links of. */
+/** Formats a finding as `file:line: …`, which editors and CI logs turn into a link. */
 export function findingLine(file: string, { line, severity, message, rule }: SpecFinding): string {
   return `${file}:${line}: ${severity}: ${message} (${rule})`;
 }
 
-/** Operations that share a faulty line through an anchor or a `$ref` each have a finding of it. */
+/** Removes duplicates: operations that share an invalid line through an anchor or a `$ref` each report it. */
 export function distinct(findings: SpecFinding[]): SpecFinding[] {
   return [...new Map(findings.map((finding) => [findingLine("", finding), finding])).values()];
 }
@@ -19,7 +19,7 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** It throws if the file is no document at all. With `only`, the other operations are left out. */
+/** Throws if the file is not an OpenAPI document. With `only`, the other operations are left out. */
 export async function loadSpec(file: string, only: string[] = [], read = readSpec): Promise<Spec> {
   const spec = read((await openSpec(file)).text, file);
   const [first] = spec.findings;

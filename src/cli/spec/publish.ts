@@ -31,7 +31,7 @@ export async function llm(file: string, { only }: PublishFlags): Promise<number>
   return EXIT.ok;
 }
 
-/** A faulty operation is shown as far as it can be, so its errors are only told. */
+/** Prints the errors but does not fail, because an invalid operation is still published as far as possible. */
 async function loadToPublish(file: string, only: string[] | undefined): Promise<Spec> {
   const spec = await loadSpec(file, only);
   const told = distinct(spec.findings).filter(({ severity, rule }) => severity === "error" || rule === "credential");

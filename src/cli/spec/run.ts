@@ -32,7 +32,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
   }
   const count = (wanted: Outcome["status"]): number => outcomes.filter(({ status }) => status === wanted).length;
   const [passed, failed, skipped] = [count("passed"), count("failed"), count("skipped")];
-  // A run that sent nothing has shown nothing.
+  // A run that sent nothing does not pass.
   const ok = failed === 0 && passed > 0;
   if (flags.output === "text") print(`\n${passed} passed, ${failed} failed, ${skipped} skipped.\n`);
   if (flags.output === "json") print(jsonOutput({ ok, passed, failed, skipped, outcomes }, "json"));
@@ -45,7 +45,10 @@ function outcomeLines(file: string, { status, operation, line, replies, state, m
   return [head, ...problems.map((problem) => `         ${problem}`)];
 }
 
-/** A mapping that fits nothing is refused: the examples would go to the address that it was meant to spare. */
+/**
+ * Applies --map. A mapping that matches nothing is an error, or the examples would go to the address that the user
+ * wanted to avoid.
+ */
 function mapAddresses(operations: A2AOperation[], mappings: [string, string][]): A2AOperation[] {
   const base = (url: string): string => new URL(url).href.replace(/\/$/, "");
   const fits = (url: string | undefined, from: string): url is string =>

@@ -1,4 +1,4 @@
-/** Sends a document's calls with the user's credentials, and keeps those from hosts that they were not meant for. */
+/** Sends a document's calls with the user's credentials, and keeps the credentials from other hosts. */
 import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
 import { credentialHeaders, extensionsHeader } from "../../client/channel.ts";
 import { type Discovery, discover, vetAddress } from "../../client/discovery/discovery.ts";
@@ -30,7 +30,7 @@ export class Caller {
     const discovery = await this.#discover(operation);
     const { settings } = discovery;
     const chosen = { url: call.endpoint, protocolBinding: call.binding, protocolVersion: call.version };
-    // It is the document that names the endpoint, wherever the card came from.
+    // The endpoint comes from the document, so the card's origin is not checked against it.
     const address = vetAddress({ ...discovery, fetched: undefined }, chosen);
     const credentials = credentialsFor({ ...discovery, fetched: undefined }, chosen, address);
     if (call.binding === "GRPC" && settings.proxy) {
@@ -62,7 +62,7 @@ export class Caller {
     await Promise.all([...this.#discoveries.values()].map(({ network }) => network.close()));
   }
 
-  /** Only an API key and OAuth need a card, which says where the key goes and who gives tokens. */
+  /** Only an API key and OAuth need a card, which says where the key goes and who issues tokens. */
   async #discover({ settings: { agentCardUrl, endpoint }, agentCard }: A2AOperation): Promise<Discovery> {
     const { apiKey, oauth } = this.#options;
     const hasSnapshot = ({ settings, agentCard }: A2AOperation): boolean =>
@@ -77,7 +77,7 @@ export class Caller {
   }
 }
 
-/** One credential is for one host. A document may hold the agents of several. */
+/** Throws if the credentials would go to more than one host, as a document may have agents on several. */
 function checkHosts(options: ConnectOptions, operations: A2AOperation[]): void {
   const settings = parseSettings(options);
   if (!hasCredentials(settings)) return;

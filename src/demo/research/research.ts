@@ -34,7 +34,7 @@ export const research = defineAgent({
       await task.artifact("report", `${draft.text}\n${verdict.text}\n`, { metadata: { approved: true } });
     } catch (error) {
       if (!(error instanceof DelegationError)) throw error;
-      // The draft is still of use, as long as nobody takes it for a report.
+      // The draft is still useful, as long as it is clearly marked as not approved.
       const marked = `DRAFT, NOT APPROVED. ${error.message}\n\n${draft.text}`;
       await task.artifact("draft", marked, { metadata: { approved: false } });
     }

@@ -20,7 +20,7 @@ export const summary = defineAgent({
 
   run({ input: { text: question, data: passages } }) {
     const matches = passages.map((passage) => ({ ...passage, terms: sharedTerms(passage.text, question) }));
-    // A term that few passages have says more about those that do.
+    // A rare term gives a higher score than a common one.
     const counts = new Map<string, number>();
     for (const term of matches.flatMap(({ terms }) => terms)) counts.set(term, (counts.get(term) ?? 0) + 1);
     const score = (terms: string[]): number => terms.reduce((sum, term) => sum + 1 + 1 / (counts.get(term) ?? 1), 0);

@@ -1,4 +1,4 @@
-/** Markup in which everything is escaped unless it is markup already. */
+/** Safe HTML. The `html` tag escapes every value that is not already an `Html`. */
 import { publicly } from "../credentials.ts";
 
 export class Html {
@@ -28,7 +28,7 @@ function markupOf(content: Content): string {
   return String(content).replace(SPECIAL, escaped);
 }
 
-/** An author's text, in paragraphs. Only `backticks` mean anything in it. */
+/** Renders an author's text as paragraphs. `backticks` are the only markup. */
 export function prose(text: string | undefined): Html {
   const paragraphs = publicly(text ?? "")
     .split(/\n[ \t\r]*\n/)

@@ -1,4 +1,4 @@
-/** One operation's part of the page. */
+/** Renders one operation's section of the page. */
 import type { AgentCard } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { cleanExample } from "../credentials.ts";
@@ -41,7 +41,7 @@ ${isA2A(operation) ? a2aBody(page, operation) : foreignBody(page, operation)}
 
 function a2aBody({ document, schemas }: Page, operation: A2AOperation): Html {
   const { call, example, extensionAt, description } = operation;
-  // The badges say these.
+  // The badges already show the version.
   const rows = settingsOf(document, operation).filter(([label]) => label !== "Version");
   const card = cardOf(operation);
   const samples = [

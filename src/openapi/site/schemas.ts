@@ -1,4 +1,4 @@
-/** JSON Schemas as trees of fields. A `$ref` is a link, so a page grows with its document and never with a cycle. */
+/** Renders JSON Schemas as trees of fields. A `$ref` becomes a link, so a cycle cannot make the page grow. */
 import { isObject, type Json, type JsonObject } from "../../protocol/json.ts";
 import { publicly } from "../credentials.ts";
 import { follow, type Located, lookUp, placeKey } from "../refs.ts";
@@ -6,14 +6,14 @@ import { jsonText, literal } from "../snippets/quoting.ts";
 import { objectAt, type Path, textAt, valueAt } from "../text/source.ts";
 import { type Content, type Html, highlighted, html, prose } from "./html.ts";
 
-/** A larger schema is only linked to from the operations that share it. */
+/** A larger shared schema is linked from each operation instead of repeated. */
 const LONGEST_REPEATED = 6000;
 const GROUPS = { allOf: "All of", oneOf: "One of", anyOf: "Any of", prefixItems: "In order" };
 const NOTES = /^(format|pattern|default|deprecated|nullable|(min|max|exclusiveM).*)$/;
 
 export class Schemas {
   readonly #document: JsonObject;
-  /** Those that have been linked to. */
+  /** The schemas that have been linked to. */
   readonly #linked = new Map<string, Located & { anchor: string }>();
 
   constructor(document: JsonObject) {
@@ -30,7 +30,7 @@ export class Schemas {
     return html`<div class="panel"><h4>${heading} <span class="type">${this.typeOf(path)}</span></h4>${this.#body(shown)}</div>`;
   }
 
-  /** Call it last. Showing one may link to more, which the loop then reaches. */
+  /** Renders the linked schemas. Call it last. Rendering one may link to more, which the loop then reaches. */
   linked(): { name: string; anchor: string; section: Html }[] {
     const shown = [];
     for (const { anchor, ...located } of this.#linked.values()) {
@@ -124,7 +124,7 @@ function plainUnion(schema: JsonObject): { key: string; choices: Json[] } | unde
   return Array.isArray(choices) && choices.every(isBare) ? { key, choices } : undefined;
 }
 
-/** The names, if all that `oneOf` says is that one of some fields must be there. */
+/** The field names, if `oneOf` says only that one of these fields is required. */
 function exclusiveFields({ oneOf }: JsonObject): string[] | undefined {
   const names = [oneOf].flat().map((one) => /^\{"required":\["(\w+)"\]\}$/.exec(jsonText(one))?.[1]);
   return names.every((name) => name !== undefined) ? names : undefined;

@@ -1,4 +1,4 @@
-/** The page's one style sheet, with the reader's own fonts. */
+/** The page's one style sheet. It uses system fonts. */
 export const STYLE = `
 :root {
   color-scheme: light dark;

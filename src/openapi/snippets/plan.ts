@@ -45,7 +45,7 @@ export function planOf(given: Call, slot: CredentialSlot | undefined): HttpPlan 
   const problem = checkTarget(call) ?? (call.binding === "GRPC" && !operation && "gRPC needs a method of A2A 1.0.");
   if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
   const streams = isStreaming(operation);
-  // The names come from a card or a document, and go between double quotes in a shell.
+  // Sanitize the names: they come from a card or a document, and go between double quotes in a shell.
   const secret = slot?.in === "header" ? { ...slot, name: plain(slot.name), prefix: plain(slot.prefix) } : undefined;
   if (call.binding === "GRPC" && operation) {
     const { hostname, port, protocol } = new URL(call.endpoint);

@@ -6,7 +6,7 @@ const READ_EVENTS = `    for line in response:
         if line.strip():
             print(line.decode().rstrip(), flush=True)`;
 
-/** With the standard library alone. */
+/** Uses only the standard library. */
 export function pythonHttp({ url, verb, headers, secret, secretInUrl, body, streams }: HttpPlan): string {
   return [
     ...(body === undefined ? [] : ["import json"]),

@@ -1,14 +1,14 @@
-/** Values as source code. Whatever a text holds, it stays one literal, and shows on a terminal as it is. */
+/** Writes values as source code. Any text stays one literal, and is safe to print in a terminal. */
 import { isObject } from "../../protocol/json.ts";
 
 const WIDTH = 72;
-/** What `JSON.stringify` lets through, though it acts on a terminal, ends a line, or reorders text. */
+/** Characters that `JSON.stringify` does not escape, but that control a terminal, end a line or reorder text. */
 const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 const PYTHON: Record<string, string> = { true: "True", false: "False", null: "None" };
 
 type Syntax = "json" | "typescript" | "python";
 
-/** The same in all three syntaxes, for a string. */
+/** Escaped JSON. For a string, the result is valid in all three syntaxes. */
 export function jsonText(value: unknown): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value ?? null).replace(UNSAFE, escaped);
@@ -16,12 +16,12 @@ export function jsonText(value: unknown): string {
 
 export function keyText(key: string, syntax: Syntax): string {
   if (syntax !== "typescript") return jsonText(key);
-  // In any other form it would set the prototype.
+  // Use a computed key, because any other form would set the prototype.
   if (key === "__proto__") return '["__proto__"]';
   return /^[a-z]\w*$/i.test(key) ? key : jsonText(key);
 }
 
-/** On one line where that is short. Every line but the first gets `indent`. */
+/** Writes a value as a literal, on one line if it is short. Every line but the first gets `indent`. */
 export function literal(value: unknown, syntax: Syntax, indent = ""): string {
   if (!Array.isArray(value) && !isObject(value)) {
     const text = jsonText(value);
@@ -40,7 +40,7 @@ export function literal(value: unknown, syntax: Syntax, indent = ""): string {
   return `${open}\n${inner}${items.join(`,\n${inner}`)}${syntax === "json" ? "" : ","}\n${indent}${close}`;
 }
 
-/** One word for a POSIX shell. */
+/** Quotes text as one word for a POSIX shell. */
 export function shellText(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }

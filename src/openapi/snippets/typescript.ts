@@ -3,7 +3,7 @@ import { type GrpcPlan, type HttpPlan, requestType, TOKEN_VARIABLE } from "./pla
 import { jsonText, keyText, literal } from "./quoting.ts";
 
 const TOKEN = `process.env.${TOKEN_VARIABLE}`;
-/** Where the official SDK does not go by the method's own name. */
+/** The methods that have a different name in the official SDK. */
 const SDK_NAMES: Partial<Record<Method, string>> = {
   SendStreamingMessage: "sendMessageStream",
   SubscribeToTask: "resubscribeTask",

@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import type { Json } from "../../protocol/json.ts";
 
-/** Lists that differ by more are compared by position, since the search is quadratic in this. */
+/** Lists that need more edits are compared by position, because the diff is quadratic in this number. */
 const MOST_EDITS = 200;
 
 /**
- * The index in `next` of each item of `old`, or nothing for one that has gone. So an item keeps its text and its
- * comments when one before it comes or goes. Where some go and others come, they count as changed.
+ * For each item of `old`, its index in `next`, or `undefined` if it was removed. This lets an item keep its text and
+ * comments when an earlier one is added or removed. A removal followed by an addition counts as a change.
  */
 export function align(old: Json[], next: Json[]): (number | undefined)[] {
   const runs = diffArrays(old, next, { comparator: isDeepStrictEqual, maxEditLength: MOST_EDITS });

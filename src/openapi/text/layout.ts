@@ -1,4 +1,4 @@
-/** Where things are in a document's text, and how a new value is written to match what is around it. */
+/** Finds positions in a document's text, and formats new values to match the text around them. */
 
 import type { YAMLMap, YAMLSeq } from "yaml";
 import { type CST, Document, isCollection, isMap, isScalar, type Node, type Pair, type Scalar, visit } from "yaml";
@@ -13,7 +13,7 @@ export interface Entry {
   key: string | number | undefined;
   node: Node | null;
   start: number;
-  /** Just after the colon or the dash. */
+  /** The offset just after the colon or the dash. */
   opening: number;
   end: number;
 }
@@ -38,7 +38,7 @@ export class Layout {
     return offset === 0 ? 0 : this.text.lastIndexOf("\n", offset - 1) + 1;
   }
 
-  /** Before the line break. */
+  /** The offset of the end of the line, before the line break. */
   lineEnd(offset: number): number {
     const end = this.text.indexOf("\n", offset);
     if (end === -1) return this.text.length;
@@ -53,7 +53,7 @@ export class Layout {
     return this.text.slice(offset, this.lineEnd(offset));
   }
 
-  /** Where the spaces before `offset` start. It reads only those, as a whole document may be one line. */
+  /** Where the spaces before `offset` start. It scans only those, because a whole document may be one line. */
   spaceBefore(offset: number): number {
     let start = offset;
     while (this.text[start - 1] === " " || this.text[start - 1] === "\t") start--;
@@ -64,7 +64,7 @@ export class Layout {
     return (this.text[this.spaceBefore(offset) - 1] ?? "\n") === "\n";
   }
 
-  /** What puts another line's text in the same column. */
+  /** The indentation that aligns another line with `offset`. */
   indentAt(offset: number): string {
     return this.before(offset).replace(/\S/g, " ");
   }
@@ -88,7 +88,7 @@ export class Layout {
     });
   }
 
-  /** The parser's own range of a block takes in the blank lines and comments after it. */
+  /** Where a node's content ends. The parser's range for a block includes the blank lines and comments after it. */
   #endOf(node: Node | null, opening: number): number {
     if (isCollection(node) && !node.flow) return this.entriesOf(node).at(-1)?.end ?? opening;
     const [start = 0, end = 0] = node?.range ?? [];

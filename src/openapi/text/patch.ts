@@ -13,14 +13,17 @@ import { type Path, Source, SourceError, valueAt } from "./source.ts";
 type Splice = [from: number, to: number, text: string];
 type Addition = [key: string | number, value: Json];
 
-/** An alias on the way is replaced by a copy. A change that an alias would carry elsewhere is refused. */
+/**
+ * Sets the value at `path`. An alias along the path is replaced by a copy. A change that would also change an alias
+ * elsewhere is refused.
+ */
 export function patch(text: string, path: Path, value: Json | undefined): string {
   const source = Source.of(text);
   const wanted: Json = JSON.parse(JSON.stringify(withValue(source.value, path, value)));
   const lineBreak = /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
   const shift = text.length - source.text.length;
   let elsewhere: Path | undefined;
-  // A `|` block would take in a comment that is indented below it, and then the text is written in quotes.
+  // Try a `|` block first. If it swallows an indented comment below it, write the text in quotes instead.
   for (const literals of [true, false]) {
     const splices = spliceInside(new Layout(source, literals), source.root, source.value, wanted) ?? [];
     let [patched, done] = ["", 0];
@@ -65,7 +68,7 @@ function findDifference(a: Json | undefined, b: Json | undefined): Path | undefi
   return undefined;
 }
 
-/** Gives nothing if the node has to be written anew. */
+/** The splices that update a collection in place. `undefined` if the node must be rewritten. */
 function spliceInside(layout: Layout, node: Node | null, old: Json | undefined, next: Json): Splice[] | undefined {
   if (!((isMap(node) && isObject(next)) || (isSeq(node) && Array.isArray(next)))) return undefined;
   const entries = layout.entriesOf(node);
@@ -136,7 +139,7 @@ function replace(layout: Layout, parent: Collection, { node, start, opening, end
   return [opening, layout.lineEnd(end), [anchor + gap + first + comment, ...rest].join("\n")];
 }
 
-/** The entry's lines, with the line break before them. */
+/** Removes the entry's lines, and the line break before them. */
 function removeLines(layout: Layout, { start, end }: Entry): Splice {
   const lineStart = layout.lineStart(start);
   return [lineStart - (layout.text[lineStart - 2] === "\r" ? 2 : 1), layout.lineEnd(end), ""];

@@ -17,7 +17,7 @@ import { DEEPEST, describeParserError, findJsonFault, hintAt } from "./syntax.ts
 
 export type Path = readonly (string | number)[];
 
-/** Values and characters that aliases may add to those that are written out. */
+/** Limits how much aliases may expand the document, counted in values and characters. */
 const MOST_REPEATED = 2_000_000;
 
 /** The text cannot be read at all. */
@@ -31,10 +31,10 @@ export class SourceError extends ErrandError {
 }
 
 export class Source {
-  /** Parsing is most of the cost of an edit, whose steps and whose caller then read the same text in turn. */
+  /** Caches the last parse. Parsing is most of the cost of an edit, which reads the same text several times. */
   static #latest: { text: string; source: WeakRef<Source> } | undefined;
 
-  /** A `.json` name holds the text to JSON's rules, as every other program will. */
+  /** If the name ends in `.json`, the text must be strict JSON, as other programs require. */
   static of(text: string, fileName = ""): Source {
     const mustBeJson = /\.json$/i.test(fileName);
     const known = Source.#latest?.text === text ? Source.#latest.source.deref() : undefined;
@@ -44,7 +44,7 @@ export class Source {
     return source;
   }
 
-  /** With no BOM, and with a line feed for each lone CR. The nodes' offsets count in this. */
+  /** The text without a BOM, and with a line feed for each lone CR. Node offsets refer to this text. */
   readonly text: string;
   readonly isJson: boolean;
   readonly root: Node | null;
@@ -84,7 +84,7 @@ export class Source {
     return Math.max(1, this.#lines.linePos(offset).line);
   }
 
-  /** The line where the value is written or, if it is missing, where the nearest thing around it is. */
+  /** The line of a value or, if it is missing, of its nearest ancestor. */
   lineOf(path: Path): number {
     return this.lineAt(this.#find(path).offset);
   }
@@ -187,7 +187,7 @@ export class Source {
   }
 }
 
-/** A number that JSON would not give back as it is would count as changed in every edit. */
+/** Normalizes numbers that do not survive a JSON round trip, which would count as changed in every edit. */
 function jsonOf({ value, source }: Scalar): Json {
   if (typeof value !== "number") return value as Json;
   return Number.isFinite(value) ? value || 0 : String(source);

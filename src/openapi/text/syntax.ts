@@ -1,4 +1,4 @@
-/** Why a text is no YAML or JSON, in words that name the fix and quote nothing of it. */
+/** Explains YAML and JSON syntax errors. The messages name the fix, and never quote the file. */
 
 export const DEEPEST = 128;
 
@@ -38,7 +38,7 @@ export function findJsonFault(text: string): { offset: number; message: string }
   if (!fault.startsWith("Unexpected token")) {
     return { offset: Number(/at position (\d+)/.exec(fault)?.[1] ?? text.length), message };
   }
-  // This message has no position, so look for the shortest start of the text that earns it.
+  // This message has no position, so binary-search for the shortest prefix that causes it.
   let [sound, faulty] = [0, text.length];
   while (faulty - sound > 1) {
     const middle = (sound + faulty) >> 1;

@@ -1,4 +1,4 @@
-/** What the app and its process say to each other about the OpenAPI document. */
+/** The API between the app and its local process for the OpenAPI document. */
 import { z } from "zod";
 import type { Operation, SpecFinding } from "../../openapi/model.ts";
 import { json, struct } from "../../protocol/fields.ts";
@@ -20,7 +20,7 @@ export const editSchema = z.discriminatedUnion("kind", [
 export type Edit = z.output<typeof editSchema>;
 
 export interface Outline {
-  /** Absolute, so that it also tells one document's local settings from another's. */
+  /** Absolute, so that it can also be the key of the document's local settings. */
   path: string;
   name: string;
   revision: string;
@@ -35,7 +35,7 @@ export interface Preview {
   name: string;
   /** Absent for a file that does not exist yet. */
   revision?: string;
-  /** In the unified format, from the first hunk on. Empty where nothing would change. */
+  /** A unified diff, from the first hunk on. Empty if nothing would change. */
   difference: string[];
   warnings: string[];
 }

@@ -1,4 +1,4 @@
-/** The one document that the workbench has open. It is always a file, and the file is the truth. */
+/** The one document that the workbench has open. It is always a file, and the file is the source of truth. */
 import { existsSync } from "node:fs";
 import { mkdir, stat } from "node:fs/promises";
 import { join, parse, relative, resolve } from "node:path";
@@ -21,7 +21,7 @@ const NEW_FILE = "openapi.yaml";
 interface Opened extends SpecFile {
   path: string;
   spec: Spec;
-  /** Changes when the file does, and costs no read. */
+  /** Changes when the file does. It comes from `stat`, so checking it needs no read. */
   stamp: string;
 }
 
@@ -29,12 +29,12 @@ export class Desk {
   readonly #folder: string;
   #opened: Opened | undefined;
 
-  /** New files go into `folder`, and paths are shown from there. */
+  /** New files go into `folder`, and paths are shown relative to it. */
   constructor(folder: string) {
     this.#folder = folder;
   }
 
-  /** It refuses what is no OpenAPI document at all. Lesser faults are the outline's findings. */
+  /** Throws if the file is not an OpenAPI document at all. Smaller problems become the outline's findings. */
   async open(file: string): Promise<void> {
     const opened = await load(resolve(this.#folder, file));
     mustBeReadable(opened.spec, file);
@@ -51,7 +51,7 @@ export class Desk {
     await this.open(path);
   }
 
-  /** As it is on disk now. One that has gone stays as it was last seen, and cannot be saved. */
+  /** The document as it is on disk now. A deleted file keeps its last content, and cannot be saved. */
   async current(): Promise<Opened | undefined> {
     const opened = this.#opened;
     if (!opened || (await stampOf(opened.path)) === opened.stamp) return opened;
@@ -79,7 +79,7 @@ export class Desk {
     return { spec, operation };
   }
 
-  /** Gives what checks a response against the operation's `responseSchema`, if it has one. */
+  /** Returns a function that checks a response against the operation's `responseSchema`, if it has one. */
   async contractOf(id: string): Promise<((response: unknown) => string[]) | undefined> {
     const { spec, operation } = await this.operation(id);
     if (operation.responseSchema === undefined) return undefined;
@@ -99,7 +99,7 @@ export class Desk {
     return { name: relative(this.#folder, path), revision, difference, warnings: warningsOf(edit) };
   }
 
-  /** `revision` is that of the preview. If the file is no longer at it, nothing is written. */
+  /** `revision` is the one that the preview returned. If the file has changed since, nothing is written. */
   async apply(edit: Edit, revision: string | undefined): Promise<Applied> {
     const base = await this.#base();
     if (base.revision !== revision) {

@@ -1,4 +1,4 @@
-/** One of the app's edits, made on a document's text. */
+/** Applies one of the app's edits to a document's text. */
 import { structuredPatch } from "diff";
 import { credentialsIn } from "../../openapi/credentials.ts";
 import { addOperation, storeCard, updateCall, updateDocumentation } from "../../openapi/edit.ts";
