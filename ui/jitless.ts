@@ -1,4 +1,6 @@
-/** Imported first: zod would else try `eval` as the first schema is made, which the page's policy forbids. */
+/**
+ * Import this first. Otherwise Zod tries `eval` for its first schema, which the page's Content Security Policy forbids.
+ */
 import { z } from "zod";
 
 z.config({ jitless: true });

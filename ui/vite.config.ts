@@ -4,12 +4,12 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
-  // The console may be served under a path of a proxy.
+  // Relative URLs, because a proxy may serve the console under a path.
   base: "./",
   build: {
     outDir: "../dist/ui",
     emptyOutDir: true,
-    // The page's policy allows no inline font or script.
+    // The page's Content Security Policy allows no inline font or script.
     assetsInlineLimit: 0,
     modulePreload: false,
     // The first versions with light-dark() and AbortSignal.any.
@@ -20,7 +20,7 @@ export default defineConfig({
     rolldownOptions: {
       input: ["index.html", "console.html"].map((page) => fileURLToPath(new URL(page, import.meta.url))),
       output: { chunkFileNames: "assets/shared-[hash].js" },
-      // Libraries mark their modules for server rendering, which there is none of here.
+      // Libraries have directives for server rendering, which is not used here.
       checks: { moduleLevelDirective: false },
     },
     license: { fileName: "licenses.md" },

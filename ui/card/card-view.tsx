@@ -18,7 +18,7 @@ import { Signature } from "./signature.tsx";
 
 export function CardView({ tab }: { tab: Tab }): ReactNode {
   const action = useAction();
-  // An extended card is private, so it is shown and not kept.
+  // An extended card is private, so it is shown but not saved.
   const [extended, setExtended] = useState<CardResult>();
   const [guarded, setGuarded] = useState(false);
   const fetchAs = (options: { guarded: boolean; probe?: boolean }): Promise<boolean> =>

@@ -6,7 +6,7 @@ import { count } from "../components/format.ts";
 
 const TONES: Record<Severity, Tone> = { error: "bad", warning: "warn", info: "plain" };
 
-/** What `errand check` says. */
+/** Shows the findings of `errand check`. */
 export function Findings({ result: { findings, probes } }: { result: CardResult }): ReactNode {
   return (
     <>

@@ -7,7 +7,7 @@ import { Dialog } from "../components/dialog.tsx";
 import { Checkbox, Field } from "../components/fields.tsx";
 import { api } from "../state/api.ts";
 
-/** The verdict lives here alone, so it is gone with the view and is never stored. */
+/** The verification result is only component state, so it is never stored. */
 export function Signature({ result }: { result: CardResult }): ReactNode {
   const [checked, setChecked] = useState<Verification & { of: object }>();
   const [isOpen, setOpen] = useState(false);

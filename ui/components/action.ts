@@ -7,7 +7,7 @@ interface Action {
   run(work: () => unknown): Promise<boolean>;
 }
 
-/** For a button that starts something which takes a while and may fail. */
+/** Tracks the busy and error state of a button's async action. */
 export function useAction(): Action {
   const [state, setState] = useState<Pick<Action, "busy" | "error">>({ busy: false, error: undefined });
   return {

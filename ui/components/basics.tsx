@@ -1,4 +1,4 @@
-/** The small pieces that every view is made of. */
+/** Small components that every view uses. */
 import { Check, CircleAlert, CircleCheck, Copy, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import { type ButtonHTMLAttributes, Children, type ComponentProps, type ReactNode, useState } from "react";
 import { isInterrupted, stateName } from "../../src/protocol/states.ts";
@@ -24,7 +24,7 @@ export function IconButton({ label, className = "", ...rest }: ButtonProps & { l
   return <Button look="quiet" className={`square ${className}`} aria-label={label} title={label} {...rest} />;
 }
 
-/** With `children` it has a caption, and else only its icon. */
+/** With `children` it has a caption, and otherwise only an icon. */
 export function CopyButton({
   label,
   text,
@@ -121,7 +121,7 @@ export function Empty({
   );
 }
 
-/** For an address that somebody else wrote. Anything but a web address stays text. */
+/** A link to an untrusted URL. Anything but http or https is shown as text. */
 export function OutsideLink({ href = "", children = href }: { href?: string; children?: ReactNode }): ReactNode {
   if (!/^https?:\/\//i.test(href)) return <span>{children}</span>;
   return (
@@ -147,7 +147,7 @@ export function Facts({ of }: { of: [name: string, value: ReactNode][] }): React
   );
 }
 
-/** A list that has no keys of its own, and may be as long as an agent likes. */
+/** Renders a list whose items have no keys, `pageSize` items at a time, because an agent can make it any length. */
 export function Several<Item>({
   of,
   most,
@@ -170,8 +170,8 @@ export function Several<Item>({
   );
 }
 
-/** A region that scrolls, which a keyboard can then do too. */
+/** A scrollable region that can also be scrolled with the keyboard. */
 export function Scroller({ label, className = "", ...rest }: ComponentProps<"section"> & { label: string }): ReactNode {
-  // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the focus (WCAG 2.1.1)
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable region must be focusable (WCAG 2.1.1)
   return <section className={`scroller ${className}`} aria-label={label} tabIndex={0} {...rest} />;
 }

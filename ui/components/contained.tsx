@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from "react";
 import { Notice } from "./basics.tsx";
 
-/** Whatever an agent sends, it costs one view at most. */
+/** An error boundary, so that bad data from an agent breaks only one view. */
 export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 

@@ -11,7 +11,7 @@ interface DialogProps {
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered. The browser keeps the focus inside. */
+/** A modal dialog that is open while it is rendered. The browser keeps the focus inside. */
 export function Dialog({ title, onClose, actions, wide = false, children }: DialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();

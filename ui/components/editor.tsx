@@ -15,7 +15,7 @@ const READING: Extension = [
   EditorView.lineWrapping,
   lineNumbers(),
   syntaxHighlighting(classHighlighter),
-  // The first is the workbench's shortcut to send.
+  // Mod-Enter does nothing in the editor, because it is the workbench's shortcut to send.
   keymap.of([
     { key: "Mod-Enter", run: () => true },
     ...closeBracketsKeymap,
@@ -35,16 +35,16 @@ const WRITING: Extension = [
 interface EditorProps {
   label: string;
   value: string;
-  /** Without it, the text is only shown. */
+  /** Without it, the editor is read-only. */
   onChange?(value: string): void;
-  /** Not JSON. */
+  /** Plain text instead of JSON. */
   plain?: boolean;
   /** Read once, when the editor is made. */
   extension?: Extension;
   onView?(view: EditorView): void;
 }
 
-/** It draws only the lines in view, so it also serves to show megabytes. */
+/** A code editor. It draws only the visible lines, so it can also show megabytes of text. */
 export function Editor({ label, value, onChange, plain = false, extension = [], onView }: EditorProps): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
@@ -74,10 +74,10 @@ export function Editor({ label, value, onChange, plain = false, extension = [], 
 
   useEffect(() => {
     const shown = view.current?.state.doc.toString() ?? "";
-    // The editor has one kind of line end.
+    // The editor normalizes line endings.
     const text = value.replace(/\r\n?/g, "\n");
     if (shown === text) return;
-    // What only grew keeps its place and its selection.
+    // If text was only appended, insert just that, to keep the scroll position and the selection.
     const from = text.startsWith(shown) ? shown.length : 0;
     view.current?.dispatch({ changes: { from, to: shown.length, insert: text.slice(from) } });
   }, [value]);

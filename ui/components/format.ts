@@ -15,7 +15,7 @@ export function size(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-/** The time alone for today. What is not a time is given back as it is. */
+/** Formats a date and time, or only the time for today. An invalid date is returned unchanged. */
 export function moment(when: number | string): string {
   const date = new Date(when);
   if (Number.isNaN(date.getTime())) return String(when);
@@ -34,7 +34,7 @@ export function shorten(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
 
-/** As bytes of no type, so that a browser never opens it as a page of this origin. */
+/** Downloads as application/octet-stream, so that a browser never opens it as a page of this origin. */
 export function download(name: string, content: BlobPart): void {
   const url = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href: url, download: name }).click();

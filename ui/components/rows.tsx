@@ -8,14 +8,14 @@ interface RowsProps<Row> {
   rows: Row[];
   blank: Row;
   onChange(rows: Row[]): void;
-  /** `name` is the row's own, such as "Header 2". */
+  /** `name` is the row's label, such as "Header 2". */
   children(row: Row, change: (change: Partial<Row>) => void, name: string): ReactNode;
 }
 
 /** A table to edit, which always ends in a blank row. */
 export function Rows<Row>({ noun, rows, blank, onChange, children }: RowsProps<Row>): ReactNode {
   const lines = [...rows, blank].map((row, index) => (
-    // biome-ignore lint/correctness/useJsxKeyInIterable: a row is known by its place, which toArray gives it as its key
+    // biome-ignore lint/correctness/useJsxKeyInIterable: a row is identified by its index, which toArray uses as its key
     <div className="edit-row">
       {children(row, (change) => onChange(rows.toSpliced(index, 1, { ...row, ...change })), `${noun} ${index + 1}`)}
       <IconButton

@@ -12,12 +12,12 @@ interface Pane {
 interface TabsProps {
   label: string;
   panes: Pane[];
-  /** With `onChange`, the pane that is shown. Without, the first one shown. */
+  /** With `onChange`, the pane that is shown. Without it, the initial pane. */
   value?: string;
   onChange?(id: string): void;
   /** Goes at the end of the row of tabs. */
   aside?: ReactNode;
-  /** Goes between that row and whichever pane is shown. */
+  /** Goes between the row of tabs and the pane. */
   above?: ReactNode;
   className?: string;
 }

@@ -1,4 +1,4 @@
-/** What an operator can do to a task. All that cannot be taken back asks first. */
+/** The operator's actions on a task. Each one that cannot be undone asks for confirmation. */
 import { Ban, Check, CircleX, type LucideIcon, Play, RotateCw, Send, StepForward } from "lucide-react";
 import { type ReactNode, useEffect, useId, useState } from "react";
 import { create } from "zustand";
@@ -78,11 +78,13 @@ const WORDINGS: Record<TaskAction, Wording> = {
 interface Intent {
   action: TaskAction;
   task: TaskSummary;
-  /** What "accept" is about. */
+  /** The change that "accept" applies to. */
   change?: TaskDetail["change"];
 }
 
-/** Apart from the button, which a poll may take away while the reason is being typed. */
+/**
+ * The dialog's state is kept outside the button, because a poll may remove the button while the reason is being typed.
+ */
 const useIntent = create<{ intent?: Intent }>(() => ({}));
 const dismiss = (): void => useIntent.setState({ intent: undefined });
 

@@ -1,4 +1,4 @@
-/** The filters of the task list. They live in the address. */
+/** The filters of the task list. They are stored in the URL. */
 import { Search } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { stateName, TASK_STATES } from "../../src/protocol/states.ts";
@@ -17,7 +17,7 @@ const PERIODS = [
 ] as const;
 const STATES = TASK_STATES.map((state) => [state, stateName(state)] as const);
 
-/** As the API takes them. A period such as "the last hour" moves with the clock. */
+/** The filters in the API's form. A period such as "the last hour" moves with the clock. */
 export function filtersOf({ id, agent, state, caller, tenant, period, since, until }: Query): Query {
   const length = PERIODS.find(([name]) => name === period)?.[2];
   const times = length ? { since: new Date(serverNow() - length).toISOString() } : { since, until };
@@ -30,7 +30,7 @@ function change(filters: Query): void {
 
 export function Filters({ query }: { query: Query }): ReactNode {
   const { id, agent = "", state = "", caller, tenant, since, until } = query;
-  // The API takes a state by its short name too, and so may an address.
+  // The API also accepts a state's short name, so the URL may have one.
   const [chosenState = ""] =
     STATES.find((names) => names.some((name) => name.toLowerCase() === state.toLowerCase())) ?? [];
   const period = query.period ?? (since || until ? "between" : "");
@@ -81,7 +81,7 @@ interface TypedProps extends Omit<ComponentProps<typeof Input>, "value"> {
   value: string | undefined;
 }
 
-/** Reports its text on Enter, or once the typing pauses. */
+/** A debounced input: it reports its text on Enter, or when the typing pauses. */
 function Typed({ value = "", onChange, ...rest }: TypedProps): ReactNode {
   const [draft, setDraft] = useState({ text: value, over: value });
   if (draft.over !== value) setDraft({ text: draft.text.trim() === value ? draft.text : value, over: value });
@@ -102,7 +102,7 @@ function Typed({ value = "", onChange, ...rest }: TypedProps): ReactNode {
   );
 }
 
-/** The field has the browser's local time, and the address has UTC. */
+/** The field shows the browser's local time, and the URL has UTC. */
 function Moment({
   label,
   value = "",

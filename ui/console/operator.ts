@@ -1,4 +1,4 @@
-/** Calls to the operator API, and what every screen needs of it. */
+/** Calls to the operator API, and the server status that every screen needs. */
 import { useLayoutEffect } from "react";
 import { create } from "zustand";
 import type { Inbox, ServerView, TaskSummary } from "../../src/runtime/operator/views.ts";
@@ -7,14 +7,14 @@ import { distinctlyNamed } from "./words.ts";
 
 /** After this long the server counts as not answering. */
 const PULSE_TIMEOUT = 8000;
-/** A poll whose connection has died in silence must still end. */
+/** Ends a poll whose connection has died silently. */
 const READ_TIMEOUT = 120_000;
 const NO_ANSWER = "The server does not answer.";
 
 export interface Access {
   base: string;
   token: string;
-  /** For the audit. */
+  /** The operator's name, for the audit log. */
   name?: string;
 }
 
@@ -28,7 +28,7 @@ export class ApiError extends Error {
   }
 }
 
-/** The last three are what a proxy says for a server that is down. */
+/** Whether the server is unreachable. A proxy returns 502, 503 or 504 for a server that is down. */
 export function isSilence(error: unknown): boolean {
   return error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
 }
@@ -36,9 +36,9 @@ export function isSilence(error: unknown): boolean {
 interface Pulse {
   link: "unknown" | "up" | "gone" | "refused";
   agents: ServerView["agents"];
-  /** How far the server's clock is ahead. */
+  /** How many milliseconds the server's clock is ahead. */
   skew: number;
-  /** Its first page. */
+  /** The first page of the inbox. */
   inbox?: Inbox;
   heardAt?: number;
   /** What the server said, if it answered with an error. */
@@ -108,7 +108,7 @@ async function takePulse(stopped: AbortSignal): Promise<boolean> {
       inbox,
       heardAt: Date.now(),
       agents: JSON.stringify(agents) === JSON.stringify(known.agents) ? known.agents : agents,
-      // A small difference is only the answer's time on its way.
+      // Ignore a small change, which is only network latency.
       skew: Math.abs(skew - known.skew) > 1000 ? skew : known.skew,
     }));
     return true;
@@ -121,10 +121,10 @@ async function takePulse(stopped: AbortSignal): Promise<boolean> {
   }
 }
 
-/** Makes this the API that the console calls, and keeps `usePulse` current. */
+/** Sets the API that the console calls, and keeps `useServerStatus` up to date. */
 export function useOperatorApi(given: Access | undefined): void {
   const { base, token, name } = given ?? {};
-  // Before the effects in which the screens begin to poll.
+  // A layout effect, so that it runs before the screens start to poll.
   useLayoutEffect(() => {
     if (base === undefined || token === undefined) return;
     access = { base, token, name };
@@ -142,7 +142,7 @@ export function serverNow(): number {
   return Date.now() + usePulse.getState().skew;
 }
 
-/** Gives an agent's name for its id. One that is not served here keeps what it has. */
+/** Returns a function from an agent's id to its name. An agent that is not served here keeps its id. */
 export function useAgentNames(): (id: string) => string {
   const agents = usePulse((pulse) => pulse.agents);
   return (id) => agents.find((agent) => agent.id === id)?.name ?? id;

@@ -82,7 +82,7 @@ function SignIn({ wasRefused, onSignedIn }: { wasRefused: boolean; onSignedIn():
   const action = useAction();
   const signIn = async (): Promise<void> => {
     const token = typed.trim();
-    // A browser refuses to send a header with anything else.
+    // A browser refuses to send a header with any other character.
     if (!/^[ -~]+$/.test(token)) throw new Error(WRONG);
     await request("server", { as: { base: BASE, token } }).catch((error: unknown) => {
       throw error instanceof ApiError && error.status === 401 ? new Error(WRONG) : error;

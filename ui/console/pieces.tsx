@@ -1,4 +1,4 @@
-/** Small parts of several screens. */
+/** Small components that several screens use. */
 import type { ReactNode } from "react";
 import type { TaskSummary } from "../../src/runtime/operator/views.ts";
 import { Badge, Problem, StateBadge } from "../components/basics.tsx";
@@ -8,7 +8,7 @@ import { taskAddress } from "./place.ts";
 import type { Polled } from "./polling.ts";
 import { toneOf } from "./words.ts";
 
-/** Ids begin with their time, so it is their ends that differ. */
+/** The end of an id. Ids start with a timestamp, so their ends differ most. */
 export function shortId(id: string): string {
   return id.slice(-8);
 }
@@ -39,13 +39,13 @@ export function When({ at }: { at: string }): ReactNode {
   );
 }
 
-/** Why a poll has nothing new to show. A server that does not answer is reported once, above every screen. */
+/** Shows a poll's loading state or error. An unreachable server is reported once instead, above every screen. */
 export function Progress({ of: { value, error } }: { of: Polled<unknown> }): ReactNode {
   if (error && !isSilence(error)) return <Problem error={error} />;
   return value === undefined && <p className="loading muted">Loading…</p>;
 }
 
-/** `share` is from 0 to 1. The figure stands beside it, so it is hidden from screen readers. */
+/** `share` is from 0 to 1. The bar is hidden from screen readers, because the number is next to it. */
 export function Meter({ share, paint }: { share: number; paint: string }): ReactNode {
   return (
     <span className="meter" aria-hidden>

@@ -1,4 +1,4 @@
-/** Every place in the console has an address, which is the fragment: `#/tasks?state=…`, `#/tasks/<id>/audit`. */
+/** The console's routes are URL fragments: `#/tasks?state=…`, `#/tasks/<id>/audit`. */
 import { useSyncExternalStore } from "react";
 
 export type Query = Record<string, string | undefined>;
@@ -34,7 +34,7 @@ function decoded(segment: string): string {
   }
 }
 
-/** Without the values that are empty. */
+/** Adds a query to a path, without the empty values. */
 export function withQuery(path: string, query: Query): string {
   const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])));
   return search.size > 0 ? `${path}?${search}` : path;
@@ -48,7 +48,7 @@ export function go(address: string): void {
   location.hash = address;
 }
 
-/** For a change that Back should pass over. */
+/** Navigates without adding a history entry. */
 export function adjust(address: string): void {
   location.replace(address);
 }

@@ -1,18 +1,24 @@
 import { useEffect, useEffectEvent, useState } from "react";
 
 const INTERVAL = 1000;
-/** After a slow answer the pause is this many times as long, so that an open console never keeps a server busy. */
+/**
+ * The pause after a response is at least this many times the response's duration, so that an open console never keeps a
+ * server busy.
+ */
 const RESTRAINT = 3;
 const LONGEST_PAUSE = 15_000;
 
 const changes = new EventTarget();
 
-/** Ends the pause of every poll. */
+/** Makes every poll run now. */
 export function refresh(): void {
   changes.dispatchEvent(new Event("change"));
 }
 
-/** One round at a time, and none while the page is hidden. With `every` infinite, only after a `refresh` or a failure. */
+/**
+ * Polls one round at a time, and not while the page is hidden. If `every` is infinite, repeats only after a `refresh`
+ * or a failure.
+ */
 export async function poll(round: () => Promise<boolean>, signal: AbortSignal, every = INTERVAL): Promise<void> {
   let isDue = true;
   let wake = (): void => {};
@@ -44,14 +50,14 @@ export async function poll(round: () => Promise<boolean>, signal: AbortSignal, e
 }
 
 export interface Polled<Value> {
-  /** The last that came. It outlasts a failure, and a change of the key. */
+  /** The last value that was loaded. It is kept after a failure, and after the key changes. */
   value: Value | undefined;
   error: Error | undefined;
-  /** Nothing has come for this key yet. */
+  /** Nothing has been loaded for the current key yet. */
   isStale: boolean;
 }
 
-/** Starts anew when `key` changes, and rests while there is none. */
+/** Polls `load`. Restarts when `key` changes, and stops while there is no key. */
 export function usePolled<Value>(
   key: string | undefined,
   load: (signal: AbortSignal, last: Value | undefined) => Promise<Value>,

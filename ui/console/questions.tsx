@@ -1,4 +1,4 @@
-/** Questions to answer in place, in a list that changes while a person works in it. */
+/** A list of questions to answer, which keeps updating while a person works in it. */
 import { KeyRound, MessageCircleQuestion, ShieldQuestionMark } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Part } from "../../src/protocol/types.ts";
@@ -20,14 +20,17 @@ const KINDS = {
   auth: ["Credential needed", KeyRound],
 } as const;
 
-/** How long a question stays after its answer. If the agent will not have that, it comes back with what was typed. */
+/**
+ * How long a question stays after it is answered. If the agent refuses the answer, the question reopens with what was
+ * typed.
+ */
 const LINGER = 2000;
 
 const keyOf = ({ taskId, id }: QuestionView): string => `${taskId} ${id}`;
 
 /**
- * Under the pointer nothing moves, so that no click approves what has just slid there: new questions go to the end,
- * and those that are over keep their place. So do those that are `kept`, such as one with words typed into it.
+ * Orders the questions. While the pointer is over the list nothing moves, so that a click cannot approve the wrong
+ * question: new ones go to the end, and closed ones stay. Those in `kept`, such as one with typed text, always stay.
  */
 function arrange(shown: QuestionView[], open: QuestionView[], isPointed: boolean, kept: string[]): QuestionView[] {
   const fresh = new Map(open.map((question) => [keyOf(question), question]));
@@ -92,7 +95,7 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
 
   const answer = ([part]: Part[]): void => {
     onKeep();
-    // Its controls are about to be disabled, which would drop the focus.
+    // Move the focus to the card, because disabling its controls would drop it.
     card.current?.focus({ preventScroll: true });
     void run(async () => {
       await act(taskId, "answer", { questionId: id, ...part });

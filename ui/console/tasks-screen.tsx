@@ -90,7 +90,7 @@ function NoTasks({ isFiltered }: { isFiltered: boolean }): ReactNode {
   );
 }
 
-/** While the pointer moves over them the rows stand still, so that one can be hit on a busy server. */
+/** The rows freeze while the pointer moves over them, so that one can be clicked on a busy server. */
 function TaskTable({ tasks }: { tasks: TaskSummary[] }): ReactNode {
   const [frozen, setFrozen] = useState<TaskSummary[]>();
   const timer = useRef<number>(undefined);

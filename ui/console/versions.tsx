@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { ExactParts } from "../content/exact-parts.tsx";
 
-/** What an operation said when it was recorded, beside what the code says now. */
+/** Shows an operation as it was recorded, next to what the code does now. */
 export function Versions({ of: { was, now } }: { of: { was: string; now: string } }): ReactNode {
   return (
     <dl className="versions">

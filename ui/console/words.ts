@@ -9,7 +9,7 @@ const UNITS = [
   ["s", 1000],
 ] as const;
 
-/** In at most `most` units: "20 ms", "1.5 s", "3 min 20 s", "1 d 2 h". */
+/** Formats a duration in at most `maxUnits` units: "20 ms", "1.5 s", "3 min 20 s", "1 d 2 h". */
 export function duration(ms: number, most: 1 | 2 = 2): string {
   if (ms < 1) return "<1 ms";
   if (ms < 999.5) return `${Math.round(ms)} ms`;
@@ -25,7 +25,7 @@ export function duration(ms: number, most: 1 | 2 = 2): string {
   return amounts.join(" ").trim();
 }
 
-/** From `start` to `end`, or else to `now`. */
+/** Milliseconds from `start` to `end`, or to `now` if there is no end. */
 export function lengthOf(start: string, end: string | undefined, now: number): number {
   return (end ? Date.parse(end) : now) - Date.parse(start);
 }
@@ -53,7 +53,7 @@ export function amount(value: number, unit: string): string {
   return `${value.toLocaleString("en", digits)} ${unit}`;
 }
 
-/** Each unit on its own. Empty for what cost nothing. */
+/** Formats a cost, unit by unit. Empty if there is no cost. */
 export function costOf(cost: Cost = {}): string {
   return Object.entries(cost)
     .filter(([, value]) => value > 0)
@@ -66,7 +66,7 @@ export function nameOf({ tenant, subject, onBehalfOf, operator }: Person): strin
   return `${subject}${onBehalfOf ? ` for ${onBehalfOf}` : ""}${tenant === "default" ? "" : ` (${tenant})`}`;
 }
 
-/** Behind a gateway the names are the upstreams' own, and several may have the same. */
+/** Adds the id to duplicate names. Behind a gateway the names come from the upstreams, so they may clash. */
 export function distinctlyNamed(agents: ServerView["agents"]): ServerView["agents"] {
   return agents.map(({ id, name }) => {
     const isShared = agents.some((other) => other.name === name && other.id !== id);
@@ -86,7 +86,7 @@ const TONES = new Map<string, Tone>([
   ...["working", "running", "open", "sending"].map((word) => [word, "info"] as const),
 ]);
 
-/** Of a state's name, or of the outcome of a step, a question or a delegation. */
+/** The colour for a state's name, or for the outcome of a step, a question or a delegation. */
 export function toneOf(outcome: string): Tone {
   return TONES.get(outcome) ?? "plain";
 }

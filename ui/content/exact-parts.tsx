@@ -1,10 +1,13 @@
-/** What is approved, or on record. Markdown would drop some of its words, such as a link's definition, and join others. */
+/**
+ * Shows parts verbatim, for approvals and the audit log. Markdown would hide some text, such as a link definition, and
+ * join other text.
+ */
 import { type ReactNode, useMemo } from "react";
 import { printable } from "../../src/protocol/printable.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Parts } from "./parts.tsx";
 
-/** Unicode's tags spell out words that a model reads and a screen does not show. */
+/** Unicode tag characters can spell words that a model reads but a screen does not show. */
 const TAGS = /[\u{e0000}-\u{e007f}]/gu;
 
 function visible(_key: string, value: unknown): unknown {

@@ -22,7 +22,7 @@ function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
   return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
 }
 
-/** Neighbouring texts of one type become one. `between` is "" for the chunks of an artifact. */
+/** Joins consecutive text parts of one media type. `between` is "" for the chunks of an artifact. */
 function joinTexts(parts: readonly Part[], between: string): Part[] {
   const joined: Part[] = [];
   for (const part of parts) {
@@ -35,7 +35,7 @@ function joinTexts(parts: readonly Part[], between: string): Part[] {
   return joined;
 }
 
-/** `verbatim` shows texts without their Markdown. */
+/** `verbatim` shows text without rendering Markdown. */
 export function Parts({
   of,
   between = "\n\n",

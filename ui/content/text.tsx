@@ -1,4 +1,4 @@
-/** An agent's words. Markup in them stays text, and nothing that they name is fetched. */
+/** Renders an agent's text. HTML in it stays text, and no URL in it is fetched. */
 import { Component, type ComponentType, createContext, memo, type ReactNode, use, useDeferredValue } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
@@ -23,7 +23,7 @@ const Rendered = memo(({ text }: { text: string }) => (
   </div>
 ));
 
-/** A text that nests too deeply for the parser is shown as it is. */
+/** Falls back to plain text if the Markdown nests too deeply for the parser. */
 class OrPlain extends Component<{ text: string; children: ReactNode }, { failed: boolean }> {
   override state = { failed: false };
 
@@ -36,7 +36,7 @@ class OrPlain extends Component<{ text: string; children: ReactNode }, { failed:
   }
 }
 
-/** For a text that `isCheap`. */
+/** Renders Markdown. Use it only for text that passes `isCheap`. */
 export function Prose({ text }: { text: string }): ReactNode {
   const settled = useDeferredValue(text);
   return (
@@ -65,7 +65,10 @@ function Pieces({ label, value }: ViewerProps): ReactNode {
   );
 }
 
-/** What shows JSON and long texts. The workbench gives its editor, which the console's own page does without. */
+/**
+ * The component that shows JSON and long texts. The workbench provides its editor; the standalone console uses the
+ * default.
+ */
 export const Viewer = createContext<ComponentType<ViewerProps>>(Pieces);
 
 export function Verbatim({ text, json = false }: { text: string; json?: boolean }): ReactNode {

@@ -13,7 +13,7 @@ interface ComposerProps {
   tab: Tab;
   placeholder: string;
   disabled: boolean;
-  /** It throws where the message cannot go out, which then stays in the box. */
+  /** Throws if the message cannot be sent. The message then stays in the box. */
   onSend(parts: Part[]): void;
 }
 

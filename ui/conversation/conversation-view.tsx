@@ -36,7 +36,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
     if (question?.link && !parts.every(declines)) {
       throw new Error("Not sent: a message is stored with the task. Give the credential at the link, or answer no.");
     }
-    // It throws for a URL or a variable that is missing, and so the message stays in its box.
+    // This throws if the URL or a variable is missing, so the message stays in its box.
     void new Agent(tab).target;
     say(parts, question?.id);
   };
@@ -101,7 +101,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   );
 }
 
-/** Keeps its end in view as it grows, unless the reader has scrolled back. A new turn brings the end back. */
+/** Scrolls to the end as content is added, unless the reader has scrolled up. A new round scrolls to the end again. */
 function Transcript({ turns, children }: { turns: number; children: ReactNode }): ReactNode {
   const content = useRef<HTMLDivElement>(null);
   const place = useRef({ top: 0, follows: true });

@@ -40,7 +40,7 @@ export function QuestionCard({ question, onAnswer }: { question: Question; onAns
       ) : kind === "approve" ? (
         <Approval onAnswer={onAnswer} />
       ) : schema ? (
-        // Text where it can be, which every agent takes.
+        // Send a string as a text part, which every agent accepts.
         <SchemaForm
           schema={schema}
           onAnswer={(data) => onAnswer([typeof data === "string" ? { text: data } : { data }])}
@@ -68,7 +68,7 @@ export function Approval({ onAnswer }: { onAnswer: Answer }): ReactNode {
   );
 }
 
-/** `skew` is how far the clock that decides is ahead of this one. */
+/** `skew` is how many milliseconds the server's clock is ahead of the browser's. */
 export function Deadline({ at, skew = 0 }: { at: string; skew?: number }): ReactNode {
   const left = Date.parse(at) - useNow() - skew;
   if (Number.isNaN(left)) return null;

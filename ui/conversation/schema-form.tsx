@@ -9,7 +9,7 @@ interface Slot {
   label: string;
   hint: string | undefined;
   kind: "text" | "number" | "integer" | "boolean" | "choice" | "json";
-  /** Each as JSON. */
+  /** Each choice as JSON. */
   choices: string[];
   required: boolean;
   initial: string;

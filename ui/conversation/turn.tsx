@@ -14,9 +14,9 @@ import { QuestionCard } from "./question-card.tsx";
 
 interface TurnProps {
   turn: Turn;
-  /** Its agent is served beside the workbench, so the console knows its task. */
+  /** The agent is on the local server, so the console has its task. */
   isServed: boolean;
-  /** Given only while the turn's questions can be answered. */
+  /** Given only while the round's questions can be answered. */
   onAnswer?(parts: Part[], questionId: string | undefined): void;
 }
 
@@ -25,7 +25,7 @@ export function TurnView({ turn, isServed, onAnswer }: TurnProps): ReactNode {
   const { task } = folding;
   const status = task?.status;
   const asks = onAnswer && status && isInterrupted(status.state);
-  // A turn that answers begins with the question that the turn before has shown.
+  // A round that answers a question starts with that question, which the previous round has shown already.
   const isNews = status?.message && status.message.messageId !== before?.status.message?.messageId;
   const history = sent
     ? [sent]
@@ -67,7 +67,7 @@ export function TurnView({ turn, isServed, onAnswer }: TurnProps): ReactNode {
 function isUnchanged({ artifactId, parts }: Artifact, before: Task | undefined): boolean {
   const earlier = before?.artifacts?.find((artifact) => artifact.artifactId === artifactId)?.parts;
   if (!earlier) return false;
-  // Chunks are joined in a fold, and need not be in the agent's own copy.
+  // Compare joined content, because the fold joins chunks and the agent's own copy may not.
   const content = (all: Part[]): string =>
     all.map((part) => part.text ?? part.raw ?? part.url ?? JSON.stringify(part.data)).join("");
   return content(earlier) === content(parts);

@@ -22,7 +22,7 @@ export function PushView({ tab }: { tab: Tab }): ReactNode {
   const [taskId, setTaskId] = useState(() => tab.taskId ?? liveOf(tab).exchange?.folding.task?.id ?? "");
   const [configs, setConfigs] = useState<{ taskId: string; all: TaskPushNotificationConfig[] }>();
   const action = useAction();
-  /** Makes a change, if there is one, and shows the configs as they then are. */
+  /** Makes a change, if there is one, and then reloads the configs. */
   const apply = (id: string, change?: (agent: Agent) => Promise<unknown>): Promise<boolean> =>
     action.run(async () => {
       if (id === "") throw new Error("A push config belongs to a task. Give the task's id.");

@@ -1,4 +1,4 @@
-/** Completion and checking in the body editor, both from the specification's shapes. */
+/** Completion and validation in the body editor, both from the specification's schemas. */
 import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { jsonLanguage, jsonParseLinter } from "@codemirror/lang-json";
 import { type Diagnostic, linter } from "@codemirror/lint";
@@ -39,7 +39,7 @@ function diagnose(view: EditorView, draft: Draft): Diagnostic[] {
   }));
 }
 
-/** Each choice of a union counts. */
+/** The schemas at `path`, through every member of a union. */
 function within(schemas: Schema[], path: readonly PropertyKey[]): Schema[] {
   const choices = schemas.flatMap((schema): Schema[] => schema.anyOf ?? schema.oneOf ?? [schema]);
   const [key, ...rest] = path;
@@ -59,7 +59,7 @@ function complete({ state, pos, explicit }: CompletionContext, draft: Draft): Co
   const from = pos - typed.length;
   if (field === undefined && !/[{,]\s*$/.test(state.sliceDoc(Math.max(0, from - 1000), from))) return null;
 
-  // The text is not JSON while it is being typed.
+  // Use a pattern, because the text is not valid JSON while it is being typed.
   const method = /"method"\s*:\s*"([^"]*)"/.exec(state.doc.toString())?.[1];
   const root = z.toJSONSchema(bodyShape({ ...callOf(draft, "{}"), body: { method } }), {
     io: "input",
@@ -67,7 +67,7 @@ function complete({ state, pos, explicit }: CompletionContext, draft: Draft): Co
   });
   const holders = within([root], container.path);
   const options = field === undefined ? fieldsOf(holders, container.names) : valuesOf(within(holders, [field]));
-  // The editor has closed the quote that was typed.
+  // Also replace the closing quote that the editor added.
   const to = typed.startsWith('"') && state.sliceDoc(pos, pos + 1) === '"' ? pos + 1 : pos;
   const start = typed.replace('"', "").toLowerCase();
   return { from, to, filter: false, options: options.filter(({ label }) => label.toLowerCase().includes(start)) };

@@ -1,4 +1,4 @@
-/** Between places in the editor's JSON and paths in its value. */
+/** Maps between positions in the editor's JSON text and paths in its value. */
 import { ensureSyntaxTree, syntaxTree } from "@codemirror/language";
 import type { EditorState } from "@codemirror/state";
 import type { SyntaxNode } from "@lezer/common";
@@ -16,7 +16,7 @@ function valuesIn(node: SyntaxNode): SyntaxNode[] {
   return values;
 }
 
-/** What to underline for a path: its field's name, or as much of the way there as exists. */
+/** The range to underline for a path: its field's name, or its nearest ancestor that exists. */
 export function rangeOf(state: EditorState, path: readonly PropertyKey[]): { from: number; to: number } {
   let [node] = valuesIn((ensureSyntaxTree(state, state.doc.length) ?? syntaxTree(state)).topNode);
   let mark = node?.firstChild ?? node;
@@ -28,7 +28,7 @@ export function rangeOf(state: EditorState, path: readonly PropertyKey[]): { fro
   return { from: mark?.from ?? 0, to: mark?.to ?? 0 };
 }
 
-/** The object or array around a place: its path, in which every index is 0, and the names that it has. */
+/** The object or array around a position: its path, with 0 for every index, and its field names. */
 export function containerAt(
   state: EditorState,
   at: number,

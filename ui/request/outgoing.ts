@@ -8,7 +8,7 @@ interface Outgoing {
   headers: Record<string, string>;
 }
 
-/** What a call puts on the wire, by the mapping that sends it. `undefined` while that cannot be told. */
+/** The request that a call will send. `undefined` while the call is incomplete or invalid. */
 export function outgoingOf(call: Call): Outgoing | undefined {
   if (checkTarget(call)) return undefined;
   try {

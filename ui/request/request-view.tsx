@@ -127,7 +127,7 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
   );
 }
 
-/** Where a valid request may not be the one that was meant. */
+/** Hints for a request that is valid, but may not be what the user meant. */
 function remarksOn({ tenant }: Draft, { version, binding, method, body }: Call): string[] {
   if (!isObject(body)) return [];
   const isRpc = binding === "JSONRPC";

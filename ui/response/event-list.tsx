@@ -17,13 +17,13 @@ const STEPS: Record<string, number> = {
 };
 
 interface EventListProps {
-  /** It grows in place. */
+  /** The array is appended to in place. */
   events: Arrival[];
   selected: number | undefined;
   onSelect(index: number): void;
 }
 
-/** Only the rows in view exist. It follows the end until the reader scrolls away from it. */
+/** A virtualized list. It scrolls with new events until the reader scrolls up. */
 export function EventList({ events, selected, onSelect }: EventListProps): ReactNode {
   const list = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
@@ -68,7 +68,7 @@ export function EventList({ events, selected, onSelect }: EventListProps): React
           const event = events[index] as Arrival;
           const [kind, gist] = summaryOf(event);
           return (
-            // biome-ignore lint/a11y/useKeyWithClickEvents: the list takes the keys
+            // biome-ignore lint/a11y/useKeyWithClickEvents: the list handles the keys
             <div
               key={index}
               id={`${id}-${index}`}

@@ -1,4 +1,4 @@
-/** What came back: one envelope, or a stream's events beside the task that they add up to. */
+/** Shows the response: one envelope, or a stream's events next to the task built from them. */
 import { TriangleAlert, X } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { Breaches, Button, CopyButton, IconButton, Scroller } from "../components/basics.tsx";

@@ -23,7 +23,7 @@ export function App(): ReactNode {
   const isServing = useNews(({ served }) => served !== undefined);
   const inConsole = isInConsole(useFragment()) && isServing;
   const shown = inConsole ? "console" : (tab?.id ?? "");
-  // In a narrow window. It is open over one tab, so that choosing another closes it.
+  // The view over which the sidebar is open, in a narrow window. Switching to another view closes it.
   const [menuOver, setMenuOver] = useState<string>();
   const menuIsOpen = menuOver === shown;
   useTheme(theme);

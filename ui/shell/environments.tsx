@@ -93,7 +93,7 @@ export function EnvironmentsDialog({ onClose }: { onClose(): void }): ReactNode 
                   aria-label={`${row} name`}
                   placeholder="Name"
                   value={name}
-                  // The name decides only until there is a value, which a new name must not lay bare.
+                  // Guess from the name only while there is no value, so that renaming never reveals a secret.
                   onChange={(name) => changeRow({ name, secret: value === "" ? isSecret(name) : secret })}
                 />
                 <Input

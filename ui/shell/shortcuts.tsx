@@ -25,7 +25,7 @@ function step(by: number): void {
   if (next) activate(next.id);
 }
 
-/** Letters alone, as a browser keeps most combinations for itself and Alt types brackets on many keyboards. */
+/** Shortcuts are single keys, because browsers reserve most combinations, and Alt types brackets on many keyboards. */
 function commandFor(key: string, tab: Tab | undefined, onHelp: () => void): (() => void) | undefined {
   const view = VIEWS[Number(key) - 1];
   if (view && tab) return () => changeTab(tab.id, { view });

@@ -1,4 +1,4 @@
-/** The edits that begin with a form for an operation's words. */
+/** Dialogs that edit an operation's summary, description and schemas. */
 
 import { type ReactNode, useState } from "react";
 import type { A2AOperation } from "../../src/openapi/model.ts";
@@ -69,7 +69,7 @@ export function DocumentationDialog({ operation, onClose }: Closing & { operatio
   }));
   const [form, setForm] = useState(initial);
   const change = (fields: object): void => setForm((now) => ({ ...now, ...fields }));
-  // What was not touched is not written, so that it cannot undo an edit that was made in the file meanwhile.
+  // Write only the changed fields, so that this cannot undo an edit that was made in the file meanwhile.
   const touched = (name: keyof typeof form): string | undefined =>
     form[name] === initial[name] ? undefined : form[name];
   const schema = (name: "requestSchema" | "responseSchema"): Json | undefined => {

@@ -11,7 +11,7 @@ import { importDocument, llmText, openOperation, useDocument } from "../state/do
 import { useWorkspace } from "../state/workspace.ts";
 
 const ACCEPTED = ".yaml,.yml,.json";
-/** With more operations than this, they get a filter. */
+/** With more operations than this, the list gets a filter. */
 const FEW = 12;
 
 /** The sidebar's list of the document's operations. */

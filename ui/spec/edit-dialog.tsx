@@ -12,11 +12,11 @@ interface EditDialogProps {
   title: string;
   /** The caption of the button that writes. */
   confirm: string;
-  /** It throws where the form is not filled in as it must be. */
+  /** Returns the edit. Throws if the form is invalid. */
   edit(): Edit;
   /** A form to fill in first. With none, the difference is shown at once. */
   children?: ReactNode;
-  /** Stands above the difference. */
+  /** A warning that is shown above the difference. */
   caution?: string;
   onApplied?(applied: Applied): void;
   onClose(): void;

@@ -17,13 +17,13 @@ import { changeDraft, useWorkspace } from "../state/workspace.ts";
 import { DocumentationDialog } from "./dialogs.tsx";
 import { EditDialog } from "./edit-dialog.tsx";
 
-/** Above a tab that is one of the document's operations. */
+/** The bar above a tab that shows one of the document's operations. */
 export function OperationBar({ tab }: { tab: Tab }): ReactNode {
   const outline = useDocument((document) => document.outline);
   const place = placeOf(tab, outline);
   const [operation, setOperation] = useState<A2AOperation>();
   useEffect(() => {
-    // The outline's next change says why, if it has gone.
+    // Ignore a failure: if the operation is gone, the next outline shows that.
     if (place && outline) fetchOperation(place.id).then(setOperation, () => {});
   }, [place, outline]);
   if (!place) return null;

@@ -1,4 +1,4 @@
-/** Taking a request elsewhere: into code, or into the document. */
+/** Exports a request: as code, or into the document. */
 import { CodeXml, FilePlus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type CredentialSlot, type Snippet, snippets } from "../../src/openapi/snippets.ts";

@@ -12,7 +12,7 @@ interface CardProps {
   extended: boolean;
 }
 
-/** A snapshot belongs to an operation, so there must be one. */
+/** A card snapshot belongs to an operation, so the button shows only if the document has one. */
 export function SaveCardButton(props: CardProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const hasOperation = useDocument(({ outline }) => outline?.operations.some(({ kind }) => kind === "a2a"));

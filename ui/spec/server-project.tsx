@@ -20,7 +20,7 @@ export function ServerProject(): ReactNode {
   );
 }
 
-/** Nothing of the request goes in. The tab's card may, if the user says so. */
+/** The project holds nothing from the request. It uses the tab's card only if the user chooses that. */
 function ProjectDialog({ onClose }: { onClose(): void }): ReactNode {
   const card = useWorkspace(({ activeId }) => tabById(activeId)?.card);
   const [form, setForm] = useState({ name: "", description: "", durable: false, fromCard: false });

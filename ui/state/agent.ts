@@ -1,4 +1,6 @@
-/** The requests that the workbench writes itself. They go where the tab pointed when this was made, with its auth. */
+/**
+ * Sends the requests that the workbench builds itself, with the URL and auth that the tab had when this was created.
+ */
 
 import { v4 as randomId } from "uuid";
 import type { Reply } from "../../src/client/judge.ts";
@@ -12,13 +14,13 @@ import type { Draft, Tab } from "./model.ts";
 import { type Prepared, prepare } from "./prepare.ts";
 import { variablesOf } from "./workspace.ts";
 
-/** A browser opens six connections to one address, and the short requests need some. */
+/** A browser opens at most six connections to one origin, and the short requests need some. */
 const MOST_OPEN = 4;
-/** For a request that has no Stop button. */
+/** The timeout for a request that has no Stop button. */
 const PATIENCE = 30_000;
 const lasting = new Set<{ signal?: AbortSignal }>();
 
-/** Sends, unless too many requests that may last are open. */
+/** Sends a request, unless too many long-running ones are open. */
 export async function* transmit(
   { call, request }: Pick<Prepared, "call" | "request">,
   signal?: AbortSignal,
@@ -48,7 +50,7 @@ export class Agent {
     this.streams = tab.card?.card.capabilities.streaming === true;
   }
 
-  /** Its URL and its caller, for a request that has no body. It throws where the tab cannot be used as it is. */
+  /** The tab's URL and credentials, for a request that has no body. Throws if the tab's settings are invalid. */
   get target(): SendRequest {
     const [obstacle] = this.#prepared.obstacles;
     if (obstacle) throw new ErrandError("INVALID_OPTIONS", obstacle);
@@ -62,7 +64,7 @@ export class Agent {
     return { ...this.#draft, operation, body: pretty(body) };
   }
 
-  /** The body has no variables: what a person says in a conversation is sent as it is. */
+  /** Variables in the body are not substituted, so a conversation's text is sent as it is. */
   open<M extends Method>(
     operation: M,
     given: RequestOf<M>,
@@ -79,7 +81,7 @@ export class Agent {
     return transmit({ call: { ...request, body: JSON.parse(body) }, request }, signal);
   }
 
-  /** The reply, once it is known to be no error. */
+  /** Resolves to the reply. Throws if it is an error. */
   async reply<M extends Method>(operation: M, request: RequestOf<M>): Promise<Reply & { value: ResponseOf<M> }> {
     const late = new AbortController();
     for await (const happening of this.open(operation, request, late.signal)) {

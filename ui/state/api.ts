@@ -11,8 +11,8 @@ const GONE = "The workbench's process does not answer. Start it again, and open 
 export const useSignIn = create<{ prompt?: SignInPrompt; cancel?: () => void }>(() => ({}));
 
 /**
- * Moves the token from the link to this tab's storage, so that it is in no bookmark and no screenshot. The fragment
- * becomes `before`, so that a link to the console that was refused for want of a token then leads to its place.
+ * Moves the token from the URL to sessionStorage, so that it is in no bookmark and no screenshot. The fragment is set
+ * back to `before`, so that a console link that was refused without a token then opens its page.
  */
 export async function takeToken(before = ""): Promise<void> {
   const link = new URLSearchParams(location.hash.slice(1));
@@ -47,12 +47,12 @@ export async function api<Answer>(path: string, body?: object, signal?: AbortSig
   return (await request(path, body, signal)).json();
 }
 
-/** Whether the request itself is going out. Those of a sign-in may come before it. */
+/** Whether this event is the request to the agent, and not one of the sign-in requests before it. */
 export function callsAgent(happening: Happening): boolean {
   return "wire" in happening && happening.wire.kind === "request" && "a2a-version" in happening.wire.headers;
 }
 
-/** What happens to one request. Aborting disconnects, and a failure to reach the process comes as an `end`. */
+/** Yields the events of one request. Aborting disconnects. A failure to reach the process is yielded as an `end`. */
 export async function* happenings(
   path: "send" | "sign-in",
   body: SendRequest,

@@ -1,4 +1,4 @@
-/** A tab's Agent Card, and pointing the tab at one of its interfaces. */
+/** Fetches a tab's Agent Card, and points the tab at one of its interfaces. */
 
 import { addressOf, isSpoken } from "../../src/client/discovery/selection.ts";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
@@ -15,13 +15,16 @@ import { useNews } from "./news.ts";
 import { Filler } from "./variables.ts";
 import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./workspace.ts";
 
-/** With neither option it carries no credential. `guarded` sends the request's for the card, and `probe` for the probes. */
+/**
+ * Sends no credentials by default. `guarded` sends the request's credentials for the card, and `probe` sends them for
+ * the probes.
+ */
 export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {}): Promise<void> {
   const url = new Filler(variablesOf()).text(tab.draft.cardUrl).trim();
   if (!/^https?:\/\/./i.test(url))
     throw new ErrandError("INVALID_OPTIONS", "Give a URL that starts with http:// or https://.");
   const hasCredentials = tab.draft.auth.kind !== "none" || tab.draft.headers.some(({ on }) => on);
-  // It is the card that gives the request's URL, so there may be none yet.
+  // The request's URL comes from the card, so it may still be empty.
   const draft =
     tab.draft.endpoint.trim() === "" ? { ...tab.draft, endpoint: url, binding: "JSONRPC" as const } : tab.draft;
   const as = guarded || (probe && hasCredentials) ? new Agent({ ...tab, draft }).target : undefined;
@@ -35,7 +38,7 @@ export async function fetchExtendedCard(tab: Tab): Promise<CardResult> {
   return api("card/describe", { json: card, url: agent.target.endpoint });
 }
 
-/** The settings that call this interface. The body is not among them. */
+/** The draft settings that call this interface, without the body. */
 export function targetOf(
   chosen: AgentInterface,
   cardUrl: string,
@@ -49,7 +52,7 @@ export function targetOf(
   };
 }
 
-/** Opens a conversation with one of the agents that are served beside the workbench. */
+/** Opens a conversation with one of the local server's agents. */
 export async function openServed({ name, url }: Served["agents"][number], { hasToken }: Served): Promise<void> {
   const cardUrl = url + CARD_PATH;
   const card = await api<CardResult>("card", { url: cardUrl });
@@ -70,13 +73,16 @@ export async function openServed({ name, url }: Served["agents"][number], { hasT
   openTab({ title: name, view: "conversation", card, draft: { ...draft, body } });
 }
 
-/** A reload under `errand dev` may change a served agent's card, and a tab from the lasting storage has none. */
+/**
+ * Refetches cards when the local server starts: a reload under `errand dev` may change a card, and a tab restored from
+ * localStorage has none.
+ */
 export function keepServedCardsFresh(): void {
   useNews.subscribe(({ served }, before) => {
     if (!served || served.starts === before.served?.starts) return;
     for (const tab of useWorkspace.getState().tabs) {
       if (tab.card?.isSnapshot) continue;
-      // Where that fails, the tab keeps the card that it has.
+      // If that fails, the tab keeps its current card.
       if (served.agents.some(({ url }) => url + CARD_PATH === tab.draft.cardUrl)) fetchCard(tab).catch(() => {});
     }
   });

@@ -1,4 +1,4 @@
-/** A chat with the agent: it keeps the context, and the task for as long as that is open. */
+/** A chat with the agent. It keeps the context, and the task until that ends. */
 
 import { v4 as randomId } from "uuid";
 import { sleep } from "../../src/client/timing.ts";
@@ -13,21 +13,21 @@ import { Observable } from "./observable.ts";
 
 const POLL = 1000;
 const POLL_WHILE_PAUSED = 3000;
-/** How long an agent may be out of reach before following stops. */
+/** How long an agent may be unreachable before following stops. */
 const PATIENCE = 60_000;
 const MOST_BREACHES = 20;
 
-/** One message of the user's and what came of it, or a task that was opened by its id. */
+/** One message from the user and the response to it, or a task that was opened by its id. */
 export interface Turn {
   key: string;
   sent?: Message;
   /** The request, to edit by hand. */
   draft?: Draft;
-  /** The task as the turn before left it. */
+  /** The task as it was at the end of the previous round. */
   before?: Task;
   folding: Folding;
   breaches: Set<string>;
-  /** The latest reply that could not be read, as it came. */
+  /** The raw text of the latest reply that could not be parsed. */
   unread?: string;
   problem?: string;
 }
@@ -74,13 +74,13 @@ export class Conversation extends Observable {
     await this.#follow(agent, turn, signal, outcome !== "heard");
   }
 
-  /** Begins anew, with a task that exists. */
+  /** Starts a new conversation from an existing task. */
   open(agent: Agent, id: string): Promise<void> {
     this.clear();
     return this.restore(agent, id);
   }
 
-  /** Shows the task that the tab was about before a reload. While the agent cannot be asked, the tab keeps its ids. */
+  /** Restores the tab's task after a reload. If the agent is unreachable, the tab keeps its ids. */
   async restore(agent: Agent, id: string): Promise<void> {
     const turn = this.#newTurn({});
     const signal = this.#connect("sending");
@@ -102,7 +102,7 @@ export class Conversation extends Observable {
     await this.#follow(agent, turn, signal, outcome !== "heard");
   }
 
-  /** Only disconnects. */
+  /** Disconnects. The task is not canceled. */
   stop(): void {
     this.#connect("stopped");
   }
@@ -120,7 +120,7 @@ export class Conversation extends Observable {
     return turn;
   }
 
-  /** Ends whatever was under way. */
+  /** Aborts the current connection, and returns the signal for a new one. */
   #connect(activity: Conversation["activity"]): AbortSignal {
     this.#connection.abort();
     this.#connection = new AbortController();
@@ -129,7 +129,10 @@ export class Conversation extends Observable {
     return this.#connection.signal;
   }
 
-  /** A paused task is polled too, as a deadline or another person may move it. `keepsProblem` leaves the last error in view. */
+  /**
+   * Follows the open task. A paused task is polled too, because a deadline or another person may change it.
+   * `keepsProblem` keeps the last error visible.
+   */
   async #follow(
     agent: Agent,
     turn: Turn,
@@ -151,7 +154,7 @@ export class Conversation extends Observable {
       let outcome = await this.#hear(agent, turn, "GetTask", { id: task.id }, signal);
       const working = this.openTask && !isInterrupted(this.openTask.status.state);
       if (outcome === "heard" && working && agent.streams) {
-        // Whatever ends the subscription, the next poll says how the task stands.
+        // However the subscription ends, the next poll gets the task's state.
         await this.#hear(agent, turn, "SubscribeToTask", { id: task.id }, signal);
         turn.problem = kept;
         outcome = "heard";
@@ -206,7 +209,7 @@ export class Conversation extends Observable {
   #apply(turn: Turn, operation: Method, event: StreamResponse): void {
     turn.folding.apply(event);
     if (operation === "SendStreamingMessage" || operation === "SubscribeToTask") this.activity = "streaming";
-    // At once, so that a reload in the middle of a stream finds the task again.
+    // Save the ids at once, so that a reload during a stream finds the task again.
     if (!event.task) return;
     this.contextId = event.task.contextId || this.contextId;
     this.#onIds({ contextId: this.contextId, taskId: event.task.id });

@@ -48,7 +48,7 @@ export function fetchOperation(id: string): Promise<A2AOperation> {
   return api(`document/operation?${new URLSearchParams({ id })}`);
 }
 
-/** The tab's operation, if that is in the open document. Otherwise the tab is a request like any other. */
+/** The tab's operation, if it is in the open document. Otherwise the tab is an ordinary request. */
 export function placeOf({ place }: Tab, outline = useDocument.getState().outline): Place | undefined {
   const isThere =
     place?.document === outline?.path && outline?.operations.some(({ id, kind }) => id === place?.id && kind === "a2a");
@@ -59,7 +59,7 @@ export function isAt(place: Place): (other: Place | undefined) => boolean {
   return (other) => other?.document === place.document && other.id === place.id;
 }
 
-/** The part of a draft that the document decides. */
+/** The fields of a draft that come from the document. */
 export function definitionOf({ settings, example }: A2AOperation): Omit<Draft, "auth" | "headers"> {
   const { version, binding, endpoint, method, agentCardUrl = "" } = settings;
   const given = isObject(example) && binding === "JSONRPC" ? example.params : example;
@@ -92,7 +92,7 @@ function isServed(endpoint: string): boolean {
   );
 }
 
-/** With no draft, it forgets what was saved. */
+/** Saves a draft for an operation in this browser. With no draft, deletes the saved one. */
 export function saveLocally(place: Place, draft: Draft | undefined): void {
   useWorkspace.setState(({ saved }) => ({
     saved: [...saved.filter((one) => !isAt(place)(one)), ...(draft ? [{ ...place, draft }] : [])],

@@ -1,4 +1,4 @@
-/** An environment from a file that "Export" wrote, or that a person did. */
+/** Reads an environment from a file that was exported or written by hand. */
 import { z } from "zod";
 import { isSecret } from "../../src/client/tap.ts";
 import { flag, must, text } from "../../src/protocol/fields.ts";
@@ -19,7 +19,7 @@ export async function readEnvironment(file: File): Promise<Environment> {
     json = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw new Error(`${file.name} is not in UTF-8. Save it as UTF-8.`);
-    // The rest of the parser's words may quote the file, which may hold secrets.
+    // Keep only the position: the rest of the parser's message may quote the file, which may hold secrets.
     const place = /\bat (?:position|line) \d.*/.exec(error.message)?.[0] ?? "as a whole";
     throw new Error(`${file.name} is not JSON ${place}. JSON has no comments, code fences or trailing commas.`);
   }

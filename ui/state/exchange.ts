@@ -1,4 +1,4 @@
-/** One request of the Request view and all that came of it, through any resubscriptions. */
+/** One request of the Request view and all its responses, including those after a resubscribe. */
 import { v4 as randomId } from "uuid";
 import type { Reply } from "../../src/client/judge.ts";
 import type { WireEvent } from "../../src/client/tap.ts";
@@ -13,7 +13,7 @@ import type { Prepared } from "./prepare.ts";
 export interface Arrival extends Reply {
   /** Milliseconds since the request was sent. */
   after: number;
-  /** It is the first of a new subscription. */
+  /** This is the first event of a new subscription. */
   resumes?: boolean;
 }
 
@@ -26,12 +26,12 @@ export class Exchange extends Observable {
   readonly wire: WireEvent[] = [];
   readonly replies: Arrival[] = [];
   readonly folding = new Folding();
-  /** The places in `replies` of those that breach a rule. */
+  /** The indexes in `replies` of those that break a rule. */
   readonly flagged: number[] = [];
   state: "open" | "ended" | "stopped" = "open";
   response: Extract<WireEvent, { kind: "response" }> | undefined;
   failure: string | undefined;
-  /** Of the way in which it ended. */
+  /** Violations in how the stream ended. */
   breaches: string[] = [];
   /** Whether all replies so far fit the document's `responseSchema`, if one applies. */
   fitsContract: boolean | undefined;
@@ -52,7 +52,7 @@ export class Exchange extends Observable {
     return this.replies.at(-1)?.error;
   }
 
-  /** A stream that closes with its task still at work has failed too. */
+  /** A stream that closes while its task is still working has failed too. */
   get hasFailed(): boolean {
     return this.error !== undefined || this.failure !== undefined || this.breaches.length > 0;
   }
@@ -71,7 +71,7 @@ export class Exchange extends Observable {
     }
   }
 
-  /** Only disconnects. */
+  /** Disconnects. The task is not canceled. */
   stop(): void {
     if (this.state !== "open") return;
     this.#connection.abort();
@@ -82,7 +82,7 @@ export class Exchange extends Observable {
 
   async cancel(id: string): Promise<void> {
     const { value: task } = await this.agent.reply("CancelTask", { id });
-    // An open stream tells of it in its own order.
+    // If the stream is open, it will deliver this update itself, in order.
     if (this.state !== "open")
       this.folding.apply({ statusUpdate: { taskId: id, contextId: task.contextId, status: task.status } });
     this.changed();
@@ -111,7 +111,7 @@ export class Exchange extends Observable {
 
   #hear(event: WireEvent): void {
     this.wire.push(event);
-    // A sign-in may come before it, with requests of its own.
+    // Time from the last request before the first reply, because sign-in requests may come first.
     if (event.kind === "request" && this.replies.length === 0) this.sentAt = event.at;
     if (event.kind === "request") this.response = undefined;
     if (event.kind === "response") this.response = event;
@@ -120,7 +120,7 @@ export class Exchange extends Observable {
   #add(arrival: Arrival): void {
     const value = eventOf(this.#operation, arrival.value);
     if (value) this.folding.apply(value);
-    // The process bounds each connection, and this their sum.
+    // The process limits the events of each connection. This limits the total.
     if (this.replies.length > LIMITS.streamEvents) return;
     if (arrival.breaches.length > 0) this.flagged.push(this.replies.length);
     this.replies.push({ ...arrival, value });

@@ -2,14 +2,14 @@ import { TaskFold } from "../../src/protocol/fold.ts";
 import type { Method } from "../../src/protocol/methods.ts";
 import type { Message, StreamResponse, Task } from "../../src/protocol/types.ts";
 
-/** The result of a method as an event, if it tells of a task or a message. */
+/** Converts a method's result to an event, if it is a task or a message. */
 export function eventOf(operation: Method | undefined, value: unknown): StreamResponse | undefined {
   if (value === undefined) return undefined;
   if (operation === "GetTask" || operation === "CancelTask") return { task: value as Task };
   return /^(Send|Subscribe)/.test(operation ?? "") ? (value as StreamResponse) : undefined;
 }
 
-/** What events add up to, also where they break the rules. */
+/** Builds the task and the messages from events, even from events that break the rules. */
 export class Folding {
   /** The agent's direct replies. */
   readonly messages: Message[] = [];

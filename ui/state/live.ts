@@ -1,4 +1,4 @@
-/** What is under way in each tab. It goes on while another tab is in front, and ends when its own is closed. */
+/** The running requests of each tab. They continue while another tab is shown, and stop when their tab is closed. */
 
 import { isObject } from "../../src/protocol/json.ts";
 import { Agent } from "./agent.ts";
@@ -13,7 +13,7 @@ import { changeTab, remember, tabById, useWorkspace, variablesOf } from "./works
 class Live extends Observable {
   readonly conversation: Conversation;
   exchange: Exchange | undefined;
-  /** Why the last send did not go out. `mayForce` where it is only the body. */
+  /** Why the last request was not sent. `mayForce` is true if only the body is invalid. */
   refusal: { draft: Draft; reasons: string[]; mayForce: boolean } | undefined;
 
   constructor(tab: Tab) {
@@ -32,7 +32,7 @@ class Live extends Observable {
     if (this.refusal) return this.changed();
 
     this.exchange?.stop();
-    // Cancel task and Resubscribe are for the tenant that this body names.
+    // "Cancel task" and "Resubscribe" must use the tenant that this body names.
     const request = call.binding === "JSONRPC" && isObject(call.body) ? call.body.params : call.body;
     const tenant = isObject(request) && typeof request.tenant === "string" ? request.tenant : "";
     const exchange = new Exchange(prepared, new Agent({ ...tab, draft: { ...tab.draft, tenant } }));

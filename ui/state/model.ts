@@ -1,4 +1,4 @@
-/** What the workbench keeps for its user. These shapes are a stored format: see `saving.ts`. */
+/** The data that the workbench saves. These shapes are a stored format: see `saving.ts`. */
 
 import { v4 as randomId } from "uuid";
 import { z } from "zod";
@@ -33,7 +33,7 @@ const tabSchema = z.object({
   title: text.optional(),
   view: z.enum(VIEWS),
   place: placeSchema.optional(),
-  /** Of the Request view. */
+  /** The selected pane of the Request view. */
   pane: text.optional(),
   draft: draftSchema,
   /** What is typed in the conversation, and not yet sent. */
@@ -55,7 +55,7 @@ export type Variable = Environment["variables"][number];
 const sentSchema = z.object({
   id: text,
   at: z.number(),
-  /** The one that counted. */
+  /** The method that was actually sent. */
   method: text,
   raw: z.boolean(),
   outcome: z.enum(["open", "ok", "error"]),
@@ -67,10 +67,10 @@ export const workspaceSchema = z.object({
   tabs: z.array(tabSchema),
   activeId: text.optional(),
   environments: z.array(environmentSchema),
-  /** Its place among the environments. */
+  /** The index of the selected environment. */
   environment: z.int().optional(),
   history: z.array(sentSchema),
-  /** What "Save" keeps of an operation, outside its document. */
+  /** The drafts that "Save" keeps for operations, outside their document. */
   saved: z.array(placeSchema.extend({ draft: draftSchema })),
   theme: z.enum(["system", "light", "dark"]),
 });

@@ -1,4 +1,4 @@
-/** What the process has to tell, asked for once a second. */
+/** Polls the local process for updates once a second. */
 import { create } from "zustand";
 import { ErrandError } from "../../src/protocol/errors.ts";
 import { LIMITS, type News } from "../../src/workbench/api.ts";
@@ -27,7 +27,7 @@ export async function watchNews(): Promise<never> {
       });
     } catch (error) {
       const refused = error instanceof ErrandError && error.code === "NO_ACCESS";
-      // Another process has the port now, and counts its notifications from the start.
+      // Another process has the port now, and numbers its notifications from the start.
       if (refused) after = 0;
       useNews.setState(refused ? { link: "refused", notifications: [] } : { link: "gone" });
     }

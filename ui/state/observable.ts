@@ -1,9 +1,9 @@
 import { useSyncExternalStore } from "react";
 
-/** About thirty times a second, however quickly the events come. */
+/** Renders at most about thirty times a second, however quickly the events come. */
 const FRAME = 32;
 
-/** For what changes too often to be copied at each change, such as a stream of 50,000 events. */
+/** Mutable state that changes too often to be copied on each change, such as a stream of 50,000 events. */
 export class Observable {
   readonly #listeners = new Set<() => void>();
   #revision = 0;

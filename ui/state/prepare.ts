@@ -1,4 +1,4 @@
-/** From a draft to what is sent, or to the reasons why it is not. */
+/** Turns a draft into a request, or into the reasons why it cannot be sent. */
 import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../../src/protocol/calls/check-call.ts";
 import type { Auth, Caller, SendRequest } from "../../src/workbench/api.ts";
@@ -8,7 +8,7 @@ import { Filler, UNSAVED } from "./variables.ts";
 export interface Prepared {
   call: Call;
   request: SendRequest;
-  /** Nothing goes out with these, not even raw. */
+  /** Errors that prevent sending, even raw. */
   obstacles: string[];
   /** What is wrong with the body. */
   problems: string[];
@@ -18,7 +18,7 @@ export function methodOf({ version, operation }: Draft): string {
   return nameIn(version, operation) ?? operation;
 }
 
-/** Its body is `undefined` where the text is not JSON. */
+/** The call's body is `undefined` if the text is not JSON. */
 export function callOf(draft: Draft, body: string, endpoint = draft.endpoint): Call & { syntax?: string } {
   const call = { version: draft.version, binding: draft.binding, endpoint, method: methodOf(draft) };
   try {
@@ -42,7 +42,7 @@ function callerOf({ draft, card }: Pick<Tab, "draft" | "card">, variables: Varia
   };
 }
 
-/** `masked` is for showing what will be sent. */
+/** `masked` hides secrets, for showing what will be sent. */
 export function prepare(tab: Pick<Tab, "draft" | "card">, variables: Variable[], masked = false): Prepared {
   const filler = new Filler(variables, masked);
   const body = filler.json(tab.draft.body);

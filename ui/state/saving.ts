@@ -1,13 +1,13 @@
 /**
- * The workspace is kept twice. The browser tab's own storage has all of it, so that a reload loses nothing. The
- * lasting storage, which is a file on disk, has it without its secrets.
+ * The workspace is saved twice. sessionStorage has all of it, so that a reload loses nothing. localStorage, which is a
+ * file on disk, has it without its secrets.
  */
 import { create } from "zustand";
 import { type Workspace, workspaceSchema } from "./model.ts";
 import { withoutSecrets } from "./secrets.ts";
 import { useWorkspace } from "./workspace.ts";
 
-/** Ends in the format's number. A later format takes another key, and migrates from this one. */
+/** The key ends in the format's version. A later format must use another key, and migrate from this one. */
 const KEY = "errand.workspace.1";
 const PAUSE = 300;
 
@@ -37,14 +37,14 @@ function read(storage: Storage): Workspace | undefined {
   try {
     return workspaceSchema.parse(JSON.parse(text));
   } catch {
-    // Out of the way of the next save, for whoever can mend it.
+    // Move the unreadable value to another key, so that the next save does not overwrite it and it can be repaired.
     storage.removeItem(KEY);
     storage.setItem(`${KEY}.unreadable`, text);
     return undefined;
   }
 }
 
-/** Where the storage is full, the older history gives way to the drafts. */
+/** If the storage is full, drops older history to make room for the drafts. */
 function write(storage: Storage, workspace: Workspace): boolean {
   try {
     storage.setItem(KEY, JSON.stringify(workspace));

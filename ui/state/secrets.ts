@@ -1,4 +1,4 @@
-/** Takes the secrets out of what is saved or exported. Variables stay, as a name gives nothing away. */
+/** Removes secrets from what is saved or exported. Variable references stay, because a name is not a secret. */
 import { maskSecrets } from "../../src/card/secrets.ts";
 import { isSecret, MASK, maskJson, maskUrl } from "../../src/client/tap.ts";
 import type { Auth } from "../../src/workbench/api.ts";
@@ -6,7 +6,7 @@ import type { Draft, Environment, Variable, Workspace } from "./model.ts";
 import { UNSAVED, VARIABLE } from "./variables.ts";
 
 export const LEFT_OUT = `{{${UNSAVED}}}`;
-/** A shorter one would be found in ordinary text. */
+/** A shorter secret is not searched for, because it could occur in ordinary text. */
 const SHORTEST_REPEATED = 8;
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
@@ -26,10 +26,10 @@ function credentialsIn({ auth, headers }: Draft): string[] {
   ];
 }
 
-/** Finds a secret by its field's name, by its form, or as one that was entered elsewhere in the workspace. */
+/** Finds a secret by its field's name, by its pattern, or because it was entered elsewhere in the workspace. */
 export class Scrubber {
   readonly #spellings: string[];
-  /** The variables that stand where a credential does. They are secret, whether marked so or not. */
+  /** The variables that are used as credentials. They are secret even if they are not marked so. */
   readonly #asCredentials: Set<string | undefined>;
 
   constructor({ environments, tabs, history, saved }: Workspace) {
@@ -52,7 +52,7 @@ export class Scrubber {
       this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given),
       hide,
     );
-    // String by string, as the form of a private key runs to the end of its text.
+    // Mask each string separately, because the private key pattern matches to the end of its input.
     return rest.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[^"]+/g, (piece) => {
       const { masked, leaks } = maskSecrets(piece.replace(/(?<=.)"$/, "").replace(VARIABLE, ""));
       if (leaks.length === 0) return piece;
@@ -93,7 +93,7 @@ export class Scrubber {
   }
 }
 
-/** Without cards too: an extended one is private, and any is fetched again with one click. */
+/** Also drops cards: an extended one is private, and any card can be fetched again with one click. */
 export function withoutSecrets(workspace: Workspace): Workspace {
   const scrub = new Scrubber(workspace);
   return {

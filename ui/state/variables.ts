@@ -4,15 +4,15 @@ import type { Variable } from "./model.ts";
 
 export const VARIABLE = /\{\{\s*([\w.-]+)\s*\}\}/g;
 
-/** Stands where a secret was not saved. Nothing is sent while it is there, so its name is one that no variable has. */
+/** The placeholder for a secret that was not saved. No variable has this name, so nothing is sent while it is there. */
 export const UNSAVED = "unsaved-secret";
 
-/** Fills in texts, and notes the names that have no value. */
+/** Substitutes variables in text, and records the names that have no value. */
 export class Filler {
   readonly missing = new Set<string>();
   readonly #values: Map<string, string>;
 
-  /** `masked` is for showing: it has a mask for each secret. */
+  /** `masked` replaces each secret with a mask, for display. */
   constructor(variables: Variable[], masked = false) {
     const given = variables.filter(({ secret, value }) => !secret || value !== "");
     this.#values = new Map(given.map(({ name, value, secret }) => [name.trim(), secret && masked ? MASK : value]));
@@ -26,7 +26,7 @@ export class Filler {
     });
   }
 
-  /** Whatever a value holds, it stays within its string. */
+  /** Escapes each value for JSON, so that it cannot break out of its string. */
   json(template: string): string {
     return this.text(template, (value) => JSON.stringify(value).slice(1, -1));
   }

@@ -23,7 +23,7 @@ export function tabById(id: string | undefined): Tab | undefined {
   return getState().tabs.find((tab) => tab.id === id);
 }
 
-/** A draft from the history has no card, so it gets that of an open tab for the same agent: OAuth goes by it. */
+/** A draft from the history has no card, which OAuth needs. So it takes the card of an open tab for the same agent. */
 export function openTab(given?: Partial<Tab>): Tab {
   const twin = getState().tabs.find(
     ({ card, draft }) => card && draft.cardUrl && draft.cardUrl === given?.draft?.cardUrl,
@@ -56,7 +56,7 @@ export function changeDraft(id: string, change: Partial<Draft>): void {
   if (tab) changeTab(id, { draft: { ...tab.draft, ...change } });
 }
 
-/** Adds to the history, and returns what records the outcome. */
+/** Adds a request to the history, and returns a function that records its outcome. */
 export function remember(sent: Pick<Sent, "draft" | "method" | "raw">): (outcome: Sent["outcome"]) => void {
   const id = randomId();
   setState(({ history }) => ({

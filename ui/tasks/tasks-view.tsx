@@ -18,7 +18,7 @@ const MOST_ROWS = 200;
 
 interface Page extends ListTasksResponse {
   request: ListTasksRequest;
-  /** Those of this page and of all before it. */
+  /** The page tokens of this page and of all before it. */
   tokens: string[];
   breaches: string[];
 }

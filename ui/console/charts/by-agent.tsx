@@ -30,7 +30,7 @@ function Agent({ of: { agent, remote } }: { of: AgentStatistics }): ReactNode {
   );
 }
 
-/** Of one unit, the dearest first. */
+/** Costs in one unit, the highest first. */
 export function Costs({ agents, unit }: { agents: AgentStatistics[]; unit: string }): ReactNode {
   const spent = ({ cost }: AgentStatistics): number => cost[unit] ?? 0;
   const payers = ranked(agents, spent);

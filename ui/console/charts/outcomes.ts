@@ -2,7 +2,7 @@ import type { TaskState } from "../../../src/protocol/types.ts";
 
 type ByState = Partial<Record<TaskState, number>>;
 
-/** From the bottom of a stack to its top, each with its colour in the styles' `[data-paint]`. */
+/** In stacking order, from the bottom. `paint` is a colour from the styles' `[data-paint]`. */
 export const OUTCOMES = [
   { state: "TASK_STATE_COMPLETED", label: "Completed", paint: "good" },
   { state: "TASK_STATE_CANCELED", label: "Canceled", paint: "queued" },
@@ -18,7 +18,7 @@ export function totalOf(counts: ByState): number {
   return sum(Object.values(counts));
 }
 
-/** Never rounded to none or all unless it is so. */
+/** Never rounds to 0% or 100% unless that is exact. */
 export function percent(part: number, whole: number): string {
   const rounded = Math.round((part / (whole || 1)) * 100);
   if (rounded === 0 && part > 0) return "<1%";

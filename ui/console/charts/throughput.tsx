@@ -13,7 +13,7 @@ const WHOLE_NUMBERS = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((di
 const HOUR = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
-/** A canvas knows no custom properties, so the element resolves them for it. */
+/** A canvas cannot use CSS custom properties, so resolve the colour through the element. */
 function colourIn(element: HTMLElement, property: string): () => string {
   return () => {
     element.style.color = `var(${property})`;
@@ -46,7 +46,7 @@ function optionsFor(element: HTMLElement, stepMs: number, onPoint: (index: numbe
       },
       { ...axis, size: 44, incrs: WHOLE_NUMBERS, grid: { stroke: colourIn(element, "--line"), width: 1 } },
     ],
-    // The tallest is drawn first, and each of the others over it.
+    // Stack the bars by drawing the tallest first, and each shorter one over it.
     series: [
       {},
       ...OUTCOMES.toReversed().map(({ paint }) => ({

@@ -6,7 +6,7 @@ import { get, taskPath } from "../operator.ts";
 import { Progress } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
 
-/** It may be huge, so it is asked for less often, and only while the task can add to it. */
+/** The content may be huge, so it is polled less often, and only while the task is working. */
 const INTERVAL = 2000;
 
 export function ContentPane({ task }: { task: TaskSummary }): ReactNode {

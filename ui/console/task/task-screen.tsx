@@ -45,7 +45,7 @@ function Missing({ id }: { id: string }): ReactNode {
 }
 
 function takeFocus(heading: HTMLElement | null): void {
-  // The link that led here is gone, and took the focus with it.
+  // The link that led here has been removed, so nothing has the focus.
   if (document.activeElement === document.body) heading?.focus();
 }
 

@@ -1,4 +1,4 @@
-/** The chain that a task is in, with the time and the cost of each hop. */
+/** The delegation tree that a task is in, with the time and the cost of each task. */
 import { CornerDownRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TreeNode } from "../../../src/runtime/operator/views.ts";

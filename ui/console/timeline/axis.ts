@@ -1,11 +1,11 @@
-/** A time axis on which a day's pause can sit beside a step of 20 ms. */
+/** A time axis that compresses long pauses, so that a day's pause fits next to a step of 20 ms. */
 
 export interface Interval {
   start: number;
   end: number;
 }
 
-/** A stretch of time and its pixels. All that are not folded share one scale. */
+/** A time range and its pixels. All sections that are not folded share one scale. */
 interface Section extends Interval {
   left: number;
   width: number;
@@ -14,7 +14,7 @@ interface Section extends Interval {
 
 interface Tick {
   x: number;
-  /** Since the start of its section. */
+  /** Milliseconds since the start of its section. */
   after: number;
   time: number;
 }
@@ -22,7 +22,7 @@ interface Tick {
 const SHORTEST_FOLD = 1000;
 const MOST_FOLDS = 40;
 const FOLD_WIDTH = 72;
-/** Of the width, for all folds together. */
+/** The share of the width that all folds together may take. */
 const FOLDS_SHARE = 0.4;
 /** Times are whole milliseconds, so a larger scale would show nothing more. */
 const MOST_PIXELS_A_MS = 6;
@@ -36,8 +36,8 @@ const TICK_STEPS = [
 const lengthOf = ({ start, end }: Interval): number => end - start;
 
 /**
- * The idle stretches that would crowd out the rest, in their order. In an idle stretch nothing begins or ends, and no
- * code is `busy`.
+ * The idle intervals that are long enough to compress, in time order. An interval is idle if no bar starts or ends in
+ * it, and no bar is `busy`.
  */
 export function foldsIn(whole: Interval, bars: readonly (Interval & { busy: boolean })[]): Interval[] {
   const taken = bars
@@ -81,14 +81,14 @@ export class Axis {
     add(whole.end, false);
   }
 
-  /** A time beyond the axis is at its edge. */
+  /** The position of a time. A time outside the axis is clamped to its edge. */
   x(time: number): number {
     const section = this.sections.find(({ end }) => time <= end) ?? (this.sections.at(-1) as Section);
     const share = (time - section.start) / (lengthOf(section) || 1);
     return section.left + section.width * Math.min(1, Math.max(0, share));
   }
 
-  /** Those that have room for their label. Each section counts from its own start. */
+  /** The ticks that have room for a label. Each section counts from its own start. */
   ticks(): Tick[] {
     const step = TICK_STEPS.find((one) => one * this.#scale >= TICK_ROOM) ?? Number.MAX_SAFE_INTEGER;
     return this.sections

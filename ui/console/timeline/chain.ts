@@ -1,8 +1,8 @@
-/** A chain's tree, with the timelines of those of its tasks that are unfolded. */
+/** A delegation tree, with the timelines of its expanded tasks. */
 import type { TaskDetail, TreeNode } from "../../../src/runtime/operator/views.ts";
 import { ApiError, get, taskPath } from "../operator.ts";
 
-/** Each costs a request a second while it runs. The others wait for a click. */
+/** How many tasks start expanded. Each costs one request a second while it runs. */
 const OPEN_AT_FIRST = 12;
 
 export interface Chain {
@@ -17,7 +17,7 @@ function leadsTo(node: TreeNode, id: string): boolean {
   return node.task?.id === id || node.children.some((child) => leadsTo(child, id));
 }
 
-/** The ids of the tasks whose rows show: the first few, level by level, and those down to the one in `focus`. */
+/** The ids of the expanded tasks: the first few, breadth first, and those on the path to `focus`. */
 export function openIn(root: TreeNode, focus: string, choices: Choices): Set<string> {
   const open = new Set<string>();
   const queue = [root];
@@ -30,7 +30,7 @@ export function openIn(root: TreeNode, focus: string, choices: Choices): Set<str
   return open;
 }
 
-/** Without the detail of the task in `focus`, which its screen has already. */
+/** Loads the tree and the details of its expanded tasks, except for `focus`, which its screen already has. */
 export async function loadChain(
   focus: string,
   choices: Choices,
@@ -45,7 +45,7 @@ export async function loadChain(
     try {
       details.set(id, await get<TaskDetail>(taskPath(id), signal));
     } catch (error) {
-      // One that was erased just now will be gone from the next tree.
+      // Ignore a task that was just erased. The next tree will not have it.
       if (!(error instanceof ApiError && error.status === 404)) throw error;
     }
   };

@@ -1,4 +1,4 @@
-/** All that is known of one row of the waterfall. */
+/** The details of one row of the waterfall. */
 import { X, ZoomIn } from "lucide-react";
 import type { ReactNode } from "react";
 import { isTerminal, stateName } from "../../../src/protocol/states.ts";
@@ -68,7 +68,7 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
   );
 }
 
-/** A task's states, or the attempts at something unless there is nothing to tell of them. */
+/** A task's states, or an operation's attempts if there were several or one failed. */
 function phasesOf(row: Row): Phase[] {
   if (row.kind === "deed") {
     const attempts = "attempts" in row.deed ? row.deed.attempts : [];

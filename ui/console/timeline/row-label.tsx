@@ -30,7 +30,7 @@ interface Title {
   kind: string;
   icon: LucideIcon;
   name: string;
-  /** What goes after the name, more quietly. */
+  /** Secondary text after the name. */
   aside?: string;
 }
 

@@ -1,4 +1,4 @@
-/** The rows of the waterfall: each task, and under it what it did, with its children where it delegated to them. */
+/** The rows of the waterfall: each task, and under it its own operations and its children. */
 import { isInterrupted, isTerminal, stateName } from "../../../src/protocol/states.ts";
 import type { TaskState } from "../../../src/protocol/types.ts";
 import type { AttemptView, Span, TaskDetail, TreeNode } from "../../../src/runtime/operator/views.ts";
@@ -8,16 +8,16 @@ import type { Interval } from "./axis.ts";
 export type Paint = "queued" | "working" | "waiting" | "output" | "good" | "bad" | "cut";
 
 export interface Bar extends Interval {
-  /** A line is the time around and between attempts, and a mark is a moment. */
+  /** A "line" is the time around and between attempts, and a "mark" is an instant. */
   shape: "bar" | "line" | "mark";
   paint: Paint;
-  /** Code ran all through it. */
+  /** Code was running for the whole bar. */
   busy: boolean;
-  /** It ends now, for it goes on. */
+  /** The bar is still in progress, so it ends at the current time. */
   isOpen: boolean;
 }
 
-/** What a task did itself. */
+/** Something that a task did itself, such as a step or a question. */
 export type Deed = Exclude<Span, { kind: "state" | "delegation" }>;
 
 export type Row = Interval & { key: string; depth: number; bars: Bar[] } & (
@@ -99,7 +99,7 @@ export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: S
     const below = [...deeds, ...node.children, ...beyondTheTree];
     const seen = new Map<string, number>();
     for (const one of below.sort((a, b) => Date.parse(a.start) - Date.parse(b.start))) {
-      // A row keeps its key, and so its selection, when others come before it.
+      // Key by name, so that a row keeps its selection when rows are inserted before it.
       const name = "kind" in one ? `${one.kind} ${"name" in one ? one.name : ""}` : `to ${one.delegation?.name}`;
       seen.set(name, (seen.get(name) ?? 0) + 1);
       const own = `${key}/${name} ${seen.get(name)}`;

@@ -18,7 +18,7 @@ export function TimelinePane({ detail }: { detail: TaskDetail }): ReactNode {
   const polled = usePolled<Chain>(id, (signal, last) => loadChain(id, choices, last, signal));
   const choose = (task: string, isOpen: boolean): void => {
     setChoices(new Map(choices).set(task, isOpen));
-    // Once the choice is rendered, for the poll to read.
+    // Refresh after the choice has been rendered, so that the poll sees it.
     setTimeout(refresh);
   };
   return (
@@ -96,7 +96,7 @@ function Timeline({ chain, detail, choices, onChoose }: TimelineProps): ReactNod
   );
 }
 
-/** With a margin, to see what came just before and after. */
+/** Adds a margin, to show what came just before and after. */
 function around({ start, end }: Interval): Interval {
   const margin = Math.min(500, Math.max(10, Math.round((end - start) / 10)));
   return { start: start - margin, end: end + margin };

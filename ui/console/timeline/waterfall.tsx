@@ -30,7 +30,7 @@ interface WaterfallProps {
   onChoose(task: string, isOpen: boolean): void;
 }
 
-/** Only the rows in view exist. */
+/** A virtualized tree: only the visible rows are rendered. */
 export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onChoose }: WaterfallProps): ReactNode {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
@@ -115,7 +115,7 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
           const row = rows[index] as Row;
           const isMoment = row.kind === "deed" && row.bars[0]?.shape === "mark";
           return (
-            // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree takes the keys
+            // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree handles the keys
             <div
               key={row.key}
               id={`${id}-${index}`}
@@ -141,7 +141,7 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
   );
 }
 
-/** Of bars that would look the same, as those of a thousand retries do, one is drawn. */
+/** Draws only one of several identical bars, such as those of a thousand retries. */
 function Bars({ bars, axis, whole }: { bars: Bar[]; axis: Axis; whole: Interval }): ReactNode {
   const drawn = new Map<string, ReactNode>();
   for (const { start, end, shape, paint, isOpen } of bars) {
