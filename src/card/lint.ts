@@ -28,7 +28,7 @@ export function lintCard(published: unknown, { fetchedFrom }: LintOptions = {}):
     const fix = "Revoke it, and take it out of the card. Callers get their credentials out of band.";
     card.at(...path).report("leaked-secret", `It holds what looks like ${kind}.`, fix);
   }
-  if (isObject(masked)) checkReach(masked, card);
+  if (isObject(masked)) checkHasAddress(masked, card);
   cardShape(inspection)(masked, card);
   return card.findings();
 }
@@ -54,7 +54,7 @@ function inspect(json: unknown, fetchedFrom?: URL): Inspection {
 }
 
 /** Checks that the card gives an address to clients of its version. */
-function checkReach(json: Record<string, unknown>, card: Place): void {
+function checkHasAddress(json: Record<string, unknown>, card: Place): void {
   const { version, dual } = card.card;
   const listed = fieldOf(json, "supportedInterfaces") ?? [];
   const url = fieldOf(json, "url") ?? "";

@@ -20,14 +20,14 @@ export function findRepeatedKey(text: string): string | undefined {
   const open: Set<string>[] = [];
   let lastString = "";
   for (let at = 0; at < text.length; at++) {
-    const sign = text[at];
-    if (sign === "{") open.push(new Set());
-    else if (sign === "}") open.pop();
-    else if (sign === '"') {
+    const character = text[at];
+    if (character === "{") open.push(new Set());
+    else if (character === "}") open.pop();
+    else if (character === '"') {
       const start = at;
       for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++;
       lastString = text.slice(start, at + 1);
-    } else if (sign === ":") {
+    } else if (character === ":") {
       const key: string = JSON.parse(lastString);
       if (open.at(-1)?.has(key)) return key;
       open.at(-1)?.add(key);

@@ -44,7 +44,7 @@ test.each([
 });
 
 test("a secret that is known by its field is masked wherever else it stands", () => {
-  const { masked, conceal } = maskSecrets({ description: `The key is ${NOISE}.`, params: { apiKey: NOISE } });
+  const { masked, redact } = maskSecrets({ description: `The key is ${NOISE}.`, params: { apiKey: NOISE } });
   expect(masked.description).toBe("The key is ***.");
-  expect(conceal(`Cannot reach /${NOISE}/rpc`)).toBe("Cannot reach /***/rpc");
+  expect(redact(`Cannot reach /${NOISE}/rpc`)).toBe("Cannot reach /***/rpc");
 });

@@ -3,11 +3,11 @@ import { isObject } from "../protocol/json.ts";
 
 const MASK = "***";
 /** A shorter secret could also occur in ordinary text, so it is masked only where it was detected. */
-const SHORTEST_REPEATED = 8;
-const MOST_REPEATED = 64;
+const MIN_TRACKED_SECRET_LENGTH = 8;
+const MAX_TRACKED_SECRETS = 64;
 
 /** Each pattern matches only the secret, not the text around it. */
-const FORMS: readonly [kind: string, form: RegExp][] = [
+const SECRET_PATTERNS: readonly [kind: string, pattern: RegExp][] = [
   ["a private key", /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*/g],
   ["a password in a URL", /(?<=:\/\/)[^\s/?#@:]*:[^\s/?#]+(?=@)|(?<=https?:\/\/)[^\s/?#@:]{16,}(?=@)/gi],
   [
@@ -33,7 +33,7 @@ export interface Masking<Value> {
   masked: Value;
   leaks: { path: PropertyKey[]; kind: string }[];
   /** Masks the same secrets in other text, such as an error that quotes the card. */
-  conceal(text: string): string;
+  redact(text: string): string;
 }
 
 export function maskSecrets<Value>(json: Value): Masking<Value> {
@@ -43,19 +43,19 @@ export function maskSecrets<Value>(json: Value): Masking<Value> {
     let first: string | undefined;
     const masked = maskText(text, path, (secret, kind) => {
       first ??= kind;
-      if (secret.length >= SHORTEST_REPEATED && secrets.size < MOST_REPEATED) secrets.add(secret);
+      if (secret.length >= MIN_TRACKED_SECRET_LENGTH && secrets.size < MAX_TRACKED_SECRETS) secrets.add(secret);
     });
     if (first) leaks.push({ path, kind: first });
     return masked;
   });
-  const conceal = (text: string): string =>
+  const redact = (text: string): string =>
     [...secrets].reduce((rest, secret) => rest.replaceAll(secret, MASK), maskText(text, []));
-  if (leaks.length === 0) return { masked: json, leaks, conceal };
-  const concealKey = (key: PropertyKey): PropertyKey => (typeof key === "string" ? conceal(key) : key);
+  if (leaks.length === 0) return { masked: json, leaks, redact };
+  const redactKey = (key: PropertyKey): PropertyKey => (typeof key === "string" ? redact(key) : key);
   return {
-    masked: mapStrings(found, [], conceal) as Value,
-    leaks: leaks.map(({ path, kind }) => ({ path: path.map(concealKey), kind })),
-    conceal,
+    masked: mapStrings(found, [], redact) as Value,
+    leaks: leaks.map(({ path, kind }) => ({ path: path.map(redactKey), kind })),
+    redact,
   };
 }
 
@@ -65,7 +65,10 @@ function maskText(text: string, path: PropertyKey[], onSecret?: (secret: string,
     onSecret?.(secret, kind);
     return MASK;
   };
-  const rest = FORMS.reduce((left, [kind, form]) => left.replace(form, (secret) => mask(secret, kind)), text);
+  const rest = SECRET_PATTERNS.reduce(
+    (left, [kind, pattern]) => left.replace(pattern, (secret) => mask(secret, kind)),
+    text,
+  );
   return rest === text && isNamedSecret(text, path) ? mask(text, "a credential") : rest;
 }
 

@@ -8,15 +8,15 @@ import { possibleFlows } from "../client/auth/route.ts";
 import type { Discovery } from "../client/discovery/discovery.ts";
 import { maskUrl } from "../client/tap.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
-import { examine, openLine } from "./examine.ts";
-import { Ledger, type Passed, type Skipped } from "./ledger.ts";
+import type { CheckOptions, ProbeContext } from "./probe-context.ts";
+import { type Passed, ProbeResults, type Skipped } from "./probe-results.ts";
 import { probeAgreement } from "./probes/agreement.ts";
 import { probeCardCors } from "./probes/cors.ts";
-import { judgeCaching, judgePublication } from "./probes/publication.ts";
-import type { CheckOptions, Subject } from "./subject.ts";
+import { checkCaching, checkPublication } from "./probes/publication.ts";
+import { openProbeClient, runProbes } from "./run-probes.ts";
 
-const MOST_INTERFACES = 8;
-const LONGEST_TEXT = 1000;
+const MAX_INTERFACES = 8;
+const MAX_TEXT_LENGTH = 1000;
 
 export interface Report {
   agent: { name: string; version: string; cardUrl?: string };
@@ -28,9 +28,9 @@ export interface Report {
   findings: Finding[];
 }
 
-interface Examinee {
-  subject: Subject;
-  ledger: Ledger;
+interface InterfaceCheck {
+  probeContext: ProbeContext;
+  results: ProbeResults;
 }
 
 /** Rejects if it cannot get an OAuth token. If the settings' signal aborts, cancels its tasks and then rejects. */
@@ -38,65 +38,67 @@ export async function checkAgent(discovery: Discovery, options: CheckOptions = {
   const { json, card, fetched, settings } = discovery;
   // Throw for invalid OAuth options now, instead of skipping each interface.
   if (settings.oauth && !options.offline) possibleFlows(settings.oauth, offersOf(card));
-  const ofCard = new Ledger("card", undefined, settings.signal);
+  const ofCard = new ProbeResults("card", undefined, settings.signal);
   ofCard.record("lint", lintCard(json, { fetchedFrom: fetched?.url }));
   if (fetched) {
-    ofCard.record("publication", judgePublication(fetched));
-    ofCard.record("caching", judgeCaching(fetched));
+    ofCard.record("publication", checkPublication(fetched));
+    ofCard.record("caching", checkCaching(fetched));
     if (!options.offline) await ofCard.run("cors", () => probeCardCors(discovery, fetched.url, options.origin));
   }
 
   const interfaces = [...new Map(card.supportedInterfaces.map((one) => [JSON.stringify(one), one])).values()];
-  if (interfaces.length > MOST_INTERFACES) {
-    const skipped = `only the first ${MOST_INTERFACES} of its ${interfaces.length} interfaces are probed`;
+  if (interfaces.length > MAX_INTERFACES) {
+    const skipped = `only the first ${MAX_INTERFACES} of its ${interfaces.length} interfaces are probed`;
     ofCard.record("more-interfaces", { skipped });
   }
-  const examinees: Examinee[] = [];
-  const ledgers = interfaces.slice(0, MOST_INTERFACES).map((chosen) => {
-    const ledger = new Ledger(nameOf(chosen), chosen.protocolVersion, settings.signal);
-    const line = options.offline ? "--offline calls nothing" : openLine(discovery, chosen);
-    if (typeof line === "string") ledger.record("all", { skipped: line });
-    else examinees.push({ subject: { discovery, options, line, started: new Set() }, ledger });
-    return ledger;
+  const checks: InterfaceCheck[] = [];
+  const allResults = interfaces.slice(0, MAX_INTERFACES).map((chosen) => {
+    const results = new ProbeResults(nameOf(chosen), chosen.protocolVersion, settings.signal);
+    const client = options.offline ? "--offline calls nothing" : openProbeClient(discovery, chosen);
+    if (typeof client === "string") results.record("all", { skipped: client });
+    else checks.push({ probeContext: { discovery, options, client, started: new Set() }, results });
+    return results;
   });
   try {
-    for (const { subject } of examinees) await subject.line.signIn();
-    await examineAll(examinees);
+    for (const { probeContext } of checks) await probeContext.client.signIn();
+    await probeInterfaces(checks);
   } finally {
-    for (const { subject } of examinees) subject.line.close();
+    for (const { probeContext } of checks) probeContext.client.close();
   }
   settings.signal?.throwIfAborted();
-  return reportOf(discovery, [ofCard, ...ledgers], examinees);
+  return reportOf(discovery, [ofCard, ...allResults], checks);
 }
 
 function nameOf({ protocolBinding, protocolVersion, url, tenant }: AgentInterface): string {
   return `${protocolBinding} ${protocolVersion} at ${maskUrl(url)}${tenant ? ` (tenant ${tenant})` : ""}`;
 }
 
-async function examineAll(examinees: Examinee[]): Promise<void> {
+async function probeInterfaces(checks: InterfaceCheck[]): Promise<void> {
   // Use allSettled, so that each interface has canceled its tasks before an error is thrown.
-  const results = await Promise.allSettled(examinees.map(({ subject, ledger }) => examine(subject, ledger)));
-  const admitted = examinees.filter((_, index) => {
-    const result = results[index];
+  const outcomes = await Promise.allSettled(
+    checks.map(({ probeContext, results }) => runProbes(probeContext, results)),
+  );
+  const admitted = checks.filter((_, index) => {
+    const result = outcomes[index];
     if (result?.status === "rejected") throw result.reason;
     return result?.value;
   });
   // Bindings must agree (§5.1), but two versions may be two deployments.
-  const versionOf = ({ subject }: Examinee): string => subject.line.interface.protocolVersion;
-  const bindingOf = ({ subject }: Examinee): string => subject.line.interface.protocolBinding;
+  const versionOf = ({ probeContext }: InterfaceCheck): string => probeContext.client.interface.protocolVersion;
+  const bindingOf = ({ probeContext }: InterfaceCheck): string => probeContext.client.interface.protocolBinding;
   for (const other of admitted) {
     const first = admitted.find((one) => versionOf(one) === versionOf(other));
     if (!first || bindingOf(first) === bindingOf(other)) continue;
-    await other.ledger.run("agreement", () => probeAgreement(first.subject, other.subject));
+    await other.results.run("agreement", () => probeAgreement(first.probeContext, other.probeContext));
   }
 }
 
 /** Builds the report, with secrets masked: the agent's messages may repeat a secret from its card or from the user. */
-function reportOf({ json, fetched, tap }: Discovery, ledgers: Ledger[], examinees: Examinee[]): Report {
-  const { masked, conceal } = maskSecrets(json);
-  const taps = [tap, ...examinees.map(({ subject }) => subject.line.tap)];
+function reportOf({ json, fetched, tap }: Discovery, allResults: ProbeResults[], checks: InterfaceCheck[]): Report {
+  const { masked, redact } = maskSecrets(json);
+  const taps = [tap, ...checks.map(({ probeContext }) => probeContext.client.tap)];
   const safe = (text: string): string =>
-    taps.reduce((rest, one) => one.conceal(rest), conceal(text)).slice(0, LONGEST_TEXT);
+    taps.reduce((rest, one) => one.redact(rest), redact(text)).slice(0, MAX_TEXT_LENGTH);
   const all = <Entry extends Passed | Finding>(entries: Entry[]): Entry[] => {
     const cleaned = entries.map((entry) => ({
       ...entry,
@@ -107,12 +109,12 @@ function reportOf({ json, fetched, tap }: Discovery, ledgers: Ledger[], examinee
     return [...new Map(cleaned.map((entry) => [JSON.stringify(entry), entry])).values()];
   };
   const { name, version } = readCard(masked);
-  const findings = bySeverity(all(ledgers.flatMap((ledger) => ledger.findings)));
+  const findings = bySeverity(all(allResults.flatMap((results) => results.findings)));
   return {
     agent: { name, version, ...(fetched && { cardUrl: maskUrl(fetched.url.href) }) },
     ok: findings.every(({ severity }) => severity !== "error"),
-    passed: all(ledgers.flatMap((ledger) => ledger.passed)),
-    skipped: all(ledgers.flatMap((ledger) => ledger.skipped)),
+    passed: all(allResults.flatMap((results) => results.passed)),
+    skipped: all(allResults.flatMap((results) => results.skipped)),
     findings,
   };
 }

@@ -1,8 +1,8 @@
-import { CALL_TIMEOUT } from "../client/channel.ts";
-import { type Discovery, openClient, vetAddress } from "../client/discovery/discovery.ts";
+import { CALL_TIMEOUT_MS } from "../client/channel.ts";
+import { checkedAddress, type Discovery, openClient } from "../client/discovery/discovery.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
-import { Line } from "./line.ts";
+import { ProbeClient } from "./probe-client.ts";
 
 /** Fetches the extended card exactly as it was published. A client would normalize it and hide its problems. */
 export async function fetchExtendedCard(discovery: Discovery): Promise<JsonObject> {
@@ -12,11 +12,11 @@ export async function fetchExtendedCard(discovery: Discovery): Promise<JsonObjec
   // The client is opened only to choose the interface, as it does for every other command.
   const client = await openClient(discovery, async () => {});
   await client.close();
-  const line = new Line(discovery, client.interface, vetAddress(discovery, client.interface));
+  const probeClient = new ProbeClient(discovery, client.interface, checkedAddress(discovery, client.interface));
   try {
-    await line.call("GetExtendedAgentCard", {}, { timeout: CALL_TIMEOUT });
-    return line.wire.result as JsonObject;
+    await probeClient.call("GetExtendedAgentCard", {}, { timeout: CALL_TIMEOUT_MS });
+    return probeClient.wire.result as JsonObject;
   } finally {
-    line.close();
+    probeClient.close();
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judgeDelivery, judgeShape } from "./stream-rules.ts";
+import { checkBuffering, checkStreamShape } from "./stream-rules.ts";
 
 const ids = { taskId: "t", contextId: "c" };
 const status = (state, second = 0) => ({
@@ -31,11 +31,11 @@ test.each([
   ["a cut", [task(), update("WORKING")], "cut", ["stream-ends-early"]],
   ["a message and then silence", [message], "left", ["stream-stays-open"]],
 ])("the shape of %s", (_, events, end, expected) => {
-  expect(rules(judgeShape(recording(events, end), "1.0"))).toEqual(expected);
+  expect(rules(checkStreamShape(recording(events, end), "1.0"))).toEqual(expected);
 });
 
 test("the order of events is only a warning in 0.3", () => {
-  expect(judgeShape(recording([update("COMPLETED")]), "0.3")).toMatchObject([{ severity: "warning" }]);
+  expect(checkStreamShape(recording([update("COMPLETED")]), "0.3")).toMatchObject([{ severity: "warning" }]);
 });
 
 test.each([
@@ -44,5 +44,5 @@ test.each([
   [1, 1, "skipped"],
   [0, 500, []],
 ])("events made over %d s that arrive over %d ms", (seconds, gap, expected) => {
-  expect(rules(judgeDelivery(recording([task(), update("COMPLETED", seconds)], "closed", gap)))).toEqual(expected);
+  expect(rules(checkBuffering(recording([task(), update("COMPLETED", seconds)], "closed", gap)))).toEqual(expected);
 });

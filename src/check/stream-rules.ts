@@ -2,12 +2,12 @@
 import { formatDuration } from "../protocol/duration.ts";
 import { StreamOrder, statusOf } from "../protocol/stream-order.ts";
 import type { StreamResponse } from "../protocol/types.ts";
-import type { Fault, Verdict } from "./ledger.ts";
+import type { Fault, Verdict } from "./probe-results.ts";
 
 /** Events that were produced within a shorter time could arrive together just because the machine is busy. */
-const TELLING_SPAN = 2000;
+const MIN_SPAN_MS = 2000;
 /** Events that arrive this far apart cannot come from a single socket read. */
-const TELLING_GAP = 100;
+const MIN_GAP_MS = 100;
 
 export interface Recording {
   /** `at` is the time of arrival in milliseconds, on any clock. */
@@ -17,21 +17,21 @@ export interface Recording {
   headers: Record<string, string>;
 }
 
-export function judgeShape({ events, end }: Recording, version: string): Verdict {
+export function checkStreamShape({ events, end }: Recording, version: string): Verdict {
   const order = new StreamOrder();
   const found = events.flatMap(({ event }) => order.next(event));
   const misplaced = found.find(({ rule }) => rule === "stream-order");
-  const strayIds = ["taskId", "contextId"].flatMap(
+  const changedIds = ["taskId", "contextId"].flatMap(
     (name) => found.find(({ message }) => message.startsWith(`The ${name} changes`)) ?? [],
   );
   // 0.3 shows this order in its examples, but does not demand it.
   const severity = version === "0.3" ? "warning" : "error";
-  const faults: Fault[] = misplaced ? [{ ...misplaced, severity }, ...strayIds] : strayIds;
+  const faults: Fault[] = misplaced ? [{ ...misplaced, severity }, ...changedIds] : changedIds;
 
   if (end !== "left") return [...faults, ...order.end(end)];
   if (order.concluded) {
     faults.push({ rule: "stream-stays-open", message: "The stream stays open after its end.", fix: "Close it there." });
-  } else if (!order.atRest && faults.length === 0) {
+  } else if (!order.mayEnd && faults.length === 0) {
     return { skipped: "the task was still at work when the probe ended; raise --call-timeout, or send less work" };
   }
   return faults;
@@ -41,13 +41,13 @@ export function judgeShape({ events, end }: Recording, version: string): Verdict
  * Detects buffering by comparing arrival times with the agent's timestamps. Only differences count, so the clocks need
  * not agree.
  */
-export function judgeDelivery({ events, headers }: Recording): Verdict {
+export function checkBuffering({ events, headers }: Recording): Verdict {
   const fix = 'Turn off buffering and compression for text/event-stream, or send "X-Accel-Buffering: no".';
   const arrivedOver = (events.at(-1)?.at ?? 0) - (events[0]?.at ?? 0);
   const made = events.map(({ event }) => Date.parse(statusOf(event)?.timestamp ?? "")).filter(Number.isFinite);
   const madeOver = (made.at(-1) ?? 0) - (made[0] ?? 0);
 
-  if (madeOver >= TELLING_SPAN && arrivedOver < madeOver / 10) {
+  if (madeOver >= MIN_SPAN_MS && arrivedOver < madeOver / 10) {
     const message = `Events that were made over ${formatDuration(madeOver)} arrived all at once.`;
     return [{ rule: "stream-buffered", message, fix }];
   }
@@ -55,5 +55,5 @@ export function judgeDelivery({ events, headers }: Recording): Verdict {
     const message = "The stream came with a Content-Length, so it was whole before any of it was sent.";
     return [{ rule: "stream-buffered", message, fix, severity: "warning" }];
   }
-  return arrivedOver >= TELLING_GAP ? [] : { skipped: "the agent was too quick to tell; send it something slower" };
+  return arrivedOver >= MIN_GAP_MS ? [] : { skipped: "the agent was too quick to tell; send it something slower" };
 }

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { addFollowFlags, type ChatFlags, filled } from "./calling/flags.ts";
+import { addFollowFlags, type ChatFlags, nonEmpty } from "./calling/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags } from "./client-flags.ts";
 
 const AFTER = `
@@ -13,9 +13,9 @@ export function chatCommand(): Command {
   const command = new Command("chat")
     .description("Talk with an agent, in one context, and answer its questions")
     .argument("<agent>", AGENT_ARGUMENT)
-    .option("--context-id <id>", "go on in this conversation", filled)
-    .option("--task-id <id>", "begin by picking up this task", filled)
-    .option("--skill <id>", "ask for one of the card's skills", filled);
+    .option("--context-id <id>", "go on in this conversation", nonEmpty)
+    .option("--task-id <id>", "begin by picking up this task", nonEmpty)
+    .option("--skill <id>", "ask for one of the card's skills", nonEmpty);
   return addClientFlags(addFollowFlags(command))
     .addHelpText("after", AFTER)
     .action(async (agent: string, flags: ChatFlags) => {

@@ -59,10 +59,10 @@ export function durationFlag(flag: string): (text: string) => number {
   };
 }
 
-export function countFlag(flag: string, least = 0): (text: string) => number {
+export function countFlag(flag: string, min = 0): (text: string) => number {
   return (text) => {
-    if (/^\d{1,15}$/.test(text.trim()) && Number(text) >= least) return Number(text);
-    throw new ErrandError("INVALID_OPTIONS", `${flag} is ${quote(text)}, but must be a whole number from ${least} up.`);
+    if (/^\d{1,15}$/.test(text.trim()) && Number(text) >= min) return Number(text);
+    throw new ErrandError("INVALID_OPTIONS", `${flag} is ${quote(text)}, but must be a whole number from ${min} up.`);
   };
 }
 

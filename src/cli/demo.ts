@@ -14,7 +14,7 @@ export function demoCommand(): Command {
     .action(async ({ workbenchPort, ...flags }: ServerFlags & { workbenchPort?: number }) => {
       await loadEnvFile(flags.envFile);
       const { startServer } = await import("../server/serve.ts");
-      const { LOOPBACK, neighbourOf } = await import("./neighbour.ts");
+      const { LOOPBACK, localServerOf } = await import("./local-server.ts");
       const { DEFAULT_SUBJECT } = await import("../protocol/caller.ts");
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
       const options = await serverOptions(flags);
@@ -30,7 +30,7 @@ export function demoCommand(): Command {
       const { server } = started;
       const { startWorkbench } = await import("./start-workbench.ts");
       const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
-      workbench.show(await neighbourOf(started, DEMO_AGENTS, { ...options, tokens }));
+      workbench.show(await localServerOf(started, DEMO_AGENTS, { ...options, tokens }));
       // Publish the key last, so that a second demo that cannot start does not overwrite the first one's.
       key?.publish();
 

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { parsePort } from "../net/ports.ts";
-import { filled } from "./calling/flags.ts";
+import { nonEmpty } from "./calling/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags, collect } from "./client-flags.ts";
 import { type ListenFlags, pushTokenOption } from "./push/flags.ts";
 
@@ -15,16 +15,16 @@ export function listenCommand(): Command {
   const command = new Command("listen")
     .description("Receive an agent's push notifications, verify them and print them")
     .argument("<agent>", AGENT_ARGUMENT)
-    .option("--host <address>", "address to listen on", filled, "127.0.0.1")
+    .option("--host <address>", "address to listen on", nonEmpty, "127.0.0.1")
     .option("--port <number>", "0 for a free one", (text) => parsePort(text, "--port"), 9997)
-    .option("--public-url <url>", "where the agent reaches it behind a proxy or a tunnel", filled)
+    .option("--public-url <url>", "where the agent reaches it behind a proxy or a tunnel", nonEmpty)
     .addOption(pushTokenOption("the secret that each notification must carry"))
     .option(
       "--task-id <id>",
       "take only this task's; repeatable (default: any task that the agent lets you read)",
-      (id, earlier?: string[]) => collect(filled(id), earlier),
+      (id, earlier?: string[]) => collect(nonEmpty(id), earlier),
     )
-    .option("--push-issuer <url>", "who signs them (default: the card's)", filled)
+    .option("--push-issuer <url>", "who signs them (default: the card's)", nonEmpty)
     .option("--allow-unsigned", "trust the token alone, if the agent does not sign")
     .option("--fetch", "read the whole task at each notification, and print that");
   return addClientFlags(command)

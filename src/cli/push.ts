@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
-import { aboutOneTask } from "./calling/about-one-task.ts";
-import { filled } from "./calling/flags.ts";
+import { nonEmpty } from "./calling/flags.ts";
+import { taskSubcommand } from "./calling/task-subcommand.ts";
 import { AGENT_ARGUMENT, addClientFlags, type ClientFlags } from "./client-flags.ts";
 import { type CreateFlags, pushTokenOption, type ShowFlags } from "./push/flags.ts";
 
@@ -22,14 +22,14 @@ export function pushCommand(): Command {
 }
 
 function createCommand(): Command {
-  const command = aboutOneTask("create", "Have a task's notifications sent to a URL, and print the config's id")
-    .argument("<url>", "the webhook", filled)
-    .option("--id <id>", "replace the config that has this id, or make it (default: the agent picks one)", filled)
+  const command = taskSubcommand("create", "Have a task's notifications sent to a URL, and print the config's id")
+    .argument("<url>", "the webhook", nonEmpty)
+    .option("--id <id>", "replace the config that has this id, or make it (default: the agent picks one)", nonEmpty)
     .addOption(pushTokenOption("a secret that each notification will carry"))
     .addOption(
       new Option("--push-auth <value>", 'the Authorization header that they will have, such as "Bearer …"')
         .env("ERRAND_PUSH_AUTH")
-        .argParser(filled),
+        .argParser(nonEmpty),
     )
     .addOption(showTokenOption());
   return addClientFlags(command)
@@ -40,8 +40,8 @@ function createCommand(): Command {
 }
 
 function getCommand(): Command {
-  const command = aboutOneTask("get", "Show a push config")
-    .argument("<config-id>", CONFIG_ARGUMENT, filled)
+  const command = taskSubcommand("get", "Show a push config")
+    .argument("<config-id>", CONFIG_ARGUMENT, nonEmpty)
     .addOption(showTokenOption());
   return addClientFlags(command)
     .addHelpText("after", example('get localhost:9999 "$task" "$id"'))
@@ -51,7 +51,7 @@ function getCommand(): Command {
 }
 
 function listCommand(): Command {
-  return addClientFlags(aboutOneTask("list", "List a task's push configs").addOption(showTokenOption()))
+  return addClientFlags(taskSubcommand("list", "List a task's push configs").addOption(showTokenOption()))
     .addHelpText("after", example('list localhost:9999 "$task"'))
     .action(async (agent: string, taskId: string, flags: ShowFlags) => {
       process.exitCode = await (await import("./push/configs.ts")).list(agent, taskId, flags);
@@ -59,7 +59,9 @@ function listCommand(): Command {
 }
 
 function deleteCommand(): Command {
-  return addClientFlags(aboutOneTask("delete", "Delete a push config").argument("<config-id>", CONFIG_ARGUMENT, filled))
+  return addClientFlags(
+    taskSubcommand("delete", "Delete a push config").argument("<config-id>", CONFIG_ARGUMENT, nonEmpty),
+  )
     .addHelpText("after", example('delete localhost:9999 "$task" "$id"'))
     .action(async (agent: string, taskId: string, id: string, flags: ClientFlags) => {
       process.exitCode = await (await import("./push/configs.ts")).remove(agent, { taskId, id }, flags);
@@ -78,8 +80,8 @@ function deadCommand(): Command {
 }
 
 function retryCommand(): Command {
-  const command = aboutOneTask("retry", "Have an Errand agent deliver a dead config's notifications after all");
-  return addClientFlags(command.argument("<config-id>", CONFIG_ARGUMENT, filled))
+  const command = taskSubcommand("retry", "Have an Errand agent deliver a dead config's notifications after all");
+  return addClientFlags(command.argument("<config-id>", CONFIG_ARGUMENT, nonEmpty))
     .addHelpText("after", example('retry localhost:9999 "$task" "$id"'))
     .action(async (agent: string, taskId: string, id: string, flags: ClientFlags) => {
       process.exitCode = await (await import("./push/dead-letters.ts")).retry(agent, { taskId, id }, flags);

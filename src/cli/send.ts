@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { addFollowFlags, filled, type SendFlags, saveOption, streamOption } from "./calling/flags.ts";
+import { addFollowFlags, nonEmpty, type SendFlags, saveOption, streamOption } from "./calling/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags, collect } from "./client-flags.ts";
 import { pushTokenOption } from "./push/flags.ts";
 
@@ -18,12 +18,12 @@ export function sendCommand(): Command {
     .argument("[text...]", "the message; - is stdin, which is also read when there is nothing else to send")
     .option("-f, --file <file or url>", 'a file part, with ";type=text/csv" to name its type; repeatable', collect)
     .option("-d, --data <json>", "a data part: JSON, @file, or @- for stdin; repeatable", collect)
-    .option("--task-id <id>", "answer this task", filled)
-    .option("--question-id <id>", "answer this question of the task's, if it is still open", filled)
-    .option("--context-id <id>", "go on in this conversation", filled)
-    .option("--message-id <id>", "repeat an earlier send (default: a new UUID)", filled)
-    .option("--skill <id>", "ask for one of the card's skills", filled)
-    .option("--push-url <url>", "have the task's notifications sent to this webhook", filled)
+    .option("--task-id <id>", "answer this task", nonEmpty)
+    .option("--question-id <id>", "answer this question of the task's, if it is still open", nonEmpty)
+    .option("--context-id <id>", "go on in this conversation", nonEmpty)
+    .option("--message-id <id>", "repeat an earlier send (default: a new UUID)", nonEmpty)
+    .option("--skill <id>", "ask for one of the card's skills", nonEmpty)
+    .option("--push-url <url>", "have the task's notifications sent to this webhook", nonEmpty)
     .addOption(pushTokenOption("a secret that each of them will carry"))
     .addOption(streamOption())
     .addOption(new Option("--async", "print the task's id, and do not wait").conflicts(["stream", "save", "poll"]))

@@ -55,8 +55,9 @@ export function specCommand(): Command {
       process.exitCode = await (await import("./spec/run.ts")).run(file, flags);
     });
   // These flags do not apply to `run`: it neither chooses from nor verifies a card, and never retries.
-  const idle = /^--(registry|jwks|allow-partial-signature|retries|transport|a2a-version)$/;
-  for (const option of addClientFlags(new Command()).options) if (!idle.test(option.long ?? "")) run.addOption(option);
+  const unusedFlags = /^--(registry|jwks|allow-partial-signature|retries|transport|a2a-version)$/;
+  for (const option of addClientFlags(new Command()).options)
+    if (!unusedFlags.test(option.long ?? "")) run.addOption(option);
 
   const docs = subcommand("docs", "Write a self-contained web page of a document")
     .argument("<file>", FILE)

@@ -1,6 +1,6 @@
 /** Stops a command early: on --timeout, SIGINT or SIGTERM. */
 import { constants } from "node:os";
-import { Limit } from "../client/timing.ts";
+import { AbortScope } from "../client/timing.ts";
 import { ErrandError, TimeoutError } from "../protocol/errors.ts";
 import type { ClientFlags } from "./client-flags.ts";
 
@@ -17,8 +17,8 @@ export class Interrupted extends ErrandError {
   }
 }
 
-export function timeLimit({ timeout }: ClientFlags): Limit {
-  return new Limit().expireIn(timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));
+export function timeLimit({ timeout }: ClientFlags): AbortScope {
+  return new AbortScope().expireIn(timeout, (after) => new TimeoutError(`Gave up after ${after} (--timeout).`));
 }
 
 /** Handles each signal once, so that a second one ends the process. Returns a function that removes the listeners. */

@@ -1,16 +1,16 @@
 import { Command } from "commander";
 import { stateName, TASK_STATES } from "../protocol/states.ts";
-import { aboutOneTask } from "./calling/about-one-task.ts";
 import {
   addFollowFlags,
   type CancelFlags,
-  filled,
   type GetFlags,
   type ListFlags,
+  nonEmpty,
   saveOption,
   streamOption,
   type WatchFlags,
 } from "./calling/flags.ts";
+import { taskSubcommand } from "./calling/task-subcommand.ts";
 import { AGENT_ARGUMENT, addClientFlags, choice, countFlag } from "./client-flags.ts";
 
 const example = (line: string): string => `\nExample:\n  errand task ${line}`;
@@ -26,7 +26,7 @@ export function taskCommand(): Command {
 }
 
 function getCommand(): Command {
-  const command = aboutOneTask("get", "Show a task as it is now")
+  const command = taskSubcommand("get", "Show a task as it is now")
     .option("--history-length <count>", "at most this many of its latest messages", countFlag("--history-length"))
     .addOption(saveOption());
   return addClientFlags(command)
@@ -40,7 +40,7 @@ function listCommand(): Command {
   const command = new Command("list")
     .description("List your tasks, the latest first")
     .argument("<agent>", AGENT_ARGUMENT)
-    .option("--context-id <id>", "only those of this conversation", filled)
+    .option("--context-id <id>", "only those of this conversation", nonEmpty)
     .addOption(choice("--status <state>", "only those in this state", TASK_STATES.map(stateName)))
     .option("--since <when>", "only those whose status changed since: 2h, or 2030-01-31T09:00:00Z")
     .option("--page-size <count>", "tasks on a page (default: the agent's)", countFlag("--page-size", 1))
@@ -56,7 +56,7 @@ function listCommand(): Command {
 }
 
 function watchCommand(): Command {
-  const command = aboutOneTask("watch", "Follow a task until it ends or asks a question, and print its result")
+  const command = taskSubcommand("watch", "Follow a task until it ends or asks a question, and print its result")
     .option("--until-end", "wait through its questions, for someone else to answer")
     .addOption(streamOption())
     .addOption(saveOption());
@@ -68,7 +68,7 @@ function watchCommand(): Command {
 }
 
 function cancelCommand(): Command {
-  const command = aboutOneTask("cancel", "Ask the agent to cancel a task").option("--reason <text>", "tell it why");
+  const command = taskSubcommand("cancel", "Ask the agent to cancel a task").option("--reason <text>", "tell it why");
   return addClientFlags(command)
     .addHelpText("after", example('cancel localhost:9999 "$id" --reason "Ordered twice"'))
     .action(async (agent: string, id: string, flags: CancelFlags) => {

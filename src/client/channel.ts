@@ -5,19 +5,19 @@ import { describeIssues } from "../protocol/fields.ts";
 import { compact, findNonJson, isObject } from "../protocol/json.ts";
 import { isStreaming, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
-import type { Credentials, Pass } from "./auth/credentials.ts";
+import type { Credentials, RequestAuth } from "./auth/credentials.ts";
 import { purposeOf } from "./auth/purpose.ts";
 import { ConnectionError } from "./errors.ts";
 import { currentAuth, type Settings } from "./settings.ts";
 import { maskUrl, type Tap } from "./tap.ts";
-import { Limit, unlessAborted } from "./timing.ts";
+import { AbortScope, unlessAborted } from "./timing.ts";
 import { invalidResponse, type Transport } from "./transports/transport.ts";
 
-export const CALL_TIMEOUT = 30_000;
+export const CALL_TIMEOUT_MS = 30_000;
 /** Sends get longer: an agent may work for a while before it responds, and an aborted send may be lost. */
-const SEND_TIMEOUT = 5 * 60_000;
+const SEND_TIMEOUT_MS = 5 * 60_000;
 /** Deep enough for any real data, and shallow enough that recursive code does not overflow the stack. */
-export const DEEPEST_RESPONSE = 256;
+export const MAX_RESPONSE_DEPTH = 256;
 
 export interface Received<Value> {
   value: Value;
@@ -67,8 +67,8 @@ export class Channel {
     lastEventId?: string,
   ): AsyncGenerator<Received<ResponseOf<M>>> {
     // The timeout starts after the credentials are obtained, because a person may take minutes to sign in.
-    const attempt = (pass?: Pass): AsyncGenerator<Received<ResponseOf<M>>> =>
-      this.#attempt(method, request, signal, lastEventId, pass);
+    const attempt = (requestAuth?: RequestAuth): AsyncGenerator<Received<ResponseOf<M>>> =>
+      this.#attempt(method, request, signal, lastEventId, requestAuth);
     if (!this.#credentials) return attempt();
     const purpose = purposeOf(method, request, (read) => this.call("GetTask", read, signal));
     return this.#credentials(attempt, signal, purpose);
@@ -79,32 +79,32 @@ export class Channel {
     request: RequestOf<M>,
     signal: AbortSignal,
     lastEventId: string | undefined,
-    pass: Pass | undefined,
+    requestAuth: RequestAuth | undefined,
   ): AsyncGenerator<Received<ResponseOf<M>>> {
-    const { callTimeout = method.startsWith("Send") ? SEND_TIMEOUT : CALL_TIMEOUT, idleTimeout } = this.settings;
+    const { callTimeout = method.startsWith("Send") ? SEND_TIMEOUT_MS : CALL_TIMEOUT_MS, idleTimeout } = this.settings;
     const url = maskUrl(this.#interface.url);
-    const late = (after: string): Error => new TimeoutError(`${url} did not answer ${method} within ${after}.`);
-    const silent = (after: string): Error =>
+    const timeoutError = (after: string): Error => new TimeoutError(`${url} did not answer ${method} within ${after}.`);
+    const idleError = (after: string): Error =>
       new ConnectionError(`The stream from ${url} was silent for ${after}.`, { mayHaveArrived: true });
-    const limit = new Limit(signal).expireIn(callTimeout, late);
+    const abortScope = new AbortScope(signal).expireIn(callTimeout, timeoutError);
     let begun = false;
     // The idle timeout runs only while waiting for the agent, not while the consumer is busy.
     let listening = false;
-    const alive = (): void => void (listening && limit.expireIn(idleTimeout, silent));
+    const alive = (): void => void (listening && abortScope.expireIn(idleTimeout, idleError));
     try {
-      const headers = await unlessAborted(this.#headers(lastEventId, pass), limit.signal);
+      const headers = await unlessAborted(this.#headers(lastEventId, requestAuth), abortScope.signal);
       const addressed = compact({ ...request, tenant: request.tenant ?? this.#interface.tenant });
       for await (const { json, id } of this.#transport.exchange(method, addressed, {
         headers,
-        query: pass?.query,
-        signal: limit.signal,
+        query: requestAuth?.query,
+        signal: abortScope.signal,
         alive,
       })) {
-        limit.pause();
+        abortScope.pause();
         listening = false;
         begun = true;
         yield { value: this.#check(method, json), id };
-        limit.signal.throwIfAborted();
+        abortScope.signal.throwIfAborted();
         listening = true;
         alive();
       }
@@ -113,10 +113,10 @@ export class Channel {
         throw new ConnectionError(`At ${url}, the ${what}.`, { mayHaveArrived: true });
       }
     } catch (error) {
-      limit.signal.throwIfAborted();
+      abortScope.signal.throwIfAborted();
       throw this.#explain(error, method);
     } finally {
-      limit.abort();
+      abortScope.abort();
     }
   }
 
@@ -127,7 +127,11 @@ export class Channel {
   with(headers: Record<string, string>, extensions: readonly string[] = []): Channel {
     const inner: Credentials = this.#credentials ?? ((attempt) => attempt({ headers: {} }));
     const credentials: Credentials = (attempt, signal, purpose) =>
-      inner((pass) => attempt({ ...pass, headers: { ...headers, ...pass.headers } }), signal, purpose);
+      inner(
+        (requestAuth) => attempt({ ...requestAuth, headers: { ...headers, ...requestAuth.headers } }),
+        signal,
+        purpose,
+      );
     const settings = {
       ...this.settings,
       extensions: [...new Set([...(this.settings.extensions ?? []), ...extensions])],
@@ -139,11 +143,14 @@ export class Channel {
     this.#transport.close?.();
   }
 
-  async #headers(lastEventId: string | undefined, pass: Pass | undefined): Promise<Record<string, string>> {
+  async #headers(
+    lastEventId: string | undefined,
+    requestAuth: RequestAuth | undefined,
+  ): Promise<Record<string, string>> {
     const { protocolVersion } = this.#interface;
     const own = await credentialHeaders(this.settings);
-    const headers = { ...own, ...pass?.headers, ...extensionsHeader(this.settings, protocolVersion) };
-    if (own.cookie && pass?.headers.cookie) headers.cookie = `${own.cookie}; ${pass.headers.cookie}`;
+    const headers = { ...own, ...requestAuth?.headers, ...extensionsHeader(this.settings, protocolVersion) };
+    if (own.cookie && requestAuth?.headers.cookie) headers.cookie = `${own.cookie}; ${requestAuth.headers.cookie}`;
     // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow this header.
     if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
     if (lastEventId !== undefined) headers["last-event-id"] = lastEventId;
@@ -156,8 +163,8 @@ export class Channel {
       const hint = older ? " It has the shape of A2A 0.3: ask for that version." : "";
       throw invalidResponse(`The agent's response to ${method} is not valid: ${problem}.${hint}`);
     };
-    if (findNonJson(json ?? null, DEEPEST_RESPONSE)?.description.startsWith("nests")) {
-      refuse(`it nests deeper than ${DEEPEST_RESPONSE} levels`);
+    if (findNonJson(json ?? null, MAX_RESPONSE_DEPTH)?.description.startsWith("nests")) {
+      refuse(`it nests deeper than ${MAX_RESPONSE_DEPTH} levels`);
     }
     if (method === "GetExtendedAgentCard") {
       return looksLikeCard(json) ? (readCard(json) as ResponseOf<M>) : refuse("it is not an Agent Card");
@@ -177,6 +184,6 @@ export class Channel {
       protocolBinding === "JSONRPC" && (code === "VERSION_NOT_SUPPORTED" || (code === "METHOD_NOT_FOUND" && basic));
     const other = protocolVersion === "1.0" ? "0.3" : "1.0";
     const hint = ` (The endpoint does not seem to speak A2A ${protocolVersion}. To try ${other} there, ask for that version.)`;
-    return this.#tap.concealError(error, mismatch ? hint : "");
+    return this.#tap.redactError(error, mismatch ? hint : "");
   }
 }

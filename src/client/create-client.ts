@@ -11,9 +11,9 @@ import type { Channel } from "./channel.ts";
 import type { Client, StreamEvent } from "./client.ts";
 import { Follower, type Following, type FollowLink } from "./following/following.ts";
 import type { CallOptions, SendOptions } from "./options.ts";
-import { inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "./retry.ts";
+import { isTransient, mayHaveArrived, mayHaveArrivedError, NOT_REPEATED, Retries } from "./retry.ts";
 import { callSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
-import { Limit, overallTimeout } from "./timing.ts";
+import { AbortScope, overallTimeout } from "./timing.ts";
 import { starts } from "./whole-request.ts";
 
 const channels = new WeakMap<Client, Channel>();
@@ -46,32 +46,32 @@ export function createClient(
     onDoubt?: () => void,
   ): AsyncGenerator<{ value: ResponseOf<M>; id?: string }> {
     checkRequest(method, request, chosen);
-    const limit = new Limit(signal, closed.signal).expireIn(timeout, overallTimeout);
-    const retries = new Retries(settings, limit.signal);
+    const abortScope = new AbortScope(signal, closed.signal).expireIn(timeout, overallTimeout);
+    const retries = new Retries(settings, abortScope.signal);
     try {
-      for (let begun = false, doubtful = false; ; ) {
+      for (let begun = false, mayHaveBeenSent = false; ; ) {
         try {
-          for await (const received of channel.open(method, request, limit.signal, lastEventId)) {
+          for await (const received of channel.open(method, request, abortScope.signal, lastEventId)) {
             begun = true;
             yield received;
           }
           return;
         } catch (error) {
-          if (begun || limit.signal.aborted) throw error;
+          if (begun || abortScope.signal.aborted) throw error;
           if (isTransient(error) && mayHaveArrived(error)) {
-            if (method.startsWith("Send") && !repeatsSends) throw inDoubt(error, NOT_REPEATED);
+            if (method.startsWith("Send") && !repeatsSends) throw mayHaveArrivedError(error, NOT_REPEATED);
             // Without an id from the caller, a retry would create a second config.
             if (method === "CreateTaskPushNotificationConfig" && !("id" in request && request.id)) throw error;
-            doubtful = method.startsWith("Send");
+            mayHaveBeenSent = method.startsWith("Send");
             onDoubt?.();
           }
           await retries.after(error).catch((last: unknown) => {
-            throw doubtful && isTransient(last) && !limit.signal.aborted ? inDoubt(last) : last;
+            throw mayHaveBeenSent && isTransient(last) && !abortScope.signal.aborted ? mayHaveArrivedError(last) : last;
           });
         }
       }
     } finally {
-      limit.release();
+      abortScope.release();
     }
   }
 
@@ -103,14 +103,14 @@ export function createClient(
   }
 
   async function cancelTask(request: CancelTaskRequest, options?: CallOptions): Promise<Task> {
-    let doubtful = false;
+    let mayHaveBeenSent = false;
     try {
       return await call("CancelTask", request, options, () => {
-        doubtful = true;
+        mayHaveBeenSent = true;
       });
     } catch (error) {
       // Our own earlier attempt may have canceled the task.
-      if (!doubtful || !(error instanceof A2AError && error.code === "TASK_NOT_CANCELABLE")) throw error;
+      if (!mayHaveBeenSent || !(error instanceof A2AError && error.code === "TASK_NOT_CANCELABLE")) throw error;
       const task = await call("GetTask", { id: request.id, tenant: request.tenant }, options);
       if (task.status.state === "TASK_STATE_CANCELED") return task;
       throw error;

@@ -4,8 +4,8 @@ import { checkTarget } from "../protocol/calls/check-call.ts";
 import { A2AError, ErrandError } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import { isStreaming } from "../protocol/methods.ts";
-import { Judge, type Reply } from "./judge.ts";
 import type { Network, Platform } from "./platform.ts";
+import { type Reply, ResponseValidator } from "./response-validator.ts";
 import type { Settings } from "./settings.ts";
 import type { Tap } from "./tap.ts";
 import { send } from "./transports/http.ts";
@@ -19,7 +19,7 @@ export interface ManualLink {
   tap: Tap;
 }
 
-interface Sending extends Pick<Attempt, "query" | "signal"> {
+interface SendCallOptions extends Pick<Attempt, "query" | "signal"> {
   /** Headers, by lower-case name. They override those of the binding. */
   headers?: Record<string, string>;
   /** Raw text to send instead of the body's JSON, if the request has an HTTP body. */
@@ -30,50 +30,64 @@ interface Sending extends Pick<Attempt, "query" | "signal"> {
  * Yields the response, or each event. The agent's errors are yielded too, so it throws only if there is no response.
  * Returns the problems with how a stream ended. It does not validate the body: `checkCall` does that.
  */
-export async function* sendCall(link: ManualLink, call: Call, sending: Sending): AsyncGenerator<Reply, string[]> {
+export async function* sendCall(
+  link: ManualLink,
+  call: Call,
+  options: SendCallOptions,
+): AsyncGenerator<Reply, string[]> {
   const problem = checkTarget(call);
   if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
-  const judge = new Judge(call);
-  yield* (call.binding === "GRPC" ? overGrpc : overHttp)(link, call, sending, judge);
-  return judge.end();
+  const validator = new ResponseValidator(call);
+  yield* (call.binding === "GRPC" ? overGrpc : overHttp)(link, call, options, validator);
+  return validator.end();
 }
 
-async function* overHttp(link: ManualLink, call: Call, sending: Sending, judge: Judge): AsyncGenerator<Reply> {
+async function* overHttp(
+  link: ManualLink,
+  call: Call,
+  options: SendCallOptions,
+  validator: ResponseValidator,
+): AsyncGenerator<Reply> {
   const { headers, ...request } = httpRequestOf(call);
-  if (request.body !== undefined) request.body = sending.verbatim ?? request.body;
-  const attempt = { ...sending, headers: { ...headers, ...sending.headers } };
+  if (request.body !== undefined) request.body = options.verbatim ?? request.body;
+  const attempt = { ...options, headers: { ...headers, ...options.headers } };
   const response = await send(link.network.fetch, link.tap, request, attempt);
   const { maxResponseBytes } = link.settings;
   if (response.type !== "text/event-stream") {
-    yield judge.http(await response.text(maxResponseBytes), response);
+    yield validator.http(await response.text(maxResponseBytes), response);
     return;
   }
   for await (const { id, data } of response.events(maxResponseBytes)) {
     // Some servers send empty events as heartbeats.
-    if (data.trim() !== "") yield { ...judge.http(data, response), id: id || undefined };
+    if (data.trim() !== "") yield { ...validator.http(data, response), id: id || undefined };
   }
-  if (response.status >= 300 && judge.heardNothing) yield judge.http("", response);
+  if (response.status >= 300 && validator.receivedNothing) yield validator.http("", response);
 }
 
-async function* overGrpc(link: ManualLink, call: Call, sending: Sending, judge: Judge): AsyncGenerator<Reply> {
+async function* overGrpc(
+  link: ManualLink,
+  call: Call,
+  options: SendCallOptions,
+  validator: ResponseValidator,
+): AsyncGenerator<Reply> {
   const operation = operationOf(call);
   const refuse = (why: string): never => {
     throw new ErrandError("INVALID_OPTIONS", why);
   };
   if (!operation || !isObject(call.body)) return refuse("gRPC needs a method of A2A 1.0, and a JSON object to encode.");
-  if (sending.query) return refuse("gRPC has no query to put a credential in. Choose another binding.");
+  if (options.query) return refuse("gRPC has no query to put a credential in. Choose another binding.");
   const transport = await link.platform.openGrpc?.(new URL(call.endpoint), link.settings, link.tap);
   if (!transport) return refuse("gRPC cannot be used here.");
-  const attempt = { headers: { "a2a-version": call.version, ...sending.headers }, signal: sending.signal };
+  const attempt = { headers: { "a2a-version": call.version, ...options.headers }, signal: options.signal };
   try {
-    sending.signal.throwIfAborted();
+    options.signal.throwIfAborted();
     for await (const { json } of transport.exchange(operation, call.body, attempt)) {
-      yield judge.grpc(json, isStreaming(operation));
+      yield validator.grpc(json, isStreaming(operation));
     }
   } catch (error) {
-    sending.signal.throwIfAborted();
+    options.signal.throwIfAborted();
     if (!(error instanceof A2AError) || error.metadata.maxResponseBytes) throw error;
-    yield judge.grpcError(error);
+    yield validator.grpcError(error);
   } finally {
     transport.close?.();
   }

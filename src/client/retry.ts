@@ -3,7 +3,7 @@ import { ConnectionError } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 import { sleep } from "./timing.ts";
 
-const LONGEST_BACKOFF = 5000;
+const MAX_BACKOFF_MS = 5000;
 
 /** Whether a retry may succeed. A rejection or a policy error would only come again. */
 export function isTransient(error: unknown): boolean {
@@ -23,7 +23,7 @@ export function mayHaveArrived(error: unknown): boolean {
 /** The wait before a retry. `round` starts at 0. */
 export function backoff({ retry }: Settings, round: number): number {
   const doubled = retry.backoff * 2 ** Math.min(round, 30);
-  return Math.min(doubled, Math.max(LONGEST_BACKOFF, retry.backoff)) * (1 - Math.random() / 2);
+  return Math.min(doubled, Math.max(MAX_BACKOFF_MS, retry.backoff)) * (1 - Math.random() / 2);
 }
 
 /** Retries through one series of consecutive failures. */
@@ -47,18 +47,18 @@ export class Retries {
    * `retry.patience` has passed instead of being counted; use it when a task could be lost. An overloaded server is
    * also retried by time.
    */
-  async after(error: unknown, patient = false): Promise<void> {
+  async after(error: unknown, limitByTime = false): Promise<void> {
     this.#signal.throwIfAborted();
     if (!isTransient(error)) throw error;
     const { retries, patience } = this.#settings.retry;
     if (this.#failures === 0) this.#since = Date.now();
-    const asked = (error instanceof A2AError && error.retryAfter) || 0;
+    const retryAfterMs = (error instanceof A2AError && error.retryAfter) || 0;
     const isBusy = error instanceof A2AError && error.metadata.cause === BACKLOG_FULL && retries > 0;
-    const spent = patient || isBusy ? Date.now() - this.#since >= patience : this.#failures >= retries;
-    if (spent || asked > patience) throw error;
+    const exhausted = limitByTime || isBusy ? Date.now() - this.#since >= patience : this.#failures >= retries;
+    if (exhausted || retryAfterMs > patience) throw error;
     const wait = backoff(this.#settings, this.#failures++);
     // An overloaded server gives all clients the same Retry-After, so add jitter on top of it.
-    await sleep(isBusy ? asked + wait : Math.max(asked, wait), this.#signal);
+    await sleep(isBusy ? retryAfterMs + wait : Math.max(retryAfterMs, wait), this.#signal);
   }
 }
 
@@ -80,7 +80,7 @@ export async function withRetries<Value>(
 export const NOT_REPEATED = " It was not sent again, as the agent's card does not say that it recognises a repeat.";
 
 /** The error for a failed send that may have arrived. An `A2AError` or a `TimeoutError` keeps its class. */
-export function inDoubt(cause: unknown, advice = ""): Error {
+export function mayHaveArrivedError(cause: unknown, advice = ""): Error {
   const why = cause instanceof Error ? cause.message : String(cause);
   const message = `${why} The message may have arrived.${advice}`;
   if (cause instanceof A2AError) return new A2AError(cause.code, message, { metadata: cause.metadata, cause });

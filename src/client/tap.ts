@@ -21,10 +21,10 @@ const HARMLESS = /page_?token|^www-authenticate$/i;
 const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
 /** Shorter values are not masked, because they could occur in ordinary text. */
-export const SHORTEST_SECRET = 8;
+export const MIN_SECRET_LENGTH = 8;
 /** A prefix of this length identifies a secret whose end has been cut off. */
-const TELLING_START = 16;
-const MOST_SECRETS = 64;
+const SECRET_PREFIX_LENGTH = 16;
+const MAX_SECRETS = 64;
 
 let exchanges = 0;
 
@@ -33,13 +33,13 @@ export class Tap {
   readonly #listener: Settings["onWire"];
   readonly #ownHeaders: string[];
   /** Secrets from the options, which cannot be recognised by a header's name. */
-  readonly #lasting: string[];
+  readonly #optionSecrets: string[];
   readonly #secrets = new Map<string, { inText: RegExp; whole: RegExp }>();
 
   constructor({ onWire, headers = {}, apiKey, oauth }: Settings) {
     this.#listener = onWire;
     this.#ownHeaders = Object.keys(headers).map((name) => name.toLowerCase());
-    this.#lasting = [apiKey, oauth?.clientSecret].filter((secret) => secret !== undefined);
+    this.#optionSecrets = [apiKey, oauth?.clientSecret].filter((secret) => secret !== undefined);
   }
 
   /**
@@ -50,7 +50,7 @@ export class Tap {
     for (const [name, value] of Object.entries(request.headers)) {
       if (isCredential(name) || this.#ownHeaders.includes(name)) this.remember(value);
     }
-    for (const secret of this.#lasting) this.remember(secret);
+    for (const secret of this.#optionSecrets) this.remember(secret);
     const listener = this.#listener;
     if (!listener) return undefined;
     const exchange = ++exchanges;
@@ -66,7 +66,7 @@ export class Tap {
   }
 
   /** Masks secrets in text from the server, which may echo a credential. */
-  conceal(text: string): string {
+  redact(text: string): string {
     return [...this.#secrets.values()].reduce((rest, { inText }) => rest.replace(inText, MASK), text);
   }
 
@@ -74,71 +74,74 @@ export class Tap {
    * Masks secrets in data. Only whole secrets are masked, because other values may start the same way, as all JWTs of
    * one issuer do.
    */
-  concealInData(text: string): string {
+  redactInData(text: string): string {
     return [...this.#secrets.values()].reduce((rest, { whole }) => rest.replace(whole, MASK), text);
   }
 
   /** Masks secrets in an agent's error, and appends `hint` to its message. */
-  concealError({ code, message, violations, metadata, retryAfter }: A2AError, hint = ""): A2AError {
-    return new A2AError(code, this.conceal(message) + hint, {
-      violations: violations.map(({ field, description }) => ({ field, description: this.conceal(description) })),
-      metadata: Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, this.conceal(value)])),
+  redactError({ code, message, violations, metadata, retryAfter }: A2AError, hint = ""): A2AError {
+    return new A2AError(code, this.redact(message) + hint, {
+      violations: violations.map(({ field, description }) => ({ field, description: this.redact(description) })),
+      metadata: Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, this.redact(value)])),
       retryAfter,
     });
   }
 
   #hides(header: string, value: string): boolean {
-    return isSecret(header) || this.#ownHeaders.includes(header) || this.#lasting.includes(value);
+    return isSecret(header) || this.#ownHeaders.includes(header) || this.#optionSecrets.includes(value);
   }
 
   /** Masks this value from now on. */
   remember(value: string): void {
     const secret = value.replace(/^\w+ +/, "");
-    if (secret.length < SHORTEST_SECRET) return;
+    if (secret.length < MIN_SECRET_LENGTH) return;
     // Move it to the end, so that the oldest secret is evicted first as tokens rotate.
-    const patterns = this.#secrets.get(secret) ?? { inText: echoesOf(secret), whole: wholeEchoesOf(secret) };
+    const patterns = this.#secrets.get(secret) ?? { inText: secretPattern(secret), whole: wholeSecretPattern(secret) };
     this.#secrets.delete(secret);
     this.#secrets.set(secret, patterns);
     const [oldest = ""] = this.#secrets.keys();
-    if (this.#secrets.size > MOST_SECRETS) this.#secrets.delete(oldest);
+    if (this.#secrets.size > MAX_SECRETS) this.#secrets.delete(oldest);
   }
 
   #mask(detail: WireDetail): WireDetail {
-    const body = (text: string): string => maskJson(this.conceal(text));
+    const body = (text: string): string => maskJson(this.redact(text));
     if (detail.kind === "data") return { ...detail, text: body(detail.text) };
     if (detail.kind === "end")
-      return detail.error === undefined ? detail : { ...detail, error: this.conceal(detail.error) };
+      return detail.error === undefined ? detail : { ...detail, error: this.redact(detail.error) };
     const masked = Object.entries(detail.headers).map(([name, value]) => {
       return [
         name,
-        this.#hides(name, value) ? `${/^(Bearer|Basic) /i.exec(value)?.[0] ?? ""}${MASK}` : this.conceal(value),
+        this.#hides(name, value) ? `${/^(Bearer|Basic) /i.exec(value)?.[0] ?? ""}${MASK}` : this.redact(value),
       ];
     });
     const headers = Object.fromEntries(masked);
     if (detail.kind === "response") return { ...detail, headers };
-    return { ...detail, url: this.conceal(maskUrl(detail.url)), headers, body: detail.body && body(detail.body) };
+    return { ...detail, url: this.redact(maskUrl(detail.url)), headers, body: detail.body && body(detail.body) };
   }
 }
 
 /** A pattern that matches a secret as it is, escaped for JSON or for a URL, or truncated. */
-export function echoesOf(secret: string): RegExp {
-  const signs = Array.from(secret, spellingsOf);
-  const [start, rest] = [signs.slice(0, TELLING_START).join(""), signs.slice(TELLING_START).join("")];
+export function secretPattern(secret: string): RegExp {
+  const characters = Array.from(secret, spellingsOf);
+  const [start, rest] = [
+    characters.slice(0, SECRET_PREFIX_LENGTH).join(""),
+    characters.slice(SECRET_PREFIX_LENGTH).join(""),
+  ];
   return new RegExp(`${start}(?:${rest}|[^\\s"]*)`, "g");
 }
 
-function wholeEchoesOf(secret: string): RegExp {
+function wholeSecretPattern(secret: string): RegExp {
   return new RegExp(Array.from(secret, spellingsOf).join(""), "g");
 }
 
 /** A pattern for one character. JSON within JSON doubles the backslashes before it. */
-function spellingsOf(sign: string): string {
-  if (/\w/.test(sign)) return sign;
+function spellingsOf(character: string): string {
+  if (/\w/.test(character)) return character;
   const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, "0");
-  const units = sign.split("").map((unit) => `u${hex(unit.charCodeAt(0), 4)}`);
-  const letters = /^"\\([a-z])"$/.exec(JSON.stringify(sign))?.slice(1) ?? units;
+  const units = character.split("").map((unit) => `u${hex(unit.charCodeAt(0), 4)}`);
+  const letters = /^"\\([a-z])"$/.exec(JSON.stringify(character))?.slice(1) ?? units;
   const inJson = letters.map((letter) => `\\\\{1,8}${letter}`).join("");
-  const inUrl = Array.from(new TextEncoder().encode(sign), (byte) => `%${hex(byte, 2)}`).join("");
+  const inUrl = Array.from(new TextEncoder().encode(character), (byte) => `%${hex(byte, 2)}`).join("");
   return `(?:\\\\{0,7}\\${units.join("\\")}|${inJson}|${inUrl}|${inUrl.toUpperCase()})`;
 }
 

@@ -1,23 +1,23 @@
 /** Abort signals and timers. Uses only APIs that browsers have. */
-import { formatDuration, LONGEST_TIMER } from "../protocol/duration.ts";
+import { formatDuration, MAX_TIMER_MS } from "../protocol/duration.ts";
 import { TimeoutError } from "../protocol/errors.ts";
 
 /** Each parent signal gets one listener for all its calls, because Node warns of a leak above ten listeners. */
-const dependents = new WeakMap<AbortSignal, Set<Limit>>();
+const dependents = new WeakMap<AbortSignal, Set<AbortScope>>();
 
-function dependentsOf(parent: AbortSignal): Set<Limit> {
+function dependentsOf(parent: AbortSignal): Set<AbortScope> {
   const known = dependents.get(parent);
   if (known) return known;
-  const limits = new Set<Limit>();
-  dependents.set(parent, limits);
+  const abortScopes = new Set<AbortScope>();
+  dependents.set(parent, abortScopes);
   parent.addEventListener("abort", () => {
-    for (const limit of limits) limit.abort(parent.reason);
+    for (const abortScope of abortScopes) abortScope.abort(parent.reason);
   });
-  return limits;
+  return abortScopes;
 }
 
 /** A signal that aborts with any of its parents, and at a deadline that can be moved. */
-export class Limit {
+export class AbortScope {
   readonly #controller = new AbortController();
   readonly #parents: AbortSignal[];
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -37,7 +37,7 @@ export class Limit {
   expireIn(ms: number | undefined, reason: (after: string) => Error): this {
     clearTimeout(this.#timer);
     if (ms !== undefined)
-      this.#timer = setTimeout(() => this.abort(reason(formatDuration(ms))), Math.min(ms, LONGEST_TIMER));
+      this.#timer = setTimeout(() => this.abort(reason(formatDuration(ms))), Math.min(ms, MAX_TIMER_MS));
     return this;
   }
 
@@ -85,7 +85,7 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
         signal.removeEventListener("abort", giveUp);
         resolve();
       },
-      Math.min(ms, LONGEST_TIMER),
+      Math.min(ms, MAX_TIMER_MS),
     );
     signal.addEventListener("abort", giveUp, { once: true });
   });

@@ -6,7 +6,7 @@ import { type Alternative, PARCELS, type Parcel } from "./parcels.ts";
 
 const KNOWN = PARCELS.map(({ id }) => id).join(", ");
 /** Slow enough for a person to watch the text stream. */
-const WORD_PAUSE = 20;
+const WORD_PAUSE_MS = 20;
 
 /** The data of the artifact `alternatives`. */
 export type Offer = { parcel: string; address: string; alternatives: Required<Alternative>[] };
@@ -50,7 +50,7 @@ async function* explain({ id, contents, daysLate, cause, scans }: Parcel, signal
   const late = daysLate === 1 ? "a day late" : `${daysLate} days late`;
   const report = `${id} (${contents}) is ${late}, because ${cause}.\n${scans.map((scan) => `- ${scan}\n`).join("")}`;
   for (const word of report.split(/(?<= )/)) {
-    await delay(WORD_PAUSE, undefined, { signal });
+    await delay(WORD_PAUSE_MS, undefined, { signal });
     yield word;
   }
 }

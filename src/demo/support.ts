@@ -22,14 +22,16 @@ export const support = defineAgent({
 
   async run(task) {
     // Logistics asks whether the address is right. Errand passes that question to our own caller automatically.
-    const trace = await task.delegate("trace", "logistics", task.input.text, { relay: "progress" }).catch(turnDown);
+    const trace = await task
+      .delegate("trace", "logistics", task.input.text, { relay: "progress" })
+      .catch(rethrowAsRejection);
     const { parcel, alternatives } = trace.data as Offer;
     const list = alternatives.map((one) => `- ${describe(one)}\n`).join("");
     await task.artifact("alternatives", `${trace.text}\nThe ways to get it to you:\n${list}`);
 
     const choice = choose(alternatives, task.input.text);
     const question = `Shall I book ${describe(choice)}? Answer yes or no within two hours.`;
-    const answer = await task.approve("rebook", question, { timeout: "2h" }).catch(silence);
+    const answer = await task.approve("rebook", question, { timeout: "2h" }).catch(ignoreTimeout);
     if (!answer) return `The offer has lapsed, so ${parcel} stays as it is.`;
     if (!answer.approved) return `Nothing was booked, so ${parcel} stays as it is.`;
 
@@ -52,11 +54,11 @@ function describe({ kind, where, inDays }: Alternative): string {
 }
 
 /** If Logistics does not know the parcel, the request is wrong, so reject the task instead of failing it. */
-function turnDown(error: unknown): never {
+function rethrowAsRejection(error: unknown): never {
   if (error instanceof DelegationError && error.code === "CHILD_REJECTED") throw new Rejected(error.message);
   throw error;
 }
 
-function silence(error: unknown): undefined {
+function ignoreTimeout(error: unknown): undefined {
   if (!(error instanceof TimeoutError)) throw error;
 }

@@ -67,9 +67,9 @@ function fromCard(json: unknown): Partial<Description> {
   const card = readCard(json);
   const skills = card.skills.flatMap((skill) => fromSkill(skill) ?? []);
   return compact({
-    name: said(card.name),
-    description: said(card.description),
-    version: said(card.version),
+    name: nonBlank(card.name),
+    description: nonBlank(card.description),
+    version: nonBlank(card.version),
     inputModes: mediaTypes(card.defaultInputModes),
     outputModes: mediaTypes(card.defaultOutputModes),
     skills: skills.length > 0 ? skills : undefined,
@@ -77,20 +77,20 @@ function fromCard(json: unknown): Partial<Description> {
 }
 
 function fromSkill(skill: AgentSkill): Skill | undefined {
-  const id = said(skill.id) ?? said(skill.name);
+  const id = nonBlank(skill.id) ?? nonBlank(skill.name);
   if (id === undefined) return undefined;
   return compact({
     id,
-    name: said(skill.name),
-    description: said(skill.description) ?? said(skill.name) ?? id,
-    tags: skill.tags.filter(said),
-    examples: skill.examples?.filter(said),
+    name: nonBlank(skill.name),
+    description: nonBlank(skill.description) ?? nonBlank(skill.name) ?? id,
+    tags: skill.tags.filter(nonBlank),
+    examples: skill.examples?.filter(nonBlank),
     inputModes: mediaTypes(skill.inputModes),
     outputModes: mediaTypes(skill.outputModes),
   });
 }
 
-function said(text: string): string | undefined {
+function nonBlank(text: string): string | undefined {
   return text.trim() === "" ? undefined : text;
 }
 

@@ -39,8 +39,8 @@ function checkJson(text: string): void {
     JSON.parse(text);
   } catch (error) {
     // Some messages go on to quote the file, which may hold tokens.
-    const said = (error as Error).message.replace(/, (\.\.\.)?".*$/s, "");
-    throw new Error(`it is not valid JSON (${said})`);
+    const reason = (error as Error).message.replace(/, (\.\.\.)?".*$/s, "");
+    throw new Error(`it is not valid JSON (${reason})`);
   }
 }
 

@@ -1,28 +1,28 @@
-import { LONGEST_TIMER } from "../protocol/duration.ts";
+import { MAX_TIMER_MS } from "../protocol/duration.ts";
 
 export function after(ms: number, callback: (ms: number) => void): NodeJS.Timeout {
-  return setTimeout(callback, Math.min(ms, LONGEST_TIMER), ms);
+  return setTimeout(callback, Math.min(ms, MAX_TIMER_MS), ms);
 }
 
 /** Rejects after `ms`, even if `work` ignores its signal. That signal also aborts when `parent` does. */
 export async function withTimeout<Value>(
   ms: number | undefined,
   parent: AbortSignal,
-  late: (ms: number) => Error,
+  timeoutError: (ms: number) => Error,
   work: (signal: AbortSignal) => Value,
 ): Promise<Awaited<Value>> {
   if (ms === undefined) return await work(parent);
   const controller = new AbortController();
   const { signal } = controller;
   const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-  const timer = after(ms, () => controller.abort(late(ms)));
-  const follow = (): void => controller.abort(parent.reason);
-  parent.addEventListener("abort", follow);
+  const timer = after(ms, () => controller.abort(timeoutError(ms)));
+  const forwardAbort = (): void => controller.abort(parent.reason);
+  parent.addEventListener("abort", forwardAbort);
   try {
     return await Promise.race([aborted, work(signal)]);
   } finally {
     clearTimeout(timer);
-    parent.removeEventListener("abort", follow);
+    parent.removeEventListener("abort", forwardAbort);
   }
 }
 

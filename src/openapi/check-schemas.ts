@@ -29,8 +29,8 @@ function checkOne(document: JsonObject, operation: A2AOperation, report: Report)
     const isRequest = name === "requestSchema" && example !== undefined;
     const check = checkContract(document, operation, name, isRequest ? example : {});
     if (check.status === "unchecked") {
-      const mayBeSound = check.reason === TOO_LARGE || check.reason.includes("outside this document");
-      const severity = mayBeSound ? "warning" : "error";
+      const mayBeValid = check.reason === TOO_LARGE || check.reason.includes("outside this document");
+      const severity = mayBeValid ? "warning" : "error";
       report(severity, "bad-schema", [...extensionAt, name], `Nothing can be checked against ${name}. ${check.reason}`);
     }
     if (!isRequest || check.status !== "differs") continue;

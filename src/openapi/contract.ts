@@ -9,7 +9,7 @@ import { TOO_LARGE, Validators } from "./validators.ts";
 
 const TIME_LIMIT_MS = 2000;
 const COMPILE_LIMIT_MS = 10_000;
-const MOST_VIOLATIONS = 10;
+const MAX_VIOLATIONS = 10;
 
 type ContractCheck =
   | { status: "matches" | "no-schema" }
@@ -38,10 +38,10 @@ export function checkContract(
   validatorsOf.set(document, validators);
   let isCompiled = false;
   try {
-    const validate = inTime(COMPILE_LIMIT_MS, () => validators.at(path));
+    const validate = runWithTimeout(COMPILE_LIMIT_MS, () => validators.at(path));
     if (typeof validate === "string") return { status: "unchecked", reason: validate };
     isCompiled = true;
-    if (inTime(TIME_LIMIT_MS, () => validate(value))) return { status: "matches" };
+    if (runWithTimeout(TIME_LIMIT_MS, () => validate(value))) return { status: "matches" };
     return { status: "differs", violations: violationsOf(validate.errors ?? []) };
   } catch (error) {
     const reason = isCompiled ? reasonOf(error as NodeJS.ErrnoException) : TOO_LARGE;
@@ -57,7 +57,7 @@ const DO_WORK = new Script("work()");
 /**
  * Runs `work` with a timeout. A vm script's timeout also stops a backtracking regular expression, which a timer cannot.
  */
-function inTime<Value>(timeout: number, work: () => Value): Value {
+function runWithTimeout<Value>(timeout: number, work: () => Value): Value {
   sandbox.work = work;
   return DO_WORK.runInContext(sandbox, { timeout });
 }
@@ -73,7 +73,7 @@ function reasonOf(error: NodeJS.ErrnoException): string {
 function violationsOf(errors: ErrorObject[]): FieldViolation[] {
   const found = new Map<string, FieldViolation>();
   for (const { instancePath, message = "does not fit", params, keyword } of errors) {
-    if (found.size === MOST_VIOLATIONS) break;
+    if (found.size === MAX_VIOLATIONS) break;
     if (keyword === "if") continue;
     const keys = (pathOfRef(`#${instancePath}`) ?? []).map((key) => (/^\d+$/.test(key) ? Number(key) : key));
     const extra = params.additionalProperty ?? params.unevaluatedProperty;

@@ -60,7 +60,7 @@ export function credentialsIn({ endpoint, body }: Call): string[] {
 }
 
 /** Masks the secrets in a part of a document. If that part is a field's schema, `name` is the field's name. */
-export function publicly<Value>(value: Value, name: PropertyKey = ""): Value {
+export function redacted<Value>(value: Value, name: PropertyKey = ""): Value {
   return maskSecrets(maskSamples(value, String(name), false)).masked as Value;
 }
 

@@ -54,8 +54,8 @@ export function addOperation(
   documentation: Documentation = {},
 ): { text: string; id: string } {
   const { document } = open(text);
-  vetCall(call);
-  vetSchemas(documentation);
+  assertValidCall(call);
+  assertValidSchemas(documentation);
   const definition = definitionOf(call, documentation, String(document.openapi));
   const name = slug(String(definition.summary)) || slug(call.method) || "call";
   const path = freeName(`/a2a/${name}`, (one) => valueAt(document, ["paths", one]) !== undefined);
@@ -64,7 +64,7 @@ export function addOperation(
 
 /** If `agentCardUrl` is absent the old one stays, and an empty one removes it. */
 export function updateCall(text: string, id: string, call: SpecCall): string {
-  vetCall(call);
+  assertValidCall(call);
   return change(text, id, (written, extension, operation, document) => {
     if (call.binding === "JSONRPC" && operation.verb !== "POST") {
       throw refusal(`A JSON-RPC operation uses post, so ${quote(id)} cannot be one. Save it as a new operation.`);
@@ -87,7 +87,7 @@ export function updateCall(text: string, id: string, call: SpecCall): string {
 }
 
 export function updateDocumentation(text: string, id: string, documentation: Documentation): string {
-  vetSchemas(documentation);
+  assertValidSchemas(documentation);
   const { summary, description, requestSchema, responseSchema } = documentation;
   return change(text, id, (written, extension) => {
     assign(written, { summary, description });
@@ -116,7 +116,7 @@ function refusal(message: string): ErrandError {
   return new ErrandError("EDIT_REFUSED", message);
 }
 
-function vetCall(call: SpecCall): void {
+function assertValidCall(call: SpecCall): void {
   const problem = checkCall(withoutCredentials(call)).find(isFatal);
   if (problem) throw refusal(`The request cannot be saved as it is. ${problem.message}`);
   if (call.agentCardUrl && !isWebUrl(call.agentCardUrl.trim())) {
@@ -124,7 +124,7 @@ function vetCall(call: SpecCall): void {
   }
 }
 
-function vetSchemas({ requestSchema, responseSchema }: Documentation): void {
+function assertValidSchemas({ requestSchema, responseSchema }: Documentation): void {
   for (const [name, schema] of Object.entries({ requestSchema, responseSchema })) {
     if (schema && schema !== true && !isObject(schema)) throw refusal(`${name} must be a JSON Schema, as an object.`);
   }

@@ -6,7 +6,7 @@ import { cleanExample } from "./credentials.ts";
 import type { Report } from "./model.ts";
 import { follow } from "./refs.ts";
 import { objectAt, type Path, type Source, valueAt } from "./text/source.ts";
-import { DEEPEST } from "./text/syntax.ts";
+import { MAX_DEPTH } from "./text/syntax.ts";
 
 /** `at` is the path of the `x-a2a`. */
 export function readExample(source: Source, at: Path, report: Report): { example?: Json; exampleAt: Path } {
@@ -34,7 +34,7 @@ export function readExample(source: Source, at: Path, report: Report): { example
 /** Parses text as a JSON object. `undefined` if it is not one. */
 export function parseObject(text = ""): JsonObject | undefined {
   const json = tryParseJson(text);
-  return isObject(json) && !findNonJson(json, DEEPEST) ? json : undefined;
+  return isObject(json) && !findNonJson(json, MAX_DEPTH) ? json : undefined;
 }
 
 /** Warns of an unquoted postcode or long id, which is read as a number and loses digits. */

@@ -5,7 +5,7 @@ import { httpRequestOf, operationNamed } from "../protocol/calls/call.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import { isStreaming } from "../protocol/methods.ts";
-import { cleanUrl, publicly, withoutCredentials } from "./credentials.ts";
+import { cleanUrl, redacted, withoutCredentials } from "./credentials.ts";
 import type { A2AOperation, Operation } from "./model.ts";
 import { credentialSlot } from "./security.ts";
 import { TOKEN_VARIABLE } from "./snippets/plan.ts";
@@ -14,7 +14,7 @@ import type { Path } from "./text/source.ts";
 export const BINDING_NAMES = { JSONRPC: "JSON-RPC", "HTTP+JSON": "REST", GRPC: "gRPC" };
 
 export function titleOf({ summary, operationId, id }: Operation): string {
-  return publicly(summary || operationId || id);
+  return redacted(summary || operationId || id);
 }
 
 export function protocolOf(operation: Operation): string {

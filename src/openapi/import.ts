@@ -1,7 +1,7 @@
 /** Builds an OpenAPI document from an Agent Card. */
 import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
-import { addressOf, isSpoken } from "../client/discovery/selection.ts";
+import { addressOf, isSupported } from "../client/discovery/selection.ts";
 import { CardError } from "../client/errors.ts";
 import { type Dialect, nameIn } from "../protocol/calls/call.ts";
 import { templateOf } from "../protocol/calls/templates.ts";
@@ -75,7 +75,7 @@ export function documentFromCard(json: JsonObject, options: ImportOptions = {}):
 
 function interfacesOf({ name, supportedInterfaces }: AgentCard, { binding, version }: ImportOptions): AgentInterface[] {
   const fitting = supportedInterfaces
-    .filter(isSpoken)
+    .filter(isSupported)
     .filter((one) => one.protocolBinding === (binding ?? one.protocolBinding))
     .filter((one) => one.protocolVersion === (version ?? one.protocolVersion));
   if (fitting.length > 0) return fitting;

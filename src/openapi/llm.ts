@@ -3,7 +3,7 @@
  * or a code fence.
  */
 import type { JsonObject } from "../protocol/json.ts";
-import { cleanExample, publicly } from "./credentials.ts";
+import { cleanExample, redacted } from "./credentials.ts";
 import { cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "./facts.ts";
 import { type A2AOperation, isA2A, type Operation, type Spec } from "./model.ts";
 import { References, type Target } from "./refs.ts";
@@ -24,7 +24,7 @@ export function llmMarkdown(spec: Spec, only?: Operation): string {
 export function llmBlocks(spec: Spec): (operations: Operation[]) => string[] {
   const { document = {} } = spec;
   const references = new References(document);
-  const head = [`# ${line(`${publicly(spec.title) || "API"} ${spec.version}`)}`, quoted(spec.description)];
+  const head = [`# ${line(`${redacted(spec.title) || "API"} ${spec.version}`)}`, quoted(spec.description)];
   const written = new Map<Target, string>();
   const blockOf = (target: Target): string => {
     const block = written.get(target) ?? sharedBlock(target);
@@ -46,7 +46,7 @@ export function llmBlocks(spec: Spec): (operations: Operation[]) => string[] {
 function sharedBlock({ ref, path, value }: Target): string {
   // A target inside a schema is shown with that schema.
   const isPart = /^#(\/(\$defs|definitions)\/|$)/.test(ref) && !/^(\$defs|definitions)$/.test(String(path[0]));
-  return isPart ? "" : fenced(code(ref), publicly(value, path.at(-1)));
+  return isPart ? "" : fenced(code(ref), redacted(value, path.at(-1)));
 }
 
 function operationBlocks(document: JsonObject, operation: Operation): string[] {
@@ -57,7 +57,7 @@ function operationBlocks(document: JsonObject, operation: Operation): string[] {
   ];
   const contracts = isA2A(operation)
     ? a2aBlocks(operation)
-    : contractPaths(operation).map((path) => fenced(String(path.at(-1)), publicly(valueAt(document, path))));
+    : contractPaths(operation).map((path) => fenced(String(path.at(-1)), redacted(valueAt(document, path))));
   return [`## ${line(titleOf(operation))}`, quoted(operation.description), facts.join("\n"), ...contracts];
 }
 
@@ -66,8 +66,8 @@ function a2aBlocks(operation: A2AOperation): string[] {
   const card = cardOf(operation);
   return [
     fenced("Example", example === undefined ? undefined : cleanExample(example).value),
-    fenced("Request schema", publicly(requestSchema)),
-    fenced(isStream(operation) ? "Response schema, of each event" : "Response schema", publicly(responseSchema)),
+    fenced("Request schema", redacted(requestSchema)),
+    fenced(isStream(operation) ? "Response schema, of each event" : "Response schema", redacted(responseSchema)),
     fenced("Agent Card (a snapshot, not verified)", card && { ...card, signatures: undefined }),
   ];
 }
@@ -90,14 +90,14 @@ function quoted(text: string): string {
   const lines =
     text.trim() === ""
       ? []
-      : publicly(text)
+      : redacted(text)
           .trim()
           .split(/\r\n?|\n/);
   return lines.map((one) => `> ${/^ */.exec(one)?.[0]}${line(one)}`.trimEnd()).join("\n");
 }
 
 function code(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 0);
+  const longest = (text.match(/`+/g) ?? []).reduce((max, { length }) => Math.max(max, length), 0);
   const [ticks, pad] = ["`".repeat(longest + 1), longest > 0 ? " " : ""];
   return ticks + pad + oneLine(text) + pad + ticks;
 }

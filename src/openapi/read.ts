@@ -52,8 +52,8 @@ function read(text: string, fileName: string | undefined, thorough: boolean): Sp
     return { ...head, kind: kind === "http" || kind === "mcp" ? kind : "other", protocol: kind };
   });
   if (thorough) {
-    const mended = Object.entries(info).filter(([, value]) => value !== "");
-    const wholeInfo = { ...objectAt(document, "info"), ...Object.fromEntries(mended) };
+    const normalized = Object.entries(info).filter(([, value]) => value !== "");
+    const wholeInfo = { ...objectAt(document, "info"), ...Object.fromEntries(normalized) };
     checkStructure({ ...document, openapi, info: wholeInfo }, version, reportOn());
     checkOperationIds(operations, reportOn());
     checkSchemas(document, operations.filter(isA2A), reportOn);

@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
 import { type Path, textAt, valueAt } from "./text/source.ts";
 
-const LONGEST_CHAIN = 64;
+const MAX_REF_CHAIN_LENGTH = 64;
 /** These keys hold sample data, in which `$ref` is an ordinary field. */
 const SAMPLES = new Set(["example", "const", "enum", "default", "value", "dataValue", "agentCard"]);
 /** Under these keys, the author chooses the field names. */
@@ -47,7 +47,7 @@ export function lookUp(document: JsonObject, ref: string, from: Path): Located |
 /** Follows a chain of `$ref`s to its value, or to the `$ref` that cannot be followed. */
 export function follow(document: JsonObject, path: Path): Located & { fault?: string } {
   let here: Located = { value: valueAt(document, path), path };
-  for (let hops = 0; hops < LONGEST_CHAIN; hops++) {
+  for (let depth = 0; depth < MAX_REF_CHAIN_LENGTH; depth++) {
     const ref = textAt(here.value, "$ref");
     if (ref === undefined) return here;
     const next = lookUp(document, ref, here.path);

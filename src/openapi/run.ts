@@ -1,5 +1,5 @@
 /** Sends a document's examples one after the other, and checks the responses. */
-import type { Reply } from "../client/judge.ts";
+import type { Reply } from "../client/response-validator.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { withFreshIds } from "../protocol/calls/templates.ts";
 import { describeViolations, ErrandError } from "../protocol/errors.ts";
@@ -12,7 +12,7 @@ import { textAt } from "./text/source.ts";
 
 /** The placeholder that the templates use. */
 const TASK_PLACEHOLDER = '"TASK_ID"';
-const MOST_PROBLEMS = 10;
+const MAX_PROBLEMS = 10;
 
 export interface Outcome {
   operation: string;
@@ -81,7 +81,7 @@ async function attempt(
       seen.state = (state as TaskState | undefined) ?? seen.state;
       seen.started ??= isSend ? textAt(value, "task", "id") : undefined;
       // Stop at a pause: the stream may stay open while the task waits for an answer that nobody will give.
-      if (problems.size >= MOST_PROBLEMS || (seen.state && isInterrupted(seen.state))) break;
+      if (problems.size >= MAX_PROBLEMS || (seen.state && isInterrupted(seen.state))) break;
     }
   } catch (error) {
     if (!(error instanceof ErrandError)) throw error;

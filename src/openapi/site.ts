@@ -1,6 +1,6 @@
 /** Renders a document as one HTML page, which loads no resources and cannot send requests. */
 import { createHash } from "node:crypto";
-import { publicly } from "./credentials.ts";
+import { redacted } from "./credentials.ts";
 import { slug } from "./definition.ts";
 import { titleOf } from "./facts.ts";
 import { llmBlocks } from "./llm.ts";
@@ -16,7 +16,7 @@ const POLICY = `default-src 'none'; style-src ${hash(STYLE)}; script-src ${hash(
 
 export function docsSite(spec: Spec): string {
   const { document = {}, operations, version } = spec;
-  const title = publicly(spec.title) || "API";
+  const title = redacted(spec.title) || "API";
   // Operations share most of their Markdown, so the page holds each block once.
   const blocks = new Map<string, number>();
   const blocksOf = llmBlocks(spec);

@@ -16,7 +16,7 @@ const validator = new Validator({ allErrors: true, inlineRefs: false, code: { op
 export function checkStructure(document: JsonObject, version: string, report: Report): void {
   const validate = validator.getAjvValidator(version);
   validate(document);
-  for (const error of tellingErrors(validate.errors ?? [])) {
+  for (const error of mostSpecificErrors(validate.errors ?? [])) {
     const path = pathOfRef(`#${error.instancePath}`) ?? [];
     const extra: string | undefined = error.params.additionalProperty ?? error.params.unevaluatedProperty;
     const where = fieldPath(path) || "The document";
@@ -48,18 +48,18 @@ function describe({ keyword, params, message }: ErrorObject): string {
 /**
  * Keeps only the deepest errors. One mistake fails every alternative around it, and makes its neighbours look unknown.
  */
-function tellingErrors(errors: ErrorObject[]): ErrorObject[] {
+function mostSpecificErrors(errors: ErrorObject[]): ErrorObject[] {
   const plain = errors.filter(({ keyword, params }) => keyword !== "if" && params.missingProperty !== "$ref");
   const above = new Set(plain.flatMap(({ instancePath }) => ancestorsOf(instancePath)));
   const isVague = ({ keyword }: ErrorObject): boolean => /^(oneOf|anyOf|not|unevaluatedProperties)$/.test(keyword);
   const explained = new Set(plain.filter((error) => !isVague(error)).map(({ instancePath }) => instancePath));
-  const told = new Set<string>();
+  const reported = new Set<string>();
   return plain.filter((error) => {
     const { instancePath, params } = error;
     const field = params.unevaluatedProperty ?? params.additionalProperty;
     if (isVague(error) && (above.has(instancePath) || explained.has(instancePath))) return false;
     const key = `${instancePath}\0${field ?? ""}`;
-    return !told.has(key) && told.add(key);
+    return !reported.has(key) && reported.add(key);
   });
 }
 

@@ -21,7 +21,7 @@ interface Compiled {
   validate: ValidateFunction | string;
   refs: Path[];
   /** Whether every schema that it reaches is known to have compiled. */
-  sound?: boolean;
+  allRefsCompiled?: boolean;
 }
 
 export class Validators {
@@ -57,11 +57,11 @@ export class Validators {
     if (reason) return reason;
     const root = this.#compiled(path);
     const reached = new Set([root]);
-    for (const { validate, refs, sound } of reached) {
+    for (const { validate, refs, allRefsCompiled } of reached) {
       if (typeof validate === "string") return validate;
-      for (const ref of sound ? [] : refs) reached.add(this.#compiled(ref));
+      for (const ref of allRefsCompiled ? [] : refs) reached.add(this.#compiled(ref));
     }
-    for (const one of reached) one.sound = true;
+    for (const one of reached) one.allRefsCompiled = true;
     return root.validate;
   }
 
@@ -82,7 +82,7 @@ export class Validators {
     try {
       const schema = this.#translate(written, path, refs) as JsonObject | boolean;
       const text = JSON.stringify(schema);
-      const validate = this.#functions.get(text) ?? guarded(this.#ajv.compile(schema));
+      const validate = this.#functions.get(text) ?? withCopiedProps(this.#ajv.compile(schema));
       this.#functions.set(text, validate);
       return { validate, refs };
     } catch (error) {
@@ -119,7 +119,7 @@ export class Validators {
  * Gives each caller a copy of `evaluated.props`, because callers add their own fields to it for
  * `unevaluatedProperties`.
  */
-function guarded(validate: ValidateFunction): ValidateFunction {
+function withCopiedProps(validate: ValidateFunction): ValidateFunction {
   const { props, dynamicProps } = validate.evaluated ?? {};
   if (typeof props === "object" && !dynamicProps) {
     Object.defineProperty(validate.evaluated, "props", { get: () => ({ ...props }) });

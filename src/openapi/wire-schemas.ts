@@ -54,7 +54,7 @@ export class WireSchemas {
     const kept = Object.entries(node).filter(([key, value]) => !isNoise(key, value, node));
     const schema = Object.fromEntries(kept.map(([key, value]) => [key, this.#hoist(value, suffix)]));
     const fields = objectAt(schema, "properties");
-    const [name] = NAMES.find(([, telling]) => telling.every((field) => field in fields)) ?? [];
+    const [name] = NAMES.find(([, identifying]) => identifying.every((field) => field in fields)) ?? [];
     // Zod cannot express "exactly one field" in JSON Schema.
     if (name === "StreamResponse" || name === "SendMessageResponse") {
       schema.oneOf = Object.keys(fields).map((field) => ({ required: [field] }));

@@ -28,7 +28,7 @@ export const MAX_REQUESTERS = 64;
 /** Totals by unit: a currency's code, or "tokens". For example `{ USD: 0.12, tokens: 3400 }`. */
 export type Cost = Record<string, number>;
 
-const MOST_UNITS = 16;
+const MAX_UNITS = 16;
 const amountRule = must("a number that is 0 or more");
 export const amount = z.number(amountRule).min(0, amountRule).max(Number.MAX_SAFE_INTEGER, amountRule);
 
@@ -36,8 +36,8 @@ export const costSchema: z.ZodType<Cost> = z
   .record(text, amount, must('an object such as { "USD": 5, "tokens": 100000 }'))
   .refine(
     (cost) =>
-      Object.keys(cost).length <= MOST_UNITS && Object.keys(cost).every((unit) => /^([A-Z]{3}|tokens)$/.test(unit)),
-    `must have as its keys "tokens" and currency codes in capitals, at most ${MOST_UNITS}`,
+      Object.keys(cost).length <= MAX_UNITS && Object.keys(cost).every((unit) => /^([A-Z]{3}|tokens)$/.test(unit)),
+    `must have as its keys "tokens" and currency codes in capitals, at most ${MAX_UNITS}`,
   );
 
 const name = text.min(1, "must not be empty").max(1024, "must have at most 1024 characters");
@@ -88,18 +88,20 @@ export function reportedCost(metadata: JsonObject | undefined): Cost | undefined
 }
 
 /** Rounds away floating-point error, so that ten costs of 0.1 do not exceed a budget of 1. */
-function tidy(value: number): number {
+function roundAmount(value: number): number {
   return Number(value.toFixed(9));
 }
 
 export function plus(a: Cost, b: Cost): Cost {
-  return Object.fromEntries(Object.keys({ ...a, ...b }).map((unit) => [unit, tidy((a[unit] ?? 0) + (b[unit] ?? 0))]));
+  return Object.fromEntries(
+    Object.keys({ ...a, ...b }).map((unit) => [unit, roundAmount((a[unit] ?? 0) + (b[unit] ?? 0))]),
+  );
 }
 
 /** Subtracts `b` from `a`. The result has only the units of `a`, and is never below 0. */
 export function minus(a: Cost, b: Cost = {}): Cost {
   return Object.fromEntries(
-    Object.entries(a).map(([unit, value]) => [unit, Math.max(0, tidy(value - (b[unit] ?? 0)))]),
+    Object.entries(a).map(([unit, value]) => [unit, Math.max(0, roundAmount(value - (b[unit] ?? 0)))]),
   );
 }
 
@@ -112,7 +114,7 @@ export function tighter(a: Cost | undefined, b: Cost | undefined): Cost | undefi
 
 /** Describes how `spent` exceeds the budget. `undefined` if it is within the budget. */
 export function overrun(spent: Cost = {}, budget: Cost = {}): string | undefined {
-  const [unit, limit] = Object.entries(budget).find(([one, most]) => (spent[one] ?? 0) > most) ?? [];
+  const [unit, limit] = Object.entries(budget).find(([one, max]) => (spent[one] ?? 0) > max) ?? [];
   return unit && `it has spent ${spent[unit]} ${unit} of a budget of ${limit}`;
 }
 

@@ -7,17 +7,17 @@ export type Duration = number | string;
 const UNITS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 const TERM = /(\d{1,15}(?:\.\d{1,9})?) ?(ms|s|m|h|d) ?/gy;
 /** A hundred years, which keeps every deadline a valid date. */
-const LONGEST = 36_500 * 86_400_000;
+const MAX_DURATION_MS = 36_500 * 86_400_000;
 
 /** The longest delay that `setTimeout` accepts. With a longer one it fires at once. */
-export const LONGEST_TIMER = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const DURATION_HINT = 'must be milliseconds or text such as "90s", "4h" or "3d", of at most 100 years';
 
 /** Converts a duration to milliseconds. `undefined` if it is not a valid duration. */
 export function readDuration(duration: unknown): number | undefined {
   const ms = typeof duration === "string" ? readText(duration.trim().toLowerCase()) : duration;
-  return typeof ms === "number" && ms >= 0 && ms <= LONGEST ? Math.round(ms) : undefined;
+  return typeof ms === "number" && ms >= 0 && ms <= MAX_DURATION_MS ? Math.round(ms) : undefined;
 }
 
 function readText(text: string): number | undefined {

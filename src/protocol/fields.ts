@@ -3,7 +3,7 @@ import { z } from "zod";
 import { describeViolations } from "./errors.ts";
 import { type FieldViolation, fieldPath, isObject, type Json, type JsonObject } from "./json.ts";
 
-const MOST_VIOLATIONS = 10;
+const MAX_VIOLATIONS = 10;
 
 /** A Zod error option that says "is required" for a missing field and "must be …" for a wrong one. */
 export function must(be: string): { error: (issue: { input?: unknown }) => string } {
@@ -101,7 +101,7 @@ export const absoluteUrl: z.ZodString = text.refine((value) => URL.canParse(valu
 
 export function violationsOf(error: z.ZodError): FieldViolation[] {
   return error.issues
-    .slice(0, MOST_VIOLATIONS)
+    .slice(0, MAX_VIOLATIONS)
     .map((issue) => ({ field: fieldPath(issue.path), description: issue.message }));
 }
 

@@ -47,12 +47,12 @@ const several = z.array(entry.extend({ questionId: z.string(), parts: z.tuple([z
 export function questionsOf({ state, message }: TaskStatus): Question[] {
   const { metadata = {}, parts = [] } = message ?? {};
   const entries = several.safeParse(metadata.questions).data ?? [{ ...entry.parse(metadata), parts: [] }];
-  return entries.map(({ questionId: id, question: { url, from, ...about }, parts: share }) => ({
+  return entries.map(({ questionId: id, question: { url, from, ...about }, parts: range }) => ({
     ...about,
     id,
     asker: from?.at(-1),
     link: about.kind === "auth" || state === "TASK_STATE_AUTH_REQUIRED" ? url : undefined,
-    parts: parts.slice(...share),
+    parts: parts.slice(...range),
   }));
 }
 
@@ -60,7 +60,7 @@ export function questionsOf({ state, message }: TaskStatus): Question[] {
  * The parts of the status message that hold questions. Leaves out the instructions that follow a list of several, which
  * tell a program how to pick one.
  */
-export function askingParts(status: TaskStatus): Part[] {
+export function questionParts(status: TaskStatus): Part[] {
   const { metadata, parts = [] } = status.message ?? {};
   const listed = several.safeParse(metadata?.questions).data ?? [];
   return parts.slice(0, listed.length > 1 ? listed.at(-1)?.parts[1] : undefined);

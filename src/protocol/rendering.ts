@@ -43,7 +43,7 @@ export function replyOf({ task, message, state }: Result): Message | undefined {
 }
 
 /** The task's artifacts, followed by its reply as one more artifact. */
-export function deliveriesOf(result: Result): Artifact[] {
+export function outputsOf(result: Result): Artifact[] {
   const reply = replyOf(result);
   const artifacts = result.task?.artifacts ?? [];
   if (!reply) return artifacts;

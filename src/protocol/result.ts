@@ -38,8 +38,9 @@ export interface Result extends Contents {
 export function resultOfTask(task: Task, message?: Message): Result {
   const { id, contextId, status, artifacts = [] } = task;
   const read = artifacts.map(({ name, artifactId, parts }) => [name ?? artifactId, readArtifact(parts)] as const);
-  const lastWords = message ?? (status.state === "TASK_STATE_COMPLETED" ? status.message : undefined);
-  const all: Contents[] = read.length > 0 ? read.map(([, contents]) => contents) : [readParts(lastWords?.parts ?? [])];
+  const finalMessage = message ?? (status.state === "TASK_STATE_COMPLETED" ? status.message : undefined);
+  const all: Contents[] =
+    read.length > 0 ? read.map(([, contents]) => contents) : [readParts(finalMessage?.parts ?? [])];
   return {
     id,
     contextId,

@@ -43,15 +43,15 @@ const userMessage: z.ZodType<wire.Message> = field.message({
 const tenant = field.identifier.optional();
 const historyLength = field.integer(0).optional();
 
-const LONGEST_HEADER = 8192;
-const TOO_LONG = `must be at most ${LONGEST_HEADER} characters long`;
+const MAX_HEADER_LENGTH = 8192;
+const TOO_LONG = `must be at most ${MAX_HEADER_LENGTH} characters long`;
 export const headerValue: z.ZodString = field.text
-  .max(LONGEST_HEADER, TOO_LONG)
+  .max(MAX_HEADER_LENGTH, TOO_LONG)
   .regex(/^[!-~]([ -~]*[!-~])?$/, "must be ASCII on one line with no space at either end, as it travels in a header");
 
 export const webhookFields = {
   id: field.identifier.optional(),
-  url: field.absoluteUrl.max(LONGEST_HEADER, TOO_LONG),
+  url: field.absoluteUrl.max(MAX_HEADER_LENGTH, TOO_LONG),
   token: headerValue.optional(),
 };
 export const authScheme: z.ZodString = field.text.regex(

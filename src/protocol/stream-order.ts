@@ -3,7 +3,7 @@ import { quote } from "./json.ts";
 import { isInterrupted, isTerminal, stateName } from "./states.ts";
 import type { StreamResponse, TaskState, TaskStatus } from "./types.ts";
 
-interface StreamFault {
+interface StreamViolation {
   rule: "stream-order" | "stream-ids" | "stream-ends-early";
   message: string;
   fix: string;
@@ -18,7 +18,7 @@ export function taskIdOf({ task, statusUpdate, artifactUpdate }: StreamResponse)
 }
 
 /** Whether this event ends the stream: a direct reply, or a terminal state. */
-export function concludes(event: StreamResponse, index: number): boolean {
+export function endsStream(event: StreamResponse, index: number): boolean {
   const status = statusOf(event);
   return status ? isTerminal(status.state) : index === 0 && event.message !== undefined;
 }
@@ -34,22 +34,22 @@ export class StreamOrder {
   }
 
   /** Whether the stream may end here. */
-  get atRest(): boolean {
+  get mayEnd(): boolean {
     return this.#concluded || (this.#state !== undefined && isInterrupted(this.#state));
   }
 
-  next(event: StreamResponse): StreamFault[] {
+  next(event: StreamResponse): StreamViolation[] {
     const [message, fix] = this.#misplaced(event) ?? [];
-    const faults = message && fix ? [{ rule: "stream-order" as const, message, fix }] : [];
-    this.#concluded ||= concludes(event, this.#first ? 1 : 0);
+    const violations = message && fix ? [{ rule: "stream-order" as const, message, fix }] : [];
+    this.#concluded ||= endsStream(event, this.#first ? 1 : 0);
     this.#first ??= event;
     this.#state = statusOf(event)?.state ?? this.#state;
-    return [...faults, ...this.#changedIds(event)];
+    return [...violations, ...this.#changedIds(event)];
   }
 
   /** Checks that the stream did not end early. `how` is "closed" or "cut". */
-  end(how: string): StreamFault[] {
-    if (this.atRest) return [];
+  end(how: string): StreamViolation[] {
+    if (this.mayEnd) return [];
     const message = `The stream was ${how} with the task ${this.#state ? `still ${stateName(this.#state)}` : "in no state"}.`;
     const fix = "End it with a terminal or an interrupted state, and check the timeouts of any proxy.";
     return [{ rule: "stream-ends-early", message, fix }];
@@ -69,7 +69,7 @@ export class StreamOrder {
     return ["Updates follow the terminal state.", "Send the terminal state last."];
   }
 
-  #changedIds(event: StreamResponse): StreamFault[] {
+  #changedIds(event: StreamResponse): StreamViolation[] {
     const holder = event.task ?? event.statusUpdate ?? event.artifactUpdate;
     if (!holder) return [];
     const ids = { taskId: taskIdOf(event), contextId: holder.contextId };

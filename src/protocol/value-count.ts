@@ -16,15 +16,15 @@ export function countValues(json: unknown): number {
  * Whether JSON text holds more than `max` values, without parsing it. Each value except the root follows a comma, or is
  * the first in an object or an array.
  */
-export function holdsMoreValues(text: string, most: number): boolean {
-  if (text.length <= most) return false;
+export function holdsMoreValues(text: string, max: number): boolean {
+  if (text.length <= max) return false;
   const marks = /[,"]|[[{](?!\s*[\]}])/g;
   let count = 1;
-  while (count <= most && marks.test(text)) {
+  while (count <= max && marks.test(text)) {
     if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
     else count++;
   }
-  return count > most;
+  return count > max;
 }
 
 function endOfString(text: string, start: number): number {

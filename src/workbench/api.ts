@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Finding } from "../card/finding.ts";
 import type { Report } from "../check/check.ts";
-import type { Reply } from "../client/judge.ts";
+import type { Reply } from "../client/response-validator.ts";
 import type { WireEvent } from "../client/tap.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { struct } from "../protocol/fields.ts";
@@ -76,7 +76,7 @@ export interface SignInPrompt {
 }
 
 /** One line of the event stream in the response to a send. The last is an `end`. */
-export type Happening =
+export type ExchangeEvent =
   | { wire: WireEvent }
   | { reply: Reply; at: number; fitsContract?: boolean }
   | { prompt: SignInPrompt }
@@ -124,7 +124,7 @@ export interface Served {
   problem?: string;
 }
 
-export interface News {
+export interface Updates {
   served?: Served;
   /** Changes when the open document does. */
   document?: string;

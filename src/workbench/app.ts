@@ -9,13 +9,13 @@ import { z } from "zod";
 import { ErrandError } from "../protocol/errors.ts";
 import { flag, struct, text } from "../protocol/fields.ts";
 import { pages, policy } from "../server/http/pages.ts";
-import { failure, sameSiteOnly, withToken } from "./admission.ts";
-import { LIMITS, type News, type Served, sendSchema } from "./api.ts";
+import { failure, sameSiteOnly, withToken } from "./access.ts";
+import { LIMITS, type Served, sendSchema, type Updates } from "./api.ts";
 import type { Callers } from "./callers.ts";
 import { cardRequest, describeCard, fetchCard, verify, verifyRequest } from "./cards.ts";
-import type { Desk } from "./documents/desk.ts";
+import type { DocumentStore } from "./documents/document-store.ts";
 import { documentRoutes } from "./documents/routes.ts";
-import { Exchange, type Outlet } from "./exchanges.ts";
+import { Exchange, type Outbound } from "./exchanges.ts";
 import { Receivers, receiverRequest } from "./receivers.ts";
 import { bodyOf } from "./requests.ts";
 
@@ -31,9 +31,9 @@ export interface AppParts {
   token: string;
   /** Can be exchanged for the token, once. */
   launchCode: string;
-  outlet: Outlet;
+  outbound: Outbound;
   callers: Callers;
-  desk: Desk;
+  documents: DocumentStore;
   served(): Served | undefined;
   operator(): ConsolePort | undefined;
   /** Zips a server project. */
@@ -41,7 +41,7 @@ export interface AppParts {
 }
 
 export function createApp(parts: AppParts): Hono {
-  const receivers = new Receivers(parts.outlet.network.fetch);
+  const receivers = new Receivers(parts.outbound.network.fetch);
   const tooLarge = failure("TOO_LARGE", `The request is over the limit of ${LIMITS.requestBytes / 2 ** 20} MiB.`);
   const limited = bodyLimit({ maxSize: LIMITS.requestBytes, onError: (context) => context.json(tooLarge, 413) });
   let launchCode: string | undefined = parts.launchCode;
@@ -72,33 +72,32 @@ export function createApp(parts: AppParts): Hono {
   );
 }
 
-function api({ outlet, callers, desk, served, operator, generate }: AppParts, receivers: Receivers): Hono {
+function api({ outbound, callers, documents, served, operator, generate }: AppParts, receivers: Receivers): Hono {
   const exchange = (action: "send" | "signIn") => async (context: Context) => {
     const request = await bodyOf(context, sendSchema);
-    const contract = request.contract === undefined ? undefined : await desk.contractOf(request.contract);
+    const contract = request.contract === undefined ? undefined : await documents.contractOf(request.contract);
     return streamSSE(context, (stream) => {
-      const left = new AbortController();
-      stream.onAbort(() => left.abort());
-      return new Exchange(outlet, callers, request.caller, (data) => stream.writeSSE({ data }), left.signal)[action](
-        request,
-        contract,
-      );
+      const disconnected = new AbortController();
+      stream.onAbort(() => disconnected.abort());
+      return new Exchange(outbound, callers, request.caller, (data) => stream.writeSSE({ data }), disconnected.signal)[
+        action
+      ](request, contract);
     });
   };
   return new Hono()
-    .route("/document", documentRoutes(desk))
+    .route("/document", documentRoutes(documents))
     .all("/operator/*", (context) => forward(context, operator()))
     .post(
       "/project",
       async (context) => new Response(new Uint8Array(await generate(await bodyOf(context, projectSchema)))),
     )
     .get("/news", async (context) => {
-      const news: News = {
+      const updates: Updates = {
         served: served(),
-        document: (await desk.current())?.stamp,
+        document: (await documents.current())?.stamp,
         notifications: receivers.since(Number(context.req.query("after"))),
       };
-      return context.json(news);
+      return context.json(updates);
     })
     .post("/send", exchange("send"))
     .post("/sign-in", exchange("signIn"))
@@ -108,7 +107,7 @@ function api({ outlet, callers, desk, served, operator, generate }: AppParts, re
     })
     .post("/card", async (context) => {
       return Response.json(
-        await fetchCard(outlet, callers, await bodyOf(context, cardRequest), context.req.raw.signal),
+        await fetchCard(outbound, callers, await bodyOf(context, cardRequest), context.req.raw.signal),
       );
     })
     .post("/card/describe", async (context) => {

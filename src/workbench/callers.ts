@@ -1,6 +1,6 @@
 /** Turns the values of the Auth and Headers tabs into a request's credentials. */
 import { readCard } from "../card/read.ts";
-import { type Pass, sessionFor } from "../client/auth/credentials.ts";
+import { type RequestAuth, sessionFor } from "../client/auth/credentials.ts";
 import type { ClientOAuthOptions } from "../client/auth/options.ts";
 import type { ManualLink } from "../client/manual.ts";
 import { headerValue, parseSettings } from "../client/settings.ts";
@@ -29,7 +29,7 @@ export interface Destination {
   onPrompt?: (prompt: SignInPrompt) => void;
 }
 
-interface CallerPass extends Pass {
+interface CallerAuth extends RequestAuth {
   /** Marks the token as refused by the agent, so that the next request gets a new one. */
   refuse?(): void;
 }
@@ -52,16 +52,19 @@ export class Callers {
     return auth.kind === "served" ? (this.#ownToken()?.origins ?? []) : [];
   }
 
-  async passFor(caller: Caller, to: Destination): Promise<CallerPass> {
+  async authFor(caller: Caller, to: Destination): Promise<CallerAuth> {
     for (const secret of caller.secrets) to.link.tap.remember(secret);
-    const pass = await this.#authenticate(caller, to);
+    const requestAuth = await this.#authenticate(caller, to);
     const headers = new Headers();
-    const given = [...caller.headers.map(({ name, value }) => [name, value] as const), ...Object.entries(pass.headers)];
+    const given = [
+      ...caller.headers.map(({ name, value }) => [name, value] as const),
+      ...Object.entries(requestAuth.headers),
+    ];
     for (const [name, value] of given) headers.append(...checked(name, value));
-    return { ...pass, headers: Object.fromEntries(headers) };
+    return { ...requestAuth, headers: Object.fromEntries(headers) };
   }
 
-  async #authenticate({ auth, card }: Caller, to: Destination): Promise<CallerPass> {
+  async #authenticate({ auth, card }: Caller, to: Destination): Promise<CallerAuth> {
     switch (auth.kind) {
       case "none":
         return { headers: {} };
@@ -71,14 +74,14 @@ export class Callers {
         throw invalidOptions(`The local server's token is not for ${to.url.origin}. Choose another kind of auth.`);
       }
       case "bearer":
-        return bearer(filled(auth.token, "token").replace(/^Bearer +/i, ""));
+        return bearer(requireNonEmpty(auth.token, "token").replace(/^Bearer +/i, ""));
       case "basic":
         to.link.tap.remember(auth.password);
         return {
           headers: { authorization: `Basic ${Buffer.from(`${auth.user}:${auth.password}`).toString("base64")}` },
         };
       case "apiKey": {
-        const [name, key] = [filled(auth.name, "name of the API key"), filled(auth.key, "API key")];
+        const [name, key] = [requireNonEmpty(auth.name, "name of the API key"), requireNonEmpty(auth.key, "API key")];
         if (auth.in === "query") return { headers: {}, query: { [name]: key } };
         return { headers: auth.in === "cookie" ? { cookie: `${name}=${key}` } : { [name]: key } };
       }
@@ -87,7 +90,7 @@ export class Callers {
     }
   }
 
-  async #signIn(auth: Auth & { kind: "oauth" }, card: Caller["card"], to: Destination): Promise<CallerPass> {
+  async #signIn(auth: Auth & { kind: "oauth" }, card: Caller["card"], to: Destination): Promise<CallerAuth> {
     const { url, binding, link, signal, onPrompt } = to;
     const ask = (prompt: SignInPrompt): void => {
       if (!onPrompt) throw invalidOptions("Nobody is signed in. Choose Sign in on the Auth tab.");
@@ -96,7 +99,7 @@ export class Callers {
     const scopes = auth.scopes.split(/[\s,]+/).filter(Boolean);
     const oauth: ClientOAuthOptions = {
       flow: auth.flow,
-      clientId: filled(auth.clientId, "client id"),
+      clientId: requireNonEmpty(auth.clientId, "client id"),
       clientSecret: auth.clientSecret.trim() || undefined,
       issuer: auth.issuer.trim() || undefined,
       scopes: scopes.length > 0 ? scopes : undefined,
@@ -106,16 +109,16 @@ export class Callers {
     };
     const found = { card: readCard(card?.json ?? {}), fetched: card && { url: new URL(card.url) } };
     const discovery = { ...link, ...found, settings: parseSettings({ oauth }), sessions: new Map() };
-    const ticket = await sessionFor(discovery, { protocolBinding: binding }, url)?.ticket(signal);
-    return ticket ? { ...bearer(ticket.token), refuse: ticket.refuse } : { headers: {} };
+    const scopedToken = await sessionFor(discovery, { protocolBinding: binding }, url)?.getToken(signal);
+    return scopedToken ? { ...bearer(scopedToken.token), refuse: scopedToken.refuse } : { headers: {} };
   }
 }
 
-function bearer(token: string): Pass {
+function bearer(token: string): RequestAuth {
   return { headers: { authorization: `Bearer ${token}` } };
 }
 
-function filled(value: string, what: string): string {
+function requireNonEmpty(value: string, what: string): string {
   if (value.trim() === "") throw invalidOptions(`The ${what} is empty. Give it on the Auth tab.`);
   return value.trim();
 }

@@ -15,7 +15,7 @@ import { ErrandError } from "../protocol/errors.ts";
 import { flag, struct, text } from "../protocol/fields.ts";
 import { type CardResult, callerSchema, dialectSchema } from "./api.ts";
 import type { Callers } from "./callers.ts";
-import { type Outlet, tapFor } from "./exchanges.ts";
+import { type Outbound, tapFor } from "./exchanges.ts";
 
 const webUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
 
@@ -48,17 +48,17 @@ function rememberRepeatedKey(json: object): void {
 }
 
 export async function fetchCard(
-  outlet: Outlet,
+  outbound: Outbound,
   callers: Callers,
   { url, as, guarded, probe }: z.output<typeof cardRequest>,
   signal: AbortSignal,
 ): Promise<CardResult> {
-  const { ca } = outlet.settings.tls ?? {};
+  const { ca } = outbound.settings.tls ?? {};
   const secure = url.toLowerCase().startsWith("https:");
   const anonymous = { tls: secure && ca ? { ca } : undefined };
-  const credentials = as ? await credentialsOf(outlet, callers, new URL(url), as, signal) : anonymous;
+  const credentials = as ? await credentialsOf(outbound, callers, new URL(url), as, signal) : anonymous;
   const options = { ...credentials, authenticateCard: guarded, retry: { retries: 0 }, signal };
-  const discovery = await discover(outlet.platform, new URL(url), options);
+  const discovery = await discover(outbound.platform, new URL(url), options);
   try {
     const { json, card, fetched } = discovery;
     rememberRepeatedKey(json);
@@ -75,7 +75,7 @@ export async function fetchCard(
  * host is compared.
  */
 async function credentialsOf(
-  outlet: Outlet,
+  outbound: Outbound,
   callers: Callers,
   url: URL,
   { endpoint, binding, caller }: NonNullable<z.output<typeof cardRequest>["as"]>,
@@ -86,13 +86,13 @@ async function credentialsOf(
     const message = `The request's auth is for ${address.origin}, so it was not sent to ${url.origin}.`;
     throw new ErrandError("ORIGIN_NOT_ALLOWED", `${message} Choose "Use this interface", or change the request's URL.`);
   }
-  const link = { ...outlet, tap: tapFor(outlet, caller) };
-  const { headers, query } = await callers.passFor(caller, { url, binding: "JSONRPC", link, signal });
+  const link = { ...outbound, tap: tapFor(outbound, caller) };
+  const { headers, query } = await callers.authFor(caller, { url, binding: "JSONRPC", link, signal });
   return {
     headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !RESERVED_HEADER.test(name))),
     apiKey: query && Object.values(query)[0],
     allowOrigins: [address.origin, ...callers.originsOf(caller)],
-    tls: url.protocol === "https:" ? outlet.settings.tls : undefined,
+    tls: url.protocol === "https:" ? outbound.settings.tls : undefined,
   };
 }
 

@@ -1,52 +1,56 @@
 /** Sends one request for the app, and reports everything that happens to it. */
-import { DEEPEST_RESPONSE } from "../client/channel.ts";
+import { MAX_RESPONSE_DEPTH } from "../client/channel.ts";
 import { type ManualLink, sendCall } from "../client/manual.ts";
 import { Tap, type WireEvent } from "../client/tap.ts";
 import type { Call } from "../protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../protocol/calls/check-call.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { findNonJson, isObject } from "../protocol/json.ts";
-import { type Caller, type Happening, LIMITS, type SendRequest } from "./api.ts";
+import { type Caller, type ExchangeEvent, LIMITS, type SendRequest } from "./api.ts";
 import type { Callers, Destination } from "./callers.ts";
-import { Outbox, type Write } from "./outbox.ts";
+import { LineBuffer, type Write } from "./line-buffer.ts";
 
 /** The network and the settings that all outgoing requests share. */
-export type Outlet = Omit<ManualLink, "tap">;
+export type Outbound = Omit<ManualLink, "tap">;
 
 export class Exchange {
   readonly #link: ManualLink;
   readonly #callers: Callers;
-  readonly #outbox: Outbox;
+  readonly #lineBuffer: LineBuffer;
   readonly #signal: AbortSignal;
-  #wireRoom = LIMITS.wireBytes;
+  #wireBytesLeft = LIMITS.wireBytes;
 
   /** `signal` aborts when the app stops listening. */
-  constructor(outlet: Outlet, callers: Callers, caller: Caller, write: Write, signal: AbortSignal) {
-    this.#link = { ...outlet, tap: tapFor(outlet, caller, (event) => this.#hear(event)) };
+  constructor(outbound: Outbound, callers: Callers, caller: Caller, write: Write, signal: AbortSignal) {
+    this.#link = { ...outbound, tap: tapFor(outbound, caller, (event) => this.#onWire(event)) };
     this.#callers = callers;
-    this.#outbox = new Outbox(write);
+    this.#lineBuffer = new LineBuffer(write);
     this.#signal = signal;
   }
 
   /** `contract` returns the differences between a response and the document's schema. */
   send(request: SendRequest, contract?: (response: unknown) => string[]): Promise<void> {
-    return this.#ending(async () => {
+    return this.#runAndReportEnd(async () => {
       const call = callOf(request);
-      const pass = await this.#callers.passFor(request.caller, this.#destination(request));
+      const requestAuth = await this.#callers.authFor(request.caller, this.#destination(request));
       // HTTP+JSON moves fields from the body into the path, so it sends the raw text only if that is not a JSON object.
       const verbatim = call.binding === "JSONRPC" || !isObject(call.body) ? request.body : undefined;
-      const replies = sendCall(this.#link, call, { ...pass, verbatim, signal: this.#signal });
+      const replies = sendCall(this.#link, call, { ...requestAuth, verbatim, signal: this.#signal });
       try {
         for (let events = 1, bytes = 0; ; events++) {
           const { done, value } = await replies.next();
           if (done) return value;
-          if (events > LIMITS.streamEvents || bytes > LIMITS.streamBytes) throw endless();
-          if (value.error?.code === "UNAUTHENTICATED") pass.refuse?.();
-          const misfits = value.error ? undefined : contract?.(value.json);
-          value.breaches.push(...(misfits ?? []));
+          if (events > LIMITS.streamEvents || bytes > LIMITS.streamBytes) throw streamTooLarge();
+          if (value.error?.code === "UNAUTHENTICATED") requestAuth.refuse?.();
+          const schemaViolations = value.error ? undefined : contract?.(value.json);
+          value.breaches.push(...(schemaViolations ?? []));
           // Halve the size, because the line holds the content twice: raw, and in the shape of 1.0.
           bytes +=
-            (await this.#report({ reply: value, at: Date.now(), fitsContract: misfits && misfits.length === 0 })) / 2;
+            (await this.#report({
+              reply: value,
+              at: Date.now(),
+              fitsContract: schemaViolations && schemaViolations.length === 0,
+            })) / 2;
         }
       } finally {
         await replies.return([]);
@@ -56,8 +60,8 @@ export class Exchange {
 
   /** Gets a token, and sends nothing to the agent. */
   signIn(request: SendRequest): Promise<void> {
-    return this.#ending(async () => {
-      await this.#callers.passFor(request.caller, this.#destination(request));
+    return this.#runAndReportEnd(async () => {
+      await this.#callers.authFor(request.caller, this.#destination(request));
       return [];
     });
   }
@@ -66,7 +70,7 @@ export class Exchange {
     const problem = checkTarget(request);
     if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
     // Not masked, because the link must work even if the client id is a secret variable.
-    const onPrompt: Destination["onPrompt"] = (prompt) => void this.#outbox.add(JSON.stringify({ prompt }));
+    const onPrompt: Destination["onPrompt"] = (prompt) => void this.#lineBuffer.add(JSON.stringify({ prompt }));
     return {
       url: new URL(request.endpoint),
       binding: request.binding,
@@ -76,32 +80,32 @@ export class Exchange {
     };
   }
 
-  async #ending(work: () => Promise<string[]>): Promise<void> {
+  async #runAndReportEnd(work: () => Promise<string[]>): Promise<void> {
     const end = await work().then(
       (breaches) => ({ breaches }),
       (error: unknown) => ({ breaches: [], failure: explain(error) }),
     );
     await this.#report({ end: { ...end, at: Date.now() } });
-    await this.#outbox.flush();
+    await this.#lineBuffer.flush();
   }
 
-  #hear(wire: WireEvent): void {
+  #onWire(wire: WireEvent): void {
     if (wire.kind !== "data") return void this.#report({ wire });
-    if (this.#wireRoom <= 0) return;
-    const kept = wire.text.slice(0, this.#wireRoom);
-    this.#wireRoom -= kept.length;
-    const note = this.#wireRoom > 0 ? "" : `\n[Only the first ${LIMITS.wireBytes / 2 ** 20} MiB are shown here.]`;
+    if (this.#wireBytesLeft <= 0) return;
+    const kept = wire.text.slice(0, this.#wireBytesLeft);
+    this.#wireBytesLeft -= kept.length;
+    const note = this.#wireBytesLeft > 0 ? "" : `\n[Only the first ${LIMITS.wireBytes / 2 ** 20} MiB are shown here.]`;
     void this.#report({ wire: { ...wire, text: kept + note } });
   }
 
   /** Reports an event with secrets masked, as an agent may echo one anywhere. Resolves to the size that it wrote. */
-  async #report(happening: Happening): Promise<number> {
+  async #report(event: ExchangeEvent): Promise<number> {
     const { tap } = this.#link;
-    const plain = JSON.stringify(happening);
+    const plain = JSON.stringify(event);
     // Fast path: the tap also finds JSON-escaped secrets, so only the rare line that has one is masked string by
     // string.
-    const json = tap.conceal(plain) === plain ? plain : concealed(happening, tap);
-    await this.#outbox.add(json);
+    const json = tap.redact(plain) === plain ? plain : toRedactedJson(event, tap);
+    await this.#lineBuffer.add(json);
     return json.length;
   }
 }
@@ -110,17 +114,17 @@ export class Exchange {
  * Serializes an event with secrets masked. In a result only whole secrets are masked. Other text, including a
  * violation, may quote a truncated one.
  */
-function concealed(happening: Happening, tap: Tap): string {
-  const stringify = (value: unknown, conceal: (text: string) => string): string =>
-    JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? conceal(inner) : inner));
-  if (!("reply" in happening) || happening.reply.error) return stringify(happening, (text) => tap.conceal(text));
-  const breaches = happening.reply.breaches.map((breach) => tap.conceal(breach));
-  return stringify({ ...happening, reply: { ...happening.reply, breaches } }, (text) => tap.concealInData(text));
+function toRedactedJson(event: ExchangeEvent, tap: Tap): string {
+  const stringify = (value: unknown, redact: (text: string) => string): string =>
+    JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? redact(inner) : inner));
+  if (!("reply" in event) || event.reply.error) return stringify(event, (text) => tap.redact(text));
+  const breaches = event.reply.breaches.map((breach) => tap.redact(breach));
+  return stringify({ ...event, reply: { ...event.reply, breaches } }, (text) => tap.redactInData(text));
 }
 
 /** A header that contains a secret is masked whole, however short the secret is. */
 export function tapFor(
-  { settings }: Outlet,
+  { settings }: Outbound,
   { auth, headers, secrets }: Caller,
   onWire?: (event: WireEvent) => void,
 ): Tap {
@@ -141,13 +145,13 @@ function callOf({ version, binding, endpoint, method, body: text, raw }: SendReq
     if (!raw) throw new ErrandError("INVALID_OPTIONS", `The body is not JSON: ${(error as Error).message}`);
   }
   // A body that nests too deeply to serialize again is sent exactly as it was typed.
-  if (raw && findNonJson(call.body ?? null, DEEPEST_RESPONSE)) call.body = undefined;
+  if (raw && findNonJson(call.body ?? null, MAX_RESPONSE_DEPTH)) call.body = undefined;
   const problems = raw ? [] : checkCall(call);
   if (problems.length > 0) throw new ErrandError("INVALID_OPTIONS", problems.map(({ message }) => message).join(" "));
   return call;
 }
 
-function endless(): ErrandError {
+function streamTooLarge(): ErrandError {
   const limit = `${LIMITS.streamEvents.toLocaleString("en")} events or ${LIMITS.streamBytes / 2 ** 20} MiB`;
   return new ErrandError("TOO_LARGE", `The stream is over the limit of ${limit}, so the workbench disconnected.`);
 }

@@ -11,7 +11,7 @@ import type { StreamResponse } from "../protocol/types.ts";
 import { parseEvent, taskIdOf } from "../push/receiver/body.ts";
 import { createPushReceiver, type PushReceiver } from "../push/receiver/receiver.ts";
 import { issuerOn } from "../push/receiver/settings.ts";
-import { newSecret } from "./admission.ts";
+import { newSecret } from "./access.ts";
 import { LIMITS, type Notification, type ReceiverAddress } from "./api.ts";
 
 export const receiverRequest = z.object({
@@ -65,7 +65,7 @@ export class Receivers {
       at: Date.now(),
       verdict: outcome !== "handled" ? "refused" : hook.signed ? "signed" : "token",
       reason: message && `${outcome}: ${message}`,
-      gist: outcome === "handled" ? gistOf(parseEvent(new Uint8Array(body))) : "",
+      gist: outcome === "handled" ? summaryOf(parseEvent(new Uint8Array(body))) : "",
       body: new TextDecoder().decode(body.slice(0, LIMITS.notificationBytes)).replaceAll(hook.token, MASK),
     };
     this.#notifications = [...this.#notifications, notification].slice(-LIMITS.notifications);
@@ -81,8 +81,8 @@ export class Receivers {
   }
 }
 
-function gistOf(event: StreamResponse): string {
+function summaryOf(event: StreamResponse): string {
   const status = statusOf(event);
-  const news = status ? stateName(status.state) : event.message ? "message" : "artifact";
-  return `${news} · task ${taskIdOf(event)?.slice(0, 100) ?? "unnamed"}`;
+  const kind = status ? stateName(status.state) : event.message ? "message" : "artifact";
+  return `${kind} · task ${taskIdOf(event)?.slice(0, 100) ?? "unnamed"}`;
 }

@@ -6,11 +6,11 @@ import { parseSettings } from "../client/settings.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { listenApp } from "../server/http/node.ts";
 import type { Listener } from "../server/listener.ts";
-import { newSecret } from "./admission.ts";
+import { newSecret } from "./access.ts";
 import { LIMITS, type Served } from "./api.ts";
 import { type AppParts, type ConsolePort, createApp } from "./app.ts";
 import { Callers, type OwnToken } from "./callers.ts";
-import { Desk } from "./documents/desk.ts";
+import { DocumentStore } from "./documents/document-store.ts";
 
 export const DEFAULT_PORT = 3000;
 
@@ -28,7 +28,7 @@ export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
 }
 
 /** A server that runs next to the workbench. */
-export interface Neighbour extends Partial<OwnToken> {
+export interface LocalServer extends Partial<OwnToken> {
   agents: Served["agents"];
   operator?: ConsolePort;
 }
@@ -39,16 +39,16 @@ export interface Workbench {
   /** A URL that works only once, so it is safe in a browser's command line, which other users can read. */
   launchLink: string;
   /** Offers the agents of a server that has started. */
-  show(neighbour: Neighbour): void;
+  show(localServer: LocalServer): void;
   /** Shows why that server could not restart. */
-  complain(problem: string): void;
+  showProblem(problem: string): void;
   close(): Promise<void>;
 }
 
 export async function startWorkbench(options: WorkbenchOptions): Promise<Workbench> {
   const { port, portFlag = "--port", tls, file, folder = process.cwd(), generate } = options;
-  const desk = new Desk(folder);
-  if (file !== undefined) await desk.open(file);
+  const documents = new DocumentStore(folder);
+  if (file !== undefined) await documents.open(file);
   const settings = parseSettings({ tls, maxResponseBytes: LIMITS.replyBytes });
   const network = await nodePlatform.openNetwork(settings);
   const [token, launchCode] = [newSecret(), newSecret()];
@@ -58,9 +58,9 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
   const app = createApp({
     token,
     launchCode,
-    outlet: { platform: nodePlatform, network, settings },
+    outbound: { platform: nodePlatform, network, settings },
     callers: new Callers(() => ownToken),
-    desk,
+    documents,
     served: () => served,
     operator: () => consolePort,
     generate,
@@ -80,7 +80,7 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
       ownToken = token === undefined ? undefined : { token, origins };
       served = { agents, origins, hasToken: token !== undefined, starts: (served?.starts ?? 0) + 1 };
     },
-    complain(problem) {
+    showProblem(problem) {
       served = { agents: [], origins: [], hasToken: false, starts: 0, ...served, problem };
     },
     async close() {

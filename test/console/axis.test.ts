@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { amount, distinctlyNamed, duration } from "../../ui/console/format.ts";
 import { Axis, foldsIn } from "../../ui/console/timeline/axis.ts";
-import { amount, distinctlyNamed, duration } from "../../ui/console/words.ts";
 
 const DAY = 86_400_000;
 const bar = (start, end, busy = true) => ({ start, end, busy });

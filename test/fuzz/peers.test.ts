@@ -9,8 +9,8 @@ import { verifyCard } from "../../src/card/signing/verify.ts";
 import { checkAgent } from "../../src/check/check.ts";
 import { cardLines } from "../../src/cli/card/view.ts";
 import { discover } from "../../src/client/discovery/discovery.ts";
-import { Judge } from "../../src/client/judge.ts";
 import { nodePlatform } from "../../src/client/node/platform.ts";
+import { ResponseValidator } from "../../src/client/response-validator.ts";
 import { CARDS, INTERFACES, ORIGIN } from "./support/cards.ts";
 import { mutatedText } from "./support/mutations.ts";
 import { mutatedReplies, repliesOn } from "./support/replies.ts";
@@ -61,7 +61,7 @@ test.each(INTERFACES)("replies on $protocolBinding $protocolVersion, as the clie
     { runs: 150, reaches: ["completed", "failed", "replied", "refused"] },
     async ([texts, streaming]) => {
       const { protocolBinding: binding, protocolVersion: version } = chosen;
-      const judge = new Judge({
+      const judge = new ResponseValidator({
         binding,
         version,
         method: version === "0.3" ? "message/stream" : "SendStreamingMessage",

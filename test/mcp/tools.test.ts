@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { defineAgent } from "errand";
 import { mcpTools } from "errand/integrations";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { MOST_BYTES } from "../../src/integrations/mcp/calling/link.ts";
+import { MAX_MESSAGE_BYTES } from "../../src/integrations/mcp/calling/link.ts";
 import { connected } from "../client/support/clients.ts";
 import { listen } from "../client/support/sockets.ts";
 import { underTest } from "../support/agent.ts";
@@ -54,7 +54,7 @@ describe.each([
 
   test("that sends more than a message may hold fails the call, which names the limit", async () => {
     const agent = caller((await serve()).options);
-    expect((await agent.call("flood", { bytes: MOST_BYTES })).status).toMatch(/sent a message of over 64 MiB/);
+    expect((await agent.call("flood", { bytes: MAX_MESSAGE_BYTES })).status).toMatch(/sent a message of over 64 MiB/);
     expect((await agent.call("add", TWO)).data.text).toBe("2");
   });
 });

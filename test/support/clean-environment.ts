@@ -1,8 +1,8 @@
 import { beforeEach, inject } from "vitest";
-import { forgetCards } from "../../src/client/node/card-cache.ts";
+import { clearCardCache } from "../../src/client/node/card-cache.ts";
 
 // A test's server may get the port of an earlier test's, whose card is still fresh.
-beforeEach(forgetCards);
+beforeEach(clearCardCache);
 
 // The server reads these, and a developer's own must not change what a test sees.
 const SETTINGS = [

@@ -19,7 +19,7 @@ async function converse(context) {
   await app.useCard(mock.url);
   await app.show("Conversation");
   const sent = () => mock.calls.findLast(({ method }) => method === "SendMessage").params.message;
-  return { app, agent, mock, sent, last: app.page.locator(".turn").last() };
+  return { app, agent, mock, sent, last: app.page.locator(".round").last() };
 }
 
 test("a conversation keeps its ids, polls, and turns questions into cards", LONG, async (context) => {
@@ -111,7 +111,7 @@ test("chunks grow one artifact, through a cut, a Stop and a Resubscribe", LONG, 
   await app.click("Resubscribe");
   await app.sees(/\sSouthwind 2$/, artifact);
   mock.calls.at(-1).events(status("COMPLETED")).end();
-  await app.sees(/completed/, app.page.locator(".turn"));
+  await app.sees(/completed/, app.page.locator(".round"));
   expect(mock.methods().slice(2)).toEqual(["GetTask", "SubscribeToTask", "GetTask", "SubscribeToTask"]);
 });
 

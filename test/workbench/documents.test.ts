@@ -5,7 +5,7 @@ import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { DEMO_TOKEN } from "../../src/demo/agents.ts";
-import { Desk } from "../../src/workbench/documents/desk.ts";
+import { DocumentStore } from "../../src/workbench/documents/document-store.ts";
 import { violations } from "../support/browser.ts";
 import { tempDir } from "../support/process.ts";
 import { openApp, serveBeside, workbenchForTest } from "./support.ts";
@@ -240,7 +240,7 @@ test("no import or new document takes the place of a file", async () => {
   const folder = tempDir();
   const text = documentAt("http://127.0.0.1:1");
   const nameAfter = async (name, content) => {
-    const desk = new Desk(folder);
+    const desk = new DocumentStore(folder);
     await desk.import(name, content);
     return (await desk.outline()).name;
   };
@@ -260,7 +260,7 @@ test("no import or new document takes the place of a file", async () => {
     method: "SendMessage",
     body: sum(""),
   };
-  const { outline } = await new Desk(folder).apply({ kind: "add", call, documentation: {} }, undefined);
+  const { outline } = await new DocumentStore(folder).apply({ kind: "add", call, documentation: {} }, undefined);
   expect([outline.name, readFileSync(join(folder, "openapi.yaml"), "utf8")]).toEqual(["openapi-2.yaml", "mine"]);
-  await expect(new Desk(folder).open("openapi.yaml")).rejects.toThrow(/^openapi\.yaml:1: /);
+  await expect(new DocumentStore(folder).open("openapi.yaml")).rejects.toThrow(/^openapi\.yaml:1: /);
 });

@@ -12,7 +12,7 @@ test("the demo can be used on every interface", LONG, async (context) => {
   await serveBeside(workbench, DEMO_AGENTS, { grpcPort: 0 });
   const app = await openApp(context, workbench);
   const { page, click, show, sees } = app;
-  const turns = page.locator(".turn");
+  const turns = page.locator(".round");
   await click("Logistics");
 
   for (const [index, name] of INTERFACES.entries()) {
@@ -55,7 +55,7 @@ test("the demo can be used on every interface", LONG, async (context) => {
 test("agents of the official SDK can be used on every interface", LONG, async (context) => {
   const app = await openApp(context, await workbenchForTest());
   const { page, click, show, sees, say } = app;
-  const last = page.locator(".turn").last();
+  const last = page.locator(".round").last();
 
   for (const [index, peer] of PEERS.filter(({ official }) => official).entries()) {
     const script = newScript();

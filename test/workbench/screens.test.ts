@@ -32,7 +32,7 @@ test("the demo's screens are accessible, wide and narrow", LONG, async (context)
   await click("Logistics");
   for (let count = 0; count < 5; count++) {
     await app.say("PKG-9");
-    await sees(/rejected/, page.locator(".turn").nth(count));
+    await sees(/rejected/, page.locator(".round").nth(count));
   }
   await click("New conversation");
   await click("Where is PKG-1042?");
@@ -174,7 +174,7 @@ test("a card is fetched, checked and verified, and changes the request only when
   const changed = [{ ...DEMO_AGENTS[0], description: "Now subtracts" }];
   await serveBeside(workbench, changed, { port: Number(new URL(server.url).port) });
   await sees(/Now subtracts/);
-  workbench.complain("Cannot load agent.ts");
+  workbench.showProblem("Cannot load agent.ts");
   await sees(/not being served\s+Cannot load agent.ts/);
   await workbench.close();
   await sees(/process does not answer/);

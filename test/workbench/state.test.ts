@@ -43,8 +43,8 @@ describe("what is saved", () => {
 
   test("is not sent with another secret in the place of one that was left out", () => {
     const [tab] = saved({ headers: [{ name: "X-Token", value: SECRET, on: true }] }).tabs;
-    const { obstacles } = prepare(tab, [{ name: "secret", value: "another", secret: true }]);
-    expect(obstacles).toEqual([expect.stringMatching(/Type it in again/)]);
+    const { blockers } = prepare(tab, [{ name: "secret", value: "another", secret: true }]);
+    expect(blockers).toEqual([expect.stringMatching(/Type it in again/)]);
   });
 });
 
@@ -52,7 +52,7 @@ test("a variable stays within its string, and one with no value stops the send",
   const draft = newDraft({ endpoint, binding: "GRPC", operation: "GetTask", body: '{ "id": "{{id}}" }' });
   const value = '", "tenant": "\\\n$&';
   expect(prepare({ draft }, [{ name: "id", value, secret: false }]).call.body).toEqual({ id: value });
-  expect(prepare({ draft }, []).obstacles).toEqual([expect.stringMatching(/variable id has no value/)]);
+  expect(prepare({ draft }, []).blockers).toEqual([expect.stringMatching(/variable id has no value/)]);
 });
 
 describe("an environment's file", () => {

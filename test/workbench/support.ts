@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import { neighbourOf } from "../../src/cli/neighbour.ts";
+import { localServerOf } from "../../src/cli/local-server.ts";
 import { startWorkbench } from "../../src/cli/start-workbench.ts";
 import { DEMO_AGENTS, DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { newPage } from "../support/browser.ts";
@@ -16,7 +16,7 @@ export async function workbenchForTest(options = {}) {
 export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
   const options = { tokens: { demo: DEMO_TOKEN }, allowOutbound: ["127.0.0.1"], ...more };
   const server = await serveForTest(agents, options);
-  workbench.show(await neighbourOf({ server, openConsole: server.openConsole }, agents, options));
+  workbench.show(await localServerOf({ server, openConsole: server.openConsole }, agents, options));
   return server;
 }
 

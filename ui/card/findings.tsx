@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Severity } from "../../src/card/finding.ts";
 import type { CardResult } from "../../src/workbench/api.ts";
-import { Badge, Notice, Sentences, Several, type Tone } from "../components/basics.tsx";
+import { Badge, Notice, PagedList, Sentences, type Tone } from "../components/basics.tsx";
 import { count } from "../components/format.ts";
 
 const TONES: Record<Severity, Tone> = { error: "bad", warning: "warn", info: "plain" };
@@ -15,7 +15,7 @@ export function Findings({ result: { findings, probes } }: { result: CardResult 
           Nothing is wrong with the card{probes && " or its interfaces"}, as far as was checked.
         </Notice>
       )}
-      <Several of={findings} most={30}>
+      <PagedList of={findings} pageSize={30}>
         {({ severity, rule, where, message, section, fix }) => (
           <div className="finding">
             <Badge tone={TONES[severity]}>{severity}</Badge>
@@ -29,7 +29,7 @@ export function Findings({ result: { findings, probes } }: { result: CardResult 
             </div>
           </div>
         )}
-      </Several>
+      </PagedList>
       {probes && (
         <details className="entry">
           <summary>

@@ -1,15 +1,15 @@
 import { Check } from "lucide-react";
 import type { ReactNode } from "react";
-import { isSpoken } from "../../src/client/discovery/selection.ts";
+import { isSupported } from "../../src/client/discovery/selection.ts";
 import type { AgentInterface } from "../../src/protocol/card-types.ts";
 import type { CardResult } from "../../src/workbench/api.ts";
-import { Badge, Button, Facts, OutsideLink, Sentences, Several } from "../components/basics.tsx";
+import { Badge, Button, ExternalLink, Facts, PagedList, Sentences } from "../components/basics.tsx";
 import { authOffers } from "../request/auth-offers.ts";
 import { targetOf } from "../state/cards.ts";
 import type { Tab } from "../state/model.ts";
 import { changeDraft } from "../state/workspace.ts";
 
-const MOST = 30;
+const PAGE_SIZE = 30;
 
 export function Overview({ tab, result }: { tab: Tab; result: CardResult }): ReactNode {
   const {
@@ -32,9 +32,9 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
     <div className="stack">
       <h3>Interfaces</h3>
       {supportedInterfaces.length === 0 && <p className="muted">The card gives no address.</p>}
-      <Several of={supportedInterfaces} most={MOST}>
+      <PagedList of={supportedInterfaces} pageSize={PAGE_SIZE}>
         {(one) => <Interface tab={tab} chosen={one} cardUrl={result.url} />}
-      </Several>
+      </PagedList>
       <h3>About</h3>
       <Facts
         of={[
@@ -48,7 +48,7 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
               ))}
             </span>,
           ],
-          ["Auth", auth.length > 0 ? <Sentences key="all" of={auth.slice(0, MOST)} /> : "None"],
+          ["Auth", auth.length > 0 ? <Sentences key="all" of={auth.slice(0, PAGE_SIZE)} /> : "None"],
           ["Takes", defaultInputModes.join(", ") || undefined],
           ["Gives", defaultOutputModes.join(", ") || undefined],
           [
@@ -56,24 +56,24 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
             extensions.length > 0 ? (
               <Sentences
                 key="all"
-                of={extensions.slice(0, MOST).map(({ uri, required }) => (required ? `${uri} (required)` : uri))}
+                of={extensions.slice(0, PAGE_SIZE).map(({ uri, required }) => (required ? `${uri} (required)` : uri))}
               />
             ) : undefined,
           ],
           [
             "Provider",
             provider && (
-              <OutsideLink key="link" href={provider.url}>
+              <ExternalLink key="link" href={provider.url}>
                 {provider.organization}
-              </OutsideLink>
+              </ExternalLink>
             ),
           ],
-          ["Documentation", documentationUrl && <OutsideLink key="link" href={documentationUrl} />],
+          ["Documentation", documentationUrl && <ExternalLink key="link" href={documentationUrl} />],
         ]}
       />
       <h3>Skills</h3>
       {skills.length === 0 && <p className="muted">The card lists none.</p>}
-      <Several of={skills} most={MOST}>
+      <PagedList of={skills} pageSize={PAGE_SIZE}>
         {({ id, name, description, tags, examples = [] }) => (
           <div className="panel skill">
             <p>
@@ -85,7 +85,7 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
             </small>
           </div>
         )}
-      </Several>
+      </PagedList>
     </div>
   );
 }
@@ -93,7 +93,7 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
 function Interface({ tab, chosen, cardUrl }: { tab: Tab; chosen: AgentInterface; cardUrl: string }): ReactNode {
   const { protocolBinding, protocolVersion, url, tenant } = chosen;
   const use = (): ReactNode => {
-    if (!isSpoken(chosen)) return <small>The workbench does not speak this one</small>;
+    if (!isSupported(chosen)) return <small>The workbench does not speak this one</small>;
     try {
       const target = targetOf(chosen, cardUrl);
       const isUsed = Object.entries(target).every(([name, value]) => tab.draft[name as keyof typeof target] === value);

@@ -122,7 +122,7 @@ export function Empty({
 }
 
 /** A link to an untrusted URL. Anything but http or https is shown as text. */
-export function OutsideLink({ href = "", children = href }: { href?: string; children?: ReactNode }): ReactNode {
+export function ExternalLink({ href = "", children = href }: { href?: string; children?: ReactNode }): ReactNode {
   if (!/^https?:\/\//i.test(href)) return <span>{children}</span>;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
@@ -148,21 +148,21 @@ export function Facts({ of }: { of: [name: string, value: ReactNode][] }): React
 }
 
 /** Renders a list whose items have no keys, `pageSize` items at a time, because an agent can make it any length. */
-export function Several<Item>({
+export function PagedList<Item>({
   of,
-  most,
+  pageSize,
   children,
 }: {
   of: readonly Item[];
-  most: number;
+  pageSize: number;
   children: (item: Item, index: number) => ReactNode;
 }): ReactNode {
-  const [shown, setShown] = useState(most);
+  const [shown, setShown] = useState(pageSize);
   return (
     <>
       {Children.toArray(of.slice(0, shown).map(children))}
       {of.length > shown && (
-        <Button onClick={() => setShown(shown + most)}>
+        <Button onClick={() => setShown(shown + pageSize)}>
           Show more ({(of.length - shown).toLocaleString("en")} left)
         </Button>
       )}

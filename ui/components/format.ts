@@ -16,7 +16,7 @@ export function size(bytes: number): string {
 }
 
 /** Formats a date and time, or only the time for today. An invalid date is returned unchanged. */
-export function moment(when: number | string): string {
+export function formatTime(when: number | string): string {
   const date = new Date(when);
   if (Number.isNaN(date.getTime())) return String(when);
   const isToday = date.toDateString() === new Date().toDateString();
@@ -30,8 +30,8 @@ export function pretty(value: unknown): string {
   return JSON.stringify(value, undefined, 2) ?? "";
 }
 
-export function shorten(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+export function shorten(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
 }
 
 /** Downloads as application/octet-stream, so that a browser never opens it as a page of this origin. */

@@ -9,7 +9,7 @@ import { Dialog } from "../components/dialog.tsx";
 import { Form, TextField } from "../components/fields.tsx";
 import { act, useAgentNames } from "./operator.ts";
 import { shortId } from "./pieces.tsx";
-import { go, taskAddress } from "./place.ts";
+import { navigate, taskAddress } from "./route.ts";
 import { Versions } from "./versions.tsx";
 
 type TaskAction = TaskDetail["actions"][number];
@@ -119,7 +119,7 @@ function Confirmation({ action, task, change }: Intent): ReactNode {
     const body = wording.ends ? { reason: reason.trim() } : action === "accept" ? { changeId: change?.id } : {};
     const { id } = await act(task.id, action, body);
     dismiss();
-    if (id !== task.id) go(taskAddress(id));
+    if (id !== task.id) navigate(taskAddress(id));
   };
   return (
     <Dialog

@@ -2,13 +2,13 @@
 import { ChartColumn, Inbox, ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
 import { Notice } from "../components/basics.tsx";
-import { Contained } from "../components/contained.tsx";
-import { moment } from "../components/format.ts";
+import { ErrorBoundary } from "../components/error-boundary.tsx";
+import { formatTime } from "../components/format.ts";
 import { Confirmations } from "./actions.tsx";
 import { ChartsScreen } from "./charts/charts-screen.tsx";
 import { InboxScreen } from "./inbox-screen.tsx";
-import { usePulse } from "./operator.ts";
-import { type Place, placeAt, useFragment } from "./place.ts";
+import { useServerStatus } from "./operator.ts";
+import { parseRoute, type Route, useFragment } from "./route.ts";
 import { TaskScreen } from "./task/task-screen.tsx";
 import { TasksScreen } from "./tasks-screen.tsx";
 
@@ -20,8 +20,8 @@ const SECTIONS = [
 
 /** `before` and `after` go at the ends of its bar. */
 export function Console({ before, after }: { before?: ReactNode; after?: ReactNode }): ReactNode {
-  const place = placeAt(useFragment());
-  const [first, id = ""] = place.path;
+  const route = parseRoute(useFragment());
+  const [first, id = ""] = route.path;
   const section = SECTIONS.find(([name]) => name === first)?.[0] ?? "tasks";
   return (
     <div className="console">
@@ -41,16 +41,16 @@ export function Console({ before, after }: { before?: ReactNode; after?: ReactNo
       </div>
       <Outage />
       <div className="screen" key={`${section}/${id}`}>
-        <Contained>
-          <Screen {...place} />
-        </Contained>
+        <ErrorBoundary>
+          <Screen {...route} />
+        </ErrorBoundary>
       </div>
       <Confirmations />
     </div>
   );
 }
 
-function Screen({ path: [section, id, pane], query }: Place): ReactNode {
+function Screen({ path: [section, id, pane], query }: Route): ReactNode {
   if (section === "inbox") return <InboxScreen cursor={query.cursor} />;
   if (section === "charts") return <ChartsScreen range={query.range} />;
   return id ? <TaskScreen id={id} pane={pane} /> : <TasksScreen query={query} />;
@@ -58,7 +58,9 @@ function Screen({ path: [section, id, pane], query }: Place): ReactNode {
 
 /** How many tasks and webhooks wait for a person, if any do. */
 export function Waiting(): ReactNode {
-  const waiting = usePulse(({ inbox }) => (inbox ? inbox.waiting + inbox.held.length + inbox.deadWebhooks.length : 0));
+  const waiting = useServerStatus(({ inbox }) =>
+    inbox ? inbox.waiting + inbox.held.length + inbox.deadWebhooks.length : 0,
+  );
   if (waiting === 0) return null;
   return (
     <span className="waiting">
@@ -69,7 +71,7 @@ export function Waiting(): ReactNode {
 }
 
 function Liveness(): ReactNode {
-  const link = usePulse((pulse) => pulse.link);
+  const link = useServerStatus((status) => status.link);
   const word = link === "up" ? "Live" : link === "unknown" ? "Connecting" : "Not live";
   return (
     <small className="liveness" data-link={link} title={word}>
@@ -79,12 +81,12 @@ function Liveness(): ReactNode {
 }
 
 function Outage(): ReactNode {
-  const { link, heardAt, problem } = usePulse();
+  const { link, lastResponseAt, problem } = useServerStatus();
   if (link === "up" || link === "unknown") return null;
   return (
     <Notice tone="bad">
       <strong>{problem ?? "The server does not answer."}</strong> The console keeps trying.
-      {heardAt !== undefined && ` What it shows is as of ${moment(heardAt)}.`}
+      {lastResponseAt !== undefined && ` What it shows is as of ${formatTime(lastResponseAt)}.`}
     </Notice>
   );
 }

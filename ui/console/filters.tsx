@@ -3,17 +3,17 @@ import { Search } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { stateName, TASK_STATES } from "../../src/protocol/states.ts";
 import { Input, Select } from "../components/fields.tsx";
-import { serverNow, usePulse } from "./operator.ts";
-import { adjust, placeAt, type Query, withQuery } from "./place.ts";
+import { serverNow, useServerStatus } from "./operator.ts";
 import { refresh } from "./polling.ts";
+import { parseRoute, type Query, replaceRoute, withQuery } from "./route.ts";
 
-const TYPING_PAUSE = 500;
-const HOUR = 3_600_000;
+const DEBOUNCE_MS = 500;
+const HOUR_MS = 3_600_000;
 const PERIODS = [
-  ["15m", "Last 15 minutes", HOUR / 4],
-  ["1h", "Last hour", HOUR],
-  ["24h", "Last 24 hours", 24 * HOUR],
-  ["7d", "Last 7 days", 7 * 24 * HOUR],
+  ["15m", "Last 15 minutes", HOUR_MS / 4],
+  ["1h", "Last hour", HOUR_MS],
+  ["24h", "Last 24 hours", 24 * HOUR_MS],
+  ["7d", "Last 7 days", 7 * 24 * HOUR_MS],
 ] as const;
 const STATES = TASK_STATES.map((state) => [state, stateName(state)] as const);
 
@@ -25,7 +25,7 @@ export function filtersOf({ id, agent, state, caller, tenant, period, since, unt
 }
 
 function change(filters: Query): void {
-  adjust(withQuery("#/tasks", { ...placeAt(location.hash).query, cursor: undefined, ...filters }));
+  replaceRoute(withQuery("#/tasks", { ...parseRoute(location.hash).query, cursor: undefined, ...filters }));
 }
 
 export function Filters({ query }: { query: Query }): ReactNode {
@@ -34,13 +34,13 @@ export function Filters({ query }: { query: Query }): ReactNode {
   const [chosenState = ""] =
     STATES.find((names) => names.some((name) => name.toLowerCase() === state.toLowerCase())) ?? [];
   const period = query.period ?? (since || until ? "between" : "");
-  const served = usePulse((pulse) => pulse.agents).map((one) => [one.id, one.name] as const);
+  const served = useServerStatus((status) => status.agents).map((one) => [one.id, one.name] as const);
   const isUnknown = agent !== "" && !served.some(([one]) => one === agent);
   return (
     <search className="task-filters">
       <span className="find">
         <Search aria-hidden />
-        <Typed
+        <DebouncedInput
           aria-label="Find by id"
           placeholder="Find by any id: task, context, message, trace, error"
           value={id}
@@ -59,8 +59,18 @@ export function Filters({ query }: { query: Query }): ReactNode {
         options={[["", "All states"], ...STATES]}
         onChange={(chosen) => change({ state: chosen })}
       />
-      <Typed aria-label="Caller" placeholder="Caller" value={caller} onChange={(text) => change({ caller: text })} />
-      <Typed aria-label="Tenant" placeholder="Tenant" value={tenant} onChange={(text) => change({ tenant: text })} />
+      <DebouncedInput
+        aria-label="Caller"
+        placeholder="Caller"
+        value={caller}
+        onChange={(text) => change({ caller: text })}
+      />
+      <DebouncedInput
+        aria-label="Tenant"
+        placeholder="Tenant"
+        value={tenant}
+        onChange={(text) => change({ tenant: text })}
+      />
       <Select
         aria-label="Started"
         value={period}
@@ -69,27 +79,27 @@ export function Filters({ query }: { query: Query }): ReactNode {
       />
       {period === "between" && (
         <div className="row between">
-          <Moment label="From" value={since} onChange={(time) => change({ period, since: time })} />
-          <Moment label="Until" value={until} onChange={(time) => change({ period, until: time })} />
+          <DateTimeField label="From" value={since} onChange={(time) => change({ period, since: time })} />
+          <DateTimeField label="Until" value={until} onChange={(time) => change({ period, until: time })} />
         </div>
       )}
     </search>
   );
 }
 
-interface TypedProps extends Omit<ComponentProps<typeof Input>, "value"> {
+interface DebouncedInputProps extends Omit<ComponentProps<typeof Input>, "value"> {
   value: string | undefined;
 }
 
 /** A debounced input: it reports its text on Enter, or when the typing pauses. */
-function Typed({ value = "", onChange, ...rest }: TypedProps): ReactNode {
+function DebouncedInput({ value = "", onChange, ...rest }: DebouncedInputProps): ReactNode {
   const [draft, setDraft] = useState({ text: value, over: value });
   if (draft.over !== value) setDraft({ text: draft.text.trim() === value ? draft.text : value, over: value });
   const wanted = draft.text.trim();
   const report = useEffectEvent(onChange);
   useEffect(() => {
     if (wanted === value) return;
-    const timer = setTimeout(() => report(wanted), TYPING_PAUSE);
+    const timer = setTimeout(() => report(wanted), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [wanted, value]);
   return (
@@ -103,7 +113,7 @@ function Typed({ value = "", onChange, ...rest }: TypedProps): ReactNode {
 }
 
 /** The field shows the browser's local time, and the URL has UTC. */
-function Moment({
+function DateTimeField({
   label,
   value = "",
   onChange,

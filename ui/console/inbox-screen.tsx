@@ -4,15 +4,15 @@ import type { DeadWebhook, Inbox } from "../../src/runtime/operator/views.ts";
 import { Empty } from "../components/basics.tsx";
 import { count } from "../components/format.ts";
 import { ActionButton, RetryWebhook } from "./actions.tsx";
-import { get, useAgentNames, usePulse } from "./operator.ts";
+import { nameOf } from "./format.ts";
+import { get, useAgentNames, useServerStatus } from "./operator.ts";
 import { Progress, TaskLink, When } from "./pieces.tsx";
-import { withQuery } from "./place.ts";
 import { usePolled } from "./polling.ts";
 import { Questions } from "./questions.tsx";
-import { nameOf } from "./words.ts";
+import { withQuery } from "./route.ts";
 
 export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNode {
-  const first = usePulse((pulse) => pulse.inbox);
+  const first = useServerStatus((status) => status.inbox);
   const later = usePolled(cursor, (signal) => get<Inbox>(withQuery("inbox", { cursor }), signal));
   const inbox = cursor ? (later.isStale ? undefined : later.value) : first;
   if (!inbox) return <Progress of={{ ...later, value: undefined }} />;
@@ -54,7 +54,7 @@ export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNo
             <section className="stack" aria-label="Held tasks">
               <Heading title="Held tasks">They go no further until released</Heading>
               {held.map((task) => (
-                <Held key={task.id} task={task} />
+                <HeldTaskCard key={task.id} task={task} />
               ))}
             </section>
           )}
@@ -62,7 +62,7 @@ export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNo
             <section className="stack" aria-label="Dead webhooks">
               <Heading title="Dead webhooks">A retry delivers all that waits, in order</Heading>
               {deadWebhooks.map((webhook) => (
-                <Dead key={`${webhook.taskId} ${webhook.id}`} {...webhook} />
+                <DeadWebhookCard key={`${webhook.taskId} ${webhook.id}`} {...webhook} />
               ))}
             </section>
           )}
@@ -81,7 +81,7 @@ function Heading({ title, children }: { title: string; children: ReactNode }): R
   );
 }
 
-function Held({ task }: { task: Inbox["held"][number] }): ReactNode {
+function HeldTaskCard({ task }: { task: Inbox["held"][number] }): ReactNode {
   const agentName = useAgentNames();
   return (
     <article className="question" aria-label="Held task">
@@ -105,7 +105,7 @@ function Held({ task }: { task: Inbox["held"][number] }): ReactNode {
   );
 }
 
-function Dead({ taskId, id, destination, pending, error, since }: DeadWebhook): ReactNode {
+function DeadWebhookCard({ taskId, id, destination, pending, error, since }: DeadWebhook): ReactNode {
   return (
     <article className="question" aria-label="Dead webhook">
       <header>

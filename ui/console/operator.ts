@@ -2,13 +2,13 @@
 import { useLayoutEffect } from "react";
 import { create } from "zustand";
 import type { Inbox, ServerView, TaskSummary } from "../../src/runtime/operator/views.ts";
+import { distinctlyNamed } from "./format.ts";
 import { poll, refresh } from "./polling.ts";
-import { distinctlyNamed } from "./words.ts";
 
 /** After this long the server counts as not answering. */
-const PULSE_TIMEOUT = 8000;
+const STATUS_TIMEOUT_MS = 8000;
 /** Ends a poll whose connection has died silently. */
-const READ_TIMEOUT = 120_000;
+const READ_TIMEOUT_MS = 120_000;
 const NO_ANSWER = "The server does not answer.";
 
 export interface Access {
@@ -29,23 +29,23 @@ export class ApiError extends Error {
 }
 
 /** Whether the server is unreachable. A proxy returns 502, 503 or 504 for a server that is down. */
-export function isSilence(error: unknown): boolean {
+export function isUnreachable(error: unknown): boolean {
   return error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
 }
 
-interface Pulse {
+interface ServerStatus {
   link: "unknown" | "up" | "gone" | "refused";
   agents: ServerView["agents"];
   /** How many milliseconds the server's clock is ahead. */
   skew: number;
   /** The first page of the inbox. */
   inbox?: Inbox;
-  heardAt?: number;
+  lastResponseAt?: number;
   /** What the server said, if it answered with an error. */
   problem?: string;
 }
 
-export const usePulse = create<Pulse>(() => ({ link: "unknown", agents: [], skew: 0 }));
+export const useServerStatus = create<ServerStatus>(() => ({ link: "unknown", agents: [], skew: 0 }));
 
 let access: Access = { base: "", token: "" };
 
@@ -65,24 +65,24 @@ export async function request(path: string, { body, signal, as = access }: Call 
     },
     body: JSON.stringify(body),
     signal,
-  }).catch(silence);
+  }).catch(throwUnreachable);
   if (response.ok) return response;
   const failure: { error?: { message?: string } } | undefined = await response.json().catch(() => undefined);
   throw new ApiError(response.status, failure?.error?.message ?? `The server answered with HTTP ${response.status}.`);
 }
 
-function silence(): never {
+function throwUnreachable(): never {
   throw new ApiError(0, NO_ANSWER);
 }
 
 export async function get<Answer>(path: string, stopped: AbortSignal): Promise<Answer> {
-  const signal = AbortSignal.any([stopped, AbortSignal.timeout(READ_TIMEOUT)]);
-  return (await request(path, { signal })).json().catch(silence);
+  const signal = AbortSignal.any([stopped, AbortSignal.timeout(READ_TIMEOUT_MS)]);
+  return (await request(path, { signal })).json().catch(throwUnreachable);
 }
 
 export async function post<Answer>(path: string, body: object): Promise<Answer> {
   try {
-    return await (await request(path, { body })).json().catch(silence);
+    return await (await request(path, { body })).json().catch(throwUnreachable);
   } finally {
     refresh();
   }
@@ -96,17 +96,17 @@ export async function act(id: string, action: string, body: object = {}): Promis
   return (await post<{ task: TaskSummary }>(taskPath(id, action), body)).task;
 }
 
-async function takePulse(stopped: AbortSignal): Promise<boolean> {
-  const signal = AbortSignal.any([stopped, AbortSignal.timeout(PULSE_TIMEOUT)]);
+async function refreshStatus(stopped: AbortSignal): Promise<boolean> {
+  const signal = AbortSignal.any([stopped, AbortSignal.timeout(STATUS_TIMEOUT_MS)]);
   try {
     const { agents: served, now } = await get<ServerView>("server", signal);
     const agents = distinctlyNamed(served);
     const skew = Date.parse(now) - Date.now();
     const inbox = await get<Inbox>("inbox", signal);
-    usePulse.setState((known) => ({
+    useServerStatus.setState((known) => ({
       link: "up",
       inbox,
-      heardAt: Date.now(),
+      lastResponseAt: Date.now(),
       agents: JSON.stringify(agents) === JSON.stringify(known.agents) ? known.agents : agents,
       // Ignore a small change, which is only network latency.
       skew: Math.abs(skew - known.skew) > 1000 ? skew : known.skew,
@@ -115,8 +115,8 @@ async function takePulse(stopped: AbortSignal): Promise<boolean> {
   } catch (error) {
     if (stopped.aborted) return false;
     const isRefused = error instanceof ApiError && error.status === 401;
-    const problem = isSilence(error) ? undefined : (error as Error).message;
-    usePulse.setState({ link: isRefused ? "refused" : "gone", problem });
+    const problem = isUnreachable(error) ? undefined : (error as Error).message;
+    useServerStatus.setState({ link: isRefused ? "refused" : "gone", problem });
     return false;
   }
 }
@@ -129,21 +129,21 @@ export function useOperatorApi(given: Access | undefined): void {
     if (base === undefined || token === undefined) return;
     access = { base, token, name };
     const stop = new AbortController();
-    void poll(() => takePulse(stop.signal), stop.signal);
+    void poll(() => refreshStatus(stop.signal), stop.signal);
     return () => {
       stop.abort();
       access = { base, token: "" };
-      usePulse.setState(usePulse.getInitialState(), true);
+      useServerStatus.setState(useServerStatus.getInitialState(), true);
     };
   }, [base, token, name]);
 }
 
 export function serverNow(): number {
-  return Date.now() + usePulse.getState().skew;
+  return Date.now() + useServerStatus.getState().skew;
 }
 
 /** Returns a function from an agent's id to its name. An agent that is not served here keeps its id. */
 export function useAgentNames(): (id: string) => string {
-  const agents = usePulse((pulse) => pulse.agents);
+  const agents = useServerStatus((status) => status.agents);
   return (id) => agents.find((agent) => agent.id === id)?.name ?? id;
 }

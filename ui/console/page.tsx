@@ -7,7 +7,7 @@ import { Form, TextField } from "../components/fields.tsx";
 import { type Theme, ThemeButton, useTheme } from "../components/theme.tsx";
 import logo from "../logo.svg";
 import { Console } from "./console.tsx";
-import { type Access, ApiError, request, useOperatorApi, usePulse } from "./operator.ts";
+import { type Access, ApiError, request, useOperatorApi, useServerStatus } from "./operator.ts";
 
 const BASE = "api/";
 const TOKEN_KEY = "errand.console.token";
@@ -28,7 +28,7 @@ function savedTheme(): Theme {
 export function ConsolePage(): ReactNode {
   const [access, setAccess] = useState(savedAccess);
   const [theme, setTheme] = useState(savedTheme);
-  const isRefused = usePulse(({ link }) => link === "refused");
+  const isRefused = useServerStatus(({ link }) => link === "refused");
   const [wasRefused, setWasRefused] = useState(false);
   useTheme(theme);
   useOperatorApi(access);

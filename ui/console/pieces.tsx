@@ -2,11 +2,11 @@
 import type { ReactNode } from "react";
 import type { TaskSummary } from "../../src/runtime/operator/views.ts";
 import { Badge, Problem, StateBadge } from "../components/basics.tsx";
-import { moment } from "../components/format.ts";
-import { isSilence, useAgentNames } from "./operator.ts";
-import { taskAddress } from "./place.ts";
+import { formatTime } from "../components/format.ts";
+import { toneOf } from "./format.ts";
+import { isUnreachable, useAgentNames } from "./operator.ts";
 import type { Polled } from "./polling.ts";
-import { toneOf } from "./words.ts";
+import { taskAddress } from "./route.ts";
 
 /** The end of an id. Ids start with a timestamp, so their ends differ most. */
 export function shortId(id: string): string {
@@ -34,14 +34,14 @@ export function Outcome({ of }: { of: string }): ReactNode {
 export function When({ at }: { at: string }): ReactNode {
   return (
     <time dateTime={at} title={at}>
-      {moment(at)}
+      {formatTime(at)}
     </time>
   );
 }
 
 /** Shows a poll's loading state or error. An unreachable server is reported once instead, above every screen. */
 export function Progress({ of: { value, error } }: { of: Polled<unknown> }): ReactNode {
-  if (error && !isSilence(error)) return <Problem error={error} />;
+  if (error && !isUnreachable(error)) return <Problem error={error} />;
   return value === undefined && <p className="loading muted">Loading…</p>;
 }
 

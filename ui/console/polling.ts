@@ -1,12 +1,12 @@
 import { useEffect, useEffectEvent, useState } from "react";
 
-const INTERVAL = 1000;
+const INTERVAL_MS = 1000;
 /**
  * The pause after a response is at least this many times the response's duration, so that an open console never keeps a
  * server busy.
  */
-const RESTRAINT = 3;
-const LONGEST_PAUSE = 15_000;
+const PAUSE_FACTOR = 3;
+const MAX_PAUSE_MS = 15_000;
 
 const changes = new EventTarget();
 
@@ -19,14 +19,14 @@ export function refresh(): void {
  * Polls one round at a time, and not while the page is hidden. If `every` is infinite, repeats only after a `refresh`
  * or a failure.
  */
-export async function poll(round: () => Promise<boolean>, signal: AbortSignal, every = INTERVAL): Promise<void> {
+export async function poll(round: () => Promise<boolean>, signal: AbortSignal, every = INTERVAL_MS): Promise<void> {
   let isDue = true;
   let wake = (): void => {};
-  const hurry = (): void => {
+  const runNow = (): void => {
     isDue = true;
     wake();
   };
-  changes.addEventListener("change", hurry, { signal });
+  changes.addEventListener("change", runNow, { signal });
   document.addEventListener("visibilitychange", () => wake(), { signal });
   signal.addEventListener("abort", () => wake());
 
@@ -42,9 +42,9 @@ export async function poll(round: () => Promise<boolean>, signal: AbortSignal, e
     clearTimeout(timer);
     const start = performance.now();
     const succeeded = await round();
-    const restraint = Math.min(LONGEST_PAUSE, (performance.now() - start) * RESTRAINT);
-    const pause = succeeded ? Math.max(every, restraint) : INTERVAL;
-    if (Number.isFinite(pause)) timer = window.setTimeout(hurry, pause);
+    const minPause = Math.min(MAX_PAUSE_MS, (performance.now() - start) * PAUSE_FACTOR);
+    const pause = succeeded ? Math.max(every, minPause) : INTERVAL_MS;
+    if (Number.isFinite(pause)) timer = window.setTimeout(runNow, pause);
   }
   clearTimeout(timer);
 }
@@ -61,7 +61,7 @@ export interface Polled<Value> {
 export function usePolled<Value>(
   key: string | undefined,
   load: (signal: AbortSignal, last: Value | undefined) => Promise<Value>,
-  every = INTERVAL,
+  every = INTERVAL_MS,
 ): Polled<Value> {
   const [got, setGot] = useState<{ key?: string; value?: Value; error?: Error }>({});
   const loadLatest = useEffectEvent((signal: AbortSignal) => load(signal, got.value));

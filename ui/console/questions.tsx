@@ -10,9 +10,9 @@ import { ExactParts } from "../content/exact-parts.tsx";
 import { Parts } from "../content/parts.tsx";
 import { Approval, Deadline } from "../conversation/question-card.tsx";
 import { SchemaForm } from "../conversation/schema-form.tsx";
-import { act, usePulse } from "./operator.ts";
+import { nameOf } from "./format.ts";
+import { act, useServerStatus } from "./operator.ts";
 import { TaskLink, When } from "./pieces.tsx";
-import { nameOf } from "./words.ts";
 
 const KINDS = {
   ask: ["Question", MessageCircleQuestion],
@@ -24,7 +24,7 @@ const KINDS = {
  * How long a question stays after it is answered. If the agent refuses the answer, the question reopens with what was
  * typed.
  */
-const LINGER = 2000;
+const LINGER_MS = 2000;
 
 const keyOf = ({ taskId, id }: QuestionView): string => `${taskId} ${id}`;
 
@@ -85,7 +85,7 @@ interface CardProps {
 function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): ReactNode {
   const { taskId, id, agent, caller, kind, parts, from, queue, scope, askedAt, deadline } = question;
   const [title, Icon] = KINDS[kind];
-  const skew = usePulse((pulse) => pulse.skew);
+  const skew = useServerStatus((status) => status.skew);
   const card = useRef<HTMLElement>(null);
   const [sent, setSent] = useState<{ word: string; to: QuestionView }>();
   const { busy, error, run } = useAction();
@@ -109,7 +109,7 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
   const releaseLater = useEffectEvent(release);
   useEffect(() => {
     if (!sent || isOpen) return;
-    const timer = setTimeout(() => releaseLater(), LINGER);
+    const timer = setTimeout(() => releaseLater(), LINGER_MS);
     return () => clearTimeout(timer);
   }, [sent, isOpen]);
   const onInput = (): void => {

@@ -5,15 +5,15 @@ import { useAction } from "../components/action.ts";
 import { Button, Empty, Problem } from "../components/basics.tsx";
 import { count, download } from "../components/format.ts";
 import { Filters, filtersOf } from "./filters.tsx";
+import { costOf, duration, lengthOf, nameOf } from "./format.ts";
 import { get, request, serverNow } from "./operator.ts";
 import { Progress, TaskLink, TaskState, When } from "./pieces.tsx";
-import { type Query, withQuery } from "./place.ts";
 import { usePolled } from "./polling.ts";
-import { costOf, duration, lengthOf, nameOf } from "./words.ts";
+import { type Query, withQuery } from "./route.ts";
 
 /** A search for an id may read the whole store. */
-const SEARCH_INTERVAL = 15_000;
-const AIMING = 1200;
+const SEARCH_INTERVAL_MS = 15_000;
+const FREEZE_MS = 1200;
 
 export function TasksScreen({ query }: { query: Query }): ReactNode {
   const { cursor } = query;
@@ -24,7 +24,7 @@ export function TasksScreen({ query }: { query: Query }): ReactNode {
       address,
       ...(await get<TaskPage>(withQuery("tasks", { ...filtersOf(query), cursor }), signal)),
     }),
-    query.id ? SEARCH_INTERVAL : undefined,
+    query.id ? SEARCH_INTERVAL_MS : undefined,
   );
   const exporting = useAction();
   const exportAudit = async (): Promise<void> =>
@@ -97,7 +97,7 @@ function TaskTable({ tasks }: { tasks: TaskSummary[] }): ReactNode {
   const freeze = (): void => {
     setFrozen(frozen ?? tasks);
     clearTimeout(timer.current);
-    timer.current = window.setTimeout(() => setFrozen(undefined), AIMING);
+    timer.current = window.setTimeout(() => setFrozen(undefined), FREEZE_MS);
   };
   const now = serverNow();
   return (

@@ -2,7 +2,7 @@ import { Download, File, Link } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { essence } from "../../src/protocol/media-types.ts";
 import type { Part } from "../../src/protocol/types.ts";
-import { Button, OutsideLink, Several } from "../components/basics.tsx";
+import { Button, ExternalLink, PagedList } from "../components/basics.tsx";
 import { download, pretty, size } from "../components/format.ts";
 import { isCheap } from "./markdown-cost.ts";
 import { Prose, Verbatim } from "./text.tsx";
@@ -11,7 +11,7 @@ import { Prose, Verbatim } from "./text.tsx";
 const PICTURE = /^image\/(png|jpeg|gif|webp|avif)$/;
 const READABLE = /^text\/|[/+](json|xml)$/;
 const PROSE = /^(text\/(plain|markdown))?$/;
-const MOST_PARTS = 50;
+const PAGE_SIZE = 50;
 
 function isProse({ mediaType = "" }: Part): boolean {
   return PROSE.test(essence(mediaType));
@@ -49,9 +49,9 @@ export function Parts({
   const isPlain = verbatim || !isCheap(parts.flatMap((part) => (isProse(part) && part.text) || []));
   return (
     <div className="parts">
-      <Several of={parts} most={MOST_PARTS}>
+      <PagedList of={parts} pageSize={PAGE_SIZE}>
         {(part) => <PartView part={part} verbatim={isPlain} />}
-      </Several>
+      </PagedList>
     </div>
   );
 }
@@ -67,7 +67,7 @@ const PartView = memo(({ part, verbatim }: { part: Part; verbatim: boolean }): R
       <Link aria-hidden />
       <span className="grow">
         {filename && <strong>{filename} </strong>}
-        <OutsideLink href={url} />
+        <ExternalLink href={url} />
       </span>
       <small>Not fetched</small>
     </div>

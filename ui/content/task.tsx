@@ -1,17 +1,17 @@
 import { Code, Download, FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Artifact, Message, Task } from "../../src/protocol/types.ts";
-import { Badge, CopyButton, Facts, IconButton, Several, StateBadge } from "../components/basics.tsx";
-import { download, moment, pretty } from "../components/format.ts";
+import { Badge, CopyButton, Facts, IconButton, PagedList, StateBadge } from "../components/basics.tsx";
+import { download, formatTime, pretty } from "../components/format.ts";
 import { Parts } from "./parts.tsx";
 
-const MOST = 30;
+const PAGE_SIZE = 30;
 
 export function Artifacts({ of = [] }: { of: readonly Artifact[] | undefined }): ReactNode {
   return (
-    <Several of={of} most={MOST}>
+    <PagedList of={of} pageSize={PAGE_SIZE}>
       {(artifact) => <ArtifactView artifact={artifact} />}
-    </Several>
+    </PagedList>
   );
 }
 
@@ -57,14 +57,14 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
 
 export function Messages({ of, user = "You" }: { of: readonly Message[]; user?: string }): ReactNode {
   return (
-    <Several of={of} most={MOST}>
+    <PagedList of={of} pageSize={PAGE_SIZE}>
       {({ role, parts }) => (
         <div className={role === "ROLE_USER" ? "bubble mine" : "bubble"}>
           <span className="unseen">{role === "ROLE_USER" ? `${user}:` : "The agent:"}</span>
           <Parts of={parts} verbatim={role === "ROLE_USER"} />
         </div>
       )}
-    </Several>
+    </PagedList>
   );
 }
 
@@ -86,7 +86,7 @@ export function TaskView({ task }: { task: Task }): ReactNode {
           [
             "State",
             <>
-              <StateBadge state={state} /> {timestamp && <small>{moment(timestamp)}</small>}
+              <StateBadge state={state} /> {timestamp && <small>{formatTime(timestamp)}</small>}
             </>,
           ],
           ["Task", <Id key="id" of={task.id} name="task's id" />],

@@ -2,15 +2,15 @@
 import { Component, type ComponentType, createContext, memo, type ReactNode, use, useDeferredValue } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { OutsideLink, Scroller, Several } from "../components/basics.tsx";
+import { ExternalLink, PagedList, Scroller } from "../components/basics.tsx";
 
-const LONGEST_BLOCK = 5000;
-const PIECE = 50_000;
+const MAX_INLINE_LENGTH = 5000;
+const PIECE_LENGTH = 50_000;
 
 const COMPONENTS: Components = {
-  a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
+  a: ({ href, children }) => <ExternalLink href={href}>{children}</ExternalLink>,
   img: ({ src, alt }) => (
-    <OutsideLink href={String(src ?? "")}>[Image, not loaded: {alt || String(src ?? "")}]</OutsideLink>
+    <ExternalLink href={String(src ?? "")}>[Image, not loaded: {alt || String(src ?? "")}]</ExternalLink>
   ),
   input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
 };
@@ -24,7 +24,7 @@ const Rendered = memo(({ text }: { text: string }) => (
 ));
 
 /** Falls back to plain text if the Markdown nests too deeply for the parser. */
-class OrPlain extends Component<{ text: string; children: ReactNode }, { failed: boolean }> {
+class PlainTextFallback extends Component<{ text: string; children: ReactNode }, { failed: boolean }> {
   override state = { failed: false };
 
   static getDerivedStateFromError(): { failed: boolean } {
@@ -40,9 +40,9 @@ class OrPlain extends Component<{ text: string; children: ReactNode }, { failed:
 export function Prose({ text }: { text: string }): ReactNode {
   const settled = useDeferredValue(text);
   return (
-    <OrPlain text={settled}>
+    <PlainTextFallback text={settled}>
       <Rendered text={settled} />
-    </OrPlain>
+    </PlainTextFallback>
   );
 }
 
@@ -53,13 +53,13 @@ interface ViewerProps {
 }
 
 function Pieces({ label, value }: ViewerProps): ReactNode {
-  const starts = Array.from({ length: Math.ceil(value.length / PIECE) }, (_, index) => index * PIECE);
+  const starts = Array.from({ length: Math.ceil(value.length / PIECE_LENGTH) }, (_, index) => index * PIECE_LENGTH);
   return (
     <Scroller label={label} className="pieces" role="group">
       <pre>
-        <Several of={starts} most={1}>
-          {(start) => value.slice(start, start + PIECE)}
-        </Several>
+        <PagedList of={starts} pageSize={1}>
+          {(start) => value.slice(start, start + PIECE_LENGTH)}
+        </PagedList>
       </pre>
     </Scroller>
   );
@@ -73,7 +73,7 @@ export const Viewer = createContext<ComponentType<ViewerProps>>(Pieces);
 
 export function Verbatim({ text, json = false }: { text: string; json?: boolean }): ReactNode {
   const View = use(Viewer);
-  if (text.length > LONGEST_BLOCK || json) {
+  if (text.length > MAX_INLINE_LENGTH || json) {
     return (
       <div className="boxed">
         <View label={json ? "Data" : "Text"} value={text} plain={!json} />

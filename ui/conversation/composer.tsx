@@ -7,7 +7,7 @@ import { FileButton, Form } from "../components/fields.tsx";
 import type { Tab } from "../state/model.ts";
 import { changeTab } from "../state/workspace.ts";
 
-const MOST_ATTACHED = 8 * 2 ** 20;
+const MAX_ATTACHMENT_BYTES = 8 * 2 ** 20;
 
 interface ComposerProps {
   tab: Tab;
@@ -24,7 +24,7 @@ export function Composer({ tab: { id, message }, placeholder, disabled, onSend }
   const isEmpty = message.trim() === "" && files.length === 0;
 
   const send = async (): Promise<void> => {
-    if (files.reduce((sum, { size }) => sum + size, 0) > MOST_ATTACHED)
+    if (files.reduce((sum, { size }) => sum + size, 0) > MAX_ATTACHMENT_BYTES)
       throw new Error("The files are over the limit of 8 MiB in all.");
     const typed = message.trim() === "" ? [] : [asData ? dataPartOf(message) : { text: message }];
     onSend([...typed, ...(await Promise.all(files.map(partOf)))]);

@@ -10,13 +10,13 @@ import { Agent } from "../state/agent.ts";
 import type { Conversation } from "../state/conversation.ts";
 import { liveOf } from "../state/live.ts";
 import type { Tab } from "../state/model.ts";
-import { useNews } from "../state/news.ts";
 import { useObserved } from "../state/observable.ts";
+import { useUpdates } from "../state/updates.ts";
 import { changeTab } from "../state/workspace.ts";
 import { Composer } from "./composer.tsx";
-import { TurnView } from "./turn.tsx";
+import { RoundView } from "./round.tsx";
 
-const DOING: Partial<Record<Conversation["activity"], string>> = {
+const ACTIVITY_LABELS: Partial<Record<Conversation["activity"], string>> = {
   sending: "Sending…",
   streaming: "Streaming…",
   polling: "Polling…",
@@ -24,11 +24,11 @@ const DOING: Partial<Record<Conversation["activity"], string>> = {
 
 export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   const conversation = useObserved(liveOf(tab).conversation);
-  const { turns, activity, openTask, contextId } = conversation;
+  const { rounds, activity, openTask, contextId } = conversation;
   const paused = openTask !== undefined && isInterrupted(openTask.status.state);
   const [question] = paused ? questionsOf(openTask.status) : [];
-  const isBusy = activity in DOING && (activity === "sending" || !paused);
-  const isServed = useNews(
+  const isBusy = activity in ACTIVITY_LABELS && (activity === "sending" || !paused);
+  const isServed = useUpdates(
     ({ served }) => served?.origins.some((origin) => `${tab.draft.endpoint}/`.startsWith(`${origin}/`)) ?? false,
   );
   const say = (parts: Part[], questionId?: string): void => void conversation.say(new Agent(tab), parts, questionId);
@@ -42,7 +42,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   };
 
   const restore = useEffectEvent(() => {
-    if (tab.taskId && conversation.turns.length === 0) void conversation.restore(new Agent(tab), tab.taskId);
+    if (tab.taskId && conversation.rounds.length === 0) void conversation.restore(new Agent(tab), tab.taskId);
   });
   useEffect(() => restore(), []);
 
@@ -56,7 +56,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
           </>
         )}
         <small className="grow" role="status">
-          {isBusy && DOING[activity]}
+          {isBusy && ACTIVITY_LABELS[activity]}
         </small>
         {isBusy && (
           <Button icon={Square} title="Disconnect. The agent is not told to stop." onClick={() => conversation.stop()}>
@@ -73,18 +73,18 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
             Cancel task
           </Button>
         )}
-        <Button icon={Plus} disabled={turns.length === 0 && !contextId} onClick={() => conversation.clear()}>
+        <Button icon={Plus} disabled={rounds.length === 0 && !contextId} onClick={() => conversation.clear()}>
           New conversation
         </Button>
       </div>
-      <Transcript turns={turns.length}>
-        {turns.length === 0 && <Opening tab={tab} onSay={(text) => say([{ text }])} />}
-        {turns.map((turn) => (
-          <TurnView
-            key={turn.key}
-            turn={turn}
+      <Transcript rounds={rounds.length}>
+        {rounds.length === 0 && <Opening tab={tab} onSay={(text) => say([{ text }])} />}
+        {rounds.map((round) => (
+          <RoundView
+            key={round.key}
+            round={round}
             isServed={isServed}
-            onAnswer={turn === turns.at(-1) && paused && activity !== "sending" ? say : undefined}
+            onAnswer={round === rounds.at(-1) && paused && activity !== "sending" ? say : undefined}
           />
         ))}
         {activity === "stopped" && (
@@ -102,17 +102,17 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
 }
 
 /** Scrolls to the end as content is added, unless the reader has scrolled up. A new round scrolls to the end again. */
-function Transcript({ turns, children }: { turns: number; children: ReactNode }): ReactNode {
+function Transcript({ rounds, children }: { rounds: number; children: ReactNode }): ReactNode {
   const content = useRef<HTMLDivElement>(null);
   const place = useRef({ top: 0, follows: true });
   useEffect(() => {
-    place.current.follows = turns > 0;
+    place.current.follows = rounds > 0;
     const observer = new ResizeObserver(
       () => place.current.follows && content.current?.parentElement?.scrollTo({ top: 1e9 }),
     );
     if (content.current) observer.observe(content.current);
     return () => observer.disconnect();
-  }, [turns]);
+  }, [rounds]);
   return (
     <Scroller
       label="Conversation"

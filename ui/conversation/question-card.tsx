@@ -2,16 +2,16 @@ import { Check, Clock, MessageCircleQuestion, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Question } from "../../src/protocol/questions.ts";
 import type { Part } from "../../src/protocol/types.ts";
-import { Badge, Button, OutsideLink } from "../components/basics.tsx";
+import { Badge, Button, ExternalLink } from "../components/basics.tsx";
 import { useNow } from "../components/clock.ts";
 import { Input } from "../components/fields.tsx";
-import { moment } from "../components/format.ts";
+import { formatTime } from "../components/format.ts";
 import { ExactParts } from "../content/exact-parts.tsx";
 import { Parts } from "../content/parts.tsx";
 import { SchemaForm } from "./schema-form.tsx";
 
-const URGENT = 5 * 60_000;
-const SOON = 60 * 60_000;
+const URGENT_MS = 5 * 60_000;
+const SOON_MS = 60 * 60_000;
 const UNITS = [
   ["day", 86_400_000, 2],
   ["hour", 3_600_000, 2],
@@ -34,7 +34,7 @@ export function QuestionCard({ question, onAnswer }: { question: Question; onAns
       {kind === "approve" ? <ExactParts of={parts} /> : <Parts of={parts} />}
       {link ? (
         <div className="row">
-          <OutsideLink href={link}>Give the credential</OutsideLink>
+          <ExternalLink href={link}>Give the credential</ExternalLink>
           <Button onClick={() => onAnswer([{ text: "no" }])}>Decline</Button>
         </div>
       ) : kind === "approve" ? (
@@ -72,14 +72,14 @@ export function Approval({ onAnswer }: { onAnswer: Answer }): ReactNode {
 export function Deadline({ at, skew = 0 }: { at: string; skew?: number }): ReactNode {
   const left = Date.parse(at) - useNow() - skew;
   if (Number.isNaN(left)) return null;
-  const [unit, ms] = UNITS.find(([, length, least]) => left >= length * least) ?? UNITS[3];
+  const [unit, ms] = UNITS.find(([, length, min]) => left >= length * min) ?? UNITS[3];
   const words =
     left > 0 ? `Due ${new Intl.RelativeTimeFormat("en").format(Math.round(left / ms), unit)}` : "Past its deadline";
   return (
-    <Badge tone={left < URGENT ? "bad" : left < SOON ? "warn" : "plain"}>
+    <Badge tone={left < URGENT_MS ? "bad" : left < SOON_MS ? "warn" : "plain"}>
       <Clock aria-hidden />
       <time dateTime={at} aria-live="off">
-        {words} · {moment(at)}
+        {words} · {formatTime(at)}
       </time>
     </Badge>
   );

@@ -1,7 +1,7 @@
 /** A form for the JSON Schema of a question. The agent checks the answer, so this only helps to write one. */
 import { type ReactNode, useState } from "react";
 import { isObject, type Json, type JsonObject } from "../../src/protocol/json.ts";
-import { Button, Notice, Several } from "../components/basics.tsx";
+import { Button, Notice, PagedList } from "../components/basics.tsx";
 import { Checkbox, Field, Form, SelectField, TextField } from "../components/fields.tsx";
 
 interface Slot {
@@ -76,7 +76,7 @@ export function SchemaForm({ schema, onAnswer }: { schema: JsonObject; onAnswer(
   return (
     <Form className="stack" onSubmit={submit}>
       <div className="fields">
-        <Several of={slots} most={50}>
+        <PagedList of={slots} pageSize={50}>
           {(slot) => (
             <Control
               slot={slot}
@@ -84,7 +84,7 @@ export function SchemaForm({ schema, onAnswer }: { schema: JsonObject; onAnswer(
               onChange={(value) => setTyped(new Map(typed).set(slot.name, value))}
             />
           )}
-        </Several>
+        </PagedList>
       </div>
       {problem && <Notice tone="bad">{problem}</Notice>}
       <div className="row">

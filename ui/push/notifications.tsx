@@ -2,9 +2,9 @@ import { BellRing } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Notification } from "../../src/workbench/api.ts";
 import { Badge, Empty, type Tone } from "../components/basics.tsx";
-import { moment, pretty, shorten } from "../components/format.ts";
+import { formatTime, pretty, shorten } from "../components/format.ts";
 import { Verbatim } from "../content/text.tsx";
-import { useNews } from "../state/news.ts";
+import { useUpdates } from "../state/updates.ts";
 
 const VERDICTS: Record<Notification["verdict"], [Tone, string, string]> = {
   signed: ["good", "Verified", "Its token and its signature hold."],
@@ -13,7 +13,7 @@ const VERDICTS: Record<Notification["verdict"], [Tone, string, string]> = {
 };
 
 export function Notifications(): ReactNode {
-  const notifications = useNews((news) => news.notifications);
+  const notifications = useUpdates((updates) => updates.notifications);
   return (
     <section className="stack" aria-label="Notifications">
       <h2>Notifications</h2>
@@ -36,7 +36,7 @@ function Entry({ notification: { at, verdict, reason, gist, body } }: { notifica
     <details className="entry" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
         <Badge tone={tone}>{word}</Badge> <span className="grow">{shorten(reason ?? gist, 200)}</span>{" "}
-        <small>{moment(at)}</small>
+        <small>{formatTime(at)}</small>
       </summary>
       {isOpen && (
         <div className="stack">

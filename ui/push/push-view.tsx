@@ -4,7 +4,7 @@ import { maskUrl } from "../../src/client/tap.ts";
 import type { TaskPushNotificationConfig } from "../../src/protocol/types.ts";
 import type { ReceiverAddress } from "../../src/workbench/api.ts";
 import { useAction } from "../components/action.ts";
-import { Badge, Button, IconButton, Notice, Problem, Several } from "../components/basics.tsx";
+import { Badge, Button, IconButton, Notice, PagedList, Problem } from "../components/basics.tsx";
 import { Form, SelectField, TextField } from "../components/fields.tsx";
 import { Agent } from "../state/agent.ts";
 import { api } from "../state/api.ts";
@@ -19,7 +19,7 @@ const TARGETS = [
 ] as const;
 
 export function PushView({ tab }: { tab: Tab }): ReactNode {
-  const [taskId, setTaskId] = useState(() => tab.taskId ?? liveOf(tab).exchange?.folding.task?.id ?? "");
+  const [taskId, setTaskId] = useState(() => tab.taskId ?? liveOf(tab).exchange?.fold.task?.id ?? "");
   const [configs, setConfigs] = useState<{ taskId: string; all: TaskPushNotificationConfig[] }>();
   const action = useAction();
   /** Makes a change, if there is one, and then reloads the configs. */
@@ -55,7 +55,7 @@ export function PushView({ tab }: { tab: Tab }): ReactNode {
         </Form>
         <Problem error={action.error} />
         {configs?.all.length === 0 && <p className="muted">The task has no push config.</p>}
-        <Several of={configs?.all ?? []} most={50}>
+        <PagedList of={configs?.all ?? []} pageSize={50}>
           {({ id = "", url }) => (
             <div className="file">
               <Badge>{id || "no id"}</Badge>
@@ -74,7 +74,7 @@ export function PushView({ tab }: { tab: Tab }): ReactNode {
               />
             </div>
           )}
-        </Several>
+        </PagedList>
         <NewConfig tab={tab} busy={action.busy} onAdd={add} />
       </section>
       <Notifications />

@@ -3,12 +3,12 @@ import { type ReactNode, useState } from "react";
 import { offersOf, providerOf } from "../../src/client/auth/offers.ts";
 import type { Auth } from "../../src/workbench/api.ts";
 import { useAction } from "../components/action.ts";
-import { Badge, Button, Notice, Problem, Several } from "../components/basics.tsx";
+import { Badge, Button, Notice, PagedList, Problem } from "../components/basics.tsx";
 import { SelectField, TextField } from "../components/fields.tsx";
 import { Agent } from "../state/agent.ts";
-import { api, happenings } from "../state/api.ts";
+import { api, exchangeEvents } from "../state/api.ts";
 import type { Tab } from "../state/model.ts";
-import { useNews } from "../state/news.ts";
+import { useUpdates } from "../state/updates.ts";
 import { changeDraft } from "../state/workspace.ts";
 import { AUTH_NAMES, authOffers, BLANK, FLOW_NAMES } from "./auth-offers.ts";
 
@@ -22,7 +22,7 @@ const PLACES = [
 
 export function AuthTab({ tab }: { tab: Tab }): ReactNode {
   const { auth } = tab.draft;
-  const hasToken = useNews(({ served }) => served?.hasToken === true);
+  const hasToken = useUpdates(({ served }) => served?.hasToken === true);
   const choose = (chosen: Auth): void => changeDraft(tab.id, { auth: chosen });
   const change: Change = (fields) => choose({ ...auth, ...fields });
   const kinds = (Object.entries(AUTH_NAMES) as [Auth["kind"], string][]).filter(
@@ -34,7 +34,7 @@ export function AuthTab({ tab }: { tab: Tab }): ReactNode {
       {offers?.length ? (
         <div className="row">
           <span className="muted">The card asks for</span>
-          <Several of={offers} most={10}>
+          <PagedList of={offers} pageSize={10}>
             {({ label, auth: offered }) =>
               offered ? (
                 <Button icon={KeyRound} onClick={() => choose(offered)}>
@@ -44,7 +44,7 @@ export function AuthTab({ tab }: { tab: Tab }): ReactNode {
                 <Badge>{label}</Badge>
               )
             }
-          </Several>
+          </PagedList>
         </div>
       ) : (
         <p className="muted">
@@ -119,16 +119,16 @@ function OAuthFields({ tab, auth, change }: { tab: Tab; auth: Auth & { kind: "oa
 
 function SignIn({ tab }: { tab: Tab }): ReactNode {
   const action = useAction();
-  const [news, setNews] = useState<string>();
+  const [notice, setNotice] = useState<string>();
   const signIn = async (): Promise<void> => {
-    for await (const happening of happenings("sign-in", new Agent(tab).target)) {
-      if ("end" in happening && happening.end.failure) throw new Error(happening.end.failure);
+    for await (const event of exchangeEvents("sign-in", new Agent(tab).target)) {
+      if ("end" in event && event.end.failure) throw new Error(event.end.failure);
     }
-    setNews("Signed in. The workbench's process keeps the token in memory, and renews it.");
+    setNotice("Signed in. The workbench's process keeps the token in memory, and renews it.");
   };
   const signOut = async (): Promise<void> => {
     await api("sign-out", {});
-    setNews("Every OAuth token has been forgotten.");
+    setNotice("Every OAuth token has been forgotten.");
   };
   return (
     <>
@@ -140,7 +140,11 @@ function SignIn({ tab }: { tab: Tab }): ReactNode {
           Forget tokens
         </Button>
       </div>
-      {action.error ? <Problem error={action.error} /> : news && !action.busy && <Notice tone="good">{news}</Notice>}
+      {action.error ? (
+        <Problem error={action.error} />
+      ) : (
+        notice && !action.busy && <Notice tone="good">{notice}</Notice>
+      )}
     </>
   );
 }

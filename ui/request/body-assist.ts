@@ -8,7 +8,7 @@ import { z } from "zod";
 import { bodyShape, checkBody } from "../../src/protocol/calls/check-call.ts";
 import type { Draft } from "../state/model.ts";
 import { callOf } from "../state/prepare.ts";
-import { Filler } from "../state/variables.ts";
+import { VariableResolver } from "../state/variables.ts";
 import { variablesOf } from "../state/workspace.ts";
 import { containerAt, rangeOf } from "./json-tree.ts";
 
@@ -30,7 +30,7 @@ export function bodyAssist(draft: () => Draft): Extension {
 }
 
 function diagnose(view: EditorView, draft: Draft): Diagnostic[] {
-  const call = callOf(draft, new Filler(variablesOf()).json(view.state.doc.toString()));
+  const call = callOf(draft, new VariableResolver(variablesOf()).json(view.state.doc.toString()));
   if (call.syntax) return jsonParseLinter()(view);
   return checkBody(call).map(({ path = [], message }) => ({
     ...rangeOf(view.state, path),

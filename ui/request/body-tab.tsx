@@ -35,7 +35,7 @@ export function BodyTab({ tab: { id, draft } }: { tab: Tab }): ReactNode {
 export function GenerateDialog({ tab, onClose }: { tab: Tab; onClose(replaced: boolean): void }): ReactNode {
   const { draft } = tab;
   const [body] = useState(() => {
-    const taskId = liveOf(tab).exchange?.folding.task?.id ?? tab.taskId;
+    const taskId = liveOf(tab).exchange?.fold.task?.id ?? tab.taskId;
     return pretty(templateOf(draft, draft.operation, { tenant: draft.tenant, taskId, text: exampleOf(tab.card) }));
   });
   const replace = (): void => {

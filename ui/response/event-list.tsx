@@ -4,9 +4,9 @@ import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef } from "re
 import { stateName } from "../../src/protocol/states.ts";
 import type { Part, StreamResponse } from "../../src/protocol/types.ts";
 import { elapsed, shorten } from "../components/format.ts";
-import type { Arrival } from "../state/exchange.ts";
+import type { ReceivedReply } from "../state/exchange.ts";
 
-const ROW = 28;
+const ROW_HEIGHT = 28;
 const STEPS: Record<string, number> = {
   ArrowDown: 1,
   ArrowUp: -1,
@@ -18,7 +18,7 @@ const STEPS: Record<string, number> = {
 
 interface EventListProps {
   /** The array is appended to in place. */
-  events: Arrival[];
+  events: ReceivedReply[];
   selected: number | undefined;
   onSelect(index: number): void;
 }
@@ -30,9 +30,14 @@ export function EventList({ events, selected, onSelect }: EventListProps): React
   const top = useRef(0);
   const id = useId();
   const count = events.length;
-  const rows = useVirtualizer({ count, getScrollElement: () => list.current, estimateSize: () => ROW, overscan: 12 });
+  const rows = useVirtualizer({
+    count,
+    getScrollElement: () => list.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 12,
+  });
   useEffect(() => {
-    if (follows.current) list.current?.scrollTo({ top: count * ROW });
+    if (follows.current) list.current?.scrollTo({ top: count * ROW_HEIGHT });
   }, [count]);
   useEffect(() => {
     if (selected === undefined) return;
@@ -59,14 +64,14 @@ export function EventList({ events, selected, onSelect }: EventListProps): React
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
         const rose = scrollTop < top.current;
         top.current = scrollTop;
-        if (scrollHeight - scrollTop - clientHeight < ROW) follows.current = true;
+        if (scrollHeight - scrollTop - clientHeight < ROW_HEIGHT) follows.current = true;
         else if (rose) follows.current = false;
       }}
     >
       <div style={{ height: rows.getTotalSize() }}>
         {items.map(({ index, start }) => {
-          const event = events[index] as Arrival;
-          const [kind, gist] = summaryOf(event);
+          const event = events[index] as ReceivedReply;
+          const [kind, summary] = summaryOf(event);
           return (
             // biome-ignore lint/a11y/useKeyWithClickEvents: the list handles the keys
             <div
@@ -87,7 +92,7 @@ export function EventList({ events, selected, onSelect }: EventListProps): React
               </span>
               <span className="gist">
                 {event.resumes && "(resubscribed) "}
-                {gist}
+                {summary}
               </span>
               {event.breaches.length > 0 && <TriangleAlert role="img" aria-label="Breaks the rules" />}
               <span className="after">{elapsed(event.after)}</span>
@@ -99,22 +104,22 @@ export function EventList({ events, selected, onSelect }: EventListProps): React
   );
 }
 
-function gistOf(parts: Part[] = []): string {
+function previewOf(parts: Part[] = []): string {
   const [{ text, data, filename, url } = {}] = parts;
   return shorten(text ?? filename ?? url ?? (data === undefined ? "" : "{data}"), 200);
 }
 
-function summaryOf({ value, error, json, text }: Arrival): [kind: string, gist: string] {
+function summaryOf({ value, error, json, text }: ReceivedReply): [kind: string, summary: string] {
   if (error) return ["error", shorten(error.message, 200)];
   const { task, message, statusUpdate, artifactUpdate } = (value ?? {}) as StreamResponse;
   if (task) return ["task", stateName(task.status.state)];
-  if (message) return ["message", gistOf(message.parts)];
+  if (message) return ["message", previewOf(message.parts)];
   if (statusUpdate)
-    return ["status", `${stateName(statusUpdate.status.state)} ${gistOf(statusUpdate.status.message?.parts)}`];
+    return ["status", `${stateName(statusUpdate.status.state)} ${previewOf(statusUpdate.status.message?.parts)}`];
   if (!artifactUpdate) return ["unreadable", shorten(text ?? JSON.stringify(json) ?? "", 200)];
   const { artifact, append, lastChunk } = artifactUpdate;
   return [
     "artifact",
-    `${append ? "+" : shorten(artifact.name ?? artifact.artifactId, 60)} ${gistOf(artifact.parts)}${lastChunk ? " (last chunk)" : ""}`,
+    `${append ? "+" : shorten(artifact.name ?? artifact.artifactId, 60)} ${previewOf(artifact.parts)}${lastChunk ? " (last chunk)" : ""}`,
   ];
 }

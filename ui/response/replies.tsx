@@ -5,11 +5,11 @@ import { Breaches, Button, CopyButton, IconButton, Scroller } from "../component
 import { Editor } from "../components/editor.tsx";
 import { count, pretty } from "../components/format.ts";
 import { Messages, TaskView } from "../content/task.tsx";
-import type { Arrival, Exchange } from "../state/exchange.ts";
+import type { Exchange, ReceivedReply } from "../state/exchange.ts";
 import { EventList } from "./event-list.tsx";
 
 export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
-  const { replies, folding, streams, flagged } = exchange;
+  const { replies, fold, streams, flagged } = exchange;
   const [selected, setSelected] = useState<number>();
   const [first] = replies;
   if (!first)
@@ -47,21 +47,21 @@ export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
           <Envelope label="Response body" reply={first} />
         )}
       </div>
-      {(folding.task || folding.messages.length > 0) && (
-        <Scroller label={folding.task ? "The task" : "The reply"} className="padded stack folded">
-          {folding.task && <TaskView task={folding.task} />}
-          <Messages of={folding.messages} />
+      {(fold.task || fold.messages.length > 0) && (
+        <Scroller label={fold.task ? "The task" : "The reply"} className="padded stack folded">
+          {fold.task && <TaskView task={fold.task} />}
+          <Messages of={fold.messages} />
         </Scroller>
       )}
     </div>
   );
 }
 
-function textOf({ json, text }: Arrival): string {
+function textOf({ json, text }: ReceivedReply): string {
   return text ?? pretty(json);
 }
 
-function Envelope({ label, reply }: { label: string; reply: Arrival }): ReactNode {
+function Envelope({ label, reply }: { label: string; reply: ReceivedReply }): ReactNode {
   const text = useMemo(() => textOf(reply), [reply]);
   return (
     <>

@@ -35,9 +35,9 @@ export function ResponsePane({ exchange }: { exchange: Exchange | undefined }): 
 }
 
 function Response({ exchange }: { exchange: Exchange }): ReactNode {
-  const { state, response, error, failure, replies, folding } = useObserved(exchange);
+  const { state, response, error, failure, replies, fold } = useObserved(exchange);
   const action = useAction();
-  const { task } = folding;
+  const { task } = fold;
   const isOpen = task !== undefined && !isTerminal(task.status.state);
   const headers = Object.entries(response?.headers ?? {});
   const controls = (

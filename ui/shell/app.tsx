@@ -1,15 +1,15 @@
 import { LockKeyhole } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { Button, Empty, Notice, OutsideLink } from "../components/basics.tsx";
-import { Contained } from "../components/contained.tsx";
+import { Button, Empty, ExternalLink, Notice } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
+import { ErrorBoundary } from "../components/error-boundary.tsx";
 import { useTheme } from "../components/theme.tsx";
 import { Console } from "../console/console.tsx";
 import { useOperatorApi } from "../console/operator.ts";
-import { isInConsole, useFragment } from "../console/place.ts";
+import { isInConsole, useFragment } from "../console/route.ts";
 import { ownToken, useSignIn } from "../state/api.ts";
-import { useNews } from "../state/news.ts";
 import { useSaving } from "../state/saving.ts";
+import { useUpdates } from "../state/updates.ts";
 import { useWorkspace } from "../state/workspace.ts";
 import { Sidebar } from "./sidebar.tsx";
 import { TabView } from "./tab-view.tsx";
@@ -17,10 +17,10 @@ import { TopBar } from "./top-bar.tsx";
 import { Welcome } from "./welcome.tsx";
 
 export function App(): ReactNode {
-  const link = useNews((news) => news.link);
+  const link = useUpdates((updates) => updates.link);
   const theme = useWorkspace((workspace) => workspace.theme);
   const tab = useWorkspace(({ tabs, activeId }) => tabs.find(({ id }) => id === activeId));
-  const isServing = useNews(({ served }) => served !== undefined);
+  const isServing = useUpdates(({ served }) => served !== undefined);
   const inConsole = isInConsole(useFragment()) && isServing;
   const shown = inConsole ? "console" : (tab?.id ?? "");
   // The view over which the sidebar is open, in a narrow window. Switching to another view closes it.
@@ -54,9 +54,9 @@ export function App(): ReactNode {
         {inConsole ? (
           <Console />
         ) : tab ? (
-          <Contained key={tab.id}>
+          <ErrorBoundary key={tab.id}>
             <TabView tab={tab} />
-          </Contained>
+          </ErrorBoundary>
         ) : (
           <Welcome />
         )}
@@ -67,8 +67,8 @@ export function App(): ReactNode {
 }
 
 function Banners(): ReactNode {
-  const isGone = useNews(({ link }) => link === "gone");
-  const problem = useNews(({ served }) => served?.problem);
+  const isGone = useUpdates(({ link }) => link === "gone");
+  const problem = useUpdates(({ served }) => served?.problem);
   const { isFull } = useSaving();
   return (
     <>
@@ -99,8 +99,8 @@ function SignInDialog(): ReactNode {
   return (
     <Dialog title="Sign in" onClose={cancel} actions={<Button onClick={cancel}>Cancel</Button>}>
       <p>
-        <OutsideLink href={prompt.url}>Open the provider's page at {new URL(prompt.url).host}</OutsideLink>. This closes
-        when you have signed in.
+        <ExternalLink href={prompt.url}>Open the provider's page at {new URL(prompt.url).host}</ExternalLink>. This
+        closes when you have signed in.
       </p>
       {prompt.userCode && (
         <p>

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from "react";
 import { Facts } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
-import { isInConsole } from "../console/place.ts";
+import { isInConsole } from "../console/route.ts";
 import { liveOf } from "../state/live.ts";
 import { type Tab, VIEWS } from "../state/model.ts";
 import { activate, changeTab, closeTab, openTab, tabById, useWorkspace } from "../state/workspace.ts";

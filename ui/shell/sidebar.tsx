@@ -3,14 +3,14 @@ import type { ReactNode } from "react";
 import { maskUrl } from "../../src/client/tap.ts";
 import { useAction } from "../components/action.ts";
 import { IconButton, Problem } from "../components/basics.tsx";
-import { BINDING_NAMES, moment } from "../components/format.ts";
+import { BINDING_NAMES, formatTime } from "../components/format.ts";
 import logo from "../logo.svg";
 import { DocumentSection } from "../spec/document-section.tsx";
 import { ServerProject } from "../spec/server-project.tsx";
 import { openServed } from "../state/cards.ts";
 import { liveOf } from "../state/live.ts";
 import type { Sent } from "../state/model.ts";
-import { useNews } from "../state/news.ts";
+import { useUpdates } from "../state/updates.ts";
 import { openTab, useWorkspace } from "../state/workspace.ts";
 
 const OUTCOMES = { open: "No outcome", ok: "OK", error: "Error" };
@@ -30,7 +30,7 @@ export function Sidebar(): ReactNode {
 }
 
 function ServedAgents(): ReactNode {
-  const served = useNews((news) => news.served);
+  const served = useUpdates((updates) => updates.served);
   const action = useAction();
   if (!served?.agents.length) return null;
   return (
@@ -79,7 +79,7 @@ function History(): ReactNode {
             <span className="grow">
               {sent.method}
               <small>
-                {BINDING_NAMES[sent.draft.binding]} · {moment(sent.at)}
+                {BINDING_NAMES[sent.draft.binding]} · {formatTime(sent.at)}
               </small>
             </span>
           </button>

@@ -31,7 +31,7 @@ const EXAMPLES: Record<Binding, string> = {
 /** One agent's address and auth, and the five views that share them. */
 export function TabView({ tab }: { tab: Tab }): ReactNode {
   const { id, draft } = tab;
-  const unspoken = checkTarget({ ...draft, endpoint: "http://localhost" });
+  const unsupported = checkTarget({ ...draft, endpoint: "http://localhost" });
   return (
     <>
       <OperationBar tab={tab} />
@@ -64,7 +64,7 @@ export function TabView({ tab }: { tab: Tab }): ReactNode {
           {AUTH_NAMES[draft.auth.kind]}
         </Button>
       </Form>
-      {unspoken && <Notice tone="warn">{unspoken}</Notice>}
+      {unsupported && <Notice tone="warn">{unsupported}</Notice>}
       <Tabs
         className="views"
         label="View"

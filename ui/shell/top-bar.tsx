@@ -5,8 +5,8 @@ import { shorten } from "../components/format.ts";
 import { ThemeButton } from "../components/theme.tsx";
 import { Waiting } from "../console/console.tsx";
 import type { Tab } from "../state/model.ts";
-import { useNews } from "../state/news.ts";
 import { methodOf } from "../state/prepare.ts";
+import { useUpdates } from "../state/updates.ts";
 import { activate, closeTab, openTab, useWorkspace } from "../state/workspace.ts";
 import { EnvironmentSelect, EnvironmentsDialog } from "./environments.tsx";
 import { ShortcutsDialog, useShortcuts } from "./shortcuts.tsx";
@@ -29,7 +29,7 @@ export function TopBar({ inConsole, menuIsOpen, onMenu }: TopBarProps): ReactNod
   const { tabs, activeId, theme } = useWorkspace();
   const [dialog, setDialog] = useState<"environments" | "shortcuts">();
   useShortcuts(useCallback(() => setDialog("shortcuts"), []));
-  const isServing = useNews(({ served }) => served !== undefined);
+  const isServing = useUpdates(({ served }) => served !== undefined);
   const shownId = inConsole ? undefined : activeId;
   return (
     <header className="top-bar">

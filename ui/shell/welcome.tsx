@@ -4,11 +4,11 @@ import { useAction } from "../components/action.ts";
 import { Button, Problem } from "../components/basics.tsx";
 import logo from "../logo.svg";
 import { openServed } from "../state/cards.ts";
-import { useNews } from "../state/news.ts";
+import { useUpdates } from "../state/updates.ts";
 import { openTab } from "../state/workspace.ts";
 
 export function Welcome(): ReactNode {
-  const served = useNews((news) => news.served);
+  const served = useUpdates((updates) => updates.served);
   const action = useAction();
   return (
     <div className="welcome">

@@ -16,7 +16,7 @@ interface Closing {
   onClose(): void;
 }
 
-function Words({
+function DescriptionFields({
   value,
   onChange,
 }: {
@@ -55,7 +55,7 @@ export function SaveToSpecDialog({ tab, onClose }: Closing & { tab: Tab }): Reac
       onApplied={adopt}
       onClose={onClose}
     >
-      <Words value={words} onChange={(change) => setWords({ ...words, ...change })} />
+      <DescriptionFields value={words} onChange={(change) => setWords({ ...words, ...change })} />
     </EditDialog>
   );
 }
@@ -92,7 +92,7 @@ export function DocumentationDialog({ operation, onClose }: Closing & { operatio
   });
   return (
     <EditDialog title="Edit documentation" confirm="Update spec" edit={edit} onClose={onClose}>
-      <Words value={form} onChange={change} />
+      <DescriptionFields value={form} onChange={change} />
       {(["requestSchema", "responseSchema"] as const).map((name) => (
         <div key={name} className="field">
           <code>{name}</code>

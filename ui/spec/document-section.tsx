@@ -2,7 +2,7 @@ import { BookOpen, Download, Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Outline } from "../../src/workbench/documents/api.ts";
 import { useAction } from "../components/action.ts";
-import { Badge, CopyButton, IconButton, Problem, Scroller, Several } from "../components/basics.tsx";
+import { Badge, CopyButton, IconButton, PagedList, Problem, Scroller } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { FileButton, Input } from "../components/fields.tsx";
 import { count, download } from "../components/format.ts";
@@ -12,7 +12,7 @@ import { useWorkspace } from "../state/workspace.ts";
 
 const ACCEPTED = ".yaml,.yml,.json";
 /** With more operations than this, the list gets a filter. */
-const FEW = 12;
+const MAX_UNFILTERED = 12;
 
 /** The sidebar's list of the document's operations. */
 export function DocumentSection(): ReactNode {
@@ -67,11 +67,11 @@ function Operations({ outline, onOpen }: { outline: Outline; onOpen(id: string):
         <strong>{title}</strong>
         <small title={path}>{name}</small>
         {findings.length > 0 && <Findings outline={outline} />}
-        {operations.length > FEW && (
+        {operations.length > MAX_UNFILTERED && (
           <Input aria-label="Filter the operations" placeholder="Filter" value={filter} onChange={setFilter} />
         )}
       </div>
-      <Several of={fitting} most={100}>
+      <PagedList of={fitting} pageSize={100}>
         {({ id, kind, summary, label }) => {
           const text = (
             <span className="grow">
@@ -99,7 +99,7 @@ function Operations({ outline, onOpen }: { outline: Outline; onOpen(id: string):
             </button>
           );
         }}
-      </Several>
+      </PagedList>
     </>
   );
 }
@@ -117,7 +117,7 @@ function Findings({ outline: { name, findings } }: { outline: Outline }): ReactN
       {isOpen && (
         <Dialog title={`Findings in ${name}`} onClose={() => setOpen(false)}>
           <Scroller label="Findings" className="stack">
-            <Several of={findings} most={100}>
+            <PagedList of={findings} pageSize={100}>
               {({ severity, line, message, rule }) => (
                 <div className="finding">
                   <Badge tone={toneOf(severity === "error")}>{severity}</Badge>
@@ -126,7 +126,7 @@ function Findings({ outline: { name, findings } }: { outline: Outline }): ReactN
                   </p>
                 </div>
               )}
-            </Several>
+            </PagedList>
           </Scroller>
         </Dialog>
       )}

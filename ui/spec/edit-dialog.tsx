@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import type { Applied, Edit, Preview } from "../../src/workbench/documents/api.ts";
 import { useAction } from "../components/action.ts";
-import { Button, Notice, Problem, Scroller, Sentences, Several } from "../components/basics.tsx";
+import { Button, Notice, PagedList, Problem, Scroller, Sentences } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { api } from "../state/api.ts";
 import { useDocument } from "../state/document.ts";
@@ -98,9 +98,9 @@ function Difference({
         </Notice>
       )}
       <Scroller label="Difference" className="difference">
-        <Several of={difference} most={500}>
+        <PagedList of={difference} pageSize={500}>
           {(line) => <div data-line={LINE_KINDS[line.charAt(0)]}>{line}</div>}
-        </Several>
+        </PagedList>
       </Scroller>
     </>
   );

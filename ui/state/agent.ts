@@ -3,39 +3,39 @@
  */
 
 import { v4 as randomId } from "uuid";
-import type { Reply } from "../../src/client/judge.ts";
+import type { Reply } from "../../src/client/response-validator.ts";
 import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
 import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
-import type { Happening, SendRequest } from "../../src/workbench/api.ts";
+import type { ExchangeEvent, SendRequest } from "../../src/workbench/api.ts";
 import { pretty } from "../components/format.ts";
-import { callsAgent, happenings } from "./api.ts";
+import { callsAgent, exchangeEvents } from "./api.ts";
 import type { Draft, Tab } from "./model.ts";
 import { type Prepared, prepare } from "./prepare.ts";
 import { variablesOf } from "./workspace.ts";
 
 /** A browser opens at most six connections to one origin, and the short requests need some. */
-const MOST_OPEN = 4;
+const MAX_OPEN_REQUESTS = 4;
 /** The timeout for a request that has no Stop button. */
-const PATIENCE = 30_000;
-const lasting = new Set<{ signal?: AbortSignal }>();
+const TIMEOUT_MS = 30_000;
+const longRunning = new Set<{ signal?: AbortSignal }>();
 
 /** Sends a request, unless too many long-running ones are open. */
 export async function* transmit(
   { call, request }: Pick<Prepared, "call" | "request">,
   signal?: AbortSignal,
-): AsyncGenerator<Happening> {
-  const mayLast = /^S/.test(operationOf(call) ?? "");
-  if (mayLast && [...lasting].filter((other) => !other.signal?.aborted).length >= MOST_OPEN) {
-    const failure = `${MOST_OPEN} sends and streams are open, which is the limit. Stop one of them first.`;
+): AsyncGenerator<ExchangeEvent> {
+  const isLongRunning = /^S/.test(operationOf(call) ?? "");
+  if (isLongRunning && [...longRunning].filter((other) => !other.signal?.aborted).length >= MAX_OPEN_REQUESTS) {
+    const failure = `${MAX_OPEN_REQUESTS} sends and streams are open, which is the limit. Stop one of them first.`;
     return yield { end: { at: Date.now(), breaches: [], failure } };
   }
   const own = { signal };
-  if (mayLast) lasting.add(own);
+  if (isLongRunning) longRunning.add(own);
   try {
-    yield* happenings("send", request, signal);
+    yield* exchangeEvents("send", request, signal);
   } finally {
-    lasting.delete(own);
+    longRunning.delete(own);
   }
 }
 
@@ -52,8 +52,8 @@ export class Agent {
 
   /** The tab's URL and credentials, for a request that has no body. Throws if the tab's settings are invalid. */
   get target(): SendRequest {
-    const [obstacle] = this.#prepared.obstacles;
-    if (obstacle) throw new ErrandError("INVALID_OPTIONS", obstacle);
+    const [blocker] = this.#prepared.blockers;
+    if (blocker) throw new ErrandError("INVALID_OPTIONS", blocker);
     return this.#prepared.request;
   }
 
@@ -70,7 +70,7 @@ export class Agent {
     given: RequestOf<M>,
     signal?: AbortSignal,
     lastEventId?: string,
-  ): AsyncGenerator<Happening> {
+  ): AsyncGenerator<ExchangeEvent> {
     const { target } = this;
     const method = nameIn(target.version, operation);
     if (!method) throw new ErrandError("UNSUPPORTED_OPERATION", `A2A 0.3 has no ${operation} on JSON-RPC.`);
@@ -83,17 +83,17 @@ export class Agent {
 
   /** Resolves to the reply. Throws if it is an error. */
   async reply<M extends Method>(operation: M, request: RequestOf<M>): Promise<Reply & { value: ResponseOf<M> }> {
-    const late = new AbortController();
-    for await (const happening of this.open(operation, request, late.signal)) {
-      if (callsAgent(happening)) setTimeout(() => late.abort(), PATIENCE);
-      if ("end" in happening) throw new ErrandError("NO_ANSWER", happening.end.failure ?? "The agent did not answer.");
-      if (!("reply" in happening)) continue;
-      const { error, value, breaches } = happening.reply;
+    const timeout = new AbortController();
+    for await (const event of this.open(operation, request, timeout.signal)) {
+      if (callsAgent(event)) setTimeout(() => timeout.abort(), TIMEOUT_MS);
+      if ("end" in event) throw new ErrandError("NO_ANSWER", event.end.failure ?? "The agent did not answer.");
+      if (!("reply" in event)) continue;
+      const { error, value, breaches } = event.reply;
       if (error) throw new ErrandError(error.code, `${error.code}: ${error.message}`);
       if (value === undefined)
         throw new ErrandError("INVALID_AGENT_RESPONSE", `The response cannot be read. ${breaches.join(" ")}`);
-      return { ...happening.reply, value: value as ResponseOf<M> };
+      return { ...event.reply, value: value as ResponseOf<M> };
     }
-    throw new ErrandError("NO_ANSWER", `The agent did not answer within ${PATIENCE / 1000} seconds.`);
+    throw new ErrandError("NO_ANSWER", `The agent did not answer within ${TIMEOUT_MS / 1000} seconds.`);
   }
 }

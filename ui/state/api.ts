@@ -2,7 +2,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { create } from "zustand";
 import { ErrandError } from "../../src/protocol/errors.ts";
-import type { Failure, Happening, SendRequest, SignInPrompt } from "../../src/workbench/api.ts";
+import type { ExchangeEvent, Failure, SendRequest, SignInPrompt } from "../../src/workbench/api.ts";
 
 const TOKEN_KEY = "errand.token";
 const GONE = "The workbench's process does not answer. Start it again, and open the link that it prints.";
@@ -48,18 +48,18 @@ export async function api<Answer>(path: string, body?: object, signal?: AbortSig
 }
 
 /** Whether this event is the request to the agent, and not one of the sign-in requests before it. */
-export function callsAgent(happening: Happening): boolean {
-  return "wire" in happening && happening.wire.kind === "request" && "a2a-version" in happening.wire.headers;
+export function callsAgent(event: ExchangeEvent): boolean {
+  return "wire" in event && event.wire.kind === "request" && "a2a-version" in event.wire.headers;
 }
 
 /** Yields the events of one request. Aborting disconnects. A failure to reach the process is yielded as an `end`. */
-export async function* happenings(
+export async function* exchangeEvents(
   path: "send" | "sign-in",
   body: SendRequest,
   signal?: AbortSignal,
-): AsyncGenerator<Happening> {
+): AsyncGenerator<ExchangeEvent> {
   const own = new AbortController();
-  const end = (failure: string): Happening => ({ end: { at: Date.now(), breaches: [], failure } });
+  const end = (failure: string): ExchangeEvent => ({ end: { at: Date.now(), breaches: [], failure } });
   const dismiss = (): void => {
     if (useSignIn.getState().cancel === cancel) useSignIn.setState({}, true);
   };
@@ -72,11 +72,11 @@ export async function* happenings(
       .getReader();
     for (let read = await reader?.read(); read?.value && !signal?.aborted; read = await reader?.read()) {
       for (const line of read.value.data.split("\n")) {
-        const happening: Happening = JSON.parse(line);
-        if ("prompt" in happening) useSignIn.setState({ prompt: happening.prompt, cancel });
-        else if (callsAgent(happening)) dismiss();
-        yield happening;
-        if ("end" in happening || signal?.aborted) return;
+        const event: ExchangeEvent = JSON.parse(line);
+        if ("prompt" in event) useSignIn.setState({ prompt: event.prompt, cancel });
+        else if (callsAgent(event)) dismiss();
+        yield event;
+        if ("end" in event || signal?.aborted) return;
       }
     }
     if (!signal?.aborted) yield end(GONE);

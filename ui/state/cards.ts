@@ -1,6 +1,6 @@
 /** Fetches a tab's Agent Card, and points the tab at one of its interfaces. */
 
-import { addressOf, isSpoken } from "../../src/client/discovery/selection.ts";
+import { addressOf, isSupported } from "../../src/client/discovery/selection.ts";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
 import type { AgentInterface } from "../../src/protocol/card-types.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
@@ -11,8 +11,8 @@ import { pretty } from "../components/format.ts";
 import { Agent } from "./agent.ts";
 import { api } from "./api.ts";
 import { type Draft, newDraft, type Tab } from "./model.ts";
-import { useNews } from "./news.ts";
-import { Filler } from "./variables.ts";
+import { useUpdates } from "./updates.ts";
+import { VariableResolver } from "./variables.ts";
 import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./workspace.ts";
 
 /**
@@ -20,7 +20,7 @@ import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./works
  * the probes.
  */
 export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {}): Promise<void> {
-  const url = new Filler(variablesOf()).text(tab.draft.cardUrl).trim();
+  const url = new VariableResolver(variablesOf()).text(tab.draft.cardUrl).trim();
   if (!/^https?:\/\/./i.test(url))
     throw new ErrandError("INVALID_OPTIONS", "Give a URL that starts with http:// or https://.");
   const hasCredentials = tab.draft.auth.kind !== "none" || tab.draft.headers.some(({ on }) => on);
@@ -61,7 +61,7 @@ export async function openServed({ name, url }: Served["agents"][number], { hasT
     changeTab(open.id, { card });
     return activate(open.id);
   }
-  const chosen = card.card.supportedInterfaces.find(isSpoken);
+  const chosen = card.card.supportedInterfaces.find(isSupported);
   const operation = card.card.capabilities.streaming ? "SendStreamingMessage" : "SendMessage";
   const draft = newDraft({
     ...(chosen && targetOf(chosen, cardUrl)),
@@ -78,7 +78,7 @@ export async function openServed({ name, url }: Served["agents"][number], { hasT
  * localStorage has none.
  */
 export function keepServedCardsFresh(): void {
-  useNews.subscribe(({ served }, before) => {
+  useUpdates.subscribe(({ served }, before) => {
     if (!served || served.starts === before.served?.starts) return;
     for (const tab of useWorkspace.getState().tabs) {
       if (tab.card?.isSnapshot) continue;

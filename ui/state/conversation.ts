@@ -7,25 +7,25 @@ import { isInterrupted, isTerminal } from "../../src/protocol/states.ts";
 import type { Message, Part, StreamResponse, Task } from "../../src/protocol/types.ts";
 import { pretty } from "../components/format.ts";
 import type { Agent } from "./agent.ts";
-import { eventOf, Folding } from "./folding.ts";
+import { EventFold, eventOf } from "./event-fold.ts";
 import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
 
-const POLL = 1000;
-const POLL_WHILE_PAUSED = 3000;
+const POLL_MS = 1000;
+const PAUSED_POLL_MS = 3000;
 /** How long an agent may be unreachable before following stops. */
-const PATIENCE = 60_000;
-const MOST_BREACHES = 20;
+const MAX_UNREACHABLE_MS = 60_000;
+const MAX_BREACHES = 20;
 
 /** One message from the user and the response to it, or a task that was opened by its id. */
-export interface Turn {
+export interface Round {
   key: string;
   sent?: Message;
   /** The request, to edit by hand. */
   draft?: Draft;
   /** The task as it was at the end of the previous round. */
   before?: Task;
-  folding: Folding;
+  fold: EventFold;
   breaches: Set<string>;
   /** The raw text of the latest reply that could not be parsed. */
   unread?: string;
@@ -36,7 +36,7 @@ type Ids = Pick<Tab, "contextId" | "taskId">;
 type Outcome = "heard" | "refused" | "silent";
 
 export class Conversation extends Observable {
-  turns: Turn[] = [];
+  rounds: Round[] = [];
   activity: "idle" | "sending" | "streaming" | "polling" | "stopped" = "idle";
   contextId: string | undefined;
   #connection = new AbortController();
@@ -51,7 +51,7 @@ export class Conversation extends Observable {
 
   /** The task that the next message is for. */
   get openTask(): Task | undefined {
-    const task = this.turns.at(-1)?.folding.task;
+    const task = this.rounds.at(-1)?.fold.task;
     return task && !isTerminal(task.status.state) && task.id !== this.#forgotten ? task : undefined;
   }
 
@@ -67,11 +67,11 @@ export class Conversation extends Observable {
     };
     const operation = agent.streams ? "SendStreamingMessage" : "SendMessage";
     const request = { message: sent, configuration: agent.streams ? undefined : { returnImmediately: true } };
-    const turn = this.#newTurn({ sent, before, draft: agent.draftOf(operation, request) });
-    if (before) turn.folding.apply({ task: before });
+    const round = this.#newRound({ sent, before, draft: agent.draftOf(operation, request) });
+    if (before) round.fold.apply({ task: before });
     const signal = this.#connect("sending");
-    const outcome = await this.#hear(agent, turn, operation, request, signal);
-    await this.#follow(agent, turn, signal, outcome !== "heard");
+    const outcome = await this.#request(agent, round, operation, request, signal);
+    await this.#follow(agent, round, signal, outcome !== "heard");
   }
 
   /** Starts a new conversation from an existing task. */
@@ -82,24 +82,24 @@ export class Conversation extends Observable {
 
   /** Restores the tab's task after a reload. If the agent is unreachable, the tab keeps its ids. */
   async restore(agent: Agent, id: string): Promise<void> {
-    const turn = this.#newTurn({});
+    const round = this.#newRound({});
     const signal = this.#connect("sending");
-    await this.#hear(agent, turn, "GetTask", { id }, signal);
-    await this.#follow(agent, turn, signal);
+    await this.#request(agent, round, "GetTask", { id }, signal);
+    await this.#follow(agent, round, signal);
   }
 
   async resume(agent: Agent): Promise<void> {
-    const turn = this.turns.at(-1);
-    if (turn) await this.#follow(agent, turn, this.#connect("polling"), false, 0);
+    const round = this.rounds.at(-1);
+    if (round) await this.#follow(agent, round, this.#connect("polling"), false, 0);
   }
 
   async cancel(agent: Agent): Promise<void> {
-    const [turn, task] = [this.turns.at(-1), this.openTask];
-    if (!turn || !task) return;
-    turn.problem = undefined;
+    const [round, task] = [this.rounds.at(-1), this.openTask];
+    if (!round || !task) return;
+    round.problem = undefined;
     const signal = this.#connect("sending");
-    const outcome = await this.#hear(agent, turn, "CancelTask", { id: task.id }, signal);
-    await this.#follow(agent, turn, signal, outcome !== "heard");
+    const outcome = await this.#request(agent, round, "CancelTask", { id: task.id }, signal);
+    await this.#follow(agent, round, signal, outcome !== "heard");
   }
 
   /** Disconnects. The task is not canceled. */
@@ -108,16 +108,16 @@ export class Conversation extends Observable {
   }
 
   clear(): void {
-    this.turns = [];
+    this.rounds = [];
     this.contextId = undefined;
     this.#onIds({ contextId: undefined, taskId: undefined });
     this.#connect("idle");
   }
 
-  #newTurn(given: Partial<Turn>): Turn {
-    const turn = { key: randomId(), folding: new Folding(), breaches: new Set<string>(), ...given };
-    this.turns = [...this.turns, turn];
-    return turn;
+  #newRound(given: Partial<Round>): Round {
+    const round = { key: randomId(), fold: new EventFold(), breaches: new Set<string>(), ...given };
+    this.rounds = [...this.rounds, round];
+    return round;
   }
 
   /** Aborts the current connection, and returns the signal for a new one. */
@@ -135,70 +135,71 @@ export class Conversation extends Observable {
    */
   async #follow(
     agent: Agent,
-    turn: Turn,
+    round: Round,
     signal: AbortSignal,
     keepsProblem = false,
     firstWait?: number,
   ): Promise<void> {
-    const kept = keepsProblem ? turn.problem : undefined;
-    let heardAt = Date.now();
+    const kept = keepsProblem ? round.problem : undefined;
+    let lastResponseAt = Date.now();
     let wait = firstWait;
     for (let task = this.openTask; task && !signal.aborted; task = this.openTask) {
       const paused = isInterrupted(task.status.state);
       this.activity = "polling";
       this.changed();
-      await sleep(wait ?? (paused ? POLL_WHILE_PAUSED : POLL), signal).catch(() => {});
+      await sleep(wait ?? (paused ? PAUSED_POLL_MS : POLL_MS), signal).catch(() => {});
       wait = undefined;
       if (signal.aborted) return;
-      turn.problem = kept;
-      let outcome = await this.#hear(agent, turn, "GetTask", { id: task.id }, signal);
+      round.problem = kept;
+      let outcome = await this.#request(agent, round, "GetTask", { id: task.id }, signal);
       const working = this.openTask && !isInterrupted(this.openTask.status.state);
       if (outcome === "heard" && working && agent.streams) {
         // However the subscription ends, the next poll gets the task's state.
-        await this.#hear(agent, turn, "SubscribeToTask", { id: task.id }, signal);
-        turn.problem = kept;
+        await this.#request(agent, round, "SubscribeToTask", { id: task.id }, signal);
+        round.problem = kept;
         outcome = "heard";
       }
-      if (outcome === "heard") heardAt = Date.now();
-      else if (!signal.aborted && (outcome === "refused" || Date.now() - heardAt > PATIENCE)) return this.stop();
+      if (outcome === "heard") lastResponseAt = Date.now();
+      else if (!signal.aborted && (outcome === "refused" || Date.now() - lastResponseAt > MAX_UNREACHABLE_MS))
+        return this.stop();
     }
     if (!signal.aborted) this.#connect("idle");
   }
 
-  async #hear<M extends Method>(
+  async #request<M extends Method>(
     agent: Agent,
-    turn: Turn,
+    round: Round,
     operation: M,
     request: RequestOf<M>,
     signal: AbortSignal,
   ): Promise<Outcome> {
     let outcome: Outcome = "heard";
     const flag = (breaches: string[]): void => {
-      for (const breach of breaches) if (turn.breaches.size < MOST_BREACHES) turn.breaches.add(breach);
+      for (const breach of breaches) if (round.breaches.size < MAX_BREACHES) round.breaches.add(breach);
     };
     try {
-      for await (const happening of agent.open(operation, request, signal)) {
-        if ("reply" in happening) {
-          const { json, text, value, error, breaches } = happening.reply;
+      for await (const exchangeEvent of agent.open(operation, request, signal)) {
+        if ("reply" in exchangeEvent) {
+          const { json, text, value, error, breaches } = exchangeEvent.reply;
           flag(breaches);
           const event = eventOf(operation, value);
-          if (event) this.#apply(turn, operation, event);
-          else if (!error) turn.unread = text ?? pretty(json);
-          if (error) turn.problem = `${error.code}: ${error.message}`;
+          if (event) this.#apply(round, operation, event);
+          else if (!error) round.unread = text ?? pretty(json);
+          if (error) round.problem = `${error.code}: ${error.message}`;
           if (error) outcome = error.code === "UNAVAILABLE" ? "silent" : "refused";
-          if (error?.code === "TASK_NOT_FOUND") this.#forgotten = turn.folding.task?.id;
-        } else if ("end" in happening) {
-          flag(happening.end.breaches);
-          turn.problem = happening.end.failure ?? turn.problem;
-          if (happening.end.failure) outcome = "silent";
+          if (error?.code === "TASK_NOT_FOUND") this.#forgotten = round.fold.task?.id;
+        } else if ("end" in exchangeEvent) {
+          flag(exchangeEvent.end.breaches);
+          round.problem = exchangeEvent.end.failure ?? round.problem;
+          if (exchangeEvent.end.failure) outcome = "silent";
         }
         this.changedSoon();
       }
     } catch (error) {
-      turn.problem = (error as Error).message;
+      round.problem = (error as Error).message;
       outcome = "refused";
     }
-    const { task, messages } = turn.folding;
+    const { task, messages } = round.fold;
     if (!signal.aborted && (task || messages.length > 0)) {
       this.contextId = task?.contextId || messages.at(-1)?.contextId || this.contextId;
       this.#onIds({ contextId: this.contextId, taskId: task?.id });
@@ -206,8 +207,8 @@ export class Conversation extends Observable {
     return outcome;
   }
 
-  #apply(turn: Turn, operation: Method, event: StreamResponse): void {
-    turn.folding.apply(event);
+  #apply(round: Round, operation: Method, event: StreamResponse): void {
+    round.fold.apply(event);
     if (operation === "SendStreamingMessage" || operation === "SubscribeToTask") this.activity = "streaming";
     // Save the ids at once, so that a reload during a stream finds the task again.
     if (!event.task) return;

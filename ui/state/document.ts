@@ -12,24 +12,24 @@ import type { Outline } from "../../src/workbench/documents/api.ts";
 import { pretty } from "../components/format.ts";
 import { api, request } from "./api.ts";
 import { type Draft, newDraft, type Place, type Tab } from "./model.ts";
-import { useNews } from "./news.ts";
 import { prepare } from "./prepare.ts";
 import { LEFT_OUT, Scrubber } from "./secrets.ts";
-import { Filler, UNSAVED } from "./variables.ts";
+import { useUpdates } from "./updates.ts";
+import { UNSAVED, VariableResolver } from "./variables.ts";
 import { activate, openTab, useWorkspace, variablesOf } from "./workspace.ts";
 
-const LARGEST_FILE = 8 * 2 ** 20;
+const MAX_FILE_BYTES = 8 * 2 ** 20;
 
 export const useDocument = create<{ outline?: Outline }>(() => ({}));
 
-useNews.subscribe(async ({ document }, before) => {
+useUpdates.subscribe(async ({ document }, before) => {
   if (document === before.document) return;
   const outline = await api<Outline | null>("document").catch(() => null);
   useDocument.setState({ outline: outline ?? undefined });
 });
 
 export async function importDocument(file: File): Promise<void> {
-  if (file.size > LARGEST_FILE) throw new Error(`${file.name} is over 8 MiB. Open it with: errand workbench <file>`);
+  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over 8 MiB. Open it with: errand workbench <file>`);
   const bytes = await file.arrayBuffer();
   let text: string;
   try {
@@ -84,7 +84,7 @@ export async function openOperation(place: Place): Promise<void> {
 }
 
 function isServed(endpoint: string): boolean {
-  const { served } = useNews.getState();
+  const { served } = useUpdates.getState();
   return (
     served?.hasToken === true &&
     URL.canParse(endpoint) &&
@@ -109,8 +109,8 @@ export function publicCall(tab: Tab): SpecCall {
     value: one.secret ? MASK : scrub.url(one.value).replaceAll(LEFT_OUT, MASK),
   }));
   const variables = [...values, { name: UNSAVED, value: MASK, secret: false }];
-  const { call, obstacles, problems } = prepare({ draft }, variables);
-  const reason = obstacles[0] ?? (call.body === undefined ? problems[0] : undefined);
+  const { call, blockers, problems } = prepare({ draft }, variables);
+  const reason = blockers[0] ?? (call.body === undefined ? problems[0] : undefined);
   if (reason) throw new Error(reason);
-  return { ...call, agentCardUrl: new Filler(variables).text(draft.cardUrl).trim() };
+  return { ...call, agentCardUrl: new VariableResolver(variables).text(draft.cardUrl).trim() };
 }

@@ -5,7 +5,7 @@ import { flag, must, text } from "../../src/protocol/fields.ts";
 import * as option from "../../src/protocol/options.ts";
 import type { Environment } from "./model.ts";
 
-const LARGEST = 2 ** 20;
+const MAX_FILE_BYTES = 2 ** 20;
 
 const variable = z
   .object({ name: text, value: text, secret: flag.optional() }, must("an object"))
@@ -13,7 +13,7 @@ const variable = z
 const fileSchema = z.object({ name: text, variables: z.array(variable, must("an array")) }, must("an object"));
 
 export async function readEnvironment(file: File): Promise<Environment> {
-  if (file.size > LARGEST) throw new Error(`${file.name} is over the limit of 1 MiB for an environment.`);
+  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over the limit of 1 MiB for an environment.`);
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()));

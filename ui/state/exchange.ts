@@ -1,16 +1,16 @@
 /** One request of the Request view and all its responses, including those after a resubscribe. */
 import { v4 as randomId } from "uuid";
-import type { Reply } from "../../src/client/judge.ts";
+import type { Reply } from "../../src/client/response-validator.ts";
 import type { WireEvent } from "../../src/client/tap.ts";
 import { operationOf } from "../../src/protocol/calls/call.ts";
 import { isStreaming, type Method } from "../../src/protocol/methods.ts";
-import { type Happening, LIMITS } from "../../src/workbench/api.ts";
+import { type ExchangeEvent, LIMITS } from "../../src/workbench/api.ts";
 import { type Agent, transmit } from "./agent.ts";
-import { eventOf, Folding } from "./folding.ts";
+import { EventFold, eventOf } from "./event-fold.ts";
 import { Observable } from "./observable.ts";
 import type { Prepared } from "./prepare.ts";
 
-export interface Arrival extends Reply {
+export interface ReceivedReply extends Reply {
   /** Milliseconds since the request was sent. */
   after: number;
   /** This is the first event of a new subscription. */
@@ -24,8 +24,8 @@ export class Exchange extends Observable {
   readonly streams: boolean;
   readonly agent: Agent;
   readonly wire: WireEvent[] = [];
-  readonly replies: Arrival[] = [];
-  readonly folding = new Folding();
+  readonly replies: ReceivedReply[] = [];
+  readonly fold = new EventFold();
   /** The indexes in `replies` of those that break a rule. */
   readonly flagged: number[] = [];
   state: "open" | "ended" | "stopped" = "open";
@@ -84,32 +84,35 @@ export class Exchange extends Observable {
     const { value: task } = await this.agent.reply("CancelTask", { id });
     // If the stream is open, it will deliver this update itself, in order.
     if (this.state !== "open")
-      this.folding.apply({ statusUpdate: { taskId: id, contextId: task.contextId, status: task.status } });
+      this.fold.apply({ statusUpdate: { taskId: id, contextId: task.contextId, status: task.status } });
     this.changed();
   }
 
-  async #listen(operation: Method | undefined, open: (signal: AbortSignal) => AsyncIterable<Happening>): Promise<void> {
+  async #listen(
+    operation: Method | undefined,
+    open: (signal: AbortSignal) => AsyncIterable<ExchangeEvent>,
+  ): Promise<void> {
     this.#connection = new AbortController();
     this.#operation = operation;
     Object.assign(this, { state: "open", failure: undefined, breaches: [], took: undefined });
     this.changed();
     const earlier = this.replies.length;
-    for await (const happening of open(this.#connection.signal)) {
-      if ("wire" in happening) this.#hear(happening.wire);
-      if ("reply" in happening) {
-        if (this.fitsContract !== false) this.fitsContract = happening.fitsContract ?? this.fitsContract;
+    for await (const event of open(this.#connection.signal)) {
+      if ("wire" in event) this.#onWire(event.wire);
+      if ("reply" in event) {
+        if (this.fitsContract !== false) this.fitsContract = event.fitsContract ?? this.fitsContract;
         const resumes = earlier > 0 && this.replies.length === earlier && operation === "SubscribeToTask";
-        this.#add({ ...happening.reply, after: happening.at - this.sentAt, resumes });
+        this.#add({ ...event.reply, after: event.at - this.sentAt, resumes });
       }
-      if ("end" in happening) {
-        const { at, failure, breaches } = happening.end;
+      if ("end" in event) {
+        const { at, failure, breaches } = event.end;
         Object.assign(this, { state: "ended", failure, breaches, took: at - this.sentAt });
       }
       this.changedSoon();
     }
   }
 
-  #hear(event: WireEvent): void {
+  #onWire(event: WireEvent): void {
     this.wire.push(event);
     // Time from the last request before the first reply, because sign-in requests may come first.
     if (event.kind === "request" && this.replies.length === 0) this.sentAt = event.at;
@@ -117,12 +120,12 @@ export class Exchange extends Observable {
     if (event.kind === "response") this.response = event;
   }
 
-  #add(arrival: Arrival): void {
-    const value = eventOf(this.#operation, arrival.value);
-    if (value) this.folding.apply(value);
+  #add(reply: ReceivedReply): void {
+    const value = eventOf(this.#operation, reply.value);
+    if (value) this.fold.apply(value);
     // The process limits the events of each connection. This limits the total.
     if (this.replies.length > LIMITS.streamEvents) return;
-    if (arrival.breaches.length > 0) this.flagged.push(this.replies.length);
-    this.replies.push({ ...arrival, value });
+    if (reply.breaches.length > 0) this.flagged.push(this.replies.length);
+    this.replies.push({ ...reply, value });
   }
 }

@@ -26,9 +26,9 @@ class Live extends Observable {
 
   async send(tab: Tab, raw: boolean): Promise<void> {
     const prepared = prepare(tab, variablesOf());
-    const { call, obstacles, problems } = prepared;
-    const reasons = [...obstacles, ...(raw ? [] : problems)];
-    this.refusal = reasons.length > 0 ? { draft: tab.draft, reasons, mayForce: obstacles.length === 0 } : undefined;
+    const { call, blockers, problems } = prepared;
+    const reasons = [...blockers, ...(raw ? [] : problems)];
+    this.refusal = reasons.length > 0 ? { draft: tab.draft, reasons, mayForce: blockers.length === 0 } : undefined;
     if (this.refusal) return this.changed();
 
     this.exchange?.stop();

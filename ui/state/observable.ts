@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from "react";
 
 /** Renders at most about thirty times a second, however quickly the events come. */
-const FRAME = 32;
+const FRAME_MS = 32;
 
 /** Mutable state that changes too often to be copied on each change, such as a stream of 50,000 events. */
 export class Observable {
@@ -23,7 +23,7 @@ export class Observable {
   }
 
   protected changedSoon(): void {
-    this.#timer ??= setTimeout(() => this.changed(), FRAME);
+    this.#timer ??= setTimeout(() => this.changed(), FRAME_MS);
   }
 }
 

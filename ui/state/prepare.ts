@@ -3,13 +3,13 @@ import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../../src/protocol/calls/check-call.ts";
 import type { Auth, Caller, SendRequest } from "../../src/workbench/api.ts";
 import type { Draft, Tab, Variable } from "./model.ts";
-import { Filler, UNSAVED } from "./variables.ts";
+import { UNSAVED, VariableResolver } from "./variables.ts";
 
 export interface Prepared {
   call: Call;
   request: SendRequest;
   /** Errors that prevent sending, even raw. */
-  obstacles: string[];
+  blockers: string[];
   /** What is wrong with the body. */
   problems: string[];
 }
@@ -28,15 +28,19 @@ export function callOf(draft: Draft, body: string, endpoint = draft.endpoint): C
   }
 }
 
-function callerOf({ draft, card }: Pick<Tab, "draft" | "card">, variables: Variable[], filler: Filler): Caller {
+function callerOf(
+  { draft, card }: Pick<Tab, "draft" | "card">,
+  variables: Variable[],
+  resolver: VariableResolver,
+): Caller {
   const auth = Object.fromEntries(
-    Object.entries(draft.auth).map(([field, value]) => [field, filler.text(value)]),
+    Object.entries(draft.auth).map(([field, value]) => [field, resolver.text(value)]),
   ) as Auth;
   return {
     auth,
     headers: draft.headers
       .filter(({ on, name }) => on && name.trim() !== "")
-      .map(({ name, value }) => ({ name: filler.text(name), value: filler.text(value) })),
+      .map(({ name, value }) => ({ name: resolver.text(name), value: resolver.text(value) })),
     secrets: variables.filter(({ secret }) => secret).map(({ value }) => value),
     card: auth.kind === "oauth" && card ? { url: card.url, json: card.json } : undefined,
   };
@@ -44,18 +48,18 @@ function callerOf({ draft, card }: Pick<Tab, "draft" | "card">, variables: Varia
 
 /** `masked` hides secrets, for showing what will be sent. */
 export function prepare(tab: Pick<Tab, "draft" | "card">, variables: Variable[], masked = false): Prepared {
-  const filler = new Filler(variables, masked);
-  const body = filler.json(tab.draft.body);
-  const { syntax, ...call } = callOf(tab.draft, body, filler.text(tab.draft.endpoint).trim());
-  const request = { ...call, body, raw: false, caller: callerOf(tab, variables, filler) };
+  const resolver = new VariableResolver(variables, masked);
+  const body = resolver.json(tab.draft.body);
+  const { syntax, ...call } = callOf(tab.draft, body, resolver.text(tab.draft.endpoint).trim());
+  const request = { ...call, body, raw: false, caller: callerOf(tab, variables, resolver) };
 
-  const undefinedNames = [...filler.missing].map((name) =>
+  const undefinedNames = [...resolver.missing].map((name) =>
     name === UNSAVED
       ? `A secret stood where {{${UNSAVED}}} is, and secrets are not saved. Type it in again.`
       : `The variable ${name} has no value. Give it one in the environment.`,
   );
-  const obstacles = undefinedNames.length > 0 ? undefinedNames : [checkTarget(call) ?? []].flat();
-  if (obstacles.length > 0) return { call, request, obstacles, problems: [] };
+  const blockers = undefinedNames.length > 0 ? undefinedNames : [checkTarget(call) ?? []].flat();
+  if (blockers.length > 0) return { call, request, blockers, problems: [] };
   const problems = syntax ? [`The body is not JSON: ${syntax}`] : checkCall(call).map(({ message }) => message);
-  return { call, request, obstacles, problems };
+  return { call, request, blockers, problems };
 }

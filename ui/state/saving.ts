@@ -9,7 +9,7 @@ import { useWorkspace } from "./workspace.ts";
 
 /** The key ends in the format's version. A later format must use another key, and migrate from this one. */
 const KEY = "errand.workspace.1";
-const PAUSE = 300;
+const SAVE_DELAY_MS = 300;
 
 export const useSaving = create<{ isFull: boolean }>(() => ({ isFull: false }));
 
@@ -26,7 +26,7 @@ export function keepSaved(): void {
     useSaving.setState({ isFull: written.includes(false) });
   };
   useWorkspace.subscribe(() => {
-    timer ??= window.setTimeout(save, PAUSE);
+    timer ??= window.setTimeout(save, SAVE_DELAY_MS);
   });
   addEventListener("pagehide", save);
 }

@@ -7,7 +7,7 @@ import { UNSAVED, VARIABLE } from "./variables.ts";
 
 export const LEFT_OUT = `{{${UNSAVED}}}`;
 /** A shorter secret is not searched for, because it could occur in ordinary text. */
-const SHORTEST_REPEATED = 8;
+const MIN_SECRET_LENGTH = 8;
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
 const hide = (value: string): string => (holdsOnlyVariables(value) ? value : LEFT_OUT);
@@ -38,7 +38,7 @@ export class Scrubber {
     const variables = environments.flatMap(({ variables }) => variables.filter((one) => this.#isSecret(one)));
     const known = [...credentials, ...variables.map(({ value }) => value)]
       .map((secret) => secret.trim())
-      .filter((secret) => secret.length >= SHORTEST_REPEATED && !holdsOnlyVariables(secret))
+      .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(secret))
       .flatMap((secret) => [
         secret,
         JSON.stringify(secret).slice(1, -1),

@@ -8,7 +8,7 @@ export const VARIABLE = /\{\{\s*([\w.-]+)\s*\}\}/g;
 export const UNSAVED = "unsaved-secret";
 
 /** Substitutes variables in text, and records the names that have no value. */
-export class Filler {
+export class VariableResolver {
   readonly missing = new Set<string>();
   readonly #values: Map<string, string>;
 

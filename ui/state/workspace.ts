@@ -1,9 +1,9 @@
 import { v4 as randomId } from "uuid";
 import { create } from "zustand";
-import { leaveConsole } from "../console/place.ts";
+import { leaveConsole } from "../console/route.ts";
 import { type Draft, newTab, type Sent, type Tab, type Variable, type Workspace } from "./model.ts";
 
-const MOST_SENT = 100;
+const MAX_HISTORY = 100;
 const NO_VARIABLES: Variable[] = [];
 
 export const useWorkspace = create<Workspace>(() => ({
@@ -60,7 +60,7 @@ export function changeDraft(id: string, change: Partial<Draft>): void {
 export function remember(sent: Pick<Sent, "draft" | "method" | "raw">): (outcome: Sent["outcome"]) => void {
   const id = randomId();
   setState(({ history }) => ({
-    history: [{ ...sent, id, at: Date.now(), outcome: "open" as const }, ...history].slice(0, MOST_SENT),
+    history: [{ ...sent, id, at: Date.now(), outcome: "open" as const }, ...history].slice(0, MAX_HISTORY),
   }));
   return (outcome) =>
     setState(({ history }) => ({ history: history.map((one) => (one.id === id ? { ...one, outcome } : one)) }));

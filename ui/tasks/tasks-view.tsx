@@ -6,7 +6,7 @@ import type { ListTasksRequest, ListTasksResponse, Task, TaskState } from "../..
 import { useAction } from "../components/action.ts";
 import { Breaches, Button, Empty, Notice, Problem, StateBadge } from "../components/basics.tsx";
 import { Form, SelectField, TextField } from "../components/fields.tsx";
-import { count, moment, shorten } from "../components/format.ts";
+import { count, formatTime, shorten } from "../components/format.ts";
 import { Agent } from "../state/agent.ts";
 import { liveOf } from "../state/live.ts";
 import type { Tab } from "../state/model.ts";
@@ -14,7 +14,7 @@ import { changeTab } from "../state/workspace.ts";
 
 const STATES = [["", "Any"] as const, ...TASK_STATES.map((state) => [state, stateName(state)] as const)];
 const SIZES = ["5", "20", "50", "100"].map((size) => [size, size] as const);
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 
 interface Page extends ListTasksResponse {
   request: ListTasksRequest;
@@ -108,7 +108,7 @@ function Listing({ tab, onOpen }: { tab: Tab; onOpen(id: string): void }): React
           <p>None of your tasks at this agent fits the filters.</p>
         </Empty>
       )}
-      {page && page.tasks.length > 0 && <TaskTable tasks={page.tasks.slice(0, MOST_ROWS)} onOpen={onOpen} />}
+      {page && page.tasks.length > 0 && <TaskTable tasks={page.tasks.slice(0, MAX_ROWS)} onOpen={onOpen} />}
       {page && (page.tasks.length > 0 || page.tokens.length > 0) && (
         <div className="row">
           <small className="grow">
@@ -162,7 +162,7 @@ function TaskTable({ tasks, onOpen }: { tasks: Task[]; onOpen(id: string): void 
               <StateBadge state={status.state} />
             </td>
             <td className="roomy">{shorten(readParts((status.message ?? history?.at(-1))?.parts ?? []).text, 140)}</td>
-            <td className="muted">{status.timestamp && moment(status.timestamp)}</td>
+            <td className="muted">{status.timestamp && formatTime(status.timestamp)}</td>
           </tr>
         ))}
       </tbody>

@@ -9,7 +9,7 @@ function isLocal({ hostname }: URL): boolean {
 }
 
 /** Whether a card from another machine has a loopback address, which would point at the client's machine. */
-export function pointsAtReader(address: URL, fetchedFrom: URL | undefined): boolean {
+export function isLoopbackInRemoteCard(address: URL, fetchedFrom: URL | undefined): boolean {
   return fetchedFrom !== undefined && !isLocal(fetchedFrom) && isLocal(address);
 }
 
@@ -28,7 +28,7 @@ function checkHost(url: URL, plain: boolean, place: Place): void {
   const { fetchedFrom } = place.card;
   if (url.hostname === "0.0.0.0" || url.hostname === "[::]") {
     place.report("listen-address", `${url.hostname} is an address to listen on, not one to call.`, PUBLIC_URL);
-  } else if (pointsAtReader(url, fetchedFrom)) {
+  } else if (isLoopbackInRemoteCard(url, fetchedFrom)) {
     const message = `The card came from ${fetchedFrom?.host}, but ${quote(url.host)} is each caller's own machine.`;
     place.report("loopback-address", message, PUBLIC_URL);
   } else if (plain && !isLocal(url)) {

@@ -11,7 +11,7 @@ interface Shape {
   required?: Fields;
   optional?: Fields;
   /** The fields of another version, each with what to write instead. */
-  foreign?: Readonly<Record<string, string>>;
+  otherVersionFields?: Readonly<Record<string, string>>;
   /** A check that involves several fields. */
   also?(fields: Record<string, unknown>, place: Place): void;
 }
@@ -59,14 +59,14 @@ export function mapOf(check: Check): Check {
 export function distinctListOf(
   check: Check,
   keyOf: (item: unknown) => unknown,
-  repeated: (key: string, place: Place) => void,
+  onDuplicate: (key: string, place: Place) => void,
 ): Check {
   return (value, place) => {
     const seen = new Set<unknown>();
     listOf((item, itemPlace) => {
       check(item, itemPlace);
       const key = keyOf(item);
-      if (typeof key === "string" && seen.has(key)) repeated(key, itemPlace);
+      if (typeof key === "string" && seen.has(key)) onDuplicate(key, itemPlace);
       seen.add(key);
     })(value, place);
   };
@@ -76,7 +76,7 @@ export function camelCase(key: string): string {
   return key.replace(/(?<=[a-z\d])_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }
 
-export function object({ section, required = {}, optional = {}, foreign = {}, also }: Shape): Check {
+export function object({ section, required = {}, optional = {}, otherVersionFields = {}, also }: Shape): Check {
   const checks = new Map(Object.entries({ ...optional, ...required }));
   return (value, given) => {
     const place = section ? given.under(section) : given;
@@ -87,7 +87,7 @@ export function object({ section, required = {}, optional = {}, foreign = {}, al
       const check = checks.get(name);
       const here = place.at(key);
       if (!check) {
-        reportStranger(name, here, [...checks.keys()], foreign);
+        reportUnknownField(name, here, [...checks.keys()], otherVersionFields);
         continue;
       }
       if (name !== key) here.report("snake-case-key", "JSON field names are camelCase.", `Rename it to ${name}.`);
@@ -115,10 +115,15 @@ function isEmpty(value: unknown): boolean {
   return typeof value === "string" ? value.trim() === "" : Array.isArray(value) && value.length === 0;
 }
 
-function reportStranger(name: string, place: Place, known: string[], foreign: Readonly<Record<string, string>>): void {
-  if (Object.hasOwn(foreign, name)) {
+function reportUnknownField(
+  name: string,
+  place: Place,
+  known: string[],
+  otherVersionFields: Readonly<Record<string, string>>,
+): void {
+  if (Object.hasOwn(otherVersionFields, name)) {
     const message = `It belongs to another version of A2A, so clients of ${place.card.version} ignore it.`;
-    place.report("other-version-field", message, foreign[name] ?? "");
+    place.report("other-version-field", message, otherVersionFields[name] ?? "");
     return;
   }
   const stem = (word: string): string => word.toLowerCase().replace(/[^a-z\d]|s$/g, "");

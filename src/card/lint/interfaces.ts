@@ -6,7 +6,7 @@ import { type Check, distinctListOf, listOf, object, text, textThat } from "./ch
 import type { Place } from "./place.ts";
 
 /** The binding that an author means by each common spelling, in lower case and without punctuation. */
-const MEANT = new Map<string, Binding>([
+const BINDING_SPELLINGS = new Map<string, Binding>([
   ["jsonrpc", "JSONRPC"],
   ["grpc", "GRPC"],
   ["httpjson", "HTTP+JSON"],
@@ -14,12 +14,12 @@ const MEANT = new Map<string, Binding>([
   ["http", "HTTP+JSON"],
 ]);
 
-function meantBinding(name: string): Binding | undefined {
-  return MEANT.get(name.toLowerCase().replace(/[^a-z]/g, ""));
+function intendedBinding(name: string): Binding | undefined {
+  return BINDING_SPELLINGS.get(name.toLowerCase().replace(/[^a-z]/g, ""));
 }
 
 export const binding: Check = textThat((name, place) => {
-  const meant = meantBinding(name);
+  const meant = intendedBinding(name);
   if (meant && meant !== name) {
     place.report("binding-name", `Clients know no binding named ${quote(name)}.`, `Write "${meant}".`);
   } else if (!meant && !URL.canParse(name)) {
@@ -50,7 +50,7 @@ const version: Check = textThat((given, place) => {
 /** Checks `url` by the rules of the binding that is named beside it. */
 export function checkUrl(holder: Record<string, unknown>, bindingField: string, place: Place): void {
   const name = fieldOf(holder, bindingField);
-  const named = typeof name === "string" ? (meantBinding(name) ?? name) : "JSONRPC";
+  const named = typeof name === "string" ? (intendedBinding(name) ?? name) : "JSONRPC";
   if (typeof holder.url === "string") endpointOf(named)(holder.url, place.at("url"));
 }
 
@@ -59,7 +59,7 @@ export const supportedInterfaces: Check = distinctListOf(
     section: "§4.4.6",
     required: { url: text, protocolBinding: binding, protocolVersion: version },
     optional: { tenant: text },
-    foreign: { transport: "Rename it to protocolBinding." },
+    otherVersionFields: { transport: "Rename it to protocolBinding." },
     also: (fields, place) => checkUrl(fields, "protocolBinding", place),
   }),
   (item) =>
@@ -72,7 +72,7 @@ export const additionalInterfaces: Check = listOf(
   object({
     section: "0.3 §5.5.5",
     required: { url: text, transport: binding },
-    foreign: { protocolBinding: "Rename it to transport." },
+    otherVersionFields: { protocolBinding: "Rename it to transport." },
     also: (fields, place) => checkUrl(fields, "transport", place),
   }),
 );

@@ -3,8 +3,8 @@ import { bySeverity, type Finding } from "../finding.ts";
 import { CARD_RULES, type CardRule, type CardRuleId } from "./rules.ts";
 
 /** The limit is per rule, so that many findings of one rule cannot hide a more severe one. */
-const MOST_OF_A_RULE = 10;
-const LONGEST_PATH = 200;
+const MAX_FINDINGS_PER_RULE = 10;
+const MAX_PATH_LENGTH = 200;
 
 /** Facts about the card that all checks share. */
 export interface Inspection {
@@ -52,16 +52,16 @@ export class Place {
   report(rule: CardRuleId, message: string, fix: string): void {
     const count = (this.#tally.counts.get(rule) ?? 0) + 1;
     this.#tally.counts.set(rule, count);
-    if (count <= MOST_OF_A_RULE) this.#tally.findings.push(this.#finding(rule, message, fix));
+    if (count <= MAX_FINDINGS_PER_RULE) this.#tally.findings.push(this.#finding(rule, message, fix));
   }
 
   /** All findings in the whole card. */
   findings(): Finding[] {
-    const over = [...this.#tally.counts].filter(([, count]) => count > MOST_OF_A_RULE);
+    const over = [...this.#tally.counts].filter(([, count]) => count > MAX_FINDINGS_PER_RULE);
     const more = over.map(([rule, count]) =>
       this.#finding(
         "more-findings",
-        `${count - MOST_OF_A_RULE} more of ${rule} are not listed.`,
+        `${count - MAX_FINDINGS_PER_RULE} more of ${rule} are not listed.`,
         "Fix those that are listed, and check again.",
       ),
     );
@@ -71,7 +71,7 @@ export class Place {
   #finding(rule: CardRuleId, message: string, fix: string): Finding {
     const { severity, section, section03 }: CardRule = CARD_RULES[rule];
     const own = this.#section.startsWith("0.3") ? section03 : section;
-    const where = fieldPath(this.#path).slice(0, LONGEST_PATH) || "card";
+    const where = fieldPath(this.#path).slice(0, MAX_PATH_LENGTH) || "card";
     return { severity, rule, where, message, section: own ?? this.#section, fix };
   }
 }

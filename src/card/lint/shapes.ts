@@ -8,7 +8,7 @@ import type { Inspection } from "./place.ts";
 import { security, securityRequirements, securitySchemes } from "./security.ts";
 
 const MEDIA_TYPE = /^\s*(\*|[\w!#$&^.+-]+)\/(\*|[\w!#$&^.+-]+)\s*(;|$)/;
-const MEANT_TYPE = new Map([
+const MEDIA_TYPE_SUGGESTIONS = new Map([
   ["text", "text/plain"],
   ["json", "application/json"],
   ["data", "application/json"],
@@ -24,7 +24,7 @@ const REQUIRED_IN_03 = [
 const modes = listOf((mode, place) => {
   if (typeof mode !== "string") return text(mode, place);
   if (MEDIA_TYPE.test(mode)) return;
-  const meant = MEANT_TYPE.get(mode.toLowerCase());
+  const meant = MEDIA_TYPE_SUGGESTIONS.get(mode.toLowerCase());
   const fix = meant ? `Write "${meant}".` : 'Write a type and a subtype, such as "image/png".';
   place.report("media-type", `${quote(mode)} is not a media type, so it matches no part's.`, fix);
 });
@@ -71,7 +71,7 @@ export function cardShape({ version, dual }: Inspection): Check {
     section: skillSection,
     required: { id: text, name: text, ...(!older && described) },
     optional: { ...described, examples: listOf(text), inputModes: modes, outputModes: modes, ...requirements },
-    foreign: otherRequirements,
+    otherVersionFields: otherRequirements,
   });
   const skills = distinctListOf(
     skill,
@@ -92,7 +92,7 @@ export function cardShape({ version, dual }: Inspection): Check {
       ...(current && { extendedAgentCard: flag }),
       ...(v03 && { stateTransitionHistory: flag }),
     },
-    foreign: {
+    otherVersionFields: {
       stateTransitionHistory: "Remove it.",
       extendedAgentCard: "Write supportsAuthenticatedExtendedCard, at the top of the card.",
     },
@@ -127,7 +127,7 @@ export function cardShape({ version, dual }: Inspection): Check {
       ...(v03 && { ...declared, url: text, additionalInterfaces, supportsAuthenticatedExtendedCard: flag }),
       ...(older && { authentication: anything }),
     },
-    foreign: {
+    otherVersionFields: {
       ...otherRequirements,
       url: toInterfaces,
       protocolVersion: toInterfaces,

@@ -106,11 +106,11 @@ function misleads({ path, name, holder, standardNames }: Unsigned, signed: Agent
   const legacy = LEGACY[path.map((step, at) => (at === 1 ? "*" : String(step))).join(".")] ?? {};
   const agrees = Object.hasOwn(legacy, name) ? legacy[name] : undefined;
   if (agrees) return holder[name] != null && !agrees(holder[name], holder, signed);
-  return [...standardNames, ...Object.keys(legacy)].some((known) => folded(known) === folded(name));
+  return [...standardNames, ...Object.keys(legacy)].some((known) => normalizeName(known) === normalizeName(name));
 }
 
 /** ProtoJSON parsers also take a name in snake_case, and Go's parser takes it in any case. */
-function folded(name: string): string {
+function normalizeName(name: string): string {
   return name.normalize("NFKC").toLowerCase().replace(/[_-]/g, "");
 }
 

@@ -48,7 +48,7 @@ function keysIn(given: unknown, what: string): JWK[] {
 }
 
 /** The public part of a key. If it has no `kid`, its RFC 7638 thumbprint is used. */
-async function publicHalf(jwk: JWK, what: string): Promise<JWK & { kid: string }> {
+async function toPublicJwk(jwk: JWK, what: string): Promise<JWK & { kid: string }> {
   const { kty, crv, x, y, n, e, alg, use } = jwk;
   const thumbprint = await calculateJwkThumbprint(jwk).catch(() =>
     refuse(what, "holds a key that is incomplete, or of an unknown type"),
@@ -57,7 +57,7 @@ async function publicHalf(jwk: JWK, what: string): Promise<JWK & { kid: string }
 }
 
 export function readTrustedKeys(given: unknown, what: string): Promise<(JWK & { kid: string })[]> {
-  return Promise.all(keysIn(given, what).map((jwk) => publicHalf(jwk, what)));
+  return Promise.all(keysIn(given, what).map((jwk) => toPublicJwk(jwk, what)));
 }
 
 export async function readSigningKey(given: unknown, what: string): Promise<SigningKey> {
@@ -71,5 +71,5 @@ export async function readSigningKey(given: unknown, what: string): Promise<Sign
   );
   const trial = new CompactSign(new Uint8Array()).setProtectedHeader({ alg }).sign(privateKey);
   await trial.catch(() => refuse(what, `cannot sign with ${alg}. An RSA key needs at least 2048 bits`));
-  return { privateKey: privateKey as CryptoKey, publicJwk: { ...(await publicHalf(jwk, what)), alg, use: "sig" } };
+  return { privateKey: privateKey as CryptoKey, publicJwk: { ...(await toPublicJwk(jwk, what)), alg, use: "sig" } };
 }

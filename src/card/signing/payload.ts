@@ -148,9 +148,9 @@ export function partialPayload(standard: Payload): Payload {
       const entries = Object.entries(value).map(([name, child]) => [name, prune(child, [...path, name], inner)]);
       pruned = Object.fromEntries(entries.filter(([, child]) => child !== undefined));
     }
-    const goes = path.length > 0 && isEmpty(pruned);
-    for (const one of goes ? [fieldPath(path)] : inner) dropped.push(one);
-    return goes ? undefined : pruned;
+    const isDropped = path.length > 0 && isEmpty(pruned);
+    for (const one of isDropped ? [fieldPath(path)] : inner) dropped.push(one);
+    return isDropped ? undefined : pruned;
   };
   const uncovered = [...standard.uncovered];
   return { json: prune(standard.json, [], uncovered), uncovered };

@@ -7,7 +7,7 @@ import { ALGORITHMS } from "./keys.ts";
 import { canonical, listPaths, type Payload, partialPayload, servedPayload, standardPayload } from "./payload.ts";
 import { PARTIAL_MARK, type Signature } from "./sign.ts";
 
-const MOST_SIGNATURES = 16;
+const MAX_SIGNATURES = 16;
 
 export interface Verification {
   /** "unverified": it is signed, but by none of the keys that were given. */
@@ -37,8 +37,8 @@ export async function verifyCard(card: JsonObject, keys: readonly JWK[], allowPa
   const signatures = card.signatures ?? [];
   if (!Array.isArray(signatures)) return verdict("invalid", "The card's signatures are not an array.");
   if (signatures.length === 0) return verdict("unsigned", "The card has no signature.");
-  if (signatures.length > MOST_SIGNATURES)
-    return verdict("invalid", `The card has more than ${MOST_SIGNATURES} signatures.`);
+  if (signatures.length > MAX_SIGNATURES)
+    return verdict("invalid", `The card has more than ${MAX_SIGNATURES} signatures.`);
 
   const readable = signatures.flatMap((signature) => readSignature(signature) ?? []);
   if (readable.length === 0) return verdict("invalid", "No signature is a JWS with a kid and an asymmetric algorithm.");

@@ -1,8 +1,8 @@
 import { v4 as randomId } from "uuid";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { type Fault, isObstacle, type Verdict } from "../ledger.ts";
-import type { Outcome } from "../line.ts";
-import { isRefusal, type Subject, unknownTask } from "../subject.ts";
+import type { Outcome } from "../probe-client.ts";
+import { isRefusal, type ProbeContext, unknownTask } from "../probe-context.ts";
+import { blocksProbe, type Fault, type Verdict } from "../probe-results.ts";
 
 export const CERTIFICATE_ALWAYS_SENT = "your client certificate goes with every request; check again without --cert";
 
@@ -33,20 +33,20 @@ function admitted({ error }: Outcome<unknown>): boolean {
 }
 
 /** Whether the agent demands what its card declares, and no more. */
-export async function probeAuth({ line, discovery: { card } }: Subject): Promise<Verdict> {
+export async function probeAuth({ client, discovery: { card } }: ProbeContext): Promise<Verdict> {
   const required = requiresAuth(card);
-  const anonymous = await line.attempt("GetTask", unknownTask(), { credentials: {} });
+  const anonymous = await client.attempt("GetTask", unknownTask(), { credentials: {} });
   const { error, wire } = anonymous;
   const notEnforced = (message: string): Fault[] => [
     { rule: "auth-not-enforced", message, fix: "Verify credentials before anything else, or stop declaring them." },
   ];
 
   if (admitted(anonymous)) {
-    if (line.settings.tls?.cert) return { skipped: CERTIFICATE_ALWAYS_SENT };
+    if (client.settings.tls?.cert) return { skipped: CERTIFICATE_ALWAYS_SENT };
     return required ? notEnforced("The card requires credentials, but a request with none was served.") : [];
   }
   if (!isRefusal(error)) {
-    if (error && isObstacle(error)) throw error;
+    if (error && blocksProbe(error)) throw error;
     return { skipped: `a request with no credentials got ${error?.code}, which neither admits nor refuses it` };
   }
 
@@ -59,7 +59,10 @@ export async function probeAuth({ line, discovery: { card } }: Subject): Promise
     return [{ rule: "auth-undeclared", message, fix, severity: hasSchemes ? "warning" : "error" }];
   }
   const credentials = invalidCredentials(card);
-  if (Object.keys(credentials).length > 0 && admitted(await line.attempt("GetTask", unknownTask(), { credentials }))) {
+  if (
+    Object.keys(credentials).length > 0 &&
+    admitted(await client.attempt("GetTask", unknownTask(), { credentials }))
+  ) {
     return notEnforced("A request with a made-up credential was served.");
   }
   // An API key has no WWW-Authenticate challenge.

@@ -3,11 +3,11 @@ import { lintCard } from "../../card/lint.ts";
 import type { A2AError, A2AErrorCode } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { isTerminal } from "../../protocol/states.ts";
-import type { Fault, Verdict } from "../ledger.ts";
-import type { Outcome } from "../line.ts";
-import { type Subject, unknownTask } from "../subject.ts";
+import type { Outcome } from "../probe-client.ts";
+import { type ProbeContext, unknownTask } from "../probe-context.ts";
+import type { Fault, Verdict } from "../probe-results.ts";
 import { CERTIFICATE_ALWAYS_SENT } from "./auth.ts";
-import { type Doomed, judgeError } from "./errors.ts";
+import { checkError, type FailingRequest } from "./errors.ts";
 
 type Capability = "streaming" | "pushNotifications" | "extendedAgentCard";
 
@@ -23,10 +23,10 @@ export function missingCapability(capability: Capability, method: string, error:
   return { rule: "capability-missing", message, fix: `Serve it, or set ${capability} to false.` };
 }
 
-async function judge(
-  { line, discovery }: Subject,
+async function checkCapability(
+  { client, discovery }: ProbeContext,
   capability: Capability,
-  call: Omit<Doomed, "what">,
+  call: Omit<FailingRequest, "what">,
   outcome: Outcome<unknown>,
 ): Promise<Verdict> {
   const { method, expected } = call;
@@ -43,9 +43,9 @@ async function judge(
   }
 
   // 0.3 does not say how an agent refuses what it does not declare.
-  const older = line.interface.protocolVersion === "0.3";
+  const older = client.interface.protocolVersion === "0.3";
   if (error && !lookedForTask) {
-    return older ? [] : judgeError(line, { ...call, what: `${method}, which is not declared,` }, outcome);
+    return older ? [] : checkError(client, { ...call, what: `${method}, which is not declared,` }, outcome);
   }
   if (older && lookedForTask) return { skipped: `${method} of an unknown task does not tell whether it is served` };
   return [
@@ -59,35 +59,40 @@ async function judge(
   ];
 }
 
-export async function probeStreaming(subject: Subject): Promise<Verdict> {
+export async function probeStreaming(probeContext: ProbeContext): Promise<Verdict> {
   const call = { method: "SubscribeToTask", request: unknownTask(), expected: "UNSUPPORTED_OPERATION" } as const;
-  return judge(subject, "streaming", call, await subject.line.ask(call.method, call.request));
+  return checkCapability(probeContext, "streaming", call, await probeContext.client.ask(call.method, call.request));
 }
 
 /** Lists configs and never creates one, so the agent gets no address to call. */
-export async function probePush(subject: Subject): Promise<Verdict> {
+export async function probePush(probeContext: ProbeContext): Promise<Verdict> {
   const method = "ListTaskPushNotificationConfigs";
   const request = { taskId: unknownTask().id };
-  const outcome = await subject.line.ask(method, request);
-  return judge(subject, "pushNotifications", { method, request, expected: "PUSH_NOTIFICATION_NOT_SUPPORTED" }, outcome);
+  const outcome = await probeContext.client.ask(method, request);
+  return checkCapability(
+    probeContext,
+    "pushNotifications",
+    { method, request, expected: "PUSH_NOTIFICATION_NOT_SUPPORTED" },
+    outcome,
+  );
 }
 
-export async function probeExtendedCard(subject: Subject): Promise<Verdict> {
-  const { line, discovery } = subject;
+export async function probeExtendedCard(probeContext: ProbeContext): Promise<Verdict> {
+  const { client, discovery } = probeContext;
   const call = { method: "GetExtendedAgentCard", request: {}, expected: "UNSUPPORTED_OPERATION" } as const;
-  const outcome = await line.ask(call.method, call.request);
+  const outcome = await client.ask(call.method, call.request);
   if (outcome.error || !discovery.card.capabilities.extendedAgentCard) {
-    return judge(subject, "extendedAgentCard", call, outcome);
+    return checkCapability(probeContext, "extendedAgentCard", call, outcome);
   }
 
   const context = { fetchedFrom: discovery.fetched?.url };
   const known = new Set(lintCard(discovery.json, context).map(({ rule, where }) => `${rule} ${where}`));
   // The gRPC codecs rewrite the card, so findings there would be about the codecs.
-  const faults = (line.interface.protocolBinding === "GRPC" ? [] : lintCard(outcome.wire.result, context))
+  const faults = (client.interface.protocolBinding === "GRPC" ? [] : lintCard(outcome.wire.result, context))
     .filter(({ rule, where }) => !known.has(`${rule} ${where}`))
     .map((finding) => ({ ...finding, where: `extended card: ${finding.where}` }));
-  if (line.settings.tls?.cert) return faults.length > 0 ? faults : { skipped: CERTIFICATE_ALWAYS_SENT };
-  if ((await line.attempt(call.method, call.request, { credentials: {} })).error) return faults;
+  if (client.settings.tls?.cert) return faults.length > 0 ? faults : { skipped: CERTIFICATE_ALWAYS_SENT };
+  if ((await client.attempt(call.method, call.request, { credentials: {} })).error) return faults;
   const fix = "Require credentials for it, or put what it says in the public card.";
   return [
     ...faults,
@@ -95,9 +100,9 @@ export async function probeExtendedCard(subject: Subject): Promise<Verdict> {
   ];
 }
 
-export async function probeList(subject: Subject): Promise<Verdict> {
-  if (subject.line.interface.protocolVersion === "0.3") return undefined;
-  const { tasks } = await subject.line.call("ListTasks", { pageSize: 10, historyLength: 0 });
-  subject.endedTask = tasks.find(({ status }) => isTerminal(status.state))?.id;
+export async function probeList(probeContext: ProbeContext): Promise<Verdict> {
+  if (probeContext.client.interface.protocolVersion === "0.3") return undefined;
+  const { tasks } = await probeContext.client.call("ListTasks", { pageSize: 10, historyLength: 0 });
+  probeContext.endedTask = tasks.find(({ status }) => isTerminal(status.state))?.id;
   return [];
 }

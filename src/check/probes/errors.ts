@@ -3,16 +3,16 @@ import { type A2AErrorCode, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import type { Method, RequestOf } from "../../protocol/methods.ts";
 import { ERROR_INFO } from "../../protocol/wire-errors.ts";
-import type { Fault, Verdict } from "../ledger.ts";
-import type { Line, Outcome, Wire } from "../line.ts";
-import { type Subject, unknownTask } from "../subject.ts";
+import type { Outcome, ProbeClient, Wire } from "../probe-client.ts";
+import { type ProbeContext, unknownTask } from "../probe-context.ts";
+import type { Fault, Verdict } from "../probe-results.ts";
 
 const DOMAIN = "a2a-protocol.org";
 /** No agent serves it. */
 const FUTURE_VERSION = "99.0";
 
 /** A request that must fail, and changes nothing if it does not. */
-export interface Doomed<M extends Method = Method> {
+export interface FailingRequest<M extends Method = Method> {
   method: M;
   request: RequestOf<M>;
   version?: string;
@@ -29,11 +29,15 @@ function errorOf({ body, headers }: Wire): Record<string, unknown> {
 }
 
 /** The error code as the binding writes it, and the expected one. */
-function formOf(line: Line, doomed: Doomed, wire: Wire): { got: string; due: string; details: unknown } {
-  const due = ERROR_MAPPING[doomed.expected];
+function formOf(
+  client: ProbeClient,
+  failing: FailingRequest,
+  wire: Wire,
+): { got: string; due: string; details: unknown } {
+  const due = ERROR_MAPPING[failing.expected];
   const { code, status, data, details } = errorOf(wire);
-  if (line.interface.protocolBinding === "GRPC") return { got: String(status), due: due.grpc, details };
-  if (line.interface.protocolBinding === "JSONRPC") {
+  if (client.interface.protocolBinding === "GRPC") return { got: String(status), due: due.grpc, details };
+  if (client.interface.protocolBinding === "JSONRPC") {
     const got = typeof code === "number" ? String(code) : `HTTP ${wire.status} with no numeric error code`;
     return { got, due: String(due.jsonRpc), details: data };
   }
@@ -42,9 +46,13 @@ function formOf(line: Line, doomed: Doomed, wire: Wire): { got: string; due: str
   return { got: `HTTP ${streamed ? code : wire.status}`, due: `HTTP ${due.http}`, details };
 }
 
-export async function judgeError(line: Line, doomed: Doomed, { error, wire }: Outcome<unknown>): Promise<Fault[]> {
-  const { what, expected } = doomed;
-  const { protocolBinding, protocolVersion } = line.interface;
+export async function checkError(
+  client: ProbeClient,
+  failing: FailingRequest,
+  { error, wire }: Outcome<unknown>,
+): Promise<Fault[]> {
+  const { what, expected } = failing;
+  const { protocolBinding, protocolVersion } = client.interface;
   const wrongCode = (message: string, due = ""): Fault[] => [
     // In 0.3 the codes are a SHOULD.
     {
@@ -55,7 +63,7 @@ export async function judgeError(line: Line, doomed: Doomed, { error, wire }: Ou
     },
   ];
   if (!error) return wrongCode(`${what} succeeded.`);
-  const { got, due, details } = formOf(line, doomed, wire);
+  const { got, due, details } = formOf(client, failing, wire);
   if (got !== due) return wrongCode(`${what} got ${got}: ${quote(error.message)}.`, due);
   if (protocolVersion === "0.3") return [];
 
@@ -79,26 +87,31 @@ export async function judgeError(line: Line, doomed: Doomed, { error, wire }: Ou
   ];
 }
 
-export async function probeErrors({ line }: Subject): Promise<Verdict> {
+export async function probeErrors({ client }: ProbeContext): Promise<Verdict> {
   const faults: Fault[] = [];
   for (const method of ["GetTask", "CancelTask"] as const) {
     const request = unknownTask();
-    const doomed: Doomed = { method, request, what: `${method} of an unknown task`, expected: "TASK_NOT_FOUND" };
-    faults.push(...(await judgeError(line, doomed, await line.ask(method, request))));
+    const failing: FailingRequest = {
+      method,
+      request,
+      what: `${method} of an unknown task`,
+      expected: "TASK_NOT_FOUND",
+    };
+    faults.push(...(await checkError(client, failing, await client.ask(method, request))));
   }
   return faults;
 }
 
-export async function probeNegotiation({ line }: Subject): Promise<Verdict> {
-  if (line.interface.protocolVersion === "0.3") return undefined;
+export async function probeNegotiation({ client }: ProbeContext): Promise<Verdict> {
+  if (client.interface.protocolVersion === "0.3") return undefined;
   const request = unknownTask();
-  const usual = await line.ask("GetTask", request);
-  const outcome = await line.ask("GetTask", request, { version: FUTURE_VERSION });
+  const usual = await client.ask("GetTask", request);
+  const outcome = await client.ask("GetTask", request, { version: FUTURE_VERSION });
   const what = `A request in A2A ${FUTURE_VERSION}`;
   if (outcome.error?.code === usual.error?.code) {
     const fix = "Read the A2A-Version header, and answer VERSION_NOT_SUPPORTED to a version that is not served.";
     return [{ rule: "version-ignored", message: `${what} was treated as one in 1.0.`, fix }];
   }
   const expected = "VERSION_NOT_SUPPORTED";
-  return judgeError(line, { method: "GetTask", request, version: FUTURE_VERSION, what, expected }, outcome);
+  return checkError(client, { method: "GetTask", request, version: FUTURE_VERSION, what, expected }, outcome);
 }

@@ -3,9 +3,9 @@ import type { FetchedCard } from "../../client/discovery/fetch-card.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { CARD_PATH } from "../../protocol/methods.ts";
-import type { Fault } from "../ledger.ts";
+import type { Fault } from "../probe-results.ts";
 
-export function judgePublication({ url, headers, misses }: FetchedCard): Fault[] {
+export function checkPublication({ url, headers, misses }: FetchedCard): Fault[] {
   const faults: Fault[] = [];
   // If no other URL was tried first, the user gave this one, and the usual one may exist too.
   if (url.pathname.endsWith("/.well-known/agent.json") && misses.length > 0) {
@@ -20,7 +20,7 @@ export function judgePublication({ url, headers, misses }: FetchedCard): Fault[]
   return faults;
 }
 
-export function judgeCaching({ headers }: FetchedCard): Fault[] {
+export function checkCaching({ headers }: FetchedCard): Fault[] {
   const faults: Fault[] = [];
   // `no-cache` and `no-store` pass too, as they are deliberate.
   if (!/\b(max-age=\d|no-cache|no-store)/i.test(headers.get("cache-control") ?? "")) {

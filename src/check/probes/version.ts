@@ -2,8 +2,8 @@ import { ConnectionError } from "../../client/errors.ts";
 import { hasCredentials } from "../../client/settings.ts";
 import type { A2AErrorCode } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import { isObstacle, type Verdict } from "../ledger.ts";
-import { isRefusal, type Subject, unknownTask } from "../subject.ts";
+import { isRefusal, type ProbeContext, unknownTask } from "../probe-context.ts";
+import { blocksProbe, type Verdict } from "../probe-results.ts";
 
 export const NO_CERTIFICATE = { skipped: "the agent wants a client certificate; give --cert and --key" };
 
@@ -16,11 +16,11 @@ const NOT_UNDERSTOOD: readonly (A2AErrorCode | undefined)[] = [
 ];
 
 /** Whether the interface answers, in the version that the card gives it. */
-export async function probeVersion({ line, discovery }: Subject): Promise<Verdict> {
-  const { protocolBinding, protocolVersion } = line.interface;
-  const outcome = await line.attempt("GetTask", unknownTask()).catch((error: unknown) => {
+export async function probeVersion({ client, discovery }: ProbeContext): Promise<Verdict> {
+  const { protocolBinding, protocolVersion } = client.interface;
+  const outcome = await client.attempt("GetTask", unknownTask()).catch((error: unknown) => {
     const schemes = Object.values(discovery.card.securitySchemes ?? {});
-    const wantsCertificate = schemes.some((scheme) => scheme.mtlsSecurityScheme) && !line.settings.tls?.cert;
+    const wantsCertificate = schemes.some((scheme) => scheme.mtlsSecurityScheme) && !client.settings.tls?.cert;
     // A refused handshake shows as a TLS failure or as a broken connection. A closed port is neither.
     const refused = error instanceof ConnectionError && (error.mayHaveArrived || !error.transient);
     if (!(wantsCertificate && refused)) throw error;
@@ -29,16 +29,16 @@ export async function probeVersion({ line, discovery }: Subject): Promise<Verdic
   const { error, wire } = outcome;
   if (!error) return [];
 
-  if (isRefusal(error) && hasCredentials(line.settings)) {
+  if (isRefusal(error) && hasCredentials(client.settings)) {
     const fix = "Check the credentials, and that the agent takes the scheme that its card declares.";
     return [{ rule: "credentials-refused", message: `Your credentials were refused: ${quote(error.message)}.`, fix }];
   }
-  if (isObstacle(error)) throw error;
+  if (blocksProbe(error)) throw error;
   const otherBinding = protocolBinding === "JSONRPC" && !wire.body.includes('"jsonrpc"');
   if (!NOT_UNDERSTOOD.includes(error.code) && !otherBinding) return [];
 
   const other = protocolVersion === "1.0" ? "0.3" : "1.0";
-  const retry = protocolBinding === "JSONRPC" && (await line.attempt("GetTask", unknownTask(), { version: other }));
+  const retry = protocolBinding === "JSONRPC" && (await client.attempt("GetTask", unknownTask(), { version: other }));
   if (retry && retry.error?.code === "TASK_NOT_FOUND") {
     const message = `The card says ${protocolVersion}, but the endpoint speaks ${other}.`;
     return [{ rule: "version-mismatch", message, fix: `Declare ${other} for it, or serve ${protocolVersion} there.` }];

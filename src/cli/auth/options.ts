@@ -46,14 +46,15 @@ function authorizationOf({ auth, clientId }: ConnectionFlags, entry: Credentials
   const typedAuth = auth && auth !== process.env.ERRAND_AUTH;
   if (typedAuth && clientId !== undefined) throw invalidOptions("Give --auth or --client-id, and not both.");
   if (typedAuth) return { auth };
-  if (clientId !== undefined) return { oauth: clientId === entry.oauth?.clientId ? entry.oauth : ofShell(clientId) };
+  if (clientId !== undefined)
+    return { oauth: clientId === entry.oauth?.clientId ? entry.oauth : clientFromEnvironment(clientId) };
   if (entry.auth || entry.oauth) return entry;
   const shellClient = variable("ERRAND_CLIENT_ID");
   if (auth && shellClient) throw invalidOptions("Both ERRAND_AUTH and ERRAND_CLIENT_ID are set. Unset one of them.");
-  return shellClient ? { oauth: ofShell(shellClient) } : { auth: auth || undefined };
+  return shellClient ? { oauth: clientFromEnvironment(shellClient) } : { auth: auth || undefined };
 }
 
-function ofShell(clientId: string): ClientOAuthOptions {
+function clientFromEnvironment(clientId: string): ClientOAuthOptions {
   const issuer = variable("ERRAND_ISSUER");
   // Ignore the variables if they belong to another client.
   if ((variable("ERRAND_CLIENT_ID") ?? clientId) !== clientId) return { clientId };

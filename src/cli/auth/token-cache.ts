@@ -8,8 +8,8 @@ import { ErrandError } from "../../protocol/errors.ts";
 
 const OWN_FILE = /^[\da-f]{64}\.token$/;
 /** The holder touches its lock file every second, so a lock this old belongs to a process that has died. */
-const STALE_LOCK = 10_000;
-const LOCK_POLL = 25;
+const STALE_LOCK_MS = 10_000;
+const LOCK_POLL_MS = 25;
 
 /**
  * Stores OAuth tokens between commands. Each grant has a file that only the user can read, with its key on the first
@@ -30,13 +30,13 @@ export class TokenCache implements TokenStore {
 
   /** Only warns on failure, because the token still works for this command. */
   async set(key: string, value: string): Promise<void> {
-    const draft = join(this.#folder, `${randomUUID()}.tmp`);
+    const temporary = join(this.#folder, `${randomUUID()}.tmp`);
     try {
       await mkdir(this.#folder, { recursive: true, mode: 0o700 });
-      await writeFile(draft, `${key}\n${value}\n`, { mode: 0o600, flag: "wx" });
-      await rename(draft, this.#pathOf(key));
+      await writeFile(temporary, `${key}\n${value}\n`, { mode: 0o600, flag: "wx" });
+      await rename(temporary, this.#pathOf(key));
     } catch (error) {
-      await rm(draft, { force: true }).catch(() => {});
+      await rm(temporary, { force: true }).catch(() => {});
       const { code } = error as NodeJS.ErrnoException;
       this.#warn(
         `warning: Cannot keep the token in ${this.#folder} (${code}). Set ERRAND_TOKEN_CACHE to another folder.`,
@@ -100,7 +100,7 @@ async function acquire(path: string): Promise<boolean> {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") return false;
     }
     const held = await stat(path).catch(() => undefined);
-    if (!held || Math.abs(Date.now() - held.mtimeMs) < STALE_LOCK) await sleep(LOCK_POLL);
+    if (!held || Math.abs(Date.now() - held.mtimeMs) < STALE_LOCK_MS) await sleep(LOCK_POLL_MS);
     else if (await rm(path, { force: true }).catch(() => true)) return false;
   }
 }

@@ -67,7 +67,7 @@ export class Advice {
     return this.#lines(["To wait for it while you give the agent its credential:", watch, ...answers]);
   }
 
-  pickUp(id: string, untilEnd?: boolean): string[] {
+  resume(id: string, untilEnd?: boolean): string[] {
     return this.#lines([
       `The task ${printableLine(id)} was not canceled. To pick it up:`,
       this.#command("task watch", { "until-end": untilEnd }, id),

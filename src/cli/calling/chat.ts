@@ -22,7 +22,7 @@ export async function chat(agent: string, flags: ChatFlags): Promise<number> {
   const opening = await session.attempt(async (attempt) => {
     const { card } = await session.connect(attempt.signal);
     if (atTerminal) session.screen.note(printableLine(`Talking to ${card.name}. /help lists the commands.`));
-    const code = flags.taskId === undefined ? EXIT.ok : await conversation.pickUp(flags.taskId, attempt);
+    const code = flags.taskId === undefined ? EXIT.ok : await conversation.resume(flags.taskId, attempt);
     ready = true;
     return code;
   });

@@ -66,7 +66,7 @@ export class Conversation {
     return this.#follow(following, attempt, waiting && messageId);
   }
 
-  async pickUp(taskId: string, attempt: Attempt): Promise<number> {
+  async resume(taskId: string, attempt: Attempt): Promise<number> {
     const { signal } = attempt;
     const client = await this.#session.connect(signal);
     return this.#follow(client.follow(taskId, { poll: this.#flags.poll, signal }), attempt);
@@ -74,7 +74,7 @@ export class Conversation {
 
   async watch(attempt: Attempt): Promise<number> {
     if (!this.#task) throw new ErrandError("INVALID_OPTIONS", "There is no open task to watch.");
-    return this.pickUp(this.#task.id, attempt);
+    return this.resume(this.#task.id, attempt);
   }
 
   async cancel({ signal }: Attempt): Promise<number> {
@@ -100,12 +100,12 @@ export class Conversation {
   async #follow(following: Following, attempt: Attempt, answerId?: string): Promise<number> {
     const { screen, flags } = this.#session;
     const asked = this.waiting?.status.message?.messageId;
-    let atRest = false;
+    let finished = false;
     try {
       const result = await follow(this.#session, attempt, following, this.#printer, answerId).catch((error) =>
         this.#rethrow(error),
       );
-      atRest = true;
+      finished = true;
       this.#contextId = result.contextId || this.#contextId;
       showResult(this.#session, result, this.#printer, responseOf(result));
       screen.endLine();
@@ -114,7 +114,7 @@ export class Conversation {
       // Also after an error: the task may have ended meanwhile, or have asked something else.
       this.#keep(following.task ?? (following.taskId === undefined ? undefined : this.#task));
       const { waiting } = this;
-      const isNew = waiting && (atRest || waiting.status.message?.messageId !== asked);
+      const isNew = waiting && (finished || waiting.status.message?.messageId !== asked);
       if (isNew && flags.output === "text") this.#ask(waiting);
     }
   }

@@ -49,13 +49,13 @@ export interface CancelFlags extends ClientFlags {
 }
 
 /** Rejects an empty value. It is usually an unset shell variable, and must not be treated as an absent flag. */
-export function filled(text: string): string {
+export function nonEmpty(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
   return text;
 }
 
 export function saveOption(): Option {
-  return new Option("--save <dir>", "write the artifacts to files in this folder").argParser(filled);
+  return new Option("--save <dir>", "write the artifacts to files in this folder").argParser(nonEmpty);
 }
 
 export function streamOption(): Option {

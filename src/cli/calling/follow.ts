@@ -29,9 +29,9 @@ export async function follow(
   attempt.advise = (error) => {
     const { task, taskId } = following;
     if (task && error.code === "HELD") return advice.waitForOperator(task.id);
-    if (task) return isTerminal(task.status.state) ? [] : advice.pickUp(task.id, untilEnd);
+    if (task) return isTerminal(task.status.state) ? [] : advice.resume(task.id, untilEnd);
     return taskId !== undefined && attempt.signal.aborted
-      ? advice.pickUp(taskId, untilEnd)
+      ? advice.resume(taskId, untilEnd)
       : (adviseOtherwise?.(error) ?? []);
   };
 
@@ -46,10 +46,10 @@ export async function follow(
     }
     // A status that ends following is not shown here, because the result reports it.
     if (status && !isTerminal(status.state) && (untilEnd || !isInterrupted(status.state))) {
-      const news = describeStatus(status);
+      const summary = describeStatus(status);
       const logged = !screen.hasStatusLine && (stream || untilEnd) && status.message;
-      if (logged && news !== progress) screen.note(printableLine(news));
-      progress = news;
+      if (logged && summary !== progress) screen.note(printableLine(summary));
+      progress = summary;
     }
     screen.status(progress);
     await screen.drained(attempt.signal);

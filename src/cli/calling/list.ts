@@ -12,7 +12,7 @@ import { inSession } from "./session.ts";
 import { shellWord } from "./shell.ts";
 
 const HEADINGS = ["ID", "STATE", "UPDATED", "STATUS"];
-const LONGEST_STATUS = 50;
+const MAX_STATUS_LENGTH = 50;
 
 export function list(agent: string, flags: ListFlags): Promise<number> {
   const { output, all } = flags;
@@ -73,8 +73,8 @@ function parseSince(text: string): string {
 function tableOf(tasks: Task[]): string {
   const rows = tasks.map(({ id, status }) => {
     const { text } = readParts(status.message?.parts ?? []);
-    const said = text.length > LONGEST_STATUS ? `${text.slice(0, LONGEST_STATUS - 1)}…` : text;
-    return [id, stateName(status.state), status.timestamp?.replace(/\.\d+/, "") ?? "-", said];
+    const statusText = text.length > MAX_STATUS_LENGTH ? `${text.slice(0, MAX_STATUS_LENGTH - 1)}…` : text;
+    return [id, stateName(status.state), status.timestamp?.replace(/\.\d+/, "") ?? "-", statusText];
   });
   return table(HEADINGS, rows);
 }

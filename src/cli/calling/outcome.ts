@@ -4,7 +4,7 @@ import { describeCost } from "../../protocol/cost.ts";
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import { deliveriesOf, ENDINGS, renderMessage, replyOf } from "../../protocol/rendering.ts";
+import { ENDINGS, outputsOf, renderMessage, replyOf } from "../../protocol/rendering.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
@@ -28,14 +28,14 @@ export function showResult(session: Session, result: Result, printer: Printer, d
   const { screen, flags } = session;
   if (flags.output === "json") screen.json(document);
   if (flags.output === "text") {
-    printer.finish(deliveriesOf(result));
+    printer.finish(outputsOf(result));
     if (flags.save === undefined) listFiles(session, result);
   }
-  const said = renderMessage(result.task?.status.message?.parts ?? []).trimEnd();
+  const statusText = renderMessage(result.task?.status.message?.parts ?? []).trimEnd();
   const ending = ENDINGS[result.state];
-  if (ending) screen.note(`The task ${printableLine(result.id)} ${ending}${said ? `: ${said}` : "."}`);
-  else if (result.state === "completed" && said && said !== result.text.trimEnd() && !replyOf(result))
-    screen.note(said);
+  if (ending) screen.note(`The task ${printableLine(result.id)} ${ending}${statusText ? `: ${statusText}` : "."}`);
+  else if (result.state === "completed" && statusText && statusText !== result.text.trimEnd() && !replyOf(result))
+    screen.note(statusText);
   if (result.task && flags.output === "text") showCost(session, result.task);
 }
 
@@ -45,7 +45,7 @@ function showCost({ screen }: Session, task: Task): void {
 }
 
 function listFiles({ screen, advice }: Session, result: Result): void {
-  const files = deliveriesOf(result).flatMap((artifact) =>
+  const files = outputsOf(result).flatMap((artifact) =>
     artifact.parts.filter(({ raw, url }) => (raw ?? url) !== undefined).map((part) => ({ part, artifact })),
   );
   for (const { part, artifact } of files) screen.note(describeFile(part, artifact));
@@ -64,7 +64,7 @@ export async function saveIfAsked({ flags, screen }: Session, result: Result): P
   if (flags.save === undefined) return;
   const { saveArtifact } = await import("./save.ts");
   const numbers = new Map<string, number>();
-  for (const artifact of deliveriesOf(result)) {
+  for (const artifact of outputsOf(result)) {
     for await (const path of saveArtifact(flags.save, artifact, numbers)) screen.note(`Saved ${path}`);
     for (const part of artifact.parts) if (part.url !== undefined) screen.note(describeFile(part, artifact));
   }

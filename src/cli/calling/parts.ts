@@ -10,7 +10,7 @@ import type { SendFlags } from "./flags.ts";
 
 const STDIN = "-";
 /** A request is one string in memory, and base64 makes it a third longer. */
-const MOST_BYTES = 256 * 2 ** 20;
+const MAX_BYTES = 256 * 2 ** 20;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 export async function readParts(words: string[], flags: SendFlags, signal: AbortSignal): Promise<Part[]> {
@@ -93,7 +93,7 @@ async function readBytes(path: string, signal: AbortSignal): Promise<Buffer> {
   try {
     for await (const chunk of addAbortSignal(signal, path === STDIN ? process.stdin : createReadStream(path))) {
       bytes += chunk.length;
-      if (bytes > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 2 ** 20} MiB. Give --file its URL instead`);
+      if (bytes > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES / 2 ** 20} MiB. Give --file its URL instead`);
       chunks.push(chunk);
     }
   } catch (error) {

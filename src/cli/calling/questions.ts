@@ -1,4 +1,4 @@
-import { askingParts } from "../../protocol/questions.ts";
+import { questionParts } from "../../protocol/questions.ts";
 import { renderMessage } from "../../protocol/rendering.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
@@ -7,5 +7,5 @@ import type { Task } from "../../protocol/types.ts";
 export function renderQuestions({ status }: Task): string | undefined {
   if (!isInterrupted(status.state)) return undefined;
   const wanted = status.state === "TASK_STATE_AUTH_REQUIRED" ? "a credential" : "an answer";
-  return renderMessage(askingParts(status)).trimEnd() || `The agent waits for ${wanted}.`;
+  return renderMessage(questionParts(status)).trimEnd() || `The agent waits for ${wanted}.`;
 }

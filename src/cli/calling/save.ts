@@ -8,7 +8,7 @@ import type { Artifact, Part } from "../../protocol/types.ts";
 
 const EXTENSION = /(\.tar)?\.[a-z\d]{1,10}$/i;
 /** At three bytes to a character, this leaves room for a number and an extension within a file system's 255. */
-const LONGEST_STEM = 72;
+const MAX_STEM_LENGTH = 72;
 
 export async function makeFolder(dir: string): Promise<void> {
   try {
@@ -66,7 +66,7 @@ function safeName(wanted: string, part: Part): [stem: string, extension: string]
   // A leading dot hides a file, and a leading dash makes it an option to the next command.
   const stem = name.slice(0, name.length - own.length).replace(/^[-.\s]+/, "");
   // filenamify never truncates what follows the last dot, so truncate here.
-  const safe = filenamify(stem.normalize().slice(0, LONGEST_STEM) || "artifact", { replacement: "_" });
+  const safe = filenamify(stem.normalize().slice(0, MAX_STEM_LENGTH) || "artifact", { replacement: "_" });
   return [safe, own || `.${mime.getExtension(mediaTypeOf(part)) ?? (part.text === undefined ? "bin" : "txt")}`];
 }
 

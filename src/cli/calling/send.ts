@@ -37,7 +37,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
     const fields = compact({ messageId, taskId, contextId, metadata });
     if (flags.async) {
       const configuration = compact({ returnImmediately: true, taskPushNotificationConfig: pushConfig });
-      return handOver(session, client, { message: { ...fields, role: "ROLE_USER", parts }, configuration }, signal);
+      return sendAsync(session, client, { message: { ...fields, role: "ROLE_USER", parts }, configuration }, signal);
     }
 
     const printer = new Printer(session.screen);
@@ -54,7 +54,7 @@ function adviseRepeat({ card }: Client, messageId: string): string {
     : "Before you send it again, look for its task with errand task list.";
 }
 
-async function handOver(
+async function sendAsync(
   session: Session,
   client: Client,
   request: SendMessageRequest,

@@ -2,7 +2,7 @@ import type { Client } from "../../client/client.ts";
 import { connect } from "../../client/node.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import type { WireEvent } from "../../client/tap.ts";
-import type { Limit } from "../../client/timing.ts";
+import type { AbortScope } from "../../client/timing.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { authAdvice } from "../auth/advice.ts";
 import { connectOptions } from "../client-flags.ts";
@@ -30,7 +30,7 @@ export class Session {
   readonly #agent: string;
   #client: Client | undefined;
   #options: ConnectOptions = {};
-  #stop: Limit | undefined;
+  #stop: AbortScope | undefined;
 
   constructor(agent: string, flags: FollowFlags) {
     if (flags.stream && flags.output === "json") {
@@ -51,13 +51,13 @@ export class Session {
     const { screen } = this;
     const options = await connectOptions(this.#agent, this.flags, signal, (...lines) => screen.note(...lines));
     this.#options = options;
-    const showTrouble = (event: WireEvent): void => {
+    const showRetry = (event: WireEvent): void => {
       const seconds = event.kind === "response" && event.status >= 400 && Number(event.headers["retry-after"]);
       if (seconds && this.#stop) screen.status(`retrying: the agent asks for a wait of ${seconds} s`);
       if (event.kind === "end" && event.error && this.#stop) screen.status(`retrying: ${event.error}`);
     };
     screen.status("connecting");
-    this.#client = await connect(this.#agent, screen.hasStatusLine ? { ...options, onWire: showTrouble } : options);
+    this.#client = await connect(this.#agent, screen.hasStatusLine ? { ...options, onWire: showRetry } : options);
     screen.status("waiting");
     return this.#client;
   }

@@ -14,22 +14,22 @@ export async function withCard(
   flags: ClientFlags,
   work: (discovery: Discovery) => Promise<number>,
 ): Promise<number> {
-  const limit = timeLimit(flags);
+  const abortScope = timeLimit(flags);
   let interrupted: Interrupted | undefined;
   const stopListening = onStopSignal((signal) => {
     interrupted = new Interrupted(signal);
-    limit.abort();
+    abortScope.abort();
   });
   let discovery: Discovery | undefined;
   try {
-    discovery = await discover(nodePlatform, agent, await connectOptions(agent, flags, limit.signal));
+    discovery = await discover(nodePlatform, agent, await connectOptions(agent, flags, abortScope.signal));
     return await work(discovery);
   } catch (error) {
     if (interrupted) return interrupted.exitCode;
     if (!(discovery && error instanceof A2AError && error.code === "UNAUTHENTICATED")) throw error;
     throw new A2AError(error.code, [error.message, ...authAdvice(discovery.card, discovery.settings)].join("\n"));
   } finally {
-    limit.release();
+    abortScope.release();
     stopListening();
     await discovery?.network.close();
   }

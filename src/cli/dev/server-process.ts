@@ -16,9 +16,9 @@ import { Site } from "../../server/site.ts";
 import { banner } from "../banner.ts";
 import { loadEnvFile } from "../env-file.ts";
 import { loadAgents } from "../load-agents.ts";
-import { LOOPBACK, neighbourOf } from "../neighbour.ts";
+import { LOOPBACK, localServerOf } from "../local-server.ts";
 import { serverOptions } from "../server-flags.ts";
-import type { Loaded, Order, Ports, Started, Trouble } from "./messages.ts";
+import type { ErrorInfo, Loaded, Ports, ServerCommand, Started } from "./messages.ts";
 
 const OWN_FILES = fileURLToPath(new URL("../..", import.meta.url));
 /** A step that takes longer than `shutdownGrace` runs again under the new code. */
@@ -33,11 +33,11 @@ new Worker(new URL("watchdog.js", import.meta.url), { workerData: process.ppid }
 // Hide `process.send` from the user's code, whose messages for a process manager would be mistaken for responses.
 const answer = process.send?.bind(process);
 process.send = undefined;
-for await (const [order] of on(process, "message") as AsyncIterable<[Order]>) {
-  answer?.("load" in order ? await load(order) : await start(order.serve));
+for await (const [command] of on(process, "message") as AsyncIterable<[ServerCommand]>) {
+  answer?.("load" in command ? await load(command) : await start(command.serve));
 }
 
-async function load({ load: files, flags }: Extract<Order, { load: unknown }>): Promise<Loaded> {
+async function load({ load: files, flags }: Extract<ServerCommand, { load: unknown }>): Promise<Loaded> {
   try {
     await loadEnvFile(flags.envFile);
     agents = await loadAgents(files);
@@ -47,7 +47,7 @@ async function load({ load: files, flags }: Extract<Order, { load: unknown }>): 
     new Directory(agents.map(prepareAgent), settings, new Site(settings), undefined);
     return { files: usersFiles() };
   } catch (error) {
-    return { files: usersFiles(), error: troubleOf(error) };
+    return { files: usersFiles(), error: errorInfoOf(error) };
   }
 }
 
@@ -60,9 +60,9 @@ async function start(ports: Ports): Promise<Started> {
       port: portOf(server.localUrl) || undefined,
       grpcPort: portOf(server.grpcAddress) || (false as const),
     };
-    return { neighbour: await neighbourOf(started, agents, options), banner: banner(server), ports: taken };
+    return { localServer: await localServerOf(started, agents, options), banner: banner(server), ports: taken };
   } catch (error) {
-    return { error: troubleOf(error) };
+    return { error: errorInfoOf(error) };
   }
 }
 
@@ -82,6 +82,6 @@ function usersFiles(): string[] {
     .filter((path) => isAbsolute(path) && !path.startsWith(OWN_FILES) && !path.includes(`${sep}node_modules${sep}`));
 }
 
-function troubleOf(error: unknown): Trouble {
+function errorInfoOf(error: unknown): ErrorInfo {
   return { code: error instanceof ErrandError ? error.code : "CANNOT_LOAD", message: (error as Error).message };
 }

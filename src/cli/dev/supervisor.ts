@@ -14,11 +14,11 @@ import { DEFAULT_ENV_FILE, readEnvFile } from "../env-file.ts";
 import type { ServerFlags } from "../server-flags.ts";
 import { startWorkbench } from "../start-workbench.ts";
 import { workbenchLine } from "../workbench.ts";
-import type { Loaded, Order, Ports, Started } from "./messages.ts";
+import type { Loaded, Ports, ServerCommand, Started } from "./messages.ts";
 import { Watcher } from "./watcher.ts";
 
 /** The wait before SIGKILL, because code that is stuck in a loop never handles SIGTERM. */
-const LAST_CHANCE = 10_000;
+const KILL_TIMEOUT_MS = 10_000;
 
 export async function develop(files: string[], { workbenchPort, ...flags }: DevFlags): Promise<void> {
   // Only read the file here. Each server process loads it itself; inherited variables would hide later changes to it.
@@ -35,14 +35,14 @@ export async function develop(files: string[], { workbenchPort, ...flags }: DevF
 }
 
 class Supervisor {
-  readonly #load: Order;
+  readonly #load: ServerCommand;
   readonly #workbench: Workbench;
   readonly #watcher = new Watcher(() => this.#changed());
   readonly #children = new Set<ChildProcess>();
   #serving: ChildProcess | undefined;
   #loading: ChildProcess | undefined;
   #ports: Ports = {};
-  #turn: Promise<unknown> = Promise.resolve();
+  #reloadQueue: Promise<unknown> = Promise.resolve();
   #changes = 0;
   #closed = false;
 
@@ -61,10 +61,10 @@ class Supervisor {
     const begun = this.#replace().catch((error: unknown) => {
       if (!(error instanceof ErrandError) || error.code !== "CANNOT_LOAD") throw error;
       // If a save came meanwhile, it killed that process, and its own reload comes next.
-      if (this.#changes === 0) this.#complain(error.message);
+      if (this.#changes === 0) this.#reportProblem(error.message);
       return "";
     });
-    this.#turn = begun.catch(() => {});
+    this.#reloadQueue = begun.catch(() => {});
     return begun;
   }
 
@@ -78,12 +78,12 @@ class Supervisor {
     const change = ++this.#changes;
     // The code that is being loaded is out of date, and may never finish loading.
     this.#loading?.kill("SIGKILL");
-    this.#turn = this.#turn.then(async () => {
+    this.#reloadQueue = this.#reloadQueue.then(async () => {
       if (change !== this.#changes || this.#closed) return;
       const isFirst = this.#ports.port === undefined;
       await this.#replace().then(
         (banner) => console.log(isFirst ? banner : "Reloaded."),
-        (error: Error) => change === this.#changes && this.#complain(error.message),
+        (error: Error) => change === this.#changes && this.#reportProblem(error.message),
       );
     });
   }
@@ -106,10 +106,10 @@ class Supervisor {
       if (started.error) throw new ErrandError(started.error.code, started.error.message);
       this.#ports = started.ports;
       this.#watcher.anySource = false;
-      this.#workbench.show(started.neighbour);
+      this.#workbench.show(started.localServer);
       next.once("exit", (code, signal) => {
         if (this.#serving === next && !this.#closed)
-          this.#complain(`The server ended with ${signal ?? `code ${code}`}.`);
+          this.#reportProblem(`The server ended with ${signal ?? `code ${code}`}.`);
       });
       return started.banner;
     } catch (error) {
@@ -118,28 +118,28 @@ class Supervisor {
     }
   }
 
-  #complain(problem: string): void {
+  #reportProblem(problem: string): void {
     // A file with a syntax error was never run, so only the error names it.
     const named = problem.match(/(?:[A-Z]:)?[\\/][^\n:()]+\.[cm]?[jt]sx?/g) ?? [];
     this.#watcher.add(named.filter((file) => existsSync(file)));
     this.#watcher.anySource = true;
-    this.#workbench.complain(problem);
+    this.#workbench.showProblem(problem);
     console.error(`error: ${printable(problem)}\nWaiting for a save.`);
   }
 }
 
-function ask<Answer>(child: ChildProcess, order: Order): Promise<Answer> {
+function ask<Answer>(child: ChildProcess, command: ServerCommand): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const gone = (): void =>
       reject(new ErrandError("CANNOT_LOAD", "The code ended its process while it was starting."));
     child.once("message", resolve).once("exit", gone);
-    child.send(order, (error) => error && gone());
+    child.send(command, (error) => error && gone());
   });
 }
 
 async function stop(child: ChildProcess | undefined): Promise<void> {
   if (!child || child.exitCode !== null || child.signalCode !== null) return;
-  const timer = setTimeout(() => child.kill("SIGKILL"), LAST_CHANCE);
+  const timer = setTimeout(() => child.kill("SIGKILL"), KILL_TIMEOUT_MS);
   // A second signal would cut its shutdown short.
   if (!child.killed) child.kill("SIGTERM");
   await once(child, "exit");

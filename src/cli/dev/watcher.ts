@@ -2,7 +2,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** An editor's save is several writes and renames, so wait for them all. */
-const SETTLING = 80;
+const DEBOUNCE_MS = 80;
 
 /** Watches the folders of files, because many editors save by replacing the file. */
 export class Watcher {
@@ -26,7 +26,7 @@ export class Watcher {
       const folder = dirname(file);
       if (this.#folders.has(folder)) continue;
       try {
-        const watcher = watch(folder, (_, name) => this.#hear(join(folder, name ?? "")));
+        const watcher = watch(folder, (_, name) => this.#onFileEvent(join(folder, name ?? "")));
         this.#folders.set(
           folder,
           watcher.on("error", () => this.#folders.delete(folder)),
@@ -37,9 +37,9 @@ export class Watcher {
     }
   }
 
-  #hear(file: string): void {
+  #onFileEvent(file: string): void {
     if (!this.#files.has(file) && !(this.anySource && /\.([cm]?[jt]sx?|json)$/.test(file))) return;
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(this.#onChange, SETTLING);
+    this.#timer = setTimeout(this.#onChange, DEBOUNCE_MS);
   }
 }

@@ -1,12 +1,12 @@
 /** Calls the dead-letter routes, which an Errand server has next to an agent's bindings. */
 
 import { z } from "zod";
-import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
-import { CALL_TIMEOUT, credentialHeaders } from "../../client/channel.ts";
-import { type Discovery, vetAddress } from "../../client/discovery/discovery.ts";
+import { credentialsFor, type RequestAuth } from "../../client/auth/credentials.ts";
+import { CALL_TIMEOUT_MS, credentialHeaders } from "../../client/channel.ts";
+import { checkedAddress, type Discovery } from "../../client/discovery/discovery.ts";
 import { Retries } from "../../client/retry.ts";
 import { maskUrl } from "../../client/tap.ts";
-import { Limit, overallTimeout } from "../../client/timing.ts";
+import { AbortScope, overallTimeout } from "../../client/timing.ts";
 import { httpFrames } from "../../client/transports/http-binding.ts";
 import { fromRest } from "../../client/transports/remote-errors.ts";
 import { invalidResponse } from "../../client/transports/transport.ts";
@@ -64,18 +64,18 @@ export function retry(agent: string, config: TaskPushNotificationConfigRequest, 
 async function call(discovery: Discovery, signal: AbortSignal, path: string, body?: string): Promise<unknown> {
   const { settings, tap } = discovery;
   const binding = bindingOf(discovery);
-  const address = vetAddress(discovery, binding);
+  const address = checkedAddress(discovery, binding);
   const credentials = credentialsFor(discovery, binding, address);
   const url = address.href.replace(BINDING_PATH, path);
-  async function* once(pass?: Pass): AsyncGenerator<unknown> {
-    const limit = new Limit(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT, overallTimeout);
-    yield await attempt(discovery, limit.signal, { url, body }, pass).finally(() => limit.release());
+  async function* once(requestAuth?: RequestAuth): AsyncGenerator<unknown> {
+    const abortScope = new AbortScope(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT_MS, overallTimeout);
+    yield await attempt(discovery, abortScope.signal, { url, body }, requestAuth).finally(() => abortScope.release());
   }
   for (const retries = new Retries(settings, signal); ; ) {
     try {
       for await (const json of credentials?.(once, signal) ?? once()) return json;
     } catch (error) {
-      await retries.after(error instanceof A2AError ? tap.concealError(error) : error);
+      await retries.after(error instanceof A2AError ? tap.redactError(error) : error);
     }
   }
 }
@@ -84,13 +84,13 @@ async function attempt(
   discovery: Discovery,
   signal: AbortSignal,
   { url, body }: { url: string; body?: string },
-  pass?: Pass,
+  requestAuth?: RequestAuth,
 ): Promise<unknown> {
   const { settings, network, tap } = discovery;
   const link = { url, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
   const headers = {
     ...(await credentialHeaders(settings)),
-    ...pass?.headers,
+    ...requestAuth?.headers,
     ...(body && { "content-type": "application/json" }),
   };
   const request = { method: body ? "POST" : "GET", url, body };

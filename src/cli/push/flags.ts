@@ -1,6 +1,6 @@
 /** The flags of `push` and `listen`, and those that `send` has for push. */
 import { Option } from "commander";
-import { filled } from "../calling/flags.ts";
+import { nonEmpty } from "../calling/flags.ts";
 import type { ClientFlags } from "../client-flags.ts";
 
 export const TOKEN_VARIABLE = "ERRAND_PUSH_TOKEN";
@@ -27,5 +27,5 @@ export interface ListenFlags extends ClientFlags {
 }
 
 export function pushTokenOption(description: string): Option {
-  return new Option("--push-token <secret>", description).env(TOKEN_VARIABLE).argParser(filled);
+  return new Option("--push-token <secret>", description).env(TOKEN_VARIABLE).argParser(nonEmpty);
 }

@@ -18,7 +18,7 @@ import { EXIT } from "../exit-codes.ts";
 import { withDiscovery } from "./discovered.ts";
 import type { ListenFlags } from "./flags.ts";
 
-const LONGEST_LINE = 200;
+const MAX_LINE_LENGTH = 200;
 
 export function listen(agent: string, flags: ListenFlags): Promise<number> {
   const host = flags.host.replace(/^\[(.*)\]$/, "$1");
@@ -75,7 +75,7 @@ function optionsFor(client: Client, flags: ListenFlags, screen: Screen): Omit<Pu
       const event = flags.fetch ? { task: await getTask() } : pushed;
       const note = contentOmitted && !flags.fetch ? " (its content was left out: add --fetch)" : "";
       if (flags.output === "jsonl") screen.json(event);
-      else screen.lines(...describe(event).map((news) => printableLine(`${taskId} ${shorten(news)}${note}`)));
+      else screen.lines(...describe(event).map((summary) => printableLine(`${taskId} ${shorten(summary)}${note}`)));
       // Fail if stdout is closed. The agent keeps a notification that is not acknowledged, so it is not lost.
       await screen.flushed();
       screen.closed.throwIfAborted();
@@ -104,7 +104,7 @@ function describe({ task, statusUpdate, artifactUpdate, message }: StreamRespons
 }
 
 function shorten(text: string): string {
-  return text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE - 1)}…` : text.trimEnd();
+  return text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH - 1)}…` : text.trimEnd();
 }
 
 function refusalsOn(screen: Screen): Logger {

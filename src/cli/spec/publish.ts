@@ -34,7 +34,9 @@ export async function llm(file: string, { only }: PublishFlags): Promise<number>
 /** Prints the errors but does not fail, because an invalid operation is still published as far as possible. */
 async function loadToPublish(file: string, only: string[] | undefined): Promise<Spec> {
   const spec = await loadSpec(file, only);
-  const told = distinct(spec.findings).filter(({ severity, rule }) => severity === "error" || rule === "credential");
-  process.stderr.write(page(told.map((finding) => findingLine(file, finding))));
+  const reported = distinct(spec.findings).filter(
+    ({ severity, rule }) => severity === "error" || rule === "credential",
+  );
+  process.stderr.write(page(reported.map((finding) => findingLine(file, finding))));
   return spec;
 }

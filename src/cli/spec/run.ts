@@ -9,26 +9,26 @@ import type { RunFlags } from "../spec.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import { timeLimit } from "../stopping.ts";
 import { counted, loadSpec } from "./load.ts";
-import { Caller } from "./sending.ts";
+import { ExampleSender } from "./sending.ts";
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
   const spec = await loadSpec(file, flags.only, skimSpec);
   const operations = mapAddresses(spec.operations.filter(isA2A), flags.map ?? []);
   if (operations.length === 0) throw new ErrandError("INVALID_SPEC", `${file} has no A2A operation to run.`);
-  const limit = timeLimit(flags);
-  const caller = new Caller(await connectOptions(file, flags, limit.signal), operations);
+  const abortScope = timeLimit(flags);
+  const sender = new ExampleSender(await connectOptions(file, flags, abortScope.signal), operations);
   const outcomes: Outcome[] = [];
   try {
-    for await (const outcome of runExamples(spec, operations, (call, operation) => caller.send(call, operation))) {
-      outcome.problems = outcome.problems.map((problem) => caller.conceal(problem));
+    for await (const outcome of runExamples(spec, operations, (call, operation) => sender.send(call, operation))) {
+      outcome.problems = outcome.problems.map((problem) => sender.redact(problem));
       outcomes.push(outcome);
       if (flags.output === "text") print(page(outcomeLines(file, outcome)));
       if (flags.output === "jsonl") print(jsonOutput(outcome, "jsonl"));
-      limit.signal.throwIfAborted();
+      abortScope.signal.throwIfAborted();
     }
   } finally {
-    limit.release();
-    await caller.close();
+    abortScope.release();
+    await sender.close();
   }
   const count = (wanted: Outcome["status"]): number => outcomes.filter(({ status }) => status === wanted).length;
   const [passed, failed, skipped] = [count("passed"), count("failed"), count("skipped")];
@@ -53,13 +53,13 @@ function mapAddresses(operations: A2AOperation[], mappings: [string, string][]):
   const base = (url: string): string => new URL(url).href.replace(/\/$/, "");
   const fits = (url: string | undefined, from: string): url is string =>
     url !== undefined && URL.canParse(url) && `${base(url).replace(/\?.*/, "")}/`.startsWith(`${base(from)}/`);
-  const idle = mappings.find(([from]) =>
+  const unusedMapping = mappings.find(([from]) =>
     operations.every(({ settings }) => !fits(settings.endpoint, from) && !fits(settings.agentCardUrl, from)),
   );
-  if (idle)
+  if (unusedMapping)
     throw new ErrandError(
       "INVALID_OPTIONS",
-      `No operation is at ${new URL(idle[0]).origin}${new URL(idle[0]).pathname} (--map).`,
+      `No operation is at ${new URL(unusedMapping[0]).origin}${new URL(unusedMapping[0]).pathname} (--map).`,
     );
   const mapped = (url: string): string => {
     const [from, to] = mappings.find(([one]) => fits(url, one)) ?? [];

@@ -1,21 +1,21 @@
 /** Sends a document's calls with the user's credentials, and keeps the credentials from other hosts. */
-import { credentialsFor, type Pass } from "../../client/auth/credentials.ts";
+import { credentialsFor, type RequestAuth } from "../../client/auth/credentials.ts";
 import { credentialHeaders, extensionsHeader } from "../../client/channel.ts";
-import { type Discovery, discover, vetAddress } from "../../client/discovery/discovery.ts";
-import type { Reply } from "../../client/judge.ts";
+import { checkedAddress, type Discovery, discover } from "../../client/discovery/discovery.ts";
 import { sendCall } from "../../client/manual.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import type { ConnectOptions } from "../../client/options.ts";
+import type { Reply } from "../../client/response-validator.ts";
 import { hasCredentials, parseSettings } from "../../client/settings.ts";
-import { Limit } from "../../client/timing.ts";
+import { AbortScope } from "../../client/timing.ts";
 import { sameHost } from "../../net/origins.ts";
 import type { A2AOperation } from "../../openapi/model.ts";
 import type { Call } from "../../protocol/calls/call.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 
-const CALL_TIMEOUT = 60_000;
+const CALL_TIMEOUT_MS = 60_000;
 
-export class Caller {
+export class ExampleSender {
   readonly #options: ConnectOptions;
   readonly #operations: A2AOperation[];
   readonly #discoveries = new Map<unknown, Discovery>();
@@ -31,31 +31,32 @@ export class Caller {
     const { settings } = discovery;
     const chosen = { url: call.endpoint, protocolBinding: call.binding, protocolVersion: call.version };
     // The endpoint comes from the document, so the card's origin is not checked against it.
-    const address = vetAddress({ ...discovery, fetched: undefined }, chosen);
+    const address = checkedAddress({ ...discovery, fetched: undefined }, chosen);
     const credentials = credentialsFor({ ...discovery, fetched: undefined }, chosen, address);
     if (call.binding === "GRPC" && settings.proxy) {
       throw new ErrandError("INVALID_OPTIONS", "gRPC cannot be used through an HTTP proxy.");
     }
-    const limit = new Limit(settings.signal);
+    const abortScope = new AbortScope(settings.signal);
     let faults: string[] = [];
-    async function* attempt(pass?: Pass): AsyncGenerator<Reply> {
-      const late = (after: string): Error => new TimeoutError(`It did not end within ${after} (--call-timeout).`);
-      limit.expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
+    async function* attempt(requestAuth?: RequestAuth): AsyncGenerator<Reply> {
+      const timeoutError = (after: string): Error =>
+        new TimeoutError(`It did not end within ${after} (--call-timeout).`);
+      abortScope.expireIn(settings.callTimeout ?? CALL_TIMEOUT_MS, timeoutError);
       const asked = extensionsHeader(settings, call.version);
-      const headers = { ...asked, ...(await credentialHeaders(settings)), ...pass?.headers };
-      faults = yield* sendCall(discovery, call, { headers, query: pass?.query, signal: limit.signal });
+      const headers = { ...asked, ...(await credentialHeaders(settings)), ...requestAuth?.headers };
+      faults = yield* sendCall(discovery, call, { headers, query: requestAuth?.query, signal: abortScope.signal });
     }
     try {
-      yield* credentials?.(attempt, limit.signal) ?? attempt();
+      yield* credentials?.(attempt, abortScope.signal) ?? attempt();
       return faults;
     } finally {
-      limit.abort();
+      abortScope.abort();
     }
   }
 
   /** An agent may echo a credential in its error. */
-  conceal(text: string): string {
-    return [...this.#discoveries.values()].reduce((rest, { tap }) => tap.conceal(rest), text);
+  redact(text: string): string {
+    return [...this.#discoveries.values()].reduce((rest, { tap }) => tap.redact(rest), text);
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { CardError } from "../errors.ts";
 import { RESERVED_HEADER } from "../settings.ts";
-import type { Pass } from "./credentials.ts";
+import type { RequestAuth } from "./credentials.ts";
 import { schemesOf } from "./offers.ts";
 
 /** Puts the API key where the card says. `undefined` if the card has no API key scheme. */
@@ -11,7 +11,7 @@ export function placeApiKey(
   key: string,
   card: AgentCard,
   { protocolBinding }: Pick<AgentInterface, "protocolBinding">,
-): Pass | undefined {
+): RequestAuth | undefined {
   const places = schemesOf(card).flatMap(({ scheme }) => scheme.apiKeySecurityScheme ?? []);
   // URLs end up in logs, so the query is the last choice.
   const place = places.find(({ location }) => location.toLowerCase() !== "query") ?? places[0];

@@ -3,13 +3,13 @@ import { readCard } from "../../card/read.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { isObject, type JsonObject } from "../../protocol/json.ts";
 import type { Discovery } from "../discovery/discovery.ts";
-import { credentialsFor, type Pass } from "./credentials.ts";
+import { credentialsFor, type RequestAuth } from "./credentials.ts";
 
 export interface Attempt {
   /** Headers to send in addition to the user's. */
   headers: Record<string, string>;
   /** Called with the body of a 401. Returns whether the body says how to authenticate. */
-  onRefusal(body: unknown): boolean;
+  onUnauthorized(body: unknown): boolean;
 }
 
 const OVER_HTTP = { protocolBinding: "HTTP+JSON" };
@@ -23,24 +23,24 @@ export function hasSchemes(body: unknown): body is JsonObject {
  * Runs `read`. If it gets a 401 that says how to authenticate, runs it again with the API key or a token. The 401 is
  * trusted as much as a card from `url` would be.
  */
-export async function answeringChallenge<Value>(
+export async function retryAfterChallenge<Value>(
   context: Omit<Discovery, "json" | "card" | "fetched">,
   url: URL,
   read: (attempt: Attempt) => Promise<Value>,
 ): Promise<Value> {
   let card: AgentCard | undefined;
-  const onRefusal = (body: unknown): boolean => {
+  const onUnauthorized = (body: unknown): boolean => {
     if (!hasSchemes(body)) return false;
     card = readCard({ securitySchemes: body.securitySchemes, securityRequirements: body.securityRequirements });
     return true;
   };
   try {
-    return await read({ headers: {}, onRefusal });
+    return await read({ headers: {}, onUnauthorized });
   } catch (error) {
     const credentials = card && credentialsFor({ ...context, card, fetched: { url } }, OVER_HTTP, url);
     if (!credentials) throw error;
-    async function* again({ headers }: Pass): AsyncGenerator<Value> {
-      yield await read({ headers, onRefusal });
+    async function* again({ headers }: RequestAuth): AsyncGenerator<Value> {
+      yield await read({ headers, onUnauthorized });
     }
     for await (const value of credentials(again, context.settings.signal ?? new AbortController().signal)) return value;
     throw error;

@@ -5,21 +5,21 @@ import { A2AError, ErrandError } from "../../protocol/errors.ts";
 import type { Discovery } from "../discovery/discovery.ts";
 import { isTransient } from "../retry.ts";
 import { placeApiKey } from "./api-key.ts";
-import { OAuthSession, type Ticket } from "./oauth-session.ts";
+import { OAuthSession, type ScopedToken } from "./oauth-session.ts";
 import { offersOf } from "./offers.ts";
 import { isSecureUrl } from "./options.ts";
 import { ProviderHttp, SignInError } from "./provider-http.ts";
 import type { Purpose } from "./purpose.ts";
 
 /** The credentials of one request. */
-export interface Pass {
+export interface RequestAuth {
   headers: Record<string, string>;
   query?: Record<string, string>;
 }
 
 /** Runs `attempt` with credentials. If the agent refuses them and better ones are available, runs it again. */
 export type Credentials = <Value>(
-  attempt: (pass: Pass) => AsyncGenerator<Value>,
+  attempt: (requestAuth: RequestAuth) => AsyncGenerator<Value>,
   signal: AbortSignal,
   purpose?: Purpose,
 ) => AsyncGenerator<Value>;
@@ -44,7 +44,7 @@ export function credentialsFor(
     try {
       yield* attempt({ headers: {} });
     } catch (error) {
-      throw error instanceof A2AError && error.code === "UNAUTHENTICATED" ? adding(KEY_NOT_SENT, error) : error;
+      throw error instanceof A2AError && error.code === "UNAUTHENTICATED" ? withAdvice(KEY_NOT_SENT, error) : error;
     }
   };
 }
@@ -79,37 +79,38 @@ export function sessionFor(
  * with a new token, and once with more scopes. An answer to a question never gets more scopes, because many providers
  * grant any scope that is asked for, and a requester would become an approver.
  */
-function withTokens(session: OAuthSession, key: Pass | undefined): Credentials {
-  const passOf = ({ token }: Ticket): Pass => ({
+function withTokens(session: OAuthSession, key: RequestAuth | undefined): Credentials {
+  const requestAuthOf = ({ token }: ScopedToken): RequestAuth => ({
     ...key,
     headers: { ...key?.headers, authorization: `Bearer ${token}` },
   });
   return async function* (attempt, signal, { skill, readQuestionScope } = {}) {
     // Reading the task also obtains the scopes of its skill, which the owner needs for any answer.
-    const without = session.stepsUp ? await readQuestionScope?.().catch(ignoreRefusal) : undefined;
-    let ticket = await session.ticket(signal, { skill, without });
+    const without = session.canStepUp ? await readQuestionScope?.().catch(ignoreRefusal) : undefined;
+    let scopedToken = await session.getToken(signal, { skill, without });
     for (let begun = false, renewed = false, widened = false; ; ) {
       try {
-        for await (const value of attempt(passOf(ticket))) {
+        for await (const value of attempt(requestAuthOf(scopedToken))) {
           begun = true;
           yield value;
         }
         return;
       } catch (error) {
         if (begun || !(error instanceof A2AError)) throw error;
-        const missing = error.code === "PERMISSION_DENIED" ? session.missingFrom(ticket, error.metadata.scope) : [];
-        if (error.code === "UNAUTHENTICATED" && !renewed && !ticket.brandNew) {
+        const missing =
+          error.code === "PERMISSION_DENIED" ? session.missingFrom(scopedToken, error.metadata.scope) : [];
+        if (error.code === "UNAUTHENTICATED" && !renewed && !scopedToken.fromSignIn) {
           renewed = true;
-          ticket.refuse();
-          ticket = await session.ticket(signal, { skill, without });
+          scopedToken.refuse();
+          scopedToken = await session.getToken(signal, { skill, without });
         } else if (readQuestionScope) {
           // An agent hides the task from a caller who lacks the question's scope.
-          const lacking = error.code === "TASK_NOT_FOUND" ? session.missingFrom(ticket, without) : missing;
-          throw lacking.length > 0 ? adding(noStepUp([...ticket.scopes, ...lacking]), error) : error;
+          const lacking = error.code === "TASK_NOT_FOUND" ? session.missingFrom(scopedToken, without) : missing;
+          throw lacking.length > 0 ? withAdvice(noStepUp([...scopedToken.scopes, ...lacking]), error) : error;
         } else if (missing.length > 0 && !widened) {
           widened = true;
-          ticket = await session.ticket(signal, { skill, more: missing }).catch((why: unknown) => {
-            throw why instanceof SignInError ? adding(why.message, error) : why;
+          scopedToken = await session.getToken(signal, { skill, more: missing }).catch((why: unknown) => {
+            throw why instanceof SignInError ? withAdvice(why.message, error) : why;
           });
         } else {
           throw error;
@@ -132,6 +133,6 @@ function noStepUp(scopes: readonly string[]): string {
   );
 }
 
-function adding(sentence: string, { code, message, metadata }: A2AError): A2AError {
+function withAdvice(sentence: string, { code, message, metadata }: A2AError): A2AError {
   return new A2AError(code, `${message} ${sentence}`, { metadata });
 }

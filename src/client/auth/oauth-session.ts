@@ -3,11 +3,11 @@ import type { Platform } from "../platform.ts";
 import { unlessAborted } from "../timing.ts";
 import type { Offer } from "./offers.ts";
 import type { ClientOAuthOptions } from "./options.ts";
-import { type Granted, Provider } from "./provider.ts";
+import { Provider, type TokenResponse } from "./provider.ts";
 import type { ProviderHttp } from "./provider-http.ts";
 import { findRoute, possibleFlows, type Route } from "./route.ts";
 import { byAuthorizationCode, byDeviceCode } from "./sign-in.ts";
-import { type Access, TokenKeeper } from "./token-keeper.ts";
+import { type Access, TokenManager } from "./token-manager.ts";
 
 interface SessionParts {
   options: ClientOAuthOptions;
@@ -20,7 +20,7 @@ interface SessionParts {
   platform: Platform;
 }
 
-export interface Ticket extends Access {
+export interface ScopedToken extends Access {
   scopes: readonly string[];
   /** Marks the token as refused by the agent. */
   refuse(): void;
@@ -43,7 +43,7 @@ export function agentOfKey(key: string): string {
 /** One client's tokens for one agent. */
 export class OAuthSession {
   readonly #parts: SessionParts;
-  readonly #keepers = new Map<string, TokenKeeper>();
+  readonly #managers = new Map<string, TokenManager>();
   #provider: Promise<Provider> | undefined;
   /** Scopes that the agent has asked for in addition to those on its card. */
   readonly #extraScopes = new Set<string>();
@@ -56,11 +56,11 @@ export class OAuthSession {
   }
 
   /** Whether the client may ask for more scopes. It may not if the user has chosen them. */
-  get stepsUp(): boolean {
+  get canStepUp(): boolean {
     return this.#parts.options.scopes === undefined;
   }
 
-  async ticket(signal: AbortSignal, { skill, more = [], without }: ScopeChoice = {}): Promise<Ticket> {
+  async getToken(signal: AbortSignal, { skill, more = [], without }: ScopeChoice = {}): Promise<ScopedToken> {
     const provider = await unlessAborted(this.#findProvider(), signal);
     // An answer needs every scope that its task started with. After a restart only the skill's own scopes can be
     // discovered again, so they are kept per skill. A person keeps one set for all skills, because each new set needs
@@ -69,16 +69,16 @@ export class OAuthSession {
     const known = perSkill ? (this.#skillScopes.get(skill) ?? []) : this.#extraScopes;
     const extra = [...known, ...more].filter((scope) => scope !== without);
     const scopes = [...new Set(this.#parts.options.scopes ?? [...defaultScopes(provider.route), ...extra])].sort();
-    const keeper = this.#keeperOf(provider, scopes);
-    const access = await keeper.access(signal);
+    const manager = this.#managerOf(provider, scopes);
+    const access = await manager.access(signal);
     for (const scope of more) this.#extraScopes.add(scope);
     if (perSkill && more.length > 0) this.#skillScopes.set(skill, extra);
-    return { ...access, scopes, refuse: () => keeper.refuse(access.token) };
+    return { ...access, scopes, refuse: () => manager.refuse(access.token) };
   }
 
   /** The `needed` scopes that the token was not requested with. Empty if the user has chosen the scopes. */
-  missingFrom({ scopes }: Ticket, needed = ""): string[] {
-    if (!this.stepsUp) return [];
+  missingFrom({ scopes }: ScopedToken, needed = ""): string[] {
+    if (!this.canStepUp) return [];
     return needed.split(" ").filter((scope) => option.scope.safeParse(scope).success && !scopes.includes(scope));
   }
 
@@ -94,7 +94,7 @@ export class OAuthSession {
     return this.#provider;
   }
 
-  #keeperOf(provider: Provider, scopes: readonly string[]): TokenKeeper {
+  #managerOf(provider: Provider, scopes: readonly string[]): TokenManager {
     const { options, named, recipient, platform } = this.#parts;
     const { clientId, resource, audience, store = new Map<string, string>() } = options;
     const { flow, tokenUrl, refreshUrl } = provider.route;
@@ -102,9 +102,9 @@ export class OAuthSession {
     // The key has both addresses, so that a card cannot redirect a stored token to another agent or endpoint.
     const grant = { recipient, tokenUrl, refreshUrl, clientId, who, scopes, resource, audience };
     const key = `${named.origin} ${JSON.stringify(grant)}`;
-    const known = this.#keepers.get(key);
+    const known = this.#managers.get(key);
     if (known) return known;
-    const obtain = (signal: AbortSignal): Promise<Granted> => {
+    const obtain = (signal: AbortSignal): Promise<TokenResponse> => {
       if (flow === "clientCredentials") return provider.clientCredentials(scopes, signal);
       return (flow === "deviceCode" ? byDeviceCode : byAuthorizationCode)({
         provider,
@@ -114,9 +114,9 @@ export class OAuthSession {
         signal,
       });
     };
-    const keeper = new TokenKeeper({ obtain, refresh: (token) => provider.refresh(token) }, store, key);
-    this.#keepers.set(key, keeper);
-    return keeper;
+    const manager = new TokenManager({ obtain, refresh: (token) => provider.refresh(token) }, store, key);
+    this.#managers.set(key, manager);
+    return manager;
   }
 }
 

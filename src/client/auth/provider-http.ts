@@ -1,15 +1,15 @@
 /** Requests to an OAuth provider: limited in time and size, never redirected, and with errors that hold no secret. */
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
-import { CALL_TIMEOUT } from "../channel.ts";
+import { CALL_TIMEOUT_MS } from "../channel.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
 import type { Settings } from "../settings.ts";
 import { maskUrl, Tap } from "../tap.ts";
-import { Limit } from "../timing.ts";
+import { AbortScope } from "../timing.ts";
 import { send } from "../transports/http.ts";
 
-const LARGEST_RESPONSE = 1024 * 1024;
+const MAX_RESPONSE_BYTES = 1024 * 1024;
 const SECRET_FIELDS = ["client_secret", "refresh_token", "device_code", "code", "code_verifier"];
 
 /** The sign-in failed, and a retry would fail too. */
@@ -34,19 +34,19 @@ export class ProviderHttp {
   readonly #fetch: Fetch;
   readonly #tap: Tap;
   /** Request and response bodies are mostly secrets, so they go through a tap that has no listener. */
-  readonly #unheard: Tap;
-  readonly #timeout: number;
+  readonly #silentTap: Tap;
+  readonly #timeoutMs: number;
 
   constructor(fetch: Fetch, settings: Settings, tap: Tap) {
     this.#fetch = fetch;
     this.#tap = tap;
-    this.#unheard = new Tap({ ...settings, onWire: undefined });
-    this.#timeout = settings.callTimeout ?? CALL_TIMEOUT;
+    this.#silentTap = new Tap({ ...settings, onWire: undefined });
+    this.#timeoutMs = settings.callTimeout ?? CALL_TIMEOUT_MS;
   }
 
   /** Quotes the provider's text for an error message, with secrets masked. */
-  quote(said: string): string {
-    return quote(this.#tap.conceal(said));
+  quote(text: string): string {
+    return quote(this.#tap.redact(text));
   }
 
   /**
@@ -62,14 +62,16 @@ export class ProviderHttp {
     // `mayHaveArrived` is false because nothing has been sent to the agent.
     const outage = (message: string, transient = true): Error =>
       new ConnectionError(message, { mayHaveArrived: false, transient });
-    const limit = new Limit(signal).expireIn(this.#timeout, (after) => outage(`It did not answer within ${after}.`));
+    const abortScope = new AbortScope(signal).expireIn(this.#timeoutMs, (after) =>
+      outage(`It did not answer within ${after}.`),
+    );
     let failure: Error | undefined;
     try {
-      const attempt = { headers, signal: limit.signal };
-      const response = await send(this.#fetch, this.#unheard, { method, url, body: body?.toString() }, attempt);
+      const attempt = { headers, signal: abortScope.signal };
+      const response = await send(this.#fetch, this.#silentTap, { method, url, body: body?.toString() }, attempt);
       const { status, redirect } = response;
       report?.({ kind: "response", status, headers: Object.fromEntries(response.headers) });
-      const json = parse(await response.text(LARGEST_RESPONSE, new SignInError(`${provider} sent more than 1 MiB.`)));
+      const json = parse(await response.text(MAX_RESPONSE_BYTES, new SignInError(`${provider} sent more than 1 MiB.`)));
       if (redirect !== undefined) throw new SignInError(`${provider} answered with a redirect, which is not followed.`);
       if (status >= 500 || status === 429) throw outage(`${maskUrl(url)} answered HTTP ${status}.`);
       if (typeof json?.error === "string") throw this.refusal(provider, json.error, json.error_description);
@@ -82,7 +84,7 @@ export class ProviderHttp {
       const why = error.message.replace("the agent", "the provider");
       throw outage(`The OAuth provider is out of reach. ${why}`, error.transient);
     } finally {
-      limit.abort();
+      abortScope.abort();
       report?.({ kind: "end", error: failure instanceof SignInError ? undefined : failure?.message });
     }
   }

@@ -5,7 +5,7 @@ import type { ClientOAuthOptions } from "./options.ts";
 import { type ProviderHttp, SignInError } from "./provider-http.ts";
 import type { Route } from "./route.ts";
 
-export type Granted = oauth.TokenEndpointResponse;
+export type TokenResponse = oauth.TokenEndpointResponse;
 type Exchange<Value> = (auth: oauth.ClientAuth, options: oauth.TokenEndpointRequestOptions) => Promise<Value>;
 
 export class Provider {
@@ -16,7 +16,7 @@ export class Provider {
   /** The `resource` and `audience` of the tokens. They come from the user, never from the card. */
   readonly #target: Record<string, string>;
   /** The client authentication methods, with the one that last worked first. */
-  #ways: [oauth.ClientAuth, oauth.ClientAuth?];
+  #authMethods: [oauth.ClientAuth, oauth.ClientAuth?];
 
   constructor(route: Route, { clientId, clientSecret, resource, audience }: ClientOAuthOptions, http: ProviderHttp) {
     const { metadata, tokenUrl, startUrl } = route;
@@ -29,19 +29,19 @@ export class Provider {
     };
     this.#client = { client_id: clientId };
     this.#target = compact({ resource, audience }) as Record<string, string>;
-    this.#ways = clientSecret
+    this.#authMethods = clientSecret
       ? [oauth.ClientSecretBasic(clientSecret), oauth.ClientSecretPost(clientSecret)]
       : [oauth.None()];
   }
 
-  clientCredentials(scopes: readonly string[], signal: AbortSignal): Promise<Granted> {
+  clientCredentials(scopes: readonly string[], signal: AbortSignal): Promise<TokenResponse> {
     return this.#grant(signal, (auth, options) =>
-      oauth.clientCredentialsGrantRequest(this.#server, this.#client, auth, this.#asking(scopes), options),
+      oauth.clientCredentialsGrantRequest(this.#server, this.#client, auth, this.#requestParameters(scopes), options),
     );
   }
 
   /** Refreshes a token. It cannot be aborted, because the response may hold the only valid refresh token. */
-  refresh(refreshToken: string): Promise<Granted> {
+  refresh(refreshToken: string): Promise<TokenResponse> {
     const server = { ...this.#server, token_endpoint: this.route.refreshUrl ?? this.route.tokenUrl };
     return this.#grant(undefined, (auth, options) =>
       oauth.refreshTokenGrantRequest(server, this.#client, auth, refreshToken, options),
@@ -51,12 +51,18 @@ export class Provider {
   requestDeviceCode(scopes: readonly string[], signal: AbortSignal): Promise<oauth.DeviceAuthorizationResponse> {
     const [server, client] = [this.#server, this.#client];
     return this.#exchange(signal, async (auth, options) => {
-      const response = await oauth.deviceAuthorizationRequest(server, client, auth, this.#asking(scopes), options);
+      const response = await oauth.deviceAuthorizationRequest(
+        server,
+        client,
+        auth,
+        this.#requestParameters(scopes),
+        options,
+      );
       return oauth.processDeviceAuthorizationResponse(server, client, response);
     });
   }
 
-  redeemDeviceCode(code: string, signal: AbortSignal): Promise<Granted> {
+  redeemDeviceCode(code: string, signal: AbortSignal): Promise<TokenResponse> {
     return this.#grant(signal, (auth, options) =>
       oauth.deviceCodeGrantRequest(this.#server, this.#client, auth, code, options),
     );
@@ -65,7 +71,7 @@ export class Provider {
   async authorizationUrl(scopes: readonly string[], { redirectUri, state, verifier }: Authorization): Promise<string> {
     const url = new URL(this.route.startUrl ?? "");
     const query = {
-      ...this.#asking(scopes),
+      ...this.#requestParameters(scopes),
       response_type: "code",
       client_id: this.#client.client_id,
       redirect_uri: redirectUri,
@@ -80,7 +86,7 @@ export class Provider {
   }
 
   /** Exchanges an authorization code for tokens. `answer` is the query of the redirect. */
-  redeemCode(answer: URLSearchParams, authorization: Authorization, signal: AbortSignal): Promise<Granted> {
+  redeemCode(answer: URLSearchParams, authorization: Authorization, signal: AbortSignal): Promise<TokenResponse> {
     const { redirectUri, state, verifier } = authorization;
     // Without metadata the issuer is unknown, so `iss` cannot be checked (RFC 9207). Instead, the endpoints must share
     // an origin.
@@ -99,11 +105,11 @@ export class Provider {
     });
   }
 
-  #asking(scopes: readonly string[]): Record<string, string> {
+  #requestParameters(scopes: readonly string[]): Record<string, string> {
     return { ...this.#target, ...(scopes.length > 0 && { scope: scopes.join(" ") }) };
   }
 
-  #grant(signal: AbortSignal | undefined, request: Exchange<Response>): Promise<Granted> {
+  #grant(signal: AbortSignal | undefined, request: Exchange<Response>): Promise<TokenResponse> {
     return this.#exchange(signal, async (auth, options) => {
       const { resource } = this.#target;
       const response = await request(auth, { ...options, additionalParameters: resource ? { resource } : undefined });
@@ -123,12 +129,12 @@ export class Provider {
         return Response.json(json);
       },
     };
-    const [usual, other] = this.#ways;
+    const [usual, other] = this.#authMethods;
     try {
       return await exchange(usual, options).catch(async (error: unknown) => {
         // A provider may allow each client only one method, and its metadata does not say which.
         if (!other || !(error instanceof SignInError && error.reason === "invalid_client")) throw error;
-        this.#ways = [other, usual];
+        this.#authMethods = [other, usual];
         return exchange(other, options);
       });
     } catch (error) {

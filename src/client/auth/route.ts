@@ -20,7 +20,7 @@ const NEEDS = {
   deviceCode: "onDeviceCode",
   authorizationCode: "onAuthorize",
 } as const;
-const PIN = "oauth.issuer (--issuer)";
+const ISSUER_OPTION = "oauth.issuer (--issuer)";
 
 const notAllowed = (message: string): Error => new ErrandError("ORIGIN_NOT_ALLOWED", message);
 
@@ -36,11 +36,11 @@ export function possibleFlows(options: ClientOAuthOptions, offers: Offer[]): Flo
     throw invalidOptions("oauth needs a clientSecret, or onDeviceCode or onAuthorize for a person.");
   if (issuer !== undefined) return flows;
   if (!offers[0])
-    throw invalidOptions(`The card names no OAuth provider with a flow that this client has. Set ${PIN}.`);
+    throw invalidOptions(`The card names no OAuth provider with a flow that this client has. Set ${ISSUER_OPTION}.`);
   if (clientSecret === undefined) return flows;
   throw invalidOptions(
     `A client secret goes only to a provider that you name. The card names ${providerOf(offers[0])}: ` +
-      `if the secret is from there, set ${PIN} to that.`,
+      `if the secret is from there, set ${ISSUER_OPTION} to that.`,
   );
 }
 
@@ -62,26 +62,26 @@ export async function findRoute(
     throw invalidOptions(`The provider offers ${offered}, and the options allow only ${flows.join(" and ")}. ${fix}`);
   }
   const urls = [route.tokenUrl, route.startUrl, route.refreshUrl].filter((url) => url !== undefined);
-  for (const url of urls) vet(url, issuer === undefined ? agent : undefined);
+  for (const url of urls) checkEndpoint(url, issuer === undefined ? agent : undefined);
   if (issuer !== undefined && route.metadata) return route;
   // All endpoints must share an origin. Otherwise a card could send a person to the real provider, and have the code
   // redeemed at an attacker's address.
   const { origin } = new URL(issuer ?? route.tokenUrl);
-  const stray = urls.map((url) => new URL(url).origin).find((other) => other !== origin);
-  if (!stray) return route;
-  const fix = `If one provider has both, set ${PIN} to the issuer whose metadata says so.`;
-  throw notAllowed(`The card's OAuth endpoints are at both ${origin} and ${stray}, so neither was used. ${fix}`);
+  const otherOrigin = urls.map((url) => new URL(url).origin).find((other) => other !== origin);
+  if (!otherOrigin) return route;
+  const fix = `If one provider has both, set ${ISSUER_OPTION} to the issuer whose metadata says so.`;
+  throw notAllowed(`The card's OAuth endpoints are at both ${origin} and ${otherOrigin}, so neither was used. ${fix}`);
 }
 
 /** Checks the URL of an OAuth endpoint. Pass `agent` if the URL comes only from that agent's card. */
-function vet(url: string, agent: URL | undefined): void {
+function checkEndpoint(url: string, agent: URL | undefined): void {
   if (!isSecureUrl(url)) {
     throw new CardError(`The OAuth endpoint ${quote(maskUrl(url))} is not an https URL, nor an http one on loopback.`);
   }
   const { origin, hostname } = new URL(url);
   if (agent && isLoopbackName(hostname) && !isLoopbackName(agent.hostname)) {
     throw notAllowed(
-      `The agent at ${agent.origin} names a provider on this machine. If you trust ${origin}, set ${PIN}.`,
+      `The agent at ${agent.origin} names a provider on this machine. If you trust ${origin}, set ${ISSUER_OPTION}.`,
     );
   }
 }
@@ -90,7 +90,7 @@ async function routesOfCard(offers: Offer[], agent: URL, http: ProviderHttp): Pr
   const listed = offers.filter(isRoute);
   const offer = offers.find(({ metadataUrl }) => metadataUrl !== undefined);
   if (offer?.metadataUrl === undefined) return listed;
-  vet(offer.metadataUrl, agent);
+  checkEndpoint(offer.metadataUrl, agent);
   const metadata = await http.json(offer.metadataUrl).catch((error: unknown) => {
     if (listed.length === 0 || !(error instanceof SignInError)) throw error;
   });
@@ -105,12 +105,12 @@ async function routesOf(issuer: string, offers: Offer[], onlyChoice: boolean, ht
   const own = offers.filter((offer) => originsOf(offer).some((origin) => origins.includes(origin)));
   if (offers[0] && own.length === 0) {
     const named = `The card asks for a token from ${providerOf(offers[0])}, and not from ${maskUrl(issuer)}`;
-    throw notAllowed(`${named}, so none was fetched. Check ${PIN}.`);
+    throw notAllowed(`${named}, so none was fetched. Check ${ISSUER_OPTION}.`);
   }
   const listed = own.filter(isRoute);
   if (!metadata && listed.length === 0) {
     const missing = `There is no OpenID or OAuth metadata for the issuer ${maskUrl(issuer)}`;
-    throw new SignInError(`${missing}, and the card lists no flow there. Check ${PIN}.`);
+    throw new SignInError(`${missing}, and the card lists no flow there. Check ${ISSUER_OPTION}.`);
   }
   if (!metadata) return listed;
   return found.flatMap((route) => {
@@ -140,7 +140,9 @@ async function metadataOf(issuer: string, http: ProviderHttp): Promise<Record<st
     });
     if (!metadata) continue;
     if (bare(metadata.issuer) === bare(issuer)) return metadata;
-    throw new SignInError(`${maskUrl(place)} is of the issuer ${http.quote(String(metadata.issuer))}. Check ${PIN}.`);
+    throw new SignInError(
+      `${maskUrl(place)} is of the issuer ${http.quote(String(metadata.issuer))}. Check ${ISSUER_OPTION}.`,
+    );
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 import { readCard } from "../../card/read.ts";
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
-import { type Attempt, answeringChallenge } from "../auth/challenge.ts";
+import { type Attempt, retryAfterChallenge } from "../auth/challenge.ts";
 import { credentialsFor } from "../auth/credentials.ts";
 import type { OAuthSession } from "../auth/oauth-session.ts";
 import { Channel } from "../channel.ts";
@@ -55,7 +55,7 @@ export async function discover(
     // A 401 is not signed. So if the card must be signed, the sign-in that the 401 led to is not reused for calls.
     const sessions = settings.verifyCard ? new Map() : common.sessions;
     const fetched = await (settings.authenticateCard
-      ? answeringChallenge({ ...common, sessions }, target.url, read)
+      ? retryAfterChallenge({ ...common, sessions }, target.url, read)
       : read());
     return { ...common, json: fetched.json, card: await accept(fetched.json, settings), fetched };
   } catch (error) {
@@ -75,7 +75,7 @@ async function accept(json: JsonObject, { verifyCard: trust }: Settings): Promis
 }
 
 /** The interface's address. Throws if the user's credentials or TLS options may not be used there. */
-export function vetAddress({ fetched, settings }: Discovery, chosen: AgentInterface): URL {
+export function checkedAddress({ fetched, settings }: Discovery, chosen: AgentInterface): URL {
   const address = addressOf(chosen, settings.tls !== undefined || fetched?.url.protocol === "https:");
   checkAddress(address, chosen, fetched?.url, settings);
   return address;
@@ -102,7 +102,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
       ? "through an HTTP proxy"
       : settings.fetch && "with a custom fetch";
   const chosen = chooseInterface(card, settings, noGrpc);
-  const address = vetAddress(discovery, chosen);
+  const address = checkedAddress(discovery, chosen);
   const credentials = credentialsFor(discovery, chosen, address);
   const transport = await openTransport(discovery, chosen, address);
   return createClient(card, chosen, new Channel(chosen, transport, settings, tap, credentials), release);

@@ -5,13 +5,13 @@ import { findNonJson, isObject, type JsonObject, quote } from "../../protocol/js
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { CARD_PATH } from "../../protocol/methods.ts";
 import { type Attempt, hasSchemes } from "../auth/challenge.ts";
-import { CALL_TIMEOUT, credentialHeaders } from "../channel.ts";
+import { CALL_TIMEOUT_MS, credentialHeaders } from "../channel.ts";
 import { CardError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
 import { withRetries } from "../retry.ts";
 import type { Settings } from "../settings.ts";
 import { maskUrl, type Tap } from "../tap.ts";
-import { Limit } from "../timing.ts";
+import { AbortScope } from "../timing.ts";
 import { type HttpResponse, send } from "../transports/http.ts";
 import { codeOfStatus, describeBody, fromHttp, fromRest } from "../transports/remote-errors.ts";
 
@@ -27,7 +27,7 @@ export interface FetchedCard {
 
 interface Miss {
   miss: string;
-  guarded?: "UNAUTHENTICATED" | "PERMISSION_DENIED";
+  authError?: "UNAUTHENTICATED" | "PERMISSION_DENIED";
   /** Stops the search: no other URL is tried. */
   final?: boolean;
   /** The JSON body of an error response. */
@@ -51,29 +51,31 @@ export async function fetchCard(
   fetch: Fetch,
   settings: Settings,
   tap: Tap,
-  attempt: Attempt = { headers: {}, onRefusal: hasSchemes },
+  attempt: Attempt = { headers: {}, onUnauthorized: hasSchemes },
 ): Promise<FetchedCard> {
   const signal = settings.signal ?? new AbortController().signal;
   const misses: string[] = [];
-  let guarded: Miss["guarded"];
+  let authError: Miss["authError"];
   let explained = Object.keys(attempt.headers).length > 0;
   for (const url of cardLocations(target)) {
-    let outcome = await withRetries(settings, signal, () => look(url, fetch, settings, tap, signal, attempt.headers));
+    let outcome = await withRetries(settings, signal, () =>
+      tryLocation(url, fetch, settings, tap, signal, attempt.headers),
+    );
     if ("json" in outcome) {
       // An endpoint that needs credentials also refuses the paths under it. But that may hide the agent's own card, so
       // a card from further up must list the target.
-      if (!guarded || lists(outcome.json, target)) return { ...outcome, url, misses };
+      if (!authError || lists(outcome.json, target)) return { ...outcome, url, misses };
       outcome = { miss: "the card of an agent at another address", final: true };
     }
-    misses.push(`${maskUrl(url.href)}: ${tap.conceal(outcome.miss)}`);
+    misses.push(`${maskUrl(url.href)}: ${tap.redact(outcome.miss)}`);
     // A 401 or 403 from the agent's own endpoint does not mean that the card is private.
-    if (url !== target || misses.length === 1) guarded ??= outcome.guarded;
-    const saysHow = outcome.guarded === "UNAUTHENTICATED" && attempt.onRefusal(outcome.body);
+    if (url !== target || misses.length === 1) authError ??= outcome.authError;
+    const saysHow = outcome.authError === "UNAUTHENTICATED" && attempt.onUnauthorized(outcome.body);
     explained ||= saysHow;
-    if (outcome.final || (saysHow && guarded)) break;
+    if (outcome.final || (saysHow && authError)) break;
   }
   const tried = misses.map((miss) => `\n  ${miss}`).join("");
-  if (!guarded) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
+  if (!authError) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
   const advice =
     !explained &&
     (settings.oauth || settings.apiKey) &&
@@ -83,7 +85,7 @@ export async function fetchCard(
       : settings.authenticateCard
         ? "The credentials were refused for the Agent Card."
         : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
-  throw new A2AError(guarded, `${advice} Tried:${tried}`);
+  throw new A2AError(authError, `${advice} Tried:${tried}`);
 }
 
 function lists(card: JsonObject, target: URL): boolean {
@@ -91,35 +93,35 @@ function lists(card: JsonObject, target: URL): boolean {
   return readCard(card).supportedInterfaces.some(({ url }) => URL.canParse(url) && path(new URL(url)) === path(target));
 }
 
-async function look(
+async function tryLocation(
   url: URL,
   fetch: Fetch,
   settings: Settings,
   tap: Tap,
   signal: AbortSignal,
-  pass: Record<string, string>,
+  authHeaders: Record<string, string>,
 ): Promise<Pick<FetchedCard, "json" | "headers"> | Miss> {
-  const late = (after: string): Error =>
+  const timeoutError = (after: string): Error =>
     new TimeoutError(`${maskUrl(url.href)} did not give the card within ${after}.`);
-  const limit = new Limit(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
+  const abortScope = new AbortScope(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT_MS, timeoutError);
   try {
     const headers: Record<string, string> = settings.authenticateCard
-      ? { ...(await credentialHeaders(settings)), ...pass }
+      ? { ...(await credentialHeaders(settings)), ...authHeaders }
       : {};
     headers.accept = "application/json";
     if (settings.a2aVersion !== "0.3") headers["a2a-version"] = "1.0";
-    const response = await send(fetch, tap, { method: "GET", url: url.href }, { headers, signal: limit.signal });
+    const response = await send(fetch, tap, { method: "GET", url: url.href }, { headers, signal: abortScope.signal });
     const oversize = new CardError(`The response from ${response.url} is over the limit of 1 MiB for an Agent Card.`);
-    return judge(response, await response.text(DEFAULT_LIMITS.cardBytes, oversize));
+    return readCardResponse(response, await response.text(DEFAULT_LIMITS.cardBytes, oversize));
   } catch (error) {
     if (error instanceof A2AError && error.code === "INVALID_AGENT_RESPONSE") return { miss: "not text in UTF-8" };
-    throw error instanceof A2AError ? tap.concealError(error) : error;
+    throw error instanceof A2AError ? tap.redactError(error) : error;
   } finally {
-    limit.abort();
+    abortScope.abort();
   }
 }
 
-function judge(response: HttpResponse, body: string): Pick<FetchedCard, "json" | "headers"> | Miss {
+function readCardResponse(response: HttpResponse, body: string): Pick<FetchedCard, "json" | "headers"> | Miss {
   const { status, redirect, headers } = response;
   if (redirect !== undefined)
     return { miss: `a redirect to ${redirect}, which is not followed; name that address yourself` };
@@ -134,13 +136,13 @@ function judge(response: HttpResponse, body: string): Pick<FetchedCard, "json" |
     syntax = (error as SyntaxError).message;
   }
   if (status >= 300) {
-    const said = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
-    const guarded = code === "UNAUTHENTICATED" || code === "PERMISSION_DENIED" ? code : undefined;
+    const remoteError = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
+    const authError = code === "UNAUTHENTICATED" || code === "PERMISSION_DENIED" ? code : undefined;
     // The server has no such agent, so the card at its origin would be another agent's.
-    const final = said?.metadata.unknownAgent !== undefined;
+    const final = remoteError?.metadata.unknownAgent !== undefined;
     return {
-      miss: `HTTP ${status}${said && (final || guarded) ? ` (${quote(said.message)})` : ""}`,
-      guarded,
+      miss: `HTTP ${status}${remoteError && (final || authError) ? ` (${quote(remoteError.message)})` : ""}`,
+      authError,
       final,
       body: json,
     };

@@ -15,7 +15,7 @@ export const BINDINGS: Readonly<Record<TransportName, Binding>> = {
   grpc: "GRPC",
 };
 
-export function isSpoken({ protocolBinding, protocolVersion }: AgentInterface): boolean {
+export function isSupported({ protocolBinding, protocolVersion }: AgentInterface): boolean {
   if (protocolVersion === "0.3") return protocolBinding === "JSONRPC";
   return protocolVersion === "1.0" && Object.values(BINDINGS).includes(protocolBinding as Binding);
 }
@@ -35,7 +35,9 @@ export function chooseInterface(
   const ofBinding = offered.filter(({ protocolBinding }) =>
     transport ? protocolBinding === BINDINGS[transport] : !(noGrpc && protocolBinding === "GRPC"),
   );
-  const listed = ofBinding.find((one) => isSpoken(one) && one.protocolVersion === (a2aVersion ?? one.protocolVersion));
+  const listed = ofBinding.find(
+    (one) => isSupported(one) && one.protocolVersion === (a2aVersion ?? one.protocolVersion),
+  );
   if (listed) return listed;
   // Cards are often wrong about their version, so the user may ask for another. It is never tried automatically.
   const jsonRpc = ofBinding.find(({ protocolBinding }) => protocolBinding === "JSONRPC");

@@ -9,8 +9,8 @@ import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
 import { backoff } from "../retry.ts";
 import type { FollowSettings, SendSettings } from "../settings.ts";
-import { Limit, sleep, unlessAborted } from "../timing.ts";
-import { Doorbell } from "./doorbell.ts";
+import { AbortScope, sleep, unlessAborted } from "../timing.ts";
+import { PushWaiter } from "./push-waiter.ts";
 import { sameStatus } from "./reconcile.ts";
 import { type Link, Tracker } from "./tracker.ts";
 import { View } from "./view.ts";
@@ -73,7 +73,7 @@ export class Follower implements Following {
   readonly #events: Events;
   readonly #stop = new AbortController();
   /** Aborts the callback that is being waited for. */
-  #asking: Limit | undefined;
+  #asking: AbortScope | undefined;
   #canceled = false;
   #failure: { error: unknown } | undefined;
   #first: Promise<unknown> | undefined;
@@ -135,29 +135,29 @@ export class Follower implements Following {
 
   async *#run(request: SendMessageRequest | undefined): Events {
     const { signal, timeout, onTask, poll, push } = this.#settings;
-    const limit = new Limit(signal, this.#stop.signal, this.#link.closed).expireIn(timeout, (after) => {
+    const abortScope = new AbortScope(signal, this.#stop.signal, this.#link.closed).expireIn(timeout, (after) => {
       const fate = this.taskId === undefined ? "The message may have arrived." : `The task ${this.taskId} goes on.`;
       return new TimeoutError(`There was no result within ${after}. ${fate}`);
     });
     const streams = this.#link.streams && !poll && !push;
     try {
-      limit.signal.throwIfAborted();
-      const doorbell = push && new Doorbell(push, this.#link.card, this.#settings, limit.signal);
-      const tracker = new Tracker(this.#view, { ...this.#link, streams, doorbell }, limit.signal);
-      for await (const event of this.#converse(tracker, request, limit.signal)) {
-        if (event.task) doorbell?.expect(event.task.id);
-        else if (this.taskId === undefined) doorbell?.close();
+      abortScope.signal.throwIfAborted();
+      const pushWaiter = push && new PushWaiter(push, this.#link.card, this.#settings, abortScope.signal);
+      const tracker = new Tracker(this.#view, { ...this.#link, streams, pushWaiter }, abortScope.signal);
+      for await (const event of this.#converse(tracker, request, abortScope.signal)) {
+        if (event.task) pushWaiter?.expect(event.task.id);
+        else if (this.taskId === undefined) pushWaiter?.close();
         if (event.task)
-          await unlessAborted(onTask?.({ id: event.task.id, contextId: event.task.contextId }), limit.signal);
+          await unlessAborted(onTask?.({ id: event.task.id, contextId: event.task.contextId }), abortScope.signal);
         yield event;
-        limit.signal.throwIfAborted();
+        abortScope.signal.throwIfAborted();
       }
     } catch (error) {
       if (error === STOPPED) return;
       this.#failure = { error };
       throw error;
     } finally {
-      limit.abort();
+      abortScope.abort();
     }
   }
 
@@ -167,7 +167,7 @@ export class Follower implements Following {
       // message already, this is a retry and nothing is sent.
       const task = yield* tracker.read();
       if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
-        tracker.pass();
+        tracker.markPauseHandled();
         yield* tracker.send({ ...request, message: addressedTo(task, request.message) });
       }
     } else if (request) {
@@ -181,7 +181,7 @@ export class Follower implements Following {
       const answer = await this.#ask(wantsAuth ? this.#settings.onAuth : this.#settings.onInput, signal);
       const goesOn = this.#canceled || this.#settings.untilEnd || (wantsAuth && this.#settings.onAuth);
       if (!answer && !goesOn) return;
-      tracker.pass();
+      tracker.markPauseHandled();
       if (!answer) {
         // Back off, because the agent may report the same pause again with a different status.
         if (unanswered++ > 0) await sleep(backoff(this.#link.channel.settings, unanswered - 2), signal);
@@ -203,7 +203,7 @@ export class Follower implements Following {
   async #ask(callback: FollowSettings["onInput"], signal: AbortSignal): Promise<Message | undefined> {
     const { task } = this;
     if (!callback || !task || this.#canceled) return undefined;
-    const asking = new Limit(signal);
+    const asking = new AbortScope(signal);
     this.#asking = asking;
     const { parts = [] } = task.status.message ?? {};
     try {

@@ -41,11 +41,11 @@ export function reconcile(seen: Task, snapshot: Task): StreamResponse[] {
   const discarded = ended && status.state !== "TASK_STATE_COMPLETED" ? [...left.keys()] : [];
   if (!sameStatus(seen.status, status)) {
     const report = snapshot.metadata?.[DELEGATION_EXTENSION];
-    const news = {
+    const changes = {
       ...(discarded.length > 0 && { discardedArtifacts: discarded }),
       ...(report !== undefined && { [DELEGATION_EXTENSION]: report }),
     };
-    const metadata = Object.keys(news).length > 0 ? news : undefined;
+    const metadata = Object.keys(changes).length > 0 ? changes : undefined;
     events.push({ statusUpdate: compact({ taskId, contextId, status, metadata }) });
   }
   return events;

@@ -3,9 +3,9 @@ import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
 import type { SendMessageRequest, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { Channel, Received } from "../channel.ts";
-import { backoff, inDoubt, isTransient, mayHaveArrived, NOT_REPEATED, Retries } from "../retry.ts";
+import { backoff, isTransient, mayHaveArrived, mayHaveArrivedError, NOT_REPEATED, Retries } from "../retry.ts";
 import { sleep } from "../timing.ts";
-import type { Doorbell } from "./doorbell.ts";
+import type { PushWaiter } from "./push-waiter.ts";
 import { sameStatus } from "./reconcile.ts";
 import type { View } from "./view.ts";
 
@@ -19,11 +19,11 @@ export interface Link {
   /** Whether the agent recognises a retried send. */
   deduplicates?: boolean;
   /** For following by push. */
-  doorbell?: Doorbell;
+  pushWaiter?: PushWaiter;
 }
 
 /** After this many consecutive subscriptions that broke without a new event, GetTask is tried as well. */
-const MOST_DEAD_STREAMS = 2;
+const MAX_DEAD_STREAMS = 2;
 /** After a Message, how many polls without a change make it count as the task's final response. */
 const ROUNDS_AFTER_MESSAGE = 4;
 
@@ -33,7 +33,7 @@ export class Tracker {
   readonly #channel: Channel;
   readonly #repeatsSends: boolean;
   readonly #deduplicates: boolean;
-  readonly #doorbell: Doorbell | undefined;
+  readonly #pushWaiter: PushWaiter | undefined;
   readonly #signal: AbortSignal;
   readonly #retries: Retries;
   #streams: boolean;
@@ -41,7 +41,7 @@ export class Tracker {
   /** The number of events yielded, to detect a stream or a poll that brought nothing new. */
   #progress = 0;
   /** A pause that has been handled. Some agents still report it for a moment after the answer. */
-  #passed: TaskStatus | undefined;
+  #handledPause: TaskStatus | undefined;
   /** A stream was joined without a cursor, so its snapshot and its events may overlap or leave a gap. */
   #unverified = false;
   #deadStreams = 0;
@@ -52,7 +52,7 @@ export class Tracker {
 
   constructor(
     view: View,
-    { channel, streams, repeatsSends, deduplicates = false, doorbell }: Link,
+    { channel, streams, repeatsSends, deduplicates = false, pushWaiter }: Link,
     signal: AbortSignal,
   ) {
     this.#view = view;
@@ -60,39 +60,39 @@ export class Tracker {
     this.#streams = streams;
     this.#repeatsSends = repeatsSends;
     this.#deduplicates = deduplicates;
-    this.#doorbell = doorbell;
+    this.#pushWaiter = pushWaiter;
     this.#signal = signal;
     this.#retries = new Retries(channel.settings, signal);
   }
 
   /** The task has ended or waits for its caller, or there was a direct reply. */
-  get atRest(): boolean {
+  get isEndedOrPaused(): boolean {
     const { status, message } = this.#view;
     if (!status) return message !== undefined;
-    return isTerminal(status.state) || (isInterrupted(status.state) && !this.#passed);
+    return isTerminal(status.state) || (isInterrupted(status.state) && !this.#handledPause);
   }
 
   /** Marks the current pause as handled, so that following continues past it. */
-  pass(): void {
-    this.#passed = this.#view.status;
+  markPauseHandled(): void {
+    this.#handledPause = this.#view.status;
   }
 
   /** Sends the message so that the agent acts on it only once, and yields the events of the response. */
   async *send(request: SendMessageRequest): Events {
     const { messageId, taskId } = request.message;
-    const answers = this.#passed !== undefined && isInterrupted(this.#passed.state);
-    let doubtful = false;
+    const answers = this.#handledPause !== undefined && isInterrupted(this.#handledPause.state);
+    let mayHaveBeenSent = false;
     for (;;) {
       let acknowledged = false;
       try {
         let last: StreamResponse | undefined;
-        for await (const received of this.#openSend(this.#doorbell?.attachTo(request) ?? request)) {
+        for await (const received of this.#openSend(this.#pushWaiter?.attachTo(request) ?? request)) {
           acknowledged = true;
           last = received.value;
           // A status update in the answer's own response is a new question, even if it equals the previous pause.
-          if (last.statusUpdate) this.#passed = undefined;
+          if (last.statusUpdate) this.#handledPause = undefined;
           yield* this.#receive(received);
-          if (this.atRest) return;
+          if (this.isEndedOrPaused) return;
         }
         if (last?.message) yield* this.#afterMessage();
         return;
@@ -106,19 +106,19 @@ export class Tracker {
           continue;
         }
         if (isTransient(error) && mayHaveArrived(error)) {
-          doubtful = true;
+          mayHaveBeenSent = true;
           if (!this.#deduplicates) {
             // The task's history shows whether an answer arrived. There is no way to check a first message.
             const task = taskId === undefined ? undefined : yield* this.read();
             const sent = task?.history?.filter(({ role }) => role === "ROLE_USER") ?? [];
-            const movedOn = answers && !this.#passed;
+            const movedOn = answers && !this.#handledPause;
             if (sent.some((message) => message.messageId === messageId) || (movedOn && sent.length === 0)) return;
             // Once the task has moved on, a retry could answer its next question.
-            if (!this.#repeatsSends || movedOn) throw inDoubt(error, NOT_REPEATED);
+            if (!this.#repeatsSends || movedOn) throw mayHaveArrivedError(error, NOT_REPEATED);
           }
         }
-        await this.#retries.after(error, doubtful || taskId !== undefined).catch((last: unknown) => {
-          throw doubtful && isTransient(last) && !this.#signal.aborted ? inDoubt(last) : last;
+        await this.#retries.after(error, mayHaveBeenSent || taskId !== undefined).catch((last: unknown) => {
+          throw mayHaveBeenSent && isTransient(last) && !this.#signal.aborted ? mayHaveArrivedError(last) : last;
         });
       }
     }
@@ -133,28 +133,28 @@ export class Tracker {
 
   /** Follows the task until it ends or pauses. */
   async *watch(): Events {
-    for (let quiet = 0; !this.atRest; ) {
+    for (let idleRounds = 0; !this.isEndedOrPaused; ) {
       const before = this.#progress;
       try {
         if (this.#streams) yield* this.#subscribe();
         // The stream was refused, or closed early. Agents do both once the task has ended.
-        if (!this.atRest) yield* this.#takeStored(await this.#fetchOnce());
+        if (!this.isEndedOrPaused) yield* this.#takeStored(await this.#fetchOnce());
         // Events from before the registration are not pushed, so read the task once more.
-        if (!this.atRest && (await this.#doorbell?.register(this.#channel, this.#id))) continue;
+        if (!this.isEndedOrPaused && (await this.#pushWaiter?.register(this.#channel, this.#id))) continue;
       } catch (error) {
         await this.#retries.after(error, this.#view.status !== undefined);
         continue;
       }
-      quiet = this.#progress > before ? 0 : quiet + 1;
-      this.#endedOnMessage &&= quiet > 0;
-      if (this.#endedOnMessage && quiet >= ROUNDS_AFTER_MESSAGE) break;
-      if (!this.atRest) await this.#pause(backoff(this.#channel.settings, quiet));
+      idleRounds = this.#progress > before ? 0 : idleRounds + 1;
+      this.#endedOnMessage &&= idleRounds > 0;
+      if (this.#endedOnMessage && idleRounds >= ROUNDS_AFTER_MESSAGE) break;
+      if (!this.isEndedOrPaused) await this.#pause(backoff(this.#channel.settings, idleRounds));
     }
     if (this.#unverified) yield* this.#verify();
   }
 
   #pause(ms: number): Promise<void> {
-    return this.#doorbell && !this.#endedOnMessage ? this.#doorbell.wait(ms) : sleep(ms, this.#signal);
+    return this.#pushWaiter && !this.#endedOnMessage ? this.#pushWaiter.wait(ms) : sleep(ms, this.#signal);
   }
 
   async *#openSend(request: SendMessageRequest): AsyncGenerator<Received<StreamResponse>> {
@@ -165,13 +165,13 @@ export class Tracker {
   }
 
   async *#afterMessage(): Events {
-    if (!this.#passed) {
+    if (!this.#handledPause) {
       this.#endedOnMessage = true;
       return;
     }
     // The agent has replied to an answer. If the task has not changed, its question is still open.
     yield* this.read();
-    this.#passed = undefined;
+    this.#handledPause = undefined;
   }
 
   async *#subscribe(): Events {
@@ -190,13 +190,13 @@ export class Tracker {
         }
         if (replaysFrom !== undefined && Number(id) <= replaysFrom) continue;
         yield* this.#receive(received);
-        if (this.atRest) return;
+        if (this.isEndedOrPaused) return;
       }
     } catch (error) {
       this.#signal.throwIfAborted();
       // A proxy may buffer or break every stream, and still pass ordinary calls.
       this.#deadStreams = this.#progress > before ? 0 : this.#deadStreams + 1;
-      if (isTransient(error) && mayHaveArrived(error) && this.#deadStreams >= MOST_DEAD_STREAMS) return;
+      if (isTransient(error) && mayHaveArrived(error) && this.#deadStreams >= MAX_DEAD_STREAMS) return;
       if (!(error instanceof A2AError) || isTransient(error)) throw error;
       // GetTask comes next, and gives the error again if it is about the task or the caller.
       if (!first && error.code === "INVALID_AGENT_RESPONSE") throw error;
@@ -212,12 +212,12 @@ export class Tracker {
     if (status && task && task.status.state === status.state) yield* this.#takeStored({ ...task, status });
   }
 
-  async #fetch(patient = this.#view.status !== undefined): Promise<Task> {
+  async #fetch(limitByTime = this.#view.status !== undefined): Promise<Task> {
     for (;;) {
       try {
         return await this.#fetchOnce();
       } catch (error) {
-        await this.#retries.after(error, patient);
+        await this.#retries.after(error, limitByTime);
       }
     }
   }
@@ -243,10 +243,10 @@ export class Tracker {
 
   *#take(event: StreamResponse): Generator<StreamResponse> {
     const status = statusOf(event);
-    if (status && this.#passed && !samePause(this.#passed, status)) this.#passed = undefined;
-    for (const news of this.#view.take(event)) {
+    if (status && this.#handledPause && !samePause(this.#handledPause, status)) this.#handledPause = undefined;
+    for (const update of this.#view.take(event)) {
       this.#progress++;
-      yield news;
+      yield update;
     }
   }
 

@@ -2,12 +2,12 @@ import CachePolicy from "http-cache-semantics";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Fetch } from "../options.ts";
 
-const MOST_CARDS = 100;
+const MAX_CARDS = 100;
 
 /** An LRU cache, keyed by version and URL. The most recently used card is last. */
 const cache = new Map<string, { policy: CachePolicy; body: Uint8Array }>();
 
-export function forgetCards(): void {
+export function clearCardCache(): void {
   cache.clear();
 }
 
@@ -19,24 +19,24 @@ export function cachingFetch(fetch: Fetch, fresh = false): Fetch {
   return async (url, init) => {
     const request = { url, method: "GET", headers: init.headers as Record<string, string> };
     const key = `${request.headers["a2a-version"]} ${url}`;
-    const kept = cache.get(key);
+    const cached = cache.get(key);
     const keep = (policy: CachePolicy, body: Uint8Array): void => {
       cache.delete(key);
       if (policy.storable()) cache.set(key, { policy, body });
       const [oldest = ""] = cache.keys();
-      if (cache.size > MOST_CARDS) cache.delete(oldest);
+      if (cache.size > MAX_CARDS) cache.delete(oldest);
     };
     const answer = (policy: CachePolicy, body: Uint8Array): Response => {
       keep(policy, body);
       return new Response(body, { headers: policy.responseHeaders() as Record<string, string> });
     };
-    if (!fresh && kept?.policy.satisfiesWithoutRevalidation(request)) return answer(kept.policy, kept.body);
+    if (!fresh && cached?.policy.satisfiesWithoutRevalidation(request)) return answer(cached.policy, cached.body);
 
-    const headers = (kept?.policy.revalidationHeaders(request) ?? request.headers) as Record<string, string>;
+    const headers = (cached?.policy.revalidationHeaders(request) ?? request.headers) as Record<string, string>;
     const response = await fetch(url, { ...init, headers });
     const head = { status: response.status, headers: Object.fromEntries(response.headers) };
-    if (kept && response.status === 304)
-      return answer(kept.policy.revalidatedPolicy({ ...request, headers }, head).policy, kept.body);
+    if (cached && response.status === 304)
+      return answer(cached.policy.revalidatedPolicy({ ...request, headers }, head).policy, cached.body);
     cache.delete(key);
     if (response.status !== 200 || !response.body) return response;
 

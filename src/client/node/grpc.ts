@@ -80,7 +80,7 @@ export function grpcTransport(address: URL, { tls = {}, maxResponseBytes }: Sett
           });
         }
         failure = isStatus(error)
-          ? fromStatus({ ...error, details: tap.conceal(error.details) }, method, address.origin, maxResponseBytes)
+          ? fromStatus({ ...error, details: tap.redact(error.details) }, method, address.origin, maxResponseBytes)
           : (error as Error);
         // Replace a broken channel: a failed one waits out its own backoff, and a silent one never notices the failure.
         const broken = signal.aborted ? signal.reason : failure;
@@ -123,30 +123,30 @@ function toHeaders(metadata: Metadata): Record<string, string> {
 
 /** The library reports its own failures as statuses too. Only their text distinguishes them from the agent's. */
 function fromStatus(error: StatusObject, method: Method, origin: string, maxBytes: number): Error {
-  const { code, details: said, metadata } = error;
+  const { code, details: statusText, metadata } = error;
   const details = detailsOf(error);
   const pushback = Number(metadata.get("grpc-retry-pushback-ms")[0]);
   const retryAfter = pushback >= 0 ? pushback : undefined;
   let fallback = BY_STATUS[code] ?? "INTERNAL_ERROR";
   if (details.length === 0 && retryAfter === undefined) {
-    if (said.includes(`vs ${maxBytes})`)) return tooLarge(`A message from ${origin}`, maxBytes);
-    if (/^(No connection established|Name resolution failed|Channel closed before)/.test(said)) {
-      const why = said.includes("ECONNREFUSED")
+    if (statusText.includes(`vs ${maxBytes})`)) return tooLarge(`A message from ${origin}`, maxBytes);
+    if (/^(No connection established|Name resolution failed|Channel closed before)/.test(statusText)) {
+      const why = statusText.includes("ECONNREFUSED")
         ? "nothing is listening there"
-        : said.replace(/\.? ?Resolution note.*/s, "");
-      const transient = !/certificate|SSL routines|Protocol error/i.test(said);
+        : statusText.replace(/\.? ?Resolution note.*/s, "");
+      const transient = !/certificate|SSL routines|Protocol error/i.test(statusText);
       return new ConnectionError(`Cannot reach ${origin} on gRPC: ${why}.`, {
         mayHaveArrived: false,
         transient,
       });
     }
-    if (code === status.UNAVAILABLE || code === status.CANCELLED || said.startsWith("Received RST_STREAM")) {
-      return new ConnectionError(`The gRPC call to ${origin} broke off (${said}).`, {
+    if (code === status.UNAVAILABLE || code === status.CANCELLED || statusText.startsWith("Received RST_STREAM")) {
+      return new ConnectionError(`The gRPC call to ${origin} broke off (${statusText}).`, {
         mayHaveArrived: true,
       });
     }
-    if (said.includes("larger than max")) fallback = "REQUEST_TOO_LARGE";
+    if (statusText.includes("larger than max")) fallback = "REQUEST_TOO_LARGE";
     if (code === status.FAILED_PRECONDITION && method === "CancelTask") fallback = "TASK_NOT_CANCELABLE";
   }
-  return remoteError({ message: said, details, fallback, retryAfter });
+  return remoteError({ message: statusText, details, fallback, retryAfter });
 }

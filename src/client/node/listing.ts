@@ -4,18 +4,18 @@ import { sameOrigin } from "../../net/origins.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import { API_KEY_HEADER } from "../../protocol/methods.ts";
-import { type Attempt, answeringChallenge } from "../auth/challenge.ts";
-import { CALL_TIMEOUT, credentialHeaders } from "../channel.ts";
+import { type Attempt, retryAfterChallenge } from "../auth/challenge.ts";
+import { CALL_TIMEOUT_MS, credentialHeaders } from "../channel.ts";
 import type { ConnectOptions, Fetch } from "../options.ts";
 import { withRetries } from "../retry.ts";
 import { hasCredentials, parseSettings, type Settings } from "../settings.ts";
 import { maskUrl, Tap } from "../tap.ts";
-import { Limit } from "../timing.ts";
+import { AbortScope } from "../timing.ts";
 import { send } from "../transports/http.ts";
 import { fromHttp, fromRest } from "../transports/remote-errors.ts";
 import { nodePlatform } from "./platform.ts";
 
-const MOST_BYTES = 4 * 1024 * 1024;
+const MAX_BYTES = 4 * 1024 * 1024;
 
 /** Accept only http and https URLs. Anything else could make this process read its own files or variables. */
 const listingSchema = z.object({
@@ -36,7 +36,7 @@ export async function readListing(url: string, options: ConnectOptions): Promise
   const context = { settings, platform: nodePlatform, network, tap, sessions: new Map() };
   const read = (attempt: Attempt): Promise<Listing> =>
     withRetries(settings, signal, () => request(url, network.fetch, settings, tap, signal, attempt));
-  return answeringChallenge(context, new URL(url), read).finally(() => network.close());
+  return retryAfterChallenge(context, new URL(url), read).finally(() => network.close());
 }
 
 /** Throws if the credentials for the registry would be sent to a card on another origin. */
@@ -60,19 +60,19 @@ async function request(
   attempt: Attempt,
 ): Promise<Listing> {
   const where = `The registry ${quote(maskUrl(url))}`;
-  const late = (after: string): Error => new TimeoutError(`${where} did not answer within ${after}.`);
-  const limit = new Limit(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT, late);
+  const timeoutError = (after: string): Error => new TimeoutError(`${where} did not answer within ${after}.`);
+  const abortScope = new AbortScope(signal).expireIn(settings.callTimeout ?? CALL_TIMEOUT_MS, timeoutError);
   try {
     const { apiKey } = settings;
     const key = apiKey && { [API_KEY_HEADER.toLowerCase()]: apiKey };
     const headers = { ...key, ...(await credentialHeaders(settings)), ...attempt.headers, accept: "application/json" };
-    const response = await send(fetch, tap, { method: "GET", url }, { headers, signal: limit.signal });
-    const body = await response.text(MOST_BYTES);
+    const response = await send(fetch, tap, { method: "GET", url }, { headers, signal: abortScope.signal });
+    const body = await response.text(MAX_BYTES);
     const json = tryParseJson(body);
-    if (response.status === 401) attempt.onRefusal(json);
+    if (response.status === 401) attempt.onUnauthorized(json);
     if (response.status >= 300 && response.status !== 404) {
-      const said = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
-      throw said ?? fromHttp(response, body, "a registry");
+      const remoteError = isObject(json) && isObject(json.error) ? fromRest(json.error, response, false) : undefined;
+      throw remoteError ?? fromHttp(response, body, "a registry");
     }
     const { data } = listingSchema.safeParse(json);
     if (data) return new Map(Object.entries(data.agents));
@@ -81,8 +81,8 @@ async function request(
       `${where} is not a list of agents. An Errand server has one at /registry.`,
     );
   } catch (error) {
-    throw error instanceof A2AError ? tap.concealError(error) : error;
+    throw error instanceof A2AError ? tap.redactError(error) : error;
   } finally {
-    limit.abort();
+    abortScope.abort();
   }
 }

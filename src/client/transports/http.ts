@@ -173,7 +173,7 @@ export function unreachable(url: string, cause: unknown, proxy?: string): Connec
   let root = cause;
   while (root instanceof Error && root.cause instanceof Error) root = root.cause;
   const code = isObject(root) ? String(root.code ?? "") : "";
-  const said = root instanceof Error ? (root.message.split("\n", 1)[0] ?? "") : String(root);
+  const reason = root instanceof Error ? (root.message.split("\n", 1)[0] ?? "") : String(root);
   const fail = (why: string, transient: boolean): ConnectionError =>
     new ConnectionError(`Cannot reach ${url}: ${why}.`, { mayHaveArrived: false, transient, cause });
 
@@ -181,8 +181,8 @@ export function unreachable(url: string, cause: unknown, proxy?: string): Connec
     return fail(`the proxy at ${proxy} cannot be reached (${code})`, code !== "ENOTFOUND");
   if (NOT_SENT[code]) return fail(NOT_SENT[code], true);
   if (code === "ENOTFOUND") return fail("there is no host of that name. Check its spelling", false);
-  if (said === "bad port") return fail("fetch does not use that port, which belongs to another protocol", false);
-  if (/^Proxy (response|Authentication)/.test(said)) return fail(`the proxy refused (${said})`, false);
+  if (reason === "bad port") return fail("fetch does not use that port, which belongs to another protocol", false);
+  if (/^Proxy (response|Authentication)/.test(reason)) return fail(`the proxy refused (${reason})`, false);
   if (/WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) return fail("it does not speak TLS. Try http://", false);
   if (/CERT|SSL|TLS|SIGNATURE|ISSUER/.test(code)) {
     return fail(
@@ -190,12 +190,12 @@ export function unreachable(url: string, cause: unknown, proxy?: string): Connec
       false,
     );
   }
-  if (code.startsWith("HPE_") || said.includes("does not match the HTTP/1.1 protocol")) {
+  if (code.startsWith("HPE_") || reason.includes("does not match the HTTP/1.1 protocol")) {
     return fail("what answers there does not speak HTTP/1.1. It may be a gRPC port, or want https://", false);
   }
   // A browser gives no cause at all.
   const hint = root === cause ? " In a browser, the agent must also allow this page's origin (CORS)." : "";
-  return new ConnectionError(`The connection to ${url} broke before an answer came (${said}).${hint}`, {
+  return new ConnectionError(`The connection to ${url} broke before an answer came (${reason}).${hint}`, {
     mayHaveArrived: true,
     cause,
   });

@@ -4,7 +4,7 @@ import { type FieldViolation, isObject, quote } from "../../protocol/json.ts";
 import { BAD_REQUEST, ERROR_INFO } from "../../protocol/wire-errors.ts";
 import type { HttpResponse } from "./http.ts";
 
-const LONGEST_MESSAGE = 2000;
+const MAX_MESSAGE_LENGTH = 2000;
 const CODES = Object.keys(ERROR_MAPPING) as A2AErrorCode[];
 
 /** These HTTP statuses have a fixed meaning whatever the body says, because they may come from a proxy. */
@@ -20,7 +20,7 @@ const BY_STATUS: Record<number, A2AErrorCode> = {
   504: "UNAVAILABLE",
 };
 
-interface Said {
+interface RemoteErrorFields {
   message: unknown;
   /** `google.rpc` details as JSON. */
   details: unknown;
@@ -29,7 +29,7 @@ interface Said {
   retryAfter?: number;
 }
 
-export function remoteError({ message, details, fallback, retryAfter }: Said): A2AError {
+export function remoteError({ message, details, fallback, retryAfter }: RemoteErrorFields): A2AError {
   const all = (Array.isArray(details) ? details : [details]).filter(isObject);
   const info = all.find((detail) => detail["@type"] === ERROR_INFO);
   const fields: unknown = all.find((detail) => detail["@type"] === BAD_REQUEST)?.fieldViolations;
@@ -46,7 +46,7 @@ export function remoteError({ message, details, fallback, retryAfter }: Said): A
 }
 
 function plain(value: unknown): string {
-  return typeof value === "string" ? value.slice(0, LONGEST_MESSAGE) : "";
+  return typeof value === "string" ? value.slice(0, MAX_MESSAGE_LENGTH) : "";
 }
 
 export function fromJsonRpc(error: Record<string, unknown>, response: HttpResponse): A2AError {

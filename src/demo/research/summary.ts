@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineAgent } from "../../runtime/agent.ts";
 import { sharedTerms } from "./library.ts";
 
-const MOST_SENTENCES = 3;
+const MAX_SENTENCES = 3;
 
 export const summary = defineAgent({
   name: "Summary",
@@ -25,7 +25,7 @@ export const summary = defineAgent({
     for (const term of matches.flatMap(({ terms }) => terms)) counts.set(term, (counts.get(term) ?? 0) + 1);
     const score = (terms: string[]): number => terms.reduce((sum, term) => sum + 1 + 1 / (counts.get(term) ?? 1), 0);
 
-    const best = matches.toSorted((a, b) => score(b.terms) - score(a.terms)).slice(0, MOST_SENTENCES);
+    const best = matches.toSorted((a, b) => score(b.terms) - score(a.terms)).slice(0, MAX_SENTENCES);
     return best.map(({ text, source }) => `- ${text} [${source}]\n`).join("");
   },
 });

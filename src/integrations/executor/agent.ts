@@ -1,6 +1,6 @@
 import { type Agent, defineAgent } from "../../index.ts";
+import type { ExecutorAdapter } from "./adapter.ts";
 import { type Executor, type ExecutorCard, type ExecutorOptions, readArguments } from "./options.ts";
-import type { ExecutorPlayer } from "./player.ts";
 
 /**
  * Makes an agent from an unchanged `AgentExecutor` of `@a2a-js/sdk` 1.x.
@@ -13,10 +13,10 @@ import type { ExecutorPlayer } from "./player.ts";
  */
 export function fromExecutor(executor: Executor, card: ExecutorCard, options: ExecutorOptions = {}): Agent {
   const { description, inputTimeout, rerun } = readArguments(executor, card, options);
-  let loading: Promise<ExecutorPlayer> | undefined;
+  let loading: Promise<ExecutorAdapter> | undefined;
   // Load the SDK on the first message, so that the other integrations do not have to load it.
-  const player = (): Promise<ExecutorPlayer> => {
-    loading ??= import("./player.ts").then(({ ExecutorPlayer }) => new ExecutorPlayer(executor));
+  const adapter = (): Promise<ExecutorAdapter> => {
+    loading ??= import("./adapter.ts").then(({ ExecutorAdapter }) => new ExecutorAdapter(executor));
     return loading;
   };
   const skills = description.skills?.map(({ id }) => id) ?? [];
@@ -27,8 +27,8 @@ export function fromExecutor(executor: Executor, card: ExecutorCard, options: Ex
     turns: {
       inputTimeout,
       rerun,
-      play: async (turn) => (await player()).play(turn),
-      stop: async (taskId) => (await player()).stop(taskId),
+      play: async (turn) => (await adapter()).play(turn),
+      stop: async (taskId) => (await adapter()).stop(taskId),
     },
   });
 }

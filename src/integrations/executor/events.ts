@@ -13,7 +13,7 @@ const KINDS = ["message", "task", "statusUpdate", "artifactUpdate"];
 /** The fields that hold a part's content in JSON and in 0.3. */
 const PART_FIELDS = ["text", "data", "raw", "url", "file"];
 
-export function misconduct(what: string): ErrandError {
+export function executorError(what: string): ErrandError {
   return new ErrandError("INVALID_AGENT_RESPONSE", `The agent's executor ${what}`);
 }
 
@@ -24,7 +24,7 @@ export function misconduct(what: string): ErrandError {
 export function readEvent(event: AgentExecutionEvent, taskId: string): StreamResponse {
   if (!KINDS.includes(event?.kind) || !event.data) {
     const fix = "Make each with AgentEvent of @a2a-js/sdk 1.x: message, task, statusUpdate or artifactUpdate.";
-    throw misconduct(`published something that is no event. ${fix}`);
+    throw executorError(`published something that is no event. ${fix}`);
   }
   checkParts(event);
   const json = toJson(event);
@@ -32,11 +32,11 @@ export function readEvent(event: AgentExecutionEvent, taskId: string): StreamRes
   const id = json[idField] || taskId;
   if (id !== taskId && event.kind !== "message") {
     const fix = "Use requestContext.taskId in every event.";
-    throw misconduct(`published a ${event.kind} event for ${quote(String(id))}, which is not its task. ${fix}`);
+    throw executorError(`published a ${event.kind} event for ${quote(String(id))}, which is not its task. ${fix}`);
   }
   const read = RESPONSES.SendStreamingMessage.safeParse({ [event.kind]: { ...json, [idField]: taskId } });
   if (read.success) return read.data;
-  throw misconduct(`published an event that is not valid: ${describeViolations(violationsOf(read.error))}.`);
+  throw executorError(`published an event that is not valid: ${describeViolations(violationsOf(read.error))}.`);
 }
 
 /** Rejects parts in JSON form. The SDK's codec would write them as empty parts, and silently lose their content. */
@@ -44,10 +44,10 @@ function checkParts({ data }: AgentExecutionEvent): void {
   const { status, artifact, artifacts } = data as Partial<Task & TaskArtifactUpdateEvent>;
   const holders: unknown[] = [data, status?.message, artifact, artifacts].flat();
   for (const part of holders.flatMap((holder) => (isObject(holder) ? holder.parts : []))) {
-    const stray = isObject(part) && !part.content && PART_FIELDS.find((field) => field in part);
-    if (!stray) continue;
+    const jsonField = isObject(part) && !part.content && PART_FIELDS.find((field) => field in part);
+    if (!jsonField) continue;
     const fix = 'Write it as { content: { $case: "text", value } }, or make it with Part.fromJSON.';
-    throw misconduct(`published a part with ${quote(stray)} and no content. ${fix}`);
+    throw executorError(`published a part with ${quote(jsonField)} and no content. ${fix}`);
   }
 }
 
@@ -59,7 +59,7 @@ function toJson({ kind, data }: AgentExecutionEvent): JsonObject {
     delete (kind === "message" ? json : json.status?.message)?.role;
     return json;
   } catch (error) {
-    throw misconduct(`published a ${kind} event that cannot be written as JSON: ${describeError(error).message}`);
+    throw executorError(`published a ${kind} event that cannot be written as JSON: ${describeError(error).message}`);
   }
 }
 

@@ -61,12 +61,12 @@ const optionsSchema = option.object({
 });
 
 /** Protobuf has an empty string or list where JSON has nothing. */
-const word = text.nullish().transform((given) => given || undefined);
-const words = z.array(text, must("an array of strings")).nullish();
-const some = words.transform((given) => (given?.length ? given : undefined));
+const optionalText = text.nullish().transform((given) => given || undefined);
+const optionalTexts = z.array(text, must("an array of strings")).nullish();
+const nonEmptyTexts = optionalTexts.transform((given) => (given?.length ? given : undefined));
 
 /** The SDK does not validate modes, so cards have "text", and other values that are not media types. */
-const modes = words.transform((given) => {
+const modes = optionalTexts.transform((given) => {
   const types = given?.map((mode) => (mode === "text" ? "text/plain" : mode));
   return types?.length ? [...new Set(types.map((mode) => (mode.includes("/") ? mode : "*/*")))] : undefined;
 });
@@ -78,25 +78,32 @@ function list<Shape extends z.ZodRawShape>(shape: Shape): z.ZodDefault<z.ZodArra
 const cardSchema = z.object(
   {
     name: option.name,
-    description: word,
-    version: word,
-    provider: z.object({ organization: word, url: word }, must("an object")).nullish(),
-    documentationUrl: word,
-    iconUrl: word,
+    description: optionalText,
+    version: optionalText,
+    provider: z.object({ organization: optionalText, url: optionalText }, must("an object")).nullish(),
+    documentationUrl: optionalText,
+    iconUrl: optionalText,
     defaultInputModes: modes,
     defaultOutputModes: modes,
     skills: list({
       id: option.name,
-      name: word,
-      description: word,
-      tags: some,
-      examples: some,
+      name: optionalText,
+      description: optionalText,
+      tags: nonEmptyTexts,
+      examples: nonEmptyTexts,
       inputModes: modes,
       outputModes: modes,
     }),
     capabilities: z
       .object(
-        { extensions: list({ uri: text, description: word, required: flag.optional(), params: struct.optional() }) },
+        {
+          extensions: list({
+            uri: text,
+            description: optionalText,
+            required: flag.optional(),
+            params: struct.optional(),
+          }),
+        },
         must("an object"),
       )
       .nullish(),

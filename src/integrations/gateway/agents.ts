@@ -4,9 +4,9 @@ import type { AgentDefinition, ForwardOptions, TaskContext } from "../../index.t
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { ANY_SKILL, tighter } from "../../protocol/delegation.ts";
 import { approvalsFor, obtainApprovals, POLICY_STEP, strictest } from "./approvals.ts";
-import { obtainClearance } from "./clearance.ts";
 import { describe } from "./description.ts";
 import { rulesFor } from "./permissions.ts";
+import { enforcePolicy } from "./policy.ts";
 import type { Rates } from "./rates.ts";
 import type { AgentRules, GatewayFile } from "./schema.ts";
 import type { Upstream } from "./upstream.ts";
@@ -31,10 +31,10 @@ export function standInFor(upstream: Upstream, card: AgentCard | undefined, { fi
     route: ({ message }) => upstream.ready(message.metadata?.skillId),
     reply: (_, { caller }) => rates.count(caller, [id]),
     async run(task) {
-      await obtainClearance(task, upstream, file);
+      await enforcePolicy(task, upstream, file);
       // Name the skill here, because the card that listed it may not be available after a restart.
       const skill = task.skill === ANY_SKILL ? undefined : task.skill;
-      await task.forward(id, upstream.target, { ...termsOf(task, file, rules), skill });
+      await task.forward(id, upstream.target, { ...forwardOptionsOf(task, file, rules), skill });
     },
   };
 }
@@ -64,14 +64,14 @@ export function groupOf(id: string, rules: AgentRules, members: Upstream[], { fi
       await obtainApprovals(task, id, approvals);
       const { skillId: _, ...metadata } = task.input.message.metadata ?? {};
       const ask = async ({ id: member, target }: (typeof targets)[number]): Promise<void> => {
-        const terms = termsOf(task, file, rulesOf(member), rules.timeout);
+        const terms = forwardOptionsOf(task, file, rulesOf(member), rules.timeout);
         const { message, task: child } = await task.delegate(member, target, task.input.message.parts, {
           ...terms,
           metadata,
           relay: true,
         });
-        const lastWords = message ?? child?.status.message;
-        if (lastWords?.parts.length) await task.artifact(member, lastWords.parts);
+        const finalMessage = message ?? child?.status.message;
+        if (finalMessage?.parts.length) await task.artifact(member, finalMessage.parts);
       };
       await Promise.all(targets.map(ask));
     },
@@ -79,7 +79,12 @@ export function groupOf(id: string, rules: AgentRules, members: Upstream[], { fi
 }
 
 /** The stricter of the agent's limits and the tenant's. */
-function termsOf({ caller }: TaskContext, file: GatewayFile, agent: AgentRules, within?: number): ForwardOptions {
+function forwardOptionsOf(
+  { caller }: TaskContext,
+  file: GatewayFile,
+  agent: AgentRules,
+  within?: number,
+): ForwardOptions {
   const { tenant } = rulesFor(file, caller);
   const timeouts = [agent.timeout, tenant?.timeout, within].filter((one) => one !== undefined);
   return {

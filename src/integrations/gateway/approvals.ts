@@ -9,10 +9,10 @@ import type { Part } from "../../protocol/types.ts";
 import { type AgentRules, type ApprovalRule, THE_CALLER } from "./schema.ts";
 
 /** A message whose JSON is longer is left out of the question. Truncating it could hide the important part. */
-const LONGEST_SHOWN = 4000;
+const MAX_SHOWN_LENGTH = 4000;
 
 /** Skills that have an approval rule in the file, but are not on the card. They are misspelt, or have been renamed. */
-export function straySkills({ skills = {} }: AgentRules, card: AgentCard | undefined): string[] {
+export function unknownSkills({ skills = {} }: AgentRules, card: AgentCard | undefined): string[] {
   return Object.keys(skills).filter((id) => skills[id]?.approval && !card?.skills.some((skill) => skill.id === id));
 }
 
@@ -21,7 +21,7 @@ export function approvalsFor(agent: AgentRules, card: AgentCard | undefined, ski
   const { approval, skills = {} } = agent;
   const named = skill !== ANY_SKILL && card?.skills.some(({ id }) => id === skill);
   const own = named && Object.hasOwn(skills, skill) ? skills[skill] : undefined;
-  const certain = named && straySkills(agent, card).length === 0;
+  const certain = named && unknownSkills(agent, card).length === 0;
   const rules = own ? [own.approval] : [approval, ...(certain ? [] : Object.values(skills).map((one) => one.approval))];
   return rules.flatMap((rule) => rule || []);
 }
@@ -85,7 +85,7 @@ function questionOf({ caller, skill, input, metadata }: TaskContext, agent: stri
   const sender = caller.onBehalfOf === undefined ? caller.subject : `${caller.subject}, for ${caller.onBehalfOf},`;
   const purpose = skill === ANY_SKILL || skill === agent ? "" : ` for the skill ${quote(skill)}`;
   const approver = scope === undefined ? "your approval" : `approval by someone with the scope ${quote(scope)}`;
-  const shown = JSON.stringify(parts).length <= LONGEST_SHOWN;
+  const shown = JSON.stringify(parts).length <= MAX_SHOWN_LENGTH;
   const where = shown ? "The message:" : "The message is the first in this task's history.";
   const text = `A message from ${sender} to ${agent}${purpose} needs ${approver}. Forward it? ${where}`;
   // Show the metadata too: it is sent upstream, and the request's metadata is in no history.

@@ -11,20 +11,20 @@ import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
 
 /** These extensions describe a server, and the gateway's card has its own. */
-const OF_THE_SERVER = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];
+const SERVER_EXTENSIONS = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];
 
 export function describe(id: string, url: string, card: AgentCard | undefined): AgentDefinition {
   if (!card) return { id, name: id, description: "The gateway has not been able to read this agent's card yet." };
-  const name = filled(card.name) ?? id;
+  const name = nonBlank(card.name) ?? id;
   // Drop links to the upstream's own origin, which is internal and of no use to a caller.
   const link = (given = ""): string | undefined =>
     URL.canParse(given) && !sameOrigin(new URL(given), new URL(url)) ? given : undefined;
-  const [organization, site] = [filled(card.provider?.organization), link(card.provider?.url)];
+  const [organization, site] = [nonBlank(card.provider?.organization), link(card.provider?.url)];
   return {
     id,
     name,
-    description: filled(card.description) ?? name,
-    version: filled(card.version),
+    description: nonBlank(card.description) ?? name,
+    version: nonBlank(card.version),
     provider: organization && site ? { organization, url: site } : undefined,
     documentationUrl: link(card.documentationUrl),
     iconUrl: link(card.iconUrl),
@@ -36,13 +36,13 @@ export function describe(id: string, url: string, card: AgentCard | undefined): 
 }
 
 function skillOf({ id, name, description, tags, examples, inputModes, outputModes }: AgentSkill): SkillDefinition | [] {
-  if (!filled(id) || id === ANY_SKILL) return [];
+  if (!nonBlank(id) || id === ANY_SKILL) return [];
   return {
     id,
-    name: filled(name) ?? id,
-    description: filled(description) ?? filled(name) ?? id,
-    tags: tags.some(filled) ? tags.filter(filled) : [id],
-    examples: examples?.filter(filled),
+    name: nonBlank(name) ?? id,
+    description: nonBlank(description) ?? nonBlank(name) ?? id,
+    tags: tags.some(nonBlank) ? tags.filter(nonBlank) : [id],
+    examples: examples?.filter(nonBlank),
     inputModes: modes(inputModes),
     outputModes: modes(outputModes),
   };
@@ -50,7 +50,10 @@ function skillOf({ id, name, description, tags, examples, inputModes, outputMode
 
 function isPassedOn({ uri, description = uri }: AgentExtension): boolean {
   return (
-    !OF_THE_SERVER.includes(uri) && URL.canParse(uri) && /^[!-+\--~]+$/.test(uri) && filled(description) !== undefined
+    !SERVER_EXTENSIONS.includes(uri) &&
+    URL.canParse(uri) &&
+    /^[!-+\--~]+$/.test(uri) &&
+    nonBlank(description) !== undefined
   );
 }
 
@@ -62,6 +65,6 @@ function modes(given: readonly string[] = []): string[] | undefined {
   return types.length > 0 ? [...new Set(types)] : undefined;
 }
 
-function filled(text: string | undefined): string | undefined {
+function nonBlank(text: string | undefined): string | undefined {
   return text?.trim() ? text : undefined;
 }

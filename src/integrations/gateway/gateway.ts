@@ -15,7 +15,7 @@ import { createLogger } from "../../telemetry/log.ts";
 import { groupOf, type Policy, standInFor } from "./agents.ts";
 import { problemsWithAuth } from "./checks.ts";
 import { connectOptionsOf, parseFile } from "./file.ts";
-import { authorizer, grantedSkills, strayGrants } from "./permissions.ts";
+import { authorizer, grantedSkills, unknownGrants } from "./permissions.ts";
 import { Rates } from "./rates.ts";
 import type { GatewayFile } from "./schema.ts";
 import { UNBOUND_WARNING } from "./skill-binding.ts";
@@ -55,7 +55,7 @@ export async function serveGateway(path: string, options: Omit<ServeOptions, "re
     upstream.onCard = (card: AgentCard) => {
       const agent = checked(standInFor(upstream, card, policy), limits);
       started?.redefine(agent);
-      const skills = strayGrants(file, id, card);
+      const skills = unknownGrants(file, id, card);
       if (skills.length > 0) log.warn({ agent: id, skills }, "The file grants skills that the upstream's card lacks");
       const hasRulesBySkill = Object.keys(rules.skills ?? {}).length > 0 || grantedSkills(file, id).length > 0;
       // `upstream` still has the previous card, so this warns only once. It does not warn if the file sets

@@ -26,7 +26,7 @@ export function grantedSkills({ callers = {}, tenants = {} }: GatewayFile, agent
 }
 
 /** The granted skills that the agent's card does not have. */
-export function strayGrants(file: GatewayFile, agent: string, card: AgentCard): string[] {
+export function unknownGrants(file: GatewayFile, agent: string, card: AgentCard): string[] {
   return grantedSkills(file, agent).filter((skill) => !card.skills.some(({ id }) => id === skill));
 }
 

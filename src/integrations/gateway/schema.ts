@@ -9,13 +9,13 @@ import * as option from "../../protocol/options.ts";
 export const THE_CALLER = "caller";
 
 /** Requires a unit. A bare number would mean milliseconds, but `timeout: 30` never means that. */
-function duration(least: number, rule: string): z.ZodType<number> {
+function duration(minMs: number, rule: string): z.ZodType<number> {
   const hint = must('a time with its unit, such as "90s", "4h" or "3d"');
   return z
     .string(hint)
     .refine((written) => /[a-z]/i.test(written) && option.duration.safeParse(written).success, hint)
     .pipe(option.duration as z.ZodType<number, string>)
-    .refine((ms) => ms >= least, rule);
+    .refine((ms) => ms >= minMs, rule);
 }
 
 const wait = duration(10, "must be at least 10ms");

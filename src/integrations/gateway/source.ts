@@ -4,7 +4,7 @@ import { readText } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { fieldPath } from "../../protocol/json.ts";
 
-const MOST_PROBLEMS = 10;
+const MAX_PROBLEMS = 10;
 /** Text that is copied from a web page may have a no-break space in its indentation, or after a key. */
 const NO_BREAK_SPACE = /^ *(?:-|[\w$./-]+:)? *\u00a0/m;
 
@@ -33,8 +33,8 @@ export class Source {
     if (!fault) return;
     const [offset] = fault.pos;
     const hint = lines.startsWith("${", offset - 1) ? " Inside { } or [ ], put a variable in quotes." : "";
-    const said = fault.code === "MULTIPLE_DOCS" ? "It has several documents" : fault.message.replace(/:.*/s, "");
-    throw this.#error([[offset, `This is not valid YAML. ${said}.${hint}`]]);
+    const summary = fault.code === "MULTIPLE_DOCS" ? "It has several documents" : fault.message.replace(/:.*/s, "");
+    throw this.#error([[offset, `This is not valid YAML. ${summary}.${hint}`]]);
   }
 
   static async read(path: string): Promise<Source> {
@@ -89,7 +89,7 @@ export class Source {
   }
 
   #error(faults: [offset: number, sentence: string][]): ErrandError {
-    const first = faults.sort(([a], [b]) => a - b).slice(0, MOST_PROBLEMS);
+    const first = faults.sort(([a], [b]) => a - b).slice(0, MAX_PROBLEMS);
     const lines = first.map(([offset, sentence]) => `${this.path}:${this.#lines.linePos(offset).line}: ${sentence}`);
     return new ErrandError("INVALID_OPTIONS", lines.join("\n"));
   }

@@ -10,13 +10,13 @@ import { quote } from "../../protocol/json.ts";
 import { Refused } from "../../protocol/refused.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import { outsideTasks } from "../outside-tasks.ts";
-import { straySkills } from "./approvals.ts";
+import { unknownSkills } from "./approvals.ts";
 import type { AgentRules } from "./schema.ts";
 
 /** How long startup or a message waits for a card. The fetch continues after that. */
-const WAIT_FOR_CARD = 3000;
+const CARD_WAIT_MS = 3000;
 /** The minimum time between card fetches that messages trigger. */
-const SHORTEST_INTERVAL = 500;
+const MIN_REFRESH_INTERVAL_MS = 500;
 
 /** An agent behind the gateway, and what is known of its card. */
 export class Upstream {
@@ -32,7 +32,7 @@ export class Upstream {
   readonly #log: Logger;
   readonly #closed = new AbortController();
   #usable = false;
-  #complaint: string | undefined;
+  #lastError: string | undefined;
   #reading: Promise<void> | undefined;
   #readAt = -Infinity;
   #timer: NodeJS.Timeout | undefined;
@@ -68,7 +68,7 @@ export class Upstream {
   async refresh(): Promise<void> {
     // Run outside any task, because the timer outlives the message that triggered the refresh.
     this.#reading ??= outsideTasks(() => this.#read());
-    await within(WAIT_FOR_CARD, this.#reading);
+    await within(CARD_WAIT_MS, this.#reading);
   }
 
   /**
@@ -76,8 +76,8 @@ export class Upstream {
    * changed.
    */
   async ready(skill?: unknown): Promise<undefined> {
-    const doubtful = !this.#usable || (skill != null && !this.card?.skills.some(({ id }) => id === skill));
-    if (doubtful && performance.now() - this.#readAt >= SHORTEST_INTERVAL) await this.refresh();
+    const mayBeStale = !this.#usable || (skill != null && !this.card?.skills.some(({ id }) => id === skill));
+    if (mayBeStale && performance.now() - this.#readAt >= MIN_REFRESH_INTERVAL_MS) await this.refresh();
     if (this.#usable) return;
     const why = `The gateway has no usable card for the agent ${quote(this.id)} at the moment; its log has the cause.`;
     throw new Refused("UNAVAILABLE", `${why} Try again later.`);
@@ -109,15 +109,15 @@ export class Upstream {
   #accept(card: AgentCard): void {
     if (!equalJson(card, this.card)) {
       this.onCard(card);
-      const skills = straySkills(this.rules, card);
-      const stray =
+      const skills = unknownSkills(this.rules, card);
+      const warning =
         "The file has rules for skills that the upstream's card lacks, so its other skills get those rules too";
-      if (skills.length > 0 && !(this.card && equalJson(skills, straySkills(this.rules, this.card))))
-        this.#log.warn({ agent: this.id, skills }, stray);
+      if (skills.length > 0 && !(this.card && equalJson(skills, unknownSkills(this.rules, this.card))))
+        this.#log.warn({ agent: this.id, skills }, warning);
       this.card = card;
     }
-    if (this.#complaint !== undefined) this.#log.info({ agent: this.id }, "An upstream's card can be used now");
-    this.#complaint = undefined;
+    if (this.#lastError !== undefined) this.#log.info({ agent: this.id }, "An upstream's card can be used now");
+    this.#lastError = undefined;
     this.#usable = true;
   }
 
@@ -127,10 +127,10 @@ export class Upstream {
     const down = isTransient(error) || error instanceof ConnectionError;
     this.#usable &&= down;
     const { message: reason } = describeError(error);
-    const said = down
+    const summary = down
       ? "An upstream cannot be reached"
       : "An upstream's card cannot be used, so it gets no new messages";
-    if (reason !== this.#complaint) this.#log.warn({ agent: this.id, reason }, said);
-    this.#complaint = reason;
+    if (reason !== this.#lastError) this.#log.warn({ agent: this.id, reason }, summary);
+    this.#lastError = reason;
   }
 }

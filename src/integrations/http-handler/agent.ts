@@ -5,7 +5,7 @@ import { A2AError, Failed } from "../../protocol/errors.ts";
 import { Refused } from "../../protocol/refused.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 import type { HandlerAnswer, HandlerRequest } from "./contract.ts";
-import { Handler, Transient } from "./handler.ts";
+import { Handler, TransientError } from "./handler.ts";
 import { type HttpHandlerOptions, readOptions } from "./options.ts";
 
 /**
@@ -49,10 +49,16 @@ async function relay(handler: Handler, { message }: Input, context: RequestConte
 async function converse(handler: Handler, task: TaskContext, policy: StepOptions): Promise<Part[]> {
   const { id: taskId, contextId } = task;
   let request: HandlerRequest = { message: task.input.message, contextId };
-  for (let turn = 1; ; turn++) {
+  for (let round = 1; ; round++) {
     const { parts, inputRequired } = await callInStep(handler, task, request, policy);
     if (!inputRequired) return parts;
-    const question: Message = { messageId: `${taskId}-question-${turn}`, taskId, contextId, role: "ROLE_AGENT", parts };
+    const question: Message = {
+      messageId: `${taskId}-question-${round}`,
+      taskId,
+      contextId,
+      role: "ROLE_AGENT",
+      parts,
+    };
     const { message } = await task.ask("input", parts);
     request = { message, contextId, history: [...(request.history ?? []), request.message, question] };
   }
@@ -68,7 +74,7 @@ function callInStep(
     "call the handler",
     ({ signal, idempotencyKey }) =>
       handler.call(request, { caller: task.caller, signal, idempotencyKey }).catch((error: unknown) => {
-        throw error instanceof A2AError && !(error instanceof Transient) ? new Failed(error.message) : error;
+        throw error instanceof A2AError && !(error instanceof TransientError) ? new Failed(error.message) : error;
       }),
     policy,
   );

@@ -11,7 +11,7 @@ import { partSchema } from "../../protocol/schemas.ts";
 import type { Message, Part } from "../../protocol/types.ts";
 
 /** The maximum size of a request or response body. */
-export const MOST_BYTES = 1024 * 1024;
+export const MAX_BODY_BYTES = 1024 * 1024;
 
 export interface HandlerRequest {
   message: Message;
@@ -32,7 +32,7 @@ const answerSchema: z.ZodType<HandlerAnswer> = field.message({
 
 export function encodeRequest(request: HandlerRequest): string {
   const body = JSON.stringify(request);
-  if (Buffer.byteLength(body) <= MOST_BYTES) return body;
+  if (Buffer.byteLength(body) <= MAX_BODY_BYTES) return body;
   const what = request.history ? "The message with those before it" : "The message";
   throw new A2AError("REQUEST_TOO_LARGE", `${what} is over the handler's limit of 1 MiB. Send large files by URL.`);
 }
@@ -50,7 +50,7 @@ export function decodeAnswer(bytes: ArrayBuffer): HandlerAnswer {
     throw invalidAnswer(`is not a Message such as {"parts":[{"text":"Hello"}]}: ${field.describeIssues(error)}`);
   }
   // Check the size again, because parsing can grow the value: 1e9 is written out, and base64 is padded.
-  if (Buffer.byteLength(JSON.stringify(data)) > MOST_BYTES) throw answerTooLarge();
+  if (Buffer.byteLength(JSON.stringify(data)) > MAX_BODY_BYTES) throw answerTooLarge();
   return data;
 }
 

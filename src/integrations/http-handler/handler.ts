@@ -12,7 +12,7 @@ import {
   type HandlerAnswer,
   type HandlerRequest,
   invalidAnswer,
-  MOST_BYTES,
+  MAX_BODY_BYTES,
 } from "./contract.ts";
 import type { Settings } from "./options.ts";
 import { Slots } from "./slots.ts";
@@ -23,7 +23,7 @@ const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND
  * A failure that a retry may fix. Its code is `UNAVAILABLE` only if the handler has certainly done nothing, because
  * clients retry that code automatically.
  */
-export class Transient extends A2AError {}
+export class TransientError extends A2AError {}
 
 interface HandlerCall extends Pick<RequestContext, "caller" | "signal"> {
   idempotencyKey?: string;
@@ -32,7 +32,7 @@ interface HandlerCall extends Pick<RequestContext, "caller" | "signal"> {
 export class Handler {
   readonly #settings: Settings;
   readonly #slots: Slots;
-  readonly #dispatcher = new Agent({ maxResponseSize: MOST_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+  readonly #dispatcher = new Agent({ maxResponseSize: MAX_BODY_BYTES, headersTimeout: 0, bodyTimeout: 0 });
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -47,11 +47,13 @@ export class Handler {
   /** Throws an `A2AError` that a caller may read, or the reason of the call's signal. */
   async call(sent: HandlerRequest, call: HandlerCall): Promise<HandlerAnswer> {
     const body = encodeRequest(sent);
-    const late = (ms: number): Error =>
-      new Transient("INTERNAL_ERROR", `The handler did not answer within ${formatDuration(ms)}.`);
+    const timeoutError = (ms: number): Error =>
+      new TransientError("INTERNAL_ERROR", `The handler did not answer within ${formatDuration(ms)}.`);
     const post = (signal: AbortSignal): Promise<ArrayBuffer> => this.#post(body, { ...call, signal });
     const { callTimeout } = this.#settings;
-    return decodeAnswer(await this.#slots.use(call.signal, () => withTimeout(callTimeout, call.signal, late, post)));
+    return decodeAnswer(
+      await this.#slots.use(call.signal, () => withTimeout(callTimeout, call.signal, timeoutError, post)),
+    );
   }
 
   async #post(body: string, { caller, signal, idempotencyKey }: HandlerCall): Promise<ArrayBuffer> {
@@ -79,8 +81,8 @@ export class Handler {
 function statusError(status: number): A2AError {
   if (status < 400) return invalidAnswer(`is a redirect (HTTP ${status}), which is not followed`);
   const answered = `The handler answered HTTP ${status}.`;
-  if (status === 429 || status === 503) return new Transient("UNAVAILABLE", answered);
-  if (status === 408 || status === 409 || status >= 500) return new Transient("INTERNAL_ERROR", answered);
+  if (status === 429 || status === 503) return new TransientError("UNAVAILABLE", answered);
+  if (status === 408 || status === 409 || status >= 500) return new TransientError("INTERNAL_ERROR", answered);
   const hint = status === 401 || status === 403 ? " The server's operator should check the handler's token." : "";
   return new A2AError("INTERNAL_ERROR", answered + hint);
 }
@@ -90,6 +92,6 @@ function networkError(cause: NodeJS.ErrnoException): A2AError {
   const code = cause.code ?? cause.name;
   if (code === "UND_ERR_RES_EXCEEDED_MAX_SIZE") return answerTooLarge();
   if (NOT_CONNECTED.test(code))
-    return new Transient("UNAVAILABLE", `The handler cannot be reached (${code}).`, { cause });
-  return new Transient("INTERNAL_ERROR", `The call to the handler broke off (${code}).`, { cause });
+    return new TransientError("UNAVAILABLE", `The handler cannot be reached (${code}).`, { cause });
+  return new TransientError("INTERNAL_ERROR", `The call to the handler broke off (${code}).`, { cause });
 }

@@ -14,7 +14,7 @@ export class Slots {
   /** Runs `work` in a free slot. Stops waiting for one when `signal` aborts. */
   async use<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
     signal.throwIfAborted();
-    if (this.full) await this.#turn(signal);
+    if (this.full) await this.#acquire(signal);
     else this.#free--;
     try {
       signal.throwIfAborted();
@@ -26,7 +26,7 @@ export class Slots {
     }
   }
 
-  #turn(signal: AbortSignal): Promise<void> {
+  #acquire(signal: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       const leave = (): void => {
         this.#waiting.delete(leave);

@@ -8,7 +8,7 @@ import { isObject } from "../../protocol/json.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import type { Method } from "../../protocol/methods.ts";
 import { countValues, tooManyValues } from "../../protocol/value-count.ts";
-import { encodeWithProtoKeys, PROTO_KEY, rename, STAND_IN } from "./proto-key.ts";
+import { encodeWithProtoKeys, PLACEHOLDER, PROTO_KEY, rename } from "./proto-key.ts";
 
 interface JsonCodec {
   fromJSON(json: unknown): unknown;
@@ -41,13 +41,13 @@ export function definitionOf(method: Method): MethodDefinition<unknown, unknown>
 
 /** Rejects invalid UTF-8, which the generated code would read as U+FFFD. */
 class StrictReader extends BinaryReader {
-  usedStandIn = false;
+  usedPlaceholder = false;
 
   override string(): string {
     const value = super.string(true);
     if (value !== PROTO_KEY) return value;
-    this.usedStandIn = true;
-    return STAND_IN;
+    this.usedPlaceholder = true;
+    return PLACEHOLDER;
   }
 }
 
@@ -70,7 +70,7 @@ class RequestReader extends StrictReader {
 function decode(codec: JsonCodec, deserialize: (bytes: Buffer) => unknown, reader: StrictReader): unknown {
   // `deserialize` is typed to take bytes, but passes them to a decoder that also accepts a reader.
   const json = codec.toJSON(deserialize(reader as unknown as Buffer) as never);
-  return reader.usedStandIn ? rename(json, STAND_IN, PROTO_KEY) : json;
+  return reader.usedPlaceholder ? rename(json, PLACEHOLDER, PROTO_KEY) : json;
 }
 
 function encode(codec: JsonCodec, serialize: (message: unknown) => Buffer, value: unknown): Buffer {

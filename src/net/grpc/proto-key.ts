@@ -7,7 +7,7 @@ import { randomBytes } from "node:crypto";
 import { isObject } from "../../protocol/json.ts";
 
 export const PROTO_KEY = "__proto__";
-export const STAND_IN = `~${randomBytes(6).toString("base64")}`;
+export const PLACEHOLDER = `~${randomBytes(6).toString("base64")}`;
 
 /** A copy in which each key and each string that is `from` has become `to`. */
 export function rename(json: unknown, from: string, to: string): unknown {
@@ -25,7 +25,7 @@ function holdsProtoKey(json: unknown): boolean {
 
 export function encodeWithProtoKeys(json: unknown, encode: (json: unknown) => Buffer): Buffer {
   if (!holdsProtoKey(json)) return encode(json);
-  const bytes = encode(rename(json, PROTO_KEY, STAND_IN));
-  for (let at = bytes.indexOf(STAND_IN); at >= 0; at = bytes.indexOf(STAND_IN, at)) bytes.write(PROTO_KEY, at);
+  const bytes = encode(rename(json, PROTO_KEY, PLACEHOLDER));
+  for (let at = bytes.indexOf(PLACEHOLDER); at >= 0; at = bytes.indexOf(PLACEHOLDER, at)) bytes.write(PROTO_KEY, at);
   return bytes;
 }

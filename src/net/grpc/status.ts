@@ -5,8 +5,8 @@ import { type A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { BAD_REQUEST, ERROR_INFO, type ErrorDetail, errorDetails } from "../../protocol/wire-errors.ts";
 
 /** Trailers are headers, and many clients refuse more than 8 KiB of them. */
-const LONGEST_MESSAGE = 500;
-const LONGEST_DETAILS = 2500;
+const MAX_MESSAGE_BYTES = 500;
+const MAX_DETAILS_BYTES = 2500;
 
 type Field = [number: number, value: string | Uint8Array];
 
@@ -37,7 +37,7 @@ function encodeDetail(detail: ErrorDetail): Uint8Array {
   let size = 0;
   const fitting = fields.filter(([, value]) => {
     size += value.length;
-    return size <= LONGEST_DETAILS / 2;
+    return size <= MAX_DETAILS_BYTES / 2;
   });
   return pair(detail["@type"], encode(fitting));
 }
@@ -45,7 +45,7 @@ function encodeDetail(detail: ErrorDetail): Uint8Array {
 export function toGrpcStatus(error: A2AError): StatusObject {
   const code = status[ERROR_MAPPING[error.code].grpc];
   // Truncate as bytes, so that the limit holds for any script and no lone surrogate is left.
-  const details = Buffer.from(error.message).subarray(0, LONGEST_MESSAGE).toString();
+  const details = Buffer.from(error.message).subarray(0, MAX_MESSAGE_BYTES).toString();
   const fields: Field[] = [[2, details], ...errorDetails(error).map((detail): Field => [3, encodeDetail(detail)])];
   const metadata = new Metadata();
   metadata.set(

@@ -3,7 +3,7 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import type { Dispatcher } from "undici";
-import { formatDuration, LONGEST_TIMER } from "../../protocol/duration.ts";
+import { formatDuration, MAX_TIMER_MS } from "../../protocol/duration.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence, overlaps } from "../../protocol/media-types.ts";
@@ -57,22 +57,22 @@ export class OutboundGuard {
     const first = new URL(address);
     const limit = new AbortController();
     const { signal } = limit;
-    const late = new TimeoutError(`${first.origin} did not answer within ${formatDuration(request.timeout)}.`);
-    const timer = setTimeout(() => limit.abort(late), Math.min(request.timeout, LONGEST_TIMER));
-    const follow = (): void => limit.abort(request.signal?.reason);
+    const timeoutError = new TimeoutError(`${first.origin} did not answer within ${formatDuration(request.timeout)}.`);
+    const timer = setTimeout(() => limit.abort(timeoutError), Math.min(request.timeout, MAX_TIMER_MS));
+    const forwardAbort = (): void => limit.abort(request.signal?.reason);
     // undici ignores the signal while a request waits for its connection.
     const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    request.signal?.addEventListener("abort", follow);
-    if (request.signal?.aborted) follow();
+    request.signal?.addEventListener("abort", forwardAbort);
+    if (request.signal?.aborted) forwardAbort();
     try {
-      return await Promise.race([aborted, this.#hop(first, { ...request, signal }, 0)]);
+      return await Promise.race([aborted, this.#send(first, { ...request, signal }, 0)]);
     } catch (cause) {
       if (cause instanceof ErrandError || signal.aborted) throw cause;
       const code = (cause as NodeJS.ErrnoException).code ?? (cause as Error).name;
       throw new ErrandError("OUTBOUND_FAILED", `The request to ${first.origin} failed: ${code}.`);
     } finally {
       clearTimeout(timer);
-      request.signal?.removeEventListener("abort", follow);
+      request.signal?.removeEventListener("abort", forwardAbort);
     }
   }
 
@@ -80,7 +80,7 @@ export class OutboundGuard {
     await Promise.all(Array.from(this.#dispatchers.values(), (dispatcher) => dispatcher.destroy()));
   }
 
-  async #hop(url: URL, request: OutboundRequest, followed: number): Promise<OutboundResponse> {
+  async #send(url: URL, request: OutboundRequest, followed: number): Promise<OutboundResponse> {
     const { redirects = 0, maxBytes, mediaTypes, signal } = request;
     // The lookup is skipped for an address literal, so this is the only check that one gets.
     const fault = this.policy.fault(url);
@@ -102,7 +102,7 @@ export class OutboundGuard {
       if (redirects > 0 && REDIRECTS.includes(statusCode) && location !== undefined) {
         if (followed === redirects)
           throw refusal(`${url.origin} redirects past the limit of ${redirects} (redirects).`);
-        return this.#hop(new URL(location, url), request, followed + 1);
+        return this.#send(new URL(location, url), request, followed + 1);
       }
       if (maxBytes === undefined || statusCode >= 300) return response;
       if (mediaTypes && (mediaType.includes("*") || !mediaTypes.some((wanted) => overlaps(wanted, mediaType)))) {
@@ -129,7 +129,7 @@ export class OutboundGuard {
     const urlOf = (hostname: string): URL => new URL(`${url.protocol}//${hostname}`);
     // Connect only to the addresses that were checked, which prevents DNS rebinding.
     const checked: LookupFunction = (hostname, _options, done) =>
-      void this.#admitted(urlOf(hostname)).then(
+      void this.#allowedAddresses(urlOf(hostname)).then(
         (addresses) => done(null, addresses),
         (error: Error) => done(error, []),
       );
@@ -147,13 +147,13 @@ export class OutboundGuard {
   async #pin(url: URL): Promise<string[] | undefined> {
     if (!this.policy.needsLookup(url)) return undefined;
     // Many proxies have no IPv6.
-    return (await this.#admitted(url)).toSorted((a, b) => a.family - b.family).map(({ address }) => address);
+    return (await this.#allowedAddresses(url)).toSorted((a, b) => a.family - b.family).map(({ address }) => address);
   }
 
-  async #admitted(url: URL): Promise<LookupAddress[]> {
+  async #allowedAddresses(url: URL): Promise<LookupAddress[]> {
     const found = await this.#resolve(url.hostname).catch(() => []);
-    const admitted = found.filter(({ address }) => this.policy.admits(url, address));
-    if (admitted.length > 0) return admitted;
+    const allowed = found.filter(({ address }) => this.policy.admits(url, address));
+    if (allowed.length > 0) return allowed;
     // Use the same message for "no address" and "only private addresses", so that a caller cannot discover internal
     // host names.
     throw refusal(

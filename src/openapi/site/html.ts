@@ -1,5 +1,5 @@
 /** Safe HTML. The `html` tag escapes every value that is not already an `Html`. */
-import { publicly } from "../credentials.ts";
+import { redacted } from "../credentials.ts";
 
 export class Html {
   readonly markup: string;
@@ -23,14 +23,14 @@ function markupOf(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (content === false || content === undefined) return "";
   if (typeof content === "object") return content.map(markupOf).join("");
-  const escaped = (sign: string): string =>
-    /[&<>"']/.test(sign) ? `&#${sign.charCodeAt(0)};` : sign === "\r" ? "" : "\uFFFD";
+  const escaped = (character: string): string =>
+    /[&<>"']/.test(character) ? `&#${character.charCodeAt(0)};` : character === "\r" ? "" : "\uFFFD";
   return String(content).replace(SPECIAL, escaped);
 }
 
 /** Renders an author's text as paragraphs. `backticks` are the only markup. */
 export function prose(text: string | undefined): Html {
-  const paragraphs = publicly(text ?? "")
+  const paragraphs = redacted(text ?? "")
     .split(/\n[ \t\r]*\n/)
     .filter((one) => one.trim() !== "");
   const words = (one: string): Content =>

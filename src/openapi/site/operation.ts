@@ -95,8 +95,8 @@ function foreignBody({ document, schemas }: Page, operation: ForeignOperation): 
   const statuses = Object.keys(objectAt(document, ...operation.at, "responses"));
   const responseAt = (status: string): Path => [...operation.at, "responses", status];
   const responses = statuses.map((status) => {
-    const said = textAt(follow(document, responseAt(status)).value, "description");
-    return fieldRow(html`<code>${status}</code>`, "", false, prose(said));
+    const description = textAt(follow(document, responseAt(status)).value, "description");
+    return fieldRow(html`<code>${status}</code>`, "", false, prose(description));
   });
   const list = (heading: string, rows: Html[]): Content =>
     rows.length > 0 && html`<div class="panel"><h4>${heading}</h4><ul class="fields">${rows}</ul></div>`;

@@ -1,13 +1,13 @@
 /** Renders JSON Schemas as trees of fields. A `$ref` becomes a link, so a cycle cannot make the page grow. */
 import { isObject, type Json, type JsonObject } from "../../protocol/json.ts";
-import { publicly } from "../credentials.ts";
+import { redacted } from "../credentials.ts";
 import { follow, type Located, lookUp, placeKey } from "../refs.ts";
 import { jsonText, literal } from "../snippets/quoting.ts";
 import { objectAt, type Path, textAt, valueAt } from "../text/source.ts";
 import { type Content, type Html, highlighted, html, prose } from "./html.ts";
 
 /** A larger shared schema is linked from each operation instead of repeated. */
-const LONGEST_REPEATED = 6000;
+const MAX_INLINE_SCHEMA_LENGTH = 6000;
 const GROUPS = { allOf: "All of", oneOf: "One of", anyOf: "Any of", prefixItems: "In order" };
 const NOTES = /^(format|pattern|default|deprecated|nullable|(min|max|exclusiveM).*)$/;
 
@@ -25,7 +25,8 @@ export class Schemas {
     const written = valueAt(this.#document, path);
     if (written === undefined || written === null) return undefined;
     const target = follow(this.#document, path);
-    const isShort = Object.keys(objectAt(written)).length === 1 && jsonText(target.value).length < LONGEST_REPEATED;
+    const isShort =
+      Object.keys(objectAt(written)).length === 1 && jsonText(target.value).length < MAX_INLINE_SCHEMA_LENGTH;
     const shown = isShort ? target : { value: written, path };
     return html`<div class="panel"><h4>${heading} <span class="type">${this.typeOf(path)}</span></h4>${this.#body(shown)}</div>`;
   }
@@ -50,8 +51,8 @@ export class Schemas {
     if (!isObject(schema)) return schema === false ? "never" : "any";
     const ref = textAt(schema, "$ref");
     if (ref !== undefined) return this.#link(ref, path);
-    if (schema.const !== undefined) return jsonText(publicly({ const: schema.const }, path.at(-1)).const);
-    if (Array.isArray(schema.enum)) return publicly(schema.enum).map(jsonText).join(" | ");
+    if (schema.const !== undefined) return jsonText(redacted({ const: schema.const }, path.at(-1)).const);
+    if (Array.isArray(schema.enum)) return redacted(schema.enum).map(jsonText).join(" | ");
     if (isObject(schema.items)) return ["array of ", this.typeOf([...path, "items"])];
     const union = plainUnion(schema);
     if (union) return union.choices.map((_, at) => [at > 0 && " | ", this.typeOf([...path, union.key, at])]);
@@ -61,7 +62,7 @@ export class Schemas {
 
   #link(ref: string, from: Path): Content {
     const target = lookUp(this.#document, ref, from);
-    if (!target) return publicly(ref);
+    if (!target) return redacted(ref);
     const key = placeKey(target.path);
     const entry = this.#linked.get(key) ?? { ...target, anchor: `schema-${this.#linked.size + 1}` };
     this.#linked.set(key, entry);
@@ -69,13 +70,13 @@ export class Schemas {
   }
 
   #body({ value, path }: Located): Html {
-    const source = highlighted(literal(publicly(value, path.at(-1)), "json"));
+    const source = highlighted(literal(redacted(value, path.at(-1)), "json"));
     return html`${this.#details(path)}<details class="source"><summary>JSON Schema</summary>${source}</details>`;
   }
 
   #details(path: Path): Html {
     const schema = objectAt(this.#document, ...path);
-    const notes = Object.entries(publicly(pick(schema, NOTES), path.at(-1))).map(
+    const notes = Object.entries(redacted(pick(schema, NOTES), path.at(-1))).map(
       ([name, value]) => `${name}: ${jsonText(value)}`,
     );
     const required = new Set<Json | undefined>([schema.required].flat());
@@ -88,8 +89,8 @@ export class Schemas {
     const alternatives = exclusiveFields(schema);
     if (alternatives) notes.unshift(`Exactly one of: ${alternatives.join(", ")}`);
     const groups = Object.entries(GROUPS).flatMap(([key, label]) => {
-      const isTold = key === plainUnion(schema)?.key || (key === "oneOf" && alternatives);
-      const choices = isTold ? undefined : schema[key];
+      const isShown = key === plainUnion(schema)?.key || (key === "oneOf" && alternatives);
+      const choices = isShown ? undefined : schema[key];
       return Array.isArray(choices)
         ? choices.map((_, at) => this.#row(`${label} (${at + 1})`, [...path, key, at]))
         : [];

@@ -13,12 +13,12 @@ import {
 } from "yaml";
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject, type Json, type JsonObject, quote } from "../../protocol/json.ts";
-import { DEEPEST, describeParserError, findJsonFault, hintAt } from "./syntax.ts";
+import { describeParserError, findJsonFault, hintAt, MAX_DEPTH } from "./syntax.ts";
 
 export type Path = readonly (string | number)[];
 
 /** Limits how much aliases may expand the document, counted in values and characters. */
-const MOST_REPEATED = 2_000_000;
+const MAX_ALIAS_EXPANSION = 2_000_000;
 
 /** The text cannot be read at all. */
 export class SourceError extends ErrandError {
@@ -141,9 +141,9 @@ export class Source {
   #read(given: unknown, depth: number, via?: Alias): Json {
     const node = given as Node | null;
     if (node === null) return null;
-    if (depth > DEEPEST) this.#fail(via ?? node, `The document nests deeper than ${DEEPEST} levels.`);
+    if (depth > MAX_DEPTH) this.#fail(via ?? node, `The document nests deeper than ${MAX_DEPTH} levels.`);
     if (via) this.#repeated += 4 + (isScalar(node) ? (node.source?.length ?? 0) / 4 : 0);
-    if (this.#repeated > MOST_REPEATED) this.#fail(via, "The aliases repeat too much of the document. Use $ref.");
+    if (this.#repeated > MAX_ALIAS_EXPANSION) this.#fail(via, "The aliases repeat too much of the document. Use $ref.");
     if (isAlias(node)) return this.#read(this.#targetOf(node), depth, via ?? node);
     if (node.anchor && !via) this.#anchors.set(node.anchor, node);
     if (isScalar(node)) return jsonOf(node);

@@ -6,9 +6,9 @@ import { DEFAULT_LIMITS } from "../limits.ts";
 import { type Call, type Dialect, httpRequestOf, methodNames, nameIn, operationNamed, operationOf } from "./call.ts";
 import { envelopeShape, requestShape } from "./shapes.ts";
 
-const MOST_PROBLEMS = 10;
+const MAX_PROBLEMS = 10;
 /** Zod collects an issue for each wrong item of each array, and some 100,000 overflow its stack. */
-const MOST_ITEMS = 20_000;
+const MAX_ITEMS = 20_000;
 
 export interface Problem {
   /** The location in the body. Absent if the problem is in the call's settings. */
@@ -71,16 +71,16 @@ export function bodyShape(call: Call): z.ZodType {
 
 /** Validates `value`. `at` is its path in the whole body. */
 export function problemsOf(shape: z.ZodType, value: unknown, of: string, at: PropertyKey[] = []): Problem[] {
-  const sample = itemsIn(value) > MOST_ITEMS ? sampleOf(value, { items: MOST_ITEMS }) : value;
-  const issues = shape.safeParse(sample).error?.issues.slice(0, MOST_PROBLEMS) ?? [];
+  const sample = itemsIn(value) > MAX_ITEMS ? sampleOf(value, { items: MAX_ITEMS }) : value;
+  const issues = shape.safeParse(sample).error?.issues.slice(0, MAX_PROBLEMS) ?? [];
   return issues.flatMap((issue) => {
-    const problem = (path: PropertyKey[], words: string): Problem => ({
+    const problem = (path: PropertyKey[], description: string): Problem => ({
       path,
-      message: `${fieldPath(path).slice(0, 200) || "The body"} ${words}.`,
+      message: `${fieldPath(path).slice(0, 200) || "The body"} ${description}.`,
     });
     const path = [...at, ...issue.path];
     if (issue.code !== "unrecognized_keys") return problem(path, issue.message);
-    return issue.keys.slice(0, MOST_PROBLEMS).map((key) => problem([...path, key], `is not a field in ${of}`));
+    return issue.keys.slice(0, MAX_PROBLEMS).map((key) => problem([...path, key], `is not a field in ${of}`));
   });
 }
 
@@ -90,12 +90,13 @@ function itemsIn(value: unknown): number {
 }
 
 /** Copies `value` with fewer array items. Once `budget` is used up, each array keeps only its first item. */
-function sampleOf(value: unknown, room: { items: number }): unknown {
-  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, sampleOf(one, room)]));
+function sampleOf(value: unknown, budget: { items: number }): unknown {
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, sampleOf(one, budget)]));
   if (!Array.isArray(value)) return value;
-  const kept = value.slice(0, Math.max(1, room.items));
-  room.items -= kept.length;
-  return kept.map((item) => sampleOf(item, room));
+  const kept = value.slice(0, Math.max(1, budget.items));
+  budget.items -= kept.length;
+  return kept.map((item) => sampleOf(item, budget));
 }
 
 function unknownMethod({ version, binding }: Call, name: unknown): Problem {

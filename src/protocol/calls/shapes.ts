@@ -10,7 +10,7 @@ import type { Method, Version } from "../methods.ts";
 import { stateName, TASK_STATES } from "../states.ts";
 
 type Shapes = Partial<Record<Method, z.ZodType>>;
-type Holder = (shape: z.ZodRawShape) => z.ZodObject;
+type ObjectSchemaFactory = (shape: z.ZodRawShape) => z.ZodObject;
 
 const text = z.string(must("a string"));
 const id = text.min(1, "must not be empty");
@@ -18,20 +18,20 @@ const flag = z.boolean(must("true or false"));
 const count = z.int(must("a whole number")).min(0, "must not be negative");
 const bytes = text.refine((value) => base64.safeParse(value).success, "must be valid base64");
 const list = (item: z.ZodType): z.ZodArray => z.array(item, must("an array"));
-const filled = (item: z.ZodType): z.ZodArray => list(item).min(1, "must not be empty");
-const among = (...names: string[]): z.ZodType => z.enum(names, must(names.map((name) => `"${name}"`).join(" or ")));
+const nonEmptyList = (item: z.ZodType): z.ZodArray => list(item).min(1, "must not be empty");
+const enumOf = (...names: string[]): z.ZodType => z.enum(names, must(names.map((name) => `"${name}"`).join(" or ")));
 const struct = z.looseObject({}, must("an object"));
 const metadata = struct.optional();
 const texts = list(text).optional();
-const note = text.optional();
+const optionalText = text.optional();
 
-const open: Holder = (shape) => z.looseObject(shape, must("an object"));
-const closed: Holder = (shape) => z.strictObject(shape, must("an object"));
+const open: ObjectSchemaFactory = (shape) => z.looseObject(shape, must("an object"));
+const closed: ObjectSchemaFactory = (shape) => z.strictObject(shape, must("an object"));
 
-function oneOf(holder: Holder, choices: Record<string, z.ZodType>, others: z.ZodRawShape = {}): z.ZodType {
+function oneOf(object: ObjectSchemaFactory, choices: Record<string, z.ZodType>, others: z.ZodRawShape = {}): z.ZodType {
   const names = Object.keys(choices);
   const optional = Object.fromEntries(Object.entries(choices).map(([name, shape]) => [name, shape.optional()]));
-  return holder({ ...optional, ...others }).refine(
+  return object({ ...optional, ...others }).refine(
     (value) => names.filter((name) => value[name] !== undefined).length === 1,
     `must hold exactly one of ${names.join(", ")}`,
   );
@@ -47,51 +47,51 @@ function kind(name: string): { kind: z.ZodType } {
   return { kind: z.literal(name, must(`"${name}"`)) };
 }
 
-function partOf(version: Version, holder: Holder): z.ZodType {
+function partOf(version: Version, object: ObjectSchemaFactory): z.ZodType {
   if (version === "1.0") {
     return oneOf(
-      holder,
+      object,
       { text, raw: bytes, url: text, data: z.unknown() },
-      { filename: note, mediaType: note, metadata },
+      { filename: optionalText, mediaType: optionalText, metadata },
     );
   }
-  const file = oneOf(holder, { bytes, uri: text }, { name: note, mimeType: note });
+  const file = oneOf(object, { bytes, uri: text }, { name: optionalText, mimeType: optionalText });
   return byKind(
-    holder({ ...kind("text"), text, metadata }),
-    holder({ ...kind("file"), file, metadata }),
-    holder({ ...kind("data"), data: struct, metadata }),
+    object({ ...kind("text"), text, metadata }),
+    object({ ...kind("file"), file, metadata }),
+    object({ ...kind("data"), data: struct, metadata }),
   );
 }
 
-function messageOf(version: Version, holder: Holder): z.ZodObject {
-  return holder({
+function messageOf(version: Version, object: ObjectSchemaFactory): z.ZodObject {
+  return object({
     ...(version === "0.3" && kind("message")),
     messageId: id,
-    role: version === "0.3" ? among("user", "agent") : among("ROLE_USER", "ROLE_AGENT"),
-    parts: filled(partOf(version, holder)),
-    contextId: note,
-    taskId: note,
+    role: version === "0.3" ? enumOf("user", "agent") : enumOf("ROLE_USER", "ROLE_AGENT"),
+    parts: nonEmptyList(partOf(version, object)),
+    contextId: optionalText,
+    taskId: optionalText,
     referenceTaskIds: texts,
     extensions: texts,
     metadata,
   });
 }
 
-function webhookOf(version: Version, holder: Holder): z.ZodObject {
+function webhookOf(version: Version, object: ObjectSchemaFactory): z.ZodObject {
   const scheme: z.ZodRawShape = version === "0.3" ? { schemes: list(text) } : { scheme: id };
   const fields = {
     url: id,
-    id: note,
-    token: note,
-    authentication: holder({ ...scheme, credentials: note }).optional(),
+    id: optionalText,
+    token: optionalText,
+    authentication: object({ ...scheme, credentials: optionalText }).optional(),
   };
-  return holder(version === "0.3" ? fields : { ...fields, taskId: note, tenant: note });
+  return object(version === "0.3" ? fields : { ...fields, taskId: optionalText, tenant: optionalText });
 }
 
 function requests10(): Shapes {
-  const request: Holder = (shape) => closed({ ...shape, tenant: note });
+  const request: ObjectSchemaFactory = (shape) => closed({ ...shape, tenant: optionalText });
   const historyLength = count.optional();
-  const paging = { pageSize: count.optional(), pageToken: note };
+  const paging = { pageSize: count.optional(), pageToken: optionalText };
   const webhook = webhookOf("1.0", closed);
   const configuration = closed({
     acceptedOutputModes: texts,
@@ -105,8 +105,8 @@ function requests10(): Shapes {
     SendStreamingMessage: send,
     GetTask: request({ id, historyLength }),
     ListTasks: request({
-      contextId: note,
-      status: among(...TASK_STATES, "TASK_STATE_UNSPECIFIED").optional(),
+      contextId: optionalText,
+      status: enumOf(...TASK_STATES, "TASK_STATE_UNSPECIFIED").optional(),
       statusTimestampAfter: timestamp.optional(),
       includeArtifacts: flag.optional(),
       historyLength,
@@ -139,7 +139,7 @@ function requests03(): Shapes {
     CancelTask: ofTask,
     SubscribeToTask: ofTask,
     CreateTaskPushNotificationConfig: closed({ taskId: id, pushNotificationConfig }),
-    GetTaskPushNotificationConfig: ofTask.extend({ pushNotificationConfigId: note }),
+    GetTaskPushNotificationConfig: ofTask.extend({ pushNotificationConfigId: optionalText }),
     ListTaskPushNotificationConfigs: ofTask,
     DeleteTaskPushNotificationConfig: ofTask.extend({ pushNotificationConfigId: id }),
     GetExtendedAgentCard: closed({}).optional(),
@@ -150,16 +150,23 @@ function results(version: Version): Shapes {
   const old = version === "0.3";
   const tagged = (name: string, shape: z.ZodRawShape): z.ZodObject => open({ ...(old && kind(name)), ...shape });
   const message = messageOf(version, open);
-  const parts = filled(partOf(version, open));
-  const artifact = open({ artifactId: id, name: note, description: note, parts, extensions: texts, metadata });
+  const parts = nonEmptyList(partOf(version, open));
+  const artifact = open({
+    artifactId: id,
+    name: optionalText,
+    description: optionalText,
+    parts,
+    extensions: texts,
+    metadata,
+  });
   const status = open({
-    state: old ? among(...TASK_STATES.map(stateName), "unknown") : among(...TASK_STATES),
+    state: old ? enumOf(...TASK_STATES.map(stateName), "unknown") : enumOf(...TASK_STATES),
     message: message.optional(),
     timestamp: (old ? text : z.iso.datetime(must("a time in UTC, such as 2026-01-31T09:30:00Z"))).optional(),
   });
   const history = list(message).optional();
   const artifacts = list(artifact).optional();
-  const task = tagged("task", { id, contextId: old ? id : note, status, artifacts, history, metadata });
+  const task = tagged("task", { id, contextId: old ? id : optionalText, status, artifacts, history, metadata });
   const update = { taskId: id, contextId: id, metadata };
   const statusUpdate = tagged("status-update", { ...update, status, ...(old && { final: flag }) });
   const chunk = { artifact, append: flag.optional(), lastChunk: flag.optional() };
@@ -180,7 +187,7 @@ function results(version: Version): Shapes {
     GetTaskPushNotificationConfig: config,
     ListTaskPushNotificationConfigs: old
       ? list(config)
-      : open({ configs: list(config).optional(), nextPageToken: note }),
+      : open({ configs: list(config).optional(), nextPageToken: optionalText }),
     DeleteTaskPushNotificationConfig: struct.nullish(),
     // The card linter checks the card's fields.
     GetExtendedAgentCard: struct,
@@ -203,5 +210,5 @@ export function resultShape(version: Version, operation: Method): z.ZodType {
 /** The schema of a JSON-RPC request for one of these methods. */
 export function envelopeShape(methods: string[], params: z.ZodType): z.ZodType {
   const requestId = z.union([text, z.int()], must("a string or a whole number"));
-  return closed({ jsonrpc: among("2.0"), id: requestId, method: among(...methods), params });
+  return closed({ jsonrpc: enumOf("2.0"), id: requestId, method: enumOf(...methods), params });
 }

@@ -5,14 +5,14 @@ import type { Method, RequestOf } from "../methods.ts";
 import { bodyFor, type Dialect } from "./call.ts";
 
 /** Known values, which replace the template's placeholders. */
-interface Seed {
+interface TemplateValues {
   text?: string;
   taskId?: string;
   tenant?: string;
 }
 
-export function templateOf(dialect: Dialect, operation: Method, seed: Seed = {}): object {
-  const { text = "Hello", taskId = "TASK_ID", tenant } = seed;
+export function templateOf(dialect: Dialect, operation: Method, values: TemplateValues = {}): object {
+  const { text = "Hello", taskId = "TASK_ID", tenant } = values;
   const send = { message: { messageId: randomId(), role: "ROLE_USER" as const, parts: [{ text }] } };
   const requests: { [M in Method]: RequestOf<M> } = {
     SendMessage: send,

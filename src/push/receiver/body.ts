@@ -6,8 +6,8 @@ import { fromV03Result } from "../../protocol/v03/calls.ts";
 import type { Incoming } from "./http.ts";
 import { Refusal } from "./refusal.ts";
 
-const DEEPEST = 256;
-const MOST_DISCARDED = 4 * 1024 * 1024;
+const MAX_DEPTH = 256;
+const MAX_DISCARDED_BYTES = 4 * 1024 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /**
@@ -21,7 +21,7 @@ export async function readBody(request: Incoming, maxBytes: number): Promise<Uin
     for await (const chunk of request.body()) {
       length += chunk.byteLength;
       if (length <= maxBytes) chunks.push(chunk);
-      else if (length > maxBytes + MOST_DISCARDED) break;
+      else if (length > maxBytes + MAX_DISCARDED_BYTES) break;
     }
   } catch (cause) {
     throw new Refusal("malformed", "The body was cut off, or had been read before the receiver got it.", { cause });
@@ -32,8 +32,8 @@ export async function readBody(request: Incoming, maxBytes: number): Promise<Uin
 
 export function parseEvent(body: Uint8Array): StreamResponse {
   const json = parseJson(body);
-  if (findNonJson(json, DEEPEST)?.description.startsWith("nests")) {
-    throw new Refusal("too-large", `The body nests deeper than ${DEEPEST} levels.`);
+  if (findNonJson(json, MAX_DEPTH)?.description.startsWith("nests")) {
+    throw new Refusal("too-large", `The body nests deeper than ${MAX_DEPTH} levels.`);
   }
   // 1.0 wraps its event in a field that names the kind, and 0.3 sends it bare.
   const isBare = isObject(json) && ("kind" in json || "status" in json);

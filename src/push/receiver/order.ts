@@ -5,8 +5,8 @@ import { statusOf } from "../../protocol/stream-order.ts";
 import type { StreamResponse } from "../../protocol/types.ts";
 import { Refusal } from "./refusal.ts";
 
-const MOST_CONFIGS = 16;
-const MOST_DIGESTS = 8;
+const MAX_CONFIGS = 16;
+const MAX_DIGESTS = 8;
 
 export interface Delivery {
   event: StreamResponse;
@@ -18,7 +18,7 @@ export interface Delivery {
 type Verdict = [repeated: boolean, late: boolean];
 
 /** Detects duplicate and out-of-order notifications for one task. */
-export class Order {
+export class DeliveryOrder {
   ended = false;
   /** The last `seq` of each config. Each config has its own delivery queue, so one may be ahead of another. */
   readonly #seqs = new Map<string, number>();
@@ -28,7 +28,7 @@ export class Order {
 
   /** Throws if the delivery is a duplicate or out of order. */
   check(delivery: Delivery): void {
-    const [repeated, late] = delivery.claims ? this.#judgeSigned(delivery.claims) : this.#judgeUnsigned(delivery);
+    const [repeated, late] = delivery.claims ? this.#checkSigned(delivery.claims) : this.#checkUnsigned(delivery);
     if (repeated) throw new Refusal("duplicate", "The notification has been handled before.");
     if (late) throw new Refusal("out-of-order", "A later notification has been handled, so this one is dropped.");
   }
@@ -39,19 +39,19 @@ export class Order {
     if (claims) {
       this.#seqs.delete(claims.configId);
       const [oldest = ""] = this.#seqs.set(claims.configId, claims.seq).keys();
-      if (this.#seqs.size > MOST_CONFIGS) this.#seqs.delete(oldest);
+      if (this.#seqs.size > MAX_CONFIGS) this.#seqs.delete(oldest);
     } else {
-      this.#digests = [...this.#digests, digestOf(body)].slice(-MOST_DIGESTS);
+      this.#digests = [...this.#digests, digestOf(body)].slice(-MAX_DIGESTS);
       this.#latest = Date.parse(status?.timestamp ?? "") || this.#latest;
     }
   }
 
-  #judgeSigned({ configId, seq }: NotificationClaims): Verdict {
+  #checkSigned({ configId, seq }: NotificationClaims): Verdict {
     const last = this.#seqs.get(configId) ?? -1;
     return [seq === last, seq < last];
   }
 
-  #judgeUnsigned({ event, body }: Delivery): Verdict {
+  #checkUnsigned({ event, body }: Delivery): Verdict {
     const status = statusOf(event);
     // A status without a timestamp may really occur again, and two consecutive chunks may be equal.
     const comparable = status?.timestamp ? this.#digests : event.artifactUpdate?.append ? [] : this.#digests.slice(-1);

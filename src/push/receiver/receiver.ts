@@ -6,7 +6,7 @@ import * as option from "../../protocol/options.ts";
 import type { SendMessageResponse, StreamResponse, TaskPushNotificationConfig } from "../../protocol/types.ts";
 import { fetchHandler, nodeHandler, type Respond } from "./http.ts";
 import type { PushReceiverOptions } from "./options.ts";
-import { Reception } from "./reception.ts";
+import { RequestHandler } from "./request-handler.ts";
 import { checkSender, parseReceiverSettings } from "./settings.ts";
 import { type ExpectedTask, ExpectedTasks } from "./tasks.ts";
 
@@ -76,8 +76,8 @@ export function createPushReceiver(options: PushReceiverOptions): PushReceiver {
   const settings = parseReceiverSettings(options);
   const { url, token, pollInterval } = settings;
   const tasks = new ExpectedTasks(settings.maxTasks);
-  const reception = new Reception(settings, tasks);
-  const respond: Respond = (request) => reception.respond(request);
+  const requestHandler = new RequestHandler(settings, tasks);
+  const respond: Respond = (request) => requestHandler.respond(request);
 
   /** The id is always the same, so registering again replaces the config instead of duplicating notifications. */
   function config(): TaskPushNotificationConfig {

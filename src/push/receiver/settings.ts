@@ -14,7 +14,7 @@ import { headerValue } from "../../protocol/schemas.ts";
 import { LOG_LEVELS, type Logger, type LogLevel } from "../../telemetry/log.ts";
 import type { PushReceiverOptions } from "./options.ts";
 
-const SHORTEST_TOKEN = 16;
+const MIN_TOKEN_LENGTH = 16;
 
 /** The issuer and keys to trust. They come from the user, never from a notification. */
 export interface Trust {
@@ -53,8 +53,8 @@ const schema = option.object({
   isExpected: callback<"isExpected">(),
   token: z
     .custom<string | false>(
-      (value) => value === false || headerValue.min(SHORTEST_TOKEN).safeParse(value).success,
-      must(`at least ${SHORTEST_TOKEN} characters of ASCII, on one line with no space at either end`),
+      (value) => value === false || headerValue.min(MIN_TOKEN_LENGTH).safeParse(value).success,
+      must(`at least ${MIN_TOKEN_LENGTH} characters of ASCII, on one line with no space at either end`),
     )
     .default(() => randomBytes(32).toString("base64url")),
   issuer: webUrl.optional(),

@@ -19,9 +19,9 @@ import type { Trust } from "./settings.ts";
 
 const CLOCK_TOLERANCE_SECONDS = 60;
 /** The minimum time between two fetches of the keys, whatever arrives and however the issuer fails. */
-const COOLDOWN = 1000;
+const KEY_FETCH_COOLDOWN_MS = 1000;
 /** How many used signatures are remembered. A replay of an older one is still rejected, by its `seq`. */
-const MOST_SIGNATURES = 10_000;
+const MAX_SIGNATURES = 10_000;
 
 const claimsSchema: z.ZodType<NotificationClaims> = z.object({
   iss: z.string(),
@@ -59,7 +59,7 @@ export class SignatureVerifier {
     }
     if (this.#used.has(claims.jti)) throw new Refusal("replayed", "The signature has been used before.");
     const [oldest = ""] = this.#used.add(claims.jti);
-    if (this.#used.size > MOST_SIGNATURES) this.#used.delete(oldest);
+    if (this.#used.size > MAX_SIGNATURES) this.#used.delete(oldest);
     return claims;
   }
 
@@ -99,11 +99,11 @@ async function throughProxy(url: string, init: object = {}): Promise<Response> {
 
 /** Fetches the issuer's keys. If they cannot be fetched, the result is "unavailable", not "forged". */
 function remoteKeys(url: string, fetch: Trust["fetch"] = throughProxy): JWTVerifyGetKey {
-  const keys = createRemoteJWKSet(new URL(url), { cooldownDuration: COOLDOWN, [customFetch]: fetch });
+  const keys = createRemoteJWKSet(new URL(url), { cooldownDuration: KEY_FETCH_COOLDOWN_MS, [customFetch]: fetch });
   let failure: { at: number; refusal: Refusal } | undefined;
   return async (header, token) => {
-    const isAtHand = keys.fresh && keys.jwks()?.keys.some(({ kid }) => kid === header.kid);
-    if (failure && !isAtHand && performance.now() - failure.at < COOLDOWN) throw failure.refusal;
+    const isCached = keys.fresh && keys.jwks()?.keys.some(({ kid }) => kid === header.kid);
+    if (failure && !isCached && performance.now() - failure.at < KEY_FETCH_COOLDOWN_MS) throw failure.refusal;
     return keys(header, token).catch((cause: unknown) => {
       if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
       const refusal = new Refusal("unavailable", `The keys at ${maskUrl(url)} cannot be read.`, { cause });

@@ -1,46 +1,47 @@
 /** The tasks whose notifications a receiver accepts. */
 import type { StreamResponse } from "../../protocol/types.ts";
-import { Order } from "./order.ts";
+import { DeliveryOrder } from "./order.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Shorter than the 5 s after which the official SDK gives up, because that SDK does not retry. */
-const LONGEST_HOLD = 4000;
-const MOST_HELD = 256;
+const MAX_WAIT_MS = 4000;
+const MAX_WAITERS = 256;
 /** Limits memory: if a handler hangs, each of the sender's retries would wait in the queue with its body. */
-const MOST_IN_LINE = 16;
+const MAX_QUEUE_LENGTH = 16;
 
 export class ExpectedTask {
-  readonly order = new Order();
+  readonly order = new DeliveryOrder();
   /** The clients that follow it. */
   readonly listeners = new Set<(event: StreamResponse) => void>();
-  #line: Promise<unknown> = Promise.resolve();
-  #inLine = 0;
+  #queue: Promise<unknown> = Promise.resolve();
+  #queueLength = 0;
 
   get inUse(): boolean {
-    return this.#inLine > 0 || this.listeners.size > 0;
+    return this.#queueLength > 0 || this.listeners.size > 0;
   }
 
   /** Runs `work` one at a time, so that a redelivery sees the outcome of the first delivery. */
-  async inTurn(work: () => Promise<void>): Promise<void> {
-    if (this.#inLine >= MOST_IN_LINE) throw new Refusal("unavailable", "The task's earlier notifications still wait.");
-    this.#inLine++;
-    const turn = this.#line.then(work).finally(() => this.#inLine--);
-    this.#line = turn.catch(() => {});
-    return turn;
+  async enqueue(work: () => Promise<void>): Promise<void> {
+    if (this.#queueLength >= MAX_QUEUE_LENGTH)
+      throw new Refusal("unavailable", "The task's earlier notifications still wait.");
+    this.#queueLength++;
+    const done = this.#queue.then(work).finally(() => this.#queueLength--);
+    this.#queue = done.catch(() => {});
+    return done;
   }
 }
 
 export class ExpectedTasks {
-  readonly #most: number;
+  readonly #maxTasks: number;
   /** In LRU order: the most recently used task is last. */
   readonly #tasks = new Map<string, ExpectedTask>();
   readonly #ended = new Set<string>();
   /** Sends in progress, whose responses may still name a task. */
   readonly #sends = new Set<symbol>();
-  readonly #held = new Set<() => void>();
+  readonly #waiters = new Set<() => void>();
 
-  constructor(most: number) {
-    this.#most = most;
+  constructor(maxTasks: number) {
+    this.#maxTasks = maxTasks;
   }
 
   has(id: string): boolean {
@@ -50,10 +51,10 @@ export class ExpectedTasks {
   add(id: string): ExpectedTask {
     const task = this.#tasks.get(id) ?? new ExpectedTask();
     this.#tasks.delete(id);
-    this.#makeRoom(this.#ended);
-    this.#makeRoom(this.#tasks.keys());
+    this.#evict(this.#ended);
+    this.#evict(this.#tasks.keys());
     this.#tasks.set(id, task);
-    for (const look of this.#held) look();
+    for (const recheck of this.#waiters) recheck();
     return task;
   }
 
@@ -67,7 +68,7 @@ export class ExpectedTasks {
     const send = Symbol();
     this.#sends.add(send);
     return () => {
-      if (this.#sends.delete(send)) for (const look of this.#held) look();
+      if (this.#sends.delete(send)) for (const recheck of this.#waiters) recheck();
     };
   }
 
@@ -78,24 +79,24 @@ export class ExpectedTasks {
   async awaitSends(id: string): Promise<void> {
     const earlier = [...this.#sends];
     const isDecided = (): boolean => this.has(id) || !earlier.some((send) => this.#sends.has(send));
-    if (!isDecided() && this.#held.size < MOST_HELD) {
+    if (!isDecided() && this.#waiters.size < MAX_WAITERS) {
       await new Promise<void>((resolve) => {
         const release = (): void => {
           clearTimeout(timer);
-          this.#held.delete(look);
+          this.#waiters.delete(recheck);
           resolve();
         };
-        const look = (): void => void (isDecided() && release());
-        const timer = setTimeout(release, LONGEST_HOLD);
-        this.#held.add(look);
+        const recheck = (): void => void (isDecided() && release());
+        const timer = setTimeout(release, MAX_WAIT_MS);
+        this.#waiters.add(recheck);
       });
     }
     if (!isDecided()) throw new Refusal("unavailable", "The receiver does not know yet whether it expects the task.");
   }
 
-  #makeRoom(candidates: Iterable<string>): void {
+  #evict(candidates: Iterable<string>): void {
     for (const id of candidates) {
-      if (this.#tasks.size < this.#most) return;
+      if (this.#tasks.size < this.#maxTasks) return;
       if (this.#tasks.get(id)?.inUse) continue;
       this.#tasks.delete(id);
       this.#ended.delete(id);

@@ -1,10 +1,10 @@
 /** Charts that compare agents. Each is a table too, with every figure beside its bar. */
 import type { ReactNode } from "react";
 import type { AgentStatistics } from "../../../src/runtime/operator/views.ts";
+import { amount, duration } from "../format.ts";
 import { useAgentNames } from "../operator.ts";
 import { Meter } from "../pieces.tsx";
-import { withQuery } from "../place.ts";
-import { amount, duration } from "../words.ts";
+import { withQuery } from "../route.ts";
 import { OUTCOMES, percent, sum, totalOf } from "./outcomes.ts";
 
 const STATES = [
@@ -34,7 +34,7 @@ function Agent({ of: { agent, remote } }: { of: AgentStatistics }): ReactNode {
 export function Costs({ agents, unit }: { agents: AgentStatistics[]; unit: string }): ReactNode {
   const spent = ({ cost }: AgentStatistics): number => cost[unit] ?? 0;
   const payers = ranked(agents, spent);
-  const [most = 0] = payers.map(spent);
+  const [max = 0] = payers.map(spent);
   const total = sum(payers.map(spent));
   return (
     <table className="chart" aria-label={`Cost in ${unit}`}>
@@ -52,7 +52,7 @@ export function Costs({ agents, unit }: { agents: AgentStatistics[]; unit: strin
           <tr key={keyOf(agent)}>
             <Agent of={agent} />
             <td className="share">
-              <Meter share={spent(agent) / most} paint="working" />
+              <Meter share={spent(agent) / max} paint="working" />
             </td>
             <td className="figure">{amount(spent(agent), unit)}</td>
             <td className="figure muted roomy-only">{percent(spent(agent), total)}</td>
@@ -68,7 +68,7 @@ export function Costs({ agents, unit }: { agents: AgentStatistics[]; unit: strin
 
 export function Outcomes({ agents }: { agents: AgentStatistics[] }): ReactNode {
   const busiest = ranked(agents, ({ ended }) => totalOf(ended));
-  const most = totalOf(busiest[0]?.ended ?? {});
+  const max = totalOf(busiest[0]?.ended ?? {});
   return (
     <table className="chart" aria-label="Outcomes">
       <thead>
@@ -92,7 +92,7 @@ export function Outcomes({ agents }: { agents: AgentStatistics[] }): ReactNode {
                   <span
                     key={state}
                     data-paint={paint}
-                    style={{ width: `${((agent.ended[state] ?? 0) / most) * 100}%` }}
+                    style={{ width: `${((agent.ended[state] ?? 0) / max) * 100}%` }}
                   />
                 ))}
               </span>
@@ -114,8 +114,8 @@ export function StateTimes({ agents }: { agents: AgentStatistics[] }): ReactNode
   const active = ranked(agents, ({ ended }) => totalOf(ended));
   const columns = STATES.map((column) => {
     const means = active.map(({ stateMs, ended }) => (stateMs[column.state] ?? 0) / totalOf(ended));
-    return { ...column, means, most: Math.max(...means) };
-  }).filter(({ state, most }) => most > 0 || state === "TASK_STATE_WORKING");
+    return { ...column, means, max: Math.max(...means) };
+  }).filter(({ state, max }) => max > 0 || state === "TASK_STATE_WORKING");
   return (
     <table className="chart" aria-label="Time in each state">
       <thead>
@@ -132,12 +132,12 @@ export function StateTimes({ agents }: { agents: AgentStatistics[] }): ReactNode
         {active.map((agent, row) => (
           <tr key={keyOf(agent)}>
             <Agent of={agent} />
-            {columns.map(({ state, paint, means, most }) => {
+            {columns.map(({ state, paint, means, max }) => {
               const mean = means[row] ?? 0;
               return (
                 <td key={state} className="timed">
                   <span className={mean > 0 ? undefined : "muted"}>{mean > 0 ? duration(mean) : "–"}</span>
-                  <Meter share={mean / most} paint={paint} />
+                  <Meter share={mean / max} paint={paint} />
                 </td>
               );
             })}

@@ -3,8 +3,8 @@ import Plot from "uplot";
 import type { Statistics } from "../../../src/runtime/operator/views.ts";
 import { count } from "../../components/format.ts";
 import { useWidth } from "../../components/width.ts";
+import { duration } from "../format.ts";
 import { Key } from "../pieces.tsx";
-import { duration } from "../words.ts";
 import { OUTCOMES, sum, totalOf } from "./outcomes.ts";
 
 const HEIGHT = 200;

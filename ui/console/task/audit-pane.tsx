@@ -2,16 +2,16 @@ import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { stateName } from "../../../src/protocol/states.ts";
 import type { AuditEntry, ErasedEntry, Person } from "../../../src/runtime/operator/views.ts";
-import { Button, Facts, Several } from "../../components/basics.tsx";
+import { Button, Facts, PagedList } from "../../components/basics.tsx";
 import { download } from "../../components/format.ts";
 import { ExactParts } from "../../content/exact-parts.tsx";
+import { costOf, exactTime, nameOf, skillOf, toneOf } from "../format.ts";
 import { get, taskPath, useAgentNames } from "../operator.ts";
 import { Progress, TaskLink } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
 import { Versions } from "../versions.tsx";
-import { costOf, exactly, nameOf, skillOf, toneOf } from "../words.ts";
 
-const MOST = 100;
+const PAGE_SIZE = 100;
 
 export function AuditPane({ id }: { id: string }): ReactNode {
   const polled = usePolled(id, (signal) => get<{ entries: AuditEntry[] }>(taskPath(id, "audit"), signal));
@@ -23,12 +23,12 @@ export function AuditPane({ id }: { id: string }): ReactNode {
     <div className="stack">
       <Progress of={polled} />
       <section className="audit" aria-label="Audit">
-        <Several of={entries} most={MOST}>
+        <PagedList of={entries} pageSize={PAGE_SIZE}>
           {(entry) => {
             const { title, outcome = "", facts = [] } = describe(entry, agentName);
             return (
               <article>
-                <time dateTime={entry.at}>{exactly(entry.at)}</time>
+                <time dateTime={entry.at}>{exactTime(entry.at)}</time>
                 <div data-tone={toneOf(outcome)}>
                   <h3>
                     {title}
@@ -39,7 +39,7 @@ export function AuditPane({ id }: { id: string }): ReactNode {
               </article>
             );
           }}
-        </Several>
+        </PagedList>
       </section>
       <div className="row">
         <Button icon={Download} onClick={save}>

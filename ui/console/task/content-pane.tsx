@@ -7,13 +7,13 @@ import { Progress } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
 
 /** The content may be huge, so it is polled less often, and only while the task is working. */
-const INTERVAL = 2000;
+const INTERVAL_MS = 2000;
 
 export function ContentPane({ task }: { task: TaskSummary }): ReactNode {
   const polled = usePolled(
     `${task.state} ${task.statusText}`,
     (signal) => get<Task>(taskPath(task.id, "content"), signal),
-    task.state === "TASK_STATE_WORKING" ? INTERVAL : Infinity,
+    task.state === "TASK_STATE_WORKING" ? INTERVAL_MS : Infinity,
   );
   if (!polled.value) return <Progress of={polled} />;
   const { history = [], artifacts = [], status } = polled.value;

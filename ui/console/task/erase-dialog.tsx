@@ -6,7 +6,7 @@ import { Dialog } from "../../components/dialog.tsx";
 import { Form, TextField } from "../../components/fields.tsx";
 import { count } from "../../components/format.ts";
 import { post } from "../operator.ts";
-import { adjust } from "../place.ts";
+import { replaceRoute } from "../route.ts";
 
 interface Scope {
   label: string;
@@ -41,7 +41,7 @@ export function EraseDialog({ task, onClose }: { task: TaskSummary; onClose(): v
 
   if (erased) {
     const { tasks, replies, remaining } = erased;
-    const leave = (): void => adjust("#/tasks");
+    const leave = (): void => replaceRoute("#/tasks");
     return (
       <Dialog
         key="erased"

@@ -7,14 +7,14 @@ import { Tabs } from "../../components/tabs.tsx";
 import { Id } from "../../content/task.tsx";
 import { Deadline } from "../../conversation/question-card.tsx";
 import { ActionButton, RetryWebhook } from "../actions.tsx";
-import { ApiError, get, serverNow, taskPath, useAgentNames, usePulse } from "../operator.ts";
+import { costOf, duration, lengthOf, nameOf, skillOf } from "../format.ts";
+import { ApiError, get, serverNow, taskPath, useAgentNames, useServerStatus } from "../operator.ts";
 import { Progress, TaskLink, TaskState, When } from "../pieces.tsx";
-import { adjust, taskAddress, withQuery } from "../place.ts";
 import { usePolled } from "../polling.ts";
 import { Questions } from "../questions.tsx";
+import { replaceRoute, taskAddress, withQuery } from "../route.ts";
 import { TimelinePane } from "../timeline/timeline-pane.tsx";
 import { Versions } from "../versions.tsx";
-import { costOf, duration, lengthOf, nameOf, skillOf } from "../words.ts";
 import { AuditPane } from "./audit-pane.tsx";
 import { ContentPane } from "./content-pane.tsx";
 import { EraseDialog } from "./erase-dialog.tsx";
@@ -104,7 +104,7 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
         className="flowing"
         label="About the task"
         value={pane}
-        onChange={(chosen) => adjust(taskAddress(task.id, chosen))}
+        onChange={(chosen) => replaceRoute(taskAddress(task.id, chosen))}
         panes={[
           { id: "timeline", label: "Timeline", content: <TimelinePane detail={detail} /> },
           { id: "tree", label: "Delegations", content: <TreePane id={task.id} /> },
@@ -119,7 +119,7 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
 
 function Summary({ task }: { task: TaskSummary }): ReactNode {
   const { caller, skill, createdAt, endedAt, deadline, parentTaskId, resumedFrom, resumedAs } = task;
-  const skew = usePulse((pulse) => pulse.skew);
+  const skew = useServerStatus((status) => status.skew);
   const callers = withQuery("#/tasks", { caller: caller.subject, tenant: caller.tenant });
   const facts: [string, ReactNode][] = [
     [

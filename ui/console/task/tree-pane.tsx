@@ -4,19 +4,19 @@ import type { ReactNode } from "react";
 import type { TreeNode } from "../../../src/runtime/operator/views.ts";
 import { Scroller } from "../../components/basics.tsx";
 import { count } from "../../components/format.ts";
+import { costOf, duration, lengthOf } from "../format.ts";
 import { get, serverNow, taskPath } from "../operator.ts";
 import { Meter, Outcome, Progress, TaskLink, TaskState } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
-import { costOf, duration, lengthOf } from "../words.ts";
 
-interface Hop {
+interface TreeRow {
   key: string;
   depth: number;
   node: TreeNode;
 }
 
-function hopsFrom(node: TreeNode, key = "0", depth = 0): Hop[] {
-  return [{ key, depth, node }, ...node.children.flatMap((child, at) => hopsFrom(child, `${key}.${at}`, depth + 1))];
+function rowsFrom(node: TreeNode, key = "0", depth = 0): TreeRow[] {
+  return [{ key, depth, node }, ...node.children.flatMap((child, at) => rowsFrom(child, `${key}.${at}`, depth + 1))];
 }
 
 export function TreePane({ id }: { id: string }): ReactNode {
@@ -29,7 +29,7 @@ export function TreePane({ id }: { id: string }): ReactNode {
     <div className="stack">
       <Progress of={polled} />
       <Scroller label="The chain">
-        <table className="hops" aria-label="Delegations">
+        <table className="delegations" aria-label="Delegations">
           <thead>
             <tr>
               <th>Agent</th>
@@ -41,7 +41,7 @@ export function TreePane({ id }: { id: string }): ReactNode {
             </tr>
           </thead>
           <tbody>
-            {hopsFrom(root).map(({ key, depth, node }) => {
+            {rowsFrom(root).map(({ key, depth, node }) => {
               const { task, delegation, omitted } = node;
               const length = lengthOf(node.start, node.end, now);
               return (

@@ -19,15 +19,15 @@ interface Tick {
   time: number;
 }
 
-const SHORTEST_FOLD = 1000;
-const MOST_FOLDS = 40;
+const MIN_FOLD_MS = 1000;
+const MAX_FOLDS = 40;
 const FOLD_WIDTH = 72;
 /** The share of the width that all folds together may take. */
 const FOLDS_SHARE = 0.4;
 /** Times are whole milliseconds, so a larger scale would show nothing more. */
-const MOST_PIXELS_A_MS = 6;
-const TICK_ROOM = 76;
-const TICK_STEPS = [
+const MAX_PIXELS_PER_MS = 6;
+const MIN_TICK_WIDTH = 76;
+const TICK_STEPS_MS = [
   ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
   ...[1, 2, 5, 10, 15, 30].flatMap((amount) => [amount * 1000, amount * 60_000]),
   ...[1, 2, 3, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3_600_000),
@@ -47,10 +47,10 @@ export function foldsIn(whole: Interval, bars: readonly (Interval & { busy: bool
   const idle: Interval[] = [];
   let reached = whole.start;
   for (const { start, end } of [...taken, { start: whole.end, end: whole.end }]) {
-    if (start - reached >= SHORTEST_FOLD) idle.push({ start: reached, end: start });
+    if (start - reached >= MIN_FOLD_MS) idle.push({ start: reached, end: start });
     reached = Math.max(reached, end);
   }
-  const longest = idle.sort((a, b) => lengthOf(b) - lengthOf(a)).slice(0, MOST_FOLDS);
+  const longest = idle.sort((a, b) => lengthOf(b) - lengthOf(a)).slice(0, MAX_FOLDS);
   let rest = lengthOf(whole);
   const crowds = longest.map((gap) => {
     rest -= lengthOf(gap);
@@ -65,8 +65,8 @@ export class Axis {
 
   constructor(whole: Interval, folds: readonly Interval[], width: number) {
     const rest = Math.max(1, lengthOf(whole) - folds.reduce((sum, fold) => sum + lengthOf(fold), 0));
-    const least = Math.min(FOLD_WIDTH * folds.length, width * FOLDS_SHARE);
-    const folded = folds.length > 0 ? Math.max(least, width - rest * MOST_PIXELS_A_MS) : 0;
+    const min = Math.min(FOLD_WIDTH * folds.length, width * FOLDS_SHARE);
+    const folded = folds.length > 0 ? Math.max(min, width - rest * MAX_PIXELS_PER_MS) : 0;
     this.#scale = (width - folded) / rest;
     let [start, left] = [whole.start, 0];
     const add = (end: number, isFolded: boolean): void => {
@@ -90,11 +90,11 @@ export class Axis {
 
   /** The ticks that have room for a label. Each section counts from its own start. */
   ticks(): Tick[] {
-    const step = TICK_STEPS.find((one) => one * this.#scale >= TICK_ROOM) ?? Number.MAX_SAFE_INTEGER;
+    const step = TICK_STEPS_MS.find((one) => one * this.#scale >= MIN_TICK_WIDTH) ?? Number.MAX_SAFE_INTEGER;
     return this.sections
       .filter(({ isFolded }) => !isFolded)
       .flatMap(({ start, left, width }) => {
-        const length = Math.floor((width - TICK_ROOM) / (step * this.#scale)) + 1;
+        const length = Math.floor((width - MIN_TICK_WIDTH) / (step * this.#scale)) + 1;
         return Array.from({ length: length || 0 }, (_, index) => index * step).map((after) => ({
           x: left + after * this.#scale,
           after,

@@ -3,7 +3,7 @@ import type { TaskDetail, TreeNode } from "../../../src/runtime/operator/views.t
 import { ApiError, get, taskPath } from "../operator.ts";
 
 /** How many tasks start expanded. Each costs one request a second while it runs. */
-const OPEN_AT_FIRST = 12;
+const MAX_INITIALLY_OPEN = 12;
 
 export interface Chain {
   root: TreeNode;
@@ -23,7 +23,7 @@ export function openIn(root: TreeNode, focus: string, choices: Choices): Set<str
   const queue = [root];
   for (const [place, node] of queue.entries()) {
     const id = node.task?.id;
-    if (id === undefined || !(choices.get(id) ?? (place < OPEN_AT_FIRST || leadsTo(node, focus)))) continue;
+    if (id === undefined || !(choices.get(id) ?? (place < MAX_INITIALLY_OPEN || leadsTo(node, focus)))) continue;
     open.add(id);
     queue.push(...node.children);
   }

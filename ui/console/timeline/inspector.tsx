@@ -2,12 +2,12 @@
 import { X, ZoomIn } from "lucide-react";
 import type { ReactNode } from "react";
 import { isTerminal, stateName } from "../../../src/protocol/states.ts";
-import { Button, Facts, IconButton, Scroller, Several } from "../../components/basics.tsx";
+import { Button, Facts, IconButton, PagedList, Scroller } from "../../components/basics.tsx";
 import { size } from "../../components/format.ts";
 import { Id } from "../../content/task.tsx";
+import { costOf, duration, exactTime, lengthOf } from "../format.ts";
 import { serverNow } from "../operator.ts";
 import { Outcome, TaskLink } from "../pieces.tsx";
-import { costOf, duration, exactly, lengthOf } from "../words.ts";
 import { useTitle } from "./row-label.tsx";
 import { outcomeOf, type Row } from "./rows.ts";
 
@@ -23,7 +23,7 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
   const { kind, icon: Icon, name } = useTitle(row);
   const outcome = outcomeOf(row);
   const phases = phasesOf(row);
-  const hasEnded = (row.kind === "task" ? row.node : row.deed).end !== undefined;
+  const hasEnded = (row.kind === "task" ? row.node : row.activity).end !== undefined;
   return (
     <section className="inspector" aria-label="Selected row">
       <header>
@@ -41,26 +41,26 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
       <Scroller label="Details">
         <Facts
           of={[
-            ["Began", exactly(row.start)],
+            ["Began", exactTime(row.start)],
             [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
             ...factsOf(row),
           ]}
         />
         {phases.length > 0 && (
           <div className="phases">
-            <Several of={phases} most={50}>
+            <PagedList of={phases} pageSize={50}>
               {({ start, end, outcome, error, isMoment }, index) => (
                 <div>
                   <span className="muted">{index + 1}</span>
                   <span>
                     <Outcome of={outcome} />
                   </span>
-                  <span className="muted">{exactly(start)}</span>
+                  <span className="muted">{exactTime(start)}</span>
                   <span className="figure">{!isMoment && duration(lengthOf(start, end, serverNow()))}</span>
                   {error && <pre>{error}</pre>}
                 </div>
               )}
-            </Several>
+            </PagedList>
           </div>
         )}
       </Scroller>
@@ -70,8 +70,8 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
 
 /** A task's states, or an operation's attempts if there were several or one failed. */
 function phasesOf(row: Row): Phase[] {
-  if (row.kind === "deed") {
-    const attempts = "attempts" in row.deed ? row.deed.attempts : [];
+  if (row.kind === "activity") {
+    const attempts = "attempts" in row.activity ? row.activity.attempts : [];
     return attempts.length > 1 || attempts[0]?.error ? attempts : [];
   }
   return (row.detail?.timeline ?? [])
@@ -92,17 +92,17 @@ function factsOf(row: Row): [string, ReactNode][] {
       ["Its own", (costOf(ownCost) !== costOf(cost) && costOf(ownCost)) || undefined],
     ];
   }
-  const { deed } = row;
-  if (deed.kind === "question") {
+  const { activity } = row;
+  if (activity.kind === "question") {
     return [
-      ["Question", deed.text],
-      ["Answered by", deed.by],
+      ["Question", activity.text],
+      ["Answered by", activity.by],
     ];
   }
-  if (deed.kind === "step") return [["Input", deed.input && <code>{deed.input}</code>]];
-  if (deed.kind !== "artifact") return [];
+  if (activity.kind === "step") return [["Input", activity.input && <code>{activity.input}</code>]];
+  if (activity.kind !== "artifact") return [];
   return [
-    ["Size", deed.bytes === undefined ? undefined : size(deed.bytes)],
-    ["SHA-256", deed.sha256 && <Id of={deed.sha256} name="hash" />],
+    ["Size", activity.bytes === undefined ? undefined : size(activity.bytes)],
+    ["SHA-256", activity.sha256 && <Id of={activity.sha256} name="hash" />],
   ];
 }

@@ -13,11 +13,11 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { count } from "../../components/format.ts";
+import { toneOf } from "../format.ts";
 import { useAgentNames } from "../operator.ts";
-import { toneOf } from "../words.ts";
-import { type Deed, outcomeOf, type Row } from "./rows.ts";
+import { type Activity, outcomeOf, type Row } from "./rows.ts";
 
-const KINDS: Record<Deed["kind"], [name: string, icon: LucideIcon]> = {
+const KINDS: Record<Activity["kind"], [name: string, icon: LucideIcon]> = {
   step: ["Step", SquareFunction],
   artifact: ["Artifact", FileText],
   question: ["Question", MessageCircleQuestion],
@@ -47,13 +47,14 @@ export function useTitle(row: Row): Title {
       aside: delegation?.name,
     };
   }
-  const { deed } = row;
-  const [kind, icon] = KINDS[deed.kind];
-  if (deed.kind === "note") return { kind, icon, name: deed.text };
-  if (deed.kind === "question") return { kind, icon, name: deed.name || deed.text, aside: deed.name && deed.text };
-  const tries = "attempts" in deed ? deed.attempts.length : 0;
-  const aside = tries > 1 ? count(tries, deed.kind === "webhook" ? "request" : "attempt") : undefined;
-  return { kind, icon, name: deed.name || "unnamed", aside };
+  const { activity } = row;
+  const [kind, icon] = KINDS[activity.kind];
+  if (activity.kind === "note") return { kind, icon, name: activity.text };
+  if (activity.kind === "question")
+    return { kind, icon, name: activity.name || activity.text, aside: activity.name && activity.text };
+  const tries = "attempts" in activity ? activity.attempts.length : 0;
+  const aside = tries > 1 ? count(tries, activity.kind === "webhook" ? "request" : "attempt") : undefined;
+  return { kind, icon, name: activity.name || "unnamed", aside };
 }
 
 export function RowLabel({ row, onChoose }: { row: Row; onChoose(isOpen: boolean): void }): ReactNode {

@@ -18,11 +18,11 @@ export interface Bar extends Interval {
 }
 
 /** Something that a task did itself, such as a step or a question. */
-export type Deed = Exclude<Span, { kind: "state" | "delegation" }>;
+export type Activity = Exclude<Span, { kind: "state" | "delegation" }>;
 
 export type Row = Interval & { key: string; depth: number; bars: Bar[] } & (
     | { kind: "task"; node: TreeNode; detail?: TaskDetail; isOpen?: boolean }
-    | { kind: "deed"; deed: Deed }
+    | { kind: "activity"; activity: Activity }
   );
 
 interface Stretch {
@@ -43,9 +43,9 @@ export function outcomeOf(row: Row): string | undefined {
     if (!task) return delegation?.outcome;
     return task.held === undefined ? stateName(task.state) : "held";
   }
-  const { deed } = row;
-  if (deed.kind === "webhook") return deed.attempts.at(-1)?.outcome;
-  return "outcome" in deed ? deed.outcome : undefined;
+  const { activity } = row;
+  if (activity.kind === "webhook") return activity.attempts.at(-1)?.outcome;
+  return "outcome" in activity ? activity.outcome : undefined;
 }
 
 export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: Set<string>, now: number): Row[] {
@@ -70,17 +70,20 @@ export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: S
     return node.delegation ? [bar(node, "line", "queued"), ...states] : states;
   }
 
-  function deedBars(deed: Deed): Bar[] {
-    if (deed.kind === "note") return [bar(deed, "mark", "queued")];
-    if (deed.kind === "sleep") return [bar(deed, "bar", "queued")];
-    if (deed.kind === "question") return [bar(deed, "bar", "waiting")];
-    const own = deed.kind === "step" ? "working" : "output";
-    if (deed.attempts.length === 0) {
-      const isCut = deed.kind === "artifact" && deed.outcome === "incomplete";
-      return [bar(deed, deed.start === deed.end ? "mark" : "bar", isCut ? "cut" : own)];
+  function activityBars(activity: Activity): Bar[] {
+    if (activity.kind === "note") return [bar(activity, "mark", "queued")];
+    if (activity.kind === "sleep") return [bar(activity, "bar", "queued")];
+    if (activity.kind === "question") return [bar(activity, "bar", "waiting")];
+    const own = activity.kind === "step" ? "working" : "output";
+    if (activity.attempts.length === 0) {
+      const isCut = activity.kind === "artifact" && activity.outcome === "incomplete";
+      return [bar(activity, activity.start === activity.end ? "mark" : "bar", isCut ? "cut" : own)];
     }
     const paints: Record<AttemptView["outcome"], Paint> = { running: own, done: own, failed: "bad", cut: "cut" };
-    return [bar(deed, "line", "queued"), ...deed.attempts.map((one) => bar(one, "bar", paints[one.outcome], true))];
+    return [
+      bar(activity, "line", "queued"),
+      ...activity.attempts.map((one) => bar(one, "bar", paints[one.outcome], true)),
+    ];
   }
 
   function add(node: TreeNode, key: string, depth: number): void {
@@ -91,12 +94,12 @@ export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: S
     if (!isOpen) return;
 
     const timeline = detail?.timeline ?? [];
-    const deeds = timeline.filter((span) => span.kind !== "state" && span.kind !== "delegation");
+    const activities = timeline.filter((span) => span.kind !== "state" && span.kind !== "delegation");
     const beyondTheTree = timeline
       .filter((span) => span.kind === "delegation")
       .slice(node.omitted ? node.children.length : Infinity)
       .map((span): TreeNode => ({ delegation: span, start: span.start, end: span.end, cost: span.cost, children: [] }));
-    const below = [...deeds, ...node.children, ...beyondTheTree];
+    const below = [...activities, ...node.children, ...beyondTheTree];
     const seen = new Map<string, number>();
     for (const one of below.sort((a, b) => Date.parse(a.start) - Date.parse(b.start))) {
       // Key by name, so that a row keeps its selection when rows are inserted before it.
@@ -104,7 +107,15 @@ export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: S
       seen.set(name, (seen.get(name) ?? 0) + 1);
       const own = `${key}/${name} ${seen.get(name)}`;
       if (!("kind" in one)) add(one, own, depth + 1);
-      else rows.push({ kind: "deed", key: own, depth: depth + 1, deed: one, ...timesOf(one), bars: deedBars(one) });
+      else
+        rows.push({
+          kind: "activity",
+          key: own,
+          depth: depth + 1,
+          activity: one,
+          ...timesOf(one),
+          bars: activityBars(one),
+        });
     }
   }
 

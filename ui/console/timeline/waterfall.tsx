@@ -1,14 +1,14 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useId, useRef } from "react";
 import { useWidth } from "../../components/width.ts";
-import { duration, exactly } from "../words.ts";
+import { duration, exactTime } from "../format.ts";
 import { Axis, type Interval } from "./axis.ts";
 import { RowLabel } from "./row-label.tsx";
 import type { Bar, Row } from "./rows.ts";
 
-const ROW = 30;
-const HEAD = 30;
-const THINNEST = 3;
+const ROW_HEIGHT = 30;
+const HEADER_HEIGHT = 30;
+const MIN_BAR_WIDTH = 3;
 const STEPS = new Map([
   ["ArrowDown", 1],
   ["ArrowUp", -1],
@@ -39,10 +39,10 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
   const virtual = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
-    estimateSize: () => ROW,
+    estimateSize: () => ROW_HEIGHT,
     overscan: 12,
-    scrollMargin: HEAD,
-    scrollPaddingStart: HEAD,
+    scrollMargin: HEADER_HEIGHT,
+    scrollPaddingStart: HEADER_HEIGHT,
   });
   const place = rows.findIndex(({ key }) => key === selected);
   const isFocus = (row: Row): boolean => row.kind === "task" && row.node.task?.id === focus;
@@ -89,7 +89,12 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
       <div className="lane ruler" aria-hidden>
         <div className="track" ref={track}>
           {ticks.map(({ x, time, after }) => (
-            <span key={time} className={after === 0 ? "tick first" : "tick"} style={{ left: x }} title={exactly(time)}>
+            <span
+              key={time}
+              className={after === 0 ? "tick first" : "tick"}
+              style={{ left: x }}
+              title={exactTime(time)}
+            >
               {after === 0 ? CLOCK.format(time) : `+${duration(after)}`}
             </span>
           ))}
@@ -113,7 +118,7 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
         </div>
         {items.map(({ index, start }) => {
           const row = rows[index] as Row;
-          const isMoment = row.kind === "deed" && row.bars[0]?.shape === "mark";
+          const isMoment = row.kind === "activity" && row.bars[0]?.shape === "mark";
           return (
             // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree handles the keys
             <div
@@ -125,7 +130,7 @@ export function Waterfall({ rows, whole, folds, focus, selected, onSelect, onCho
               aria-selected={index === place}
               aria-expanded={row.kind === "task" ? row.isOpen : undefined}
               aria-current={(isFocus(row) && index > 0) || undefined}
-              style={{ top: start - HEAD, height: ROW }}
+              style={{ top: start - HEADER_HEIGHT, height: ROW_HEIGHT }}
               onClick={() => onSelect(index === place ? undefined : row.key)}
             >
               <RowLabel row={row} onChoose={(isOpen) => choose(row, isOpen)} />
@@ -147,7 +152,7 @@ function Bars({ bars, axis, whole }: { bars: Bar[]; axis: Axis; whole: Interval 
   for (const { start, end, shape, paint, isOpen } of bars) {
     if (end < whole.start || start > whole.end) continue;
     const left = Math.round(axis.x(start));
-    const width = shape === "mark" ? undefined : Math.max(THINNEST, Math.round(axis.x(end)) - left);
+    const width = shape === "mark" ? undefined : Math.max(MIN_BAR_WIDTH, Math.round(axis.x(end)) - left);
     const key = `${shape} ${paint} ${left} ${width}`;
     drawn.set(
       key,

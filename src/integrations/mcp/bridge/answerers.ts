@@ -15,7 +15,7 @@ export function answererOf(question: OpenQuestion, host: Host, allowModelApprova
 /** Instructions for the user, which the model passes on. */
 export function howPersonAnswers(taskId: string, { id, kind, schema }: OpenQuestion): string {
   const answer = kind === "approve" ? "yes" : schema ? "--data '<JSON>'" : "'<answer>'";
-  const flags = [`--task-id ${word(taskId)}`, ...(id === undefined ? [] : [`--question-id ${word(id)}`])];
+  const flags = [`--task-id ${shellSafeId(taskId)}`, ...(id === undefined ? [] : [`--question-id ${shellSafeId(id)}`])];
   return (
     `The user can answer in a terminal of their own, with the agent's address and their credentials: errand send <agent> ${flags.join(" ")} ${answer}\n` +
     "Show them the question and that command, and do not run it yourself."
@@ -26,6 +26,6 @@ export const HOW_TO_ALLOW =
   "To let a model give such answers, the user adds --allow-model-approvals to errand mcp, or sets allowModelApprovals in serveMcp.";
 
 /** Replaces an id that is unsafe in a shell: the agent chooses its ids, and a person pastes the command. */
-function word(id: string): string {
+function shellSafeId(id: string): string {
   return /^\w[\w.:-]*$/.test(id) ? id : "<id>";
 }

@@ -11,8 +11,8 @@ import { ANSWER, CANCEL, CHECK, nameTools } from "./names.ts";
 import { type BridgeSettings, type Outcome, ToolCall } from "./tool-call.ts";
 
 /** How long to wait at shutdown, so that a cancel that the host sent just before leaving can finish. */
-const LAST_CALLS = 1500;
-const MOST_EXAMPLES = 5;
+const SHUTDOWN_GRACE_MS = 1500;
+const MAX_EXAMPLES = 5;
 
 export class Bridge {
   readonly #settings: BridgeSettings;
@@ -86,7 +86,7 @@ export class Bridge {
 
   /** Waits briefly for the calls in progress to end. */
   settled(): Promise<void> {
-    return within(LAST_CALLS, Promise.allSettled(this.#calls));
+    return within(SHUTDOWN_GRACE_MS, Promise.allSettled(this.#calls));
   }
 }
 
@@ -96,7 +96,7 @@ function instructionsFor({ name, description }: AgentCard): string {
 }
 
 function describe(card: AgentCard, { description, examples = [] }: AgentSkill): string {
-  const shown = examples.slice(0, MOST_EXAMPLES).map((example) => `\n- ${example}`);
+  const shown = examples.slice(0, MAX_EXAMPLES).map((example) => `\n- ${example}`);
   return `${description}\n\nA skill of the agent ${card.name}.${shown.length > 0 ? " Examples:" : ""}${shown.join("")}`;
 }
 

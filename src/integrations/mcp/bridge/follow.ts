@@ -11,13 +11,13 @@ import type { StreamResponse, Task } from "../../../protocol/types.ts";
 import type { Host } from "./host.ts";
 
 /** The extra time after `wait` that an agent gets to return a task, or to confirm an answer. */
-const GRACE = 10_000;
-const LONGEST_REPORT = 500;
+const GRACE_MS = 10_000;
+const MAX_PROGRESS_LENGTH = 500;
 
 export interface Followed {
   result: Result;
   /** The task has not changed, so a question that it shows is not a new one. */
-  unmoved: boolean;
+  unchanged: boolean;
 }
 
 /**
@@ -27,28 +27,28 @@ export interface Followed {
 export async function follow(following: Following, host: Host, wait: number, answers: boolean): Promise<Followed> {
   const known = following.taskId !== undefined;
   let events = 0;
-  let late = false;
+  let isOverdue = false;
   const stopIfDue = (): void => {
-    if (host.signal.aborted ? following.taskId !== undefined : late && events > Number(answers)) following.stop();
+    if (host.signal.aborted ? following.taskId !== undefined : isOverdue && events > Number(answers)) following.stop();
   };
   const timers = [
     after(wait, () => {
-      late = true;
+      isOverdue = true;
       stopIfDue();
     }),
-    after(wait + GRACE, () => known && following.stop()),
+    after(wait + GRACE_MS, () => known && following.stop()),
   ];
   host.signal.addEventListener("abort", stopIfDue);
   try {
     for await (const event of following) {
       events++;
-      const news = newsOf(event, following.task);
-      if (news) host.report(news.slice(0, LONGEST_REPORT));
+      const progress = progressOf(event, following.task);
+      if (progress) host.report(progress.slice(0, MAX_PROGRESS_LENGTH));
       stopIfDue();
     }
     if (known && !following.task)
-      throw new TimeoutError(`The agent did not answer within ${formatDuration(wait + GRACE)}.`);
-    return { result: await following.result(), unmoved: late && events < 2 };
+      throw new TimeoutError(`The agent did not answer within ${formatDuration(wait + GRACE_MS)}.`);
+    return { result: await following.result(), unchanged: isOverdue && events < 2 };
   } finally {
     timers.forEach(clearTimeout);
     host.signal.removeEventListener("abort", stopIfDue);
@@ -56,7 +56,7 @@ export async function follow(following: Following, host: Host, wait: number, ans
 }
 
 /** The progress text for an event. A status that ends following has none, because the result reports it. */
-function newsOf(event: StreamResponse, task: Task | undefined): string | undefined {
+function progressOf(event: StreamResponse, task: Task | undefined): string | undefined {
   if (event.artifactUpdate) {
     const { artifactId } = event.artifactUpdate.artifact;
     return `delivering ${task?.artifacts?.find((one) => one.artifactId === artifactId)?.name ?? "an artifact"}`;

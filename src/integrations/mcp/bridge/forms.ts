@@ -24,7 +24,7 @@ export interface OpenQuestion extends Question {
 
 const FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
 /** How much of the task's artifacts is shown before a question, which is often about them. */
-const LONGEST_PREFACE = 1500;
+const MAX_PREFACE_LENGTH = 1500;
 
 const APPROVAL: Form = {
   fields: {
@@ -48,12 +48,12 @@ export function openQuestions({ status }: Task): OpenQuestion[] {
   }));
 }
 
-export function wordingOf({ parts, wantsCredential }: OpenQuestion): string {
+export function questionText({ parts, wantsCredential }: OpenQuestion): string {
   return renderMessage(parts).trim() || `The agent waits for ${wantsCredential ? "a credential" : "an answer"}.`;
 }
 
-export function cutShort(text: string, longest: number): string {
-  return text.length > longest ? `${text.slice(0, longest).replace(/\p{Surrogate}$/u, "")}… (cut short)` : text;
+export function truncate(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength).replace(/\p{Surrogate}$/u, "")}… (cut short)` : text;
 }
 
 /** `undefined` if the question does not fit a form. The person has already seen the first `shown` artifacts. */
@@ -63,7 +63,7 @@ export function elicitationOf(
   question: OpenQuestion,
   shown: number,
 ): Elicitation | undefined {
-  const asking = `${question.asker ?? agent} asks: ${wordingOf(question)}`;
+  const asking = `${question.asker ?? agent} asks: ${questionText(question)}`;
   if (question.wantsCredential) {
     const { link = "" } = question;
     return /^https?:\/\//i.test(link) && URL.canParse(link) ? { mode: "url", message: asking, url: link } : undefined;
@@ -71,7 +71,7 @@ export function elicitationOf(
   const form = formOf(question);
   if (!form) return undefined;
   const delivered = (task.artifacts ?? []).slice(shown).map(({ parts }) => renderParts(parts).trim());
-  const preface = cutShort(delivered.filter(Boolean).join("\n\n"), LONGEST_PREFACE);
+  const preface = truncate(delivered.filter(Boolean).join("\n\n"), MAX_PREFACE_LENGTH);
   return { mode: "form", message: preface ? `${preface}\n\n${asking}` : asking, requestedSchema: form.fields };
 }
 

@@ -23,29 +23,29 @@ export type Era = "legacy" | "modern";
 
 export type Elicitation = ElicitRequestFormParams | Omit<ElicitRequestURLParams, "elicitationId">;
 
-const bookmarkSchema = z.object({ taskId: z.string(), question: z.string(), round: z.int(), shown: z.int() });
+const callStateSchema = z.object({ taskId: z.string(), question: z.string(), round: z.int(), shown: z.int() });
 /**
  * The state of a call when it asked for input. It needs no signature, because the host can name any task in its
  * arguments anyway.
  */
-export type Bookmark = z.output<typeof bookmarkSchema>;
+export type CallState = z.output<typeof callStateSchema>;
 
 export interface Reply {
-  to: Bookmark;
+  to: CallState;
   action: "accept" | "decline" | "cancel";
   content?: Record<string, unknown>;
 }
 
 const KEY = "answer";
-const LONGEST_FORM = 10 * 60_000;
-const HEARTBEAT = 10_000;
+const FORM_TIMEOUT_MS = 10 * 60_000;
+const HEARTBEAT_MS = 10_000;
 
 export class Host {
   readonly #server: McpServer["server"];
   readonly #era: Era;
   readonly #request: ServerContext["mcpReq"];
   #reports = 0;
-  #said = "";
+  #lastProgress = "";
 
   constructor({ server }: McpServer, era: Era, { mcpReq }: ServerContext) {
     this.#server = server;
@@ -72,7 +72,7 @@ export class Host {
     const state = this.#request.requestState<string>();
     if (state === undefined) return undefined;
     const given = inputResponse(this.#request.inputResponses, KEY);
-    return { to: readBookmark(state), ...(given.kind === "elicit" ? given : { action: "cancel" }) };
+    return { to: readCallState(state), ...(given.kind === "elicit" ? given : { action: "cancel" }) };
   }
 
   can(mode: "form" | "url"): boolean {
@@ -85,7 +85,7 @@ export class Host {
   }
 
   /** Asks the person. Resolves to the reply, or to the result that the tool must return to get one. */
-  async elicit(elicitation: Elicitation, to: Bookmark): Promise<Reply | InputRequiredResult> {
+  async elicit(elicitation: Elicitation, to: CallState): Promise<Reply | InputRequiredResult> {
     if (this.#era === "modern") {
       const request =
         elicitation.mode === "url" ? inputRequired.elicitUrl(elicitation) : inputRequired.elicit(elicitation);
@@ -93,36 +93,36 @@ export class Host {
     }
     // The SDK could handle the legacy case too, but its error for a failed form would not name the task.
     const params = elicitation.mode === "url" ? { ...elicitation, elicitationId: randomUUID() } : elicitation;
-    const options = { signal: this.signal, timeout: LONGEST_FORM };
+    const options = { signal: this.signal, timeout: FORM_TIMEOUT_MS };
     const sent = this.#request.send({ method: "elicitation/create", params }, options);
     const { action, content } = await sent.catch(() => ({ action: "cancel" as const, content: undefined }));
     return { to, action, content };
   }
 
   report(message: string): void {
-    if (message === this.#said) return;
-    this.#said = message;
+    if (message === this.#lastProgress) return;
+    this.#lastProgress = message;
     this.#notify();
   }
 
   /** Repeats the last progress report during `work`, because some hosts extend their timeout on progress. */
   async keepAlive<Value>(work: Promise<Value>): Promise<Value> {
-    const timer = setInterval(() => this.#notify(), HEARTBEAT);
+    const timer = setInterval(() => this.#notify(), HEARTBEAT_MS);
     return work.finally(() => clearInterval(timer));
   }
 
   #notify(): void {
     const progressToken = this.#request._meta?.progressToken;
     if (progressToken === undefined || this.signal.aborted) return;
-    const params = { progressToken, progress: ++this.#reports, message: this.#said || "waiting" };
+    const params = { progressToken, progress: ++this.#reports, message: this.#lastProgress || "waiting" };
     // Ignore the error: if the host has disconnected, the signal aborts.
     this.#request.notify({ method: "notifications/progress", params }).catch(() => {});
   }
 }
 
-function readBookmark(state: string): Bookmark {
+function readCallState(state: string): CallState {
   try {
-    return bookmarkSchema.parse(JSON.parse(state));
+    return callStateSchema.parse(JSON.parse(state));
   } catch {
     throw new ErrandError(
       "INVALID_OPTIONS",

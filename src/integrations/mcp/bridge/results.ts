@@ -5,30 +5,30 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
 import { describeCost } from "../../../protocol/cost.ts";
 import { compact, quote } from "../../../protocol/json.ts";
-import { deliveriesOf, ENDINGS, renderMessage } from "../../../protocol/rendering.ts";
+import { ENDINGS, outputsOf, renderMessage } from "../../../protocol/rendering.ts";
 import type { Result } from "../../../protocol/result.ts";
 import { isInterrupted, isTerminal } from "../../../protocol/states.ts";
 import { type Answerer, answererOf, howPersonAnswers } from "./answerers.ts";
 import { blocksOf } from "./blocks.ts";
-import { cutShort, type OpenQuestion, openQuestions, wordingOf } from "./forms.ts";
+import { type OpenQuestion, openQuestions, questionText, truncate } from "./forms.ts";
 import type { Host } from "./host.ts";
 import { ANSWER, CANCEL, CHECK } from "./names.ts";
 
 /** The official client disconnects at a message of 10 MiB, and a result holds its text and data twice. */
-const MOST_BYTES = 4 * 1024 * 1024;
+const MAX_BYTES = 4 * 1024 * 1024;
 /** In characters. A status is added on top of `MAX_BYTES`, up to three times. */
-const LONGEST_STATUS = 50_000;
+const MAX_STATUS_LENGTH = 50_000;
 
-export function toolResult(result: Result, host: Host, allowModelApprovals = false, remark?: string): CallToolResult {
+export function toolResult(result: Result, host: Host, allowModelApprovals = false, notice?: string): CallToolResult {
   const { task, state, contextId } = result;
   // Leave out a working task's partial artifacts, which would be repeated with every check.
-  const atWork = task && !result.message && !isTerminal(task.status.state) && !isInterrupted(task.status.state);
-  const blocks = atWork ? [] : deliveriesOf(result).flatMap((artifact) => blocksOf(artifact, host.revision));
+  const isWorking = task && !result.message && !isTerminal(task.status.state) && !isInterrupted(task.status.state);
+  const blocks = isWorking ? [] : outputsOf(result).flatMap((artifact) => blocksOf(artifact, host.revision));
   const { kept, omitted } = fitting(blocks);
   const questions = task ? openQuestions(task) : [];
   const cost = task && describeCost(task);
   const summary = [
-    remark,
+    notice,
     headline(result, questions),
     ...questions.flatMap((question) => [
       howToAnswer(result.id, question, answererOf(question, host, allowModelApprovals)),
@@ -40,7 +40,7 @@ export function toolResult(result: Result, host: Host, allowModelApprovals = fal
   ]
     .filter(Boolean)
     .join("\n");
-  const carried = !atWork && fits([result.text, result.data]);
+  const carried = !isWorking && fits([result.text, result.data]);
   return {
     content: [...kept, { type: "text", text: summary }],
     structuredContent: compact({
@@ -61,15 +61,15 @@ function sizeOf(value: unknown): number {
 }
 
 function fits(value: unknown): boolean {
-  return sizeOf(value) <= MOST_BYTES;
+  return sizeOf(value) <= MAX_BYTES;
 }
 
 function fitting(blocks: ContentBlock[]): { kept: ContentBlock[]; omitted: number } {
-  let room = MOST_BYTES;
+  let bytesLeft = MAX_BYTES;
   const kept = blocks.filter((block) => {
     const size = sizeOf(block);
-    if (size > room) return false;
-    room -= size;
+    if (size > bytesLeft) return false;
+    bytesLeft -= size;
     return true;
   });
   return { kept, omitted: blocks.length - kept.length };
@@ -84,8 +84,8 @@ function headline({ task, id, state, text }: Result, questions: OpenQuestion[]):
   if (!task) return "The agent replied at once.";
   const name = `The task ${quote(id)}`;
   if (questions.length > 0) return `${name} waits.`;
-  const said = renderMessage(task.status.message?.parts ?? []).trim();
-  const tail = said && said !== text.trim() ? `: ${cutShort(said, LONGEST_STATUS)}` : ".";
+  const statusText = renderMessage(task.status.message?.parts ?? []).trim();
+  const tail = statusText && statusText !== text.trim() ? `: ${truncate(statusText, MAX_STATUS_LENGTH)}` : ".";
   if (isTerminal(task.status.state)) return `${name} ${ENDINGS[state] ?? "is completed"}${tail}`;
   const next = `Call ${CHECK} with ${JSON.stringify({ taskId: id })} to wait for it, or ${CANCEL} to stop it.`;
   return `${name} is still ${state}${tail}\n${next}`;
@@ -94,7 +94,7 @@ function headline({ task, id, state, text }: Result, questions: OpenQuestion[]):
 function howToAnswer(taskId: string, question: OpenQuestion, answerer: Answerer): string {
   const { id: questionId, asker = "It", kind, schema, deadline, link, wantsCredential } = question;
   const call = `${ANSWER} with ${JSON.stringify({ taskId, questionId })}`;
-  const asks = `${asker} asks${deadline ? `, until ${deadline}` : ""}: ${cutShort(wordingOf(question), LONGEST_STATUS)}`;
+  const asks = `${asker} asks${deadline ? `, until ${deadline}` : ""}: ${truncate(questionText(question), MAX_STATUS_LENGTH)}`;
   if (wantsCredential) {
     const where = link ? `at ${link}` : "as the agent describes";
     const decline = link ? ` To decline, call ${call} and the message "no".` : "";
@@ -126,7 +126,7 @@ function describeQuestion(question: OpenQuestion): object {
     questionId,
     kind,
     asker,
-    text: cutShort(wordingOf(question), LONGEST_STATUS),
+    text: truncate(questionText(question), MAX_STATUS_LENGTH),
     schema,
     deadline,
     url,

@@ -7,7 +7,7 @@ import { printableLine } from "../../../protocol/printable.ts";
 import { Bridge } from "./bridge.ts";
 import type { BridgeSettings } from "./tool-call.ts";
 
-const EXTENDED_CARD_TIMEOUT = 10_000;
+const EXTENDED_CARD_TIMEOUT_MS = 10_000;
 
 const note = (line: string): void => console.error(printableLine(line));
 
@@ -28,7 +28,7 @@ export async function offerOnStdio(
   client: Client,
   settings: Pick<BridgeSettings, "wait" | "poll" | "allowModelApprovals" | "authAdvice">,
 ): Promise<void> {
-  const card = await fullestCard(client);
+  const card = await readBestCard(client);
   const bridge = new Bridge({ ...settings, client, card, note });
   const transport = new Stdio();
   serveStdio(({ era }) => bridge.server(era), { transport, onerror: (error) => note(`MCP: ${error.message}`) });
@@ -39,10 +39,10 @@ export async function offerOnStdio(
 }
 
 /** The extended card may have skills that only this caller can use. */
-async function fullestCard(client: Client): Promise<AgentCard> {
+async function readBestCard(client: Client): Promise<AgentCard> {
   if (!client.card.capabilities.extendedAgentCard) return client.card;
   try {
-    return await client.getExtendedAgentCard({ timeout: EXTENDED_CARD_TIMEOUT });
+    return await client.getExtendedAgentCard({ timeout: EXTENDED_CARD_TIMEOUT_MS });
   } catch (error) {
     if (!(error instanceof ErrandError)) throw error;
     note(`Only the public card's skills are offered, as the extended card could not be read: ${error.message}`);

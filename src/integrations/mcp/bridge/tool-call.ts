@@ -14,7 +14,7 @@ import type { Task } from "../../../protocol/types.ts";
 import { answererOf, HOW_TO_ALLOW, howPersonAnswers } from "./answerers.ts";
 import { type Followed, follow } from "./follow.ts";
 import { answerOf, elicitationOf, type OpenQuestion, openQuestions } from "./forms.ts";
-import type { Bookmark, Host, Reply } from "./host.ts";
+import type { CallState, Host, Reply } from "./host.ts";
 import { CHECK } from "./names.ts";
 import { toolResult } from "./results.ts";
 
@@ -34,7 +34,7 @@ export interface BridgeSettings {
 export type Outcome = CallToolResult | InputRequiredResult;
 
 /** The official client gives up on a call after ten forms. */
-const MOST_FORMS = 8;
+const MAX_FORMS = 8;
 
 export class ToolCall {
   readonly #settings: BridgeSettings;
@@ -48,7 +48,7 @@ export class ToolCall {
   /** The last question that the person answered in a form. */
   #answered: OpenQuestion | undefined;
   /** A notice for the next reader: the person in the next form, or else the model in the result. */
-  #remark: string | undefined;
+  #notice: string | undefined;
 
   constructor(settings: BridgeSettings, host: Host) {
     this.#settings = settings;
@@ -86,7 +86,7 @@ export class ToolCall {
       }
       const answerer = answererOf(question, this.#host, this.#settings.allowModelApprovals);
       // Only the person may answer, so show them the question as if it were new.
-      if (answerer === "form") return { result: resultOfTask(task), unmoved: false };
+      if (answerer === "form") return { result: resultOfTask(task), unchanged: false };
       if (answerer === "elsewhere") {
         const why = "only a person may give that answer, and this host cannot ask them for it.";
         throw notSent([why, howPersonAnswers(taskId, question), HOW_TO_ALLOW].join("\n"));
@@ -110,7 +110,7 @@ export class ToolCall {
     } catch (error) {
       return this.#failure(error);
     } finally {
-      if (this.#host.signal.aborted) await this.#leave(owns && this.#host.canceled);
+      if (this.#host.signal.aborted) await this.#onAborted(owns && this.#host.canceled);
     }
   }
 
@@ -120,28 +120,28 @@ export class ToolCall {
     this.#taskId = reply?.to.taskId;
     for (;;) {
       host.signal.throwIfAborted();
-      const { result, unmoved } = await (reply ? this.#pass(reply) : begin());
+      const { result, unchanged } = await (reply ? this.#sendReply(reply) : begin());
       const { task } = result;
       const { round = 0, shown = 0 } = reply?.to ?? {};
       const questions = task ? openQuestions(task) : [];
       const question = questions.find(({ key }) => key === this.#handled) ?? questions[0];
-      const again = unmoved && question?.key === this.#handled;
+      const again = unchanged && question?.key === this.#handled;
       // If a question with a scope comes back after its answer, it needs another person.
       const { name, scope } = this.#answered ?? {};
       const forAnother = scope !== undefined && question?.scope === scope && question.name === name;
-      if (!task || !question || again || forAnother || round >= MOST_FORMS) return this.#present(result);
+      if (!task || !question || again || forAnother || round >= MAX_FORMS) return this.#present(result);
       const elicitation = elicitationOf(this.#settings.card.name, task, question, shown);
       if (!elicitation || !host.can(elicitation.mode ?? "form")) return this.#present(result);
 
       host.signal.throwIfAborted();
-      const to: Bookmark = {
+      const to: CallState = {
         taskId: task.id,
         question: question.key,
         round: round + 1,
         shown: task.artifacts?.length ?? 0,
       };
-      const message = [this.#remark, elicitation.message].filter(Boolean).join("\n\n");
-      this.#remark = undefined;
+      const message = [this.#notice, elicitation.message].filter(Boolean).join("\n\n");
+      this.#notice = undefined;
       const outcome = await host.elicit({ ...elicitation, message }, to);
       if (isInputRequiredResult(outcome)) return outcome;
       reply = outcome as Reply;
@@ -149,19 +149,19 @@ export class ToolCall {
   }
 
   /** Sends the person's reply to the task, if the task still asks the same question. */
-  async #pass(reply: Reply): Promise<Followed> {
+  async #sendReply(reply: Reply): Promise<Followed> {
     const { taskId, question: asked } = reply.to;
     this.#handled = asked;
     const filledIn = reply.content !== undefined;
     // Wait for the task first, because it hides its questions while another of its branches is running.
     const { result } = await this.#watch(taskId).catch((error: unknown) => {
-      if (filledIn) this.#remark = "The user's answer was not sent.";
+      if (filledIn) this.#notice = "The user's answer was not sent.";
       throw error;
     });
     const question = result.task && openQuestions(result.task).find(({ key }) => key === asked);
     if (!question) {
-      if (filledIn) this.#remark = "The last answer was not sent, as the task had left its question meanwhile.";
-      return { result, unmoved: false };
+      if (filledIn) this.#notice = "The last answer was not sent, as the task had left its question meanwhile.";
+      return { result, unchanged: false };
     }
     if (question.wantsCredential && reply.action === "accept") return this.#watch(taskId, question);
     const answer = answerOf(question, reply);
@@ -171,12 +171,12 @@ export class ToolCall {
       return this.#answer(taskId, answer, question.id).catch((error: unknown) => {
         if (question.scope === undefined || !(error instanceof ErrandError && error.code === "PERMISSION_DENIED"))
           throw error;
-        this.#remark = `The user's answer was refused. ${error.message}`;
-        return { result, unmoved: true };
+        this.#notice = `The user's answer was refused. ${error.message}`;
+        return { result, unchanged: true };
       });
     }
-    this.#remark = "The question was put to the user, who gave no answer.";
-    return { result, unmoved: true };
+    this.#notice = "The question was put to the user, who gave no answer.";
+    return { result, unchanged: true };
   }
 
   /** With `awaited`, keeps following through that pause, while the credential reaches the agent in another way. */
@@ -204,7 +204,7 @@ export class ToolCall {
   }
 
   /** Handles an aborted call. Nobody reads its result, so the task's outcome is reported on stderr. */
-  async #leave(cancels: boolean): Promise<void> {
+  async #onAborted(cancels: boolean): Promise<void> {
     const id = this.#taskId;
     const task = this.#following?.task;
     if (id === undefined || (task && isTerminal(task.status.state))) return;
@@ -217,12 +217,12 @@ export class ToolCall {
   }
 
   #present(result: Result): CallToolResult {
-    return toolResult(result, this.#host, this.#settings.allowModelApprovals, this.#remark);
+    return toolResult(result, this.#host, this.#settings.allowModelApprovals, this.#notice);
   }
 
   #failure(error: unknown): CallToolResult {
     if (!(error instanceof ErrandError)) throw error;
-    const lines = this.#remark ? [this.#remark, error.message] : [error.message];
+    const lines = this.#notice ? [this.#notice, error.message] : [error.message];
     if (this.#taskId !== undefined && error.code !== "TASK_NOT_FOUND")
       lines.push(`To see where the task stands, call ${CHECK} with the taskId ${quote(this.#taskId)}.`);
     if (error.code === "UNAUTHENTICATED")

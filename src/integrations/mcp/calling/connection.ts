@@ -15,13 +15,13 @@ import { quote } from "../../../protocol/json.ts";
 import { describeError } from "../../../telemetry/log.ts";
 import { outsideTasks } from "../../outside-tasks.ts";
 import { HttpLink, STREAM_ENDED } from "./http-link.ts";
-import { type Link, MOST_BYTES } from "./link.ts";
+import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";
 import type { Settings } from "./options.ts";
 import type { Secrets } from "./secrets.ts";
 import { StdioLink } from "./stdio-link.ts";
 
 /** The step enforces the timeout, but the SDK needs one too. */
-const NEVER = 2 ** 31 - 1;
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** The server no longer knows the session, and so has not run the tool. */
 export class SessionLost extends ErrandError {}
@@ -36,7 +36,7 @@ export class Connection {
   /** Removes the shutdown hook of each Errand server that has used this connection. */
   readonly #releases = new Set<() => void>();
   #isOpen = false;
-  #flooded = false;
+  #sawOversizeMessage = false;
   #calls = 0;
   #idle: NodeJS.Timeout | undefined;
   #closed: Promise<void> | undefined;
@@ -56,7 +56,7 @@ export class Connection {
     clearTimeout(this.#idle);
     try {
       await unlessAborted(this.#opened, signal);
-      return await this.#link.client.callTool(params, { signal, timeout: NEVER });
+      return await this.#link.client.callTool(params, { signal, timeout: NO_TIMEOUT_MS });
     } catch (thrown) {
       if (!signal.aborted) throw this.#failure(thrown, params.name);
       // A server that let a call time out may be stuck. An older HTTP server may notice an abort only when the
@@ -64,7 +64,7 @@ export class Connection {
       if (signal.reason instanceof TimeoutError || this.#link instanceof HttpLink) this.retired = true;
       throw signal.reason;
     } finally {
-      if (--this.#calls === 0) this.#rest();
+      if (--this.#calls === 0) this.#onIdle();
     }
   }
 
@@ -84,12 +84,12 @@ export class Connection {
     this.#isOpen = true;
     // Record an oversized message here, because the call itself sees only a closed connection.
     this.#link.client.onerror = (error) => {
-      this.#flooded ||= isOversize(error);
+      this.#sawOversizeMessage ||= isOversize(error);
     };
     this.#link.client.onclose = () => void this.close();
   }
 
-  #rest(): void {
+  #onIdle(): void {
     const close = (): void => void this.close();
     outsideTasks(() => {
       if (this.retired) close();
@@ -100,13 +100,13 @@ export class Connection {
   /** The task's caller may read the message, so addresses and the server's stderr go in the cause, for the log. */
   #failure(thrown: unknown, tool: string): ErrandError {
     const server = `The MCP server ${quote(this.#settings.name)}`;
-    const said = this.#secrets.outOfError(rootOf(thrown).message);
+    const reason = this.#secrets.redactError(rootOf(thrown).message);
     if (this.#isOpen && isRefusal(thrown))
-      return new ErrandError("MCP_TOOL_FAILED", `${server} did not run its tool ${quote(tool)}: ${said}`);
+      return new ErrandError("MCP_TOOL_FAILED", `${server} did not run its tool ${quote(tool)}: ${reason}`);
 
     this.retired = true;
-    const lastWords = this.#secrets.outOfError(this.#link.lastWords ?? "").trim();
-    const cause = new Error(lastWords ? `${said}. Its stderr ended with: ${lastWords}` : said);
+    const stderrTail = this.#secrets.redactError(this.#link.stderrTail ?? "").trim();
+    const cause = new Error(stderrTail ? `${reason}. Its stderr ended with: ${stderrTail}` : reason);
     const status = thrown instanceof SdkHttpError ? thrown.status : undefined;
     // The specification says 404 for an unknown session, but many servers send 400.
     const lost = this.#link.client.transport?.sessionId !== undefined && (status === 404 || status === 400);
@@ -115,8 +115,8 @@ export class Connection {
   }
 
   #describe(thrown: unknown, status: number | undefined): string {
-    if (this.#flooded)
-      return `sent a message of over ${MOST_BYTES / 2 ** 20} MiB. Have the tool return less, or a link`;
+    if (this.#sawOversizeMessage)
+      return `sent a message of over ${MAX_MESSAGE_BYTES / 2 ** 20} MiB. Have the tool return less, or a link`;
     if (status === 401 || status === 403)
       return `answered HTTP ${status}. The agent's operator should check its headers`;
     if (status !== undefined) return `answered HTTP ${status}`;

@@ -11,14 +11,14 @@ import { type Dispatcher, fetch, type RequestInit } from "undici";
 import { dispatcherFor } from "../../../net/proxy.ts";
 import { within } from "../../../net/timeout.ts";
 import { ERRAND } from "../identity.ts";
-import { type Link, MOST_BYTES } from "./link.ts";
+import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";
 import type { HttpSettings } from "./options.ts";
 
 /**
  * The code of the synthetic error for a response that can no longer arrive. It is outside JSON-RPC's reserved range.
  */
 export const STREAM_ENDED = -1_000_000;
-const LONGEST_GOODBYE = 2000;
+const TERMINATE_TIMEOUT_MS = 2000;
 
 /**
  * Fails a request as soon as its stream ends, where the SDK would wait for the timeout. The client ignores this error
@@ -40,7 +40,11 @@ export class HttpLink implements Link {
   readonly #transport: Transport;
 
   constructor({ url, headers }: HttpSettings) {
-    this.#dispatcher = dispatcherFor(new URL(url), { maxResponseSize: MOST_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+    this.#dispatcher = dispatcherFor(new URL(url), {
+      maxResponseSize: MAX_MESSAGE_BYTES,
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
     const send = (to: string | URL, init?: object): Promise<unknown> =>
       fetch(to, { ...(init as RequestInit), dispatcher: this.#dispatcher });
     this.#transport = new Transport(new URL(url), { requestInit: { headers }, fetch: send as FetchLike });
@@ -51,8 +55,8 @@ export class HttpLink implements Link {
   }
 
   async close(): Promise<void> {
-    const goodbye = this.#transport.terminateSession().catch(() => {});
-    await within(LONGEST_GOODBYE, goodbye);
+    const terminated = this.#transport.terminateSession().catch(() => {});
+    await within(TERMINATE_TIMEOUT_MS, terminated);
     await this.#transport.close();
     await this.#dispatcher.destroy();
   }

@@ -1,7 +1,7 @@
 import type { Client } from "@modelcontextprotocol/client";
 
 /** The maximum size of one message from a server. A step's result has its own, lower limit. */
-export const MOST_BYTES = 64 * 1024 * 1024;
+export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 /** An MCP client on one of the two transports. */
 export interface Link {
@@ -10,5 +10,5 @@ export interface Link {
   /** Also aborts an `open` in progress. */
   close(): Promise<void>;
   /** The end of the server's stderr output. */
-  readonly lastWords?: string;
+  readonly stderrTail?: string;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SHORTEST_SECRET } from "../../../client/tap.ts";
+import { MIN_SECRET_LENGTH } from "../../../client/tap.ts";
 import type { Duration } from "../../../protocol/duration.ts";
 import { invalidOptions } from "../../../protocol/errors.ts";
 import { must, strings, text } from "../../../protocol/fields.ts";
@@ -61,7 +61,7 @@ function values(name: RegExp, value: RegExp, rule: string): z.ZodType<Record<str
 
 const secret = one
   .trim()
-  .min(SHORTEST_SECRET, `must have at least ${SHORTEST_SECRET} characters, or it would be found in ordinary text`);
+  .min(MIN_SECRET_LENGTH, `must have at least ${MIN_SECRET_LENGTH} characters, or it would be found in ordinary text`);
 
 const common = {
   name: option.name,

@@ -3,7 +3,7 @@
  */
 import { isAbsolute } from "node:path";
 import { unescape as decode } from "node:querystring";
-import { echoesOf, isCredential, isSecret, MASK, maskUrl, SHORTEST_SECRET } from "../../../client/tap.ts";
+import { isCredential, isSecret, MASK, MIN_SECRET_LENGTH, maskUrl, secretPattern } from "../../../client/tap.ts";
 import { isObject } from "../../../protocol/json.ts";
 import type { Settings } from "./options.ts";
 
@@ -32,16 +32,16 @@ export class Secrets {
     const flagged = pairs.flatMap(secretsOf);
     const possible = [...Object.values(named).flatMap(formsOf), ...flagged].filter((value) => !isAbsolute(value));
     this.#inResults = maskable(certain).flatMap(spellingsOf);
-    this.#inErrors = maskable([...certain, ...likely, ...possible]).map(echoesOf);
+    this.#inErrors = maskable([...certain, ...likely, ...possible]).map(secretPattern);
   }
 
-  outOfError(text: string): string {
-    return conceal(text, this.#inErrors);
+  redactError(text: string): string {
+    return redact(text, this.#inErrors);
   }
 
-  outOfResult<Value>(value: Value): Value {
+  redactResult<Value>(value: Value): Value {
     if (this.#inResults.length === 0) return value;
-    const clean = (text: string): string => conceal(text, this.#inResults);
+    const clean = (text: string): string => redact(text, this.#inResults);
     return JSON.parse(JSON.stringify(value), (_key, inner: unknown) => {
       if (typeof inner === "string") return clean(inner);
       return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
@@ -94,7 +94,7 @@ function secretsIn(url: string): string[] {
 /** Drops short secrets, and sorts the longest first, because one may contain another. */
 function maskable(secrets: string[]): string[] {
   return [...new Set(secrets.map((secret) => secret.trim()))]
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length);
 }
 
@@ -103,6 +103,6 @@ function spellingsOf(secret: string): string[] {
   return [...new Set([secret, JSON.stringify(secret).slice(1, -1), inUrl])];
 }
 
-function conceal(text: string, secrets: (string | RegExp)[]): string {
+function redact(text: string, secrets: (string | RegExp)[]): string {
   return secrets.reduce<string>((rest, secret) => rest.replaceAll(secret, MASK), text);
 }

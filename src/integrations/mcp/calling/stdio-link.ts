@@ -7,16 +7,16 @@ import { StdioClientTransport, type StdioServerParameters } from "@modelcontextp
 import { after, within } from "../../../net/timeout.ts";
 import { quote } from "../../../protocol/json.ts";
 import { ERRAND } from "../identity.ts";
-import { type Link, MOST_BYTES } from "./link.ts";
+import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";
 import type { StdioSettings } from "./options.ts";
 
-const KEPT_OF_STDERR = 4096;
+const MAX_STDERR_LENGTH = 4096;
 /**
  * The SDK closes the child's stdin, sends SIGTERM after 2 s and SIGKILL after 4 s, and then does not wait for the exit.
  */
-const LONGEST_EXIT = 5000;
+const EXIT_TIMEOUT_MS = 5000;
 /** How long to keep reading a server's output after it has exited. */
-const LAST_OUTPUT = 200;
+const OUTPUT_GRACE_MS = 200;
 
 const running = new Set<ChildProcess>();
 
@@ -38,7 +38,7 @@ class Child extends StdioClientTransport {
       running.delete(child);
       if (running.size === 0) process.off("exit", endAll);
       // The SDK waits for the pipes to close, but a subprocess that the server left behind may hold them open forever.
-      const cut = after(LAST_OUTPUT, () => {
+      const cut = after(OUTPUT_GRACE_MS, () => {
         for (const pipe of child.stdio) pipe?.destroy();
       });
       child.once("close", () => clearTimeout(cut));
@@ -48,19 +48,19 @@ class Child extends StdioClientTransport {
   }
 
   override async close(): Promise<void> {
-    await within(LONGEST_EXIT, Promise.all([super.close(), this.#ended]));
+    await within(EXIT_TIMEOUT_MS, Promise.all([super.close(), this.#ended]));
   }
 }
 
 export class StdioLink implements Link {
   readonly client = new Client(ERRAND);
-  lastWords = "";
+  stderrTail = "";
   readonly #parameters: StdioServerParameters;
   #child: Child | undefined;
   #closed = false;
 
   constructor({ command, args, env, cwd }: StdioSettings) {
-    this.#parameters = { command, args, env, cwd, stderr: "pipe", maxBufferSize: MOST_BYTES };
+    this.#parameters = { command, args, env, cwd, stderr: "pipe", maxBufferSize: MAX_MESSAGE_BYTES };
   }
 
   /**
@@ -93,9 +93,9 @@ export class StdioLink implements Link {
     const decoder = new StringDecoder();
     this.#child = new Child(this.#parameters);
     this.#child.stderr?.on("data", (chunk: Buffer) => {
-      const all = this.lastWords + decoder.write(chunk);
+      const all = this.stderrTail + decoder.write(chunk);
       // Drop a word that was cut, because the end of a secret would not be recognised and masked.
-      this.lastWords = all.length > KEPT_OF_STDERR ? all.slice(-KEPT_OF_STDERR).replace(/^\S*/, "") : all;
+      this.stderrTail = all.length > MAX_STDERR_LENGTH ? all.slice(-MAX_STDERR_LENGTH).replace(/^\S*/, "") : all;
     });
     return this.client.connect(this.#child);
   }

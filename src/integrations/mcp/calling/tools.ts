@@ -15,7 +15,7 @@ import { Secrets } from "./secrets.ts";
 
 const IDEMPOTENCY_KEY = "errand/idempotencyKey";
 const DEFAULT_TIMEOUT = "5m";
-const LONGEST_COMPLAINT = 2000;
+const MAX_ERROR_LENGTH = 2000;
 
 /** The tools of one MCP server. */
 export interface McpTools {
@@ -70,11 +70,11 @@ export function mcpTools(options: McpToolsOptions): McpTools {
     const result = await send().catch((error: unknown) =>
       error instanceof SessionLost ? send() : Promise.reject(error),
     );
-    const contents = contentsOf(secrets.outOfResult(result));
+    const contents = contentsOf(secrets.redactResult(result));
     if (!result.isError) return contents;
-    const complaint = secrets.outOfError(contents.text || JSON.stringify(contents.data) || "It gave no reason.");
+    const errorText = secrets.redactError(contents.text || JSON.stringify(contents.data) || "It gave no reason.");
     const failed = `The tool ${quote(tool)} of the MCP server ${quote(settings.name)} failed`;
-    throw new ErrandError("MCP_TOOL_FAILED", `${failed}: ${complaint.slice(0, LONGEST_COMPLAINT)}`);
+    throw new ErrandError("MCP_TOOL_FAILED", `${failed}: ${errorText.slice(0, MAX_ERROR_LENGTH)}`);
   }
 
   return {

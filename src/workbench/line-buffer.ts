@@ -3,9 +3,9 @@
 /** Resolves when the app can accept more. */
 export type Write = (lines: string) => Promise<void>;
 
-const BATCH = 2 ** 16;
+const MAX_BATCH_LENGTH = 2 ** 16;
 
-export class Outbox {
+export class LineBuffer {
   readonly #write: Write;
   #lines: string[] = [];
   #size = 0;
@@ -19,7 +19,7 @@ export class Outbox {
   add(line: string): Promise<void> {
     if (this.#lines.push(line) === 1) setImmediate(() => this.flush());
     this.#size += line.length;
-    return this.#size < BATCH ? this.#written : this.flush();
+    return this.#size < MAX_BATCH_LENGTH ? this.#written : this.flush();
   }
 
   flush(): Promise<void> {

@@ -4,50 +4,50 @@ import { describeCost } from "../../src/protocol/cost.ts";
 import { questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
 import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
-import { Breaches, IconButton, Notice, Several, StateBadge } from "../components/basics.tsx";
-import { taskAddress } from "../console/place.ts";
+import { Breaches, IconButton, Notice, PagedList, StateBadge } from "../components/basics.tsx";
+import { taskAddress } from "../console/route.ts";
 import { Artifacts, Id, Messages } from "../content/task.tsx";
 import { Verbatim } from "../content/text.tsx";
-import type { Turn } from "../state/conversation.ts";
+import type { Round } from "../state/conversation.ts";
 import { openTab } from "../state/workspace.ts";
 import { QuestionCard } from "./question-card.tsx";
 
-interface TurnProps {
-  turn: Turn;
+interface RoundProps {
+  round: Round;
   /** The agent is on the local server, so the console has its task. */
   isServed: boolean;
   /** Given only while the round's questions can be answered. */
   onAnswer?(parts: Part[], questionId: string | undefined): void;
 }
 
-export function TurnView({ turn, isServed, onAnswer }: TurnProps): ReactNode {
-  const { sent, draft, before, folding, unread, problem } = turn;
-  const { task } = folding;
+export function RoundView({ round, isServed, onAnswer }: RoundProps): ReactNode {
+  const { sent, draft, before, fold, unread, problem } = round;
+  const { task } = fold;
   const status = task?.status;
   const asks = onAnswer && status && isInterrupted(status.state);
   // A round that answers a question starts with that question, which the previous round has shown already.
-  const isNews = status?.message && status.message.messageId !== before?.status.message?.messageId;
+  const isNew = status?.message && status.message.messageId !== before?.status.message?.messageId;
   const history = sent
     ? [sent]
     : (task?.history ?? []).filter(({ messageId }) => messageId !== status?.message?.messageId);
   return (
-    <div className="turn">
+    <div className="round">
       <Messages of={history} />
-      <Messages of={folding.messages} />
+      <Messages of={fold.messages} />
       <Artifacts of={task?.artifacts?.filter((artifact) => !isUnchanged(artifact, before))} />
       {asks ? (
-        <Several of={questionsOf(status)} most={10}>
+        <PagedList of={questionsOf(status)} pageSize={10}>
           {(question) => (
             <QuestionCard key={question.id} question={question} onAnswer={(parts) => onAnswer(parts, question.id)} />
           )}
-        </Several>
+        </PagedList>
       ) : (
-        isNews && status.message && <Messages of={[status.message]} />
+        isNew && status.message && <Messages of={[status.message]} />
       )}
       {problem && <Notice tone="bad">{problem}</Notice>}
-      <Breaches of={[...turn.breaches]} />
+      <Breaches of={[...round.breaches]} />
       {unread !== undefined && <Verbatim text={unread} json />}
-      <div className="turn-foot">
+      <div className="round-foot">
         {task && <StateBadge state={task.status.state} />}
         {task && <Id of={task.id} name="task's id" />}
         {task && <small>{describeCost(task)}</small>}

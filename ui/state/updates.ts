@@ -1,23 +1,23 @@
 /** Polls the local process for updates once a second. */
 import { create } from "zustand";
 import { ErrandError } from "../../src/protocol/errors.ts";
-import { LIMITS, type News } from "../../src/workbench/api.ts";
+import { LIMITS, type Updates } from "../../src/workbench/api.ts";
 import { api } from "./api.ts";
 
-const INTERVAL = 1000;
+const INTERVAL_MS = 1000;
 
-export const useNews = create<News & { link: "unknown" | "up" | "gone" | "refused" }>(() => ({
+export const useUpdates = create<Updates & { link: "unknown" | "up" | "gone" | "refused" }>(() => ({
   link: "unknown",
   notifications: [],
 }));
 
-export async function watchNews(): Promise<never> {
-  for (let after = 0; ; await new Promise((resolve) => setTimeout(resolve, INTERVAL))) {
+export async function pollUpdates(): Promise<never> {
+  for (let after = 0; ; await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS))) {
     try {
-      const { served, document, notifications } = await api<News>(`news?after=${after}`);
+      const { served, document, notifications } = await api<Updates>(`news?after=${after}`);
       after = notifications.at(-1)?.number ?? after;
-      const known = useNews.getState();
-      useNews.setState({
+      const known = useUpdates.getState();
+      useUpdates.setState({
         link: "up",
         document,
         served: JSON.stringify(served) === JSON.stringify(known.served) ? known.served : served,
@@ -29,7 +29,7 @@ export async function watchNews(): Promise<never> {
       const refused = error instanceof ErrandError && error.code === "NO_ACCESS";
       // Another process has the port now, and numbers its notifications from the start.
       if (refused) after = 0;
-      useNews.setState(refused ? { link: "refused", notifications: [] } : { link: "gone" });
+      useUpdates.setState(refused ? { link: "refused", notifications: [] } : { link: "gone" });
     }
   }
 }

@@ -10,7 +10,7 @@ export function eventOf(operation: Method | undefined, value: unknown): StreamRe
 }
 
 /** Builds the task and the messages from events, even from events that break the rules. */
-export class Folding {
+export class EventFold {
   /** The agent's direct replies. */
   readonly messages: Message[] = [];
   #fold: TaskFold | undefined;

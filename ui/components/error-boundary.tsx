@@ -2,7 +2,7 @@ import { Component, type ReactNode } from "react";
 import { Notice } from "./basics.tsx";
 
 /** An error boundary, so that bad data from an agent breaks only one view. */
-export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error): { error: Error } {

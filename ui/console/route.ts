@@ -3,7 +3,7 @@ import { useSyncExternalStore } from "react";
 
 export type Query = Record<string, string | undefined>;
 
-export interface Place {
+export interface Route {
   path: string[];
   query: Query;
 }
@@ -21,7 +21,7 @@ export function isInConsole(fragment: string): boolean {
   return fragment.startsWith("#/");
 }
 
-export function placeAt(fragment: string): Place {
+export function parseRoute(fragment: string): Route {
   const [, path = "", query = ""] = /^#\/([^?]*)\??(.*)/s.exec(fragment) ?? [];
   return { path: path.split("/").map(decoded), query: Object.fromEntries(new URLSearchParams(query)) };
 }
@@ -44,15 +44,15 @@ export function taskAddress(id: string, pane?: string): string {
   return `#/tasks/${encodeURIComponent(id)}${pane ? `/${pane}` : ""}`;
 }
 
-export function go(address: string): void {
+export function navigate(address: string): void {
   location.hash = address;
 }
 
 /** Navigates without adding a history entry. */
-export function adjust(address: string): void {
+export function replaceRoute(address: string): void {
   location.replace(address);
 }
 
 export function leaveConsole(): void {
-  if (isInConsole(globalThis.location?.hash ?? "")) go("");
+  if (isInConsole(globalThis.location?.hash ?? "")) navigate("");
 }

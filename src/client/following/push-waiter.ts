@@ -6,22 +6,22 @@ import { statusOf } from "../../protocol/stream-order.ts";
 import type { SendMessageRequest, StreamResponse } from "../../protocol/types.ts";
 import type { Channel } from "../channel.ts";
 import type { SendSettings } from "../settings.ts";
-import { Limit, sleep } from "../timing.ts";
+import { AbortScope, sleep } from "../timing.ts";
 import { type PushSource, type PushWatch, WATCH } from "./push-source.ts";
 
 /**
  * Waits for push notifications while a task is followed. A notification only triggers a read of the task, so one that
  * is lost, late, repeated or empty cannot make the result wrong.
  */
-export class Doorbell {
+export class PushWaiter {
   readonly #watch: PushWatch;
   /** The send may be a retry. An agent that recognises a retry ignores its push config. */
   readonly #mayRepeat: boolean;
   readonly #signal: AbortSignal;
   #registered = false;
-  #rung = false;
-  #toldOfEnd = false;
-  #waiting: Limit | undefined;
+  #notified = false;
+  #endNotified = false;
+  #waiting: AbortScope | undefined;
 
   /** Stops listening to the receiver when `signal` aborts. */
   constructor(source: PushSource, card: AgentCard, { poll, pushConfig, messageId }: SendSettings, signal: AbortSignal) {
@@ -33,7 +33,7 @@ export class Doorbell {
       throw new A2AError("PUSH_NOTIFICATION_NOT_SUPPORTED", message);
     }
     this.#mayRepeat = messageId !== undefined;
-    this.#watch = source[WATCH](card, (event) => this.#ring(event));
+    this.#watch = source[WATCH](card, (event) => this.#onNotification(event));
     this.#signal = signal;
     signal.addEventListener("abort", () => this.close());
   }
@@ -61,25 +61,25 @@ export class Doorbell {
    * Resolves when the task should be read again. `shortWaitMs` applies once a notification has reported the end,
    * because the agent's store may lag behind its notifications.
    */
-  async wait(soon: number): Promise<void> {
-    if (!this.#rung) {
+  async wait(shortWaitMs: number): Promise<void> {
+    if (!this.#notified) {
       const { pollInterval } = this.#watch;
-      this.#waiting = new Limit(this.#signal);
-      const ms = this.#toldOfEnd ? Math.min(soon, pollInterval) : pollInterval;
+      this.#waiting = new AbortScope(this.#signal);
+      const ms = this.#endNotified ? Math.min(shortWaitMs, pollInterval) : pollInterval;
       await sleep(ms, this.#waiting.signal).catch(() => this.#signal.throwIfAborted());
       this.#waiting.release();
     }
-    this.#rung = false;
+    this.#notified = false;
   }
 
   close(): void {
     this.#watch.close();
   }
 
-  #ring(event: StreamResponse): void {
+  #onNotification(event: StreamResponse): void {
     const status = statusOf(event);
-    this.#toldOfEnd ||= status !== undefined && isTerminal(status.state);
-    this.#rung = true;
+    this.#endNotified ||= status !== undefined && isTerminal(status.state);
+    this.#notified = true;
     this.#waiting?.abort();
   }
 }

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { Turn, TurnEnding, TurnStatus } from "../../index.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task } from "../../protocol/types.ts";
-import { artifactOf, messageOf, misconduct, nonEmpty, statusOf } from "./events.ts";
+import { artifactOf, executorError, messageOf, nonEmpty, statusOf } from "./events.ts";
 
 /** Interprets the events of one `execute` call as the SDK's own server does. */
-export class Reading {
+export class TurnReader {
   readonly #turn: Turn;
   /** How the turn ends if `execute` returns now. */
-  #standing: TurnStatus | undefined;
+  #pendingEnding: TurnStatus | undefined;
   /** The executor has published no status yet, so a task that was paused still counts as paused. */
   #idle = true;
 
@@ -36,14 +36,14 @@ export class Reading {
    * Called when `execute` returns. Throws if there is no ending, where the SDK would leave the task `working` forever.
    */
   finish(): TurnEnding {
-    if (this.#standing) return this.#standing;
+    if (this.#pendingEnding) return this.#pendingEnding;
     const fix = "Before execute returns, publish a Message, or a terminal, input-required or auth-required status.";
-    throw misconduct(`returned without an answer. ${fix}`);
+    throw executorError(`returned without an answer. ${fix}`);
   }
 
   #report(status: TurnStatus): void {
     const pauses = status.state === "TASK_STATE_AUTH_REQUIRED";
-    this.#standing = pauses ? status : undefined;
+    this.#pendingEnding = pauses ? status : undefined;
     this.#idle = false;
     this.#turn.report({ ...status, state: pauses ? "TASK_STATE_AUTH_REQUIRED" : "TASK_STATE_WORKING" });
   }
@@ -51,7 +51,7 @@ export class Reading {
   /** Handles a Message. If the task was paused and its status has not changed, the Message is the next question. */
   #answer(given: Message): TurnEnding {
     const message = messageOf(given) ?? { parts: [{ text: "" }] };
-    const before = this.#standing ?? (this.#idle ? this.#turn.task?.status : undefined);
+    const before = this.#pendingEnding ?? (this.#idle ? this.#turn.task?.status : undefined);
     return { state: before?.state ?? "TASK_STATE_COMPLETED", message, direct: true };
   }
 
@@ -62,13 +62,13 @@ export class Reading {
   #snapshot({ status: given, artifacts = [], metadata }: Task): void {
     const known = this.#turn.task;
     const status = statusOf(given);
-    const news = isDeepStrictEqual(metadata, known?.metadata) ? undefined : nonEmpty(metadata);
+    const changedMetadata = isDeepStrictEqual(metadata, known?.metadata) ? undefined : nonEmpty(metadata);
     if (isTerminal(status.state) || isInterrupted(status.state)) {
-      this.#turn.report({ state: "TASK_STATE_WORKING", metadata: news });
-      this.#standing = status;
+      this.#turn.report({ state: "TASK_STATE_WORKING", metadata: changedMetadata });
+      this.#pendingEnding = status;
     } else {
       const stale = status.message?.messageId === known?.status.message?.messageId;
-      this.#report({ ...status, message: known && stale ? undefined : status.message, metadata: news });
+      this.#report({ ...status, message: known && stale ? undefined : status.message, metadata: changedMetadata });
     }
     for (const artifact of artifacts.map(artifactOf)) {
       if (!known?.artifacts?.some((one) => isDeepStrictEqual(one, artifact))) this.#turn.deliver({ artifact });

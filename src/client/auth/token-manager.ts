@@ -3,12 +3,12 @@ import { tryParseJson } from "../../protocol/json.ts";
 import { isTransient } from "../retry.ts";
 import { unlessAborted } from "../timing.ts";
 import type { TokenStore } from "./options.ts";
-import { type Granted, isToken } from "./provider.ts";
+import { isToken, type TokenResponse } from "./provider.ts";
 import { SignInError } from "./provider-http.ts";
 import { withLock } from "./store-lock.ts";
 
 /** A token is renewed this long before it expires, or with a quarter of its life left if that is later. */
-const RENEWAL_MARGIN = 60_000;
+const RENEWAL_MARGIN_MS = 60_000;
 
 const tokensSchema = z.object({
   accessToken: z.string().refine(isToken),
@@ -21,12 +21,12 @@ type Tokens = z.output<typeof tokensSchema>;
 export interface Access {
   token: string;
   /** The token comes from a full sign-in that has just finished, so a new one would be no better. */
-  brandNew: boolean;
+  fromSignIn: boolean;
 }
 
 interface TokenSource {
-  obtain(signal: AbortSignal): Promise<Granted>;
-  refresh(refreshToken: string): Promise<Granted>;
+  obtain(signal: AbortSignal): Promise<TokenResponse>;
+  refresh(refreshToken: string): Promise<TokenResponse>;
 }
 
 /** A renewal in progress, shared by all the calls that need it. */
@@ -37,11 +37,11 @@ interface Renewal {
 }
 
 /** Caches and renews the access token of one grant. */
-export class TokenKeeper {
+export class TokenManager {
   readonly #source: TokenSource;
   readonly #store: TokenStore;
   readonly #key: string;
-  #held: Tokens | undefined;
+  #tokens: Tokens | undefined;
   #refused: string | undefined;
   #renewal: Renewal | undefined;
 
@@ -70,7 +70,7 @@ export class TokenKeeper {
 
   /** Marks a token as refused by the agent. */
   refuse(token: string): void {
-    if (token === this.#held?.accessToken) this.#refused = token;
+    if (token === this.#tokens?.accessToken) this.#refused = token;
   }
 
   #begin(): Renewal {
@@ -84,11 +84,11 @@ export class TokenKeeper {
   async #renew(signal: AbortSignal): Promise<Access> {
     try {
       await this.#load();
-      if (!this.#usable() && this.#held?.refreshToken) await withLock(this.#store, this.#key, () => this.#refresh());
+      if (!this.#usable() && this.#tokens?.refreshToken) await withLock(this.#store, this.#key, () => this.#refresh());
       const ready = this.#usable();
       if (ready) return ready;
       signal.throwIfAborted();
-      return { token: await this.#keep(await this.#source.obtain(signal)), brandNew: true };
+      return { token: await this.#save(await this.#source.obtain(signal)), fromSignIn: true };
     } catch (error) {
       // If the provider is down, use the old token until it expires.
       const stillGood = isTransient(error) && this.#usable(0);
@@ -100,49 +100,49 @@ export class TokenKeeper {
   async #refresh(): Promise<void> {
     // The previous lock holder may have refreshed the token already.
     await this.#load();
-    const refreshToken = this.#held?.refreshToken;
+    const refreshToken = this.#tokens?.refreshToken;
     if (this.#usable() || refreshToken === undefined) return;
     try {
-      await this.#keep({ refresh_token: refreshToken, ...(await this.#source.refresh(refreshToken)) });
+      await this.#save({ refresh_token: refreshToken, ...(await this.#source.refresh(refreshToken)) });
     } catch (error) {
       // Providers use different error codes for an expired sign-in, so any code drops the tokens, except the one for a
       // wrong client secret.
       if (!(error instanceof SignInError) || error.reason === undefined || error.reason === "invalid_client")
         throw error;
-      this.#held = undefined;
+      this.#tokens = undefined;
       await this.#store.delete(this.#key);
     }
   }
 
-  #usable(margin = RENEWAL_MARGIN): Access | undefined {
-    if (!this.#held || this.#held.accessToken === this.#refused) return undefined;
-    const { accessToken, obtainedAt, expiresAt = Infinity } = this.#held;
+  #usable(margin = RENEWAL_MARGIN_MS): Access | undefined {
+    if (!this.#tokens || this.#tokens.accessToken === this.#refused) return undefined;
+    const { accessToken, obtainedAt, expiresAt = Infinity } = this.#tokens;
     const renewAt = expiresAt - Math.min(margin, (expiresAt - obtainedAt) / 4);
-    return Date.now() < renewAt ? { token: accessToken, brandNew: false } : undefined;
+    return Date.now() < renewAt ? { token: accessToken, fromSignIn: false } : undefined;
   }
 
   /** Loads the tokens that another client has stored, if they are newer. An unreadable value is ignored. */
   async #load(): Promise<void> {
     const text = await this.#store.get(this.#key);
     const stored = tokensSchema.safeParse(tryParseJson(text ?? "")).data;
-    if (stored && stored.obtainedAt >= (this.#held?.obtainedAt ?? 0)) this.#held = stored;
+    if (stored && stored.obtainedAt >= (this.#tokens?.obtainedAt ?? 0)) this.#tokens = stored;
   }
 
-  async #keep({
+  async #save({
     access_token: accessToken,
     refresh_token: refreshToken,
     expires_in: seconds,
-  }: Granted): Promise<string> {
+  }: TokenResponse): Promise<string> {
     const obtainedAt = Date.now();
     // Some providers say 0 for a token that does not expire.
-    this.#held = {
+    this.#tokens = {
       accessToken,
       refreshToken,
       obtainedAt,
       expiresAt: seconds ? obtainedAt + seconds * 1000 : undefined,
     };
     this.#refused = undefined;
-    await this.#store.set(this.#key, JSON.stringify(this.#held));
+    await this.#store.set(this.#key, JSON.stringify(this.#tokens));
     return accessToken;
   }
 }

@@ -9,10 +9,10 @@ import type { Transport } from "../client/transports/transport.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { Method, RequestOf, ResponseOf } from "../protocol/methods.ts";
-import { isObstacle } from "./ledger.ts";
+import { blocksProbe } from "./probe-results.ts";
 
-export const PROBE_TIMEOUT = 10_000;
-const LONGEST_KEPT_BODY = 64 * 1024;
+export const PROBE_TIMEOUT_MS = 10_000;
+const MAX_BODY_LENGTH = 64 * 1024;
 
 /** The latest response. On gRPC the status is always 200, and the body is JSON. */
 export interface Wire {
@@ -29,7 +29,7 @@ export type Outcome<Value> = { wire: Wire } & (
 );
 
 /** Overrides for one request. */
-interface Variation {
+interface RequestOverrides {
   /** Headers in place of the user's credentials. */
   credentials?: Record<string, string>;
   /** The version to ask for. */
@@ -40,7 +40,7 @@ interface Variation {
 }
 
 /** Sends one request at a time. */
-export class Line {
+export class ProbeClient {
   readonly interface: AgentInterface;
   readonly address: URL;
   readonly settings: Settings;
@@ -57,7 +57,7 @@ export class Line {
     this.address = address;
     this.settings = discovery.settings;
     this.#credentials = credentialsFor(discovery, chosen, address);
-    this.tap = new Tap({ ...this.settings, onWire: (event) => this.#hear(event) });
+    this.tap = new Tap({ ...this.settings, onWire: (event) => this.#onWire(event) });
   }
 
   get wire(): Wire {
@@ -67,16 +67,21 @@ export class Line {
   /** Gets the OAuth token before the probes run, so that they do not blame the agent for the provider's failure. */
   async signIn(): Promise<void> {
     const { signal = new AbortController().signal } = this.settings;
-    await sessionFor(this.#discovery, this.interface, this.address)?.ticket(signal);
+    await sessionFor(this.#discovery, this.interface, this.address)?.getToken(signal);
   }
 
   /** Yields each response or event, and throws as a client would. */
   async *open<M extends Method>(
     method: M,
     request: RequestOf<M>,
-    { credentials, version = this.interface.protocolVersion, timeout, signal = this.settings.signal }: Variation = {},
+    {
+      credentials,
+      version = this.interface.protocolVersion,
+      timeout,
+      signal = this.settings.signal,
+    }: RequestOverrides = {},
   ): AsyncGenerator<ResponseOf<M>> {
-    const callTimeout = this.settings.callTimeout ?? timeout ?? PROBE_TIMEOUT;
+    const callTimeout = this.settings.callTimeout ?? timeout ?? PROBE_TIMEOUT_MS;
     const own = credentials && { auth: undefined, headers: credentials };
     // A probe that reads a stream has a deadline of its own, which must come first.
     const settings = { ...this.settings, ...own, callTimeout, idleTimeout: 2 * callTimeout };
@@ -100,10 +105,10 @@ export class Line {
   async attempt<M extends Method>(
     method: M,
     request: RequestOf<M>,
-    variation?: Variation,
+    overrides?: RequestOverrides,
   ): Promise<Outcome<ResponseOf<M>>> {
     try {
-      return { value: await this.call(method, request, variation), wire: this.#wire };
+      return { value: await this.call(method, request, overrides), wire: this.#wire };
     } catch (error) {
       if (!(error instanceof A2AError) || error.code === "UNAVAILABLE") throw error;
       return { error, wire: this.#wire };
@@ -114,16 +119,16 @@ export class Line {
   async ask<M extends Method>(
     method: M,
     request: RequestOf<M>,
-    variation?: Variation,
+    overrides?: RequestOverrides,
   ): Promise<Outcome<ResponseOf<M>>> {
-    const outcome = await this.attempt(method, request, variation);
-    if (outcome.error && isObstacle(outcome.error)) throw outcome.error;
+    const outcome = await this.attempt(method, request, overrides);
+    if (outcome.error && blocksProbe(outcome.error)) throw outcome.error;
     return outcome;
   }
 
   /** The first response. Every error is thrown. */
-  async call<M extends Method>(method: M, request: RequestOf<M>, variation?: Variation): Promise<ResponseOf<M>> {
-    for await (const value of this.open(method, request, variation)) return value;
+  async call<M extends Method>(method: M, request: RequestOf<M>, overrides?: RequestOverrides): Promise<ResponseOf<M>> {
+    for await (const value of this.open(method, request, overrides)) return value;
     throw new Error("A channel yields at least once.");
   }
 
@@ -138,10 +143,10 @@ export class Line {
     return transport;
   }
 
-  #hear(event: WireEvent): void {
+  #onWire(event: WireEvent): void {
     this.settings.onWire?.(event);
     const wire = this.#wire;
     if (event.kind === "response") Object.assign(wire, { status: event.status, headers: event.headers, body: "" });
-    if (event.kind === "data" && wire.body.length < LONGEST_KEPT_BODY) wire.body += event.text;
+    if (event.kind === "data" && wire.body.length < MAX_BODY_LENGTH) wire.body += event.text;
   }
 }

@@ -11,7 +11,7 @@ import { RESPONSES } from "../protocol/responses.ts";
 import { StreamOrder } from "../protocol/stream-order.ts";
 import type { StreamResponse } from "../protocol/types.ts";
 import { fromV03Result } from "../protocol/v03/calls.ts";
-import { DEEPEST_RESPONSE } from "./channel.ts";
+import { MAX_RESPONSE_DEPTH } from "./channel.ts";
 import type { HttpResponse } from "./transports/http.ts";
 import { fromHttp, fromJsonRpc, fromRest } from "./transports/remote-errors.ts";
 
@@ -33,12 +33,12 @@ export interface Reply {
 /** Protobuf cannot distinguish these values from absent ones. */
 const EMPTY_PAGE = { tasks: [], nextPageToken: "", pageSize: 0, totalSize: 0 };
 
-export class Judge {
+export class ResponseValidator {
   readonly #call: Call;
   readonly #operation: Method | undefined;
   readonly #order = new StreamOrder();
   /** The kind of the last reply. */
-  #heard: "nothing" | "event" | "other" = "nothing";
+  #lastReply: "nothing" | "event" | "other" = "nothing";
 
   constructor(call: Call) {
     this.#call = call;
@@ -46,14 +46,14 @@ export class Judge {
   }
 
   http(text: string, response: HttpResponse): Reply {
-    this.#heard = "other";
+    this.#lastReply = "other";
     const json = parse(text);
     const isEvent = response.type === "text/event-stream";
     const isRpc = this.#call.binding === "JSONRPC";
     // A malformed error still counts as an error.
     if (isObject(json) && (isObject(json.error) || (json.error && response.status < 300))) {
-      const said = isObject(json.error) ? json.error : { message: json.error };
-      const error = isRpc ? fromJsonRpc(said, response) : fromRest(said, response, false);
+      const errorBody = isObject(json.error) ? json.error : { message: json.error };
+      const error = isRpc ? fromJsonRpc(errorBody, response) : fromRest(errorBody, response, false);
       const silent =
         !isRpc && !isEvent && response.status < 300 ? [`The error came with HTTP ${response.status}.`] : [];
       return { json, error: summary(error), breaches: isRpc ? this.#envelopeBreaches(json) : silent };
@@ -61,7 +61,7 @@ export class Judge {
     const mayBeEmpty = !isRpc && text.trim() === "" && this.#operation === "DeleteTaskPushNotificationConfig";
     if (response.status >= 300 || (json === undefined && !mayBeEmpty)) {
       const error = summary(fromHttp(response, text, "an A2A response"));
-      const breaches = response.status < 300 ? [`It is not JSON of at most ${DEEPEST_RESPONSE} levels.`] : [];
+      const breaches = response.status < 300 ? [`It is not JSON of at most ${MAX_RESPONSE_DEPTH} levels.`] : [];
       return json === undefined ? { text, error, breaches } : { json, error, breaches };
     }
     const result = isRpc ? (isObject(json) ? json.result : undefined) : json;
@@ -71,7 +71,7 @@ export class Judge {
   }
 
   grpc(json: unknown, isEvent: boolean): Reply {
-    this.#heard = "other";
+    this.#lastReply = "other";
     return {
       json,
       ...this.#read(this.#operation === "ListTasks" ? { ...EMPTY_PAGE, ...(json as object) } : json, isEvent),
@@ -79,18 +79,18 @@ export class Judge {
   }
 
   grpcError(error: A2AError): Reply {
-    this.#heard = "other";
+    this.#lastReply = "other";
     const { code: reason, message, violations: fieldViolations, metadata } = error;
     return { json: { error: { reason, message, metadata, fieldViolations } }, error: summary(error), breaches: [] };
   }
 
-  get heardNothing(): boolean {
-    return this.#heard === "nothing";
+  get receivedNothing(): boolean {
+    return this.#lastReply === "nothing";
   }
 
   end(): string[] {
-    if (this.heardNothing) return ["The stream closed before its first event."];
-    return this.#heard === "event" ? this.#order.end("closed").map(({ message }) => message) : [];
+    if (this.receivedNothing) return ["The stream closed before its first event."];
+    return this.#lastReply === "event" ? this.#order.end("closed").map(({ message }) => message) : [];
   }
 
   #read(result: unknown, isEvent: boolean): Pick<Reply, "value" | "breaches"> {
@@ -111,10 +111,10 @@ export class Judge {
     const isReadable = breaches.length === 0 || z.validate(RESPONSES[operation], current);
     const value = isReadable ? RESPONSES[operation].safeParse(current).data : undefined;
     if (value && isEvent && isStreaming(operation)) {
-      this.#heard = "event";
-      const faults = this.#order.next(value as StreamResponse);
+      this.#lastReply = "event";
+      const violations = this.#order.next(value as StreamResponse);
       // 0.3 shows an order in its examples, but does not demand it.
-      const counted = faults.filter(({ rule }) => version === "1.0" || rule !== "stream-order");
+      const counted = violations.filter(({ rule }) => version === "1.0" || rule !== "stream-order");
       breaches.push(...counted.map(({ message }) => message));
     }
     return { value, breaches };
@@ -149,7 +149,7 @@ export class Judge {
 
 function parse(text: string): unknown {
   const json = tryParseJson(text);
-  return findNonJson(json ?? null, DEEPEST_RESPONSE) ? undefined : json;
+  return findNonJson(json ?? null, MAX_RESPONSE_DEPTH) ? undefined : json;
 }
 
 function summary({ code, message }: A2AError): Reply["error"] {

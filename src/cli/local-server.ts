@@ -2,18 +2,18 @@
 import type { AgentDefinition } from "../runtime/agent.ts";
 import type { ServeOptions } from "../server/options.ts";
 import type { Started } from "../server/serve.ts";
-import { newSecret } from "../workbench/admission.ts";
-import type { Neighbour } from "../workbench/workbench.ts";
+import { newSecret } from "../workbench/access.ts";
+import type { LocalServer } from "../workbench/workbench.ts";
 
 /** So that webhooks reach the workbench's receiver, and any other on this machine. */
 export const LOOPBACK = ["localhost", "127.0.0.0/8", "::1"];
 
 /** The workbench calls as the first identity that has a token, and gets its own console port. */
-export async function neighbourOf(
+export async function localServerOf(
   { server: { url, agents, grpcAddress }, openConsole }: Started,
   definitions: readonly AgentDefinition[],
   { tokens = {}, tls }: ServeOptions,
-): Promise<Neighbour> {
+): Promise<LocalServer> {
   const token = newSecret();
   const [first] = Object.values(tokens).flat();
   const grpc = grpcAddress === undefined ? [] : [`${tls ? "https" : "http"}://${grpcAddress}`];

@@ -10,13 +10,13 @@ const UNITS = [
 ] as const;
 
 /** Formats a duration in at most `maxUnits` units: "20 ms", "1.5 s", "3 min 20 s", "1 d 2 h". */
-export function duration(ms: number, most: 1 | 2 = 2): string {
+export function duration(ms: number, maxUnits: 1 | 2 = 2): string {
   if (ms < 1) return "<1 ms";
   if (ms < 999.5) return `${Math.round(ms)} ms`;
-  if (ms < 59_950) return `${Number((ms / 1000).toFixed(ms < 10_000 ? most : most - 1))} s`;
+  if (ms < 59_950) return `${Number((ms / 1000).toFixed(ms < 10_000 ? maxUnits : maxUnits - 1))} s`;
   let left = Math.round(ms / 1000) * 1000;
   const amounts = UNITS.filter(([, length]) => left >= length)
-    .slice(0, most)
+    .slice(0, maxUnits)
     .map(([unit, length]) => {
       const amount = Math.floor(left / length);
       left -= amount * length;
@@ -39,7 +39,7 @@ const EXACT = new Intl.DateTimeFormat(undefined, {
   fractionalSecondDigits: 3,
 });
 
-export function exactly(when: string | number): string {
+export function exactTime(when: string | number): string {
   return EXACT.format(new Date(when));
 }
 

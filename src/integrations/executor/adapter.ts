@@ -3,9 +3,9 @@ import type { Turn, TurnEnding, Turns } from "../../index.ts";
 import { requestContextOf } from "./context.ts";
 import { readEvent } from "./events.ts";
 import type { Executor } from "./options.ts";
-import { Reading } from "./reading.ts";
+import { TurnReader } from "./turn-reader.ts";
 
-export class ExecutorPlayer implements Turns {
+export class ExecutorAdapter implements Turns {
   readonly #executor: AgentExecutor;
   /** The event bus of each task whose `execute` is running. */
   readonly #buses = new Map<string, ExecutionEventBus>();
@@ -24,7 +24,7 @@ export class ExecutorPlayer implements Turns {
     return new Promise((resolve, reject) => {
       if (turn.signal.aborted) return;
       const bus = new DefaultExecutionEventBus();
-      const reading = new Reading(turn);
+      const reader = new TurnReader(turn);
       let ended = false;
       let warned = false;
       const isOver = (): boolean => ended || turn.signal.aborted;
@@ -39,9 +39,9 @@ export class ExecutorPlayer implements Turns {
           fail(error);
         }
       };
-      const finish = (): void => step(() => reading.finish(), reject);
+      const finish = (): void => step(() => reader.finish(), reject);
       // Fails the turn and stops the executor, whose `execute` is still running.
-      const cutShort = (error: unknown): void => {
+      const failAndStop = (error: unknown): void => {
         reject(error);
         this.stop(turn.taskId).catch((thrown: unknown) =>
           turn.warn("The executor threw when it was told to stop", thrown),
@@ -54,7 +54,7 @@ export class ExecutorPlayer implements Turns {
           warned = true;
           turn.warn("The executor published an event after its turn had ended. It and any later ones are dropped");
         }
-        step(() => reading.take(readEvent(event, turn.taskId)), cutShort);
+        step(() => reader.take(readEvent(event, turn.taskId)), failAndStop);
       });
       this.#execute(turn, bus).then(finish, (error: unknown) => {
         if (!isOver()) reject(error);

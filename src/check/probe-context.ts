@@ -1,10 +1,10 @@
 import { v4 as randomId } from "uuid";
 import type { Discovery } from "../client/discovery/discovery.ts";
-import { Limit } from "../client/timing.ts";
+import { AbortScope } from "../client/timing.ts";
 import { send } from "../client/transports/http.ts";
 import type { HttpRequest } from "../protocol/calls/call.ts";
 import { type A2AError, TimeoutError } from "../protocol/errors.ts";
-import { type Line, PROBE_TIMEOUT } from "./line.ts";
+import { PROBE_TIMEOUT_MS, type ProbeClient } from "./probe-client.ts";
 
 export interface CheckOptions {
   /** Only lints the card, and calls nothing that it names. */
@@ -16,10 +16,10 @@ export interface CheckOptions {
 }
 
 /** One interface being checked, with what its probes have learned so far. */
-export interface Subject {
+export interface ProbeContext {
   discovery: Discovery;
   options: CheckOptions;
-  line: Line;
+  client: ProbeClient;
   /** The tasks that the probes have started. */
   started: Set<string>;
   /** A task that has ended, and so must read the same on every binding. */
@@ -41,11 +41,12 @@ export async function bareRequest(
   request: HttpRequest,
   headers: Record<string, string>,
 ): Promise<{ status: number; headers: Headers }> {
-  const late = (after: string): Error => new TimeoutError(`There was no answer to ${request.method} within ${after}.`);
-  const limit = new Limit(settings.signal).expireIn(settings.callTimeout ?? PROBE_TIMEOUT, late);
+  const timeoutError = (after: string): Error =>
+    new TimeoutError(`There was no answer to ${request.method} within ${after}.`);
+  const abortScope = new AbortScope(settings.signal).expireIn(settings.callTimeout ?? PROBE_TIMEOUT_MS, timeoutError);
   try {
-    return await send(network.fetch, tap, request, { headers, signal: limit.signal });
+    return await send(network.fetch, tap, request, { headers, signal: abortScope.signal });
   } finally {
-    limit.abort();
+    abortScope.abort();
   }
 }

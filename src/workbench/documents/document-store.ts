@@ -25,7 +25,7 @@ interface Opened extends SpecFile {
   stamp: string;
 }
 
-export class Desk {
+export class DocumentStore {
   readonly #folder: string;
   #opened: Opened | undefined;
 

@@ -23,7 +23,7 @@ interface Policy {
 type Fallback = "refusal" | NeededApproval[];
 
 /** Returns only when the message may be forwarded. */
-export async function obtainClearance(task: TaskContext, upstream: Upstream, file: GatewayFile): Promise<void> {
+export async function enforcePolicy(task: TaskContext, upstream: Upstream, file: GatewayFile): Promise<void> {
   const recorded = await task.step(POLICY_STEP, (): Policy | NeededApproval[] => policyFor(task, upstream, file));
   const { approvals, unlessBound }: Policy = Array.isArray(recorded) ? { approvals: recorded } : recorded;
   await obtainApprovals(task, upstream.id, approvals);

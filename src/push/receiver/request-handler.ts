@@ -26,7 +26,7 @@ const HEADERS_BY_STATUS: Record<number, Record<string, string>> = {
 };
 
 /** Checks one request, with the cheapest checks first, and then calls the user's handler. */
-export class Reception {
+export class RequestHandler {
   readonly #settings: ReceiverSettings;
   readonly #tasks: ExpectedTasks;
   readonly #log: Logger;
@@ -92,7 +92,7 @@ export class Reception {
     // A notification only makes a client read the task, so clients need not wait for the handler, and duplicates do no
     // harm.
     for (const listener of task.listeners) listener(delivery.event);
-    return task.inTurn(async () => {
+    return task.enqueue(async () => {
       task.order.check(delivery);
       await this.#settings.onNotification?.(this.#notificationOf(taskId, delivery));
       task.order.record(delivery);

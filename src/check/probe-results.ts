@@ -24,15 +24,15 @@ export interface Fault extends Partial<Pick<Finding, "severity" | "section" | "w
 export type Verdict = (Fault | Finding)[] | { skipped: string } | undefined;
 
 /** Errors that prevent a probe from running, and are not the agent's fault. */
-const OBSTACLES: Partial<Record<A2AErrorCode, string>> = {
+const SKIP_REASONS: Partial<Record<A2AErrorCode, string>> = {
   UNAUTHENTICATED: "the agent wants credentials; give --auth, --api-key, --client-id or --header",
   PERMISSION_DENIED: "the agent does not permit this caller to; give other credentials with --auth or --header",
   RATE_LIMITED: "the agent's rate limit was reached",
   EXTENSION_SUPPORT_REQUIRED: "the agent requires an extension; name it with --extension",
 };
 
-export function isObstacle({ code }: A2AError): boolean {
-  return code in OBSTACLES || code === "UNAVAILABLE";
+export function blocksProbe({ code }: A2AError): boolean {
+  return code in SKIP_REASONS || code === "UNAVAILABLE";
 }
 
 /** The verdict for an error that a probe did not expect. An error that is not about the agent is rethrown. */
@@ -43,7 +43,7 @@ export function verdictOfError(error: unknown): NonNullable<Verdict> {
     return [{ rule: "no-answer", message: error.message, fix }];
   }
   if (!(error instanceof A2AError)) throw error;
-  const skipped = OBSTACLES[error.code];
+  const skipped = SKIP_REASONS[error.code];
   if (skipped) return { skipped };
   if (error.code === "INVALID_AGENT_RESPONSE") {
     return [{ rule: "invalid-response", message: error.message, fix: "Answer in the shapes of the declared version." }];
@@ -52,7 +52,7 @@ export function verdictOfError(error: unknown): NonNullable<Verdict> {
   return [{ rule: "operation-fails", message, fix: "Serve the operation. The agent's log may have the cause." }];
 }
 
-export class Ledger {
+export class ProbeResults {
   readonly passed: Passed[] = [];
   readonly skipped: Skipped[] = [];
   readonly findings: Finding[] = [];
