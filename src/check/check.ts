@@ -5,7 +5,7 @@ import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { offersOf } from "../client/auth/offers.ts";
 import { possibleFlows } from "../client/auth/route.ts";
-import type { Discovery } from "../client/discovery/discovery.ts";
+import type { Discovery } from "../client/discovery/types.ts";
 import { maskUrl } from "../client/tap.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
 import type { CheckOptions, ProbeContext } from "./probe-context.ts";

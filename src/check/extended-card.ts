@@ -1,5 +1,6 @@
 import { CALL_TIMEOUT_MS } from "../client/channel.ts";
-import { checkedAddress, type Discovery, openClient } from "../client/discovery/discovery.ts";
+import { checkedAddress, openClient } from "../client/discovery/discovery.ts";
+import type { Discovery } from "../client/discovery/types.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import { ProbeClient } from "./probe-client.ts";

@@ -1,11 +1,13 @@
 /** Sends single requests to one interface, and keeps the raw responses, which a client would normalize. */
-import { type Credentials, credentialsFor, sessionFor } from "../client/auth/credentials.ts";
+import { credentialsFor, sessionFor } from "../client/auth/credentials.ts";
+import type { Credentials } from "../client/auth/request-auth.ts";
 import { Channel } from "../client/channel.ts";
-import type { Discovery } from "../client/discovery/discovery.ts";
 import { openTransport } from "../client/discovery/discovery.ts";
+import type { Discovery } from "../client/discovery/types.ts";
 import type { Settings } from "../client/settings.ts";
-import { Tap, type WireEvent } from "../client/tap.ts";
+import { Tap } from "../client/tap.ts";
 import type { Transport } from "../client/transports/transport.ts";
+import type { WireEvent } from "../client/wire-event.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
 import { A2AError } from "../protocol/errors.ts";
 import type { Method, RequestOf, ResponseOf } from "../protocol/methods.ts";

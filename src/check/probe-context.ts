@@ -1,5 +1,5 @@
 import { v4 as randomId } from "uuid";
-import type { Discovery } from "../client/discovery/discovery.ts";
+import type { Discovery } from "../client/discovery/types.ts";
 import { AbortScope } from "../client/timing.ts";
 import { send } from "../client/transports/http.ts";
 import type { HttpRequest } from "../protocol/calls/call.ts";

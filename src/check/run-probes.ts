@@ -1,7 +1,8 @@
 /** Runs the probes of one interface. Each probe may rely on those before it. */
 import { isLoopbackInRemoteCard } from "../card/lint/addresses.ts";
-import { checkedAddress, type Discovery } from "../client/discovery/discovery.ts";
+import { checkedAddress } from "../client/discovery/discovery.ts";
 import { BINDINGS, isSupported } from "../client/discovery/selection.ts";
+import type { Discovery } from "../client/discovery/types.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { ProbeClient } from "./probe-client.ts";

@@ -1,13 +1,6 @@
 import { Command, Option } from "commander";
+import type { CardFlags, SignFlags } from "./card/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags, type ClientFlags } from "./client-flags.ts";
-
-export interface CardFlags extends ClientFlags {
-  extended?: boolean;
-}
-
-export interface SignFlags extends ClientFlags {
-  signingKey?: string;
-}
 
 const EXAMPLES = `
 Examples:

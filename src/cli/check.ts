@@ -1,12 +1,7 @@
 import { Command, Option } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
-import { AGENT_ARGUMENT, addClientFlags, type ClientFlags } from "./client-flags.ts";
-
-export interface CheckFlags extends ClientFlags {
-  send?: string | true;
-  offline?: boolean;
-  origin?: string;
-}
+import type { CheckFlags } from "./check/flags.ts";
+import { AGENT_ARGUMENT, addClientFlags } from "./client-flags.ts";
 
 const AFTER = `
 It calls every address in the card, a card file's too, unless you say --offline. Each probe is tried once, and waits 10s,

@@ -1,14 +1,13 @@
 /** The flags of every command that calls an agent. */
 import { type Command, Option } from "commander";
 import type { ConnectOptions } from "../client/options.ts";
-import type { WireEvent } from "../client/tap.ts";
+import type { WireEvent } from "../client/wire-event.ts";
 import { readPem } from "../net/pem.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import { printable, printableLine } from "../protocol/printable.ts";
-import { type AuthFlags, addAuthFlags } from "./auth/flags.ts";
-import type { Note } from "./auth/options.ts";
+import { type AuthFlags, addAuthFlags, type Note } from "./auth/flags.ts";
 
 export interface TlsFlags {
   ca?: string;

@@ -1,5 +1,6 @@
 import { Command } from "commander";
-import { addRegistryFlag, addServerFlags, anonymousOption, type ServerFlags } from "./server-flags.ts";
+import type { DevFlags } from "./dev/flags.ts";
+import { addRegistryFlag, addServerFlags, anonymousOption } from "./server-flags.ts";
 import { addWorkbenchPort } from "./workbench.ts";
 
 const AFTER = `
@@ -7,10 +8,6 @@ A save that does not load leaves the last good code running. Tasks are in the st
 
 Example:
   errand dev agent.ts`;
-
-export interface DevFlags extends ServerFlags {
-  workbenchPort?: number;
-}
 
 export function devCommand(): Command {
   const command = new Command("dev")

@@ -1,13 +1,5 @@
 import { Command } from "commander";
-
-export interface GenerateFlags {
-  out: string;
-  force?: boolean;
-  durable?: boolean;
-  name?: string;
-  description?: string;
-  card?: string;
-}
+import type { GenerateFlags } from "./project/flags.ts";
 
 const EXAMPLES = `
 Examples:

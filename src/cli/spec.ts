@@ -1,25 +1,7 @@
 import { Command } from "commander";
 import { ErrandError } from "../protocol/errors.ts";
-import { AGENT_ARGUMENT, addClientFlags, type ClientFlags, choice, collect } from "./client-flags.ts";
-
-export interface ValidateFlags {
-  output: "text" | "json";
-  strict?: boolean;
-}
-
-export interface ImportFlags extends ClientFlags {
-  out?: string;
-}
-
-export interface RunFlags extends ClientFlags {
-  only?: string[];
-  map?: [from: string, to: string][];
-}
-
-export interface PublishFlags {
-  out?: string;
-  only?: string[];
-}
+import { AGENT_ARGUMENT, addClientFlags, choice, collect } from "./client-flags.ts";
+import type { ImportFlags, PublishFlags, RunFlags, ValidateFlags } from "./spec/flags.ts";
 
 const FILE = "an OpenAPI 3.0, 3.1 or 3.2 document, in YAML or JSON";
 const ONLY = ["--only <name>", "the operations with this path, operationId or tag; repeatable", collect] as const;

@@ -5,7 +5,7 @@ import type { Version } from "../protocol/methods.ts";
 import type { Task, TaskPushNotificationConfig } from "../protocol/types.ts";
 import type { ClientOAuthOptions } from "./auth/options.ts";
 import type { PushSource } from "./following/push-source.ts";
-import type { WireEvent } from "./tap.ts";
+import type { WireEvent } from "./wire-event.ts";
 
 export type TransportName = "jsonrpc" | "rest" | "grpc";
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;

@@ -17,4 +17,4 @@ export type { Client, StreamEvent } from "./client.ts";
 export { CardError, ConnectionError } from "./errors.ts";
 export type { Following } from "./following/following.ts";
 export type { CallOptions, ConnectOptions, FollowOptions, Question, RetryOptions, SendOptions } from "./options.ts";
-export type { WireEvent } from "./tap.ts";
+export type { WireEvent } from "./wire-event.ts";

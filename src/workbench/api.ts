@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Finding } from "../card/finding.ts";
 import type { Report } from "../check/check.ts";
 import type { Reply } from "../client/response-validator.ts";
-import type { WireEvent } from "../client/tap.ts";
+import type { WireEvent } from "../client/wire-event.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { struct } from "../protocol/fields.ts";
 import type { JsonObject } from "../protocol/json.ts";

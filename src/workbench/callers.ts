@@ -1,7 +1,8 @@
 /** Turns the values of the Auth and Headers tabs into a request's credentials. */
 import { readCard } from "../card/read.ts";
-import { type RequestAuth, sessionFor } from "../client/auth/credentials.ts";
+import { sessionFor } from "../client/auth/credentials.ts";
 import type { ClientOAuthOptions } from "../client/auth/options.ts";
+import type { RequestAuth } from "../client/auth/request-auth.ts";
 import type { ManualLink } from "../client/manual.ts";
 import { headerValue, parseSettings } from "../client/settings.ts";
 import { sameOrigin } from "../net/origins.ts";

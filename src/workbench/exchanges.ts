@@ -1,7 +1,8 @@
 /** Sends one request for the app, and reports everything that happens to it. */
 import { MAX_RESPONSE_DEPTH } from "../client/channel.ts";
 import { type ManualLink, sendCall } from "../client/manual.ts";
-import { Tap, type WireEvent } from "../client/tap.ts";
+import { Tap } from "../client/tap.ts";
+import type { WireEvent } from "../client/wire-event.ts";
 import type { Call } from "../protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../protocol/calls/check-call.ts";
 import { ErrandError } from "../protocol/errors.ts";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { WireEvent } from "../../src/client/tap.ts";
+import type { WireEvent } from "../../src/client/wire-event.ts";
 import { Editor } from "../components/editor.tsx";
 import type { Exchange } from "../state/exchange.ts";
 

@@ -1,7 +1,7 @@
 /** One request of the Request view and all its responses, including those after a resubscribe. */
 import { v4 as randomId } from "uuid";
 import type { Reply } from "../../src/client/response-validator.ts";
-import type { WireEvent } from "../../src/client/tap.ts";
+import type { WireEvent } from "../../src/client/wire-event.ts";
 import { operationOf } from "../../src/protocol/calls/call.ts";
 import { isStreaming, type Method } from "../../src/protocol/methods.ts";
 import { type ExchangeEvent, LIMITS } from "../../src/workbench/api.ts";

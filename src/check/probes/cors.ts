@@ -1,5 +1,5 @@
 /** Checks the agent's CORS headers as a browser would. No request here has credentials. */
-import type { Discovery } from "../../client/discovery/discovery.ts";
+import type { Discovery } from "../../client/discovery/types.ts";
 import { METHODS } from "../../protocol/methods.ts";
 import { bareRequest, type ProbeContext, unknownTask } from "../probe-context.ts";
 import type { Fault, Verdict } from "../probe-results.ts";

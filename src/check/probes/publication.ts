@@ -1,5 +1,5 @@
 /** Checks how the card is served, using only the response that returned it. */
-import type { FetchedCard } from "../../client/discovery/fetch-card.ts";
+import type { FetchedCard } from "../../client/discovery/types.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { CARD_PATH } from "../../protocol/methods.ts";

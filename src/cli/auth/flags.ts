@@ -42,3 +42,6 @@ export function addAuthFlags(command: Command): Command {
     .option("--redirect-uri <url>", "for authorization-code (default http://127.0.0.1/callback, on a free port)")
     .option("--no-token-cache", "neither read nor keep tokens on disk");
 }
+
+/** Writes lines to stderr. */
+export type Note = (...lines: string[]) => void;

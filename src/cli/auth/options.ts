@@ -1,20 +1,19 @@
 /** The client's credentials: from the flags, else from the agent's entry in the registry, else from the environment. */
+
 import { type ClientOAuthOptions, isSecureUrl } from "../../client/auth/options.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import { invalidOptions } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import type { ConnectionFlags } from "../client-flags.ts";
-import { FLOW_NAMES } from "./flags.ts";
+import { type AuthFlags, FLOW_NAMES, type Note } from "./flags.ts";
 import { TokenCache } from "./token-cache.ts";
 
 type Credentials = Pick<ConnectOptions, "auth" | "oauth" | "apiKey">;
-/** Writes lines to stderr. */
-export type Note = (...lines: string[]) => void;
+type CredentialFlags = AuthFlags & { auth?: string; registry?: string };
 
 const variable = (name: string): string | undefined => process.env[name]?.trim() || undefined;
 
-export async function credentialsOf(agent: string, flags: ConnectionFlags, note: Note): Promise<Credentials> {
+export async function credentialsOf(agent: string, flags: CredentialFlags, note: Note): Promise<Credentials> {
   const entry = await entryOf(agent, flags);
   const apiKey = flags.apiKey ?? entry.apiKey ?? variable("ERRAND_API_KEY");
   const { auth, oauth: client } = authorizationOf(flags, entry);
@@ -34,7 +33,7 @@ export async function credentialsOf(agent: string, flags: ConnectionFlags, note:
   return compact({ apiKey, auth });
 }
 
-async function entryOf(agent: string, { registry }: ConnectionFlags): Promise<Credentials> {
+async function entryOf(agent: string, { registry }: CredentialFlags): Promise<Credentials> {
   // A server's list holds no credentials.
   if (!registry || registry.includes("://") || agent.includes("://")) return {};
   const { found } = await (await import("../../client/node/registry.ts")).lookUp(registry, agent.trim());
@@ -42,7 +41,7 @@ async function entryOf(agent: string, { registry }: ConnectionFlags): Promise<Cr
 }
 
 /** A token and an OAuth client both set the Authorization header, so the first source that has either one wins. */
-function authorizationOf({ auth, clientId }: ConnectionFlags, entry: Credentials): Credentials {
+function authorizationOf({ auth, clientId }: CredentialFlags, entry: Credentials): Credentials {
   const typedAuth = auth && auth !== process.env.ERRAND_AUTH;
   if (typedAuth && clientId !== undefined) throw invalidOptions("Give --auth or --client-id, and not both.");
   if (typedAuth) return { auth };
@@ -61,7 +60,7 @@ function clientFromEnvironment(clientId: string): ClientOAuthOptions {
   return compact({ clientId, clientSecret: variable("ERRAND_CLIENT_SECRET"), issuer });
 }
 
-function interactive(options: ClientOAuthOptions, { tokenCache }: ConnectionFlags, note: Note): ClientOAuthOptions {
+function interactive(options: ClientOAuthOptions, { tokenCache }: CredentialFlags, note: Note): ClientOAuthOptions {
   const { redirectUri = "http://127.0.0.1" } = options;
   if (!/^http:/i.test(redirectUri) || !isSecureUrl(redirectUri)) {
     throw invalidOptions("--redirect-uri must be on this machine, such as http://127.0.0.1:8400/callback.");

@@ -1,8 +1,8 @@
 import type { Client } from "../../client/client.ts";
 import { connect } from "../../client/node.ts";
 import type { ConnectOptions } from "../../client/options.ts";
-import type { WireEvent } from "../../client/tap.ts";
 import type { AbortScope } from "../../client/timing.ts";
+import type { WireEvent } from "../../client/wire-event.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { authAdvice } from "../auth/advice.ts";
 import { connectOptions } from "../client-flags.ts";

@@ -6,10 +6,10 @@ import { CardError } from "../../client/errors.ts";
 import { readOptionFile } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import type { SignFlags } from "../card.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
+import type { SignFlags } from "./flags.ts";
 import { withCard } from "./with-card.ts";
 
 /** Replaces the card's existing signatures, because they cannot be verified here. */

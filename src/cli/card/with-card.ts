@@ -1,4 +1,5 @@
-import { type Discovery, discover } from "../../client/discovery/discovery.ts";
+import { discover } from "../../client/discovery/discovery.ts";
+import type { Discovery } from "../../client/discovery/types.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { authAdvice } from "../auth/advice.ts";

@@ -1,9 +1,9 @@
 import { checkAgent, type Report } from "../../check/check.ts";
 import { findingLines, groupBy, page, tally } from "../card/text.ts";
 import { withCard } from "../card/with-card.ts";
-import type { CheckFlags } from "../check.ts";
 import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
+import type { CheckFlags } from "./flags.ts";
 
 export function runCheck(agent: string, flags: CheckFlags): Promise<number> {
   const { send, offline, origin, output } = flags;

@@ -9,11 +9,11 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { printable } from "../../protocol/printable.ts";
 import { closeOnSignal } from "../../server/signals.ts";
 import { DEFAULT_PORT, type Workbench } from "../../workbench/workbench.ts";
-import type { DevFlags } from "../dev.ts";
 import { DEFAULT_ENV_FILE, readEnvFile } from "../env-file.ts";
 import type { ServerFlags } from "../server-flags.ts";
 import { startWorkbench } from "../start-workbench.ts";
 import { workbenchLine } from "../workbench.ts";
+import type { DevFlags } from "./flags.ts";
 import type { Loaded, Ports, ServerCommand, Started } from "./messages.ts";
 import { Watcher } from "./watcher.ts";
 

@@ -4,7 +4,7 @@ import { generateServer } from "../../generator/generate.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
-import type { GenerateFlags } from "../generate.ts";
+import type { GenerateFlags } from "./flags.ts";
 
 /** Writes the zip, and resolves to instructions for the user. */
 export async function writeArchive({ out, force, card, ...options }: GenerateFlags): Promise<string> {

@@ -1,9 +1,11 @@
 /** Calls the dead-letter routes, which an Errand server has next to an agent's bindings. */
 
 import { z } from "zod";
-import { credentialsFor, type RequestAuth } from "../../client/auth/credentials.ts";
+import { credentialsFor } from "../../client/auth/credentials.ts";
+import type { RequestAuth } from "../../client/auth/request-auth.ts";
 import { CALL_TIMEOUT_MS, credentialHeaders } from "../../client/channel.ts";
-import { checkedAddress, type Discovery } from "../../client/discovery/discovery.ts";
+import { checkedAddress } from "../../client/discovery/discovery.ts";
+import type { Discovery } from "../../client/discovery/types.ts";
 import { Retries } from "../../client/retry.ts";
 import { maskUrl } from "../../client/tap.ts";
 import { AbortScope, overallTimeout } from "../../client/timing.ts";

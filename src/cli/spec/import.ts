@@ -7,8 +7,8 @@ import { printable } from "../../protocol/printable.ts";
 import { groupBy, page } from "../card/text.ts";
 import { withCard } from "../card/with-card.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { ImportFlags } from "../spec.ts";
 import { jsonOutput, print } from "../stdout.ts";
+import type { ImportFlags } from "./flags.ts";
 import { counted } from "./load.ts";
 
 export function importCard(agent: string, flags: ImportFlags): Promise<number> {

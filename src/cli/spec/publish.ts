@@ -6,8 +6,8 @@ import { docsSite } from "../../openapi/site.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { PublishFlags } from "../spec.ts";
 import { print } from "../stdout.ts";
+import type { PublishFlags } from "./flags.ts";
 import { distinct, findingLine, loadSpec } from "./load.ts";
 
 export async function docs(file: string, { out = "site", only }: PublishFlags): Promise<number> {

@@ -5,9 +5,9 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { page } from "../card/text.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { RunFlags } from "../spec.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import { timeLimit } from "../stopping.ts";
+import type { RunFlags } from "./flags.ts";
 import { counted, loadSpec } from "./load.ts";
 import { ExampleSender } from "./sending.ts";
 

@@ -1,7 +1,9 @@
 /** Sends a document's calls with the user's credentials, and keeps the credentials from other hosts. */
-import { credentialsFor, type RequestAuth } from "../../client/auth/credentials.ts";
+import { credentialsFor } from "../../client/auth/credentials.ts";
+import type { RequestAuth } from "../../client/auth/request-auth.ts";
 import { credentialHeaders, extensionsHeader } from "../../client/channel.ts";
-import { checkedAddress, type Discovery, discover } from "../../client/discovery/discovery.ts";
+import { checkedAddress, discover } from "../../client/discovery/discovery.ts";
+import type { Discovery } from "../../client/discovery/types.ts";
 import { sendCall } from "../../client/manual.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import type { ConnectOptions } from "../../client/options.ts";

@@ -3,8 +3,8 @@ import { isA2A } from "../../openapi/model.ts";
 import { readSpec } from "../../openapi/read.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { ValidateFlags } from "../spec.ts";
 import { jsonOutput, print } from "../stdout.ts";
+import type { ValidateFlags } from "./flags.ts";
 import { counted, distinct, findingLine } from "./load.ts";
 
 export async function validate(file: string, { output, strict }: ValidateFlags): Promise<number> {

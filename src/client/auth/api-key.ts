@@ -3,8 +3,8 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { CardError } from "../errors.ts";
 import { RESERVED_HEADER } from "../settings.ts";
-import type { RequestAuth } from "./credentials.ts";
 import { schemesOf } from "./offers.ts";
+import type { RequestAuth } from "./request-auth.ts";
 
 /** Puts the API key where the card says. `undefined` if the card has no API key scheme. */
 export function placeApiKey(

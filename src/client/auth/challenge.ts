@@ -2,8 +2,9 @@
 import { readCard } from "../../card/read.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { isObject, type JsonObject } from "../../protocol/json.ts";
-import type { Discovery } from "../discovery/discovery.ts";
-import { credentialsFor, type RequestAuth } from "./credentials.ts";
+import type { Discovery } from "../discovery/types.ts";
+import { credentialsFor } from "./credentials.ts";
+import type { RequestAuth } from "./request-auth.ts";
 
 export interface Attempt {
   /** Headers to send in addition to the user's. */

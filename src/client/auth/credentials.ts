@@ -1,28 +1,16 @@
 /** The credentials whose use depends on the card: an API key, and OAuth tokens. */
+
 import { sameHost, sameOrigin } from "../../net/origins.ts";
 import type { AgentInterface } from "../../protocol/card-types.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
-import type { Discovery } from "../discovery/discovery.ts";
+import type { Discovery } from "../discovery/types.ts";
 import { isTransient } from "../retry.ts";
 import { placeApiKey } from "./api-key.ts";
 import { OAuthSession, type ScopedToken } from "./oauth-session.ts";
 import { offersOf } from "./offers.ts";
 import { isSecureUrl } from "./options.ts";
 import { ProviderHttp, SignInError } from "./provider-http.ts";
-import type { Purpose } from "./purpose.ts";
-
-/** The credentials of one request. */
-export interface RequestAuth {
-  headers: Record<string, string>;
-  query?: Record<string, string>;
-}
-
-/** Runs `attempt` with credentials. If the agent refuses them and better ones are available, runs it again. */
-export type Credentials = <Value>(
-  attempt: (requestAuth: RequestAuth) => AsyncGenerator<Value>,
-  signal: AbortSignal,
-  purpose?: Purpose,
-) => AsyncGenerator<Value>;
+import type { Credentials, RequestAuth } from "./request-auth.ts";
 
 const KEY_NOT_SENT = "The API key was not sent, as the card has no apiKey scheme. Give it in headers (--header).";
 

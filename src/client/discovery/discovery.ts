@@ -3,36 +3,21 @@ import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { type Attempt, retryAfterChallenge } from "../auth/challenge.ts";
 import { credentialsFor } from "../auth/credentials.ts";
-import type { OAuthSession } from "../auth/oauth-session.ts";
 import { Channel } from "../channel.ts";
 import type { Client } from "../client.ts";
 import { createClient } from "../create-client.ts";
 import { CardError } from "../errors.ts";
 import type { ConnectOptions } from "../options.ts";
-import type { Network, Platform } from "../platform.ts";
+import type { Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
 import { Tap } from "../tap.ts";
 import { jsonRpcTransport } from "../transports/json-rpc.ts";
 import { restTransport } from "../transports/rest.ts";
 import type { Transport } from "../transports/transport.ts";
-import { type FetchedCard, fetchCard } from "./fetch-card.ts";
+import { fetchCard } from "./fetch-card.ts";
 import { addressOf, checkAddress, chooseInterface } from "./selection.ts";
 import { resolveTarget } from "./target.ts";
-
-/** A discovered card, and everything that is needed to call its agent. */
-export interface Discovery {
-  /** The card as it was published. */
-  json: JsonObject;
-  card: AgentCard;
-  /** Absent for a card from a file or an object. */
-  fetched?: FetchedCard;
-  settings: Settings;
-  platform: Platform;
-  network: Network;
-  tap: Tap;
-  /** OAuth sessions, by the origin that receives their tokens. */
-  sessions: Map<string, OAuthSession>;
-}
+import type { Discovery, FetchedCard } from "./types.ts";
 
 /**
  * Finds an agent's card. The caller must close `network`, or pass it to a client. Code that shows or checks the card

@@ -14,16 +14,9 @@ import { maskUrl, type Tap } from "../tap.ts";
 import { AbortScope } from "../timing.ts";
 import { type HttpResponse, send } from "../transports/http.ts";
 import { codeOfStatus, describeBody, fromHttp, fromRest } from "../transports/remote-errors.ts";
+import type { FetchedCard } from "./types.ts";
 
 const OLD_CARD_PATH = "/.well-known/agent.json";
-
-export interface FetchedCard {
-  json: JsonObject;
-  url: URL;
-  headers: Headers;
-  /** The URLs that were tried before this one, each with what it returned. */
-  misses: string[];
-}
 
 interface Miss {
   miss: string;

@@ -13,7 +13,7 @@ import { maskUrl, Tap } from "../tap.ts";
 import { AbortScope } from "../timing.ts";
 import { send } from "../transports/http.ts";
 import { fromHttp, fromRest } from "../transports/remote-errors.ts";
-import { nodePlatform } from "./platform.ts";
+import { basePlatform } from "./base-platform.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 
@@ -31,9 +31,9 @@ type Listing = Map<string, z.output<typeof listingSchema>["agents"][string]>;
 export async function readListing(url: string, options: ConnectOptions): Promise<Listing> {
   const settings = parseSettings(options);
   const signal = settings.signal ?? new AbortController().signal;
-  const network = await nodePlatform.openNetwork(settings);
+  const network = await basePlatform.openNetwork(settings);
   const tap = new Tap(settings);
-  const context = { settings, platform: nodePlatform, network, tap, sessions: new Map() };
+  const context = { settings, platform: basePlatform, network, tap, sessions: new Map() };
   const read = (attempt: Attempt): Promise<Listing> =>
     withRetries(settings, signal, () => request(url, network.fetch, settings, tap, signal, attempt));
   return retryAfterChallenge(context, new URL(url), read).finally(() => network.close());

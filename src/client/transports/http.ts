@@ -7,7 +7,8 @@ import { isObject } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
-import { MASK, maskUrl, type Tap, type WireDetail } from "../tap.ts";
+import { MASK, maskUrl, type Tap } from "../tap.ts";
+import type { WireDetail } from "../wire-event.ts";
 import { type Attempt, invalidResponse, tooLarge } from "./transport.ts";
 
 /** What each code means, for the failures that come before a request is sent. */

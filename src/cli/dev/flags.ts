@@ -1,0 +1,5 @@
+import type { ServerFlags } from "../server-flags.ts";
+
+export interface DevFlags extends ServerFlags {
+  workbenchPort?: number;
+}
