@@ -1,3 +1,4 @@
+import { backoffMs } from "../protocol/backoff.ts";
 import { A2AError, BACKLOG_FULL, TimeoutError } from "../protocol/errors.ts";
 import { ConnectionError } from "./errors.ts";
 import type { Settings } from "./settings.ts";
@@ -22,8 +23,9 @@ export function mayHaveArrived(error: unknown): boolean {
 
 /** The wait before a retry. `round` starts at 0. */
 export function backoff({ retry }: Settings, round: number): number {
-  const doubled = retry.backoff * 2 ** Math.min(round, 30);
-  return Math.min(doubled, Math.max(MAX_BACKOFF_MS, retry.backoff)) * (1 - Math.random() / 2);
+  const wait = backoffMs(round + 1, retry.backoff, Math.max(MAX_BACKOFF_MS, retry.backoff));
+  // The client's jitter is documented as up to a half: `backoffMs` leaves at least 3/4, and this at least 2/3 of that.
+  return wait * (1 - Math.random() / 3);
 }
 
 /** Retries through one series of consecutive failures. */
