@@ -44,8 +44,19 @@ export interface Client {
    */
   follow(taskId: string, options?: FollowOptions): Following;
 
-  // Calls SendMessage. This and the methods below are the protocol's raw operations. They retry when that is safe, but
-  // do not follow a task: a stream that is cut throws.
+  // The methods below are the protocol's raw operations. They retry when that is safe, but do not follow a task: a
+  // stream that is cut throws.
+
+  /**
+   * Sends a message, and resolves to the task or the direct reply.
+   *
+   * @example
+   * ```ts
+   * const { task, message } = await client.sendMessage({
+   *   message: { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text: "Hello" }] },
+   * });
+   * ```
+   */
   sendMessage(request: wire.SendMessageRequest, options?: CallOptions): Promise<wire.SendMessageResponse>;
   /**
    * Sends a message, and yields the events of the response stream.
