@@ -10,16 +10,16 @@ async function post(connection, method, params) {
   return (await connection.request({ method: "POST", path: "/rpc", headers: HEADERS, body })).body;
 }
 
-function saying(part, ids) {
-  return { message: { messageId: randomUUID(), role: "ROLE_USER", parts: [part], ...ids } };
+export function saying(parts, ids) {
+  return { message: { messageId: randomUUID(), role: "ROLE_USER", parts: [parts].flat(), ...ids } };
 }
 
 export function unexpected(wanted, response) {
   return new Error(`Expected ${wanted}, but got ${JSON.stringify(response)?.slice(0, 500)}`);
 }
 
-async function send(connection, state, part, ids) {
-  const response = await (await post(connection, "SendMessage", saying(part, ids))).json();
+export async function send(connection, state, parts, ids, configuration) {
+  const response = await (await post(connection, "SendMessage", { ...saying(parts, ids), configuration })).json();
   if (response.result?.task?.status.state !== state) throw unexpected(`a task in ${state}`, response);
   return response.result.task;
 }
@@ -28,6 +28,29 @@ export async function echo(connection) {
   const text = `Echo ${randomUUID()}`;
   const { artifacts } = await send(connection, "TASK_STATE_COMPLETED", { text });
   if (artifacts?.length !== 1 || artifacts[0].parts[0].text !== text) throw unexpected("the text back", artifacts);
+}
+
+function checkEcho(result, text, steps) {
+  if (result?.text !== text || result.sum !== (steps * (steps + 1)) / 2) {
+    throw unexpected(`the text back, and the sum of ${steps} steps`, result);
+  }
+}
+
+/** The agent takes the steps one after another, and then echoes the text. */
+export async function echoAfterSteps(connection, steps) {
+  if (steps === 0) return echo(connection);
+  const text = `Echo ${randomUUID()}`;
+  const { artifacts } = await send(connection, "TASK_STATE_COMPLETED", { data: { echo: { text, steps } } });
+  checkEcho(artifacts?.[0].parts[0].data, text, steps);
+}
+
+/** The same work for Restate and DBOS, which take plain JSON and not A2A. */
+export async function runWorkflow(connection, steps) {
+  const text = `Echo ${randomUUID()}`;
+  const headers = { "content-type": "application/json", "idempotency-key": randomUUID() };
+  const body = JSON.stringify({ text, steps });
+  const response = await connection.request({ method: "POST", path: "/bench/run", headers, body });
+  checkEcho(await response.body.json(), text, steps);
 }
 
 /** `work` is what the agent is to do besides asking. */
@@ -53,6 +76,12 @@ export async function release(connection, taskId) {
   const params = { ...saying({ text: "Yes" }, { taskId }), configuration: { returnImmediately: true } };
   const response = await (await post(connection, "SendMessage", params)).json();
   if (response.result?.task?.id !== taskId) throw unexpected("the task", response);
+}
+
+export async function getTask(connection, id) {
+  const response = await (await post(connection, "GetTask", { id })).json();
+  if (response.result?.id !== id) throw unexpected("the task", response);
+  return response.result;
 }
 
 export async function list(connection, filter) {

@@ -1,15 +1,18 @@
 import { fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { bytesWritten } from "./processes.mjs";
 import { scratchFolder } from "./scratch.mjs";
+
+export const COMMAND = join(import.meta.dirname, "../dist/cli/main.js");
 
 /** One for the whole run, as its stores are copied and shared. */
 export const KEY = randomBytes(32).toString("hex");
 
 /** Runs `servers/<name>.mjs` in a new process and an empty folder for as long as `use` takes. */
-export async function withServer(name, use, env = {}) {
+export async function withServer(name, use, env = {}, execPath = process.execPath) {
   const folder = scratchFolder();
   // The log is part of the work, so it is on, and goes to a file.
   const log = join(folder.path, "server.log");
@@ -18,6 +21,7 @@ export async function withServer(name, use, env = {}) {
     cwd: folder.path,
     // Nothing is inherited, so that a HOST or an ERRAND_STORE in the user's shell cannot change what is measured.
     env: { NODE_ENV: "production", ERRAND_ENCRYPTION_KEY: KEY, ...env },
+    execPath,
     execArgv: ["--expose-gc"],
     stdio: ["ignore", output, output, "ipc"],
   });
@@ -42,6 +46,7 @@ export async function withServer(name, use, env = {}) {
       cpuMs: ask("cpuMs"),
       startProfile: ask("startProfile"),
       stopProfile: ask("stopProfile"),
+      close: ask("close"),
       bytesWritten: () => bytesWritten(child.pid),
       kill: () => child.kill("SIGKILL"),
     });
@@ -52,23 +57,25 @@ export async function withServer(name, use, env = {}) {
   }
 }
 
-/** The same for several at once, each given as `{ server, env }`. */
+/** The same for several at once, each given as `{ server, env }`, or as `{ start }` with a function like `withRestate`. */
 export function withServers([first, ...rest], use) {
   if (!first) return use([]);
-  return withServer(first.server, (one) => withServers(rest, (others) => use([one, ...others])), first.env);
+  const withRest = (one) => withServers(rest, (others) => use([one, ...others]));
+  return first.start ? first.start(withRest) : withServer(first.server, withRest, first.env);
 }
 
-/** To files, the log among them, and not to sockets. Only Linux tells; elsewhere it is NaN, which meets no target. */
-function bytesWritten(pid) {
-  const path = `/proc/${pid}/io`;
-  return existsSync(path) ? Number(/^write_bytes: (\d+)/m.exec(readFileSync(path, "utf8"))?.[1]) : Number.NaN;
-}
-
-/** How long `work` takes, and what the server spends meanwhile. */
+/** How long `work` takes, and what the server and its `database`, if it has one, spend meanwhile. */
 export async function costOf(server, work) {
-  const [cpuMs, bytes] = [await server.cpuMs(), server.bytesWritten()];
+  const databaseCpuMs = () => server.database?.cpuMs() ?? 0;
+  const before = { cpuMs: await server.cpuMs(), bytes: server.bytesWritten(), databaseCpuMs: databaseCpuMs() };
   const start = performance.now();
   const result = await work();
   const ms = performance.now() - start;
-  return { result, ms, cpuMs: (await server.cpuMs()) - cpuMs, bytes: server.bytesWritten() - bytes };
+  return {
+    result,
+    ms,
+    cpuMs: (await server.cpuMs()) - before.cpuMs,
+    bytes: server.bytesWritten() - before.bytes,
+    databaseCpuMs: databaseCpuMs() - before.databaseCpuMs,
+  };
 }

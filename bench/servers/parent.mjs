@@ -1,7 +1,7 @@
 import { Session } from "node:inspector/promises";
 
 /** Tells the benchmark where this server listens, answers its questions, and never outlives it. */
-export function reportToParent(addresses) {
+export function reportToParent(addresses, close) {
   const inspector = new Session();
   const answers = {
     /** Of all threads, in the kernel too. */
@@ -18,6 +18,10 @@ export function reportToParent(addresses) {
       inspector.connect();
       await inspector.post("Profiler.enable");
       return inspector.post("Profiler.start");
+    },
+    async close() {
+      await close();
+      return "closed";
     },
     stopProfile: async () => (await inspector.post("Profiler.stop")).profile,
   };
