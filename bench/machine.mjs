@@ -4,12 +4,21 @@ import { join } from "node:path";
 import { scratchFolder } from "./scratch.mjs";
 import { median } from "./statistics.mjs";
 
+const PEERS = [
+  "@a2a-js/sdk",
+  "express",
+  "kysely",
+  "@restatedev/restate-server",
+  "@restatedev/restate-sdk",
+  "@dbos-inc/dbos-sdk",
+];
+
 const versionIn = (folder) => JSON.parse(readFileSync(join(import.meta.dirname, folder, "package.json"))).version;
 
 /** What a reader needs to compare these figures with another run's. */
 export function describeMachine() {
   const memory = (os.totalmem() / 2 ** 30).toFixed(0);
-  const peers = ["@a2a-js/sdk", "express", "kysely"].map((name) => `${name} ${versionIn(`node_modules/${name}`)}`);
+  const peers = PEERS.map((name) => `${name} ${versionIn(`node_modules/${name}`)}`);
   return [
     `Machine   ${os.availableParallelism()} cores of ${os.cpus()[0]?.model ?? "an unknown processor"}, ${memory} GiB`,
     `System    ${os.type()} ${os.release()} ${os.arch()}, load average ${os.loadavg()[0].toFixed(2)} at the start`,

@@ -3,7 +3,27 @@ const SMALL_STORES = { completed: 300, sizes: [500, 1500] };
 
 /** The size and the targets of each measure, in the order of the report. Each has a file in `measures/`. */
 export const FULL = {
-  throughput: { rounds: 5, warmUpMs: 4000, connections: 64, ms: 2500, aloneMs: 500, timesInMemory: 2, timesSqlite: 10 },
+  throughput: {
+    rounds: 5,
+    warmUpMs: 4000,
+    connections: 64,
+    ms: 2000,
+    aloneMs: 500,
+    steps: 10,
+    timesInMemory: 1.5,
+    timesRestate: 1.3,
+    timesRestateWithSteps: 2,
+  },
+  postgres: {
+    rounds: 5,
+    warmUpMs: 4000,
+    ms: 2500,
+    cases: [
+      { steps: 0, connections: 64, timesDbos: 1.2 },
+      { steps: 10, connections: 64, timesDbos: 3 },
+      { steps: 10, connections: 1, timesDbos: 1 },
+    ],
+  },
   profile: { warmUpMs: 6000, connections: 64, ms: 10_000 },
   grpc: { rounds: 5, warmUpMs: 4000, connections: 64, ms: 2000, timesInMemory: 1 },
   chunks: { rounds: 3, sizes: [5000, 50_000, 500_000], bytes: 40, timesFaster: 50, linearWithin: 1.2, writtenUnder: 5 },
@@ -28,7 +48,8 @@ export const FULL = {
 };
 
 export const QUICK = {
-  throughput: { ...FULL.throughput, rounds: 1, warmUpMs: 1000, ms: 500, aloneMs: 250 },
+  throughput: { ...FULL.throughput, rounds: 1, warmUpMs: 500, ms: 500, aloneMs: 250 },
+  postgres: { ...FULL.postgres, rounds: 1, warmUpMs: 250, ms: 500 },
   profile: { ...FULL.profile, warmUpMs: 500, ms: 500 },
   grpc: { ...FULL.grpc, rounds: 1, warmUpMs: 1000, ms: 500 },
   chunks: { ...FULL.chunks, rounds: 1, sizes: [500, 5000, 20_000] },

@@ -4,18 +4,20 @@ import { parseArgs } from "node:util";
 import { writeChart } from "./chart.mjs";
 import { installPeers } from "./install.mjs";
 import { describeMachine } from "./machine.mjs";
+import { leaveNetwork } from "./offline.mjs";
 import { FULL, QUICK } from "./plans.mjs";
 import { printSection, printTargets } from "./report.mjs";
 
 const CHART = join(import.meta.dirname, "../docs/images/throughput.svg");
 const MEASURES = Object.keys(FULL);
-const USAGE = `Usage: npm run bench -- [--quick] [--chart] [--only <measure>...]\nMeasures: ${MEASURES.join(", ")}`;
+const USAGE = `Usage: npm run bench -- [--quick] [--chart] [--online] [--only <measure>...]\nMeasures: ${MEASURES.join(", ")}`;
 
 function readFlags() {
   try {
     const options = {
       quick: { type: "boolean" },
       chart: { type: "boolean" },
+      online: { type: "boolean" },
       only: { type: "string", multiple: true },
     };
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
@@ -33,8 +35,9 @@ function readFlags() {
   }
 }
 
-const { quick, chart, names } = readFlags();
+const { quick, chart, online, names } = readFlags();
 installPeers();
+if (names.includes("throughput") && !online) leaveNetwork();
 
 console.log(describeMachine());
 if (quick) console.log("\nA quick run shows that the benchmark works. It is too short for its figures to be quoted.");
