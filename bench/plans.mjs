@@ -3,6 +3,17 @@ const SMALL_STORES = { completed: 300, sizes: [500, 1500] };
 
 /** The size and the targets of each measure, in the order of the report. Each has a file in `measures/`. */
 export const FULL = {
+  streams: {
+    rounds: 3,
+    timeLimitMs: 50_000,
+    streams: 500,
+    warmUpTokens: 25,
+    tokens: 200,
+    everyMs: 20,
+    sqliteAtMost: 1.25,
+    postgresAtMost: 1.4,
+    bytesAtMost: 600,
+  },
   throughput: {
     rounds: 5,
     warmUpMs: 4000,
@@ -48,6 +59,7 @@ export const FULL = {
 };
 
 export const QUICK = {
+  streams: { ...FULL.streams, rounds: 1, streams: 50, warmUpTokens: 5, tokens: 25 },
   throughput: { ...FULL.throughput, rounds: 1, warmUpMs: 500, ms: 500, aloneMs: 250 },
   postgres: { ...FULL.postgres, rounds: 1, warmUpMs: 250, ms: 500 },
   profile: { ...FULL.profile, warmUpMs: 500, ms: 500 },

@@ -1,7 +1,9 @@
-// The floor: node:http alone parses the request and answers with a finished task. It checks nothing and keeps nothing.
+// The floor: node:http alone parses the request and answers with a finished task, or a stream of tokens.
+// It checks nothing and keeps nothing.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { generateTokens } from "../words.mjs";
 import { reportToParent } from "./parent.mjs";
 
 function answer({ id, params: { message } }) {
@@ -15,12 +17,28 @@ function answer({ id, params: { message } }) {
   return JSON.stringify({ jsonrpc: "2.0", id, result: { task } });
 }
 
+async function stream({ id, params: { message } }, response) {
+  const [taskId, contextId, artifactId] = [randomUUID(), randomUUID(), randomUUID()];
+  const send = (result) => response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`);
+  response.setHeader("content-type", "text/event-stream");
+  send({ task: { id: taskId, contextId, status: { state: "TASK_STATE_WORKING" } } });
+  let append = false;
+  for await (const text of generateTokens(message.parts[0].data)) {
+    send({ artifactUpdate: { taskId, contextId, artifact: { artifactId, parts: [{ text }] }, append } });
+    append = true;
+  }
+  send({ statusUpdate: { taskId, contextId, status: { state: "TASK_STATE_COMPLETED" } } });
+  response.end();
+}
+
 const server = createServer((request, response) => {
   if (request.method !== "POST") return response.end();
   const chunks = [];
   request.on("data", (chunk) => chunks.push(chunk));
   request.on("end", () => {
-    response.setHeader("content-type", "application/json").end(answer(JSON.parse(Buffer.concat(chunks))));
+    const call = JSON.parse(Buffer.concat(chunks));
+    if (call.method === "SendStreamingMessage") stream(call, response);
+    else response.setHeader("content-type", "application/json").end(answer(call));
   });
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
