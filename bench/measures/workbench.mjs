@@ -1,14 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
-import { startWorkbench } from "../../dist/workbench/workbench.js";
 import { figure, range } from "../report.mjs";
-import { withServer } from "../server-process.mjs";
+import { COMMAND, withServer } from "../server-process.mjs";
 import { median, percentile } from "../statistics.mjs";
 
 const TITLE = "A long stream in the workbench";
 const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
 /** About four rows, as from a wheel that is turned quickly. */
 const PIXELS_A_FRAME = 120;
+
+/** Runs `errand workbench` for as long as `use` takes, and gives it the link that the command prints. */
+async function withWorkbench(use) {
+  const args = [COMMAND, "workbench", "--port", "0", "--no-open"];
+  const child = spawn(process.execPath, args, { env: {}, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  try {
+    for await (const line of createInterface(child.stdout)) {
+      const link = /http:\/\/\S+/.exec(line)?.[0];
+      if (link) return await use(link);
+    }
+    throw new Error("The workbench ended before it printed its link.");
+  } finally {
+    child.kill("SIGKILL");
+    await exited;
+  }
+}
 
 /** Runs in the page. Resolves to the milliseconds from each frame to the next. */
 async function scroll(list, { frames, pixels }) {
@@ -53,14 +72,12 @@ export async function measure(plan) {
   }
   const { rounds, events, frames, frameAtMost } = plan;
   const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-background-networking"] });
-  const workbench = await startWorkbench({ port: 0 });
   const trials = [];
-  const run = async ({ url }) => {
-    while (trials.length < rounds) trials.push(await trial(browser, workbench.link, url, plan));
+  const run = async (link, url) => {
+    while (trials.length < rounds) trials.push(await trial(browser, link, url, plan));
   };
-  await withServer("events", run, { EVENTS: String(events) }).finally(() =>
-    Promise.all([browser.close(), workbench.close()]),
-  );
+  const env = { EVENTS: String(events) };
+  await withWorkbench((link) => withServer("events", ({ url }) => run(link, url), env)).finally(() => browser.close());
 
   const [times, middles, slows] = ["ms", "middle", "slow"].map((name) => trials.map((one) => one[name]));
   return {
