@@ -1,16 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { findPostgres, startPostgres } from "../../scripts/postgres.mjs";
+import { startPostgres } from "../../scripts/postgres.mjs";
 import { echo, pause } from "../calls.mjs";
 import { load } from "../load.mjs";
 import { figure } from "../report.mjs";
 import { scratchFolder } from "../scratch.mjs";
-import { KEY, withServer } from "../server-process.mjs";
+import { COMMAND, KEY, withServer } from "../server-process.mjs";
 import { median } from "../statistics.mjs";
 
 const TOKEN = randomUUID();
-const COMMAND = join(import.meta.dirname, "../../dist/cli/main.js");
 
 /** Each with the number of rows that it must give. Those that give none have to rule out every task. */
 function requestsFor(middle) {
@@ -54,10 +53,10 @@ async function timesOf({ consoleUrl }, requests, count) {
 }
 
 export async function measure({ completed, paused, requests: count, atMost }) {
+  const postgres = await startPostgres();
   const folder = scratchFolder();
   const file = join(folder.path, "errand.db");
   const serving = (store, use) => withServer("errand", use, { ERRAND_STORE: store, ERRAND_ADMIN_TOKEN: TOKEN });
-  const postgres = findPostgres() && (await startPostgres());
   try {
     const requests = await serving(file, async ({ url, consoleUrl }) => {
       await load(url, echo, { connections: 64, calls: completed });
@@ -66,13 +65,11 @@ export async function measure({ completed, paused, requests: count, atMost }) {
       return requestsFor(middle);
     });
     const stores = { SQLite: await serving(file, (server) => timesOf(server, requests, count)) };
-    if (postgres) {
-      execFileSync(process.execPath, [COMMAND, "store", "copy", file, postgres.url], {
-        stdio: "pipe",
-        env: { ERRAND_ENCRYPTION_KEY: KEY },
-      });
-      stores.PostgreSQL = await serving(postgres.url, (server) => timesOf(server, requests, count));
-    }
+    execFileSync(process.execPath, [COMMAND, "store", "copy", file, postgres.url], {
+      stdio: "pipe",
+      env: { ERRAND_ENCRYPTION_KEY: KEY },
+    });
+    stores.PostgreSQL = await serving(postgres.url, (server) => timesOf(server, requests, count));
     return {
       title: "The console",
       method: [
@@ -90,7 +87,7 @@ export async function measure({ completed, paused, requests: count, atMost }) {
       }),
     };
   } finally {
-    await postgres?.remove?.();
+    await postgres.remove();
     folder.remove();
   }
 }
