@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { defineConfig } from "vitest/config";
+import { defineConfig, type Plugin } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { findPostgres, INSTALL_POSTGRES } from "./scripts/postgres.mjs";
 
@@ -9,8 +9,8 @@ const here = (path: string): string => fileURLToPath(new URL(path, import.meta.u
 const ONLY_POSTGRES = ["src/store/postgres/*.test.ts", "test/cluster/*.test.ts"];
 const BOTH_STORES = [
   "src/store/store.test.ts",
-  "src/runtime/{intake,run}/**/*.test.ts",
-  "src/runtime/runner.test.ts",
+  "src/{service/intake,engine/run,engine/operations}/*.test.ts",
+  "src/engine/runner.test.ts",
   "test/{trust,delegation,guarantees,right,telemetry,operator,formats}/*.test.ts",
   "test/crash/trust.test.ts",
   "test/console/journey.test.ts",
@@ -18,7 +18,7 @@ const BOTH_STORES = [
 
 /** These start a server for each case, which is dear on PostgreSQL. `npm test` runs them on SQLite alone. */
 const DEAR_ON_POSTGRES = [
-  "src/runtime/runner.test.ts",
+  "src/engine/runner.test.ts",
   "test/delegation/{crash,remote-*}.test.ts",
   "test/trust/{identity,matrix,policy,push-configs}.test.ts",
   "test/crash/trust.test.ts",
@@ -57,7 +57,17 @@ const postgres = [
   onPostgres("postgres-more", DEAR_ON_POSTGRES),
 ];
 
+/** A thread cannot load TypeScript, so the store's writer is the built one. */
+const builtWriter: Plugin = {
+  name: "built-writer",
+  transform: (code, id) =>
+    id.endsWith("/sqlite/writer.ts")
+      ? code.replace("./writer-thread.js", "../../../dist/store/sqlite/writer-thread.js")
+      : undefined,
+};
+
 export default defineConfig({
+  plugins: [builtWriter],
   resolve: {
     // Examples and test agents import the package by name, as users do.
     alias: [

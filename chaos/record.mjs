@@ -1,7 +1,9 @@
 /** Plays the waves against a new cluster, and records what happens. It judges nothing. */
+
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { decodeEvents } from "../dist/store/event-rows.js";
 import { Caller } from "./caller.mjs";
 import { startCluster } from "./cluster.mjs";
 import { Effects } from "./effects.mjs";
@@ -83,7 +85,9 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
 
   return structuredClone({
     ...history,
-    events: await query("SELECT task_id AS task, seq, body::json FROM errand.events ORDER BY task_id, seq"),
+    events: (await query("SELECT task_id AS task, seq, body FROM errand.events ORDER BY task_id, seq")).flatMap(
+      ({ task, seq, body }) => decodeEvents(body, seq).map((event) => ({ task, seq: event.seq, body: event })),
+    ),
     journal: await query("SELECT task_id AS task, position, body::json FROM errand.journal ORDER BY task_id, position"),
     effects: effects.all,
   });

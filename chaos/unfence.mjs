@@ -4,10 +4,7 @@ import { register } from "node:module";
 import { isMainThread } from "node:worker_threads";
 import { replaceOrThrow } from "./replace.mjs";
 
-const FENCES = [
-  ["dist/runtime/run/run.js", "claimed && epoch === task.epoch", "claimed"],
-  ["dist/runtime/cluster/queues.js", "worker.cancelJob(id)", "void id"],
-];
+const FENCES = [["dist/engine/transitions/lifecycle.js", "task.claimed && task.epoch === epoch", "task.claimed"]];
 
 // Patched before anything loads, so that a fence which has moved to another file stops the replica too.
 const patched = new Map(

@@ -1,4 +1,36 @@
+import type { AgentDefinition } from "./agent/definition.ts";
+import type { ServeOptions } from "./server/options.ts";
+import type { Server } from "./server/serve.ts";
+
+export { defineAgent } from "./agent/define-agent.ts";
+export type { Agent, AgentDefinition, SkillDefinition } from "./agent/definition.ts";
+export { type ChildResult, DelegationError } from "./agent/delegation-error.ts";
+export type { Scan, ScanContext } from "./agent/scan.ts";
+export type {
+  Approval,
+  ArtifactFactory,
+  ArtifactHandle,
+  ArtifactOptions,
+  AskOptions,
+  Attempt,
+  ChildQuestion,
+  ConversationOptions,
+  DelegateOptions,
+  Download,
+  DownloadOptions,
+  EscalationOptions,
+  ForwardOptions,
+  QuestionOptions,
+  RequestContext,
+  RetryOptions,
+  Schema,
+  StepOptions,
+  TaskContext,
+} from "./agent/task-context.ts";
+export type { Turn, TurnChunk, TurnEnding, TurnStatus, Turns } from "./agent/turn.ts";
 export { CardError, type Client, ConnectionError, type ConnectOptions, connect } from "./client/node.ts";
+export type { Allowance } from "./features/budgets/settings.ts";
+export type { Registry } from "./features/delegation/settings.ts";
 export type { Caller } from "./protocol/caller.ts";
 export type {
   AgentCapabilities,
@@ -31,38 +63,28 @@ export type {
 } from "./protocol/types.ts";
 export type { PushNotification, PushReceiverOptions } from "./push/receiver/options.ts";
 export { createPushReceiver, type PushReceiver } from "./push/receiver/receiver.ts";
-export type { AccessRequest, Authorize } from "./runtime/access.ts";
-export { type Agent, type AgentDefinition, defineAgent, type SkillDefinition } from "./runtime/agent.ts";
-export type { Allowance } from "./runtime/allowances.ts";
-export { type ChildResult, DelegationError } from "./runtime/delegation/error.ts";
-export type { Registry } from "./runtime/delegation/settings.ts";
-export type { DeadLetter } from "./runtime/push-configs.ts";
-export type { Scan, ScanContext } from "./runtime/scan.ts";
-export type {
-  Approval,
-  ArtifactFactory,
-  ArtifactHandle,
-  ArtifactOptions,
-  AskOptions,
-  Attempt,
-  ChildQuestion,
-  ConversationOptions,
-  DelegateOptions,
-  Download,
-  DownloadOptions,
-  EscalationOptions,
-  ForwardOptions,
-  QuestionOptions,
-  RequestContext,
-  RetryOptions,
-  Schema,
-  StepOptions,
-  TaskContext,
-} from "./runtime/task-context.ts";
-export type { Turn, TurnChunk, TurnEnding, TurnStatus, Turns } from "./runtime/turns/turn.ts";
 export type { Authenticate, AuthRequest, Identity } from "./server/auth/options.ts";
 export type { ServeOptions } from "./server/options.ts";
+export { withEnvironment } from "./server/options-schema.ts";
 export type { RateExceeded, RateLimit } from "./server/rates.ts";
-export { type Server, serve } from "./server/serve.ts";
-export { withEnvironment } from "./server/settings.ts";
+export type { Server } from "./server/serve.ts";
+export type { AccessRequest, Authorize } from "./service/access.ts";
+export type { DeadLetter } from "./service/push-configs.ts";
 export type { Logger, LogLevel } from "./telemetry/log.ts";
+
+/**
+ * Serves agents on JSON-RPC, HTTP+JSON and gRPC, and continues the unfinished tasks in the store.
+ *
+ * @example
+ * ```ts
+ * const server = await serve([refunds, logistics], { port: 8080, store: "data/errand.db" });
+ * ```
+ */
+export async function serve(
+  agents: AgentDefinition | readonly AgentDefinition[],
+  options: ServeOptions = {},
+): Promise<Server> {
+  // Loaded here, so that a file which only defines an agent loads no server.
+  const { startServer } = await import("./server/serve.ts");
+  return (await startServer(agents, options)).server;
+}

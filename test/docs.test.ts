@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../src/protocol/limits.ts";
-import { optionsSchema } from "../src/server/settings.ts";
+import { optionsSchema } from "../src/server/options-schema.ts";
 import { ROOT } from "./support/process.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");

@@ -7,13 +7,11 @@ import { withServer } from "../server-process.mjs";
 
 /** A sample belongs to the first area that its innermost frame matches, or else to its caller's. */
 const AREAS = [
-  ["SQLite: commits, with their writes and syncs", /sqlite\/database\.js transaction$/],
-  ["SQLite: statements", /sqlite\/database\.js (run|insert|get|all)$/],
-  ["The store's code, with its JSON", /dist\/store\//],
+  ["The store: rows, their JSON, and passing them to the writer", /dist\/store\//],
   ["Protocol Buffers", /dist\/net\/grpc\/|node_modules\/(@bufbuild|@?protobufjs)\//],
   ["Validation", /dist\/protocol\/|node_modules\/zod\//],
-  ["The runtime: intake, transitions and the run", /dist\/(runtime|client)\//],
-  ["The log", /dist\/telemetry\/|node_modules\/(pino|sonic-boom)\//],
+  ["The engine, its features and intake", /dist\/(engine|features(?!\/telemetry)|service|scheduler|agent)\//],
+  ["The log", /dist\/(features\/)?telemetry\//],
   ["The bindings, with Hono or grpc-js", /dist\/server\/|node_modules\/(@?hono|@grpc)\//],
   ["Node's HTTP and sockets", /^node:(_http|net|internal\/(stream|http2))/],
   ["Node's promise hooks, for AsyncLocalStorage", /^node:(internal\/)?(async|promise)_hooks/],

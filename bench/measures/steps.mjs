@@ -6,13 +6,17 @@ import { alternate, median } from "../statistics.mjs";
 
 export async function measure({ rounds, sizes, timesAtMost }) {
   const [few, many] = sizes;
-  const results = await withServer("errand", async (server) => {
-    const trial = (steps) =>
-      withConnections(server.url, 1, ([connection]) => costOf(server, () => takeSteps(connection, steps)));
-    // A cold start would slow the short task most, and so flatter the ratio.
-    await trial(many / 2);
-    return alternate(rounds, sizes, trial);
-  });
+  const results = await withServer(
+    "errand",
+    async (server) => {
+      const trial = (steps) =>
+        withConnections(server.url, 1, ([connection]) => costOf(server, () => takeSteps(connection, steps)));
+      // A cold start would slow the short task most, and so flatter the ratio.
+      await trial(many / 2);
+      return alternate(rounds, sizes, trial);
+    },
+    { ALWAYS_REPLAY: "1" },
+  );
 
   const times = results.map((trials) => trials.map(({ ms }) => ms));
   const cell = (at, pick) => figure(median(results[at].map(pick)));
@@ -20,7 +24,7 @@ export async function measure({ rounds, sizes, timesAtMost }) {
     title: "Steps",
     method: [
       "A task takes its steps one after another, each with a synced commit, and asks a question. The answer replays them all,",
-      `and the result shows that none ran twice. Alternating rounds: ${rounds}, after a warm-up.`,
+      `as after a restart, and the result shows that none ran twice. Alternating rounds: ${rounds}, after a warm-up.`,
     ],
     rows: [
       ["Steps", "ms", "Range", "Of which replay", "CPU ms"],

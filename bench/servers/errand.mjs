@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { defineAgent, serve } from "../../dist/index.js";
+import { startServer } from "../../dist/server/serve.js";
 import { chunkAt } from "../chunks.mjs";
 import { digestOf, generateTokens, textOf } from "../words.mjs";
 import { reportToParent } from "./parent.mjs";
@@ -81,6 +82,9 @@ const agent = defineAgent({
   },
 });
 
-const server = await serve(agent, { port: 0, consolePort: process.env.ERRAND_ADMIN_TOKEN && 0 });
+const options = { port: 0, consolePort: process.env.ERRAND_ADMIN_TOKEN && 0 };
+const server = process.env.ALWAYS_REPLAY
+  ? (await startServer(agent, options, { alwaysReplays: true })).server
+  : await serve(agent, options);
 const addresses = { url: server.localUrl, grpcAddress: server.grpcAddress, consoleUrl: server.consoleUrl };
 reportToParent(addresses, () => server.close());

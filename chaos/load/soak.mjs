@@ -36,7 +36,7 @@ const { minutes } = new Command("npm run soak --")
 /** A message's receipt is kept for a day whatever the retention, so no shorter run can see those level off. */
 function measureStore(database, file) {
   const { receipts } = database
-    .prepare("SELECT total(pgsize) AS receipts FROM dbstat WHERE name LIKE '%receipts%'")
+    .prepare("SELECT total(pgsize) AS receipts FROM dbstat WHERE name LIKE '%idempotency%'")
     .get();
   const pages = database
     .prepare("SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size")

@@ -6,8 +6,8 @@ import { isObject } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
 import { oauthSchema, tlsSchema } from "../server/auth/settings.ts";
 import type { ServeOptions } from "../server/options.ts";
-import { optionsSchema } from "../server/settings.ts";
-import { IN_MEMORY } from "../store/sqlite/database.ts";
+import { optionsSchema } from "../server/options-schema.ts";
+import { IN_MEMORY } from "../store/location.ts";
 
 const fileSchema = option.object({
   // These two options belong to the program that calls `serve`, which here is the command.

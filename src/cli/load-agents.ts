@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
+import type { AgentDefinition } from "../agent/definition.ts";
+import { prepareAgent } from "../agent/prepared-agent.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
-import type { AgentDefinition } from "../runtime/agent.ts";
-import { prepareAgent } from "../runtime/prepared-agent.ts";
 import { loadModule } from "./user-modules.ts";
 
 /** Each file's default export is an agent or an array of them. A file with none gives its named exports that are agents. */

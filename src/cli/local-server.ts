@@ -1,5 +1,5 @@
 /** What `errand demo` and `errand dev` share: a local server for trying things out, next to the workbench. */
-import type { AgentDefinition } from "../runtime/agent.ts";
+import type { AgentDefinition } from "../agent/definition.ts";
 import type { ServeOptions } from "../server/options.ts";
 import type { Started } from "../server/serve.ts";
 import { newSecret } from "../workbench/access.ts";

@@ -19,10 +19,11 @@ export function serveCommand(): Command {
     .addHelpText("after", AFTER)
     .action(async (files: string[], flags: ServerFlags) => {
       await loadEnvFile(flags.envFile);
-      const { serve } = await import("../server/serve.ts");
+      const { startServer } = await import("../server/serve.ts");
       const { loadAgents } = await import("./load-agents.ts");
       // Load the agents first, because one may set environment variables.
       const agents = await loadAgents(files);
-      console.log(banner(await serve(agents, await serverOptions(flags))));
+      const { server } = await startServer(agents, await serverOptions(flags));
+      console.log(banner(server));
     });
 }

@@ -54,7 +54,7 @@ export function anonymousOption(): Option {
 /** A flag wins over a variable, and a variable over the file. Call `loadEnvFile` first. */
 export async function serverOptions({ config, envFile: _, ...flags }: ServerFlags): Promise<ServeOptions> {
   const { optionsFromEnvironment } = await import("../server/environment.ts");
-  const { mergeOptions } = await import("../server/settings.ts");
+  const { mergeOptions } = await import("../server/options-schema.ts");
   const fromFile = config === undefined ? {} : await (await import("./config-file.ts")).readConfigFile(config);
   return mergeOptions(fromFile, optionsFromEnvironment(process.env, flags), flags);
 }

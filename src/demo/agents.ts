@@ -1,4 +1,4 @@
-import type { Agent } from "../runtime/agent.ts";
+import type { Agent } from "../agent/definition.ts";
 import { calculator } from "./calculator.ts";
 import { logistics } from "./logistics.ts";
 import { research } from "./research/research.ts";

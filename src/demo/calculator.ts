@@ -1,5 +1,5 @@
+import { defineAgent } from "../agent/define-agent.ts";
 import { Rejected } from "../protocol/errors.ts";
-import { defineAgent } from "../runtime/agent.ts";
 
 const HOW = "Send a JSON array of numbers, such as [12,30], as text or as data.";
 

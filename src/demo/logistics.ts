@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { defineAgent } from "../agent/define-agent.ts";
+import type { TaskContext } from "../agent/task-context.ts";
 import { Rejected } from "../protocol/errors.ts";
-import { defineAgent } from "../runtime/agent.ts";
-import type { TaskContext } from "../runtime/task-context.ts";
 import { type Alternative, PARCELS, type Parcel } from "./parcels.ts";
 
 const KNOWN = PARCELS.map(({ id }) => id).join(", ");

@@ -1,6 +1,6 @@
+import { defineAgent } from "../agent/define-agent.ts";
+import { DelegationError } from "../agent/delegation-error.ts";
 import { Rejected, TimeoutError } from "../protocol/errors.ts";
-import { defineAgent } from "../runtime/agent.ts";
-import { DelegationError } from "../runtime/delegation/error.ts";
 import { carrier } from "./carrier.ts";
 import type { Offer } from "./logistics.ts";
 import type { Alternative } from "./parcels.ts";

@@ -1,5 +1,8 @@
 /** The description of the agent on a generated server's card. */
+
 import { z } from "zod";
+import { defineAgent } from "../agent/define-agent.ts";
+import type { AgentDefinition, SkillDefinition } from "../agent/definition.ts";
 import { looksLikeCard, readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { CardError } from "../client/errors.ts";
@@ -9,7 +12,6 @@ import { flag } from "../protocol/fields.ts";
 import { compact, findNonJson } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import * as option from "../protocol/options.ts";
-import { type AgentDefinition, defineAgent, type SkillDefinition } from "../runtime/agent.ts";
 import { packageName } from "./manifest.ts";
 
 type Skill = Omit<SkillDefinition, "schema" | "scopes">;

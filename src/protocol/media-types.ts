@@ -17,6 +17,7 @@ export function mediaTypeOf(part: Part): string {
  * type.
  */
 export function overlaps(first: string, second: string): boolean {
+  if (first === second) return true;
   const [firstType, firstSubtype = "*"] = essence(first).split("/");
   const [secondType, secondSubtype = "*"] = essence(second).split("/");
   const same = (a?: string, b?: string): boolean => a === b || a === "*" || b === "*";

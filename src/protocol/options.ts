@@ -64,6 +64,9 @@ export function isUnexpanded(secret: string): boolean {
   return /^\$([A-Z_][A-Z\d_]*|\{.*\}|\(.*\))$/s.test(secret);
 }
 
+/** For a key that encrypts a store's secrets. */
+export const MIN_KEY_LENGTH = 32;
+
 /** Returns the rule that a token or a key breaks, if any. The result never contains the secret. */
 export function secretFault(secret: unknown): string | undefined {
   if (typeof secret !== "string") return "must be a string";

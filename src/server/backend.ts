@@ -1,28 +1,33 @@
-/** Where a server keeps its tasks, and what runs them: one process on SQLite, or many on PostgreSQL. */
-import { EmbeddedScheduler } from "../runtime/embedded-scheduler.ts";
-import type { Scheduler } from "../runtime/scheduler.ts";
-import { isPostgresUrl, refuseOtherUrl } from "../store/postgres/address.ts";
-import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
-import type { Store } from "../store/store.ts";
-import type { Logger } from "../telemetry/log.ts";
-import type { Settings } from "./settings.ts";
+/** Opens the store and the scheduler: one process on SQLite, or many on PostgreSQL. */
 
-/** Begins what only one process of a store may do at a time, and returns the function that ends it. */
+import type { Scheduler } from "../engine/scheduler.ts";
+import { EmbeddedScheduler } from "../scheduler/embedded-scheduler.ts";
+import { isPostgresUrl, refuseOtherUrl } from "../store/location.ts";
+import { SqliteDatabase } from "../store/sqlite/sqlite-database.ts";
+import { Store } from "../store/store.ts";
+import type { Logger } from "../telemetry/log.ts";
+import type { Settings } from "./options-schema.ts";
+
+/** Starts the work that only the leader process may do, and returns a function that stops it. */
 type Lead = () => () => Promise<void>;
 
 export interface Backend {
   store: Store;
   scheduler: Scheduler;
-  /** Calls `lead` whenever it is this process's turn. */
+  /** Calls `lead` whenever this process becomes the leader. */
   whenLeading(lead: Lead): void;
-  /** Ends the lead, and passes on what this process was doing. */
+  /** Gives up the leadership, and hands this process's work on. */
   resign(): Promise<void>;
 }
 
 export async function openBackend(settings: Settings, agents: readonly string[], log: Logger): Promise<Backend> {
   if (isPostgresUrl(settings.store)) return openCluster(settings, agents, log);
   refuseOtherUrl(settings.store);
-  const store = new SqliteStore(settings.store, log);
+  const store = new Store(new SqliteDatabase(settings.store, log));
+  await store.db.opened.catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
   let resign: (() => Promise<void>) | undefined;
   return {
     store,
@@ -39,14 +44,15 @@ async function openCluster(
   agents: readonly string[],
   log: Logger,
 ): Promise<Backend> {
-  const { PostgresStore } = await import("../store/postgres/postgres-store.ts");
-  const { ClusterScheduler } = await import("../runtime/cluster/cluster-scheduler.ts");
-  const store = new PostgresStore(url, log);
+  const { PostgresDatabase } = await import("../store/postgres/postgres-database.ts");
+  const { ClusterScheduler } = await import("../scheduler/cluster-scheduler.ts");
+  const db = new PostgresDatabase(url, log);
+  const store = new Store(db);
   let lead: Lead = () => async () => {};
   let scheduler: InstanceType<typeof ClusterScheduler> | undefined;
   try {
-    await store.opened;
-    scheduler = new ClusterScheduler(store, {
+    await db.opened;
+    scheduler = new ClusterScheduler(store, db.connections, {
       agents,
       concurrency: role === "api" ? 0 : concurrency,
       lead: () => lead(),

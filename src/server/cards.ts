@@ -1,15 +1,15 @@
+import { delegationParams, type PreparedAgent, type PreparedSkill } from "../agent/prepared-agent.ts";
 import type { AgentCard, AgentExtension, AgentInterface } from "../protocol/card-types.ts";
 import { ANY_SKILL, DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
-import { delegationParams, type PreparedAgent, type PreparedSkill } from "../runtime/prepared-agent.ts";
 import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.ts";
 import type { AuthSettings } from "./auth/settings.ts";
 
-/** What the server does for one agent, as seen from one request. */
+/** The server's addresses and settings for one agent, as seen from one request. */
 interface Offer {
-  /** What `/rpc` and `/rest` are under. */
+  /** The base URL of `/rpc` and `/rest`. */
   url: string;
   grpc?: { url: string; tenant?: string };
   versions: readonly Version[];
@@ -18,14 +18,14 @@ interface Offer {
   issuer: string;
 }
 
-/** An extended card is for those who have said who they are, unless the operator wants everyone to have it. */
+/** The extended card needs auth, unless the operator has set `allowAnonymous`. */
 export function offersExtendedCard({ definition }: PreparedAgent, auth: AuthSettings): boolean {
   return definition.extendedCard !== undefined && (hasAuth(auth) || auth.allowAnonymous === true);
 }
 
 /**
- * The agent says what it is. How to reach it, and what it can do, comes from what the server really does.
- * With `closed`, the skills that its reader may not use, it is the extended card.
+ * Builds a card from the agent's definition and the server's real addresses and capabilities. With `closed`, the skills
+ * that its reader may not use, it builds the extended card.
  */
 export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly string[]): AgentCard {
   const { auth } = offer;
@@ -89,7 +89,7 @@ function ownExtensions(agent: PreparedAgent, skills: readonly PreparedSkill[], {
       "Each push notification carries a JWT from this issuer, whose keys are at its /.well-known/jwks.json.";
     extensions.push({ uri: SIGNED_PUSH_EXTENSION, description, params: { issuer } });
   }
-  // An agent that only replies has no use for the rest of it, but a gateway must know that it keeps to the named skill.
+  // An agent that only replies needs this extension only to tell a gateway that it runs just the named skill.
   if (definition.run || definition.turns || agent.skills.size > 1) {
     const description = "A caller can give a task a deadline, a budget and a trace, and the task reports its cost.";
     extensions.push({ uri: DELEGATION_EXTENSION, description, params: delegationParams(agent) });

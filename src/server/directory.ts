@@ -1,12 +1,12 @@
+import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { ErrandError, invalidParams } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { describeLimit } from "../protocol/limits.ts";
-import type { PreparedAgent } from "../runtime/prepared-agent.ts";
 import { hasAuth } from "./auth/schemes.ts";
 import type { CardSigner } from "./card-signer.ts";
 import { deriveCard } from "./cards.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./options-schema.ts";
 import type { Site } from "./site.ts";
 
 /** How a request came in. */
@@ -25,9 +25,9 @@ export function mountPath({ id }: PreparedAgent): string {
 export class Directory {
   readonly agents: readonly PreparedAgent[];
   readonly first: PreparedAgent;
-  /** One whose key is in the store is set once that is open, before any request. */
+  /** A signer whose key is in the store is set once the store is open, before any request. */
   signer: CardSigner | undefined;
-  /** No card has changed since. */
+  /** When a card last changed. */
   changedAt = new Date();
   readonly #settings: Settings;
   readonly #site: Site;
@@ -51,7 +51,7 @@ export class Directory {
     return this.agents.find((agent) => agent.id === id);
   }
 
-  /** In place, since the runtime holds the same objects. */
+  /** Updates the agent in place, because the runtime holds the same object. */
   redefine(agent: PreparedAgent): void {
     const served = this.find(agent.id);
     if (!served)
@@ -71,14 +71,14 @@ export class Directory {
     throw invalidParams({ field: "tenant", description });
   }
 
-  /** With `closed`, the skills that its reader may not use, it is the extended card. */
+  /** Passing `closed`, the skills that the reader may not use, gives the extended card. */
   async card(agent: PreparedAgent, address: Address, closed?: readonly string[]): Promise<AgentCard> {
     const card = this.#derive(agent, address, closed);
     return this.signer?.sign(card) ?? card;
   }
 
-  dialled({ host, overGrpc }: Address): string | undefined {
-    return this.#site.dialled(host, overGrpc);
+  requestOrigin({ host, overGrpc }: Address): string | undefined {
+    return this.#site.requestOrigin(host, overGrpc);
   }
 
   #derive(agent: PreparedAgent, { mounted, host, overGrpc }: Address, closed?: readonly string[]): AgentCard {

@@ -6,14 +6,14 @@ import { secretFault } from "../protocol/options.ts";
 import type { LogLevel } from "../telemetry/log.ts";
 import type { ServeOptions } from "./options.ts";
 
-/** The options that environment variables set. One that is empty counts as unset. */
+/** Reads options from environment variables. An empty variable counts as unset. */
 export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptions = {}): ServeOptions {
   const read = (name: string): string | undefined => env[name]?.trim() || undefined;
   const list = (name: string): string[] | undefined =>
     read(name)
       ?.split(/[\s,]+/)
       .filter(Boolean);
-  // A variable is read only where it counts, so that one meant for another program cannot stop the server.
+  // A variable is read only if it is needed, so that one meant for another program cannot stop the server.
   const listens = given.listen !== false;
   const port = listens && given.port === undefined ? read("PORT") : undefined;
   const grpcPort = given.grpcPort === undefined ? read("GRPC_PORT") : undefined;
@@ -48,7 +48,7 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
   });
 }
 
-/** The part of them that says where the store is, and how it is encrypted. */
+/** The options for the store's location and encryption. */
 export function storeFromEnvironment(env: NodeJS.ProcessEnv): Pick<ServeOptions, "store" | "encryptionKey"> {
   const keys = env.ERRAND_ENCRYPTION_KEY?.trim() || undefined;
   return {
@@ -57,7 +57,7 @@ export function storeFromEnvironment(env: NodeJS.ProcessEnv): Pick<ServeOptions,
   };
 }
 
-/** Those whose values are checked later, as options. */
+/** The variables whose values are validated later, as options. */
 const VARIABLES = {
   publicUrl: "PUBLIC_URL",
   grpcPublicUrl: "GRPC_PUBLIC_URL",
@@ -66,7 +66,7 @@ const VARIABLES = {
   tls: "TLS_CERT_FILE and TLS_KEY_FILE",
 };
 
-/** For one who has set a variable, and does not know the option by its name: a sentence, or nothing. */
+/** A sentence that names the variables behind the `faulty` options, or an empty string. */
 export function blameVariables(faulty: readonly PropertyKey[], env: NodeJS.ProcessEnv, given: ServeOptions): string {
   const read = optionsFromEnvironment(env, given);
   const blamed = Object.entries(VARIABLES).filter(
@@ -79,7 +79,7 @@ function anyOf<Group extends object>(group: Group): Group | undefined {
   return Object.values(group).some(Boolean) ? compact(group) : undefined;
 }
 
-/** A mistake is told by its position, because what stands in the place of a name may be a secret. */
+/** An error names the entry by its position, because a misplaced name may be a secret. */
 function readSecrets(
   noun: string,
   variable: string,
@@ -104,7 +104,7 @@ function readSecrets(
     if (colon < 0 || !name) throw malformed(`Entry ${index + 1} of ${variable} has no name`);
     add(name, entry.slice(colon + 1).trim(), `The ${noun} in entry ${index + 1} of ${variable}`);
   }
-  // What is left of "$ANN,$BOB" with neither set must not turn auth off.
+  // "$ANN,$BOB" with neither set gives no entries, which must not turn auth off.
   if (tokens.size === 0) throw malformed(`${variable} has no entry`);
   return Object.fromEntries(tokens);
 }

@@ -1,10 +1,11 @@
-/** A server that anyone could call, as it has no auth or a published token, serves only this machine. */
+/** Restricts an unprotected server, which has no auth or accepts the demo token, to this machine. */
+
 import { isLoopback } from "../net/addresses.ts";
 import { A2AError, ErrandError } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { DEMO_TOKEN } from "./auth/demo-token.ts";
 import { hasAuth } from "./auth/schemes.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./options-schema.ts";
 
 const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
 
@@ -18,7 +19,7 @@ function acceptsDemoToken({ tokens, apiKeys }: Pick<Settings, "tokens" | "apiKey
   );
 }
 
-/** Refuses the settings of such a server if other machines could reach it. */
+/** Throws if the server is unprotected and other machines could reach it. */
 export function checkExposure(settings: Settings): void {
   const isDemo = acceptsDemoToken(settings);
   if (!isDemo && (hasAuth(settings) || settings.allowAnonymous)) return;
@@ -37,13 +38,13 @@ export function checkExposure(settings: Settings): void {
 export type HostCheck = (host: string, header: (name: string) => string | undefined) => void;
 
 /**
- * The check that such a server makes of each request, or nothing for another server. Without it, any web page could
- * reach the server by pointing a name of its own at 127.0.0.1, and a proxy or a tunnel would make it public.
+ * Returns the Host check for an unprotected server, or `undefined` for any other. Without it, a web page could reach
+ * the server through DNS rebinding, and a proxy or a tunnel would make it public.
  */
 export function hostCheckFor(settings: Settings): HostCheck | undefined {
   const isDemo = acceptsDemoToken(settings);
   const { allowAnonymous, listen, publicUrl, grpcPublicUrl } = settings;
-  // A mounted server needs `allowAnonymous` even to run on this machine, so there its URL says what is meant.
+  // A mounted server needs `allowAnonymous` even for local use, so its URL decides whether it is public.
   const isMeantPublic = allowAnonymous && (listen || publicHost(settings) !== undefined);
   if (settings.role === "worker" || (!isDemo && (hasAuth(settings) || isMeantPublic))) return undefined;
   const expectsProxy = publicUrl !== undefined || grpcPublicUrl !== undefined;
@@ -52,7 +53,7 @@ export function hostCheckFor(settings: Settings): HostCheck | undefined {
     : `Use localhost, or start the server with --public-url. ${SET_AUTH}`;
   const refusal = (what: string): A2AError =>
     new A2AError("PERMISSION_DENIED", `This server is for its own machine only, and does not answer ${what}. ${fix}`);
-  /** Nearly every request has the same one, and parsing it is expensive. */
+  /** Nearly every request has the same host, and parsing it is expensive. */
   let lastHost: string | undefined;
   return (host, header) => {
     if (host !== lastHost && !isLoopback(hostnameOf(host))) throw refusal(`to the host ${quote(host)}`);
@@ -70,7 +71,7 @@ function publicHost({ listen, host, grpcPort, publicUrl, grpcPublicUrl }: Settin
   return [...bound, ...advertised].find((one) => !isLoopback(one));
 }
 
-/** Of a URL, or of `host:port`. */
+/** The hostname of a URL or of `host:port`. */
 function hostnameOf(address: string): string {
   const url = address.includes("://") ? address : `http://${address}`;
   return URL.canParse(url) ? new URL(url).hostname : address;

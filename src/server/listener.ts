@@ -2,13 +2,13 @@ import { authority } from "../net/addresses.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { describeError } from "../telemetry/log.ts";
 
-/** How long a closing port waits for callers to take their last response. */
-export const LAST_RESPONSES = 1000;
+/** How long a closing port waits for callers to receive their last response. */
+export const CLOSE_WAIT_MS = 1000;
 
 /** How long a caller may stall, unless a setting says otherwise. */
-export const CLIENT_TIMEOUT = 60_000;
-/** A whole request may take this many times as long, so that a large one gets through a slow line. */
-export const WHOLE_REQUEST = 5;
+export const CLIENT_TIMEOUT_MS = 60_000;
+/** A whole request may take this many client timeouts, so that a large one gets through a slow network. */
+export const REQUEST_TIMEOUT_FACTOR = 5;
 
 /** An open port. */
 export interface Listener {

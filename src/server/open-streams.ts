@@ -1,6 +1,6 @@
-import type { EventStream } from "../runtime/reader.ts";
+import type { EventStream } from "../engine/read/follow.ts";
 
-/** Counts a stream from before it is opened, with 1, until it ends or its caller goes, with -1. */
+/** Calls `count(1)` before the stream opens, and `count(-1)` when it ends or its caller disconnects. */
 export async function whileOpen(
   gone: () => AbortSignal,
   open: () => Promise<EventStream>,

@@ -1,18 +1,19 @@
 import { statSync } from "node:fs";
+import { keyIdsOf } from "../store/secrets.ts";
 import type { Store } from "../store/store.ts";
 import { StoreKeys } from "../store/store-keys.ts";
 import { Vault } from "../store/vault.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./options-schema.ts";
 
-/** Finds or makes the store's key, and brings every secret under it. */
-export async function openVault({ secrets }: Store, settings: Settings, log: Logger): Promise<Vault> {
+/** Finds or creates the store's key, and re-encrypts every secret with it. */
+export async function openVault({ db }: Store, settings: Settings, log: Logger): Promise<Vault> {
   const keys = new StoreKeys(settings.store, settings.encryptionKey);
-  // First, so that no new key file takes the place of one that is only mislaid.
-  await keys.check(await secrets.keyIds());
-  const vault = new Vault(secrets, await keys.ensure());
+  // Checked first, so that a new key file never replaces one that is only misplaced.
+  await keys.check(await keyIdsOf(db));
+  const vault = new Vault(db, await keys.ensure());
   await vault.reseal();
-  await secrets.scrub().catch((error: unknown) => {
+  await db.scrub().catch((error: unknown) => {
     log.warn(
       { error: describeError(error) },
       "The store's files may still hold erased content, or the plain text of encrypted secrets",

@@ -1,84 +1,114 @@
+import type { Scan } from "../agent/scan.ts";
+import type { Allowance } from "../features/budgets/settings.ts";
+import type { DelegationOptions, Registry } from "../features/delegation/settings.ts";
+import type { PushOptions } from "../features/webhooks/settings.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Version } from "../protocol/methods.ts";
-import type { PushOptions } from "../push/settings.ts";
-import type { Authorize } from "../runtime/access.ts";
-import type { Allowance } from "../runtime/allowances.ts";
-import type { DelegationOptions, Registry } from "../runtime/delegation/settings.ts";
-import type { Scan } from "../runtime/scan.ts";
+import type { Authorize } from "../service/access.ts";
 import type { Logger, LogLevel } from "../telemetry/log.ts";
 import type { AuthOptions } from "./auth/options.ts";
-import type { QuotaOptions } from "./quotas.ts";
+import type { QuotaOptions } from "./quota-settings.ts";
 
 /** An option that is left out is read from the environment variable named beside it. */
 export interface ServeOptions extends AuthOptions {
-  /** `HOST`. Default 127.0.0.1. */
+  /** `HOST`. Default 127.0.0.1. @example "0.0.0.0" */
   host?: string;
-  /** `PORT`. Default 9999; 0 takes a free one. */
+  /** `PORT`. Default 9999; 0 takes a free one. @example 8080 */
   port?: number;
-  /** `GRPC_PORT`. Default 9998, a free one when `port` is 0, and off when `listen` is false. `false` turns gRPC off. */
+  /**
+   * `GRPC_PORT`. Default 9998, a free one when `port` is 0, and off when `listen` is false. `false` turns gRPC off.
+   * @example 50051
+   */
   grpcPort?: number | false;
-  /** `PUBLIC_URL`. Where callers reach the server, when that is not where it listens. It may have a path. */
+  /**
+   * `PUBLIC_URL`. Where callers reach the server, when that is not where it listens. It may have a path.
+   * @example "https://example.com/agents"
+   */
   publicUrl?: string;
-  /** `GRPC_PUBLIC_URL`. Where callers reach gRPC behind a proxy: `host:port`, or `https://host:port` for TLS. */
+  /**
+   * `GRPC_PUBLIC_URL`. Where callers reach gRPC behind a proxy: `host:port`, or `https://host:port` for TLS.
+   * @example "https://grpc.example.com:443"
+   */
   grpcPublicUrl?: string;
-  /** `false` opens no HTTP port: mount `fetch` or `handler` in an app of your own, and set `publicUrl`. */
+  /** `false` opens no HTTP port: mount `fetch` or `handler` in your own app, and set `publicUrl`. @example false */
   listen?: boolean;
-  /** `ERRAND_STORE`. A SQLite file, a postgres:// URL, or ":memory:" to keep nothing. Default `.errand/errand.db`. */
+  /**
+   * `ERRAND_STORE`. A SQLite file, a postgres:// URL, or ":memory:" to keep nothing. Default `.errand/errand.db`.
+   * @example "postgres://errand@db.example.com/errand"
+   */
   store?: string;
-  /** `ERRAND_ROLE`. On PostgreSQL, "api" takes requests and runs no task, and "worker" does the opposite. Default "all". */
+  /**
+   * `ERRAND_ROLE`. On PostgreSQL, "api" takes requests and runs no task, and "worker" does the opposite. Default "all".
+   * @example "worker"
+   */
   role?: "api" | "worker" | "all";
 
-  /** Asked before every operation. */
+  /** Called before every operation. @example ({ action }) => action !== "list" */
   authorize?: Authorize;
+  /** Limits for each caller. @example { requests: 600, per: "1m", streams: 20, tasks: 100 } */
   quotas?: QuotaOptions;
-  /** By tenant: what all its tasks may cost together. */
+  /** By tenant: what all its tasks may cost together. @example { acme: { budget: { USD: 100 }, per: "1d" } } */
   allowances?: Readonly<Record<string, Allowance>>;
-  /** Sees the parts of all that comes in and goes out. */
+  /** Checks all incoming and outgoing parts. @example (parts) => parts.filter((part) => part.raw === undefined) */
   scan?: Scan;
-  /** `ERRAND_ALLOW_OUTBOUND`. Hosts and ranges that webhooks and downloads may reach though private or plain HTTP. */
+  /**
+   * `ERRAND_ALLOW_OUTBOUND`. Hosts and ranges that webhooks and downloads may reach even if private or plain HTTP.
+   * @example ["hooks.internal", "10.1.0.0/16"]
+   */
   allowOutbound?: readonly string[];
-  /** They may reach those alone. */
+  /** Webhooks and downloads may reach only what `allowOutbound` lists. @example true */
   strictOutbound?: boolean;
+  /**
+   * How push notifications are delivered.
+   * @example { events: "all", challenge: true, timeout: "5s", retries: 9, backoff: "2s", concurrency: 4, perSecond: 9 }
+   */
   push?: PushOptions;
-  /** `ERRAND_REGISTRY`. */
+  /** `ERRAND_REGISTRY`. The agents that `task.delegate` knows by name. @example "agents.yaml" */
   registry?: Registry;
+  /** How children on other servers are followed. @example { quietAfter: "30s", pollInterval: "1m" } */
   delegation?: DelegationOptions;
   /**
-   * `ERRAND_ENCRYPTION_KEY`. Encrypts the store's secrets. To change it, give the new one and then the old.
-   * On SQLite the default is a key that the server makes in `<store>.key`; PostgreSQL needs one to be given.
-   * `false`, or `off` in the variable, keeps the secrets as plain text.
+   * `ERRAND_ENCRYPTION_KEY`. Encrypts the store's secrets. To change it, give the new one and then the old. On SQLite
+   * the default is a key that the server makes in `<store>.key`; PostgreSQL needs one to be given. `false`, or `off` in
+   * the variable, keeps the secrets as plain text.
+   * @example [newKey, oldKey]
    */
   encryptionKey?: string | readonly string[] | false;
-  /** `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. `true` keeps one in the store. */
+  /**
+   * `SIGNING_JWK_FILE`. A private JWK, or the path of a file with one, to sign the cards with. `true` keeps one in the
+   * store.
+   * @example "card-key.json"
+   */
   signingKey?: string | object | true;
-  /** `CORS_ORIGINS`. The origins whose pages may call the server. Default none. */
+  /** `CORS_ORIGINS`. The origins whose pages may call the server. Default none. @example ["https://app.example.com"] */
   corsOrigins?: readonly string[];
-  /** Default both. */
+  /** The A2A versions to serve. Default both. @example ["1.0"] */
   a2aVersions?: readonly Version[];
 
-  /** How many tasks run at once. The rest wait as `submitted`; paused tasks do not count. Default 1000. */
+  /** How many tasks run at once. The rest wait as `submitted`; paused tasks do not count. Default 1000. @example 50 */
   concurrency?: number;
-  /** How many new messages and tasks may wait to begin. More are refused with a retryable error. Default 2000. */
+  /** How many new messages and tasks may wait to begin. More get a retryable error. Default 2000. @example 500 */
   backlog?: number;
-  /** How long finished tasks are kept. Default 30 days. */
+  /** How long finished tasks are kept. Default 30 days. @example "7d" */
   retention?: Duration;
-  /** How long running steps get to finish when the server closes. Default 5 s. */
+  /** How long running steps get to finish when the server closes. Default 5 s. @example "25s" */
   shutdownGrace?: Duration;
-  /** How long a stream may be quiet before it gets a heartbeat. Default 15 s. */
+  /** How long a stream may be quiet before it gets a heartbeat. Default 15 s. @example "5s" */
   heartbeat?: Duration;
-  /** How long a caller may stall in sending a request, or in taking its response. Default 60 s. */
+  /** How long a caller may stall in sending a request, or in reading its response. Default 60 s. @example "20s" */
   clientTimeout?: Duration;
+  /** Overrides the default size limits. @example { requestBytes: 1_000_000 } */
   limits?: Partial<Limits>;
 
-  /** `ERRAND_LOG`. A level for the JSON log on stderr, or a logger of your own. Default "info". */
+  /** `ERRAND_LOG`. A level for the JSON log on stderr, or a logger of your own. Default "info". @example "warn" */
   log?: LogLevel | Logger;
-  /** `ERRAND_CAPTURE_CONTENT`. Puts the text of messages, questions and answers in the log. Default false. */
+  /** `ERRAND_CAPTURE_CONTENT`. Logs the text of messages, questions and answers. Default false. @example true */
   captureContent?: boolean;
-  /** A port for the operator, with the console, its API and `/metrics`. 0 takes a free one. Default none. */
+  /** A port for the operator's console, its API and `/metrics`. 0 takes a free one. Default none. @example 9997 */
   consolePort?: number;
-  /** `ERRAND_ADMIN_TOKEN`. The bearer token for that port. */
+  /** `ERRAND_ADMIN_TOKEN`. The bearer token for `consolePort`. @example process.env.OPERATOR_TOKEN */
   adminToken?: string;
-  /** Whether SIGTERM and SIGINT close the server and then end the process. Default: the same as `listen`. */
+  /** Whether SIGTERM and SIGINT close the server and end the process. Default: the same as `listen`. @example false */
   handleSignals?: boolean;
 }

@@ -1,42 +1,20 @@
-/** How much of the server one caller may take. */
+/** Limits on what one caller may use. */
 
 import { hash } from "node:crypto";
-import type { z } from "zod";
+import type { EventStream } from "../engine/read/follow.ts";
 import { type Caller, principalOf } from "../protocol/caller.ts";
-import { type Duration, formatDuration } from "../protocol/duration.ts";
+import { formatDuration } from "../protocol/duration.ts";
 import { A2AError } from "../protocol/errors.ts";
-import * as option from "../protocol/options.ts";
-import type { EventStream } from "../runtime/reader.ts";
 import type { Counters } from "../store/counters.ts";
 import { whileOpen } from "./open-streams.ts";
-import { RateLimiter, ratePeriod } from "./rates.ts";
-
-/** Each is for one caller, and is off unless it is set. */
-export interface QuotaOptions {
-  /** How many requests in each `per`. */
-  requests?: number;
-  /** Default 1 minute. */
-  per?: Duration;
-  /** How many streams may be open at once. */
-  streams?: number;
-  /** How many tasks may be unfinished at once, with each agent. */
-  tasks?: number;
-}
-
-export const quotasSchema = option.object({
-  requests: option.count(1).optional(),
-  per: ratePeriod.default(60_000),
-  streams: option.count(1).optional(),
-  tasks: option.count(1).optional(),
-});
-
-type QuotaSettings = z.output<typeof quotasSchema>;
+import type { QuotaSettings } from "./quota-settings.ts";
+import { RateLimiter } from "./rates.ts";
 
 function keyOf(caller: Caller): string {
   return hash("sha256", JSON.stringify([caller.tenant, principalOf(caller)]), "base64url");
 }
 
-/** Requests and streams, which all replicas count together. Tasks are counted where they are stored. */
+/** Enforces the request and stream quotas over all replicas. The task quota is enforced by the store. */
 export class Quotas {
   readonly #settings: QuotaSettings;
   readonly #counters: Counters;
@@ -56,11 +34,11 @@ export class Quotas {
     throw new A2AError("RATE_LIMITED", message, { retryAfter: exceeded.retryAfter });
   }
 
-  /** Counts the stream from before it is opened, so that a refused send starts no task, until it ends or its caller goes. */
+  /** Counts the stream until it ends. The count comes first, so that a refused send starts no task. */
   async countStream(caller: Caller, gone: () => AbortSignal, open: () => Promise<EventStream>): Promise<EventStream> {
     const { streams: max } = this.#settings;
     if (max === undefined) return open();
-    // Asked for before the wait, so that it also tells of a caller who goes meanwhile.
+    // Created before the wait, so that it also reports a caller who disconnects meanwhile.
     const signal = gone();
     const release = await this.#counters.lease(keyOf(caller), max);
     if (!release) {

@@ -1,12 +1,16 @@
-/** Rates that hold over all replicas and across restarts. */
+/** Rate limits that apply across all replicas and restarts. */
 import { hash } from "node:crypto";
 import { z } from "zod";
 import type { Duration } from "../protocol/duration.ts";
 import { must } from "../protocol/fields.ts";
 import * as option from "../protocol/options.ts";
 import type { Counters, Rate } from "../store/counters.ts";
+import { ratePeriod } from "./quota-settings.ts";
 
-/** At most `max` uses in each `per`, which begins with the first. */
+/**
+ * At most `max` uses in each period `per`, which begins with the first use.
+ * @example { key: "sms", max: 100, per: "1d" }
+ */
 export interface RateLimit {
   /** Says what is counted. Only its hash is stored. */
   key: string;
@@ -23,11 +27,6 @@ export interface RateExceeded {
 
 const MAX_REMEMBERED = 10_000;
 
-export const ratePeriod = option.duration.refine(
-  (ms) => ms >= 1000 && ms <= 86_400_000,
-  "must be from a second to a day",
-);
-
 export const rateLimitsSchema = z
   .array(option.object({ key: option.name, max: option.count(1), per: ratePeriod }), must("an array of rates"))
   .refine((rates) => new Set(rates.map(({ key }) => key)).size === rates.length, "must not have one key twice");
@@ -35,16 +34,16 @@ export const rateLimitsSchema = z
 export class RateLimiter {
   readonly #counters: Counters;
   readonly #namespace: string;
-  /** Windows that were found full. A count never falls, so a flood is refused with no request to the store. */
+  /** Windows that are known to be full. A count never falls, so a flood is refused without asking the store. */
   readonly #full = new Map<string, { count: number; endsAt: number }>();
 
-  /** The same key in another `namespace` has another count. */
+  /** Each `namespace` has separate counts. */
   constructor(counters: Counters, namespace: string) {
     this.#counters = counters;
     this.#namespace = namespace;
   }
 
-  /** Counts one use against all the rates, or against none. Of several that are used up, it names the last to be free. */
+  /** Counts one use against all the rates, or none. If several are used up, returns the one that resets last. */
   async consume(rates: readonly Rate[]): Promise<RateExceeded | undefined> {
     if (rates.length === 0) return undefined;
     const now = Date.now();
@@ -65,7 +64,7 @@ export class RateLimiter {
     return exceeded();
   }
 
-  /** With the period in it, a rate that is changed from a day to a minute does not wait out the day. */
+  /** The period is part of the hash, so changing it from a day to a minute takes effect at once. */
   #hash({ key, per }: Rate): string {
     return hash("sha256", JSON.stringify([this.#namespace, key, per]), "base64url");
   }

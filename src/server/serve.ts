@@ -1,20 +1,20 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { AgentDefinition } from "../agent/definition.ts";
+import { prepareAgent } from "../agent/prepared-agent.ts";
+import { guardProcess } from "../engine/error-scope.ts";
+import { Dispatcher } from "../features/webhooks/dispatcher.ts";
+import { WebhookSender } from "../features/webhooks/sender.ts";
+import { PushSigner } from "../features/webhooks/signer.ts";
 import { authority } from "../net/addresses.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { OutboundPolicy } from "../net/outbound/policy.ts";
 import { within } from "../net/timeout.ts";
 import { invalidOptions } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
-import { Courier } from "../push/courier.ts";
-import { Dispatcher } from "../push/dispatcher.ts";
-import { PushSigner } from "../push/signer.ts";
-import type { AgentDefinition } from "../runtime/agent.ts";
-import { Throttle } from "../runtime/intake/throttle.ts";
-import { prepareAgent } from "../runtime/prepared-agent.ts";
-import type { DeadLetter } from "../runtime/push-configs.ts";
-import { startRetention } from "../runtime/retention.ts";
-import { Runtime } from "../runtime/runtime.ts";
-import { guardProcess } from "../runtime/scope.ts";
+import { Throttle } from "../service/intake/throttle.ts";
+import type { DeadLetter } from "../service/push-configs.ts";
+import { Runtime } from "../service/runtime.ts";
+import { startRetention } from "../store/retention.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { openBackend } from "./backend.ts";
 import { Directory, mountPath } from "./directory.ts";
@@ -26,19 +26,20 @@ import type { ConsoleOptions } from "./operator/console.ts";
 import type { ServeOptions } from "./options.ts";
 import { Quotas } from "./quotas.ts";
 import { type RateExceeded, type RateLimit, RateLimiter, rateLimitsSchema } from "./rates.ts";
-import { RequestWatch } from "./request-watch.ts";
+import { RequestTelemetry } from "./request-telemetry.ts";
 import { Service } from "./service.ts";
 import { resolveSettings } from "./settings.ts";
 import { closeOnSignal } from "./signals.ts";
 import { Site } from "./site.ts";
 import { openTelemetry } from "./telemetry.ts";
 import { loadTls } from "./tls.ts";
+import { turnOffPretenuring } from "./v8-tuning.ts";
 import { warnOfSettings } from "./warnings.ts";
 
-/** How long a shutdown waits for the answers to notifications, each of which would else be sent again. */
-const LAST_DELIVERIES = 1000;
-/** And for the collector to take the last spans. */
-const LAST_SPANS = 2000;
+/** How long a shutdown waits for webhook responses. An unanswered notification is sent again later. */
+const DELIVERIES_WAIT_MS = 1000;
+/** How long a shutdown waits for the collector to take the last spans. */
+const SPANS_WAIT_MS = 2000;
 
 export interface Server {
   /** Where callers reach the first agent, with no trailing slash: the public URL, or else `localUrl`. */
@@ -51,39 +52,81 @@ export interface Server {
   readonly consoleUrl: string | undefined;
   readonly agents: readonly { id: string; name: string; url: string }[];
 
-  /** For Hono and anything else that speaks Request and Response: `app.mount("/a2a", server.fetch)`. */
+  /**
+   * The handler for Hono, and for any other framework that uses Request and Response.
+   *
+   * @example
+   * ```ts
+   * hono.mount("/a2a", server.fetch);
+   * ```
+   */
   readonly fetch: (request: Request) => Promise<Response>;
-  /** For `node:http` and Express: `app.use("/a2a", server.handler)`. Paths that are not Errand's go on to `next`. */
+  /**
+   * The handler for `node:http` and Express. Paths that are not Errand's go on to `next`.
+   *
+   * @example
+   * ```ts
+   * app.use("/a2a", server.handler);
+   * ```
+   */
   readonly handler: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
-  /** Replaces the agent of this id, and so its card, in this process. Tasks under way get it when they next wake. */
+  /**
+   * Replaces the agent of this id, and its card, in this process. Open tasks get the new code when they next wake.
+   *
+   * @example
+   * ```ts
+   * server.redefine(refundsV2);
+   * ```
+   */
   redefine(agent: AgentDefinition): void;
   /**
-   * Counts one use against each of the rates, over all replicas and across restarts. If one is used up, it counts against
-   * none, and resolves to that one.
+   * Counts one use against each of the rates, over all replicas and across restarts. If one is used up, it counts
+   * against none, and resolves to that one.
    *
+   * @example
    * ```ts
    * const exceeded = await server.consumeRates([{ key: `sms:${caller.tenant}`, max: 100, per: "1d" }]);
    * ```
    */
   consumeRates(rates: readonly RateLimit[]): Promise<RateExceeded | undefined>;
-  /** Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest. */
+  /**
+   * Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest.
+   *
+   * @example
+   * ```ts
+   * await server.provideCredential(taskId, token, { name: "github" });
+   * ```
+   */
   provideCredential(taskId: string, credential: string, options?: { name?: string }): Promise<void>;
-  /** Everyone's push configs whose deliveries were given up, the earliest first, at most 1,000. */
+  /**
+   * All callers' push configs whose deliveries were given up, the earliest first, at most 1,000.
+   *
+   * @example
+   * ```ts
+   * for (const { url, error } of await server.deadLetters()) console.log(url, error);
+   * ```
+   */
   deadLetters(): Promise<DeadLetter[]>;
-  /** Delivers its notifications after all, in order. */
+  /**
+   * Restarts the delivery of a dead letter's notifications, in order.
+   *
+   * @example
+   * ```ts
+   * for (const letter of await server.deadLetters()) await server.retryDeadLetter(letter);
+   * ```
+   */
   retryDeadLetter(letter: Pick<DeadLetter, "taskId" | "id">): Promise<void>;
 
-  /** Takes no new work, hands running tasks on to the next start, closes streams and ports, and frees the store. */
+  /**
+   * Takes no new work, hands running tasks on to the next start, closes streams and ports, and frees the store.
+   *
+   * @example
+   * ```ts
+   * await server.close();
+   * ```
+   */
   close(): Promise<void>;
-}
-
-/** Serves agents on JSON-RPC, HTTP+JSON and gRPC, and takes up the tasks that are unfinished in the store. */
-export async function serve(
-  agents: AgentDefinition | readonly AgentDefinition[],
-  options: ServeOptions = {},
-): Promise<Server> {
-  return (await startServer(agents, options)).server;
 }
 
 export interface Started {
@@ -92,11 +135,15 @@ export interface Started {
   openConsole(options: ConsoleOptions): Promise<string>;
 }
 
+/** With `alwaysReplays`, no paused run stays in memory, so replay bugs show up at once. */
 export async function startServer(
   agents: AgentDefinition | readonly AgentDefinition[],
   options: ServeOptions,
+  { alwaysReplays = false } = {},
 ): Promise<Started> {
   const settings = resolveSettings(options, process.env);
+  // V8's flags are left alone if Errand is only mounted in another app.
+  if (settings.listen) turnOffPretenuring();
   const telemetry = await openTelemetry(settings);
   const { log, tracer } = telemetry;
   const site = new Site(settings);
@@ -123,7 +170,7 @@ export async function startServer(
     store,
     vault,
     guard: new OutboundGuard(new OutboundPolicy(settings.allowOutbound, settings.strictOutbound)),
-    siteUrl: (dialled?: string) => (settings.publicUrl === undefined && dialled) || site.url(),
+    siteUrl: (requestOrigin?: string) => (settings.publicUrl === undefined && requestOrigin) || site.url(),
   };
   const throttle = new Throttle({ backlog, countQueued: () => store.queued(ids, backlog) });
   const runtime = new Runtime({
@@ -136,19 +183,21 @@ export async function startServer(
     registry: settings.registry,
     delegation: settings.delegation,
     pushEvents: settings.push.events,
-    mostUnfinished: settings.quotas.tasks,
+    maxUnfinished: settings.quotas.tasks,
     allowances: settings.allowances,
     throttle,
+    keepsRunsWarm: !alwaysReplays,
   });
+  const { outbox } = runtime.env;
   const pushSigner = new PushSigner(vault);
-  const courier = new Courier({ ...shared, signer: pushSigner, settings: settings.push });
+  const sender = new WebhookSender({ ...shared, outbox, signer: pushSigner, settings: settings.push });
   const lead = (): (() => Promise<void>) => {
-    const dispatcher = new Dispatcher(store, courier, settings.push, log);
-    const stopRetention = startRetention(runtime.ledger, settings.retention);
+    const dispatcher = new Dispatcher(store, outbox, sender, settings.push, log);
+    const stopRetention = startRetention(store, settings.retention);
     dispatcher.start();
     return async () => {
       stopRetention();
-      await within(closing ? Math.min(LAST_DELIVERIES, settings.shutdownGrace) : 0, dispatcher.drain());
+      await within(closing ? Math.min(DELIVERIES_WAIT_MS, settings.shutdownGrace) : 0, dispatcher.drain());
       dispatcher.abort();
       await dispatcher.drain();
     };
@@ -163,10 +212,10 @@ export async function startServer(
       runtime,
       directory,
       authenticator,
-      new Quotas(settings.quotas, store.counters),
+      new Quotas(settings.quotas, store.db.counters),
       settings,
       log,
-      new RequestWatch(telemetry, store),
+      new RequestTelemetry(telemetry, store),
     ),
     settings,
   };
@@ -189,14 +238,14 @@ export async function startServer(
   const listeners: Listener[] = [];
   const cleanups = [guardProcess()];
   const shutDown = async (): Promise<void> => {
-    // The ports stay open meanwhile, so that callers can still read their tasks and are told when to retry.
+    // The ports stay open during the drain, so that callers can still read their tasks and are told when to retry.
     await runtime.drain(settings.shutdownGrace);
     await backend.resign();
     await Promise.all(listeners.map((listener) => listener.close()));
     for (const cleanup of cleanups) cleanup();
     await shared.guard.close();
     await store.close();
-    await within(LAST_SPANS, tracer?.close() ?? Promise.resolve());
+    await within(SPANS_WAIT_MS, tracer?.close() ?? Promise.resolve());
   };
   const close = (): Promise<void> => {
     closing ??= shutDown();
@@ -231,7 +280,7 @@ export async function startServer(
   }
   if (settings.handleSignals) cleanups.push(closeOnSignal(close));
 
-  const rateLimiter = new RateLimiter(store.counters, "custom");
+  const rateLimiter = new RateLimiter(store.db.counters, "custom");
   const server: Server = {
     url: site.url(),
     localUrl: settings.listen ? site.localUrl : undefined,
@@ -253,7 +302,7 @@ export async function startServer(
           "The server began with no key for notifications. Only a restart turns pushNotifications on.",
         );
       directory.redefine(agent);
-      // As at a start, the new code may be what a held task needs.
+      // The new code may fix a held task, so release them as a start does.
       runtime.releaseHeld([agent.id]).catch(() => {});
     },
     consumeRates: async (rates) =>

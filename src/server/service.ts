@@ -1,4 +1,7 @@
 import type { z } from "zod";
+import { closedSkills } from "../agent/scopes.ts";
+import { logWithReference } from "../engine/failures.ts";
+import type { EventStream } from "../engine/read/follow.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { DELEGATION_EXTENSION } from "../protocol/delegation.ts";
@@ -15,39 +18,19 @@ import {
 import { isSendable } from "../protocol/refused.ts";
 import * as schemas from "../protocol/schemas.ts";
 import * as v03 from "../protocol/v03/decode.ts";
-import { closedSkills } from "../runtime/access.ts";
-import type { Call } from "../runtime/call.ts";
-import { logWithReference } from "../runtime/failures.ts";
-import { activeExtensions } from "../runtime/intake/admission.ts";
-import { checkPushes } from "../runtime/push-configs.ts";
-import type { EventStream } from "../runtime/reader.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import type { Call } from "../service/call.ts";
+import { activeExtensions } from "../service/intake/admission.ts";
+import { checkPushes } from "../service/push-configs.ts";
+import type { Runtime } from "../service/runtime.ts";
 import type { Logger } from "../telemetry/log.ts";
-import type { TraceContext } from "../telemetry/trace-context.ts";
 import type { Authenticator } from "./auth/authenticator.ts";
 import type { AuthRequest } from "./auth/options.ts";
 import { offersExtendedCard } from "./cards.ts";
-import type { Address, Directory } from "./directory.ts";
+import type { Directory } from "./directory.ts";
+import type { Incoming } from "./incoming.ts";
+import type { Settings } from "./options-schema.ts";
 import type { Quotas } from "./quotas.ts";
-import type { Marks, RequestWatch } from "./request-watch.ts";
-import type { Settings } from "./settings.ts";
-
-/** One request as a binding has read it. */
-export interface Incoming {
-  address: Address;
-  /** Thrown once the parameters have passed, so that a fault in those is reported first. */
-  refusal?: A2AError;
-  method: Method;
-  /** Wire-shaped JSON of `version`, not yet checked. */
-  params: unknown;
-  version: Version;
-  caller: Caller;
-  /** The `A2A-Extensions` header. */
-  extensions?: string;
-  lastEventId?: string;
-  trace?: TraceContext;
-  signal: () => AbortSignal;
-}
+import type { Marks, RequestTelemetry } from "./request-telemetry.ts";
 
 /** Always in the shapes of 1.0. `extensions` are those that were asked for and are in use. */
 export type Outgoing = { extensions: string[] } & (
@@ -55,7 +38,7 @@ export type Outgoing = { extensions: string[] } & (
   | { stream: EventStream }
 );
 
-/** The eleven operations. The bindings only translate to and from this, which is why they cannot disagree. */
+/** The eleven A2A operations. The bindings only translate to and from this class, so they behave the same. */
 export class Service {
   readonly #runtime: Runtime;
   readonly #directory: Directory;
@@ -63,7 +46,7 @@ export class Service {
   readonly #log: Logger;
   readonly #authenticator: Authenticator;
   readonly #quotas: Quotas;
-  readonly #watch: RequestWatch;
+  readonly #telemetry: RequestTelemetry;
 
   constructor(
     runtime: Runtime,
@@ -72,9 +55,9 @@ export class Service {
     quotas: Quotas,
     settings: Settings,
     log: Logger,
-    watch: RequestWatch,
+    telemetry: RequestTelemetry,
   ) {
-    this.#watch = watch;
+    this.#telemetry = telemetry;
     this.#runtime = runtime;
     this.#directory = directory;
     this.#authenticator = authenticator;
@@ -83,7 +66,7 @@ export class Service {
     this.#log = log;
   }
 
-  /** Tells who is calling, and counts the request. It comes first, before the body is read. */
+  /** Identifies the caller, and counts the request. Call it before reading the body. */
   async admit(request: AuthRequest): Promise<Caller> {
     const caller = await this.#authenticator.identify(request);
     await this.#quotas.countRequest(caller);
@@ -104,7 +87,7 @@ export class Service {
   }
 
   handle(incoming: Incoming): Promise<Outgoing> {
-    return this.#watch.around(incoming, (marks) => this.#dispatch(Object.assign({}, incoming, marks)));
+    return this.#telemetry.around(incoming, (marks) => this.#dispatch(Object.assign({}, incoming, marks)));
   }
 
   async #dispatch(incoming: Incoming & Marks): Promise<Outgoing> {
@@ -113,21 +96,25 @@ export class Service {
     const versioned = incoming.version === "0.3" ? v03 : schemas;
     const send = versioned.sendMessageRequest;
     const counted = (open: () => Promise<EventStream>): Promise<EventStream> =>
-      this.#quotas.countStream(incoming.caller, incoming.signal, () => this.#watch.stream(incoming.signal, open));
+      this.#quotas.countStream(incoming.caller, incoming.signal, () => this.#telemetry.stream(incoming.signal, open));
     switch (incoming.method) {
       case "SendMessage":
-        return this.#with(incoming, send, (call, request) => runtime.send(call, request));
+        return this.#with(incoming, send, (call, request) => runtime.operations.send(call, request));
       case "SendStreamingMessage":
-        return this.#with(incoming, send, (call, request) => counted(() => runtime.stream(call, request)));
+        return this.#with(incoming, send, (call, request) => counted(() => runtime.operations.stream(call, request)));
       case "GetTask":
-        return this.#with(incoming, schemas.getTaskRequest, (call, request) => runtime.get(call, request));
+        return this.#with(incoming, schemas.getTaskRequest, (call, request) => runtime.operations.get(call, request));
       case "ListTasks":
-        return this.#with(incoming, schemas.listTasksRequest, (call, request) => runtime.list(call, request));
+        return this.#with(incoming, schemas.listTasksRequest, (call, request) =>
+          runtime.operations.list(call, request),
+        );
       case "CancelTask":
-        return this.#with(incoming, schemas.cancelTaskRequest, (call, request) => runtime.cancel(call, request));
+        return this.#with(incoming, schemas.cancelTaskRequest, (call, request) =>
+          runtime.operations.cancel(call, request),
+        );
       case "SubscribeToTask":
         return this.#with(incoming, schemas.subscribeToTaskRequest, (call, request) =>
-          counted(() => runtime.subscribe(call, request, incoming.lastEventId || undefined)),
+          counted(() => runtime.operations.subscribe(call, request, incoming.lastEventId || undefined)),
         );
       case "GetExtendedAgentCard":
         return this.#with(incoming, schemas.getExtendedAgentCardRequest, (call) => this.#extendedCard(call, incoming));
@@ -146,13 +133,13 @@ export class Service {
     }
   }
 
-  /** What the caller is told of `error`. Of an unexpected one, that is only where to find it in the log. */
+  /** The error to send to the caller. An unexpected error is logged, and the caller gets only its reference. */
   explain(error: unknown): A2AError {
     if (isSendable(error)) {
-      this.#watch.refused(error);
+      this.#telemetry.refused(error);
       return error;
     }
-    const reference = logWithReference(this.#log, this.#watch.fieldsOf(error), error, "A request failed");
+    const reference = logWithReference(this.#log, this.#telemetry.fieldsOf(error), error, "A request failed");
     const message = `The server failed. Its operator can find the cause in the log under the reference ${reference}.`;
     return new A2AError("INTERNAL_ERROR", message, { metadata: { reference } });
   }
@@ -165,7 +152,7 @@ export class Service {
         "This agent has no extended card. Its public card is all there is.",
       );
     }
-    const granted = await this.#runtime.access.toAgent(call, "card", "GetExtendedAgentCard");
+    const granted = await this.#runtime.env.access.toAgent(call, "card", "GetExtendedAgentCard");
     return this.#directory.card(agent, address, granted ? [] : closedSkills(agent, caller));
   }
 
@@ -174,7 +161,7 @@ export class Service {
     schema: z.ZodType<Request>,
     operate: (call: Call, request: Request) => Promise<ResponseOf<Method> | EventStream>,
   ): Promise<Outgoing> {
-    // Before its parameters, which a caller need not get right for an operation that is not there (§3.3.4).
+    // Checked before the parameters, because an unsupported operation is reported first (§3.3.4).
     if (incoming.method.includes("PushNotification"))
       checkPushes(this.#directory.resolve(incoming.address, tenantOf(incoming)));
     const request = schemas.parseRequest(schema, incoming.params, this.#settings.limits);
@@ -182,9 +169,9 @@ export class Service {
     const agent = this.#directory.resolve(incoming.address, request.tenant);
     const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
     const { caller, version, signal, address, requestId, trace } = incoming;
-    const dialled = this.#directory.dialled(address);
+    const requestOrigin = this.#directory.requestOrigin(address);
     const result = await operate(
-      { agent, caller, extensions: asked, version, dialled, signal, requestId, trace },
+      { agent, caller, extensions: asked, version, requestOrigin, signal, requestId, trace },
       request,
     );
     const extensions = [

@@ -1,21 +1,21 @@
 const SIGNALS = ["SIGTERM", "SIGINT"] as const;
-const closers = new Set<() => Promise<void>>();
+const shutdownHooks = new Set<() => Promise<void>>();
 
-/** A second signal finds no listener of ours, and so ends the process at once. */
+/** Removes the listeners first, so that a second signal ends the process at once. */
 async function onSignal(signal: NodeJS.Signals): Promise<void> {
   for (const name of SIGNALS) process.off(name, onSignal);
   const alone = process.listenerCount(signal) === 0;
-  await Promise.allSettled([...closers].map((close) => close()));
-  // A step that ignores its signal would keep the process alive. A program with a listener of its own ends itself.
+  await Promise.allSettled([...shutdownHooks].map((close) => close()));
+  // A step that ignores its signal would keep the process alive. A program with its own listener exits by itself.
   if (alone) process.exit();
 }
 
 /** Calls `close` on SIGTERM or SIGINT, until the returned function is called. */
 export function closeOnSignal(close: () => Promise<void>): () => void {
-  if (closers.size === 0) for (const name of SIGNALS) process.prependListener(name, onSignal);
-  closers.add(close);
+  if (shutdownHooks.size === 0) for (const name of SIGNALS) process.prependListener(name, onSignal);
+  shutdownHooks.add(close);
   return () => {
-    closers.delete(close);
-    if (closers.size === 0) for (const name of SIGNALS) process.off(name, onSignal);
+    shutdownHooks.delete(close);
+    if (shutdownHooks.size === 0) for (const name of SIGNALS) process.off(name, onSignal);
   };
 }

@@ -1,9 +1,9 @@
 import { authority, isLoopback, isWildcard } from "../net/addresses.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./options-schema.ts";
 
 /** Where callers reach the server. `host` is a request's Host header, or its authority on gRPC. */
 export class Site {
-  /** The ports that were bound, once they are. */
+  /** Set to the actual ports once they are bound. */
   port: number;
   grpcPort: number | undefined;
   readonly #settings: Settings;
@@ -22,7 +22,7 @@ export class Site {
     return this.#public?.pathname.replace(/\/$/, "") ?? "";
   }
 
-  /** On this machine, whatever the public URL. */
+  /** The URL on this machine, ignoring the public URL. */
   get localUrl(): string {
     return `${this.#protocol}//${authority(this.#hostname(undefined), this.port)}`;
   }
@@ -31,21 +31,21 @@ export class Site {
     return this.grpcPort === undefined ? undefined : authority(this.#hostname(undefined), this.grpcPort);
   }
 
-  /** With no trailing slash. */
+  /** The server's URL, with no trailing slash. */
   url(host?: string, overGrpc = false): string {
     if (this.#settings.publicUrl !== undefined) return this.#settings.publicUrl;
-    // A published container port differs from the bound one, and only the Host header knows it.
-    const dialled = isWildcard(this.#settings.host) && !overGrpc ? parseHost(host, this.#protocol) : undefined;
-    return dialled ? dialled.origin : `${this.#protocol}//${authority(this.#hostname(host), this.port)}`;
+    // A container's published port differs from the bound one, and only the Host header has it.
+    const requestOrigin = isWildcard(this.#settings.host) && !overGrpc ? parseHost(host, this.#protocol) : undefined;
+    return requestOrigin ? requestOrigin.origin : `${this.#protocol}//${authority(this.#hostname(host), this.port)}`;
   }
 
-  /** The same, but only where the server has no other way to know it: what is worth storing for later. */
-  dialled(host?: string, overGrpc = false): string | undefined {
+  /** Like `url`, but only if the address comes from the request. It is stored for links that are made later. */
+  requestOrigin(host?: string, overGrpc = false): string | undefined {
     const { publicUrl, host: bound } = this.#settings;
     return publicUrl === undefined && isWildcard(bound) ? this.url(host, overGrpc) : undefined;
   }
 
-  /** None when a proxy stands in front and nobody has said that it passes gRPC on: a card gives only true addresses. */
+  /** Undefined behind a proxy that is not known to pass gRPC on, so that a card gives only working addresses. */
   grpcAddress(host?: string): string | undefined {
     if (this.grpcPort === undefined) return undefined;
     if (this.#settings.grpcPublicUrl !== undefined) return this.#settings.grpcPublicUrl;

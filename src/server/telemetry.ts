@@ -1,9 +1,9 @@
-import { createLogger } from "../telemetry/log.ts";
+import { createLogger } from "../telemetry/logger.ts";
+import { openTracer } from "../telemetry/open-tracer.ts";
 import type { Telemetry } from "../telemetry/telemetry.ts";
-import { openTracer } from "../telemetry/tracing.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./options-schema.ts";
 
-/** Metrics are counted only where there is a port to read them on. */
+/** Metrics are collected only if there is a console port to serve them on. */
 export async function openTelemetry({ log, consolePort, captureContent }: Settings): Promise<Telemetry> {
   return {
     log: typeof log === "string" ? createLogger(log) : log,

@@ -11,7 +11,7 @@ export interface Tls {
   key: string;
   ca?: string;
   requestCert: boolean;
-  /** The card is public, and a caller may have a token instead. So it is a request that is refused, not a handshake. */
+  /** The card is public, and a caller may use a token instead, so the handshake needs no client certificate. */
   rejectUnauthorized: false;
 }
 

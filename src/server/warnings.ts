@@ -1,9 +1,9 @@
-import type { PreparedAgent } from "../runtime/prepared-agent.ts";
+import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { hasAuth } from "./auth/schemes.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./options-schema.ts";
 
-/** Tells the operator of settings that work, but probably not as they meant. */
+/** Warns about settings that are valid but probably unintended. */
 export function warnOfSettings(settings: Settings, agents: readonly PreparedAgent[], log: Logger): void {
   if (hasAuth(settings) || settings.role === "worker") return;
   for (const { id: agent, definition, skills } of agents) {

@@ -1,9 +1,8 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
-import type { Secret } from "./records.ts";
+import type { Secret } from "./secrets.ts";
 
 /** The key id of a secret that is stored as plain text. */
 export const UNENCRYPTED = "";
-export const MIN_KEY_LENGTH = 32;
 
 const CIPHER = "aes-256-gcm";
 const IV_BYTES = 12;
@@ -17,12 +16,12 @@ function keyIdOf(passphrase: string): string {
   return derive(passphrase, "key id", 8).toString("hex");
 }
 
-/** Binds a ciphertext to its row, so that it cannot be moved to another. */
+/** The associated data that binds a ciphertext to its row, so that it cannot be moved to another. */
 function placeOf(taskId: string, name: string): Buffer {
   return Buffer.from(JSON.stringify([taskId, name]));
 }
 
-/** Encrypts and decrypts secrets. How it does so is part of the stored format. */
+/** Encrypts and decrypts secrets. The algorithm is part of the stored format. */
 export class Keyring {
   /** The id of the key that encrypts. */
   readonly current: string;
@@ -49,7 +48,7 @@ export class Keyring {
     return { taskId, name, keyId, value: box.toString("base64") };
   }
 
-  /** `undefined` if its key is not here, or if it is damaged. */
+  /** Decrypts a secret. Returns `undefined` if its key is missing or it is damaged. */
   open({ taskId, name, keyId, value }: Secret): string | undefined {
     if (keyId === UNENCRYPTED) return value;
     const key = this.#keys.get(keyId);
@@ -65,7 +64,7 @@ export class Keyring {
     }
   }
 
-  /** The secret under the current key. One that cannot be opened is returned as it is. */
+  /** Re-encrypts a secret with the current key. A secret that cannot be decrypted is returned unchanged. */
   reseal(secret: Secret): Secret {
     const plain = secret.keyId === this.current ? undefined : this.open(secret);
     return plain === undefined ? secret : this.seal(secret.taskId, secret.name, plain);

@@ -1,14 +1,15 @@
 import { ErrandError } from "../protocol/errors.ts";
 import { Keyring } from "./keyring.ts";
-import { isPostgresUrl } from "./postgres/address.ts";
-import { IN_MEMORY } from "./sqlite/database.ts";
+import { IN_MEMORY, isPostgresUrl } from "./location.ts";
 import { createKeyFile, keyFileOf, readKeyFile } from "./sqlite/key-file.ts";
 import { DROP_COMMAND } from "./vault.ts";
 
 /** The option `encryptionKey`, checked. */
 export type KeySetting = readonly string[] | false | undefined;
 
-/** Replicas share no disk, so a server cannot make a key for them all. */
+/**
+ * Requires a key setting on PostgreSQL. Replicas share no disk, so a server cannot generate a key file for them all.
+ */
 export function checkKeySetting(location: string, setting: KeySetting): void {
   if (setting !== undefined || !isPostgresUrl(location)) return;
   const fix =
@@ -22,25 +23,25 @@ export class StoreKeys {
   readonly file: string | undefined;
   readonly setting: KeySetting;
 
-  /** A SQLite store must exist. */
+  /** A SQLite store must already exist at `location`. */
   constructor(location: string, setting: KeySetting) {
     this.file = location === IN_MEMORY || isPostgresUrl(location) ? undefined : keyFileOf(location);
     this.setting = setting;
   }
 
-  /** The keys that there are now. */
+  /** Loads the existing keys. */
   async find(): Promise<Keyring> {
     const all = [...(this.setting || []), ...(await this.#inFile())];
     return new Keyring(this.setting === false ? undefined : all[0], all);
   }
 
-  /** The same, after making the key file if the store has no key. */
+  /** Like `find`, but first creates the key file if the store has no key. */
   async ensure(): Promise<Keyring> {
     if (this.file && this.setting === undefined && (await this.#inFile()).length === 0) createKeyFile(this.file);
     return this.find();
   }
 
-  /** Refuses a store that has a secret under a key which is not here. */
+  /** Throws if a secret is encrypted with a key that is not available. */
   async check(keyIds: readonly string[]): Promise<void> {
     const keyring = await this.find();
     if (keyIds.every((id) => keyring.has(id))) return;
@@ -54,7 +55,7 @@ export class StoreKeys {
     );
   }
 
-  /** Whether the key file opens any of the secrets under these keys, which the setting does not. */
+  /** Whether any of these keys is only in the key file, and not in the setting. */
   async needsFile(keyIds: readonly string[]): Promise<boolean> {
     const [all, given] = [await this.find(), new Keyring(undefined, this.setting || [])];
     return keyIds.some((id) => all.has(id) && !given.has(id));

@@ -1,80 +1,29 @@
-import type { Cost } from "../protocol/delegation.ts";
+import type { Sql } from "sql-template-tag";
+import sql, { empty, join as joinSql, raw } from "sql-template-tag";
+import type { JournalEntry } from "../engine/records/journal.ts";
+import type { Owner, ReplyRecord, TaskRecord } from "../engine/records/task.ts";
+import type {
+  Batch,
+  BatchReads,
+  EventReader,
+  IdempotencyRecord,
+  Outcome,
+  TaskStorage,
+  WatchList,
+} from "../engine/storage.ts";
 import { A2AError } from "../protocol/errors.ts";
-import { isInterrupted, isTerminal, TASK_STATES } from "../protocol/states.ts";
+import { TASK_STATES } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { Backlog } from "../telemetry/metrics.ts";
-import type { Counters, RateWindow } from "./counters.ts";
-import type { ErasedRecord } from "./erased-records.ts";
-import type { Overview } from "./overview.ts";
-import type { JournalEntry, LogEvent, Owner, ReplyRecord, Secret, TaskRecord, Webhook } from "./records.ts";
-import type { TrailRow } from "./trail-records.ts";
-
-/** A page of events ends at whichever comes first. Together they bound what a slow reader holds in memory. */
-export const PAGE_EVENTS = 512;
-export const PAGE_BYTES = 512 * 1024;
-export const PRUNE_BATCH = 200;
-export const UNFINISHED_STATES = TASK_STATES.filter((state) => !isTerminal(state));
-
-/** Whether the event can add to the history or the metadata. */
-export function isTurn({ update, answer, kept }: LogEvent): boolean {
-  if (kept) return true;
-  const state = update.statusUpdate?.status.state;
-  return update.task !== undefined || answer !== undefined || (state !== undefined && isInterrupted(state));
-}
-
-/** What one transaction writes for one task. `task` already counts the new events and entries. */
-export interface Change {
-  task: TaskRecord;
-  events: LogEvent[];
-  journal: JournalEntry[];
-  trail?: TrailRow;
-  /** By id or by name. `undefined` deletes one, and a webhook's notifications with it. */
-  webhooks?: Map<string, Webhook | undefined>;
-  secrets?: Map<string, Secret | undefined>;
-  /** Set when the task's cost has risen. */
-  spentAt?: number;
-  /** Which of the events to push where. */
-  outbox?: { webhookId: string; seq: number; at: number }[];
-}
-
-/** What a task adds to its tenant's total, by unit. A child in this store is counted in its parent. */
-export function ownCosts({ cost = {}, chain }: TaskRecord): [unit: string, amount: number][] {
-  return chain?.hopId === undefined ? Object.entries(cost) : [];
-}
-
-export interface CostRow {
-  taskId: string;
-  unit: string;
-  tenant: string;
-  /** When it last rose. */
-  at: number;
-  amount: number;
-}
-
-/** Marks a message as taken, in the transaction that takes it. */
-export interface Receipt {
-  key: string;
-  now: number;
-  expiresAt: number;
-}
-
-/** What a message led to. */
-export type Outcome = { task: TaskRecord; reply?: undefined } | { reply: ReplyRecord; task?: undefined };
-
-/** For a receipt that has outlived its outcome, under a short retention. To take the message again would do it twice. */
-export function outcomeGone(taskId: string): A2AError {
-  const message =
-    "This message was taken before, and its result has since been deleted. To start anew, give it another messageId.";
-  return new A2AError("TASK_NOT_FOUND", message, { metadata: { taskId } });
-}
-
-export function tooManyTasks(most: number): A2AError {
-  const message = `You have ${most} unfinished tasks with this agent, which is the limit (quotas.tasks). Wait for one to end, or cancel one.`;
-  return new A2AError("RATE_LIMITED", message, { retryAfter: 5000 });
-}
+import { readOutcomes, StoreBatch } from "./batch.ts";
+import type { Database } from "./database.ts";
+import { allOf, parsed } from "./database.ts";
+import { decodeEvents, readEvents } from "./event-rows.ts";
+import { keyOf, ownerKey, scopeKey, searchable } from "./keys.ts";
+import { selectTasks, tasksAmong } from "./task-rows.ts";
 
 export interface TaskQuery extends Owner {
-  /** In place of the caller's own tasks, those of others in its tenant that wait for one of these scopes. */
+  /** Lists other callers' tasks in the tenant that wait for one of these scopes, instead of the caller's own. */
   awaitingScopes?: readonly string[];
   exceptSkills?: readonly string[];
   contextId?: string;
@@ -86,114 +35,163 @@ export interface TaskQuery extends Owner {
   limit: number;
 }
 
-export type WebhookRef = Pick<Webhook, "taskId" | "id">;
+/** Stores tasks on either database. It has no task logic and no cache. */
+export class Store implements TaskStorage {
+  readonly db: Database;
+  #lastBatch: Promise<void>;
+  #batches = 0;
 
-/** The notifications that are yet to be delivered, as one line for each webhook. */
-export interface Outbox {
-  /** Tells of each destination whose webhooks have changed, after the commit. Returns the function that stops it. */
-  watch(listener: (destination: string) => void): () => void;
-  webhook(ref: WebhookRef): Promise<Webhook | undefined>;
-  /** The destinations that have a webhook with something to deliver, and those webhooks, the first due first. */
-  destinations(): Promise<string[]>;
-  waiting(destination: string, limit: number): Promise<Webhook[]>;
-  /** The number of the event at the head of its line. */
-  next(ref: WebhookRef): Promise<number | undefined>;
-  /** Stores the webhook and drops the `delivered` event from its line, unless it was deleted or registered anew. */
-  settle(webhook: Webhook, delivered?: number): Promise<void>;
-  /** Those that were given up, the earliest first: one caller's, or everyone's. */
-  dead(owner: Owner | undefined, limit: number): Promise<(Webhook & { pending: number })[]>;
+  constructor(db: Database) {
+    this.db = db;
+    this.#lastBatch = db.opened.catch(() => {});
+  }
+
+  get shared(): boolean {
+    return this.db.feed !== undefined;
+  }
+
+  get healthy(): boolean {
+    return this.db.healthy;
+  }
+
+  /** Begins a batch after the previous one has ended. With `purge`, the batch compacts every tail. */
+  async begin(reads?: BatchReads, purge = false): Promise<Batch> {
+    const earlier = this.#lastBatch;
+    let done = (): void => {};
+    this.#lastBatch = new Promise((resolve) => {
+      done = resolve;
+    });
+    await earlier;
+    const batch = new StoreBatch(this.db, this.db.firstBatch + this.#batches++, done, purge);
+    try {
+      if (reads) await batch.read(reads);
+      return batch;
+    } catch (error) {
+      await batch.abort();
+      throw error;
+    }
+  }
+
+  /** Compacts every tail, so that no chunk is stored anywhere but in its task's events. */
+  async compact(): Promise<void> {
+    await (await this.begin(undefined, true)).commit();
+  }
+
+  subscribe(list: WatchList): () => void {
+    return this.db.feed?.subscribe(list) ?? (() => {});
+  }
+
+  async task(id: string): Promise<TaskRecord | undefined> {
+    return (await selectTasks(this.db, sql`FROM tasks WHERE id = ${searchable(id)}`))[0];
+  }
+
+  /** The outcome of the message with this idempotency record, if the message was accepted before. */
+  async outcome(record: IdempotencyRecord): Promise<Outcome | undefined> {
+    const outcome = (await readOutcomes(this.db, [record])).get(record.key);
+    if (outcome instanceof A2AError) throw outcome;
+    return outcome;
+  }
+
+  async events(id: string, after: number, upTo: number, wanted?: number): ReturnType<EventReader["events"]> {
+    const tail = this.db.tails.get(id);
+    if (!tail || upTo <= tail.after || after >= tail.seq) return readEvents(this.db, id, after, upTo, wanted);
+    if (after < tail.after) return readEvents(this.db, id, after, tail.after, wanted);
+    const events = decodeEvents(`[${tail.items}]`, tail.seq).slice(after - tail.after, upTo - tail.after);
+    return { events, last: Math.min(upTo, tail.seq) };
+  }
+
+  journal(id: string): Promise<JournalEntry[]> {
+    return parsed(this.db, sql`SELECT body AS json FROM journal WHERE task_id = ${id} ORDER BY position`);
+  }
+
+  /** Lists tasks by status time, latest first. `total` counts all pages. */
+  async list(query: TaskQuery): Promise<{ tasks: TaskRecord[]; total: number }> {
+    const { contextId, state, since, after, limit, exceptSkills = [], awaitingScopes } = query;
+    const { anyOf, indexedBy, countsTable } = this.db.dialect;
+    const index = awaitingScopes ? "tasks_awaiting" : contextId === undefined ? "tasks_by_owner" : "tasks_by_context";
+    const where = allOf(
+      sql`owner_key ${raw(awaitingScopes ? "<>" : "=")} ${ownerKey(query)}`,
+      // Naming every state lets one index serve lists with and without a state filter. SQLite reads one page per state
+      // from it.
+      sql`state IN (${joinSql(state ? [state] : TASK_STATES)})`,
+      awaitingScopes &&
+        sql`awaited_key IS NOT NULL AND awaited_key ${anyOf(awaitingScopes.map((scope) => scopeKey(query, scope)))}`,
+      exceptSkills.length > 0 && sql`NOT skill_key ${anyOf(exceptSkills.map(keyOf))}`,
+      contextId !== undefined && sql`context_key = ${keyOf(contextId)}`,
+      since !== undefined && sql`status_at >= ${since}`,
+    );
+    const from = sql`FROM tasks ${indexedBy(index)} WHERE ${where}`;
+    const isCounted = countsTable && index === "tasks_by_owner" && since === undefined;
+    const count = isCounted
+      ? sql`SELECT sum(count) AS total FROM ${countsTable} WHERE ${where}`
+      : sql`SELECT count(*) AS total ${from}`;
+    const rest = after ? sql`AND (status_at, id) < (${after.statusAt}, ${after.id})` : empty;
+    const page = sql`SELECT id ${from} ${rest} ORDER BY status_at DESC, id DESC LIMIT ${limit}`;
+    const [[counted], tasks] = await Promise.all([
+      this.db.all<{ total: number | null }>(count),
+      tasksAmong(this.db, page, "status_at DESC, tasks.id DESC"),
+    ]);
+    return { tasks, total: counted?.total ?? 0 };
+  }
+
+  /** The newest `limit` tasks and replies of a context before `beforeId`, newest first. Ids sort by creation time. */
+  async exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]> {
+    const rest = sql`WHERE context_key = ${keyOf(contextId)} AND owner_key = ${ownerKey(owner)} AND id < ${beforeId} ORDER BY id DESC LIMIT ${limit}`;
+    const [tasks, replies] = await Promise.all([
+      selectTasks(this.db, sql`FROM tasks ${this.db.dialect.indexedBy("tasks_by_context")} ${rest}`),
+      parsed<ReplyRecord>(this.db, sql`SELECT record AS json FROM replies ${rest}`),
+    ]);
+    const all: Outcome[] = [...tasks.map((task) => ({ task })), ...replies.map((reply) => ({ reply }))];
+    return all.sort((a, b) => ((a.task ?? a.reply).id < (b.task ?? b.reply).id ? 1 : -1)).slice(0, limit);
+  }
+
+  /** The ids of these agents' tasks that have work to do, the longest waiting first. */
+  async ready(agents: readonly string[], limit: number): Promise<string[]> {
+    return this.#ids(sql`${this.#served("tasks_ready", agents)} ready_at IS NOT NULL ORDER BY ready_at LIMIT ${limit}`);
+  }
+
+  /** Counts the ready tasks that have no runner, up to `max`. */
+  async queued(agents: readonly string[], max: number): Promise<number> {
+    const rows = sql`SELECT 1 ${this.#served("tasks_ready", agents)} ready_at IS NOT NULL AND runner IS NULL LIMIT ${max}`;
+    return (await this.db.all<{ count: number }>(sql`SELECT count(*) AS count FROM (${rows}) queued`))[0]?.count ?? 0;
+  }
+
+  /** These agents' tasks that have a `wakeAt` before that time, the earliest first. */
+  timers(
+    agents: readonly string[],
+    limit: number,
+    before = Number.MAX_SAFE_INTEGER,
+  ): Promise<{ id: string; agent: string; wakeAt: number }[]> {
+    const from = this.#served("tasks_waking", agents);
+    return this.db.all(
+      sql`SELECT id, agent, wake_at AS "wakeAt" ${from} wake_at < ${before} ORDER BY wake_at LIMIT ${limit}`,
+    );
+  }
+
+  held(agents: readonly string[]): Promise<string[]> {
+    return this.#ids(sql`${this.#served("tasks_held", agents)} held = 1`);
+  }
+
+  async backlog(): Promise<Backlog> {
+    const [backlog] = await this.db.all<Backlog>(sql`SELECT
+      (SELECT count(*) FROM tasks WHERE ready_at IS NOT NULL AND runner IS NULL) AS queued,
+      (SELECT count(*) FROM outbox) AS notifications,
+      (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL) AS "deadLetters"`);
+    return backlog as Backlog;
+  }
+
+  /** Waits for the batch that is under way. If the last compaction fails, the next start reads the chunks. */
+  async close(): Promise<void> {
+    this.db.stopWaiting?.();
+    await this.compact().catch(() => {});
+    await this.db.close();
+  }
+
+  #served(index: string, agents: readonly string[]): Sql {
+    return sql`FROM tasks ${this.db.dialect.indexedBy(index)} WHERE agent ${this.db.dialect.anyOf(agents)} AND`;
+  }
+
+  async #ids(from: Sql): Promise<string[]> {
+    return (await this.db.all<{ id: string }>(sql`SELECT id ${from}`)).map(({ id }) => id);
+  }
 }
-
-/** A task's secrets are written with its changes. */
-export interface Secrets {
-  get(taskId: string, name: string): Promise<Secret | undefined>;
-  /** Resolves to the one that is stored afterwards, which is the earlier one if there was one. */
-  add(secret: Secret): Promise<Secret>;
-  /** Does nothing if `before` has changed or gone meanwhile. */
-  replace(before: Secret, after: Secret): Promise<void>;
-  /** Does nothing if it has changed meanwhile. */
-  remove(secret: Secret): Promise<void>;
-  notUnder(keyId: string, limit: number): Promise<Secret[]>;
-  /** A page of all secrets, in an order that stays the same: those that follow `last`, or the first. */
-  after(last: Secret | undefined, limit: number): Promise<Secret[]>;
-  /** Of the keys that the secrets are under. */
-  keyIds(): Promise<string[]>;
-  /** Clears the store's files of the plain text of secrets that have been replaced, and of what has been erased. */
-  scrub(): Promise<void>;
-}
-
-/**
- * Keeps tasks, and decides nothing about them.
- *
- * A write resolves once it is on disk, and no read shows it sooner. One that cannot be made rejects with
- * `UNAVAILABLE` and leaves no trace. A write that carries a receipt already held changes nothing, and resolves
- * to the earlier outcome. Records that a store hands out are shared: only `decide` may modify its argument.
- */
-export interface Store {
-  readonly outbox: Outbox;
-  readonly secrets: Secrets;
-  readonly overview: Overview;
-  readonly counters: Counters;
-
-  /** Rejects with `tooManyTasks` if the owner has `mostUnfinished` unfinished tasks already. */
-  create(change: Change, receipt?: Receipt, mostUnfinished?: number): Promise<Outcome>;
-  /**
-   * Calls `decide` with the task as it is, and stores the result, in one transaction. If `decide` throws or
-   * returns nothing, nothing is written. Resolves to `undefined` for a task that does not exist.
-   */
-  update(id: string, decide: (task: TaskRecord) => Change | undefined, receipt?: Receipt): Promise<Outcome | undefined>;
-  addReply(reply: ReplyRecord, receipt?: Receipt): Promise<Outcome>;
-  /**
-   * Deletes a batch of what ended or was erased before `finishedBefore` and has no delivery or cancel under way, and of
-   * expired receipts and counts. Says whether more may be left.
-   */
-  prune(finishedBefore: number, now: number): Promise<boolean>;
-
-  /**
-   * Tells of each change to the task before its write resolves. Of those of another process it tells soon after, perhaps
-   * of several as one, and with the record alone. Another process may end a task and erase it before this one has
-   * looked, and then `gone` is called. Returns the function that stops it.
-   */
-  watch(id: string, listener: (change: Change) => void, gone?: () => void): () => void;
-
-  task(id: string): Promise<TaskRecord | undefined>;
-  outcome(receipt: Receipt): Promise<Outcome | undefined>;
-  /** The events after number `after` up to `upTo`, or as many of the first as make a page of bounded size. */
-  events(id: string, after: number, upTo: number): Promise<LogEvent[]>;
-  /** Only the events that can add to the history, up to number `upTo`. */
-  turns(id: string, upTo: number): Promise<LogEvent[]>;
-  journal(id: string): Promise<JournalEntry[]>;
-  /** By the time of their status, the latest first. `total` counts all pages. */
-  list(query: TaskQuery): Promise<{ tasks: TaskRecord[]; total: number }>;
-  /** A context's tasks and replies by their ids, which sort by age: the newest `limit` before `beforeId`, newest first. */
-  exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]>;
-
-  /** Ids of these agents' tasks that have work to do, the longest waiting first. */
-  ready(agents: readonly string[], limit: number): Promise<string[]>;
-  /** How many of those have no runner, counted up to `most`. */
-  queued(agents: readonly string[], most: number): Promise<number>;
-  /** These agents' tasks that have a `wakeAt`, the earliest first. */
-  timers(agents: readonly string[], limit: number): Promise<{ id: string; wakeAt: number }[]>;
-  held(agents: readonly string[]): Promise<string[]>;
-  backlog(): Promise<Backlog>;
-  /** The total of the tenant's tasks whose cost has risen since then, erased ones too. */
-  spent(tenant: string, since: number): Promise<Cost>;
-
-  /** No write has failed in the last few seconds. */
-  readonly healthy: boolean;
-  close(): Promise<void>;
-}
-
-/** Everything that a store holds, piece by piece. A task comes before its events, its journal and its trail. */
-export type Piece =
-  | { task: TaskRecord }
-  | { taskId: string; events: LogEvent[] }
-  | { taskId: string; position: number; entry: JournalEntry }
-  | { taskId: string; trail: TrailRow }
-  | { reply: ReplyRecord }
-  | { erased: ErasedRecord }
-  | { cost: CostRow }
-  | { window: RateWindow }
-  | { receipt: Pick<Receipt, "key" | "expiresAt">; outcomeId: string }
-  | { webhook: Webhook; waiting: number[] }
-  | { secret: Secret };

@@ -1,49 +1,69 @@
+import sql, { join as joinSql } from "sql-template-tag";
+import type { Transaction } from "../engine/transaction.ts";
 import { ErrandError } from "../protocol/errors.ts";
-import { Keyring } from "./keyring.ts";
-import type { Secret } from "./records.ts";
-import type { Secrets } from "./store.ts";
+import type { Database } from "./database.ts";
+import { parsed } from "./database.ts";
+import { Keyring, UNENCRYPTED } from "./keyring.ts";
+import type { Secret } from "./secrets.ts";
+import { isSecret, PUT_SECRET, secretRow } from "./secrets.ts";
 
 const BATCH = 500;
 
-/** In the place of a task's id, for a secret of the server's own. */
+/** Used as the task id of the server's own secrets. */
 export const SERVER = "";
 
 export const DROP_COMMAND = "errand store drop-secrets";
 
-/** Secrets on their way into the store and out of it. */
+/** Reads and writes encrypted secrets. */
 export class Vault {
-  readonly #secrets: Secrets;
+  readonly #db: Database;
   readonly #keyring: Keyring;
 
-  constructor(secrets: Secrets, keyring = new Keyring()) {
-    this.#secrets = secrets;
+  constructor(db: Database, keyring = new Keyring()) {
+    this.#db = db;
     this.#keyring = keyring;
   }
 
-  seal(taskId: string, name: string, plain: string): Secret {
-    return this.#keyring.seal(taskId, name, plain);
+  /** Stores a secret of the task with this transaction. */
+  put(tx: Transaction, name: string, plain: string): void {
+    tx.write(PUT_SECRET, ...secretRow(this.#keyring.seal(tx.current.id, name, plain)));
   }
 
   async read(taskId: string, name: string): Promise<string | undefined> {
-    const secret = await this.#secrets.get(taskId, name);
+    const [secret] = await parsed<Secret>(
+      this.#db,
+      sql`SELECT record AS json FROM secrets WHERE ${isSecret({ taskId, name })}`,
+    );
     return secret && this.#open(secret);
   }
 
-  /** The server's secret of that name. `make` gives it, unless there is one already. */
+  /** The server's secret of that name. If there is none, `make` creates it. */
   async ensure(name: string, make: () => string): Promise<string> {
-    return (await this.read(SERVER, name)) ?? this.#open(await this.#secrets.add(this.seal(SERVER, name, make())));
+    const stored = await this.read(SERVER, name);
+    if (stored !== undefined) return stored;
+    const row = secretRow(this.#keyring.seal(SERVER, name, make()));
+    await this.#db.transaction(sql`INSERT INTO secrets VALUES (${joinSql(row)}) ON CONFLICT DO NOTHING`);
+    return this.ensure(name, make);
   }
 
-  /** Brings every secret under the current key. */
+  /** Re-encrypts every secret with the current key. */
   async reseal(): Promise<void> {
+    const { current } = this.#keyring;
     for (;;) {
-      const stale = await this.#secrets.notUnder(this.#keyring.current, BATCH);
+      // Unlike `<>`, the two ranges use the index.
+      const some = sql`SELECT record AS json FROM secrets WHERE key_id < ${current} OR key_id > ${current} LIMIT ${BATCH}`;
+      // Sorted, so that replicas that start together lock the rows in the same order.
+      const stale = await this.#db.all<{ json: string }>(sql`SELECT json FROM (${some}) stale ORDER BY json`);
       if (stale.length === 0) return;
-      await Promise.all(
-        stale
-          .map((secret) => [secret, this.seal(secret.taskId, secret.name, this.#open(secret))] as const)
-          .map(([before, after]) => this.#secrets.replace(before, after)),
-      );
+      let hasPlain = false;
+      const updates = stale.map(({ json }) => {
+        const secret: Secret = JSON.parse(json);
+        const sealed = JSON.stringify(this.#keyring.seal(secret.taskId, secret.name, this.#open(secret)));
+        hasPlain ||= secret.keyId === UNENCRYPTED;
+        // A secret that has changed since it was read is not updated.
+        return sql`UPDATE secrets SET key_id = ${current}, record = ${sealed} WHERE ${isSecret(secret)} AND record = ${json}`;
+      });
+      await this.#db.transaction(...updates, ...(hasPlain ? this.#db.markForScrub("secrets") : []));
     }
   }
 

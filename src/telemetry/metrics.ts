@@ -1,11 +1,11 @@
 /** One server's metrics. Every label comes from the agents' definitions or from a fixed list, and none from a caller. */
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 
-/** From a quick step to a week's wait for a person. */
+/** The buckets range from a quick step to a week-long wait for a person. */
 const SECONDS = [0.01, 0.1, 0.5, 2, 10, 60, 300, 1800, 7200, 28_800, 86_400, 604_800];
 const BYTES = [1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8];
 
-/** What waits in the store, and so is the same for every replica. */
+/** Counts of pending work in the store. They are the same on every replica. */
 export interface Backlog {
   /** Tasks that have work to do, and no runner. */
   queued: number;
@@ -65,7 +65,7 @@ export class Metrics {
     deadLetters: this.#gauge("push_dead_letters", "Webhooks in the store that were given up."),
   };
 
-  /** In Prometheus's text format. With no `backlog`, as in an outage of the store, its gauges are not a number. */
+  /** In Prometheus's text format. With no `backlog`, as in an outage of the store, its gauges are NaN. */
   scrape(backlog: Backlog | undefined): Promise<string> {
     for (const [name, gauge] of Object.entries(this.#backlog))
       gauge.set(backlog?.[name as keyof Backlog] ?? Number.NaN);

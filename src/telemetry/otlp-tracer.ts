@@ -14,7 +14,7 @@ function contextOf(given: TraceContext | undefined): api.Context {
   return propagator.extract(api.ROOT_CONTEXT, given ?? {}, api.defaultTextMapGetter);
 }
 
-/** It has a provider of its own, as only a provider's generator can give a span an id that was chosen beforehand. */
+/** It has its own provider, because only a provider's id generator can give a span a chosen id. */
 export async function otlpTracer(protocol: OtlpProtocol): Promise<Tracer> {
   const { OTLPTraceExporter } = await (protocol === "http/json"
     ? import("@opentelemetry/exporter-trace-otlp-http")
@@ -68,7 +68,7 @@ export async function otlpTracer(protocol: OtlpProtocol): Promise<Tracer> {
   };
 }
 
-/** The SDK guesses which clock a bare number is from. */
+/** Passes a Date, because the SDK has to guess which clock a plain number is from. */
 function dateOf(at: number | undefined): Date | undefined {
   return at === undefined ? undefined : new Date(at);
 }

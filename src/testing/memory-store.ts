@@ -1,8 +1,8 @@
-import { IN_MEMORY } from "../store/sqlite/database.ts";
-import { SqliteStore } from "../store/sqlite/sqlite-store.ts";
-import type { Store } from "../store/store.ts";
+import { IN_MEMORY } from "../store/location.ts";
+import { SqliteDatabase } from "../store/sqlite/sqlite-database.ts";
+import { Store } from "../store/store.ts";
 import type { Logger } from "../telemetry/log.ts";
 
 export function newStore(log: Logger): Store {
-  return new SqliteStore(IN_MEMORY, log);
+  return new Store(new SqliteDatabase(IN_MEMORY, log));
 }

@@ -1,6 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
+import type { AgentDefinition } from "../agent/definition.ts";
+import { type PreparedAgent, prepareAgent } from "../agent/prepared-agent.ts";
+import type { Scan } from "../agent/scan.ts";
+import { readTask } from "../engine/read/read-task.ts";
+import type { TaskRecord } from "../engine/records/task.ts";
+import { isNewer, taskNotFound } from "../engine/records/task.ts";
+import { registrySchema } from "../features/delegation/settings.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { allowRules, OutboundPolicy } from "../net/outbound/policy.ts";
 import { ANONYMOUS } from "../protocol/caller.ts";
@@ -14,15 +21,8 @@ import * as option from "../protocol/options.ts";
 import { type Result, resultOfReply, resultOfTask } from "../protocol/result.ts";
 import { parseRequest, sendMessageRequest } from "../protocol/schemas.ts";
 import type { Message, StreamResponse } from "../protocol/types.ts";
-import type { AgentDefinition } from "../runtime/agent.ts";
-import type { Call } from "../runtime/call.ts";
-import { registrySchema } from "../runtime/delegation/settings.ts";
-import { taskNotFound } from "../runtime/ledger.ts";
-import { type PreparedAgent, prepareAgent } from "../runtime/prepared-agent.ts";
-import { readTask } from "../runtime/reader.ts";
-import { Runtime } from "../runtime/runtime.ts";
-import type { Scan } from "../runtime/scan.ts";
-import type { TaskRecord } from "../store/records.ts";
+import type { Call } from "../service/call.ts";
+import { Runtime } from "../service/runtime.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { newStore } from "./memory-store.ts";
 import type { TaskRef, TestAgent, TestOptions, TestSendOptions } from "./types.ts";
@@ -38,6 +38,15 @@ const optionsSchema = option.object({
   scan: (option.callback as z.ZodType<Scan>).optional(),
 });
 
+/**
+ * Runs an agent in memory for a test, with no port and a virtual clock.
+ *
+ * @example
+ * ```ts
+ * const agent = testAgent(refunds);
+ * expect((await agent.send("Broken vase")).state).toBe("input-required");
+ * ```
+ */
 export function testAgent(definition: AgentDefinition, options: TestOptions = {}): TestAgent {
   const {
     crashAfterEachOperation,
@@ -56,7 +65,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
   const keep: Logger["warn"] = (fields, message) => logs.push({ message, ...fields });
   const log: Logger = { debug() {}, info() {}, warn: keep, error: keep };
   const store = newStore(log);
-  const scheduler = new VirtualScheduler(store, crashAfterEachOperation, () => now);
+  const scheduler = new VirtualScheduler(() => now);
   const guard = new OutboundGuard(new OutboundPolicy(allowOutbound));
   const runtime = new Runtime({
     agents,
@@ -71,27 +80,28 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     linger: 0,
     signalDelay: 0,
   });
+  if (crashAfterEachOperation) scheduler.crashing = runtime.tasks;
   const started = runtime.start();
 
-  /** One of the task and its descendants here that has something to do now. */
+  /** Finds the task, or a local descendant of it, that has something to do now. */
   const findBusy = async (id: string): Promise<TaskRecord | undefined> => {
-    const task = await runtime.ledger.when(id, () => true);
-    const hops = Object.values(task.hops ?? {});
-    if (task.readyAt !== undefined || (task.wakeAt ?? Infinity) <= now || hops.some(({ visited }) => visited))
+    const task = await runtime.tasks.waitUntil(id, () => true);
+    const children = task.children.all().map(([, child]) => child);
+    if (task.readyAt !== undefined || (task.wakeAt ?? Infinity) <= now || children.some(({ syncing }) => syncing))
       return task;
-    for (const { local, childId } of hops) {
+    for (const { local, taskId: childId } of children) {
       const busy = local && childId !== undefined && (await findBusy(childId));
       if (busy) return busy;
     }
-    return (await store.task(id))?.version === task.version ? undefined : task;
+    return isNewer(await runtime.tasks.read(id), task) ? task : undefined;
   };
 
   const atRest = async (id: string): Promise<Result> => {
     for (let busy = await findBusy(id); busy; busy = await findBusy(id)) {
-      const { version } = busy;
-      await runtime.ledger.when(busy.id, (task) => task.version > version);
+      const seen = busy;
+      await runtime.tasks.waitUntil(busy.id, (task) => isNewer(task, seen));
     }
-    return resultOfTask(structuredClone(await readTask(store, await runtime.ledger.when(id, () => true))));
+    return resultOfTask(structuredClone(await readTask(store, await runtime.tasks.waitUntil(id, () => true))));
   };
 
   /** Resolves when every task is paused, has ended, or waits only for steps that `mayRun`. */
@@ -131,8 +141,8 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       metadata: skill === undefined ? metadata : { ...metadata, skillId: skill },
     };
     const request = parseRequest(sendMessageRequest, { message, configuration: { returnImmediately: true } }, limits);
-    // Copies, as over a wire, because the store shares what it is given.
-    const { task, message: reply } = structuredClone(await runtime.send(call, structuredClone(request)));
+    // Copy the request and the response as a network would, because the runtime keeps references to them.
+    const { task, message: reply } = structuredClone(await runtime.operations.send(call, structuredClone(request)));
     return task ? resultOfTask(task) : resultOfReply(reply as Message);
   };
 
@@ -156,7 +166,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       return atRest(id);
     },
     async cancel(task, reason) {
-      await runtime.cancel(await asOwner(task), { id: task.id, metadata: { reason } });
+      await runtime.operations.cancel(await asOwner(task), { id: task.id, metadata: { reason } });
       return atRest(task.id);
     },
     async redefine(changed) {
@@ -173,15 +183,15 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     },
     get: ({ id }) => atRest(id),
     async events({ id }) {
-      const { seq } = await runtime.ledger.when(id, () => true);
+      const { seq } = await runtime.tasks.waitUntil(id, () => true);
       const events: StreamResponse[] = [];
       while (events.length < seq)
-        events.push(...(await store.events(id, events.length, seq)).map(({ update }) => update));
+        events.push(...(await store.events(id, events.length, seq)).events.map(({ update }) => update));
       return structuredClone(events);
     },
     async advance(duration) {
       const until = now + parseDuration(duration, "The time to advance by");
-      // Steps that the test has left running are not waited for, and those that a timer begins are.
+      // Wait for steps that a timer starts, but not for steps that the test has left running.
       await settle(() => true);
       const leftRunning = new Set(
         runtime.runner.runs.flatMap(({ task, awaited = [] }) => awaited.map((key) => task.id + key)),

@@ -1,27 +1,48 @@
+import type { AgentDefinition } from "../agent/definition.ts";
+import type { Scan } from "../agent/scan.ts";
+import type { Registry } from "../features/delegation/settings.ts";
 import type { Content } from "../protocol/content.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Result } from "../protocol/result.ts";
 import type { StreamResponse } from "../protocol/types.ts";
-import type { AgentDefinition } from "../runtime/agent.ts";
-import type { Registry } from "../runtime/delegation/settings.ts";
-import type { Scan } from "../runtime/scan.ts";
 
+/**
+ * @example
+ * ```ts
+ * testAgent(refunds, {
+ *   crashAfterEachOperation: true, now: new Date("2030-01-01"), limits: { artifactBytes: 1000 },
+ *   agents: [logistics], registry: "agents.yaml", allowOutbound: ["127.0.0.1"], scan: (parts) => parts,
+ * });
+ * ```
+ */
 export interface TestOptions {
-  /** Crashes the task after every recorded operation and new question, and replays it. That shows up work done outside a step. */
+  /**
+   * Crashes and replays the task after every recorded operation and new question. That reveals work done outside a
+   * step.
+   */
   crashAfterEachOperation?: boolean;
   /** Where the virtual clock starts. Default: the real time. */
   now?: Date;
   limits?: Partial<Limits>;
-  /** Those that it delegates to by their ids, or fakes of them. They share its clock. */
+  /** The agents that it delegates to by id, or fakes of them. They share its clock. */
   agents?: readonly AgentDefinition[];
-  /** As for `serve`. */
+  /** These three are the same as for `serve`. */
   registry?: Registry;
   allowOutbound?: readonly string[];
   scan?: Scan;
 }
 
+/**
+ * @example
+ * ```ts
+ * await agent.send("Broken vase", {
+ *   caller: "ann", scopes: ["refunds"], skill: "refund", contextId: task.contextId, messageId: "m1",
+ *   metadata: { priority: "high" }, referenceTaskIds: [task.id], extensions: ["https://example.com/citations/v1"],
+ * });
+ * ```
+ */
 export interface TestSendOptions {
   /** The caller's subject. Default "anonymous". */
   caller?: string;
@@ -37,35 +58,94 @@ export interface TestSendOptions {
 
 export type TaskRef = Pick<Result, "id">;
 
-/** An agent on the real runtime, in memory, with a clock that moves only when told to. */
+/** An agent on the real runtime, in memory, with a clock that only `advance` moves. */
 export interface TestAgent {
-  /** Resolves when the agent has replied, or its task has ended or can only wait. */
+  /**
+   * Resolves when the agent has replied, or its task has ended or can only wait.
+   *
+   * @example
+   * ```ts
+   * const task = await agent.send("Broken vase");
+   * ```
+   */
   send(content: Content, options?: TestSendOptions): Promise<Result>;
-  /** Resolves as soon as a caller would be shown the task, so that a test can act while a step runs. */
+  /**
+   * Resolves as soon as a caller would be shown the task, so that a test can act while a step runs.
+   *
+   * @example
+   * ```ts
+   * const task = await agent.start("Broken vase");
+   * ```
+   */
   start(content: Content, options?: TestSendOptions): Promise<Result>;
-  /** Answers the task's question, by default as its own caller, and resolves like `send`. */
+  /**
+   * Answers the task's question, by default as its own caller, and resolves like `send`.
+   *
+   * @example
+   * ```ts
+   * await agent.answer(task, "yes", { caller: "max", scopes: ["manager"] });
+   * ```
+   */
   answer(
     task: TaskRef,
     content: Content,
     options?: Pick<TestSendOptions, "caller" | "scopes" | "messageId" | "metadata">,
   ): Promise<Result>;
-  /** Gives the task the credential that it waits for, and resolves like `send`. */
-  provideCredential(task: TaskRef, credential: string): Promise<Result>;
-  cancel(task: TaskRef, reason?: string): Promise<Result>;
   /**
-   * Deploys other code under the tasks: for the agent, or for the one of its `agents` that has the same id.
+   * Gives the task the credential that it waits for, and resolves like `send`.
    *
    * @example
+   * ```ts
+   * await agent.provideCredential(task, "test-token");
+   * ```
+   */
+  provideCredential(task: TaskRef, credential: string): Promise<Result>;
+  /**
+   * Cancels the task as its own caller, and resolves like `send`.
+   *
+   * @example
+   * ```ts
+   * await agent.cancel(task, "Ordered by mistake");
+   * ```
+   */
+  cancel(task: TaskRef, reason?: string): Promise<Result>;
+  /**
+   * Replaces the code of the agent, or of the one in `agents` with the same id, as a deploy would.
+   *
+   * @example
+   * ```ts
    * const task = await agent.send("Broken vase");
    * await agent.redefine(refundsV2);
    * expect((await agent.answer(task, "yes")).text).toBe("Paid 11 euros");
+   * ```
    */
   redefine(agent: AgentDefinition): Promise<void>;
-  /** The task once it has ended or can only wait. */
+  /**
+   * Resolves to the task once it has ended or can only wait.
+   *
+   * @example
+   * ```ts
+   * expect((await agent.get(task)).state).toBe("completed");
+   * ```
+   */
   get(task: TaskRef): Promise<Result>;
-  /** The task's events so far, as a stream would have carried them. */
+  /**
+   * The task's events so far, as a stream would have carried them.
+   *
+   * @example
+   * ```ts
+   * const chunks = (await agent.events(task)).filter((event) => event.artifactUpdate);
+   * ```
+   */
   events(task: TaskRef): Promise<StreamResponse[]>;
-  /** Moves the clock, stopping at each timer and deadline on the way until the tasks that it woke can only wait. */
+  /**
+   * Moves the clock, stopping at each timer and deadline on the way until the tasks that it woke can only wait.
+   *
+   * @example
+   * ```ts
+   * await agent.advance("24h");
+   * ```
+   */
   advance(duration: Duration): Promise<void>;
 
   readonly now: Date;
@@ -73,5 +153,13 @@ export interface TestAgent {
   readonly crashes: number;
   /** What was logged as a warning or an error. Exceptions that a caller is not shown are here. */
   readonly logs: readonly { message: string; error?: { name: string; message: string; stack?: string } }[];
+  /**
+   * Stops the agent's tasks, and frees its store.
+   *
+   * @example
+   * ```ts
+   * await agent.close();
+   * ```
+   */
   close(): Promise<void>;
 }

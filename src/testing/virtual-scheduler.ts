@@ -1,32 +1,30 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Scheduler, Worker } from "../runtime/scheduler.ts";
-import type { Store } from "../store/store.ts";
+import type { TaskReader } from "../engine/repository/task-reader.ts";
+import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
 
-/** Runs every ready task at once, and leaves timers that are not yet due to whoever moves the clock. */
+/** Runs every ready task at once. Timers that are not yet due fire only when the test moves the clock. */
 export class VirtualScheduler implements Scheduler {
-  /** How many runs were cut off on purpose. */
+  /** How many crashes have been simulated. */
   crashes = 0;
-  readonly #store: Store;
-  readonly #crashAfterEachOperation: boolean;
+  /** Set it before `start`, to crash after each operation. */
+  crashing: TaskReader | undefined;
   readonly #now: () => number;
   readonly #due = new Set<string>();
-  #worker: Worker | undefined;
+  #worker: TaskWorker | undefined;
 
-  constructor(store: Store, crashAfterEachOperation: boolean, now: () => number) {
+  constructor(now: () => number) {
     this.#now = now;
-    this.#store = store;
-    this.#crashAfterEachOperation = crashAfterEachOperation;
   }
 
-  start(worker: Worker): void {
+  start(worker: TaskWorker): void {
     this.#worker = worker;
   }
 
-  enqueue(id: string): void {
+  enqueue({ id }: Pick<Scheduled, "id">): void {
     void this.#run(id);
   }
 
-  remind(id: string, at: number): void {
+  remind({ id }: Scheduled, at: number): void {
     if (at > this.#now() || this.#due.has(id)) return;
     this.#due.add(id);
     void nextTurn().then(() => {
@@ -44,15 +42,15 @@ export class VirtualScheduler implements Scheduler {
   }
 
   async #run(id: string): Promise<void> {
-    if (!this.#crashAfterEachOperation) return this.#worker?.run(id);
+    if (!this.crashing) return this.#worker?.run(id);
     const lost = new AbortController();
-    // Watchers hear of a commit before its writer does, so the code never sees the result in the run that got it.
-    const stop = this.#store.watch(id, ({ task, journal }) => {
-      if (journal.length > 0 && task.claimed) lost.abort();
+    // Watchers are notified before the writer, so the run is aborted before its code sees the result.
+    const stop = this.crashing.watch(await this.crashing.read(id), (task, change) => {
+      if (change?.journal.length && task?.claimed) lost.abort();
     });
-    await this.#worker?.run(id, lost.signal).finally(stop);
+    await this.#worker?.run(id, { lost: lost.signal }).finally(stop);
     if (!lost.signal.aborted) return;
     this.crashes++;
-    this.enqueue(id);
+    void this.#run(id);
   }
 }

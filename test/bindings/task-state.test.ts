@@ -12,7 +12,7 @@ const interviewer = agent({
 });
 
 describe.each(BINDINGS)("answers on %s", (binding) => {
-  test("three turns stay on one task, and all of them in its history", async () => {
+  test("three messages stay on one task, and all of them in its history", async () => {
     const caller = await serveOn(binding, interviewer);
     const { id: taskId, contextId, status } = await caller.send("book");
     expect(status).toMatchObject({ state: "TASK_STATE_INPUT_REQUIRED", message: { taskId, contextId } });

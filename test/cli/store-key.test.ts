@@ -14,7 +14,8 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test, vi } from "vitest";
 import { Keyring } from "../../src/store/keyring.ts";
-import { SqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
+import { SqliteDatabase } from "../../src/store/sqlite/sqlite-database.ts";
+import { Store } from "../../src/store/store.ts";
 import { Vault } from "../../src/store/vault.ts";
 import { errand, ROOT, tempDir } from "../support/process.ts";
 import { recordingLog } from "../support/server.ts";
@@ -84,8 +85,8 @@ describe("the server", () => {
     const other = new DatabaseSync(file);
     other.exec(LEAVE_PLAIN_TEXT);
     other.close();
-    const store = new SqliteStore(file, recordingLog());
-    await new Vault(store.secrets, new Keyring(secretOf("key"))).reseal();
+    const store = new Store(new SqliteDatabase(file, recordingLog()));
+    await new Vault(store.db, new Keyring(secretOf("key"))).reseal();
     await store.close();
     expect(await everythingIn(file)).toMatch(PLAIN);
     const { server } = await servingSecrets(file, { encryptionKey: secretOf("key") });
@@ -221,7 +222,7 @@ describe("drop-secrets", () => {
   test("drops a damaged secret, and leaves the others under the same key", async () => {
     const { file, task, keys } = await filled();
     const other = new DatabaseSync(file);
-    other.exec(`UPDATE secrets SET record = json_set(record, '$.value', 'AAAA') WHERE name = '"webhook:hook"'`);
+    other.exec(`UPDATE secrets SET record = json_set(record, '$.value', 'AAAA') WHERE name_key = '"webhook:hook"'`);
     other.close();
     expect((await run(["drop-secrets", "--yes", "--store", file])).stdout).toBe(`webhook      ${task.id}\n`);
     const next = await servingSecrets(file);

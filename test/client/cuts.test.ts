@@ -13,14 +13,14 @@ const WHOLE = CHUNKS.join("");
 /** How many characters the agent may be ahead of its reader, so that some chunks fall into each gap. */
 const LEAD = 40;
 /** More than the largest snapshot, and much less than the whole stream. */
-const MOST_BYTES = 6000;
+const MAX_BYTES = 6000;
 
 async function throughCuts(url, options, seed, leastBytes = 0) {
   const direct = await connected(url, options);
   const random = seeded(seed);
   const proxy = await relay({
     target: portOf(direct),
-    allowance: () => leastBytes + Math.floor(random() * (MOST_BYTES - leastBytes)),
+    allowance: () => leastBytes + Math.floor(random() * (MAX_BYTES - leastBytes)),
   });
   const retry = { retries: 50, backoff: 1, sends: options.retry?.sends };
   return { proxy, direct, client: await connected(cardVia(direct, proxy.port), { retry }) };

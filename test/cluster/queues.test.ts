@@ -1,6 +1,6 @@
 import { connect, createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { JobQueue } from "../../src/runtime/cluster/queues.ts";
+import { JobQueue } from "../../src/scheduler/queues.ts";
 import { readAddress } from "../../src/store/postgres/address.ts";
 import { listen } from "../client/support/sockets.ts";
 import { newSchemaUrl, query } from "../support/stores.ts";

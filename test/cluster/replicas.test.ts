@@ -46,6 +46,22 @@ test("replicas that run nothing take every request for a task that a worker runs
   expect((await fetch(`${worker.server.localUrl}/readyz`)).status).toBe(200);
 });
 
+test("a task that starts where it arrived needs no job", async () => {
+  const store = newSchemaUrl();
+  const { open, opened } = gate();
+  const one = await replica(
+    agentOf((task) => task.step("wait", () => opened)),
+    store,
+    { concurrency: 1 },
+  );
+  const [first, second] = [await one.start("1"), await one.start("2")];
+  const jobs = `SELECT data::jsonb->>'id' AS id FROM ${new URL(store).searchParams.get("schema")}_jobs.job WHERE queue = 'runs'`;
+  await expect.poll(() => query(store, jobs)).toEqual([{ id: second.id }]);
+  expect(await one.state(first.id)).toBe("TASK_STATE_WORKING");
+  open();
+  await expect.poll(() => one.state(second.id)).toBe("TASK_STATE_COMPLETED");
+});
+
 test("with no worker a task waits, and the first to start takes it", async () => {
   const store = newSchemaUrl();
   const api = await replica(asking, store, { role: "api" });
@@ -182,7 +198,7 @@ test("a notice that is not ours is ignored", async () => {
     store,
     "SELECT pg_notify($1, $2)",
     new URL(store).searchParams.get("schema"),
-    '{"from":"x","ids":["a""b"],"push":true}',
+    '{"from":"x","ids":["a""b"],"topics":[]}',
   );
   expect((await one.send("go")).status.state).toBe("TASK_STATE_INPUT_REQUIRED");
 });
@@ -217,13 +233,8 @@ describe("through a network that fails", () => {
     const { state, url } = await unreliable(newSchemaUrl());
     const marker = randomUUID();
     const cut = vi.fn(() => when);
-    let armed = false;
-    state.cutAt = (text) => {
-      armed ||= text.includes(marker) && cut.mock.calls.length === 0;
-      if (!armed || !text.includes("COMMIT\0")) return undefined;
-      armed = false;
-      return cut();
-    };
+    // The commit is the one statement that carries the chunk.
+    state.cutAt = (text) => (text.includes(marker) && cut.mock.calls.length === 0 ? cut() : undefined);
     const one = await replica(
       agentOf((task) => task.artifact("text", () => [marker]).then(() => {})),
       url,
@@ -234,6 +245,34 @@ describe("through a network that fails", () => {
       JSON.stringify(event).includes(marker),
     );
     expect([cut.mock.calls.length, chunks.length]).toEqual([1, 1]);
+  });
+
+  test("an outage that outlasts every heartbeat takes no task from a replica that comes back later", async () => {
+    const store = newSchemaUrl();
+    const [early, late] = await Promise.all([unreliable(store), unreliable(store)]);
+    const { open, opened } = gate();
+    const work = vi.fn(() => opened);
+    const agent = agentOf((task) => task.step("work", work).then(() => "done"));
+    const [, runner] = await Promise.all([replica(agent, early.url), replica(agent, late.url)]);
+    const { id } = await runner.start("go");
+    await expect.poll(() => work.mock.calls).toHaveLength(1);
+    const alive = () => query(store, "SELECT id, expires_at FROM replicas WHERE expires_at > now()");
+    for (const { state, dropAll } of [early, late]) {
+      state.down = true;
+      dropAll();
+    }
+    await expect.poll(alive).toEqual([]);
+
+    early.state.down = false;
+    const renewals = new Set();
+    await expect.poll(async () => renewals.add(JSON.stringify(await alive())).size).toBeGreaterThan(3);
+    late.state.down = false;
+    await expect.poll(alive).toHaveLength(2);
+    open();
+    await expect
+      .poll(() => query(store, "SELECT state, epoch FROM tasks WHERE id = $1", id))
+      .toEqual([{ state: "TASK_STATE_COMPLETED", epoch: 1 }]);
+    expect(work).toHaveBeenCalledTimes(1);
   });
 
   test("/readyz follows the database, and a task that reads meanwhile does not fail", async () => {

@@ -222,7 +222,7 @@ describe.each(MODES)("%s", (_, mode) => {
     expect((await childOf("child")).status.state).toBe("TASK_STATE_CANCELED");
   });
 
-  test("a hop's timeout gives an error with what the child had, and ends the child", async () => {
+  test("a delegation's timeout gives an error with what the child had, and ends the child", async () => {
     const { agent, childOf } = chain((task) => task.delegate("d", "child", "go", { timeout: "1h" }).catch(caught), {
       Child: (task) => task.artifact("notes", "So far").then(() => waiting(task)),
     });
@@ -317,7 +317,7 @@ describe.each(MODES)("%s", (_, mode) => {
     expect((await childOf("sleeper")).status.message.metadata.reason).toBe("Its parent task was over its budget.");
   });
 
-  test("a hop's own budget is an error that the parent can catch", async () => {
+  test("a delegation's own budget is an error that the parent can catch", async () => {
     const { agent } = chain((task) => task.delegate("d", "child", "go", { budget: { tokens: 10 } }).catch(caught), {
       Child: (task) => task.artifact("notes", "So far").then(() => task.cost({ tokens: 11 })),
     });

@@ -18,7 +18,7 @@ import {
   serving,
   statusText,
 } from "./support.ts";
-import { isAnswer, pollHops } from "./wire.ts";
+import { isAnswer, pollChildren } from "./wire.ts";
 
 const HOUR = 3_600_000;
 
@@ -40,7 +40,7 @@ test.each([
     delegation: { quietAfter: 50, pollInterval: "1h" },
   });
   const { id } = await start("stream");
-  await pollHops(store, ([hop]) => hop?.doorbell).toEqual(expect.any(String));
+  await pollChildren(store, ([row]) => row?.callback).toEqual(expect.any(String));
   // A child that has been quiet for hours is seldom looked at. The hours pass again if it has had news since.
   let passedAt = 0;
   const untilNextLook = ([{ seen, dueAt }]) => {
@@ -50,7 +50,7 @@ test.each([
     }
     return dueAt - Date.now();
   };
-  await pollHops(store, untilNextLook).toBeGreaterThan(HOUR / 2);
+  await pollChildren(store, untilNextLook).toBeGreaterThan(HOUR / 2);
   script.open();
   expect(resultText(await until(id, "COMPLETED"))).toBe("Northwind");
 });
@@ -61,7 +61,7 @@ test("a parent holds no request and no worker while its children are paused or q
   const { child, line } = await behindWire(clerk(script));
   const { start, send, until } = await serving(parentOf(), { store, concurrency: 1, registry: { child: child.url } });
   const [quiet] = await Promise.all([start("stream"), send("ask")]);
-  await pollHops(store, (hops) => hops.filter(({ seen }) => seen)).toHaveLength(2);
+  await pollChildren(store, (children) => children.filter(({ seen }) => seen)).toHaveLength(2);
   await expect
     .poll(async () => (await recordsIn(store)).filter(({ claimed, readyAt }) => claimed || readyAt))
     .toEqual([]);
@@ -98,7 +98,9 @@ test("after an answer whose reply was lost, a child that works on in silence is 
   await hold.reached;
   await first.server.close();
   const second = await serving(parentOf(), options);
-  await pollHops(store, (hops) => hops.map(({ answers, visited }) => [answers, visited])).toEqual([[[], undefined]]);
+  await pollChildren(store, (children) => children.map(({ answers, syncing }) => [answers, syncing])).toEqual([
+    [[], undefined],
+  ]);
   open();
   expect(resultText(await second.until(id, "COMPLETED"))).toBe("Done");
   expect(line.calls.filter(isAnswer)).toHaveLength(1);

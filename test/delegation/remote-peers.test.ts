@@ -5,7 +5,7 @@ import { clerk, newScript, PEERS } from "../client/support/script.ts";
 import { textOf } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
 import { agentOf, dataOf, newStore, parentOf, resultText, serving, statusText } from "./support.ts";
-import { hopsIn, pollHops, settled } from "./wire.ts";
+import { childrenIn, pollChildren, settled } from "./wire.ts";
 
 const withSignIn = (script, definition = {}) => {
   const { run } = clerk(script);
@@ -29,7 +29,7 @@ describe.each(CHILDREN)("a child on $name", ({ serve, options, official }) => {
       ...server,
       store,
       open: script.open,
-      childOf: ({ childId }) => direct.getTask({ id: childId, historyLength: 100 }),
+      childOf: ({ taskId }) => direct.getTask({ id: taskId, historyLength: 100 }),
     };
   }
 
@@ -43,12 +43,12 @@ describe.each(CHILDREN)("a child on $name", ({ serve, options, official }) => {
     expect(dataOf(rejected)).toMatchObject({ code: "CHILD_REJECTED", state: "rejected" });
     expect([asked.status.state, statusText(asked)]).toEqual(["TASK_STATE_INPUT_REQUIRED", "Clerk asks:\nWhich depot?"]);
 
-    const [hop] = await hopsIn(store);
+    const [row] = await childrenIn(store);
     await send("Leeds", { taskId: asked.id });
     expect(resultText(await until(asked.id, "COMPLETED"))).toBe("To Leeds");
-    const { history = [] } = await childOf(hop);
+    const { history = [] } = await childOf(row);
     expect(history.filter((message) => textOf(message) === "Leeds")).toHaveLength(1);
-    expect(await hopsIn(store)).toEqual([]);
+    expect(await childrenIn(store)).toEqual([]);
   });
 
   test("is relayed across a gap with no chunk twice, and its need for a credential goes up", async () => {
@@ -58,9 +58,9 @@ describe.each(CHILDREN)("a child on $name", ({ serve, options, official }) => {
       "TASK_STATE_AUTH_REQUIRED",
       expect.stringContaining("Clerk asks:\nSign in first"),
     ]);
-    await pollHops(store, (hops) => hops.map(({ seen, relayed }) => seen && relayed.artifacts.length).sort()).toEqual([
-      0, 1,
-    ]);
+    await pollChildren(store, (children) =>
+      children.map(({ seen, relayed }) => seen && relayed.artifacts.length).sort(),
+    ).toEqual([0, 1]);
     open();
     if (!official) await fetch(signing.status.message.metadata.question.url, { method: "POST", body: "secret" });
     expect(resultText(await until(signing.id, "COMPLETED"))).toBe("Signed in");
@@ -77,12 +77,12 @@ describe.each(CHILDREN)("a child on $name", ({ serve, options, official }) => {
     );
     const { start, cancel, store, childOf } = await pair(parent);
     const { id } = await start("go");
-    await pollHops(store, (hops) => hops.map(({ childId, questions }) => childId && questions.length)).toEqual([
-      0, 1, 1,
-    ]);
+    await pollChildren(store, (children) =>
+      children.map(({ taskId, questions }) => taskId && questions.length),
+    ).toEqual([0, 1, 1]);
     await cancel(id);
     await settled(store);
-    const children = await Promise.all((await hopsIn(store)).map(childOf));
+    const children = await Promise.all((await childrenIn(store)).map(childOf));
     expect(children.map(({ status }) => status.state)).toEqual(Array(3).fill("TASK_STATE_CANCELED"));
   });
 });

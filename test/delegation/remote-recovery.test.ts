@@ -4,7 +4,7 @@ import { mockServer, task } from "../client/support/mock.ts";
 import { clerk, newScript } from "../client/support/script.ts";
 import { recordsIn } from "../support/stores.ts";
 import { agentOf, behindWire, dataOf, mockChild, newStore, parentOf, resultText, serving } from "./support.ts";
-import { hopsIn, isCancel, isFirstMessage, pollHops, settled } from "./wire.ts";
+import { childrenIn, isCancel, isFirstMessage, pollChildren, settled } from "./wire.ts";
 
 const warnings = ({ logs }) => logs.filter(({ level }) => level === "warn").map(({ message }) => message);
 
@@ -83,7 +83,7 @@ test("a cancel waits for an unreachable child through a restart, and retention w
   const paused = (await child.list({ status: "TASK_STATE_INPUT_REQUIRED" })).tasks[0];
   line.down = true;
   await first.cancel(id, { reason: "Plans changed" });
-  await pollHops(store, ([hop]) => hop.failures).toBeGreaterThan(0);
+  await pollChildren(store, ([row]) => row.failures).toBeGreaterThan(0);
   await first.server.close();
 
   const second = await serving(parentOf(), options);
@@ -103,7 +103,7 @@ test("a graceful shutdown hears a first message out, cancels nothing, and the ne
   const options = { store, shutdownGrace: "1h", delegation: { quietAfter: "1h" }, registry: { child: child.url } };
   const first = await serving(parentOf(), options);
   const streaming = await first.start("stream");
-  await pollHops(store, ([hop]) => hop?.childId).toBeDefined();
+  await pollChildren(store, ([row]) => row?.taskId).toBeDefined();
   const hold = line.hold("reply", isFirstMessage);
   const sending = await first.start("echo");
   await hold.reached;
@@ -111,8 +111,8 @@ test("a graceful shutdown hears a first message out, cancels nothing, and the ne
   await expect.poll(line.open).toHaveLength(1);
   await hold.deliver();
   await closed;
-  // The next server need not wait for the visits' leases to run out.
-  const left = (await hopsIn(store)).map(({ childId, visited }) => [typeof childId, visited]);
+  // The next server need not wait for the sync attempts' leases to run out.
+  const left = (await childrenIn(store)).map(({ taskId, syncing }) => [typeof taskId, syncing]);
   expect(left).toEqual(Array(2).fill(["string", undefined]));
   await expect.poll(line.open).toEqual([]);
 
@@ -177,5 +177,5 @@ test("many children in parallel each run once, and share their parent's transact
   expect((await child.list()).totalSize).toBe(texts.length);
   // Alone, each child would take four.
   expect((await recordsIn(store))[0].version).toBeLessThan(texts.length * 3);
-  expect(await hopsIn(store)).toEqual([]);
+  expect(await childrenIn(store)).toEqual([]);
 });

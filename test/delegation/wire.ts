@@ -81,10 +81,11 @@ export const isFirstMessage = ({ params }) => params.message !== undefined && !p
 export const isAnswer = ({ params }) => Boolean(params.message?.taskId);
 export const isCancel = ({ method }) => method === "CancelTask";
 
-export const hopsIn = async (store) => (await recordsIn(store)).flatMap(({ hops = {} }) => Object.values(hops));
+export const childrenIn = async (store) => (await recordsIn(store)).flatMap(({ children }) => children);
 
-/** Polls what `read` makes of the hops. */
-export const pollHops = (store, read) => expect.poll(async () => read(await hopsIn(store)), { interval: 25 });
+/** Polls what `read` makes of the children. */
+export const pollChildren = (store, read) => expect.poll(async () => read(await childrenIn(store)), { interval: 25 });
 
-/** Resolves once no child is still to be visited. */
-export const settled = (store) => pollHops(store, (hops) => hops.filter(({ closed }) => !closed)).toEqual([]);
+/** Resolves once no child is still to be synced. */
+export const settled = (store) =>
+  pollChildren(store, (children) => children.filter(({ closed }) => !closed)).toEqual([]);

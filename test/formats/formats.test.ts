@@ -1,36 +1,29 @@
 /** Every release opens the stores of every earlier format, and carries on with their tasks. */
-import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { MIGRATIONS } from "../../src/store/sqlite/migrations.ts";
+import { JobQueue } from "../../src/scheduler/queues.ts";
+import { readAddress } from "../../src/store/postgres/address.ts";
+import { FORMAT } from "../../src/store/schema.ts";
 import { ADMIN, bearer, operatorAt } from "../operator/support.ts";
-import { tempDir } from "../support/process.ts";
-import { rpc, textOf } from "../support/rpc.ts";
+import { collect, rpc, textOf } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
-import { newSchemaUrl, ON_POSTGRES, query, schemaOf } from "../support/stores.ts";
+import { ON_POSTGRES, query, schemaOf } from "../support/stores.ts";
+import { webhook } from "../trust/support.ts";
 import { agentsWith, OPTIONS, TOKEN } from "./agents.mjs";
+import { copyOf, execute } from "./copies.ts";
+import { sleeperWith, WEBHOOK } from "./waiting.mjs";
 
 /** Raise it at a release that has a new format, and write that format's stores with write.mjs. */
 const LAST_RELEASED = 1;
 const FORMATS = readdirSync(import.meta.dirname).filter((name) => /^\d+$/.test(name));
 
-async function copyOf(folder) {
-  if (!ON_POSTGRES) {
-    const path = join(tempDir(), "errand.db");
-    copyFileSync(join(folder, "errand.db"), path);
-    return path;
-  }
-  const url = newSchemaUrl();
-  await query(url, readFileSync(join(folder, "postgres.sql"), "utf8").replaceAll("stored_schema", schemaOf(url)));
-  return url;
-}
-
 test("each released format has its stores", () => {
   const released = Array.from({ length: LAST_RELEASED }, (_, index) => index + 1);
   expect(FORMATS.map(Number).sort((a, b) => a - b)).toEqual(released);
   // All changes between two releases share one migration.
-  expect([0, 1]).toContain(MIGRATIONS.length - LAST_RELEASED);
+  expect([0, 1]).toContain(FORMAT - LAST_RELEASED);
 });
 
 test.runIf(ON_POSTGRES)(
@@ -61,7 +54,7 @@ test.runIf(ON_POSTGRES)(
     await expect.poll(() => query(store, waiting, schemaOf(store))).toHaveLength(1);
     await old.end();
     await starting;
-    expect(await format()).toBe(MIGRATIONS.length);
+    expect(await format()).toBe(FORMAT);
     await expect(commit()).rejects.toThrow("too old for the store");
   },
 );
@@ -107,4 +100,56 @@ test.each(FORMATS)("a store of format %s is whole, and its tasks go on", async (
 
   const forwarded = await rpc(`${server.url}/agents/front`, bearer(TOKEN)).send("c", { taskId: forwardedId });
   expect([forwarded.artifacts.map(textOf), forwarded.metadata]).toEqual([["abc"], { count: 3 }]);
+});
+
+test.each(FORMATS)("format %s keeps its timers, event numbers, notifications and retry records", async (format) => {
+  const folder = join(import.meta.dirname, format);
+  const { dueId, sleeping } = JSON.parse(readFileSync(join(folder, "waiting.json"), "utf8"))[
+    ON_POSTGRES ? "postgres" : "sqlite"
+  ];
+  const store = await copyOf(folder, "waiting.db", "waiting.sql");
+  const hook = await webhook();
+  // As if the store had been written today, for this test's webhook.
+  await execute(
+    store,
+    `UPDATE secrets SET record = replace(record, '${WEBHOOK}', '${hook.url}');
+    UPDATE ${format === "1" ? "receipts" : "idempotency"} SET expires_at = ${Date.now() + 3_600_000}`,
+  );
+  const steps = [];
+  const server = await serveForTest(
+    sleeperWith((step) => steps.push(step) && step),
+    { ...OPTIONS, store },
+  );
+  const ann = rpc(server.url, bearer(TOKEN));
+
+  await hook.until("COMPLETED");
+  expect(hook.outline().slice(0, 2)).toEqual(["SUBMITTED", "WORKING"]);
+  expect(hook.attempts[0].headers["x-a2a-notification-token"]).toBe("hook-token");
+  const events = await collect(ann.subscribe(dueId, 60));
+  expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => 60 + index));
+  expect([textOf(events[0].task.artifacts[0]).slice(-6), textOf(events[1].artifactUpdate.artifact)]).toEqual([
+    "56 57 ",
+    "58 ",
+  ]);
+  expect(textOf((await ann.get(dueId)).artifacts[1])).toBe("after");
+
+  expect((await ann.start("36500d", { messageId: "36500d" })).id).toBe(sleeping.id);
+  expect([await ann.get(sleeping.id), steps]).toEqual([sleeping, ["after"]]);
+});
+
+test.runIf(ON_POSTGRES)("a job of format 1 does not take its task from the runner that has it by then", async () => {
+  const store = await copyOf(join(import.meta.dirname, "1"));
+  const jobs = `${schemaOf(store)}_jobs`;
+  const { workingId } = JSON.parse(readFileSync(join(import.meta.dirname, "1/expected.json"), "utf8")).postgres;
+  const queue = new JobQueue("runs", readAddress(store), () => {});
+  await queue.open();
+  queue.add({ id: `${workingId}-2`, data: { id: workingId, agent: "desk", spell: 2 }, delay: 60_000 });
+  await queue.close();
+  const oldJobs = () => query(store, `SELECT FROM ${jobs}.job WHERE data::text LIKE '%spell%'`);
+  expect(await oldJobs()).toHaveLength(1);
+  await serveForTest(
+    agentsWith(() => "Booked"),
+    { ...OPTIONS, store },
+  );
+  expect(await oldJobs()).toEqual([]);
 });

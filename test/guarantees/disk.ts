@@ -5,8 +5,9 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { PostgresStore } from "../../src/store/postgres/postgres-store.ts";
-import { SqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
+import { PostgresDatabase } from "../../src/store/postgres/postgres-database.ts";
+import { SqliteDatabase } from "../../src/store/sqlite/sqlite-database.ts";
+import { Store } from "../../src/store/store.ts";
 import { tempDir } from "../support/process.ts";
 import { newSchemaUrl, ON_POSTGRES, query, tablesIn } from "../support/stores.ts";
 
@@ -15,23 +16,27 @@ export const newDisk = ON_POSTGRES ? schema : files;
 function files() {
   const dir = tempDir();
   let crashes = 0;
+  let store;
   const path = (number) => join(dir, `${number}.db`);
   return {
-    open: (log) => new SqliteStore(path(crashes), log),
+    open(log) {
+      store = new Store(new SqliteDatabase(path(crashes), log));
+      return store;
+    },
     async crash(shutDown) {
       for (const suffix of ["", "-wal"]) copyFileSync(path(crashes) + suffix, path(crashes + 1) + suffix);
       crashes++;
       await shutDown();
     },
     /** Takes about as long as one step of a write. */
-    turn: () => nextTurn(),
+    turn: () => store.db.transaction().then(nextTurn),
   };
 }
 
 function schema() {
   const url = newSchemaUrl();
   return {
-    open: (log) => new PostgresStore(url, log),
+    open: (log) => new Store(new PostgresDatabase(url, log)),
     async crash(shutDown) {
       const tables = await tablesIn(url, "");
       // One statement sees one moment.

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { TaskFold } from "../../src/protocol/fold.ts";
 import { isTerminal } from "../../src/protocol/states.ts";
+import { allEvents } from "../support/records.ts";
 import { ON_POSTGRES } from "../support/stores.ts";
 import { CHUNKS, HOUR } from "./scripted-agent.ts";
 import { World } from "./world.ts";
@@ -43,7 +44,8 @@ const ACTIONS = {
   cancel(world, { which }) {
     const send = pick(world.sends, which);
     const canceled = () => Object.assign(send, { canceled: true });
-    if (send?.id) world.request(send.subject, (runtime, call) => runtime.cancel(call, { id: send.id }), canceled);
+    if (send?.id)
+      world.request(send.subject, (runtime, call) => runtime.operations.cancel(call, { id: send.id }), canceled);
   },
   advance: (world, { which }) => world.advance(pick([HOUR / 60, HOUR, 2 * HOUR], which)),
   crash: (world) => world.boot(),
@@ -85,12 +87,14 @@ async function runOut(world) {
 async function checkTask(world, send, tally) {
   const { runtime, agent, store } = world.server;
   const as = (subject) => ({ agent, caller: { tenant: "default", subject, scopes: [] }, extensions: [] });
-  const task = await runtime.get(as(send.subject), { id: send.id });
-  await expect(runtime.get(as("stranger"), { id: send.id })).rejects.toMatchObject({ code: "TASK_NOT_FOUND" });
+  const task = await runtime.operations.get(as(send.subject), { id: send.id });
+  await expect(runtime.operations.get(as("stranger"), { id: send.id })).rejects.toMatchObject({
+    code: "TASK_NOT_FOUND",
+  });
 
   // What the subscriber saw across all crashes is the log, with no gap and no repeat, and the task is its fold.
   const seen = world.seen.get(send.id);
-  const log = await store.events(send.id, 0, (await store.task(send.id)).seq);
+  const log = await allEvents(store, send.id, (await store.task(send.id)).seq);
   expect(seen.map(({ seq, update }) => ({ seq, update }))).toEqual(log.map(({ seq, update }) => ({ seq, update })));
   const fold = new TaskFold(seen[0].update.task);
   for (const { update } of seen) fold.apply(update);
@@ -142,7 +146,10 @@ test("the guarantees hold in any order of events", { timeout: 120_000 }, async (
       for (const send of world.sends) await checkTask(world, send, tally);
       for (const subject of ["ana", "bo"]) {
         const { runtime, agent } = world.server;
-        const { totalSize } = await runtime.list({ agent, caller: { tenant: "default", subject, scopes: [] } }, {});
+        const { totalSize } = await runtime.operations.list(
+          { agent, caller: { tenant: "default", subject, scopes: [] } },
+          {},
+        );
         expect(totalSize).toBe(world.sends.filter((send) => send.subject === subject).length);
       }
       for (const events of world.seen.values()) {

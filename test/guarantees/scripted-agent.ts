@@ -1,4 +1,4 @@
-import { prepareAgent } from "../../src/runtime/prepared-agent.ts";
+import { prepareAgent } from "../../src/agent/prepared-agent.ts";
 
 export const HOUR = 3_600_000;
 export const CHUNKS = ["a", "b", "c", "d"];

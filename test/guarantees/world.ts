@@ -1,5 +1,5 @@
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
-import { Runtime } from "../../src/runtime/runtime.ts";
+import { Runtime } from "../../src/service/runtime.ts";
 import { recordingLog } from "../support/server.ts";
 import { newDisk } from "./disk.ts";
 import { scriptedAgent } from "./scripted-agent.ts";
@@ -44,7 +44,7 @@ export class World {
       start: (given) => {
         worker = given;
       },
-      enqueue: (id) =>
+      enqueue: ({ id }) =>
         void worker.run(id).catch((error) => this.server === server && this.violations.push(String(error))),
       remind() {},
       stop() {},
@@ -61,7 +61,7 @@ export class World {
     const server = { store, runtime, agent, tick: (id) => worker.tick(id), pending: [] };
     this.server = server;
     await runtime.start();
-    for (const id of await store.ready([agent.id], 1000)) scheduler.enqueue(id);
+    for (const id of await store.ready([agent.id], 1000)) scheduler.enqueue({ id });
     for (const id of this.seen.keys()) this.watch(id);
   }
 
@@ -103,7 +103,7 @@ export class World {
     const { subject } = this.sends.find((send) => send.id === id);
     this.request(subject, async (runtime, call) => {
       const resumed = events.length > 0;
-      const next = await runtime.subscribe(call, { id }, String(events.length));
+      const next = await runtime.operations.subscribe(call, { id }, String(events.length));
       for (let page = await next(); page.length > 0; page = await next()) {
         if (this.server === server) events.push(...page.filter(({ update }) => !(resumed && update.task)));
       }
@@ -114,7 +114,7 @@ export class World {
     const request = { message: send.message, configuration: { returnImmediately: true } };
     return this.request(
       send.subject,
-      (runtime, call) => runtime.send(call, request),
+      (runtime, call) => runtime.operations.send(call, request),
       ({ task }) => {
         send.id ??= task.id;
         if (send.id !== task.id) this.violations.push("a retry made a second task");

@@ -1,13 +1,11 @@
 import { fromExecutor } from "errand/integrations";
 import { expect, test, vi } from "vitest";
+import { Overview } from "../../src/operator/queries.ts";
 import { unavailable } from "../../src/protocol/errors.ts";
-import { PostgresOverview } from "../../src/store/postgres/postgres-overview.ts";
-import { SqliteOverview } from "../../src/store/sqlite/sqlite-overview.ts";
 import { CARD, executorOf } from "../executor/executors.ts";
-import { ON_POSTGRES } from "../support/stores.ts";
 import { agentOf, operated } from "./support.ts";
 
-const { prototype: overview } = ON_POSTGRES ? PostgresOverview : SqliteOverview;
+const { prototype: overview } = Overview;
 
 test("an export that fails does not look whole", async () => {
   const { ann, request, server } = await operated(agentOf("Desk", () => {}));

@@ -1,11 +1,7 @@
 import { expect, test } from "vitest";
-import { ANONYMOUS } from "../../src/protocol/caller.ts";
-import { findTasks } from "../../src/runtime/operator/search.ts";
-import { submit } from "../../src/runtime/state/lifecycle.ts";
-import { SLICE } from "../../src/store/sqlite/sqlite-overview.ts";
-import { userMessage } from "../support/rpc.ts";
-import { recordingLog } from "../support/server.ts";
-import { newStore, ON_POSTGRES } from "../support/stores.ts";
+import { Overview, SLICE } from "../../src/operator/queries.ts";
+import { findTasks } from "../../src/operator/search.ts";
+import { openTasks } from "../support/records.ts";
 import { ADMIN, agentOf, bearer, operated, operatorAt } from "./support.ts";
 
 const desk = agentOf("Desk", async (task) => {
@@ -67,26 +63,18 @@ test("a task is found by any id that its caller or the log shows", async () => {
   expect(await ids({ id: "\0%" })).toEqual([]);
 });
 
-test.skipIf(ON_POSTGRES)(
-  "a search by id finds each match once, on either side of the seams of SQLite's scan",
-  async () => {
-    const store = newStore(recordingLog());
-    const ids = Array.from({ length: 2 * SLICE + 10 }, (_, at) => at.toString(16).padStart(8, "0")).reverse();
-    const wanted = [0, SLICE - 1, SLICE, SLICE + 1, 2 * SLICE + 1, 2 * SLICE + 2, ids.length - 1].map((at) => ids[at]);
-    const create = (id) => {
-      const message = userMessage("go", { messageId: wanted.includes(id) ? "needle" : "hay" });
-      const head = { id, agent: "desk", caller: ANONYMOUS, contextId: id, skill: "desk" };
-      return store.create(submit(head, message, { message }, 0).change());
-    };
-    await Promise.all(ids.map(create));
-    const page = (cursor, limit) => findTasks(store.overview, { id: "needle" }, cursor, limit);
-    const idsIn = (...pages) => pages.flatMap(({ tasks }) => tasks.map(({ id }) => id));
-    const first = await page(undefined, 4);
-    expect(idsIn(await page(undefined, 50))).toEqual(wanted);
-    expect([idsIn(first), idsIn(await page(first.cursor, 4))]).toEqual([wanted.slice(0, 4), wanted.slice(4)]);
-    await store.close();
-  },
-);
+test("a search by id finds each match once, on either side of the seams of the scan", async () => {
+  const { store, add } = openTasks();
+  const ids = Array.from({ length: 2 * SLICE + 10 }, (_, at) => at.toString(16).padStart(8, "0")).reverse();
+  const wanted = [0, SLICE - 1, SLICE, SLICE + 1, 2 * SLICE + 1, 2 * SLICE + 2, ids.length - 1].map((at) => ids[at]);
+  const create = (id) => add(id, { messageId: wanted.includes(id) ? "needle" : "hay" });
+  await Promise.all(ids.map(create));
+  const page = (cursor, limit) => findTasks(new Overview(store), { id: "needle" }, cursor, limit);
+  const idsIn = (...pages) => pages.flatMap(({ tasks }) => tasks.map(({ id }) => id));
+  const first = await page(undefined, 4);
+  expect(idsIn(await page(undefined, 50))).toEqual(wanted);
+  expect([idsIn(first), idsIn(await page(first.cursor, 4))]).toEqual([wanted.slice(0, 4), wanted.slice(4)]);
+});
 
 test("bad requests name their fault", async () => {
   const { ann, call } = await operated(desk);

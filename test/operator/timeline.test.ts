@@ -168,7 +168,7 @@ test.skipIf(ON_POSTGRES)("a very long timeline keeps its outline and its latest 
   expect([shortened, names[0], names.at(-1), names.includes("step 1")]).toEqual([true, "first", "step 2010", false]);
 });
 
-test("the tree has each hop's time and cost, here and on other servers, and the statistics count each cost once", async () => {
+test("the tree has each child's time and cost, here and on other servers, and the statistics count each cost once", async () => {
   const spending = (name, amount, rest = () => {}) =>
     agentOf(name, async (task) => {
       await task.cost({ amount, currency: "USD" });

@@ -4,7 +4,7 @@ import { Rejected } from "errand";
 import { describe, expect, test } from "vitest";
 import { task as wireTask } from "../client/support/mock.ts";
 import { mockChild, newStore, serving } from "../delegation/support.ts";
-import { hopsIn } from "../delegation/wire.ts";
+import { childrenIn } from "../delegation/wire.ts";
 import { agentOf, operated, ZOE } from "../operator/support.ts";
 import { MODES, underTest } from "../support/agent.ts";
 import { textOf } from "../support/rpc.ts";
@@ -249,7 +249,7 @@ test("a cancel that comes just as a delegation starts leaves no child open", asy
   await reached.opened;
   const canceling = await cancel(id);
   proceed.open();
-  await expect.poll(async () => (await hopsIn(store)).map(({ closed }) => closed)).toEqual(["none"]);
+  await expect.poll(async () => (await childrenIn(store)).map(({ closed }) => closed)).toEqual(["none"]);
   expect([canceling.status.state, server.warnings.filter(({ level }) => level === "error")]).toEqual([
     "TASK_STATE_CANCELED",
     [],

@@ -5,8 +5,9 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
 import { inject } from "vitest";
-import { PostgresStore } from "../../src/store/postgres/postgres-store.ts";
-import { SqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
+import { PostgresDatabase } from "../../src/store/postgres/postgres-database.ts";
+import { SqliteDatabase } from "../../src/store/sqlite/sqlite-database.ts";
+import { Store } from "../../src/store/store.ts";
 import { onTestFinished } from "./current-test.ts";
 import { tempDir } from "./process.ts";
 
@@ -51,14 +52,21 @@ export function newLocation({ lasts = false } = {}) {
 }
 
 export function newStore(log) {
-  return ON_POSTGRES ? new PostgresStore(emptySchemaUrl(), log) : new SqliteStore(":memory:", log);
+  return ON_POSTGRES
+    ? new Store(new PostgresDatabase(emptySchemaUrl(), log))
+    : new Store(new SqliteDatabase(":memory:", log));
 }
 
 /** The task records at a location that lasts, which a server may have open. */
 export async function recordsIn(location) {
-  const sql = "SELECT record FROM tasks ORDER BY id";
+  const children =
+    "SELECT string_agg(body, ',' ORDER BY number) FROM task_rows WHERE task_id = id AND kind = 'children'";
+  const sql = `SELECT record, (${children}) AS children FROM tasks ORDER BY id`;
   const rows = ON_POSTGRES ? await query(location, sql) : readFile(location, sql);
-  return rows.map(({ record }) => JSON.parse(record));
+  return rows.map(({ record, children }) => ({
+    ...JSON.parse(record),
+    children: JSON.parse(`[${children ?? ""}]`).map(([, { row }]) => row),
+  }));
 }
 
 /** All that is stored there, as text: the bytes of SQLite's files, or the rows of every table and queue. */

@@ -15,7 +15,7 @@ test.skipIf(ON_POSTGRES || process.platform !== "linux")(
     writeFileSync(
       join(cwd, "log.mjs"),
       String.raw`
-      import { createLogger } from ${JSON.stringify(join(ROOT, "dist/telemetry/log.js"))};
+      import { createLogger } from ${JSON.stringify(join(ROOT, "dist/telemetry/logger.js"))};
       const log = createLogger("info");
       log.info({ name: "a\nb", caller: "\x9b2J\u202e", path: "C:\\new" }, "Delivered");
       log.error({ error: { name: "Error", message: "No", stack: "Error: No\x1b[2J\n    at here" } }, "Threw");

@@ -40,7 +40,7 @@ test("a lost key costs the secrets, and not the tasks", async () => {
       `webhook      ${waiting.id}`,
     ].sort(),
   );
-  expect((await recordsIn(store)).flatMap(({ webhooks = [] }) => webhooks)).toEqual([]);
+  expect((await recordsIn(store)).flatMap(({ features: { webhooks = [] } }) => webhooks)).toEqual([]);
 
   const attempts = down.attempts.length;
   const next = await start();

@@ -43,10 +43,10 @@ describe.each(Object.keys(WAYS))("with %s", (way) => {
     expect([done.status.state, said(executor.calls[1].userMessage)]).toEqual(["TASK_STATE_COMPLETED", TOKEN]);
     expect(done.history.filter(({ role }) => role === "ROLE_USER").at(-1).parts).toEqual([{ text: "[credential]" }]);
     const seen = JSON.stringify([done, server.logs, await call(`tasks/${id}/audit`)]) + (await everythingIn(store));
-    expect([seen.includes(TOKEN), (await recordsIn(store)).flatMap(({ credentials = [] }) => credentials)]).toEqual([
-      false,
-      [],
-    ]);
+    expect([
+      seen.includes(TOKEN),
+      (await recordsIn(store)).flatMap(({ features: { credentials = [] } }) => credentials),
+    ]).toEqual([false, []]);
   });
 
   test.each([false, true])(

@@ -2,7 +2,7 @@
 import { Ban, Check, CircleX, type LucideIcon, Play, RotateCw, Send, StepForward } from "lucide-react";
 import { type ReactNode, useEffect, useId, useState } from "react";
 import { create } from "zustand";
-import type { TaskDetail, TaskSummary } from "../../src/runtime/operator/views.ts";
+import type { TaskDetail, TaskSummary } from "../../src/operator/views.ts";
 import { useAction } from "../components/action.ts";
 import { Button, Notice, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";

@@ -1,5 +1,5 @@
+import type { Person, ServerView } from "../../src/operator/views.ts";
 import type { Cost } from "../../src/protocol/delegation.ts";
-import type { Person, ServerView } from "../../src/runtime/operator/views.ts";
 import type { Tone } from "../components/basics.tsx";
 
 const UNITS = [

@@ -1,6 +1,6 @@
 import { CirclePause, Inbox as InboxIcon, Webhook } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DeadWebhook, Inbox } from "../../src/runtime/operator/views.ts";
+import type { DeadWebhook, Inbox } from "../../src/operator/views.ts";
 import { Empty } from "../components/basics.tsx";
 import { count } from "../components/format.ts";
 import { ActionButton, RetryWebhook } from "./actions.tsx";

@@ -1,7 +1,7 @@
 /** Calls to the operator API, and the server status that every screen needs. */
 import { useLayoutEffect } from "react";
 import { create } from "zustand";
-import type { Inbox, ServerView, TaskSummary } from "../../src/runtime/operator/views.ts";
+import type { Inbox, ServerView, TaskSummary } from "../../src/operator/views.ts";
 import { distinctlyNamed } from "./format.ts";
 import { poll, refresh } from "./polling.ts";
 

@@ -1,6 +1,6 @@
 /** Small components that several screens use. */
 import type { ReactNode } from "react";
-import type { TaskSummary } from "../../src/runtime/operator/views.ts";
+import type { TaskSummary } from "../../src/operator/views.ts";
 import { Badge, Problem, StateBadge } from "../components/basics.tsx";
 import { formatTime } from "../components/format.ts";
 import { toneOf } from "./format.ts";

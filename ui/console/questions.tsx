@@ -1,8 +1,8 @@
 /** A list of questions to answer, which keeps updating while a person works in it. */
 import { KeyRound, MessageCircleQuestion, ShieldQuestionMark } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import type { QuestionView } from "../../src/operator/views.ts";
 import type { Part } from "../../src/protocol/types.ts";
-import type { QuestionView } from "../../src/runtime/operator/views.ts";
 import { useAction } from "../components/action.ts";
 import { Badge, Button, Notice, Problem } from "../components/basics.tsx";
 import { Form } from "../components/fields.tsx";

@@ -1,6 +1,6 @@
 import { Download, ListChecks, SearchX } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import type { TaskPage, TaskSummary } from "../../src/runtime/operator/views.ts";
+import type { TaskPage, TaskSummary } from "../../src/operator/views.ts";
 import { useAction } from "../components/action.ts";
 import { Button, Empty, Problem } from "../components/basics.tsx";
 import { count, download } from "../components/format.ts";

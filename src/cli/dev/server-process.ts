@@ -5,9 +5,9 @@ import { createRequire } from "node:module";
 import { isAbsolute, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
+import type { AgentDefinition } from "../../agent/definition.ts";
+import { prepareAgent } from "../../agent/prepared-agent.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import type { AgentDefinition } from "../../runtime/agent.ts";
-import { prepareAgent } from "../../runtime/prepared-agent.ts";
 import { Directory } from "../../server/directory.ts";
 import type { ServeOptions } from "../../server/options.ts";
 import { startServer } from "../../server/serve.ts";
@@ -53,7 +53,7 @@ async function load({ load: files, flags }: Extract<ServerCommand, { load: unkno
 
 async function start(ports: Ports): Promise<Started> {
   try {
-    const started = await startServer(agents, { ...options, ...ports });
+    const started = await startServer(agents, { ...options, ...ports }, { alwaysReplays: true });
     const { server } = started;
     const portOf = (address = ""): number => Number(/:(\d+)$/.exec(address)?.[1]);
     const taken = {

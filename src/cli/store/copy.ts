@@ -1,15 +1,20 @@
+import sql from "sql-template-tag";
+import type { RowWrite } from "../../engine/storage.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { type Keyring, UNENCRYPTED } from "../../store/keyring.ts";
-import { isPostgresUrl } from "../../store/postgres/address.ts";
-import { load } from "../../store/postgres/load.ts";
-import { type Dump, dump } from "../../store/sqlite/dump.ts";
+import { isPostgresUrl } from "../../store/location.ts";
+import { fillStore } from "../../store/postgres/copy.ts";
+import type { Table } from "../../store/schema.ts";
+import { TABLES } from "../../store/schema.ts";
+import { keyIdsOf, secretRow } from "../../store/secrets.ts";
 import { mustExist } from "../../store/sqlite/files.ts";
-import type { Piece } from "../../store/store.ts";
+import { SqliteDatabase } from "../../store/sqlite/sqlite-database.ts";
+import { Store } from "../../store/store.ts";
 import { StoreKeys } from "../../store/store-keys.ts";
-import { createLogger } from "../../telemetry/log.ts";
+import { createLogger } from "../../telemetry/logger.ts";
 import { type StoreFlags, storeSettings } from "./settings.ts";
 
-const REPORT_EVERY = 1000;
+const REPORT_EVERY_MS = 1000;
 
 export async function copyStore(from: string, to: string, flags: StoreFlags): Promise<void> {
   if (from.includes("://") || !isPostgresUrl(to)) {
@@ -21,44 +26,44 @@ export async function copyStore(from: string, to: string, flags: StoreFlags): Pr
   const { setting } = await storeSettings(flags);
   mustExist(from);
   // Opening the source migrates it, so a target that cannot take it is refused first.
-  await load(to, [], createLogger("silent"));
-  const source = dump(from);
+  await fillStore(to, [], createLogger("silent"));
+  // It holds the store's lock, so a store that is being served is refused.
+  const source = new SqliteDatabase(from, createLogger("info"));
   try {
-    const keys = new StoreKeys(from, setting);
-    const keyring = await (source.keyIds.includes(UNENCRYPTED) ? keys.ensure() : keys.find());
-    const { tasks, unfinished, notifications } = await transfer(source, to, keyring);
+    await new Store(source).compact();
+    const [keys, keyIds] = [new StoreKeys(from, setting), await keyIdsOf(source)];
+    const keyring = await (keyIds.includes(UNENCRYPTED) ? keys.ensure() : keys.find());
+    const [{ tasks = 0, unfinished = 0, notifications = 0 } = {}] = await source.all<
+      Record<string, number>
+    >(sql`SELECT count(*) AS tasks,
+      count(*) - count(finished_at) AS unfinished, (SELECT count(*) FROM outbox) AS notifications FROM tasks`);
+    await fillStore(to, rowsOf(source, keyring, tasks), createLogger("silent"));
     console.error(
       `Copied. Tasks: ${tasks}, of which unfinished: ${unfinished}. Notifications to deliver: ${notifications}.`,
     );
-    console.error(adviceOn(keys, keyring, source.keyIds));
+    console.error(adviceOn(keys, keyring, keyIds));
     console.error(`Do not serve ${from} again, or its unfinished tasks would run twice.`);
   } finally {
-    source.close();
+    await source.close();
   }
 }
 
-/** Every secret that can be read arrives under the current key, so that the replicas need only that one. */
-async function transfer(
-  source: Dump,
-  to: string,
-  keyring: Keyring,
-): Promise<Record<"tasks" | "unfinished" | "notifications", number>> {
-  const seen = { tasks: 0, unfinished: 0, notifications: 0 };
-  function* counted(): Generator<Piece> {
-    let reportedAt = -Infinity;
-    for (const piece of source.pieces) {
-      if (performance.now() - reportedAt >= REPORT_EVERY) {
-        console.error(`Copying: ${seen.tasks} of ${source.tasks} tasks`);
+/** Every readable secret is re-encrypted with the current key, so that the replicas need only that key. */
+function* rowsOf(source: SqliteDatabase, keyring: Keyring, total: number): Generator<[Table, RowWrite[1]]> {
+  let [tasks, reportedAt] = [0, -Infinity];
+  for (const table of Object.keys(TABLES) as Table[]) {
+    for (const row of source.each<Record<string, string | number | null>>(`SELECT * FROM ${table}`)) {
+      if (performance.now() - reportedAt >= REPORT_EVERY_MS) {
+        console.error(`Copying: ${tasks} of ${total} tasks${table === "tasks" ? "" : `, and now their ${table}`}`);
         reportedAt = performance.now();
       }
-      if ("task" in piece) seen.tasks++;
-      if ("task" in piece && piece.task.finishedAt === undefined) seen.unfinished++;
-      if ("waiting" in piece) seen.notifications += piece.waiting.length;
-      yield "secret" in piece ? { secret: keyring.reseal(piece.secret) } : piece;
+      if (table === "tasks") tasks++;
+      yield [
+        table,
+        table === "secrets" ? secretRow(keyring.reseal(JSON.parse(String(row.record)))) : Object.values(row),
+      ];
     }
   }
-  await load(to, counted(), createLogger("silent"));
-  return seen;
 }
 
 function adviceOn({ setting, file }: StoreKeys, keyring: Keyring, keyIds: readonly string[]): string {

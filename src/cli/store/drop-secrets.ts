@@ -1,12 +1,12 @@
 import { printable } from "../../protocol/printable.ts";
-import { dropSecret, kindOf, unreadableSecrets } from "../../store/lost-secrets.ts";
-import { isPostgresUrl, refuseOtherUrl } from "../../store/postgres/address.ts";
+import { isPostgresUrl, refuseOtherUrl } from "../../store/location.ts";
 import { mustExist } from "../../store/sqlite/files.ts";
-import { SqliteStore } from "../../store/sqlite/sqlite-store.ts";
-import type { Store } from "../../store/store.ts";
+import { SqliteDatabase } from "../../store/sqlite/sqlite-database.ts";
+import { Store } from "../../store/store.ts";
 import { checkKeySetting, StoreKeys } from "../../store/store-keys.ts";
-import { createLogger } from "../../telemetry/log.ts";
+import { createLogger } from "../../telemetry/logger.ts";
 import { EXIT } from "../exit-codes.ts";
+import { deleteSecrets, kindOf, unreadableSecrets } from "./lost-secrets.ts";
 import { type StoreFlags, storeSettings } from "./settings.ts";
 
 const EFFECTS = {
@@ -24,7 +24,7 @@ export async function dropSecrets(flags: StoreFlags, confirmed: boolean): Promis
   let count = 0;
   try {
     for await (const batch of unreadableSecrets(store, await new StoreKeys(location, setting).find())) {
-      if (confirmed) await Promise.all(batch.map((secret) => dropSecret(store, secret)));
+      if (confirmed) await deleteSecrets(store, batch);
       for (const secret of batch) {
         console.log(`${kindOf(secret).padEnd(11)}  ${printable(secret.taskId || secret.name)}`);
         kinds.add(kindOf(secret));
@@ -51,9 +51,10 @@ async function openStore(location: string): Promise<Store> {
   const log = createLogger("warn");
   if (isPostgresUrl(location)) {
     await (await import("../../store/postgres/in-use.ts")).refuseIfServed(location, log);
-    return new (await import("../../store/postgres/postgres-store.ts")).PostgresStore(location, log);
+    const { PostgresDatabase } = await import("../../store/postgres/postgres-database.ts");
+    return new Store(new PostgresDatabase(location, log));
   }
   refuseOtherUrl(location);
   mustExist(location);
-  return new SqliteStore(location, log);
+  return new Store(new SqliteDatabase(location, log));
 }

@@ -1,6 +1,6 @@
 import * as option from "../../protocol/options.ts";
 import { storeFromEnvironment } from "../../server/environment.ts";
-import { DEFAULT_STORE, mergeOptions, optionsSchema } from "../../server/settings.ts";
+import { DEFAULT_STORE, mergeOptions, optionsSchema } from "../../server/options-schema.ts";
 import type { KeySetting } from "../../store/store-keys.ts";
 import { loadEnvFile } from "../env-file.ts";
 

@@ -1,6 +1,6 @@
+import { defineAgent } from "../../agent/define-agent.ts";
+import { DelegationError } from "../../agent/delegation-error.ts";
 import { Rejected } from "../../protocol/errors.ts";
-import { defineAgent } from "../../runtime/agent.ts";
-import { DelegationError } from "../../runtime/delegation/error.ts";
 import { type Passage, SHELVES } from "./library.ts";
 
 const TOPICS = "Northport's ferry, harbour, parcels and puffins";

@@ -1,4 +1,4 @@
-import { defineAgent } from "../../runtime/agent.ts";
+import { defineAgent } from "../../agent/define-agent.ts";
 import { passagesOn, SHELVES, sharedTerms } from "./library.ts";
 
 export const retrieval = defineAgent({

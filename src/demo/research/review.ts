@@ -1,5 +1,5 @@
+import { defineAgent } from "../../agent/define-agent.ts";
 import { Rejected } from "../../protocol/errors.ts";
-import { defineAgent } from "../../runtime/agent.ts";
 import { passagesOn, SHELVES } from "./library.ts";
 
 const PASSAGES = SHELVES.flatMap(passagesOn);

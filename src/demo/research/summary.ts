@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineAgent } from "../../runtime/agent.ts";
+import { defineAgent } from "../../agent/define-agent.ts";
 import { sharedTerms } from "./library.ts";
 
 const MAX_SENTENCES = 3;

@@ -11,7 +11,7 @@ import {
 import { bindsSkill } from "../../protocol/delegation.ts";
 import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import * as option from "../../protocol/options.ts";
-import { createLogger } from "../../telemetry/log.ts";
+import { createLogger } from "../../telemetry/logger.ts";
 import { groupOf, type Policy, standInFor } from "./agents.ts";
 import { problemsWithAuth } from "./checks.ts";
 import { connectOptionsOf, parseFile } from "./file.ts";

@@ -9,7 +9,7 @@ import {
   TOKEN_HEADERS,
 } from "../../protocol/push.ts";
 import type { Task } from "../../protocol/types.ts";
-import { createLogger, describeError, type Logger } from "../../telemetry/log.ts";
+import { describeError, type Logger } from "../../telemetry/log.ts";
 import { parseEvent, readBody, taskIdOf } from "./body.ts";
 import type { Answer, Incoming } from "./http.ts";
 import type { PushNotification } from "./options.ts";
@@ -29,13 +29,12 @@ const HEADERS_BY_STATUS: Record<number, Record<string, string>> = {
 export class RequestHandler {
   readonly #settings: ReceiverSettings;
   readonly #tasks: ExpectedTasks;
-  readonly #log: Logger;
+  #log: Logger | undefined;
   #verifier: Promise<SignatureVerifier> | undefined;
 
   constructor(settings: ReceiverSettings, tasks: ExpectedTasks) {
     this.#settings = settings;
     this.#tasks = tasks;
-    this.#log = typeof settings.log === "string" ? createLogger(settings.log) : settings.log;
   }
 
   async respond(request: Incoming): Promise<Answer> {
@@ -116,9 +115,11 @@ export class RequestHandler {
     });
   }
 
-  #refuse({ reason, status, message, cause }: Refusal, taskId: string | undefined): Answer {
+  async #refuse({ reason, status, message, cause }: Refusal, taskId: string | undefined): Promise<Answer> {
     const level = reason === "failed" ? "error" : reason === "duplicate" ? "debug" : "warn";
     const error = cause === undefined ? undefined : describeError(cause);
+    const { log } = this.#settings;
+    this.#log ??= typeof log === "string" ? (await import("../../telemetry/logger.ts")).createLogger(log) : log;
     this.#log[level](compact({ outcome: reason, status, taskId, error }), message);
     return jsonAnswer(status, { outcome: reason, message });
   }

@@ -4,7 +4,7 @@ import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { API_KEY_HEADER } from "../../protocol/methods.ts";
 import * as option from "../../protocol/options.ts";
-import { needScopes } from "../../runtime/access.ts";
+import { needScopes } from "../../service/access.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import type { JwtVerifier } from "./jwt.ts";
 import type { AuthRequest } from "./options.ts";
@@ -22,7 +22,7 @@ export class Unauthenticated extends A2AError {
   }
 }
 
-/** Tells who is calling, the same on every binding. With no auth, everyone is one anonymous caller. */
+/** Identifies the caller, the same way on every binding. With no auth, everyone is one anonymous caller. */
 export class Authenticator {
   readonly required: boolean;
   readonly #settings: AuthSettings;
@@ -60,7 +60,7 @@ export class Authenticator {
     }
     const identity = await authenticate?.({ headers, certificate });
     if (identity) return compact(option.parse(identitySchema, identity, "What authenticate returned"));
-    // A credential that is wrong is refused, though there is a certificate: its sender meant to be someone else.
+    // A wrong credential is refused even with a valid certificate, because its sender meant another identity.
     if (token !== undefined) throw this.#refusal(`The bearer token ${jwt ?? "is not valid"}`, "invalid_token");
     if (key !== undefined) throw this.#refusal("The API key is not valid");
     const subject = certificate && !authenticate ? nameOf(certificate) : undefined;
@@ -84,7 +84,7 @@ export class Authenticator {
   }
 }
 
-/** Its first URI, as SPIFFE names a workload, or else its common name. */
+/** The certificate's first URI, which is how SPIFFE names a workload, or else its common name. */
 function nameOf(certificate: X509Certificate): string | undefined {
   // Node writes a name that holds a comma as a JSON string with the comma escaped, so the split is safe.
   const uri = certificate.subjectAltName

@@ -1,15 +1,15 @@
-/** Who a verified token says is calling. Providers put the same facts in different claims, which the settings name. */
+/** Reads the caller from a verified token. Providers use different claims, so the settings name them. */
 import type { JWTPayload } from "jose";
 import { type Caller, DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { compact, isObject, quote } from "../../protocol/json.ts";
 import type { OAuthSettings } from "./settings.ts";
 
-/** In these, one string is a list with spaces between. In any other it is one name, such as "Former managers". */
+/** In these claims, a string is a space-separated list. In any other it is one name, such as "Former managers". */
 const SCOPE_CLAIMS = ["scope", "scp"];
 /** OpenID Connect defines these for ID tokens. Some providers put `nonce` in access tokens too, beside a scope. */
 const ID_TOKEN_CLAIMS = ["nonce", "at_hash", "c_hash"];
 
-/** Returns the caller, or what is wrong with the token. That completes "The bearer token …". */
+/** Returns the caller, or a phrase that completes "The bearer token …" with what is wrong. */
 export function callerFrom(claims: JWTPayload, settings: OAuthSettings): Caller | string {
   const { audience, audienceClaim = "aud", subjectClaim, tenantClaim, scopeClaims } = settings;
   if (!isAccessToken(claims)) return "is not an access token, but an ID token or another kind";
@@ -35,14 +35,14 @@ export function callerFrom(claims: JWTPayload, settings: OAuthSettings): Caller 
 
 /** The same keys sign a provider's ID, refresh and logout tokens, which may have the same audience. */
 function isAccessToken(claims: JWTPayload): boolean {
-  // Cognito says so in `token_use`, and Keycloak in `typ`.
+  // Cognito puts the token's kind in `token_use`, and Keycloak in `typ`.
   const kind = claims.token_use ?? claims.typ;
   if (isName(kind) && /^(id|refresh|offline|logout)$/i.test(kind)) return false;
   if (isName(kind) && /^(access|bearer)$/i.test(kind)) return true;
   return SCOPE_CLAIMS.some((name) => name in claims) || !ID_TOKEN_CLAIMS.some((name) => name in claims);
 }
 
-/** `path` is a claim's name, or names joined by dots that lead into one. A name may have dots itself, as a URL does. */
+/** `path` is a claim's name, or a dotted path to a nested claim. A name may itself contain dots, as a URL does. */
 function readClaim(claims: unknown, path: string): unknown {
   if (!isObject(claims)) return undefined;
   if (Object.hasOwn(claims, path)) return claims[path];

@@ -1,4 +1,4 @@
-/** Callers by an access token of the operator's provider. */
+/** Identifies callers by an access token from the configured identity provider. */
 import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { fetchDocument } from "../../net/proxy.ts";
 import type { Caller } from "../../protocol/caller.ts";
@@ -9,10 +9,10 @@ import { callerFrom } from "./claims.ts";
 import { discoveryUrl } from "./schemes.ts";
 import { isSecureUrl, type OAuthSettings } from "./settings.ts";
 
-const TIMEOUT = 5000;
-/** The provider is asked no more often than this, whatever callers send and however it fails. */
-const COOLDOWN = 1000;
-const CACHE_AGE = 10 * 60_000;
+const TIMEOUT_MS = 5000;
+/** The minimum time between requests to the provider, whatever callers send and even if the provider fails. */
+const COOLDOWN_MS = 1000;
+const MAX_CACHE_AGE_MS = 10 * 60_000;
 const CLOCK_TOLERANCE_SECONDS = 5;
 
 export class JwtVerifier {
@@ -40,10 +40,10 @@ export class JwtVerifier {
     }
   }
 
-  /** A token's own faults are jose's to report. Any other failure is the provider's, and no reason to sign in again. */
+  /** A bad token gives jose's error. Any other failure is the provider's, and is reported as `UNAVAILABLE`. */
   readonly #key: JWTVerifyGetKey = async (header, token) => {
     const unreachable = (): A2AError => unavailable("The server cannot get its identity provider's keys.");
-    const cooling = performance.now() - this.#failedAt < COOLDOWN;
+    const cooling = performance.now() - this.#failedAt < COOLDOWN_MS;
     try {
       if (!cooling) this.#keys ??= this.#locate();
       const keys = await this.#keys;
@@ -53,7 +53,7 @@ export class JwtVerifier {
     } catch (error) {
       const own = [A2AError, errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
       if (own.some((kind) => error instanceof kind)) throw error;
-      if (performance.now() - this.#failedAt >= COOLDOWN) {
+      if (performance.now() - this.#failedAt >= COOLDOWN_MS) {
         this.#log.error(
           { issuer: this.#settings.issuer, error: describeError(error) },
           "The provider's keys cannot be read",
@@ -68,9 +68,9 @@ export class JwtVerifier {
     try {
       const url = new URL(this.#settings.jwksUrl ?? (await discoverKeys(this.#settings.issuer)));
       return createRemoteJWKSet(url, {
-        timeoutDuration: TIMEOUT,
-        cooldownDuration: COOLDOWN,
-        cacheMaxAge: CACHE_AGE,
+        timeoutDuration: TIMEOUT_MS,
+        cooldownDuration: COOLDOWN_MS,
+        cacheMaxAge: MAX_CACHE_AGE_MS,
         [customFetch]: fetchDocument,
       });
     } catch (error) {
@@ -82,7 +82,7 @@ export class JwtVerifier {
 
 async function discoverKeys(issuer: string): Promise<string> {
   const url = discoveryUrl(issuer);
-  const response = await fetchDocument(url, { redirect: "error", signal: AbortSignal.timeout(TIMEOUT) });
+  const response = await fetchDocument(url, { redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (!response.ok) throw new Error(`${url} answered ${response.status}. If there is no discovery, set oauth.jwksUrl.`);
   const { issuer: named, jwks_uri: keys } = (await response.json()) as Record<string, unknown>;
   if (named !== issuer)

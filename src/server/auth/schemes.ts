@@ -1,4 +1,4 @@
-/** What a card says of auth. It comes from the settings that the server checks requests by. */
+/** The auth fields of a card. They come from the same settings that requests are checked against. */
 import type { AgentCard, SecurityRequirement, SecurityScheme } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { API_KEY_HEADER } from "../../protocol/methods.ts";
@@ -12,7 +12,7 @@ export function hasAuth(settings: AuthSettings): boolean {
   return Object.keys(securitySchemes(settings, [])).length > 0;
 }
 
-/** Any one of them will do. `skillScopes` are those of the card's skills. */
+/** A caller needs any one of these schemes. `skillScopes` are the scopes of the card's skills. */
 export function securitySchemes(
   { tokens = {}, apiKeys = {}, oauth, tls, authenticate, securityScheme }: AuthSettings,
   skillScopes: readonly string[],
@@ -38,12 +38,12 @@ export function securityRequirements(settings: AuthSettings, scopes: readonly st
   });
 }
 
-/** Where scopes come from roles or groups, the provider would refuse a request for them by name. */
+/** `requestScopes` wins, because a provider refuses requests for scopes that really come from roles or groups. */
 function scopesToRequest({ requestScopes, scopes = [] }: OAuthSettings, skillScopes: readonly string[]): string[] {
   return requestScopes ?? [...new Set([...scopes, ...skillScopes])];
 }
 
-/** A scheme of 1.0 has room for one flow. */
+/** An A2A 1.0 scheme can have only one flow, so each flow gets its own scheme. */
 function oauthSchemes(oauth: OAuthSettings, skillScopes: readonly string[]): Record<string, SecurityScheme> {
   const { issuer, jwksUrl, tokenUrl, authorizationUrl, deviceAuthorizationUrl } = oauth;
   const schemes: Record<string, SecurityScheme> = {};

@@ -4,7 +4,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Holders } from "./settings.ts";
 
-/** Callers by their token or key. It keeps digests, so that the time of a lookup says nothing about a secret. */
+/** Looks up callers by token or key. It stores hashes, so that lookup timing does not leak a secret. */
 export class SecretTable {
   readonly #callers = new Map<string, Caller>();
 

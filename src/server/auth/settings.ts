@@ -16,7 +16,7 @@ export const identitySchema = option.object({ ...grant, subject: option.name, on
 
 export type Holders = Record<string, { tenant: string; scopes: string[]; secret: string[] }>;
 
-/** A mistake is told by its position, because what stands in the place of a name may be a secret. */
+/** An error names the entry by its position, because a misplaced name may be a secret. */
 function holders(noun: string): z.ZodType<Holders, CallerSecrets> {
   return z.custom<CallerSecrets>(isObject, must(`an object of names and ${noun}s`)).transform((given, context) => {
     const entries = Object.entries(given).flatMap(([name, own], index) => {
@@ -29,7 +29,7 @@ function holders(noun: string): z.ZodType<Holders, CallerSecrets> {
       else if (fault) context.addIssue(`${entry} has a ${noun} that ${fault}`);
       return data ? [[name, { ...data, secret }] as const] : [];
     });
-    // What is left of a list that came out empty must not turn auth off.
+    // An empty list is an error, so that it cannot turn auth off by accident.
     if (Object.keys(given).length === 0)
       context.addIssue(`is empty. Name a caller with its ${noun}, or leave the option out`);
     return Object.fromEntries(entries);
@@ -45,7 +45,7 @@ const secureUrl = text.refine(isSecureUrl, "must be an https URL, or an http one
 
 const names = z.array(option.name, must("an array of names")).min(1, "must have at least one name");
 
-/** These two may be given in part, where a file has some of it and the environment the rest. */
+/** These two may be partial, if a file has some fields and the environment the rest. */
 export const oauthSchema = option.object({
   issuer: secureUrl,
   audience: z.union([option.name, names], must("a name, or an array of names")),

@@ -1,10 +1,10 @@
-/** TLS on the gRPC port, and what a call shows of who makes it. */
+/** TLS on the gRPC port, and the credentials of a call. */
 import { X509Certificate } from "node:crypto";
 import { ServerCredentials, type ServerUnaryCall } from "@grpc/grpc-js";
 import type { AuthRequest } from "../auth/options.ts";
 import type { Tls } from "../tls.ts";
 
-/** `createSsl` can demand a client's certificate or ignore it, but not take one that is offered. */
+/** `createSsl` can require a client certificate or ignore it, but cannot accept an optional one. */
 class TlsCredentials extends ServerCredentials {
   constructor({ requestCert, rejectUnauthorized, ...context }: Tls, handshakeTimeout: number) {
     super({ requestCert, rejectUnauthorized, handshakeTimeout }, context);

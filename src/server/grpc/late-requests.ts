@@ -1,7 +1,7 @@
 import { ServerInterceptingCall, type ServerInterceptor, status } from "@grpc/grpc-js";
 import { formatDuration } from "../../protocol/duration.ts";
 
-/** Ends a call whose request is not whole after `timeout` milliseconds. No handler hears of a call until it is. */
+/** Ends a call whose request is incomplete after `timeout` milliseconds. Handlers see only complete requests. */
 export function endLateRequests(timeout: number): ServerInterceptor {
   const details = `The request did not arrive within ${formatDuration(timeout)} (clientTimeout). Send it again.`;
   return (_method, call) => {

@@ -10,9 +10,9 @@ import { within } from "../../net/timeout.ts";
 import { METHOD_NAMES, type Method } from "../../protocol/methods.ts";
 import { readTraceContext } from "../../telemetry/trace-context.ts";
 import { hostCheckFor } from "../exposure.ts";
-import { cannotListen, LAST_RESPONSES, type Listener, WHOLE_REQUEST } from "../listener.ts";
+import { CLOSE_WAIT_MS, cannotListen, type Listener, REQUEST_TIMEOUT_FACTOR } from "../listener.ts";
+import type { Settings } from "../options-schema.ts";
 import type { Outgoing, Service } from "../service.ts";
-import type { Settings } from "../settings.ts";
 import type { Tls } from "../tls.ts";
 import { credentialsOf, serverCredentials } from "./credentials.ts";
 import { endLateRequests } from "./late-requests.ts";
@@ -66,7 +66,7 @@ export async function listenGrpc(
   const streaming = async (method: Method, call: StreamCall): Promise<void> => {
     try {
       const [{ stream }, signal] = await begin(method, call);
-      // Each page in a call of its own, so that none is held while the next is waited for.
+      // Each page is sent in its own function call, so that it is freed while the next is awaited.
       const sendPage = async (): Promise<boolean> => {
         const page = (await stream?.()) ?? [];
         for (const { update } of page) {
@@ -83,7 +83,7 @@ export async function listenGrpc(
 
   const { heartbeat, clientTimeout } = settings;
   const server = new Server({
-    interceptors: [endLateRequests(clientTimeout * WHOLE_REQUEST)],
+    interceptors: [endLateRequests(clientTimeout * REQUEST_TIMEOUT_FACTOR)],
     "grpc.max_receive_message_length": settings.limits.requestBytes,
     "grpc.keepalive_time_ms": Math.min(Math.max(heartbeat, 10_000), clientTimeout),
     "grpc.keepalive_timeout_ms": clientTimeout,
@@ -112,7 +112,7 @@ export async function listenGrpc(
   return {
     port: bound,
     async close() {
-      await within(LAST_RESPONSES, new Promise((resolve) => server.tryShutdown(resolve)));
+      await within(CLOSE_WAIT_MS, new Promise((resolve) => server.tryShutdown(resolve)));
       server.forceShutdown();
     },
   };

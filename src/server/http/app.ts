@@ -2,22 +2,22 @@ import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
+import { CREDENTIALS_PATH } from "../../features/credentials/credentials.ts";
+import { CALLBACK_PATH } from "../../features/delegation/sync-attempt.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { API_KEY_HEADER, CARD_PATH } from "../../protocol/methods.ts";
 import { JWKS_PATH } from "../../protocol/push.ts";
 import { parseRequest, pushConfigRequest } from "../../protocol/schemas.ts";
-import type { Call } from "../../runtime/call.ts";
-import { CREDENTIALS_PATH } from "../../runtime/credentials.ts";
-import { DOORBELL_PATH } from "../../runtime/delegation/visit.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
+import type { Call } from "../../service/call.ts";
+import type { Runtime } from "../../service/runtime.ts";
 import type { Directory } from "../directory.ts";
 import { hostCheckFor } from "../exposure.ts";
 import type { Site } from "../site.ts";
+import { handleCallback } from "./callback-route.ts";
 import { cardResponse } from "./card-route.ts";
 import { certificateOf } from "./client-certificates.ts";
 import { handleCredential, type Link } from "./credential-route.ts";
-import { handleDoorbell } from "./doorbell-route.ts";
 import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
 import { REGISTRY_PATH, registryResponse } from "./registry-route.ts";
@@ -126,7 +126,7 @@ export function createApp(context: AppContext): App {
 
   const rpc = route((exchange) => handleJsonRpc(context, exchange));
   const rest = route((exchange, path) => handleRest(context, exchange, path.replace(/^(\/agents\/[^/]+)?\/rest/, "")));
-  const discovery = { ...context, access: runtime.access };
+  const discovery = { ...context, access: runtime.env.access };
   const card = route((exchange) => cardResponse(discovery, exchange));
   const keys = route(async () =>
     jsonResponse({ keys: await publicKeys?.() }, 200, { "cache-control": "public, max-age=300" }),
@@ -168,9 +168,9 @@ export function createApp(context: AppContext): App {
   };
   const { credentials, delegator } = runtime;
   const credential = route((exchange, path) => handleCredential({ ...context, credentials }, exchange, linkIn(path)));
-  const doorbell = route((exchange, path) => handleDoorbell({ ...context, delegator }, exchange, linkIn(path)));
+  const callback = route((exchange, path) => handleCallback({ ...context, delegator }, exchange, linkIn(path)));
   app.on(["GET", "POST"], `${CREDENTIALS_PATH}/:task/:token`, credential);
-  app.on(["GET", "POST"], `${DOORBELL_PATH}/:task/:token`, doorbell);
+  app.on(["GET", "POST"], `${CALLBACK_PATH}/:task/:token`, callback);
 
   const health = (reason: string | undefined): Reply =>
     jsonResponse(reason ? { status: "unavailable", reason } : { status: "ok" }, reason ? 503 : 200, {

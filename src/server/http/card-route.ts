@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
+import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import { requestedVersion } from "../../protocol/methods.ts";
 import { withV03Fields } from "../../protocol/v03/encode.ts";
-import type { Access } from "../../runtime/access.ts";
-import type { PreparedAgent } from "../../runtime/prepared-agent.ts";
+import type { Access } from "../../service/access.ts";
 import type { Directory } from "../directory.ts";
 import { withCaller } from "./discovery-auth.ts";
 import { type Exchange, type HttpContext, type Reply, serviceParameter } from "./exchange.ts";

@@ -1,11 +1,11 @@
 /** The one-time URL of `task.requireAuth`: a form for a person, and a POST for a program. */
 import { hash } from "node:crypto";
 import { html, raw } from "hono/html";
+import { type Credentials, linkGone, MAX_CREDENTIAL_BYTES } from "../../features/credentials/credentials.ts";
 import { readParts } from "../../protocol/content.ts";
 import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
-import { type Credentials, LONGEST_CREDENTIAL, linkGone } from "../../runtime/credentials.ts";
 import type { Directory } from "../directory.ts";
 import { type Exchange, type HttpContext, jsonResponse, type Reply, readBytes, readJson } from "./exchange.ts";
 
@@ -32,7 +32,7 @@ export interface Link {
   token: string;
 }
 
-/** A GET uses nothing up, so a chat program that previews the link does no harm. */
+/** A GET does not use up the link, so a chat program that previews it does no harm. */
 export async function handleCredential(
   context: HttpContext & { credentials: Credentials; directory: Directory },
   { request }: Exchange,
@@ -57,7 +57,7 @@ export async function handleCredential(
 
 async function readCredential({ settings }: HttpContext, request: Request): Promise<unknown> {
   // An escape in JSON takes up to six bytes for one.
-  const limits = { ...settings.limits, requestBytes: Math.min(settings.limits.requestBytes, 8 * LONGEST_CREDENTIAL) };
+  const limits = { ...settings.limits, requestBytes: Math.min(settings.limits.requestBytes, 8 * MAX_CREDENTIAL_BYTES) };
   const type = essence(request.headers.get("content-type") ?? "");
   if (type === "application/json") {
     // The parser's own message would quote the body.

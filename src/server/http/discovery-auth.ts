@@ -5,7 +5,7 @@ import { Unauthenticated } from "../auth/authenticator.ts";
 import { securityRequirements, securitySchemes } from "../auth/schemes.ts";
 import { type Exchange, errorHeaders, type HttpContext, jsonResponse, type Reply } from "./exchange.ts";
 
-/** The 401 has the two fields of a card that say how to authenticate. They tell of the server, and of no agent. */
+/** The 401 carries the two card fields that say how to authenticate. They reveal nothing about any agent. */
 export async function withCaller(
   { service, settings }: HttpContext,
   exchange: Exchange,

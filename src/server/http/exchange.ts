@@ -8,8 +8,8 @@ import { essence } from "../../protocol/media-types.ts";
 import { holdsMoreValues, tooManyValues } from "../../protocol/value-count.ts";
 import { Unauthenticated } from "../auth/authenticator.ts";
 import type { Address } from "../directory.ts";
+import type { Settings } from "../options-schema.ts";
 import type { Service } from "../service.ts";
-import type { Settings } from "../settings.ts";
 import { SseBody } from "./sse.ts";
 
 export interface HttpContext {
@@ -25,7 +25,7 @@ export interface Exchange {
   certificate?: X509Certificate;
 }
 
-/** A response as plain data. Making a `Response` is dear on Node, and most need never become one. */
+/** A response as plain data. Creating a `Response` is expensive on Node, and most replies never need one. */
 export interface Reply {
   status: number;
   headers: Record<string, string>;

@@ -110,7 +110,7 @@ function findMethod(name: string, version: Version): Method {
   throw new A2AError("METHOD_NOT_FOUND", `A2A ${version} has no method ${quote(name)}. ${fix}`);
 }
 
-/** 0.3 has a name of its own for the header. Errors give the one of 1.0, so that works under 0.3 too. */
+/** 0.3 has its own name for the header. Error messages give the 1.0 name, so that works under 0.3 too. */
 function findExtensionsHeader(exchange: Exchange, version: Version): string {
   return version === "0.3" && serviceParameter(exchange, "X-A2A-Extensions") ? "X-A2A-Extensions" : "A2A-Extensions";
 }

@@ -10,7 +10,7 @@ import type { Hono } from "hono";
 import { within } from "../../net/timeout.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { essence } from "../../protocol/media-types.ts";
-import { CLIENT_TIMEOUT, cannotListen, LAST_RESPONSES, type Listener, WHOLE_REQUEST } from "../listener.ts";
+import { CLIENT_TIMEOUT_MS, CLOSE_WAIT_MS, cannotListen, type Listener, REQUEST_TIMEOUT_FACTOR } from "../listener.ts";
 import type { Tls } from "../tls.ts";
 import type { App } from "./app.ts";
 import { rememberCertificate } from "./client-certificates.ts";
@@ -18,13 +18,13 @@ import { toResponse } from "./exchange.ts";
 import { restFailure } from "./rest.ts";
 
 /** Longer than the 60 s after which load balancers drop an idle connection, so that they never reuse a closed one. */
-const KEEP_ALIVE = 75_000;
+const KEEP_ALIVE_MS = 75_000;
 
 type NodeHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
 
 export function nodeHandler(app: App): NodeHandler {
   const listener = getRequestListener((request, { outgoing }) => app.fetch(request, outgoing as ServerResponse), {
-    // The process is the user's, and so are its global Request and Response.
+    // The process belongs to the user, so its global Request and Response are left alone.
     overrideGlobalObjects: false,
     errorHandler: () =>
       toResponse(restFailure(new A2AError("INVALID_REQUEST", "The request's URL or Host header is not valid."))),
@@ -62,20 +62,20 @@ export function listenApp(app: Hono, options: ListenOptions): Promise<Listener> 
   return listenHttp((request, response) => void handler(request, response), options);
 }
 
-/** A connection may be quiet for as long as it is the server that has nothing to say. */
+/** Drops an idle connection only if the client is the one that stalls. */
 function dropIfStalled(this: ServerResponse, socket: Socket): void {
   if (!this.req.complete || socket.writableLength > 0) socket.destroy();
 }
 
 export async function listenHttp(
   handler: NodeHandler,
-  { host, port, tls, flag = "--port or PORT", clientTimeout = CLIENT_TIMEOUT, onConnection }: ListenOptions,
+  { host, port, tls, flag = "--port or PORT", clientTimeout = CLIENT_TIMEOUT_MS, onConnection }: ListenOptions,
 ): Promise<Listener> {
   const options = {
-    keepAliveTimeout: KEEP_ALIVE,
+    keepAliveTimeout: KEEP_ALIVE_MS,
     handshakeTimeout: clientTimeout,
     headersTimeout: clientTimeout,
-    requestTimeout: clientTimeout * WHOLE_REQUEST,
+    requestTimeout: clientTimeout * REQUEST_TIMEOUT_FACTOR,
     connectionsCheckingInterval: Math.ceil(clientTimeout / 4),
     // A blocking call is silent, so only TCP's probes can find that its caller's machine has gone.
     keepAlive: true,
@@ -97,9 +97,9 @@ export async function listenHttp(
     port: (server.address() as AddressInfo).port,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
-      // A connection whose last response is still being written falls idle only after `close` has looked.
+      // A connection that is still writing its last response becomes idle only after `close` has checked.
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
-      await within(LAST_RESPONSES, closed);
+      await within(CLOSE_WAIT_MS, closed);
       clearInterval(sweep);
       server.closeAllConnections();
       for (const socket of sockets) socket.destroy();

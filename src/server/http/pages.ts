@@ -1,4 +1,4 @@
-/** The built browser apps, under a policy that lets nothing run, load or connect but what the process itself serves. */
+/** Serves the built browser apps, with a Content Security Policy that allows only this origin. */
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";

@@ -1,6 +1,6 @@
 import type { Caller } from "../../protocol/caller.ts";
 import { CARD_PATH } from "../../protocol/methods.ts";
-import type { Access } from "../../runtime/access.ts";
+import type { Access } from "../../service/access.ts";
 import { type Directory, mountPath } from "../directory.ts";
 import type { Site } from "../site.ts";
 import { withCaller } from "./discovery-auth.ts";

@@ -1,6 +1,7 @@
+import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
-import type { EventStream, StreamEvent } from "../../runtime/reader.ts";
-import type { Reply } from "./exchange.ts";
+import type { EventStream, StreamEvent } from "../../engine/read/follow.ts";
+import { appendedText } from "../../engine/records/event.ts";
 
 const HEADERS = {
   "content-type": "text/event-stream",
@@ -20,16 +21,23 @@ interface SseOptions {
   error: (error: unknown) => unknown;
 }
 
-export function sseResponse(events: EventStream, options: SseOptions): Reply {
+export function sseResponse(
+  events: EventStream,
+  options: SseOptions,
+): { status: number; headers: Record<string, string>; body: SseBody } {
   return { status: 200, headers: { ...HEADERS, ...options.headers }, body: new SseBody(events, options) };
 }
 
-/** Reads its events only as fast as the caller takes them, so a slow one just falls behind in the log. */
+/** Reads events only as fast as the caller takes them, so a slow caller falls behind and uses no more memory. */
 export class SseBody {
   readonly #events: EventStream;
   readonly #options: SseOptions;
   #timer: NodeJS.Timeout | undefined;
+  /** Set while it waits for events. */
+  #beat: (() => void) | undefined;
   #gone = false;
+  /** The JSON before and after the text, in the chunks of the artifact that is streaming. */
+  #template: { artifactId: string; around: string[] } | undefined;
 
   constructor(events: EventStream, options: SseOptions) {
     this.#events = events;
@@ -63,21 +71,39 @@ export class SseBody {
     });
   }
 
-  /** Calls `beat` for as long as it waits, and then `send`, unless the caller has gone. */
+  /** Waits for the next page, calling `beat` for heartbeats, and then calls `send` unless the caller has gone. */
   async #next(beat: () => void, send: (text: string, last: boolean) => void): Promise<void> {
-    const { heartbeat, data, error } = this.#options;
-    this.#timer = setInterval(beat, heartbeat);
+    const { heartbeat, error } = this.#options;
+    this.#beat = beat;
+    this.#timer = this.#timer?.refresh() ?? setInterval(() => this.#beat?.(), heartbeat);
     let text = "";
     let last = true;
     try {
       const page = await this.#events();
-      text = page.map((event) => frame(event.seq, data(event))).join("");
+      text = page.map((event) => frame(event.seq, this.#json(event))).join("");
       last = page.at(-1)?.final ?? true;
     } catch (thrown) {
-      if (!this.#gone) text = `event: error\n${frame(undefined, error(thrown))}`;
+      if (!this.#gone) text = `event: error\n${frame(undefined, JSON.stringify(error(thrown)))}`;
     }
-    clearInterval(this.#timer);
+    this.#beat = undefined;
+    if (last || this.#gone) clearInterval(this.#timer);
     if (!this.#gone) send(text, last);
+  }
+
+  /** The tokens of a stream differ only in their text, so the rest is serialised once. */
+  #json(event: StreamEvent): string {
+    const { data } = this.#options;
+    const chunk = event.update.artifactUpdate;
+    const text = appendedText(event.update);
+    if (!chunk || text === undefined) return JSON.stringify(data(event));
+    const { artifactId } = chunk.artifact;
+    if (this.#template?.artifactId !== artifactId) {
+      const marker = randomUUID();
+      const update = { artifactUpdate: { ...chunk, artifact: { artifactId, parts: [{ text: marker }] } } };
+      this.#template = { artifactId, around: JSON.stringify(data({ ...event, update })).split(`"${marker}"`) };
+    }
+    const { around } = this.#template;
+    return around[0] + JSON.stringify(text) + around[1];
   }
 
   #cancel(): void {
@@ -86,6 +112,6 @@ export class SseBody {
   }
 }
 
-function frame(id: number | undefined, data: unknown): string {
-  return `${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
+function frame(id: number | undefined, json: string): string {
+  return `${id === undefined ? "" : `id: ${id}\n`}data: ${json}\n\n`;
 }

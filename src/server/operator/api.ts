@@ -1,26 +1,28 @@
-/** The operator API's routes. Whoever reaches them has been admitted. */
+/** The operator API's routes. Requests are authenticated before they get here. */
+
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
+import { logWithReference } from "../../engine/failures.ts";
+import { readTask } from "../../engine/read/read-task.ts";
+import type { TaskRecord } from "../../engine/records/task.ts";
+import { withLinksHidden } from "../../features/credentials/links.ts";
+import { Actions } from "../../operator/actions.ts";
+import { exportAudit, findAudit } from "../../operator/audit.ts";
+import { readDetail } from "../../operator/detail.ts";
+import { erase } from "../../operator/erasure.ts";
+import { readInbox } from "../../operator/inbox.ts";
+import { Overview } from "../../operator/queries.ts";
+import { findTasks } from "../../operator/search.ts";
+import { StatisticsCache } from "../../operator/statistics.ts";
+import { iso, summaryOf } from "../../operator/summaries.ts";
+import { readTree } from "../../operator/tree.ts";
+import type { ServerView } from "../../operator/views.ts";
 import { A2AError, ERROR_MAPPING, invalidParams } from "../../protocol/errors.ts";
 import { violationsOf } from "../../protocol/fields.ts";
 import { compact, findNonJson } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
-import { logWithReference } from "../../runtime/failures.ts";
-import { withLinksHidden } from "../../runtime/links.ts";
-import { Actions } from "../../runtime/operator/actions.ts";
-import { exportAudit, findAudit } from "../../runtime/operator/audit.ts";
-import { readDetail } from "../../runtime/operator/detail.ts";
-import { erase } from "../../runtime/operator/erasure.ts";
-import { readInbox } from "../../runtime/operator/inbox.ts";
-import { findTasks } from "../../runtime/operator/search.ts";
-import { Tally } from "../../runtime/operator/statistics.ts";
-import { iso, summaryOf } from "../../runtime/operator/summaries.ts";
-import { readTree } from "../../runtime/operator/tree.ts";
-import type { ServerView } from "../../runtime/operator/views.ts";
-import { readTask } from "../../runtime/reader.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
-import type { TaskRecord } from "../../store/records.ts";
+import type { Runtime } from "../../service/runtime.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { errorHeaders, readJson } from "../http/exchange.ts";
 import { exportResponse } from "./export.ts";
@@ -29,10 +31,10 @@ import * as requests from "./requests.ts";
 const NAME_HEADER = "Errand-Operator";
 
 export function operatorApi(runtime: Runtime): Hono {
-  const { ledger, env } = runtime;
-  const { store, now } = ledger;
-  const { overview } = store;
-  const tally = new Tally(overview, now);
+  const { tasks, env } = runtime;
+  const { now } = tasks;
+  const overview = new Overview(env.store);
+  const statistics = new StatisticsCache(overview, now);
 
   const bodyOf = async <Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> => {
     const body = (await readJson(req.raw, env.limits)) ?? {};
@@ -43,7 +45,7 @@ export function operatorApi(runtime: Runtime): Hono {
   const nameIn = ({ req }: Context): string | undefined =>
     checked(requests.operatorName, req.header(NAME_HEADER), NAME_HEADER);
   const reading = (read: (task: TaskRecord) => Promise<object>) => async (context: Context) =>
-    Response.json(await read(await ledger.read(context.req.param("id") ?? "")));
+    Response.json(await read(await tasks.read(context.req.param("id") ?? "")));
   const acting =
     (act: (actions: Actions, id: string, context: Context) => Promise<TaskRecord>) => async (context: Context) => {
       const task = await act(new Actions(runtime, nameIn(context)), context.req.param("id") ?? "", context);
@@ -61,23 +63,25 @@ export function operatorApi(runtime: Runtime): Hono {
     })
     .get(
       "/tasks/:id",
-      reading((task) => readDetail(env, task)),
+      reading((task) => readDetail(env, overview, task)),
     )
     .get(
       "/tasks/:id/tree",
-      reading((task) => readTree(store, task)),
+      reading((task) => readTree(tasks, overview, task)),
     )
-    .get("/tasks/:id/audit", async ({ req }) => Response.json({ entries: await findAudit(store, req.param("id")) }))
+    .get("/tasks/:id/audit", async ({ req }) =>
+      Response.json({ entries: await findAudit(tasks, overview, req.param("id")) }),
+    )
     .get(
       "/tasks/:id/content",
-      reading(async (task) => withLinksHidden(await readTask(store, task))),
+      reading(async (task) => withLinksHidden(await readTask(tasks, task))),
     )
     .get("/inbox", async (context) => {
       const { cursor, limit } = queryOf(context, requests.inboxQuery);
-      return Response.json(await readInbox(store, cursor, limit));
+      return Response.json(await readInbox(overview, env.outbox, cursor, limit));
     })
     .get("/statistics", async (context) =>
-      Response.json(await tally.read(queryOf(context, requests.statisticsQuery).range)),
+      Response.json(await statistics.read(queryOf(context, requests.statisticsQuery).range)),
     )
     .get("/audit", (context: Context) =>
       exportResponse(exportAudit(overview, queryOf(context, requests.auditQuery)), context.env.outgoing, (error) =>
@@ -124,8 +128,10 @@ export function operatorApi(runtime: Runtime): Hono {
     )
     .post("/erase", async (context) => {
       const [what, operator] = [await bodyOf(context, requests.eraseBody), nameIn(context)];
-      const erasure = await erase(ledger, new Actions(runtime, operator), what, operator).finally(() => tally.forget());
-      // A caller's name is what was to be forgotten.
+      const erasure = await erase(tasks, overview, new Actions(runtime, operator), what, operator).finally(() =>
+        statistics.forget(),
+      );
+      // The caller's name is not logged, because it is part of what was erased.
       const { id: taskId, contextId, tenant } = what;
       env.log.warn({ operator, taskId, contextId, tenant, ...erasure }, "An operator has erased data");
       return Response.json(erasure);

@@ -1,7 +1,7 @@
-/** The operator's port. It has a token of its own, and nothing on it is ever served on the agents' port. */
+/** The operator's port. It has its own token, and its routes are never served on the agents' port. */
 import { Hono, type MiddlewareHandler } from "hono";
 import { A2AError } from "../../protocol/errors.ts";
-import type { Runtime } from "../../runtime/runtime.ts";
+import type { Runtime } from "../../service/runtime.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { bearerToken } from "../auth/authenticator.ts";
 import { SecretTable } from "../auth/secret-table.ts";
@@ -26,13 +26,13 @@ export function listenConsole(
   const { metrics, log } = runtime.env;
   const app = new Hono()
     .use(policy)
-    // They hold no data, and ask for the token.
+    // The pages hold no data, and ask for the token themselves.
     .route("/", pages("console.html"))
     .use(admitting(token, log))
     .route("/api", operatorApi(runtime));
   if (metrics) {
     app.get("/metrics", async (context) => {
-      const backlog = await runtime.ledger.store.backlog().catch(() => undefined);
+      const backlog = await runtime.env.store.backlog().catch(() => undefined);
       return context.body(await metrics.scrape(backlog), 200, { "content-type": metrics.contentType });
     });
   }

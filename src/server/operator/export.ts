@@ -1,15 +1,15 @@
-/** The audit as JSON Lines. */
+/** Streams the audit export as JSON Lines. */
 import type { ServerResponse } from "node:http";
 import { ReadableStream as NodeStream } from "node:stream/web";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { AuditEntry } from "../../runtime/operator/views.ts";
+import type { AuditEntryView } from "../../operator/views.ts";
 
 /**
- * A failure after the first batch is too late for a status. It breaks the connection, and as a proxy may hide that, the
- * last line is what `explain` makes of it.
+ * A failure after the first batch is too late for an HTTP status, so the connection is destroyed. A proxy may hide
+ * that, so the error from `explain` is also written as the last line.
  */
 export async function exportResponse(
-  batches: AsyncGenerator<AuditEntry[]>,
+  batches: AsyncGenerator<AuditEntryView[]>,
   outgoing: ServerResponse,
   explain: (error: unknown) => object,
 ): Promise<Response> {
@@ -20,7 +20,7 @@ export async function exportResponse(
       for await (const entries of batches) yield linesOf(entries);
     } catch (error) {
       yield linesOf([explain(error)]);
-      // By then the line has gone out.
+      // Lets the last line be sent first.
       await nextTurn();
       outgoing.destroy();
     }

@@ -1,23 +1,23 @@
-/** What the operator API takes. */
+/** The request schemas of the operator API. */
 import { z } from "zod";
+import { MAX_REASON_LENGTH } from "../../engine/transitions/lifecycle.ts";
+import { RANGES } from "../../operator/views.ts";
 import { DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { identifier, json, must, text, timestamp } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 import { stateName, TASK_STATES } from "../../protocol/states.ts";
-import { RANGES } from "../../runtime/operator/views.ts";
-import { LONGEST_REASON } from "../../runtime/state/lifecycle.ts";
 
-const MOST_PER_PAGE = 200;
+const MAX_PER_PAGE = 200;
 const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}";
 const NO_CURSOR = "must be a cursor that this server gave";
 
 const some = identifier.min(1, "must not be empty");
 const time = timestamp.transform((given) => Date.parse(given));
-const pageRule = must(`a whole number from 1 to ${MOST_PER_PAGE}`);
-const limit = z.coerce.number(pageRule).int(pageRule).min(1, pageRule).max(MOST_PER_PAGE, pageRule).default(50);
-const reason = option.name.max(LONGEST_REASON, `must be at most ${LONGEST_REASON} characters long`);
+const pageRule = must(`a whole number from 1 to ${MAX_PER_PAGE}`);
+const limit = z.coerce.number(pageRule).int(pageRule).min(1, pageRule).max(MAX_PER_PAGE, pageRule).default(50);
+const reason = option.name.max(MAX_REASON_LENGTH, `must be at most ${MAX_REASON_LENGTH} characters long`);
 
-/** By either of its names, in any letter case. */
+/** Accepts "TASK_STATE_WORKING" or "working", in any letter case. */
 const state = text
   .transform((given) => TASK_STATES.find((one) => [one.toLowerCase(), stateName(one)].includes(given.toLowerCase())))
   .refine((found) => found !== undefined, `must be one of ${TASK_STATES.map(stateName).join(", ")}`);
@@ -75,7 +75,7 @@ export const eraseBody = option
     tenant: tenant ?? (id ? undefined : DEFAULT_TENANT),
   }));
 
-/** The header is percent-encoded, as a header can hold little else. */
+/** The header is percent-encoded, because headers cannot carry most non-ASCII text. */
 export const operatorName = text
   .transform((given) => new URLSearchParams(`name=${given.replace(/[+&]/g, encodeURIComponent)}`).get("name") ?? "")
   .pipe(text.regex(/^[^\p{Cc}]{1,100}$/u, "must be 1 to 100 characters on one line"))

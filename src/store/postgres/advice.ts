@@ -1,4 +1,6 @@
-/** The first whose pattern matches the error's code or message. The five-character codes are PostgreSQL's. */
+/**
+ * The first fix whose pattern matches the error's code or message is used. The five-character codes are PostgreSQL's.
+ */
 const FIXES: readonly [RegExp, string][] = [
   [/startup parameter/, "Connect to PostgreSQL directly, and not through PgBouncer."],
   [/does not support SSL/, "Turn ssl on in the server, or take sslmode out of the URL to do without TLS."],

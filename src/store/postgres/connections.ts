@@ -7,21 +7,30 @@ import { migrate } from "./migrations.ts";
 import { isWorthOtherChoice, offersNoTls } from "./tls.ts";
 
 const POOL_SIZE = 5;
-const UNHEALTHY_FOR = 2000;
+const UNHEALTHY_MS = 2000;
 const UNREACHABLE = "The server cannot reach its database at the moment.";
 
 /** Times are milliseconds, so they fit a number. */
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
+/** The writer's statements are planned once, perhaps while the tables are empty. These options force index scans. */
+const WRITER_OPTIONS =
+  "-c enable_seqscan=off -c enable_hashjoin=off -c enable_mergejoin=off -c jit=off -c plan_cache_mode=force_generic_plan";
+
+/** A pool that reports a broken connection through its current or next query, and not as an event. */
+export function quietPool(config: pg.PoolConfig): pg.Pool {
+  return new pg.Pool(config).on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+}
+
 /** The pool, with the schema as its search path, and what is known of the database's health. */
 export class Connections {
   readonly address: Address;
   readonly config: pg.PoolConfig;
   readonly pool: pg.Pool;
-  /** One connection for transactions, so that no flood of reads keeps them waiting. */
+  /** A separate connection for batches, so that a flood of reads cannot delay them. */
   readonly writer: pg.Pool;
-  /** Resolves once the schema is as this code expects it. */
+  /** Resolves once the schema is created or migrated. */
   readonly opened: Promise<void>;
   readonly #log: Logger;
   #failedAt = -Infinity;
@@ -34,19 +43,16 @@ export class Connections {
     this.config = {
       ...config,
       types,
-      options: `${config.options} -c search_path="${schema}"`,
+      options: `${config.options} -c search_path="${schema}" -c default_transaction_isolation=read\\ committed`,
     };
-    this.pool = new pg.Pool({ ...this.config, max: POOL_SIZE });
-    this.writer = new pg.Pool({ ...this.config, max: 1 });
-    // The query that a broken connection had, or gets next, reports it.
-    for (const pool of [this.pool, this.writer])
-      pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    this.pool = quietPool({ ...this.config, max: POOL_SIZE });
+    this.writer = quietPool({ ...this.config, max: 1, options: `${this.config.options} ${WRITER_OPTIONS}` });
     this.opened = this.#open();
     this.opened.catch(() => {});
   }
 
   get healthy(): boolean {
-    return performance.now() - this.#failedAt >= UNHEALTHY_FOR;
+    return performance.now() - this.#failedAt >= UNHEALTHY_MS;
   }
 
   async rows<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
@@ -63,32 +69,39 @@ export class Connections {
    */
   async unsynced<Row>(...statements: string[]): Promise<Row[]> {
     await this.opened;
-    const all = ["BEGIN ISOLATION LEVEL READ COMMITTED", "SET LOCAL synchronous_commit = off", ...statements, "COMMIT"];
+    const all = ["BEGIN", "SET LOCAL synchronous_commit = off", ...statements, "COMMIT"];
     const results = await this.pool.query(all.join(";")).catch((cause: unknown) => {
       throw this.failure(cause, UNREACHABLE);
     });
     return (results as unknown as pg.QueryResult[]).at(-2)?.rows ?? [];
   }
 
-  /** The first column is JSON, under the name `json`. */
-  async parsed<Value>(sql: string, ...values: unknown[]): Promise<Value[]> {
-    return (await this.rows<{ json: string }>(sql, ...values)).map(({ json }) => JSON.parse(json));
-  }
-
-  /** A connection on which `work` has failed is closed, which rolls its transaction back. */
-  async use<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
-    const client = await this.writer.connect();
+  /** If `work` fails, the connection is closed, which rolls the transaction back. */
+  async transaction<Result>(work: (client: pg.ClientBase) => Promise<Result>): Promise<Result> {
+    await this.opened;
+    let client: pg.PoolClient | undefined;
     try {
+      client = await this.pool.connect();
+      await client.query("BEGIN");
       const result = await work(client);
+      await client.query("COMMIT");
       client.release();
       return result;
-    } catch (error) {
-      client.release(true);
-      throw error;
+    } catch (cause) {
+      client?.release(true);
+      throw this.failure(cause, UNREACHABLE);
     }
   }
 
-  /** Logs the first of a row of failures, and returns what a caller is told. */
+  /** Runs long work, such as a migration, on a separate connection with no timeouts. */
+  async alone<Result>(work: (client: pg.ClientBase) => Promise<Result>): Promise<Result> {
+    const options = `${this.config.options} -c idle_in_transaction_session_timeout=0 -c lock_timeout=0`;
+    const client = new pg.Client({ ...this.config, options, query_timeout: undefined });
+    await client.on("error", () => {}).connect();
+    return work(client).finally(() => client.end());
+  }
+
+  /** Logs the first of consecutive failures, and returns the error for the caller. */
   failure(cause: unknown, message: string): A2AError {
     if (this.closed) return unavailable("The server has shut down.");
     if (this.healthy)
@@ -107,13 +120,13 @@ export class Connections {
     const { name, schema } = this.address;
     try {
       await this.#chooseTls();
-      await this.use((client) => migrate(client, schema));
+      await this.alone((client) => migrate(client, schema, this.#log));
     } catch (cause) {
       throw cause instanceof ErrandError ? cause : cannotOpen(name, cause);
     }
   }
 
-  /** The first connection decides for all, those of the queues too. So a store that has had TLS never goes without. */
+  /** The first connection decides for all others, including the queues'. So a store never falls back from TLS later. */
   async #chooseTls(): Promise<void> {
     const failures: unknown[] = [];
     for (const ssl of this.address.tlsChoices) {

@@ -4,13 +4,13 @@ import { readAddress } from "./address.ts";
 import { Connections } from "./connections.ts";
 import { connectedReplicas } from "./migrations.ts";
 
-/** For a command that must have the store to itself, as SQLite's lock would see to. */
+/** Throws if a replica is connected. For commands that need exclusive access, which SQLite's lock gives by itself. */
 export async function refuseIfServed(url: string, log: Logger): Promise<void> {
   const db = new Connections(readAddress(url), log);
   const { name, schema } = db.address;
   try {
     await db.opened;
-    if ((await db.use((client) => connectedReplicas(client, schema))).length === 0) return;
+    if ((await db.alone((client) => connectedReplicas(client, schema))).length === 0) return;
     const fix = "Stop every replica first. One that runs has a key that opens these secrets, so look for it there.";
     throw new ErrandError("STORE_IN_USE", `The schema ${schema} of ${name} is being served. ${fix}`);
   } finally {

@@ -1,4 +1,4 @@
-/** `sslmode` and its relatives, with the meanings that libpq gives them. The driver has others, and no fallback. */
+/** `sslmode` and related parameters, with libpq's meanings. The driver's meanings differ, and it has no fallback. */
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -10,7 +10,7 @@ export type Tls = ConnectionOptions | false;
 
 const MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 
-/** The parameters that are read here, and kept from the driver. */
+/** The parameters that are handled here, and not passed to the driver. */
 export const TLS_PARAMETERS = ["ssl", "sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "uselibpqcompat"];
 
 /** The ways to connect, in the order in which to try them. */
@@ -36,7 +36,7 @@ export function tlsChoices(url: URL): [Tls, ...Tls[]] {
   if (chosen === "prefer") return [unverified, false];
 
   const ca = root === "system" ? undefined : readPem("sslrootcert", root, "root.crt");
-  // With no authority named, Node's own are trusted, where libpq would refuse.
+  // If no CA is named, Node's built-in CAs are trusted. libpq would refuse to connect.
   if (chosen === "verify-full") return [{ ...client, ca, rejectUnauthorized: true }];
   if (ca !== undefined) return [{ ...client, ca, rejectUnauthorized: true, checkServerIdentity: () => undefined }];
   if (chosen === "require") return [unverified];
@@ -58,7 +58,7 @@ function driverMode(ssl: string | null): string | undefined {
   return ["0", "false"].includes(ssl) ? "disable" : "verify-full";
 }
 
-/** The file that is named, or else the one in libpq's folder, if it is there. */
+/** Reads the named file, or else the default file in libpq's folder if it exists. */
 function readPem(parameter: string, named: string | undefined, usual: string): string | undefined {
   const folder =
     process.platform === "win32" ? join(process.env.APPDATA ?? "", "postgresql") : join(homedir(), ".postgresql");

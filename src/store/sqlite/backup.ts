@@ -4,15 +4,13 @@ import { dirname } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { ErrandError } from "../../protocol/errors.ts";
 import { type Keyring, UNENCRYPTED } from "../keyring.ts";
-import type { Secret } from "../records.ts";
 import type { StoreKeys } from "../store-keys.ts";
-import { fromJson, toJson } from "./columns.ts";
 import { syncFile, syncFolder } from "./files.ts";
-import { APPLICATION_ID } from "./migrations.ts";
+import { APPLICATION_ID } from "./open.ts";
 
 /**
- * A consistent copy, also of a store that is being served. It has its name only once it is whole, and has no plain
- * secret unless encryption is off. Resolves to the ids of the keys that its secrets are under.
+ * Writes a consistent copy, also of a store that is being served. The file appears only when complete, and has no plain
+ * secret unless encryption is off. Resolves to the ids of the keys that encrypt its secrets.
  */
 export async function backUp(path: string, to: string, keys: StoreKeys): Promise<string[]> {
   if (existsSync(to)) throw new ErrandError("INVALID_OPTIONS", `${to} exists already. Name a new file.`);
@@ -32,7 +30,7 @@ export async function backUp(path: string, to: string, keys: StoreKeys): Promise
     const keyIds = keyIdsIn(partial);
     if (mustEncrypt(keyIds)) throw new Error("the server stored a plain secret meanwhile. Run it again");
     syncFile(partial);
-    // Unlike a rename, it replaces nothing.
+    // Unlike a rename, a link never overwrites a file.
     linkSync(partial, to);
     syncFolder(dirname(to));
     return keyIds;
@@ -77,8 +75,8 @@ function encryptPlain(path: string, keyring: Keyring): void {
       .prepare("SELECT rowid AS row, record AS json FROM secrets WHERE key_id = ?")
       .all(UNENCRYPTED);
     for (const { row, json } of rows) {
-      const sealed = keyring.reseal(fromJson<Secret>(json));
-      update.run(sealed.keyId, toJson(sealed), row);
+      const sealed = keyring.reseal(JSON.parse(json));
+      update.run(sealed.keyId, JSON.stringify(sealed), row);
     }
     db.exec("COMMIT");
   });

@@ -33,7 +33,7 @@ function sync(path: string, flags: string): void {
   }
 }
 
-/** A backup is not in WAL mode until it has been served. A log beside it is the replaced store's, and would damage it. */
+/** A backup is not in WAL mode until it is served. A WAL beside it is the replaced store's, and would corrupt it. */
 export function refuseForeignLog(path: string): void {
   const log = `${realpathSync(path)}-wal`;
   if (!statSync(log, { throwIfNoEntry: false })?.size) return;

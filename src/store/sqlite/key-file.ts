@@ -4,10 +4,10 @@ import { existsSync, linkSync, lstatSync, realpathSync, renameSync, rmSync, writ
 import { dirname } from "node:path";
 import { readText } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import { MIN_KEY_LENGTH } from "../keyring.ts";
+import { MIN_KEY_LENGTH } from "../../protocol/options.ts";
 import { syncFile, syncFolder } from "./files.ts";
 
-/** A store that is reached through a link has its key beside the real file, as it has its lock and its log. */
+/** For a symlink, the key file is beside the real file, like the lock and the WAL. */
 export function keyFileOf(store: string): string {
   return `${lstatSync(store).isSymbolicLink() ? realpathSync(store) : store}.key`;
 }

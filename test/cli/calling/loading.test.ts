@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { chatCommand } from "../../../src/cli/chat.ts";
 import { listenCommand } from "../../../src/cli/listen.ts";
@@ -8,28 +7,20 @@ import { newCommand } from "../../../src/cli/new.ts";
 import { pushCommand } from "../../../src/cli/push.ts";
 import { sendCommand } from "../../../src/cli/send.ts";
 import { taskCommand } from "../../../src/cli/task.ts";
+import { recordModules } from "../../support/modules.ts";
 import { ROOT } from "../../support/process.ts";
-import { folder } from "../folder.ts";
 import { served } from "./agents.ts";
 import { run } from "./command.ts";
 
-const RECORDER = {
-  "register.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);`,
-  "hooks.mjs": `import { appendFileSync } from "node:fs";
-    export function load(url, context, next) {
-      appendFileSync(new URL("loaded", import.meta.url), url + "\\n");
-      return next(url, context);
-    }`,
-};
-
 async function modulesOf(...args) {
-  const dir = folder(RECORDER);
-  const { code } = await run(args, { env: { NODE_OPTIONS: `--import=${pathToFileURL(join(dir, "register.mjs"))}` } });
+  const { env, loaded } = recordModules();
+  const { code } = await run(args, { env });
   expect(code).toBe(0);
-  return readFileSync(join(dir, "loaded"), "utf8").replaceAll(pathToFileURL(ROOT).href, "").split("\n");
+  return loaded();
 }
 
-const HEAVY = /^dist\/(server|runtime|store|demo)\/|grpc|protobuf|hono|sqlite|jiti|pino/;
+const HEAVY =
+  /^dist\/(server|operator|service|features|scheduler|engine|store|demo)\/|grpc|protobuf|hono|sqlite|jiti|pino/;
 const heavy = (modules) => modules.filter((path) => HEAVY.test(path));
 
 test("--help loads no server, no client and no other package", async () => {

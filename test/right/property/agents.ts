@@ -3,7 +3,7 @@
  * effect. Errand is told a path only where the program gives a step an input, or in what a question or a message says.
  */
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { prepareAgent } from "../../../src/runtime/prepared-agent.ts";
+import { prepareAgent } from "../../../src/agent/prepared-agent.ts";
 
 export const MINUTE = 60_000;
 const NAMES = ["Front", "Middle", "Back"];

@@ -1,5 +1,5 @@
 /** What the caller, the operator and fate can do to a task. `which` picks among a move's variants. */
-import { changeIdOf } from "../../../src/runtime/operator/actions.ts";
+import { changeIdOf } from "../../../src/operator/actions.ts";
 import { answerTo, MINUTE, wordsIn } from "./agents.ts";
 import { ROOT } from "./world.ts";
 

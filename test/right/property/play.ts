@@ -7,7 +7,7 @@ import { withStore } from "./store.ts";
 import { ROOT, World } from "./world.ts";
 
 /** With no more failures, one resume should do. A question that timed out meanwhile may cost another. */
-const MOST_RESUMES = 4;
+const MAX_RESUMES = 4;
 const isHeld = ({ status }) => status.message?.metadata?.held === true;
 
 export function play({ program, moves }, count = () => {}) {
@@ -59,7 +59,7 @@ async function runOut(world, which) {
     const task = await world.read(world.line.at(-1));
     const timer = await world.nextTimer();
     await MOVES.look(world);
-    if (task.status.state === "TASK_STATE_FAILED" && resumes++ < MOST_RESUMES) {
+    if (task.status.state === "TASK_STATE_FAILED" && resumes++ < MAX_RESUMES) {
       world.oracle.story.push("resume");
       await MOVES.resume(world, (which + resumes) % 12);
     } else if (isTerminal(task.status.state)) return task;

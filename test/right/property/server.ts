@@ -1,6 +1,6 @@
 /** One life of a server, on a store that outlives it. */
 import { DEFAULT_LIMITS } from "../../../src/protocol/limits.ts";
-import { Runtime } from "../../../src/runtime/runtime.ts";
+import { Runtime } from "../../../src/service/runtime.ts";
 import { VirtualScheduler } from "../../../src/testing/virtual-scheduler.ts";
 import { agentsFor, turns } from "./agents.ts";
 
@@ -24,10 +24,10 @@ export class Server {
     this.version = version;
     this.agents = agentsFor(world, this);
     this.ids = this.agents.map(({ id }) => id);
-    this.#scheduler = new VirtualScheduler(world.store, false, now);
+    this.#scheduler = new VirtualScheduler(now);
     this.runtime = new Runtime({
       agents: this.agents,
-      store: this.#untilKilled(world.store),
+      store: world.store,
       scheduler: this.#scheduler,
       limits: DEFAULT_LIMITS,
       log: world.log,
@@ -35,12 +35,13 @@ export class Server {
       linger: 0,
       signalDelay: 0,
     });
+    this.#writeUntilKilled(this.runtime.tasks);
   }
 
   async start() {
     const ready = await this.#world.store.ready(this.ids, 1000);
     await this.runtime.start();
-    for (const id of ready) this.#scheduler.enqueue(id);
+    for (const id of ready) this.#scheduler.enqueue({ id });
     await this.tick();
   }
 
@@ -82,14 +83,26 @@ export class Server {
   }
 
   /** Copying the store at each kill would cost more than all the rest of a case. */
-  #untilKilled(store) {
+  #writeUntilKilled(tasks) {
     const written = (promise) => this.track(promise.finally(() => this.#world.events++));
-    const writes = {
-      create: (...given) => (this.alive ? written(store.create(...given)) : Promise.reject(new Error("Killed"))),
-      update: (id, decide, receipt) =>
-        written(store.update(id, (task) => (this.alive ? decide(task) : undefined), receipt)),
-    };
-    const member = (name) => (typeof store[name] === "function" ? store[name].bind(store) : store[name]);
-    return new Proxy(store, { get: (_, name) => writes[name] ?? member(name) });
+    const create = tasks.create.bind(tasks);
+    tasks.create = (...given) => (this.alive ? written(create(...given)) : Promise.reject(new Error("Killed")));
+    const append = tasks.append.bind(tasks);
+    tasks.append = (id, transition, onWritten, onError) =>
+      void written(
+        new Promise((resolve, reject) =>
+          append(
+            id,
+            (tx) => this.alive && transition(tx),
+            () => resolve(onWritten()),
+            reject,
+          ),
+        ),
+      ).catch(onError);
+    for (const name of ["change", "apply", "write"]) {
+      const update = tasks[name].bind(tasks);
+      tasks[name] = (id, transition, more) =>
+        written(update(id, (tx) => (this.alive ? transition(tx) : undefined), more));
+    }
   }
 }

@@ -1,11 +1,13 @@
 /** An empty store for each case, given back as soon as the case is over, as one test has thousands of them. */
-import { PostgresStore } from "../../../src/store/postgres/postgres-store.ts";
+
+import { PostgresDatabase } from "../../../src/store/postgres/postgres-database.ts";
+import { Store } from "../../../src/store/store.ts";
 import { newSchemaUrl, newStore, ON_POSTGRES, query, tablesIn } from "../../support/stores.ts";
 
 const url = ON_POSTGRES ? newSchemaUrl() : undefined;
 
 export async function withStore(log, use) {
-  const store = url ? new PostgresStore(url, log) : newStore(log);
+  const store = url ? new Store(new PostgresDatabase(url, log)) : newStore(log);
   try {
     return await use(store);
   } finally {

@@ -1,6 +1,6 @@
 /** Everything around the server: the clock, the store, and the requests of the caller and the operator. */
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { Actions } from "../../../src/runtime/operator/actions.ts";
+import { Actions } from "../../../src/operator/actions.ts";
 import { ON_POSTGRES } from "../../support/stores.ts";
 import { nodesOf } from "./cases.ts";
 import { Oracle } from "./oracle.ts";
@@ -53,14 +53,14 @@ export class World {
   async send(fields) {
     const message = { messageId: this.newId(), role: "ROLE_USER", contextId: "talk", ...fields };
     const request = { message, configuration: { returnImmediately: true } };
-    return (await this.server.runtime.send(this.#call, request)).task;
+    return (await this.server.runtime.operations.send(this.#call, request)).task;
   }
 
   /** A task as its own caller reads it. That of a child is its parent. */
   async read(id) {
     const { agent, caller } = await this.store.task(id);
     const call = { agent: this.server.agents.find((one) => one.id === agent), caller, extensions: [] };
-    return this.server.runtime.get(call, { id });
+    return this.server.runtime.operations.get(call, { id });
   }
 
   /** Begins a request and does not wait. It may be refused, as it may be out of date, or be cut off with its server. */
@@ -91,15 +91,15 @@ export class World {
   }
 
   /**
-   * A failed task looks for minutes for a child whose message may be on its way. A successor's visit waits for that,
+   * A failed task looks for minutes for a child whose message may be on its way. A successor's sync attempt waits for that,
    * so the server is busy until the clock moves.
    */
   async #outwaitCancel() {
     const { pending, runtime, ids } = this.server;
     if (pending.size > 0 || runtime.runner.runs.length > 0) return;
     for (const { id, wakeAt } of await this.store.timers(ids, 1000)) {
-      const { hops = {} } = await this.store.task(id);
-      if (Object.values(hops).some(({ closing, failures, visited }) => closing && failures > 0 && !visited))
+      const { children } = await this.store.task(id);
+      if (children.all().some(([, { closing, failures, syncing }]) => closing && failures > 0 && !syncing))
         return this.advanceTo(Math.max(this.now, wakeAt));
     }
   }

@@ -1,6 +1,6 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
-import { RANGES, type Statistics } from "../../../src/runtime/operator/views.ts";
+import { RANGES, type Statistics } from "../../../src/operator/views.ts";
 import { Empty, Scroller } from "../../components/basics.tsx";
 import { amount, duration } from "../format.ts";
 import { get } from "../operator.ts";

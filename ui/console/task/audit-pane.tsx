@@ -1,7 +1,7 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
+import type { AuditEntryView, ErasedEntry, Person } from "../../../src/operator/views.ts";
 import { stateName } from "../../../src/protocol/states.ts";
-import type { AuditEntry, ErasedEntry, Person } from "../../../src/runtime/operator/views.ts";
 import { Button, Facts, PagedList } from "../../components/basics.tsx";
 import { download } from "../../components/format.ts";
 import { ExactParts } from "../../content/exact-parts.tsx";
@@ -14,7 +14,7 @@ import { Versions } from "../versions.tsx";
 const PAGE_SIZE = 100;
 
 export function AuditPane({ id }: { id: string }): ReactNode {
-  const polled = usePolled(id, (signal) => get<{ entries: AuditEntry[] }>(taskPath(id, "audit"), signal));
+  const polled = usePolled(id, (signal) => get<{ entries: AuditEntryView[] }>(taskPath(id, "audit"), signal));
   const agentName = useAgentNames();
   const entries = polled.value?.entries;
   if (!entries) return <Progress of={polled} />;
@@ -50,7 +50,7 @@ export function AuditPane({ id }: { id: string }): ReactNode {
   );
 }
 
-function By({ person, entry }: { person: Person; entry: AuditEntry }): ReactNode {
+function By({ person, entry }: { person: Person; entry: AuditEntryView }): ReactNode {
   const relayedFrom = "relayedFrom" in entry && entry.relayedFrom;
   return (
     <span className="by">
@@ -86,7 +86,7 @@ function describeErased(entry: ErasedEntry): Description {
   }
 }
 
-function describe(entry: AuditEntry, agentName: (id: string) => string): Description {
+function describe(entry: AuditEntryView, agentName: (id: string) => string): Description {
   if (entry.erased) return describeErased(entry);
   const link = (id: string | undefined): ReactNode => id && <TaskLink id={id} />;
   switch (entry.event) {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { TaskSummary } from "../../../src/operator/views.ts";
 import type { Task } from "../../../src/protocol/types.ts";
-import type { TaskSummary } from "../../../src/runtime/operator/views.ts";
 import { Artifacts, Messages } from "../../content/task.tsx";
 import { get, taskPath } from "../operator.ts";
 import { Progress } from "../pieces.tsx";

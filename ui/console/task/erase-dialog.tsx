@@ -1,5 +1,5 @@
 import { type ReactNode, useId, useState } from "react";
-import type { Erasure, TaskSummary } from "../../../src/runtime/operator/views.ts";
+import type { Erasure, TaskSummary } from "../../../src/operator/views.ts";
 import { useAction } from "../../components/action.ts";
 import { Button, Notice, Problem } from "../../components/basics.tsx";
 import { Dialog } from "../../components/dialog.tsx";

@@ -1,7 +1,7 @@
 import { Search, SearchX, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import type { TaskDetail, TaskSummary } from "../../../src/operator/views.ts";
 import { isInterrupted } from "../../../src/protocol/states.ts";
-import type { TaskDetail, TaskSummary } from "../../../src/runtime/operator/views.ts";
 import { Button, Empty, Notice } from "../../components/basics.tsx";
 import { Tabs } from "../../components/tabs.tsx";
 import { Id } from "../../content/task.tsx";

@@ -1,7 +1,7 @@
 /** The delegation tree that a task is in, with the time and the cost of each task. */
 import { CornerDownRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { TreeNode } from "../../../src/runtime/operator/views.ts";
+import type { TreeNode } from "../../../src/operator/views.ts";
 import { Scroller } from "../../components/basics.tsx";
 import { count } from "../../components/format.ts";
 import { costOf, duration, lengthOf } from "../format.ts";

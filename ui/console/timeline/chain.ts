@@ -1,5 +1,5 @@
 /** A delegation tree, with the timelines of its expanded tasks. */
-import type { TaskDetail, TreeNode } from "../../../src/runtime/operator/views.ts";
+import type { TaskDetail, TreeNode } from "../../../src/operator/views.ts";
 import { ApiError, get, taskPath } from "../operator.ts";
 
 /** How many tasks start expanded. Each costs one request a second while it runs. */

@@ -1,7 +1,8 @@
 /** The rows of the waterfall: each task, and under it its own operations and its children. */
+
+import type { AttemptView, Span, TaskDetail, TreeNode } from "../../../src/operator/views.ts";
 import { isInterrupted, isTerminal, stateName } from "../../../src/protocol/states.ts";
 import type { TaskState } from "../../../src/protocol/types.ts";
-import type { AttemptView, Span, TaskDetail, TreeNode } from "../../../src/runtime/operator/views.ts";
 import type { Interval } from "./axis.ts";
 
 /** A colour, in the styles' `[data-paint]`. */

@@ -1,6 +1,6 @@
 import { ZoomOut } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
-import type { TaskDetail } from "../../../src/runtime/operator/views.ts";
+import type { TaskDetail } from "../../../src/operator/views.ts";
 import { Button, Notice } from "../../components/basics.tsx";
 import { Checkbox } from "../../components/fields.tsx";
 import { serverNow } from "../operator.ts";

@@ -1,0 +1,359 @@
+/** The API that an agent's code uses. */
+
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Caller } from "../protocol/caller.ts";
+import type { Content, Contents, Input, OptionalContent } from "../protocol/content.ts";
+import type { Cost } from "../protocol/delegation.ts";
+import type { Duration } from "../protocol/duration.ts";
+import type { Json, JsonObject } from "../protocol/json.ts";
+import type { Message, Part } from "../protocol/types.ts";
+import type { ChildResult } from "./delegation-error.ts";
+
+/** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
+export type Schema<Data = unknown> = StandardSchemaV1<unknown, Data> | { readonly [keyword: string]: unknown };
+
+/** The output type of a schema. */
+export type DataOf<S> = S extends StandardSchemaV1<unknown, infer Data> ? Data : Json;
+
+/** The request data that is available to both `reply` and `run`. */
+export interface RequestContext<Skill extends string = string> {
+  readonly contextId: string;
+  readonly caller: Caller;
+  /** What the agent's `route` returned, else the message's `metadata.skillId`, else the first skill. */
+  readonly skill: Skill;
+  /** The agent's extensions that the caller asked for. */
+  readonly extensions: readonly string[];
+  /** The media types that the caller can read. Empty when it named none. */
+  readonly acceptedOutputModes: readonly string[];
+  /** The request's metadata. The message has its own, in `input.message.metadata`. */
+  readonly metadata: JsonObject;
+  /** Aborts when the work is no longer wanted here: a cancel, a timeout, or a shutdown. */
+  readonly signal: AbortSignal;
+
+  /**
+   * This caller's earlier messages and results in this context, the oldest first. An artifact appears as a message from
+   * the agent, with the artifact's name in `metadata.artifact`. In a task, it is the same on every replay.
+   *
+   * @example
+   * ```ts
+   * const earlier = await task.conversation({ last: 10 });
+   * ```
+   */
+  conversation(options?: ConversationOptions): Promise<Message[]>;
+
+  /**
+   * The bytes of a file part or a URL, fetched through the server's outbound guard. In a task, call it inside a step.
+   * Throws with the code `OUTBOUND_REFUSED` or `OUTBOUND_FAILED`.
+   *
+   * @example
+   * ```ts
+   * const csv = await task.step("read", async () => (await task.download(url)).bytes.toString());
+   * ```
+   */
+  download(source: Part | string, options?: DownloadOptions): Promise<Download>;
+}
+
+/**
+ * A running task. After a pause or a crash `run` starts again from the top, and each operation that is already
+ * recorded returns its result at once. So everything with an effect, or with a result that can change, goes in a step.
+ */
+export interface TaskContext<Data = unknown, Skill extends string = string> extends RequestContext<Skill> {
+  readonly id: string;
+  readonly input: Input<Data>;
+
+  /**
+   * Runs `work` and records its result, which must be JSON, or its error.
+   *
+   * @example
+   * ```ts
+   * const paid = await task.step("pay", ({ idempotencyKey }) => pay(amount, idempotencyKey), { retries: 3 });
+   * ```
+   */
+  step<Result>(name: string, work: (attempt: Attempt) => Result, options?: StepOptions): Promise<Awaited<Result>>;
+
+  /**
+   * Tells the caller what is going on. It may be called inside a step.
+   *
+   * @example
+   * ```ts
+   * await task.progress("Checking the warehouse");
+   * ```
+   */
+  progress(content: Content): Promise<void>;
+
+  /**
+   * Delivers one artifact: whole, or chunk by chunk from a function.
+   *
+   * @example
+   * ```ts
+   * await task.artifact("totals", { data: { orders: 42 } });
+   * await task.artifact("report", ({ signal }) => streamReport(signal));
+   * ```
+   */
+  artifact(name: string, content: Content | ArtifactFactory, options?: ArtifactOptions): Promise<ArtifactHandle>;
+
+  /**
+   * Pauses until the caller answers, and throws `TimeoutError` at the deadline. An answer that fails `schema` asks
+   * again.
+   *
+   * @example
+   * ```ts
+   * const { text } = await task.ask("address", "Where should it go?", { timeout: "2h" });
+   * ```
+   */
+  ask<const S extends Schema>(name: string, question: Content, options: AskOptions<S>): Promise<Input<DataOf<S>>>;
+  ask(name: string, question: Content, options?: QuestionOptions): Promise<Input>;
+
+  /**
+   * Asks for a yes or a no. With no answer by the deadline, it throws `TimeoutError`.
+   *
+   * @example
+   * ```ts
+   * const { approved, by } = await task.approve("refund", "Refund 120 euros?", { scope: "manager" });
+   * ```
+   */
+  approve(name: string, question: Content, options?: QuestionOptions): Promise<Approval>;
+
+  /**
+   * Pauses in auth-required until a credential arrives out of band, and returns it. It stays out of the journal, and is
+   * deleted when the task ends. Throws with the code `DECLINED` if the caller says no, and `TimeoutError` at the
+   * deadline.
+   *
+   * @example
+   * ```ts
+   * const token = await task.requireAuth("github", "A GitHub token is needed to open the issue.");
+   * ```
+   */
+  requireAuth(name: string, explanation: Content, options?: Omit<QuestionOptions, "scope" | "self">): Promise<string>;
+
+  /**
+   * Runs a task on another agent, once, and resolves to its result. `agent` is the id of one in this server, a name in
+   * the server's registry, or a URL. Its questions go to this task's caller. Throws `DelegationError` if it gives no
+   * result.
+   *
+   * @example
+   * ```ts
+   * const { text } = await task.delegate("trace", "logistics", "Where is order 1042?");
+   * ```
+   */
+  delegate(name: string, agent: string | URL, content: Content, options?: DelegateOptions): Promise<ChildResult>;
+
+  /**
+   * Forwards the caller's whole request to another agent, whose progress, questions, artifacts and ending become this
+   * task's. It never resolves, and throws `DelegationError` if that agent does not end the task. Needs `standIn`.
+   *
+   * @example
+   * ```ts
+   * await task.forward("billing", "https://billing.example.com");
+   * ```
+   */
+  forward(name: string, agent: string | URL, options?: ForwardOptions): Promise<never>;
+
+  /**
+   * Adds to the task's cost. Inside a step it counts for every attempt, failed ones too.
+   *
+   * @example
+   * ```ts
+   * await task.cost({ amount: 0.02, currency: "USD", tokens: 1500 });
+   * ```
+   */
+  cost(entry: { amount?: number; currency?: string; tokens?: number }): Promise<void>;
+
+  /**
+   * Waits without holding memory, across restarts.
+   *
+   * @example
+   * ```ts
+   * await task.sleep("cool off", "14d");
+   * ```
+   */
+  sleep(name: string, duration: Duration): Promise<void>;
+}
+
+export interface Attempt {
+  /** Aborts with the task's signal, and at the step's timeout. */
+  signal: AbortSignal;
+  /** Starts at 1. An attempt that a crash interrupted runs again under the same number. */
+  attempt: number;
+  /** A UUID that is the same for every attempt of this step. Give it to any service that must act only once. */
+  idempotencyKey: string;
+  /** `traceparent` and `tracestate`, for the calls that this attempt makes. Empty where the task has no trace. */
+  traceHeaders: Record<string, string>;
+  /**
+   * Registers `close` for a resource that steps share. The server calls it at shutdown, and waits up to 10 s. The same
+   * function counts once. Returns a function that unregisters it.
+   *
+   * @example
+   * ```ts
+   * await task.step("connect", ({ onShutdown }) => void onShutdown(closePool));
+   * ```
+   */
+  onShutdown(close: () => unknown): () => void;
+}
+
+export interface StepOptions extends RetryOptions {
+  /**
+   * What the step is for, as JSON. Steps with an input are matched by name and input, and not by their order. It must
+   * be the same on every replay.
+   * @example { payee, amount }
+   */
+  input?: unknown;
+}
+
+export interface RetryOptions {
+  /** Attempts after the first. Default 0. @example 3 */
+  retries?: number;
+  /** The wait before the first retry; it doubles with each one, up to 5 minutes. Default 1 s. @example "5s" */
+  backoff?: Duration;
+  /** For each attempt. Default none. @example "30s" */
+  timeout?: Duration;
+}
+
+type Chunks = AsyncIterable<Content> | Iterable<Content>;
+
+/**
+ * Produces an artifact's chunks. It is called again after a crash or for a retry, and the new chunks replace the old.
+ * @example ({ signal }) => streamReport(signal)
+ */
+export type ArtifactFactory = (attempt: Attempt) => Chunks | Promise<Chunks>;
+
+export interface ArtifactOptions extends RetryOptions {
+  /** @example "Sales by month" */
+  description?: string;
+  /** Must be JSON. @example { language: "en" } */
+  metadata?: object;
+}
+
+export interface ArtifactHandle {
+  readonly id: string;
+  /**
+   * Reads the artifact from the store. A replay does not stream it again, so this is how to use its content.
+   *
+   * @example
+   * ```ts
+   * const { text } = await report.read();
+   * ```
+   */
+  read(): Promise<Contents>;
+}
+
+export interface QuestionOptions {
+  /** Counted from when the caller is first shown the question. Default 24 h. @example "2h" */
+  timeout?: Duration;
+  /** Reminders before the deadline. @example { after: "1h", queue: "supervisors" } */
+  escalate?: EscalationOptions | readonly EscalationOptions[];
+  /**
+   * Withdraws the question, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`.
+   * @example controller.signal
+   */
+  signal?: AbortSignal;
+  /** Only another caller of the task's tenant with this scope may answer. They can read the task. @example "manager" */
+  scope?: string;
+  /** With a `scope`: the task's requester may answer too, if they have the scope. Default false. @example true */
+  self?: boolean;
+}
+
+export interface AskOptions<S extends Schema = Schema> extends QuestionOptions {
+  /**
+   * Validates the answer's data part, or its text if it has none. Its output is the answer's `data`.
+   * @example z.object({ quantity: z.number() })
+   */
+  schema: S;
+}
+
+/** Asks an unanswered question again. @example { after: "1h", message: "Still waiting.", queue: "supervisors" } */
+export interface EscalationOptions {
+  /** Counted like the question's timeout, and shorter than it. */
+  after: Duration;
+  /** Shown before the question. */
+  message?: Content;
+  /** Names who should look at it now, in the question's metadata. */
+  queue?: string;
+}
+
+export interface Approval {
+  approved: boolean;
+  /** The subject of the caller who answered. */
+  by: string;
+  /** The user whom that caller acted for. */
+  onBehalfOf?: string;
+  /** Who first gave the answer, if `by` relayed it and is an agent of this server or has the scope `errand:relay`. */
+  relayedFrom?: string;
+  note?: string;
+}
+
+export interface ConversationOptions {
+  /** How many of the latest tasks and direct replies to read. Default 100. @example 10 */
+  last?: number;
+}
+
+/**
+ * @example { maxBytes: 1_000_000, mediaTypes: ["image/*"], timeout: "10s", redirects: 0, signal: controller.signal }
+ */
+export interface DownloadOptions {
+  /** Default 25 MiB. */
+  maxBytes?: number;
+  /** The media types to accept. Default any. */
+  mediaTypes?: readonly string[];
+  /** For the whole download. Default 30 s. */
+  timeout?: Duration;
+  /** How many redirects to follow. Default 5. */
+  redirects?: number;
+  signal?: AbortSignal;
+}
+
+export interface Download {
+  bytes: Buffer;
+  mediaType: string;
+}
+
+export interface DelegateOptions {
+  /** For the child, its pauses included. It gets no more than this task has left. Default 7 days. @example "1h" */
+  timeout?: Duration;
+  /** How long to keep trying an unreachable agent, before there is a child. Default 1 minute. @example "10m" */
+  patience?: Duration;
+  /**
+   * `true` sends a message again that may have arrived, at the risk of a second child. By default `IN_DOUBT` is thrown.
+   * @example true
+   */
+  resend?: boolean;
+  /** For the child and its descendants. It gets no more than this task has left. @example { USD: 1 } */
+  budget?: Cost;
+  /** Shows the child's progress, its artifacts, or both, in this task's stream. Default false. @example "progress" */
+  relay?: boolean | "progress" | "artifacts";
+  /**
+   * Answers the child's questions, or returns nothing to pass one up. It is replayed like the rest of `run`.
+   * @example ({ name }) => (name === "currency" ? "EUR" : undefined)
+   */
+  onInput?: (question: ChildQuestion) => OptionalContent | Promise<OptionalContent>;
+  /**
+   * Cancels the child, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`.
+   * @example controller.signal
+   */
+  signal?: AbortSignal;
+
+  /** Sent as `metadata.skillId`. @example "trace" */
+  skill?: string;
+  /** Continues the context of an earlier child. Default: a new context. @example earlier.contextId */
+  contextId?: string;
+  /** The message's metadata. Must be JSON. @example { priority: "high" } */
+  metadata?: object;
+  /** The media types to ask the child for. @example ["application/json"] */
+  acceptedOutputModes?: readonly string[];
+}
+
+export interface ForwardOptions extends Pick<DelegateOptions, "timeout" | "patience" | "resend" | "budget"> {
+  /**
+   * Sent as `metadata.skillId`. Default: the task's skill, if the agent has `skills` and the message named one.
+   * @example "refund"
+   */
+  skill?: string;
+}
+
+export interface ChildQuestion extends Contents {
+  /** The name of the agent that asks, which may be further down the chain. */
+  agent: string;
+  /** The question's name, if an Errand agent asks it. */
+  name?: string;
+  kind: "ask" | "approve";
+}

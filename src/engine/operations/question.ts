@@ -1,0 +1,119 @@
+import { z } from "zod";
+import { jsonSchemaOf, prepareSchema, type Validator } from "../../agent/validator.ts";
+import { readParts } from "../../protocol/content.ts";
+import { describeViolations } from "../../protocol/errors.ts";
+import { flag, must } from "../../protocol/fields.ts";
+import { compact, isObject, type JsonObject } from "../../protocol/json.ts";
+import type { Limits } from "../../protocol/limits.ts";
+import * as option from "../../protocol/options.ts";
+import { toMessageParts, toRecordable } from "../recordable.ts";
+import type { Question } from "../records/wait.ts";
+import type { Live, Operation, Plan } from "../run/operation.ts";
+import type { Run } from "../run/run.ts";
+import { decisionIn, yesOrNo } from "../transitions/audit.ts";
+import { type Answer, type Asked, contentOf, put, type Reading } from "./put-question.ts";
+
+const escalation = option.object({
+  after: option.duration,
+  message: z.unknown().optional(),
+  queue: option.name.optional(),
+});
+const questionOptions = {
+  timeout: option.duration.default(24 * 3_600_000),
+  signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
+  escalate: z.preprocess((given) => [given ?? []].flat(), z.array(escalation)).default([]),
+};
+type QuestionOptions = z.output<z.ZodObject<typeof questionOptions>>;
+
+const inTime = [
+  ({ timeout, escalate }: QuestionOptions) => escalate.every(({ after }) => after < timeout),
+  { path: ["escalate"], error: "must come before the timeout" },
+] satisfies [unknown, unknown];
+const answerers = { scope: option.scope.optional(), self: flag.optional() };
+export const questionOptionsSchema = option.object(questionOptions).refine(...inTime);
+const approveSchema = option.object({ ...questionOptions, ...answerers }).refine(...inTime);
+const askSchema = option.object({ ...questionOptions, ...answerers, schema: z.unknown().optional() }).refine(...inTime);
+
+const APPROVAL_SCHEMA: JsonObject = {
+  type: "object",
+  properties: { approved: { type: "boolean" }, note: { type: "string" } },
+  required: ["approved"],
+};
+
+/** Plans `task.ask`. The recorded result is `{ message }`, plus `checked: { data }` if there is a schema. */
+export function ask(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Plan {
+  const { schema, ...options } = option.parse(askSchema, given, what);
+  const question = buildQuestion(limits, what, content, options);
+  return planFor({ ...question, kind: "ask", name, schema: jsonSchemaOf(schema) }, (operation, asked) => {
+    const validator = compile(operation.run, schema, what);
+    return put(operation, asked, options.signal, async ({ message }) => {
+      if (!validator) return { value: { message } };
+      const { text, data = text } = readParts(message.parts);
+      // Pass a copy, because a schema may modify its input.
+      const verdict = await validator.check(structuredClone(data), "answer");
+      if (verdict.violations)
+        return { problem: `That answer does not fit: ${describeViolations(verdict.violations)}.` };
+      const checked = { data: toRecordable(verdict.value, `What the schema of ${operation.label} returned`, limits) };
+      return { value: { message, checked } };
+    });
+  });
+}
+
+/** Plans `task.approve`. The recorded result is the `Approval`. */
+export function approve(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Plan {
+  const options = option.parse(approveSchema, given, what);
+  const question = buildQuestion(limits, what, content, options);
+  return planFor({ ...question, kind: "approve", name, schema: APPROVAL_SCHEMA }, (operation, asked) =>
+    put(operation, asked, options.signal, async (answer) => readApproval(answer)),
+  );
+}
+
+export function planFor(asked: Asked, live: (operation: Operation, asked: Asked) => ReturnType<Live>): Plan {
+  return { live: async (operation) => live(operation, asked), content: contentOf(asked), errorsStand: true };
+}
+
+/** Compiling is slow, so a replay of an answered question skips it. */
+function compile(run: Run, schema: unknown, what: string): Validator | undefined {
+  try {
+    return schema === undefined ? undefined : prepareSchema(schema, what);
+  } catch (error) {
+    run.misused(error);
+    throw error;
+  }
+}
+
+function readApproval({ message, by, relayedFrom }: Answer): Reading {
+  const { text, data } = readParts(message.parts);
+  const approved = decisionIn(message.parts);
+  const { note = yesOrNo(text) === undefined && text.trim() ? text : undefined } = isObject(data) ? data : {};
+  if (approved === undefined) {
+    return { problem: 'Please answer "yes" or "no", or send the data {"approved": true} or {"approved": false}.' };
+  }
+  return {
+    value: {
+      approved,
+      ...compact({
+        by: by.subject,
+        onBehalfOf: by.onBehalfOf,
+        relayedFrom,
+        note: typeof note === "string" ? note : undefined,
+      }),
+    },
+  };
+}
+
+export function buildQuestion(
+  limits: Limits,
+  what: string,
+  content: unknown,
+  { timeout, escalate, scope, self }: QuestionOptions & { scope?: string; self?: boolean },
+): Pick<Question, "parts" | "timeout" | "escalations" | "scope" | "self"> {
+  const escalations = escalate.map(({ after, message, queue }) => ({
+    after,
+    parts: message === undefined ? undefined : toMessageParts(message, `${what}'s reminder`, limits),
+    queue,
+  }));
+  escalations.sort((a, b) => a.after - b.after);
+  const parts = toMessageParts(content, `${what}'s question`, limits);
+  return { parts, timeout, escalations, scope, self: (scope !== undefined && self) || undefined };
+}

@@ -1,0 +1,54 @@
+/** A journal, sorted for a run. */
+
+import type { Json } from "../../protocol/json.ts";
+import type { CallRecord, JournalEntry, Resumption, Start } from "../records/journal.ts";
+import { CALLS_KEY, RESUMED_KEY, RETRIED_KEY } from "../records/journal.ts";
+
+export interface History {
+  start: Start;
+  /** In the order in which the code was given them. A result's index is its position. */
+  results: JournalEntry[];
+  /** The positions of the errors that a resume retries. Their operations run again. */
+  retried: ReadonlySet<number>;
+  /** By the key of their operation, finished or not. A journal may lack them. */
+  calls: ReadonlyMap<string, CallRecord>;
+  /** The failed tasks that this one resumes, the latest last. */
+  resumptions: Resumption[];
+  /** It is not yet decided which of the last failed task's errors to retry. */
+  undecided: boolean;
+  /** Results that a resume copied without a position, by key. `rank` is the failed task's order. */
+  unplaced: ReadonlyMap<string, JournalEntry & { rank: number }>;
+}
+
+export function readHistory([first, ...entries]: readonly JournalEntry[]): History {
+  const results: JournalEntry[] = [];
+  const unplaced = new Map<string, JournalEntry & { rank: number }>();
+  const resumptions: Resumption[] = [];
+  const retried = new Set<number>();
+  const calls = new Map<string, CallRecord>();
+  let undecided = false;
+  const merge = (key: string, call: CallRecord): void => void calls.set(key, { ...calls.get(key), ...call });
+  for (const entry of entries) {
+    const { key, value, call } = entry;
+    if (key === CALLS_KEY) {
+      for (const [operation, logged] of Object.entries(as<Record<string, CallRecord>>(value))) merge(operation, logged);
+    } else if (key === RESUMED_KEY) {
+      resumptions.push(as(value));
+      undecided = true;
+    } else if (key === RETRIED_KEY) {
+      for (const position of as<number[]>(value)) retried.add(position);
+      undecided = false;
+    } else {
+      if (call) merge(key, call);
+      unplaced.delete(key);
+      if (entry.unplaced) unplaced.set(key, { ...entry, rank: unplaced.size });
+      else results.push(entry);
+    }
+  }
+  return { start: as(first?.value), results, retried, calls, resumptions, undecided, unplaced };
+}
+
+/** The key of an entry says what its value is. */
+function as<Value>(value: Json | undefined): Value {
+  return value as Value;
+}

@@ -1,0 +1,94 @@
+/** Why a run holds its task. A reason goes to the caller and the log, so it names operations and never quotes their content. */
+
+import { describeError } from "../../telemetry/log.ts";
+import type { Remedy } from "../records/task.ts";
+import type { Transition } from "../transaction.ts";
+import { hold } from "../transitions/lifecycle.ts";
+import { ANY_ORDER, type Call } from "./calls.ts";
+import { textOf } from "./content.ts";
+import { describeKey, readKey, writeKey } from "./keys.ts";
+import type { Plan } from "./operation.ts";
+import type { Replay } from "./replay.ts";
+import type { Run, RunOptions } from "./run.ts";
+
+interface HoldDetails {
+  remedy?: Remedy;
+  /** For the caller, after the reason. */
+  more?: string;
+  /** For the log. */
+  error?: unknown;
+}
+
+export function holdFor(run: Run, why: string, { remedy, more, error }: HoldDetails = {}): Transition {
+  const fields = { ...run.logFields, why, error: error === undefined ? error : describeError(error) };
+  const fix = remedy ? "decide in the console" : "restore its code and restart, or cancel it";
+  run.redactor.log.error(fields, `A task is held: ${fix}`);
+  return (tx) => hold(tx, why, remedy, more);
+}
+
+/** Keeps the claim, and has the runner replay the task once more, with `extra` added to this run's options. */
+export function replayAgain(run: Run, extra: RunOptions): Transition {
+  run.again = { ...run.options, ...extra };
+  return () => {};
+}
+
+/** With an `ending`, the code has returned or thrown. */
+export async function holdForMismatch(
+  run: Run,
+  { expected, asked = "" }: Replay["stall"],
+  ending: { error?: unknown } | undefined,
+): Promise<Transition> {
+  const instead = run.calls.unexpected[0]?.key ?? asked;
+  const [was, now] = [readKey(expected), readKey(instead)];
+  const otherInput = was.kind === now.kind && was.name === now.name && was.input !== now.input;
+  const asking = `asked for ${otherInput ? "it with another input" : describeKey(instead)}`;
+  const did = ending ? ("error" in ending ? "threw an error" : "returned") : asking;
+  return holdFor(run, `the record has ${describeKey(expected)} next, but the code ${did}`, { error: ending?.error });
+}
+
+export async function holdForDoubt(run: Run, call: Pick<Call, "key" | "doubt" | "logged">): Promise<Transition> {
+  const { key, doubt, logged } = call;
+  const { kind, name, input } = readKey(key);
+  // The cause may be a cache that was cold after a restart. It is warm on the next replay.
+  const mayPass = doubt === "timing" && !logged?.unordered && run.options.doubted === undefined;
+  if (mayPass) return replayAgain(run, { doubted: key });
+  const calls = `two calls of ${describeKey(writeKey({ kind, name, occurrence: 1 }))}`;
+  const cause =
+    doubt === "timing"
+      ? "a branch awaited I/O or a timer outside an operation"
+      : "the code no longer makes them at the same points";
+  const why = `${calls} may have changed places: ${cause}`;
+  if (kind !== "step")
+    return holdFor(run, `${why}. Give each its own name, and await I/O only in steps that have an input`);
+  const fix = `Give each ${input === undefined ? "an" : "a different"} input, as in task.step(name, work, { input })`;
+  const was = `The calls of this step, in the order of their first run.`;
+  const now = "The same calls, perhaps in another order. Each would take the result and the key of its place.";
+  return holdFor(run, `${why}. ${fix}, and await I/O only in steps`, {
+    remedy: { kind: "accept", key, digest: ANY_ORDER, was, now },
+  });
+}
+
+/** `key` is the key of a step that began and did not succeed. */
+export async function holdForInput(run: Run, key: string, { input = "" }: Call): Promise<Transition> {
+  const was = "This step began with one input, and may have had its effect.";
+  const now = "It has another input, so it would run as a new step, under a new idempotency key.";
+  return holdFor(run, `${describeKey(key)} has begun before, with another input`, {
+    remedy: { kind: "accept", key, digest: input, was, now },
+  });
+}
+
+/** Pass `was` if the journal has no text of the operation. */
+export async function holdForChange(
+  run: Run,
+  { key, kind, digest = "", logged }: Call,
+  { content }: Plan,
+  { why = `${describeKey(key)} has changed since it was recorded`, was = logged?.text ?? "" } = {},
+): Promise<Transition> {
+  const { redactor } = run;
+  const scanned = async (): Promise<string> =>
+    content ? redactor.mask(textOf({ ...content, parts: await redactor.parts(content.parts) })) : "";
+  const now = await scanned().catch(() => "[refused by scan]");
+  // Only a question's text may be shown to the caller.
+  const more = ["ask", "approve", "auth"].includes(kind) ? `It asked: ${was}\nIt now asks: ${now}` : undefined;
+  return holdFor(run, why, { remedy: { kind: "accept", key, digest, was, now }, more });
+}

@@ -1,0 +1,93 @@
+import { ErrandError } from "../../protocol/errors.ts";
+import { isObject } from "../../protocol/json.ts";
+import type { Part } from "../../protocol/types.ts";
+import type { ErrorDescription, Logger } from "../../telemetry/log.ts";
+import type { Environment } from "../environment.ts";
+import type { Owner } from "../records/task.ts";
+import { scanned } from "../scan.ts";
+
+/** A shorter credential is not masked, because it would match unrelated text. */
+const MIN_MASKED_LENGTH = 8;
+export const MASK = "[credential]";
+
+/** Masks the run's credentials in everything that leaves the run, and passes outgoing parts to `scan`. */
+export class Redactor {
+  readonly #env: Environment;
+  readonly #owner: Owner & { taskId: string };
+  readonly #encodings = new Set<string>();
+
+  constructor(env: Environment, owner: Owner & { taskId: string }) {
+    this.#env = env;
+    this.#owner = owner;
+  }
+
+  guard(given: string): void {
+    const credential = given.trim();
+    if (credential.length < MIN_MASKED_LENGTH) return;
+    const asJson = JSON.stringify(credential).slice(1, -1);
+    const inQuery = new URLSearchParams({ "": credential }).toString().slice(1);
+    const inPath = encodeURIComponent(Buffer.from(credential).toString());
+    for (const encoding of [credential, asJson, inQuery, inPath]) this.#encodings.add(encoding);
+  }
+
+  /** A copy of a JSON value with every credential masked. */
+  mask<Value>(value: Value): Value {
+    if (this.#encodings.size === 0 || value === undefined) return value;
+    const clean = (text: string): string =>
+      [...this.#encodings].reduce((rest, encoding) => maskTruncated(rest.replaceAll(encoding, MASK), encoding), text);
+    return JSON.parse(JSON.stringify(value), (_key, inner: unknown) => {
+      if (typeof inner === "string") return clean(inner);
+      if (typeof inner === "number") return this.#encodings.has(String(inner)) ? MASK : inner;
+      return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
+    });
+  }
+
+  /** Throws if a result holds a credential. Masking it would change the value that the code gets. */
+  checkResult(value: unknown, label: string): void {
+    if (this.#encodings.size === 0 || JSON.stringify(this.mask(value)) === JSON.stringify(value)) return;
+    const message = `The result of ${label} holds a credential, which would put it in the journal. Leave it out.`;
+    throw new ErrandError("CREDENTIAL_LEAK", message);
+  }
+
+  /** Returns a promise only if there is a `scan`. */
+  parts(parts: Part[]): Part[] | Promise<Part[]> {
+    const masked = this.mask(parts);
+    return this.#env.scan ? scanned(this.#env, "outgoing", this.#owner, masked) : masked;
+  }
+
+  get log(): Logger {
+    const { log, captureContent } = this.#env;
+    const at = (level: keyof Logger) => (fields: { error?: ErrorDescription }, message: string) => {
+      const { error } = fields;
+      log[level](
+        this.mask(error && !captureContent ? { ...fields, error: withoutChildMessage(error) } : fields),
+        message,
+      );
+    };
+    return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+  }
+}
+
+/** What follows the colon in a `DelegationError` is the child's own status message. */
+function withoutChildMessage({ name, message, stack, cause }: ErrorDescription): ErrorDescription {
+  const inner = cause && { cause: withoutChildMessage(cause) };
+  return name === "DelegationError"
+    ? { name, message: message.replace(/: .*/s, ".") }
+    : { name, message, stack, ...inner };
+}
+
+/** Masks the start of a credential that an error message has truncated with "…". */
+function maskTruncated(text: string, credential: string): string {
+  if (!text.includes("…")) return text;
+  const start = credential.slice(0, MIN_MASKED_LENGTH);
+  const cut = (piece: string): string => {
+    for (let at = piece.indexOf(start, piece.length - credential.length); at >= 0; at = piece.indexOf(start, at + 1)) {
+      if (credential.startsWith(piece.slice(at))) return piece.slice(0, at) + MASK;
+    }
+    return piece;
+  };
+  return text
+    .split("…")
+    .map((piece, index, all) => (index < all.length - 1 ? cut(piece) : piece))
+    .join("…");
+}

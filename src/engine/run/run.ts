@@ -1,0 +1,62 @@
+import type { Environment } from "../environment.ts";
+import type { ErrorScope } from "../error-scope.ts";
+import type { Start } from "../records/journal.ts";
+import type { TaskRecord } from "../records/task.ts";
+import type { Wait } from "../records/wait.ts";
+import type { Transition } from "../transaction.ts";
+import type { Calls } from "./calls.ts";
+import type { History } from "./history.ts";
+import type { Redactor } from "./redactor.ts";
+
+export interface RunOptions {
+  /** It only replays, writes nothing, and stops when it has caught up. */
+  trial?: true;
+  /** What the previous run was in doubt about, if it asked for this replay. */
+  doubted?: string;
+  /** An earlier run has waited for the code's I/O to end, and no other branch called the same step. */
+  noRace?: true;
+}
+
+/** One call of an agent's `run`, from a claim until the task ends, pauses or is handed on. */
+export interface Run extends ErrorScope {
+  readonly env: Environment;
+  readonly history: History;
+  readonly start: Start;
+  readonly options: RunOptions;
+  /** An earlier run may have done something, even if the journal has nothing of it. */
+  readonly isReplay: boolean;
+  readonly redactor: Redactor;
+  readonly calls: Calls;
+  readonly signal: AbortSignal;
+  readonly logFields: object;
+  /** The task as last committed. */
+  readonly task: TaskRecord;
+  readonly stopped: boolean;
+  readonly draining: boolean;
+  /** The step or streamed artifact of this run that the calling code runs in, if any. */
+  readonly attempt: { label: string; over: boolean } | undefined;
+  /** Also counts what streams have sent and not yet recorded. */
+  artifactBytes: number;
+  /** Set to have the task replayed once more when this run has stopped. */
+  again: RunOptions | undefined;
+
+  /** Writes are committed in order. Resolves when this one is on disk, or when the claim is known to be lost. */
+  write(transition: Transition): Promise<void>;
+  /** Like `write`, for a chunk, with no promise. A later `write` is committed after it. */
+  append(transition: Transition): void;
+  /** Resolves once the operation's open wait is settled. */
+  settled(key: string): Promise<Wait>;
+  /** For a value that the code awaits and that needs no journal entry. It resolves at the same point on every run. */
+  read<Value>(load: () => Promise<Value>): Promise<Value>;
+  retryWhileUnavailable<Value>(use: () => Promise<Value>): Promise<Value>;
+  /**
+   * Stops the run with the transition that `decide` gives, as soon as no step is running. The operation `key` is left
+   * as it is, so the promise never resolves.
+   */
+  windDown(decide: () => Promise<Transition>, key?: string): Promise<never>;
+  /** Leaves the operation to the next run. The promise never resolves. */
+  leave(key: string | undefined): Promise<never>;
+  /** Fails the task for a mistake in the agent's code, whether or not the code catches the error. */
+  misused(error: unknown): void;
+  fail(error: unknown): void;
+}

@@ -1,0 +1,230 @@
+import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import { within } from "../net/timeout.ts";
+import { Bag } from "./bag.ts";
+import type { Environment } from "./environment.ts";
+import type { Feature } from "./feature.ts";
+import { callAgent } from "./operations/task-context.ts";
+import { retryWhileUnavailable, SHUTDOWN_WRITE_WAIT_MS } from "./outages.ts";
+import type { JournalEntry } from "./records/journal.ts";
+import { RETRIED_KEY } from "./records/journal.ts";
+import type { TaskRecord } from "./records/task.ts";
+import type { Applied } from "./repository/task-repository.ts";
+import type { History } from "./run/history.ts";
+import { readHistory } from "./run/history.ts";
+import { chooseRetries, warnOfKeptErrors } from "./run/resume-retries.ts";
+import type { RunOptions } from "./run/run.ts";
+import { RunLoop } from "./run/run-loop.ts";
+import type { Scheduler, TaskWorker } from "./scheduler.ts";
+import type { IdempotencyRecord, Outcome } from "./storage.ts";
+import type { Transaction, Transition } from "./transaction.ts";
+import { claim, expire, handOn, holdsClaim, linkSuccessor } from "./transitions/lifecycle.ts";
+import { WarmRuns } from "./warm-runs.ts";
+
+/** How long a task that is suspected of crashes runs apart from other suspects, unless it records a result sooner. */
+const ISOLATION_MS = 30_000;
+
+type RunRequest = NonNullable<Parameters<TaskWorker["run"]>[1]>;
+
+/** Claims tasks and runs them. */
+export class Runner implements TaskWorker {
+  readonly #env: Environment;
+  readonly #scheduler: Scheduler;
+  readonly #features: readonly Feature[];
+  readonly #active = new Bag<RunLoop>();
+  /** One for each task that is claimed here. */
+  readonly #executions = new Set<Promise<void>>();
+  readonly warmRuns = new WarmRuns();
+  /** Resolves when the last queued suspect has left isolation. */
+  #suspects: Promise<void> = Promise.resolve();
+  #draining = false;
+
+  constructor(env: Environment, scheduler: Scheduler, features: readonly Feature[]) {
+    this.#env = env;
+    this.#scheduler = scheduler;
+    this.#features = features;
+  }
+
+  get runs(): RunLoop[] {
+    return [...this.#active];
+  }
+
+  /** Stores a new task. If it can run here at once, it is stored already claimed, which saves a commit. */
+  submit(tx: Transaction, idempotency: IdempotencyRecord | undefined): Promise<Outcome> {
+    const { tasks } = this.#env;
+    let stored: Promise<Outcome> | undefined;
+    this.#scheduler.offer?.(tx.task, async () => {
+      claim(tx, this.#scheduler.replicaId, false);
+      stored = tasks.create(tx, idempotency);
+      // The sender gets this error through `stored`.
+      const { task } = await stored.catch(() => ({ task: undefined }));
+      // The code may modify a resumed task's results, so that journal is read anew.
+      if (task?.id === tx.task.id) await this.#execute(task, undefined, task.resume ? undefined : tx.journal);
+    });
+    return stored ?? tasks.create(tx, idempotency);
+  }
+
+  async run(id: string, request: RunRequest = {}): Promise<void> {
+    const { task, result } = (await this.#claim(id, false, request)) ?? {};
+    if (task && result === "suspect") await this.#runIsolated(id, { ...request, epoch: task.epoch });
+    else if (task && result === "claimed") await this.#execute(task, request.lost);
+  }
+
+  async tick(id: string): Promise<void> {
+    const { task, result = [] } =
+      (await this.#env.tasks.apply(id, (tx) => {
+        expire(tx);
+        return this.#features.map((feature) => feature.onDue?.(tx));
+      })) ?? {};
+    if (task) await Promise.all(result.map((afterCommit) => afterCommit?.(task)));
+  }
+
+  /** Gives running steps `grace` milliseconds to finish, and then hands every task on. */
+  async drain(grace: number): Promise<void> {
+    this.#draining = true;
+    for (const run of this.#active) run.drain();
+    await within(grace, Promise.allSettled(this.#executions));
+    for (const run of this.#active) run.handOn();
+    await within(SHUTDOWN_WRITE_WAIT_MS, Promise.allSettled(this.#executions));
+    for (const run of this.#active) run.abandon();
+    this.warmRuns.clear();
+  }
+
+  #claim(
+    id: string,
+    isolated: boolean,
+    { epoch, lost }: RunRequest,
+  ): Promise<Applied<ReturnType<typeof claim>> | undefined> {
+    if (this.#draining) return Promise.resolve(undefined);
+    return this.#env.tasks.apply(id, (tx) => {
+      const isLate = epoch !== undefined && epoch !== tx.current.epoch;
+      if (this.#draining || lost?.aborted || isLate || tx.current.readyAt === undefined) return "idle";
+      return claim(tx, this.#scheduler.replicaId, isolated);
+    });
+  }
+
+  async #execute(task: TaskRecord, lost: AbortSignal | undefined, journal?: JournalEntry[]): Promise<void> {
+    const execution = this.#runClaimed(task, lost, journal);
+    this.#executions.add(execution);
+    try {
+      await execution;
+    } finally {
+      this.#executions.delete(execution);
+    }
+  }
+
+  /** One claim may need several runs: trials for a resume, and another replay before a hold. */
+  async #runClaimed(claimed: TaskRecord, lost: AbortSignal | undefined, journal?: JournalEntry[]): Promise<void> {
+    const { tasks, agents } = this.#env;
+    const { id, epoch } = claimed;
+    // The task is claimed already, so giving up here would count as a crash.
+    const retrying = <Value>(use: () => Promise<Value>): Promise<Value> =>
+      retryWhileUnavailable(use, () => this.#draining);
+    const write = async (transition: Transition): Promise<TaskRecord | undefined> =>
+      (await retrying(() => tasks.apply(id, (tx) => holdsClaim(tx.current, epoch) && transition(tx))))?.task;
+    let options: RunOptions = {};
+    for (
+      let task: TaskRecord | undefined = claimed;
+      task && holdsClaim(task, epoch) && !lost?.aborted;
+      journal = undefined
+    ) {
+      const agent = agents.get(task.agent);
+      let run = agent && !this.#draining ? this.warmRuns.take(task, agent) : undefined;
+      const history = run?.history ?? readHistory(journal ?? (await retrying(() => tasks.journal(id))));
+      if (!agent || this.#draining) return void (await write(handOn));
+      if (!run && history.undecided) {
+        const successor: TaskRecord = task;
+        // The request that created this task also links it, but may have crashed first.
+        await retrying(() => tasks.apply(successor.resume?.from ?? "", (tx) => linkSuccessor(tx, successor)));
+        const retried = await chooseRetries(history, (positions) =>
+          this.#trial(agent, successor, history, positions, lost),
+        );
+        if (this.#draining) return void (await write(handOn));
+        if (lost?.aborted) return;
+        if (retried) {
+          warnOfKeptErrors(this.#env.log, task, history, retried);
+          task = await write((tx) => tx.record({ key: RETRIED_KEY, value: retried }));
+          continue;
+        }
+      }
+      run ??= new RunLoop(this.#env, task, history, options);
+      await this.#runOnce(agent, run, task, lost);
+      if (run.isSuspended) this.warmRuns.keep(run, agent);
+      if (!run.again) return;
+      options = run.again;
+      task = await retrying(() => tasks.find(id));
+    }
+  }
+
+  /** Replays without the errors at the positions `retried`. Resolves to how many logged calls the code then misses. */
+  async #trial(
+    agent: PreparedAgent,
+    task: TaskRecord,
+    history: History,
+    retried: readonly number[],
+    lost: AbortSignal | undefined,
+  ): Promise<number> {
+    if (this.#draining) return Infinity;
+    // A copy, as the code may modify the results that it is given.
+    const copy = { ...structuredClone(history), retried: new Set([...history.retried, ...retried]) };
+    const run = new RunLoop(this.#env, task, copy, { trial: true });
+    await this.#runOnce(agent, run, task, lost);
+    return run.missedCalls;
+  }
+
+  async #runOnce(
+    agent: PreparedAgent,
+    run: RunLoop,
+    claimed: TaskRecord,
+    lost: AbortSignal | undefined,
+  ): Promise<void> {
+    const abandon = (): void => run.abandon();
+    const done = run.execute(claimed, () => callAgent(agent, run, this.#features));
+    const remove = this.#active.add(run);
+    if (lost?.aborted) abandon();
+    lost?.addEventListener("abort", abandon);
+    try {
+      await done;
+    } finally {
+      lost?.removeEventListener("abort", abandon);
+      remove();
+    }
+  }
+
+  /**
+   * A crash counts against every running task. So suspects run one at a time, and only the real cause collects more
+   * crashes. A suspect that outlasts its isolation goes to the back of the queue for the next start.
+   */
+  async #runIsolated(id: string, request: RunRequest): Promise<void> {
+    const { tasks } = this.#env;
+    const before = this.#suspects;
+    let next = (): void => {};
+    this.#suspects = new Promise((resolve) => {
+      next = resolve;
+    });
+    let running: Promise<void> | undefined;
+    try {
+      await before;
+      const { task, result } = (await this.#claim(id, true, request)) ?? {};
+      if (!task || result !== "claimed") return;
+      running = this.#execute(task, request.lost);
+      const cleared = tasks.waitUntil(
+        id,
+        ({ crashes }) => crashes === 0,
+        () => AbortSignal.timeout(ISOLATION_MS),
+      );
+      await Promise.race([running, cleared.catch(() => this.#sendToBack(id))]);
+    } finally {
+      next();
+    }
+    await running;
+  }
+
+  async #sendToBack(id: string): Promise<void> {
+    if (this.#draining) return;
+    const moved = this.#env.tasks.apply(id, ({ task, now }) => {
+      if (task.readyAt !== undefined) task.readyAt = now;
+    });
+    // The order of the queue is only a hint, and not worth a retry.
+    await moved.catch(() => {});
+  }
+}

@@ -1,0 +1,73 @@
+import type { TaskContext } from "../../agent/task-context.ts";
+import { currentScope } from "../../engine/error-scope.ts";
+import type { Feature, OperationTools } from "../../engine/feature.ts";
+import type { BulkStatement } from "../../engine/storage.ts";
+import type { Cost } from "../../protocol/delegation.ts";
+import { amount, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { text } from "../../protocol/fields.ts";
+import * as option from "../../protocol/options.ts";
+import { keyOf } from "../../store/keys.ts";
+import type { Allowances } from "./allowances.ts";
+import { costOf, spend, updateCosts } from "./costs.ts";
+
+const entrySchema = option
+  .object({
+    amount: amount.optional(),
+    currency: text.regex(/^[a-z]{3}$/i, 'must be a currency\'s code, such as "USD"').optional(),
+    tokens: amount.optional(),
+  })
+  .refine(({ amount: given, currency }) => given === undefined || currency !== undefined, {
+    path: ["currency"],
+    error: "is needed with an amount",
+  });
+
+export const PUT_COST: BulkStatement = {
+  columns: "task_id text, unit text, tenant_key text, at bigint, amount float8",
+  sql: "INSERT INTO costs SELECT given.* FROM given ON CONFLICT (task_id, unit) DO UPDATE SET at = excluded.at, amount = excluded.amount",
+};
+
+/** Adds `task.cost`, puts the total cost in every status event, and writes the cost rows that allowances sum. */
+export function budgets(allowances: Allowances): Feature {
+  return {
+    operations: (tools) => ({ cost: costReporter(tools, allowances) }),
+    beforeCommit(tx) {
+      const { id, caller, chain } = tx.current;
+      const cost = costOf(tx.current);
+      if (!cost) return;
+      for (const {
+        update: { statusUpdate },
+      } of tx.events) {
+        if (statusUpdate) statusUpdate.metadata = { ...statusUpdate.metadata, [DELEGATION_EXTENSION]: { cost } };
+      }
+      // A child in this store is counted in its parent.
+      if (cost === costOf(tx.before) || chain?.delegationId !== undefined) return;
+      for (const [unit, total] of Object.entries(cost))
+        tx.write(PUT_COST, id, unit, keyOf(caller.tenant), tx.now, total);
+    },
+  };
+}
+
+function costReporter({ run, checked }: OperationTools, allowances: Allowances): TaskContext["cost"] {
+  const alreadyCounted = run.task.features.costs?.calls ?? 0;
+  let calls = 0;
+  return (entry) => {
+    const cost = checked(() => readCost(entry));
+    const count = async (call?: number): Promise<void> => {
+      await run.write((tx) => {
+        if (call !== undefined) updateCosts(tx, { calls: call });
+        spend(tx, cost);
+      });
+      await run.retryWhileUnavailable(() => allowances.enforce(run.task));
+    };
+    // A cost inside a step always counts, even if the attempt has timed out.
+    if (run.attempt || currentScope()?.errorScope !== run) return count();
+    const call = ++calls;
+    // Awaited, so that a task over its budget begins nothing more. A replay waits at the same point.
+    return run.read(async () => (call > alreadyCounted ? count(call) : undefined));
+  };
+}
+
+function readCost(given: unknown): Cost {
+  const { amount: money, currency = "", tokens } = option.parse(entrySchema, given, "The cost");
+  return { ...(money && { [currency.toUpperCase()]: money }), ...(tokens && { tokens }) };
+}

@@ -1,0 +1,13 @@
+import type { Environment } from "../engine/environment.ts";
+import type { OutboundGuard } from "../net/outbound/guard.ts";
+import type { Store } from "../store/store.ts";
+import type { Vault } from "../store/vault.ts";
+
+/** The engine's environment, plus what features and the service need. */
+export interface FeatureEnvironment extends Environment {
+  store: Store;
+  vault: Vault;
+  guard: OutboundGuard;
+  /** The server's own address, for a caller who reached it at `requestOrigin`. */
+  siteUrl: (requestOrigin?: string) => string;
+}

@@ -1,0 +1,101 @@
+import type { Sql } from "sql-template-tag";
+import sql, { empty, raw } from "sql-template-tag";
+import type { Owner } from "../../engine/records/task.ts";
+import type { TaskRepository } from "../../engine/repository/task-repository.ts";
+import type { Database } from "../../store/database.ts";
+import { parsed } from "../../store/database.ts";
+import { keyOf, ownerKey, searchable } from "../../store/keys.ts";
+import type { Webhook, WebhookRef } from "./records.ts";
+import { settleWebhook } from "./rows.ts";
+
+const TOPIC = "push";
+const OWN_ROWS = raw("outbox.task_id = webhooks.task_id AND outbox.webhook_key = webhooks.webhook_key");
+
+/** The notifications that are yet to be delivered, as one queue for each webhook. */
+export class Outbox {
+  readonly #db: Database;
+  readonly #tasks: Pick<TaskRepository, "writeRows">;
+  readonly #listeners = new Set<(destination: string) => void>();
+
+  constructor(db: Database, tasks: Pick<TaskRepository, "writeRows">) {
+    this.#db = db;
+    this.#tasks = tasks;
+  }
+
+  /** Calls `listener` for each destination that may have changed, on any replica. Returns an unsubscribe function. */
+  watch(listener: (destination: string) => void): () => void {
+    this.#listeners.add(listener);
+    const stop = this.#db.feed?.onSignal(TOPIC, async () => {
+      for (const destination of await this.destinations()) listener(destination);
+    });
+    return () => {
+      this.#listeners.delete(listener);
+      stop?.();
+    };
+  }
+
+  /** Call it after a commit. With no listener here, it signals the replica that delivers. */
+  wake(destination: string): void {
+    if (this.#listeners.size === 0) this.#db.feed?.signal(TOPIC);
+    for (const listener of this.#listeners) listener(destination);
+  }
+
+  async webhook(ref: WebhookRef): Promise<Webhook | undefined> {
+    return (await this.#select(sql`FROM webhooks WHERE ${isAt(ref)}`))[0];
+  }
+
+  /** The destinations with something to deliver. It is a skip scan of the index, so a long queue does not slow it. */
+  async destinations(): Promise<string[]> {
+    const due = raw("FROM webhooks WHERE due_at IS NOT NULL");
+    const webhooks = await parsed<Webhook>(
+      this.#db,
+      sql`WITH RECURSIVE found (key) AS (
+        SELECT min(destination_key) ${due}
+        UNION ALL SELECT (SELECT min(destination_key) ${due} AND destination_key > key) FROM found WHERE key IS NOT NULL
+      ) SELECT (SELECT record ${due} AND destination_key = key LIMIT 1) AS json FROM found WHERE key IS NOT NULL`,
+    );
+    return webhooks.map(({ destination }) => destination);
+  }
+
+  /** The destination's webhooks that have something to deliver, by due time. */
+  waiting(destination: string, limit: number): Promise<Webhook[]> {
+    return this.#select(
+      sql`FROM webhooks WHERE destination_key = ${keyOf(destination)} AND due_at IS NOT NULL ORDER BY due_at LIMIT ${limit}`,
+    );
+  }
+
+  /** The number of the first event in the webhook's queue. */
+  async next(ref: WebhookRef): Promise<number | undefined> {
+    return (await this.#db.all<{ seq: number }>(sql`SELECT seq FROM outbox WHERE ${isAt(ref)} ORDER BY seq LIMIT 1`))[0]
+      ?.seq;
+  }
+
+  /**
+   * Stores the webhook and removes the `delivered` event from its queue, unless the webhook was deleted or registered
+   * again.
+   */
+  async settle(webhook: Webhook, delivered?: number): Promise<void> {
+    await this.#tasks.writeRows(settleWebhook(webhook, delivered));
+    this.wake(webhook.destination);
+  }
+
+  /** The webhooks that were given up, oldest first: one caller's, or everyone's. */
+  dead(owner: Owner | undefined, limit: number): Promise<(Webhook & { pending: number })[]> {
+    const owned = owner
+      ? sql`AND EXISTS (SELECT 1 FROM tasks WHERE id = task_id AND owner_key = ${ownerKey(owner)})`
+      : empty;
+    return this.#select<{ pending: number }>(sql`, (SELECT count(*) FROM outbox WHERE ${OWN_ROWS}) AS pending
+      FROM webhooks WHERE dead_at IS NOT NULL ${owned} ORDER BY dead_at LIMIT ${limit}`);
+  }
+
+  async #select<More = object>(rest: Sql): Promise<(Webhook & More)[]> {
+    const rows = await this.#db.all<{ json: string }>(
+      sql`SELECT record AS json, coalesce(due_at, 0) AS "dueAt" ${rest}`,
+    );
+    return rows.map(({ json, ...columns }) => ({ ...JSON.parse(json), ...columns }));
+  }
+}
+
+function isAt({ taskId, id }: WebhookRef): Sql {
+  return sql`task_id = ${searchable(taskId)} AND webhook_key = ${keyOf(id)}`;
+}

@@ -1,0 +1,43 @@
+/** What is stored for a push config. */
+import type { Version } from "../../protocol/methods.ts";
+
+/** What is pushed: state changes and finished artifacts, or every event. */
+export type PushEvents = "signal" | "all";
+
+/** A push config's delivery state. The config itself is stored as a secret. */
+export interface Webhook {
+  taskId: string;
+  id: string;
+  /** The task's version when it was last registered. */
+  revision: number;
+  /** The origin of its URL. */
+  destination: string;
+  /** The A2A version of the request that registered it, which decides the payload's format. */
+  version: Version;
+  /** The origin at which that request reached the server, if the server does not know its own address. */
+  requestOrigin?: string;
+  /** The receiver has passed the challenge. */
+  proven?: true;
+  /** When the next notification may be sent, if there is one. */
+  dueAt: number;
+  /** Failed attempts in a row, and the last one's reason. */
+  attempts: number;
+  error?: string;
+  /** When delivery was given up. The notifications are kept for a manual retry. */
+  deadAt?: number;
+  delivered?: number;
+  /** The latest attempts, the earliest first. */
+  tries?: { start: number; end: number; error?: string }[];
+}
+
+export function webhookSecret(id: string): string {
+  return `webhook:${id}`;
+}
+
+export type WebhookRef = Pick<Webhook, "taskId" | "id">;
+
+declare module "../../engine/records/task.ts" {
+  interface FeatureState {
+    webhooks?: readonly { id: string; events: PushEvents; destination: string }[];
+  }
+}

@@ -1,0 +1,159 @@
+/** What an operator can do to a task. Each action is added to the audit log, and bypasses `authorize`. */
+
+import { hash, randomUUID } from "node:crypto";
+import { v7 as timeOrderedId } from "uuid";
+import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import type { Actor } from "../engine/records/audit.ts";
+import type { Remedy, TaskRecord } from "../engine/records/task.ts";
+import { scannedMessage } from "../engine/scan.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { answer } from "../engine/transitions/answers.ts";
+import { actorOf } from "../engine/transitions/audit.ts";
+import { cancel, failHeld, release } from "../engine/transitions/lifecycle.ts";
+import { applyRemedy } from "../engine/transitions/remedies.ts";
+import { answerSealer } from "../features/credentials/secrets.ts";
+import type { Caller } from "../protocol/caller.ts";
+import { A2AError } from "../protocol/errors.ts";
+import { quote } from "../protocol/json.ts";
+import { stateName } from "../protocol/states.ts";
+import type { Message, Part } from "../protocol/types.ts";
+import { limitsOf } from "../service/intake/terms.ts";
+import { beginSuccessor, isResumable, latestOf, storeSuccessor } from "../service/resume/successors.ts";
+import type { Runtime } from "../service/runtime.ts";
+import { contextIn } from "../telemetry/trace-context.ts";
+
+export class Actions {
+  readonly #runtime: Runtime;
+  readonly #subject: string;
+
+  /** `name` is the operator's self-declared name. */
+  constructor(runtime: Runtime, name: string | undefined) {
+    this.#runtime = runtime;
+    this.#subject = name === undefined ? "operator" : `operator:${name}`;
+  }
+
+  async answer(taskId: string, questionId: string, parts: Part[]): Promise<TaskRecord> {
+    const { env, tasks } = this.#runtime;
+    const given: Message = { messageId: randomUUID(), role: "ROLE_USER", taskId, parts, metadata: { questionId } };
+    const { agent, caller } = await tasks.read(taskId);
+    const message = await scannedMessage(env, { agent, caller }, given);
+    const request = { extensions: [], acceptedOutputModes: [], metadata: {} };
+    return this.#apply(taskId, (tx, by) => answer(tx, answerSealer(env.vault), message, { by, request }));
+  }
+
+  /** Its children are canceled too. */
+  cancel(taskId: string, reason: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (tx, by) => cancel(tx, by, reason));
+  }
+
+  release(taskId: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (tx, by) => release(held(tx), actorOf(by)));
+  }
+
+  /** `changeId` identifies the change that the operator saw. A later replay may have found a different one. */
+  accept(taskId: string, changeId: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (tx, by) => {
+      const { remedy } = held(tx).task;
+      if (remedy?.kind !== "accept" || changeIdOf(remedy) !== changeId) {
+        throw refusal(tx.task, "The task is not held for that change. Read it again.");
+      }
+      applyRemedy(tx, remedy, actorOf(by));
+    });
+  }
+
+  resend(taskId: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (tx, by) => {
+      const { remedy } = held(tx).task;
+      if (remedy?.kind !== "resend") throw refusal(tx.task, "The task is not held for a child. Read it again.");
+      applyRemedy(tx, remedy, actorOf(by));
+    });
+  }
+
+  fail(taskId: string, reason: string): Promise<TaskRecord> {
+    return this.#apply(taskId, (tx, by) => failHeld(held(tx), actorOf(by), reason));
+  }
+
+  async retryWebhook(taskId: string, webhookId: string): Promise<TaskRecord> {
+    const { env, tasks, pushConfigs } = this.#runtime;
+    const ref = { taskId, id: webhookId };
+    const task = await tasks.read(taskId);
+    const webhook = await env.outbox.webhook(ref);
+    if (webhook?.deadAt === undefined)
+      throw refusal(task, `The task has no webhook ${quote(webhookId)} that was given up.`);
+    const audited = await this.#apply(taskId, (tx, by) =>
+      tx.audit({ kind: "webhook-retried", by: actorOf(by), webhookId }),
+    );
+    await pushConfigs.retry(ref);
+    return audited;
+  }
+
+  /** The new task belongs to the original caller. If a successor exists and has not failed, it is returned instead. */
+  async resume(id: string): Promise<TaskRecord> {
+    const { env, tasks } = this.#runtime;
+    const named = await tasks.read(id);
+    const agent = env.agents.get(named.agent);
+    const obstacle = whyNotResumable(named, agent);
+    if (obstacle || !agent) throw refusal(named, `The task cannot be resumed: ${obstacle}.`);
+    const latest = await latestOf(tasks, named);
+    return isResumable(latest) ? this.#succeed(latest, agent) : latest;
+  }
+
+  async #succeed(failed: TaskRecord, agent: PreparedAgent): Promise<TaskRecord> {
+    const { env, tasks, runner } = this.#runtime;
+    const { id: from, caller, contextId, skill } = failed;
+    const by = actorOf(this.#in(failed));
+    const now = tasks.now();
+    const id = timeOrderedId();
+    const parts = [{ text: `Resume the task ${from}.` }];
+    const message: Message = {
+      messageId: `resume-${from}`,
+      role: "ROLE_USER",
+      contextId,
+      parts,
+      referenceTaskIds: [from],
+    };
+    const trace = failed.chain?.traceparent === undefined ? undefined : contextIn(failed);
+    const limits = limitsOf({ agent, caller, extensions: [], trace }, message, now);
+    const head = {
+      id,
+      agent: agent.id,
+      caller,
+      contextId,
+      skill,
+      createdAt: now,
+      ...limits,
+      partialArtifacts: failed.partialArtifacts,
+    };
+    const tx = await beginSuccessor(env, failed, head, { ...message, taskId: id }, { by, byOperator: true });
+    return storeSuccessor(tasks, runner, failed, tx);
+  }
+
+  #in({ caller: { tenant } }: TaskRecord): Caller & Actor {
+    return { tenant, subject: this.#subject, scopes: [], operator: true };
+  }
+
+  #apply(id: string, transition: (tx: Transaction, by: Caller & Actor) => unknown): Promise<TaskRecord> {
+    return this.#runtime.tasks.change(id, (tx) => void transition(tx, this.#in(tx.task)));
+  }
+}
+
+export function changeIdOf({ key, digest }: Remedy & { kind: "accept" }): string {
+  return hash("sha256", `${key} ${digest}`).slice(0, 16);
+}
+
+export function whyNotResumable(task: TaskRecord, agent: PreparedAgent | undefined): string | undefined {
+  const { state } = task.status;
+  if (state !== "TASK_STATE_FAILED") return `it is ${stateName(state)}, and has not failed`;
+  if (!isResumable(task)) return "it failed before it had begun, so send its message again";
+  if (!agent) return `this server does not serve the agent ${quote(task.agent)}, so ask one that does`;
+  return agent.executor && "its agent keeps no checkpoints, so send its message again";
+}
+
+function held(tx: Transaction): Transaction {
+  if (tx.task.held !== undefined) return tx;
+  throw refusal(tx.task, `The task is ${stateName(tx.state)}, and not held. Read it again.`);
+}
+
+function refusal({ id: taskId }: TaskRecord, message: string): A2AError {
+  return new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId } });
+}

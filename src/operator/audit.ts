@@ -1,0 +1,89 @@
+/** Reads and exports the audit log: who did what to a task. */
+
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { validate as isUuid } from "uuid";
+import { type ActionEntry, isAction } from "../engine/records/audit.ts";
+import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
+import { taskNotFound } from "../engine/records/task.ts";
+import type { TaskReader } from "../engine/repository/task-reader.ts";
+import { actorOf } from "../engine/transitions/audit.ts";
+import { entriesOf } from "./erased.ts";
+import type { Overview, TaskSearch } from "./queries.ts";
+import { batchesOf, type Filter, searchFor } from "./search.ts";
+import { delegationOf, iso, summaryOf } from "./summaries.ts";
+import type { AuditEntryView, AuditEvent } from "./views.ts";
+
+/** The audit of a task, or of its erased record. */
+export async function findAudit(tasks: TaskReader, overview: Overview, id: string): Promise<AuditEntryView[]> {
+  const task = await tasks.find(id);
+  if (task) return readAudit(overview, task);
+  const [erased] = isUuid(id) ? await overview.erased({ id, limit: 1 }) : [];
+  if (!erased) throw taskNotFound(id);
+  return entriesOf(erased);
+}
+
+/** The first and the last event come from the record, and the rest from the audit log. */
+async function readAudit(overview: Overview, task: TaskRecord): Promise<AuditEntryView[]> {
+  const { caller: by, skill, messageId, parentTaskId, state, statusText, cost } = summaryOf(task);
+  const events: [at: number, AuditEvent][] = [
+    [task.createdAt, { event: "accepted", by, skill, messageId, parentTaskId }],
+  ];
+  for (const { at, entries } of await overview.auditLog(task.id, "action")) {
+    for (const entry of entries.filter(isAction)) events.push([at, eventOf(entry)]);
+  }
+  if (task.finishedAt !== undefined) {
+    const reason = state === "TASK_STATE_COMPLETED" ? undefined : statusText;
+    const later = events.findIndex(([at], index) => index > 0 && at > (task.finishedAt ?? 0));
+    events.splice(later < 0 ? events.length : later, 0, [task.finishedAt, { event: "ended", state, reason, cost }]);
+  }
+  return events.map(([at, event]) => entryOf(task, at, event));
+}
+
+/** Yields the entries task by task, newest first. Direct replies follow, and then erased records. */
+export async function* exportAudit(overview: Overview, filter: Filter): AsyncGenerator<AuditEntryView[]> {
+  const search = await searchFor(overview, filter);
+  for await (const tasks of batchesOf((page) => overview.tasks(page), search)) {
+    for (const task of tasks) yield await readAudit(overview, task);
+    await nextTurn();
+  }
+  if (!search.state && !search.mentions) yield* exportReplies(overview, search);
+  // An erased record has no caller, and no id except its own, so other filters cannot match it.
+  const id = filter.id?.toLowerCase();
+  if (filter.caller === undefined && (id === undefined || isUuid(id))) yield* exportErased(overview, { ...search, id });
+}
+
+type Found = Omit<TaskSearch, "limit">;
+
+async function* exportErased(
+  overview: Overview,
+  { id, agent, tenant, state, from, before }: Found,
+): AsyncGenerator<AuditEntryView[]> {
+  for await (const records of batchesOf((page) => overview.erased(page), { id, agent, tenant, from, before })) {
+    yield records.filter(({ ended }) => !state || ended?.state === state).flatMap(entriesOf);
+    await nextTurn();
+  }
+}
+
+async function* exportReplies(overview: Overview, search: Found): AsyncGenerator<AuditEntryView[]> {
+  for await (const replies of batchesOf((page) => overview.replies(page), search)) {
+    yield replies.map((reply) => {
+      const { caller, skill, request, createdAt } = reply;
+      return entryOf(reply, createdAt, { event: "replied", by: actorOf(caller), skill, messageId: request.messageId });
+    });
+    await nextTurn();
+  }
+}
+
+function entryOf(
+  { id: taskId, contextId, agent }: TaskRecord | ReplyRecord,
+  at: number,
+  event: AuditEvent,
+): AuditEntryView {
+  return { at: iso(at), taskId, contextId, agent, ...event };
+}
+
+function eventOf(entry: ActionEntry): AuditEvent {
+  if ("local" in entry) return { event: entry.kind, delegationId: entry.id, delegation: delegationOf(entry) };
+  const { kind, ...rest } = entry;
+  return { event: kind, ...rest } as AuditEvent;
+}

@@ -1,0 +1,233 @@
+/** The operator's queries, across agents and callers. */
+
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Sql } from "sql-template-tag";
+import sql, { bulk, join as joinSql, raw } from "sql-template-tag";
+import type { AuditRow, Level } from "../engine/records/audit.ts";
+import { LEVEL } from "../engine/records/audit.ts";
+import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
+import type { TaskState } from "../protocol/types.ts";
+import type { Database } from "../store/database.ts";
+import { allOf, parsed } from "../store/database.ts";
+import { keyOf } from "../store/keys.ts";
+import { deleteTasks } from "../store/retention.ts";
+import type { Table } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import { selectTasks, tasksAmong } from "../store/task-rows.ts";
+import type { ErasedRecord } from "./erased-record.ts";
+
+/** A search that reads every record yields to other work after this many. */
+export const SLICE = 4000;
+const AFTER_EVERY_ID = "g";
+
+/** The filters that apply to both tasks and replies. Their ids sort by creation time. */
+export interface Search {
+  id?: string;
+  contextId?: string;
+  agent?: string;
+  tenant?: string;
+  /** Matches the caller's subject, or the user that it acts for. */
+  caller?: string;
+  /** The range of ids: `from` is inclusive, and `before` is exclusive. */
+  from?: string;
+  before?: string;
+  limit: number;
+}
+
+export interface TaskSearch extends Search {
+  state?: TaskState;
+  /** Matches a task whose record or rows contain `text`, or whose id is `orId`. This reads every task. */
+  mentions?: { text: string; orId: string };
+}
+
+/** A cursor into a list of tasks that is sorted by a time. */
+export interface Place {
+  at: number;
+  id: string;
+}
+
+export class Overview {
+  readonly #store: Store;
+  readonly #db: Database;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#db = store.db;
+  }
+
+  /** The `max` latest rows of this level or a higher one, the earliest first. */
+  async auditLog(id: string, level: Level, max = Number.MAX_SAFE_INTEGER): Promise<AuditRow[]> {
+    const query = sql`SELECT body AS json FROM audit_log WHERE task_id = ${id} AND level >= ${LEVEL[level]} ORDER BY version DESC LIMIT ${max}`;
+    return (await parsed<AuditRow>(this.#db, query)).reverse();
+  }
+
+  /** `tasks`, `replies` and `erased` return the newest first. */
+  async tasks(search: TaskSearch): Promise<TaskRecord[]> {
+    if (!search.mentions) return this.#tasks(search);
+    const found: TaskRecord[] = [];
+    const lowest = search.from ?? "";
+    for (let { before = AFTER_EVERY_ID } = search; before > lowest && found.length < search.limit; await nextTurn()) {
+      const [{ id: from = lowest } = {}] = await this.#db.all<{ id: string }>(
+        sql`SELECT id FROM tasks WHERE id < ${before} AND id >= ${lowest} ORDER BY id DESC LIMIT 1 OFFSET ${SLICE}`,
+      );
+      found.push(...(await this.#tasks({ ...search, from, before, limit: search.limit - found.length })));
+      before = from;
+    }
+    return found;
+  }
+
+  replies(search: Search): Promise<ReplyRecord[]> {
+    const { caller } = search;
+    return this.#newest("replies", search, caller !== undefined && sql`${keyOf(caller)} IN (caller_key, user_key)`);
+  }
+
+  erased(search: Omit<Search, "contextId" | "caller">): Promise<ErasedRecord[]> {
+    return this.#newest("erased", search, false);
+  }
+
+  /** The tasks that wait for an answer, by `answerBy`. `total` counts all pages. */
+  async asking(after: Place | undefined, limit: number): Promise<{ tasks: TaskRecord[]; total: number }> {
+    const from = sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_asking")} WHERE answer_by IS NOT NULL`;
+    const [[count], tasks] = await Promise.all([
+      this.#db.all<{ total: number }>(sql`SELECT count(*) AS total ${from}`),
+      selectTasks(
+        this.#db,
+        sql`${from} AND (answer_by, id) > (${after?.at ?? 0}, ${after?.id ?? ""}) ORDER BY answer_by, id LIMIT ${limit}`,
+      ),
+    ]);
+    return { tasks, total: count?.total ?? 0 };
+  }
+
+  /** The held tasks, oldest first. */
+  held(limit: number): Promise<TaskRecord[]> {
+    return selectTasks(
+      this.#db,
+      sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_held")} WHERE held = 1 ORDER BY id LIMIT ${limit}`,
+    );
+  }
+
+  /** The tasks that ended before the time `before`, by `finishedAt`. */
+  ended({ at, id }: Place, before: number, limit: number): Promise<TaskRecord[]> {
+    return selectTasks(
+      this.#db,
+      sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_finished")} WHERE finished_at >= ${at} AND finished_at < ${before}
+        AND (finished_at > ${at} OR id > ${id}) ORDER BY finished_at, id LIMIT ${limit}`,
+    );
+  }
+
+  /**
+   * Replaces each task with its erased record, if it has ended and has no `wakeAt`. Resolves to their number. A task's
+   * costs are kept as long as that record, so an erasure does not refill an allowance.
+   */
+  eraseTasks(records: readonly ErasedRecord[]): Promise<number> {
+    const isIdle = sql`coalesce(finished_at, -1) >= 0 AND wake_at IS NULL`;
+    return this.#erase(records, "tasks", isIdle, (ids) => deleteTasks(this.#db, ids, isIdle));
+  }
+
+  eraseReplies(records: readonly ErasedRecord[]): Promise<number> {
+    return this.#erase(records, "replies", sql`true`, (ids) => [
+      sql`DELETE FROM replies WHERE id ${this.#db.dialect.anyOf(ids)}`,
+    ]);
+  }
+
+  /** Removes traces of erased data from the store's files. If that fails, the next start tries again. */
+  async scrub(): Promise<void> {
+    await this.#db.scrub({ ifQuick: true }).catch(() => {});
+  }
+
+  async #erase(
+    records: readonly ErasedRecord[],
+    table: Table,
+    condition: Sql,
+    deletion: (ids: string[]) => Sql[],
+  ): Promise<number> {
+    if (records.length === 0) return 0;
+    const { anyOf, forUpdate } = this.#db.dialect;
+    const ids = records.map(({ id }) => id);
+    const rows = records.map((one) => [
+      one.id,
+      one.agent,
+      keyOf(one.tenant),
+      sql`CAST(${one.erasedAt} AS bigint)`,
+      JSON.stringify(one),
+    ]);
+    await this.#store.compact();
+    const [erased = []] = await this.#db.transaction(
+      sql`INSERT INTO erased SELECT * FROM (VALUES ${bulk(rows)}) given
+        WHERE column1 IN (SELECT id FROM ${raw(table)} WHERE id ${anyOf(ids)} AND ${condition} ORDER BY id ${forUpdate})
+        ON CONFLICT DO NOTHING RETURNING 1`,
+      ...deletion(ids),
+      ...this.#db.markForScrub("erased"),
+    );
+    return erased.length;
+  }
+
+  #tasks(search: TaskSearch): Promise<TaskRecord[]> {
+    const { id, contextId, agent, caller, state, mentions, from = "", before = AFTER_EVERY_ID, limit } = search;
+    const { indexedBy, leads, contains } = this.#db.dialect;
+    const inRows =
+      mentions &&
+      sql`SELECT task_id FROM task_rows WHERE task_id >= ${from} AND task_id < ${before} AND ${contains("body", mentions.text)}`;
+    const mentioned =
+      mentions && sql`(${contains("record", mentions.text)} OR id || '' = ${mentions.orId} OR id || '' IN (${inRows}))`;
+    const callers: Match[][] =
+      caller === undefined ? [[]] : [[["caller_key", keyOf(caller)]], [["user_key", keyOf(caller)]]];
+    const parts = callers.flatMap((ofCaller) => {
+      const matches = [["state", state], ...ofCaller, ["agent", agent]].filter(
+        (match): match is Match => match[1] !== undefined,
+      );
+      const where = (lead?: string): Sql =>
+        allOf(
+          conditionsOf({ ...search, agent: undefined }),
+          mentioned,
+          ...matches.map(([column, value]) =>
+            column === lead ? leads(column, value) : sql`${raw(column)} = ${value}`,
+          ),
+        );
+      const lead = id === undefined && contextId === undefined ? matches[0]?.[0] : undefined;
+      const newest = sql`id DESC LIMIT ${limit}`;
+      if (!lead) {
+        const index = indexedBy(
+          id === undefined && contextId !== undefined ? "tasks_by_context" : "sqlite_autoindex_tasks_1",
+        );
+        return sql`SELECT id FROM tasks ${index} WHERE ${where()} ORDER BY ${newest}`;
+      }
+      // The operator's indexes leave out ready tasks. Those are few, and are all read.
+      return [
+        sql`SELECT id FROM tasks ${indexedBy(INDEX_BY_COLUMN[lead])} WHERE ready_at IS NULL AND ${where(lead)} ORDER BY ${raw(lead)} DESC, ${newest}`,
+        sql`SELECT id FROM tasks ${indexedBy("tasks_ready")} WHERE ready_at IS NOT NULL AND ${where()} ORDER BY ready_at LIMIT ${Number.MAX_SAFE_INTEGER}`,
+      ];
+    });
+    const ids = joinSql(
+      parts.map((part) => sql`SELECT id FROM (${part}) part`),
+      " UNION ",
+    );
+    return tasksAmong(this.#db, sql`${ids} ORDER BY id DESC LIMIT ${limit}`, "tasks.id DESC");
+  }
+
+  #newest<Record>(table: Table, search: Search, more: Sql | false): Promise<Record[]> {
+    const where = allOf(conditionsOf(search), more);
+    return parsed(
+      this.#db,
+      sql`SELECT record AS json FROM ${raw(table)} WHERE ${where} ORDER BY id DESC LIMIT ${search.limit}`,
+    );
+  }
+}
+
+const INDEX_BY_COLUMN = {
+  state: "tasks_in_state",
+  caller_key: "tasks_of_caller",
+  user_key: "tasks_of_user",
+  agent: "tasks_of_agent",
+};
+type Match = [column: keyof typeof INDEX_BY_COLUMN, value: string];
+
+function conditionsOf({ id, contextId, agent, tenant, from = "", before = AFTER_EVERY_ID }: Search): Sql {
+  return allOf(
+    sql`id >= ${from} AND id < ${before}`,
+    id !== undefined && sql`id = ${id}`,
+    contextId !== undefined && sql`context_key = ${keyOf(contextId)}`,
+    agent !== undefined && sql`agent = ${agent}`,
+    tenant !== undefined && sql`tenant_key = ${keyOf(tenant)}`,
+  );
+}

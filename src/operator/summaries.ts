@@ -1,0 +1,71 @@
+/** Converts stored records to summary views. */
+
+import type { AuditRow, DelegationEntry } from "../engine/records/audit.ts";
+import type { TaskRecord } from "../engine/records/task.ts";
+import { actorOf, shortened, textIn } from "../engine/transitions/audit.ts";
+import { costOf } from "../features/budgets/costs.ts";
+import { withLinksHidden } from "../features/credentials/links.ts";
+import { delegationEntry } from "../features/delegation/records.ts";
+import { idsOf } from "../telemetry/telemetry.ts";
+import type { Delegation, TaskSummary } from "./views.ts";
+
+export function iso(time: number): string;
+export function iso(time: number | undefined): string | undefined;
+export function iso(time: number | undefined): string | undefined {
+  // A very long timeout may end after the year 9999.
+  return time === undefined ? undefined : new Date(Math.min(time, LAST_TIME)).toISOString();
+}
+
+const LAST_TIME = Date.UTC(9999, 11, 31);
+
+export function summaryOf(task: TaskRecord): TaskSummary {
+  const { id, contextId, agent, skill, status, held, messageId } = task;
+  const { traceId, requestId, parentTaskId } = idsOf(task);
+  return {
+    id,
+    contextId,
+    agent,
+    skill,
+    caller: actorOf(task.caller),
+    state: status.state,
+    statusText: status.message && shortened(withLinksHidden(textIn(status.message.parts))),
+    createdAt: iso(task.createdAt),
+    endedAt: iso(task.finishedAt),
+    deadline: iso(task.deadline),
+    held,
+    cost: costOf(task),
+    messageId,
+    traceId,
+    requestId,
+    parentTaskId,
+    resumedFrom: task.resume?.from,
+    resumedAs: task.resume?.as,
+  };
+}
+
+export function delegationOf({ name, agent, local, childId, outcome = "open", cost }: DelegationEntry): Delegation {
+  return { name, agent, local, childId, outcome, cost };
+}
+
+export interface TimedDelegation {
+  delegation: Delegation;
+  start: number;
+  end?: number;
+}
+
+/** All the task's delegations. Ended ones come from the audit log, and open ones from the child rows. */
+export function delegationsOf({ children }: TaskRecord, auditLog: readonly AuditRow[]): TimedDelegation[] {
+  const byId = new Map<string, TimedDelegation>();
+  for (const { at, entries } of auditLog) {
+    for (const entry of entries) {
+      if (entry.kind !== "delegated" && entry.kind !== "delegation-ended") continue;
+      const end = entry.kind === "delegated" ? undefined : at;
+      byId.set(entry.id, { delegation: delegationOf(entry), start: byId.get(entry.id)?.start ?? at, end });
+    }
+  }
+  for (const [, child] of children.all()) {
+    if (child.closed === undefined)
+      byId.set(child.id, { delegation: delegationOf(delegationEntry("delegated", child)), start: child.openedAt });
+  }
+  return [...byId.values()];
+}

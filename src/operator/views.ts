@@ -1,0 +1,255 @@
+/** The response types of the operator API. Scripts rely on them, and the console imports them. Times are ISO 8601. */
+import type { Cost } from "../protocol/delegation.ts";
+import type { JsonObject } from "../protocol/json.ts";
+import type { Part, TaskState } from "../protocol/types.ts";
+
+export interface Person {
+  tenant: string;
+  subject: string;
+  onBehalfOf?: string;
+  /** The holder of the admin token, and not a caller. */
+  operator?: true;
+}
+
+export interface ServerView {
+  agents: { id: string; name: string }[];
+  /** The server's clock, which deadlines are compared with. */
+  now: string;
+}
+
+export interface TaskSummary {
+  id: string;
+  contextId: string;
+  agent: string;
+  skill: string;
+  caller: Person;
+  state: TaskState;
+  /** The beginning of the status message. */
+  statusText?: string;
+  createdAt: string;
+  endedAt?: string;
+  deadline?: string;
+  /** Why the task is held for an operator. */
+  held?: string;
+  /** The task's own cost plus its children's. */
+  cost?: Cost;
+  messageId: string;
+  traceId?: string;
+  requestId?: string;
+  /** The parent may be on another server. */
+  parentTaskId?: string;
+  /** The failed task that it resumes, and the task that resumes it. */
+  resumedFrom?: string;
+  resumedAs?: string;
+}
+
+export interface TaskPage {
+  /** The newest first. */
+  tasks: TaskSummary[];
+  /** Pass it to get the next page. Absent on the last page. */
+  cursor?: string;
+}
+
+/** A time range. An instant has `end` equal to `start`. With no `end`, it is still going on. */
+interface TimeRange {
+  start: string;
+  end?: string;
+}
+
+export interface AttemptView extends TimeRange {
+  /** "cut" means interrupted by a crash, a shutdown or the task's end. */
+  outcome: "running" | "done" | "failed" | "cut";
+  error?: string;
+}
+
+export type Span = TimeRange &
+  (
+    | { kind: "state"; state: TaskState }
+    /** `input` is the beginning of the step's input, as JSON. */
+    | { kind: "step"; name: string; input?: string; attempts: AttemptView[]; outcome: AttemptView["outcome"] }
+    | {
+        kind: "artifact";
+        name: string;
+        /** Empty unless the artifact was streamed. */
+        attempts: AttemptView[];
+        /** "incomplete" is a stream that stopped before its end. */
+        outcome: "running" | "done" | "incomplete";
+        bytes?: number;
+        sha256?: string;
+      }
+    | {
+        kind: "question";
+        name: string;
+        questionKind: QuestionView["kind"];
+        /** The start of the question's text. */
+        text: string;
+        outcome: "open" | "answered" | "approved" | "rejected" | "timed-out" | "withdrawn";
+        /** Who answered, and on whose behalf. */
+        by?: string;
+      }
+    | { kind: "sleep"; name: string }
+    | ({ kind: "delegation" } & Delegation)
+    /** The latest delivery attempts for one push config. */
+    | { kind: "webhook"; name: string; attempts: AttemptView[] }
+    /** A restart, a hold, a cancel or another action of an operator, in words. */
+    | { kind: "note"; text: string }
+  );
+
+export interface Delegation {
+  name: string;
+  /** The agent's id if it is `local`. Otherwise its card's name, or until that is known, its host or registry name. */
+  agent: string;
+  local: boolean;
+  childId?: string;
+  /** "open", a final state's name such as "completed", "replied", "lost", "unread", or "none" if it made no task. */
+  outcome: string;
+  cost?: Cost;
+}
+
+export interface TaskDetail {
+  task: TaskSummary;
+  /** Sorted by start. The spans of kind "state" cover the task from start to end with no gaps. */
+  timeline: Span[];
+  /** The timeline was too long, so its early steps are left out. */
+  shortened: boolean;
+  questions: QuestionView[];
+  webhooks: WebhookView[];
+  /** For a task that is held because an operation has changed: both versions. */
+  change?: { id: string; operation: string; was: string; now: string };
+  /** The actions that are available now. */
+  actions: ("cancel" | "resume" | "release" | "fail" | "accept" | "resend")[];
+}
+
+export interface WebhookView {
+  id: string;
+  /** The origin of the webhook's URL. The rest of the URL may contain a secret. */
+  destination: string;
+  /** "dead" means that delivery was given up. It can be retried. */
+  state: "idle" | "sending" | "dead";
+  delivered: number;
+  error?: string;
+}
+
+/** A task and everything that it delegated. For a remote or deleted task, only the delegation is known. */
+export interface TreeNode extends TimeRange {
+  /** The parent's view of this task. Absent for the root. */
+  delegation?: Delegation;
+  /** Present if the task is in this store. */
+  task?: TaskSummary;
+  /** The cost with and without its children's. */
+  cost?: Cost;
+  ownCost?: Cost;
+  children: TreeNode[];
+  /** Children left out of a very large tree. */
+  omitted?: number;
+}
+
+export interface QuestionView {
+  taskId: string;
+  agent: string;
+  caller: Person;
+  id: string;
+  /** An operator can only decline an "auth" question. The credential must come from the caller. */
+  kind: "ask" | "approve" | "auth";
+  name?: string;
+  parts: Part[];
+  schema?: JsonObject;
+  queue?: string;
+  scope?: string;
+  /** For a child's question: the names of the agents that it passed through. The one that asked is last. */
+  from?: string[];
+  askedAt: string;
+  deadline: string;
+}
+
+export interface DeadWebhook {
+  taskId: string;
+  id: string;
+  destination: string;
+  /** The number of undelivered notifications. */
+  pending: number;
+  error: string;
+  since: string;
+}
+
+export interface Inbox {
+  /** Nearest deadline first. A question that was passed up a chain in this store is listed once, under the top task. */
+  questions: QuestionView[];
+  /** How many tasks have questions, on all pages. */
+  waiting: number;
+  cursor?: string;
+  /** `held` and `deadWebhooks` each have at most one page. */
+  held: (TaskSummary & Pick<TaskDetail, "actions" | "change">)[];
+  deadWebhooks: DeadWebhook[];
+}
+
+export type AuditEntryView =
+  ({ at: string; taskId: string; contextId: string; agent: string; erased?: undefined } & AuditEvent) | ErasedEntry;
+
+/** An audit entry of an erased task or direct reply. It has no content, and names only the operator who erased it. */
+export type ErasedEntry = { at: string; taskId: string; agent: string; erased: true } & ErasedEvent;
+
+export type ErasedEvent =
+  | { event: "accepted" | "replied" }
+  /** `declined` is for a request for a credential. */
+  | { event: "answered"; question: { kind: QuestionView["kind"] }; approved?: boolean; declined?: true }
+  | { event: "ended"; state: TaskState }
+  | { event: "erased"; by: Person };
+
+export type AuditEvent =
+  | { event: "accepted"; by: Person; skill: string; messageId: string; parentTaskId?: string }
+  /** A direct Message. Its id is given as the `taskId`. */
+  | { event: "replied"; by: Person; skill: string; messageId: string }
+  | {
+      event: "answered";
+      by: Person;
+      /** The person that `by` relayed the answer for. */
+      relayedFrom?: string;
+      question: { id: string; kind: QuestionView["kind"]; name?: string; from?: string[]; parts: Part[] };
+      answer: Part[];
+      /** For an approval whose answer was a yes or a no. */
+      approved?: boolean;
+    }
+  | { event: "canceled"; by: Person; relayedFrom?: string; reason?: string }
+  | { event: "delegated" | "delegation-ended"; delegationId: string; delegation: Delegation }
+  | { event: "held"; reason: string }
+  /** With no `by`, a server's start released it. */
+  | { event: "released"; by?: Person }
+  /** `key` names the operation: its kind, its name and which call of that name it is. */
+  | { event: "change-accepted"; by: Person; key: string; was: string; now: string }
+  | { event: "resent"; by: Person; key: string }
+  | { event: "failed-by-operator"; by: Person; reason: string }
+  /** Appears in the audit logs of both tasks. */
+  | { event: "resumed"; by: Person; from: string; as: string }
+  | { event: "webhook-retried"; by: Person; webhookId: string }
+  | { event: "ended"; state: TaskState; reason?: string; cost?: Cost };
+
+export const RANGES = ["1h", "24h", "7d", "30d"] as const;
+
+/** Statistics of the tasks that ended in a period. */
+export interface Statistics {
+  range: (typeof RANGES)[number];
+  /** The length of a bucket. */
+  stepMs: number;
+  /** Every bucket of the period, earliest first. */
+  buckets: { start: string; ended: Partial<Record<TaskState, number>> }[];
+  /** This server's agents, and the `remote` agents that its tasks paid, for which only the cost is known. */
+  agents: AgentStatistics[];
+}
+
+export interface AgentStatistics {
+  agent: string;
+  remote: boolean;
+  ended: Partial<Record<TaskState, number>>;
+  /** Summed over its tasks. */
+  stateMs: Partial<Record<TaskState, number>>;
+  /** Excludes the children's costs, so that the sum over agents counts nothing twice. */
+  cost: Cost;
+}
+
+export interface Erasure {
+  tasks: number;
+  replies: number;
+  /** Tasks that are still canceling a child on another server. Ask again later. */
+  remaining: string[];
+}

@@ -1,0 +1,71 @@
+/** What a task inherits from the failed task that it resumes: the journal, the finished artifacts and the children. */
+
+import { v5 as uuidFrom } from "uuid";
+import type { ChildReport } from "../../agent/delegation-error.ts";
+import { readTask } from "../../engine/read/read-task.ts";
+import type { EarlierChild, JournalEntry, Start } from "../../engine/records/journal.ts";
+import type { TaskRecord } from "../../engine/records/task.ts";
+import type { TaskReader } from "../../engine/repository/task-reader.ts";
+import { readKey } from "../../engine/run/keys.ts";
+import type { Inheritance } from "../../engine/transitions/lifecycle.ts";
+import { compact, isObject } from "../../protocol/json.ts";
+
+/** These errors mean that no agent accepted the message. */
+const NEVER_TAKEN = ["UNREACHABLE", "UNKNOWN_AGENT", "CHILD_REFUSED", "DEPTH_EXCEEDED"];
+
+export async function inheritFrom(
+  tasks: TaskReader,
+  failed: TaskRecord,
+  byOperator: true | undefined,
+): Promise<{ start: Start; inherited: Inheritance }> {
+  const [start, ...journal] = await tasks.journal(failed.id);
+  const finished = new Set(journal.flatMap(artifactIdsIn));
+  const { artifacts = [] } = await readTask(tasks, failed, 0);
+  return {
+    start: start?.value as unknown as Start,
+    inherited: {
+      resumption: compact({ from: failed.id, byOperator, children: childrenOf(failed, journal) }),
+      journal,
+      artifacts: artifacts.filter(({ artifactId }) => finished.has(artifactId)),
+      requesters: failed.chain?.requesters,
+    },
+  };
+}
+
+/** The child's report, if the entry is that of a delegation or of an answer to its child. */
+function reportIn({ key, value, error }: JournalEntry): ChildReport | undefined {
+  const report = error ? error.details : value;
+  const isOfChild = ["delegate", "answer"].includes(readKey(key).kind);
+  return isOfChild && isObject(report) && typeof report.delegationId === "string"
+    ? (report as unknown as ChildReport)
+    : undefined;
+}
+
+/** The id of a finished artifact, or the ids of the artifacts that may have been relayed from a finished child. */
+function artifactIdsIn(entry: JournalEntry): unknown[] {
+  if (readKey(entry.key).kind === "artifact") return [entry.value];
+  const { task, delegationId = "" } = reportIn(entry) ?? {};
+  return (task?.artifacts ?? []).map(({ artifactId }) => uuidFrom(Buffer.from(artifactId), delegationId));
+}
+
+/** The rows have the children that were open when the task failed. The journal has the others. */
+function childrenOf(
+  { id: parentId, children: rows }: TaskRecord,
+  journal: readonly JournalEntry[],
+): Record<string, EarlierChild> {
+  const children: Record<string, EarlierChild> = {};
+  for (const entry of journal) {
+    const report = reportIn(entry);
+    if (!report) continue;
+    const { delegationId, task, cost = {}, childId = task?.id, contextId = task?.contextId, sent = true } = report;
+    const untouched = childId === undefined && (!sent || NEVER_TAKEN.includes(String(entry.error?.code)));
+    const hasResult = !entry.error && !("question" in report);
+    if (untouched || hasResult) delete children[delegationId];
+    else children[delegationId] = compact({ parentId, delegationId, childId, contextId, cost });
+  }
+  for (const [delegationId, { taskId: childId, contextId, cost, sentAt }] of rows.all()) {
+    if ((childId ?? sentAt) !== undefined)
+      children[delegationId] = compact({ parentId, delegationId, childId, contextId, cost });
+  }
+  return children;
+}

@@ -1,0 +1,146 @@
+import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import type { Feature } from "../engine/feature.ts";
+import { TaskRepository } from "../engine/repository/task-repository.ts";
+import { Runner } from "../engine/runner.ts";
+import type { Scheduler } from "../engine/scheduler.ts";
+import { ShutdownHooks } from "../engine/shutdown-hooks.ts";
+import { release } from "../engine/transitions/lifecycle.ts";
+import { Allowances } from "../features/budgets/allowances.ts";
+import type { AllowanceSettings } from "../features/budgets/settings.ts";
+import { Credentials } from "../features/credentials/credentials.ts";
+import { Delegator } from "../features/delegation/delegator.ts";
+import type { ConnectLocal } from "../features/delegation/peers.ts";
+import { Peers } from "../features/delegation/peers.ts";
+import type { DelegationSettings, Registry } from "../features/delegation/settings.ts";
+import { delegationSchema } from "../features/delegation/settings.ts";
+import { Outbox } from "../features/webhooks/outbox.ts";
+import { OutboundGuard } from "../net/outbound/guard.ts";
+import { OutboundPolicy } from "../net/outbound/policy.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Store } from "../store/store.ts";
+import { Vault } from "../store/vault.ts";
+import type { Telemetry } from "../telemetry/telemetry.ts";
+import type { Authorize } from "./access.ts";
+import { Access } from "./access.ts";
+import type { ServiceEnvironment } from "./environment.ts";
+import { featuresFor } from "./features.ts";
+import { Intake } from "./intake/intake.ts";
+import { PushConfigs } from "./push-configs.ts";
+import { TaskOperations } from "./task-operations.ts";
+
+/**
+ * In a rolling restart, an old replica may hold a task that new code began, even after the last new replica has
+ * started. So held tasks are released again after these delays.
+ */
+const RELEASE_AGAIN_AFTER_MS = [60_000, 300_000];
+
+type Tunable =
+  "linger" | "signalDelay" | "keepsRunsWarm" | "vault" | "guard" | "siteUrl" | "pushEvents" | "scan" | "throttle";
+
+interface RuntimeOptions extends Telemetry, Partial<Pick<ServiceEnvironment, Tunable>> {
+  agents: readonly PreparedAgent[];
+  store: Store;
+  scheduler: Scheduler;
+  limits: Limits;
+  now?: () => number;
+  authorize?: Authorize;
+  /** How many unfinished tasks one caller may have with one agent. */
+  maxUnfinished?: number;
+  allowances?: AllowanceSettings;
+  registry?: Registry;
+  delegation?: DelegationSettings;
+}
+
+/** Puts the engine, its features and the A2A operations together on one store, and starts and stops them. */
+export class Runtime {
+  readonly env: ServiceEnvironment;
+  readonly tasks: TaskRepository;
+  readonly runner: Runner;
+  readonly delegator: Delegator;
+  readonly operations: TaskOperations;
+  readonly pushConfigs: PushConfigs;
+  readonly credentials: Credentials;
+  readonly #scheduler: Scheduler;
+  readonly #intake: Intake;
+  #releases: NodeJS.Timeout[] = [];
+
+  constructor(options: RuntimeOptions) {
+    const {
+      agents,
+      scheduler,
+      now = Date.now,
+      authorize,
+      maxUnfinished,
+      allowances,
+      registry,
+      delegation,
+      ...given
+    } = options;
+    const { store } = given;
+    // The features and the repository depend on each other, so the list is filled last.
+    const features: Feature[] = [];
+    const tasks = new TaskRepository({ storage: store, scheduler, hooks: features, now, maxUnfinished });
+    const env: ServiceEnvironment = {
+      ...given,
+      agents: new Map(agents.map((agent) => [agent.id, agent])),
+      tasks,
+      access: new Access(authorize),
+      allowances: new Allowances(tasks, store.db, allowances),
+      outbox: new Outbox(store.db, tasks),
+      linger: given.linger ?? 1000,
+      signalDelay: given.signalDelay ?? 50,
+      keepsRunsWarm: given.keepsRunsWarm ?? false,
+      vault: given.vault ?? new Vault(store.db),
+      guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
+      pushEvents: given.pushEvents ?? "signal",
+      siteUrl: given.siteUrl ?? (() => "http://localhost"),
+      shutdownHooks: new ShutdownHooks(given.log),
+    };
+    this.env = env;
+    this.tasks = tasks;
+    this.#scheduler = scheduler;
+    this.pushConfigs = new PushConfigs(env);
+    this.credentials = new Credentials(env);
+    this.runner = new Runner(env, scheduler, features);
+    this.#intake = new Intake(env, this.runner, this.pushConfigs);
+    this.operations = new TaskOperations(env, this.#intake);
+    const host = { env, operations: this.operations, intake: this.#intake };
+    const connectLocal: ConnectLocal = async (...child) =>
+      (await import("./local-client.ts")).localClient(host, ...child);
+    this.delegator = new Delegator(
+      env,
+      new Peers(env, connectLocal, registry),
+      delegation ?? delegationSchema.parse({}),
+    );
+    features.push(...featuresFor(env, this.delegator));
+  }
+
+  /** Starts the work that is in the store. Held tasks are released, because a start may bring new code. */
+  async start(): Promise<void> {
+    const shared = this.#scheduler.replicaId !== undefined;
+    const reclaimed = shared ? Promise.resolve() : this.delegator.reclaim([...this.env.agents.keys()]);
+    this.#scheduler.start({
+      run: (id, request) => this.runner.run(id, request),
+      tick: (id) => reclaimed.then(() => this.runner.tick(id)),
+    });
+    await reclaimed;
+    await this.releaseHeld();
+    const again = (): void => void this.releaseHeld().catch(() => {});
+    if (shared) this.#releases = RELEASE_AGAIN_AFTER_MS.map((ms) => setTimeout(again, ms).unref());
+  }
+
+  async releaseHeld(agentIds: string[] = [...this.env.agents.keys()]): Promise<void> {
+    const held = await this.env.store.held(agentIds);
+    // If the disk is full, the tasks stay held and the server still starts.
+    await Promise.allSettled(held.map((id) => this.tasks.apply(id, (tx) => release(tx))));
+  }
+
+  /** Stops taking work, releases running tasks within about `grace` milliseconds, and ends all waiting requests. */
+  async drain(grace: number): Promise<void> {
+    this.#scheduler.stop();
+    for (const timer of this.#releases) clearTimeout(timer);
+    await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
+    this.tasks.close();
+    await this.env.shutdownHooks.run();
+  }
+}

@@ -1,0 +1,69 @@
+import { createRequire } from "node:module";
+import type prettyStream from "pino-pretty";
+import { printable, printableJson } from "../protocol/printable.ts";
+import { type ErrorDescription, LOG_LEVELS, type Logger, type LogLevel, type LogMethod } from "./log.ts";
+
+const ignore = (): void => {};
+
+/** JSON lines on stderr, or lines for a person where that is a terminal. */
+export function createLogger(level: LogLevel): Logger {
+  // A log that cannot be written, on a full disk or a closed pipe, must not end the process.
+  process.stderr.off("error", ignore).on("error", ignore);
+  const output = process.stderr.isTTY ? readable() : gathering();
+  const method = (own: LogLevel): LogMethod => {
+    if (LOG_LEVELS.indexOf(own) < LOG_LEVELS.indexOf(level)) return ignore;
+    return (fields, message) => {
+      const json = JSON.stringify(fields);
+      const rest = json === "{}" ? "" : `${json.slice(1, -1)},`;
+      output.write(`{"level":"${own}","time":"${timestamp()}",${rest}"msg":${JSON.stringify(message)}}\n`);
+    };
+  };
+  return { debug: method("debug"), info: method("info"), warn: method("warn"), error: method("error") };
+}
+
+let lastTime = { at: 0, text: "" };
+
+/** Many lines fall in one millisecond. */
+function timestamp(): string {
+  const at = Date.now();
+  if (at !== lastTime.at) lastTime = { at, text: new Date(at).toISOString() };
+  return lastTime.text;
+}
+
+let gathered = "";
+
+function flush(): void {
+  if (gathered) process.stderr.write(gathered);
+  gathered = "";
+}
+
+/** Buffers lines until the next tick, so that the tasks of one commit share one write. */
+function gathering(): { write(line: string): void } {
+  process.off("exit", flush).on("exit", flush);
+  return {
+    write(line) {
+      if (!gathered) process.nextTick(flush);
+      gathered += line;
+    },
+  };
+}
+
+function readable(): NodeJS.WritableStream {
+  const pretty: typeof prettyStream = createRequire(import.meta.url)("pino-pretty");
+  // By default pino-pretty prints some fields, such as `name` and `caller`, with their control characters.
+  return pretty({
+    destination: process.stderr,
+    include: "time,level",
+    hideObject: true,
+    messageFormat: forPerson,
+    translateTime: "SYS:HH:MM:ss.l",
+  });
+}
+
+/** The message and its fields on one line, and an error's stack indented below it. */
+function forPerson({ level: _level, time: _time, msg, ...fields }: Record<string, unknown>): string {
+  const { stack, ...error } = (fields.error ?? {}) as Partial<ErrorDescription>;
+  const json = printableJson(stack ? { ...fields, error } : fields);
+  const line = json === "{}" ? String(msg) : `${msg} ${json}`;
+  return stack ? `${line}\n${printable(String(stack)).replace(/^/gm, "    ")}` : line;
+}
