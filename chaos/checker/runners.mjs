@@ -37,6 +37,8 @@ export function* staleWrites(task) {
   }
 }
 
+const WAKING_MS = 250;
+
 /**
  * The steps and streams that began after their result was recorded. No fence can stop a runner that has been
  * `overtaken`, and does not know it yet, from calling the next function. It can only keep that out of the store.
@@ -47,9 +49,13 @@ export function repeatedSteps(task, { faults }) {
   return task.effects.flatMap(({ what, name, run, pid, at }) => {
     const recordedAt = task.journal.find((entry) => entry.name === name)?.at;
     if (what !== "begin" || !(recordedAt < at)) return [];
-    // A freeze may fall between a run's claim and its first line.
+    // A freeze may fall between a run's claim and its first line, which then comes just after the process wakes.
     const slept = faults.some(
-      (fault) => fault.kind === "freeze" && fault.pid === pid && fault.from < recordedAt && recordedAt <= fault.to,
+      ({ kind, pid: frozen, from, to }) =>
+        kind === "freeze" &&
+        frozen === pid &&
+        from < recordedAt &&
+        (recordedAt <= to || starts.get(run) <= to + WAKING_MS),
     );
     const wroteSince = writes.some((write) => write.run === run && write.at > recordedAt);
     return { name, run, overtaken: (starts.get(run) <= recordedAt || slept) && !wroteSince };
