@@ -57,17 +57,17 @@ const postgres = [
   onPostgres("postgres-more", DEAR_ON_POSTGRES),
 ];
 
-/** A thread cannot load TypeScript, so the store's writer is the built one. */
-const builtWriter: Plugin = {
-  name: "built-writer",
-  transform: (code, id) =>
-    id.endsWith("/sqlite/writer.ts")
-      ? code.replace("./writer-thread.js", "../../../dist/store/sqlite/writer-thread.js")
-      : undefined,
+/** A thread cannot load TypeScript, so the store's threads are the built ones. */
+const builtThreads: Plugin = {
+  name: "built-threads",
+  transform(code, id) {
+    const [, folder] = /\/src\/(store\/\w+)\/(writer|heartbeat)\.ts$/.exec(id) ?? [];
+    return folder && code.replace(/\.\/(\w+-thread\.js)/, `../../../dist/${folder}/$1`);
+  },
 };
 
 export default defineConfig({
-  plugins: [builtWriter],
+  plugins: [builtThreads],
   resolve: {
     // Examples and test agents import the package by name, as users do.
     alias: [

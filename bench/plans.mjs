@@ -35,6 +35,7 @@ export const FULL = {
       { steps: 10, connections: 1, timesDbos: 1 },
     ],
   },
+  neighbours: { warmUpMs: 3000, ms: 10_000, times: 10, everyMs: 50, p99Under: 1000 },
   profile: { warmUpMs: 6000, connections: 64, ms: 10_000 },
   grpc: { rounds: 5, warmUpMs: 4000, connections: 64, ms: 2000, timesInMemory: 1 },
   chunks: { rounds: 3, sizes: [5000, 50_000, 500_000], bytes: 40, timesFaster: 50, linearWithin: 1.2, writtenUnder: 5 },
@@ -62,6 +63,7 @@ export const FULL = {
 };
 
 export const QUICK = {
+  neighbours: { ...FULL.neighbours, warmUpMs: 500, ms: 1000 },
   streams: { ...FULL.streams, rounds: 1, streams: 50, warmUpTokens: 5, tokens: 25 },
   throughput: { ...FULL.throughput, rounds: 1, warmUpMs: 500, ms: 500, aloneMs: 250 },
   postgres: { ...FULL.postgres, rounds: 1, warmUpMs: 250, ms: 500 },

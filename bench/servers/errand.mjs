@@ -78,11 +78,17 @@ const agent = defineAgent({
     if (data.echo) return echoAfterSteps(task, data.echo);
     if (data.loop) return { data: { sum: await LOOPS[data.loop](task, data.count) } };
     if (data.progress) return reportProgress(task, data.progress);
+    if (data.computeMs) for (const end = performance.now() + data.computeMs; performance.now() < end; );
+    if (data.waitMs) await task.step("wait", () => delay(data.waitMs));
     if (data.chat) return chat(task, data.chat);
   },
 });
 
-const options = { port: 0, consolePort: process.env.ERRAND_ADMIN_TOKEN && 0 };
+const options = {
+  port: 0,
+  consolePort: process.env.ERRAND_ADMIN_TOKEN && 0,
+  ...JSON.parse(process.env.OPTIONS ?? "{}"),
+};
 const server = process.env.ALWAYS_REPLAY
   ? (await startServer(agent, options, { alwaysReplays: true })).server
   : await serve(agent, options);

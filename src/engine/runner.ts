@@ -16,12 +16,10 @@ import type { RunOptions } from "./run/run.ts";
 import { RunLoop } from "./run/run-loop.ts";
 import type { Scheduler, TaskWorker } from "./scheduler.ts";
 import type { IdempotencyRecord, Outcome } from "./storage.ts";
+import { Suspects } from "./suspects.ts";
 import type { Transaction, Transition } from "./transaction.ts";
-import { claim, expire, handOn, holdsClaim, linkSuccessor } from "./transitions/lifecycle.ts";
+import { claim, expire, handOn, holdsClaim, linkSuccessor, lowerSuspicion } from "./transitions/lifecycle.ts";
 import { WarmRuns } from "./warm-runs.ts";
-
-/** How long a task that is suspected of crashes runs apart from other suspects, unless it records a result sooner. */
-const ISOLATION_MS = 30_000;
 
 type RunRequest = NonNullable<Parameters<TaskWorker["run"]>[1]>;
 
@@ -34,8 +32,7 @@ export class Runner implements TaskWorker {
   /** One for each task that is claimed here. */
   readonly #executions = new Set<Promise<void>>();
   readonly warmRuns = new WarmRuns();
-  /** Resolves when the last queued suspect has left isolation. */
-  #suspects: Promise<void> = Promise.resolve();
+  readonly #suspects = new Suspects();
   #draining = false;
 
   constructor(env: Environment, scheduler: Scheduler, features: readonly Feature[]) {
@@ -53,7 +50,7 @@ export class Runner implements TaskWorker {
     const { tasks } = this.#env;
     let stored: Promise<Outcome> | undefined;
     this.#scheduler.offer?.(tx.task, async () => {
-      claim(tx, this.#scheduler.replicaId, false);
+      claim(tx, this.#scheduler.replicaId);
       stored = tasks.create(tx, idempotency);
       // The sender gets this error through `stored`.
       const { task } = await stored.catch(() => ({ task: undefined }));
@@ -64,8 +61,8 @@ export class Runner implements TaskWorker {
   }
 
   async run(id: string, request: RunRequest = {}): Promise<void> {
-    const { task, result } = (await this.#claim(id, false, request)) ?? {};
-    if (task && result === "suspect") await this.#runIsolated(id, { ...request, epoch: task.epoch });
+    const { task, result } = (await this.#claim(id, request)) ?? {};
+    if (task && result === "suspect") await this.#runSuspect(task, request);
     else if (task && result === "claimed") await this.#execute(task, request.lost);
   }
 
@@ -91,14 +88,14 @@ export class Runner implements TaskWorker {
 
   #claim(
     id: string,
-    isolated: boolean,
     { epoch, lost }: RunRequest,
+    round?: { alone: boolean },
   ): Promise<Applied<ReturnType<typeof claim>> | undefined> {
     if (this.#draining) return Promise.resolve(undefined);
     return this.#env.tasks.apply(id, (tx) => {
       const isLate = epoch !== undefined && epoch !== tx.current.epoch;
       if (this.#draining || lost?.aborted || isLate || tx.current.readyAt === undefined) return "idle";
-      return claim(tx, this.#scheduler.replicaId, isolated);
+      return claim(tx, this.#scheduler.replicaId, round);
     });
   }
 
@@ -190,41 +187,27 @@ export class Runner implements TaskWorker {
     }
   }
 
-  /**
-   * A crash counts against every running task. So suspects run one at a time, and only the real cause collects more
-   * crashes. A suspect that outlasts its isolation goes to the back of the queue for the next start.
-   */
-  async #runIsolated(id: string, request: RunRequest): Promise<void> {
+  /** Waits for the suspect's round, and resolves when its run has ended. */
+  #runSuspect(suspect: TaskRecord, request: RunRequest): Promise<void> {
     const { tasks } = this.#env;
-    const before = this.#suspects;
-    let next = (): void => {};
-    this.#suspects = new Promise((resolve) => {
-      next = resolve;
+    const { id, epoch } = suspect;
+    return new Promise((resolve, reject) => {
+      const run = async (alone: boolean): Promise<void> => {
+        const { task, result } = (await this.#claim(id, { ...request, epoch }, { alone })) ?? {};
+        if (!task || result !== "claimed") return resolve();
+        const running = this.#execute(task, request.lost).then(resolve, reject);
+        const stopped = new AbortController();
+        const progress = tasks.waitUntil(
+          id,
+          ({ crashes }) => crashes === 0,
+          () => stopped.signal,
+        );
+        await Promise.race([running, progress.catch(() => running)]);
+        stopped.abort();
+      };
+      // If this write is lost, the task only stays a suspect for longer.
+      const outlived = (): Promise<unknown> => tasks.apply(id, lowerSuspicion).catch(() => {});
+      this.#suspects.add({ task: suspect, run: (alone) => run(alone).catch(reject), outlived });
     });
-    let running: Promise<void> | undefined;
-    try {
-      await before;
-      const { task, result } = (await this.#claim(id, true, request)) ?? {};
-      if (!task || result !== "claimed") return;
-      running = this.#execute(task, request.lost);
-      const cleared = tasks.waitUntil(
-        id,
-        ({ crashes }) => crashes === 0,
-        () => AbortSignal.timeout(ISOLATION_MS),
-      );
-      await Promise.race([running, cleared.catch(() => this.#sendToBack(id))]);
-    } finally {
-      next();
-    }
-    await running;
-  }
-
-  async #sendToBack(id: string): Promise<void> {
-    if (this.#draining) return;
-    const moved = this.#env.tasks.apply(id, ({ task, now }) => {
-      if (task.readyAt !== undefined) task.readyAt = now;
-    });
-    // The order of the queue is only a hint, and not worth a retry.
-    await moved.catch(() => {});
   }
 }

@@ -11,7 +11,7 @@ export interface TaskWorker {
   tick(id: string): Promise<void>;
 }
 
-export type Scheduled = Pick<TaskRecord, "id" | "agent" | "epoch">;
+export type Scheduled = Pick<TaskRecord, "id" | "agent" | "epoch" | "caller" | "waits">;
 
 /**
  * Decides when tasks run. The store is the source of truth, and `enqueue` and `remind` are only hints: a scheduler must

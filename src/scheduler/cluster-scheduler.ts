@@ -1,57 +1,60 @@
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import sql from "sql-template-tag";
 import { inScope } from "../engine/error-scope.ts";
-import type { TaskRecord } from "../engine/records/task.ts";
 import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
 import { within } from "../net/timeout.ts";
 import type { Connections } from "../store/postgres/connections.ts";
 import { Heartbeat } from "../store/postgres/heartbeat.ts";
-import type { Store } from "../store/store.ts";
+import type { ReadyTask, Store } from "../store/store.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { describeError } from "../telemetry/log.ts";
+import type { QueuePair, Timer } from "./agent-queues.ts";
+import { AgentQueues } from "./agent-queues.ts";
 import type { Job } from "./queues.ts";
 import { JobQueue } from "./queues.ts";
+import { laneOf, readyTaskOf } from "./ready-task.ts";
+import { Slots } from "./slots.ts";
 
 const SWEEP_MS = 2000;
 const SWEEP_BATCH = 5000;
-/**
- * A timer becomes a job only when it is due within this time. Most deadlines are never reached, so they need no job.
- */
+/** A timer becomes a job only when it is due within this time. Most deadlines are never reached, so they need no job. */
 const HORIZON_MS = 10_000;
 const TIMER_CONCURRENCY = 100;
-/** A job that finds no free slot here for this long goes back to the queue, for another replica. */
-const SLOT_WAIT_MS = 1000;
+/** A job that finds no slot here for this long goes to the back of the queue, for another replica. */
+const SLOT_WAIT_MS = 250;
+const MAX_JOBS_AT_ONCE = 100;
+/** Of the jobs that a lane gets between two sweeps, this many go ahead of those of lanes with more. */
+const EXPRESS_JOBS = 8;
 const SHUTDOWN_WAIT_MS = 2000;
 const LEADER: Job<object> = { id: "leader", data: {} };
-
-type Timer = Pick<TaskRecord, "id" | "agent">;
 
 interface ClusterOptions {
   agents: readonly string[];
   /** How many tasks run here at once. With 0, this replica only queues work. */
   concurrency: number;
+  maxBlocked: number;
   /** Starts the work that only the leader may do, and returns a function that stops it. */
   lead: () => () => Promise<void>;
   log: Logger;
 }
 
 /**
- * Schedules over all the replicas of one store. A task runs where it became ready if a slot is free, and otherwise
- * becomes a job. Jobs are added after the commit, so a sweep adds those lost in a crash or left by a dead replica.
+ * Schedules over all the replicas of one store. A task runs where it became ready if it can have a slot there, and
+ * otherwise becomes a job. Jobs are added after the commit, so a sweep adds those that a crash lost, and those of dead
+ * replicas.
  */
 export class ClusterScheduler implements Scheduler {
   readonly #store: Store;
   readonly #options: ClusterOptions;
   readonly #heartbeat: Heartbeat;
-  readonly #queues: { runs: JobQueue<Scheduled>; timers: JobQueue<Timer>; leader: JobQueue<object> };
+  readonly #slots: Slots;
+  readonly #queues: AgentQueues;
+  readonly #leader: JobQueue<object>;
   #worker: TaskWorker | undefined;
-  /** The tasks that run on this replica. `#jobless` counts those that started without a job. */
   readonly #running = new Set<{ id: string }>();
-  #jobless = 0;
-  /** Callbacks of the jobs that wait for a slot. One is called when a slot becomes free. */
-  readonly #waiting = new Set<() => void>();
   readonly #ticking = new Set<string>();
+  /** How many jobs each lane has been given since the last sweep. */
+  readonly #recentJobs = new Map<string, number>();
   /** When each job was last added by a sweep. */
   readonly #swept = new Map<string, number>();
   readonly #closing = new AbortController();
@@ -62,11 +65,11 @@ export class ClusterScheduler implements Scheduler {
   constructor(store: Store, connections: Connections, options: ClusterOptions) {
     this.#store = store;
     this.#options = options;
-    this.#heartbeat = new Heartbeat(connections);
-    const queue = <Data extends object>(name: string): JobQueue<Data> =>
-      new JobQueue(name, connections.address, (error) => this.#warn(error));
-    // Timers have their own queue, so that a deadline does not wait behind running tasks.
-    this.#queues = { runs: queue("runs"), timers: queue("timers"), leader: queue("leader") };
+    this.#heartbeat = new Heartbeat(connections, options.agents);
+    this.#slots = new Slots(options.concurrency);
+    const warn = (error: unknown): void => this.#warn(error);
+    this.#queues = new AgentQueues(options.agents, connections.address, warn);
+    this.#leader = new JobQueue("leader", connections.address, warn);
   }
 
   get replicaId(): string {
@@ -74,121 +77,131 @@ export class ClusterScheduler implements Scheduler {
   }
 
   async open(): Promise<void> {
-    await Promise.all(Object.values(this.#queues).map((queue) => queue.open()));
-    if (this.#options.concurrency > 0) await this.#heartbeat.start(() => void this.#sweep(Date.now() - SWEEP_MS));
+    await Promise.all([this.#leader, ...this.#queues.all].map((queue) => queue.open()));
+    await this.#queues.findWorkers(this.#store.db, this.replicaId);
+    if (this.#options.concurrency === 0) return;
+    await this.#heartbeat.start(() => void this.#sweep(Date.now() - SWEEP_MS));
+    this.#heartbeat.coverBlocks(this.#options.maxBlocked);
   }
 
   start(worker: TaskWorker): void {
-    const { concurrency } = this.#options;
-    const { runs, timers, leader } = this.#queues;
-    if (concurrency === 0) return;
-    this.#worker = worker;
-    runs.work(concurrency, (job) => this.#runJob(job));
-    timers.work(TIMER_CONCURRENCY, async ({ data }) => this.#workerFor(data)?.tick(data.id));
-    leader.work(1, (_job, lost) => this.#lead(lost));
+    const { runs, timers } = this.#queues.own;
+    if (this.#options.concurrency > 0) {
+      this.#worker = worker;
+      runs.work(MAX_JOBS_AT_ONCE, (job) => this.#runJob(job));
+      this.#limitJobs();
+      timers.work(TIMER_CONCURRENCY, async ({ data }) => this.#worker?.tick(data.id));
+      this.#leader.work(1, (_job, lost) => this.#lead(lost));
+    }
     const sweepAgain = (readyBefore: number): Promise<void> =>
       this.#sweep(readyBefore).then(() => {
-        if (this.#worker) this.#sweeper = setTimeout(() => void sweepAgain(Date.now() - SWEEP_MS), SWEEP_MS).unref();
+        if (!this.#stopped) this.#sweeper = setTimeout(() => void sweepAgain(Date.now() - SWEEP_MS), SWEEP_MS).unref();
       });
     void sweepAgain(Date.now());
   }
 
   offer(task: Scheduled, run: () => Promise<void>): boolean {
-    if (!this.#workerFor(task) || !this.#hasFreeSlot) return false;
-    this.#addJobless(1);
-    this.#run(task, run)
-      .catch((error: unknown) => this.#warn(error))
-      .finally(() => this.#addJobless(-1));
-    return true;
+    if (!this.#runsHere(task)) return false;
+    return this.#slots.tryStart(laneOf(readyTaskOf(task)), (free) => void this.#run(task.id, run, free));
   }
 
-  enqueue({ id, agent, epoch }: Scheduled): void {
-    const task = { id, agent, epoch };
-    if (!this.offer(task, async () => this.#worker?.run(id, { epoch }))) this.#queues.runs.add(runJob(task));
+  enqueue(scheduled: Scheduled): void {
+    const { id, epoch } = scheduled;
+    if (this.offer(scheduled, async () => this.#worker?.run(id, { epoch }))) return;
+    const task = readyTaskOf(scheduled);
+    this.#addJob(task);
+    this.#alsoWaitHere(task);
   }
 
   remind({ id, agent }: Scheduled, at: number): void {
     const delay = at - Date.now();
-    if (delay <= 0 && this.#workerFor({ agent })) this.#tickSoon(id);
-    else if (delay < HORIZON_MS) this.#queues.timers.add(timerJob({ id, agent }, at));
+    if (delay <= 0 && this.#runsHere({ agent })) this.#tickSoon(id);
+    else if (delay < HORIZON_MS) this.#queuesFor({ agent }).timers.add(timerJob({ id, agent }, at));
   }
 
   stop(): void {
     this.#worker = undefined;
     clearTimeout(this.#sweeper);
-    const { runs, timers } = this.#queues;
+    const { runs, timers } = this.#queues.own;
     this.#stopped ??= Promise.allSettled([runs.stop(), timers.stop()]);
   }
 
   /** Call it after the runner has released its tasks. Another replica then takes them, and the leadership, at once. */
   async close(): Promise<void> {
-    const { leader } = this.#queues;
-    const queues = Object.values(this.#queues);
+    const leader = this.#leader;
     this.stop();
     const resigned = leader.stop();
     this.#closing.abort();
     const handOver = async (): Promise<void> => {
       await Promise.allSettled([this.#stopped, resigned, this.#heartbeat.stop()]);
       leader.add(LEADER);
-      await Promise.allSettled(queues.map((queue) => queue.close()));
+      await Promise.allSettled([leader, ...this.#queues.all].map((queue) => queue.close()));
     };
     await within(SHUTDOWN_WAIT_MS, handOver());
-    for (const queue of queues) queue.disconnect();
+    for (const queue of [leader, ...this.#queues.all]) queue.disconnect();
   }
 
-  get #runningIds(): string[] {
-    return Array.from(this.#running, ({ id }) => id);
+  #runsHere({ agent }: { agent: string }): boolean {
+    return this.#worker !== undefined && this.#options.agents.includes(agent);
   }
 
-  get #hasFreeSlot(): boolean {
-    return this.#running.size < this.#options.concurrency;
+  #queuesFor(task: { agent: string }): QueuePair {
+    return this.#runsHere(task) ? this.#queues.own : this.#queues.elsewhere(task.agent);
   }
 
-  /** A job for an agent that is not served here is dropped. The sweep of a replica that serves it adds it again. */
-  #workerFor({ agent }: Pick<TaskRecord, "agent">): TaskWorker | undefined {
-    return this.#options.agents.includes(agent) ? this.#worker : undefined;
+  #addJob(task: ReadyTask): void {
+    const lane = laneOf(task).join();
+    const count = this.#recentJobs.get(lane) ?? 0;
+    this.#recentJobs.set(lane, count + 1);
+    this.#queuesFor(task).runs.add({ id: runJobId(task), data: task, isBulk: count >= EXPRESS_JOBS });
   }
 
-  /** Adjusts the count, and limits BullMQ to fetching as many jobs as there are slots left. */
-  #addJobless(count: number): void {
-    this.#jobless += count;
-    this.#queues.runs.setConcurrency(Math.max(1, this.#options.concurrency - this.#jobless));
+  /** Its job may be behind a flood. So a task of a light lane also waits for a slot here, and the first claim wins. */
+  #alsoWaitHere(task: ReadyTask): void {
+    const { id, epoch } = task;
+    if (!this.#runsHere(task) || !this.#slots.isLight(laneOf(task))) return;
+    const run = async (): Promise<void> => this.#worker?.run(id, { epoch });
+    this.#slots.wait(laneOf(task), (free) => void this.#run(id, run, free));
   }
 
-  async #run({ id }: Scheduled, run: () => Promise<void>): Promise<void> {
-    const slot = { id };
-    this.#running.add(slot);
-    try {
-      await run();
-    } finally {
-      this.#running.delete(slot);
-      const [next] = this.#waiting;
-      next?.();
-    }
+  /** A full replica still takes one job at a time, because that may be a newcomer's, which can use the reserve. */
+  #limitJobs(): void {
+    this.#queues.own.runs.setConcurrency(Math.min(Math.max(1, this.#slots.free), MAX_JOBS_AT_ONCE));
   }
 
-  /** A job names an epoch, so one that is delivered twice or late does nothing. */
-  #runJob(job: Job<Scheduled>): Promise<void> {
-    const { id, epoch, agent } = job.data;
-    return new Promise((resolve, reject) => {
-      const putBack = (): void => {
-        this.#waiting.delete(begin);
-        // Use a new id, because the current job is still in the queue.
-        this.#queues.runs.add({ ...job, id: `${runJob(job.data).id}-${randomUUID()}` });
+  async #run(id: string, run: () => Promise<void>, free: () => void): Promise<void> {
+    const entry = { id };
+    this.#running.add(entry);
+    this.#limitJobs();
+    await run().catch((error: unknown) => this.#warn(error));
+    this.#running.delete(entry);
+    free();
+    this.#limitJobs();
+  }
+
+  /** The job ends when its task starts. It names an epoch, so one that is delivered twice or late does nothing. */
+  #runJob({ id: jobId, data: task }: Job<ReadyTask>): Promise<void> {
+    const { id, epoch } = task;
+    // This job is still in the queue, so the new one takes the other of two ids.
+    const otherId = jobId === runJobId(task) ? `${jobId}-again` : runJobId(task);
+    const putBack = (): void => this.#queuesFor(task).runs.add({ id: otherId, data: task, isBulk: true });
+    const run = async (): Promise<void> => {
+      await this.#worker?.run(id, { epoch });
+      // A replica that has begun to stop may not have claimed it.
+      if (!this.#worker) putBack();
+    };
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => {
+        stopWaiting();
+        putBack();
+        if (jobId === runJobId(task)) this.#alsoWaitHere(task);
         resolve();
-      };
-      const timer = this.#hasFreeSlot ? undefined : setTimeout(putBack, SLOT_WAIT_MS);
-      const begin = (): void => {
+      }, SLOT_WAIT_MS);
+      const stopWaiting = this.#slots.wait(laneOf(task), (free) => {
         clearTimeout(timer);
-        this.#waiting.delete(begin);
-        this.#run(job.data, async () => {
-          await this.#workerFor({ agent })?.run(id, { epoch });
-          // A replica that is stopping may not have claimed the task.
-          if (!this.#worker) putBack();
-        }).then(resolve, reject);
-      };
-      if (timer) this.#waiting.add(begin);
-      else begin();
+        void this.#run(id, run, free);
+        resolve();
+      });
     });
   }
 
@@ -203,7 +216,7 @@ export class ClusterScheduler implements Scheduler {
     );
   }
 
-  /** The leader holds an endless job, so BullMQ detects a dead leader as it detects any dead worker. */
+  /** The leadership is a job that never ends, so BullMQ detects a dead leader like any dead worker. */
   async #lead(lost: AbortSignal): Promise<void> {
     const ended = AbortSignal.any([lost, this.#closing.signal]);
     if (ended.aborted) return;
@@ -212,29 +225,29 @@ export class ClusterScheduler implements Scheduler {
     await resign();
   }
 
-  /**
-   * Adds jobs for tasks that are unclaimed since `readyBefore` or whose runner has died, and for timers that are due
-   * soon.
-   */
+  /** Adds jobs for tasks that have been unclaimed since `readyBefore` or whose runner is gone, and for near timers. */
   async #sweep(readyBefore: number): Promise<void> {
     const { agents } = this.#options;
-    const { runs, timers, leader } = this.#queues;
     const now = Date.now();
-    const isNew = ({ id }: { id: string }): boolean => !this.#swept.has(id) && this.#swept.set(id, now).size > 0;
-    if (!this.#worker) return;
+    const isNew = (id: string): boolean => !this.#swept.has(id) && this.#swept.set(id, now).size > 0;
+    const runningIds = (): string[] => Array.from(this.#running, ({ id }) => id);
     try {
+      this.#recentJobs.clear();
+      await this.#queues.findWorkers(this.#store.db, this.replicaId);
+      if (!this.#worker) return;
       for (const [id, at] of this.#swept) if (now - at >= HORIZON_MS) this.#swept.delete(id);
-      leader.add(LEADER);
-      // This includes this replica's own claims that are not running here, which a failed run left behind.
-      const orphans = await this.#store.db.all<Scheduled>(sql`SELECT id, agent, epoch FROM tasks
-        WHERE ready_at IS NOT NULL AND agent = ANY (${agents}::text[]) AND CASE WHEN runner IS NULL THEN ready_at <= ${readyBefore}
-          ELSE runner = ${this.replicaId} OR (${this.#heartbeat.canJudge} AND runner NOT IN (SELECT id FROM replicas WHERE expires_at > now())) END
-        AND id NOT IN (SELECT unnest(${this.#runningIds}::text[])) ORDER BY runner IS NULL, ready_at LIMIT ${SWEEP_BATCH}`);
-      const running = new Set(this.#runningIds);
-      for (const job of orphans.filter(({ id }) => !running.has(id)).map(runJob)) if (isNew(job)) runs.add(job);
+      this.#leader.add(LEADER);
+      // A claim of this replica's that is not running here was left behind by a run that failed.
+      const isOrphan = sql`(runner = ${this.replicaId} AND id NOT IN (SELECT unnest(${runningIds()}::text[]))
+        OR ${this.#heartbeat.canJudge} AND runner IS NOT NULL AND runner NOT IN (SELECT id FROM replicas WHERE expires_at > now()))`;
+      for (const condition of [isOrphan, sql`runner IS NULL AND ready_at <= ${readyBefore}`]) {
+        const tasks = await this.#store.ready(agents, SWEEP_BATCH, condition);
+        const running = new Set(runningIds());
+        for (const task of tasks) if (!running.has(task.id) && isNew(runJobId(task))) this.#addJob(task);
+      }
       for (const { wakeAt, ...timer } of await this.#store.timers(agents, SWEEP_BATCH, now + HORIZON_MS)) {
         const job = timerJob(timer, wakeAt);
-        if (isNew(job) || wakeAt <= now) timers.add(job);
+        if (isNew(job.id) || wakeAt <= now) this.#queues.own.timers.add(job);
       }
     } catch (error) {
       this.#warn(error);
@@ -242,7 +255,7 @@ export class ClusterScheduler implements Scheduler {
   }
 
   #warn(error: unknown): void {
-    // A store that cannot reach the database has logged that itself.
+    // An unhealthy store has already logged its failure.
     if (!this.#store.healthy || this.#stopped || Date.now() - this.#warnedAt < HORIZON_MS) return;
     this.#warnedAt = Date.now();
     this.#options.log.warn(
@@ -252,8 +265,8 @@ export class ClusterScheduler implements Scheduler {
   }
 }
 
-function runJob(data: Scheduled): Job<Scheduled> {
-  return { id: `${data.id}-${data.epoch}`, data };
+function runJobId({ id, epoch }: ReadyTask): string {
+  return `${id}-${epoch}`;
 }
 
 function timerJob(data: Timer, at: number): Job<Timer> {

@@ -1,27 +1,27 @@
 import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
-import type { Store } from "../store/store.ts";
+import type { ReadyTask, Store } from "../store/store.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
+import { laneOf, readyTaskOf } from "./ready-task.ts";
+import { Slots } from "./slots.ts";
 
-/** Further ready tasks wait only in the store. */
-const QUEUE_LENGTH = 1000;
 const TIMER_BATCH = 200;
 /** Checking this often keeps deadlines right when the machine sleeps or its clock is set. */
 const MAX_SLEEP_MS = 60_000;
 const RETRY_MS = 1000;
 
-/** Schedules within one process, with one timer and bounded memory however many tasks wait. */
+/** Schedules within one process. It has one timer, and keeps in memory only the ids of the tasks that wait for a slot. */
 export class EmbeddedScheduler implements Scheduler {
   readonly #store: Store;
   readonly #agents: readonly string[];
-  readonly #concurrency: number;
+  readonly #slots: Slots;
   readonly #log: Logger;
   #worker: TaskWorker | undefined;
 
-  readonly #running = new Set<string>();
-  readonly #queue = new Set<string>();
-  /** The table may hold ready tasks that the queue does not. */
-  #backlog = true;
-  #refilling = false;
+  readonly #queued = new Set<string>();
+  /** Keyed by task id. A value is there if the task became ready again while its run was ending. */
+  readonly #running = new Map<string, ReadyTask | undefined>();
+  /** Whether the tasks that were ready at the start have been queued. New ones do not overtake them. */
+  #loaded = false;
 
   #timer: NodeJS.Timeout | undefined;
   #timerAt = Infinity;
@@ -29,28 +29,25 @@ export class EmbeddedScheduler implements Scheduler {
   constructor(store: Store, agents: readonly string[], concurrency: number, log: Logger) {
     this.#store = store;
     this.#agents = agents;
-    this.#concurrency = concurrency;
+    this.#slots = new Slots(concurrency);
     this.#log = log;
   }
 
   start(worker: TaskWorker): void {
     this.#worker = worker;
-    this.#dispatch();
+    void this.#load();
     this.#wakeAt(0);
   }
 
-  offer({ id }: Scheduled, run: () => Promise<void>): void {
-    const nobodyWaits = !this.#backlog && !this.#refilling && this.#queue.size === 0;
-    if (this.#worker && nobodyWaits && this.#running.size < this.#concurrency) void this.#run(id, run);
+  offer(scheduled: Scheduled, run: () => Promise<void>): void {
+    if (!this.#worker || !this.#loaded) return;
+    const task = readyTaskOf(scheduled);
+    this.#slots.tryStart(laneOf(task), (free) => void this.#run(task, run, free));
   }
 
-  enqueue({ id }: Scheduled): void {
-    // With a backlog, a task waits in the store, or the oldest would starve. But a refill skips running tasks, so one
-    // that is ready again while its run ends must be queued here.
-    const behind = this.#backlog || this.#queue.size >= QUEUE_LENGTH;
-    if (behind && !this.#running.has(id)) this.#backlog = true;
-    else this.#queue.add(id);
-    this.#dispatch();
+  enqueue(task: Scheduled): void {
+    if (this.#running.has(task.id)) this.#running.set(task.id, readyTaskOf(task));
+    else this.#queue(readyTaskOf(task));
   }
 
   remind(_task: Scheduled, at: number): void {
@@ -62,45 +59,41 @@ export class EmbeddedScheduler implements Scheduler {
     clearTimeout(this.#timer);
   }
 
-  #dispatch(): void {
-    const worker = this.#worker;
-    if (!worker) return;
-    for (const id of this.#queue) {
-      if (this.#running.size >= this.#concurrency) return;
-      if (!this.#running.has(id)) void this.#run(id, () => worker.run(id));
+  async #load(): Promise<void> {
+    while (this.#worker && !this.#loaded) {
+      try {
+        for (const task of await this.#store.ready(this.#agents)) if (!this.#running.has(task.id)) this.#queue(task);
+        this.#loaded = true;
+      } catch (error) {
+        await this.#recover(error);
+      }
     }
-    const free = this.#running.size < this.#concurrency;
-    if (this.#backlog && free && !this.#refilling) void this.#refill();
   }
 
-  async #run(id: string, run: () => Promise<void>): Promise<void> {
-    this.#queue.delete(id);
-    this.#running.add(id);
+  #queue(task: ReadyTask): void {
+    const { id } = task;
+    if (!this.#worker || this.#queued.has(id)) return;
+    this.#queued.add(id);
+    this.#slots.wait(laneOf(task), (free) => {
+      this.#queued.delete(id);
+      // After a stop the slot is never freed, so that the rest stay in the queue.
+      const worker = this.#worker;
+      if (worker) void this.#run(task, () => worker.run(id), free);
+    });
+  }
+
+  async #run(task: ReadyTask, run: () => Promise<void>, free: () => void): Promise<void> {
+    this.#running.set(task.id, undefined);
     try {
       await run();
     } catch (error) {
       await this.#recover(error);
-      this.#backlog = true;
+      this.#running.set(task.id, task);
     }
-    this.#running.delete(id);
-    this.#dispatch();
-  }
-
-  async #refill(): Promise<void> {
-    this.#refilling = true;
-    this.#backlog = false;
-    try {
-      const running = new Set(this.#running);
-      const limit = running.size + QUEUE_LENGTH;
-      const ready = await this.#store.ready(this.#agents, limit);
-      for (const id of ready) if (!running.has(id)) this.#queue.add(id);
-      if (ready.length === limit) this.#backlog = true;
-    } catch (error) {
-      this.#backlog = true;
-      await this.#recover(error);
-    }
-    this.#refilling = false;
-    this.#dispatch();
+    const again = this.#running.get(task.id);
+    this.#running.delete(task.id);
+    free();
+    if (again) this.#queue(again);
   }
 
   #wakeAt(at: number): void {

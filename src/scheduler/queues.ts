@@ -1,14 +1,19 @@
 /** BullMQ queues in the store's database. A job is only a hint that there is work, and contains only ids. */
+
 import {
   createPostgresBackend,
   type IQueueBackend,
   type JobsOptions,
+  LATEST_SCHEMA_VERSION,
   type PostgresConnectionOptions,
   Queue,
+  runMigrations,
   Worker,
 } from "bullmq";
+import type pg from "pg";
 import { inScope } from "../engine/error-scope.ts";
 import type { Address } from "../store/postgres/address.ts";
+import type { Connections } from "../store/postgres/connections.ts";
 import { cannotOpen } from "../store/postgres/connections.ts";
 
 /** A dead worker's job is requeued once its lock has expired and the stalled-job check has run. */
@@ -40,6 +45,31 @@ export interface Job<Data> {
   id: string;
   data: Data;
   delay?: number;
+  /** It waits behind every job that is not. */
+  isBulk?: boolean;
+}
+
+/**
+ * BullMQ's own migration alters a table even when it has nothing to do, which would wait for a `pg_dump`. It also needs
+ * the right to create a schema, even one that exists.
+ */
+export async function migrateQueues(connections: Connections): Promise<void> {
+  const { schema: own, name } = connections.address;
+  const schema = `${own}_jobs`;
+  const migrate = async (client: pg.ClientBase): Promise<void> => {
+    const found = await client.query("SELECT to_regnamespace($1) AS schema, to_regclass($1 || '.migration') AS table", [
+      `"${schema}"`,
+    ]);
+    const latest =
+      found.rows[0].table && (await client.query(`SELECT max(version) AS version FROM "${schema}".migration`));
+    if (latest?.rows[0].version >= LATEST_SCHEMA_VERSION) return;
+    const query = (text: string, values?: unknown[]): Promise<pg.QueryResult> =>
+      client.query(found.rows[0].schema && text.startsWith("CREATE SCHEMA") ? "" : text, values);
+    await runMigrations({ query } as Parameters<typeof runMigrations>[0], schema);
+  };
+  await connections.alone(migrate).catch((cause: unknown) => {
+    throw cannotOpen(name, cause);
+  });
 }
 
 /** One queue, with this process's worker on it, if it has one. */
@@ -59,7 +89,7 @@ export class JobQueue<Data extends object> {
     this.#onError = onError;
     this.#queue = new Queue(
       name,
-      { connection: { ...this.#connection(1), migrate: true }, defaultJobOptions: JOB_OPTIONS },
+      { connection: this.#connection(1), defaultJobOptions: JOB_OPTIONS },
       createPostgresBackend,
     );
     this.#queue.on("error", onError);
@@ -150,7 +180,13 @@ export class JobQueue<Data extends object> {
       // Sort to avoid deadlocks, because batches from two replicas may contain the same ids.
       jobs.sort((a, b) => (a.id < b.id ? -1 : 1));
       await this.#queue
-        .addBulk(jobs.map(({ id, data, delay }) => ({ name: this.#name, data, opts: { jobId: id, delay } })))
+        .addBulk(
+          jobs.map(({ id, data, delay, isBulk }) => ({
+            name: this.#name,
+            data,
+            opts: { jobId: id, delay, priority: isBulk ? 1 : undefined },
+          })),
+        )
         .catch(this.#onError);
     }
     this.#sending = undefined;

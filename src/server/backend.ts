@@ -40,21 +40,24 @@ export async function openBackend(settings: Settings, agents: readonly string[],
 }
 
 async function openCluster(
-  { store: url, role, concurrency }: Settings,
+  { store: url, role, concurrency, maxBlocked }: Settings,
   agents: readonly string[],
   log: Logger,
 ): Promise<Backend> {
   const { PostgresDatabase } = await import("../store/postgres/postgres-database.ts");
   const { ClusterScheduler } = await import("../scheduler/cluster-scheduler.ts");
+  const { migrateQueues } = await import("../scheduler/queues.ts");
   const db = new PostgresDatabase(url, log);
   const store = new Store(db);
   let lead: Lead = () => async () => {};
   let scheduler: InstanceType<typeof ClusterScheduler> | undefined;
   try {
     await db.opened;
+    await migrateQueues(db.connections);
     scheduler = new ClusterScheduler(store, db.connections, {
       agents,
       concurrency: role === "api" ? 0 : concurrency,
+      maxBlocked,
       lead: () => lead(),
       log,
     });

@@ -107,6 +107,7 @@ export const optionsSchema = option
       .refine((versions) => versions.includes("1.0"), 'must include "1.0"'),
     concurrency: option.count(1),
     backlog: option.count(1),
+    maxBlocked: option.duration,
     retention: option.duration,
     shutdownGrace: option.duration,
     heartbeat: option.interval,

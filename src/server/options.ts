@@ -90,6 +90,8 @@ export interface ServeOptions extends AuthOptions {
   concurrency?: number;
   /** How many new messages and tasks may wait to begin. More get a retryable error. Default 2000. @example 500 */
   backlog?: number;
+  /** On PostgreSQL: how long an agent may block the process before other replicas take its tasks. Default 5 minutes. @example "30s" */
+  maxBlocked?: Duration;
   /** How long finished tasks are kept. Default 30 days. @example "7d" */
   retention?: Duration;
   /** How long running steps get to finish when the server closes. Default 5 s. @example "25s" */

@@ -11,6 +11,7 @@ import { OutboundPolicy } from "../net/outbound/policy.ts";
 import { within } from "../net/timeout.ts";
 import { invalidOptions } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
+import { logWaitingTasks } from "../scheduler/waiting-log.ts";
 import { Throttle } from "../service/intake/throttle.ts";
 import type { DeadLetter } from "../service/push-configs.ts";
 import { Runtime } from "../service/runtime.ts";
@@ -172,7 +173,7 @@ export async function startServer(
     guard: new OutboundGuard(new OutboundPolicy(settings.allowOutbound, settings.strictOutbound)),
     siteUrl: (requestOrigin?: string) => (settings.publicUrl === undefined && requestOrigin) || site.url(),
   };
-  const throttle = new Throttle({ backlog, countQueued: () => store.queued(ids, backlog) });
+  const throttle = new Throttle({ backlog, countQueued: () => store.queued(ids, 4 * backlog) });
   const runtime = new Runtime({
     ...shared,
     agents: directory.agents,
@@ -194,9 +195,11 @@ export async function startServer(
   const lead = (): (() => Promise<void>) => {
     const dispatcher = new Dispatcher(store, outbox, sender, settings.push, log);
     const stopRetention = startRetention(store, settings.retention);
+    const stopLogging = logWaitingTasks(store, log);
     dispatcher.start();
     return async () => {
       stopRetention();
+      stopLogging();
       await within(closing ? Math.min(DELIVERIES_WAIT_MS, settings.shutdownGrace) : 0, dispatcher.drain());
       dispatcher.abort();
       await dispatcher.drain();

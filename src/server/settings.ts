@@ -30,6 +30,7 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     a2aVersions: ["1.0", "0.3"],
     concurrency: 1000,
     backlog: 2000,
+    maxBlocked: 300_000,
     retention: 30 * 86_400_000,
     shutdownGrace: 5000,
     heartbeat: 15_000,

@@ -2,6 +2,7 @@
 
 import { hash } from "node:crypto";
 import type { Owner } from "../engine/records/task.ts";
+import type { Caller } from "../protocol/caller.ts";
 import { principalOf } from "../protocol/caller.ts";
 
 const MAX_KEY_LENGTH = 128;
@@ -16,6 +17,15 @@ export function keyOf(value: unknown): string {
 
 export function ownerKey({ agent, caller }: Owner): string {
   return keyOf([agent, caller.tenant, principalOf(caller)]);
+}
+
+export function callerKey({ tenant, subject }: Caller): string {
+  return `${keyOf(tenant)} ${keyOf(subject)}`;
+}
+
+/** The text that a key was made from, or its hash if that was too long. */
+export function textOfKey(key: string): string {
+  return key.startsWith('"') ? JSON.parse(key) : key;
 }
 
 export function scopeKey({ agent, caller }: Owner, scope: string): string {

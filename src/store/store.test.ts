@@ -20,7 +20,7 @@ import { PUT_COST } from "../features/budgets/budgets.ts";
 import { Outbox } from "../features/webhooks/outbox.ts";
 import { addNotifications, deleteWebhook, putWebhook } from "../features/webhooks/rows.ts";
 import { Overview } from "../operator/queries.ts";
-import { keyOf } from "./keys.ts";
+import { callerKey, keyOf } from "./keys.ts";
 import { prune } from "./retention.ts";
 import { insertInto } from "./schema.ts";
 import { Vault } from "./vault.ts";
@@ -391,7 +391,7 @@ test("work is found for the agents that are served, the earliest first", async (
   await add("b", { readyAt: 1, due: 2 });
   await add("c", { held: "why" });
   await add("d", { agent: "other", readyAt: 0, due: 0, held: "why" });
-  expect(await store.ready(["echo"], 9)).toEqual(["b", "a"]);
+  expect(ids(await store.ready(["echo"], 9))).toEqual(["b", "a"]);
   expect(await store.timers(["echo"], 1)).toMatchObject([{ id: "a", wakeAt: 1 }]);
   expect(await store.held(["echo"])).toEqual(["c"]);
 });
@@ -402,7 +402,8 @@ test("the queue is the ready tasks that no runner has, counted up to a bound", a
   await add("running", { readyAt: 1, claimed: true });
   await add("paused", { claimed: false });
   await add("another's", { agent: "other", readyAt: 1, claimed: false });
-  expect([await store.queued(["echo"], 9), await store.queued(["echo"], 2)]).toEqual([3, 2]);
+  const queued = async (max) => (await store.queued(["echo"], max)).get(callerKey(OWNER.caller));
+  expect([await queued(9), await queued(2)]).toEqual([3, 2]);
 });
 
 test("the operator finds running tasks and those at rest in one list", async () => {

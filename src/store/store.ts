@@ -14,12 +14,12 @@ import type {
 import { A2AError } from "../protocol/errors.ts";
 import { TASK_STATES } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
-import type { Backlog } from "../telemetry/metrics.ts";
+import type { Backlog, WaitingCaller } from "../telemetry/metrics.ts";
 import { readOutcomes, StoreBatch } from "./batch.ts";
 import type { Database } from "./database.ts";
 import { allOf, parsed } from "./database.ts";
 import { decodeEvents, readEvents } from "./event-rows.ts";
-import { keyOf, ownerKey, scopeKey, searchable } from "./keys.ts";
+import { keyOf, ownerKey, scopeKey, searchable, textOfKey } from "./keys.ts";
 import { selectTasks, tasksAmong } from "./task-rows.ts";
 
 export interface TaskQuery extends Owner {
@@ -34,6 +34,16 @@ export interface TaskQuery extends Owner {
   after?: { statusAt: number; id: string };
   limit: number;
 }
+
+/** What a scheduler needs to know of a task. `tenant`, `caller` and `owner` are keys, as `keyOf` makes them. */
+export interface ReadyTask extends Pick<TaskRecord, "id" | "agent" | "epoch"> {
+  tenant: string;
+  caller: string;
+  owner: string;
+  answered?: boolean;
+}
+
+const MAX_WAITING_CALLERS = 10;
 
 /** Stores tasks on either database. It has no task logic and no cache. */
 export class Store implements TaskStorage {
@@ -145,15 +155,29 @@ export class Store implements TaskStorage {
     return all.sort((a, b) => ((a.task ?? a.reply).id < (b.task ?? b.reply).id ? 1 : -1)).slice(0, limit);
   }
 
-  /** The ids of these agents' tasks that have work to do, the longest waiting first. */
-  async ready(agents: readonly string[], limit: number): Promise<string[]> {
-    return this.#ids(sql`${this.#served("tasks_ready", agents)} ready_at IS NOT NULL ORDER BY ready_at LIMIT ${limit}`);
+  /** Those of these agents' tasks that have work to do and meet `condition`, the longest waiting first. */
+  ready(agents: readonly string[], limit = Number.MAX_SAFE_INTEGER, condition = sql`true`): Promise<ReadyTask[]> {
+    return this.db.all(sql`SELECT id, agent, epoch, tenant_key AS tenant, caller_key AS caller, owner_key AS owner
+      ${this.#served("tasks_ready", agents)} ready_at IS NOT NULL AND ${condition} ORDER BY ready_at LIMIT ${limit}`);
   }
 
-  /** Counts the ready tasks that have no runner, up to `max`. */
-  async queued(agents: readonly string[], max: number): Promise<number> {
-    const rows = sql`SELECT 1 ${this.#served("tasks_ready", agents)} ready_at IS NOT NULL AND runner IS NULL LIMIT ${max}`;
-    return (await this.db.all<{ count: number }>(sql`SELECT count(*) AS count FROM (${rows}) queued`))[0]?.count ?? 0;
+  /** Counts the newest `max` ready tasks that have no runner. The keys are those of `callerKey`. */
+  async queued(agents: readonly string[], max: number): Promise<Map<string, number>> {
+    const newest = sql`SELECT tenant_key || ' ' || caller_key AS caller ${this.#served("tasks_ready", agents)}
+      ready_at IS NOT NULL AND runner IS NULL ORDER BY ready_at DESC LIMIT ${max}`;
+    const rows = await this.db.all<{ caller: string; count: number }>(
+      sql`SELECT caller, count(*) AS count FROM (${newest}) queued GROUP BY caller`,
+    );
+    return new Map(rows.map(({ caller, count }) => [caller, count]));
+  }
+
+  /** The callers with the most tasks that have waited for a runner since before that time. */
+  async waitingCallers(before: number): Promise<WaitingCaller[]> {
+    const rows = await this.db.all<WaitingCaller>(sql`SELECT agent, tenant_key AS tenant, caller_key AS caller,
+        count(*) AS tasks, min(ready_at) AS since
+      FROM tasks ${this.db.dialect.indexedBy("tasks_ready")} WHERE ready_at <= ${before} AND runner IS NULL
+      GROUP BY agent, tenant_key, caller_key ORDER BY count(*) DESC LIMIT ${MAX_WAITING_CALLERS}`);
+    return rows.map((row) => ({ ...row, tenant: textOfKey(row.tenant), caller: textOfKey(row.caller) }));
   }
 
   /** These agents' tasks that have a `wakeAt` before that time, the earliest first. */
@@ -177,7 +201,7 @@ export class Store implements TaskStorage {
       (SELECT count(*) FROM tasks WHERE ready_at IS NOT NULL AND runner IS NULL) AS queued,
       (SELECT count(*) FROM outbox) AS notifications,
       (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL) AS "deadLetters"`);
-    return backlog as Backlog;
+    return { ...(backlog as Backlog), callers: await this.waitingCallers(Number.MAX_SAFE_INTEGER) };
   }
 
   /** Waits for the batch that is under way. If the last compaction fails, the next start reads the chunks. */

@@ -1,4 +1,4 @@
-/** One server's metrics. Every label comes from the agents' definitions or from a fixed list, and none from a caller. */
+/** One server's metrics. No caller can make their number grow: only `waiting_tasks` names callers, and only ten. */
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 
 /** The buckets range from a quick step to a week-long wait for a person. */
@@ -12,7 +12,19 @@ export interface Backlog {
   notifications: number;
   /** Webhooks that were given up. */
   deadLetters: number;
+  /** The few callers that have the most of `queued`. */
+  callers: WaitingCaller[];
 }
+
+export interface WaitingCaller {
+  agent: string;
+  tenant: string;
+  caller: string;
+  tasks: number;
+  since: number;
+}
+
+type Count = Exclude<keyof Backlog, "callers">;
 
 export class Metrics {
   readonly #registry = new Registry();
@@ -59,16 +71,24 @@ export class Metrics {
     "unit",
   ]);
   readonly pushAttempts = this.#counter("push_attempts", "Attempts to deliver a notification.", ["outcome"]);
-  readonly #backlog: Record<keyof Backlog, Gauge> = {
+  readonly #backlog: Record<Count, Gauge> = {
     queued: this.#gauge("queued_tasks", "Tasks in the store that wait for a runner."),
     notifications: this.#gauge("push_backlog", "Notifications in the store that are yet to be delivered."),
     deadLetters: this.#gauge("push_dead_letters", "Webhooks in the store that were given up."),
   };
 
+  readonly #waiting = this.#gauge("waiting_tasks", "The queued tasks of the ten callers that have the most.", [
+    "agent",
+    "tenant",
+    "caller",
+  ]);
+
   /** In Prometheus's text format. With no `backlog`, as in an outage of the store, its gauges are NaN. */
   scrape(backlog: Backlog | undefined): Promise<string> {
-    for (const [name, gauge] of Object.entries(this.#backlog))
-      gauge.set(backlog?.[name as keyof Backlog] ?? Number.NaN);
+    for (const [name, gauge] of Object.entries(this.#backlog)) gauge.set(backlog?.[name as Count] ?? Number.NaN);
+    this.#waiting.reset();
+    for (const { agent, tenant, caller, tasks } of backlog?.callers ?? [])
+      this.#waiting.set({ agent, tenant, caller }, tasks);
     return this.#registry.metrics();
   }
 
@@ -76,8 +96,8 @@ export class Metrics {
     return new Counter({ name: `errand_${name}_total`, help, labelNames, registers: [this.#registry] });
   }
 
-  #gauge(name: string, help: string): Gauge {
-    return new Gauge({ name: `errand_${name}`, help, registers: [this.#registry] });
+  #gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name: `errand_${name}`, help, labelNames, registers: [this.#registry] });
   }
 
   #histogram<Label extends string>(

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { JobQueue } from "../../src/scheduler/queues.ts";
 import { readAddress } from "../../src/store/postgres/address.ts";
 import { listen } from "../client/support/sockets.ts";
+import { withQueues } from "../support/queues.ts";
 import { newSchemaUrl, query } from "../support/stores.ts";
 
 test("the check for dead workers gives way to a renewal of locks, and goes on afterwards", async () => {
@@ -10,6 +11,7 @@ test("the check for dead workers gives way to a renewal of locks, and goes on af
   const address = readAddress(url);
   const job = `${address.schema}_jobs.job`;
   const errors = [];
+  await withQueues(url);
   const queue = new JobQueue("runs", address, (error) => errors.push(error.message));
   onTestFinished(() => queue.stop().then(() => queue.close()));
   await queue.open();
@@ -52,6 +54,7 @@ test("a query that the network swallows is given up, and later jobs get through"
   );
   const address = readAddress(Object.assign(new URL(url), { host: `127.0.0.1:${port}` }).href);
   const errors = [];
+  await withQueues(url.href);
   const queue = new JobQueue("runs", address, (error) => errors.push(error.message));
   onTestFinished(() => queue.disconnect());
   await queue.open();

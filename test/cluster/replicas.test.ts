@@ -55,7 +55,7 @@ test("a task that starts where it arrived needs no job", async () => {
     { concurrency: 1 },
   );
   const [first, second] = [await one.start("1"), await one.start("2")];
-  const jobs = `SELECT data::jsonb->>'id' AS id FROM ${new URL(store).searchParams.get("schema")}_jobs.job WHERE queue = 'runs'`;
+  const jobs = `SELECT data::jsonb->>'id' AS id FROM ${new URL(store).searchParams.get("schema")}_jobs.job WHERE queue LIKE 'runs%'`;
   await expect.poll(() => query(store, jobs)).toEqual([{ id: second.id }]);
   expect(await one.state(first.id)).toBe("TASK_STATE_WORKING");
   open();
@@ -153,21 +153,18 @@ test("a rolling restart runs no finished step again, and the lead passes on", as
   expect(old.server.warnings).toEqual([]);
 });
 
-test("a task goes only to a replica that serves its agent", async () => {
+test("a task goes only to a replica that serves its agent, and at once", async () => {
   const store = newSchemaUrl();
-  const [api, other] = await Promise.all([
-    replica(asking, store, { role: "api" }),
-    replica(agentOf({ name: "Other", run: () => "wrong" }), store),
-  ]);
-  const { id } = await api.start("go");
-  await expect
-    .poll(() => query(store, `SELECT FROM ${new URL(store).searchParams.get("schema")}_jobs.job WHERE queue = 'runs'`))
-    .toEqual([]);
-  expect(await api.state(id)).toBe("TASK_STATE_SUBMITTED");
-  // While it is there, chance decides which of the two gets each new job.
-  await other.server.close();
-  await replica(asking, store);
-  await expect.poll(() => api.state(id)).toBe("TASK_STATE_INPUT_REQUIRED");
+  const other = agentOf({ name: "Other", run: () => "wrong" });
+  await Promise.all([other, other, other, asking].map((agent) => replica(agent, store)));
+  const api = await replica([asking, other], store, { role: "api" });
+  for (let count = 0; count < 10; count++) {
+    const { id, status } = await api.send("go");
+    expect(status.state).toBe("TASK_STATE_INPUT_REQUIRED");
+    // A sweep adds a job only for a task that has waited for two seconds.
+    const [{ record }] = await query(store, "SELECT record FROM tasks WHERE id = $1", id);
+    expect(JSON.parse(record).stateMs.TASK_STATE_SUBMITTED ?? 0).toBeLessThan(2000);
+  }
 });
 
 test("a credential given at one reaches the task on another, and is in no table", async () => {
@@ -208,14 +205,16 @@ describe("through a network that fails", () => {
   async function unreliable(store) {
     const target = new URL(store);
     const sockets = new Set();
-    const state = { down: false, cutAt: () => undefined };
+    const state = { down: false, silencedAt: 0, cutAt: () => undefined };
     const server = createServer((client) => {
       if (state.down) return client.destroy();
       const upstream = connect(Number(target.port || 5432), target.hostname);
       for (const socket of [client, upstream]) sockets.add(socket.on("error", () => {}));
       upstream.pipe(client);
+      const opened = performance.now();
       client.on("close", () => upstream.end());
       client.on("data", (bytes) => {
+        if (opened < state.silencedAt) return;
         const cut = state.cutAt(bytes.toString("latin1"));
         if (cut !== "before") upstream.write(bytes);
         if (cut) client.destroy();
@@ -273,6 +272,18 @@ describe("through a network that fails", () => {
       .poll(() => query(store, "SELECT state, epoch FROM tasks WHERE id = $1", id))
       .toEqual([{ state: "TASK_STATE_COMPLETED", epoch: 1 }]);
     expect(work).toHaveBeenCalledTimes(1);
+  });
+
+  test("connections that have gone silent are replaced, well before their queries would time out", async () => {
+    const { state, url } = await unreliable(newSchemaUrl());
+    const one = await replica(asking, url);
+    const { id } = await one.send("go");
+    state.silencedAt = performance.now();
+    const answered = vi.fn();
+    const answer = () => one.send("this", { taskId: id, messageId: "answer" }).then(answered, answer);
+    void answer();
+    await expect.poll(() => answered.mock.calls).toMatchObject([[{ status: { state: "TASK_STATE_COMPLETED" } }]]);
+    await expect.poll(async () => (await fetch(`${one.server.url}/readyz`)).status).toBe(200);
   });
 
   test("/readyz follows the database, and a task that reads meanwhile does not fail", async () => {

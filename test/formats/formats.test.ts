@@ -7,6 +7,7 @@ import { JobQueue } from "../../src/scheduler/queues.ts";
 import { readAddress } from "../../src/store/postgres/address.ts";
 import { FORMAT } from "../../src/store/schema.ts";
 import { ADMIN, bearer, operatorAt } from "../operator/support.ts";
+import { withQueues } from "../support/queues.ts";
 import { collect, rpc, textOf } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
 import { ON_POSTGRES, query, schemaOf } from "../support/stores.ts";
@@ -141,6 +142,7 @@ test.runIf(ON_POSTGRES)("a job of format 1 does not take its task from the runne
   const store = await copyOf(join(import.meta.dirname, "1"));
   const jobs = `${schemaOf(store)}_jobs`;
   const { workingId } = JSON.parse(readFileSync(join(import.meta.dirname, "1/expected.json"), "utf8")).postgres;
+  await withQueues(store);
   const queue = new JobQueue("runs", readAddress(store), () => {});
   await queue.open();
   queue.add({ id: `${workingId}-2`, data: { id: workingId, agent: "desk", spell: 2 }, delay: 60_000 });

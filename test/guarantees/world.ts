@@ -61,7 +61,7 @@ export class World {
     const server = { store, runtime, agent, tick: (id) => worker.tick(id), pending: [] };
     this.server = server;
     await runtime.start();
-    for (const id of await store.ready([agent.id], 1000)) scheduler.enqueue({ id });
+    for (const { id } of await store.ready([agent.id], 1000)) scheduler.enqueue({ id });
     for (const id of this.seen.keys()) this.watch(id);
   }
 

@@ -66,6 +66,14 @@ export interface TaskRecord extends Owner {
   epoch: number;
   /** How many runners have died with the claim since the last recorded operation. */
   crashes: number;
+  /** While `crashes` is above 0: what is known of them, and of the run since. */
+  lastCrash?: Readonly<{
+    /** At most this long passed between the claim and the crash. */
+    ranMs: number;
+    /** How many crashes happened while no other suspect was running. */
+    timesAlone: number;
+    rerun?: { since: number; alone: boolean };
+  }>;
 
   /** The artifacts that are still streaming, each with the event number of its first chunk. */
   openArtifacts: Readonly<Record<string, number>>;
@@ -123,7 +131,7 @@ export function copyRecord(t: TaskRecord): TaskRecord {
     id: t.id, agent: t.agent, caller: t.caller, contextId: t.contextId, skill: t.skill, messageId: t.messageId, createdAt: t.createdAt, chain: t.chain, resume: t.resume,
     status: t.status, stateSince: t.stateSince, stateMs: t.stateMs, deadline: t.deadline, finishedAt: t.finishedAt, held: t.held, remedy: t.remedy,
     version: t.version, seq: t.seq, journalLength: t.journalLength, progressCount: t.progressCount,
-    readyAt: t.readyAt, wakeAt: t.wakeAt, claimed: t.claimed, runner: t.runner, epoch: t.epoch, crashes: t.crashes,
+    readyAt: t.readyAt, wakeAt: t.wakeAt, claimed: t.claimed, runner: t.runner, epoch: t.epoch, crashes: t.crashes, lastCrash: t.lastCrash,
     openArtifacts: t.openArtifacts, partialArtifacts: t.partialArtifacts, artifactBytes: t.artifactBytes,
     awaitedScope: t.awaitedScope, answerBy: t.answerBy, deciders: t.deciders, gatherUntil: t.gatherUntil,
     waits: t.waits, children: t.children, features: t.features,

@@ -21,9 +21,9 @@ import type { StatusDetails } from "./status.ts";
 import { setStatus, timestampOf } from "./status.ts";
 import { endWait, expireWaits, showQuestions } from "./waits.ts";
 
-/** After this many crashes in a row, a task runs separately from other such tasks, to find which one causes them. */
+/** After this many crashes in a row, a task is a suspect. See `Suspects`. */
 const SUSPECT_CRASHES = 3;
-const FATAL_CRASHES = 5;
+const FATAL_CRASHES_ALONE = 2;
 
 /** The maximum length of a cancel's reason. */
 export const MAX_REASON_LENGTH = 1000;
@@ -107,27 +107,47 @@ export function expire(tx: Transaction): void {
   }
 }
 
-/** Claims a ready task for a runner. A task that is suspected of causing crashes is claimed only if `isolated`. */
-export function claim(tx: Transaction, runner: string | undefined, isolated: boolean): "claimed" | "suspect" | "idle" {
+/** Claims a ready task for a runner. A suspect is claimed only for its `round`. */
+export function claim(
+  tx: Transaction,
+  runner: string | undefined,
+  round?: { alone: boolean },
+): "claimed" | "suspect" | "idle" {
   const { task } = tx;
   expire(tx);
   if (task.readyAt === undefined) return "idle";
-  if (task.claimed) {
-    task.crashes++;
-    tx.audit({ kind: "interrupted", by: "crash" });
-  }
+  if (task.crashes === 0) task.lastCrash = undefined;
+  if (task.claimed) countCrash(tx);
   task.claimed = false;
   task.epoch++;
-  if (task.crashes >= FATAL_CRASHES) {
-    const text = `The task failed: its server died ${task.crashes} times in a row while running it.`;
+  if ((task.lastCrash?.timesAlone ?? 0) >= FATAL_CRASHES_ALONE) {
+    // Another replica cannot tell a death from a freeze.
+    const died = runner === undefined ? "died" : "died or stopped responding";
+    const text = `The task failed: its server ${died} ${task.crashes} times in a row while running it.`;
     stop(tx, "TASK_STATE_FAILED", { parts: [{ text }] });
     return "idle";
   }
-  if (task.crashes >= SUSPECT_CRASHES && !isolated) return "suspect";
+  if (task.crashes >= SUSPECT_CRASHES && !round) return "suspect";
+  task.lastCrash &&= { ...task.lastCrash, rerun: { since: tx.now, alone: round?.alone === true } };
   task.claimed = true;
   task.runner = runner;
   if (tx.state === "TASK_STATE_SUBMITTED") setStatus(tx, "TASK_STATE_WORKING");
   return "claimed";
+}
+
+function countCrash(tx: Transaction): void {
+  const { task, now } = tx;
+  const { rerun, timesAlone = 0 } = task.lastCrash ?? {};
+  task.crashes++;
+  task.lastCrash = { ranMs: now - (rerun?.since ?? now), timesAlone: timesAlone + Number(rerun?.alone === true) };
+  tx.audit({ kind: "interrupted", by: "crash" });
+}
+
+/** For a suspect that has outlived its round. Other suspects may now join it, and after a crash they are tried first. */
+export function lowerSuspicion({ task }: Transaction): void {
+  if (task.crashes < SUSPECT_CRASHES || !task.lastCrash?.rerun) return;
+  task.crashes = SUSPECT_CRASHES - 1;
+  task.lastCrash = { ...task.lastCrash, rerun: { ...task.lastCrash.rerun, alone: false } };
 }
 
 /** Releases a task that can only wait. It stays ready if a wait is settled. With `only`, just that wait counts. */

@@ -20,6 +20,7 @@ import { type A2AError, unavailable } from "../../protocol/errors.ts";
 import { compact, isObject } from "../../protocol/json.ts";
 import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
+import { callerKey } from "../../store/keys.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import { type Call, ownerOf, relayedFromIn } from "../call.ts";
 import type { ServiceEnvironment } from "../environment.ts";
@@ -97,9 +98,13 @@ export class Intake {
   /** A child in this server is not throttled, because its parent was already accepted. */
   #throttled(arrival: Arrival): Promise<Accepted> {
     const { throttle } = this.#env;
-    const { delegationId, signal } = arrival.call;
+    const { caller, delegationId, signal } = arrival.call;
     if (!throttle || delegationId !== undefined) return this.#oneAtATime(arrival);
-    return throttle.pass(() => (this.#draining ? Promise.reject(draining()) : this.#oneAtATime(arrival)), signal);
+    return throttle.pass(
+      callerKey(caller),
+      () => (this.#draining ? Promise.reject(draining()) : this.#oneAtATime(arrival)),
+      signal,
+    );
   }
 
   async #oneAtATime(arrival: Arrival): Promise<Accepted> {

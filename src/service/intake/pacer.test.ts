@@ -13,16 +13,34 @@ async function connectUntil(pacer, done) {
 }
 
 test("on a quiet server a message waits for nothing", () => {
-  expect(new Pacer().admit()).toBeUndefined();
+  expect(new Pacer().admit("ann")).toBeUndefined();
 });
 
 test("messages wait while each event loop turn brings a connection, and begin when none does", async () => {
   const pacer = new Pacer();
   await connectUntil(pacer, (count) => count === 1);
-  const turn = pacer.admit();
+  const turn = pacer.admit("ann");
   expect(turn).toBeInstanceOf(Promise);
   await turn;
-  expect(pacer.admit()).toBeUndefined();
+  expect(pacer.admit("ann")).toBeUndefined();
+});
+
+test("no more begin while the first are being stored, and then each caller has its turn", async () => {
+  const pacer = new Pacer();
+  const storing = [];
+  const begun = [];
+  const send = async (caller) => {
+    await pacer.admit(caller);
+    storing.push(pacer.begin());
+    begun.push(caller);
+  };
+  const all = Promise.all([...Array(500).fill("loud"), "quiet"].map(send));
+  for (let turn = 0; turn < 5; turn++) await nextTurn();
+  const first = begun.length;
+  expect(first).toBeLessThanOrEqual(128);
+  while (begun.length <= 500) await nextTurn(storing.shift()?.());
+  await all;
+  expect(begun.indexOf("quiet")).toBeLessThan(first + 2);
 });
 
 test("an endless flood of connections does not keep a message waiting for ever", async () => {
@@ -30,7 +48,7 @@ test("an endless flood of connections does not keep a message waiting for ever",
   let begun = false;
   const flood = connectUntil(pacer, () => begun);
   await nextTurn();
-  await pacer.admit();
+  await pacer.admit("ann");
   begun = true;
   expect(await flood).toBeGreaterThan(3);
 });

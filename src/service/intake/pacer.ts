@@ -2,23 +2,33 @@ import { inScope } from "../../engine/error-scope.ts";
 
 /** An event loop turn that takes longer delays other work too much. */
 const LONG_TURN_MS = 50;
-/** The bounds on how many messages begin in one event loop turn. */
-const MIN_PER_TURN = 2;
-const MAX_PER_TURN = 128;
+/** The bounds on that limit. */
+const MIN_AT_ONCE = 2;
+const MAX_AT_ONCE = 128;
 /** The maximum time for which messages pause so that new connections are accepted. */
 const MAX_PAUSE_MS = 250;
+/** Messages that take longer to be stored, as with a slow `reply`, no longer keep others waiting. */
+const SLOW_MESSAGE_MS = 250;
 
 /**
- * Limits how many messages begin in each event loop turn, to keep turns short. The rest are queued.
+ * Limits how many messages are being stored at once, to keep the event loop's turns short: the tasks of one commit all
+ * begin to run in the same turn. The rest are queued.
  *
  * Node accepts one connection in each turn, so a busy server would leave connections in the kernel's queue, where it
  * can neither refuse a message nor see a health check. So no message begins while each turn brings a connection.
  */
 export class Pacer {
-  readonly #queue: (() => void)[] = [];
-  #allowance = MAX_PER_TURN / 2;
+  /** A queue for each caller. They are served in rotation. */
+  readonly #queues = new Map<string, (() => void)[]>();
+  #allowance = MAX_AT_ONCE / 2;
   /** How many more may begin in this turn. */
   #room = this.#allowance;
+
+  /** The messages that have begun and are not stored yet. */
+  #pending = { count: 0, since: 0 };
+  /** One has been stored since the limit was last changed. */
+  #progressed = false;
+  #timer: NodeJS.Timeout | undefined;
 
   #turn: { startedAt: number; connected: boolean } | undefined;
   /** When the queue last advanced, and the longest turn since. */
@@ -31,9 +41,23 @@ export class Pacer {
   }
 
   /** Returns a promise if the message must wait. */
-  admit(): Promise<void> | undefined {
+  admit(caller: string): Promise<void> | undefined {
     this.#thisTurn();
-    return this.#room-- > 0 ? undefined : new Promise((resolve) => this.#queue.push(resolve));
+    if (this.#room-- > 0) return undefined;
+    const queue = this.#queues.get(caller) ?? [];
+    this.#queues.set(caller, queue);
+    return new Promise((resolve) => queue.push(resolve));
+  }
+
+  /** Call it when a message begins. Returns the function to call when it has been stored or refused. */
+  begin(): () => void {
+    const pending = this.#pending;
+    if (pending.count++ === 0) pending.since = performance.now();
+    return () => {
+      pending.count--;
+      this.#progressed = true;
+      this.#thisTurn();
+    };
   }
 
   #thisTurn(): { connected: boolean } {
@@ -57,13 +81,29 @@ export class Pacer {
   }
 
   #admitWaiting(): void {
-    if (this.#maxTurnMs > LONG_TURN_MS) this.#allowance = Math.max(MIN_PER_TURN, this.#allowance >> 1);
-    else if (this.#queue.length > 0) this.#allowance = Math.min(MAX_PER_TURN, Math.ceil(this.#allowance * 1.25));
+    if (this.#pending.count > 0 && performance.now() - this.#pending.since >= SLOW_MESSAGE_MS) {
+      this.#pending = { count: 0, since: 0 };
+      this.#progressed = true;
+    }
+    if (this.#maxTurnMs > LONG_TURN_MS) this.#allowance = Math.max(MIN_AT_ONCE, this.#allowance >> 1);
+    else if (this.#queues.size > 0 && this.#progressed)
+      this.#allowance = Math.min(MAX_AT_ONCE, Math.ceil(this.#allowance * 1.25));
     this.#maxTurnMs = 0;
+    this.#progressed = false;
+    this.#room = this.#allowance - this.#pending.count;
     this.#movedAt = performance.now();
-    const next = this.#queue.splice(0, this.#allowance);
-    this.#room = this.#allowance - next.length;
+    const next: (() => void)[] = [];
+    // A caller that is set again goes to the end, and this loop comes to it again.
+    for (const [caller, queue] of this.#queues) {
+      if (next.length >= this.#room) break;
+      next.push(queue.shift() as () => void);
+      this.#queues.delete(caller);
+      if (queue.length > 0) this.#queues.set(caller, queue);
+    }
+    this.#room -= next.length;
+    clearTimeout(this.#timer);
     if (next.length > 0) this.#thisTurn();
+    else if (this.#queues.size > 0) this.#timer = setTimeout(() => this.#thisTurn(), SLOW_MESSAGE_MS);
     for (const begin of next) begin();
   }
 }

@@ -9,6 +9,8 @@ const FROZEN_MS = 4000;
 const QUERY_TIMEOUT_MS = 30_000;
 
 export interface Address {
+  /** The URL as it was given. */
+  location: string;
   schema: string;
   /** For messages: the host and the database, and no credentials. */
   name: string;
@@ -39,6 +41,7 @@ export function readAddress(location: string): Address {
   const sslnegotiation = (url.searchParams.get("sslnegotiation") ?? undefined) as PoolConfig["sslnegotiation"];
   for (const name of ["schema", "options", "sslnegotiation", ...TLS_PARAMETERS]) url.searchParams.delete(name);
   return {
+    location,
     schema,
     name: `postgres://${url.host}${url.pathname}`,
     tlsChoices: choices,

@@ -113,8 +113,6 @@ export class ChangeFeed implements Feed {
       () => this.listen(),
       () => {},
     );
-    // Keeps `healthy` up to date when nothing is watched.
-    if (!this.#refreshing) this.#db.all(sql`SELECT 1`).catch(() => {});
     void this.#refresh(
       [...this.#lists].flatMap((list) => [...list.ids()]),
       this.#listeners.values(),

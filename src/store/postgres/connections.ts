@@ -4,9 +4,11 @@ import { describeError, type Logger } from "../../telemetry/log.ts";
 import type { Address } from "./address.ts";
 import { adviceOn } from "./advice.ts";
 import { migrate } from "./migrations.ts";
+import { Probe } from "./probe.ts";
 import { isWorthOtherChoice, offersNoTls } from "./tls.ts";
 
 const POOL_SIZE = 5;
+const READ_ONLY = "25006";
 const UNHEALTHY_MS = 2000;
 const UNREACHABLE = "The server cannot reach its database at the moment.";
 
@@ -33,12 +35,15 @@ export class Connections {
   /** Resolves once the schema is created or migrated. */
   readonly opened: Promise<void>;
   readonly #log: Logger;
+  readonly #probe = new Probe();
   #failedAt = -Infinity;
   closed = false;
 
   constructor(address: Address, log: Logger) {
     const { config, schema } = address;
     this.address = address;
+    // The queues connect with this config too.
+    config.stream = this.#probe.newSocket;
     this.#log = log;
     this.config = {
       ...config,
@@ -52,7 +57,7 @@ export class Connections {
   }
 
   get healthy(): boolean {
-    return performance.now() - this.#failedAt >= UNHEALTHY_MS;
+    return !this.#probe.failing && performance.now() - this.#failedAt >= UNHEALTHY_MS;
   }
 
   async rows<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
@@ -106,6 +111,9 @@ export class Connections {
     if (this.closed) return unavailable("The server has shut down.");
     if (this.healthy)
       this.#log.error({ store: this.address.name, error: describeError(cause) }, "Cannot use the database");
+    // These connections may lead to a server that has become a standby, while new ones reach the primary.
+    if (this.healthy && (cause as pg.DatabaseError).code === READ_ONLY)
+      this.#probe.dropConnections("The database is read-only.");
     this.#failedAt = performance.now();
     return unavailable(message);
   }
@@ -113,6 +121,7 @@ export class Connections {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
+    this.#probe.stop();
     await Promise.all([this.pool.end(), this.writer.end()]);
   }
 
@@ -121,6 +130,7 @@ export class Connections {
     try {
       await this.#chooseTls();
       await this.alone((client) => migrate(client, schema, this.#log));
+      void this.#probe.run(this.config, (cause) => this.failure(cause, UNREACHABLE));
     } catch (cause) {
       throw cause instanceof ErrandError ? cause : cannotOpen(name, cause);
     }

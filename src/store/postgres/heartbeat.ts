@@ -1,16 +1,23 @@
 import { randomUUID } from "node:crypto";
+import { Worker } from "node:worker_threads";
 import type pg from "pg";
+import type { Address } from "./address.ts";
 import type { Connections } from "./connections.ts";
 import { quietPool } from "./connections.ts";
+import type { ThreadData } from "./heartbeat-thread.ts";
+import type { Tls } from "./tls.ts";
 
 const RENEW_MS = 1000;
+const PULSE_MS = 250;
 const EXPIRY_MS = 5000;
 /** A longer gap between two renewals means that this replica was cut off, and the others may have been too. */
 const MAX_GAP_MS = 3000;
 
-/** It uses the database's clock, so that the replicas' clocks need not agree. `$2` says whether to remove the dead. */
+/** It uses the database's clock, so that the replicas' clocks need not agree. */
+const EXPIRY = `now() + interval '${EXPIRY_MS} ms'`;
+/** `$2` says whether to remove the dead. */
 const RENEWAL = `WITH renewed AS (
-    INSERT INTO replicas VALUES ($1, now() + interval '${EXPIRY_MS} ms') ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at
+    INSERT INTO replicas VALUES ($1, ${EXPIRY}, $3) ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at
   ), removed AS (
     DELETE FROM replicas WHERE $2 AND id IN (SELECT id FROM replicas WHERE expires_at < now() AND id <> $1 FOR UPDATE SKIP LOCKED) RETURNING 1
   ) SELECT EXISTS (SELECT FROM removed) AS removed, pg_postmaster_start_time() > now() - interval '${EXPIRY_MS} ms' AS restarted`;
@@ -20,12 +27,17 @@ export class Heartbeat {
   readonly id = randomUUID();
   /** A connection of its own, so that a flood of reads cannot make the replica look dead. */
   readonly #pool: pg.Pool;
+  readonly #address: Address;
+  readonly #agents: string;
+  #stopThread: (() => Promise<unknown>) | undefined;
   #timer: NodeJS.Timeout | undefined;
   #renewedAt = -Infinity;
   #cutOffAt = -Infinity;
   #stopped = false;
 
-  constructor({ config }: Connections) {
+  constructor({ config, address }: Connections, agents: readonly string[]) {
+    this.#address = address;
+    this.#agents = JSON.stringify(agents);
     this.#pool = quietPool({ ...config, max: 1, options: `${config.options} -c synchronous_commit=off` });
   }
 
@@ -41,7 +53,7 @@ export class Heartbeat {
   /** Resolves after the first renewal. `onDeath` is called when this replica is the first to find another dead. */
   async start(onDeath: () => void): Promise<void> {
     // The store reports a database that is down, and the next renewal tries again.
-    const result = await this.#pool.query(RENEWAL, [this.id, this.canJudge]).catch(() => undefined);
+    const result = await this.#pool.query(RENEWAL, [this.id, this.canJudge, this.#agents]).catch(() => undefined);
     if (this.#stopped) return;
     const { removed, restarted } = result?.rows[0] ?? {};
     const now = performance.now();
@@ -51,9 +63,26 @@ export class Heartbeat {
     if (removed) onDeath();
   }
 
+  /** Has a thread renew the row while this one is blocked, for up to `maxBlockedMs`. */
+  coverBlocks(maxBlockedMs: number): void {
+    const { location, schema, tlsChoices, config } = this.#address;
+    const pulse = new Int32Array(new SharedArrayBuffer(4));
+    const renewal = { text: `UPDATE "${schema}".replicas SET expires_at = ${EXPIRY} WHERE id = $1`, values: [this.id] };
+    const tlsChoice = tlsChoices.indexOf(config.ssl as Tls);
+    const workerData: ThreadData = { pulse, maxBlockedMs, location, tlsChoice, renewal };
+    const thread = new Worker(new URL("./heartbeat-thread.js", import.meta.url), { workerData, execArgv: [] });
+    const timer = setInterval(() => Atomics.add(pulse, 0, 1), PULSE_MS).unref();
+    thread.unref();
+    this.#stopThread = () => {
+      clearInterval(timer);
+      return thread.terminate();
+    };
+  }
+
   async stop(): Promise<void> {
     if (this.#stopped) return;
     this.#stopped = true;
+    await this.#stopThread?.();
     if (this.#timer) await this.#pool.query("DELETE FROM replicas WHERE id = $1", [this.id]).catch(() => {});
     clearTimeout(this.#timer);
     await this.#pool.end();

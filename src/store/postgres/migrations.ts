@@ -40,7 +40,7 @@ const SCHEMA = `
     at      timestamptz NOT NULL DEFAULT now(),
     format  integer NOT NULL DEFAULT 1 CONSTRAINT "This Errand is too old for the store. Stop it and upgrade it" CHECK (format >= ${FORMAT})
   ) WITH (fillfactor = 20);
-  CREATE TABLE replicas (id text COLLATE "C" PRIMARY KEY, expires_at timestamptz NOT NULL) WITH (fillfactor = 50);
+  CREATE TABLE replicas (id text COLLATE "C" PRIMARY KEY, expires_at timestamptz NOT NULL, agents text NOT NULL) WITH (fillfactor = 50);
   CREATE TABLE leases (id uuid PRIMARY KEY, key text COLLATE "C" NOT NULL, expires_at timestamptz NOT NULL) WITH (fillfactor = 50);
   CREATE INDEX leases_by_key ON leases (key);
 
@@ -141,10 +141,10 @@ async function migrateTables(client: ClientBase, schema: string, log: Logger): P
     scan: (select) => scan(client, select),
     write: (rows) => writeRows(client, rows),
   });
-  // An old job names no epoch, so it would take a task from a live runner. The first sweep adds new jobs.
+  // No replica takes jobs from these queues any more. The first sweep adds new ones.
   const jobs = `"${schema}_jobs".job`;
   const { rows } = await client.query("SELECT to_regclass($1) AS found", [jobs]);
-  if (rows[0].found) await client.query(`DELETE FROM ${jobs} WHERE queue = 'runs'`);
+  if (rows[0].found) await client.query(`DELETE FROM ${jobs} WHERE queue IN ('runs', 'timers')`);
   // Otherwise the planner treats the new tables as empty until autovacuum runs.
   await client.query(`ANALYZE ${Object.keys(TABLES)}`);
 }

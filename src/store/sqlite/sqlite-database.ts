@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Sql } from "sql-template-tag";
 import sql, { raw } from "sql-template-tag";
 import { ErrandError, unavailable } from "../../protocol/errors.ts";
@@ -7,6 +8,7 @@ import { describeError } from "../../telemetry/log.ts";
 import type { ChunkWriter, Database, Tail } from "../database.ts";
 import { IN_MEMORY } from "../location.ts";
 import type { RowWrites } from "../row-writes.ts";
+import { FORMAT } from "../schema.ts";
 import { Chunks } from "./chunks.ts";
 import type { SqlValue, WriteRequest, WriteResult } from "./connection.ts";
 import { Connection } from "./connection.ts";
@@ -19,6 +21,7 @@ import { AdaptiveWriter, inlineWriter } from "./writer.ts";
 
 const READER_CACHE_KIB = 2048;
 const UNHEALTHY_MS = 3000;
+const PROBE_MS = 1000;
 /** Scrubbing a larger file would keep writes waiting for more than a second or two. */
 const MAX_QUICK_SCRUB_BYTES = 100_000_000;
 const CHECKPOINT = "PRAGMA wal_checkpoint(TRUNCATE)";
@@ -37,6 +40,7 @@ export class SqliteDatabase implements Database {
   readonly #chunks = new Chunks();
   #writer: Writer | undefined;
   #failedAt = -Infinity;
+  #probing = false;
   #closed = false;
 
   /** Throws if the file cannot be used. A migration goes on after it returns. */
@@ -72,9 +76,8 @@ export class SqliteDatabase implements Database {
     );
   }
 
-  /** Based on time, because an unready server gets no writes that could prove it healthy again. */
   get healthy(): boolean {
-    return performance.now() - this.#failedAt > UNHEALTHY_MS;
+    return !this.#probing && performance.now() - this.#failedAt > UNHEALTHY_MS;
   }
 
   async all<Row>(query: Sql): Promise<Row[]> {
@@ -165,7 +168,21 @@ export class SqliteDatabase implements Database {
           "Cannot write to the store; is the disk full?",
         );
       this.#failedAt = performance.now();
+      if (!this.#probing) void this.#probe();
       throw unavailable("The server cannot write to its store at the moment, and kept nothing of this request.");
+    }
+  }
+
+  /** An unready server gets no requests, so only a write of its own can show that the store works again. */
+  async #probe(): Promise<void> {
+    const statements = [{ sql: `PRAGMA user_version = ${FORMAT}`, values: [] }];
+    this.#probing = true;
+    while (this.#probing && !this.#closed) {
+      await delay(PROBE_MS, undefined, { ref: false });
+      this.#probing = await this.#write({ statements }, true).then(
+        () => false,
+        () => true,
+      );
     }
   }
 

@@ -41,7 +41,7 @@ export class Server {
   async start() {
     const ready = await this.#world.store.ready(this.ids, 1000);
     await this.runtime.start();
-    for (const id of ready) this.#scheduler.enqueue({ id });
+    for (const { id } of ready) this.#scheduler.enqueue({ id });
     await this.tick();
   }
 
