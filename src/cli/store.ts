@@ -32,8 +32,15 @@ export function storeCommand(): Command {
     .action(async ({ yes = false, ...flags }: StoreFlags & { yes?: boolean }) => {
       process.exitCode = await (await import("./store/drop-secrets.ts")).dropSecrets(flags, yes);
     });
-  const store = new Command("store").description("Back a store up, move it, or recover it from a lost key");
-  for (const command of [backup, copy, drop]) {
+  const check = new Command("check")
+    .description("List the rows that cannot be read, also while the store is served")
+    .option("--store <location>", "SQLite file or postgres:// URL (ERRAND_STORE; default .errand/errand.db)")
+    .addHelpText("after", "\nExample:\n  errand store check")
+    .action(async (flags: StoreFlags) => {
+      process.exitCode = await (await import("./store/check.ts")).checkStore(flags);
+    });
+  const store = new Command("store").description("Back a store up, check it, move it, or recover it from a lost key");
+  for (const command of [backup, check, copy, drop]) {
     command.option("--config <file>", "the server's settings, for its store and its encryptionKey");
     store.addCommand(command.addOption(envFileOption()));
   }

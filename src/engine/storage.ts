@@ -115,3 +115,11 @@ export interface TaskStorage extends EventReader {
   /** Returns the function that unsubscribes. */
   subscribe(list: WatchList): () => void;
 }
+
+/** A row of this task cannot be read. The store has logged that, and has set the task aside. */
+export class DamagedTask extends Error {
+  constructor(taskId: string) {
+    super(`The task ${taskId} has a damaged row in the store, and is set aside.`);
+    this.name = "DamagedTask";
+  }
+}

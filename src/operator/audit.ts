@@ -6,7 +6,9 @@ import { type ActionEntry, isAction } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import { taskNotFound } from "../engine/records/task.ts";
 import type { TaskReader } from "../engine/repository/task-reader.ts";
+import { DamagedTask } from "../engine/storage.ts";
 import { actorOf } from "../engine/transitions/audit.ts";
+import { isPlaceholder } from "../store/placeholder.ts";
 import { entriesOf } from "./erased.ts";
 import type { Overview, TaskSearch } from "./queries.ts";
 import { batchesOf, type Filter, searchFor } from "./search.ts";
@@ -43,7 +45,11 @@ async function readAudit(overview: Overview, task: TaskRecord): Promise<AuditEnt
 export async function* exportAudit(overview: Overview, filter: Filter): AsyncGenerator<AuditEntryView[]> {
   const search = await searchFor(overview, filter);
   for await (const tasks of batchesOf((page) => overview.tasks(page), search)) {
-    for (const task of tasks) yield await readAudit(overview, task);
+    for (const task of tasks) {
+      // An export that left it out would look complete.
+      if (isPlaceholder(task)) throw new DamagedTask(task.id);
+      yield await readAudit(overview, task);
+    }
     await nextTurn();
   }
   if (!search.state && !search.mentions) yield* exportReplies(overview, search);

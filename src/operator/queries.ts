@@ -13,7 +13,7 @@ import { keyOf } from "../store/keys.ts";
 import { deleteTasks } from "../store/retention.ts";
 import type { Table } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { selectTasks, tasksAmong } from "../store/task-rows.ts";
+import { selectListedTasks, tasksAmong } from "../store/task-rows.ts";
 import type { ErasedRecord } from "./erased-record.ts";
 
 /** A search that reads every record yields to other work after this many. */
@@ -90,7 +90,7 @@ export class Overview {
     const from = sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_asking")} WHERE answer_by IS NOT NULL`;
     const [[count], tasks] = await Promise.all([
       this.#db.all<{ total: number }>(sql`SELECT count(*) AS total ${from}`),
-      selectTasks(
+      selectListedTasks(
         this.#db,
         sql`${from} AND (answer_by, id) > (${after?.at ?? 0}, ${after?.id ?? ""}) ORDER BY answer_by, id LIMIT ${limit}`,
       ),
@@ -100,7 +100,7 @@ export class Overview {
 
   /** The held tasks, oldest first. */
   held(limit: number): Promise<TaskRecord[]> {
-    return selectTasks(
+    return selectListedTasks(
       this.#db,
       sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_held")} WHERE held = 1 ORDER BY id LIMIT ${limit}`,
     );
@@ -108,7 +108,7 @@ export class Overview {
 
   /** The tasks that ended before the time `before`, by `finishedAt`. */
   ended({ at, id }: Place, before: number, limit: number): Promise<TaskRecord[]> {
-    return selectTasks(
+    return selectListedTasks(
       this.#db,
       sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_finished")} WHERE finished_at >= ${at} AND finished_at < ${before}
         AND (finished_at > ${at} OR id > ${id}) ORDER BY finished_at, id LIMIT ${limit}`,

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import sql from "sql-template-tag";
 import { inScope } from "../engine/error-scope.ts";
 import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
+import { DamagedTask } from "../engine/storage.ts";
 import { within } from "../net/timeout.ts";
 import type { Connections } from "../store/postgres/connections.ts";
 import { Heartbeat } from "../store/postgres/heartbeat.ts";
@@ -255,8 +256,14 @@ export class ClusterScheduler implements Scheduler {
   }
 
   #warn(error: unknown): void {
-    // An unhealthy store has already logged its failure.
-    if (!this.#store.healthy || this.#stopped || Date.now() - this.#warnedAt < HORIZON_MS) return;
+    // The store logs its own failures.
+    if (
+      !this.#store.healthy ||
+      error instanceof DamagedTask ||
+      this.#stopped ||
+      Date.now() - this.#warnedAt < HORIZON_MS
+    )
+      return;
     this.#warnedAt = Date.now();
     this.#options.log.warn(
       { error: describeError(error) },

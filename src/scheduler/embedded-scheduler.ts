@@ -1,4 +1,5 @@
 import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
+import { DamagedTask } from "../engine/storage.ts";
 import type { ReadyTask, Store } from "../store/store.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
 import { laneOf, readyTaskOf } from "./ready-task.ts";
@@ -87,8 +88,10 @@ export class EmbeddedScheduler implements Scheduler {
     try {
       await run();
     } catch (error) {
-      await this.#recover(error);
-      this.#running.set(task.id, task);
+      if (!(error instanceof DamagedTask)) {
+        await this.#recover(error);
+        this.#running.set(task.id, task);
+      }
     }
     const again = this.#running.get(task.id);
     this.#running.delete(task.id);
@@ -121,8 +124,8 @@ export class EmbeddedScheduler implements Scheduler {
 
   /** Waits before a retry. Nothing is lost, because the work is still in the store. */
   #recover(error: unknown): Promise<void> {
-    // An unhealthy store has already logged its failure.
-    if (this.#worker && this.#store.healthy) this.#log.error({ error: describeError(error) }, "Cannot schedule a task");
+    const isLogged = !this.#store.healthy || error instanceof DamagedTask;
+    if (this.#worker && !isLogged) this.#log.error({ error: describeError(error) }, "Cannot schedule a task");
     return new Promise((resolve) => setTimeout(resolve, RETRY_MS).unref());
   }
 }

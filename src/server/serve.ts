@@ -15,6 +15,7 @@ import { logWaitingTasks } from "../scheduler/waiting-log.ts";
 import { Throttle } from "../service/intake/throttle.ts";
 import type { DeadLetter } from "../service/push-configs.ts";
 import { Runtime } from "../service/runtime.ts";
+import { releaseRepaired } from "../store/check.ts";
 import { startRetention } from "../store/retention.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { openBackend } from "./backend.ts";
@@ -275,6 +276,7 @@ export async function startServer(
     if (settings.listen) site.port = open(await listenHttp(handler, { host, port, tls, clientTimeout, onConnection }));
     if (consolePort !== undefined && token !== undefined)
       consoleUrl = await openConsole({ host, port: consolePort, token, tls });
+    await releaseRepaired(store, log);
     backend.whenLeading(lead);
     await runtime.start();
   } catch (error) {

@@ -3,6 +3,7 @@
 import { closedSkills } from "../agent/scopes.ts";
 import { readTask, readTaskWithoutArtifacts } from "../engine/read/read-task.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
+import { DamagedTask } from "../engine/storage.ts";
 import { costOf } from "../features/budgets/costs.ts";
 import { shownTo } from "../features/credentials/links.ts";
 import type { Cost } from "../protocol/delegation.ts";
@@ -11,6 +12,7 @@ import { invalidParams } from "../protocol/errors.ts";
 import { limitHistory } from "../protocol/fold.ts";
 import { describeLimit } from "../protocol/limits.ts";
 import type { ListTasksRequest, ListTasksResponse, Task } from "../protocol/types.ts";
+import { isPlaceholder } from "../store/placeholder.ts";
 import type { TaskQuery } from "../store/store.ts";
 import { type Call, ownerOf } from "./call.ts";
 import type { ServiceEnvironment } from "./environment.ts";
@@ -44,19 +46,27 @@ export async function listTasks(
   const records = [...own.tasks, ...(toDecide?.tasks ?? [])].sort(latestFirst);
   const total = own.total + (toDecide?.total ?? 0);
 
-  const tasks: Task[] = [];
-  let bytes = 0;
-  for (const record of records.slice(0, pageSize)) {
-    const whole = includeArtifacts
+  const read = async (record: TaskRecord): Promise<Task> =>
+    includeArtifacts
       ? { artifacts: [], ...(await readTask(store, record, historyLength)) }
       : withCost(await readTaskWithoutArtifacts(store, record), costOf(record));
+  const tasks: Task[] = [];
+  let last: TaskRecord | undefined;
+  let bytes = 0;
+  for (const record of records.slice(0, pageSize)) {
+    const whole = isPlaceholder(record)
+      ? undefined
+      : await read(record).catch((error: unknown) => {
+          if (!(error instanceof DamagedTask)) throw error;
+        });
+    last = record;
+    if (!whole) continue;
     const task = shownTo(call, record, limitHistory(whole, historyLength));
     tasks.push(task);
     bytes += JSON.stringify(task).length;
     if (bytes >= PAGE_BYTES) break;
   }
-  const last = tasks.length < records.length ? records[tasks.length - 1] : undefined;
-  return { tasks, nextPageToken: last ? writeCursor(last) : "", pageSize, totalSize: total };
+  return { tasks, nextPageToken: last && last !== records.at(-1) ? writeCursor(last) : "", pageSize, totalSize: total };
 }
 
 /** Adds the total cost. It is normally in the last status event, which a read without artifacts skips. */

@@ -12,7 +12,7 @@ import type {
 } from "../engine/storage.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { isTerminal, TASK_STATES } from "../protocol/states.ts";
-import type { Database, Queries } from "./database.ts";
+import type { Database, TaskSource } from "./database.ts";
 import { parsed } from "./database.ts";
 import { addEvents } from "./event-rows.ts";
 import { ownerKey, searchable } from "./keys.ts";
@@ -65,7 +65,7 @@ export class StoreBatch implements Batch {
   }
 
   async read({ tasks, idempotency, owners }: BatchReads): Promise<void> {
-    const { dialect, tails } = this.#db;
+    const { dialect, tails, quarantine } = this.#db;
     const maxima = new Map(owners.map(({ owner, max }) => [ownerKey(owner), max]));
     const { all, versions } = await this.#db.lock([...tasks.keys()].map(searchable), [...maxima.keys()]);
     const stale: string[] = [];
@@ -75,9 +75,11 @@ export class StoreBatch implements Batch {
       else stale.push(id);
     }
     const loaded =
-      stale.length > 0 ? await selectTasks({ all, tails }, sql`FROM tasks WHERE id ${dialect.anyOf(stale)}`) : [];
+      stale.length > 0
+        ? await selectTasks({ all, tails, quarantine }, sql`FROM tasks WHERE id ${dialect.anyOf(stale)}`)
+        : [];
     for (const task of loaded) this.tasks.set(task.id, task);
-    for (const [key, outcome] of await readOutcomes({ all, tails, dialect }, idempotency)) {
+    for (const [key, outcome] of await readOutcomes({ all, tails, quarantine, dialect }, idempotency)) {
       if (outcome) this.outcomes.set(key, outcome);
       else this.#expiredKeys.add(key);
     }
@@ -136,7 +138,7 @@ export class StoreBatch implements Batch {
 
 /** For each of the records that is stored: its outcome, an error if that has been deleted, or nothing if it has expired. */
 export async function readOutcomes(
-  db: Queries & Pick<Database, "tails" | "dialect">,
+  db: TaskSource & Pick<Database, "dialect">,
   records: readonly IdempotencyRecord[],
 ): Promise<Map<string, Outcome | A2AError | undefined>> {
   const outcomes = new Map<string, Outcome | A2AError | undefined>();
@@ -150,7 +152,7 @@ export async function readOutcomes(
   return outcomes;
 }
 
-async function outcomeWith(db: Queries & Pick<Database, "tails">, id: string): Promise<Outcome | A2AError> {
+async function outcomeWith(db: TaskSource, id: string): Promise<Outcome | A2AError> {
   const [task] = await selectTasks(db, sql`FROM tasks WHERE id = ${id}`);
   if (task) return { task };
   const [reply] = await parsed<ReplyRecord>(db, sql`SELECT record AS json FROM replies WHERE id = ${id}`);

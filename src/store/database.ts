@@ -5,6 +5,7 @@ import { join as joinSql } from "sql-template-tag";
 import type { LogEvent } from "../engine/records/event.ts";
 import type { Change, Stalled, WatchList } from "../engine/storage.ts";
 import type { Counters } from "./counters.ts";
+import type { Quarantine } from "./quarantine.ts";
 import type { RowWrites } from "./row-writes.ts";
 
 export interface Queries {
@@ -71,6 +72,7 @@ export interface Database extends Queries {
   readonly healthy: boolean;
   readonly dialect: Dialect;
   readonly counters: Counters;
+  readonly quarantine: Quarantine;
   /** Present only if several processes share the database. */
   readonly feed?: Feed;
   /** The open tails by task id, including those that the previous process left. */
@@ -96,6 +98,9 @@ export interface Database extends Queries {
   stopWaiting?(): void;
   close(): Promise<void>;
 }
+
+/** What a read of tasks needs. Its queries may be those of a transaction. */
+export type TaskSource = Pick<Database, "all" | "tails" | "quarantine">;
 
 /** Runs the query, and parses the column `json` of each row. */
 export async function parsed<Value>(db: Queries, query: Sql): Promise<Value[]> {

@@ -85,7 +85,9 @@ export async function readEvents(
   const rows = short ?? (await readPageOfRows(db, id, after, upTo, wanted));
   const last = rows.at(-1)?.seq;
   if (last === undefined) throw taskNotFound(id);
-  const events = rows.flatMap(({ seq, body }) => (body === null ? [] : decodeEvents(body, seq)));
+  const events = rows.flatMap(({ seq, body }) =>
+    body === null ? [] : db.quarantine.decode(id, "events", () => decodeEvents(body, seq)),
+  );
   return { events: events.filter(({ seq }) => seq > after && seq <= upTo), last: Math.min(last, upTo) };
 }
 

@@ -36,6 +36,7 @@ export const TABLES = {
   secrets: [2, "task_id text, name_key text, key_id text, record text"],
   costs: [2, "task_id text, unit text, tenant_key text, at bigint, amount float8"],
   erased: [1, "id text, agent text, tenant_key text, erased_at bigint, record text"],
+  damaged: [1, "task_id text, part text, found_at bigint"],
   rate_windows: [1, "key text, count bigint, ends_at bigint"],
 } satisfies Record<string, [keyLength: number, columns: string]>;
 
@@ -50,6 +51,7 @@ export const TASK_TABLES: readonly Table[] = [
   "webhooks",
   "outbox",
   "secrets",
+  "damaged",
 ];
 
 export const INDEXES = `

@@ -20,6 +20,7 @@ import type { Database } from "./database.ts";
 import { allOf, parsed } from "./database.ts";
 import { decodeEvents, readEvents } from "./event-rows.ts";
 import { keyOf, ownerKey, scopeKey, searchable, textOfKey } from "./keys.ts";
+import { isNotDamaged } from "./quarantine.ts";
 import { selectTasks, tasksAmong } from "./task-rows.ts";
 
 export interface TaskQuery extends Owner {
@@ -110,8 +111,11 @@ export class Store implements TaskStorage {
     return { events, last: Math.min(upTo, tail.seq) };
   }
 
-  journal(id: string): Promise<JournalEntry[]> {
-    return parsed(this.db, sql`SELECT body AS json FROM journal WHERE task_id = ${id} ORDER BY position`);
+  async journal(id: string): Promise<JournalEntry[]> {
+    const rows = await this.db.all<{ body: string }>(
+      sql`SELECT body FROM journal WHERE task_id = ${id} ORDER BY position`,
+    );
+    return this.db.quarantine.decode(id, "journal", () => rows.map(({ body }) => JSON.parse(body)));
   }
 
   /** Lists tasks by status time, latest first. `total` counts all pages. */
@@ -175,7 +179,7 @@ export class Store implements TaskStorage {
   async waitingCallers(before: number): Promise<WaitingCaller[]> {
     const rows = await this.db.all<WaitingCaller>(sql`SELECT agent, tenant_key AS tenant, caller_key AS caller,
         count(*) AS tasks, min(ready_at) AS since
-      FROM tasks ${this.db.dialect.indexedBy("tasks_ready")} WHERE ready_at <= ${before} AND runner IS NULL
+      FROM tasks ${this.db.dialect.indexedBy("tasks_ready")} WHERE ready_at <= ${before} AND runner IS NULL AND ${isNotDamaged("tasks.id")}
       GROUP BY agent, tenant_key, caller_key ORDER BY count(*) DESC LIMIT ${MAX_WAITING_CALLERS}`);
     return rows.map((row) => ({ ...row, tenant: textOfKey(row.tenant), caller: textOfKey(row.caller) }));
   }
@@ -200,7 +204,8 @@ export class Store implements TaskStorage {
     const [backlog] = await this.db.all<Backlog>(sql`SELECT
       (SELECT count(*) FROM tasks WHERE ready_at IS NOT NULL AND runner IS NULL) AS queued,
       (SELECT count(*) FROM outbox) AS notifications,
-      (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL) AS "deadLetters"`);
+      (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL) AS "deadLetters",
+      (SELECT count(*) FROM damaged) AS damaged`);
     return { ...(backlog as Backlog), callers: await this.waitingCallers(Number.MAX_SAFE_INTEGER) };
   }
 
@@ -212,7 +217,7 @@ export class Store implements TaskStorage {
   }
 
   #served(index: string, agents: readonly string[]): Sql {
-    return sql`FROM tasks ${this.db.dialect.indexedBy(index)} WHERE agent ${this.db.dialect.anyOf(agents)} AND`;
+    return sql`FROM tasks ${this.db.dialect.indexedBy(index)} WHERE agent ${this.db.dialect.anyOf(agents)} AND ${isNotDamaged("tasks.id")} AND`;
   }
 
   async #ids(from: Sql): Promise<string[]> {

@@ -14,8 +14,9 @@ import type { Wait } from "../engine/records/wait.ts";
 import { WAIT_INDEX } from "../engine/records/wait.ts";
 import type { BulkStatement, Change, RowWrite } from "../engine/storage.ts";
 import { NO_CHILDREN, NO_WAITS } from "../engine/transaction.ts";
-import type { Database, Queries } from "./database.ts";
+import type { Database, TaskSource } from "./database.ts";
 import { keyOf, ownerKey, scopeKey } from "./keys.ts";
+import { placeholderFor } from "./placeholder.ts";
 import type { RowWrites } from "./row-writes.ts";
 import { columnsIn, deleteFrom, insertInto, upsertInto } from "./schema.ts";
 
@@ -102,32 +103,72 @@ export const LAST_EVENT = raw(
   "CASE WHEN runner IS NOT NULL THEN (SELECT max(seq) FROM events WHERE task_id = tasks.id) END",
 );
 /** The columns `version` and `journal_length` are newer than the JSON after a commit that only added to the journal. */
-const TASK_COLUMNS = sql`record, version, journal_length AS length, ${LAST_EVENT} AS seq, (SELECT string_agg(body, ',') FROM task_rows WHERE task_id = tasks.id) AS rows`;
+const TASK_COLUMNS = sql`tasks.id, state, record, version, journal_length AS length, ${LAST_EVENT} AS seq, (SELECT string_agg(body, ',') FROM task_rows WHERE task_id = tasks.id) AS rows`;
 
-/** `from` is the rest of the query, and must name the table `tasks`. */
-export async function selectTasks(db: Queries & Pick<Database, "tails">, from: Sql): Promise<TaskRecord[]> {
-  const found = await db.all<{
-    record: string;
-    version: number;
-    length: number;
-    seq: number | null;
-    rows: string | null;
-  }>(sql`SELECT ${TASK_COLUMNS} ${from}`);
-  return found.map(({ record, version, length, seq, rows }) => {
-    const task = copyRecord(JSON.parse(record));
+interface TaskRow {
+  id: string;
+  state: string;
+  record: string;
+  version: number;
+  length: number;
+  seq: number | null;
+  rows: string | null;
+}
+
+/** Throws unless the JSON has what every record has, and agrees with its columns. */
+export function parseRecord({ id, state, record }: Pick<TaskRow, "id" | "state" | "record">): TaskRecord {
+  const task = copyRecord(JSON.parse(record));
+  const { agent, caller, contextId, skill, status, features, openArtifacts } = task;
+  const isWhole =
+    [agent, caller.tenant, caller.subject, contextId, skill, status.timestamp].every(
+      (text) => typeof text === "string",
+    ) &&
+    [task.createdAt, task.seq, task.epoch, task.crashes, task.progressCount, task.artifactBytes].every(
+      Number.isFinite,
+    ) &&
+    [caller.scopes, features, openArtifacts].every((value) => typeof value === "object");
+  if (!isWhole || task.id !== id || status.state !== state) throw new TypeError("The record is not whole.");
+  return task;
+}
+
+function taskOf({ tails, quarantine }: TaskSource, found: TaskRow): TaskRecord {
+  const { id, version, length, seq, rows } = found;
+  const task = quarantine.decode(id, "tasks", () => parseRecord(found));
+  task.version = version;
+  task.journalLength = length;
+  task.seq = Math.max(task.seq, seq ?? 0, tails.get(id)?.seq ?? 0);
+  quarantine.decode(id, "task_rows", () => {
     const stored: (["waits", RowChange<Wait>] | ["children", RowChange<Child>])[] = rows ? JSON.parse(`[${rows}]`) : [];
     const waits = stored.flatMap(([kind, row]) => (kind === "waits" ? row : []));
     const children = stored.flatMap(([kind, row]) => (kind === "children" ? row : []));
-    task.version = version;
-    task.journalLength = length;
-    task.seq = Math.max(task.seq, seq ?? 0, db.tails.get(task.id)?.seq ?? 0);
     task.waits = waits.length > 0 ? new CommittedRows(WAIT_INDEX, waits) : NO_WAITS;
     task.children = children.length > 0 ? new CommittedRows(CHILD_INDEX, children) : NO_CHILDREN;
-    return task;
   });
+  return task;
 }
 
-/** The tasks whose ids the query `ids` gives, in this order. Only they are loaded, however many the query looks at. */
+/** `from` is the rest of the query, and must name the table `tasks`. Rejects if one of the tasks is damaged. */
+export async function selectTasks(db: TaskSource, from: Sql): Promise<TaskRecord[]> {
+  return (await db.all<TaskRow>(sql`SELECT ${TASK_COLUMNS} ${from}`)).map((row) => taskOf(db, row));
+}
+
+/** The same for a list. A damaged task gets a placeholder, so that the page keeps its length and its cursor. */
+export async function selectListedTasks(db: TaskSource, from: Sql): Promise<TaskRecord[]> {
+  const tasks: TaskRecord[] = [];
+  for (const row of await db.all<TaskRow>(sql`SELECT ${TASK_COLUMNS} ${from}`)) {
+    try {
+      tasks.push(taskOf(db, row));
+    } catch {
+      tasks.push(...(await placeholderFor(db, row.id)));
+    }
+  }
+  return tasks;
+}
+
+/** Lists the tasks whose ids the query `ids` gives, in this order. Only they are loaded, however many the query looks at. */
 export function tasksAmong(db: Database, ids: Sql, order: string): Promise<TaskRecord[]> {
-  return selectTasks(db, sql`FROM (${ids}) found CROSS JOIN tasks WHERE tasks.id = found.id ORDER BY ${raw(order)}`);
+  return selectListedTasks(
+    db,
+    sql`FROM (${ids}) found CROSS JOIN tasks WHERE tasks.id = found.id ORDER BY ${raw(order)}`,
+  );
 }

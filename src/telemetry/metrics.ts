@@ -12,6 +12,8 @@ export interface Backlog {
   notifications: number;
   /** Webhooks that were given up. */
   deadLetters: number;
+  /** Tasks that are set aside. */
+  damaged: number;
   /** The few callers that have the most of `queued`. */
   callers: WaitingCaller[];
 }
@@ -75,6 +77,7 @@ export class Metrics {
     queued: this.#gauge("queued_tasks", "Tasks in the store that wait for a runner."),
     notifications: this.#gauge("push_backlog", "Notifications in the store that are yet to be delivered."),
     deadLetters: this.#gauge("push_dead_letters", "Webhooks in the store that were given up."),
+    damaged: this.#gauge("damaged_tasks", "Tasks that are set aside, because a row of theirs cannot be read."),
   };
 
   readonly #waiting = this.#gauge("waiting_tasks", "The queued tasks of the ten callers that have the most.", [

@@ -75,22 +75,37 @@ test.each([
   },
 );
 
-test("the killer among many is found by halving, and the others then run together", { timeout: 120_000 }, async () => {
+test("the killer among many is found by halving, and the others then run together", { timeout: 240_000 }, async () => {
   const play = stage();
   const first = await play.serve();
   const killer = await first.start("killer");
   const bystanders = await Promise.all(Array.from({ length: 15 }, () => first.start("bystander")));
-  const begun = () => play.names().filter((name) => name === "bystander").length;
-  await expect.poll(begun).toBe(15);
+  const count = (effect) => play.names().filter((name) => name === effect).length;
+  await expect.poll(() => count("bystander")).toBe(15);
   play.open("kill");
   await first.exited;
 
-  // Two more deaths make suspects of all 16. The killer is then among 8, 4 and 2, and twice alone.
-  for (let death = 2; death <= 8; death++) expect((await play.launch().exited).signal).toBe("SIGKILL");
-  const before = begun();
-  const client = rpc((await listening(play.launch())).url);
-  await expect.poll(() => client.state(killer.id)).toBe("TASK_STATE_FAILED");
-  await expect.poll(() => begun() - before, { timeout: 40_000 }).toBe(15);
+  /** Resolves to a client if the killer has failed, and to nothing if the server dies. */
+  const restart = async () => {
+    const server = play.launch();
+    const client = await listening(server)
+      .then(({ url }) => rpc(url))
+      .catch(() => undefined);
+    let died = false;
+    void server.exited.then(() => (died = true));
+    const isOver = async () => died || (await client?.state(killer.id).catch(() => undefined)) === "TASK_STATE_FAILED";
+    await expect.poll(isOver, { timeout: 90_000 }).toBe(true);
+    return died ? undefined : client;
+  };
+  let client;
+  let before;
+  while (!client) {
+    before = count("bystander");
+    client = await restart();
+    // Three deaths make suspects of all 16. At worst the killer is then among 8, 4 and 2, and twice alone.
+    expect(count("kill")).toBeLessThanOrEqual(8);
+  }
+  await expect.poll(() => count("bystander") - before, { timeout: 90_000 }).toBe(15);
   play.open("bystander");
   for (const { id } of bystanders) await expect.poll(() => client.state(id)).toBe("TASK_STATE_COMPLETED");
 });

@@ -3,8 +3,8 @@ import sql, { empty, raw } from "sql-template-tag";
 import type { Owner } from "../../engine/records/task.ts";
 import type { TaskRepository } from "../../engine/repository/task-repository.ts";
 import type { Database } from "../../store/database.ts";
-import { parsed } from "../../store/database.ts";
 import { keyOf, ownerKey, searchable } from "../../store/keys.ts";
+import { isNotDamaged } from "../../store/quarantine.ts";
 import type { Webhook, WebhookRef } from "./records.ts";
 import { settleWebhook } from "./rows.ts";
 
@@ -46,21 +46,19 @@ export class Outbox {
 
   /** The destinations with something to deliver. It is a skip scan of the index, so a long queue does not slow it. */
   async destinations(): Promise<string[]> {
-    const due = raw("FROM webhooks WHERE due_at IS NOT NULL");
-    const webhooks = await parsed<Webhook>(
-      this.#db,
-      sql`WITH RECURSIVE found (key) AS (
-        SELECT min(destination_key) ${due}
-        UNION ALL SELECT (SELECT min(destination_key) ${due} AND destination_key > key) FROM found WHERE key IS NOT NULL
-      ) SELECT (SELECT record ${due} AND destination_key = key LIMIT 1) AS json FROM found WHERE key IS NOT NULL`,
-    );
-    return webhooks.map(({ destination }) => destination);
+    const due = sql`FROM webhooks WHERE due_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")}`;
+    const webhooks = await this.#select(sql`FROM (WITH RECURSIVE found (key) AS (
+        SELECT (SELECT destination_key ${due} ORDER BY destination_key LIMIT 1)
+        UNION ALL SELECT (SELECT destination_key ${due} AND destination_key > key ORDER BY destination_key LIMIT 1) FROM found WHERE key IS NOT NULL
+      ) SELECT key, (SELECT task_id ${due} AND destination_key = key LIMIT 1) AS id FROM found) first
+      CROSS JOIN webhooks WHERE task_id = first.id AND destination_key = first.key`);
+    return [...new Set(webhooks.map(({ destination }) => destination))];
   }
 
   /** The destination's webhooks that have something to deliver, by due time. */
   waiting(destination: string, limit: number): Promise<Webhook[]> {
     return this.#select(
-      sql`FROM webhooks WHERE destination_key = ${keyOf(destination)} AND due_at IS NOT NULL ORDER BY due_at LIMIT ${limit}`,
+      sql`FROM webhooks WHERE destination_key = ${keyOf(destination)} AND due_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")} ORDER BY due_at LIMIT ${limit}`,
     );
   }
 
@@ -85,14 +83,17 @@ export class Outbox {
       ? sql`AND EXISTS (SELECT 1 FROM tasks WHERE id = task_id AND owner_key = ${ownerKey(owner)})`
       : empty;
     return this.#select<{ pending: number }>(sql`, (SELECT count(*) FROM outbox WHERE ${OWN_ROWS}) AS pending
-      FROM webhooks WHERE dead_at IS NOT NULL ${owned} ORDER BY dead_at LIMIT ${limit}`);
+      FROM webhooks WHERE dead_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")} ${owned} ORDER BY dead_at LIMIT ${limit}`);
   }
 
   async #select<More = object>(rest: Sql): Promise<(Webhook & More)[]> {
-    const rows = await this.#db.all<{ json: string }>(
-      sql`SELECT record AS json, coalesce(due_at, 0) AS "dueAt" ${rest}`,
+    const rows = await this.#db.all<{ task: string; json: string }>(
+      sql`SELECT task_id AS task, record AS json, coalesce(due_at, 0) AS "dueAt" ${rest}`,
     );
-    return rows.map(({ json, ...columns }) => ({ ...JSON.parse(json), ...columns }));
+    return rows.map(({ task, json, ...columns }) => ({
+      ...this.#db.quarantine.decode(task, "webhooks", () => JSON.parse(json)),
+      ...columns,
+    }));
   }
 }
 

@@ -80,6 +80,10 @@ export function operatorApi(runtime: Runtime): Hono {
       const { cursor, limit } = queryOf(context, requests.inboxQuery);
       return Response.json(await readInbox(overview, env.outbox, cursor, limit));
     })
+    .get("/damaged", async () => {
+      const tasks = (await env.store.db.quarantine.list()).map((one) => ({ ...one, foundAt: iso(one.foundAt) }));
+      return Response.json({ tasks });
+    })
     .get("/statistics", async (context) =>
       Response.json(await statistics.read(queryOf(context, requests.statisticsQuery).range)),
     )

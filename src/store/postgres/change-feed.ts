@@ -4,8 +4,9 @@ import sql from "sql-template-tag";
 import { z } from "zod";
 import type { WatchList } from "../../engine/storage.ts";
 import { tryParseJson } from "../../protocol/json.ts";
-import type { Database, Feed, Queries } from "../database.ts";
+import type { Feed, TaskSource } from "../database.ts";
 import { searchable } from "../keys.ts";
+import { isNotDamaged } from "../quarantine.ts";
 import { LAST_EVENT, selectTasks } from "../task-rows.ts";
 import type { Connections } from "./connections.ts";
 
@@ -28,7 +29,7 @@ const nothing = (): Pending => ({ ids: new Set(), topics: new Set() });
 /** Notifies this process of other replicas' writes. A notice is only a hint, and polling covers a lost one. */
 export class ChangeFeed implements Feed {
   readonly #connections: Connections;
-  readonly #db: Queries & Pick<Database, "tails">;
+  readonly #db: TaskSource;
   readonly #self = randomUUID();
   readonly #lists = new Set<WatchList>();
   readonly #listeners = new Map<() => Promise<void>, string>();
@@ -39,7 +40,7 @@ export class ChangeFeed implements Feed {
   #stale = nothing();
   #refreshing = false;
 
-  constructor(connections: Connections, db: Queries & Pick<Database, "tails">) {
+  constructor(connections: Connections, db: TaskSource) {
     this.#connections = connections;
     this.#db = db;
   }
@@ -148,7 +149,7 @@ export class ChangeFeed implements Feed {
     const changed = await this.#db.all<{ id: string }>(sql`SELECT known.id
       FROM unnest(${column("id")}::text[], ${column("version")}::integer[], ${column("seq")}::integer[]) known (id, version, seq)
       LEFT JOIN tasks ON tasks.id = known.id COLLATE "C"
-      WHERE tasks.id IS NULL OR tasks.version > known.version OR ${LAST_EVENT} > known.seq`);
+      WHERE (tasks.id IS NULL OR tasks.version > known.version OR ${LAST_EVENT} > known.seq) AND ${isNotDamaged("known.id")}`);
     if (changed.length === 0) return;
     const gone = new Set(changed.map(({ id }) => id));
     for (const task of await selectTasks(this.#db, sql`FROM tasks WHERE id = ANY (${[...gone]}::text[])`)) {

@@ -2,6 +2,7 @@ import type { Sql } from "sql-template-tag";
 import type { Stalled } from "../../engine/storage.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import type { Database, Tail } from "../database.ts";
+import { Quarantine } from "../quarantine.ts";
 import type { RowWrites } from "../row-writes.ts";
 import { readAddress } from "./address.ts";
 import { BatchWriter } from "./batch-writer.ts";
@@ -20,6 +21,7 @@ export class PostgresDatabase implements Database {
   readonly connections: Connections;
   readonly opened: Promise<void>;
   readonly counters: PostgresCounters;
+  readonly quarantine: Quarantine;
   readonly feed: ChangeFeed;
   readonly #writer: BatchWriter;
   #replacedPlainSecrets = false;
@@ -27,6 +29,7 @@ export class PostgresDatabase implements Database {
   constructor(url: string, log: Logger) {
     this.connections = new Connections(readAddress(url), log);
     this.counters = new PostgresCounters(this.connections);
+    this.quarantine = new Quarantine(this, log);
     this.feed = new ChangeFeed(this.connections, this);
     this.#writer = new BatchWriter(this.connections);
     this.opened = this.connections.opened.then(() => this.feed.listen());

@@ -7,6 +7,7 @@ import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { ChunkWriter, Database, Tail } from "../database.ts";
 import { IN_MEMORY } from "../location.ts";
+import { Quarantine } from "../quarantine.ts";
 import type { RowWrites } from "../row-writes.ts";
 import { FORMAT } from "../schema.ts";
 import { Chunks } from "./chunks.ts";
@@ -32,6 +33,7 @@ export class SqliteDatabase implements Database {
   readonly tails = new Map<string, Tail>();
   readonly opened: Promise<void>;
   readonly counters: SqliteCounters;
+  readonly quarantine: Quarantine;
   firstBatch = 0;
   readonly #path: string;
   readonly #log: Logger;
@@ -47,6 +49,7 @@ export class SqliteDatabase implements Database {
   constructor(path: string, log: Logger) {
     this.#path = path;
     this.#log = log;
+    this.quarantine = new Quarantine(this, log);
     let connection: Connection | undefined;
     try {
       this.#lock = path === IN_MEMORY ? undefined : lockFile(path);

@@ -1,0 +1,68 @@
+import { ErrandError } from "../../protocol/errors.ts";
+import { printable } from "../../protocol/printable.ts";
+import { damagedRows } from "../../store/check.ts";
+import type { Queries } from "../../store/database.ts";
+import { isPostgresUrl, refuseOtherUrl } from "../../store/location.ts";
+import { FORMAT } from "../../store/schema.ts";
+import { Connection } from "../../store/sqlite/connection.ts";
+import { mustExist } from "../../store/sqlite/files.ts";
+import { readFormat } from "../../store/sqlite/open.ts";
+import { statementOf } from "../../store/sqlite/statements.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { StoreFlags } from "./settings.ts";
+import { storeSettings } from "./settings.ts";
+
+/** It only reads, so it also works on a store that is being served. Resolves to the exit code. */
+export async function checkStore(flags: StoreFlags): Promise<number> {
+  const { location } = await storeSettings(flags);
+  const count = await (isPostgresUrl(location) ? checkDatabase(location) : checkFile(location));
+  if (count === 0) {
+    console.error("Every row can be read.");
+    return EXIT.ok;
+  }
+  console.error(
+    `Damaged: ${count}. Restore those rows from a backup. The next start of a server takes their tasks up again.`,
+  );
+  return EXIT.error;
+}
+
+async function printDamaged(db: Queries, format: number): Promise<number> {
+  if (format !== FORMAT) {
+    const message = `The store has format ${format}, and this Errand checks format ${FORMAT}. Serve it once, which migrates it.`;
+    throw new ErrandError("STORE_UNREADABLE", message);
+  }
+  let count = 0;
+  for await (const { table, key } of damagedRows(db)) {
+    console.log(`${table.padEnd(9)}  ${printable(key.join(" "))}`);
+    count++;
+  }
+  return count;
+}
+
+async function checkFile(path: string): Promise<number> {
+  refuseOtherUrl(path);
+  mustExist(path);
+  const connection = new Connection(path);
+  try {
+    const format = readFormat(connection, path);
+    const faults = connection
+      .all<{ quick_check: string }>("PRAGMA quick_check")
+      .filter(({ quick_check }) => quick_check !== "ok");
+    for (const { quick_check } of faults) console.log(`the file   ${printable(quick_check)}`);
+    if (faults.length > 0) return faults.length;
+    return await printDamaged({ all: async (query) => connection.all(query.sql, statementOf(query).values) }, format);
+  } catch (cause) {
+    if (cause instanceof ErrandError) throw cause;
+    throw new ErrandError(
+      "STORE_UNREADABLE",
+      `Cannot read the store ${path}: ${(cause as Error).message}. Restore it from a backup.`,
+    );
+  } finally {
+    connection.close();
+  }
+}
+
+async function checkDatabase(url: string): Promise<number> {
+  const { readOnly } = await import("../../store/postgres/read-only.ts");
+  return readOnly(url, printDamaged);
+}

@@ -1,0 +1,75 @@
+/** One byte of one task's rows is changed while no server runs. */
+import { expect, test } from "vitest";
+import { execute } from "../formats/copies.ts";
+import { ADMIN, operatorAt } from "../operator/support.ts";
+import { errand } from "../support/process.ts";
+import { rpc } from "../support/rpc.ts";
+import { serveForTest } from "../support/server.ts";
+import { newLocation } from "../support/stores.ts";
+import { agentOf, LOOPBACK, webhook } from "../trust/support.ts";
+
+const agent = agentOf(async (task) => {
+  await task.sleep("nap", "2s");
+  return "rested";
+});
+
+test.each([
+  ["tasks", "record", '"caller":', '"cbller":'],
+  ["tasks", "record", '"private"', '"private~'],
+  ["task_rows", "body", '"until":', '"until"~'],
+  ["journal", "body", '"private"', '"private~'],
+  ["webhooks", "record", '"attempts":', '"attempts"~'],
+])("damage in %s.%s (%s) stops that task alone, until it is repaired", async (table, column, good, bad) => {
+  const store = newLocation({ lasts: true });
+  const serve = () =>
+    serveForTest(agent, { store, ...LOOPBACK, consolePort: 0, adminToken: ADMIN, push: { backoff: 20 } });
+  const check = () => errand(["store", "check", "--store", store]).exited;
+  const hook = await webhook();
+  const first = await serve();
+  const configuration = { returnImmediately: true, taskPushNotificationConfig: { url: hook.url } };
+  const start = async (url) => {
+    const message = {
+      messageId: crypto.randomUUID(),
+      contextId: "private",
+      role: "ROLE_USER",
+      parts: [{ text: "go" }],
+    };
+    return (await rpc(url).call("SendMessage", { message, configuration })).task.id;
+  };
+  const [id, other] = [await start(first.url), await start(first.url)];
+  await hook.until("WORKING");
+  await first.close();
+  const change = (from, to) =>
+    execute(
+      store,
+      `UPDATE ${table} SET ${column} = replace(${column}, '${from}', '${to}') WHERE ${table === "tasks" ? "id" : "task_id"} = '${id}'`,
+    );
+  await change(good, bad);
+
+  const server = await serve();
+  const [caller, operator] = [rpc(server.url), operatorAt(server.consoleUrl)];
+  const later = await start(server.url);
+  const pushed = () =>
+    hook
+      .taken()
+      .flatMap(({ body }) => (body.statusUpdate?.status.state.endsWith("COMPLETED") ? body.statusUpdate.taskId : []));
+  await expect.poll(pushed).toEqual(expect.arrayContaining([other, later]));
+  await expect.poll(() => operator.call("damaged")).toMatchObject({ tasks: [{ taskId: id, table }] });
+  expect(server.warnings).toContainEqual(expect.objectContaining({ taskId: id, table, level: "error" }));
+  expect(JSON.stringify(server.warnings)).not.toContain("private");
+  expect((await caller.call("ListTasks", {})).tasks.map((task) => task.id)).toEqual(
+    expect.arrayContaining([other, later]),
+  );
+  expect((await operator.call("tasks")).tasks.map((task) => task.id)).toEqual([later, other, id]);
+  expect(await check()).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(new RegExp(`^(${table} +${id}.*\n)+$`)),
+  });
+
+  await server.close();
+  await change(bad, good);
+  expect(await check()).toMatchObject({ code: 0, stdout: "" });
+  const repaired = await serve();
+  await expect.poll(pushed).toContain(id);
+  expect(await operatorAt(repaired.consoleUrl).call("damaged")).toEqual({ tasks: [] });
+});
