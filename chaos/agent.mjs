@@ -11,7 +11,7 @@ export default defineAgent({
   resume: true,
   async run(task) {
     const run = `${process.pid}.${++runs}`;
-    const signed = (fields) => ({ run, at: Date.now(), ...fields });
+    const signed = (fields) => ({ run, at: globalThis.trueNow(), ...fields });
     const line = (fields) => `${JSON.stringify(signed(fields))}\n`;
     const { messageId: message } = task.input.message;
     // Written at once, so that SIGKILL loses none.

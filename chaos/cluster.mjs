@@ -4,9 +4,9 @@ import { randomBytes } from "node:crypto";
 import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, join } from "node:path";
-import pg from "pg";
-import { freePort, startPostgres } from "../scripts/postgres.mjs";
-import { REPLICAS } from "./plan.mjs";
+import { freePort } from "../scripts/postgres.mjs";
+import { startDatabase } from "./database.mjs";
+import { CONCURRENCY, REPLICAS } from "./plan.mjs";
 import { replaceOrThrow } from "./replace.mjs";
 import { until } from "./wait.mjs";
 
@@ -49,6 +49,10 @@ export class Server {
     await until(`the server that logs to ${log} to be ready`, isReady, signal);
   }
 
+  get isAlive() {
+    return (this.#child.exitCode ?? this.#child.signalCode) === null;
+  }
+
   checkAlive() {
     const { log } = this.#options;
     const ended = this.#child.exitCode ?? this.#child.signalCode;
@@ -71,39 +75,53 @@ export class Server {
 
 /** `defer` takes what must be undone at the end, also when the start fails half way. */
 export async function startCluster({ folder, effectsFile, unfenced, signal, defer }) {
-  const postgres = await startPostgres({ fsync: "on" });
-  defer(() => postgres.remove());
+  const database = await startDatabase({ signal, defer });
 
   const free = new Set();
   while (free.size <= REPLICAS) free.add(await freePort());
   const [front, ...ports] = free;
   const url = `http://127.0.0.1:${front}`;
-  const token = randomBytes(32).toString("hex");
+  const tokens = Object.fromEntries(
+    ["main", "witness", "trouble"].map((name) => [name, randomBytes(32).toString("hex")]),
+  );
+  const config = join(folder, "errand.json");
+  writeFileSync(config, JSON.stringify({ tokens, concurrency: CONCURRENCY }));
   const key = randomBytes(32).toString("hex");
 
   const replicas = ports.map((port, index) => {
-    const flags = { port, "grpc-port": "off", store: postgres.url, "public-url": url, "allow-outbound": "127.0.0.1" };
+    const { url: store, relays } = database.links[index];
+    const clock = join(folder, `replica-${index + 1}.skew`);
+    const skewClock = (ms) => writeFileSync(clock, String(ms));
+    skewClock(0);
+    const flags = { port, "grpc-port": "off", store, config, "public-url": url, "allow-outbound": "127.0.0.1" };
     const args = [
+      ...["--max-old-space-size=256", "--import", import.meta.resolve("../scripts/skewed-clock.mjs")],
       ...(unfenced ? ["--import", import.meta.resolve("./unfence.mjs")] : []),
-      ...[inRepository("dist/cli/main.js"), "serve", inRepository("chaos/agent.mjs")],
+      ...[
+        inRepository("dist/cli/main.js"),
+        "serve",
+        inRepository("chaos/agent.mjs"),
+        inRepository("chaos/neighbour-agent.mjs"),
+      ],
       ...Object.entries({ ...flags, "env-file": devNull }).map(([name, value]) => `--${name}=${value}`),
     ];
     // Nothing is inherited, so that a HOST or an ERRAND_STORE in the user's shell changes nothing.
-    const env = { NODE_ENV: "production", A2A_TOKEN: token, ERRAND_ENCRYPTION_KEY: key, CHAOS_EFFECTS: effectsFile };
+    const env = {
+      NODE_ENV: "production",
+      CLOCK_SKEW_FILE: clock,
+      ERRAND_ENCRYPTION_KEY: key,
+      CHAOS_EFFECTS: effectsFile,
+    };
     const log = join(folder, `replica-${index + 1}.log`);
-    return new Server({ command: process.execPath, args, env, log, port, signal });
+    const server = new Server({ command: process.execPath, args, env, log, port, signal });
+    return Object.assign(server, { relays, skewClock, log, url: `http://127.0.0.1:${port}` });
   });
   defer(() => Promise.all(replicas.map((replica) => replica.stop("SIGKILL"))));
   await Promise.all(replicas.map((replica) => replica.start()));
 
   await startNginx({ folder, front, ports, signal, defer });
 
-  const query = async (sql) => {
-    const client = new pg.Client({ connectionString: postgres.url, query_timeout: 30_000 });
-    await client.connect();
-    return (await client.query(sql).finally(() => client.end())).rows;
-  };
-  return { url, token, postgres, replicas, query };
+  return { url, tokens, database, replicas };
 }
 
 /** `ports` has one for each replica that the file names. */

@@ -2,16 +2,16 @@
 import { hash } from "node:crypto";
 
 export const REPLICAS = 3;
-/** Each kind of fault happens once for so many tasks, and at least once. */
-const TASKS_PER_ROUND = 300;
+/** Of each replica. It is low, so that one caller can easily take every slot. */
+export const CONCURRENCY = 40;
 
 /** A number from 0 up to 1 that depends on nothing but its arguments. */
 export function chance(...key) {
   return hash("sha256", JSON.stringify(key), "buffer").readUInt32BE() / 2 ** 32;
 }
 
-/** A wave is one fault, with the tasks that are sent just before it and during it. */
-export function planWaves({ seed, tasks, kinds }) {
+/** A wave is one outage, with its nuisances and the tasks that are sent just before it and during it. */
+export function planWaves({ seed, tasks, rounds, kinds, nuisances }) {
   let draws = 0;
   const between = (least, most) => least + Math.floor(chance(seed, draws++) * (most - least + 1));
   const shuffled = (items) =>
@@ -20,13 +20,14 @@ export function planWaves({ seed, tasks, kinds }) {
       .sort((a, b) => a.rank - b.rank)
       .map(({ item }) => item);
 
-  const rounds = Math.max(1, Math.floor(tasks / TASKS_PER_ROUND));
   const waves = Array.from({ length: rounds }).flatMap((_, round) =>
     shuffled(kinds).map((kind) => ({
       kind,
       victims: shuffled([...Array(REPLICAS).keys()]),
       // In every other round the fault lasts long enough for its tasks to pause or end elsewhere.
       linger: round % 2 === 0 ? between(100, 400) : between(4000, 6000),
+      nuisances,
+      skew: between(-20_000, 20_000),
       scripts: [],
     })),
   );

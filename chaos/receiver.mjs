@@ -12,6 +12,9 @@ export async function startReceiver({ seed, history, defer }) {
   const server = createServer(async (request, response) => {
     // Its sender may be killed half way.
     const update = await json(request).catch(() => undefined);
+    // A neighbour's webhook, which hangs until the time in its query.
+    const until = new URL(request.url, "http://receiver").searchParams.get("until");
+    if (until) return setTimeout(() => response.writeHead(204).end(), until - Date.now());
     if (!update || chance(seed, "webhook", requests++) < REFUSED_SHARE) return response.writeHead(503).end();
     const { taskId, seq } = decodeJwt(request.headers["errand-notification-signature"]);
     history.webhooks.push({ task: taskId, seq, update, at: Date.now() });

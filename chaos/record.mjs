@@ -1,6 +1,7 @@
 /** Plays the waves against a new cluster, and records what happens. It judges nothing. */
 
 import { setMaxListeners } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { decodeEvents } from "../dist/store/event-rows.js";
@@ -8,8 +9,11 @@ import { Caller } from "./caller.mjs";
 import { startCluster } from "./cluster.mjs";
 import { Effects } from "./effects.mjs";
 import { findBusy, strike } from "./faults.mjs";
+import { neighbour } from "./neighbour.mjs";
+import { NUISANCES } from "./nuisances.mjs";
 import { startReceiver } from "./receiver.mjs";
 import { until } from "./wait.mjs";
+import { startWitness } from "./witness.mjs";
 
 /** Half of a wave's tasks are sent within `LEAD_IN`, and the others within `TAIL`, as the fault goes on. */
 const LEAD_IN = 600;
@@ -35,12 +39,24 @@ export async function record({ signal: interrupted, ...options }) {
 
 async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
   const scripts = waves.flatMap((wave) => wave.scripts);
-  const history = { scripts, faults: [], acks: [], refusals: [], retries: 0, streams: [], webhooks: [] };
+  const history = {
+    scripts,
+    faults: [],
+    acks: [],
+    refusals: [],
+    retries: 0,
+    streams: [],
+    webhooks: [],
+    nuisances: [],
+    witness: [],
+    damaged: [],
+    poisoned: [],
+  };
   const effectsFile = join(folder, "effects.jsonl");
   const effects = new Effects(effectsFile);
   defer(() => effects.close());
   const webhookUrl = await startReceiver({ seed, history, defer });
-  const { url, token, postgres, replicas, query } = await startCluster({
+  const { url, tokens, database, replicas } = await startCluster({
     folder,
     effectsFile,
     unfenced,
@@ -48,11 +64,17 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
     defer,
   });
 
+  const { query } = database;
+  const trouble = neighbour({ url, token: tokens.trouble, signal });
+  const world = { database, query, replicas, tokens, trouble, webhookUrl, effects, history, signal, shared: {} };
+  const stopWitness = startWitness(history, { url, token: tokens.witness, signal });
+  defer(stopWitness);
+
   let open = 0;
   const sendOver = (ms, some) => {
     open += some.length;
     for (const [index, script] of some.entries()) {
-      const caller = new Caller(script, { url, token, webhookUrl, history, signal });
+      const caller = new Caller(script, { url, token: tokens.main, webhookUrl, history, signal });
       setTimeout(() => caller.run().then(() => open--), (ms * index) / some.length);
     }
   };
@@ -68,6 +90,7 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
   const canceled = new Set(scripts.filter((script) => script.cancelAtEvent).map(({ message }) => message));
   for (const wave of waves) {
     await whileMoving(() => open <= MOST_OPEN);
+    const standby = wave.kind === "failover" ? await database.addStandby() : undefined;
     const early = wave.scripts.slice(0, Math.ceil(wave.scripts.length / 2));
     sendOver(LEAD_IN, early);
     const hasBegun = ({ message }) => effects.all.findLast((effect) => effect.message === message);
@@ -75,20 +98,36 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
     sendOver(TAIL, wave.scripts.slice(early.length));
     const look = () => findBusy({ replicas, victims: wave.victims, effects, canceled });
     const busy = await until(`running work for the fault "${wave.kind}" to hit`, look, signal);
-    const fault = await strike(wave, { ...busy, postgres, effects, signal });
+    const annoy = async (kind) => {
+      const from = Date.now();
+      await NUISANCES[kind]({ ...world, wave });
+      history.nuisances.push({ kind, from, to: Date.now() });
+    };
+    const [fault] = await Promise.all([strike(wave, { ...world, ...busy, standby }), ...wave.nuisances.map(annoy)]);
     history.faults.push(fault);
     onFault(fault);
     for (const replica of replicas) replica.checkAlive();
   }
-  await whileMoving(async () => open === 0 && (await query("SELECT FROM errand.outbox LIMIT 1")).length === 0);
+  stopWitness();
+  const left = `SELECT FROM errand.outbox UNION ALL
+    SELECT FROM errand.tasks WHERE finished_at IS NULL AND id NOT IN (SELECT task_id FROM errand.damaged) LIMIT 1`;
+  await whileMoving(
+    async () => open === 0 && history.witness.every(({ to }) => to) && (await query(left)).length === 0,
+  );
   for (const replica of replicas) replica.checkAlive();
 
+  const scripted = "WHERE task_id IN (SELECT id FROM errand.tasks WHERE agent = 'chaos')";
   return structuredClone({
     ...history,
-    events: (await query("SELECT task_id AS task, seq, body FROM errand.events ORDER BY task_id, seq")).flatMap(
-      ({ task, seq, body }) => decodeEvents(body, seq).map((event) => ({ task, seq: event.seq, body: event })),
+    neighbours: await query(`SELECT id, state, EXISTS (SELECT FROM errand.damaged WHERE task_id = id) AS aside
+      FROM errand.tasks WHERE agent <> 'chaos'`),
+    warnings: replicas.flatMap(({ log }) => readFileSync(log, "utf8").match(/^\(node:\d+\).*/gm) ?? []),
+    events: (
+      await query(`SELECT task_id AS task, seq, body FROM errand.events ${scripted} ORDER BY task_id, seq`)
+    ).flatMap(({ task, seq, body }) => decodeEvents(body, seq).map((event) => ({ task, seq: event.seq, body: event }))),
+    journal: await query(
+      `SELECT task_id AS task, position, body::json FROM errand.journal ${scripted} ORDER BY task_id, position`,
     ),
-    journal: await query("SELECT task_id AS task, position, body::json FROM errand.journal ORDER BY task_id, position"),
     effects: effects.all,
   });
 }

@@ -1,10 +1,10 @@
 import { hitBy } from "./checker/faults.mjs";
 import { repeatedSteps } from "./checker/runners.mjs";
-import { tasksOf } from "./checker/tasks.mjs";
+import { groupBy, tasksOf } from "./checker/tasks.mjs";
 
 const SHOWN = 5;
 
-const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
 const count = (number) => number.toLocaleString("en");
 
 export function printFault({ kind, pid, from, to }) {
@@ -18,10 +18,14 @@ export function printReport(history, violations) {
   const ended = (state) => count(tasks.filter((task) => task.state === `TASK_STATE_${state}`).length);
   const distinct = new Set(webhooks.map(({ task, seq }) => `${task} ${seq}`)).size;
   const overtaken = tasks.flatMap((task) => repeatedSteps(task, history)).filter((step) => step.overtaken);
+  const all = [...faults, ...history.nuisances];
+  const waits = history.witness.map(({ from, to = Infinity }) => to - from).sort((a, b) => a - b);
   const figures = {
     Tasks: `${ended("COMPLETED")} completed, ${ended("CANCELED")} canceled, ${ended("FAILED")} failed and resumed, with ${count(events.length)} events`,
     Callers: `${count(streams.length)} streams, ${count(retries)} retries`,
     Webhooks: `${count(distinct)}, and ${count(webhooks.length - distinct)} repeats`,
+    Faults: `${count(all.length)}: ${[...groupBy(all, ({ kind }) => kind)].map(([kind, some]) => `${some.length} ${kind}`).join(", ")}`,
+    Witness: `${count(waits.length)} tasks took ${[0.5, 0.9, 0.99, 1].map((part) => `${part < 1 ? `p${part * 100}` : "at most"} ${seconds(waits[Math.ceil(part * waits.length) - 1])}`).join(", ")}`,
     "Work hit": `${faults.map((fault) => `${fault.kind} ${hitBy(fault, history).length}`).join(", ")}`,
     Overtaken: `${count(overtaken.length)} steps and streams were begun by a runner that had yet to learn of its successor`,
   };

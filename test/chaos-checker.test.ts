@@ -59,6 +59,15 @@ function soundHistory() {
       { kind: "answer", message: "m confirm", task },
     ],
     refusals: [],
+    witness: [{ state: "TASK_STATE_COMPLETED" }],
+    neighbours: [
+      { id: "quiet", state: "TASK_STATE_COMPLETED", aside: false },
+      { id: "killer", state: "TASK_STATE_FAILED", aside: false },
+      { id: "broken", state: "TASK_STATE_WORKING", aside: true },
+    ],
+    poisoned: ["killer"],
+    damaged: ["broken"],
+    warnings: [],
     streams: [
       { task, events: seen(1, 2, 3, 4) },
       {
@@ -179,6 +188,18 @@ const BROKEN = {
     "run 1.1 wrote event 4 after run 2.1": (history) => rewrite(history, 4, chunk("1.1", 205, 0)),
     "run 1.1 wrote step:book#1 after run 2.1": ({ journal }) => Object.assign(journal[1].body.value, { run: "1.1" }),
     "run 9.1, which never began": (history) => rewrite(history, 4, chunk("9.1", 110, 0)),
+  },
+  "The witness is served": {
+    "got no answer": ({ witness }) => witness.push({}),
+    "sent nothing": ({ witness }) => witness.pop(),
+  },
+  "A fault stays with its task": {
+    "quiet is TASK_STATE_FAILED": ({ neighbours }) => Object.assign(neighbours[0], { state: "TASK_STATE_FAILED" }),
+    "quiet was set aside": ({ neighbours }) => Object.assign(neighbours[0], { aside: true }),
+    "is not set aside": ({ neighbours }) => Object.assign(neighbours[2], { aside: false }),
+  },
+  "No replica prints a warning": {
+    DeprecationWarning: ({ warnings }) => warnings.push("(node:1) DeprecationWarning"),
   },
   "Each fault hit running work": {
     "there was no fault": ({ faults }) => faults.pop(),

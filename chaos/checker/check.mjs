@@ -1,6 +1,7 @@
 /** Judges a history. This folder imports nothing of Errand's, so that a mistake there is not made here too. */
 import { brokenLog, brokenStreams, brokenWebhooks } from "./events.mjs";
 import { missedFaults } from "./faults.mjs";
+import { failedWitness, spreadFaults } from "./neighbours.mjs";
 import { doubledTasks, lostTasks, wrongEndings } from "./outcomes.mjs";
 import { brokenResumes } from "./resumes.mjs";
 import { rerunSteps, staleWrites } from "./runners.mjs";
@@ -20,6 +21,9 @@ export function check(history) {
     "Webhooks arrive, and in order": ofEachTask(brokenWebhooks),
     "Each task ends once": ofEachTask(wrongEndings),
     "No stale runner writes": ofEachTask(staleWrites),
+    "The witness is served": [...failedWitness(history)],
+    "A fault stays with its task": [...spreadFaults(history)],
+    "No replica prints a warning": history.warnings,
     "Each fault hit running work": [...missedFaults(history)],
   };
 }

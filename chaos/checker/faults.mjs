@@ -5,11 +5,13 @@ const JOB_LOCK = 5000;
 
 /** The steps and streams that were under way when the fault came, and that show its mark. */
 export function hitBy({ kind, pid, from, to }, { effects, faults }) {
-  const gone = faults.filter((fault) => fault.from < from && ["kill", "restart"].includes(fault.kind));
+  const gone = faults
+    .filter((fault) => fault.from < from)
+    .flatMap((fault) => (["kill", "restart"].includes(fault.kind) ? fault.pid : (fault.killed ?? [])));
   const byTask = groupBy(effects, ({ task }) => task);
   return effects.filter((begin) => {
     if (begin.what !== "begin" || begin.at > from || (pid !== undefined && begin.pid !== pid)) return false;
-    if (gone.some((fault) => fault.pid === begin.pid)) return false;
+    if (gone.includes(begin.pid)) return false;
     const others = byTask.get(begin.task);
     const end = others.find((effect) => isEndOf(begin, effect));
     if (end?.at < from) return false;
@@ -20,9 +22,8 @@ export function hitBy({ kind, pid, from, to }, { effects, faults }) {
       // It woke, and found its work in other hands.
       freeze: to - from > JOB_LOCK && redone?.at < to && end?.at > redone?.at,
       restart: elsewhere.length > 0,
-      database: true,
     };
-    return marks[kind];
+    return kind in marks ? marks[kind] : true;
   });
 }
 

@@ -1,10 +1,16 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import { within } from "../net/timeout.ts";
+import { A2AError } from "../protocol/errors.ts";
+import { idsOf } from "../telemetry/telemetry.ts";
 import { Bag } from "./bag.ts";
 import type { Environment } from "./environment.ts";
 import type { Feature } from "./feature.ts";
+import { NO_MEMORY, Reservation } from "./memory/budget.ts";
+import { memoryFor } from "./memory/estimates.ts";
 import { callAgent } from "./operations/task-context.ts";
 import { retryWhileUnavailable, SHUTDOWN_WRITE_WAIT_MS } from "./outages.ts";
+import type { ReplayEntry } from "./read/read-journal.ts";
+import { readForReplay } from "./read/read-journal.ts";
 import type { JournalEntry } from "./records/journal.ts";
 import { RETRIED_KEY } from "./records/journal.ts";
 import type { TaskRecord } from "./records/task.ts";
@@ -23,14 +29,20 @@ import { WarmRuns } from "./warm-runs.ts";
 
 type RunRequest = NonNullable<Parameters<TaskWorker["run"]>[1]>;
 
+/** The journal of a new task, which is still in memory. */
+interface Loaded {
+  journal: JournalEntry[];
+  memory: Reservation;
+}
+
 /** Claims tasks and runs them. */
 export class Runner implements TaskWorker {
   readonly #env: Environment;
   readonly #scheduler: Scheduler;
   readonly #features: readonly Feature[];
   readonly #active = new Bag<RunLoop>();
-  /** One for each task that is claimed here. */
-  readonly #executions = new Set<Promise<void>>();
+  /** One for each task that is claimed here, with the memory for its journal. */
+  readonly #executions = new Map<Promise<void>, Reservation>();
   readonly warmRuns = new WarmRuns();
   readonly #suspects = new Suspects();
   #draining = false;
@@ -49,14 +61,19 @@ export class Runner implements TaskWorker {
   submit(tx: Transaction, idempotency: IdempotencyRecord | undefined): Promise<Outcome> {
     const { tasks } = this.#env;
     let stored: Promise<Outcome> | undefined;
-    this.#scheduler.offer?.(tx.task, async () => {
-      claim(tx, this.#scheduler.replicaId);
-      stored = tasks.create(tx, idempotency);
-      // The sender gets this error through `stored`.
-      const { task } = await stored.catch(() => ({ task: undefined }));
-      // The code may modify a resumed task's results, so that journal is read anew.
-      if (task?.id === tx.task.id) await this.#execute(task, undefined, task.resume ? undefined : tx.journal);
-    });
+    const memory = new Reservation("run", tx.task.caller);
+    // The code may modify a resumed task's results, so that journal is read anew.
+    if (!tx.task.resume && memory.tryAdd(memoryFor(JSON.stringify(tx.journal)))) {
+      this.#scheduler.offer?.(tx.task, async () => {
+        claim(tx, this.#scheduler.replicaId);
+        stored = tasks.create(tx, idempotency);
+        // The sender gets this error through `stored`.
+        const { task } = await stored.catch(() => ({ task: undefined }));
+        if (task?.id === tx.task.id) await this.#execute(task, undefined, { journal: tx.journal, memory });
+        else memory.close();
+      });
+    }
+    if (!stored) memory.close();
     return stored ?? tasks.create(tx, idempotency);
   }
 
@@ -79,9 +96,11 @@ export class Runner implements TaskWorker {
   async drain(grace: number): Promise<void> {
     this.#draining = true;
     for (const run of this.#active) run.drain();
-    await within(grace, Promise.allSettled(this.#executions));
+    // A task that still waits for memory is handed on at once.
+    for (const memory of this.#executions.values()) if (memory.isEmpty) memory.close();
+    await within(grace, Promise.allSettled(this.#executions.keys()));
     for (const run of this.#active) run.handOn();
-    await within(SHUTDOWN_WRITE_WAIT_MS, Promise.allSettled(this.#executions));
+    await within(SHUTDOWN_WRITE_WAIT_MS, Promise.allSettled(this.#executions.keys()));
     for (const run of this.#active) run.abandon();
     this.warmRuns.clear();
   }
@@ -99,18 +118,25 @@ export class Runner implements TaskWorker {
     });
   }
 
-  async #execute(task: TaskRecord, lost: AbortSignal | undefined, journal?: JournalEntry[]): Promise<void> {
-    const execution = this.#runClaimed(task, lost, journal);
-    this.#executions.add(execution);
+  async #execute(task: TaskRecord, lost: AbortSignal | undefined, loaded?: Loaded): Promise<void> {
+    const { journal, memory = new Reservation("run", task.caller) } = loaded ?? {};
+    const execution = this.#runClaimed(task, lost, memory, journal);
+    this.#executions.set(execution, memory);
     try {
       await execution;
     } finally {
       this.#executions.delete(execution);
+      memory.close();
     }
   }
 
   /** One claim may need several runs: trials for a resume, and another replay before a hold. */
-  async #runClaimed(claimed: TaskRecord, lost: AbortSignal | undefined, journal?: JournalEntry[]): Promise<void> {
+  async #runClaimed(
+    claimed: TaskRecord,
+    lost: AbortSignal | undefined,
+    memory: Reservation,
+    journal?: JournalEntry[],
+  ): Promise<void> {
     const { tasks, agents } = this.#env;
     const { id, epoch } = claimed;
     // The task is claimed already, so giving up here would count as a crash.
@@ -126,8 +152,8 @@ export class Runner implements TaskWorker {
     ) {
       const agent = agents.get(task.agent);
       let run = agent && !this.#draining ? this.warmRuns.take(task, agent) : undefined;
-      const history = run?.history ?? readHistory(journal ?? (await retrying(() => tasks.journal(id))));
-      if (!agent || this.#draining) return void (await write(handOn));
+      const history = run?.history ?? (journal ? readHistory(journal) : await this.#loadHistory(task, memory));
+      if (!agent || !history || this.#draining) return void (await write(handOn));
       if (!run && history.undecided) {
         const successor: TaskRecord = task;
         // The request that created this task also links it, but may have crashed first.
@@ -149,6 +175,25 @@ export class Runner implements TaskWorker {
       if (!run.again) return;
       options = run.again;
       task = await retrying(() => tasks.find(id));
+    }
+  }
+
+  /** Waits for the store and for memory. Resolves to `undefined` if the server begins to shut down meanwhile. */
+  async #loadHistory(task: TaskRecord, memory: Reservation): Promise<History | undefined> {
+    const { tasks, log } = this.#env;
+    let warned = false;
+    const load = (): Promise<ReplayEntry[]> =>
+      readForReplay(tasks, task, memory).catch((error: unknown) => {
+        if (!warned && !this.#draining && error instanceof A2AError && error.metadata.cause === NO_MEMORY) {
+          log.warn(idsOf(task), "A task waits for memory to run. Give the server a larger heap (--max-old-space-size)");
+          warned = true;
+        }
+        throw error;
+      });
+    try {
+      return readHistory(await retryWhileUnavailable(load, () => this.#draining));
+    } catch (error) {
+      if (!this.#draining) throw error;
     }
   }
 

@@ -1,5 +1,7 @@
 /** What the engine needs of a store. `store/` implements it for SQLite and PostgreSQL. */
+
 import type { A2AError } from "../protocol/errors.ts";
+import type { Reservation } from "./memory/budget.ts";
 import type { AuditEntry } from "./records/audit.ts";
 import type { Child } from "./records/child.ts";
 import type { LogEvent } from "./records/event.ts";
@@ -91,9 +93,21 @@ export interface Batch {
 export interface EventReader {
   /**
    * One page of the events after `after`, up to `upTo`. The next page starts after `last`. With `wanted`, a mask of
-   * `AFFECTS`, it may skip other events, and all statuses but the latest. Rejects if the task was deleted.
+   * `AFFECTS`, it may skip other events, and all statuses but the latest. Rejects if the task was deleted. It adds the
+   * page to `memory`.
    */
-  events(id: string, after: number, upTo: number, wanted?: number): Promise<{ events: LogEvent[]; last: number }>;
+  events(
+    id: string,
+    after: number,
+    upTo: number,
+    wanted?: number,
+    memory?: Reservation,
+  ): Promise<{ events: LogEvent[]; last: number }>;
+}
+
+export interface JournalReader {
+  /** One page of entries, from this position on. Each has its `size` as text, and the `bytes` of memory that it needs. */
+  journal(id: string, from: number): Promise<{ entry: JournalEntry; size: number; bytes: number }[]>;
 }
 
 /** The tasks that this process wants to be told about when another process changes them. */
@@ -105,13 +119,12 @@ export interface WatchList {
   update(id: string, task: TaskRecord | undefined): void;
 }
 
-export interface TaskStorage extends EventReader {
+export interface TaskStorage extends EventReader, JournalReader {
   /** Other processes also write to this store. */
   readonly shared: boolean;
   /** Without `reads`, the batch costs one round trip, and finds a conflict only when it commits. */
   begin(reads?: BatchReads): Promise<Batch>;
   task(id: string): Promise<TaskRecord | undefined>;
-  journal(id: string): Promise<JournalEntry[]>;
   /** Returns the function that unsubscribes. */
   subscribe(list: WatchList): () => void;
 }

@@ -1,7 +1,6 @@
 /** What an operator can do to a task. Each action is added to the audit log, and bypasses `authorize`. */
 
 import { hash, randomUUID } from "node:crypto";
-import { v7 as timeOrderedId } from "uuid";
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { Actor } from "../engine/records/audit.ts";
 import type { Remedy, TaskRecord } from "../engine/records/task.ts";
@@ -103,7 +102,7 @@ export class Actions {
     const { id: from, caller, contextId, skill } = failed;
     const by = actorOf(this.#in(failed));
     const now = tasks.now();
-    const id = timeOrderedId();
+    const id = env.store.newId();
     const parts = [{ text: `Resume the task ${from}.` }];
     const message: Message = {
       messageId: `resume-${from}`,

@@ -1,9 +1,11 @@
-/** The operator's inbox: open questions, held tasks and dead webhooks. */
+/** The operator's inbox: open questions, held tasks, dead webhooks and damaged tasks. */
 
 import type { TaskRecord } from "../engine/records/task.ts";
 import { actorOf, withoutLink } from "../engine/transitions/audit.ts";
 import { deadlineOf, shownQuestions } from "../engine/transitions/open-questions.ts";
 import type { Outbox } from "../features/webhooks/outbox.ts";
+import { isPlaceholder } from "../store/placeholder.ts";
+import type { Store } from "../store/store.ts";
 import { offersFor } from "./offers.ts";
 import type { Overview, Place } from "./queries.ts";
 import { iso, summaryOf } from "./summaries.ts";
@@ -11,14 +13,15 @@ import type { Inbox, QuestionView } from "./views.ts";
 
 export async function readInbox(
   overview: Overview,
-  outbox: Outbox,
+  { outbox, store }: { outbox: Outbox; store: Store },
   after: Place | undefined,
   limit: number,
 ): Promise<Inbox> {
-  const [{ tasks, total }, held, dead] = await Promise.all([
+  const [{ tasks, total }, held, dead, damaged] = await Promise.all([
     overview.asking(after, limit + 1),
     overview.held(limit),
     outbox.dead(undefined, limit),
+    store.db.quarantine.list(limit),
   ]);
   const last = tasks[limit] && tasks[limit - 1];
   return {
@@ -28,7 +31,8 @@ export async function readInbox(
       .sort((a, b) => Date.parse(a.deadline) - Date.parse(b.deadline)),
     waiting: total,
     cursor: last && `${last.answerBy}_${last.id}`,
-    held: held.map((task) => ({ ...summaryOf(task), ...offersFor(task) })),
+    // A placeholder is among the damaged.
+    held: held.filter((task) => !isPlaceholder(task)).map((task) => ({ ...summaryOf(task), ...offersFor(task) })),
     deadWebhooks: dead.map(({ taskId, id, destination, pending, error = "", deadAt = 0 }) => ({
       taskId,
       id,
@@ -37,6 +41,7 @@ export async function readInbox(
       error,
       since: iso(deadAt),
     })),
+    damaged: damaged.map((one) => ({ ...one, foundAt: iso(one.foundAt) })),
   };
 }
 

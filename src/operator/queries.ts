@@ -10,6 +10,7 @@ import type { TaskState } from "../protocol/types.ts";
 import type { Database } from "../store/database.ts";
 import { allOf, parsed } from "../store/database.ts";
 import { keyOf } from "../store/keys.ts";
+import { isNotDamaged } from "../store/quarantine.ts";
 import { deleteTasks } from "../store/retention.ts";
 import type { Table } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -87,7 +88,7 @@ export class Overview {
 
   /** The tasks that wait for an answer, by `answerBy`. `total` counts all pages. */
   async asking(after: Place | undefined, limit: number): Promise<{ tasks: TaskRecord[]; total: number }> {
-    const from = sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_asking")} WHERE answer_by IS NOT NULL`;
+    const from = sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_asking")} WHERE answer_by IS NOT NULL AND ${isNotDamaged("tasks.id")}`;
     const [[count], tasks] = await Promise.all([
       this.#db.all<{ total: number }>(sql`SELECT count(*) AS total ${from}`),
       selectListedTasks(

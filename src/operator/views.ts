@@ -178,9 +178,11 @@ export interface Inbox {
   /** How many tasks have questions, on all pages. */
   waiting: number;
   cursor?: string;
-  /** `held` and `deadWebhooks` each have at most one page. */
+  /** `held`, `deadWebhooks` and `damaged` each have at most one page. */
   held: (TaskSummary & Pick<TaskDetail, "actions" | "change">)[];
   deadWebhooks: DeadWebhook[];
+  /** The tasks that are set aside, with the table in which a row of theirs cannot be read. */
+  damaged: { taskId: string; table: string; foundAt: string }[];
 }
 
 export type AuditEntryView =

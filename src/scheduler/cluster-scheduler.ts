@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import sql from "sql-template-tag";
 import { inScope } from "../engine/error-scope.ts";
 import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
@@ -12,7 +11,6 @@ import { describeError } from "../telemetry/log.ts";
 import type { QueuePair, Timer } from "./agent-queues.ts";
 import { AgentQueues } from "./agent-queues.ts";
 import type { Job } from "./queues.ts";
-import { JobQueue } from "./queues.ts";
 import { laneOf, readyTaskOf } from "./ready-task.ts";
 import { Slots } from "./slots.ts";
 
@@ -27,7 +25,6 @@ const MAX_JOBS_AT_ONCE = 100;
 /** Of the jobs that a lane gets between two sweeps, this many go ahead of those of lanes with more. */
 const EXPRESS_JOBS = 8;
 const SHUTDOWN_WAIT_MS = 2000;
-const LEADER: Job<object> = { id: "leader", data: {} };
 
 interface ClusterOptions {
   agents: readonly string[];
@@ -50,7 +47,8 @@ export class ClusterScheduler implements Scheduler {
   readonly #heartbeat: Heartbeat;
   readonly #slots: Slots;
   readonly #queues: AgentQueues;
-  readonly #leader: JobQueue<object>;
+  #leads = false;
+  #resign: (() => Promise<void>) | undefined;
   #worker: TaskWorker | undefined;
   readonly #running = new Set<{ id: string }>();
   readonly #ticking = new Set<string>();
@@ -58,7 +56,6 @@ export class ClusterScheduler implements Scheduler {
   readonly #recentJobs = new Map<string, number>();
   /** When each job was last added by a sweep. */
   readonly #swept = new Map<string, number>();
-  readonly #closing = new AbortController();
   #sweeper: NodeJS.Timeout | undefined;
   #stopped: Promise<unknown> | undefined;
   #warnedAt = -Infinity;
@@ -70,7 +67,6 @@ export class ClusterScheduler implements Scheduler {
     this.#slots = new Slots(options.concurrency);
     const warn = (error: unknown): void => this.#warn(error);
     this.#queues = new AgentQueues(options.agents, connections.address, warn);
-    this.#leader = new JobQueue("leader", connections.address, warn);
   }
 
   get replicaId(): string {
@@ -78,10 +74,14 @@ export class ClusterScheduler implements Scheduler {
   }
 
   async open(): Promise<void> {
-    await Promise.all([this.#leader, ...this.#queues.all].map((queue) => queue.open()));
+    await Promise.all(this.#queues.all.map((queue) => queue.open()));
     await this.#queues.findWorkers(this.#store.db, this.replicaId);
     if (this.#options.concurrency === 0) return;
-    await this.#heartbeat.start(() => void this.#sweep(Date.now() - SWEEP_MS));
+    await this.#heartbeat.start(({ removed, leads }) => {
+      this.#leads = leads;
+      this.#followLeadership();
+      if (removed) void this.#sweep(this.#store.now() - SWEEP_MS);
+    });
     this.#heartbeat.coverBlocks(this.#options.maxBlocked);
   }
 
@@ -92,13 +92,14 @@ export class ClusterScheduler implements Scheduler {
       runs.work(MAX_JOBS_AT_ONCE, (job) => this.#runJob(job));
       this.#limitJobs();
       timers.work(TIMER_CONCURRENCY, async ({ data }) => this.#worker?.tick(data.id));
-      this.#leader.work(1, (_job, lost) => this.#lead(lost));
+      this.#followLeadership();
     }
     const sweepAgain = (readyBefore: number): Promise<void> =>
       this.#sweep(readyBefore).then(() => {
-        if (!this.#stopped) this.#sweeper = setTimeout(() => void sweepAgain(Date.now() - SWEEP_MS), SWEEP_MS).unref();
+        if (!this.#stopped)
+          this.#sweeper = setTimeout(() => void sweepAgain(this.#store.now() - SWEEP_MS), SWEEP_MS).unref();
       });
-    void sweepAgain(Date.now());
+    void sweepAgain(this.#store.now());
   }
 
   offer(task: Scheduled, run: () => Promise<void>): boolean {
@@ -115,9 +116,9 @@ export class ClusterScheduler implements Scheduler {
   }
 
   remind({ id, agent }: Scheduled, at: number): void {
-    const delay = at - Date.now();
+    const delay = at - this.#store.now();
     if (delay <= 0 && this.#runsHere({ agent })) this.#tickSoon(id);
-    else if (delay < HORIZON_MS) this.#queuesFor({ agent }).timers.add(timerJob({ id, agent }, at));
+    else if (delay < HORIZON_MS) this.#queuesFor({ agent }).timers.add(timerJob({ id, agent }, at, delay));
   }
 
   stop(): void {
@@ -127,19 +128,18 @@ export class ClusterScheduler implements Scheduler {
     this.#stopped ??= Promise.allSettled([runs.stop(), timers.stop()]);
   }
 
-  /** Call it after the runner has released its tasks. Another replica then takes them, and the leadership, at once. */
+  /** Call it after the runner has released its tasks. Another replica then takes them, and the leadership. */
   async close(): Promise<void> {
-    const leader = this.#leader;
     this.stop();
-    const resigned = leader.stop();
-    this.#closing.abort();
+    const resigned = this.#resign?.();
+    this.#resign = undefined;
     const handOver = async (): Promise<void> => {
-      await Promise.allSettled([this.#stopped, resigned, this.#heartbeat.stop()]);
-      leader.add(LEADER);
-      await Promise.allSettled([leader, ...this.#queues.all].map((queue) => queue.close()));
+      await Promise.allSettled([this.#stopped, resigned]);
+      await Promise.allSettled([this.#heartbeat.stop(), ...this.#queues.all.map((queue) => queue.close())]);
     };
     await within(SHUTDOWN_WAIT_MS, handOver());
-    for (const queue of [leader, ...this.#queues.all]) queue.disconnect();
+    this.#heartbeat.stop().catch(() => {});
+    for (const queue of this.#queues.all) queue.disconnect();
   }
 
   #runsHere({ agent }: { agent: string }): boolean {
@@ -217,19 +217,17 @@ export class ClusterScheduler implements Scheduler {
     );
   }
 
-  /** The leadership is a job that never ends, so BullMQ detects a dead leader like any dead worker. */
-  async #lead(lost: AbortSignal): Promise<void> {
-    const ended = AbortSignal.any([lost, this.#closing.signal]);
-    if (ended.aborted) return;
-    const resign = this.#options.lead();
-    await once(ended, "abort");
-    await resign();
+  #followLeadership(): void {
+    if (this.#leads && this.#worker) this.#resign ??= this.#options.lead();
+    if (this.#leads) return;
+    void this.#resign?.();
+    this.#resign = undefined;
   }
 
   /** Adds jobs for tasks that have been unclaimed since `readyBefore` or whose runner is gone, and for near timers. */
   async #sweep(readyBefore: number): Promise<void> {
     const { agents } = this.#options;
-    const now = Date.now();
+    const now = this.#store.now();
     const isNew = (id: string): boolean => !this.#swept.has(id) && this.#swept.set(id, now).size > 0;
     const runningIds = (): string[] => Array.from(this.#running, ({ id }) => id);
     try {
@@ -237,7 +235,6 @@ export class ClusterScheduler implements Scheduler {
       await this.#queues.findWorkers(this.#store.db, this.replicaId);
       if (!this.#worker) return;
       for (const [id, at] of this.#swept) if (now - at >= HORIZON_MS) this.#swept.delete(id);
-      this.#leader.add(LEADER);
       // A claim of this replica's that is not running here was left behind by a run that failed.
       const isOrphan = sql`(runner = ${this.replicaId} AND id NOT IN (SELECT unnest(${runningIds()}::text[]))
         OR ${this.#heartbeat.canJudge} AND runner IS NOT NULL AND runner NOT IN (SELECT id FROM replicas WHERE expires_at > now()))`;
@@ -247,7 +244,7 @@ export class ClusterScheduler implements Scheduler {
         for (const task of tasks) if (!running.has(task.id) && isNew(runJobId(task))) this.#addJob(task);
       }
       for (const { wakeAt, ...timer } of await this.#store.timers(agents, SWEEP_BATCH, now + HORIZON_MS)) {
-        const job = timerJob(timer, wakeAt);
+        const job = timerJob(timer, wakeAt, wakeAt - now);
         if (isNew(job.id) || wakeAt <= now) this.#queues.own.timers.add(job);
       }
     } catch (error) {
@@ -261,10 +258,10 @@ export class ClusterScheduler implements Scheduler {
       !this.#store.healthy ||
       error instanceof DamagedTask ||
       this.#stopped ||
-      Date.now() - this.#warnedAt < HORIZON_MS
+      performance.now() - this.#warnedAt < HORIZON_MS
     )
       return;
-    this.#warnedAt = Date.now();
+    this.#warnedAt = performance.now();
     this.#options.log.warn(
       { error: describeError(error) },
       "A job failed; its work is in the store, and will be taken up again",
@@ -276,6 +273,7 @@ function runJobId({ id, epoch }: ReadyTask): string {
   return `${id}-${epoch}`;
 }
 
-function timerJob(data: Timer, at: number): Job<Timer> {
-  return { id: `${data.id}-${at}`, data, delay: Math.max(0, at - Date.now()) };
+/** BullMQ delays a job by the replicas' own clocks, so it may come late. A timer that is due gets a second job. */
+function timerJob(data: Timer, at: number, delay: number): Job<Timer> {
+  return delay > 0 ? { id: `${data.id}-${at}`, data, delay } : { id: `${data.id}-${at}-due`, data };
 }

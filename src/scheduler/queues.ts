@@ -107,31 +107,20 @@ export class JobQueue<Data extends object> {
     this.#sending ??= inScope(undefined, () => this.#send());
   }
 
-  /** `lost` aborts when the job has gone to another worker. */
-  work(concurrency: number, handle: (job: Job<Data>, lost: AbortSignal) => Promise<void>): void {
-    // A renewal of one lock cannot deadlock.
-    const several = concurrency > 1;
+  work(concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
     const worker = new Worker<Data, void, string, IQueueBackend, number, Connection>(
       this.#name,
-      ({ id = "", data }, _token, lost) => handle({ id, data }, lost as AbortSignal),
-      {
-        ...WORKER_OPTIONS,
-        concurrency,
-        stalledInterval: several ? CHECK.fallbackIntervalMs : CHECK.intervalMs,
-        connection: this.#connection(several ? 3 : 1),
-      },
+      ({ id = "", data }) => handle({ id, data }),
+      { ...WORKER_OPTIONS, concurrency, stalledInterval: CHECK.fallbackIntervalMs, connection: this.#connection(3) },
       createPostgresBackend,
     );
-    // BullMQ also reports this for a job that finished during the renewal. A job that is really lost gets its signal.
+    // BullMQ also reports this for a job that finished during the renewal. A job that runs twice does no harm.
     const isRenewal = (error: Error): boolean => error.message.startsWith("could not renew lock");
     worker
       .on("error", (error) => isRenewal(error) || this.#onError(error))
       .on("failed", (_job, error) => this.#onError(error));
-    worker.on("lockRenewalFailed", (ids) => {
-      for (const id of ids) worker.cancelJob(id);
-    });
     this.#worker = worker;
-    if (several) this.#startChecker();
+    this.#startChecker();
   }
 
   setConcurrency(concurrency: number): void {

@@ -9,7 +9,7 @@ const REPEAT_MS = 60_000;
 export function logWaitingTasks(store: Store, log: Logger): () => void {
   let warnedAt = -Infinity;
   const check = async (): Promise<void> => {
-    const now = Date.now();
+    const now = store.now();
     if (now - warnedAt < REPEAT_MS) return;
     // The store reports its own failures.
     const callers = await store.waitingCallers(now - MIN_WAIT_MS).catch(() => []);

@@ -1,3 +1,4 @@
+import type { Reservation } from "../engine/memory/budget.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type { A2AError } from "../protocol/errors.ts";
 import type { Method, Version } from "../protocol/methods.ts";
@@ -19,4 +20,6 @@ export interface Incoming {
   lastEventId?: string;
   trace?: TraceContext;
   signal: () => AbortSignal;
+  /** Holds what is read for the response. The binding closes it when that is sent. */
+  memory?: Reservation;
 }

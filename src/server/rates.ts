@@ -46,7 +46,7 @@ export class RateLimiter {
   /** Counts one use against all the rates, or none. If several are used up, returns the one that resets last. */
   async consume(rates: readonly Rate[]): Promise<RateExceeded | undefined> {
     if (rates.length === 0) return undefined;
-    const now = Date.now();
+    const now = this.#counters.now();
     const stored = rates.map((rate) => ({ ...rate, name: rate.key, key: this.#hash(rate) }));
     const exceeded = (): RateExceeded | undefined =>
       stored

@@ -168,10 +168,10 @@ export class Service {
     if (incoming.refusal) throw incoming.refusal;
     const agent = this.#directory.resolve(incoming.address, request.tenant);
     const asked = incoming.extensions?.split(",").map((uri) => uri.trim()) ?? [];
-    const { caller, version, signal, address, requestId, trace } = incoming;
+    const { caller, version, signal, address, requestId, trace, memory } = incoming;
     const requestOrigin = this.#directory.requestOrigin(address);
     const result = await operate(
-      { agent, caller, extensions: asked, version, requestOrigin, signal, requestId, trace },
+      { agent, caller, extensions: asked, version, requestOrigin, signal, requestId, trace, memory },
       request,
     );
     const extensions = [

@@ -1,4 +1,5 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import type { Reservation } from "../engine/memory/budget.ts";
 import type { Owner } from "../engine/records/task.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { RELAY_SCOPE, readTerms } from "../protocol/delegation.ts";
@@ -28,6 +29,8 @@ export interface Call {
   trace?: TraceContext;
   /** Aborts when the caller disconnects. That ends the wait for a response, and never the task. */
   signal?: () => AbortSignal;
+  /** Holds what is read for the response, until that is sent. */
+  memory?: Reservation;
 }
 
 /** Who first gave a relayed answer or cancel. Only an agent of this server or a trusted relay may claim that. */

@@ -1,6 +1,9 @@
 /** ListTasks (§3.1.4). */
 
 import { closedSkills } from "../agent/scopes.ts";
+import type { Reservation } from "../engine/memory/budget.ts";
+import { reading } from "../engine/memory/budget.ts";
+import { MAX_FOLD_SIZE } from "../engine/read/fold-limit.ts";
 import { readTask, readTaskWithoutArtifacts } from "../engine/read/read-task.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
 import { DamagedTask } from "../engine/storage.ts";
@@ -19,12 +22,17 @@ import type { ServiceEnvironment } from "./environment.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 /** A page ends early at this size, so that a hundred large tasks are never in memory together. */
-const PAGE_BYTES = 32 * 1024 * 1024;
+const PAGE_BYTES = Math.min(32 * 1024 * 1024, MAX_FOLD_SIZE / 4);
 
-export async function listTasks(
+export function listTasks(env: ServiceEnvironment, call: Call, request: ListTasksRequest): Promise<ListTasksResponse> {
+  return reading(call.memory, (memory) => readPage(env, call, request, memory));
+}
+
+async function readPage(
   { store, limits, access }: ServiceEnvironment,
   call: Call,
   request: ListTasksRequest,
+  memory: Reservation,
 ): Promise<ListTasksResponse> {
   const { contextId, status, statusTimestampAfter, pageToken, includeArtifacts, historyLength } = request;
   const pageSize = request.pageSize ?? Math.min(DEFAULT_PAGE_SIZE, limits.pageSize);
@@ -48,8 +56,8 @@ export async function listTasks(
 
   const read = async (record: TaskRecord): Promise<Task> =>
     includeArtifacts
-      ? { artifacts: [], ...(await readTask(store, record, historyLength)) }
-      : withCost(await readTaskWithoutArtifacts(store, record), costOf(record));
+      ? { artifacts: [], ...(await readTask(store, record, historyLength, memory)) }
+      : withCost(await readTaskWithoutArtifacts(store, record, memory), costOf(record));
   const tasks: Task[] = [];
   let last: TaskRecord | undefined;
   let bytes = 0;

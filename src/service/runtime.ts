@@ -68,7 +68,7 @@ export class Runtime {
     const {
       agents,
       scheduler,
-      now = Date.now,
+      now = options.store.now,
       authorize,
       maxUnfinished,
       allowances,

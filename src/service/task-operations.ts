@@ -1,3 +1,4 @@
+import { isUnavailable } from "../engine/outages.ts";
 import type { EventStream } from "../engine/read/follow.ts";
 import { follow } from "../engine/read/follow.ts";
 import { readTask } from "../engine/read/read-task.ts";
@@ -5,7 +6,7 @@ import type { Position, TaskRecord } from "../engine/records/task.ts";
 import { cancel, MAX_REASON_LENGTH } from "../engine/transitions/lifecycle.ts";
 import { shownTo, withLinksHidden } from "../features/credentials/links.ts";
 import { isSameCaller } from "../protocol/caller.ts";
-import { A2AError, invalidParams } from "../protocol/errors.ts";
+import { A2AError, invalidParams, unavailable } from "../protocol/errors.ts";
 import type { Method } from "../protocol/methods.ts";
 import { isHeld, isInterrupted, isTerminal, stateName } from "../protocol/states.ts";
 import type * as wire from "../protocol/types.ts";
@@ -31,7 +32,7 @@ export class TaskOperations {
     if (reply) return { message: reply.response };
     const { returnImmediately, historyLength } = request.configuration ?? {};
     const record = returnImmediately ? task : await this.#env.tasks.waitUntil(task.id, needsSomeone, call.signal);
-    const whole = await readTask(this.#env.tasks, record, historyLength);
+    const whole = await this.#readAfterChange(call, record, historyLength);
     return { task: shownTo(call, await this.#owner(call, request, task), whole) };
   }
 
@@ -41,7 +42,7 @@ export class TaskOperations {
     if (reply) return only({ message: reply.response });
     const closes = (state: wire.TaskState): boolean => isTerminal(state) || state === "TASK_STATE_INPUT_REQUIRED";
     const { historyLength } = request.configuration ?? {};
-    const events = follow(this.#env.tasks, task, { closes, signal: call.signal, historyLength });
+    const events = follow(this.#env.tasks, task, { closes, signal: call.signal, historyLength, memory: call.memory });
     const owner = await this.#owner(call, request, task);
     return shownStream(call, owner, events);
   }
@@ -60,14 +61,18 @@ export class TaskOperations {
       const description = `must be the id of one of the task's events, of which the last is ${task.seq}`;
       throw invalidParams({ field: "Last-Event-ID", description });
     }
-    const events = follow(this.#env.tasks, { id, seq }, { closes: isTerminal, signal: call.signal, permit });
+    const events = follow(
+      this.#env.tasks,
+      { id, seq },
+      { closes: isTerminal, signal: call.signal, permit, memory: call.memory },
+    );
     const owner = { caller: task.caller };
     return shownStream(call, owner, events);
   }
 
   async get(call: Call, { id, historyLength }: wire.GetTaskRequest): Promise<wire.Task> {
     const { task } = await this.#open(call, "read", "GetTask", id);
-    return shownTo(call, task, await readTask(this.#env.tasks, task, historyLength));
+    return shownTo(call, task, await readTask(this.#env.tasks, task, historyLength, call.memory));
   }
 
   list(call: Call, request: wire.ListTasksRequest): Promise<wire.ListTasksResponse> {
@@ -86,7 +91,16 @@ export class TaskOperations {
       permit(tx.task);
       cancel(tx, call.caller, reason, relayedFrom);
     });
-    return readTask(this.#env.tasks, task);
+    return this.#readAfterChange(call, task);
+  }
+
+  /** The request has had its effect by now, so an error must not read as if it had none. */
+  #readAfterChange({ memory }: Call, task: Position, historyLength?: number): Promise<wire.Task> {
+    return readTask(this.#env.tasks, task, historyLength, memory).catch((error: unknown) => {
+      if (!isUnavailable(error)) throw error;
+      const message = `The request has taken effect, but the server cannot read the task ${task.id} at the moment. Read it with GetTask.`;
+      throw unavailable(message, { metadata: { taskId: task.id } });
+    });
   }
 
   /** The caller who owns the task. It can differ from the sender only for an answer. */

@@ -15,6 +15,8 @@ export interface RateWindow {
 
 /** Counts are written without a disk sync. They survive a killed process, but a power cut may lose the latest. */
 export interface Counters {
+  /** The time by the store's clock. */
+  now(): number;
   /** Adds one to each rate, unless any is at its `max`. Then it changes nothing, and resolves to the windows that are full. */
   consume(rates: readonly Rate[], now: number): Promise<RateWindow[]>;
   /**

@@ -87,13 +87,15 @@ export interface Database extends Queries {
   commit(rows: RowWrites, stalled?: Stalled): Promise<boolean>;
   /** For rare writes. Runs them as one transaction, and resolves to the rows of each. */
   transaction<Row>(...statements: Sql[]): Promise<Row[][]>;
+  /** Like `transaction`, for deletions. It needs little free disk, and gives their space back. */
+  deleteAndShrink<Row>(...statements: Sql[]): Promise<Row[][]>;
 
   /** Statements to add to a transaction that removes sensitive data, so that `scrub` later clears it from the files. */
   markForScrub(what: "secrets" | "erased"): Sql[];
   /** Removes the marked data from the files. With `ifQuick`, a large file is left for the next start. */
   scrub(options?: { ifQuick?: boolean }): Promise<void>;
-  /** Deletes the expired rows of the database's own tables. */
-  prune?(): Promise<void>;
+  /** The last step of retention: it frees what only this database keeps. */
+  prune(): Promise<void>;
   /** Fails a commit that is waiting for the database to come back. */
   stopWaiting?(): void;
   close(): Promise<void>;

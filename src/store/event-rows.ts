@@ -5,6 +5,8 @@
 
 import type { Sql } from "sql-template-tag";
 import sql, { empty, join as joinSql, raw } from "sql-template-tag";
+import type { Reservation } from "../engine/memory/budget.ts";
+import { memoryForLength, memoryForObjects } from "../engine/memory/estimates.ts";
 import type { LogEvent } from "../engine/records/event.ts";
 import { AFFECTS, affectedBy, appendedText } from "../engine/records/event.ts";
 import { taskNotFound } from "../engine/records/task.ts";
@@ -80,21 +82,34 @@ export async function readEvents(
   after: number,
   upTo: number,
   wanted?: number,
+  memory?: Reservation,
 ): ReturnType<EventReader["events"]> {
   const short = upTo - after <= UNINDEXED_EVENTS ? await readFewRows(db, id, after, upTo, wanted) : undefined;
   const rows = short ?? (await readPageOfRows(db, id, after, upTo, wanted));
   const last = rows.at(-1)?.seq;
   if (last === undefined) throw taskNotFound(id);
-  const events = rows.flatMap(({ seq, body }) =>
-    body === null ? [] : db.quarantine.decode(id, "events", () => decodeEvents(body, seq)),
-  );
+  const events: LogEvent[] = [];
+  for (const { seq, body: loaded, size = 0 } of rows) {
+    if (loaded === null && size === 0) continue;
+    memory?.add(memoryForLength(loaded?.length ?? size));
+    const body = loaded ?? (await readLargeRow(db, id, seq));
+    memory?.add(memoryForObjects(body));
+    events.push(...db.quarantine.decode(id, "events", () => decodeEvents(body, seq)));
+  }
   return { events: events.filter(({ seq }) => seq > after && seq <= upTo), last: Math.min(last, upTo) };
 }
 
-/** `body` is null if the row is not wanted. */
+/** `body` is null if the row is not wanted, or if it has a `size` and is too large to load before there is room for it. */
 interface EventRow {
   seq: number;
   body: string | null;
+  size?: number;
+}
+
+async function readLargeRow(db: Database, id: string, seq: number): Promise<string> {
+  const [row] = await db.all<{ body: string }>(sql`SELECT body FROM events WHERE task_id = ${id} AND seq = ${seq}`);
+  if (!row) throw taskNotFound(id);
+  return row.body;
 }
 
 /** Most reads are of a few small rows, and need only this cheap query. Returns `undefined` if a wanted row is large. */
@@ -143,7 +158,7 @@ async function readPageOfRows(
   }
   // The page is cut by the sizes, before any large body is loaded.
   return db.all(sql`
-    SELECT seq, (SELECT body FROM events WHERE task_id = ${id} AND seq = page.seq AND ${isWanted}) AS body FROM (
-      SELECT seq, sum(size) OVER (ORDER BY seq) - size AS earlier FROM (${joinSql(parts, " UNION ")} ORDER BY seq LIMIT ${raw(`${PAGE_ROWS}`)}) parts
+    SELECT seq, size, (SELECT body FROM events WHERE task_id = ${id} AND seq = page.seq AND page.size BETWEEN 1 AND ${raw(`${PAGE_SIZE}`)}) AS body FROM (
+      SELECT seq, size, sum(size) OVER (ORDER BY seq) - size AS earlier FROM (${joinSql(parts, " UNION ")} ORDER BY seq LIMIT ${raw(`${PAGE_ROWS}`)}) parts
     ) page WHERE earlier < ${raw(`${PAGE_SIZE}`)} ORDER BY seq`);
 }

@@ -42,9 +42,9 @@ export class Quarantine {
     }
   }
 
-  list(): Promise<Damage[]> {
+  list(limit = Number.MAX_SAFE_INTEGER): Promise<Damage[]> {
     return this.#db.all(
-      sql`SELECT task_id AS "taskId", part AS "table", found_at AS "foundAt" FROM damaged ORDER BY task_id`,
+      sql`SELECT task_id AS "taskId", part AS "table", found_at AS "foundAt" FROM damaged ORDER BY task_id LIMIT ${limit}`,
     );
   }
 

@@ -8,6 +8,9 @@ import { TASK_TABLES } from "./schema.ts";
 import type { Store } from "./store.ts";
 
 const PRUNE_BATCH = 200;
+/** A deletion needs about as much free disk as it frees, until it is committed. So a batch ends at this size. */
+const PRUNE_BYTES = 2 * 1024 * 1024;
+const RETRY_MS = 10_000;
 const MIN_INTERVAL_MS = 1000;
 const MAX_INTERVAL_MS = 3_600_000;
 
@@ -18,8 +21,11 @@ export function startRetention(store: Store, retention: number): () => void {
   let stopped = false;
   const sweep = async (): Promise<void> => {
     // A store that cannot write has logged why, and the next sweep tries again.
-    const more = await prune(store, Date.now() - retention, Date.now()).catch(() => false);
-    if (!stopped) timer = setTimeout(sweep, more ? 0 : interval).unref();
+    const wait = await prune(store, store.now() - retention, store.now()).then(
+      (more) => (more ? 0 : interval),
+      () => Math.min(interval, RETRY_MS),
+    );
+    if (!stopped) timer = setTimeout(sweep, wait).unref();
   };
   void sweep();
   return () => {
@@ -40,21 +46,44 @@ export async function prune(store: Store, finishedBefore: number, now: number): 
   const isOld = sql`finished_at < ${finishedBefore} AND wake_at IS NULL
     AND NOT EXISTS (SELECT 1 FROM webhooks WHERE task_id = tasks.id AND due_at IS NOT NULL)`;
   const idsOf = async (query: Sql): Promise<string[]> => (await db.all<{ id: string }>(query)).map(({ id }) => id);
-  const tasks = await idsOf(sql`SELECT id FROM tasks WHERE ${isOld} ORDER BY finished_at ${limit}`);
+  const sizeIn = (table: Table): Sql =>
+    sql`(SELECT coalesce(sum(octet_length(body)), 0) FROM ${raw(table)} WHERE task_id = old.id)`;
+  const tasks = await firstBatch(
+    db,
+    sql`SELECT id, ${sizeIn("events")} + ${sizeIn("journal")} AS size
+    FROM (SELECT id, finished_at FROM tasks WHERE ${isOld} ORDER BY finished_at ${limit}) old ORDER BY finished_at`,
+  );
+  const replies = await firstBatch(
+    db,
+    sql`SELECT id, octet_length(record) AS size FROM replies WHERE created_at < ${finishedBefore} ${limit}`,
+  );
   const erased = await idsOf(sql`SELECT id FROM erased WHERE erased_at < ${finishedBefore} ${limit}`);
   const some = (table: Table, key: string, where: Sql): Sql =>
     sql`DELETE FROM ${raw(`${table} WHERE ${key} IN (SELECT ${key} FROM ${table}`)} WHERE ${where} ${limit}) AND ${where} RETURNING 1`;
-  const [replies = [], keys = [], windows = []] = await db.transaction(
-    some("replies", "id", sql`created_at < ${finishedBefore}`),
+  const [keys = [], windows = []] = await db.deleteAndShrink(
     some("idempotency", "key", sql`expires_at <= ${now}`),
     some("rate_windows", "key", sql`ends_at <= ${now}`),
-    ...deleteTasks(db, tasks, isOld),
+    sql`DELETE FROM replies WHERE id ${anyOf(replies.ids)}`,
+    ...deleteTasks(db, tasks.ids, isOld),
     sql`DELETE FROM erased WHERE id ${anyOf(erased)}`,
-    sql`DELETE FROM costs WHERE task_id ${anyOf([...tasks, ...erased])} AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task_id)`,
+    sql`DELETE FROM costs WHERE task_id ${anyOf([...tasks.ids, ...erased])} AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task_id)`,
   );
-  const more = [tasks, erased, replies, keys, windows].some(({ length }) => length === PRUNE_BATCH);
-  if (!more) await Promise.all([store.compact(), db.prune?.()]);
+  const more = tasks.more || replies.more || [erased, keys, windows].some(({ length }) => length === PRUNE_BATCH);
+  if (!more) await store.compact().then(() => db.prune());
   return more;
+}
+
+/** Runs a query for the columns `id` and `size`, and keeps the first rows that fit in a batch, and at least one. */
+async function firstBatch(db: Database, query: Sql): Promise<{ ids: string[]; more: boolean }> {
+  const rows = await db.all<{ id: string; size: number }>(query);
+  const ids: string[] = [];
+  let bytes = 0;
+  for (const { id, size } of rows) {
+    bytes += size;
+    if (bytes > PRUNE_BYTES && ids.length > 0) return { ids, more: true };
+    ids.push(id);
+  }
+  return { ids, more: rows.length === PRUNE_BATCH };
 }
 
 /** Returns statements that delete the given tasks that meet `condition`, with all their rows except their costs. */

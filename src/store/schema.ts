@@ -30,7 +30,7 @@ export const TABLES = {
   idempotency: [1, "key text, outcome_id text, expires_at bigint"],
   webhooks: [
     2,
-    "task_id text, webhook_key text, revision integer, destination_key text, due_at bigint?, dead_at bigint?, record text",
+    "task_id text, webhook_key text, revision integer, queue_key text, due_at bigint?, dead_at bigint?, record text",
   ],
   outbox: [3, "task_id text, webhook_key text, seq integer"],
   secrets: [2, "task_id text, name_key text, key_id text, record text"],
@@ -75,7 +75,7 @@ export const INDEXES = `
   CREATE INDEX replies_by_context    ON replies (context_key, owner_key, id);
   CREATE INDEX replies_by_age        ON replies (created_at);
   CREATE INDEX idempotency_by_expiry ON idempotency (expires_at);
-  CREATE INDEX webhooks_due          ON webhooks (destination_key, due_at) WHERE due_at IS NOT NULL;
+  CREATE INDEX webhooks_due          ON webhooks (queue_key, due_at) WHERE due_at IS NOT NULL;
   CREATE INDEX webhooks_dead         ON webhooks (dead_at) WHERE dead_at IS NOT NULL;
   CREATE INDEX secrets_by_key        ON secrets (key_id);
   CREATE INDEX costs_by_tenant       ON costs (tenant_key, at, unit, amount);

@@ -85,7 +85,7 @@ describe("writes", () => {
     await tasks.change("a", (tx) => tx.record({ key: "one" }));
     await repositoryOn(store).tasks.change("a", (tx) => tx.record({ key: "two" }));
     expect(await store.task("a")).toMatchObject({ version: 3, journalLength: 3 });
-    expect((await store.journal("a")).map(({ key }) => key)).toEqual(["start", "one", "two"]);
+    expect((await store.journal("a", 0)).map(({ entry }) => entry.key)).toEqual(["start", "one", "two"]);
   });
 
   test("one is seen by no read or watcher before its commit", async () => {
@@ -431,7 +431,7 @@ test("text of any kind and length is kept, and found by", async () => {
   const manager = { agent: "echo", caller: { tenant: odd, subject: "max" } };
   expect((await store.list({ ...manager, awaitingScopes: [odd], contextId: odd, limit: 9 })).total).toBe(1);
   expect([await allEvents(store, "a", 1), await vault.read("a", odd)]).toEqual([[{ seq: 1, update: chunk(odd) }], odd]);
-  expect(await new Outbox(store.db, tasks).waiting(webhook.destination, 9)).toEqual([webhook]);
+  expect(await new Outbox(store.db, tasks).waiting(webhook, 9)).toEqual([webhook]);
 });
 
 describe("the outbox", () => {
@@ -457,16 +457,16 @@ describe("the outbox", () => {
     await outbox.settle(hook(), 1);
     await write(putWebhook(hook(1, "https://b.example")));
     await outbox.settle(hook(), 2);
-    expect([await outbox.next(hook()), await outbox.destinations()]).toEqual([2, ["https://b.example"]]);
+    expect([await outbox.next(hook()), await outbox.queues()]).toEqual([2, [{ destination: "https://b.example" }]]);
   });
 
   test("within one transaction, a last delivery leaves a new notification due, and a delete leaves nothing", async () => {
     const { outbox, write } = await withOutbox();
     await write(putWebhook(hook()), 1);
     await Promise.all([outbox.settle(hook(), 1), write([], 2)]);
-    expect([await outbox.next(hook()), await outbox.destinations()]).toEqual([2, ["https://a.example"]]);
+    expect([await outbox.next(hook()), await outbox.queues()]).toEqual([2, [{ destination: "https://a.example" }]]);
     await Promise.all([write([], 3), write(deleteWebhook(hook())), write(putWebhook(hook(2)))]);
-    expect([await outbox.next(hook()), await outbox.destinations()]).toEqual([undefined, []]);
+    expect([await outbox.next(hook()), await outbox.queues()]).toEqual([undefined, []]);
   });
 
   test("a task is kept while it has a delivery or a cancel under way", async () => {

@@ -1,12 +1,14 @@
 import type { Sql } from "sql-template-tag";
 import sql, { empty, join as joinSql, raw } from "sql-template-tag";
-import type { JournalEntry } from "../engine/records/journal.ts";
+import type { Reservation } from "../engine/memory/budget.ts";
+import { memoryFor } from "../engine/memory/estimates.ts";
 import type { Owner, ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import type {
   Batch,
   BatchReads,
   EventReader,
   IdempotencyRecord,
+  JournalReader,
   Outcome,
   TaskStorage,
   WatchList,
@@ -19,6 +21,7 @@ import { readOutcomes, StoreBatch } from "./batch.ts";
 import type { Database } from "./database.ts";
 import { allOf, parsed } from "./database.ts";
 import { decodeEvents, readEvents } from "./event-rows.ts";
+import { timeOrderedIds } from "./ids.ts";
 import { keyOf, ownerKey, scopeKey, searchable, textOfKey } from "./keys.ts";
 import { isNotDamaged } from "./quarantine.ts";
 import { selectTasks, tasksAmong } from "./task-rows.ts";
@@ -45,12 +48,18 @@ export interface ReadyTask extends Pick<TaskRecord, "id" | "agent" | "epoch"> {
 }
 
 const MAX_WAITING_CALLERS = 10;
+/** A page of a journal ends at whichever comes first. */
+const JOURNAL_PAGE = { rows: 1000, bytes: 1024 * 1024 };
 
 /** Stores tasks on either database. It has no task logic and no cache. */
 export class Store implements TaskStorage {
   readonly db: Database;
   #lastBatch: Promise<void>;
   #batches = 0;
+  /** The time in milliseconds, which is the same for every process of this store. */
+  readonly now = (): number => this.db.counters.now();
+  /** Returns an id that sorts after those that were made earlier, by any process of this store. */
+  readonly newId = timeOrderedIds(this.now);
 
   constructor(db: Database) {
     this.db = db;
@@ -103,19 +112,32 @@ export class Store implements TaskStorage {
     return outcome;
   }
 
-  async events(id: string, after: number, upTo: number, wanted?: number): ReturnType<EventReader["events"]> {
+  async events(
+    id: string,
+    after: number,
+    upTo: number,
+    wanted?: number,
+    memory?: Reservation,
+  ): ReturnType<EventReader["events"]> {
     const tail = this.db.tails.get(id);
-    if (!tail || upTo <= tail.after || after >= tail.seq) return readEvents(this.db, id, after, upTo, wanted);
-    if (after < tail.after) return readEvents(this.db, id, after, tail.after, wanted);
+    if (!tail || upTo <= tail.after || after >= tail.seq) return readEvents(this.db, id, after, upTo, wanted, memory);
+    if (after < tail.after) return readEvents(this.db, id, after, tail.after, wanted, memory);
     const events = decodeEvents(`[${tail.items}]`, tail.seq).slice(after - tail.after, upTo - tail.after);
     return { events, last: Math.min(upTo, tail.seq) };
   }
 
-  async journal(id: string): Promise<JournalEntry[]> {
-    const rows = await this.db.all<{ body: string }>(
-      sql`SELECT body FROM journal WHERE task_id = ${id} ORDER BY position`,
+  async journal(id: string, from: number): ReturnType<JournalReader["journal"]> {
+    const sizes = sql`SELECT position, octet_length(body) AS size FROM journal
+      WHERE task_id = ${id} AND position >= ${from} AND position < ${from + JOURNAL_PAGE.rows}`;
+    const rows = await this.db.all<{
+      body: string;
+    }>(sql`SELECT body FROM journal WHERE task_id = ${id} AND position >= ${from} AND position <= (
+      SELECT max(position) FROM (SELECT position, sum(size) OVER (ORDER BY position) - size AS earlier FROM (${sizes}) sizes) page
+      WHERE earlier < ${JOURNAL_PAGE.bytes}
+    ) ORDER BY position`);
+    return this.db.quarantine.decode(id, "journal", () =>
+      rows.map(({ body }) => ({ entry: JSON.parse(body), size: body.length, bytes: memoryFor(body) })),
     );
-    return this.db.quarantine.decode(id, "journal", () => rows.map(({ body }) => JSON.parse(body)));
   }
 
   /** Lists tasks by status time, latest first. `total` counts all pages. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { findNginx, INSTALL_NGINX } from "../../chaos/cluster.mjs";
+import { findPgBouncer, INSTALL_PGBOUNCER } from "../../scripts/pgbouncer.mjs";
 import { findPostgres, INSTALL_POSTGRES } from "../../scripts/postgres.mjs";
 import { ROOT } from "../support/process.ts";
 import { requires } from "../support/requires.ts";
@@ -11,9 +12,10 @@ const TIMEOUT = 240_000;
 
 async function chaos(context, ...args) {
   requires(context, { name: "nginx", present: findNginx(), install: INSTALL_NGINX });
+  requires(context, { name: "PgBouncer", present: findPgBouncer(), install: INSTALL_PGBOUNCER });
   // It crashes the server, so TEST_DATABASE_URL is of no use to it.
   requires(context, { name: "PostgreSQL", present: findPostgres(), install: INSTALL_POSTGRES });
-  const child = spawn(process.execPath, ["chaos/run.mjs", "--seed=1", ...args], { cwd: ROOT });
+  const child = spawn(process.execPath, ["chaos/run.mjs", "--seed=1", "--rounds=1", ...args], { cwd: ROOT });
   const closed = once(child, "close");
   context.onTestFinished(async () => {
     child.kill();
@@ -25,13 +27,14 @@ async function chaos(context, ...args) {
   return { status, output };
 }
 
-test("every rule holds through a kill, a freeze, a restart and a crash of the database", {
+test("every rule holds through a kill, a freeze, a restart and faults of the database", {
   timeout: TIMEOUT,
 }, async (context) => {
-  const { status, output } = await chaos(context, "--tasks=60");
+  const faults = ["kill", "freeze", "restart", "database", "silence", "webhooks", "damage", "dump", "clock"];
+  const { status, output } = await chaos(context, "--tasks=75", "--faults", ...faults);
   expect(status, output).toBe(0);
   expect(output).toMatch(/ [1-9]\d* failed and resumed/);
-  for (const fault of ["kill", "freeze", "restart", "database"]) expect(output).toMatch(new RegExp(`${fault} +for`));
+  for (const fault of faults) expect(output).toMatch(new RegExp(`Faults .* \\d ${fault}`));
 });
 
 test("with the fences patched out, the checker finds a stale runner's writes", {

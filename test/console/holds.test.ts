@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { execute } from "../formats/copies.ts";
+import { newLocation } from "../support/stores.ts";
 import { agentOf, openConsole } from "./support.ts";
 
 test("a reworded question is shown in both versions, and accepted", async (context) => {
@@ -58,4 +60,19 @@ test("a child that cannot be resumed is sent again, and the two parents name eac
   await go(`#/tasks/${id}`);
   await sees(new RegExp(`Resumed as\\s+\\S*${successor.slice(-8)}`));
   expect(await page.getByRole("button", { name: "Resume…" }).count()).toBe(0);
+});
+
+test("a task with a damaged row is in the inbox", async (context) => {
+  const store = newLocation({ lasts: true });
+  const app = await openConsole(
+    context,
+    agentOf("Desk", (task) => task.ask("which", "Which?").then(() => {})),
+    { store },
+  );
+  const { id } = await app.ann.send("go");
+  await execute(store, "UPDATE tasks SET record = '~'");
+  await app.follow(/Inbox/);
+  await app.sees(new RegExp(`Damaged tasks.*A row in the table tasks cannot be read.*${id}`, "s"));
+  await app.follow(/Tasks/);
+  await app.lists(["Desk"]);
 });

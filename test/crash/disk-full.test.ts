@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { hasProgram, requires } from "../support/requires.ts";
 import { userMessage } from "../support/rpc.ts";
 import { artifactText, stage } from "./stage.ts";
@@ -78,4 +78,27 @@ test.each(["SIGKILL", "SIGTERM"])("what was acknowledged as the disk filled is t
   const second = await play.serve();
   for (const id of acknowledged) await second.until(id, "COMPLETED");
   expect((await second.call("ListTasks", {})).totalSize).toBe(acknowledged.length);
+});
+
+test("retention needs little free disk, and the files shrink", async () => {
+  const play = stage();
+  const first = await play.serve();
+  // Many small tasks, and some that are larger than the free space.
+  for (let sent = 0; sent < 200; sent++) await first.send(["quick", { data: "x".repeat(100_000) }]);
+  for (let sent = 0; sent < 3; sent++) await first.send(["quick", { data: "y".repeat(4_000_000) }]);
+  await first.kill("SIGTERM");
+  const file = join(play.dir, ".errand/errand.db");
+  expect(statSync(file).size).toBeGreaterThan(60_000_000);
+
+  let largestLog = 0;
+  const watcher = setInterval(() => {
+    largestLog = Math.max(largestLog, statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0);
+  }, 1);
+  onTestFinished(() => clearInterval(watcher));
+  writeFileSync(join(play.dir, "errand.json"), '{ "retention": "1s" }');
+  const second = await play.serve({ args: ["--config", "errand.json"] });
+  await expect.poll(async () => (await second.call("ListTasks", {})).totalSize).toBe(0);
+  await expect.poll(() => statSync(file).size + logSize(play)).toBeLessThan(500_000);
+  expect(largestLog).toBeGreaterThan(0);
+  expect(largestLog).toBeLessThan(5_000_000);
 });

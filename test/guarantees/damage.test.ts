@@ -54,7 +54,7 @@ test.each([
       .taken()
       .flatMap(({ body }) => (body.statusUpdate?.status.state.endsWith("COMPLETED") ? body.statusUpdate.taskId : []));
   await expect.poll(pushed).toEqual(expect.arrayContaining([other, later]));
-  await expect.poll(() => operator.call("damaged")).toMatchObject({ tasks: [{ taskId: id, table }] });
+  await expect.poll(() => operator.call("inbox")).toMatchObject({ damaged: [{ taskId: id, table }] });
   expect(server.warnings).toContainEqual(expect.objectContaining({ taskId: id, table, level: "error" }));
   expect(JSON.stringify(server.warnings)).not.toContain("private");
   expect((await caller.call("ListTasks", {})).tasks.map((task) => task.id)).toEqual(
@@ -71,5 +71,5 @@ test.each([
   expect(await check()).toMatchObject({ code: 0, stdout: "" });
   const repaired = await serve();
   await expect.poll(pushed).toContain(id);
-  expect(await operatorAt(repaired.consoleUrl).call("damaged")).toEqual({ tasks: [] });
+  expect(await operatorAt(repaired.consoleUrl).call("inbox")).toMatchObject({ damaged: [] });
 });

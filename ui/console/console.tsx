@@ -59,7 +59,7 @@ function Screen({ path: [section, id, pane], query }: Route): ReactNode {
 /** How many tasks and webhooks wait for a person, if any do. */
 export function Waiting(): ReactNode {
   const waiting = useServerStatus(({ inbox }) =>
-    inbox ? inbox.waiting + inbox.held.length + inbox.deadWebhooks.length : 0,
+    inbox ? inbox.waiting + inbox.held.length + inbox.deadWebhooks.length + inbox.damaged.length : 0,
   );
   if (waiting === 0) return null;
   return (

@@ -1,4 +1,4 @@
-import { CirclePause, Inbox as InboxIcon, Webhook } from "lucide-react";
+import { CirclePause, FileWarning, Inbox as InboxIcon, Webhook } from "lucide-react";
 import type { ReactNode } from "react";
 import type { DeadWebhook, Inbox } from "../../src/operator/views.ts";
 import { Empty } from "../components/basics.tsx";
@@ -16,8 +16,8 @@ export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNo
   const later = usePolled(cursor, (signal) => get<Inbox>(withQuery("inbox", { cursor }), signal));
   const inbox = cursor ? (later.isStale ? undefined : later.value) : first;
   if (!inbox) return <Progress of={{ ...later, value: undefined }} />;
-  const { questions, waiting, held, deadWebhooks } = inbox;
-  const hasTrouble = held.length + deadWebhooks.length > 0;
+  const { questions, waiting, held, deadWebhooks, damaged } = inbox;
+  const hasTrouble = held.length + deadWebhooks.length + damaged.length > 0;
   return (
     <div className="inbox">
       <section className="stack" aria-label="Questions">
@@ -50,6 +50,14 @@ export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNo
       </section>
       {hasTrouble && (
         <div className="troubles">
+          {damaged.length > 0 && (
+            <section className="stack" aria-label="Damaged tasks">
+              <Heading title="Damaged tasks">They are set aside until their rows are restored</Heading>
+              {damaged.map((task) => (
+                <DamagedTaskCard key={task.taskId} {...task} />
+              ))}
+            </section>
+          )}
           {held.length > 0 && (
             <section className="stack" aria-label="Held tasks">
               <Heading title="Held tasks">They go no further until released</Heading>
@@ -121,6 +129,26 @@ function DeadWebhookCard({ taskId, id, destination, pending, error, since }: Dea
         <TaskLink id={taskId} />
         <span>
           given up <When at={since} />
+        </span>
+      </footer>
+    </article>
+  );
+}
+
+function DamagedTaskCard({ taskId, table, foundAt }: Inbox["damaged"][number]): ReactNode {
+  return (
+    <article className="question" aria-label="Damaged task">
+      <header>
+        <FileWarning aria-hidden />
+        <strong className="grow">A row in the table {table} cannot be read</strong>
+      </header>
+      <p>
+        <code>errand store check</code> names it. Restore it from a backup, and restart the server.
+      </p>
+      <footer>
+        <code>{taskId}</code>
+        <span>
+          found <When at={foundAt} />
         </span>
       </footer>
     </article>

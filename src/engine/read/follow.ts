@@ -1,6 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { StreamResponse, TaskState } from "../../protocol/types.ts";
+import type { Reservation } from "../memory/budget.ts";
+import { reading } from "../memory/budget.ts";
+import { memoryForLength } from "../memory/estimates.ts";
 import type { LogEvent } from "../records/event.ts";
+import { sizeOfEvents } from "../records/event.ts";
 import type { Position, TaskRecord } from "../records/task.ts";
 import type { TaskReader } from "../repository/task-reader.ts";
 import type { Change } from "../storage.ts";
@@ -21,6 +25,8 @@ export interface FollowOptions {
   closes: (state: TaskState) => boolean;
   signal?: () => AbortSignal;
   historyLength?: number;
+  /** Holds each page until the next is asked for. */
+  memory?: Reservation;
   /** Checked before each page, and throws to end the stream. An approver loses access when another one answers. */
   permit?: (task: TaskRecord) => void;
 }
@@ -35,7 +41,7 @@ const MAX_PAGE_EVENTS = 2048;
 export function follow(
   tasks: TaskReader,
   { id, seq }: Position,
-  { closes, signal, historyLength, permit }: FollowOptions,
+  { closes, signal, historyLength, permit, memory }: FollowOptions,
 ): EventStream {
   let begun = false;
   let final = false;
@@ -48,16 +54,20 @@ export function follow(
   };
   return async () => {
     if (final) return [];
+    memory?.shrinkTo(0);
     if (!begun) {
       begun = true;
-      const task = await readTask(tasks, { id, seq }, historyLength);
+      const task = await readTask(tasks, { id, seq }, historyLength, memory);
       final = closes(task.status.state);
       return [{ seq, update: { task }, final }];
     }
     // Lets other work run between the pages of a long log.
     if (behind) await nextTurn();
     const head = await tasks.waitUntil(id, hasNext, signal);
-    const events = committed ?? (await tasks.events(id, seq, head.seq)).events;
+    // Every reader makes a copy of its own to send.
+    if (committed && memory?.tryAdd(memoryForLength(sizeOfEvents(committed))) === false) committed = undefined;
+    const events =
+      committed ?? (await reading(memory, (held) => tasks.events(id, seq, head.seq, undefined, held))).events;
     committed = undefined;
     permit?.(head);
     const page: StreamEvent[] = [];

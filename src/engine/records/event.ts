@@ -35,6 +35,14 @@ export function sizeOf(holders: readonly ({ parts: Part[] } | undefined)[]): num
   return size;
 }
 
+/** Likewise for the artifacts and messages in these events. */
+export function sizeOfEvents(events: readonly LogEvent[]): number {
+  let size = 0;
+  for (const { update, answer } of events)
+    size += sizeOf([update.artifactUpdate?.artifact ?? update.statusUpdate?.status.message, answer]);
+  return size;
+}
+
 /** The text of a chunk that appends one text part and has nothing else, as a token of a stream does. */
 export function appendedText({ artifactUpdate: chunk }: StreamResponse): string | undefined {
   if (chunk?.append !== true || chunk.lastChunk !== false || chunk.metadata) return undefined;

@@ -1,11 +1,11 @@
 import { unavailable } from "../../protocol/errors.ts";
 import { Bag } from "../bag.ts";
 import { inScope } from "../error-scope.ts";
+import type { Reservation } from "../memory/budget.ts";
 import { retryWhileUnavailable } from "../outages.ts";
-import type { JournalEntry } from "../records/journal.ts";
 import type { TaskRecord } from "../records/task.ts";
 import { isNewer, taskNotFound } from "../records/task.ts";
-import type { Change, EventReader, TaskStorage } from "../storage.ts";
+import type { Change, EventReader, JournalReader, TaskStorage } from "../storage.ts";
 import { TaskCache } from "./task-cache.ts";
 import type { Listener } from "./watchers.ts";
 import { Watchers } from "./watchers.ts";
@@ -14,7 +14,7 @@ import { Watchers } from "./watchers.ts";
 const ABORT_SIGNAL_DELAY_MS = 200;
 
 /** Reads and watches tasks, from the cache where that is safe. `TaskRepository` adds the writes. */
-export class TaskReader implements EventReader {
+export class TaskReader implements EventReader, JournalReader {
   protected readonly storage: TaskStorage;
   protected readonly cache = new TaskCache();
   protected readonly watchers = new Watchers();
@@ -51,14 +51,20 @@ export class TaskReader implements EventReader {
     return task;
   }
 
-  async events(id: string, after: number, upTo: number, wanted?: number): ReturnType<EventReader["events"]> {
+  async events(
+    id: string,
+    after: number,
+    upTo: number,
+    wanted?: number,
+    memory?: Reservation,
+  ): ReturnType<EventReader["events"]> {
     const log = this.cache.get(id)?.log;
     if (log && log.length >= upTo) return { events: log.slice(after, upTo), last: upTo };
-    return this.storage.events(id, after, upTo, wanted);
+    return this.storage.events(id, after, upTo, wanted, memory);
   }
 
-  journal(id: string): Promise<JournalEntry[]> {
-    return this.storage.journal(id);
+  journal(id: string, from: number): ReturnType<JournalReader["journal"]> {
+    return this.storage.journal(id, from);
   }
 
   /**

@@ -1,13 +1,14 @@
 /** A journal, sorted for a run. */
 
 import type { Json } from "../../protocol/json.ts";
+import type { ReplayEntry } from "../read/read-journal.ts";
 import type { CallRecord, JournalEntry, Resumption, Start } from "../records/journal.ts";
 import { CALLS_KEY, RESUMED_KEY, RETRIED_KEY } from "../records/journal.ts";
 
 export interface History {
   start: Start;
   /** In the order in which the code was given them. A result's index is its position. */
-  results: JournalEntry[];
+  results: ReplayEntry[];
   /** The positions of the errors that a resume retries. Their operations run again. */
   retried: ReadonlySet<number>;
   /** By the key of their operation, finished or not. A journal may lack them. */
@@ -20,8 +21,8 @@ export interface History {
   unplaced: ReadonlyMap<string, JournalEntry & { rank: number }>;
 }
 
-export function readHistory([first, ...entries]: readonly JournalEntry[]): History {
-  const results: JournalEntry[] = [];
+export function readHistory([first, ...entries]: readonly ReplayEntry[]): History {
+  const results: ReplayEntry[] = [];
   const unplaced = new Map<string, JournalEntry & { rank: number }>();
   const resumptions: Resumption[] = [];
   const retried = new Set<number>();

@@ -1,9 +1,10 @@
 import type { Json } from "../../protocol/json.ts";
 import { restoreError } from "../failures.ts";
-import type { JournalEntry, RecordedError } from "../records/journal.ts";
+import type { ReplayEntry } from "../read/read-journal.ts";
+import type { RecordedError } from "../records/journal.ts";
 import type { History } from "./history.ts";
 
-export type Result = Pick<JournalEntry, "key" | "value" | "error">;
+export type Result = Pick<ReplayEntry, "key" | "value" | "error" | "storedAt">;
 
 export function outcomeOf({ value, error }: Result): Json | undefined {
   if (error) throw restoreError(error);

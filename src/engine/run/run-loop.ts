@@ -29,6 +29,7 @@ import { requestOf } from "./requests.ts";
 import type { Run, RunOptions } from "./run.ts";
 import { Stall } from "./stall.ts";
 import { Starter } from "./starter.ts";
+import { StoredValues } from "./stored-values.ts";
 
 /** A run with fewer journal entries and rows is cheap to replay, so it is not kept in memory. */
 const MIN_WARM_SIZE = 50;
@@ -56,6 +57,7 @@ export class RunLoop implements Run {
 
   readonly #replay: Replay;
   readonly #branches = new Branches();
+  readonly #storedValues = new StoredValues(this);
   readonly #stall: Stall;
   readonly #starter: Starter;
   readonly #reads = new Reads(() => this.#scheduleMove());
@@ -326,9 +328,27 @@ export class RunLoop implements Run {
     if (read) this.#branches.openWindow(read.burst, read.settle);
     const next = read || this.#reads.pending ? undefined : this.#deliverable();
     if (!next) return read !== undefined;
+    const result = this.#storedValues.complete(next);
+    if (!result) {
+      // As a read, it keeps the run from moving on meanwhile.
+      this.#reads.add(
+        this.#burst,
+        () => this.#storedValues.load(next),
+        () => {},
+        (error) => this.#giveUp(error),
+      );
+      return false;
+    }
     this.#burst = { earliest: this.#replay.position + 1, outside: false };
-    this.#branches.openWindow(this.#burst, () => this.#replay.deliver(next));
+    this.#branches.openWindow(this.#burst, () => this.#replay.deliver(result));
     return true;
+  }
+
+  /** The store has failed, and not the agent, so the error goes to the scheduler. */
+  #giveUp(error: unknown): void {
+    if (this.stopped) return;
+    this.#done(Promise.reject(error));
+    this.abandon();
   }
 
   #deliverable(): Result | undefined {

@@ -3,18 +3,19 @@ import { gate, recordingLog } from "../../../test/support/server.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { pushSchema } from "./settings.ts";
 
-/** An outbox of one notification for each webhook. Those of an origin named "slow…" wait for `open`. */
-async function dispatch(origins, each) {
+/** An outbox of one notification for each webhook. Those of a caller named "slow…" wait for `open`. */
+async function dispatch(origins, each, oneOrigin) {
   const lines = new Map();
   const { open, opened } = gate();
   let tell;
   let stalled = 0;
-  const add = (destination, count) => {
+  const queueOf = (name) => ({ destination: oneOrigin ?? name, caller: name });
+  const add = (name, count) => {
     lines.set(
-      destination,
-      new Set(Array.from({ length: count }, (_, id) => ({ taskId: destination, id, destination, dueAt: 0 }))),
+      name,
+      new Set(Array.from({ length: count }, (_, id) => ({ taskId: name, id, ...queueOf(name), dueAt: 0 }))),
     );
-    tell?.(destination);
+    tell?.(queueOf(name));
   };
   for (let number = 0; number < origins; number++) add(`slow${number}`, each);
   const outbox = {
@@ -22,14 +23,14 @@ async function dispatch(origins, each) {
       tell = listener;
       return () => {};
     },
-    destinations: async () => [...lines.keys()],
-    waiting: async (origin, limit) => [...lines.get(origin)].slice(0, limit),
+    queues: async () => [...lines.keys()].map(queueOf),
+    waiting: async ({ caller }, limit) => [...lines.get(caller)].slice(0, limit),
   };
   const attempt = async (webhook) => {
-    if (webhook.destination.startsWith("slow") && ++stalled) await opened;
-    lines.get(webhook.destination).delete(webhook);
+    if (webhook.caller.startsWith("slow") && ++stalled) await opened;
+    lines.get(webhook.caller).delete(webhook);
   };
-  const dispatcher = new Dispatcher({}, outbox, { attempt }, pushSchema.parse({}), recordingLog());
+  const dispatcher = new Dispatcher({ now: Date.now }, outbox, { attempt }, pushSchema.parse({}), recordingLog());
   onTestFinished(() => open(dispatcher.drain()));
   await dispatcher.start();
   const left = (prefix) =>
@@ -50,6 +51,16 @@ test("every origin that found no room is served once there is some", async () =>
   await expect.poll(stalled).toBeGreaterThanOrEqual(1024);
   add("idle", 0);
   add("healthy", 5);
+  open();
+  await expect.poll(() => left("")).toBe(0);
+});
+
+test("the callers of one origin get at most twice its limit, and are all served in the end", async () => {
+  const { add, open, left, stalled } = await dispatch(100, 3, "shared");
+  await expect.poll(stalled).toBe(32);
+  add("healthy", 5);
+  await new Promise(setImmediate);
+  expect([stalled(), left("healthy")]).toEqual([32, 5]);
   open();
   await expect.poll(() => left("")).toBe(0);
 });

@@ -1,24 +1,25 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { RateLimiterMemory, type RateLimiterRes } from "rate-limiter-flexible";
+import { DamagedTask } from "../../engine/storage.ts";
 import type { Store } from "../../store/store.ts";
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import type { Outbox } from "./outbox.ts";
-import type { Webhook } from "./records.ts";
+import type { Queue, Webhook } from "./records.ts";
+import { queueKey } from "./records.ts";
 import type { WebhookSender } from "./sender.ts";
 import type { PushSettings } from "./settings.ts";
 
 /** Over all destinations, so that webhooks cannot use up the process's file descriptors. */
 const MAX_REQUESTS = 1024;
-/** Above this many requests, only a destination with no open request may start one. */
+/** Above this many requests, only a queue with no open request may start one. */
 const MAX_SHARED = MAX_REQUESTS / 2;
 const RETRY_MS = 1000;
 /** Checking this often keeps retries on time when the machine sleeps or its clock is set. */
 const MAX_SLEEP_MS = 60_000;
 
-/** An origin that has pending notifications. */
-interface Destination {
-  origin: string;
+/** A queue that has pending notifications. */
+interface ActiveQueue extends Queue {
   /** The webhooks with a request in flight. Each has at most one, which keeps its notifications in order. */
   busy: Set<string>;
   timer?: NodeJS.Timeout;
@@ -27,23 +28,25 @@ interface Destination {
   stale: boolean;
 }
 
-/** Decides when webhooks are attempted. Each destination has its own queue and limits, so none waits for another. */
+/** Decides when webhooks are attempted. Each origin has its own limits, and each caller its own queue there. */
 export class Dispatcher {
-  readonly #store: Pick<Store, "healthy">;
+  readonly #store: Pick<Store, "healthy" | "now">;
   readonly #outbox: Outbox;
   readonly #sender: WebhookSender;
   readonly #concurrency: number;
   readonly #rate: RateLimiterMemory;
   readonly #log: Logger;
-  readonly #destinations = new Map<string, Destination>();
-  /** The origins that wait because `MAX_REQUESTS` was reached, oldest first. */
-  readonly #waitingForRoom = new Set<string>();
+  readonly #queues = new Map<string, ActiveQueue>();
+  /** By origin: its open requests, and the queues that wait for one of those to end, oldest first. */
+  readonly #origins = new Map<string, { open: number; waiting: Map<string, Queue> }>();
+  /** The queues that wait because `MAX_REQUESTS` was reached, oldest first. */
+  readonly #waitingForRoom = new Map<string, Queue>();
   readonly #attempts = new Set<Promise<void>>();
   readonly #abort = new AbortController();
   #unwatch: (() => void) | undefined;
 
   constructor(
-    store: Pick<Store, "healthy">,
+    store: Pick<Store, "healthy" | "now">,
     outbox: Outbox,
     sender: WebhookSender,
     { concurrency, perSecond }: PushSettings,
@@ -59,14 +62,14 @@ export class Dispatcher {
   }
 
   start(): void {
-    this.#unwatch = this.#outbox.watch((origin) => void this.#wake(origin));
+    this.#unwatch = this.#outbox.watch((queue) => void this.#wake(queue));
     void this.#wakeAll();
   }
 
   async #wakeAll(): Promise<void> {
     while (this.#unwatch) {
       try {
-        for (const origin of await this.#outbox.destinations()) void this.#wake(origin);
+        for (const queue of await this.#outbox.queues()) void this.#wake(queue);
         return;
       } catch (error) {
         await delay(this.#recover(error), undefined, { ref: false });
@@ -78,7 +81,7 @@ export class Dispatcher {
   async drain(): Promise<void> {
     this.#unwatch?.();
     this.#unwatch = undefined;
-    for (const { timer } of this.#destinations.values()) clearTimeout(timer);
+    for (const { timer } of this.#queues.values()) clearTimeout(timer);
     await Promise.all(this.#attempts);
   }
 
@@ -87,77 +90,97 @@ export class Dispatcher {
     this.#abort.abort();
   }
 
-  async #wake(origin: string): Promise<void> {
-    const destination = this.#destinations.get(origin) ?? { origin, busy: new Set(), polling: false, stale: false };
-    this.#destinations.set(origin, destination);
-    destination.stale = true;
-    if (destination.polling) return;
-    destination.polling = true;
-    clearTimeout(destination.timer);
+  async #wake({ destination, caller }: Queue): Promise<void> {
+    const key = queueKey({ destination, caller });
+    const queue = this.#queues.get(key) ?? { destination, caller, busy: new Set(), polling: false, stale: false };
+    this.#queues.set(key, queue);
+    queue.stale = true;
+    if (queue.polling) return;
+    queue.polling = true;
+    clearTimeout(queue.timer);
     let sleepMs: number | undefined;
-    while (destination.stale && this.#unwatch) {
-      destination.stale = false;
-      sleepMs = await this.#poll(destination).catch((error: unknown) => this.#recover(error));
+    while (queue.stale && this.#unwatch) {
+      queue.stale = false;
+      sleepMs = await this.#poll(queue).catch((error: unknown) => this.#recover(error));
     }
-    destination.polling = false;
+    queue.polling = false;
     if (sleepMs !== undefined && this.#unwatch) {
-      destination.timer = setTimeout(() => void this.#wake(origin), Math.min(sleepMs, MAX_SLEEP_MS)).unref();
-    } else if (destination.busy.size === 0) {
-      this.#destinations.delete(origin);
+      queue.timer = setTimeout(() => void this.#wake(queue), Math.min(sleepMs, MAX_SLEEP_MS)).unref();
+    } else if (queue.busy.size === 0) {
+      this.#queues.delete(key);
     }
-    this.#wakeNextWaiting();
+    this.#wakeNextWaiting(destination);
   }
 
-  #wakeNextWaiting(): void {
-    const [next] = this.#waitingForRoom;
-    if (next === undefined || this.#attempts.size >= MAX_REQUESTS) return;
-    this.#waitingForRoom.delete(next);
-    void this.#wake(next);
+  #wakeNextWaiting(destination: string): void {
+    const wakeFirst = (waiting: Map<string, Queue>): void => {
+      const [first] = waiting;
+      if (first && waiting.delete(first[0])) void this.#wake(first[1]);
+    };
+    const origin = this.#origins.get(destination);
+    if (origin && origin.open < 2 * this.#concurrency) wakeFirst(origin.waiting);
+    if (origin?.open === 0 && origin.waiting.size === 0) this.#origins.delete(destination);
+    if (this.#attempts.size < MAX_REQUESTS) wakeFirst(this.#waitingForRoom);
   }
 
   /** Starts the due attempts. Resolves to the milliseconds until the next is due, if a timer is needed. */
-  async #poll(destination: Destination): Promise<number | undefined> {
-    const { origin, busy } = destination;
-    if (busy.size >= this.#concurrency) return undefined;
+  async #poll(queue: ActiveQueue): Promise<number | undefined> {
+    if (queue.busy.size >= this.#concurrency) return undefined;
     // An attempt may end during the read, which then returns a stale row for its webhook.
-    const attempted = new Set(busy);
-    for (const webhook of await this.#outbox.waiting(origin, this.#concurrency + 1)) {
+    const attempted = new Set(queue.busy);
+    for (const webhook of await this.#outbox.waiting(queue, this.#concurrency + 1)) {
       if (attempted.has(keyOf(webhook))) continue;
-      if (busy.size >= this.#concurrency) break;
-      if (webhook.dueAt > Date.now()) return webhook.dueAt - Date.now();
-      if (busy.size > 0 && this.#attempts.size >= MAX_SHARED) break;
-      if (this.#attempts.size >= MAX_REQUESTS) {
-        this.#waitingForRoom.add(origin);
-        break;
-      }
-      const refusal = await this.#rate.consume(origin).then(
+      const dueIn = webhook.dueAt - this.#store.now();
+      if (dueIn > 0) return dueIn;
+      if (this.#mustWait(queue)) break;
+      const refusal = await this.#rate.consume(queue.destination).then(
         () => undefined,
         (result: RateLimiterRes) => result,
       );
       if (refusal) return refusal.msBeforeNext;
-      if (this.#unwatch) this.#begin(destination, webhook);
+      if (!this.#unwatch || this.#mustWait(queue)) break;
+      this.#begin(queue, webhook);
     }
     return undefined;
   }
 
-  #begin({ origin, busy }: Destination, webhook: Webhook): void {
+  /**
+   * A queue with no open request may pass its origin's limit, up to twice that, so that other callers' hanging requests
+   * do not stop it. If it must still wait, it is woken when there is room.
+   */
+  #mustWait(queue: ActiveQueue): boolean {
+    const { open = 0, waiting } = this.#origins.get(queue.destination) ?? {};
+    if (queue.busy.size > 0) return open >= this.#concurrency || this.#attempts.size >= MAX_SHARED;
+    if (open >= 2 * this.#concurrency) waiting?.set(queueKey(queue), queue);
+    else if (this.#attempts.size >= MAX_REQUESTS) this.#waitingForRoom.set(queueKey(queue), queue);
+    else return false;
+    return true;
+  }
+
+  #begin(queue: ActiveQueue, webhook: Webhook): void {
+    const { destination, busy } = queue;
+    const origin = this.#origins.get(destination) ?? { open: 0, waiting: new Map() };
+    this.#origins.set(destination, origin);
+    origin.open++;
     busy.add(keyOf(webhook));
     const attempt = this.#sender
       .attempt(webhook, this.#abort.signal)
       .catch((error: unknown) => (this.#unwatch ? delay(this.#recover(error), undefined, { ref: false }) : undefined))
       .then(() => {
         this.#attempts.delete(attempt);
+        origin.open--;
         busy.delete(keyOf(webhook));
-        this.#wakeNextWaiting();
-        void this.#wake(origin);
+        this.#wakeNextWaiting(destination);
+        void this.#wake(queue);
       });
     this.#attempts.add(attempt);
   }
 
   /** Returns the retry delay. Nothing is lost, because the notification is still in the outbox. */
   #recover(error: unknown): number {
-    // An unhealthy store has already logged its failure.
-    if (this.#unwatch && this.#store.healthy) this.#log.error({ error: describeError(error) }, "Cannot push");
+    // The store has already logged its own failures.
+    if (this.#unwatch && this.#store.healthy && !(error instanceof DamagedTask))
+      this.#log.error({ error: describeError(error) }, "Cannot push");
     return RETRY_MS;
   }
 }

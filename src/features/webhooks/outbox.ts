@@ -5,28 +5,29 @@ import type { TaskRepository } from "../../engine/repository/task-repository.ts"
 import type { Database } from "../../store/database.ts";
 import { keyOf, ownerKey, searchable } from "../../store/keys.ts";
 import { isNotDamaged } from "../../store/quarantine.ts";
-import type { Webhook, WebhookRef } from "./records.ts";
+import type { Queue, Webhook, WebhookRef } from "./records.ts";
+import { queueKey } from "./records.ts";
 import { settleWebhook } from "./rows.ts";
 
 const TOPIC = "push";
 const OWN_ROWS = raw("outbox.task_id = webhooks.task_id AND outbox.webhook_key = webhooks.webhook_key");
 
-/** The notifications that are yet to be delivered, as one queue for each webhook. */
+/** The notifications that are yet to be delivered, in order for each webhook. */
 export class Outbox {
   readonly #db: Database;
   readonly #tasks: Pick<TaskRepository, "writeRows">;
-  readonly #listeners = new Set<(destination: string) => void>();
+  readonly #listeners = new Set<(queue: Queue) => void>();
 
   constructor(db: Database, tasks: Pick<TaskRepository, "writeRows">) {
     this.#db = db;
     this.#tasks = tasks;
   }
 
-  /** Calls `listener` for each destination that may have changed, on any replica. Returns an unsubscribe function. */
-  watch(listener: (destination: string) => void): () => void {
+  /** Calls `listener` for each queue that may have changed, on any replica. Returns an unsubscribe function. */
+  watch(listener: (queue: Queue) => void): () => void {
     this.#listeners.add(listener);
     const stop = this.#db.feed?.onSignal(TOPIC, async () => {
-      for (const destination of await this.destinations()) listener(destination);
+      for (const queue of await this.queues()) listener(queue);
     });
     return () => {
       this.#listeners.delete(listener);
@@ -35,46 +36,46 @@ export class Outbox {
   }
 
   /** Call it after a commit. With no listener here, it signals the replica that delivers. */
-  wake(destination: string): void {
+  wake(queue: Queue): void {
     if (this.#listeners.size === 0) this.#db.feed?.signal(TOPIC);
-    for (const listener of this.#listeners) listener(destination);
+    for (const listener of this.#listeners) listener(queue);
   }
 
   async webhook(ref: WebhookRef): Promise<Webhook | undefined> {
     return (await this.#select(sql`FROM webhooks WHERE ${isAt(ref)}`))[0];
   }
 
-  /** The destinations with something to deliver. It is a skip scan of the index, so a long queue does not slow it. */
-  async destinations(): Promise<string[]> {
+  /** The queues with something to deliver. It is a skip scan of the index, so a long queue does not slow it. */
+  async queues(): Promise<Queue[]> {
     const due = sql`FROM webhooks WHERE due_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")}`;
     const webhooks = await this.#select(sql`FROM (WITH RECURSIVE found (key) AS (
-        SELECT (SELECT destination_key ${due} ORDER BY destination_key LIMIT 1)
-        UNION ALL SELECT (SELECT destination_key ${due} AND destination_key > key ORDER BY destination_key LIMIT 1) FROM found WHERE key IS NOT NULL
-      ) SELECT key, (SELECT task_id ${due} AND destination_key = key LIMIT 1) AS id FROM found) first
-      CROSS JOIN webhooks WHERE task_id = first.id AND destination_key = first.key`);
-    return [...new Set(webhooks.map(({ destination }) => destination))];
+        SELECT (SELECT queue_key ${due} ORDER BY queue_key LIMIT 1)
+        UNION ALL SELECT (SELECT queue_key ${due} AND queue_key > key ORDER BY queue_key LIMIT 1) FROM found WHERE key IS NOT NULL
+      ) SELECT key, (SELECT task_id ${due} AND queue_key = key LIMIT 1) AS id FROM found) first
+      CROSS JOIN webhooks WHERE task_id = first.id AND queue_key = first.key`);
+    return webhooks.map(({ destination, caller }) => ({ destination, caller }));
   }
 
-  /** The destination's webhooks that have something to deliver, by due time. */
-  waiting(destination: string, limit: number): Promise<Webhook[]> {
+  /** The queue's webhooks that have something to deliver, by due time. */
+  waiting(queue: Queue, limit: number): Promise<Webhook[]> {
     return this.#select(
-      sql`FROM webhooks WHERE destination_key = ${keyOf(destination)} AND due_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")} ORDER BY due_at LIMIT ${limit}`,
+      sql`FROM webhooks WHERE queue_key = ${queueKey(queue)} AND due_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")} ORDER BY due_at LIMIT ${limit}`,
     );
   }
 
-  /** The number of the first event in the webhook's queue. */
+  /** The number of the first event that the webhook has yet to get. */
   async next(ref: WebhookRef): Promise<number | undefined> {
     return (await this.#db.all<{ seq: number }>(sql`SELECT seq FROM outbox WHERE ${isAt(ref)} ORDER BY seq LIMIT 1`))[0]
       ?.seq;
   }
 
   /**
-   * Stores the webhook and removes the `delivered` event from its queue, unless the webhook was deleted or registered
+   * Stores the webhook and removes the `delivered` event, unless the webhook was deleted or registered
    * again.
    */
   async settle(webhook: Webhook, delivered?: number): Promise<void> {
     await this.#tasks.writeRows(settleWebhook(webhook, delivered));
-    this.wake(webhook.destination);
+    this.wake(webhook);
   }
 
   /** The webhooks that were given up, oldest first: one caller's, or everyone's. */

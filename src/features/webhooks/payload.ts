@@ -1,14 +1,15 @@
 /** The body of a notification, made from the task's log. */
 
+import { reading } from "../../engine/memory/budget.ts";
 import { WHOLE_TASK } from "../../engine/read/read-task.ts";
 import type { LogEvent } from "../../engine/records/event.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
+import type { EventReader } from "../../engine/storage.ts";
 import { TaskFold } from "../../protocol/fold.ts";
 import { CONTENT_OMITTED } from "../../protocol/push.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
 import type { StreamResponse, Task, TaskArtifactUpdateEvent, TaskStatus } from "../../protocol/types.ts";
 import { encodeTask } from "../../protocol/v03/encode.ts";
-import type { Store } from "../../store/store.ts";
 import type { PushEvents, Webhook } from "./records.ts";
 
 /** A larger notification is sent without its content. */
@@ -23,8 +24,20 @@ interface Payload {
   brief: string;
 }
 
-export async function payloadOf(
-  store: Store,
+export function payloadOf(
+  store: EventReader,
+  task: TaskRecord,
+  webhook: Webhook,
+  seq: number,
+): Promise<Payload | undefined> {
+  return reading(undefined, (memory) => {
+    const events: EventReader["events"] = (id, after, upTo, wanted) => store.events(id, after, upTo, wanted, memory);
+    return buildPayload({ events }, task, webhook, seq);
+  });
+}
+
+async function buildPayload(
+  store: EventReader,
   task: TaskRecord,
   webhook: Webhook,
   seq: number,
@@ -45,13 +58,13 @@ export async function payloadOf(
 type Forms = [full: object | undefined, brief: object];
 
 /** 0.3 pushes the whole Task. */
-async function asTask(store: Store, task: TaskRecord, { seq, update }: LogEvent): Promise<Forms> {
+async function asTask(store: EventReader, task: TaskRecord, { seq, update }: LogEvent): Promise<Forms> {
   const folded = await fold(store, task, 1, seq, () => true);
   const status = statusOf(update) ?? { state: "TASK_STATE_WORKING" };
   return [folded && encodeTask(folded), encodeTask(outline(task, status))];
 }
 
-async function asUpdate(store: Store, task: TaskRecord, event: LogEvent, events?: PushEvents): Promise<Forms> {
+async function asUpdate(store: EventReader, task: TaskRecord, event: LogEvent, events?: PushEvents): Promise<Forms> {
   const { seq, update, since } = event;
   if (!update.artifactUpdate) return [update, briefStatus(task, update)];
   const { artifact, ...rest } = update.artifactUpdate;
@@ -65,7 +78,7 @@ async function asUpdate(store: Store, task: TaskRecord, event: LogEvent, events?
 
 /** Folds the chosen events from `first` to `last` into a Task. Returns `undefined` if their artifacts are too large. */
 async function fold(
-  store: Store,
+  store: EventReader,
   task: TaskRecord,
   first: number,
   last: number,

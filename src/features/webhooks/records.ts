@@ -1,17 +1,29 @@
 /** What is stored for a push config. */
+
 import type { Version } from "../../protocol/methods.ts";
+import { keyOf } from "../../store/keys.ts";
 
 /** What is pushed: state changes and finished artifacts, or every event. */
 export type PushEvents = "signal" | "all";
 
+/** One caller's webhooks on one origin wait in one queue. */
+export interface Queue {
+  /** The origin of the URL. */
+  destination: string;
+  /** The task's caller, as `callerKey` gives it. */
+  caller: string;
+}
+
+export function queueKey({ destination, caller }: Queue): string {
+  return keyOf([destination, caller]);
+}
+
 /** A push config's delivery state. The config itself is stored as a secret. */
-export interface Webhook {
+export interface Webhook extends Queue {
   taskId: string;
   id: string;
   /** The task's version when it was last registered. */
   revision: number;
-  /** The origin of its URL. */
-  destination: string;
   /** The A2A version of the request that registered it, which decides the payload's format. */
   version: Version;
   /** The origin at which that request reached the server, if the server does not know its own address. */

@@ -1,4 +1,5 @@
 /** A task's push configs, and the notifications that its transactions put in the outbox. */
+
 import type { Feature } from "../../engine/feature.ts";
 import type { LogEvent } from "../../engine/records/event.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
@@ -6,6 +7,7 @@ import type { Transaction } from "../../engine/transaction.ts";
 import { invalidParams } from "../../protocol/errors.ts";
 import { describeLimit } from "../../protocol/limits.ts";
 import { isInterrupted } from "../../protocol/states.ts";
+import { callerKey } from "../../store/keys.ts";
 import { deleteSecret } from "../../store/secrets.ts";
 import type { FeatureEnvironment } from "../environment.ts";
 import type { Outbox } from "./outbox.ts";
@@ -33,7 +35,8 @@ export function register(
     throw invalidParams({ field: "taskId", description });
   }
   task.features.webhooks = [...others, { id, events, destination }];
-  tx.rows.push(...putWebhook({ ...webhook, taskId: task.id, revision: task.version, dueAt: now, attempts: 0 }));
+  const caller = callerKey(task.caller);
+  tx.rows.push(...putWebhook({ ...webhook, caller, taskId: task.id, revision: task.version, dueAt: now, attempts: 0 }));
   vault.put(tx, webhookSecret(id), config);
 }
 
@@ -56,7 +59,9 @@ export function webhooks(outbox: Outbox): Feature {
       }
     },
     afterCommit({ current, rows }) {
-      if (rows.length > 0) for (const { destination } of current.features.webhooks ?? []) outbox.wake(destination);
+      if (rows.length === 0) return;
+      for (const { destination } of current.features.webhooks ?? [])
+        outbox.wake({ destination, caller: callerKey(current.caller) });
     },
   };
 }

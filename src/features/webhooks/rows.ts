@@ -1,10 +1,12 @@
 /** The writes to the tables `webhooks` and `outbox`. */
+
 import type { BulkStatement, RowWrite } from "../../engine/storage.ts";
 import { keyOf } from "../../store/keys.ts";
 import type { Webhook, WebhookRef } from "./records.ts";
+import { queueKey } from "./records.ts";
 
 const KEY = "task_id text, webhook_key text";
-const STATE = `${KEY}, revision integer, destination_key text, due_at bigint, dead_at bigint, record text`;
+const STATE = `${KEY}, revision integer, queue_key text, due_at bigint, dead_at bigint, record text`;
 const at = (table: string): string => `${table}.task_id = given.task_id AND ${table}.webhook_key = given.webhook_key`;
 // A webhook that was registered again during a delivery must still get that event, perhaps at another URL.
 const SAME_REVISION = `${at("webhooks")} AND webhooks.revision = given.revision`;
@@ -27,7 +29,7 @@ const PUT: BulkStatement = {
   keyLength: 2,
   columns: STATE,
   sql: `INSERT INTO webhooks SELECT given.* FROM given ON CONFLICT (task_id, webhook_key) DO UPDATE SET revision = excluded.revision,
-    destination_key = excluded.destination_key, due_at = excluded.due_at, dead_at = excluded.dead_at, record = excluded.record`,
+    queue_key = excluded.queue_key, due_at = excluded.due_at, dead_at = excluded.dead_at, record = excluded.record`,
 };
 const NOTIFY: BulkStatement = { columns: `${KEY}, seq integer`, sql: "INSERT INTO outbox SELECT given.* FROM given" };
 /** A webhook has a due time only while it has something to deliver. */
@@ -66,6 +68,6 @@ function keysOf({ taskId, id }: WebhookRef): string[] {
 }
 
 function stateOf({ dueAt, ...webhook }: Webhook): RowWrite[1] {
-  const { revision, destination, deadAt = null } = webhook;
-  return [...keysOf(webhook), revision, keyOf(destination), dueAt, deadAt, JSON.stringify(webhook)];
+  const { revision, deadAt = null } = webhook;
+  return [...keysOf(webhook), revision, queueKey(webhook), dueAt, deadAt, JSON.stringify(webhook)];
 }

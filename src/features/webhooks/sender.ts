@@ -67,7 +67,7 @@ export class WebhookSender {
     };
     const span = tracer?.start("webhook", { parent: contextIn(task), kind: "client", attributes });
     const notice = { task, seq, trace: span ? { ...span.context } : headersFor(task) };
-    const start = Date.now();
+    const start = store.now();
     const attempt = unproven ? this.#challenge(config, signal) : this.#deliver(webhook, config, notice, signal);
     const failure = await attempt.catch((error: unknown): Failure => {
       if (signal.aborted || !(error instanceof ErrandError) || error.code === "UNAVAILABLE") throw error;
@@ -75,7 +75,7 @@ export class WebhookSender {
     });
     span?.end({ error: failure && "NOT_DELIVERED" });
     metrics?.pushAttempts.inc({ outcome: failure ? "failed" : "delivered" });
-    const end = Date.now();
+    const end = store.now();
     const tries = [...(webhook.tries ?? []), { start, end, error: failure?.error }].slice(-MAX_TRIES_KEPT);
     if (failure) return this.#postpone(task, { ...webhook, tries }, failure);
     const fresh = { ...webhook, tries, attempts: 0, error: undefined, dueAt: end };
@@ -132,14 +132,14 @@ export class WebhookSender {
   }
 
   async #postpone(task: TaskRecord, webhook: Webhook, { error, pause = 0, gone }: Failure): Promise<void> {
-    const { outbox, settings, log } = this.#options;
+    const { store, outbox, settings, log } = this.#options;
     const attempts = webhook.attempts + 1;
     const { backoff, retries } = settings;
     const wait = Math.max(
       backoffMs(attempts, backoff, Math.max(backoff, MAX_BACKOFF_MS)),
       Math.min(pause, MAX_RETRY_AFTER_MS),
     );
-    const now = Date.now();
+    const now = store.now();
     const deadAt = gone || attempts > retries ? now : undefined;
     await outbox.settle({ ...webhook, attempts, error, dueAt: now + Math.round(wait), deadAt });
     const { id: configId, destination } = webhook;

@@ -3,6 +3,8 @@
 import { once } from "node:events";
 import { promisify } from "node:util";
 import { Metadata, Server, type ServerUnaryCall, type ServerWritableStream, type sendUnaryData } from "@grpc/grpc-js";
+import { noMemory } from "../../engine/memory/budget.ts";
+import { maxMemoryFor, memoryFor } from "../../engine/memory/estimates.ts";
 import { authority } from "../../net/addresses.ts";
 import { decodeRequest, definitionOf, encodeResponse } from "../../net/grpc/codecs.ts";
 import { toGrpcStatus } from "../../net/grpc/status.ts";
@@ -12,6 +14,7 @@ import { readTraceContext } from "../../telemetry/trace-context.ts";
 import { hostCheckFor } from "../exposure.ts";
 import { CLOSE_WAIT_MS, cannotListen, type Listener, REQUEST_TIMEOUT_FACTOR } from "../listener.ts";
 import type { Settings } from "../options-schema.ts";
+import { RequestMemory } from "../request-memory.ts";
 import type { Outgoing, Service } from "../service.ts";
 import type { Tls } from "../tls.ts";
 import { credentialsOf, serverCredentials } from "./credentials.ts";
@@ -29,29 +32,45 @@ export async function listenGrpc(
 ): Promise<Listener> {
   const checkHost = hostCheckFor(settings);
   /** The handlers take and give bytes, so that a request which does not decode gets a proper error. */
-  const begin = async (method: Method, call: UnaryCall | StreamCall): Promise<[Outgoing, AbortSignal]> => {
+  const begin = async (
+    method: Method,
+    call: UnaryCall | StreamCall,
+  ): Promise<[Outgoing, AbortSignal, RequestMemory]> => {
     const header = (name: string): string | undefined => call.metadata.get(name).join(",") || undefined;
     checkHost?.(call.getHost(), header);
     const gone = new AbortController();
-    call.once("cancelled", () => gone.abort(null));
+    const memory = new RequestMemory();
+    // The library emits this whenever a call is over, also after its response has been sent.
+    call.once("cancelled", () => {
+      gone.abort(null);
+      memory.close();
+    });
     const caller = await service.admit(credentialsOf(call));
+    memory.countAgainst(caller);
+    // The request is in memory already, so it must not wait.
+    if (!memory.body.tryAdd(maxMemoryFor(call.request.length, settings.limits.requestValues))) throw noMemory();
+    const version = service.negotiate("GRPC", header("a2a-version"));
+    const params = decodeRequest(method, call.request, settings.limits);
+    if (!memory.body.isEmpty) memory.body.shrinkTo(memoryFor(JSON.stringify(params)));
     const outgoing = await service.handle({
       method,
-      version: service.negotiate("GRPC", header("a2a-version")),
-      params: decodeRequest(method, call.request, settings.limits),
+      version,
+      params,
       caller,
       address: { host: call.getHost(), overGrpc: true },
       extensions: header("a2a-extensions"),
       lastEventId: header("last-event-id"),
       trace: readTraceContext(header),
       signal: () => gone.signal,
+      memory: memory.read,
     });
+    memory.body.close();
     if (outgoing.extensions.length > 0) {
       const metadata = new Metadata();
       metadata.set("a2a-extensions", outgoing.extensions.join(", "));
       call.sendMetadata(metadata);
     }
-    return [outgoing, gone.signal];
+    return [outgoing, gone.signal, memory];
   };
 
   const unary = async (method: Method, call: UnaryCall, respond: sendUnaryData<Buffer>): Promise<void> => {
@@ -65,12 +84,15 @@ export async function listenGrpc(
 
   const streaming = async (method: Method, call: StreamCall): Promise<void> => {
     try {
-      const [{ stream }, signal] = await begin(method, call);
+      const [{ stream }, signal, memory] = await begin(method, call);
       // Each page is sent in its own function call, so that it is freed while the next is awaited.
       const sendPage = async (): Promise<boolean> => {
         const page = (await stream?.()) ?? [];
         for (const { update } of page) {
-          if (!call.write(encodeResponse(method, update))) await once(call, "drain", { signal });
+          const bytes = encodeResponse(method, update);
+          // The library buffers by the number of messages, so a large page must be sent before the next is read.
+          if (!memory.read.isEmpty) await writeAndWait(call, bytes, signal);
+          else if (!call.write(bytes)) await once(call, "drain", { signal });
         }
         return page.length > 0;
       };
@@ -83,7 +105,7 @@ export async function listenGrpc(
 
   const { heartbeat, clientTimeout } = settings;
   const server = new Server({
-    interceptors: [endLateRequests(clientTimeout * REQUEST_TIMEOUT_FACTOR)],
+    interceptors: [endLateRequests(clientTimeout * REQUEST_TIMEOUT_FACTOR, settings.limits.requestBytes)],
     "grpc.max_receive_message_length": settings.limits.requestBytes,
     "grpc.keepalive_time_ms": Math.min(Math.max(heartbeat, 10_000), clientTimeout),
     "grpc.keepalive_timeout_ms": clientTimeout,
@@ -116,4 +138,10 @@ export async function listenGrpc(
       server.forceShutdown();
     },
   };
+}
+
+function writeAndWait(call: StreamCall, bytes: Buffer, signal: AbortSignal): Promise<unknown> {
+  const sent = once(call, "sent", { signal });
+  call.write(bytes, () => call.emit("sent"));
+  return sent;
 }

@@ -13,6 +13,7 @@ import type { Call } from "../../service/call.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import type { Directory } from "../directory.ts";
 import { hostCheckFor } from "../exposure.ts";
+import { RequestMemory } from "../request-memory.ts";
 import type { Site } from "../site.ts";
 import { handleCallback } from "./callback-route.ts";
 import { cardResponse } from "./card-route.ts";
@@ -22,6 +23,7 @@ import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, to
 import { handleJsonRpc } from "./json-rpc.ts";
 import { REGISTRY_PATH, registryResponse } from "./registry-route.ts";
 import { handleRest, restFailure } from "./rest.ts";
+import { SseBody } from "./sse.ts";
 
 const CORS = {
   allowMethods: ["GET", "POST", "DELETE"],
@@ -108,14 +110,21 @@ export function createApp(context: AppContext): App {
       url,
       address: { mounted, host },
       certificate,
+      memory: new RequestMemory(),
     };
   };
 
   const route =
     (handle: (exchange: Exchange, path: string) => Reply | Promise<Reply>) =>
     async (c: Context<Env>): Promise<Response> => {
-      const reply = await handle(exchangeOf(c), c.req.path);
+      const exchange = exchangeOf(c);
       const { outgoing } = c.env;
+      let reply: Reply | undefined;
+      try {
+        reply = await handle(exchange, c.req.path);
+      } finally {
+        keepUntilSent(exchange.memory, reply?.body, outgoing);
+      }
       const { status, headers, body } = reply;
       // Middleware adds its headers to a Response.
       if (!outgoing || hasCors || body === null || c.req.method === "HEAD") return toResponse(reply);
@@ -143,7 +152,7 @@ export function createApp(context: AppContext): App {
   );
   const retry = route(async (exchange) => {
     const call = await callOf(exchange);
-    const body = await readJson(exchange.request, settings.limits);
+    const body = await readJson(exchange, settings.limits);
     await runtime.pushConfigs.retry(parseRequest(pushConfigRequest, body ?? {}, settings.limits), call);
     return jsonResponse({}, 200, {});
   });
@@ -197,4 +206,20 @@ export function createApp(context: AppContext): App {
     // With no key here, the host app may have one of its own.
     owns: (path) => OWN_PATH.test(localPath(path)) && (publicKeys !== undefined || !path.endsWith(JWKS_PATH)),
   };
+}
+
+/** A slow reader keeps its response in memory. A stream gives its memory back by itself. */
+function keepUntilSent(
+  memory: RequestMemory,
+  body: Reply["body"] | undefined,
+  outgoing: ServerResponse | undefined,
+): void {
+  memory.body.close();
+  if (body instanceof SseBody) return;
+  if (!body || memory.read.isEmpty || !outgoing || outgoing.closed) {
+    memory.close();
+  } else {
+    memory.read.shrinkTo(2 * body.length);
+    outgoing.once("close", () => memory.close());
+  }
 }

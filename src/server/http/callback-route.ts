@@ -9,7 +9,7 @@ const HEADERS = { "content-type": "text/plain", "x-content-type-options": "nosni
 
 export async function handleCallback(
   { delegator, settings }: HttpContext & { delegator: Delegator },
-  { request, url }: Exchange,
+  { request, url, memory }: Exchange,
   { taskId, token }: Link,
 ): Promise<Reply> {
   const known = await delegator.notified(taskId, token);
@@ -20,7 +20,7 @@ export async function handleCallback(
       body: (known && url.searchParams.get(CHALLENGE_PARAMETER)) || "",
     };
   }
-  await readBytes(request, settings.limits);
+  await readBytes({ request, memory }, settings.limits);
   // Also 200 for an unknown token, or a finished child's last notifications would become dead letters.
   return { status: 200, headers: HEADERS, body: "" };
 }

@@ -61,13 +61,13 @@ async function readCredential({ settings }: HttpContext, request: Request): Prom
   const type = essence(request.headers.get("content-type") ?? "");
   if (type === "application/json") {
     // The parser's own message would quote the body.
-    const body = await readJson(request, limits).catch((error: unknown) => {
+    const body = await readJson({ request }, limits).catch((error: unknown) => {
       if (!(error instanceof A2AError) || error.code !== "PARSE_ERROR") throw error;
       throw new A2AError("PARSE_ERROR", 'The body is not valid JSON. Send {"credential": "…"}.');
     });
     return isObject(body) ? body.credential : undefined;
   }
-  const text = new TextDecoder().decode(await readBytes(request, limits));
+  const text = new TextDecoder().decode(await readBytes({ request }, limits));
   if (type === "text/plain") return text.trim();
   const field = type === "application/x-www-form-urlencoded" ? new URLSearchParams(text).get("credential") : null;
   if (field !== null) return field;

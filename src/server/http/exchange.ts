@@ -1,6 +1,7 @@
 /** What the two HTTP bindings share. */
 
 import type { X509Certificate } from "node:crypto";
+import { maxMemoryFor, memoryFor } from "../../engine/memory/estimates.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { describeLimit, type Limits } from "../../protocol/limits.ts";
@@ -9,6 +10,7 @@ import { holdsMoreValues, tooManyValues } from "../../protocol/value-count.ts";
 import { Unauthenticated } from "../auth/authenticator.ts";
 import type { Address } from "../directory.ts";
 import type { Settings } from "../options-schema.ts";
+import type { RequestMemory } from "../request-memory.ts";
 import type { Service } from "../service.ts";
 import { SseBody } from "./sse.ts";
 
@@ -23,6 +25,7 @@ export interface Exchange {
   address: Address;
   headers: Headers;
   certificate?: X509Certificate;
+  memory: RequestMemory;
 }
 
 /** A response as plain data. Creating a `Response` is expensive on Node, and most replies never need one. */
@@ -32,6 +35,11 @@ export interface Reply {
   body: string | SseBody | null;
 }
 
+type Sent = Pick<Exchange, "request"> & Partial<Pick<Exchange, "memory">>;
+
+/** A body of no declared length that passes this counts as being of the largest size. */
+const SHORT_BODY_BYTES = 4096;
+
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A service parameter: a header, or for clients that cannot set one, a query parameter (§3.6.1). */
@@ -40,8 +48,9 @@ export function serviceParameter({ request, url }: Exchange, name: string): stri
 }
 
 /** The body's JSON, or `undefined` for an empty one. */
-export async function readJson(request: Request, limits: Limits): Promise<unknown> {
-  const bytes = await readBytes(request, limits);
+export async function readJson(sent: Sent, limits: Limits): Promise<unknown> {
+  const { request, memory } = sent;
+  const bytes = await readBytes(sent, limits);
   if (bytes.byteLength === 0) return undefined;
   // A page on another origin can send a form or plain text without asking, but not JSON.
   const type = essence(request.headers.get("content-type") ?? "");
@@ -58,6 +67,7 @@ export async function readJson(request: Request, limits: Limits): Promise<unknow
   }
   try {
     const text = utf8.decode(bytes);
+    memory?.body.shrinkTo(memoryFor(text));
     if (!holdsMoreValues(text, limits.requestValues)) return JSON.parse(text);
   } catch (error) {
     const problem = error instanceof SyntaxError ? `JSON: ${error.message}` : "UTF-8";
@@ -66,7 +76,12 @@ export async function readJson(request: Request, limits: Limits): Promise<unknow
   throw tooManyValues(limits);
 }
 
-export async function readBytes(request: Request, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
+/** The body stays in the socket until there is memory for it. */
+export async function readBytes({ request, memory }: Sent, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
+  const makeRoom = (length: number): Promise<void> | undefined => {
+    const bytes = maxMemoryFor(length, limits.requestValues);
+    return memory?.body.tryAdd(bytes) === false ? memory.body.waitFor(bytes) : undefined;
+  };
   const check = (length: number): void => {
     if (length <= limits.requestBytes) return;
     const message = `The request is over ${describeLimit(limits, "requestBytes")}. Send large files as url parts.`;
@@ -76,14 +91,17 @@ export async function readBytes(request: Request, limits: Limits): Promise<Array
     const declared = request.headers.get("content-length");
     if (declared !== null) {
       check(Number(declared));
+      await makeRoom(Number(declared));
       return await request.arrayBuffer();
     }
     const chunks: Uint8Array[] = [];
     let length = 0;
     // Not cancelled on the way out, which would close the socket before the refusal is sent.
     for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+      const wasShort = length <= SHORT_BODY_BYTES;
       length += chunk.byteLength;
       check(length);
+      if (wasShort && length > SHORT_BODY_BYTES) await makeRoom(limits.requestBytes);
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);

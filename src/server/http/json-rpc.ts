@@ -34,7 +34,7 @@ const NEEDS_ID = "id must be a string or a number, as every A2A method has a res
 
 export async function handleJsonRpc(context: HttpContext, exchange: Exchange): Promise<Reply> {
   const { service, settings } = context;
-  const { request, address } = exchange;
+  const { request, address, memory } = exchange;
   let id: Id = null;
   let streamsV03 = false;
   const failure = (error: A2AError): object => ({ jsonrpc: "2.0", id, error: toJsonRpcError(error) });
@@ -44,7 +44,8 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
       return jsonResponse(failure(error), 405, { allow: "POST" });
     }
     const caller = await service.admit(exchange);
-    const body = await readJson(request, settings.limits);
+    memory.countAgainst(caller);
+    const body = await readJson(exchange, settings.limits);
     if (isObject(body) && (typeof body.id === "string" || Number.isFinite(body.id))) id = body.id as Id;
     const { name, params } = readEnvelope(body, id);
     const version = service.negotiate("JSONRPC", serviceParameter(exchange, "A2A-Version"));
@@ -61,6 +62,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
       lastEventId: request.headers.get("last-event-id") ?? undefined,
       trace: readTraceContext((name) => request.headers.get(name)),
       signal: () => request.signal,
+      memory: memory.read,
       refusal: id === null ? invalidRequest(NEEDS_ID) : undefined,
     });
     const headers = outgoing.extensions.length > 0 ? { [extensionsHeader]: outgoing.extensions.join(", ") } : {};
@@ -71,6 +73,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
     return sseResponse(outgoing.stream, {
       headers,
       heartbeat: settings.heartbeat,
+      onEnd: () => memory.close(),
       data: ({ update, final }) => success(version === "0.3" ? encodeEvent(update, final) : update),
       error: (error) => failure(service.explain(error)),
     });

@@ -28,10 +28,11 @@ const ROUTES = ["", "/{tenant}"].flatMap((start) =>
 /** `path` is what follows `/rest`, still percent-encoded. */
 export async function handleRest(context: HttpContext, exchange: Exchange, path: string): Promise<Reply> {
   const { service, settings } = context;
-  const { request, url, address } = exchange;
+  const { request, url, address, memory } = exchange;
   const headers: Record<string, string> = { "content-type": responseType(request.headers.get("accept") ?? "") };
   try {
     const caller = await service.admit(exchange);
+    memory.countAgainst(caller);
     const version = service.negotiate("HTTP+JSON", serviceParameter(exchange, "A2A-Version"));
     const found = findRoute(request.method, path);
     if ("allowed" in found) {
@@ -40,7 +41,7 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
       );
       return jsonResponse({ error: { ...error, code: 405 } }, 405, { ...headers, allow: found.allowed });
     }
-    const given = request.method === "POST" ? ((await readJson(request, settings.limits)) ?? {}) : readQuery(url);
+    const given = request.method === "POST" ? ((await readJson(exchange, settings.limits)) ?? {}) : readQuery(url);
     if (!isObject(given)) throw invalidParams({ field: "body", description: "must be one JSON object" });
     const outgoing = await service.handle({
       address,
@@ -52,12 +53,14 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
       lastEventId: request.headers.get("last-event-id") ?? undefined,
       trace: readTraceContext((name) => request.headers.get(name)),
       signal: () => request.signal,
+      memory: memory.read,
     });
     const active = outgoing.extensions.length > 0 ? { "A2A-Extensions": outgoing.extensions.join(", ") } : undefined;
     if (!outgoing.stream) return jsonResponse(outgoing.value, 200, { ...headers, ...active });
     return sseResponse(outgoing.stream, {
       headers: active ?? {},
       heartbeat: settings.heartbeat,
+      onEnd: () => memory.close(),
       data: ({ update }) => update,
       error: (error) => toRestError(service.explain(error)),
     });

@@ -19,6 +19,8 @@ interface SseOptions {
   /** The JSON of an event, and of the error that cuts a stream short. */
   data: (event: StreamEvent) => unknown;
   error: (error: unknown) => unknown;
+  /** Called when the last event has been sent, or the caller has gone. */
+  onEnd?: () => void;
 }
 
 export function sseResponse(
@@ -64,7 +66,9 @@ export class SseBody {
         const beat = (): void => void (controller.desiredSize && controller.enqueue(Buffer.from(HEARTBEAT)));
         return this.#next(beat, (text, last) => {
           if (text) controller.enqueue(Buffer.from(text));
-          if (last) controller.close();
+          if (!last) return;
+          controller.close();
+          this.#cancel();
         });
       },
       cancel: () => this.#cancel(),
@@ -108,6 +112,7 @@ export class SseBody {
 
   #cancel(): void {
     this.#gone = true;
+    this.#options.onEnd?.();
     clearInterval(this.#timer);
   }
 }

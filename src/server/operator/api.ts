@@ -37,7 +37,7 @@ export function operatorApi(runtime: Runtime): Hono {
   const statistics = new StatisticsCache(overview, now);
 
   const bodyOf = async <Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> => {
-    const body = (await readJson(req.raw, env.limits)) ?? {};
+    const body = (await readJson({ request: req.raw }, env.limits)) ?? {};
     const fault = findNonJson(body, env.limits.jsonDepth);
     if (fault) throw invalidParams(fault);
     return checked(schema, body, "the body");
@@ -78,11 +78,7 @@ export function operatorApi(runtime: Runtime): Hono {
     )
     .get("/inbox", async (context) => {
       const { cursor, limit } = queryOf(context, requests.inboxQuery);
-      return Response.json(await readInbox(overview, env.outbox, cursor, limit));
-    })
-    .get("/damaged", async () => {
-      const tasks = (await env.store.db.quarantine.list()).map((one) => ({ ...one, foundAt: iso(one.foundAt) }));
-      return Response.json({ tasks });
+      return Response.json(await readInbox(overview, env, cursor, limit));
     })
     .get("/statistics", async (context) =>
       Response.json(await statistics.read(queryOf(context, requests.statisticsQuery).range)),

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { v7 as timeOrderedId } from "uuid";
 import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import { endingFor } from "../../engine/failures.ts";
 import type { Start } from "../../engine/records/journal.ts";
@@ -220,8 +219,8 @@ export class Intake {
     const requested = await findRequested(tasks, call, request.message);
     const resumed = requested?.latest;
     const now = tasks.now();
-    const id = timeOrderedId();
-    const contextId = request.message.contextId ?? resumed?.contextId ?? timeOrderedId();
+    const id = store.newId();
+    const contextId = request.message.contextId ?? resumed?.contextId ?? store.newId();
     const head: NewTask = {
       id,
       agent: agent.id,

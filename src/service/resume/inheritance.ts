@@ -2,6 +2,8 @@
 
 import { v5 as uuidFrom } from "uuid";
 import type { ChildReport } from "../../agent/delegation-error.ts";
+import { reading } from "../../engine/memory/budget.ts";
+import { readWholeJournal } from "../../engine/read/read-journal.ts";
 import { readTask } from "../../engine/read/read-task.ts";
 import type { EarlierChild, JournalEntry, Start } from "../../engine/records/journal.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
@@ -18,9 +20,12 @@ export async function inheritFrom(
   failed: TaskRecord,
   byOperator: true | undefined,
 ): Promise<{ start: Start; inherited: Inheritance }> {
-  const [start, ...journal] = await tasks.journal(failed.id);
+  const [[start, ...journal], { artifacts = [] }] = await reading(
+    undefined,
+    async (memory) =>
+      [await readWholeJournal(tasks, failed, memory), await readTask(tasks, failed, 0, memory)] as const,
+  );
   const finished = new Set(journal.flatMap(artifactIdsIn));
-  const { artifacts = [] } = await readTask(tasks, failed, 0);
   return {
     start: start?.value as unknown as Start,
     inherited: {

@@ -98,11 +98,12 @@ export async function migrateFromFormat1(log: Logger, session: MigrationSession)
     insert("secrets", ({ body }) => secretRow(JSON.parse(body))),
   );
   await copier.copy(
-    "SELECT record AS body, due_at FROM old_webhooks ORDER BY 1",
-    insert("webhooks", ({ body, due_at = null }) => {
-      const webhook = convertWebhook(body);
+    `SELECT old_webhooks.record AS body, due_at, tenant_key || ' ' || caller_key AS caller
+     FROM old_webhooks JOIN tasks ON tasks.id = task_id ORDER BY 1`,
+    insert("webhooks", ({ body, due_at = null, caller }) => {
+      const webhook = { ...convertWebhook(body), caller: String(caller) };
       const { taskId, id, revision, destination, deadAt = null } = webhook;
-      return [taskId, keyOf(id), revision, keyOf(destination), due_at, deadAt, JSON.stringify(webhook)];
+      return [taskId, keyOf(id), revision, keyOf([destination, caller]), due_at, deadAt, JSON.stringify(webhook)];
     }),
   );
   await copier.copy(

@@ -1,5 +1,7 @@
 import type { PoolConfig } from "pg";
 import { ErrandError } from "../../protocol/errors.ts";
+import type { Pooler } from "./pooler.ts";
+import { clientThrough } from "./pooler.ts";
 import { TLS_PARAMETERS, type Tls, tlsChoices } from "./tls.ts";
 
 /** A process that freezes in a transaction keeps its locks at most this long. A replica counts as dead after 5 s. */
@@ -17,10 +19,12 @@ export interface Address {
   /** `ssl` is set to the first TLS choice that works when the store opens. All later connections use it. */
   config: PoolConfig;
   tlsChoices: readonly Tls[];
+  /** If there is one, every pool connects to it, and `config` has the address for what needs a session. */
+  pooler?: Pooler;
 }
 
 /**
- * Parses the store's URL. `schema` is Errand's own parameter, the TLS parameters follow libpq, and the rest go to the
+ * Parses the store's URL. `schema` and `direct` are Errand's own parameters, the TLS parameters follow libpq, and the rest go to the
  * driver.
  */
 export function readAddress(location: string): Address {
@@ -36,19 +40,27 @@ export function readAddress(location: string): Address {
     refuse("has a schema that is not up to 50 small letters, digits and underscores");
   // Merged here, because the driver would replace our options with the URL's.
   const options = `-c idle_in_transaction_session_timeout=${FROZEN_MS} -c lock_timeout=${3 * FROZEN_MS} ${url.searchParams.get("options") ?? ""}`;
-  const choices = tlsChoices(url);
+  const direct = url.searchParams.get("direct");
+  if (direct !== null && !(/^[^/@?#]+(\/[^/@?#]+)?$/.test(direct) && URL.canParse(`postgres://${direct}`)))
+    refuse("has a direct that is not host:port or host:port/database");
+  const choices = tlsChoices(direct === null ? url : withAddress(url, direct));
+  const poolerChoices = direct === null ? [] : tlsChoices(url);
   // If this stayed in the URL, the driver would replace our `ssl` with its own.
   const sslnegotiation = (url.searchParams.get("sslnegotiation") ?? undefined) as PoolConfig["sslnegotiation"];
-  for (const name of ["schema", "options", "sslnegotiation", ...TLS_PARAMETERS]) url.searchParams.delete(name);
+  for (const name of ["schema", "direct", "options", "sslnegotiation", ...TLS_PARAMETERS])
+    url.searchParams.delete(name);
+  const pooler = direct === null ? undefined : { connectionString: url.href, tlsChoices: poolerChoices };
   return {
     location,
+    pooler,
     schema,
     name: `postgres://${url.host}${url.pathname}`,
     tlsChoices: choices,
     config: {
       ssl: choices.includes(false) ? false : choices[0],
       sslnegotiation,
-      connectionString: url.href,
+      connectionString: (direct === null ? url : withAddress(url, direct)).href,
+      Client: pooler && clientThrough(pooler),
       options: options.trim(),
       application_name: "errand",
       connectionTimeoutMillis: 5000,
@@ -57,4 +69,11 @@ export function readAddress(location: string): Address {
       keepAliveInitialDelayMillis: 10_000,
     },
   };
+}
+
+function withAddress(url: URL, address: string): URL {
+  const { hostname, port, pathname } = new URL(`postgres://${address}`);
+  const changed = Object.assign(new URL(url), { hostname, port, pathname: pathname || url.pathname });
+  for (const name of ["host", "port"]) changed.searchParams.delete(name);
+  return changed;
 }

@@ -1,8 +1,11 @@
+export const ADD_DIRECT =
+  "Behind a pooler such as PgBouncer, add direct=host:port to the URL, with the address of PostgreSQL itself.";
+
 /**
  * The first fix whose pattern matches the error's code or message is used. The five-character codes are PostgreSQL's.
  */
 const FIXES: readonly [RegExp, string][] = [
-  [/startup parameter/, "Connect to PostgreSQL directly, and not through PgBouncer."],
+  [/startup parameter/, ADD_DIRECT],
   [/does not support SSL/, "Turn ssl on in the server, or take sslmode out of the URL to do without TLS."],
   [
     /^ERR_TLS_CERT_ALTNAME_INVALID/,

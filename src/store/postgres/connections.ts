@@ -3,13 +3,16 @@ import { type A2AError, ErrandError, unavailable } from "../../protocol/errors.t
 import { describeError, type Logger } from "../../telemetry/log.ts";
 import type { Address } from "./address.ts";
 import { adviceOn } from "./advice.ts";
+import { DatabaseClock } from "./clock.ts";
 import { migrate } from "./migrations.ts";
+import { refuseUnlessDirect } from "./pooler.ts";
 import { Probe } from "./probe.ts";
-import { isWorthOtherChoice, offersNoTls } from "./tls.ts";
+import { firstThatWorks } from "./tls.ts";
 
 const POOL_SIZE = 5;
 const READ_ONLY = "25006";
 const UNHEALTHY_MS = 2000;
+const MAX_QUIET_SKEW_MS = 1000;
 const UNREACHABLE = "The server cannot reach its database at the moment.";
 
 /** Times are milliseconds, so they fit a number. */
@@ -35,7 +38,8 @@ export class Connections {
   /** Resolves once the schema is created or migrated. */
   readonly opened: Promise<void>;
   readonly #log: Logger;
-  readonly #probe = new Probe();
+  readonly clock = new DatabaseClock();
+  readonly #probe = new Probe(this.clock);
   #failedAt = -Infinity;
   closed = false;
 
@@ -98,7 +102,7 @@ export class Connections {
     }
   }
 
-  /** Runs long work, such as a migration, on a separate connection with no timeouts. */
+  /** Runs long work, such as a migration, on a direct connection of its own with no timeouts. */
   async alone<Result>(work: (client: pg.ClientBase) => Promise<Result>): Promise<Result> {
     const options = `${this.config.options} -c idle_in_transaction_session_timeout=0 -c lock_timeout=0`;
     const client = new pg.Client({ ...this.config, options, query_timeout: undefined });
@@ -129,8 +133,14 @@ export class Connections {
     const { name, schema } = this.address;
     try {
       await this.#chooseTls();
-      await this.alone((client) => migrate(client, schema, this.#log));
-      void this.#probe.run(this.config, (cause) => this.failure(cause, UNREACHABLE));
+      await this.alone(async (client) => {
+        await refuseUnlessDirect(client, name);
+        await migrate(client, schema, this.#log);
+      });
+      await this.#probe.start(this.config, (cause) => this.failure(cause, UNREACHABLE));
+      const aheadMs = Date.now() - this.clock.now();
+      if (Math.abs(aheadMs) > MAX_QUIET_SKEW_MS)
+        this.#log.warn({ aheadMs }, "This machine's clock differs from the database's. Errand goes by the database's");
     } catch (cause) {
       throw cause instanceof ErrandError ? cause : cannotOpen(name, cause);
     }
@@ -138,17 +148,16 @@ export class Connections {
 
   /** The first connection decides for all others, including the queues'. So a store never falls back from TLS later. */
   async #chooseTls(): Promise<void> {
-    const failures: unknown[] = [];
-    for (const ssl of this.address.tlsChoices) {
+    const { tlsChoices, pooler } = this.address;
+    await firstThatWorks(tlsChoices, (ssl) => {
       for (const config of [this.address.config, this.config, this.pool.options, this.writer.options]) config.ssl = ssl;
-      try {
-        return (await this.writer.connect()).release();
-      } catch (error) {
-        failures.push(error);
-        if (!isWorthOtherChoice(error)) throw error;
-      }
-    }
-    throw failures.find((error) => !offersNoTls(error)) ?? failures[0];
+      return this.alone(async () => {});
+    });
+    if (!pooler) return;
+    await firstThatWorks(pooler.tlsChoices, async (ssl) => {
+      pooler.ssl = ssl;
+      (await this.writer.connect()).release();
+    });
   }
 }
 

@@ -19,6 +19,10 @@ export class PostgresCounters implements Counters {
     this.#db = db;
   }
 
+  now(): number {
+    return this.#db.clock.now();
+  }
+
   consume(rates: readonly Rate[], now: number): Promise<RateWindow[]> {
     const rows = rates.map(({ key, max, per }) => `(${pg.escapeLiteral(key)}, ${max}, ${Math.ceil(now + per)})`);
     const given = `(VALUES ${rows}) given (key, max, ends_at)`;

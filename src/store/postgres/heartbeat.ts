@@ -15,12 +15,14 @@ const MAX_GAP_MS = 3000;
 
 /** It uses the database's clock, so that the replicas' clocks need not agree. */
 const EXPIRY = `now() + interval '${EXPIRY_MS} ms'`;
-/** `$2` says whether to remove the dead. */
+/** `$2` says whether to remove the dead. The replica that has had its row the longest is the leader. */
 const RENEWAL = `WITH renewed AS (
     INSERT INTO replicas VALUES ($1, ${EXPIRY}, $3) ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at
   ), removed AS (
-    DELETE FROM replicas WHERE $2 AND id IN (SELECT id FROM replicas WHERE expires_at < now() AND id <> $1 FOR UPDATE SKIP LOCKED) RETURNING 1
-  ) SELECT EXISTS (SELECT FROM removed) AS removed, pg_postmaster_start_time() > now() - interval '${EXPIRY_MS} ms' AS restarted`;
+    DELETE FROM replicas WHERE $2 AND id IN (SELECT id FROM replicas WHERE expires_at < now() AND id <> $1 FOR UPDATE SKIP LOCKED) RETURNING id
+  ) SELECT EXISTS (SELECT FROM removed) AS removed, pg_postmaster_start_time() > now() - interval '${EXPIRY_MS} ms' AS restarted,
+    (SELECT id FROM (SELECT id, since FROM replicas WHERE id NOT IN (SELECT id FROM removed) UNION ALL SELECT $1, now()) live
+     ORDER BY since, id LIMIT 1) = $1 AS leads`;
 
 /** A replica's row in the table `replicas`. Its claims are valid while it keeps renewing that row. */
 export class Heartbeat {
@@ -50,17 +52,17 @@ export class Heartbeat {
     return now - this.#renewedAt < MAX_GAP_MS && now - this.#cutOffAt > EXPIRY_MS;
   }
 
-  /** Resolves after the first renewal. `onDeath` is called when this replica is the first to find another dead. */
-  async start(onDeath: () => void): Promise<void> {
+  /** Resolves after the first renewal. `onRenewal` learns whether this replica has just found another dead, and whether it leads. */
+  async start(onRenewal: (renewal: { removed: boolean; leads: boolean }) => void): Promise<void> {
     // The store reports a database that is down, and the next renewal tries again.
     const result = await this.#pool.query(RENEWAL, [this.id, this.canJudge, this.#agents]).catch(() => undefined);
     if (this.#stopped) return;
-    const { removed, restarted } = result?.rows[0] ?? {};
+    const { removed, restarted, leads } = result?.rows[0] ?? {};
     const now = performance.now();
     if (!result || (this.#timer ? now - this.#renewedAt >= MAX_GAP_MS : restarted)) this.#cutOffAt = now;
     if (result) this.#renewedAt = now;
-    this.#timer = setTimeout(() => void this.start(onDeath), RENEW_MS).unref();
-    if (removed) onDeath();
+    this.#timer = setTimeout(() => void this.start(onRenewal), RENEW_MS).unref();
+    if (result) onRenewal({ removed, leads });
   }
 
   /** Has a thread renew the row while this one is blocked, for up to `maxBlockedMs`. */

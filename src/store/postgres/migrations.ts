@@ -40,7 +40,8 @@ const SCHEMA = `
     at      timestamptz NOT NULL DEFAULT now(),
     format  integer NOT NULL DEFAULT 1 CONSTRAINT "This Errand is too old for the store. Stop it and upgrade it" CHECK (format >= ${FORMAT})
   ) WITH (fillfactor = 20);
-  CREATE TABLE replicas (id text COLLATE "C" PRIMARY KEY, expires_at timestamptz NOT NULL, agents text NOT NULL) WITH (fillfactor = 50);
+  CREATE TABLE replicas (id text COLLATE "C" PRIMARY KEY, expires_at timestamptz NOT NULL, agents text NOT NULL,
+    since timestamptz NOT NULL DEFAULT now()) WITH (fillfactor = 50);
   CREATE TABLE leases (id uuid PRIMARY KEY, key text COLLATE "C" NOT NULL, expires_at timestamptz NOT NULL) WITH (fillfactor = 50);
   CREATE INDEX leases_by_key ON leases (key);
 

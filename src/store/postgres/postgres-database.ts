@@ -60,6 +60,11 @@ export class PostgresDatabase implements Database {
     });
   }
 
+  /** Autovacuum frees the space, and shortens a table's file when its end is empty. */
+  deleteAndShrink<Row>(...statements: Sql[]): Promise<Row[][]> {
+    return this.transaction(...statements);
+  }
+
   /** Autovacuum reuses the space of erased rows. */
   markForScrub(what: "secrets" | "erased"): Sql[] {
     this.#replacedPlainSecrets ||= what === "secrets";
@@ -68,7 +73,8 @@ export class PostgresDatabase implements Database {
 
   async scrub(): Promise<void> {
     // Only FULL writes a new file. SKIP_LOCKED keeps it from waiting for a dump or another replica.
-    if (this.#replacedPlainSecrets) await this.connections.rows("VACUUM (FULL, SKIP_LOCKED) secrets");
+    if (this.#replacedPlainSecrets)
+      await this.connections.alone((client) => client.query("VACUUM (FULL, SKIP_LOCKED) secrets"));
     this.#replacedPlainSecrets = false;
   }
 

@@ -2,7 +2,9 @@ import pg from "pg";
 import type { Queries } from "../database.ts";
 import { readAddress } from "./address.ts";
 import { cannotOpen } from "./connections.ts";
-import { isWorthOtherChoice } from "./tls.ts";
+import { refuseUnlessDirect } from "./pooler.ts";
+import type { Tls } from "./tls.ts";
+import { firstThatWorks } from "./tls.ts";
 
 /** Reads a store as it is, with no migration. `read` also gets the number of its format. */
 export async function readOnly<Result>(
@@ -11,18 +13,14 @@ export async function readOnly<Result>(
 ): Promise<Result> {
   const { config, schema, name, tlsChoices } = readAddress(url);
   const options = `${config.options} -c search_path="${schema}" -c default_transaction_read_only=on`;
-  const connect = async ([ssl, ...others] = tlsChoices): Promise<pg.Client> => {
-    const client = new pg.Client({ ...config, options, ssl }).on("error", () => {});
-    return client.connect().then(
-      () => client,
-      (error: unknown) => (others.length > 0 && isWorthOtherChoice(error) ? connect(others) : Promise.reject(error)),
-    );
-  };
+  const connect = (ssl: Tls): Promise<pg.Client> =>
+    new pg.Client({ ...config, options, ssl }).on("error", () => {}).connect();
   const refuse = (cause: unknown): never => {
     throw cannotOpen(name, cause);
   };
-  const client = await connect().catch(refuse);
+  const client = await firstThatWorks(tlsChoices, connect).catch(refuse);
   try {
+    await refuseUnlessDirect(client, name);
     const { rows } = await client.query("SELECT format FROM errand_format").catch(refuse);
     return await read(
       { all: async ({ text, values }) => (await client.query(text, values).catch(refuse)).rows },

@@ -43,12 +43,29 @@ export function tlsChoices(url: URL): [Tls, ...Tls[]] {
   throw invalid("sslmode=verify-ca needs an authority. Name its PEM file with sslrootcert in the store's URL.");
 }
 
-export function offersNoTls(error: unknown): boolean {
+/** Tries to connect with each choice in turn. */
+export async function firstThatWorks<Result>(
+  choices: readonly Tls[],
+  connect: (ssl: Tls) => Promise<Result>,
+): Promise<Result> {
+  const failures: unknown[] = [];
+  for (const ssl of choices) {
+    try {
+      return await connect(ssl);
+    } catch (error) {
+      failures.push(error);
+      if (!isWorthOtherChoice(error)) throw error;
+    }
+  }
+  throw failures.find((error) => !offersNoTls(error)) ?? failures[0];
+}
+
+function offersNoTls(error: unknown): boolean {
   return /does not support SSL/.test((error as Error).message);
 }
 
 /** Whether the other choice could succeed. A wrong password is not sent again without TLS. */
-export function isWorthOtherChoice(error: unknown): boolean {
+function isWorthOtherChoice(error: unknown): boolean {
   return offersNoTls(error) || /^(28000|ERR_SSL_.*|EPROTO)$/.test((error as NodeJS.ErrnoException).code ?? "");
 }
 

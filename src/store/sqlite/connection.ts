@@ -5,6 +5,14 @@ import { DatabaseSync } from "@photostructure/sqlite";
 
 const MAX_STATEMENTS = 500;
 
+/** The setting for one transaction, and the usual one. */
+const MODES = {
+  /** Such a commit outlasts the process, but perhaps not a power cut. */
+  unsynced: ["PRAGMA synchronous = NORMAL", "PRAGMA synchronous = FULL"],
+  /** Overwriting the freed pages would fill the log with them. They are cut off the file instead. */
+  deletion: ["PRAGMA secure_delete = FAST", "PRAGMA secure_delete = ON"],
+} as const;
+
 export type SqlValue = string | number | null;
 
 export interface Statement {
@@ -18,8 +26,8 @@ export interface Statement {
 
 export interface WriteRequest {
   statements: Statement[];
-  /** By default they are one synced transaction. An unsynced commit outlasts the process, but perhaps not a power cut. */
-  mode?: "unsynced" | "no transaction";
+  /** By default they are one synced transaction. */
+  mode?: keyof typeof MODES | "no transaction";
 }
 
 /** The rows that each statement returned. */
@@ -59,7 +67,7 @@ export class Connection {
 
   write({ statements, mode }: WriteRequest): WriteResult {
     if (mode === "no transaction") return this.run(statements);
-    if (mode === "unsynced") this.exec("PRAGMA synchronous = NORMAL");
+    if (mode) this.exec(MODES[mode][0]);
     try {
       this.#prepared("BEGIN IMMEDIATE").run();
       const result = this.run(statements);
@@ -67,7 +75,7 @@ export class Connection {
       return result;
     } finally {
       this.rollBack();
-      if (mode === "unsynced") this.exec("PRAGMA synchronous = FULL");
+      if (mode) this.exec(MODES[mode][1]);
     }
   }
 

@@ -20,6 +20,10 @@ export class SqliteCounters implements Counters {
     this.#write = write;
   }
 
+  now(): number {
+    return Date.now();
+  }
+
   async consume(rates: readonly Rate[], now: number): Promise<RateWindow[]> {
     const current = rates.map((rate) => ({ max: rate.max, window: this.#windowOf(rate, now) }));
     const full = current.flatMap(({ max, window }) => (window.count >= max ? window : []));

@@ -25,6 +25,12 @@ const UNHEALTHY_MS = 3000;
 const PROBE_MS = 1000;
 /** Scrubbing a larger file would keep writes waiting for more than a second or two. */
 const MAX_QUICK_SCRUB_BYTES = 100_000_000;
+/** The file is shortened by this many pages at a time. The pages that are moved for that pass through the log. */
+const SHRINK_PAGES = 256;
+/** A store that has just been migrated can shrink only after its scrub. */
+const FREE_PAGES = "SELECT freelist_count AS free FROM pragma_freelist_count, pragma_auto_vacuum WHERE auto_vacuum = 2";
+/** It takes effect in a new file, or with a VACUUM. */
+const SHRINKABLE = "PRAGMA auto_vacuum = INCREMENTAL";
 const CHECKPOINT = "PRAGMA wal_checkpoint(TRUNCATE)";
 
 /** One store file, held by this process alone. It has a second connection, on the thread that writes. */
@@ -57,6 +63,7 @@ export class SqliteDatabase implements Database {
       connection = new Connection(path);
       this.#connection = connection;
       const format = readFormat(connection, path);
+      if (format === 0) connection.exec(SHRINKABLE);
       connection.configure(READER_CACHE_KIB);
       if (format === 0) createSchema(connection);
       this.opened =
@@ -113,6 +120,17 @@ export class SqliteDatabase implements Database {
     return (await this.#write({ statements: statements.map(statementOf) })) as Row[][];
   }
 
+  async deleteAndShrink<Row>(...statements: Sql[]): Promise<Row[][]> {
+    // A log that is already long would have to grow further.
+    await this.#maintain("PRAGMA wal_checkpoint(PASSIVE)").catch(() => {});
+    const results = await this.#write({ statements: statements.map(statementOf), mode: "deletion" });
+    while (this.#read<{ free: number }>(raw(FREE_PAGES))[0]?.free) {
+      await this.#maintain(`PRAGMA incremental_vacuum(${SHRINK_PAGES})`);
+      await this.#maintain("PRAGMA wal_checkpoint(PASSIVE)");
+    }
+    return results as Row[][];
+  }
+
   markForScrub(): Sql[] {
     return [raw(MARK_FOR_SCRUB)];
   }
@@ -124,12 +142,16 @@ export class SqliteDatabase implements Database {
     >(sql`SELECT page_count * page_size AS bytes,
       EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'scrub_due') AS isDue FROM pragma_page_count, pragma_page_size`);
     const rewrites = isDue && !(ifQuick && bytes > MAX_QUICK_SCRUB_BYTES);
-    if (rewrites) await this.#maintain("VACUUM");
+    if (rewrites) for (const text of [SHRINKABLE, "VACUUM"]) await this.#maintain(text);
     // Until a checkpoint, the write-ahead log still holds the pages as they were.
     const emptied = await this.#checkpoint();
     if (rewrites && !emptied)
       throw new Error("Another program is reading the store, or the disk is full. The next start tries again.");
     if (rewrites) await this.#maintain("DROP TABLE IF EXISTS scrub_due");
+  }
+
+  async prune(): Promise<void> {
+    await this.#checkpoint();
   }
 
   /** Afterwards the main file alone is the whole store. */
