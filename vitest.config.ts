@@ -13,6 +13,7 @@ const BOTH_STORES = [
   "src/engine/runner.test.ts",
   "test/{trust,delegation,guarantees,right,telemetry,operator,formats}/*.test.ts",
   "test/crash/trust.test.ts",
+  "test/models/*crash.test.ts",
   "test/console/journey.test.ts",
 ];
 
@@ -27,7 +28,7 @@ const DEAR_ON_POSTGRES = [
 
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
 const ISOLATED = ["test/bindings/memory.test.ts", "test/client/resources.test.ts"];
-const SLOW = /test\/(cluster|crash|cli|guarantees)\/|test\/delegation\/crash/;
+const SLOW = /test\/(cluster|crash|cli|guarantees)\/|test\/(delegation|models)\/.*crash/;
 
 /** Ends the run on short files, so that no core is idle meanwhile. A project stays together, to keep its workers. */
 class SlowFirst extends BaseSequencer {
@@ -74,6 +75,10 @@ export default defineConfig({
       { find: /^errand$/, replacement: here("src/index.ts") },
       { find: /^errand\/client$/, replacement: here("src/client/node.ts") },
       { find: /^errand\/testing$/, replacement: here("src/testing/index.ts") },
+      {
+        find: /^errand\/(ai-sdk|ai-sdk\/chat|openai-agents|langgraph)$/,
+        replacement: here("src/integrations/$1/index.ts"),
+      },
       { find: /^errand\/integrations$/, replacement: here("src/integrations/index.ts") },
     ],
   },

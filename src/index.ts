@@ -5,6 +5,7 @@ import type { Server } from "./server/serve.ts";
 export { defineAgent } from "./agent/define-agent.ts";
 export type { Agent, AgentDefinition, SkillDefinition } from "./agent/definition.ts";
 export { type ChildResult, DelegationError } from "./agent/delegation-error.ts";
+export type { Memory, MemoryListOptions } from "./agent/memory.ts";
 export type { Scan, ScanContext } from "./agent/scan.ts";
 export type {
   Approval,
@@ -24,6 +25,8 @@ export type {
   RequestContext,
   RetryOptions,
   Schema,
+  SpanAttributes,
+  StepAttempt,
   StepOptions,
   TaskContext,
 } from "./agent/task-context.ts";

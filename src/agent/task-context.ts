@@ -8,6 +8,8 @@ import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Message, Part } from "../protocol/types.ts";
 import type { ChildResult } from "./delegation-error.ts";
+import type { Memory } from "./memory.ts";
+import type { IfUnrecordable, OrUnrecordable } from "./recordable.ts";
 
 /** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
 export type Schema<Data = unknown> = StandardSchemaV1<unknown, Data> | { readonly [keyword: string]: unknown };
@@ -60,16 +62,35 @@ export interface RequestContext<Skill extends string = string> {
 export interface TaskContext<Data = unknown, Skill extends string = string> extends RequestContext<Skill> {
   readonly id: string;
   readonly input: Input<Data>;
+  /** Values that the agent keeps for this caller's context. @example await task.memory.get("city") */
+  readonly memory: Memory;
 
   /**
-   * Runs `work` and records its result, which must be JSON, or its error.
+   * Runs `work` and records its result or its error. The result is plain data, which may hold a Date, Map, Set, BigInt, URL
+   * or bytes.
    *
    * @example
    * ```ts
    * const paid = await task.step("pay", ({ idempotencyKey }) => pay(amount, idempotencyKey), { retries: 3 });
    * ```
    */
-  step<Result>(name: string, work: (attempt: Attempt) => Result, options?: StepOptions): Promise<Awaited<Result>>;
+  step<Result>(
+    name: string,
+    work: ((attempt: StepAttempt) => Result) & NoInfer<IfUnrecordable<Awaited<Result>>>,
+    options?: StepOptions,
+  ): OrUnrecordable<Awaited<Result>, Promise<Awaited<Result>>>;
+  step<Result>(name: string, work: (attempt: StepAttempt) => Result, options?: StepOptions): Promise<Awaited<Result>>;
+
+  /**
+   * Ends the task as if `run` had thrown the error, and never resolves. It is for code that a framework calls, and whose
+   * errors it would catch. Inside a step it only throws.
+   *
+   * @example
+   * ```ts
+   * if (!approved) await task.fail(new Rejected("The refund was declined"));
+   * ```
+   */
+  fail(error: unknown): Promise<never>;
 
   /**
    * Tells the caller what is going on. It may be called inside a step.
@@ -136,6 +157,12 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
    * const { text } = await task.delegate("trace", "logistics", "Where is order 1042?");
    * ```
    */
+  delegate<const S extends Schema>(
+    name: string,
+    agent: string | URL,
+    content: Content,
+    options: DelegateOptions & { schema: S },
+  ): Promise<Omit<ChildResult, "data"> & { data: DataOf<S> }>;
   delegate(name: string, agent: string | URL, content: Content, options?: DelegateOptions): Promise<ChildResult>;
 
   /**
@@ -150,14 +177,15 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
   forward(name: string, agent: string | URL, options?: ForwardOptions): Promise<never>;
 
   /**
-   * Adds to the task's cost. Inside a step it counts for every attempt, failed ones too.
+   * Adds to the task's cost. Inside a step it counts for every attempt, failed ones too. There, an `estimate` counts only if
+   * the attempt reports nothing after it, as when a crash or a cancel cuts it short.
    *
    * @example
    * ```ts
    * await task.cost({ amount: 0.02, currency: "USD", tokens: 1500 });
    * ```
    */
-  cost(entry: { amount?: number; currency?: string; tokens?: number }): Promise<void>;
+  cost(entry: { amount?: number; currency?: string; tokens?: number; estimate?: boolean }): Promise<void>;
 
   /**
    * Waits without holding memory, across restarts.
@@ -189,6 +217,32 @@ export interface Attempt {
    * ```
    */
   onShutdown(close: () => unknown): () => void;
+  /**
+   * Adds attributes to this attempt's span, if the server exports traces.
+   *
+   * @example
+   * ```ts
+   * await task.step("search", async ({ annotate }) => annotate({ "search.hits": (await search()).length }));
+   * ```
+   */
+  annotate(attributes: SpanAttributes): void;
+}
+
+export type SpanAttributes = Record<string, string | number | boolean | string[] | undefined>;
+
+export interface StepAttempt extends Attempt {
+  /**
+   * Streams a chunk to the caller, while the step goes on to return a private result. Several steps may add to one
+   * artifact. A new attempt takes back what the last one wrote. Await it, so that a fast source cannot outrun the store.
+   *
+   * @example
+   * ```ts
+   * await task.step("draft", async ({ write }) => {
+   *   for await (const token of tokens()) await write("answer", token);
+   * });
+   * ```
+   */
+  write(artifactName: string, chunk: Content): Promise<void>;
 }
 
 export interface StepOptions extends RetryOptions {
@@ -198,12 +252,20 @@ export interface StepOptions extends RetryOptions {
    * @example { payee, amount }
    */
   input?: unknown;
+  /** Describes the span of each attempt. @example { name: "chat gpt-5", kind: "client" } */
+  span?: { name?: string; kind?: "client"; attributes?: SpanAttributes };
 }
 
 export interface RetryOptions {
-  /** Attempts after the first. Default 0. @example 3 */
+  /** Attempts after the first. Default 0, or 3 with `retryIf`. @example 3 */
   retries?: number;
-  /** The wait before the first retry; it doubles with each one, up to 5 minutes. Default 1 s. @example "5s" */
+  /** Whether an error is worth another attempt. Default: any is. @example (error) => error.status !== 400 */
+  retryIf?(error: Error & Record<string, unknown>): boolean;
+  /**
+   * The wait before the first retry; it doubles with each one, up to 5 minutes. Default 1 s. An error's `Retry-After`
+   * header, or its `retryAfter`, sets the wait instead.
+   * @example "5s"
+   */
   backoff?: Duration;
   /** For each attempt. Default none. @example "30s" */
   timeout?: Duration;
@@ -331,6 +393,12 @@ export interface DelegateOptions {
    * @example controller.signal
    */
   signal?: AbortSignal;
+
+  /**
+   * Checks the child's `data`, or its text if it has none. A result that does not fit throws, with the code `INVALID_RESULT`.
+   * @example z.object({ price: z.number() })
+   */
+  schema?: Schema;
 
   /** Sent as `metadata.skillId`. @example "trace" */
   skill?: string;

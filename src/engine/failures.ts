@@ -5,24 +5,31 @@ import { type ChildReport, DelegationError, errorOf, reportOf } from "../agent/d
 import { CardError, ConnectionError } from "../client/errors.ts";
 import { A2AError, type A2AErrorCode, ErrandError, Failed, Rejected, TimeoutError } from "../protocol/errors.ts";
 import type { JsonObject } from "../protocol/json.ts";
+import { isObject } from "../protocol/json.ts";
 import { isTerminal } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
+import { fieldsOf, maskedText } from "./error-fields.ts";
 import type { RecordedError } from "./records/journal.ts";
 import type { TaskRecord } from "./records/task.ts";
+import { decodeTyped } from "./records/typed-value.ts";
 import type { StatusDetails } from "./transitions/status.ts";
 
 const MAX_MESSAGE_LENGTH = 8192;
+const MAX_CAUSES = 3;
 
-export function recordError(error: unknown): RecordedError {
+export function recordError(error: unknown, causes = MAX_CAUSES): RecordedError {
   const { name, message } = describeError(error);
-  const code: unknown = error instanceof Error && "code" in error ? error.code : undefined;
+  const { code, cause } = isObject(error) ? error : ({} as Record<string, unknown>);
+  const own = error instanceof ErrandError || undefined;
   return {
     name,
-    message: message.slice(0, MAX_MESSAGE_LENGTH),
+    message: own ? message.slice(0, MAX_MESSAGE_LENGTH) : maskedText(message),
     code: typeof code === "string" || typeof code === "number" ? code : undefined,
-    own: error instanceof ErrandError || undefined,
+    own,
     details: detailsOf(error),
+    fields: !own && isObject(error) ? fieldsOf(error) : undefined,
+    cause: cause != null && causes > 0 ? recordError(cause, causes - 1) : undefined,
   };
 }
 
@@ -40,8 +47,19 @@ function detailsOf(error: unknown): JsonObject | undefined {
 /**
  * Rebuilds a recorded error. The first run also gets this copy, so that a `catch` sees the same error on every replay.
  */
-export function restoreError({ name, message, code, own, details }: RecordedError): Error {
-  if (!own) return Object.assign(new Error(message), { name }, code === undefined ? {} : { code });
+export function restoreError(recorded: RecordedError): Error {
+  const error = withoutCause(recorded);
+  const { cause } = recorded;
+  return cause
+    ? Object.defineProperty(error, "cause", { value: restoreError(cause), writable: true, configurable: true })
+    : error;
+}
+
+function withoutCause({ name, message, code, own, details, fields = {} }: RecordedError): Error {
+  if (!own) {
+    const decoded = Object.entries(fields).map(([field, value]) => [field, decodeTyped(structuredClone(value))]);
+    return Object.assign(new Error(message), Object.fromEntries(decoded), { name }, code === undefined ? {} : { code });
+  }
   if (name === "DelegationError") return errorOf(String(code), message, { ...details } as unknown as ChildReport);
   if (code === "REJECTED") return new Rejected(message);
   if (code === "FAILED") return new Failed(message);

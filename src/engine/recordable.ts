@@ -3,6 +3,7 @@ import { ErrandError } from "../protocol/errors.ts";
 import { findNonJson, type Json } from "../protocol/json.ts";
 import { describeLimit, type Limits } from "../protocol/limits.ts";
 import type { Part } from "../protocol/types.ts";
+import { encodeTyped } from "./records/typed-value.ts";
 
 /** The size of `value` as JSON. */
 export function bytesOf(value: unknown): number {
@@ -10,12 +11,7 @@ export function bytesOf(value: unknown): number {
 }
 
 /** Returns a copy of `value` as the journal would return it. Throws if that copy would differ from `value`. */
-export function toRecordable(
-  value: unknown,
-  what: string,
-  limits: Limits,
-  sizeLimit?: "stepResultBytes",
-): Json | undefined {
+export function toRecordable(value: unknown, what: string, limits: Limits): Json | undefined {
   if (value === undefined) return undefined;
   const nonJson = findNonJson(value, limits.jsonDepth);
   if (nonJson) {
@@ -23,12 +19,22 @@ export function toRecordable(
     const fix = "Use plain objects, arrays, strings, numbers, booleans and null.";
     throw new ErrandError("NOT_JSON", `${what} cannot be recorded: ${problem}. ${fix}`);
   }
-  const json = JSON.stringify(value);
-  if (sizeLimit && Buffer.byteLength(json) > limits[sizeLimit]) {
-    const fix = "Deliver it as an artifact, or keep it elsewhere and return where.";
-    throw new ErrandError("LIMIT_EXCEEDED", `${what} is over ${describeLimit(limits, sizeLimit)}. ${fix}`);
+  return JSON.parse(JSON.stringify(value));
+}
+
+/** The JSON to store for a value that keeps its types. `decodeTyped` makes a copy of the value from it. */
+export function toTypedRecord(value: unknown, what: string, limits: Limits): Json | undefined {
+  if (value === undefined) return undefined;
+  const encoded = encodeTyped(value, limits.jsonDepth);
+  if ("problem" in encoded) {
+    const fix = "Use plain data, which may hold a Date, Map, Set, BigInt, URL or bytes.";
+    throw new ErrandError("NOT_JSON", `${what} cannot be recorded: ${encoded.problem}. ${fix}`);
   }
-  return JSON.parse(json);
+  if (Buffer.byteLength(encoded.json) > limits.stepResultBytes) {
+    const fix = "Deliver it as an artifact, or keep it elsewhere and return where.";
+    throw new ErrandError("LIMIT_EXCEEDED", `${what} is over ${describeLimit(limits, "stepResultBytes")}. ${fix}`);
+  }
+  return JSON.parse(encoded.json);
 }
 
 /** The parts of a message from the agent, checked against the limits for incoming messages. */

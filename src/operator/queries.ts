@@ -122,7 +122,7 @@ export class Overview {
    */
   eraseTasks(records: readonly ErasedRecord[]): Promise<number> {
     const isIdle = sql`coalesce(finished_at, -1) >= 0 AND wake_at IS NULL`;
-    return this.#erase(records, "tasks", isIdle, (ids) => deleteTasks(this.#db, ids, isIdle));
+    return this.#erase(records, "tasks", isIdle, (ids) => deleteTasks(this.#db, ids, isIdle, "with any task"));
   }
 
   eraseReplies(records: readonly ErasedRecord[]): Promise<number> {

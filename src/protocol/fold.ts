@@ -3,7 +3,7 @@ import { isInterrupted } from "./states.ts";
 import type { Artifact, Message, Part, StreamResponse, Task, TaskArtifactUpdateEvent } from "./types.ts";
 
 /** Whether a part has only text, so that it can be joined to its neighbour without losing a field. */
-function isPlainText(part: Part | undefined): part is Part & { text: string } {
+export function isPlainText(part: Part | undefined): part is Part & { text: string } {
   return (
     part?.text !== undefined &&
     part.metadata === undefined &&

@@ -46,9 +46,9 @@ export function compact<T extends object>(value: T): T {
 
 /**
  * Finds the first place where `value` would not survive a trip through JSON, or nests deeper than `maxDepth`
- * (which also catches a cycle). A property that is `undefined` counts as absent.
+ * (which also catches a cycle). By default a property that is `undefined` counts as absent.
  */
-export function findNonJson(value: unknown, maxDepth: number): FieldViolation | undefined {
+export function findNonJson(value: unknown, maxDepth: number, strict?: "refuse undefined"): FieldViolation | undefined {
   const path: PropertyKey[] = [];
   const visit = (node: unknown): string | undefined => {
     if (node === null || typeof node === "string" || typeof node === "boolean") return undefined;
@@ -65,7 +65,7 @@ export function findNonJson(value: unknown, maxDepth: number): FieldViolation | 
     }
     for (const key of isArray ? node.keys() : Object.keys(node)) {
       const child: unknown = Reflect.get(node, key);
-      if (child === undefined && !isArray) continue;
+      if (child === undefined && !isArray && !strict) continue;
       path.push(key);
       const problem = visit(child);
       if (problem) return problem;

@@ -32,11 +32,11 @@ export interface Limits {
   messageParts: number;
   /** Bytes of one Agent Card. */
   cardBytes: number;
-  /** Bytes of one step's result as JSON. */
+  /** Bytes of one step's result as JSON, and of one value in `task.memory`. */
   stepResultBytes: number;
   /** Bytes of all the artifacts of one task, with their parts as JSON. */
   artifactBytes: number;
-  /** Bytes that one call of `conversation()` returns. */
+  /** Bytes that one call of `conversation()` or `memory.list()` returns. */
   conversationBytes: number;
   /** Tasks on one page of ListTasks. */
   pageSize: number;
@@ -54,7 +54,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   jsonDepth: 64,
   messageParts: 1000,
   cardBytes: MIB,
-  stepResultBytes: MIB,
+  stepResultBytes: 16 * MIB,
   artifactBytes: 256 * MIB,
   conversationBytes: 16 * MIB,
   pageSize: 100,

@@ -6,6 +6,8 @@ import type { Delegator } from "../features/delegation/delegator.ts";
 import { directReplies } from "../features/direct-reply/direct-reply.ts";
 import { downloads } from "../features/downloads/downloads.ts";
 import { executors } from "../features/executors/executors.ts";
+import { journalCopies } from "../features/journal-copies/journal-copies.ts";
+import { memories } from "../features/memory/memory.ts";
 import { TelemetryObserver } from "../features/telemetry/observer.ts";
 import { webhooks } from "../features/webhooks/registration.ts";
 import type { ServiceEnvironment } from "./environment.ts";
@@ -19,6 +21,8 @@ export function featuresFor(env: ServiceEnvironment, delegator: Delegator): Feat
     credentialRequests(env),
     budgets(env.allowances),
     conversations(env),
+    memories(env),
+    journalCopies,
     downloads(env),
     webhooks(env.outbox),
     new TelemetryObserver(env),

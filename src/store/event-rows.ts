@@ -29,10 +29,10 @@ export const INSERT_EVENTS = insertInto("events");
 type Item = string | [artifactId: string, text: string] | Omit<LogEvent, "seq">;
 
 /** `previous` is the event before it in the same row. */
-export function encodeEvent({ update, answer, since, kept }: LogEvent, previous: LogEvent | undefined): string {
+export function encodeEvent({ update, answer, since, kept, by }: LogEvent, previous: LogEvent | undefined): string {
   const before = previous?.update.artifactUpdate;
-  const text = before && !answer && !since && !kept ? appendedText(update) : undefined;
-  if (text === undefined) return JSON.stringify({ update, answer, since, kept });
+  const text = before && !answer && !since && !kept && by === undefined ? appendedText(update) : undefined;
+  if (text === undefined) return JSON.stringify({ update, answer, since, kept, by });
   const artifactId = update.artifactUpdate?.artifact.artifactId;
   return JSON.stringify(artifactId === before?.artifact.artifactId ? text : [artifactId, text]);
 }

@@ -1,7 +1,7 @@
 /** Deletes data that is older than the retention period. */
 
 import type { Sql } from "sql-template-tag";
-import sql, { raw } from "sql-template-tag";
+import sql, { empty, raw } from "sql-template-tag";
 import type { Database } from "./database.ts";
 import type { Table } from "./schema.ts";
 import { TASK_TABLES } from "./schema.ts";
@@ -64,7 +64,7 @@ export async function prune(store: Store, finishedBefore: number, now: number): 
     some("idempotency", "key", sql`expires_at <= ${now}`),
     some("rate_windows", "key", sql`ends_at <= ${now}`),
     sql`DELETE FROM replies WHERE id ${anyOf(replies.ids)}`,
-    ...deleteTasks(db, tasks.ids, isOld),
+    ...deleteTasks(db, tasks.ids, isOld, "with the last task"),
     sql`DELETE FROM erased WHERE id ${anyOf(erased)}`,
     sql`DELETE FROM costs WHERE task_id ${anyOf([...tasks.ids, ...erased])} AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task_id)`,
   );
@@ -86,13 +86,25 @@ async function firstBatch(db: Database, query: Sql): Promise<{ ids: string[]; mo
   return { ids, more: rows.length === PRUNE_BATCH };
 }
 
-/** Returns statements that delete the given tasks that meet `condition`, with all their rows except their costs. */
-export function deleteTasks({ dialect }: Database, ids: readonly string[], condition: Sql): Sql[] {
+/**
+ * Returns statements that delete the given tasks that meet `condition`, with all their rows except their costs. `memory` says when
+ * that of their contexts goes: it may hold the words of any task, so an erasure cannot keep it.
+ */
+export function deleteTasks(
+  { dialect }: Database,
+  ids: readonly string[],
+  condition: Sql,
+  memory: "with any task" | "with the last task",
+): Sql[] {
   if (ids.length === 0) return [];
   const among = dialect.anyOf(ids);
   // Lock in the same order as a batch does, to avoid deadlocks.
   const chosen = sql`SELECT id FROM tasks WHERE id ${among} AND ${condition} ORDER BY id ${dialect.forUpdate}`;
+  const isLast = sql`AND NOT EXISTS (SELECT 1 FROM tasks ${dialect.indexedBy("tasks_by_context")}
+    WHERE context_key = gone.context_key AND owner_key = gone.owner_key AND NOT coalesce(id ${among} AND ${condition}, false))`;
   return [
+    sql`DELETE FROM memory WHERE (context_key, owner_key) IN (
+      SELECT context_key, owner_key FROM tasks gone WHERE id IN (${chosen}) ${memory === "with any task" ? empty : isLast})`,
     sql`DELETE FROM tasks WHERE id IN (${chosen})`,
     ...TASK_TABLES.map(
       (table) =>

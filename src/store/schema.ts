@@ -35,6 +35,7 @@ export const TABLES = {
   outbox: [3, "task_id text, webhook_key text, seq integer"],
   secrets: [2, "task_id text, name_key text, key_id text, record text"],
   costs: [2, "task_id text, unit text, tenant_key text, at bigint, amount float8"],
+  memory: [3, "context_key text, owner_key text, key text, value text"],
   erased: [1, "id text, agent text, tenant_key text, erased_at bigint, record text"],
   damaged: [1, "task_id text, part text, found_at bigint"],
   rate_windows: [1, "key text, count bigint, ends_at bigint"],

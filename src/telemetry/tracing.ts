@@ -2,7 +2,7 @@
 import { ErrandError } from "../protocol/errors.ts";
 import type { TraceContext } from "./trace-context.ts";
 
-export type Attributes = Record<string, string | number | undefined>;
+export type Attributes = Record<string, string | number | boolean | string[] | undefined>;
 
 export interface SpanStart {
   /** With no parent, the span starts a new trace. */

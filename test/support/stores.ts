@@ -57,12 +57,14 @@ export function newStore(log) {
     : new Store(new SqliteDatabase(":memory:", log));
 }
 
+export const rowsIn = async (location, sql) => (ON_POSTGRES ? query(location, sql) : readFile(location, sql));
+
 /** The task records at a location that lasts, which a server may have open. */
 export async function recordsIn(location) {
   const children =
     "SELECT string_agg(body, ',' ORDER BY number) FROM task_rows WHERE task_id = id AND kind = 'children'";
   const sql = `SELECT record, (${children}) AS children FROM tasks ORDER BY id`;
-  const rows = ON_POSTGRES ? await query(location, sql) : readFile(location, sql);
+  const rows = await rowsIn(location, sql);
   return rows.map(({ record, children }) => ({
     ...JSON.parse(record),
     children: JSON.parse(`[${children ?? ""}]`).map(([, { row }]) => row),

@@ -82,6 +82,7 @@ test("a known workload gives exactly its counts, and promtool accepts them", asy
     cost_total{agent=desk,skill=plain,unit=USD} 1
     cost_total{agent=helper,skill=helper,unit=USD} 4
     cost_total{agent=helper,skill=helper,unit=tokens} 200
+    damaged_tasks 0
     open_streams 0
     push_backlog 0
     push_dead_letters 0

@@ -17,8 +17,8 @@ import { NonRetryable, type RetryPolicy, retryOptions, withRetries } from "./att
 import { Digest } from "./digest.ts";
 
 /** A stream waits for its commit after this many chunks or bytes. */
-const WINDOW_CHUNKS = 1024;
-const WINDOW_BYTES = 1024 * 1024;
+export const WINDOW_CHUNKS = 1024;
+export const WINDOW_BYTES = 1024 * 1024;
 
 const optionsSchema = option
   .object({ ...retryOptions, description: option.name.optional(), metadata: struct.optional() })

@@ -2,7 +2,8 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { inspect } from "node:util";
-import type { Attempt } from "../../agent/task-context.ts";
+import type { z } from "zod";
+import type { Attempt, StepOptions } from "../../agent/task-context.ts";
 import { withTimeout } from "../../net/timeout.ts";
 import { backoffMs } from "../../protocol/backoff.ts";
 import { formatDuration } from "../../protocol/duration.ts";
@@ -11,6 +12,7 @@ import * as option from "../../protocol/options.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { spanAttributesOf } from "../../telemetry/telemetry.ts";
 import { contextIn, headersFor } from "../../telemetry/trace-context.ts";
+import type { Attributes } from "../../telemetry/tracing.ts";
 import { errorType } from "../../telemetry/tracing.ts";
 import { inScope } from "../error-scope.ts";
 import { withLazySignal } from "../lazy-signal.ts";
@@ -18,21 +20,27 @@ import type { Operation } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
 import { shortened } from "../transitions/audit.ts";
 import { openTimer } from "../transitions/waits.ts";
+import { retryAfterOf } from "./retry-after.ts";
 
 const MAX_BACKOFF_MS = 5 * 60_000;
+/** `retryIf` alone would otherwise never be asked. */
+const DEFAULT_RETRIES_IF = 3;
 /** The start of an attempt that takes longer is added to the audit log, which costs a write. */
 const SLOW_ATTEMPT_MS = 1000;
 /** How long an error that mentions SIGTERM or SIGINT waits to see whether the server gets the signal too. */
 const KILLED_DELAY_MS = 1000;
 
 export const retryOptions = {
-  retries: option.count(0).default(0),
+  retries: option.count(0).optional(),
+  retryIf: (option.callback as z.ZodType<(error: unknown) => unknown>).optional(),
   backoff: option.duration.default(1000),
   timeout: option.duration.optional(),
 };
 
 export interface RetryPolicy {
-  retries: number;
+  retries?: number;
+  retryIf?: (error: unknown) => unknown;
+  span?: StepOptions["span"];
   backoff: number;
   timeout?: number;
 }
@@ -48,22 +56,25 @@ export class NonRetryable {
 
 export async function withRetries<Value>(
   operation: Operation,
-  { retries, backoff, timeout }: RetryPolicy,
+  policy: RetryPolicy,
   work: (attempt: Attempt) => Value,
 ): Promise<Awaited<Value>> {
   const { run, key, label, openWait } = operation;
+  const { retryIf, retries = retryIf ? DEFAULT_RETRIES_IF : 0, backoff } = policy;
   let attempt = 1;
   if (openWait?.kind === "timer") {
     attempt += openWait.attempts ?? 0;
     await operation.wait(undefined);
   }
   for (; ; attempt++) {
+    let asked: number | undefined;
     try {
-      return await attemptOnce(operation, attempt, timeout, work);
+      return await attemptOnce(operation, attempt, policy, work);
     } catch (thrown) {
       const error = thrown instanceof NonRetryable ? thrown.error : thrown;
       const meant = error instanceof Rejected || error instanceof Failed;
-      const isLast = meant || thrown instanceof NonRetryable || attempt > retries;
+      const isLast =
+        meant || thrown instanceof NonRetryable || attempt > retries || !(await mayRetry(operation, retryIf, error));
       if (isLast ? await isShuttingDown(run, error) : run.draining) return run.leave(key);
       if (meant || run.stopped) throw error;
       run.redactor.log.warn(
@@ -71,9 +82,20 @@ export async function withRetries<Value>(
         "An attempt failed",
       );
       if (isLast) throw error;
+      asked = retryAfterOf(error, Date.now());
     }
-    const wait = backoffMs(attempt, backoff, Math.max(backoff, MAX_BACKOFF_MS));
+    const wait = asked ?? backoffMs(attempt, backoff, Math.max(backoff, MAX_BACKOFF_MS));
     await operation.wait((tx) => openTimer(tx, key, wait, attempt));
+  }
+}
+
+/** A `retryIf` that throws counts as a no, so that the step's own error is the one recorded. */
+async function mayRetry({ run, label }: Operation, retryIf: RetryPolicy["retryIf"], error: unknown): Promise<boolean> {
+  try {
+    return !retryIf || run.stopped || Boolean(await retryIf(error));
+  } catch (thrown) {
+    run.redactor.log.error({ ...run.logFields, operation: label, error: describeError(thrown) }, "retryIf threw");
+    return false;
   }
 }
 
@@ -93,20 +115,29 @@ async function isShuttingDown(run: Run, error: unknown): Promise<boolean> {
 async function attemptOnce<Value>(
   operation: Operation,
   attempt: number,
-  timeout: number | undefined,
+  { timeout, span: described }: RetryPolicy,
   work: (attempt: Attempt) => Value,
 ): Promise<Awaited<Value>> {
   const { run, key, label, id: idempotencyKey } = operation;
   const late = (ms: number): Error => new TimeoutError(`The ${label} did not finish within ${formatDuration(ms)}.`);
-  const span = run.env.tracer?.start(label, {
+  const span = run.env.tracer?.start(run.redactor.mask(described?.name) ?? label, {
     parent: contextIn(run.task),
-    attributes: { ...spanAttributesOf(run.task), "errand.attempt": attempt },
+    kind: described?.kind,
+    attributes: {
+      ...run.redactor.mask(described?.attributes),
+      ...spanAttributesOf(run.task),
+      "errand.attempt": attempt,
+    },
   });
   const traceHeaders = span ? { ...span.context } : headersFor(run.task);
   const onShutdown = run.env.shutdownHooks.add;
+  let attributes: Attributes | undefined;
+  const annotate: Attempt["annotate"] = (more) => {
+    attributes = span && { ...attributes, ...run.redactor.mask(more) };
+  };
   const scope = { errorScope: run, attempt: { label, over: false } };
   const call = (signal: () => AbortSignal): Value =>
-    work(withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown }, signal));
+    work(withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal));
   const begin = (): Value | Promise<Awaited<Value>> =>
     timeout === undefined
       ? call(() => run.signal)
@@ -136,7 +167,7 @@ async function attemptOnce<Value>(
       end: now(),
       error,
     };
-    span?.end({ error: failure && errorType(failure.error) });
+    span?.end({ error: failure && errorType(failure.error), attributes });
   }
 }
 

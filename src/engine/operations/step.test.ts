@@ -119,12 +119,11 @@ describe("a step that cannot be recorded", () => {
   cycle.self = cycle;
 
   test.each([
-    [{ when: new Date(0) }, "when is an instance of Date"],
-    [[1, Number.NaN], "[1] is NaN"],
-    [10n, "it is of type bigint"],
-    [new Map(), "it is an instance of Map"],
+    [{ retry() {} }, "retry is a function"],
+    [[1, Symbol("s")], "[1] is a symbol"],
+    [{ when: new Date(0), response: new Response() }, "response is an instance of Response"],
     [cycle, "nests deeper than the limit of 64"],
-    ["x".repeat(1024 * 1024), "is over the limit of 1 MiB (limits.stepResultBytes)"],
+    ["x".repeat(16 * 1024 * 1024), "is over the limit of 16 MiB (limits.stepResultBytes)"],
   ])("fails with an error that names it (%#)", async (value, cause) => {
     const { state, status } = await underTest((task) => task.step("fetch", () => value)).send("go");
     expect(state).toBe("failed");
@@ -146,7 +145,7 @@ describe("a step that cannot be recorded", () => {
     [(task) => task.step("a", Promise.resolve()), "work must be a function"],
     [
       (task) => task.step("a", () => 1, { retry: 3 }),
-      'has no option "retry" (there are: retries, backoff, timeout, input)',
+      'has no option "retry" (there are: retries, retryIf, backoff, timeout, input, span)',
     ],
     [(task) => task.step("a", () => 1, { retries: -1 }), "retries must be a whole number of at least 0"],
     [(task) => task.step("a", () => 1, { timeout: "soon" }), "timeout must be milliseconds or text"],

@@ -1,40 +1,101 @@
 import { z } from "zod";
-import type { Attempt } from "../../agent/task-context.ts";
+import type { Attempt, StepAttempt } from "../../agent/task-context.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { must, struct } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
-import { toRecordable } from "../recordable.ts";
+import { toRecordable, toTypedRecord } from "../recordable.ts";
 import type { Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
-import { errorForAudit, retryOptions, withRetries } from "./attempts.ts";
+import { errorForAudit, NonRetryable, type RetryPolicy, retryOptions, withRetries } from "./attempts.ts";
+import type { WrittenArtifacts } from "./written-artifacts.ts";
 
+const spanSchema = option.object({
+  name: option.name.optional(),
+  kind: z.literal("client", must('"client"')).optional(),
+  attributes: struct.optional(),
+});
 const callSchema = option.object({
   work: option.callback,
-  options: option.object({ ...retryOptions, input: z.unknown().optional() }).prefault({}),
+  options: option.object({ ...retryOptions, input: z.unknown().optional(), span: spanSchema.optional() }).prefault({}),
 });
 
 const DEFAULTS = callSchema.shape.options.parse(undefined);
 
-export function step(run: Run, what: string, work: (attempt: Attempt) => unknown, given: unknown): Plan {
+type Work = (attempt: StepAttempt) => unknown;
+
+/** Its recorded result is a typed value. */
+export function step(run: Run, written: WrittenArtifacts, what: string, work: Work, given: unknown): Plan {
   const { limits } = run.env;
   const isPlain = given === undefined && typeof work === "function";
   const options = isPlain ? DEFAULTS : option.parse(callSchema, { work, options: given }, what).options;
   const live = async (operation: Operation): Promise<Json | undefined> => {
-    const value = await withRetries(operation, options, work);
-    const { label } = operation;
+    let succeeded = false;
     try {
-      const result = toRecordable(value, `The result of ${label}`, limits, "stepResultBytes");
-      run.redactor.checkResult(result, label);
+      const value = await withRetries(operation, options as RetryPolicy, (attempt) =>
+        withWrite(operation, written, attempt, work),
+      );
+      const result = recordOf(operation, value);
+      succeeded = true;
       return result;
-    } catch (error) {
-      if (operation.lastAttempt) operation.lastAttempt.error = errorForAudit(run, error);
-      // The step has had its effect. Code that caught this error might repeat the step, so the task fails.
-      if (error instanceof ErrandError && error.code === "NOT_JSON") {
-        void operation.write(() => {});
-        run.misused(error);
-      }
-      throw error;
+    } finally {
+      written.settle(operation, succeeded);
     }
   };
   return { live, runsCode: true, input: toRecordable(options.input, `${what}'s input`, limits) };
+}
+
+/** One attempt. A chunk that cannot be written fails it, even if the code does not await `write`. */
+async function withWrite(
+  { run, key }: Operation,
+  written: WrittenArtifacts,
+  attempt: Attempt,
+  work: Work,
+): Promise<unknown> {
+  const scope = run.attempt;
+  let last: Promise<void> | undefined;
+  let settled: Promise<void> | undefined;
+  let failure: NonRetryable | undefined;
+  const fail = (error: unknown): void => {
+    failure ??= new NonRetryable(error);
+  };
+  const write: StepAttempt["write"] = (name, chunk) => {
+    if (scope?.over) return Promise.resolve();
+    try {
+      if (failure) throw failure.error;
+      const sent = written.write(key, name, chunk);
+      if (sent !== last) [last, settled] = [sent, sent.catch(fail)];
+      return sent;
+    } catch (error) {
+      fail(error);
+      throw error;
+    }
+  };
+  const takenBack = written.takeBack(key);
+  if (takenBack) await takenBack;
+  if (takenBack && (run.stopped || scope?.over)) return undefined;
+  try {
+    return await work(Object.assign(attempt, { write }));
+  } finally {
+    if (settled) await settled;
+    // biome-ignore lint/correctness/noUnsafeFinally: it is the cause of whatever else the attempt ended with
+    if (failure) throw failure;
+  }
+}
+
+function recordOf(operation: Operation, value: unknown): Json | undefined {
+  const { run, label } = operation;
+  try {
+    const result = toTypedRecord(value, `The result of ${label}`, run.env.limits);
+    run.redactor.checkResult(result, label);
+    return result;
+  } catch (error) {
+    if (operation.lastAttempt) operation.lastAttempt.error = errorForAudit(run, error);
+    // The step has had its effect. Code that caught this error might repeat the step, so the task fails.
+    if (error instanceof ErrandError && error.code === "NOT_JSON") {
+      void operation.write(() => {});
+      run.misused(error);
+    }
+    throw error;
+  }
 }

@@ -1,7 +1,7 @@
 /** Creates the `task` that an agent's `run` is given, and turns its return value into the task's result. */
 
 import type { PreparedAgent } from "../../agent/prepared-agent.ts";
-import type { TaskContext } from "../../agent/task-context.ts";
+import type { StepAttempt, TaskContext } from "../../agent/task-context.ts";
 import type { Input } from "../../protocol/content.ts";
 import { toInput, toParts } from "../../protocol/content.ts";
 import type { Duration } from "../../protocol/duration.ts";
@@ -12,6 +12,7 @@ import { quote } from "../../protocol/json.ts";
 import type { Feature, OperationTools, Prepare } from "../feature.ts";
 import { withLazySignal } from "../lazy-signal.ts";
 import type { Start } from "../records/journal.ts";
+import { decodeTyped } from "../records/typed-value.ts";
 import type { Live, Plan } from "../run/operation.ts";
 import type { RunLoop } from "../run/run-loop.ts";
 import type { Transition } from "../transaction.ts";
@@ -21,6 +22,7 @@ import { artifact, artifactHandles, wholeArtifact } from "./artifact.ts";
 import { progressReporter } from "./progress.ts";
 import { approve, ask } from "./question.ts";
 import { step } from "./step.ts";
+import { WrittenArtifacts } from "./written-artifacts.ts";
 
 /** The codes of errors that only a change of the agent's code can fix. */
 const MISUSES = ["NESTED_OPERATION", "INVALID_OPTIONS", "INVALID_DURATION", "INVALID_CONTENT", "NOT_JSON"];
@@ -29,13 +31,17 @@ const MISUSES = ["NESTED_OPERATION", "INVALID_OPTIONS", "INVALID_DURATION", "INV
 export async function callAgent(agent: PreparedAgent, run: RunLoop, features: readonly Feature[]): Promise<Transition> {
   const { definition } = agent;
   const tools = toolsFor(run);
+  const written = new WrittenArtifacts(run);
   const content = await (definition.run
-    ? definition.run(createContext(tools, features))
+    ? definition.run(createContext(tools, written, features))
     : runByFeature(agent, tools, features));
   const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
   const artifactId = `${run.task.id}-result`;
   const deliver = parts && wholeArtifact(run, { artifactId, name: "result", parts: await run.redactor.parts(parts) });
+  const closing = written.closeAll();
+  const closeWritten = closing && (await closing);
   return (tx) => {
+    closeWritten?.(tx);
     deliver?.(tx);
     finish(tx, "TASK_STATE_COMPLETED");
   };
@@ -81,7 +87,11 @@ function toolsFor(run: RunLoop): OperationTools {
   };
 }
 
-function createContext(tools: OperationTools, features: readonly Feature[]): TaskContext<Json | undefined> {
+function createContext(
+  tools: OperationTools,
+  written: WrittenArtifacts,
+  features: readonly Feature[],
+): TaskContext<Json | undefined> {
   const { run, perform } = tools;
   const { task } = run;
   const { limits } = run.env;
@@ -96,7 +106,11 @@ function createContext(tools: OperationTools, features: readonly Feature[]): Tas
     extensions: start.extensions,
     acceptedOutputModes: start.acceptedOutputModes,
     metadata: start.metadata,
-    step: (name, work, options) => perform("step", name, (what) => step(run, what, work, options)),
+    step: (name: string, work: (attempt: StepAttempt) => unknown, options?: unknown) =>
+      perform<Json | undefined>("step", name, (what) => step(run, written, what, work, options)).then(
+        decodeTyped,
+      ) as never,
+    fail: (error) => (run.attempt ? Promise.reject(error) : run.endWith(error)),
     artifact: async (name, content, options) =>
       handleOf(await perform("artifact", name, (what) => artifact(run, what, name, content, options))),
     ask: async (name: string, question: unknown, options: unknown) =>

@@ -12,6 +12,8 @@ export interface LogEvent {
   since?: number;
   /** The event's status message is added to the task's history, and its metadata to the task's metadata. */
   kept?: true;
+  /** On a chunk that a step wrote: its key, which counts for the artifact's next chunks too. */
+  by?: string;
 }
 
 /** Bit flags for the parts of a Task that an event can change. A read skips the events that it does not need. */

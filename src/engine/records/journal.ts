@@ -32,6 +32,9 @@ export interface RecordedError {
   own?: true;
   /** For one of Errand's own errors: the fields that its class adds. */
   details?: JsonObject;
+  /** For any other error: its further fields, each a typed value. */
+  fields?: JsonObject;
+  cause?: RecordedError;
 }
 
 /** The result of one operation. The journal lists results in the order in which the operations finished. */

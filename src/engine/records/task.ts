@@ -77,6 +77,8 @@ export interface TaskRecord extends Owner {
 
   /** The artifacts that are still streaming, each with the event number of its first chunk. */
   openArtifacts: Readonly<Record<string, number>>;
+  /** The artifacts that steps `write` to, by id. `unfinished` has the keys of those steps that have not succeeded. */
+  written?: Readonly<Record<string, { name: string; unfinished: readonly string[] }>>;
   partialArtifacts: "keep" | "discard";
   /** Counted against `limits.artifactBytes`. */
   artifactBytes: number;
@@ -132,7 +134,7 @@ export function copyRecord(t: TaskRecord): TaskRecord {
     status: t.status, stateSince: t.stateSince, stateMs: t.stateMs, deadline: t.deadline, finishedAt: t.finishedAt, held: t.held, remedy: t.remedy,
     version: t.version, seq: t.seq, journalLength: t.journalLength, progressCount: t.progressCount,
     readyAt: t.readyAt, wakeAt: t.wakeAt, claimed: t.claimed, runner: t.runner, epoch: t.epoch, crashes: t.crashes, lastCrash: t.lastCrash,
-    openArtifacts: t.openArtifacts, partialArtifacts: t.partialArtifacts, artifactBytes: t.artifactBytes,
+    openArtifacts: t.openArtifacts, written: t.written, partialArtifacts: t.partialArtifacts, artifactBytes: t.artifactBytes,
     awaitedScope: t.awaitedScope, answerBy: t.answerBy, deciders: t.deciders, gatherUntil: t.gatherUntil,
     waits: t.waits, children: t.children, features: t.features,
   } satisfies Record<keyof TaskRecord, unknown>;

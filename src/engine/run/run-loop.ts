@@ -228,6 +228,11 @@ export class RunLoop implements Run {
     });
   }
 
+  endWith(error: unknown): Promise<never> {
+    untracked(() => this.#end({ error }));
+    return new Promise(() => {});
+  }
+
   fail(error: unknown): void {
     if (this.stopped) return;
     const { state, ...details } = this.redactor.mask(endingFor(error, this.redactor.log, this.logFields));
@@ -297,7 +302,7 @@ export class RunLoop implements Run {
   }
 
   #end(ending: Ending): void {
-    this.#ending = ending;
+    this.#ending ??= ending;
     this.#scheduleMove();
   }
 

@@ -58,5 +58,7 @@ export interface Run extends ErrorScope {
   leave(key: string | undefined): Promise<never>;
   /** Fails the task for a mistake in the agent's code, whether or not the code catches the error. */
   misused(error: unknown): void;
+  /** Ends the run as if its code had thrown the error. The promise never resolves. */
+  endWith(error: unknown): Promise<never>;
   fail(error: unknown): void;
 }

@@ -14,7 +14,7 @@ import type { Remedy, TaskRecord } from "../records/task.ts";
 import { copyRecord } from "../records/task.ts";
 import type { Transaction } from "../transaction.ts";
 import { NO_CHILDREN, NO_WAITS } from "../transaction.ts";
-import { closeArtifact } from "./artifacts.ts";
+import { closeArtifact, markOpen } from "./artifacts.ts";
 import { actorOf } from "./audit.ts";
 import { withRequesters } from "./requesters.ts";
 import type { StatusDetails } from "./status.ts";
@@ -34,6 +34,8 @@ export interface Inheritance {
   /** The failed task's journal, without its first entry. */
   journal: JournalEntry[];
   artifacts: Artifact[];
+  /** The ids of those that steps have written, which stay open. */
+  written?: string[];
   /** The requesters of the failed task, who count as requesters of this task too. */
   requesters?: string[];
   /** Who resumed the task, if not its caller. */
@@ -76,10 +78,14 @@ export function submit(tx: Transaction, message: Message, start: Start, inherite
   tx.emit({ task: first });
   tx.record({ key: START_KEY, value: start as unknown as Json });
   if (!inherited) return;
-  const { resumption, journal, artifacts, requesters, by } = inherited;
+  const { resumption, journal, artifacts, written = [], requesters, by } = inherited;
   const { from } = resumption;
   first.metadata = { resumedFrom: from };
   if (artifacts.length > 0) [first.artifacts, task.artifactBytes] = [artifacts, bytesOf(artifacts)];
+  for (const { artifactId, name = "" } of artifacts.filter((one) => written.includes(one.artifactId))) {
+    markOpen(tx, artifactId, task.seq);
+    task.written = { ...task.written, [artifactId]: { name, unfinished: [] } };
+  }
   task.resume = { from, by };
   task.chain = withRequesters(task.chain, requesters);
   tx.audit({ kind: "resumed", by: by ?? actorOf(task.caller), from, as: id });

@@ -1,20 +1,23 @@
+import { randomUUID } from "node:crypto";
 import type { TaskContext } from "../../agent/task-context.ts";
 import { currentScope } from "../../engine/error-scope.ts";
 import type { Feature, OperationTools } from "../../engine/feature.ts";
 import type { BulkStatement } from "../../engine/storage.ts";
 import type { Cost } from "../../protocol/delegation.ts";
 import { amount, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
-import { text } from "../../protocol/fields.ts";
+import { ErrandError } from "../../protocol/errors.ts";
+import { flag, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 import { keyOf } from "../../store/keys.ts";
 import type { Allowances } from "./allowances.ts";
-import { costOf, spend, updateCosts } from "./costs.ts";
+import { costOf, setEstimate, spend, spendEstimates, updateCosts } from "./costs.ts";
 
 const entrySchema = option
   .object({
     amount: amount.optional(),
     currency: text.regex(/^[a-z]{3}$/i, 'must be a currency\'s code, such as "USD"').optional(),
     tokens: amount.optional(),
+    estimate: flag.default(false),
   })
   .refine(({ amount: given, currency }) => given === undefined || currency !== undefined, {
     path: ["currency"],
@@ -30,6 +33,7 @@ export const PUT_COST: BulkStatement = {
 export function budgets(allowances: Allowances): Feature {
   return {
     operations: (tools) => ({ cost: costReporter(tools, allowances) }),
+    onEnd: (tx) => spendEstimates(tx, () => true),
     beforeCommit(tx) {
       const { id, caller, chain } = tx.current;
       const cost = costOf(tx.current);
@@ -50,12 +54,23 @@ export function budgets(allowances: Allowances): Feature {
 function costReporter({ run, checked }: OperationTools, allowances: Allowances): TaskContext["cost"] {
   const alreadyCounted = run.task.features.costs?.calls ?? 0;
   let calls = 0;
+  /** The attempts of this run that have an estimate, by its id. */
+  const estimating = new Map<string, { over: boolean }>();
   return (entry) => {
-    const cost = checked(() => readCost(entry));
+    const { cost, estimate } = checked(() => readCost(entry, run.attempt !== undefined));
+    const { attempt } = run;
+    const known = [...estimating].find(([, one]) => one === attempt)?.[0];
+    const id = known ?? (estimate ? randomUUID() : undefined);
+    if (id !== undefined && attempt && estimate) estimating.set(id, attempt);
+    else if (id !== undefined) estimating.delete(id);
+    for (const [other, { over }] of estimating) if (over) estimating.delete(other);
+    const running = new Set(estimating.keys());
     const count = async (call?: number): Promise<void> => {
       await run.write((tx) => {
         if (call !== undefined) updateCosts(tx, { calls: call });
-        spend(tx, cost);
+        if (id !== undefined) setEstimate(tx, id, estimate ? cost : undefined);
+        if (!estimate) spend(tx, cost);
+        spendEstimates(tx, (other) => !running.has(other));
       });
       await run.retryWhileUnavailable(() => allowances.enforce(run.task));
     };
@@ -67,7 +82,8 @@ function costReporter({ run, checked }: OperationTools, allowances: Allowances):
   };
 }
 
-function readCost(given: unknown): Cost {
-  const { amount: money, currency = "", tokens } = option.parse(entrySchema, given, "The cost");
-  return { ...(money && { [currency.toUpperCase()]: money }), ...(tokens && { tokens }) };
+function readCost(given: unknown, inStep: boolean): { cost: Cost; estimate: boolean } {
+  const { amount: money, currency = "", tokens, estimate } = option.parse(entrySchema, given, "The cost");
+  if (estimate && !inStep) throw new ErrandError("INVALID_OPTIONS", "A cost can be an estimate only inside a step.");
+  return { cost: { ...(money && { [currency.toUpperCase()]: money }), ...(tokens && { tokens }) }, estimate };
 }

@@ -18,6 +18,8 @@ export interface Costs {
   paid?: { agent: string; cost: Cost }[];
   /** How many `cost` calls outside steps have been counted, so that a replay skips them. */
   calls?: number;
+  /** What running attempts will have cost if they are cut short, by a random id. */
+  estimates?: Record<string, Cost>;
 }
 
 declare module "../../engine/records/task.ts" {
@@ -48,6 +50,22 @@ export function spend(tx: Transaction, cost: Cost): void {
   tx.observations.push({ kind: "spent", cost });
   updateCosts(tx, { own: plus(tx.task.features.costs?.own ?? {}, cost) });
   addCost(tx, cost);
+}
+
+export function setEstimate(tx: Transaction, id: string, cost: Cost | undefined): void {
+  const { [id]: _, ...others } = tx.task.features.costs?.estimates ?? {};
+  updateCosts(tx, { estimates: cost ? { ...others, [id]: cost } : others });
+}
+
+/** Counts the estimates of the attempts that were cut short. */
+export function spendEstimates(tx: Transaction, wasCut: (id: string) => boolean): void {
+  for (const id of Object.keys(tx.current.features.costs?.estimates ?? {})) {
+    // One may have ended the task, which counts the rest.
+    const cost = tx.current.features.costs?.estimates?.[id];
+    if (!cost || !wasCut(id)) continue;
+    setEstimate(tx, id, undefined);
+    spend(tx, cost);
+  }
 }
 
 /** Adds a cost that a child reports. `remoteAgent` names its agent, unless that is in this server. */

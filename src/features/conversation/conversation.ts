@@ -4,7 +4,7 @@ import { readTask } from "../../engine/read/read-task.ts";
 import { bytesOf } from "../../engine/recordable.ts";
 import type { Owner } from "../../engine/records/task.ts";
 import type { Operation } from "../../engine/run/operation.ts";
-import type { BulkStatement, Outcome } from "../../engine/storage.ts";
+import type { Outcome } from "../../engine/storage.ts";
 import type { Json } from "../../protocol/json.ts";
 import { compact } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
@@ -12,32 +12,16 @@ import { isTerminal } from "../../protocol/states.ts";
 import type { Message } from "../../protocol/types.ts";
 import type { Store } from "../../store/store.ts";
 import type { FeatureEnvironment } from "../environment.ts";
+import { dropAtCompletion } from "../journal-copies/journal-copies.ts";
 
 const optionsSchema = option.object({ last: option.count(1).default(100) });
 
-const DROP_COPY: BulkStatement = {
-  columns: "task_id text, position integer, body text",
-  sql: "UPDATE journal SET body = given.body FROM given WHERE journal.task_id = given.task_id AND journal.position = given.position",
-};
-
-declare module "../../engine/records/task.ts" {
-  interface FeatureState {
-    /** The journal entries that hold a copy of the conversation: a map from key to position. */
-    conversationCopies?: Readonly<Record<string, number>>;
-  }
-}
-
-/**
- * Adds `task.conversation`. The journal gets a copy, so that a replay sees the same even if earlier tasks are deleted.
- * A completed task is never replayed, so its copies are dropped. Otherwise every task would store the whole chat.
- */
+/** Adds `task.conversation`. */
 export function conversations(env: FeatureEnvironment): Feature {
   const read = async (operation: Operation, last: number): Promise<Json> => {
-    const { run, key } = operation;
+    const { run } = operation;
     const messages = await run.retryWhileUnavailable(() => readConversation(env, run.task, last));
-    operation.onRecord = ({ task: { features, journalLength } }) => {
-      features.conversationCopies = { ...features.conversationCopies, [key]: journalLength };
-    };
+    dropAtCompletion(operation);
     return messages as unknown as Json;
   };
   return {
@@ -48,13 +32,6 @@ export function conversations(env: FeatureEnvironment): Feature {
           return { live: (operation) => read(operation, last) };
         }),
     }),
-    onEnd(tx, { state }) {
-      const { id, features } = tx.task;
-      if (!features.conversationCopies || state !== "TASK_STATE_COMPLETED") return;
-      for (const [key, position] of Object.entries(features.conversationCopies))
-        tx.write(DROP_COPY, id, position, JSON.stringify({ at: tx.now, key }));
-      features.conversationCopies = undefined;
-    },
   };
 }
 

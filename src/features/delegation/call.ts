@@ -32,6 +32,7 @@ export const callSchema = option.object({
       patience: option.duration.default(60_000),
       resend: flag.default(false),
       budget: costSchema.optional(),
+      schema: z.unknown().optional(),
       relay: z
         .union([flag, z.enum(["progress", "artifacts"])], must('true, false, "progress" or "artifacts"'))
         .default(false),

@@ -3,7 +3,15 @@
  * `onInput` runs as ordinary agent code, and may call other operations.
  */
 
-import { type ChildReport, type ChildResult, errorOf, resultOf } from "../../agent/delegation-error.ts";
+import {
+  type ChildReport,
+  type ChildResult,
+  DelegationError,
+  errorOf,
+  resultOf,
+} from "../../agent/delegation-error.ts";
+import type { Validator } from "../../agent/validator.ts";
+import { prepareSchema } from "../../agent/validator.ts";
 import type { OperationTools } from "../../engine/feature.ts";
 import { toMessageParts, toRecordable } from "../../engine/recordable.ts";
 import type { ChildQuestion } from "../../engine/records/child.ts";
@@ -16,7 +24,9 @@ import type { Transition } from "../../engine/transaction.ts";
 import { queueAnswer } from "../../engine/transitions/children.ts";
 import { readParts } from "../../protocol/content.ts";
 import { NOT_RESUMABLE } from "../../protocol/delegation.ts";
+import { describeViolations } from "../../protocol/errors.ts";
 import type { Json, JsonObject } from "../../protocol/json.ts";
+import { quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { DelegationCall } from "./call.ts";
@@ -37,10 +47,12 @@ export async function delegate(
 ): Promise<ChildResult> {
   const { limits } = run.env;
   let delegation!: DelegationCall;
+  let validator: Validator | undefined;
   let recorded = await perform<Recorded>("delegate", name, (what) => {
     const { agent: target, options } = option.parse(callSchema, { agent: given.agent, options: given.options }, what);
     const parts = toMessageParts(given.content, `${what}'s message`, limits);
     const metadata = toRecordable(options.metadata, `${what}'s metadata`, limits) as JsonObject | undefined;
+    validator = options.schema === undefined ? undefined : prepareSchema(options.schema, what);
     delegation = { name, target, parts, metadata, options, key: "" };
     return start(run, delegation);
   });
@@ -67,7 +79,15 @@ export async function delegate(
     }
     recorded = await perform<Recorded>("answer", family, () => ({ live: respond(delegation, question, parts) }));
   }
-  return resultOf(recorded) as ChildResult;
+  const result = resultOf(recorded) as ChildResult;
+  if (!validator) return result;
+  const { check } = validator;
+  const verdict = await run.read(() =>
+    check(structuredClone(result.data === undefined ? result.text : result.data), "data"),
+  );
+  if (!verdict.violations) return { ...result, data: verdict.value as Json };
+  const problem = `The result of the delegation ${quote(name)} does not fit its schema: ${describeViolations(verdict.violations)}.`;
+  throw new DelegationError("INVALID_RESULT", problem, result);
 }
 
 export function start(run: Run, delegation: DelegationCall): Plan {

@@ -54,7 +54,8 @@ export class Delegator implements Feature {
   operations(tools: OperationTools): Partial<TaskContext> {
     const { redactor } = tools.run;
     return {
-      delegate: (name, agent, content, options) => delegate(tools, redactor.mask(name), { agent, content, options }),
+      delegate: (name: string, agent: unknown, content: unknown, options?: unknown) =>
+        delegate(tools, redactor.mask(name), { agent, content, options }),
       forward: forwarder(this.#env.store, tools),
     };
   }

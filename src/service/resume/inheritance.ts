@@ -5,12 +5,14 @@ import type { ChildReport } from "../../agent/delegation-error.ts";
 import { reading } from "../../engine/memory/budget.ts";
 import { readWholeJournal } from "../../engine/read/read-journal.ts";
 import { readTask } from "../../engine/read/read-task.ts";
+import { readWritten } from "../../engine/read/read-written.ts";
 import type { EarlierChild, JournalEntry, Start } from "../../engine/records/journal.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import type { TaskReader } from "../../engine/repository/task-reader.ts";
 import { readKey } from "../../engine/run/keys.ts";
 import type { Inheritance } from "../../engine/transitions/lifecycle.ts";
 import { compact, isObject } from "../../protocol/json.ts";
+import type { Artifact } from "../../protocol/types.ts";
 
 /** These errors mean that no agent accepted the message. */
 const NEVER_TAKEN = ["UNREACHABLE", "UNKNOWN_AGENT", "CHILD_REFUSED", "DEPTH_EXCEEDED"];
@@ -25,16 +27,28 @@ export async function inheritFrom(
     async (memory) =>
       [await readWholeJournal(tasks, failed, memory), await readTask(tasks, failed, 0, memory)] as const,
   );
+  const written = await writtenBySuccesses(tasks, failed);
   const finished = new Set(journal.flatMap(artifactIdsIn));
   return {
     start: start?.value as unknown as Start,
     inherited: {
       resumption: compact({ from: failed.id, byOperator, children: childrenOf(failed, journal) }),
       journal,
-      artifacts: artifacts.filter(({ artifactId }) => finished.has(artifactId)),
+      artifacts: [...artifacts.filter(({ artifactId }) => finished.has(artifactId)), ...written],
+      written: written.map(({ artifactId }) => artifactId),
       requesters: failed.chain?.requesters,
     },
   };
+}
+
+/** The artifacts that steps have written, less the chunks of those that did not succeed. */
+async function writtenBySuccesses(tasks: TaskReader, failed: TaskRecord): Promise<Artifact[]> {
+  const artifacts: Artifact[] = [];
+  for (const [artifactId, { name, unfinished }] of Object.entries(failed.written ?? {})) {
+    const [segment] = await readWritten(tasks, failed, artifactId, unfinished);
+    if (segment) artifacts.push({ artifactId, name, parts: segment.parts });
+  }
+  return artifacts;
 }
 
 /** The child's report, if the entry is that of a delegation or of an answer to its child. */
