@@ -1,0 +1,2 @@
+export type { LoopOptions, ModelAgentOptions, Prices } from "../models/options.ts";
+export { fromOpenAiAgent, type OpenAiAgentCard } from "./agent.ts";
