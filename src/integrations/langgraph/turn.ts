@@ -1,0 +1,100 @@
+/**
+ * One task of a graph. Steps do not nest, so two kinds take turns: "run graph" runs nodes until they need a model or a
+ * tool, and each such call is then a step of its own. The checkpoints tell a new process where the nodes had got to.
+ */
+import type { ContentBlock, HumanMessage } from "@langchain/core/messages";
+import type { Content, TaskContext } from "../../index.ts";
+import { Failed } from "../../protocol/errors.ts";
+import { toJson } from "../models/tool-steps.ts";
+import { type InputPiece, readInput } from "../models/turns.ts";
+import { AnswerText } from "./answer-text.ts";
+import { CallSteps } from "./call-steps.ts";
+import { newMessages, recall, remember } from "./earlier-turns.ts";
+import { core } from "./framework.ts";
+import { type Advance, GraphRun } from "./graph-run.ts";
+import type { Settings } from "./options.ts";
+
+import type { PreparedGraph } from "./refusals.ts";
+import { deleteAll } from "./step-memory.ts";
+
+interface Ending {
+  /** Of the last message, if that is an answer. */
+  text?: string;
+  result?: Content;
+}
+
+export async function takeTurn(
+  task: TaskContext,
+  graph: PreparedGraph,
+  settings: Settings,
+): Promise<Content | undefined> {
+  const pieces = settings.input ? [] : await readInput(task);
+  const input = (): unknown => (settings.input ? settings.input(task) : { messages: [messageOf(pieces)] });
+  // A resumed task has a new id, and goes on from the checkpoints of the failed one.
+  const run = new GraphRun(task, graph, await task.step("begin turn", () => task.id), input);
+  const earlierIds = await task.step("recall", ({ signal }) =>
+    run.memory.lend(signal, () => recall(task, graph.pregel, run, settings.memory)),
+  );
+  const text = new AnswerText(task, settings.artifact);
+  const ending = await runToEnd(task, settings, run, text, (state) => readEnding(state, settings, earlierIds));
+  if (ending.text) await text.addIfNew(ending.text);
+  if (text.isEmpty && ending.result === undefined && !settings.output)
+    throw new Failed("The graph ended without an answer. To make one from its state, set output.");
+  await task.step("remember", ({ signal }) =>
+    run.memory.lend(signal, () => remember(task, graph.pregel, run, settings.memory, earlierIds)),
+  );
+  await task.step("delete checkpoints", () => deleteAll(task.memory, run.prefix));
+  return ending.result;
+}
+
+async function runToEnd(
+  task: TaskContext,
+  settings: Settings,
+  run: GraphRun,
+  text: AnswerText,
+  read: (state: unknown) => Promise<Ending>,
+): Promise<Ending> {
+  const steps = new CallSteps(task, settings, run, text);
+  const running = new Set<Promise<unknown>>();
+  for (;;) {
+    const reached = (await task.step(
+      "run graph",
+      (attempt): Promise<unknown> => run.advance(attempt, read),
+    )) as Advance<Ending>;
+    if ("calls" in reached) {
+      // A call may have ended after the step last looked.
+      const hasNews = run.ledger.ended > reached.ended;
+      for (const call of reached.calls) {
+        const performed: Promise<unknown> = steps.perform(call, reached.taskId).then(() => running.delete(performed));
+        running.add(performed);
+      }
+      // No step runs while all nodes wait, so the task can pause for a question or a backoff.
+      if (!reached.isBusy && !hasNews && running.size > 0) await Promise.race(running);
+      continue;
+    }
+    await Promise.all(running);
+    if ("ending" in reached) return reached.ending;
+    run.resume(await steps.ask(reached.questions));
+  }
+}
+
+async function readEnding(state: unknown, { output }: Settings, earlierIds: string[]): Promise<Ending> {
+  if (output) return { result: toJson(await output(state)) as Content | undefined };
+  const data = toJson((state as { structuredResponse?: unknown }).structuredResponse);
+  if (data !== undefined) return { result: { data } };
+  const last = newMessages(state, earlierIds).at(-1);
+  return { text: last?.type === "ai" ? last.text : undefined };
+}
+
+function messageOf(pieces: InputPiece[]): HumanMessage {
+  const blocks = pieces.map((piece) => {
+    if (piece.base64 === undefined) return { type: "text", text: piece.text } as const;
+    const { base64: data, mediaType: mimeType, filename = "file" } = piece;
+    const type = (["image", "audio", "video"] as const).find((kind) => mimeType.startsWith(`${kind}/`)) ?? "file";
+    return { type, data, mimeType, metadata: { filename } };
+  });
+  // Many nodes expect the content of a plain message to be a string.
+  if (blocks.every((block) => block.type === "text"))
+    return new core.HumanMessage(blocks.map(({ text }) => text).join("\n\n"));
+  return new core.HumanMessage({ contentBlocks: blocks as ContentBlock.Standard[] });
+}
