@@ -46,6 +46,7 @@ export const FULL = {
   listing: { stores: STORES, rounds: 5, calls: 30, slowerAtMost: 2 },
   steps: { rounds: 5, sizes: [1000, 10_000], timesAtMost: 12 },
   growth: { rounds: 5, warmUpMs: 3000, timeLimitMs: 15_000, sizes: [250, 1000], timesAtMost: 5 },
+  models: { warmUp: 500, tasks: 300, rounds: 3, sizes: [50, 200], addedUnder: 5, timesAtMost: 5 },
   progress: { rounds: 5, sizes: [1000, 20_000], calls: 20, slowerAtMost: 2 },
   storage: { tokens: 100_000, megabytesAtMost: 3, turns: 200, messageTokens: 20, replyTokens: 100, timesAtMost: 1.5 },
   cluster: {
@@ -77,6 +78,7 @@ export const QUICK = {
   listing: { ...FULL.listing, stores: SMALL_STORES, rounds: 1, calls: 5 },
   steps: { ...FULL.steps, rounds: 1, sizes: [100, 1000] },
   growth: { ...FULL.growth, rounds: 1, warmUpMs: 250, sizes: [10, 40] },
+  models: { ...FULL.models, warmUp: 5, tasks: 5, rounds: 1, sizes: [20, 80] },
   progress: { ...FULL.progress, rounds: 1, sizes: [50, 1000], calls: 5 },
   storage: { ...FULL.storage, tokens: 5000, turns: 20 },
   cluster: { ...FULL.cluster, rounds: 1, warmUpMs: 500, ms: 500, events: 25, kills: 1 },

@@ -33,6 +33,10 @@ test.each([
   ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
   ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools", "serveGateway", "serveMcp"]],
+  ["errand/ai-sdk", ["agentTool", "durable", "fromAiSdk", "taskTool"]],
+  ["errand/ai-sdk/chat", ["a2aChatTransport"]],
+  ["errand/openai-agents", ["fromOpenAiAgent"]],
+  ["errand/langgraph", ["fromLangGraph"]],
 ])("%s exports exactly what every later release must keep", async (entry, names) => {
   const script = `console.log(JSON.stringify(Object.keys(await import("${entry}"))))`;
   const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT }).exited;
@@ -40,7 +44,17 @@ test.each([
 });
 
 test("there is no other entry point", () => {
-  expect(Object.keys(manifest.exports)).toEqual([".", "./client", "./testing", "./integrations", "./package.json"]);
+  expect(Object.keys(manifest.exports)).toEqual([
+    ".",
+    "./client",
+    "./testing",
+    "./integrations",
+    "./ai-sdk",
+    "./ai-sdk/chat",
+    "./openai-agents",
+    "./langgraph",
+    "./package.json",
+  ]);
 });
 
 test("the package holds its entry points and its licence, and no source, test or store", () => {

@@ -67,7 +67,7 @@ function fromJsonSchema(jsonSchema: JsonObject): Validator {
   // Ajv is loaded on first use. It caches what it compiles, so each schema gets its own instance.
   const draft07 = String(jsonSchema.$schema).includes("draft-07");
   const require = createRequire(import.meta.url);
-  const Compiler: typeof JsonSchemaCompiler = require(draft07 ? "ajv" : "ajv/dist/2020.js");
+  const Compiler: typeof JsonSchemaCompiler = draft07 ? require("ajv") : require("ajv/dist/2020.js");
   // An unknown keyword is an error, or `{ name: "string" }` would accept everything. OpenAPI's keywords are ignored.
   const keywords = [...new Set(JSON.stringify(jsonSchema).match(/(?<=")x-[\w-]+(?=":)/g)), "example"];
   const lenient = { strict: false, validateFormats: false, meta: false, validateSchema: false };

@@ -17,6 +17,8 @@ export function demoCommand(): Command {
       const { LOOPBACK, localServerOf } = await import("./local-server.ts");
       const { DEFAULT_SUBJECT } = await import("../protocol/caller.ts");
       const { DEMO_AGENTS, DEMO_TOKEN } = await import("../demo/agents.ts");
+      const assistant = await (await import("../demo/assistant/load.ts")).loadAssistant();
+      const agents = assistant.agent ? [...DEMO_AGENTS, assistant.agent] : DEMO_AGENTS;
       const options = await serverOptions(flags);
       const tokens = options.tokens ?? { [DEFAULT_SUBJECT]: DEMO_TOKEN };
       const usesDemoToken = JSON.stringify(tokens).includes(JSON.stringify(DEMO_TOKEN));
@@ -26,11 +28,11 @@ export function demoCommand(): Command {
       const key = signs ? newDemoKey() : undefined;
       // Log only warnings, or a line for each transition would scroll the link out of sight.
       const defaults = { signingKey: key?.jwk, allowOutbound: LOOPBACK, log: "warn" as const };
-      const started = await startServer(DEMO_AGENTS, { ...defaults, ...options, tokens });
+      const started = await startServer(agents, { ...defaults, ...options, tokens });
       const { server } = started;
       const { startWorkbench } = await import("./start-workbench.ts");
       const workbench = await startWorkbench({ port: workbenchPort, portFlag: "--workbench-port" });
-      workbench.show(await localServerOf(started, DEMO_AGENTS, { ...options, tokens }));
+      workbench.show(await localServerOf(started, agents, { ...options, tokens }));
       // Publish the key last, so that a second demo that cannot start does not overwrite the first one's.
       key?.publish();
 
@@ -41,6 +43,9 @@ export function demoCommand(): Command {
       const program =
         process.env.npm_lifecycle_event === "start" ? `node ${shellWord(process.argv[1] ?? "")}` : "errand";
       const agent = (id: string): string => `${shellWord(`${server.url}/agents/${id}`)} --auth "Bearer ${token}"`;
+      const toolLoop = assistant.agent
+        ? `Talk to a tool loop. It runs on ${assistant.note}:\n\n  ${program} chat ${agent("assistant")}\n  > Where is PKG-1042?`
+        : assistant.note;
       console.log(`${banner(server)}
 Add two numbers:
 
@@ -56,6 +61,8 @@ Let agents delegate. Support passes up a question from Logistics, and Research c
   > My order has not arrived and I need it tomorrow
 
   ${program} send ${agent("research")} 'Why is the ferry cancelled in storms?'
+
+${toolLoop}
 
 ${workbenchLine(workbench)}`);
     });

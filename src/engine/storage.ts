@@ -136,3 +136,11 @@ export class DamagedTask extends Error {
     this.name = "DamagedTask";
   }
 }
+
+/** For a `catch`: gives `value` in place of what a damaged row would have. */
+export function ifDamaged<Value>(value: Value): (error: unknown) => Value {
+  return (error) => {
+    if (error instanceof DamagedTask) return value;
+    throw error;
+  };
+}

@@ -73,6 +73,7 @@ async function* exportErased(
 async function* exportReplies(overview: Overview, search: Found): AsyncGenerator<AuditEntryView[]> {
   for await (const replies of batchesOf((page) => overview.replies(page), search)) {
     yield replies.map((reply) => {
+      if (isPlaceholder(reply)) throw new DamagedTask(reply.id);
       const { caller, skill, request, createdAt } = reply;
       return entryOf(reply, createdAt, { event: "replied", by: actorOf(caller), skill, messageId: request.messageId });
     });

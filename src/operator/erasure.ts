@@ -1,9 +1,12 @@
 /** Erases the data of a task, a context or a caller before its retention period ends. */
+
 import { setMaxListeners } from "node:events";
 import type { AuditRow } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import type { TaskRepository } from "../engine/repository/task-repository.ts";
+import { ifDamaged } from "../engine/storage.ts";
 import { A2AError, invalidParams } from "../protocol/errors.ts";
+import { isPlaceholder } from "../store/placeholder.ts";
 import type { Actions } from "./actions.ts";
 import { erasedReply, erasedTask } from "./erased.ts";
 import type { ErasedRecord } from "./erased-record.ts";
@@ -44,18 +47,22 @@ export async function erase(
 
   /** Children are erased first, so that an interrupted erasure can still find them through their parent. */
   const eraseAll = async (batch: TaskRecord[]): Promise<void> => {
-    const stopped = await Promise.all(batch.map((task) => (isIdle(task) ? task : stop(task))));
+    const stopped = await Promise.all(batch.map((task) => (isIdle(task) || isPlaceholder(task) ? task : stop(task))));
     const ready: ErasedRecord[] = [];
     for (const task of stopped.filter((one) => one !== undefined)) {
-      const auditLog = await overview.auditLog(task.id, "action");
+      const auditLog = await overview.auditLog(task.id, "action").catch(ifDamaged([]));
       const { children, replies } = await madeBy(overview, task, auditLog);
       if (replies.length > 0) await eraseReplies(replies);
       if (children.length > 0) await eraseAll(children);
-      if (isIdle(task) && !children.some(({ id }) => remaining.has(id)))
+      // A task whose record is damaged cannot be canceled, and runs no more.
+      if ((isIdle(task) || isPlaceholder(task)) && !children.some(({ id }) => remaining.has(id)))
         ready.push(erasedTask(task, auditLog, { erasedAt: tasks.now(), operator }));
       else remaining.add(task.id);
     }
-    result.tasks += await overview.eraseTasks(ready);
+    result.tasks += await overview.eraseTasks(
+      ready,
+      batch.filter(isPlaceholder).map(({ id }) => id),
+    );
   };
 
   for await (const batch of batchesOf((page) => overview.tasks(page), what)) await eraseAll(batch);

@@ -10,6 +10,7 @@ import type { TaskState } from "../protocol/types.ts";
 import type { Database } from "../store/database.ts";
 import { allOf, parsed } from "../store/database.ts";
 import { keyOf } from "../store/keys.ts";
+import { selectListedReplies } from "../store/placeholder.ts";
 import { isNotDamaged } from "../store/quarantine.ts";
 import { deleteTasks } from "../store/retention.ts";
 import type { Table } from "../store/schema.ts";
@@ -58,8 +59,8 @@ export class Overview {
 
   /** The `max` latest rows of this level or a higher one, the earliest first. */
   async auditLog(id: string, level: Level, max = Number.MAX_SAFE_INTEGER): Promise<AuditRow[]> {
-    const query = sql`SELECT body AS json FROM audit_log WHERE task_id = ${id} AND level >= ${LEVEL[level]} ORDER BY version DESC LIMIT ${max}`;
-    return (await parsed<AuditRow>(this.#db, query)).reverse();
+    const query = sql`SELECT task_id AS id, body AS json FROM audit_log WHERE task_id = ${id} AND level >= ${LEVEL[level]} ORDER BY version DESC LIMIT ${max}`;
+    return (await parsed<AuditRow>(this.#db, "audit_log", query)).reverse();
   }
 
   /** `tasks`, `replies` and `erased` return the newest first. */
@@ -117,17 +118,18 @@ export class Overview {
   }
 
   /**
-   * Replaces each task with its erased record, if it has ended and has no `wakeAt`. Resolves to their number. A task's
+   * Replaces each task with its erased record, if it has ended and has no `wakeAt`, or is `damaged`. Resolves to their number. A task's
    * costs are kept as long as that record, so an erasure does not refill an allowance.
    */
-  eraseTasks(records: readonly ErasedRecord[]): Promise<number> {
-    const isIdle = sql`coalesce(finished_at, -1) >= 0 AND wake_at IS NULL`;
+  eraseTasks(records: readonly ErasedRecord[], damaged: readonly string[] = []): Promise<number> {
+    const isIdle = sql`(coalesce(finished_at, -1) >= 0 AND wake_at IS NULL OR id ${this.#db.dialect.anyOf(damaged)})`;
     return this.#erase(records, "tasks", isIdle, (ids) => deleteTasks(this.#db, ids, isIdle, "with any task"));
   }
 
   eraseReplies(records: readonly ErasedRecord[]): Promise<number> {
     return this.#erase(records, "replies", sql`true`, (ids) => [
       sql`DELETE FROM replies WHERE id ${this.#db.dialect.anyOf(ids)}`,
+      sql`DELETE FROM damaged WHERE task_id ${this.#db.dialect.anyOf(ids)}`,
     ]);
   }
 
@@ -208,10 +210,9 @@ export class Overview {
 
   #newest<Record>(table: Table, search: Search, more: Sql | false): Promise<Record[]> {
     const where = allOf(conditionsOf(search), more);
-    return parsed(
-      this.#db,
-      sql`SELECT record AS json FROM ${raw(table)} WHERE ${where} ORDER BY id DESC LIMIT ${search.limit}`,
-    );
+    const rest = sql`WHERE ${where} ORDER BY id DESC LIMIT ${search.limit}`;
+    if (table === "replies") return selectListedReplies(this.#db, rest) as Promise<Record[]>;
+    return parsed(this.#db, table, sql`SELECT id, record AS json FROM ${raw(table)} ${rest}`);
   }
 }
 

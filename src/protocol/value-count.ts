@@ -27,6 +27,17 @@ export function holdsMoreValues(text: string, max: number): boolean {
   return count > max;
 }
 
+/** The number of objects and arrays in JSON text, without parsing it. */
+export function countContainers(text: string): number {
+  const marks = /["[{]/g;
+  let count = 0;
+  while (marks.test(text)) {
+    if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
+    else count++;
+  }
+  return count;
+}
+
 function endOfString(text: string, start: number): number {
   for (let end = text.indexOf('"', start); end >= 0; end = text.indexOf('"', end + 1)) {
     let escapes = 0;

@@ -10,6 +10,11 @@ export class RequestMemory {
     this.body.caller = this.read.caller = caller;
   }
 
+  /** Call it when what was read has been turned into this many characters or bytes, which are all that is still needed. */
+  sending(length: number): void {
+    this.read.shrinkTo(2 * length);
+  }
+
   close(): void {
     this.body.close();
     this.read.close();

@@ -6,7 +6,7 @@ import { reading } from "../engine/memory/budget.ts";
 import { MAX_FOLD_SIZE } from "../engine/read/fold-limit.ts";
 import { readTask, readTaskWithoutArtifacts } from "../engine/read/read-task.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
-import { DamagedTask } from "../engine/storage.ts";
+import { ifDamaged } from "../engine/storage.ts";
 import { costOf } from "../features/budgets/costs.ts";
 import { shownTo } from "../features/credentials/links.ts";
 import type { Cost } from "../protocol/delegation.ts";
@@ -62,11 +62,7 @@ async function readPage(
   let last: TaskRecord | undefined;
   let bytes = 0;
   for (const record of records.slice(0, pageSize)) {
-    const whole = isPlaceholder(record)
-      ? undefined
-      : await read(record).catch((error: unknown) => {
-          if (!(error instanceof DamagedTask)) throw error;
-        });
+    const whole = isPlaceholder(record) ? undefined : await read(record).catch(ifDamaged(undefined));
     last = record;
     if (!whole) continue;
     const task = shownTo(call, record, limitHistory(whole, historyLength));

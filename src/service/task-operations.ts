@@ -6,7 +6,7 @@ import type { Position, TaskRecord } from "../engine/records/task.ts";
 import { cancel, MAX_REASON_LENGTH } from "../engine/transitions/lifecycle.ts";
 import { shownTo, withLinksHidden } from "../features/credentials/links.ts";
 import { isSameCaller } from "../protocol/caller.ts";
-import { A2AError, invalidParams, unavailable } from "../protocol/errors.ts";
+import { A2AError, invalidParams } from "../protocol/errors.ts";
 import type { Method } from "../protocol/methods.ts";
 import { isHeld, isInterrupted, isTerminal, stateName } from "../protocol/states.ts";
 import type * as wire from "../protocol/types.ts";
@@ -99,7 +99,7 @@ export class TaskOperations {
     return readTask(this.#env.tasks, task, historyLength, memory).catch((error: unknown) => {
       if (!isUnavailable(error)) throw error;
       const message = `The request has taken effect, but the server cannot read the task ${task.id} at the moment. Read it with GetTask.`;
-      throw unavailable(message, { metadata: { taskId: task.id } });
+      throw new A2AError("UNAVAILABLE", message, { retryAfter: 1000, metadata: { taskId: task.id } });
     });
   }
 

@@ -155,7 +155,11 @@ export async function readOutcomes(
 async function outcomeWith(db: TaskSource, id: string): Promise<Outcome | A2AError> {
   const [task] = await selectTasks(db, sql`FROM tasks WHERE id = ${id}`);
   if (task) return { task };
-  const [reply] = await parsed<ReplyRecord>(db, sql`SELECT record AS json FROM replies WHERE id = ${id}`);
+  const [reply] = await parsed<ReplyRecord>(
+    db,
+    "replies",
+    sql`SELECT id, record AS json FROM replies WHERE id = ${id}`,
+  );
   if (reply) return { reply };
   // A short retention has deleted the outcome. Accepting the message again would repeat its work.
   const message =

@@ -7,6 +7,7 @@ import type { Change, Stalled, WatchList } from "../engine/storage.ts";
 import type { Counters } from "./counters.ts";
 import type { Quarantine } from "./quarantine.ts";
 import type { RowWrites } from "./row-writes.ts";
+import type { Table } from "./schema.ts";
 
 export interface Queries {
   all<Row>(query: Sql): Promise<Row[]>;
@@ -104,9 +105,14 @@ export interface Database extends Queries {
 /** What a read of tasks needs. Its queries may be those of a transaction. */
 export type TaskSource = Pick<Database, "all" | "tails" | "quarantine">;
 
-/** Runs the query, and parses the column `json` of each row. */
-export async function parsed<Value>(db: Queries, query: Sql): Promise<Value[]> {
-  return (await db.all<{ json: string }>(query)).map(({ json }) => JSON.parse(json));
+/** Runs a query for the columns `id`, of a task or a reply, and `json`, which it parses. Rejects if a row is damaged. */
+export async function parsed<Value>(
+  db: Pick<Database, "all" | "quarantine">,
+  table: Table,
+  query: Sql,
+): Promise<Value[]> {
+  const rows = await db.all<{ id: string; json: string }>(query);
+  return rows.map(({ id, json }) => db.quarantine.decode(id, table, () => JSON.parse(json)));
 }
 
 /** The conditions that are given, joined with AND. */

@@ -10,7 +10,7 @@ import type { Store } from "./store.ts";
 const PRUNE_BATCH = 200;
 /** A deletion needs about as much free disk as it frees, until it is committed. So a batch ends at this size. */
 const PRUNE_BYTES = 2 * 1024 * 1024;
-const RETRY_MS = 10_000;
+const CHECK_MS = 10_000;
 const MIN_INTERVAL_MS = 1000;
 const MAX_INTERVAL_MS = 3_600_000;
 
@@ -19,13 +19,16 @@ export function startRetention(store: Store, retention: number): () => void {
   const interval = Math.min(Math.max(retention / 2, MIN_INTERVAL_MS), MAX_INTERVAL_MS);
   let timer: NodeJS.Timeout | undefined;
   let stopped = false;
+  let dueAt = 0;
   const sweep = async (): Promise<void> => {
-    // A store that cannot write has logged why, and the next sweep tries again.
-    const wait = await prune(store, store.now() - retention, store.now()).then(
-      (more) => (more ? 0 : interval),
-      () => Math.min(interval, RETRY_MS),
-    );
-    if (!stopped) timer = setTimeout(sweep, wait).unref();
+    let more = false;
+    // A store that cannot write may have a full disk, so it is pruned early. It has logged why if this fails too.
+    if (performance.now() >= dueAt || !store.healthy) {
+      const left = await prune(store, store.now() - retention, store.now()).catch(() => undefined);
+      more = left === true;
+      dueAt = left === false ? performance.now() + interval : 0;
+    }
+    if (!stopped) timer = setTimeout(sweep, more ? 0 : Math.min(interval + 1, CHECK_MS)).unref();
   };
   void sweep();
   return () => {

@@ -2,7 +2,7 @@ import type { Sql } from "sql-template-tag";
 import sql, { empty, join as joinSql, raw } from "sql-template-tag";
 import type { Reservation } from "../engine/memory/budget.ts";
 import { memoryFor } from "../engine/memory/estimates.ts";
-import type { Owner, ReplyRecord, TaskRecord } from "../engine/records/task.ts";
+import type { Owner, TaskRecord } from "../engine/records/task.ts";
 import type {
   Batch,
   BatchReads,
@@ -19,12 +19,13 @@ import type { TaskState } from "../protocol/types.ts";
 import type { Backlog, WaitingCaller } from "../telemetry/metrics.ts";
 import { readOutcomes, StoreBatch } from "./batch.ts";
 import type { Database } from "./database.ts";
-import { allOf, parsed } from "./database.ts";
+import { allOf } from "./database.ts";
 import { decodeEvents, readEvents } from "./event-rows.ts";
 import { timeOrderedIds } from "./ids.ts";
 import { keyOf, ownerKey, scopeKey, searchable, textOfKey } from "./keys.ts";
+import { isPlaceholder, selectListedReplies } from "./placeholder.ts";
 import { isNotDamaged } from "./quarantine.ts";
-import { selectTasks, tasksAmong } from "./task-rows.ts";
+import { selectListedTasks, selectTasks, tasksAmong } from "./task-rows.ts";
 
 export interface TaskQuery extends Owner {
   /** Lists other callers' tasks in the tenant that wait for one of these scopes, instead of the caller's own. */
@@ -170,15 +171,18 @@ export class Store implements TaskStorage {
     return { tasks, total: counted?.total ?? 0 };
   }
 
-  /** The newest `limit` tasks and replies of a context before `beforeId`, newest first. Ids sort by creation time. */
+  /** The newest `limit` tasks and replies of a context before `beforeId`, newest first, less the damaged ones. */
   async exchanges(owner: Owner, contextId: string, beforeId: string, limit: number): Promise<Outcome[]> {
     const rest = sql`WHERE context_key = ${keyOf(contextId)} AND owner_key = ${ownerKey(owner)} AND id < ${beforeId} ORDER BY id DESC LIMIT ${limit}`;
     const [tasks, replies] = await Promise.all([
-      selectTasks(this.db, sql`FROM tasks ${this.db.dialect.indexedBy("tasks_by_context")} ${rest}`),
-      parsed<ReplyRecord>(this.db, sql`SELECT record AS json FROM replies ${rest}`),
+      selectListedTasks(this.db, sql`FROM tasks ${this.db.dialect.indexedBy("tasks_by_context")} ${rest}`),
+      selectListedReplies(this.db, rest),
     ]);
     const all: Outcome[] = [...tasks.map((task) => ({ task })), ...replies.map((reply) => ({ reply }))];
-    return all.sort((a, b) => ((a.task ?? a.reply).id < (b.task ?? b.reply).id ? 1 : -1)).slice(0, limit);
+    return all
+      .filter(({ task, reply }) => !isPlaceholder(task ?? reply))
+      .sort((a, b) => ((a.task ?? a.reply).id < (b.task ?? b.reply).id ? 1 : -1))
+      .slice(0, limit);
   }
 
   /** Those of these agents' tasks that have work to do and meet `condition`, the longest waiting first. */

@@ -32,7 +32,8 @@ export class Vault {
   async read(taskId: string, name: string): Promise<string | undefined> {
     const [secret] = await parsed<Secret>(
       this.#db,
-      sql`SELECT record AS json FROM secrets WHERE ${isSecret({ taskId, name })}`,
+      "secrets",
+      sql`SELECT task_id AS id, record AS json FROM secrets WHERE ${isSecret({ taskId, name })}`,
     );
     return secret && this.#open(secret);
   }

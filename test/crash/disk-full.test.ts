@@ -1,5 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { statSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { hasProgram, requires } from "../support/requires.ts";
@@ -101,4 +101,22 @@ test("retention needs little free disk, and the files shrink", async () => {
   await expect.poll(() => statSync(file).size + logSize(play)).toBeLessThan(500_000);
   expect(largestLog).toBeGreaterThan(0);
   expect(largestLog).toBeLessThan(5_000_000);
+});
+
+test("retention frees a disk that the server has filled itself", async (context) => {
+  const play = stage();
+  const disk = join(play.dir, ".errand");
+  mkdirSync(disk);
+  if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=32m", "tmpfs", disk]).status !== 0)
+    context.skip("It takes the right to mount.");
+  onTestFinished(() => void spawnSync("umount", ["--lazy", disk]));
+  const first = await play.serve();
+  const fill = () => first.send(["quick", { data: "x".repeat(50_000) }]).then(fill, ({ status }) => status);
+  expect(await fill()).toBe(503);
+  await first.kill();
+
+  writeFileSync(join(play.dir, "errand.json"), '{ "retention": "1s" }');
+  const second = await play.serve({ args: ["--config", "errand.json"] });
+  await expect.poll(async () => (await second.call("ListTasks", {})).totalSize).toBe(0);
+  expect(artifactText(await second.send("quick"))).toBe("done");
 });

@@ -1,7 +1,8 @@
 /** A server with a heap of 256 MB, and callers who send and read far more than that at once. */
 import { connect } from "errand/client";
 import { expect, onTestFinished, test } from "vitest";
-import { collect, textOf, userMessage } from "../support/rpc.ts";
+import { collect, rpc, textOf, userMessage } from "../support/rpc.ts";
+import { secretOf } from "../trust/support.ts";
 import { artifactText, stage } from "./stage.ts";
 
 const SMALL_HEAP = { env: { NODE_OPTIONS: "--max-old-space-size=256" } };
@@ -77,4 +78,24 @@ test("over gRPC too, and the memory is given back", SLOW, async () => {
   const lengths = await times(8, async () => artifactText(await client.getTask({ id }), "report").length);
   expect(lengths).toEqual(Array(8).fill(30_000_000));
   expect(artifactText(await server.get(id), "report")).toHaveLength(30_000_000);
+});
+
+test("many tasks that read a large conversation all complete", SLOW, async () => {
+  const server = await stage("heavy.mjs").serve(SMALL_HEAP);
+  for (let turn = 0; turn < 4; turn++) await server.start(["quick", "x".repeat(3_000_000)], { contextId: "c" });
+  expect(await times(24, async () => artifactText(await server.send("recall", { contextId: "c" })))).toEqual(
+    Array(24).fill("true"),
+  );
+});
+
+test("one caller's largest task and stalled stream keep no other caller out", SLOW, async () => {
+  const [ann, bob] = ["ann", "bob"].map(secretOf);
+  const server = await stage("heavy.mjs").serve({ env: { ...SMALL_HEAP.env, ERRAND_TOKENS: `ann:${ann},bob:${bob}` } });
+  const [loud, quiet] = [ann, bob].map((token) => rpc(server.url, { authorization: `Bearer ${token}` }));
+  await loud.start(["hang", "[{".repeat(1_900_000)]);
+  const { id } = await loud.send("streamed");
+  const unread = await loud.post("SubscribeToTask", { id }, { "last-event-id": "30" });
+  onTestFinished(() => unread.body.cancel().catch(() => {}));
+  const task = await quiet.send(["quick", "x".repeat(3_000_000)]);
+  expect(artifactText(await quiet.get(task.id))).toBe("done");
 });

@@ -5,8 +5,9 @@ import { expect, test } from "vitest";
 import { bearer } from "../operator/support.ts";
 import { ROOT, start, tempDir } from "../support/process.ts";
 import { rpc } from "../support/rpc.ts";
+import { serveForTest } from "../support/server.ts";
 import { ON_POSTGRES, query, schemaOf } from "../support/stores.ts";
-import { TOKEN } from "./agents.mjs";
+import { agentsWith, TOKEN } from "./agents.mjs";
 import { copyOf, execute } from "./copies.ts";
 
 const CLONES = 10_000;
@@ -96,4 +97,15 @@ test("a migration that is killed begins again, and needs no memory for the store
   for (const id of [100_001, 100_000 + CLONES].map(idOf)) {
     expect(await ann.get(id)).toEqual(JSON.parse(JSON.stringify(finished).replaceAll(finished.id, id)));
   }
+});
+
+test("a damaged row stops the migration, and its task is named", async () => {
+  const store = await copyOf(FOLDER);
+  await execute(store, `UPDATE tasks SET record = '~' WHERE id = '${finished.id}'`);
+  await expect(
+    serveForTest(
+      agentsWith(() => "Booked"),
+      { store },
+    ),
+  ).rejects.toThrow(`A row of ${finished.id} in the table tasks is damaged`);
 });

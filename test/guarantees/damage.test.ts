@@ -73,3 +73,36 @@ test.each([
   await expect.poll(pushed).toContain(id);
   expect(await operatorAt(repaired.consoleUrl).call("inbox")).toMatchObject({ damaged: [] });
 });
+
+test.each([
+  ["tasks", "record"],
+  ["events", "body"],
+  ["audit_log", "body"],
+  ["replies", "record"],
+])("damage in %s fails no later turn of its context, and its caller can be erased", async (table, column) => {
+  const store = newLocation({ lasts: true });
+  const chat = agentOf({
+    reply: ({ text }) => (text === "hello" ? "Hello" : undefined),
+    run: async (task) =>
+      task.input.text === "wait" ? (await task.ask("go", "Go?")).text : `${(await task.conversation()).length}`,
+  });
+  const serve = () => serveForTest(chat, { store, consolePort: 0, adminToken: ADMIN });
+  const first = await serve();
+  await rpc(first.url).send("hello", { contextId: "private" });
+  const { id } = await rpc(first.url).send("wait", { contextId: "private" });
+  await first.close();
+  await execute(store, `UPDATE ${table} SET ${column} = '~' || ${column}`);
+
+  const server = await serve();
+  expect((await rpc(server.url).send("count", { contextId: "private" })).status.state).toBe("TASK_STATE_COMPLETED");
+  const page = operatorAt(server.consoleUrl).call(`tasks/${id}`);
+  if (table === "tasks" || table === "audit_log") await expect(page).rejects.toThrow(`${id} has a damaged row`);
+  else await page;
+  expect(await operatorAt(server.consoleUrl).call("erase", { caller: "anonymous" })).toEqual({
+    tasks: 2,
+    replies: 1,
+    remaining: [],
+  });
+  expect(server.warnings.filter(({ level }) => level === "error")).toMatchObject([{ table }]);
+  expect(JSON.stringify(server.warnings)).not.toContain("~");
+});

@@ -1,9 +1,12 @@
+import { fileURLToPath } from "node:url";
 import { createAnthropic } from "@ai-sdk/anthropic";
+import { createMCPClient } from "@ai-sdk/mcp";
+import { Experimental_StdioMCPTransport } from "@ai-sdk/mcp/mcp-stdio";
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, hasToolCall, Output, stepCountIs, streamText, tool } from "ai";
 import { defineAgent } from "errand";
 import { agentTool, durable, fromAiSdk, taskTool } from "errand/ai-sdk";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { underTest } from "../support/agent.ts";
 import { modelServer } from "../support/models.ts";
@@ -219,6 +222,19 @@ test("another agent is a tool, and its question reaches the caller", async () =>
   expect(asked.status).toContain("Where?");
   expect((await agent.answer(asked, "Leeds")).state).toBe("completed");
   expect(requests.map(({ results }) => results)).toEqual([[], ["Parcel 7 is in Leeds"]]);
+});
+
+test("the tools of an MCP server are steps too", async () => {
+  const server = fileURLToPath(new URL("agents/openai-agents-mcp.mjs", import.meta.url));
+  const client = await createMCPClient({
+    transport: new Experimental_StdioMCPTransport({ command: process.execPath, args: [server] }),
+  });
+  onTestFinished(() => client.close());
+  const stock = calling("stock", { item: "vase" });
+  const { agent, requests } = await loop([stock, stock, DONE], { tools: await client.tools() });
+  expect((await agent.send("go")).state).toBe("completed");
+  // The server counts its calls in its answers.
+  expect(requests[2].results).toEqual([expect.stringContaining("1"), expect.stringContaining("2")]);
 });
 
 describe("earlier turns", () => {

@@ -1,8 +1,12 @@
 import { text } from "node:stream/consumers";
+import { createOpenAI } from "@ai-sdk/openai";
 import { trace } from "@opentelemetry/api";
+import { tool } from "ai";
 import { defineAgent } from "errand";
+import { fromAiSdk } from "errand/ai-sdk";
 import { fromExecutor } from "errand/integrations";
 import { expect, test, vi } from "vitest";
+import { z } from "zod";
 import { DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { openTracer } from "../../src/telemetry/open-tracer.ts";
 import { readTraceContext } from "../../src/telemetry/trace-context.ts";
@@ -10,6 +14,7 @@ import { connected } from "../client/support/clients.ts";
 import { listen } from "../client/support/sockets.ts";
 import { CARD, executorOf } from "../executor/executors.ts";
 import { agentOf, operated } from "../operator/support.ts";
+import { modelServer } from "../support/models.ts";
 import { errand, listening, tempDir } from "../support/process.ts";
 import { rpc } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
@@ -245,4 +250,32 @@ test.for([
   [`01-${TRACE}-${CALLER_SPAN}-01-later`, { traceparent: HEADERS.traceparent }],
 ])("the traceparent %s", ([given, read]) => {
   expect(readTraceContext((name) => (name === "traceparent" ? given : "é"))).toEqual(read);
+});
+
+test("model and tool calls have spans by the GenAI conventions, with no content", async () => {
+  const traces = await collector();
+  traces.use();
+  const { settings } = await modelServer(({ number }) =>
+    number === 1 ? { calls: [["find", { what: "private" }]] } : { text: ["private"] },
+  );
+  const tools = { find: tool({ inputSchema: z.object({ what: z.string() }), execute: () => "private" }) };
+  const agent = fromAiSdk({ name: "Desk", description: "Finds", model: createOpenAI(settings)("gpt-5"), tools });
+  const server = await serveForTest(agent);
+  await rpc(server.url).send("private");
+  await server.close();
+  const attributesOf = (name) => {
+    const { attributes } = traces.spans().find((span) => span.name === name);
+    return Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
+  };
+  expect(attributesOf("chat gpt-5")).toMatchObject({
+    "gen_ai.operation.name": "chat",
+    "gen_ai.provider.name": "openai",
+    "gen_ai.usage.input_tokens": 100,
+    "gen_ai.usage.output_tokens": 10,
+  });
+  expect(attributesOf("execute_tool find")).toMatchObject({
+    "gen_ai.tool.name": "find",
+    "gen_ai.tool.call.id": "call_1_0",
+  });
+  expect(traces.bodies.join()).not.toContain("private");
 });

@@ -5,13 +5,15 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
 import { projectFiles } from "./files.ts";
+import { TEMPLATES, type Template } from "./templates.ts";
 
 /** Writes the project, and resolves to instructions for the user. */
-export async function createProject(dir: string): Promise<string> {
+export async function createProject(dir: string, kind: keyof typeof TEMPLATES): Promise<string> {
+  const template: Template = TEMPLATES[kind];
   await checkEmpty(dir);
   const { manifest, filename, bytes } = await packOwnPackage();
   const tarball = `vendor/${filename}`;
-  const files = { ...projectFiles(basename(resolve(dir)), manifest, tarball), [tarball]: bytes };
+  const files = { ...projectFiles(basename(resolve(dir)), manifest, tarball, template), [tarball]: bytes };
   try {
     for (const [name, content] of Object.entries(files)) {
       await mkdir(dirname(join(dir, name)), { recursive: true });
@@ -21,7 +23,13 @@ export async function createProject(dir: string): Promise<string> {
     throw new ErrandError("CANNOT_CREATE", `Cannot write the project: ${(cause as Error).message}.`, { cause });
   }
   const enter = resolve(dir) === process.cwd() ? [] : [`cd ${shellWord(dir.replace(/^-/, "./-"))}`];
-  const steps = [...enter, "npm install", "npm test", "npm start"].map((step) => `  ${step}`);
+  const steps = [
+    ...enter,
+    "npm install",
+    "npm test",
+    ...(template.key ? [`export ${template.key}=…`] : []),
+    "npm start",
+  ].map((step) => `  ${step}`);
   return ["The agent is in agent.ts. To run it:", "", ...steps].join("\n");
 }
 

@@ -1,54 +1,20 @@
 /** The files of a new project. The folder's name appears in them only as a JSON string or as a package name. */
 
 import { type Manifest, packageName, prettyJson } from "../../generator/manifest.ts";
+import { TEMPLATES, type Template } from "./templates.ts";
 
 const TOOLS = ["@types/node", "typescript", "vitest"];
 
-const agent = (name: string): string => `import { defineAgent } from "errand";
-
-export default defineAgent({
-  name: ${JSON.stringify(name)},
-  description: "Drafts a greeting, and sends it once someone has approved it",
-  async run(task) {
-    // After a pause or a crash, run starts again from the top, and each finished step gives its recorded result.
-    const draft = await task.step("draft", () => \`Hello, \${task.input.text.trim()}!\`);
-    const { approved } = await task.approve("send", \`Send "\${draft}"?\`, { timeout: "1d" });
-    if (!approved) return "Nothing was sent";
-    await task.step("deliver", ({ idempotencyKey }) => console.log("Sending", draft, idempotencyKey));
-    return \`Sent: \${draft}\`;
-  },
-});
-`;
-
-const TEST = `import { testAgent } from "errand/testing";
-import { expect, test } from "vitest";
-import definition from "./agent.ts";
-
-test("sends after a yes, however often it crashes", async () => {
-  const agent = testAgent(definition, { crashAfterEachOperation: true });
-  const task = await agent.send("Ada");
-  expect(task.status).toBe('Send "Hello, Ada!"?');
-  expect((await agent.answer(task, "yes")).text).toBe("Sent: Hello, Ada!");
-});
-
-test("fails when nobody answers for a day", async () => {
-  const agent = testAgent(definition);
-  const task = await agent.send("Ada");
-  await agent.advance("1d");
-  expect((await agent.get(task)).state).toBe("failed");
-});
-`;
-
-const readme = (name: string, tarball: string): string => `# ${name}
+const readme = (name: string, tarball: string, { say, key }: Template): string => `# ${name}
 
 An A2A agent on Errand. The agent is in \`agent.ts\`, and its test in \`agent.test.ts\`.
 
 \`\`\`sh
 npm install
 npm test
-npm run dev    # serves it with the workbench beside it, and reloads on save
+${key ? `cp .env.example .env   # and put your ${key} in it\n` : ""}npm run dev    # serves it with the workbench beside it, and reloads on save
 npm start      # serves it on http://127.0.0.1:9999
-npm run chat   # in another terminal; say a name
+npm run chat   # in another terminal; ${say}
 \`\`\`
 
 Its tasks are kept in \`.errand/\`, so a question is still open after a restart. The key to the store's secrets is there
@@ -87,10 +53,17 @@ const TSCONFIG = {
   },
 };
 
-export function projectFiles(folderName: string, errand: Manifest, tarball: string): Record<string, string> {
+export function projectFiles(
+  folderName: string,
+  errand: Manifest,
+  tarball: string,
+  template: Template = TEMPLATES.steps,
+): Record<string, string> {
   const name = packageName(folderName);
   // An agent's id is made from the letters and digits in its name.
   const title = /[\p{L}\p{N}]/u.test(folderName) ? folderName.trim() : name;
+  const versionsOf = (packages: string[]): object =>
+    Object.fromEntries(packages.map((one) => [one, errand.devDependencies[one] ?? errand.dependencies[one]]));
   return {
     "package.json": prettyJson({
       name,
@@ -105,14 +78,14 @@ export function projectFiles(folderName: string, errand: Manifest, tarball: stri
         typecheck: "tsc",
       },
       allowScripts: errand.allowScripts,
-      dependencies: { [errand.name]: `file:${tarball}` },
-      devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, errand.devDependencies[tool]])),
+      dependencies: { [errand.name]: `file:${tarball}`, ...versionsOf(template.packages) },
+      devDependencies: versionsOf(TOOLS),
     }),
     "tsconfig.json": prettyJson(TSCONFIG),
-    "agent.ts": agent(title),
-    "agent.test.ts": TEST,
-    "README.md": readme(name, tarball),
+    "agent.ts": template.agent(JSON.stringify(title)),
+    "agent.test.ts": template.test,
+    "README.md": readme(name, tarball, template),
     ".gitignore": "node_modules/\n.errand/\n.env\n*.key\n",
-    ".env.example": ENV_EXAMPLE,
+    ".env.example": ENV_EXAMPLE + (template.key ? `\n# For the model.\n${template.key}=\n` : ""),
   };
 }

@@ -4,6 +4,7 @@ import { damagedRows } from "../../store/check.ts";
 import type { Queries } from "../../store/database.ts";
 import { isPostgresUrl, refuseOtherUrl } from "../../store/location.ts";
 import { FORMAT } from "../../store/schema.ts";
+import { piecesIn } from "../../store/sqlite/chunks.ts";
 import { Connection } from "../../store/sqlite/connection.ts";
 import { mustExist } from "../../store/sqlite/files.ts";
 import { readFormat } from "../../store/sqlite/open.ts";
@@ -50,7 +51,14 @@ async function checkFile(path: string): Promise<number> {
       .filter(({ quick_check }) => quick_check !== "ok");
     for (const { quick_check } of faults) console.log(`the file   ${printable(quick_check)}`);
     if (faults.length > 0) return faults.length;
-    return await printDamaged({ all: async (query) => connection.all(query.sql, statementOf(query).values) }, format);
+    const chunks =
+      format === FORMAT ? [...connection.each<{ batch: number; body: string }>("SELECT * FROM chunks")] : [];
+    const broken = chunks.filter(({ body }) => !piecesIn(body));
+    for (const { batch } of broken) console.log(`chunks     ${batch}`);
+    return (
+      broken.length +
+      (await printDamaged({ all: async (query) => connection.all(query.sql, statementOf(query).values) }, format))
+    );
   } catch (cause) {
     if (cause instanceof ErrandError) throw cause;
     throw new ErrandError(

@@ -24,7 +24,8 @@ export async function* unreadableSecrets({ db }: Store, keyring: Keyring): Async
   const after = (last?: Secret): Promise<Secret[]> =>
     parsed(
       db,
-      sql`SELECT record AS json FROM secrets WHERE (task_id, name_key) > (${last?.taskId ?? ""}, ${last ? keyOf(last.name) : ""})
+      "secrets",
+      sql`SELECT task_id AS id, record AS json FROM secrets WHERE (task_id, name_key) > (${last?.taskId ?? ""}, ${last ? keyOf(last.name) : ""})
       ORDER BY task_id, name_key LIMIT ${BATCH}`,
     );
   for (let page = await after(); page.length > 0; page = await after(page.at(-1))) {

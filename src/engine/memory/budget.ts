@@ -12,9 +12,12 @@ export const NO_MEMORY = "NO_MEMORY";
 const MAX_WAIT_MS = 20_000;
 /** A reservation under this part of the budget is not counted, so that most requests pay nothing for it. */
 const UNCOUNTED = 1 / 16_384;
+/** One large reservation may take the whole budget. So a caller who has little may pass the limit, up to an overdraft. */
+const MODEST = 1 / 64;
+const OVERDRAFT = 1 / 8;
 
 /** One use may wait for another, as a request does for its run. So each can always have one reservation. */
-type Use = "body" | "read" | "run";
+type Use = "body" | "read" | "run" | "result";
 
 /** What one caller has for one use. */
 interface Account {
@@ -28,7 +31,7 @@ class NoRoom extends Error {}
 
 export class MemoryBudget {
   readonly limit: number;
-  readonly held: Record<Use, number> = { body: 0, read: 0, run: 0 };
+  readonly held: Record<Use, number> = { body: 0, read: 0, run: 0, result: 0 };
   readonly #accounts = new Map<string, Account>();
 
   constructor(limit: number) {
@@ -42,11 +45,13 @@ export class MemoryBudget {
     return account;
   }
 
-  /** Whether a reservation may grow `from` one size `to` another. A caller gets at most half of what the others leave. */
+  /** Whether a reservation may grow `from` one size `to` another. Past its first, a caller gets half of what the others leave. */
   hasRoom(use: Use, account: Account, from: number, to: number): boolean {
     if (this.held[use] === from) return true;
     const own = account.held - from;
-    const left = this.limit - (this.held.body + this.held.read + this.held.run - account.held);
+    const { body, read, run, result } = this.held;
+    const left = this.limit - (body + read + run + result - account.held);
+    if (own + to <= this.limit * MODEST && left > -this.limit * OVERDRAFT) return true;
     return own === 0 ? to <= left : own + to <= left / 2;
   }
 
@@ -82,6 +87,10 @@ export class Reservation {
     this.#use = use;
     this.caller = caller;
     this.#budget = budget;
+  }
+
+  get needed(): number {
+    return this.#needed;
   }
 
   get isEmpty(): boolean {
@@ -191,7 +200,7 @@ export function reading<Value>(
 }
 
 export function noMemory(): A2AError {
-  return unavailable("The server has no memory free for this request at the moment. Send it again.", {
+  return unavailable("The server has no memory free for this request at the moment.", {
     metadata: { cause: NO_MEMORY },
   });
 }

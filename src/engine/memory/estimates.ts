@@ -1,4 +1,5 @@
 /** How much heap it takes to work with JSON text: to hold it, to parse it, and to write it out again. */
+import { countContainers } from "../../protocol/value-count.ts";
 
 /** There are up to three copies at a time, and a character may take two bytes. */
 const BYTES_PER_CHARACTER = 4;
@@ -11,12 +12,10 @@ export function memoryForLength(length: number): number {
   return length * BYTES_PER_CHARACTER;
 }
 
-/** What its objects take, apart from their text. A bracket in a string is counted too. */
+/** What its objects take, apart from their text. */
 export function memoryForObjects(json: string): number {
   if (json.length < MIN_COUNTED_LENGTH) return 0;
-  let count = 0;
-  for (const mark of "{[") for (let at = json.indexOf(mark); at >= 0; at = json.indexOf(mark, at + 1)) count++;
-  return count * BYTES_PER_OBJECT;
+  return countContainers(json) * BYTES_PER_OBJECT;
 }
 
 export function memoryFor(json: string): number {

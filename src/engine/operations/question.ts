@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { jsonSchemaOf, prepareSchema, type Validator } from "../../agent/validator.ts";
 import { readParts } from "../../protocol/content.ts";
+import { decisionIn, yesOrNo } from "../../protocol/decisions.ts";
 import { describeViolations } from "../../protocol/errors.ts";
 import { flag, must } from "../../protocol/fields.ts";
 import { compact, isObject, type JsonObject } from "../../protocol/json.ts";
@@ -10,7 +11,6 @@ import { toMessageParts, toRecordable } from "../recordable.ts";
 import type { Question } from "../records/wait.ts";
 import type { Live, Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
-import { decisionIn, yesOrNo } from "../transitions/audit.ts";
 import { type Answer, type Asked, contentOf, put, type Reading } from "./put-question.ts";
 
 const escalation = option.object({

@@ -6,6 +6,9 @@ import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
 import { currentScope, inScope } from "../error-scope.ts";
 import { endingFor, recordError, whyEnded } from "../failures.ts";
+import type { Reservation } from "../memory/budget.ts";
+import { noMemory } from "../memory/budget.ts";
+import { KeptResults } from "../memory/kept-results.ts";
 import { retryWhileUnavailable } from "../outages.ts";
 import type { Start } from "../records/journal.ts";
 import { CALLS_KEY } from "../records/journal.ts";
@@ -64,6 +67,7 @@ export class RunLoop implements Run {
   /** Starts the code. Cleared once it has been called. */
   #launch: (() => void) | undefined;
   #burst: Burst = { earliest: 0, outside: false };
+  #kept: KeptResults | undefined;
   #ending: Ending | undefined;
   /** What to do once no step is running. Until then the code gets no result, and nothing begins. */
   #windDown: (() => Promise<Transition>) | undefined;
@@ -199,6 +203,13 @@ export class RunLoop implements Run {
 
   retryWhileUnavailable<Value>(use: () => Promise<Value>): Promise<Value> {
     return retryWhileUnavailable(use, () => this.stopped);
+  }
+
+  loadLarge<Value>(load: (memory: Pick<Reservation, "add">) => Promise<Value>): Promise<Value> {
+    if (this.stopped) return load({ add() {} });
+    this.#kept ??= new KeptResults(this.task.caller);
+    const kept = this.#kept;
+    return this.retryWhileUnavailable(() => (this.stopped ? Promise.reject(noMemory()) : kept.load(load)));
   }
 
   read<Value>(load: () => Promise<Value>): Promise<Value> {
@@ -434,6 +445,7 @@ export class RunLoop implements Run {
         last(tx);
       });
     this.stopped = true;
+    this.#kept?.release();
     this.#suspended = suspends;
     if (!suspends) this.#branches.close();
     this.#done(written);

@@ -1,5 +1,6 @@
 import type { Environment } from "../environment.ts";
 import type { ErrorScope } from "../error-scope.ts";
+import type { KeptResults } from "../memory/kept-results.ts";
 import type { Start } from "../records/journal.ts";
 import type { TaskRecord } from "../records/task.ts";
 import type { Wait } from "../records/wait.ts";
@@ -49,6 +50,8 @@ export interface Run extends ErrorScope {
   /** For a value that the code awaits and that needs no journal entry. It resolves at the same point on every run. */
   read<Value>(load: () => Promise<Value>): Promise<Value>;
   retryWhileUnavailable<Value>(use: () => Promise<Value>): Promise<Value>;
+  /** Like that, for a read whose result may be large. It waits for memory, and keeps it until the run stops. */
+  loadLarge: KeptResults["load"];
   /**
    * Stops the run with the transition that `decide` gives, as soon as no step is running. The operation `key` is left
    * as it is, so the promise never resolves.

@@ -1,6 +1,7 @@
 /** Handles a caller's message to a task that has asked a question. */
 
 import { type Caller, isSameCaller } from "../../protocol/caller.ts";
+import { decisionIn } from "../../protocol/decisions.ts";
 import { RELAY_SCOPE } from "../../protocol/delegation.ts";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import { type JsonObject, quote } from "../../protocol/json.ts";
@@ -12,7 +13,7 @@ import type { Child } from "../records/child.ts";
 import type { TaskRecord } from "../records/task.ts";
 import type { RequestDetails } from "../records/wait.ts";
 import type { Transaction } from "../transaction.ts";
-import { actorOf, decisionIn, withoutLink } from "./audit.ts";
+import { actorOf, withoutLink } from "./audit.ts";
 import { queueAnswer } from "./children.ts";
 import { type OpenQuestion, shownQuestions } from "./open-questions.ts";
 import { isRequester } from "./requesters.ts";

@@ -2,7 +2,7 @@
 
 import type { Caller } from "../../protocol/caller.ts";
 import { readParts } from "../../protocol/content.ts";
-import { isObject } from "../../protocol/json.ts";
+import { decisionIn } from "../../protocol/decisions.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { Actor, AuditEntry, QuestionOutcome } from "../records/audit.ts";
 import type { Question, Wait } from "../records/wait.ts";
@@ -52,19 +52,6 @@ export function speakerOf({ subject }: { subject: string }, relayedFrom: string 
 export function outcomeOf({ answer, provided, shownAt = Infinity, timeout }: Question, end: number): QuestionOutcome {
   if (answer || provided) return "answered";
   return end >= shownAt + timeout ? "timed-out" : "withdrawn";
-}
-
-/** Reads yes or no from an answer to an approval. `undefined` if it has neither, or if its text and data disagree. */
-export function decisionIn(parts: Part[]): boolean | undefined {
-  const { text, data } = readParts(parts);
-  const inText = yesOrNo(text);
-  const { approved = inText } = isObject(data) ? data : {};
-  return typeof approved === "boolean" && (inText ?? approved) === approved ? approved : undefined;
-}
-
-export function yesOrNo(text: string): boolean | undefined {
-  const word = /^(yes|no)[.!]?$/i.exec(text.trim())?.[1];
-  return word === undefined ? undefined : word.toLowerCase() === "yes";
 }
 
 export function actorOf({ tenant, subject, onBehalfOf, operator }: Caller & Actor): Actor {

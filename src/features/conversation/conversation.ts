@@ -1,10 +1,12 @@
 import { missingScopes } from "../../agent/scopes.ts";
 import type { Feature } from "../../engine/feature.ts";
+import type { Reservation } from "../../engine/memory/budget.ts";
+import { memoryFor } from "../../engine/memory/estimates.ts";
 import { readTask } from "../../engine/read/read-task.ts";
-import { bytesOf } from "../../engine/recordable.ts";
 import type { Owner } from "../../engine/records/task.ts";
 import type { Operation } from "../../engine/run/operation.ts";
 import type { Outcome } from "../../engine/storage.ts";
+import { ifDamaged } from "../../engine/storage.ts";
 import type { Json } from "../../protocol/json.ts";
 import { compact } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
@@ -20,7 +22,7 @@ const optionsSchema = option.object({ last: option.count(1).default(100) });
 export function conversations(env: FeatureEnvironment): Feature {
   const read = async (operation: Operation, last: number): Promise<Json> => {
     const { run } = operation;
-    const messages = await run.retryWhileUnavailable(() => readConversation(env, run.task, last));
+    const messages = await run.loadLarge((memory) => readConversation(env, run.task, last, memory));
     dropAtCompletion(operation);
     return messages as unknown as Json;
   };
@@ -44,15 +46,18 @@ export async function readConversation(
   { store, agents, limits }: FeatureEnvironment,
   here: Owner & { id: string; contextId: string },
   last: number,
+  memory?: Pick<Reservation, "add">,
 ): Promise<Message[]> {
   const newestFirst: Message[] = [];
   let bytes = 0;
   for (const exchange of await store.exchanges(here, here.contextId, here.id, last)) {
     const { scopes = [] } = agents.get(here.agent)?.skills.get((exchange.task ?? exchange.reply).skill) ?? {};
     if (missingScopes(here.caller, scopes).length > 0) continue;
-    for (const message of (await messagesOf(store, exchange)).reverse()) {
-      bytes += bytesOf(message);
+    for (const message of (await messagesOf(store, exchange).catch(ifDamaged([]))).reverse()) {
+      const json = JSON.stringify(message);
+      bytes += Buffer.byteLength(json);
       if (bytes > limits.conversationBytes) return newestFirst.reverse();
+      memory?.add(memoryFor(json));
       newestFirst.push(message);
     }
   }

@@ -1,8 +1,10 @@
 /** Adds `task.memory`. Outside a step each call is an operation. Inside one it goes straight to the store. */
+
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import type { Memory } from "../../agent/memory.ts";
 import type { Feature, OperationTools } from "../../engine/feature.ts";
+import { memoryFor } from "../../engine/memory/estimates.ts";
 import { toTypedRecord } from "../../engine/recordable.ts";
 import { decodeTyped } from "../../engine/records/typed-value.ts";
 import type { Transition } from "../../engine/transaction.ts";
@@ -38,7 +40,11 @@ function memoryOf({ store, limits }: FeatureEnvironment, { run, perform, checked
     const live = async (): Promise<Value> => {
       // A write that was called earlier, and not awaited, comes first.
       if (writing > 0) await nextTurn().then(() => run.write(() => {}));
-      return run.retryWhileUnavailable(load);
+      return run.loadLarge(async (memory) => {
+        const value = await load();
+        memory.add(memoryFor(JSON.stringify(value) ?? ""));
+        return value;
+      });
     };
     if (run.attempt) return live();
     return perform("memory", name, () => ({

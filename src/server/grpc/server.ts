@@ -75,8 +75,11 @@ export async function listenGrpc(
 
   const unary = async (method: Method, call: UnaryCall, respond: sendUnaryData<Buffer>): Promise<void> => {
     try {
-      const [outgoing] = await begin(method, call);
-      if (!outgoing.stream) respond(null, encodeResponse(method, outgoing.value));
+      const [outgoing, , memory] = await begin(method, call);
+      if (outgoing.stream) return;
+      const bytes = encodeResponse(method, outgoing.value);
+      memory.sending(bytes.length);
+      respond(null, bytes);
     } catch (error) {
       respond(toGrpcStatus(service.explain(error)));
     }
@@ -90,6 +93,7 @@ export async function listenGrpc(
         const page = (await stream?.()) ?? [];
         for (const { update } of page) {
           const bytes = encodeResponse(method, update);
+          if (page.length === 1) memory.sending(bytes.length);
           // The library buffers by the number of messages, so a large page must be sent before the next is read.
           if (!memory.read.isEmpty) await writeAndWait(call, bytes, signal);
           else if (!call.write(bytes)) await once(call, "drain", { signal });

@@ -219,7 +219,7 @@ function keepUntilSent(
   if (!body || memory.read.isEmpty || !outgoing || outgoing.closed) {
     memory.close();
   } else {
-    memory.read.shrinkTo(2 * body.length);
+    memory.sending(body.length);
     outgoing.once("close", () => memory.close());
   }
 }

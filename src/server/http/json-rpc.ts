@@ -73,7 +73,7 @@ export async function handleJsonRpc(context: HttpContext, exchange: Exchange): P
     return sseResponse(outgoing.stream, {
       headers,
       heartbeat: settings.heartbeat,
-      onEnd: () => memory.close(),
+      memory,
       data: ({ update, final }) => success(version === "0.3" ? encodeEvent(update, final) : update),
       error: (error) => failure(service.explain(error)),
     });

@@ -1,12 +1,13 @@
 /** Serves the built browser apps, with a Content Security Policy that allows only this origin. */
 import { readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { NONCE, secureHeaders } from "hono/secure-headers";
 
-/** The same from `src/` and from `dist/`. */
-const BUILT = new URL("../../../dist/ui/", import.meta.url);
+/** The same from `src/` and from `dist/`. It is no `new URL(…)`, which a bundler would try to resolve as a file. */
+const BUILT = join(dirname(fileURLToPath(import.meta.url)), "../../../dist/ui");
 
 export const policy = secureHeaders({
   strictTransportSecurity: false,
@@ -28,9 +29,9 @@ export const policy = secureHeaders({
 export function pages(entry: string): Hono {
   return new Hono()
     .get("/", async (context) => {
-      const page = await readFile(new URL(entry, BUILT), "utf8");
+      const page = await readFile(join(BUILT, entry), "utf8");
       context.header("cache-control", "no-store");
       return context.html(page.replace("STYLE_NONCE", context.get("secureHeadersNonce") ?? ""));
     })
-    .get("/assets/*", serveStatic({ root: fileURLToPath(BUILT) }));
+    .get("/assets/*", serveStatic({ root: BUILT }));
 }

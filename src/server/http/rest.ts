@@ -60,7 +60,7 @@ export async function handleRest(context: HttpContext, exchange: Exchange, path:
     return sseResponse(outgoing.stream, {
       headers: active ?? {},
       heartbeat: settings.heartbeat,
-      onEnd: () => memory.close(),
+      memory,
       data: ({ update }) => update,
       error: (error) => toRestError(service.explain(error)),
     });

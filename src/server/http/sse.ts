@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { EventStream, StreamEvent } from "../../engine/read/follow.ts";
 import { appendedText } from "../../engine/records/event.ts";
+import type { RequestMemory } from "../request-memory.ts";
 
 const HEADERS = {
   "content-type": "text/event-stream",
@@ -19,8 +20,8 @@ interface SseOptions {
   /** The JSON of an event, and of the error that cuts a stream short. */
   data: (event: StreamEvent) => unknown;
   error: (error: unknown) => unknown;
-  /** Called when the last event has been sent, or the caller has gone. */
-  onEnd?: () => void;
+  /** It is closed when the last event has been sent, or the caller has gone. */
+  memory?: RequestMemory;
 }
 
 export function sseResponse(
@@ -89,6 +90,7 @@ export class SseBody {
     } catch (thrown) {
       if (!this.#gone) text = `event: error\n${frame(undefined, JSON.stringify(error(thrown)))}`;
     }
+    this.#options.memory?.sending(text.length);
     this.#beat = undefined;
     if (last || this.#gone) clearInterval(this.#timer);
     if (!this.#gone) send(text, last);
@@ -112,7 +114,7 @@ export class SseBody {
 
   #cancel(): void {
     this.#gone = true;
-    this.#options.onEnd?.();
+    this.#options.memory?.close();
     clearInterval(this.#timer);
   }
 }

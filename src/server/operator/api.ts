@@ -6,6 +6,7 @@ import type { z } from "zod";
 import { logWithReference } from "../../engine/failures.ts";
 import { readTask } from "../../engine/read/read-task.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
+import { DamagedTask } from "../../engine/storage.ts";
 import { withLinksHidden } from "../../features/credentials/links.ts";
 import { Actions } from "../../operator/actions.ts";
 import { exportAudit, findAudit } from "../../operator/audit.ts";
@@ -151,6 +152,8 @@ function errorBody({ code, message }: A2AError): object {
 }
 
 function unexpected(error: unknown, log: Logger): A2AError {
+  if (error instanceof DamagedTask)
+    return new A2AError("INTERNAL_ERROR", `${error.message} Restore the row, or erase the task.`);
   const reference = logWithReference(log, {}, error, "An operator's request failed");
   return new A2AError(
     "INTERNAL_ERROR",

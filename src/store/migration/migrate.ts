@@ -6,6 +6,7 @@ import type { LogEvent } from "../../engine/records/event.ts";
 import { affectedBy } from "../../engine/records/event.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import type { RowWrite } from "../../engine/storage.ts";
+import { ErrandError } from "../../protocol/errors.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import type { Queries } from "../database.ts";
 import { addEvents, MAX_ROW_LENGTH } from "../event-rows.ts";
@@ -90,15 +91,15 @@ export async function migrateFromFormat1(log: Logger, session: MigrationSession)
     insert("audit_log", ({ task, body }) => auditRow(task, convertAuditRow(body))),
   );
   await copier.copy(
-    "SELECT record AS body FROM old_replies ORDER BY id",
+    "SELECT record AS body, id AS task FROM old_replies ORDER BY id",
     insert("replies", ({ body }) => replyRow(JSON.parse(body))),
   );
   await copier.copy(
-    "SELECT record AS body FROM old_secrets ORDER BY 1",
+    "SELECT record AS body, task_id AS task FROM old_secrets ORDER BY 1",
     insert("secrets", ({ body }) => secretRow(JSON.parse(body))),
   );
   await copier.copy(
-    `SELECT old_webhooks.record AS body, due_at, tenant_key || ' ' || caller_key AS caller
+    `SELECT old_webhooks.record AS body, task_id AS task, due_at, tenant_key || ' ' || caller_key AS caller
      FROM old_webhooks JOIN tasks ON tasks.id = task_id ORDER BY 1`,
     insert("webhooks", ({ body, due_at = null, caller }) => {
       const webhook = { ...convertWebhook(body), caller: String(caller) };
@@ -177,7 +178,15 @@ class Copier {
   async copy(select: string, convert: Converter, atEnd?: (rows: RowWrites) => void): Promise<void> {
     let rows = new RowWrites();
     for await (const old of this.#session.scan<Old>(select)) {
-      await convert(old, rows);
+      try {
+        await convert(old, rows);
+      } catch (error) {
+        if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
+        // The error is dropped, because a JSON parser's message quotes the content.
+        const row = `A row of ${old.task} in the table ${/FROM old_(\w+)/.exec(select)?.[1]}`;
+        const fix = "The store is unchanged. Restore that row from a backup or delete it, and start again.";
+        throw new ErrandError("STORE_UNREADABLE", `${row} is damaged, so the store cannot be migrated. ${fix}`);
+      }
       this.#done++;
       if (rows.size < CHUNK_SIZE) continue;
       await this.#session.write(rows);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { Worker } from "node:worker_threads";
 import type pg from "pg";
+import { startThread } from "../threads.ts";
 import type { Address } from "./address.ts";
 import type { Connections } from "./connections.ts";
 import { quietPool } from "./connections.ts";
@@ -72,7 +72,7 @@ export class Heartbeat {
     const renewal = { text: `UPDATE "${schema}".replicas SET expires_at = ${EXPIRY} WHERE id = $1`, values: [this.id] };
     const tlsChoice = tlsChoices.indexOf(config.ssl as Tls);
     const workerData: ThreadData = { pulse, maxBlockedMs, location, tlsChoice, renewal };
-    const thread = new Worker(new URL("./heartbeat-thread.js", import.meta.url), { workerData, execArgv: [] });
+    const thread = startThread(import.meta.url, "./heartbeat-thread.js", workerData);
     const timer = setInterval(() => Atomics.add(pulse, 0, 1), PULSE_MS).unref();
     thread.unref();
     this.#stopThread = () => {

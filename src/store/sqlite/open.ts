@@ -90,6 +90,7 @@ export async function migrateFile(connection: Connection, path: string, log: Log
     connection.exec("COMMIT");
   } catch (cause) {
     connection.rollBack();
+    if (cause instanceof ErrandError) throw cause;
     const fix = "It is unchanged. The migration needs free space of twice its size.";
     throw new ErrandError("STORE_UNREADABLE", `Cannot migrate the store ${path}: ${(cause as Error).message}. ${fix}`, {
       cause,

@@ -10,6 +10,7 @@ import { IN_MEMORY } from "../location.ts";
 import { Quarantine } from "../quarantine.ts";
 import type { RowWrites } from "../row-writes.ts";
 import { FORMAT } from "../schema.ts";
+import { Ballast } from "./ballast.ts";
 import { Chunks } from "./chunks.ts";
 import type { SqlValue, WriteRequest, WriteResult } from "./connection.ts";
 import { Connection } from "./connection.ts";
@@ -46,6 +47,7 @@ export class SqliteDatabase implements Database {
   readonly #lock: { close(): void } | undefined;
   readonly #connection: Connection;
   readonly #chunks = new Chunks();
+  #ballast: Ballast | undefined;
   #writer: Writer | undefined;
   #failedAt = -Infinity;
   #probing = false;
@@ -123,7 +125,10 @@ export class SqliteDatabase implements Database {
   async deleteAndShrink<Row>(...statements: Sql[]): Promise<Row[][]> {
     // A log that is already long would have to grow further.
     await this.#maintain("PRAGMA wal_checkpoint(PASSIVE)").catch(() => {});
-    const results = await this.#write({ statements: statements.map(statementOf), mode: "deletion" });
+    const request = { statements: statements.map(statementOf), mode: "deletion" } as const;
+    const results = await this.#write(request).catch((error: unknown) =>
+      this.#ballast?.drop() ? this.#write(request) : Promise.reject(error),
+    );
     while (this.#read<{ free: number }>(raw(FREE_PAGES))[0]?.free) {
       await this.#maintain(`PRAGMA incremental_vacuum(${SHRINK_PAGES})`);
       await this.#maintain("PRAGMA wal_checkpoint(PASSIVE)");
@@ -163,11 +168,18 @@ export class SqliteDatabase implements Database {
     await last;
     await this.#writer?.close();
     this.#connection.close();
+    this.#ballast?.close();
     this.#lock?.close();
   }
 
   #start(): void {
-    this.firstBatch = this.#chunks.recover(this.#connection, this.tails);
+    this.firstBatch = this.#chunks.recover(this.#connection, this.tails, (batch) =>
+      this.#log.error(
+        { table: "chunks", batch },
+        "A stored row is damaged. The streams that were under way begin again",
+      ),
+    );
+    this.#ballast = this.#lock && new Ballast(resolve(this.#path));
     this.#writer = this.#lock
       ? new AdaptiveWriter(this.#connection, resolve(this.#path))
       : inlineWriter(this.#connection);

@@ -6,7 +6,7 @@ import { Connection } from "./connection.ts";
 
 const CACHE_KIB = 16 * 1024;
 
-const connection = new Connection(workerData);
+const connection = new Connection((workerData as { path: string }).path);
 connection.configure(CACHE_KIB);
 
 parentPort?.on("message", (request: WriteRequest | null) => {

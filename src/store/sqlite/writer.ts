@@ -1,4 +1,5 @@
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
+import { startThread } from "../threads.ts";
 import type { Connection, WriteRequest, WriteResult } from "./connection.ts";
 
 export interface Writer {
@@ -19,8 +20,7 @@ class ThreadWriter implements Writer {
   #closed = false;
 
   constructor(path: string) {
-    // The process's flags, such as a loader, are not passed to the thread.
-    this.#thread = new Worker(new URL("./writer-thread.js", import.meta.url), { workerData: path, execArgv: [] });
+    this.#thread = startThread(import.meta.url, "./writer-thread.js", { path });
     this.#exited = new Promise((resolve) => this.#thread.once("exit", resolve));
     this.#thread.on("message", (result: WriteResult | { error: string }) => {
       const request = this.#waiting.shift();

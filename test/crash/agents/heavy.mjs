@@ -27,6 +27,12 @@ const scenes = {
     await task.step("work", () => new Promise((resolve) => setTimeout(resolve, 300)));
     return "done";
   },
+  async recall(task) {
+    const earlier = await task.conversation();
+    await task.step("work", () => new Promise((resolve) => setTimeout(resolve, 300)));
+    return String(earlier.length > 0);
+  },
+  hang: (task) => task.step("hang", () => new Promise(() => {})),
   quick: () => "done",
 };
 

@@ -1,7 +1,8 @@
 /** A task's questions as chat parts: an approval is a tool part, and any other question is plain content. */
+
 import type { DynamicToolUIPart } from "ai";
 import { readParts } from "../../../protocol/content.ts";
-import { isObject } from "../../../protocol/json.ts";
+import { decisionIn } from "../../../protocol/decisions.ts";
 import { type Question, questionsOf } from "../../../protocol/questions.ts";
 import { isInterrupted } from "../../../protocol/states.ts";
 import type { Message, TaskStatus } from "../../../protocol/types.ts";
@@ -52,10 +53,5 @@ export function questionParts(asked: Message, answer: Message | "open" | undefin
 
 function decisionOf(answer: Message | undefined, questionId: string): boolean | undefined {
   if (!answer || (answer.metadata?.questionId ?? questionId) !== questionId) return undefined;
-  const { text, data } = readParts(answer.parts);
-  const word = /^(yes|no)[.!]?$/i.exec(text.trim())?.[1];
-  const inText = word === undefined ? undefined : word.toLowerCase() === "yes";
-  const { approved = inText } = isObject(data) ? data : {};
-  // The agent asks again if the text and the data disagree.
-  return typeof approved === "boolean" && (inText ?? approved) === approved ? approved : undefined;
+  return decisionIn(answer.parts);
 }
