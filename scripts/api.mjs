@@ -23,7 +23,7 @@ const configs = entries.map(([name, { types }]) =>
       apiReport: {
         enabled: true,
         includeForgottenExports: true,
-        reportFileName: name.replace(/^\.\/?/, "") || "errand",
+        reportFileName: name.replace(/^\.\/?/, "").replace("/", "-") || "errand",
         reportFolder: join(root, "api"),
         reportTempFolder,
       },
