@@ -58,6 +58,12 @@ const postgres = [
   onPostgres("postgres-more", DEAR_ON_POSTGRES),
 ];
 
+/** ai 7 and its providers are installed under other names. */
+const AI_7 = [
+  { find: /^ai$/, replacement: "ai-7" },
+  { find: /^@ai-sdk\/(openai|anthropic)$/, replacement: "ai-7-$1" },
+];
+
 /** A thread cannot load TypeScript, so the store's threads are the built ones. */
 const builtThreads: Plugin = {
   name: "built-threads",
@@ -72,6 +78,7 @@ export default defineConfig({
   resolve: {
     // Examples and test agents import the package by name, as users do.
     alias: [
+      ...(process.env.TEST_AI === "7" ? AI_7 : []),
       { find: /^errand$/, replacement: here("src/index.ts") },
       { find: /^errand\/client$/, replacement: here("src/client/node.ts") },
       { find: /^errand\/testing$/, replacement: here("src/testing/index.ts") },

@@ -33,7 +33,7 @@ test.each([
   ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
   ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools", "serveGateway", "serveMcp"]],
-  ["errand/ai-sdk", ["agentTool", "durable", "fromAiSdk", "taskTool"]],
+  ["errand/ai-sdk", ["agentTool", "durable", "fromAiSdk", "idempotencyKeyOf", "taskTool"]],
   ["errand/ai-sdk/chat", ["a2aChatTransport"]],
   ["errand/openai-agents", ["fromOpenAiAgent"]],
   ["errand/langgraph", ["fromLangGraph"]],

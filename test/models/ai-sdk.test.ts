@@ -5,7 +5,7 @@ import { Experimental_StdioMCPTransport } from "@ai-sdk/mcp/mcp-stdio";
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, hasToolCall, Output, stepCountIs, streamText, tool } from "ai";
 import { defineAgent } from "errand";
-import { agentTool, durable, fromAiSdk, taskTool } from "errand/ai-sdk";
+import { agentTool, durable, fromAiSdk, idempotencyKeyOf, taskTool } from "errand/ai-sdk";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { underTest } from "../support/agent.ts";
@@ -55,6 +55,7 @@ describe.each(Object.keys(MODELS))("on %s", (provider) => {
   test.each([
     [{ text: ["Half"], finish: "length" }, /cut off/],
     [{ text: ["Half"], finish: "filter" }, /filtered/],
+    [{ text: [] }, /answer was empty/],
     [{ status: 400 }, /The agent failed/],
   ])("%o after a first answer fails the task", async (reply, status) => {
     const { agent, requests } = await loop(
@@ -195,6 +196,16 @@ test("a loop that a limit stops fails, and one that stops at its tool does not",
   expect(await ending([stepCountIs(3), hasToolCall("any")])).toEqual(["completed", 1]);
 });
 
+test("a tool whose result is no JSON fails the task, and does not run again", async () => {
+  const keys = [];
+  const circular = {};
+  circular.self = circular;
+  const tools = { any: anyTool((_, options) => keys.push(idempotencyKeyOf(options)) && circular) };
+  const { agent } = await loop([calling("any"), DONE], { tools, toolSteps: { retries: 2 } });
+  expect(await agent.send("go")).toMatchObject({ state: "failed", status: expect.stringContaining("is not JSON") });
+  expect(keys).toEqual([expect.stringMatching(/^[\da-f-]{36}$/)]);
+});
+
 test("a resume repeats only the call that failed", async () => {
   let runs = 0;
   const replies = [{ text: ["One."], ...calling("any") }, { text: ["Half"], finish: "length" }, DONE];
@@ -300,6 +311,34 @@ describe("durable, in a run of one's own", () => {
     expect([downloads, finished, requests.length, requests[2].said]).toEqual([1, 2, 3, ["Private"]]);
   });
 
+  test("the texts of several loops do not mix, and a deploy that reorders them swaps no answers", async () => {
+    const second = gate();
+    const { settings } = await modelServer(({ said: [name] }) => {
+      if (name === "B") second.open();
+      return { text: [`${name}1 `, second.opened, `${name}2.`] };
+    });
+    let names = ["A", "B"];
+    const agent = underTest(async (task) => {
+      const ask = (prompt) => streamText(durable(task, { model: MODELS.chat(settings), prompt })).text;
+      const texts = await Promise.all(names.map(ask));
+      await ask("C");
+      await task.ask("go", "Go on?");
+      return { data: texts };
+    }, CRASHING);
+    const [first, other] = [await agent.send("go"), await agent.send("go")];
+    expect(first.text).toBe("A1 A2.\n\nB1 B2.\n\nC1 C2.");
+    expect((await agent.answer(first, "yes")).data).toEqual(["A1 A2.", "B1 B2."]);
+    names = ["B", "A"];
+    expect((await agent.answer(other, "yes")).status).toContain("held");
+  });
+
+  test("a limit of the user's that stops the loop fails the task", async () => {
+    const { model } = await scripted([calling("any")]);
+    const settings = { model, prompt: "go", tools: { any: anyTool(() => 1) }, stopWhen: stepCountIs(2) };
+    const agent = underTest(async (task) => (await generateText(durable(task, settings))).text);
+    expect((await agent.send("go")).status).toContain("no answer after 2 calls");
+  });
+
   test("a later error of the model does not leave streamText with the earlier text", async () => {
     const { model } = await scripted([{ text: ["One."], ...calling("any") }, { status: 400 }]);
     const agent = underTest(
@@ -318,6 +357,7 @@ test.each([
   [{ tools: { any: anyTool(undefined) } }, /"any": it has no execute/],
   [{ prompt: "Hello" }, /cannot have prompt/],
   [{ budget: { USD: 1 } }, /budget in USD.*Add prices/],
+  [{ budget: { USD: 1 }, prices: { currency: "EUR", input: 1, output: 1 } }, /budget in USD/],
   [{ prices: { currency: "USD", input: 1 } }, /prices.output/],
 ])("%o is refused at the start", (settings, message) => {
   const model = MODELS.anthropic({ baseURL: "http://127.0.0.1:1", apiKey: "unused" });

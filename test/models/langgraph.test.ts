@@ -494,3 +494,45 @@ test.each([
 ])("%s is said at the start", (message, graph, card = {}) => {
   expect(() => fromLangGraph(graph, { ...CARD, ...card })).toThrow(message);
 });
+
+describe("an answer counts only for the words that were shown", () => {
+  const paying = (price, paid) => () => {
+    const amount = price.now;
+    if (interrupt(`Pay ${amount}?`, YES_OR_NO)) paid.push(amount);
+    return "ok";
+  };
+
+  test.each(["node", "tool"])("a %s whose question has changed asks again", async (kind) => {
+    const [price, paid] = [{ now: 5 }, []];
+    const pay = paying(price, paid);
+    const node = () => ({ messages: [new AIMessage(pay())] });
+    const { agent } =
+      kind === "node"
+        ? { agent: served(new StateGraph(MessagesAnnotation).addNode("pay", node).addEdge(START, "pay").compile()) }
+        : await loop([{ calls: [["pay", {}]] }, DONE], { tools: [tool(pay, { name: "pay", schema: z.object({}) })] });
+    const asked = await agent.send("go");
+    price.now = 500;
+    const again = await agent.answer(asked, "yes");
+    expect([again.status, paid]).toEqual(["Pay 500?", []]);
+    expect([(await agent.answer(again, "yes")).state, paid]).toEqual(["completed", [500]]);
+  });
+
+  test("a tool does not run after a no, though a deploy has dropped its approval", async () => {
+    let runs = 0;
+    const { model } = await scripted([{ calls: [["pay", {}]] }, DONE]);
+    const tools = [tool(() => `${++runs}`, { name: "pay", schema: z.object({}) })];
+    const version = (pay) =>
+      fromLangGraph(
+        createAgent({ model, tools, middleware: [humanInTheLoopMiddleware({ interruptOn: { pay } })] }),
+        CARD,
+      );
+    const server = await serveForTest(version(true));
+    const caller = rpc(server.url);
+    const { id } = await caller.send("go");
+    await server.redefine(version(false));
+    expect([textOf((await caller.send("no", { taskId: id })).status.message), runs]).toEqual([
+      expect.stringContaining("no longer stops"),
+      0,
+    ]);
+  });
+});

@@ -1,4 +1,4 @@
-import type { ModelMessage, StepResult, StopCondition, ToolSet } from "ai";
+import type { ModelMessage } from "ai";
 import { type Agent, type AgentDefinition, type Content, defineAgent, type TaskContext } from "../../index.ts";
 import { ErrandError, Failed } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
@@ -8,6 +8,7 @@ import { readInput, recallTurns, rememberTurn } from "../models/turns.ts";
 import { type DurableSettings, type SdkSettings, wrapSettings } from "./durable.ts";
 import { checkSettings } from "./refusals.ts";
 import { sdk } from "./sdk.ts";
+import { isLimit } from "./stopping.ts";
 
 const FORMAT = "ai-sdk";
 
@@ -70,7 +71,8 @@ async function takeTurn(
   } as SdkSettings);
   for await (const _ of result.textStream);
   const steps = await result.steps;
-  await checkEnding(settings, steps);
+  if (await isLimit(settings.stopWhen, steps))
+    throw new Failed("The model had no answer after one call, which is the limit (stopWhen).");
 
   const output = settings.output ?? settings.experimental_output;
   const data = output && output.name !== "text" ? await readOutput(() => result.output) : undefined;
@@ -87,23 +89,6 @@ async function takeTurn(
     brief,
   });
   return data === undefined ? undefined : { data };
-}
-
-/** A loop that a limit has stopped has no answer. One that stops at a certain tool has done what was meant. */
-async function checkEnding({ stopWhen = [] }: DurableSettings, steps: StepResult<ToolSet>[]): Promise<void> {
-  const { toolCalls = [], files = [] } = steps.at(-1) ?? {};
-  if (toolCalls.every(({ providerExecuted }) => providerExecuted)) {
-    if (steps.every((step) => step.text === "") && files.length === 0)
-      throw new Failed("The model's answer was empty.");
-    return;
-  }
-  const none = { value: [] };
-  const withoutTools = steps.map((step) => Object.create(step, { content: none, toolCalls: none, toolResults: none }));
-  const verdicts = await Promise.all(
-    ([stopWhen].flat() as StopCondition<ToolSet>[]).map((stops) => stops({ steps: withoutTools })),
-  );
-  if (verdicts.some(Boolean))
-    throw new Failed(`The model had no answer after ${steps.length} calls, which is the limit (stopWhen).`);
 }
 
 async function readOutput(read: () => PromiseLike<unknown>): Promise<ReturnType<typeof toJson>> {

@@ -7,15 +7,20 @@ import { ToolSteps } from "../models/tool-steps.ts";
 import { MAX_FILE_BYTES } from "../models/turns.ts";
 import { durableModel } from "./model.ts";
 import { checkModel, checkSettings } from "./refusals.ts";
+import { isLimit, isMet } from "./stopping.ts";
 import { type ApprovalSettings, durableTools } from "./tools.ts";
 
-const MAX_MODEL_CALLS = 20;
 const WHAT = "The loop";
 
 export type SdkSettings = Parameters<typeof streamText>[0];
 
 /** The settings of `streamText` or `generateText`, with Errand's own. `instructions` also works in ai 6. */
 export type DurableSettings = SdkSettings & LoopOptions & { instructions?: SdkSettings["system"] };
+
+/** A callback that is typed for any tools would not fit the call's own. */
+export type WithoutCallbacks<Settings> = {
+  [Key in keyof Settings as Key extends `${"" | "experimental_"}on${string}` ? never : Key]: Settings[Key];
+};
 
 /**
  * Makes the settings of `streamText` or `generateText` durable. Each model call and each tool call becomes a step, and
@@ -26,7 +31,10 @@ export type DurableSettings = SdkSettings & LoopOptions & { instructions?: SdkSe
  * const { text } = await generateText(durable(task, { model, tools, prompt: task.input.text, artifact: false }));
  * ```
  */
-export function durable<Settings extends DurableSettings>(task: TaskContext, settings: Settings): Settings {
+export function durable<Settings extends DurableSettings>(
+  task: TaskContext,
+  settings: Settings,
+): NoInfer<WithoutCallbacks<Settings>> {
   const [loop, rest] = readLoopOptions({ retries: settings?.maxRetries, ...settings }, WHAT);
   checkSettings(rest, WHAT);
   return wrapSettings(task, loop, rest as unknown as DurableSettings) as Settings;
@@ -41,9 +49,13 @@ export function wrapSettings(
   const { prepareStep, onError, system = instructions } = given;
   const [modelSteps, toolSteps] = [new ModelSteps(task, loop), new ToolSteps(task, loop)];
   const tools = given.tools && durableTools(task, given.tools, toolSteps, settings);
-  const limit: StopCondition<ToolSet> = ({ steps }) =>
-    steps.length >= MAX_MODEL_CALLS &&
-    toolSteps.end(new Failed(`The model had no answer after ${MAX_MODEL_CALLS} calls, which is the limit (stopWhen).`));
+  const stops: StopCondition<ToolSet> = async ({ steps }) => {
+    if (!(await isMet(given.stopWhen, steps))) return false;
+    if (steps.length === 1 || !(await isLimit(given.stopWhen, steps))) return true;
+    return toolSteps.end(
+      new Failed(`The model had no answer after ${steps.length} calls, which is the limit (stopWhen).`),
+    );
+  };
   const prepare: PrepareStepFunction = async (options) => {
     const prepared = await prepareStep?.(options);
     const isOther = prepared?.model !== undefined && prepared.model !== options.model;
@@ -57,7 +69,7 @@ export function wrapSettings(
     model: durableModel(checkModel(given.model, WHAT), modelSteps),
     tools,
     maxRetries: 0,
-    stopWhen: given.stopWhen ?? limit,
+    stopWhen: stops,
     prepareStep: prepareStep && prepare,
     experimental_download: downloader(task, given.experimental_download),
     // streamText would end quietly, with the text so far.

@@ -1,4 +1,5 @@
 export type { LoopOptions, ModelAgentOptions, Prices } from "../models/options.ts";
 export { type AiSdkAgentSettings, fromAiSdk } from "./agent.ts";
-export { type DurableSettings, durable } from "./durable.ts";
+export { type DurableSettings, durable, type WithoutCallbacks } from "./durable.ts";
 export { type AgentToolOptions, agentTool, type TaskToolDefinition, taskTool } from "./task-tools.ts";
+export { idempotencyKeyOf } from "./tools.ts";

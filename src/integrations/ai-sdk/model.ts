@@ -1,7 +1,9 @@
 /** Wraps a model so that each call is a step. The SDK gets an answer only once it is recorded. */
+import { hash } from "node:crypto";
 import { Failed } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
-import { type Answer, AnswerCut, type Finish, type ModelRequest, type ModelSteps } from "../models/model-steps.ts";
+import { type Answer, AnswerCut, type Finish, type ModelRequest } from "../models/answer.ts";
+import type { ModelSteps } from "../models/model-steps.ts";
 import type { CallOptions, Generated, Model, StreamPart } from "./sdk.ts";
 
 export function durableModel(model: Model, steps: ModelSteps): Model {
@@ -15,6 +17,7 @@ export function durableModel(model: Model, steps: ModelSteps): Model {
       model: modelId,
       prompt,
       input: after && { after: after.sort() },
+      fingerprint: () => hash("sha256", JSON.stringify(last?.content)).slice(0, 16),
       isPrivate: responseFormat?.type === "json",
     };
   };
@@ -47,6 +50,7 @@ async function generate(model: Model, options: CallOptions, answer: Answer): Pro
     else await handleOther(part, answer);
   }
   await answer.finish({ ...finishOf(result), responseId: id, responseModel: modelId });
+  refuseIfEmpty(result.content);
   return { ...result, response: { id, modelId, timestamp } };
 }
 
@@ -71,6 +75,7 @@ async function stream(model: Model, options: CallOptions, answer: Answer): Promi
     }
   }
   await answer.finish(finish);
+  refuseIfEmpty(parts);
   return parts;
 }
 
@@ -83,6 +88,14 @@ async function* asCut(source: ReadableStream<StreamPart>): AsyncGenerator<Stream
   } catch (cause) {
     throw new AnswerCut("The model's answer broke off.", { cause });
   }
+}
+
+function refuseIfEmpty(parts: (StreamPart | Generated["content"][number])[]): void {
+  const isContent = (part: (typeof parts)[number]): boolean =>
+    part.type === "text" || part.type === "text-delta"
+      ? /\S/.test(part.type === "text" ? part.text : part.delta)
+      : part.type === "tool-call" || part.type === "file";
+  if (!parts.some(isContent)) throw new Failed("The model's answer was empty.");
 }
 
 async function handleOther(part: StreamPart | Generated["content"][number], answer: Answer): Promise<void> {
@@ -105,7 +118,7 @@ function finishOf({ finishReason, usage }: Pick<Generated, "finishReason" | "usa
   const { unified, raw } = finishReason;
   const { inputTokens, outputTokens } = usage;
   return {
-    reason: unified === "error" ? "cut" : unified === "other" ? (raw ?? "cut") : unified,
+    reason: ["error", "interrupted"].includes(unified) ? "cut" : unified === "other" ? (raw ?? "cut") : unified,
     usage: { input: inputTokens.total, cachedInput: inputTokens.cacheRead, output: outputTokens.total },
   };
 }

@@ -1,7 +1,8 @@
 /** Wraps the tools so that each call is a step, and takes their approvals over from the SDK, which would end its loop. */
 import type { Tool, ToolExecutionOptions, ToolSet } from "ai";
 import type { StepAttempt, TaskContext } from "../../index.ts";
-import { isObject } from "../../protocol/json.ts";
+import { Failed } from "../../protocol/errors.ts";
+import { isObject, quote } from "../../protocol/json.ts";
 import { type ToolCall, type ToolSteps, toJson } from "../models/tool-steps.ts";
 import { operationsOf } from "./task-tools.ts";
 
@@ -48,7 +49,7 @@ export function durableTools(
         await onInputAvailable?.({ ...given, input });
         const output = await lastOf(await tool.execute?.(input, given));
         // The SDK would turn it into JSON too, unless the tool has a conversion of its own.
-        return tool.toModelOutput ? output : toJson(output);
+        return tool.toModelOutput ? output : asJson(output, name);
       });
     };
     return { ...rest, execute } as Tool;
@@ -82,6 +83,27 @@ function verdictOf(status: unknown): Verdict {
   return type === "denied"
     ? { type, reason: typeof reason === "string" ? reason : undefined }
     : { type: "user-approval" };
+}
+
+/** The tool has had its effect by now, so neither a retry nor the model may repeat it. */
+function asJson(output: unknown, name: string): unknown {
+  try {
+    return toJson(output);
+  } catch (cause) {
+    throw new Failed(`The result of the tool ${quote(name)} is not JSON. Return plain data.`, { cause });
+  }
+}
+
+/**
+ * The key of a tool's call, from the second argument of its `execute`. It is the same if a crash makes the call run again.
+ *
+ * @example
+ * ```ts
+ * tool({ inputSchema, execute: ({ amount }, options) => pay(amount, idempotencyKeyOf(options)) });
+ * ```
+ */
+export function idempotencyKeyOf(options: { toolCallId: string }): string {
+  return (options as { idempotencyKey?: string }).idempotencyKey ?? options.toolCallId;
 }
 
 /** A tool may yield preliminary results before its last. */

@@ -2,10 +2,12 @@
 import type { Content, StepAttempt, TaskContext } from "../../index.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { TOOL_CALL, type ToolActivity } from "../../protocol/tool-calls.ts";
-import { type Answer, ModelSteps } from "../models/model-steps.ts";
-import { ToolSteps } from "../models/tool-steps.ts";
+import type { Answer } from "../models/answer.ts";
+import { ModelSteps } from "../models/model-steps.ts";
+import { shortened, ToolSteps } from "../models/tool-steps.ts";
 import type { AnswerText } from "./answer-text.ts";
 import type { Answers, Call, ModelJob, ModelOutcome, Question, ToolJob, ToolOutcome } from "./calls.ts";
+import { confirmedAnswers } from "./confirmed-answers.ts";
 import { hashOf } from "./framework.ts";
 import { type GraphRun, outOfSteps } from "./graph-run.ts";
 import { runTool } from "./inner-calls.ts";
@@ -104,15 +106,16 @@ export class CallSteps {
     for (;;) {
       const recorded = await steps.run(toolCall, work);
       if (!recorded.questions) return recorded.result;
-      Object.assign(answers, await this.ask(recorded.questions));
+      const rerun = async (): Promise<Question[] | undefined> => (await steps.run(toolCall, work)).questions;
+      Object.assign(
+        answers,
+        await confirmedAnswers(task, recorded.questions, (questions) => this.ask(questions), rerun),
+      );
     }
   }
 }
 
-/** A progress message must stay well below the limit on messages. */
-const MAX_SHOWN_LENGTH = 100_000;
-
 function shownOutput(result: string): ToolActivity["output"] {
   const [{ value = null }] = JSON.parse(result);
-  return result.length <= MAX_SHOWN_LENGTH ? value : `${JSON.stringify(value).slice(0, MAX_SHOWN_LENGTH)}…`;
+  return shortened(value);
 }

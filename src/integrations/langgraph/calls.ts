@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { Json } from "../../index.ts";
-import type { Answer, ModelRequest } from "../models/model-steps.ts";
+import type { Answer, ModelRequest } from "../models/answer.ts";
 
 /** Where in the graph a call is made. */
 export interface Place {

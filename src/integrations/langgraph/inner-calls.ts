@@ -1,6 +1,6 @@
 /** Steps do not nest, so the calls that a tool makes are recorded in the memory. The caller sees nothing of them. */
 import type { StepAttempt, TaskContext } from "../../index.ts";
-import { Answer } from "../models/model-steps.ts";
+import { Answer } from "../models/answer.ts";
 import type { LoopSettings } from "../models/options.ts";
 import type { Job, ModelJob, ToolJob, ToolOutcome, ToolSetting } from "./calls.ts";
 import { hashOf, langGraph } from "./framework.ts";

@@ -5,7 +5,7 @@ import type { AIMessage, AIMessageChunk, BaseMessage } from "@langchain/core/mes
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { isObject } from "../../protocol/json.ts";
-import { type Answer, AnswerCut, type Finish } from "../models/model-steps.ts";
+import { type Answer, AnswerCut, type Finish } from "../models/answer.ts";
 import { estimateTokens } from "../models/tokens.ts";
 import { type ModelJob, type PlaceOf, scope } from "./calls.ts";
 import { core, hashOf, serialize } from "./framework.ts";

@@ -9,11 +9,12 @@ import { toJson } from "../models/tool-steps.ts";
 import { type InputPiece, readInput } from "../models/turns.ts";
 import { AnswerText } from "./answer-text.ts";
 import { CallSteps } from "./call-steps.ts";
+import type { Question } from "./calls.ts";
+import { confirmedAnswers } from "./confirmed-answers.ts";
 import { newMessages, recall, remember } from "./earlier-turns.ts";
 import { core } from "./framework.ts";
 import { type Advance, GraphRun } from "./graph-run.ts";
 import type { Settings } from "./options.ts";
-
 import type { PreparedGraph } from "./refusals.ts";
 import { deleteAll } from "./step-memory.ts";
 
@@ -37,6 +38,7 @@ export async function takeTurn(
   );
   const text = new AnswerText(task, settings.artifact);
   const ending = await runToEnd(task, settings, run, text, (state) => readEnding(state, settings, earlierIds));
+  if (ending.text === "") throw new Failed("The model's answer was empty.");
   if (ending.text) await text.addIfNew(ending.text);
   if (text.isEmpty && ending.result === undefined && !settings.output)
     throw new Failed("The graph ended without an answer. To make one from its state, set output.");
@@ -56,11 +58,15 @@ async function runToEnd(
 ): Promise<Ending> {
   const steps = new CallSteps(task, settings, run, text);
   const running = new Set<Promise<unknown>>();
+  const advance = (): Promise<Advance<Ending>> =>
+    task.step("run graph", (attempt): Promise<unknown> => run.advance(attempt, read)) as Promise<Advance<Ending>>;
+  const rerun = async (): Promise<Question[] | undefined> => {
+    run.resume({});
+    const again = await advance();
+    return "questions" in again ? again.questions : undefined;
+  };
   for (;;) {
-    const reached = (await task.step(
-      "run graph",
-      (attempt): Promise<unknown> => run.advance(attempt, read),
-    )) as Advance<Ending>;
+    const reached = await advance();
     if ("calls" in reached) {
       // A call may have ended after the step last looked.
       const hasNews = run.ledger.ended > reached.ended;
@@ -74,7 +80,7 @@ async function runToEnd(
     }
     await Promise.all(running);
     if ("ending" in reached) return reached.ending;
-    run.resume(await steps.ask(reached.questions));
+    run.resume(await confirmedAnswers(task, reached.questions, (questions) => steps.ask(questions), rerun));
   }
 }
 

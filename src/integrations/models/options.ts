@@ -104,8 +104,12 @@ export function readAgentOptions<Given extends ModelAgentOptions>(
 ): [LoopSettings & { memory: MemorySettings }, Omit<Given, keyof LoopOptions | "memory">] {
   const [settings, rest] = readLoopOptions(given, what);
   const { memory = {}, ...definition } = rest as Given;
-  const currency = Object.keys(given.budget ?? {}).find((unit) => unit !== "tokens");
-  if (currency !== undefined && given.prices === undefined) {
+  const { prices } = given;
+  const isCounted = (unit: string): boolean =>
+    typeof prices === "function" || prices?.currency.toUpperCase() === unit.toUpperCase();
+  const units = Object.keys(given.budget ?? {}).filter((unit) => unit !== "tokens");
+  const [currency] = units.some(isCounted) ? [] : units;
+  if (currency !== undefined) {
     const fix = `Add prices: { currency: "${currency}", input: …, output: … }, for a million tokens.`;
     throw new ErrandError(
       "INVALID_OPTIONS",

@@ -1,6 +1,8 @@
 /** A tool call as a step, its approval, and which of its errors the model may see. */
+import { inspect } from "node:util";
 import type { Json, Part, StepAttempt, TaskContext } from "../../index.ts";
 import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { isObject } from "../../protocol/json.ts";
 import { TOOL_CALL, type ToolActivity } from "../../protocol/tool-calls.ts";
 import type { LoopSettings } from "./options.ts";
 
@@ -90,7 +92,10 @@ export class ToolSteps {
       return value;
     } catch (error) {
       void report(`${name} failed`, "failed");
-      throw error;
+      // The model is told an error's message, which a plain object does not have.
+      throw isObject(error) && typeof error.message !== "string"
+        ? new Error(inspect(error, { breakLength: Infinity }))
+        : error;
     }
   }
 }
@@ -98,7 +103,7 @@ export class ToolSteps {
 /** A progress message must stay well below the limit on messages. */
 const MAX_SHOWN_LENGTH = 100_000;
 
-function shortened(value: Json | undefined): Json | undefined {
+export function shortened(value: Json | undefined): Json | undefined {
   const json = JSON.stringify(value) ?? "";
   return json.length <= MAX_SHOWN_LENGTH ? value : `${json.slice(0, MAX_SHOWN_LENGTH)}…`;
 }

@@ -1,6 +1,6 @@
 /** Reads one streamed answer. The framework does not say how it ended, so that is taken from the provider's own events. */
 import type { StreamEvent } from "@openai/agents";
-import { type Answer, AnswerCut, type Finish, type Usage } from "../models/model-steps.ts";
+import { type Answer, AnswerCut, type Finish, type Usage } from "../models/answer.ts";
 import { toJson } from "../models/tool-steps.ts";
 
 type Response = Extract<StreamEvent, { type: "response_done" }>["response"];

@@ -6,7 +6,7 @@ import type { FunctionToolResult, Model, protocol, RunContext } from "@openai/ag
 import type { StepAttempt } from "../../index.ts";
 import { Failed } from "../../protocol/errors.ts";
 import { quote, tryParseJson } from "../../protocol/json.ts";
-import { Answer } from "../models/model-steps.ts";
+import { Answer } from "../models/answer.ts";
 import type { Loop } from "./loop.ts";
 import { nameOf } from "./model.ts";
 import { type SdkAgent, type SdkTool, sdk, TOOL_ERROR_TEXT, UNCONDITIONAL } from "./sdk.ts";
