@@ -108,7 +108,7 @@ test("a task takes artifacts up to their limit, and one too large for the heap i
 test("what an agent makes is taken up to each limit, and fails its task past it", async () => {
   const { rpc } = await serve();
   const uses = [
-    ["step", MIB, MIB + 1, "1 MiB (limits.stepResultBytes)"],
+    ["step", 16 * MIB, 16 * MIB + 1, "16 MiB (limits.stepResultBytes)"],
     ["stepDepth", 64, 65, "64 levels (limits.jsonDepth)"],
     ["progress", 4 * MIB, 4 * MIB + 1, "4 MiB (limits.requestBytes)"],
     ["progressParts", 1000, 1001, "1000 (limits.messageParts)"],

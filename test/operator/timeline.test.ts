@@ -151,9 +151,9 @@ test("a stream that broke off is incomplete at once, and so is its copy in a par
 });
 
 test("a step whose result cannot be recorded has failed", async () => {
-  const { ann, spans } = await operated(agentOf("Desk", (task) => task.step("when", () => new Date())));
+  const { ann, spans } = await operated(agentOf("Desk", (task) => task.step("when", () => new WeakMap())));
   expect(await spans((await ann.send("go")).id, "step")).toMatchObject([
-    { outcome: "failed", attempts: [{ error: expect.stringContaining("instance of Date") }] },
+    { outcome: "failed", attempts: [{ error: expect.stringContaining("instance of WeakMap") }] },
   ]);
 });
 

@@ -40,7 +40,7 @@ test.each([
   ["a cost with no currency", (task) => swallowing(() => task.cost({ amount: 5 })), /currency is needed/],
   [
     "a result that cannot be recorded",
-    (task) => swallowing(() => task.step("pay", () => new Map())),
+    (task) => swallowing(() => task.step("pay", () => new WeakMap())),
     /cannot be recorded/,
   ],
   [
