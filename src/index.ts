@@ -1,12 +1,13 @@
 import type { AgentDefinition } from "./agent/definition.ts";
 import type { ServeOptions } from "./server/options.ts";
-import type { Server } from "./server/serve.ts";
+import type { Server } from "./server/running-server.ts";
 
 export { defineAgent } from "./agent/define-agent.ts";
 export type { Agent, AgentDefinition, SkillDefinition } from "./agent/definition.ts";
 export { type ChildResult, DelegationError } from "./agent/delegation-error.ts";
 export type { Memory, MemoryListOptions } from "./agent/memory.ts";
 export type { Scan, ScanContext } from "./agent/scan.ts";
+export type { Schedule } from "./agent/schedules.ts";
 export type {
   Approval,
   ArtifactFactory,
@@ -31,6 +32,7 @@ export type {
   TaskContext,
 } from "./agent/task-context.ts";
 export type { Turn, TurnChunk, TurnEnding, TurnStatus, Turns } from "./agent/turn.ts";
+export type { EventUrlOptions, Notice, ReceivedEvent, StepLimits, WaitForOptions } from "./agent/waiting.ts";
 export { CardError, type Client, ConnectionError, type ConnectOptions, connect } from "./client/node.ts";
 export type { Allowance } from "./features/budgets/settings.ts";
 export type { Registry } from "./features/delegation/settings.ts";
@@ -70,7 +72,7 @@ export type { Authenticate, AuthRequest, Identity } from "./server/auth/options.
 export type { ServeOptions } from "./server/options.ts";
 export { withEnvironment } from "./server/options-schema.ts";
 export type { RateExceeded, RateLimit } from "./server/rates.ts";
-export type { Server } from "./server/serve.ts";
+export type { Server } from "./server/running-server.ts";
 export type { AccessRequest, Authorize } from "./service/access.ts";
 export type { DeadLetter } from "./service/push-configs.ts";
 export type { Logger, LogLevel } from "./telemetry/log.ts";

@@ -3,6 +3,7 @@ import type { Input, OptionalContent } from "../protocol/content.ts";
 import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json } from "../protocol/json.ts";
+import type { Schedule } from "./schedules.ts";
 import type { DataOf, RequestContext, Schema, TaskContext } from "./task-context.ts";
 import type { Turns } from "./turn.ts";
 
@@ -14,7 +15,7 @@ import type { Turns } from "./turn.ts";
  * const skill: SkillDefinition = {
  *   id: "refund", name: "Refund", description: "Refunds an order", tags: ["billing"], examples: ["Refund 1042"],
  *   inputModes: ["application/json"], outputModes: ["text/plain"],
- *   schema: z.object({ orderId: z.string() }), scopes: ["refunds"],
+ *   schema: z.object({ orderId: z.string() }), scopes: ["refunds"], asksApproval: true,
  * };
  * ```
  */
@@ -32,6 +33,8 @@ export interface SkillDefinition {
   schema?: Schema;
   /** A caller needs all of them to use the skill, and to see its own tasks of it. */
   scopes?: readonly string[];
+  /** Tells callers, on the card, that its tasks stop for an approval. `run` asks for it, with `task.approve`. */
+  asksApproval?: boolean;
 }
 
 type SkillData<Skill> = Skill extends { schema: infer S } ? DataOf<S> : Json | undefined;
@@ -52,6 +55,7 @@ type TaskOf<Skill> = Skill extends SkillDefinition ? TaskContext<SkillData<Skill
  *   extendedCard: { description: "Refunds orders, also in bulk" }, privateCard: true,
  *   streaming: true, pushNotifications: false, idempotency: true, resume: true, standIn: false,
  *   timeout: "3d", budget: { USD: 5, tokens: 100_000 }, partialArtifacts: "discard",
+ *   steerable: true, overlap: "queue", schedules: [{ name: "nightly", cron: "0 3 * * *", input: "Refund what is due" }],
  *   run: () => "Refunded",
  * });
  * ```
@@ -61,7 +65,7 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
   description: string;
   /** Names the agent in URLs and in the store. Default: its name in kebab-case. Set it before you rename an agent. */
   id?: string;
-  /** Default "1.0.0". */
+  /** A task stays on the version that it began under, while any process serves that. Default "1.0.0". */
   version?: string;
   provider?: AgentProvider;
   documentationUrl?: string;
@@ -99,6 +103,15 @@ export interface AgentDefinition<Skill extends SkillDefinition = SkillDefinition
    * message that names no skill has the skill `"*"`.
    */
   standIn?: boolean;
+  /** `true` lets a caller send messages to a working task, which `task.messages()` reads. */
+  steerable?: boolean;
+  /**
+   * For a new message in a context that has a working task: its task runs beside that one (the default), waits until
+   * that one ends or asks, or cancels it.
+   */
+  overlap?: "parallel" | "queue" | "interrupt";
+  /** Each tick begins one task, whose caller is `schedule:<name>`. */
+  schedules?: readonly Schedule[];
 
   /** Picks the skill's id. @example (input) => (input.text.includes("refund") ? "refund" : undefined) */
   route?(input: Input): string | undefined | Promise<string | undefined>;

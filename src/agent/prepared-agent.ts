@@ -7,6 +7,7 @@ import { absoluteUrl, flag, must, struct } from "../protocol/fields.ts";
 import { compact, isObject, quote } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
 import type { AgentDefinition, SkillDefinition } from "./definition.ts";
+import { type PreparedSchedule, prepareSchedules, schedulesSchema } from "./schedules.ts";
 import type { Turns } from "./turn.ts";
 import { prepareSchema, type Validator } from "./validator.ts";
 
@@ -18,6 +19,7 @@ export interface PreparedSkill {
   /** Only the extended card lists it. */
   extended: boolean;
   scopes: readonly string[];
+  asksApproval: boolean;
   validator?: Validator;
 }
 
@@ -25,6 +27,10 @@ export interface PreparedSkill {
 export interface PreparedAgent {
   id: string;
   definition: AgentDefinition;
+  version: string;
+  /** The other versions that are served, for the tasks that began under them. */
+  older: readonly PreparedAgent[];
+  schedules: readonly PreparedSchedule[];
   /** A new id each time that an agent is loaded. An equal id means equal code. */
   loadId: string;
   /** In the order in which they are defined. */
@@ -72,6 +78,7 @@ const skills = z.array(
     outputModes: modes.optional(),
     schema: z.unknown().optional(),
     scopes: option.scopes.optional(),
+    asksApproval: flag.optional(),
   }),
   must("an array of skills"),
 );
@@ -106,6 +113,9 @@ const definitionSchema = option
     partialArtifacts: z.enum(["keep", "discard"], must('"keep" or "discard"')).optional(),
     resume: flag.optional(),
     standIn: flag.optional(),
+    steerable: flag.optional(),
+    overlap: z.enum(["parallel", "queue", "interrupt"], must('"parallel", "queue" or "interrupt"')).optional(),
+    schedules: schedulesSchema.optional(),
     turns: turnsSchema.optional(),
     route: option.callback.optional(),
     reply: option.callback.optional(),
@@ -117,6 +127,8 @@ const definitionSchema = option
     else if (standIn && !run) context.addIssue("is a stand-in, and so needs a run that calls task.forward");
     if (standIn && given.resume)
       context.addIssue("is a stand-in, and leaves it to its child to resume. Leave resume out");
+    if (given.steerable && (standIn || !run))
+      context.addIssue("is steerable, and so needs a run of its own that reads task.messages()");
     const clash = turns && (["run", "resume", "standIn"] as const).find((key) => given[key]);
     if (clash) context.addIssue(`has both turns and ${clash}, which do not go together. Leave one out`);
   });
@@ -144,6 +156,9 @@ export function prepareAgent(given: unknown): PreparedAgent {
   return {
     id,
     definition,
+    version: definition.version ?? "1.0.0",
+    older: [],
+    schedules: prepareSchedules(definition.schedules ?? [], [...prepared.keys()], what),
     loadId: randomUUID(),
     skills: prepared,
     firstSkill: standIn ? ANY_SKILL : (own[0]?.id ?? id),
@@ -178,7 +193,7 @@ function prepareSkill({ schema, ...skill }: SkillDefinition, extended: boolean):
     outputModes: skill.outputModes?.slice(),
   });
   const validator = schema === undefined ? undefined : prepareSchema(schema, `The skill ${quote(skill.id)}`);
-  return { card, extended, scopes: [...(skill.scopes ?? [])], validator };
+  return { card, extended, scopes: [...(skill.scopes ?? [])], asksApproval: skill.asksApproval === true, validator };
 }
 
 function kebabCase(name: string): string {

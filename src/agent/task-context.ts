@@ -10,6 +10,7 @@ import type { Message, Part } from "../protocol/types.ts";
 import type { ChildResult } from "./delegation-error.ts";
 import type { Memory } from "./memory.ts";
 import type { IfUnrecordable, OrUnrecordable } from "./recordable.ts";
+import type { EventUrlOptions, Notice, StepLimits, WaitForOptions } from "./waiting.ts";
 
 /** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
 export type Schema<Data = unknown> = StandardSchemaV1<unknown, Data> | { readonly [keyword: string]: unknown };
@@ -145,7 +146,11 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
    * const token = await task.requireAuth("github", "A GitHub token is needed to open the issue.");
    * ```
    */
-  requireAuth(name: string, explanation: Content, options?: Omit<QuestionOptions, "scope" | "self">): Promise<string>;
+  requireAuth(
+    name: string,
+    explanation: Content,
+    options?: Omit<QuestionOptions, "scope" | "self" | "notify">,
+  ): Promise<string>;
 
   /**
    * Runs a task on another agent, once, and resolves to its result. `agent` is the id of one in this server, a name in
@@ -193,9 +198,52 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
    * @example
    * ```ts
    * await task.sleep("cool off", "14d");
+   * await task.sleep("new year", new Date("2030-01-01T00:00:00Z"));
    * ```
    */
-  sleep(name: string, duration: Duration): Promise<void>;
+  sleep(name: string, until: Duration | Date): Promise<void>;
+
+  /**
+   * A secret URL, the same on every replay. A POST to it is an event of this name, which is kept until `waitFor` reads it.
+   *
+   * @example
+   * ```ts
+   * const callback = await task.eventUrl("paid");
+   * ```
+   */
+  eventUrl(name: string, options?: EventUrlOptions): Promise<string>;
+
+  /**
+   * Resolves to the data of the next event of this name, and throws `TimeoutError` at the deadline. An event that fails
+   * `schema` is refused.
+   *
+   * @example
+   * ```ts
+   * const { amount } = await task.waitFor("paid", { timeout: "3d", schema: z.object({ amount: z.number() }) });
+   * ```
+   */
+  waitFor<const S extends Schema>(name: string, options: WaitForOptions & { schema: S }): Promise<DataOf<S>>;
+  waitFor(name: string, options?: WaitForOptions): Promise<Json>;
+
+  /**
+   * What the caller has sent to this task since the last call, the oldest first. Needs `steerable` on the agent.
+   *
+   * @example
+   * ```ts
+   * const city = (await task.messages()).at(-1)?.text ?? task.input.text;
+   * ```
+   */
+  messages(): Promise<Input[]>;
+
+  /**
+   * `true` for a task that comes here for the first time, and `false` for one that passed here under older code.
+   *
+   * @example
+   * ```ts
+   * if (task.patched("progress first")) await task.artifact("plan", "First the refund, then the e-mail");
+   * ```
+   */
+  patched(id: string): boolean;
 }
 
 export interface Attempt {
@@ -245,7 +293,7 @@ export interface StepAttempt extends Attempt {
   write(artifactName: string, chunk: Content): Promise<void>;
 }
 
-export interface StepOptions extends RetryOptions {
+export interface StepOptions extends RetryOptions, StepLimits {
   /**
    * What the step is for, as JSON. Steps with an input are matched by name and input, and not by their order. It must
    * be the same on every replay.
@@ -313,6 +361,12 @@ export interface QuestionOptions {
   scope?: string;
   /** With a `scope`: the task's requester may answer too, if they have the scope. Default false. @example true */
   self?: boolean;
+  /**
+   * Sends someone a link to answer on. It runs as a step when the question is shown, and at each escalation. Return
+   * `{ to }`, and the audit records to whom it was sent.
+   * @example async ({ url, question }) => { await sendMail("max@example.com", question, url); return { to: "max@example.com" }; }
+   */
+  notify?(notice: Notice): unknown;
 }
 
 export interface AskOptions<S extends Schema = Schema> extends QuestionOptions {
@@ -335,7 +389,7 @@ export interface EscalationOptions {
 
 export interface Approval {
   approved: boolean;
-  /** The subject of the caller who answered. */
+  /** The subject of the caller who answered, or "link". */
   by: string;
   /** The user whom that caller acted for. */
   onBehalfOf?: string;

@@ -1,5 +1,5 @@
 import { CARD_PATH } from "../protocol/methods.ts";
-import type { Server } from "../server/serve.ts";
+import type { Server } from "../server/running-server.ts";
 
 /** The startup text that lists a server's addresses. */
 export function banner({ url, localUrl, grpcAddress, consoleUrl, agents }: Server): string {

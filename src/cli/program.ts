@@ -12,6 +12,7 @@ import { logoutCommand } from "./logout.ts";
 import { mcpCommand } from "./mcp.ts";
 import { newCommand } from "./new.ts";
 import { pushCommand } from "./push.ts";
+import { replayCommand } from "./replay.ts";
 import { sendCommand } from "./send.ts";
 import { serveCommand } from "./serve.ts";
 import { specCommand } from "./spec.ts";
@@ -33,6 +34,7 @@ export function createProgram(): Command {
     devCommand(),
     generateCommand(),
     serveCommand(),
+    replayCommand(),
     gatewayCommand(),
     workbenchCommand(),
     sendCommand(),

@@ -13,7 +13,10 @@ Example:
 export function serveCommand(): Command {
   const command = new Command("serve")
     .description("Serve agents on JSON-RPC, HTTP+JSON and gRPC, and finish the tasks that an earlier run left")
-    .argument("<agents...>", ".ts or .js files that export an agent; the first is also at the root");
+    .argument(
+      "<agents...>",
+      ".ts or .js files that export an agent; the first is also at the root, and older versions follow the newest",
+    );
   return addRegistryFlag(addServerFlags(command))
     .addOption(anonymousOption())
     .addHelpText("after", AFTER)

@@ -172,7 +172,7 @@ test("a task that an older replica holds after this one's start is released one 
   const { send, runtime } = await boot(() => "Done", { schedule: byHand });
   const { id } = await send("go", true);
   for (const minutes of [1, 4]) {
-    expect(await runtime.tasks.change(id, (tx) => hold(tx, "a step is missing"))).toMatchObject({
+    expect(await runtime.tasks.change(id, (tx) => hold(tx, { why: "a step is missing" }))).toMatchObject({
       readyAt: undefined,
     });
     vi.advanceTimersByTime(minutes * 60_000);

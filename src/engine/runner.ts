@@ -1,4 +1,5 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import { codeFor } from "../agent/versions.ts";
 import { within } from "../net/timeout.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { idsOf } from "../telemetry/telemetry.ts";
@@ -63,7 +64,7 @@ export class Runner implements TaskWorker {
     let stored: Promise<Outcome> | undefined;
     const memory = new Reservation("run", tx.task.caller);
     // The code may modify a resumed task's results, so that journal is read anew.
-    if (!tx.task.resume && memory.tryAdd(memoryFor(JSON.stringify(tx.journal)))) {
+    if (!tx.task.resume && tx.task.readyAt !== undefined && memory.tryAdd(memoryFor(JSON.stringify(tx.journal)))) {
       this.#scheduler.offer?.(tx.task, async () => {
         claim(tx, this.#scheduler.replicaId);
         stored = tasks.create(tx, idempotency);
@@ -150,7 +151,7 @@ export class Runner implements TaskWorker {
       task && holdsClaim(task, epoch) && !lost?.aborted;
       journal = undefined
     ) {
-      const agent = agents.get(task.agent);
+      const agent = codeFor(agents, task);
       let run = agent && !this.#draining ? this.warmRuns.take(task, agent) : undefined;
       const history = run?.history ?? (journal ? readHistory(journal) : await this.#loadHistory(task, memory));
       if (!agent || !history || this.#draining) return void (await write(handOn));
@@ -169,9 +170,9 @@ export class Runner implements TaskWorker {
           continue;
         }
       }
-      run ??= new RunLoop(this.#env, task, history, options);
-      await this.#runOnce(agent, run, task, lost);
-      if (run.isSuspended) this.warmRuns.keep(run, agent);
+      run ??= new RunLoop(this.#env, agent, task, history, options);
+      await this.#runOnce(run, task, lost);
+      if (run.isSuspended) this.warmRuns.keep(run);
       if (!run.again) return;
       options = run.again;
       task = await retrying(() => tasks.find(id));
@@ -208,19 +209,14 @@ export class Runner implements TaskWorker {
     if (this.#draining) return Infinity;
     // A copy, as the code may modify the results that it is given.
     const copy = { ...structuredClone(history), retried: new Set([...history.retried, ...retried]) };
-    const run = new RunLoop(this.#env, task, copy, { trial: true });
-    await this.#runOnce(agent, run, task, lost);
+    const run = new RunLoop(this.#env, agent, task, copy, { dry: "trial" });
+    await this.#runOnce(run, task, lost);
     return run.missedCalls;
   }
 
-  async #runOnce(
-    agent: PreparedAgent,
-    run: RunLoop,
-    claimed: TaskRecord,
-    lost: AbortSignal | undefined,
-  ): Promise<void> {
+  async #runOnce(run: RunLoop, claimed: TaskRecord, lost: AbortSignal | undefined): Promise<void> {
     const abandon = (): void => run.abandon();
-    const done = run.execute(claimed, () => callAgent(agent, run, this.#features));
+    const done = run.execute(claimed, () => callAgent(run, this.#features));
     const remove = this.#active.add(run);
     if (lost?.aborted) abandon();
     lost?.addEventListener("abort", abandon);

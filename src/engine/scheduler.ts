@@ -11,7 +11,13 @@ export interface TaskWorker {
   tick(id: string): Promise<void>;
 }
 
-export type Scheduled = Pick<TaskRecord, "id" | "agent" | "epoch" | "caller" | "waits">;
+export type Scheduled = Pick<TaskRecord, "id" | "agent" | "agentVersion" | "epoch" | "caller" | "waits">;
+
+/** `version` is the key under which the store has it. */
+export interface AgentVersion {
+  agent: string;
+  version: string;
+}
 
 /**
  * Decides when tasks run. The store is the source of truth, and `enqueue` and `remind` are only hints: a scheduler must
@@ -20,6 +26,9 @@ export type Scheduled = Pick<TaskRecord, "id" | "agent" | "epoch" | "caller" | "
 export interface Scheduler {
   /** The id that this process puts in its claims, if other processes share the store. */
   readonly replicaId?: string;
+  /** If other processes share the store: whether tasks of this version run here, and the versions that they serve. */
+  takes?(version: AgentVersion): boolean;
+  versionsElsewhere?(): AgentVersion[];
   start(worker: TaskWorker): void;
   /** If a new task can run here at once, calls `run` synchronously and counts it as running. */
   offer?(task: Scheduled, run: () => Promise<void>): void;

@@ -1,4 +1,4 @@
-import type { Json } from "../protocol/json.ts";
+import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Message, StreamResponse, TaskState } from "../protocol/types.ts";
 import type { Observation } from "./observations.ts";
 import type { AuditEntry } from "./records/audit.ts";
@@ -26,8 +26,9 @@ export interface TransactionHooks {
   dueAt?(task: TaskRecord): number | undefined;
   /** Runs when the task's `wakeAt` has come. The function that it returns runs after the commit. */
   onDue?(tx: Transaction): ((task: TaskRecord) => Promise<void>) | undefined;
-  /** Runs in the transaction that ends the task, before its last status. */
-  onEnd?(tx: Transaction, ending: Ending): void;
+  /** Runs in the transaction that ends the task, before its last status. What it returns is added to that. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: most features return nothing
+  onEnd?(tx: Transaction, ending: Ending): { text: string; metadata: JsonObject } | void;
   /** Runs after the transitions. It should read `tx.current`, or every chunk would rewrite the record. */
   beforeCommit?(tx: Transaction): void;
   /** Runs in the process that made the commit. */

@@ -10,9 +10,9 @@ const MAX_WARM_MS = 5 * 60_000;
 /** A cache of paused runs that can continue without a replay. A task whose run is not here is replayed. */
 export class WarmRuns {
   /** Keyed by task id, oldest first. */
-  readonly #runs = new Map<string, { run: RunLoop; agent: PreparedAgent; release: () => void }>();
+  readonly #runs = new Map<string, { run: RunLoop; release: () => void }>();
 
-  keep(run: RunLoop, agent: PreparedAgent): void {
+  keep(run: RunLoop): void {
     const { id } = run.task;
     this.drop(id);
     const timer = inScope(undefined, () => setTimeout(() => this.drop(id), MAX_WARM_MS).unref());
@@ -23,7 +23,7 @@ export class WarmRuns {
       clearTimeout(timer);
       unwatch();
     };
-    this.#runs.set(id, { run, agent, release });
+    this.#runs.set(id, { run, release });
     // The size of a run is unknown, so the heap's usage decides whether any is kept.
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     const max = used > limit / 4 ? 0 : MAX_WARM_RUNS;
@@ -35,7 +35,7 @@ export class WarmRuns {
    */
   take(claimed: TaskRecord, agent: PreparedAgent): RunLoop | undefined {
     const kept = this.#runs.get(claimed.id);
-    if (kept?.agent !== agent || !kept.run.canContinue(claimed)) return void this.drop(claimed.id);
+    if (kept?.run.agent.loadId !== agent.loadId || !kept.run.canContinue(claimed)) return void this.drop(claimed.id);
     kept.release();
     this.#runs.delete(claimed.id);
     return kept.run;

@@ -2,12 +2,16 @@ import type { Environment } from "../engine/environment.ts";
 import type { OutboundGuard } from "../net/outbound/guard.ts";
 import type { Store } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
+import type { Alarms } from "./alarms.ts";
+import type { Links } from "./links.ts";
 
 /** The engine's environment, plus what features and the service need. */
 export interface FeatureEnvironment extends Environment {
   store: Store;
   vault: Vault;
   guard: OutboundGuard;
+  links: Links;
+  alarms: Alarms;
   /** The server's own address, for a caller who reached it at `requestOrigin`. */
   siteUrl: (requestOrigin?: string) => string;
 }

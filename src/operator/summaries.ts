@@ -25,6 +25,7 @@ export function summaryOf(task: TaskRecord): TaskSummary {
     id,
     contextId,
     agent,
+    version: task.agentVersion,
     skill,
     caller: actorOf(task.caller),
     state: status.state,

@@ -2,10 +2,12 @@
 
 import type { AuditEntry, AuditRow } from "../engine/records/audit.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
+import { isQuestion } from "../engine/records/wait.ts";
 import { describeKey, readKey } from "../engine/run/keys.ts";
 import { speakerOf } from "../engine/transitions/audit.ts";
 import { shownQuestions } from "../engine/transitions/open-questions.ts";
 import type { Webhook } from "../features/webhooks/records.ts";
+import { quote } from "../protocol/json.ts";
 import type { TaskState } from "../protocol/types.ts";
 import { delegationsOf, iso } from "./summaries.ts";
 import type { AttemptView, Span } from "./views.ts";
@@ -51,6 +53,9 @@ class Timeline {
       case "slept":
         this.#push({ kind: "sleep", name: nameIn(entry.key), start: iso(entry.start), end: iso(entry.end) });
         return;
+      case "waited":
+        this.#push({ ...waitOf(entry.key, entry.reason), start: iso(entry.start), end: iso(entry.end) });
+        return;
       case "artifact-began":
         Object.assign(this.#artifact(entry.id, at), { name: entry.name ?? "", outcome: "running", end: undefined });
         return;
@@ -92,7 +97,7 @@ class Timeline {
     if (ended) this.#cut(ended);
     for (const [key, step] of this.#steps) {
       const last = step.attempts.at(-1);
-      const awaitsRetry = waits.get(key)?.kind === "timer";
+      const awaitsRetry = ["timer", "slot"].includes(waits.get(key)?.kind ?? "");
       const goesOn = awaitsRetry || last?.outcome === "running" || (last?.outcome === "cut" && !ended);
       Object.assign(step, goesOn ? { outcome: "running" } : { outcome: last?.outcome, end: last?.end });
     }
@@ -106,7 +111,9 @@ class Timeline {
     }
     const open = new Set(shownQuestions(this.#task).map(({ id }) => id));
     for (const [key, wait] of waits.all()) {
-      if ("id" in wait) {
+      if (wait.kind === "event" || (wait.kind === "slot" && wait.stage !== "running")) {
+        this.#push({ ...waitOf(key, wait.kind), start: iso(wait.since) });
+      } else if (isQuestion(wait)) {
         // The code has not read the answer yet, and may never do so if the task is held.
         if (wait.answer)
           this.#settle(wait.id, {
@@ -187,6 +194,10 @@ function nameIn(key: string): string {
   return `${name || kind}${occurrence === 1 ? "" : ` (call ${occurrence})`}`;
 }
 
+function waitOf(key: string, reason: string): Omit<Of<"wait">, "start"> {
+  return { kind: "wait", name: nameIn(key), for: reason === "event" ? "event" : "limit" };
+}
+
 function verdictOf({ approved }: { approved?: boolean }): "approved" | "rejected" | undefined {
   if (approved === undefined) return undefined;
   return approved ? "approved" : "rejected";
@@ -212,6 +223,16 @@ function inWords(entry: AuditEntry, { id }: TaskRecord): string | undefined {
       return `Resumed by ${entry.by.subject} ${entry.as === id ? `from the task ${entry.from}` : `as the task ${entry.as}`}`;
     case "webhook-retried":
       return `A webhook was retried by ${entry.by.subject}`;
+    case "version-changed":
+      return `Moved from version ${entry.from} to ${entry.to}`;
+    case "event-received":
+      return `The event ${quote(entry.name)} came`;
+    case "event-refused":
+      return `The event ${quote(entry.name)} was refused: ${entry.reason}`;
+    case "corrected":
+      return `Corrected by ${entry.by.subject}`;
+    case "notified":
+      return `A link to ${quote(entry.name)} was sent${entry.to ? ` to ${entry.to}` : ""}`;
     default:
       return undefined;
   }

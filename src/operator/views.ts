@@ -9,6 +9,18 @@ export interface Person {
   onBehalfOf?: string;
   /** The holder of the admin token, and not a caller. */
   operator?: true;
+  /** Whoever had the link that `notify` was given. */
+  link?: true;
+}
+
+export interface VersionView {
+  agent: string;
+  /** Empty for tasks that began before versions were stored. */
+  version: string;
+  /** The tasks that have not ended. */
+  openTasks: number;
+  /** Some process has this code. */
+  served: boolean;
 }
 
 export interface ServerView {
@@ -21,6 +33,8 @@ export interface TaskSummary {
   id: string;
   contextId: string;
   agent: string;
+  /** The version of the agent that it is on. */
+  version?: string;
   skill: string;
   caller: Person;
   state: TaskState;
@@ -88,6 +102,8 @@ export type Span = TimeRange &
         by?: string;
       }
     | { kind: "sleep"; name: string }
+    /** A wait for an event, or a step's wait for its `concurrency` or `rate`. */
+    | { kind: "wait"; name: string; for: "event" | "limit" }
     | ({ kind: "delegation" } & Delegation)
     /** The latest delivery attempts for one push config. */
     | { kind: "webhook"; name: string; attempts: AttemptView[] }
@@ -224,6 +240,12 @@ export type AuditEvent =
   /** Appears in the audit logs of both tasks. */
   | { event: "resumed"; by: Person; from: string; as: string }
   | { event: "webhook-retried"; by: Person; webhookId: string }
+  | { event: "version-changed"; from: string; to: string }
+  | { event: "event-received"; name: string }
+  | { event: "event-refused"; name: string; reason: string }
+  | { event: "corrected"; by: Person; messageId: string }
+  /** `to` is whom the agent says that it sent the question's link to. */
+  | { event: "notified"; questionId: string; name: string; to?: string; queue?: string }
   | { event: "ended"; state: TaskState; reason?: string; cost?: Cost };
 
 export const RANGES = ["1h", "24h", "7d", "30d"] as const;

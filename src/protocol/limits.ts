@@ -18,6 +18,8 @@ const MIB = 1024 * 1024;
  *   pushConfigs: 3,
  *   delegationDepth: 4,
  *   delegateResultBytes: 4 * 2 ** 20,
+ *   eventBytes: 64 * 1024,
+ *   unreadEvents: 10,
  * };
  * ```
  */
@@ -46,6 +48,10 @@ export interface Limits {
   delegationDepth: number;
   /** Bytes of the result of one child. */
   delegateResultBytes: number;
+  /** Bytes of one event's body. */
+  eventBytes: number;
+  /** Events that are kept for one task and that it has not read. It may have as many unread corrections. */
+  unreadEvents: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -61,6 +67,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   pushConfigs: 10,
   delegationDepth: 8,
   delegateResultBytes: 16 * MIB,
+  eventBytes: MIB,
+  unreadEvents: 100,
 };
 
 /** Names a limit with its value and its setting: `the limit of 4 MiB (limits.requestBytes)`. */

@@ -74,3 +74,6 @@ export function secretFault(secret: unknown): string | undefined {
   if (secret.length < 32) return "must be at least 32 characters long; `openssl rand -hex 32` makes one";
   return /^[!-~]*$/.test(secret) ? undefined : "must be ASCII with no spaces, as it travels in a header";
 }
+
+const limit = { key: name, max: count(1) };
+export const stepLimits = { concurrency: object(limit).optional(), rate: object({ ...limit, per: wait }).optional() };

@@ -16,6 +16,14 @@ export function printableLine(text: string): string {
   return printable(text).replace(/[\t\n]/g, " ");
 }
 
+/** Unicode tag characters can spell words that a model reads but a screen does not show. */
+const TAGS = /[\u{e0000}-\u{e007f}]/gu;
+
+/** For words that a person is to approve: nothing in them is hidden or reordered. */
+export function visible(text: string): string {
+  return printable(text).replace(TAGS, (tag) => `\\u{${tag.codePointAt(0)?.toString(16)}}`);
+}
+
 /** JSON that is safe to print and parses to the same value. `JSON.stringify` does not escape DEL or the C1 controls. */
 export function printableJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, undefined, indent).replace(UNSAFE, escaped);

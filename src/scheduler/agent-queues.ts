@@ -1,7 +1,9 @@
-/** Replicas that serve the same agents share a pair of queues, so no replica takes a job that it cannot run. */
+/** Replicas that serve the same versions of the same agents share a pair of queues, so none takes a job that it cannot run. */
+
 import { hash } from "node:crypto";
 import sql from "sql-template-tag";
 import type { TaskRecord } from "../engine/records/task.ts";
+import type { AgentVersion } from "../engine/scheduler.ts";
 import type { Queries } from "../store/database.ts";
 import type { Address } from "../store/postgres/address.ts";
 import type { ReadyTask } from "../store/store.ts";
@@ -15,38 +17,79 @@ export interface QueuePair {
   timers: JobQueue<Timer>;
 }
 
+/** What a worker tells the others. Of an agent's versions, the first is the one that takes new tasks. */
+export interface Offer {
+  queue: string;
+  versions: readonly AgentVersion[];
+}
+
+/** A timer needs no particular version. */
+type Wanted = Pick<AgentVersion, "agent"> & Partial<AgentVersion>;
+
 export class AgentQueues {
   readonly own: QueuePair;
+  /** Whether this replica takes jobs. */
+  isWorking = false;
+  readonly #versions: () => readonly AgentVersion[];
   readonly #address: Address;
   readonly #onError: (error: unknown) => void;
   readonly #byName = new Map<string, QueuePair>();
   readonly #ownName: string;
-  /** The agents of the other live workers. */
-  #others: string[][] = [];
+  /** The other live workers, the one that started first at the front, and how many of them started before this one. */
+  #others: Offer[] = [];
+  #older = 0;
 
-  constructor(agents: readonly string[], address: Address, onError: (error: unknown) => void) {
+  constructor(versions: () => readonly AgentVersion[], address: Address, onError: (error: unknown) => void) {
+    this.#versions = versions;
     this.#address = address;
     this.#onError = onError;
-    this.#ownName = nameOf(agents);
+    const sorted = versions().toSorted((a, b) => Number(a.agent > b.agent) - Number(a.agent < b.agent));
+    this.#ownName = hash("sha256", JSON.stringify(sorted)).slice(0, 16);
     this.own = this.#named(this.#ownName);
+  }
+
+  get offer(): Offer {
+    return { queue: this.#ownName, versions: this.#versions() };
   }
 
   get all(): JobQueue<object>[] {
     return [...this.#byName.values()].flatMap(({ runs, timers }) => [runs, timers] as JobQueue<object>[]);
   }
 
-  /** The queues of some other worker that serves the agent, or else this replica's own. */
-  elsewhere(agent: string): QueuePair {
-    const names = this.#others.filter((agents) => agents.includes(agent)).map(nameOf);
+  get versionsElsewhere(): AgentVersion[] {
+    return this.#others.flatMap(({ versions }) => versions);
+  }
+
+  /** Whether this replica works, and has just that code. */
+  serves(wanted: Wanted): boolean {
+    return this.isWorking && has(this.offer, wanted);
+  }
+
+  /** The queues of a worker that is to run it: this replica's own if they will do, or if there is no such worker. */
+  route(wanted: Wanted): QueuePair {
+    const names = this.serves(wanted) ? [] : this.#workersFor(wanted).map(({ queue }) => queue);
     const [first] = names;
     return first === undefined || names.includes(this.#ownName) ? this.own : this.#named(first);
   }
 
   async findWorkers(db: Queries, replicaId: string): Promise<void> {
-    const rows = await db.all<{ agents: string }>(
-      sql`SELECT DISTINCT agents FROM replicas WHERE expires_at > now() AND id <> ${replicaId}`,
+    const rows = await db.all<{ id: string; agents: string }>(
+      sql`SELECT id, agents FROM replicas WHERE expires_at > now() ORDER BY since, id`,
     );
-    this.#others = rows.map(({ agents }) => JSON.parse(agents));
+    const place = rows.findIndex(({ id }) => id === replicaId);
+    this.#others = rows.flatMap(({ id, agents }) => (id === replicaId ? [] : JSON.parse(agents)));
+    this.#older = place < 0 ? rows.length : place;
+  }
+
+  /** Those that have the version. If none has, those with the version that was deployed last. */
+  #workersFor(wanted: Wanted): Offer[] {
+    const workers = this.isWorking ? this.#others.toSpliced(this.#older, 0, this.offer) : this.#others;
+    const exact = workers.filter((worker) => has(worker, wanted));
+    if (exact.length > 0) return exact;
+    const firstOf = ({ versions }: Offer): string | undefined =>
+      versions.find(({ agent }) => agent === wanted.agent)?.version;
+    const newest = [...new Set(workers.flatMap((worker) => firstOf(worker) ?? []))].at(-1);
+    return workers.filter((worker) => newest !== undefined && firstOf(worker) === newest);
   }
 
   #named(name: string): QueuePair {
@@ -59,6 +102,6 @@ export class AgentQueues {
   }
 }
 
-function nameOf(agents: readonly string[]): string {
-  return hash("sha256", JSON.stringify(agents.toSorted())).slice(0, 16);
+function has({ versions }: Offer, { agent, version }: Wanted): boolean {
+  return versions.some((one) => one.agent === agent && one.version === (version ?? one.version));
 }

@@ -1,6 +1,6 @@
 import sql from "sql-template-tag";
 import { inScope } from "../engine/error-scope.ts";
-import type { Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
+import type { AgentVersion, Scheduled, Scheduler, TaskWorker } from "../engine/scheduler.ts";
 import { DamagedTask } from "../engine/storage.ts";
 import { within } from "../net/timeout.ts";
 import type { Connections } from "../store/postgres/connections.ts";
@@ -8,7 +8,7 @@ import { Heartbeat } from "../store/postgres/heartbeat.ts";
 import type { ReadyTask, Store } from "../store/store.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { describeError } from "../telemetry/log.ts";
-import type { QueuePair, Timer } from "./agent-queues.ts";
+import type { Timer } from "./agent-queues.ts";
 import { AgentQueues } from "./agent-queues.ts";
 import type { Job } from "./queues.ts";
 import { laneOf, readyTaskOf } from "./ready-task.ts";
@@ -28,6 +28,7 @@ const SHUTDOWN_WAIT_MS = 2000;
 
 interface ClusterOptions {
   agents: readonly string[];
+  versions: () => readonly AgentVersion[];
   /** How many tasks run here at once. With 0, this replica only queues work. */
   concurrency: number;
   maxBlocked: number;
@@ -63,10 +64,10 @@ export class ClusterScheduler implements Scheduler {
   constructor(store: Store, connections: Connections, options: ClusterOptions) {
     this.#store = store;
     this.#options = options;
-    this.#heartbeat = new Heartbeat(connections, options.agents);
+    this.#heartbeat = new Heartbeat(connections, () => this.#queues.offer);
     this.#slots = new Slots(options.concurrency);
     const warn = (error: unknown): void => this.#warn(error);
-    this.#queues = new AgentQueues(options.agents, connections.address, warn);
+    this.#queues = new AgentQueues(options.versions, connections.address, warn);
   }
 
   get replicaId(): string {
@@ -89,6 +90,7 @@ export class ClusterScheduler implements Scheduler {
     const { runs, timers } = this.#queues.own;
     if (this.#options.concurrency > 0) {
       this.#worker = worker;
+      this.#queues.isWorking = true;
       runs.work(MAX_JOBS_AT_ONCE, (job) => this.#runJob(job));
       this.#limitJobs();
       timers.work(TIMER_CONCURRENCY, async ({ data }) => this.#worker?.tick(data.id));
@@ -103,8 +105,9 @@ export class ClusterScheduler implements Scheduler {
   }
 
   offer(task: Scheduled, run: () => Promise<void>): boolean {
-    if (!this.#runsHere(task)) return false;
-    return this.#slots.tryStart(laneOf(readyTaskOf(task)), (free) => void this.#run(task.id, run, free));
+    const ready = readyTaskOf(task);
+    if (!this.#queues.serves(ready)) return false;
+    return this.#slots.tryStart(laneOf(ready), (free) => void this.#run(task.id, run, free));
   }
 
   enqueue(scheduled: Scheduled): void {
@@ -117,12 +120,21 @@ export class ClusterScheduler implements Scheduler {
 
   remind({ id, agent }: Scheduled, at: number): void {
     const delay = at - this.#store.now();
-    if (delay <= 0 && this.#runsHere({ agent })) this.#tickSoon(id);
-    else if (delay < HORIZON_MS) this.#queuesFor({ agent }).timers.add(timerJob({ id, agent }, at, delay));
+    if (delay <= 0 && this.#queues.serves({ agent })) this.#tickSoon(id);
+    else if (delay < HORIZON_MS) this.#queues.route({ agent }).timers.add(timerJob({ id, agent }, at, delay));
+  }
+
+  takes(version: AgentVersion): boolean {
+    return this.#queues.serves({ agent: version.agent }) && this.#queues.route(version) === this.#queues.own;
+  }
+
+  versionsElsewhere(): AgentVersion[] {
+    return this.#queues.versionsElsewhere;
   }
 
   stop(): void {
     this.#worker = undefined;
+    this.#queues.isWorking = false;
     clearTimeout(this.#sweeper);
     const { runs, timers } = this.#queues.own;
     this.#stopped ??= Promise.allSettled([runs.stop(), timers.stop()]);
@@ -142,25 +154,17 @@ export class ClusterScheduler implements Scheduler {
     for (const queue of this.#queues.all) queue.disconnect();
   }
 
-  #runsHere({ agent }: { agent: string }): boolean {
-    return this.#worker !== undefined && this.#options.agents.includes(agent);
-  }
-
-  #queuesFor(task: { agent: string }): QueuePair {
-    return this.#runsHere(task) ? this.#queues.own : this.#queues.elsewhere(task.agent);
-  }
-
   #addJob(task: ReadyTask): void {
     const lane = laneOf(task).join();
     const count = this.#recentJobs.get(lane) ?? 0;
     this.#recentJobs.set(lane, count + 1);
-    this.#queuesFor(task).runs.add({ id: runJobId(task), data: task, isBulk: count >= EXPRESS_JOBS });
+    this.#queues.route(task).runs.add({ id: runJobId(task), data: task, isBulk: count >= EXPRESS_JOBS });
   }
 
   /** Its job may be behind a flood. So a task of a light lane also waits for a slot here, and the first claim wins. */
   #alsoWaitHere(task: ReadyTask): void {
     const { id, epoch } = task;
-    if (!this.#runsHere(task) || !this.#slots.isLight(laneOf(task))) return;
+    if (!this.#queues.serves(task) || !this.#slots.isLight(laneOf(task))) return;
     const run = async (): Promise<void> => this.#worker?.run(id, { epoch });
     this.#slots.wait(laneOf(task), (free) => void this.#run(id, run, free));
   }
@@ -181,11 +185,16 @@ export class ClusterScheduler implements Scheduler {
   }
 
   /** The job ends when its task starts. It names an epoch, so one that is delivered twice or late does nothing. */
-  #runJob({ id: jobId, data: task }: Job<ReadyTask>): Promise<void> {
+  async #runJob({ id: jobId, data: task }: Job<ReadyTask>): Promise<void> {
     const { id, epoch } = task;
     // This job is still in the queue, so the new one takes the other of two ids.
     const otherId = jobId === runJobId(task) ? `${jobId}-again` : runJobId(task);
-    const putBack = (): void => this.#queuesFor(task).runs.add({ id: otherId, data: task, isBulk: true });
+    const putBack = (): void => this.#queues.route(task).runs.add({ id: otherId, data: task, isBulk: true });
+    if (!this.#queues.serves(task)) {
+      // A replica with the task's own version may have started since the last sweep.
+      await this.#queues.findWorkers(this.#store.db, this.replicaId);
+      if (!this.takes(task)) return putBack();
+    }
     const run = async (): Promise<void> => {
       await this.#worker?.run(id, { epoch });
       // A replica that has begun to stop may not have claimed it.
@@ -241,7 +250,11 @@ export class ClusterScheduler implements Scheduler {
       for (const condition of [isOrphan, sql`runner IS NULL AND ready_at <= ${readyBefore}`]) {
         const tasks = await this.#store.ready(agents, SWEEP_BATCH, condition);
         const running = new Set(runningIds());
-        for (const task of tasks) if (!running.has(task.id) && isNew(runJobId(task))) this.#addJob(task);
+        for (const task of tasks) {
+          // Its job is added again at once when the workers of its queue have gone.
+          const job = `${runJobId(task)} ${this.#queues.route(task).runs.name}`;
+          if (!running.has(task.id) && isNew(job)) this.#addJob(task);
+        }
       }
       for (const { wakeAt, ...timer } of await this.#store.timers(agents, SWEEP_BATCH, now + HORIZON_MS)) {
         const job = timerJob(timer, wakeAt, wakeAt - now);

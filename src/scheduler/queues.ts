@@ -74,7 +74,7 @@ export async function migrateQueues(connections: Connections): Promise<void> {
 
 /** One queue, with this process's worker on it, if it has one. */
 export class JobQueue<Data extends object> {
-  readonly #name: string;
+  readonly name: string;
   readonly #address: Address;
   readonly #onError: (error: unknown) => void;
   readonly #queue: Queue<unknown, unknown, string, unknown, unknown, string, IQueueBackend, Connection>;
@@ -84,7 +84,7 @@ export class JobQueue<Data extends object> {
   #sending: Promise<void> | undefined;
 
   constructor(name: string, address: Address, onError: (error: unknown) => void) {
-    this.#name = name;
+    this.name = name;
     this.#address = address;
     this.#onError = onError;
     this.#queue = new Queue(
@@ -109,7 +109,7 @@ export class JobQueue<Data extends object> {
 
   work(concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
     const worker = new Worker<Data, void, string, IQueueBackend, number, Connection>(
-      this.#name,
+      this.name,
       ({ id = "", data }) => handle({ id, data }),
       { ...WORKER_OPTIONS, concurrency, stalledInterval: CHECK.fallbackIntervalMs, connection: this.#connection(3) },
       createPostgresBackend,
@@ -146,7 +146,7 @@ export class JobQueue<Data extends object> {
     const options = `${this.#address.config.options} -c lock_timeout=${CHECK.lockTimeoutMs}`;
     const connection = { ...this.#connection(1), options };
     this.#checker = new Worker<Data, void, string, IQueueBackend, number, Connection>(
-      this.#name,
+      this.name,
       null,
       { ...WORKER_OPTIONS, stalledInterval: CHECK.intervalMs, autorun: false, connection },
       createPostgresBackend,
@@ -171,7 +171,7 @@ export class JobQueue<Data extends object> {
       await this.#queue
         .addBulk(
           jobs.map(({ id, data, delay, isBulk }) => ({
-            name: this.#name,
+            name: this.name,
             data,
             opts: { jobId: id, delay, priority: isBulk ? 1 : undefined },
           })),

@@ -1,6 +1,6 @@
 import { isQuestion } from "../engine/records/wait.ts";
 import type { Scheduled } from "../engine/scheduler.ts";
-import { keyOf, ownerKey } from "../store/keys.ts";
+import { keyOf, ownerKey, versionKey } from "../store/keys.ts";
 import type { ReadyTask } from "../store/store.ts";
 import type { LanePath } from "./slots.ts";
 
@@ -11,6 +11,7 @@ export function readyTaskOf(task: Scheduled): ReadyTask {
     id,
     agent,
     epoch,
+    version: versionKey(task.agentVersion),
     tenant: keyOf(caller.tenant),
     caller: keyOf(caller.subject),
     owner: ownerKey(task),

@@ -1,6 +1,8 @@
 /** Opens the store and the scheduler: one process on SQLite, or many on PostgreSQL. */
 
+import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { Scheduler } from "../engine/scheduler.ts";
+import { servedVersions } from "../features/deploys/versions.ts";
 import { EmbeddedScheduler } from "../scheduler/embedded-scheduler.ts";
 import { isPostgresUrl, refuseOtherUrl } from "../store/location.ts";
 import { SqliteDatabase } from "../store/sqlite/sqlite-database.ts";
@@ -20,7 +22,7 @@ export interface Backend {
   resign(): Promise<void>;
 }
 
-export async function openBackend(settings: Settings, agents: readonly string[], log: Logger): Promise<Backend> {
+export async function openBackend(settings: Settings, agents: readonly PreparedAgent[], log: Logger): Promise<Backend> {
   if (isPostgresUrl(settings.store)) return openCluster(settings, agents, log);
   refuseOtherUrl(settings.store);
   const store = new Store(new SqliteDatabase(settings.store, log));
@@ -31,7 +33,12 @@ export async function openBackend(settings: Settings, agents: readonly string[],
   let resign: (() => Promise<void>) | undefined;
   return {
     store,
-    scheduler: new EmbeddedScheduler(store, agents, settings.concurrency, log),
+    scheduler: new EmbeddedScheduler(
+      store,
+      agents.map(({ id }) => id),
+      settings.concurrency,
+      log,
+    ),
     whenLeading(lead) {
       resign = lead();
     },
@@ -41,7 +48,7 @@ export async function openBackend(settings: Settings, agents: readonly string[],
 
 async function openCluster(
   { store: url, role, concurrency, maxBlocked }: Settings,
-  agents: readonly string[],
+  agents: readonly PreparedAgent[],
   log: Logger,
 ): Promise<Backend> {
   const { PostgresDatabase } = await import("../store/postgres/postgres-database.ts");
@@ -55,7 +62,8 @@ async function openCluster(
     await db.opened;
     await migrateQueues(db.connections);
     scheduler = new ClusterScheduler(store, db.connections, {
-      agents,
+      agents: agents.map(({ id }) => id),
+      versions: () => servedVersions(agents),
       concurrency: role === "api" ? 0 : concurrency,
       maxBlocked,
       lead: () => lead(),

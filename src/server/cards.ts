@@ -4,6 +4,8 @@ import { ANY_SKILL, DELEGATION_EXTENSION } from "../protocol/delegation.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
+import { APPROVALS_EXTENSION } from "../protocol/skill-approvals.ts";
+import { STEERING_EXTENSION } from "../protocol/steering.ts";
 import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.ts";
 import type { AuthSettings } from "./auth/settings.ts";
 
@@ -39,7 +41,7 @@ export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly
   return compact({
     name: definition.name,
     description: (extended && definition.extendedCard?.description) || definition.description,
-    version: definition.version ?? "1.0.0",
+    version: agent.version,
     provider: definition.provider,
     documentationUrl: definition.documentationUrl,
     iconUrl: definition.iconUrl,
@@ -93,6 +95,16 @@ function ownExtensions(agent: PreparedAgent, skills: readonly PreparedSkill[], {
   if (definition.run || definition.turns || agent.skills.size > 1) {
     const description = "A caller can give a task a deadline, a budget and a trace, and the task reports its cost.";
     extensions.push({ uri: DELEGATION_EXTENSION, description, params: delegationParams(agent) });
+  }
+  const { steerable = false, overlap = "parallel" } = definition;
+  if (steerable || overlap !== "parallel") {
+    const description = "Whether a working task takes messages, and what a new message in its context does to it.";
+    extensions.push({ uri: STEERING_EXTENSION, description, params: { corrections: steerable, overlap } });
+  }
+  const approving = skills.flatMap(({ card, asksApproval }) => (asksApproval ? card.id : []));
+  if (approving.length > 0) {
+    const description = "The skills whose tasks stop for a person's approval.";
+    extensions.push({ uri: APPROVALS_EXTENSION, description, params: { skills: approving } });
   }
   const described = skills.filter(({ validator }) => validator?.jsonSchema);
   if (described.length > 0) {

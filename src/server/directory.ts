@@ -1,4 +1,5 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import { withOlder } from "../agent/versions.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { ErrandError, invalidParams } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
@@ -41,7 +42,6 @@ export class Directory {
     this.#settings = settings;
     this.#site = site;
     for (const agent of agents) {
-      this.#checkId(agent);
       this.#checkSize(agent);
       this.#checkPrivacy(agent);
     }
@@ -58,7 +58,7 @@ export class Directory {
       throw new ErrandError("INVALID_OPTIONS", `There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
     this.#checkSize(agent);
     this.#checkPrivacy(agent);
-    Object.assign(served, agent);
+    Object.assign(served, withOlder(agent, served.older));
     this.changedAt = new Date();
   }
 
@@ -92,16 +92,6 @@ export class Directory {
       issuer,
     };
     return deriveCard(agent, offer, closed);
-  }
-
-  #checkId(agent: PreparedAgent): void {
-    const name = quote(agent.definition.name);
-    if (this.find(agent.id) !== agent) {
-      throw new ErrandError(
-        "INVALID_OPTIONS",
-        `Two agents have the id ${quote(agent.id)}. Give ${name} another name or id.`,
-      );
-    }
   }
 
   /** With no auth and no `allowAnonymous`, a server answers only its own machine. */

@@ -1,6 +1,6 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AgentDefinition } from "../agent/definition.ts";
 import { prepareAgent } from "../agent/prepared-agent.ts";
+import { prepareAgents } from "../agent/versions.ts";
 import { guardProcess } from "../engine/error-scope.ts";
 import { Dispatcher } from "../features/webhooks/dispatcher.ts";
 import { WebhookSender } from "../features/webhooks/sender.ts";
@@ -13,7 +13,6 @@ import { invalidOptions } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
 import { logWaitingTasks } from "../scheduler/waiting-log.ts";
 import { Throttle } from "../service/intake/throttle.ts";
-import type { DeadLetter } from "../service/push-configs.ts";
 import { Runtime } from "../service/runtime.ts";
 import { releaseRepaired } from "../store/check.ts";
 import { startRetention } from "../store/retention.ts";
@@ -27,8 +26,9 @@ import { openVault } from "./open-vault.ts";
 import type { ConsoleOptions } from "./operator/console.ts";
 import type { ServeOptions } from "./options.ts";
 import { Quotas } from "./quotas.ts";
-import { type RateExceeded, type RateLimit, RateLimiter, rateLimitsSchema } from "./rates.ts";
+import { RateLimiter, rateLimitsSchema } from "./rates.ts";
 import { RequestTelemetry } from "./request-telemetry.ts";
+import type { Server } from "./running-server.ts";
 import { Service } from "./service.ts";
 import { resolveSettings } from "./settings.ts";
 import { closeOnSignal } from "./signals.ts";
@@ -42,94 +42,6 @@ import { warnOfSettings } from "./warnings.ts";
 const DELIVERIES_WAIT_MS = 1000;
 /** How long a shutdown waits for the collector to take the last spans. */
 const SPANS_WAIT_MS = 2000;
-
-export interface Server {
-  /** Where callers reach the first agent, with no trailing slash: the public URL, or else `localUrl`. */
-  readonly url: string;
-  /** Where it listens for HTTP on this machine, if it does. */
-  readonly localUrl: string | undefined;
-  /** Where it listens for gRPC on this machine, as `host:port`, if it does. */
-  readonly grpcAddress: string | undefined;
-  /** Where it listens for its operator, if it does. */
-  readonly consoleUrl: string | undefined;
-  readonly agents: readonly { id: string; name: string; url: string }[];
-
-  /**
-   * The handler for Hono, and for any other framework that uses Request and Response.
-   *
-   * @example
-   * ```ts
-   * hono.mount("/a2a", server.fetch);
-   * ```
-   */
-  readonly fetch: (request: Request) => Promise<Response>;
-  /**
-   * The handler for `node:http` and Express. Paths that are not Errand's go on to `next`.
-   *
-   * @example
-   * ```ts
-   * app.use("/a2a", server.handler);
-   * ```
-   */
-  readonly handler: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
-
-  /**
-   * Replaces the agent of this id, and its card, in this process. Open tasks get the new code when they next wake.
-   *
-   * @example
-   * ```ts
-   * server.redefine(refundsV2);
-   * ```
-   */
-  redefine(agent: AgentDefinition): void;
-  /**
-   * Counts one use against each of the rates, over all replicas and across restarts. If one is used up, it counts
-   * against none, and resolves to that one.
-   *
-   * @example
-   * ```ts
-   * const exceeded = await server.consumeRates([{ key: `sms:${caller.tenant}`, max: 100, per: "1d" }]);
-   * ```
-   */
-  consumeRates(rates: readonly RateLimit[]): Promise<RateExceeded | undefined>;
-  /**
-   * Gives a task the credential that its `task.requireAuth` waits for: the one of this `name`, or else the oldest.
-   *
-   * @example
-   * ```ts
-   * await server.provideCredential(taskId, token, { name: "github" });
-   * ```
-   */
-  provideCredential(taskId: string, credential: string, options?: { name?: string }): Promise<void>;
-  /**
-   * All callers' push configs whose deliveries were given up, the earliest first, at most 1,000.
-   *
-   * @example
-   * ```ts
-   * for (const { url, error } of await server.deadLetters()) console.log(url, error);
-   * ```
-   */
-  deadLetters(): Promise<DeadLetter[]>;
-  /**
-   * Restarts the delivery of a dead letter's notifications, in order.
-   *
-   * @example
-   * ```ts
-   * for (const letter of await server.deadLetters()) await server.retryDeadLetter(letter);
-   * ```
-   */
-  retryDeadLetter(letter: Pick<DeadLetter, "taskId" | "id">): Promise<void>;
-
-  /**
-   * Takes no new work, hands running tasks on to the next start, closes streams and ports, and frees the store.
-   *
-   * @example
-   * ```ts
-   * await server.close();
-   * ```
-   */
-  close(): Promise<void>;
-}
 
 export interface Started {
   server: Server;
@@ -154,13 +66,13 @@ export async function startServer(
     signingKey === undefined || signingKey === true
       ? undefined
       : await (await import("./card-signer.ts")).CardSigner.open(signingKey);
-  const directory = new Directory([agents].flat().map(prepareAgent), settings, site, signer);
+  const directory = new Directory(prepareAgents([agents].flat()), settings, site, signer);
   const authenticator = await Authenticator.open(settings, log);
   const tls = settings.tls && (await loadTls(settings.tls));
   warnOfSettings(settings, directory.agents, log);
 
   const ids = directory.agents.map(({ id }) => id);
-  const backend = await openBackend(settings, ids, log);
+  const backend = await openBackend(settings, directory.agents, log);
   const { store, scheduler } = backend;
   const vault = await openVault(store, settings, log).catch(async (error: unknown) => {
     await backend.resign();
@@ -188,6 +100,7 @@ export async function startServer(
     maxUnfinished: settings.quotas.tasks,
     allowances: settings.allowances,
     throttle,
+    works: settings.role !== "api",
     keepsRunsWarm: !alwaysReplays,
   });
   const { outbox } = runtime.env;
@@ -197,10 +110,12 @@ export async function startServer(
     const dispatcher = new Dispatcher(store, outbox, sender, settings.push, log);
     const stopRetention = startRetention(store, settings.retention);
     const stopLogging = logWaitingTasks(store, log);
+    const stopSweeping = runtime.flowControl.queue.startSweeping();
     dispatcher.start();
     return async () => {
       stopRetention();
       stopLogging();
+      stopSweeping();
       await within(closing ? Math.min(DELIVERIES_WAIT_MS, settings.shutdownGrace) : 0, dispatcher.drain());
       dispatcher.abort();
       await dispatcher.drain();
@@ -307,12 +222,12 @@ export async function startServer(
           "The server began with no key for notifications. Only a restart turns pushNotifications on.",
         );
       directory.redefine(agent);
-      // The new code may fix a held task, so release them as a start does.
-      runtime.releaseHeld([agent.id]).catch(() => {});
+      runtime.useNewCode([agent.id]).catch(() => {});
     },
     consumeRates: async (rates) =>
       rateLimiter.consume(option.parse(rateLimitsSchema, rates, "The call of consumeRates")),
     provideCredential: (taskId, credential, { name } = {}) => runtime.credentials.provide(taskId, credential, { name }),
+    sendEvent: (taskId, name, data, { idempotencyKey } = {}) => runtime.events.send(taskId, name, data, idempotencyKey),
     deadLetters: () => runtime.pushConfigs.deadLetters(),
     retryDeadLetter: (letter) => runtime.pushConfigs.retry(letter),
     close,

@@ -1,6 +1,7 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { Reservation } from "../engine/memory/budget.ts";
 import type { Owner } from "../engine/records/task.ts";
+import type { IdempotencyRecord } from "../engine/storage.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { RELAY_SCOPE, readTerms } from "../protocol/delegation.ts";
 import type { JsonObject } from "../protocol/json.ts";
@@ -23,6 +24,8 @@ export interface Call {
   requesters?: string[];
   /** An operator resumed that parent task. */
   forOperator?: true;
+  /** A schedule's tick makes the request. It needs no permission, and may have an idempotency record of its own. */
+  tick?: { idempotency?: IdempotencyRecord };
   /** For the log. */
   requestId?: string;
   /** The parent span of the work that the request starts. */

@@ -1,10 +1,13 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { Feature } from "../engine/feature.ts";
+import { SHUTDOWN_WRITE_WAIT_MS } from "../engine/outages.ts";
 import { TaskRepository } from "../engine/repository/task-repository.ts";
 import { Runner } from "../engine/runner.ts";
 import type { Scheduler } from "../engine/scheduler.ts";
 import { ShutdownHooks } from "../engine/shutdown-hooks.ts";
 import { release } from "../engine/transitions/lifecycle.ts";
+import { Alarms } from "../features/alarms.ts";
+import { LinkAnswers } from "../features/approval-links/link-answers.ts";
 import { Allowances } from "../features/budgets/allowances.ts";
 import type { AllowanceSettings } from "../features/budgets/settings.ts";
 import { Credentials } from "../features/credentials/credentials.ts";
@@ -13,10 +16,17 @@ import type { ConnectLocal } from "../features/delegation/peers.ts";
 import { Peers } from "../features/delegation/peers.ts";
 import type { DelegationSettings, Registry } from "../features/delegation/settings.ts";
 import { delegationSchema } from "../features/delegation/settings.ts";
+import { DeployCheck } from "../features/deploys/deploy-check.ts";
+import { EventReceiver } from "../features/events/receiver.ts";
+import { FlowControl } from "../features/flow-control/flow-control.ts";
+import { Links } from "../features/links.ts";
+import { Schedules, type Tick } from "../features/schedules/schedules.ts";
 import { Outbox } from "../features/webhooks/outbox.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { OutboundPolicy } from "../net/outbound/policy.ts";
+import { within } from "../net/timeout.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { SendMessageResponse } from "../protocol/types.ts";
 import type { Store } from "../store/store.ts";
 import { Vault } from "../store/vault.ts";
 import type { Telemetry } from "../telemetry/telemetry.ts";
@@ -42,7 +52,10 @@ interface RuntimeOptions extends Telemetry, Partial<Pick<ServiceEnvironment, Tun
   store: Store;
   scheduler: Scheduler;
   limits: Limits;
+  /** A test's clock. The test then fires the alarms too. */
   now?: () => number;
+  /** `false` for a replica that runs no task, and so no schedule. */
+  works?: boolean;
   authorize?: Authorize;
   /** How many unfinished tasks one caller may have with one agent. */
   maxUnfinished?: number;
@@ -60,7 +73,13 @@ export class Runtime {
   readonly operations: TaskOperations;
   readonly pushConfigs: PushConfigs;
   readonly credentials: Credentials;
-  readonly #scheduler: Scheduler;
+  readonly events: EventReceiver;
+  readonly linkAnswers: LinkAnswers;
+  readonly flowControl: FlowControl;
+  readonly features: readonly Feature[];
+  readonly #schedules: Schedules | undefined;
+  readonly #deployCheck: DeployCheck;
+  readonly scheduler: Scheduler;
   readonly #intake: Intake;
   #releases: NodeJS.Timeout[] = [];
 
@@ -69,6 +88,7 @@ export class Runtime {
       agents,
       scheduler,
       now = options.store.now,
+      works = true,
       authorize,
       maxUnfinished,
       allowances,
@@ -76,7 +96,7 @@ export class Runtime {
       delegation,
       ...given
     } = options;
-    const { store } = given;
+    const { store, vault = new Vault(store.db) } = given;
     // The features and the repository depend on each other, so the list is filled last.
     const features: Feature[] = [];
     const tasks = new TaskRepository({ storage: store, scheduler, hooks: features, now, maxUnfinished });
@@ -90,7 +110,9 @@ export class Runtime {
       linger: given.linger ?? 1000,
       signalDelay: given.signalDelay ?? 50,
       keepsRunsWarm: given.keepsRunsWarm ?? false,
-      vault: given.vault ?? new Vault(store.db),
+      vault,
+      links: new Links(vault),
+      alarms: new Alarms(now, given.log, options.now !== undefined),
       guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
       pushEvents: given.pushEvents ?? "signal",
       siteUrl: given.siteUrl ?? (() => "http://localhost"),
@@ -98,7 +120,7 @@ export class Runtime {
     };
     this.env = env;
     this.tasks = tasks;
-    this.#scheduler = scheduler;
+    this.scheduler = scheduler;
     this.pushConfigs = new PushConfigs(env);
     this.credentials = new Credentials(env);
     this.runner = new Runner(env, scheduler, features);
@@ -112,21 +134,40 @@ export class Runtime {
       new Peers(env, connectLocal, registry),
       delegation ?? delegationSchema.parse({}),
     );
-    features.push(...featuresFor(env, this.delegator));
+    this.events = new EventReceiver(env);
+    this.linkAnswers = new LinkAnswers(env);
+    this.flowControl = new FlowControl(env);
+    this.#schedules = works ? new Schedules(env, (tick) => this.sendTick(tick)) : undefined;
+    this.#deployCheck = new DeployCheck(env, scheduler, features);
+    features.push(...featuresFor(env, this.delegator, this.flowControl));
+    this.features = features;
   }
 
   /** Starts the work that is in the store. Held tasks are released, because a start may bring new code. */
   async start(): Promise<void> {
-    const shared = this.#scheduler.replicaId !== undefined;
+    const shared = this.scheduler.replicaId !== undefined;
     const reclaimed = shared ? Promise.resolve() : this.delegator.reclaim([...this.env.agents.keys()]);
-    this.#scheduler.start({
+    this.scheduler.start({
       run: (id, request) => this.runner.run(id, request),
       tick: (id) => reclaimed.then(() => this.runner.tick(id)),
     });
     await reclaimed;
-    await this.releaseHeld();
+    await this.useNewCode([...this.env.agents.keys()]);
     const again = (): void => void this.releaseHeld().catch(() => {});
     if (shared) this.#releases = RELEASE_AGAIN_AFTER_MS.map((ms) => setTimeout(again, ms).unref());
+  }
+
+  /** Call it when these agents have new code. Their paused tasks are then checked against it in the background. */
+  async useNewCode(agentIds: string[]): Promise<void> {
+    await this.releaseHeld(agentIds);
+    this.#schedules?.start();
+    void this.#deployCheck.start(agentIds);
+  }
+
+  sendTick({ agent, caller, message, idempotency }: Tick): Promise<SendMessageResponse> {
+    const extensions = (agent.definition.extensions ?? []).map(({ uri }) => uri);
+    const request = { message, configuration: { returnImmediately: true } };
+    return this.operations.send({ agent, caller, extensions, tick: { idempotency } }, request);
   }
 
   async releaseHeld(agentIds: string[] = [...this.env.agents.keys()]): Promise<void> {
@@ -137,9 +178,11 @@ export class Runtime {
 
   /** Stops taking work, releases running tasks within about `grace` milliseconds, and ends all waiting requests. */
   async drain(grace: number): Promise<void> {
-    this.#scheduler.stop();
+    this.scheduler.stop();
     for (const timer of this.#releases) clearTimeout(timer);
     await Promise.all([this.#intake.drain(grace), this.runner.drain(grace), this.delegator.drain(grace)]);
+    this.env.alarms.stop();
+    await within(SHUTDOWN_WRITE_WAIT_MS, this.env.alarms.idle());
     this.tasks.close();
     await this.env.shutdownHooks.run();
   }

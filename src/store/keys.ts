@@ -28,6 +28,11 @@ export function textOfKey(key: string): string {
   return key.startsWith('"') ? JSON.parse(key) : key;
 }
 
+/** A task of stored format 1 has no version. */
+export function versionKey(version = ""): string {
+  return keyOf(version);
+}
+
 export function scopeKey({ agent, caller }: Owner, scope: string): string {
   return keyOf([agent, caller.tenant, scope]);
 }

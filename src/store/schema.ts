@@ -17,7 +17,7 @@ const ORIGIN =
 export const TABLES = {
   tasks: [
     1,
-    `${ORIGIN}, skill_key text, state text, status_at bigint, ready_at bigint?, wake_at bigint?, finished_at bigint?,
+    `${ORIGIN}, skill_key text, version_key text, state text, status_at bigint, ready_at bigint?, wake_at bigint?, finished_at bigint?,
      held integer, awaited_key text?, answer_by bigint?, runner text?, epoch integer,
      version integer, journal_length integer, record text`,
   ],
@@ -36,6 +36,18 @@ export const TABLES = {
   secrets: [2, "task_id text, name_key text, key_id text, record text"],
   costs: [2, "task_id text, unit text, tenant_key text, at bigint, amount float8"],
   memory: [3, "context_key text, owner_key text, key text, value text"],
+  // Events and corrections that their task has not read.
+  inbox: [2, "task_id text, number integer, body text"],
+  // For a task that resumes others and has their event URLs: the task that those name.
+  origins: [1, "task_id text, first_id text"],
+  // A place in the queue of a limit. See `features/flow-control/slot-rows.ts`.
+  slots: [
+    3,
+    `task_id text, ticket text, limit_key text, capacity bigint, other_key text?, other_capacity bigint?, arrival text,
+     wait text, stage integer, since bigint, ends_at bigint?`,
+  ],
+  // The server's own numbers, such as a schedule's last tick.
+  marks: [1, "key text, value bigint"],
   erased: [1, "id text, agent text, tenant_key text, erased_at bigint, record text"],
   damaged: [1, "task_id text, part text, found_at bigint"],
   rate_windows: [1, "key text, count bigint, ends_at bigint"],
@@ -52,6 +64,8 @@ export const TASK_TABLES: readonly Table[] = [
   "webhooks",
   "outbox",
   "secrets",
+  "inbox",
+  "origins",
   "damaged",
 ];
 
@@ -69,6 +83,7 @@ export const INDEXES = `
   CREATE INDEX tasks_of_caller ON tasks (caller_key, id, tenant_key, agent)     WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_user   ON tasks (user_key, id, tenant_key, agent)       WHERE ready_at IS NULL AND user_key IS NOT NULL;
   CREATE INDEX tasks_in_state  ON tasks (state, id, agent, caller_key, user_key) WHERE ready_at IS NULL;
+  CREATE INDEX tasks_paused    ON tasks (agent, version_key, id)                WHERE ready_at IS NULL AND finished_at IS NULL;
 
   CREATE INDEX events_content ON events (task_id, seq) WHERE seq > ${UNINDEXED_EVENTS} AND (affects & ${AFFECTS.content}) > 0;
   CREATE INDEX events_history ON events (task_id, seq) WHERE seq > ${UNINDEXED_EVENTS} AND (affects & ${AFFECTS.history}) > 0;
@@ -80,6 +95,8 @@ export const INDEXES = `
   CREATE INDEX webhooks_dead         ON webhooks (dead_at) WHERE dead_at IS NOT NULL;
   CREATE INDEX secrets_by_key        ON secrets (key_id);
   CREATE INDEX costs_by_tenant       ON costs (tenant_key, at, unit, amount);
+  CREATE INDEX origins_by_first      ON origins (first_id, task_id);
+  CREATE INDEX slots_in_order        ON slots (stage, limit_key, arrival);
   CREATE INDEX erased_by_age         ON erased (erased_at);
 `;
 

@@ -23,6 +23,7 @@ import { allOf } from "./database.ts";
 import { decodeEvents, readEvents } from "./event-rows.ts";
 import { timeOrderedIds } from "./ids.ts";
 import { keyOf, ownerKey, scopeKey, searchable, textOfKey } from "./keys.ts";
+import { openTasksByVersion } from "./open-tasks.ts";
 import { isPlaceholder, selectListedReplies } from "./placeholder.ts";
 import { isNotDamaged } from "./quarantine.ts";
 import { selectListedTasks, selectTasks, tasksAmong } from "./task-rows.ts";
@@ -40,8 +41,9 @@ export interface TaskQuery extends Owner {
   limit: number;
 }
 
-/** What a scheduler needs to know of a task. `tenant`, `caller` and `owner` are keys, as `keyOf` makes them. */
+/** What a scheduler needs to know of a task. `version`, `tenant`, `caller` and `owner` are keys, as `keyOf` makes them. */
 export interface ReadyTask extends Pick<TaskRecord, "id" | "agent" | "epoch"> {
+  version: string;
   tenant: string;
   caller: string;
   owner: string;
@@ -187,7 +189,7 @@ export class Store implements TaskStorage {
 
   /** Those of these agents' tasks that have work to do and meet `condition`, the longest waiting first. */
   ready(agents: readonly string[], limit = Number.MAX_SAFE_INTEGER, condition = sql`true`): Promise<ReadyTask[]> {
-    return this.db.all(sql`SELECT id, agent, epoch, tenant_key AS tenant, caller_key AS caller, owner_key AS owner
+    return this.db.all(sql`SELECT id, agent, epoch, version_key AS version, tenant_key AS tenant, caller_key AS caller, owner_key AS owner
       ${this.#served("tasks_ready", agents)} ready_at IS NOT NULL AND ${condition} ORDER BY ready_at LIMIT ${limit}`);
   }
 
@@ -232,7 +234,8 @@ export class Store implements TaskStorage {
       (SELECT count(*) FROM outbox) AS notifications,
       (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL) AS "deadLetters",
       (SELECT count(*) FROM damaged) AS damaged`);
-    return { ...(backlog as Backlog), callers: await this.waitingCallers(Number.MAX_SAFE_INTEGER) };
+    const versions = (await openTasksByVersion(this.db)).map((one) => ({ ...one, version: textOfKey(one.version) }));
+    return { ...(backlog as Backlog), callers: await this.waitingCallers(Number.MAX_SAFE_INTEGER), versions };
   }
 
   /** Waits for the batch that is under way. If the last compaction fails, the next start reads the chunks. */

@@ -15,7 +15,7 @@ import { WAIT_INDEX } from "../engine/records/wait.ts";
 import type { BulkStatement, Change, RowWrite } from "../engine/storage.ts";
 import { NO_CHILDREN, NO_WAITS } from "../engine/transaction.ts";
 import type { Database, TaskSource } from "./database.ts";
-import { keyOf, ownerKey, scopeKey } from "./keys.ts";
+import { keyOf, ownerKey, scopeKey, versionKey } from "./keys.ts";
 import { placeholderFor } from "./placeholder.ts";
 import type { RowWrites } from "./row-writes.ts";
 import { columnsIn, deleteFrom, insertInto, upsertInto } from "./schema.ts";
@@ -29,7 +29,7 @@ const DELETE_ROW = deleteFrom("task_rows");
 
 const ALWAYS_SET = "runner text, epoch integer, version integer, journal_length integer, record text";
 const INDEXED =
-  "state text, status_at bigint, ready_at bigint, wake_at bigint, finished_at bigint, held integer, awaited_key text, answer_by bigint";
+  "version_key text, state text, status_at bigint, ready_at bigint, wake_at bigint, finished_at bigint, held integer, awaited_key text, answer_by bigint";
 // SQLite rewrites the index of every column that is set, changed or not. A step changes none of them.
 const UPDATE_VERSION = updateTask("version integer, journal_length integer");
 const UPDATE_RECORD = updateTask(ALWAYS_SET);
@@ -87,6 +87,7 @@ function indexedValues(task: TaskRecord): RowWrite[1] {
   const { status, readyAt = null, wakeAt = null, finishedAt = null, held, awaitedScope, answerBy = null } = task;
   const awaited = awaitedScope === undefined ? null : scopeKey(task, awaitedScope);
   return [
+    versionKey(task.agentVersion),
     status.state,
     Date.parse(status.timestamp),
     readyAt,

@@ -16,6 +16,8 @@ export interface Backlog {
   damaged: number;
   /** The few callers that have the most of `queued`. */
   callers: WaitingCaller[];
+  /** The tasks that have not ended. */
+  versions: { agent: string; version: string; tasks: number }[];
 }
 
 export interface WaitingCaller {
@@ -26,7 +28,7 @@ export interface WaitingCaller {
   since: number;
 }
 
-type Count = Exclude<keyof Backlog, "callers">;
+type Count = Exclude<keyof Backlog, "callers" | "versions">;
 
 export class Metrics {
   readonly #registry = new Registry();
@@ -86,9 +88,16 @@ export class Metrics {
     "caller",
   ]);
 
+  readonly #open = this.#gauge("open_tasks", "Tasks that have not ended, by the version that they are on.", [
+    "agent",
+    "version",
+  ]);
+
   /** In Prometheus's text format. With no `backlog`, as in an outage of the store, its gauges are NaN. */
   scrape(backlog: Backlog | undefined): Promise<string> {
     for (const [name, gauge] of Object.entries(this.#backlog)) gauge.set(backlog?.[name as Count] ?? Number.NaN);
+    this.#open.reset();
+    for (const { tasks, ...labels } of backlog?.versions ?? []) this.#open.set(labels, tasks);
     this.#waiting.reset();
     for (const { agent, tenant, caller, tasks } of backlog?.callers ?? [])
       this.#waiting.set({ agent, tenant, caller }, tasks);

@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentDefinition } from "../agent/definition.ts";
 import { type PreparedAgent, prepareAgent } from "../agent/prepared-agent.ts";
 import type { Scan } from "../agent/scan.ts";
-import { readTask } from "../engine/read/read-task.ts";
-import type { TaskRecord } from "../engine/records/task.ts";
-import { isNewer, taskNotFound } from "../engine/records/task.ts";
+import type { PreparedSchedule } from "../agent/schedules.ts";
+import { prepareAgents, withOlder } from "../agent/versions.ts";
+import { taskNotFound } from "../engine/records/task.ts";
 import { registrySchema } from "../features/delegation/settings.ts";
+import { tickOf } from "../features/schedules/schedules.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { allowRules, OutboundPolicy } from "../net/outbound/policy.ts";
 import { ANONYMOUS } from "../protocol/caller.ts";
 import { type Content, toParts } from "../protocol/content.ts";
 import { parseDuration } from "../protocol/duration.ts";
-import { invalidOptions } from "../protocol/errors.ts";
+import { A2AError, invalidOptions } from "../protocol/errors.ts";
 import { flag } from "../protocol/fields.ts";
 import { quote } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
@@ -22,11 +22,13 @@ import { type Result, resultOfReply, resultOfTask } from "../protocol/result.ts"
 import { parseRequest, sendMessageRequest } from "../protocol/schemas.ts";
 import type { Message, StreamResponse } from "../protocol/types.ts";
 import type { Call } from "../service/call.ts";
+import { latestOf } from "../service/resume/successors.ts";
 import { Runtime } from "../service/runtime.ts";
 import type { Logger } from "../telemetry/log.ts";
 import { newStore } from "./memory-store.ts";
 import type { TaskRef, TestAgent, TestOptions, TestSendOptions } from "./types.ts";
 import { VirtualScheduler } from "./virtual-scheduler.ts";
+import { timeFor } from "./virtual-time.ts";
 
 const optionsSchema = option.object({
   crashAfterEachOperation: flag.default(false),
@@ -57,15 +59,15 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     registry,
     agents: others,
   } = option.parse(optionsSchema, options, "The call of testAgent");
-  let agent = prepareAgent(definition);
-  const agents = [agent, ...others.map(prepareAgent)];
+  const agents = prepareAgents([definition, ...others]);
+  let agent = agents[0] as PreparedAgent;
   const ids = agents.map(({ id }) => id);
-  let now = start?.getTime() ?? Date.now();
+  const clock = { now: start?.getTime() ?? Date.now() };
   const logs: TestAgent["logs"][number][] = [];
   const keep: Logger["warn"] = (fields, message) => logs.push({ message, ...fields });
   const log: Logger = { debug() {}, info() {}, warn: keep, error: keep };
   const store = newStore(log);
-  const scheduler = new VirtualScheduler(() => now);
+  const scheduler = new VirtualScheduler(() => clock.now);
   const guard = new OutboundGuard(new OutboundPolicy(allowOutbound));
   const runtime = new Runtime({
     agents,
@@ -76,43 +78,23 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     log,
     guard,
     scan,
-    now: () => now,
+    now: () => clock.now,
     linger: 0,
     signalDelay: 0,
   });
   if (crashAfterEachOperation) scheduler.crashing = runtime.tasks;
   const started = runtime.start();
 
-  /** Finds the task, or a local descendant of it, that has something to do now. */
-  const findBusy = async (id: string): Promise<TaskRecord | undefined> => {
-    const task = await runtime.tasks.waitUntil(id, () => true);
-    const children = task.children.all().map(([, child]) => child);
-    if (task.readyAt !== undefined || (task.wakeAt ?? Infinity) <= now || children.some(({ syncing }) => syncing))
-      return task;
-    for (const { local, taskId: childId } of children) {
-      const busy = local && childId !== undefined && (await findBusy(childId));
-      if (busy) return busy;
-    }
-    return isNewer(await runtime.tasks.read(id), task) ? task : undefined;
-  };
+  const { atRest, advance } = timeFor(runtime, scheduler, clock);
 
-  const atRest = async (id: string): Promise<Result> => {
-    for (let busy = await findBusy(id); busy; busy = await findBusy(id)) {
-      const seen = busy;
-      await runtime.tasks.waitUntil(busy.id, (task) => isNewer(task, seen));
-    }
-    return resultOfTask(structuredClone(await readTask(store, await runtime.tasks.waitUntil(id, () => true))));
-  };
+  const atLatest = async (id: string): Promise<Result> =>
+    atRest((await latestOf(runtime.tasks, await runtime.tasks.read(id))).id);
 
-  /** Resolves when every task is paused, has ended, or waits only for steps that `mayRun`. */
-  const settle = async (mayRun: (step: string) => boolean): Promise<void> => {
-    for (; ; await nextTurn()) {
-      const { runs } = runtime.runner;
-      const stalled = runs.every(({ task, awaited }) => awaited?.every((key) => mayRun(task.id + key)));
-      const [next] = await store.timers(ids, 1);
-      if (runtime.delegator.busy || (next && next.wakeAt <= now)) continue;
-      if (stalled && (await store.ready(ids, runs.length + 1)).length === runs.length) return;
-    }
+  const scheduleNamed = (name: string): PreparedSchedule => {
+    const schedule = agent.schedules.find((one) => one.name === name);
+    if (schedule) return schedule;
+    const names = agent.schedules.map((one) => quote(one.name)).join(", ") || "none";
+    throw invalidOptions(`The agent has no schedule ${quote(name)}. It has ${names}.`);
   };
 
   const asOwner = async ({ id }: TaskRef, other: TestSendOptions = {}): Promise<Call> => {
@@ -161,6 +143,42 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       await deliver(await asOwner(task, given), content, { ...given, taskId: task.id });
       return atRest(task.id);
     },
+    async correct(task, content, given) {
+      const metadata = { ...given?.metadata, correction: true };
+      await deliver(await asOwner(task), content, { messageId: given?.messageId, metadata, taskId: task.id });
+    },
+    async sendEvent({ id }, name, data, given) {
+      await runtime.events.send(id, name, data, given?.idempotencyKey);
+      return atLatest(id);
+    },
+    async postEvent(url, { body, headers } = {}) {
+      const address = await runtime.events.addressIn(new URL(url).pathname);
+      const request = new Request(url, { method: "POST", body, headers });
+      const posted = { body: Buffer.from(await request.arrayBuffer()), headers: request.headers };
+      await runtime.events.post(address, posted);
+      return atLatest(address.firstTaskId);
+    },
+    async answerLink(url, content) {
+      const link = await runtime.linkAnswers.linkIn(new URL(url).pathname);
+      if (await runtime.linkAnswers.answer(link, toParts(content, "The answer", limits.jsonDepth)))
+        return atRest(link.taskId);
+      const { state } = await runtime.linkAnswers.read(link);
+      throw new A2AError("UNSUPPORTED_OPERATION", `The link takes no answer, as its question is ${state}.`);
+    },
+    async fire(name) {
+      const { task, message } = await runtime.sendTick(tickOf(agent, scheduleNamed(name), clock.now));
+      return task ? atRest(task.id) : resultOfReply(message as Message);
+    },
+    async ticks(name) {
+      const { caller } = tickOf(agent, scheduleNamed(name), clock.now);
+      const { tasks } = await store.list({ agent: agent.id, caller, limit: Number.MAX_SAFE_INTEGER });
+      return Promise.all(
+        tasks
+          .map(({ id }) => id)
+          .sort()
+          .map(atRest),
+      );
+    },
     async provideCredential({ id }, credential) {
       await runtime.credentials.provide(id, credential, {});
       return atRest(id);
@@ -169,17 +187,20 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       await runtime.operations.cancel(await asOwner(task), { id: task.id, metadata: { reason } });
       return atRest(task.id);
     },
-    async redefine(changed) {
-      const next = prepareAgent(changed);
-      if (!ids.includes(next.id)) {
+    async redefine(changed, { keepOld = false } = {}) {
+      const given = prepareAgent(changed);
+      const before = runtime.env.agents.get(given.id);
+      if (!before) {
         throw invalidOptions(
-          `There is no agent ${quote(next.id)} to redefine. Give it the id of one of ${ids.join(", ")}.`,
+          `There is no agent ${quote(given.id)} to redefine. Give it the id of one of ${ids.join(", ")}.`,
         );
       }
+      const next = withOlder(given, keepOld ? [before, ...before.older] : before.older);
       await started;
       (runtime.env.agents as Map<string, PreparedAgent>).set(next.id, next);
       if (next.id === agent.id) agent = next;
-      await runtime.releaseHeld([next.id]);
+      await runtime.useNewCode([next.id]);
+      await runtime.env.alarms.idle();
     },
     get: ({ id }) => atRest(id),
     async events({ id }) {
@@ -190,23 +211,12 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       return structuredClone(events);
     },
     async advance(duration) {
-      const until = now + parseDuration(duration, "The time to advance by");
-      // Wait for steps that a timer starts, but not for steps that the test has left running.
-      await settle(() => true);
-      const leftRunning = new Set(
-        runtime.runner.runs.flatMap(({ task, awaited = [] }) => awaited.map((key) => task.id + key)),
-      );
-      for (;;) {
-        const [next] = await store.timers(ids, 1);
-        if (!next || next.wakeAt > until) break;
-        now = Math.max(now, next.wakeAt);
-        await scheduler.tick(next.id);
-        await settle((step) => leftRunning.has(step));
-      }
-      now = until;
+      const until = clock.now + parseDuration(duration, "The time to advance by");
+      await started;
+      await advance(until);
     },
     get now() {
-      return new Date(now);
+      return new Date(clock.now);
     },
     get crashes() {
       return scheduler.crashes;

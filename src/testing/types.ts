@@ -92,6 +92,66 @@ export interface TestAgent {
     options?: Pick<TestSendOptions, "caller" | "scopes" | "messageId" | "metadata">,
   ): Promise<Result>;
   /**
+   * Sends a correction as the task's own caller. It resolves as soon as that is stored, so a step may be running.
+   *
+   * @example
+   * ```ts
+   * await agent.correct(task, "No, Rome");
+   * ```
+   */
+  correct(task: TaskRef, content: Content, options?: Pick<TestSendOptions, "messageId" | "metadata">): Promise<void>;
+
+  /**
+   * Sends an event as `server.sendEvent` does, and resolves like `send`.
+   *
+   * @example
+   * ```ts
+   * await agent.sendEvent(task, "paid", { amount: 11 });
+   * ```
+   */
+  sendEvent(task: TaskRef, name: string, data?: unknown, options?: { idempotencyKey?: string }): Promise<Result>;
+
+  /**
+   * Posts to a URL from `task.eventUrl`, and resolves like `send`. It rejects where the server would answer with a 4xx.
+   *
+   * @example
+   * ```ts
+   * await agent.postEvent(url, { body: new URLSearchParams({ amount: "11" }), headers: { "x-signature": "abc" } });
+   * ```
+   */
+  postEvent(url: string, request?: Pick<RequestInit, "body" | "headers">): Promise<Result>;
+
+  /**
+   * Answers on the link that `notify` was given, and resolves like `send`.
+   *
+   * @example
+   * ```ts
+   * await agent.answerLink(url, "yes");
+   * ```
+   */
+  answerLink(url: string, content: Content): Promise<Result>;
+
+  /**
+   * Begins a task of this schedule now, and resolves like `send`. `advance` fires the ticks that it passes.
+   *
+   * @example
+   * ```ts
+   * const digest = await agent.fire("digest");
+   * ```
+   */
+  fire(schedule: string): Promise<Result>;
+
+  /**
+   * The tasks of this schedule so far, the oldest first.
+   *
+   * @example
+   * ```ts
+   * expect(await agent.ticks("digest")).toHaveLength(5);
+   * ```
+   */
+  ticks(schedule: string): Promise<Result[]>;
+
+  /**
    * Gives the task the credential that it waits for, and resolves like `send`.
    *
    * @example
@@ -110,7 +170,8 @@ export interface TestAgent {
    */
   cancel(task: TaskRef, reason?: string): Promise<Result>;
   /**
-   * Replaces the code of the agent, or of the one in `agents` with the same id, as a deploy would.
+   * Replaces the code of the agent, or of the one in `agents` with the same id, as a deploy would. With `keepOld`,
+   * the old version is still served for its tasks.
    *
    * @example
    * ```ts
@@ -119,7 +180,7 @@ export interface TestAgent {
    * expect((await agent.answer(task, "yes")).text).toBe("Paid 11 euros");
    * ```
    */
-  redefine(agent: AgentDefinition): Promise<void>;
+  redefine(agent: AgentDefinition, options?: { keepOld?: boolean }): Promise<void>;
   /**
    * Resolves to the task once it has ended or can only wait.
    *

@@ -1,4 +1,6 @@
 import type { AgentCard, AgentSkill, SecurityRequirement, SecurityScheme } from "../../protocol/card-types.ts";
+import { asksApproval } from "../../protocol/skill-approvals.ts";
+import { takesCorrections } from "../../protocol/steering.ts";
 
 const LABEL_WIDTH = 14;
 
@@ -14,6 +16,7 @@ export function cardLines(card: AgentCard, source: string[]): string[] {
     capabilities.streaming && "streaming",
     capabilities.pushNotifications && "push notifications",
     capabilities.extendedAgentCard && "extended card",
+    takesCorrections(card) && "corrections",
   ].filter(Boolean);
   const interfaces = card.supportedInterfaces.map(({ protocolBinding, protocolVersion, url, tenant }) =>
     [`${protocolBinding} ${protocolVersion}`.padEnd(13), url, tenant ? `(tenant ${tenant})` : ""].join("  "),
@@ -35,7 +38,7 @@ export function cardLines(card: AgentCard, source: string[]): string[] {
     ...rows("Takes", card.defaultInputModes.join(", ")),
     ...rows("Gives", card.defaultOutputModes.join(", ")),
     ...rows("Signatures", signatures.length > 0 ? `${signatures.length} (errand card verify checks them)` : undefined),
-    ...card.skills.flatMap(skillLines),
+    ...card.skills.flatMap((skill) => skillLines(skill, card)),
   ];
 }
 
@@ -43,7 +46,7 @@ function indented(text: string, indent: string): string[] {
   return text.trim() === "" ? [] : text.split(/\r?\n/).map((line) => indent + line);
 }
 
-function skillLines(skill: AgentSkill): string[] {
+function skillLines(skill: AgentSkill, card: AgentCard): string[] {
   return [
     "",
     `Skill ${skill.id || "(no id)"}: ${skill.name}`,
@@ -53,6 +56,7 @@ function skillLines(skill: AgentSkill): string[] {
     ...rows("  Takes", skill.inputModes?.join(", ")),
     ...rows("  Gives", skill.outputModes?.join(", ")),
     ...rows("  Requires", describeRequirements(skill.securityRequirements)),
+    ...rows("  Approval", asksApproval(card, skill.id) ? "its tasks stop for one" : undefined),
   ];
 }
 

@@ -6,7 +6,7 @@ import { isAbsolute, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import type { AgentDefinition } from "../../agent/definition.ts";
-import { prepareAgent } from "../../agent/prepared-agent.ts";
+import { prepareAgents } from "../../agent/versions.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { Directory } from "../../server/directory.ts";
 import type { ServeOptions } from "../../server/options.ts";
@@ -44,7 +44,7 @@ async function load({ load: files, flags }: Extract<ServerCommand, { load: unkno
     options = { ...DEFAULTS, ...(await serverOptions(flags)) };
     // Validate as `serve` would now, while the last good code is still running.
     const settings = resolveSettings(options, process.env);
-    new Directory(agents.map(prepareAgent), settings, new Site(settings), undefined);
+    new Directory(prepareAgents(agents), settings, new Site(settings), undefined);
     return { files: usersFiles() };
   } catch (error) {
     return { files: usersFiles(), error: errorInfoOf(error) };

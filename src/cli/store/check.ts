@@ -3,6 +3,7 @@ import { printable } from "../../protocol/printable.ts";
 import { damagedRows } from "../../store/check.ts";
 import type { Queries } from "../../store/database.ts";
 import { isPostgresUrl, refuseOtherUrl } from "../../store/location.ts";
+import { checkFormat } from "../../store/read-only.ts";
 import { FORMAT } from "../../store/schema.ts";
 import { piecesIn } from "../../store/sqlite/chunks.ts";
 import { Connection } from "../../store/sqlite/connection.ts";
@@ -28,10 +29,7 @@ export async function checkStore(flags: StoreFlags): Promise<number> {
 }
 
 async function printDamaged(db: Queries, format: number): Promise<number> {
-  if (format !== FORMAT) {
-    const message = `The store has format ${format}, and this Errand checks format ${FORMAT}. Serve it once, which migrates it.`;
-    throw new ErrandError("STORE_UNREADABLE", message);
-  }
+  checkFormat(format);
   let count = 0;
   for await (const { table, key } of damagedRows(db)) {
     console.log(`${table.padEnd(9)}  ${printable(key.join(" "))}`);

@@ -1,3 +1,4 @@
+import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
 import * as option from "../../protocol/options.ts";
 import { storeFromEnvironment } from "../../server/environment.ts";
 import { DEFAULT_STORE, mergeOptions, optionsSchema } from "../../server/options-schema.ts";
@@ -11,11 +12,17 @@ export interface StoreFlags {
 }
 
 /** The store and its keys, found as a server with the same flags would find them. */
-export async function storeSettings(flags: StoreFlags): Promise<{ location: string; setting: KeySetting }> {
+export async function storeSettings(
+  flags: StoreFlags,
+): Promise<{ location: string; setting: KeySetting; limits: Limits }> {
   await loadEnvFile(flags.envFile);
   const { config, store: named } = flags;
   const fromFile = config === undefined ? {} : await (await import("../config-file.ts")).readConfigFile(config);
-  const { store, encryptionKey } = mergeOptions(fromFile, storeFromEnvironment(process.env), { store: named });
-  const checked = option.parse(optionsSchema, { store, encryptionKey }, "The store's configuration");
-  return { location: checked.store ?? DEFAULT_STORE, setting: checked.encryptionKey };
+  const { store, encryptionKey, limits } = mergeOptions(fromFile, storeFromEnvironment(process.env), { store: named });
+  const checked = option.parse(optionsSchema, { store, encryptionKey, limits }, "The store's configuration");
+  return {
+    location: checked.store ?? DEFAULT_STORE,
+    setting: checked.encryptionKey,
+    limits: checked.limits ?? DEFAULT_LIMITS,
+  };
 }

@@ -43,6 +43,8 @@ export interface RetryPolicy {
   span?: StepOptions["span"];
   backoff: number;
   timeout?: number;
+  /** Resolves when the step's limits allow another attempt. */
+  acquire?(operation: Operation, attempts: number): Promise<void>;
 }
 
 /** An error that another attempt would only repeat. */
@@ -61,13 +63,12 @@ export async function withRetries<Value>(
 ): Promise<Awaited<Value>> {
   const { run, key, label, openWait } = operation;
   const { retryIf, retries = retryIf ? DEFAULT_RETRIES_IF : 0, backoff } = policy;
-  let attempt = 1;
-  if (openWait?.kind === "timer") {
-    attempt += openWait.attempts ?? 0;
-    await operation.wait(undefined);
-  }
+  let attempt = 1 + ((openWait && "attempts" in openWait && openWait.attempts) || 0);
+  if (openWait?.kind === "timer") await operation.wait(undefined);
+
   for (; ; attempt++) {
     let asked: number | undefined;
+    if (policy.acquire) await policy.acquire(operation, attempt - 1);
     try {
       return await attemptOnce(operation, attempt, policy, work);
     } catch (thrown) {
@@ -112,10 +113,10 @@ async function isShuttingDown(run: Run, error: unknown): Promise<boolean> {
   return run.draining;
 }
 
-async function attemptOnce<Value>(
+export async function attemptOnce<Value>(
   operation: Operation,
   attempt: number,
-  { timeout, span: described }: RetryPolicy,
+  { timeout, span: described }: Pick<RetryPolicy, "timeout" | "span">,
   work: (attempt: Attempt) => Value,
 ): Promise<Awaited<Value>> {
   const { run, key, label, id: idempotencyKey } = operation;

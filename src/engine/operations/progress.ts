@@ -20,7 +20,7 @@ export function progressReporter({ run, checked }: OperationTools): (content: Co
     if (attempt) return attempt.over ? Promise.resolve() : reportProgress(run, parts);
     // A call from a callback that tasks share is not counted, because a replay may not repeat it.
     if (currentScope()?.errorScope !== run) return reportProgress(run, parts);
-    if (++calls > alreadySent && !run.options.trial) void reportProgress(run, parts, calls);
+    if (++calls > alreadySent && !run.options.dry) void reportProgress(run, parts, calls);
     return Promise.resolve();
   };
 }

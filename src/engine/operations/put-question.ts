@@ -18,6 +18,13 @@ export type Answer = NonNullable<Question["answer"]>;
 /** The value to record, or what to tell the caller before asking again. */
 export type Reading = { value: unknown; problem?: undefined } | { problem: string };
 
+export interface Waiting {
+  /** Withdraws the question. */
+  signal?: AbortSignal;
+  /** Called when its notice is due. Resolves to the transition that marks it as sent. */
+  onNotice?(operation: Operation, question: Question): Promise<Transition | undefined>;
+}
+
 const CHANGED = "The question has changed since it was put, so your answer did not count. It is now:";
 
 const SECOND_PERSON = "This question now needs a second person, so the answer did not count.";
@@ -30,7 +37,7 @@ export function contentOf({ kind, parts, schema, scope }: Asked): OperationConte
 export async function put(
   operation: Operation,
   asked: Asked,
-  signal: AbortSignal | undefined,
+  { signal, onNotice }: Waiting,
   read: (answer: Answer) => Promise<Reading>,
 ): Promise<Json> {
   const { key, run, openWait } = operation;
@@ -51,7 +58,9 @@ export async function put(
   }
   while (!signal?.aborted) {
     signal?.addEventListener("abort", onAbort);
-    const settled = (await operation.wait(open)) as Question;
+    let settled = (await operation.wait(open)) as Question;
+    while (settled.settledAt === undefined)
+      settled = (await operation.wait(await onNotice?.(operation, settled))) as Question;
     const { id, answer, provided, timeout } = settled;
     signal?.removeEventListener("abort", onAbort);
     if (signal?.aborted) break;
@@ -91,7 +100,7 @@ async function masked(operation: Operation, asked: Asked, id: string): Promise<O
 /** Replaces `old` with the code's current wording, or holds the task if the wording differs on every run. */
 async function replacement(operation: Operation, asked: Asked, old: Question): Promise<Transition> {
   const { run, key, call, plan, label } = operation;
-  const loadId = run.env.agents.get(run.task.agent)?.loadId;
+  const { loadId } = run.agent;
   const { doubted } = run.options;
   const version = `${key} ${call.digest}`;
   if (old.changedBy !== undefined && doubted !== version) {

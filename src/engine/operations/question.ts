@@ -7,11 +7,12 @@ import { flag, must } from "../../protocol/fields.ts";
 import { compact, isObject, type JsonObject } from "../../protocol/json.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import * as option from "../../protocol/options.ts";
+import type { Feature, Notify } from "../feature.ts";
 import { toMessageParts, toRecordable } from "../recordable.ts";
 import type { Question } from "../records/wait.ts";
 import type { Live, Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
-import { type Answer, type Asked, contentOf, put, type Reading } from "./put-question.ts";
+import { type Answer, type Asked, contentOf, put, type Reading, type Waiting } from "./put-question.ts";
 
 const escalation = option.object({
   after: option.duration,
@@ -29,7 +30,11 @@ const inTime = [
   ({ timeout, escalate }: QuestionOptions) => escalate.every(({ after }) => after < timeout),
   { path: ["escalate"], error: "must come before the timeout" },
 ] satisfies [unknown, unknown];
-const answerers = { scope: option.scope.optional(), self: flag.optional() };
+const answerers = {
+  scope: option.scope.optional(),
+  self: flag.optional(),
+  notify: (option.callback as z.ZodType<Notify>).optional(),
+};
 export const questionOptionsSchema = option.object(questionOptions).refine(...inTime);
 const approveSchema = option.object({ ...questionOptions, ...answerers }).refine(...inTime);
 const askSchema = option.object({ ...questionOptions, ...answerers, schema: z.unknown().optional() }).refine(...inTime);
@@ -41,12 +46,19 @@ const APPROVAL_SCHEMA: JsonObject = {
 };
 
 /** Plans `task.ask`. The recorded result is `{ message }`, plus `checked: { data }` if there is a schema. */
-export function ask(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Plan {
+export function ask(
+  limits: Limits,
+  features: readonly Feature[],
+  what: string,
+  name: string,
+  content: unknown,
+  given: unknown = {},
+): Plan {
   const { schema, ...options } = option.parse(askSchema, given, what);
   const question = buildQuestion(limits, what, content, options);
   return planFor({ ...question, kind: "ask", name, schema: jsonSchemaOf(schema) }, (operation, asked) => {
     const validator = compile(operation.run, schema, what);
-    return put(operation, asked, options.signal, async ({ message }) => {
+    return put(operation, asked, waiting(features, options), async ({ message }) => {
       if (!validator) return { value: { message } };
       const { text, data = text } = readParts(message.parts);
       // Pass a copy, because a schema may modify its input.
@@ -60,12 +72,24 @@ export function ask(limits: Limits, what: string, name: string, content: unknown
 }
 
 /** Plans `task.approve`. The recorded result is the `Approval`. */
-export function approve(limits: Limits, what: string, name: string, content: unknown, given: unknown = {}): Plan {
+export function approve(
+  limits: Limits,
+  features: readonly Feature[],
+  what: string,
+  name: string,
+  content: unknown,
+  given: unknown = {},
+): Plan {
   const options = option.parse(approveSchema, given, what);
   const question = buildQuestion(limits, what, content, options);
   return planFor({ ...question, kind: "approve", name, schema: APPROVAL_SCHEMA }, (operation, asked) =>
-    put(operation, asked, options.signal, async (answer) => readApproval(answer)),
+    put(operation, asked, waiting(features, options), async (answer) => readApproval(answer)),
   );
+}
+
+function waiting(features: readonly Feature[], { signal, notify }: { signal?: AbortSignal; notify?: Notify }): Waiting {
+  const sender = features.find(({ sendNotice }) => sendNotice);
+  return { signal, onNotice: async (operation, question) => sender?.sendNotice?.(operation, question, notify) };
 }
 
 export function planFor(asked: Asked, live: (operation: Operation, asked: Asked) => ReturnType<Live>): Plan {
@@ -106,8 +130,8 @@ export function buildQuestion(
   limits: Limits,
   what: string,
   content: unknown,
-  { timeout, escalate, scope, self }: QuestionOptions & { scope?: string; self?: boolean },
-): Pick<Question, "parts" | "timeout" | "escalations" | "scope" | "self"> {
+  { timeout, escalate, scope, self, notify }: QuestionOptions & { scope?: string; self?: boolean; notify?: Notify },
+): Pick<Question, "parts" | "timeout" | "escalations" | "scope" | "self" | "notice"> {
   const escalations = escalate.map(({ after, message, queue }) => ({
     after,
     parts: message === undefined ? undefined : toMessageParts(message, `${what}'s reminder`, limits),
@@ -115,5 +139,6 @@ export function buildQuestion(
   }));
   escalations.sort((a, b) => a.after - b.after);
   const parts = toMessageParts(content, `${what}'s question`, limits);
-  return { parts, timeout, escalations, scope, self: (scope !== undefined && self) || undefined };
+  const notice = notify && { round: 0 };
+  return { parts, timeout, escalations, notice, scope, self: (scope !== undefined && self) || undefined };
 }

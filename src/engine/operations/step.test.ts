@@ -145,7 +145,7 @@ describe("a step that cannot be recorded", () => {
     [(task) => task.step("a", Promise.resolve()), "work must be a function"],
     [
       (task) => task.step("a", () => 1, { retry: 3 }),
-      'has no option "retry" (there are: retries, retryIf, backoff, timeout, input, span)',
+      'has no option "retry" (there are: retries, retryIf, backoff, timeout, input, span, concurrency, rate)',
     ],
     [(task) => task.step("a", () => 1, { retries: -1 }), "retries must be a whole number of at least 0"],
     [(task) => task.step("a", () => 1, { timeout: "soon" }), "timeout must be milliseconds or text"],

@@ -4,6 +4,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { must, struct } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
+import type { Feature, Limited } from "../feature.ts";
 import { toRecordable, toTypedRecord } from "../recordable.ts";
 import type { Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
@@ -17,7 +18,9 @@ const spanSchema = option.object({
 });
 const callSchema = option.object({
   work: option.callback,
-  options: option.object({ ...retryOptions, input: z.unknown().optional(), span: spanSchema.optional() }).prefault({}),
+  options: option
+    .object({ ...retryOptions, input: z.unknown().optional(), span: spanSchema.optional(), ...option.stepLimits })
+    .prefault({}),
 });
 
 const DEFAULTS = callSchema.shape.options.parse(undefined);
@@ -25,16 +28,26 @@ const DEFAULTS = callSchema.shape.options.parse(undefined);
 type Work = (attempt: StepAttempt) => unknown;
 
 /** Its recorded result is a typed value. */
-export function step(run: Run, written: WrittenArtifacts, what: string, work: Work, given: unknown): Plan {
+export function step(
+  run: Run,
+  written: WrittenArtifacts,
+  features: readonly Feature[],
+  what: string,
+  work: Work,
+  given: unknown,
+): Plan {
   const { limits } = run.env;
   const isPlain = given === undefined && typeof work === "function";
   const options = isPlain ? DEFAULTS : option.parse(callSchema, { work, options: given }, what).options;
+  const { concurrency, rate }: Limited = options;
+  const limiter = concurrency || rate ? features.find(({ acquire }) => acquire) : undefined;
+  const acquire: RetryPolicy["acquire"] = async (operation, attempts) =>
+    limiter?.acquire?.(operation, { concurrency, rate }, attempts);
+  const policy = (limiter ? { ...options, acquire } : options) as RetryPolicy;
   const live = async (operation: Operation): Promise<Json | undefined> => {
     let succeeded = false;
     try {
-      const value = await withRetries(operation, options as RetryPolicy, (attempt) =>
-        withWrite(operation, written, attempt, work),
-      );
+      const value = await withRetries(operation, policy, (attempt) => withWrite(operation, written, attempt, work));
       const result = recordOf(operation, value);
       succeeded = true;
       return result;

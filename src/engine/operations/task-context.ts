@@ -4,8 +4,6 @@ import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import type { StepAttempt, TaskContext } from "../../agent/task-context.ts";
 import type { Input } from "../../protocol/content.ts";
 import { toInput, toParts } from "../../protocol/content.ts";
-import type { Duration } from "../../protocol/duration.ts";
-import { parseDuration } from "../../protocol/duration.ts";
 import { ErrandError, Rejected } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
 import { quote } from "../../protocol/json.ts";
@@ -13,14 +11,14 @@ import type { Feature, OperationTools, Prepare } from "../feature.ts";
 import { withLazySignal } from "../lazy-signal.ts";
 import type { Start } from "../records/journal.ts";
 import { decodeTyped } from "../records/typed-value.ts";
-import type { Live, Plan } from "../run/operation.ts";
 import type { RunLoop } from "../run/run-loop.ts";
 import type { Transition } from "../transaction.ts";
 import { finish } from "../transitions/lifecycle.ts";
-import { openTimer } from "../transitions/waits.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./artifact.ts";
+import { patchChecker } from "./patched.ts";
 import { progressReporter } from "./progress.ts";
 import { approve, ask } from "./question.ts";
+import { sleep } from "./sleep.ts";
 import { step } from "./step.ts";
 import { WrittenArtifacts } from "./written-artifacts.ts";
 
@@ -28,7 +26,8 @@ import { WrittenArtifacts } from "./written-artifacts.ts";
 const MISUSES = ["NESTED_OPERATION", "INVALID_OPTIONS", "INVALID_DURATION", "INVALID_CONTENT", "NOT_JSON"];
 
 /** Calls the agent, and resolves to the transition that completes its task. */
-export async function callAgent(agent: PreparedAgent, run: RunLoop, features: readonly Feature[]): Promise<Transition> {
+export async function callAgent(run: RunLoop, features: readonly Feature[]): Promise<Transition> {
+  const { agent } = run;
   const { definition } = agent;
   const tools = toolsFor(run);
   const written = new WrittenArtifacts(run);
@@ -72,9 +71,8 @@ function toolsFor(run: RunLoop): OperationTools {
     const plan = checked(() => {
       if (method) checkName(method, name);
       const what = `The ${kind}${name && ` ${quote(name)}`}`;
-      if (!run.attempt) return prepare(what);
-      const fix = "Call it before or after, as a replay skips all that is inside.";
-      throw new ErrandError("NESTED_OPERATION", `${what} was called inside ${run.attempt.label}. ${fix}`);
+      refuseInStep(run, what);
+      return prepare(what);
     });
     // The name is masked because it is part of the journal key. The cast is safe: the journal holds this call's result.
     return (await run.perform(kind, run.redactor.mask(name), plan)) as Value;
@@ -97,6 +95,7 @@ function createContext(
   const { limits } = run.env;
   const start: Start = JSON.parse(JSON.stringify(run.start));
   const handleOf = artifactHandles(run);
+  let isPatched: TaskContext["patched"] | undefined;
   const context: Partial<TaskContext<Json | undefined>> = {
     id: task.id,
     contextId: task.contextId,
@@ -107,30 +106,35 @@ function createContext(
     acceptedOutputModes: start.acceptedOutputModes,
     metadata: start.metadata,
     step: (name: string, work: (attempt: StepAttempt) => unknown, options?: unknown) =>
-      perform<Json | undefined>("step", name, (what) => step(run, written, what, work, options)).then(
+      perform<Json | undefined>("step", name, (what) => step(run, written, features, what, work, options)).then(
         decodeTyped,
       ) as never,
     fail: (error) => (run.attempt ? Promise.reject(error) : run.endWith(error)),
     artifact: async (name, content, options) =>
       handleOf(await perform("artifact", name, (what) => artifact(run, what, name, content, options))),
     ask: async (name: string, question: unknown, options: unknown) =>
-      readInput(await perform("ask", name, (what) => ask(limits, what, name, question, options))),
+      readInput(await perform("ask", name, (what) => ask(limits, features, what, name, question, options))),
     approve: (name, question, options) =>
-      perform("approve", name, (what) => approve(limits, what, name, question, options)),
+      perform("approve", name, (what) => approve(limits, features, what, name, question, options)),
     sleep: (name, duration) => perform("sleep", name, (what) => sleep(what, duration)),
     progress: progressReporter(tools),
+    patched(id) {
+      tools.checked(() => {
+        checkName("patched", id);
+        refuseInStep(run, `The call of patched(${quote(id)})`);
+      });
+      isPatched ??= patchChecker(run);
+      return isPatched(id);
+    },
   };
   for (const feature of features) Object.assign(context, feature.operations?.(tools));
   return withLazySignal(context, () => run.signal) as TaskContext<Json | undefined>;
 }
 
-function sleep(what: string, duration: Duration): Plan {
-  const ms = parseDuration(duration, `${what}'s duration`);
-  const live: Live = async (operation) => {
-    await operation.wait(operation.openWait ? undefined : (tx) => openTimer(tx, operation.key, ms));
-    return undefined;
-  };
-  return { live };
+function refuseInStep({ attempt }: OperationTools["run"], what: string): void {
+  if (!attempt) return;
+  const fix = "Call it before or after, as a replay skips all that is inside.";
+  throw new ErrandError("NESTED_OPERATION", `${what} was called inside ${attempt.label}. ${fix}`);
 }
 
 export function checkName(method: string, name: unknown): void {

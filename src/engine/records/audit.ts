@@ -5,14 +5,16 @@ import type { Cost } from "../../protocol/delegation.ts";
 import type { Part, TaskState } from "../../protocol/types.ts";
 import type { Question } from "./wait.ts";
 
-export type Actor = Omit<Caller, "scopes"> & { operator?: true };
+export type Actor = Omit<Caller, "scopes"> & { operator?: true; link?: true };
 
 /** High-volume entries, by operation `key`. A stream has an `artifactId`, and a step an excerpt of its `input`. */
 type DetailEntry =
   /** Written only for a slow attempt. */
   | { kind: "began"; key: string; artifactId?: string; input?: string; start: number }
   | { kind: "tried"; key: string; artifactId?: string; input?: string; start: number; end: number; error?: string }
-  | { kind: "slept"; key: string; start: number; end: number };
+  | { kind: "slept"; key: string; start: number; end: number }
+  /** A feature's wait has ended. `reason` is its kind. */
+  | { kind: "waited"; key: string; reason: string; start: number; end: number };
 
 type OutlineEntry =
   | { kind: "moved"; to: TaskState }
@@ -39,7 +41,13 @@ export interface DelegationEntry {
   cost?: Cost;
 }
 
+/** A feature adds its own actions by extending this interface. */
+// biome-ignore lint/suspicious/noEmptyInterface: features extend it
+export interface FeatureActions {}
+
 export type ActionEntry =
+  | FeatureActions[keyof FeatureActions]
+  | { kind: "version-changed"; from: string; to: string }
   | {
       kind: "answered";
       by: Actor;
@@ -71,10 +79,12 @@ export interface AuditRow {
 export const LEVEL = { detail: 0, outline: 1, action: 2 } as const;
 export type Level = keyof typeof LEVEL;
 
-const LEVELS: Record<AuditEntry["kind"], Level> = {
+/** Every other kind is an action. */
+const LEVELS: Partial<Record<AuditEntry["kind"], Level>> = {
   began: "detail",
   tried: "detail",
   slept: "detail",
+  waited: "detail",
   moved: "outline",
   "artifact-began": "outline",
   "artifact-ended": "outline",
@@ -82,23 +92,12 @@ const LEVELS: Record<AuditEntry["kind"], Level> = {
   asked: "outline",
   settled: "outline",
   interrupted: "outline",
-  answered: "action",
-  canceled: "action",
-  delegated: "action",
-  "delegation-ended": "action",
-  held: "action",
-  released: "action",
-  "change-accepted": "action",
-  resent: "action",
-  "failed-by-operator": "action",
-  resumed: "action",
-  "webhook-retried": "action",
 };
 
 export function isAction(entry: AuditEntry): entry is ActionEntry {
-  return LEVELS[entry.kind] === "action";
+  return LEVELS[entry.kind] === undefined;
 }
 
 export function levelOf(entries: readonly AuditEntry[]): number {
-  return entries.reduce((highest, { kind }) => Math.max(highest, LEVEL[LEVELS[kind]]), 0);
+  return entries.reduce((highest, { kind }) => Math.max(highest, LEVEL[LEVELS[kind] ?? "action"]), 0);
 }

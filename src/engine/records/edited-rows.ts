@@ -38,6 +38,12 @@ export class EditedRows<Row, Tag extends string> implements Rows<Row, Tag> {
     return this.#select([...this.#base.byKey.values()], () => true);
   }
 
+  /** The oldest row that matches. Only that one is copied. */
+  find<Found extends Row>(matches: (row: Row) => row is Found): [string, Found] | undefined {
+    const committed = [...this.#base.byKey.values()].filter(({ row }) => matches(row));
+    return this.#select(committed, matches, 1)[0] as [string, Found] | undefined;
+  }
+
   tagged(tag: Tag, limit?: number): [string, Row][] {
     return this.#select(this.#base.withTag(tag), this.#base.index.tags[tag], limit);
   }

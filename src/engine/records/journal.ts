@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
 import type { RequestDetails } from "./wait.ts";
 
-/** The next four keys are for entries that are not results. They have no colon, so no operation can have them. */
+/** The next five keys are for entries that are not results. They have no colon, so no operation can have them. */
 export const START_KEY = "start";
 /** The value maps operation keys to `CallRecord`s, which are merged into those of earlier entries. */
 export const CALLS_KEY = "calls";
@@ -12,6 +12,8 @@ export const CALLS_KEY = "calls";
 export const RESUMED_KEY = "resumed";
 /** The value lists the positions of the errors that a resume retries. */
 export const RETRIED_KEY = "retried";
+/** The value is an id of `task.patched`, and its answer. */
+export const PATCHED_KEY = "patched";
 
 /** The first entry of every journal: the input of `run`. */
 export interface Start extends RequestDetails {

@@ -29,6 +29,8 @@ export interface TaskRecord extends Owner {
   id: string;
   contextId: string;
   skill: string;
+  /** The version of the code that last did new work for it. Absent for a task of stored format 1. */
+  agentVersion?: string;
   /** The id of the message that created the task. */
   messageId: string;
   createdAt: number;
@@ -107,6 +109,13 @@ export interface Chain
   requestId?: string;
 }
 
+/** Why a task is held. `more` is shown to the caller, but is not written to the audit log. */
+export interface Hold {
+  why: string;
+  remedy?: Remedy;
+  more?: string;
+}
+
 export type Remedy =
   /** The operation `key` was recorded with the content `was`. The code now gives `now`, whose digest is `digest`. */
   | { kind: "accept"; key: string; digest: string; was: string; now: string }
@@ -130,7 +139,7 @@ export type Position = Pick<TaskRecord, "id" | "seq">;
 export function copyRecord(t: TaskRecord): TaskRecord {
   // biome-ignore format: a line for each group of fields
   return {
-    id: t.id, agent: t.agent, caller: t.caller, contextId: t.contextId, skill: t.skill, messageId: t.messageId, createdAt: t.createdAt, chain: t.chain, resume: t.resume,
+    id: t.id, agent: t.agent, caller: t.caller, contextId: t.contextId, skill: t.skill, agentVersion: t.agentVersion, messageId: t.messageId, createdAt: t.createdAt, chain: t.chain, resume: t.resume,
     status: t.status, stateSince: t.stateSince, stateMs: t.stateMs, deadline: t.deadline, finishedAt: t.finishedAt, held: t.held, remedy: t.remedy,
     version: t.version, seq: t.seq, journalLength: t.journalLength, progressCount: t.progressCount,
     readyAt: t.readyAt, wakeAt: t.wakeAt, claimed: t.claimed, runner: t.runner, epoch: t.epoch, crashes: t.crashes, lastCrash: t.lastCrash,

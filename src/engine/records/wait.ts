@@ -21,10 +21,12 @@ export const WAIT_INDEX: RowIndex<Wait, "settled" | "open question" | "not a tim
   dueAt(wait) {
     if (wait.settledAt !== undefined) return undefined;
     if (!isQuestion(wait)) return "until" in wait ? wait.until : undefined;
-    return wait.shownAt === undefined ? undefined : wait.shownAt + (wait.escalations[0]?.after ?? wait.timeout);
+    if (wait.shownAt === undefined) return undefined;
+    return Math.min(wait.shownAt + (wait.escalations[0]?.after ?? wait.timeout), wait.notice?.retryAt ?? Infinity);
   },
   tags: {
-    settled: (wait) => wait.settledAt !== undefined,
+    // A question whose notice is due needs its code too.
+    settled: (wait) => wait.settledAt !== undefined || (isQuestion(wait) && wait.notice?.isDue === true),
     "open question": (wait) => isQuestion(wait) && wait.settledAt === undefined,
     "not a timer": (wait) => wait.kind !== "timer",
   },
@@ -70,6 +72,8 @@ export interface Question {
   timeout: number;
   /** The remaining escalations, earliest first. */
   escalations: Escalation[];
+  /** Present if it has a `notify`. `round` is 1 when it is shown, and rises at each escalation. */
+  notice?: { round: number; isDue?: true; failures?: number; retryAt?: number };
   /** When it was first shown to the caller. Its timeout counts from then. */
   shownAt?: number;
   /** Shown before the question when it is asked again: a reminder, or what was wrong with the last answer. */

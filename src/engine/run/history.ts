@@ -3,7 +3,7 @@
 import type { Json } from "../../protocol/json.ts";
 import type { ReplayEntry } from "../read/read-journal.ts";
 import type { CallRecord, JournalEntry, Resumption, Start } from "../records/journal.ts";
-import { CALLS_KEY, RESUMED_KEY, RETRIED_KEY } from "../records/journal.ts";
+import { CALLS_KEY, PATCHED_KEY, RESUMED_KEY, RETRIED_KEY } from "../records/journal.ts";
 
 export interface History {
   start: Start;
@@ -13,6 +13,8 @@ export interface History {
   retried: ReadonlySet<number>;
   /** By the key of their operation, finished or not. A journal may lack them. */
   calls: ReadonlyMap<string, CallRecord>;
+  /** The answers of `task.patched`, by id. */
+  patches: ReadonlyMap<string, boolean>;
   /** The failed tasks that this one resumes, the latest last. */
   resumptions: Resumption[];
   /** It is not yet decided which of the last failed task's errors to retry. */
@@ -27,6 +29,7 @@ export function readHistory([first, ...entries]: readonly ReplayEntry[]): Histor
   const resumptions: Resumption[] = [];
   const retried = new Set<number>();
   const calls = new Map<string, CallRecord>();
+  const patches = new Map<string, boolean>();
   let undecided = false;
   const merge = (key: string, call: CallRecord): void => void calls.set(key, { ...calls.get(key), ...call });
   for (const entry of entries) {
@@ -36,6 +39,8 @@ export function readHistory([first, ...entries]: readonly ReplayEntry[]): Histor
     } else if (key === RESUMED_KEY) {
       resumptions.push(as(value));
       undecided = true;
+    } else if (key === PATCHED_KEY) {
+      patches.set(...as<[string, boolean]>(value));
     } else if (key === RETRIED_KEY) {
       for (const position of as<number[]>(value)) retried.add(position);
       undecided = false;
@@ -46,7 +51,7 @@ export function readHistory([first, ...entries]: readonly ReplayEntry[]): Histor
       else results.push(entry);
     }
   }
-  return { start: as(first?.value), results, retried, calls, resumptions, undecided, unplaced };
+  return { start: as(first?.value), results, retried, calls, patches, resumptions, undecided, unplaced };
 }
 
 /** The key of an entry says what its value is. */

@@ -23,7 +23,7 @@ export function holdFor(run: Run, why: string, { remedy, more, error }: HoldDeta
   const fields = { ...run.logFields, why, error: error === undefined ? error : describeError(error) };
   const fix = remedy ? "decide in the console" : "restore its code and restart, or cancel it";
   run.redactor.log.error(fields, `A task is held: ${fix}`);
-  return (tx) => hold(tx, why, remedy, more);
+  return (tx) => hold(tx, { why, remedy, more });
 }
 
 /** Keeps the claim, and has the runner replay the task once more, with `extra` added to this run's options. */

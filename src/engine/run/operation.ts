@@ -27,6 +27,8 @@ export interface Plan {
   content?: OperationContent;
   /** A recorded error is replayed even if the content has changed, because nobody acted on the old content. */
   errorsStand?: true;
+  /** Whether an earlier run has acted on the content of this unfinished operation, so that it may not change. */
+  isUnderWay?: (key: string) => boolean;
   /** Whether `live` must run again before the recorded result can be used. */
   hasExpired?: (recorded: Result) => boolean;
   /** Called with the operation's key, on a replay too. */

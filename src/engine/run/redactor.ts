@@ -1,5 +1,7 @@
+import { hash } from "node:crypto";
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
+import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { ErrorDescription, Logger } from "../../telemetry/log.ts";
 import type { Environment } from "../environment.ts";
@@ -15,6 +17,8 @@ export class Redactor {
   readonly #env: Environment;
   readonly #owner: Owner & { taskId: string };
   readonly #encodings = new Set<string>();
+  /** The secret of each of the run's links, and what stands for it in the journal. */
+  #links: Map<string, string> | undefined;
 
   constructor(env: Environment, owner: Owner & { taskId: string }) {
     this.#env = env;
@@ -30,8 +34,29 @@ export class Redactor {
     for (const encoding of [credential, asJson, inQuery, inPath]) this.#encodings.add(encoding);
   }
 
-  /** A copy of a JSON value with every credential masked. */
+  guardLink(secret: string): void {
+    this.#links = (this.#links ?? new Map()).set(secret, placeholderFor(secret));
+  }
+
+  /** A result may echo a link, as a provider's response does. It is stored without, and `withLinks` puts it back. */
+  withoutLinks<Value>(value: Value): Value {
+    return this.#links ? replaceAll(value, [...this.#links]) : value;
+  }
+
+  withLinks<Value>(value: Value): Value {
+    if (!this.#links) return value;
+    return replaceAll(
+      value,
+      Array.from(this.#links, ([secret, placeholder]) => [placeholder, secret]),
+    );
+  }
+
+  /** A copy of a JSON value with every credential and link masked. */
   mask<Value>(value: Value): Value {
+    return this.withoutCredentials(this.#links ? withoutLinkSecrets(value) : value);
+  }
+
+  withoutCredentials<Value>(value: Value): Value {
     if (this.#encodings.size === 0 || value === undefined) return value;
     const clean = (text: string): string =>
       [...this.#encodings].reduce((rest, encoding) => maskTruncated(rest.replaceAll(encoding, MASK), encoding), text);
@@ -44,14 +69,14 @@ export class Redactor {
 
   /** Throws if a result holds a credential. Masking it would change the value that the code gets. */
   checkResult(value: unknown, label: string): void {
-    if (this.#encodings.size === 0 || JSON.stringify(this.mask(value)) === JSON.stringify(value)) return;
+    if (this.#encodings.size === 0 || JSON.stringify(this.withoutCredentials(value)) === JSON.stringify(value)) return;
     const message = `The result of ${label} holds a credential, which would put it in the journal. Leave it out.`;
     throw new ErrandError("CREDENTIAL_LEAK", message);
   }
 
-  /** Returns a promise only if there is a `scan`. */
-  parts(parts: Part[]): Part[] | Promise<Part[]> {
-    const masked = this.mask(parts);
+  /** Returns a promise only if there is a `scan`. A child may be given an event's URL, to call back on. */
+  parts(parts: Part[], to: "caller" | "child" = "caller"): Part[] | Promise<Part[]> {
+    const masked = to === "child" ? this.withoutCredentials(parts) : this.mask(parts);
     return this.#env.scan ? scanned(this.#env, "outgoing", this.#owner, masked) : masked;
   }
 
@@ -66,6 +91,19 @@ export class Redactor {
     };
     return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
   }
+}
+
+/** No caller can guess it, so none can have a secret put into text of their own. */
+export function placeholderFor(secret: string): string {
+  return `hidden-${hash("sha256", secret).slice(0, 24)}`;
+}
+
+/** For texts that JSON does not escape. */
+function replaceAll<Value>(value: Value, pairs: [from: string, to: string][]): Value {
+  const json = JSON.stringify(value);
+  if (json === undefined) return value;
+  const changed = pairs.reduce((rest, [from, to]) => rest.replaceAll(from, to), json);
+  return changed === json ? value : JSON.parse(changed);
 }
 
 /** What follows the colon in a `DelegationError` is the child's own status message. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
 import { describeError } from "../../telemetry/log.ts";
@@ -45,6 +46,7 @@ type Ending = { complete: Transition } | { error: unknown };
  */
 export class RunLoop implements Run {
   readonly env: Environment;
+  readonly agent: PreparedAgent;
   readonly history: History;
   readonly start: Start;
   readonly options: RunOptions;
@@ -57,6 +59,8 @@ export class RunLoop implements Run {
   stopped = false;
   draining = false;
   again: RunOptions | undefined;
+  /** The last transition of a dry run. */
+  unwritten: Transition | undefined;
 
   readonly #replay: Replay;
   readonly #branches = new Branches();
@@ -83,8 +87,10 @@ export class RunLoop implements Run {
   readonly #failed = (error: unknown): void => this.fail(error);
   #done: (written?: Promise<void>) => void = () => {};
 
-  constructor(env: Environment, task: TaskRecord, history: History, options: RunOptions = {}) {
+  constructor(env: Environment, agent: PreparedAgent, task: TaskRecord, history: History, options: RunOptions = {}) {
     this.env = env;
+    // A copy, because a redefinition changes the agent in place.
+    this.agent = { ...agent };
     this.task = task;
     this.history = history;
     this.start = history.start;
@@ -93,7 +99,8 @@ export class RunLoop implements Run {
     this.artifactBytes = task.artifactBytes;
     this.#epoch = task.epoch;
     const waits = task.waits.all().map(([key]) => key);
-    this.isReplay = task.epoch > 1 || history.resumptions.length > 0 || options.doubted !== undefined;
+    this.isReplay =
+      task.epoch > 1 || options.dry === "check" || history.resumptions.length > 0 || options.doubted !== undefined;
     this.#replay = new Replay(history, waits);
     this.calls = new Calls(history, waits, this.isReplay);
     this.#starter = new Starter(this, this.operations, this.#replay, () => this.#scheduleMove());
@@ -106,6 +113,10 @@ export class RunLoop implements Run {
       setMaxListeners(0, this.#abort.signal);
     }
     return this.#abort.signal;
+  }
+
+  get caughtUp(): boolean {
+    return this.#replay.caughtUp;
   }
 
   get logFields(): object {
@@ -152,12 +163,12 @@ export class RunLoop implements Run {
           (error: unknown) => this.#end({ error }),
         );
     }
-    const unwatch = this.env.tasks.watch(claimed, (task) => this.#observe(task));
+    const unwatch = this.options.unclaimed ? undefined : this.env.tasks.watch(claimed, (task) => this.#observe(task));
     try {
       this.#scheduleMove();
       await done;
     } finally {
-      unwatch();
+      unwatch?.();
       this.#stall.close();
     }
   }
@@ -178,7 +189,7 @@ export class RunLoop implements Run {
     plan.onKey?.(call.key);
     const result = this.#replay.await(call.key);
     untracked(() => this.#starter.admit(call, plan));
-    return outcomeOf(await result);
+    return outcomeOf(this.redactor.withLinks(await result));
   }
 
   get attempt(): { label: string; over: boolean } | undefined {
@@ -189,6 +200,10 @@ export class RunLoop implements Run {
   write(transition: Transition): Promise<void> {
     const fenced = this.#fenced(transition);
     return fenced ? untracked(() => this.env.tasks.write(this.task.id, fenced, this.#written)) : Promise.resolve();
+  }
+
+  writeBeforeSteps(transition: Transition): void {
+    untracked(() => this.#starter.waitFor(this.write(transition)));
   }
 
   append(transition: Transition): void {
@@ -285,7 +300,7 @@ export class RunLoop implements Run {
   /** Wraps the transition to apply only while this run holds the claim. Returns nothing if the run may not write. */
   #fenced(transition: Transition): Transition | undefined {
     this.discard();
-    if (this.stopped || this.options.trial) return undefined;
+    if (this.stopped || this.options.dry) return undefined;
     const epoch = this.#epoch;
     this.#unwritten++;
     return (tx) => !this.#abandoned && holdsClaim(tx.current, epoch) && transition(tx);
@@ -381,7 +396,7 @@ export class RunLoop implements Run {
     if (resumed || caughtUp) this.#stall.reset();
     if (caughtUp && !this.#windDown) this.#stall.goLive();
     if (this.#windDown) return this.#finishWindingDown(this.#windDown);
-    if (caughtUp && this.options.trial) this.#stop(undefined);
+    if (caughtUp && this.options.dry) this.#stop(undefined);
     // An operation that is called while the code fails, such as a limiter's next job, would only be aborted.
     if (caughtUp && this.#ending && "error" in this.#ending) operations.dropDeferred(({ kind }) => kind !== "artifact");
     if (caughtUp && operations.canBegin && !this.draining && !this.stopped) this.#starter.beginDeferred();
@@ -410,7 +425,7 @@ export class RunLoop implements Run {
   }
 
   #finishWindingDown(decide: () => Promise<Transition>): false {
-    if (this.options.trial) this.#stop(undefined);
+    if (this.options.dry === "trial") this.#stop(undefined);
     if (this.stopped || this.operations.busy) return false;
     // A placeholder operation keeps the run busy, so that `decide` is called only once.
     this.operations.begin("");
@@ -444,6 +459,7 @@ export class RunLoop implements Run {
         if (calls) tx.record({ key: CALLS_KEY, value: calls as Json });
         last(tx);
       });
+    if (this.options.dry) this.unwritten = last;
     this.stopped = true;
     this.#kept?.release();
     this.#suspended = suspends;

@@ -1,3 +1,4 @@
+import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import type { Environment } from "../environment.ts";
 import type { ErrorScope } from "../error-scope.ts";
 import type { KeptResults } from "../memory/kept-results.ts";
@@ -10,8 +11,13 @@ import type { History } from "./history.ts";
 import type { Redactor } from "./redactor.ts";
 
 export interface RunOptions {
-  /** It only replays, writes nothing, and stops when it has caught up. */
-  trial?: true;
+  /**
+   * It only replays, writes nothing, and stops when it has caught up. A "check" judges as a real run would. A "trial"
+   * is for a resume, which withholds errors, so it lets the code miss calls.
+   */
+  dry?: "check" | "trial";
+  /** For a dry run of a task that this process has not claimed. */
+  unclaimed?: true;
   /** What the previous run was in doubt about, if it asked for this replay. */
   doubted?: string;
   /** An earlier run has waited for the code's I/O to end, and no other branch called the same step. */
@@ -21,6 +27,7 @@ export interface RunOptions {
 /** One call of an agent's `run`, from a claim until the task ends, pauses or is handed on. */
 export interface Run extends ErrorScope {
   readonly env: Environment;
+  readonly agent: PreparedAgent;
   readonly history: History;
   readonly start: Start;
   readonly options: RunOptions;
@@ -32,6 +39,8 @@ export interface Run extends ErrorScope {
   readonly logFields: object;
   /** The task as last committed. */
   readonly task: TaskRecord;
+  /** The code has been through all that earlier runs did. */
+  readonly caughtUp: boolean;
   readonly stopped: boolean;
   readonly draining: boolean;
   /** The step or streamed artifact of this run that the calling code runs in, if any. */
@@ -43,6 +52,8 @@ export interface Run extends ErrorScope {
 
   /** Writes are committed in order. Resolves when this one is on disk, or when the claim is known to be lost. */
   write(transition: Transition): Promise<void>;
+  /** Like `write`. No step begins until it is on disk. */
+  writeBeforeSteps(transition: Transition): void;
   /** Like `write`, for a chunk, with no promise. A later `write` is committed after it. */
   append(transition: Transition): void;
   /** Resolves once the operation's open wait is settled. */

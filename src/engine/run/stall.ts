@@ -65,7 +65,7 @@ export class Stall {
     const { outsideWork } = this;
     const run = this.#run;
     if (!outsideWork?.watching) return;
-    const mayHaveRace = run.calls.matchedByOrder && !run.options.trial && !run.options.noRace && this.#awaitsOutside;
+    const mayHaveRace = run.calls.matchedByOrder && !this.#isTrial && !run.options.noRace && this.#awaitsOutside;
     if (!mayHaveRace) return void outsideWork.close();
     void run.windDown(async () => {
       const until = performance.now() + MAX_RACE_WAIT_MS;
@@ -88,6 +88,10 @@ export class Stall {
     this.outsideWork?.close();
   }
 
+  get #isTrial(): boolean {
+    return this.#run.options.dry === "trial";
+  }
+
   get #awaitsOutside(): boolean {
     return this.#branches.foreignAwaits.size > 0 || this.outsideWork?.pending === true;
   }
@@ -100,7 +104,7 @@ export class Stall {
     if (other) return () => holdForInput(run, key, other);
     const maySkip = this.#replay.hasOverdue;
     const isRecorded = this.#replay.recorded(key) !== undefined;
-    if (maySkip && (run.options.trial || !run.calls.mayHaveShifted(key))) return undefined;
+    if (maySkip && (this.#isTrial || !run.calls.mayHaveShifted(key))) return undefined;
     if (maySkip && !isRecorded) return () => holdForDoubt(run, { key, doubt: "code", logged: undefined });
     return () => holdForMismatch(run, stall, ending);
   }
@@ -119,7 +123,7 @@ export class Stall {
     const [unexpected] = this.#run.calls.unexpected;
     const followedIo = earliest !== undefined;
     // Changed code may drop a call that had no result. In a trial, a call may depend on a withheld error.
-    const mustCome = !this.#run.options.trial && (this.#replay.recorded(key) ?? this.#run.task.waits.get(key));
+    const mustCome = !this.#isTrial && (this.#replay.recorded(key) ?? this.#run.task.waits.get(key));
     // The end of some I/O cannot be seen, such as a request on a connection that tasks share.
     if (followedIo && !unexpected && mustCome && this.outsideWork?.started) return true;
     // Neither the recorded call nor the new one followed I/O, so waiting cannot resolve the mismatch.

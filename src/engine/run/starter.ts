@@ -1,6 +1,7 @@
 import { AsyncResource } from "node:async_hooks";
 import { inScope } from "../error-scope.ts";
 import { recordError, restoreError } from "../failures.ts";
+import { moveToVersion } from "../transitions/lifecycle.ts";
 import { endWait } from "../transitions/waits.ts";
 import { type Call, hasChanged } from "./calls.ts";
 import { holdForChange, holdForDoubt } from "./holds.ts";
@@ -16,6 +17,8 @@ export class Starter {
   readonly #operations: OpenOperations<Operation>;
   readonly #replay: Replay;
   readonly #scheduleMove: () => void;
+  /** A write that must be on disk before any step begins. */
+  #gate: Promise<void> | undefined;
 
   constructor(run: Run, operations: OpenOperations<Operation>, replay: Replay, scheduleMove: () => void) {
     this.#run = run;
@@ -38,23 +41,35 @@ export class Starter {
       const warning = "Timing may have decided the order of two operations of one name, so a replay will hold the task";
       run.redactor.log.warn({ ...run.logFields, operation: describeKey(key) }, `${warning}. Give each step an input`);
     }
-    if (recorded && !expired && hasChanged(call) && !(recorded.error && plan.errorsStand)) {
-      void run.windDown(() => holdForChange(run, call, plan));
-    }
+    const isFixed = (): boolean | undefined =>
+      recorded ? !expired && !(recorded.error && plan.errorsStand) : plan.isUnderWay?.(key);
+    if (hasChanged(call) && isFixed()) void run.windDown(() => holdForChange(run, call, plan));
     if (!recorded) {
       // It begins later, and still in the AsyncLocalStorage context of its own branch.
       this.#operations.defer({
         operation: new Operation(run, call, plan),
         context: new AsyncResource("ErrandOperation"),
       });
-    } else if (expired && !run.options.trial) {
+    } else if (expired && !run.options.dry) {
       this.#operations.expired.set(key, new Operation(run, call, plan));
     }
     this.#scheduleMove();
   }
 
+  waitFor(written: Promise<void>): void {
+    const gate = written.then(
+      () => {
+        if (this.#gate === gate) this.#gate = undefined;
+      },
+      (error: unknown) => this.#run.fail(error),
+    );
+    this.#gate = gate;
+  }
+
   beginDeferred(): void {
     const run = this.#run;
+    const { version } = run.agent;
+    if (run.task.agentVersion !== version) run.writeBeforeSteps((tx) => moveToVersion(tx, version));
     const batch = this.#operations.takeDeferred(run.history);
     for (const { operation } of batch) run.calls.begin(operation.call);
     // After an error, a resume must know of every step that may have been the code's reaction to it.
@@ -64,7 +79,8 @@ export class Starter {
       (this.#replay.sawError || run.calls.couldBeMistaken(call));
     const logged = batch.find(({ operation }) => logsFirst(operation))?.operation.write(() => {});
     for (const { operation, context } of batch) {
-      const after = logsFirst(operation) ? logged : undefined;
+      // Writes are committed in order, so the later one covers the gate.
+      const after = logsFirst(operation) ? logged : operation.plan.runsCode && this.#gate;
       context.runInAsyncScope(() => void inScope({ errorScope: run }, () => this.#begin(operation, after)));
     }
   }
@@ -88,7 +104,7 @@ export class Starter {
     this.#operations.begin(key);
     if (after) await after;
     if (run.stopped) return;
-    const result = await this.#resultOf(operation);
+    const result = run.redactor.withoutLinks(await this.#resultOf(operation));
     try {
       await operation.record(result);
     } catch (error) {

@@ -22,8 +22,14 @@ import { showQuestions, wake } from "./waits.ts";
 
 /** The question that the message names, or else the first. */
 export function questionFor(task: TaskRecord, { metadata }: Message): OpenQuestion | undefined {
-  const shown = task.held === undefined ? shownQuestions(task) : [];
+  const shown = answerableQuestions(task);
   return shown.find(({ id }) => id === metadata?.questionId) ?? shown[0];
+}
+
+/** A held task takes an answer only to the question that it was showing when it was held. */
+export function answerableQuestions(task: TaskRecord): OpenQuestion[] {
+  const shown = shownQuestions(task);
+  return task.held === undefined ? shown : shown.filter(({ id }) => id === task.status.message?.metadata?.questionId);
 }
 
 /** Where an answer comes from. `relayedFrom` has been verified. */
@@ -54,7 +60,13 @@ export function answer(
   const byRequester = (scope !== undefined && isRequester(task, by, relayedFrom)) || undefined;
   if (byRequester && !question.self) throw needsSecondPerson(task, by);
   const known = (one: Caller): boolean => isSameCaller(one, by) && one.scopes[0] === scope;
-  if (scope !== undefined && !by.operator && !isSameCaller(task.caller, by) && !task.deciders?.some(known)) {
+  if (
+    scope !== undefined &&
+    !by.operator &&
+    !by.link &&
+    !isSameCaller(task.caller, by) &&
+    !task.deciders?.some(known)
+  ) {
     task.deciders = [...(task.deciders ?? []), { ...by, scopes: [scope] }];
   }
   tx.audit(answerEntry(question, given, actorOf(by), relayedFrom));
@@ -64,7 +76,8 @@ export function answer(
   if (!question.child) {
     const stored = { message, by, relayedFrom, request: question.stored.wording && request, byRequester, secret };
     Object.assign(question.stored, { answer: stored, settledAt: now });
-    wake(tx, message);
+    if (task.held === undefined) wake(tx, message);
+    else stayHeld(tx, message);
     return;
   }
   queueAnswer(tx, question.child, question.stored, {
@@ -74,8 +87,28 @@ export function answer(
     by: relayedFrom ?? by.subject,
     scope,
   });
-  if (task.readyAt === undefined) showQuestions(tx, message);
+  if (task.held !== undefined) stayHeld(tx, message);
+  else if (task.readyAt === undefined) showQuestions(tx, message);
   else setStatus(tx, "TASK_STATE_WORKING", { answer: message });
+}
+
+function stayHeld(tx: Transaction, answer: Message): void {
+  setStatus(tx, "TASK_STATE_WORKING", {
+    parts: tx.task.status.message?.parts,
+    messageMetadata: { held: true },
+    answer,
+  });
+}
+
+/** Throws unless the task can take this message at all. */
+export function checkOpen({ task, state }: Transaction, message: Message): void {
+  if (message.contextId !== undefined && message.contextId !== task.contextId) {
+    const description = `is not the task's, which is ${quote(task.contextId)}; send that one, or none`;
+    throw invalidParams({ field: "message.contextId", description });
+  }
+  if (!isTerminal(state)) return;
+  const why = `The task has ended as ${stateName(state)} and takes no more messages. Send one without a taskId to start another.`;
+  throw new A2AError("UNSUPPORTED_OPERATION", why, { metadata: { taskId: task.id } });
 }
 
 /** The metadata that a stand-in passes down. The skill is already fixed, and the child has its own question id. */
@@ -108,28 +141,21 @@ function answerEntry(
   return { kind: "answered", by, relayedFrom, question: { id, kind, ...about }, answer: kept, approved };
 }
 
-function checkedQuestion({ task, now, state }: Transaction, message: Message): OpenQuestion {
+function checkedQuestion(tx: Transaction, message: Message): OpenQuestion {
+  const { task, now, state } = tx;
   const refusal = (why: string): A2AError =>
     new A2AError("UNSUPPORTED_OPERATION", why, { metadata: { taskId: task.id } });
-  if (message.contextId !== undefined && message.contextId !== task.contextId) {
-    const description = `is not the task's, which is ${quote(task.contextId)}; send that one, or none`;
-    throw invalidParams({ field: "message.contextId", description });
-  }
-  if (isTerminal(state)) {
-    throw refusal(
-      `The task has ended as ${stateName(state)} and takes no more messages. Send one without a taskId to start another.`,
-    );
-  }
-  if (task.held !== undefined)
-    throw refusal("The task is held, and takes no message until an operator has let it go on.");
+  checkOpen(tx, message);
   const question = questionFor(task, message);
+  if (!question && task.held !== undefined)
+    throw refusal("The task is held, and takes no message until an operator has let it go on.");
   if (!question) {
     throw refusal(
       `The task is ${stateName(state)} and has asked nothing. Wait until it is input-required, or cancel it.`,
     );
   }
   // Another branch has woken the task since it asked. The question is still open, and can be answered by its id.
-  if (!isInterrupted(state) && message.metadata?.questionId === undefined) {
+  if (!isInterrupted(state) && task.held === undefined && message.metadata?.questionId === undefined) {
     const fix = `To answer its open question meanwhile, set metadata.questionId to ${quote(question.id)}.`;
     throw refusal(`The task is ${stateName(state)}. ${fix}`);
   }

@@ -4,13 +4,13 @@ import { type Caller, DEFAULT_SUBJECT } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type Json } from "../../protocol/json.ts";
-import { isTerminal, stateName } from "../../protocol/states.ts";
+import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, Task, TaskState } from "../../protocol/types.ts";
 import { bytesOf } from "../recordable.ts";
 import type { Actor } from "../records/audit.ts";
 import type { JournalEntry, Resumption, Start } from "../records/journal.ts";
 import { RESUMED_KEY, START_KEY } from "../records/journal.ts";
-import type { Remedy, TaskRecord } from "../records/task.ts";
+import type { Hold, TaskRecord } from "../records/task.ts";
 import { copyRecord } from "../records/task.ts";
 import type { Transaction } from "../transaction.ts";
 import { NO_CHILDREN, NO_WAITS } from "../transaction.ts";
@@ -44,7 +44,16 @@ export interface Inheritance {
 
 export type NewTask = Pick<
   TaskRecord,
-  "id" | "agent" | "caller" | "contextId" | "skill" | "createdAt" | "deadline" | "partialArtifacts" | "chain"
+  | "id"
+  | "agent"
+  | "caller"
+  | "contextId"
+  | "skill"
+  | "createdAt"
+  | "deadline"
+  | "partialArtifacts"
+  | "chain"
+  | "agentVersion"
 >;
 
 /** The record of a task before its first transaction. */
@@ -173,18 +182,24 @@ export function handOn(tx: Transaction): void {
   tx.audit({ kind: "interrupted", by: "shutdown" });
 }
 
-/** Holds the task for an operator. `more` is shown to the caller, but is not written to the audit log. */
-export function hold(tx: Transaction, why: string, remedy?: Remedy, more?: string): void {
-  Object.assign(tx.task, {
-    held: why,
-    remedy,
-    claimed: false,
-    crashes: 0,
-    readyAt: undefined,
-  });
+/** Holds the task for an operator. A question that it was showing can still be answered, and its id stays in the status. */
+export function hold(tx: Transaction, given: Hold): void {
+  const { why, remedy, more } = given;
+  const questionId = isInterrupted(tx.state) ? tx.task.status.message?.metadata?.questionId : undefined;
+  Object.assign(tx.task, { held: why, remedy, claimed: false, crashes: 0, readyAt: undefined });
   tx.audit({ kind: "held", reason: why });
+  tx.observations.push({ kind: "held", hold: given });
   const texts = [`The task is held for an operator, because ${why}.`, ...(more === undefined ? [] : [more])];
-  setStatus(tx, "TASK_STATE_WORKING", { parts: texts.map((text) => ({ text })), messageMetadata: { held: true } });
+  const messageMetadata = compact({ held: true, questionId });
+  setStatus(tx, "TASK_STATE_WORKING", { parts: texts.map((text) => ({ text })), messageMetadata });
+}
+
+/** Call it when code of this version is about to do new work for the task. */
+export function moveToVersion(tx: Transaction, to: string): void {
+  const from = tx.current.agentVersion;
+  if (from === to) return;
+  tx.task.agentVersion = to;
+  if (from !== undefined) tx.audit({ kind: "version-changed", from, to });
 }
 
 /** Lets a held task try again. */
@@ -242,12 +257,16 @@ export function finish(
   });
   for (const [key] of task.waits.all()) endWait(tx, key);
   task.openArtifacts = {};
-  for (const hooks of tx.hooks) hooks.onEnd?.(tx, { state, code: details.messageMetadata?.code, ...cause });
-  setStatus(
-    tx,
-    state,
-    discard ? { ...details, eventMetadata: { ...details.eventMetadata, discardedArtifacts: partial } } : details,
-  );
+  let last = discard
+    ? { ...details, eventMetadata: { ...details.eventMetadata, discardedArtifacts: partial } }
+    : details;
+  for (const hooks of tx.hooks) {
+    const added = hooks.onEnd?.(tx, { state, code: details.messageMetadata?.code, ...cause });
+    if (!added) continue;
+    const messageMetadata = { ...last.messageMetadata, ...added.metadata };
+    last = { ...last, parts: [...(last.parts ?? []), { text: added.text }], messageMetadata };
+  }
+  setStatus(tx, state, last);
 }
 
 /** Whether the runner that claimed the task at this epoch may still write. */

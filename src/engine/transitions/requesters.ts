@@ -18,7 +18,7 @@ export function withRequesters(chain: TaskRecord["chain"], earlier: string[] | u
 
 /** `relayedFrom` is verified. The relay has already checked that person against its own task's caller. */
 export function isRequester(task: TaskRecord, by: Caller & Actor, relayedFrom: string | undefined): boolean {
-  if (by.operator) return false;
+  if (by.operator || by.link) return false;
   if (relayedFrom !== undefined && by.subject === task.caller.subject) return relayedFrom === task.caller.onBehalfOf;
   const person = relayedFrom ?? by.onBehalfOf ?? by.subject;
   const { subject, onBehalfOf } = task.caller;

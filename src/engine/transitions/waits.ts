@@ -16,8 +16,10 @@ import { setStatus } from "./status.ts";
 /** A stream ends at the first pause, so the questions of children that start together are gathered for this long. */
 const GATHER_MS = 1000;
 
-export function openTimer({ task, now }: Transaction, key: string, ms: number, attempts?: number): void {
-  task.waits.set(key, { kind: "timer", since: now, until: now + ms, attempts });
+/** It ends the wait that the operation had before. */
+export function openTimer(tx: Transaction, key: string, ms: number, attempts?: number): void {
+  endWait(tx, key);
+  tx.task.waits.set(key, { kind: "timer", since: tx.now, until: tx.now + ms, attempts });
 }
 
 export function openQuestion({ task }: Transaction, key: string, question: Omit<Question, "revision">): void {
@@ -62,6 +64,7 @@ export function showQuestions(tx: Transaction, answer?: Message): void {
     if (question.stored.shownAt !== undefined) continue;
     question.stored.shownAt = tx.now;
     reportAsked(tx, question);
+    if (!question.child) nextNotice(tx, question.stored);
   }
   if (questions.length === 0) {
     if (answer || isInterrupted(tx.state)) setStatus(tx, "TASK_STATE_WORKING", { answer });
@@ -88,8 +91,11 @@ export function expireWaits(tx: Transaction): void {
       // Use the due time, not `now`, so that after an outage waits still end in the right order.
       wait.settledAt = due;
       settled = true;
-    } else if (isQuestion(wait)) {
-      escalated.add(escalate(wait, now));
+    } else if (isQuestion(wait) && escalate(wait, now)) {
+      escalated.add(wait);
+      nextNotice(tx, wait);
+    } else if (isQuestion(wait) && wait.notice) {
+      sendNotice(tx, wait, { ...wait.notice, retryAt: undefined });
     }
   }
   const gathered = (task.gatherUntil ?? Infinity) <= now;
@@ -99,13 +105,25 @@ export function expireWaits(tx: Transaction): void {
   else if (isInterrupted(tx.state) && escalated.has(currentQuestion(task))) showQuestions(tx);
 }
 
-function escalate(question: Question, now: number): Question {
+/** Returns whether an escalation was due. */
+function escalate(question: Question, now: number): boolean {
   const waited = now - (question.shownAt ?? Infinity);
   const due = question.escalations.filter(({ after }) => after <= waited);
+  if (due.length === 0) return false;
   question.escalations = question.escalations.slice(due.length);
   for (const { parts, queue = question.queue } of due) Object.assign(question, { preface: parts, queue });
   question.revision++;
-  return question;
+  return true;
+}
+
+function nextNotice(tx: Transaction, question: Question): void {
+  if (question.notice) sendNotice(tx, question, { round: question.notice.round + 1 });
+}
+
+/** Has the task run its `notify`. Its status stays, so the question can be answered meanwhile. */
+function sendNotice({ task, now }: Transaction, question: Question, notice: NonNullable<Question["notice"]>): void {
+  question.notice = { ...notice, isDue: true };
+  if (task.held === undefined) task.readyAt ??= now;
 }
 
 /** Makes the task ready for a runner, unless it is held. */

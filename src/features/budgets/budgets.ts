@@ -78,7 +78,7 @@ function costReporter({ run, checked }: OperationTools, allowances: Allowances):
     if (run.attempt || currentScope()?.errorScope !== run) return count();
     const call = ++calls;
     // Awaited, so that a task over its budget begins nothing more. A replay waits at the same point.
-    return run.read(async () => (call > alreadyCounted ? count(call) : undefined));
+    return run.read(async () => (call > alreadyCounted && !run.options.dry ? count(call) : undefined));
   };
 }
 

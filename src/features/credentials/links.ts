@@ -1,6 +1,7 @@
 import type { TaskRecord } from "../../engine/records/task.ts";
 import type { Caller } from "../../protocol/caller.ts";
 import { isSameCaller } from "../../protocol/caller.ts";
+import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import { CREDENTIALS_PATH } from "./credentials.ts";
 
 const LINK = new RegExp(`(${CREDENTIALS_PATH}/[\\da-f-]{36}/)[\\w-]+`, "g");
@@ -11,5 +12,5 @@ export function shownTo<Value>({ caller }: { caller: Caller }, task: Pick<TaskRe
 }
 
 export function withLinksHidden<Value>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value).replace(LINK, "$1hidden"));
+  return withoutLinkSecrets(JSON.parse(JSON.stringify(value).replace(LINK, "$1hidden")));
 }

@@ -23,7 +23,9 @@ export function credentialRequests(env: FeatureEnvironment): Feature {
         const prepare: Prepare = (what) => planRequest(env, run, what, name, explanation, options);
         const secret = await perform<string>("auth", name, prepare, "requireAuth");
         // A trial replay starts no step, so it needs no real credential.
-        const credential = await run.read(async () => (run.options.trial ? MASK : env.vault.read(run.task.id, secret)));
+        const credential = await run.read(async () =>
+          run.options.dry === "trial" ? MASK : env.vault.read(run.task.id, secret),
+        );
         if (credential === undefined) return askAnew(run, secret);
         run.redactor.guard(credential);
         return credential;
@@ -50,7 +52,7 @@ function planRequest(
   };
   const plan = planFor({ ...question, kind: "auth", name }, (operation, asked) => {
     const url = `${env.siteUrl(start.requestOrigin)}${CREDENTIALS_PATH}/${task.id}/${randomBytes(24).toString("base64url")}`;
-    return put(operation, { ...asked, url, id }, options.signal, declined);
+    return put(operation, { ...asked, url, id }, options, declined);
   });
   // A credential is deleted when its task ends, so a resume asks for it again, under the recorded name.
   const hasExpired = ({ key, value }: Result): boolean => {

@@ -15,8 +15,7 @@ import { prepareSchema } from "../../agent/validator.ts";
 import type { OperationTools } from "../../engine/feature.ts";
 import { toMessageParts, toRecordable } from "../../engine/recordable.ts";
 import type { ChildQuestion } from "../../engine/records/child.ts";
-import { hasChanged } from "../../engine/run/calls.ts";
-import { holdFor, holdForChange } from "../../engine/run/holds.ts";
+import { holdFor } from "../../engine/run/holds.ts";
 import { describeKey } from "../../engine/run/keys.ts";
 import type { Live, Operation, Plan } from "../../engine/run/operation.ts";
 import type { Run } from "../../engine/run/run.ts";
@@ -95,17 +94,14 @@ export function start(run: Run, delegation: DelegationCall): Plan {
   const details = { agent: target, skill: options.skill, contextId: options.contextId, metadata };
   const shown = { ...details, agent: agentOf({ target, local: run.env.agents.has(target) }) };
   const live: Live = async (operation) => {
-    const { call, plan, openWait, key } = operation;
-    // The existing child is working on the earlier message.
-    if (hasChanged(call) && (openWait || earlierChild(run, key))) {
-      return run.windDown(() => holdForChange(run, call, plan), key);
-    }
+    const { openWait } = operation;
     return waitForChild(operation, delegation, openWait ? undefined : await opening(operation, delegation));
   };
   const onKey = (key: string): void => {
     delegation.key = key;
   };
-  return { live, onKey, content: { parts, details, shown } };
+  const isUnderWay = (key: string): boolean => (run.task.waits.get(key) ?? earlierChild(run, key)) !== undefined;
+  return { live, onKey, isUnderWay, content: { parts, details, shown } };
 }
 
 /** Sends `given` to the child as the answer. If it is `undefined`, the question goes to the task's caller. */
@@ -114,7 +110,7 @@ function respond(delegation: DelegationCall, asked: CodeQuestion, given: Part[] 
     const { run, openWait } = operation;
     if (openWait) return waitForChild(operation, delegation, undefined);
     const delegationId = delegationIdOf(run, delegation);
-    const parts = given && (await run.redactor.parts(given));
+    const parts = given && (await run.redactor.parts(given, "child"));
     if (!run.task.children.get(delegationId)) {
       // The question came from the child of the failed task that this task resumes.
       const prepared = { source: asked.source, asked: asked.parts, parts };
@@ -170,7 +166,7 @@ async function waitForChild(
     }
     if (outcome) {
       operation.onRecord = (tx) => releaseChild(tx, tx.task.children.get(delegationId), "Its parent is done with it.");
-      const { error, ...rest } = run.redactor.mask(structuredClone(outcome));
+      const { error, ...rest } = run.redactor.withoutCredentials(structuredClone(outcome));
       const report = { ...rest, delegationId, cost };
       if (error) throw errorOf(error.code, error.message, { ...report, ...location });
       return report as unknown as Json;

@@ -25,8 +25,8 @@ export function forwarder(store: Store, { run, perform, checked }: OperationTool
   return async (given, agent, options) => {
     checked(() => checkName("forward", given));
     const name = run.redactor.mask(given);
-    const served = run.env.agents.get(run.task.agent);
-    if (!served?.standIn)
+    const served = run.agent;
+    if (!served.standIn)
       throw misuse(run, "is only for a stand-in. Set standIn: true on the agent, or use task.delegate");
     if (underWay)
       throw misuse(run, "was called while another was under way. Await each, or use task.delegate for several");

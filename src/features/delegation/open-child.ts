@@ -49,7 +49,7 @@ export async function opening(
   }
   const carried = delegation.carried && (await run.retryWhileUnavailable(delegation.carried));
   const standIn = carried && (true as const);
-  const parts = await redactor.parts(delegation.parts);
+  const parts = await redactor.parts(delegation.parts, "child");
   if (operation.key === key) operation.logContent(parts);
   const earlier = earlierChild(run, key);
   // A stand-in has nothing to resume but its child, so an operator's resume implies permission to send again.
@@ -61,7 +61,7 @@ export async function opening(
     local: env.agents.has(target),
     request: {
       ...carried?.request,
-      ...compact({ parts, skill, metadata: redactor.mask(metadata), acceptedOutputModes }),
+      ...compact({ parts, skill, metadata: redactor.withoutCredentials(metadata), acceptedOutputModes }),
     },
     contextId: options.contextId ?? carried?.contextId ?? id,
     extensions: carried?.extensions,

@@ -10,6 +10,7 @@ import { queueAnswer } from "../../engine/transitions/children.ts";
 import { struct } from "../../protocol/fields.ts";
 import { compact } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
+import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Task, TaskStatus } from "../../protocol/types.ts";
 import { announce } from "./transitions.ts";
@@ -87,7 +88,11 @@ export function mirror(tx: Transaction, child: Child, asked: readonly Asked[]): 
   child.questions = open.map((one) => {
     const id = uuidFrom(Buffer.from(JSON.stringify(one.source)), child.id);
     const known = child.questions.find((question) => question.id === id);
-    const question = { ...one, id, parts: [...preface, ...one.parts] };
+    const question = {
+      ...one,
+      id,
+      parts: [...preface, ...(child.standIn ? one.parts : withoutLinkSecrets(one.parts))],
+    };
     if (known && equalJson(known, { ...known, ...question })) return known;
     return { ...(known ?? { withCode: goesToCode(child, one) }), ...question, revision: ++child.revision };
   });

@@ -11,6 +11,7 @@ import { addChunk, closeArtifact } from "../../engine/transitions/artifacts.ts";
 import { setStatus } from "../../engine/transitions/status.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
+import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import type { Artifact, Part, StreamResponse, TaskStatus } from "../../protocol/types.ts";
 import type { Lease } from "./lease.ts";
 import { overLimit } from "./size.ts";
@@ -115,6 +116,8 @@ export class Relay {
   }
 
   #scanned(parts: Part[]): Promise<Part[]> {
-    return scanned(this.#lease.env, "outgoing", this.#lease.owner, parts);
+    const { env, owner, child } = this.#lease;
+    // The parent may have given the child an event's URL.
+    return scanned(env, "outgoing", owner, child.standIn ? parts : withoutLinkSecrets(parts));
   }
 }

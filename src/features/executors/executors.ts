@@ -1,3 +1,4 @@
+import { codeFor } from "../../agent/versions.ts";
 import type { Feature } from "../../engine/feature.ts";
 import type { FeatureEnvironment } from "../environment.ts";
 import { stopExecutor } from "./executor.ts";
@@ -9,7 +10,7 @@ export function executors(env: FeatureEnvironment): Feature {
     run: ({ executor }, tools) => executor && takeTurns(env, tools, executor),
     // During a call, the runner aborts the executor. One that has emitted no event needs no abort.
     afterCommit({ current, before, observations }) {
-      const executor = env.agents.get(current.agent)?.executor;
+      const executor = codeFor(env.agents, current)?.executor;
       if (!executor || current.features.turn || before.features.responseKind) return;
       if (observations.some(({ kind }) => kind === "stopped")) stopExecutor(executor, current, env.log);
     },

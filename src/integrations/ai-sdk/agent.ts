@@ -18,6 +18,7 @@ const DEFINITION = new Set<string>(
     ...{ name: 1, description: 1, id: 1, version: 1, provider: 1, documentationUrl: 1, iconUrl: 1, skills: 1 },
     ...{ inputModes: 1, outputModes: 1, extensions: 1, extendedCard: 1, privateCard: 1, streaming: 1, timeout: 1 },
     ...{ pushNotifications: 1, idempotency: 1, budget: 1, partialArtifacts: 1, resume: 1, route: 1, reply: 1 },
+    ...{ steerable: 1, overlap: 1, schedules: 1 },
   } satisfies Record<keyof Omit<AgentDefinition, "run" | "turns" | "standIn">, 1>),
 );
 

@@ -3,6 +3,7 @@
 import type { AgentDefinition, ForwardOptions, TaskContext } from "../../index.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { ANY_SKILL, tighter } from "../../protocol/delegation.ts";
+import { asksApproval } from "../../protocol/skill-approvals.ts";
 import { approvalsFor, obtainApprovals, POLICY_STEP, strictest } from "./approvals.ts";
 import { describe } from "./description.ts";
 import { rulesFor } from "./permissions.ts";
@@ -23,9 +24,19 @@ export interface Policy {
 export function standInFor(upstream: Upstream, card: AgentCard | undefined, { file, rates }: Policy): AgentDefinition {
   const { id, url, rules } = upstream;
   const described = describe(id, url, card);
+  const description = rules.description ?? described.description;
+  // With no skills, an agent has one of its own id.
+  const skills = (described.skills?.length ? described.skills : [{ id, name: described.name, description }]).map(
+    (skill) => ({
+      ...skill,
+      asksApproval:
+        approvalsFor(rules, card, skill.id).length > 0 || (card !== undefined && asksApproval(card, skill.id)),
+    }),
+  );
   return {
     ...described,
-    description: rules.description ?? described.description,
+    description,
+    skills: skills.some((skill) => skill.asksApproval) ? skills : described.skills,
     standIn: true,
     privateCard: upstream.hasPrivateCard,
     route: ({ message }) => upstream.ready(message.metadata?.skillId),
@@ -45,11 +56,16 @@ export function standInFor(upstream: Upstream, card: AgentCard | undefined, { fi
  */
 export function groupOf(id: string, rules: AgentRules, members: Upstream[], { file, rates }: Policy): AgentDefinition {
   const ids = members.map((member) => member.id);
+  const description =
+    rules.description ?? `Sends each message to ${ids.join(", ")}, and gathers their questions and results`;
+  const approves = [rules, ...members.map((member) => member.rules)].some(
+    (one) => approvalsFor(one, undefined, ANY_SKILL).length > 0,
+  );
   return {
     id,
     name: id,
-    description:
-      rules.description ?? `Sends each message to ${ids.join(", ")}, and gathers their questions and results`,
+    description,
+    skills: [{ id, description, asksApproval: approves }],
     budget: rules.budget,
     route: async () => void (await Promise.all(members.map((member) => member.ready()))),
     reply: (_, { caller }) => rates.count(caller, [id, ...ids]),

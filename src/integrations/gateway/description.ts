@@ -9,9 +9,17 @@ import type { AgentCard, AgentExtension, AgentSkill } from "../../protocol/card-
 import { ANY_SKILL, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
+import { APPROVALS_EXTENSION } from "../../protocol/skill-approvals.ts";
+import { STEERING_EXTENSION } from "../../protocol/steering.ts";
 
 /** These extensions describe a server, and the gateway's card has its own. */
-const SERVER_EXTENSIONS = [DELEGATION_EXTENSION, IDEMPOTENCY_EXTENSION, SIGNED_PUSH_EXTENSION];
+const SERVER_EXTENSIONS = [
+  DELEGATION_EXTENSION,
+  IDEMPOTENCY_EXTENSION,
+  SIGNED_PUSH_EXTENSION,
+  STEERING_EXTENSION,
+  APPROVALS_EXTENSION,
+];
 
 export function describe(id: string, url: string, card: AgentCard | undefined): AgentDefinition {
   if (!card) return { id, name: id, description: "The gateway has not been able to read this agent's card yet." };

@@ -2,23 +2,28 @@ import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
+import { APPROVALS_PATH } from "../../features/approval-links/notices.ts";
 import { CREDENTIALS_PATH } from "../../features/credentials/credentials.ts";
 import { CALLBACK_PATH } from "../../features/delegation/sync-attempt.ts";
+import { EVENTS_PATH } from "../../features/events/events.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { API_KEY_HEADER, CARD_PATH } from "../../protocol/methods.ts";
 import { JWKS_PATH } from "../../protocol/push.ts";
 import { parseRequest, pushConfigRequest } from "../../protocol/schemas.ts";
+import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import type { Call } from "../../service/call.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import type { Directory } from "../directory.ts";
 import { hostCheckFor } from "../exposure.ts";
 import { RequestMemory } from "../request-memory.ts";
 import type { Site } from "../site.ts";
+import { handleApproval } from "./approval-route.ts";
 import { handleCallback } from "./callback-route.ts";
 import { cardResponse } from "./card-route.ts";
 import { certificateOf } from "./client-certificates.ts";
 import { handleCredential, type Link } from "./credential-route.ts";
+import { handleEvent } from "./event-route.ts";
 import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
 import { REGISTRY_PATH, registryResponse } from "./registry-route.ts";
@@ -46,7 +51,7 @@ const CORS = {
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
 const OWN_PATH =
-  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|registry|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+)$/;
+  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|registry|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+|(events|approvals)\/[\da-f-]{36}\/[\w-]+\/erlk_[^/]*)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
 
@@ -175,11 +180,16 @@ export function createApp(context: AppContext): App {
     const [taskId = "", token = ""] = path.split("/").slice(-2);
     return { taskId, token };
   };
-  const { credentials, delegator } = runtime;
+  const { credentials, delegator, events, linkAnswers } = runtime;
   const credential = route((exchange, path) => handleCredential({ ...context, credentials }, exchange, linkIn(path)));
   const callback = route((exchange, path) => handleCallback({ ...context, delegator }, exchange, linkIn(path)));
   app.on(["GET", "POST"], `${CREDENTIALS_PATH}/:task/:token`, credential);
   app.on(["GET", "POST"], `${CALLBACK_PATH}/:task/:token`, callback);
+
+  const event = route((exchange, path) => handleEvent({ ...context, events }, exchange, path));
+  const approval = route((exchange, path) => handleApproval({ ...context, linkAnswers }, exchange, path));
+  app.on(["GET", "POST"], `${EVENTS_PATH}/:task/:name/:secret`, event);
+  app.on(["GET", "POST"], `${APPROVALS_PATH}/:task/:question/:secret`, approval);
 
   const health = (reason: string | undefined): Reply =>
     jsonResponse(reason ? { status: "unavailable", reason } : { status: "ok" }, reason ? 503 : 200, {
@@ -196,7 +206,10 @@ export function createApp(context: AppContext): App {
 
   app.notFound(({ req }) => {
     const where = `The agent's card is at ${prefix}${CARD_PATH}, and gives its other addresses.`;
-    const error = new A2AError("METHOD_NOT_FOUND", `There is nothing at ${req.method} ${quote(req.path)}. ${where}`);
+    const error = new A2AError(
+      "METHOD_NOT_FOUND",
+      `There is nothing at ${req.method} ${quote(withoutLinkSecrets(req.path))}. ${where}`,
+    );
     return toResponse(restFailure(error));
   });
   app.onError((error) => toResponse(restFailure(service.explain(error))));

@@ -18,6 +18,7 @@ import { findTasks } from "../../operator/search.ts";
 import { StatisticsCache } from "../../operator/statistics.ts";
 import { iso, summaryOf } from "../../operator/summaries.ts";
 import { readTree } from "../../operator/tree.ts";
+import { readVersions } from "../../operator/versions.ts";
 import type { ServerView } from "../../operator/views.ts";
 import { A2AError, ERROR_MAPPING, invalidParams } from "../../protocol/errors.ts";
 import { violationsOf } from "../../protocol/fields.ts";
@@ -58,6 +59,9 @@ export function operatorApi(runtime: Runtime): Hono {
       const agents = [...env.agents.values()].map(({ id, definition }) => ({ id, name: definition.name }));
       return Response.json({ agents, now: iso(now()) } satisfies ServerView);
     })
+    .get("/versions", async () =>
+      Response.json({ versions: await readVersions(env, runtime.scheduler.versionsElsewhere?.() ?? []) }),
+    )
     .get("/tasks", async (context) => {
       const { cursor, limit, ...filter } = queryOf(context, requests.tasksQuery);
       return Response.json(await findTasks(overview, filter, cursor, limit));

@@ -3,20 +3,18 @@ import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import { endingFor } from "../../engine/failures.ts";
 import type { Start } from "../../engine/records/journal.ts";
 import type { Position, ReplyRecord } from "../../engine/records/task.ts";
-import type { RequestDetails } from "../../engine/records/wait.ts";
 import type { Runner } from "../../engine/runner.ts";
 import { scannedMessage } from "../../engine/scan.ts";
-import type { IdempotencyRecord, Outcome } from "../../engine/storage.ts";
+import type { Outcome } from "../../engine/storage.ts";
 import type { Transaction, Transition } from "../../engine/transaction.ts";
-import { answer, questionFor } from "../../engine/transitions/answers.ts";
 import { finish, type NewTask, newRecord, submit } from "../../engine/transitions/lifecycle.ts";
 import { withRequesters } from "../../engine/transitions/requesters.ts";
-import { answerSealer } from "../../features/credentials/secrets.ts";
 import { directReply, mayReplyDirectly } from "../../features/direct-reply/direct-reply.ts";
+import { joinContext } from "../../features/flow-control/overlap.ts";
 import { within } from "../../net/timeout.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { type A2AError, unavailable } from "../../protocol/errors.ts";
-import { compact, isObject } from "../../protocol/json.ts";
+import { isObject } from "../../protocol/json.ts";
 import type { Method } from "../../protocol/methods.ts";
 import type { Message, SendMessageRequest } from "../../protocol/types.ts";
 import { callerKey } from "../../store/keys.ts";
@@ -26,25 +24,15 @@ import type { ServiceEnvironment } from "../environment.ts";
 import type { InlineConfig, PushConfigs } from "../push-configs.ts";
 import { findRequested, type Requested } from "../resume/requests.ts";
 import { beginSuccessor, storeSuccessor } from "../resume/successors.ts";
-import { activeExtensions, checkInputModes, checkRequiredExtensions } from "./admission.ts";
+import { checkRequiredExtensions } from "./admission.ts";
+import { type Arrival, detailsOf } from "./arrival.ts";
 import { idempotencyRecordFor } from "./idempotency.ts";
 import { limitsOf } from "./terms.ts";
+import { acceptForTask } from "./to-task.ts";
 import { triage } from "./triage.ts";
-
-/** Text and JSON are always accepted as an answer, whatever the agent's input modes. */
-const ANSWER_MODES = ["text/plain", "application/json"];
 
 /** A reply, or the place in a task's log from which the sender reads on. */
 type Accepted = { task: Position; reply?: undefined } | { reply: Pick<ReplyRecord, "response">; task?: undefined };
-
-/** A message on its way in. */
-interface Arrival {
-  call: Call;
-  operation: Method;
-  request: SendMessageRequest;
-  idempotency: IdempotencyRecord | undefined;
-  push: InlineConfig | undefined;
-}
 
 /** Turns a message into a stored outcome: a new task, an answered one, or a direct reply. */
 export class Intake {
@@ -70,12 +58,14 @@ export class Intake {
     const push = config && this.#pushConfigs.inline(call, config);
     checkRequiredExtensions(call.agent, call.extensions);
     const { message } = request;
-    const deduplicates = call.agent.definition.idempotency !== false;
-    const idempotency = deduplicates ? idempotencyRecordFor(ownerOf(call), message, this.#env.tasks.now()) : undefined;
+    const deduplicates = call.agent.definition.idempotency !== false && !call.tick;
+    const idempotency = deduplicates
+      ? idempotencyRecordFor(ownerOf(call), message, this.#env.tasks.now())
+      : call.tick?.idempotency;
     const arrival = { call, operation, request, idempotency, push };
     const accepted = await (message.taskId === undefined
       ? this.#throttled(arrival)
-      : this.#answer(arrival, message.taskId));
+      : acceptForTask(this.#env, arrival, message.taskId));
     if (push && accepted.task) await this.#ensure(arrival, push, accepted.task.id);
     if (!accepted.task || message.taskId !== undefined || !mayReplyDirectly(call.agent)) return accepted;
     const blocking = operation === "SendMessage" && !request.configuration?.returnImmediately;
@@ -94,11 +84,11 @@ export class Intake {
     await tasks.change(taskId, push.register);
   }
 
-  /** A child in this server is not throttled, because its parent was already accepted. */
+  /** A child in this server is not throttled, because its parent was already accepted. Nor is a tick. */
   #throttled(arrival: Arrival): Promise<Accepted> {
     const { throttle } = this.#env;
-    const { caller, delegationId, signal } = arrival.call;
-    if (!throttle || delegationId !== undefined) return this.#oneAtATime(arrival);
+    const { caller, delegationId, tick, signal } = arrival.call;
+    if (!throttle || delegationId !== undefined || tick) return this.#oneAtATime(arrival);
     return throttle.pass(
       callerKey(caller),
       () => (this.#draining ? Promise.reject(draining()) : this.#oneAtATime(arrival)),
@@ -120,30 +110,6 @@ export class Intake {
     this.#draining = true;
     await within(grace, Promise.allSettled(this.#pending.values()));
     this.#closed.abort(unavailable("The server shut down before the agent had replied."));
-  }
-
-  async #answer({ call, operation, request, idempotency, push }: Arrival, id: string): Promise<Accepted> {
-    const { tasks, access, vault } = this.#env;
-    const { agent, caller } = call;
-    const found = await tasks.read(id);
-    const permit = await access.toTask(call, "answer", operation, found);
-    if (push) await access.toPush(call, operation, found);
-    const message = await scannedMessage(this.#env, ownerOf(call), request.message);
-    const relayedFrom = relayedFromIn(call, message.metadata, "message.metadata");
-    const answerer = { by: caller, relayedFrom, request: detailsOf(call, request) };
-    const task = await tasks.change(
-      id,
-      (tx) => {
-        const question = questionFor(tx.task, message);
-        permit(tx.task, question?.scope);
-        const modes = agent.skills.get(tx.task.skill)?.card.inputModes ?? agent.inputModes;
-        if (!agent.standIn) checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
-        answer(tx, answerSealer(vault), question?.url === undefined ? message : bare(message), answerer);
-        push?.register(tx);
-      },
-      idempotency,
-    );
-    return { task };
   }
 
   #newTask(agent: PreparedAgent, head: NewTask, start: Start): Transaction {
@@ -224,6 +190,7 @@ export class Intake {
     const head: NewTask = {
       id,
       agent: agent.id,
+      agentVersion: agent.version,
       caller: call.caller,
       contextId,
       skill: resumed?.skill ?? agent.firstSkill,
@@ -276,7 +243,9 @@ export class Intake {
       }
       case "task": {
         const { skill, checked } = verdict;
-        return this.#submit(this.#newTask(agent, { ...head, skill }, { ...start, message, checked }), arrival);
+        const tx = this.#newTask(agent, { ...head, skill }, { ...start, message, checked });
+        joinContext(tx, agent, request.message.contextId !== undefined);
+        return this.#submit(tx, arrival);
       }
       case "failure": {
         // If `route` threw, the caller has not been authorized yet.
@@ -302,24 +271,4 @@ function withoutUnverified(call: Call, request: SendMessageRequest): SendMessage
 
 function draining(): A2AError {
   return unavailable("The server is shutting down and takes no new messages.");
-}
-
-function detailsOf({ agent, extensions }: Call, { configuration, metadata }: SendMessageRequest): RequestDetails {
-  return {
-    extensions: activeExtensions(agent, extensions),
-    acceptedOutputModes: configuration?.acceptedOutputModes ?? [],
-    metadata: metadata ?? {},
-  };
-}
-
-/** Strips an answer to a credential request of every other field that could hold the credential. */
-function bare({ messageId, role, taskId, contextId, parts, metadata }: Message): Message {
-  return compact({
-    messageId,
-    role,
-    taskId,
-    contextId,
-    parts: parts.map(({ text, data }) => compact({ text, data })),
-    metadata: compact({ questionId: metadata?.questionId }),
-  });
 }

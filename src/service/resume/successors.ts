@@ -1,5 +1,6 @@
 /** A failed task has one sequence of successors, whoever resumes it. Each task links to the previous and the next. */
 
+import { codeFor } from "../../agent/versions.ts";
 import type { Actor } from "../../engine/records/audit.ts";
 import type { Start } from "../../engine/records/journal.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
@@ -11,6 +12,9 @@ import type { Transaction } from "../../engine/transaction.ts";
 import type { NewTask } from "../../engine/transitions/lifecycle.ts";
 import { linkSuccessor, newRecord, submit } from "../../engine/transitions/lifecycle.ts";
 import { updateCosts } from "../../features/budgets/costs.ts";
+import { inheritEventUrls } from "../../features/events/events.ts";
+import { joinContext } from "../../features/flow-control/overlap.ts";
+import { inheritInbox } from "../../features/inbox/inbox.ts";
 import { inheritWebhooks } from "../../features/webhooks/registration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Message } from "../../protocol/types.ts";
@@ -48,11 +52,15 @@ export async function beginSuccessor(
   { by, byOperator, start: changes }: { by?: Actor; byOperator?: true; start?: Partial<Start> },
 ): Promise<Transaction> {
   const { start, inherited } = await inheritFrom(env.tasks, failed, byOperator);
-  const tx = env.tasks.begin(newRecord(head, message.messageId));
+  const tx = env.tasks.begin(newRecord({ ...head, agentVersion: failed.agentVersion }, message.messageId));
   const calls = failed.features.costs?.calls;
   submit(tx, message, { ...start, ...changes }, { ...inherited, by });
   if (calls !== undefined) updateCosts(tx, { calls });
   await inheritWebhooks(env, env.outbox, failed, tx);
+  await inheritInbox(env.store.db, failed, tx);
+  inheritEventUrls(failed, tx, start.firstTaskId);
+  const agent = codeFor(env.agents, failed);
+  if (agent) joinContext(tx, agent, false);
   return tx;
 }
 

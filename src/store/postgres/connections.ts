@@ -16,7 +16,7 @@ const MAX_QUIET_SKEW_MS = 1000;
 const UNREACHABLE = "The server cannot reach its database at the moment.";
 
 /** Times are milliseconds, so they fit a number. */
-const types = new pg.TypeOverrides();
+export const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
 /** The writer's statements are planned once, perhaps while the tables are empty. These options force index scans. */

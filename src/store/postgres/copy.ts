@@ -25,6 +25,7 @@ export async function fillStore(url: string, rows: Iterable<[Table, RowWrite[1]]
         const message = `The schema ${schema} of ${name} holds tasks already. Name a new one with ?schema= in the URL.`;
         throw new ErrandError("STORE_NOT_EMPTY", message);
       }
+      await client.query("DELETE FROM marks");
       let batch = new RowWrites();
       for (const [table, values] of rows) {
         batch.add(inserts.get(table) as BulkStatement, values);

@@ -17,7 +17,7 @@ const MAX_GAP_MS = 3000;
 const EXPIRY = `now() + interval '${EXPIRY_MS} ms'`;
 /** `$2` says whether to remove the dead. The replica that has had its row the longest is the leader. */
 const RENEWAL = `WITH renewed AS (
-    INSERT INTO replicas VALUES ($1, ${EXPIRY}, $3) ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at
+    INSERT INTO replicas VALUES ($1, ${EXPIRY}, $3) ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, agents = excluded.agents
   ), removed AS (
     DELETE FROM replicas WHERE $2 AND id IN (SELECT id FROM replicas WHERE expires_at < now() AND id <> $1 FOR UPDATE SKIP LOCKED) RETURNING id
   ) SELECT EXISTS (SELECT FROM removed) AS removed, pg_postmaster_start_time() > now() - interval '${EXPIRY_MS} ms' AS restarted,
@@ -30,16 +30,17 @@ export class Heartbeat {
   /** A connection of its own, so that a flood of reads cannot make the replica look dead. */
   readonly #pool: pg.Pool;
   readonly #address: Address;
-  readonly #agents: string;
+  /** What the row says that this replica serves. */
+  readonly #offer: () => object;
   #stopThread: (() => Promise<unknown>) | undefined;
   #timer: NodeJS.Timeout | undefined;
   #renewedAt = -Infinity;
   #cutOffAt = -Infinity;
   #stopped = false;
 
-  constructor({ config, address }: Connections, agents: readonly string[]) {
+  constructor({ config, address }: Connections, offer: () => object) {
     this.#address = address;
-    this.#agents = JSON.stringify(agents);
+    this.#offer = offer;
     this.#pool = quietPool({ ...config, max: 1, options: `${config.options} -c synchronous_commit=off` });
   }
 
@@ -55,7 +56,9 @@ export class Heartbeat {
   /** Resolves after the first renewal. `onRenewal` learns whether this replica has just found another dead, and whether it leads. */
   async start(onRenewal: (renewal: { removed: boolean; leads: boolean }) => void): Promise<void> {
     // The store reports a database that is down, and the next renewal tries again.
-    const result = await this.#pool.query(RENEWAL, [this.id, this.canJudge, this.#agents]).catch(() => undefined);
+    const result = await this.#pool
+      .query(RENEWAL, [this.id, this.canJudge, JSON.stringify(this.#offer())])
+      .catch(() => undefined);
     if (this.#stopped) return;
     const { removed, restarted, leads } = result?.rows[0] ?? {};
     const now = performance.now();

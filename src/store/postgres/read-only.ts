@@ -1,7 +1,7 @@
 import pg from "pg";
 import type { Queries } from "../database.ts";
 import { readAddress } from "./address.ts";
-import { cannotOpen } from "./connections.ts";
+import { cannotOpen, types } from "./connections.ts";
 import { refuseUnlessDirect } from "./pooler.ts";
 import type { Tls } from "./tls.ts";
 import { firstThatWorks } from "./tls.ts";
@@ -14,7 +14,7 @@ export async function readOnly<Result>(
   const { config, schema, name, tlsChoices } = readAddress(url);
   const options = `${config.options} -c search_path="${schema}" -c default_transaction_read_only=on`;
   const connect = (ssl: Tls): Promise<pg.Client> =>
-    new pg.Client({ ...config, options, ssl }).on("error", () => {}).connect();
+    new pg.Client({ ...config, options, ssl, types }).on("error", () => {}).connect();
   const refuse = (cause: unknown): never => {
     throw cannotOpen(name, cause);
   };
@@ -22,10 +22,14 @@ export async function readOnly<Result>(
   try {
     await refuseUnlessDirect(client, name);
     const { rows } = await client.query("SELECT format FROM errand_format").catch(refuse);
-    return await read(
-      { all: async ({ text, values }) => (await client.query(text, values).catch(refuse)).rows },
-      rows[0].format,
-    );
+    // The connection takes one query at a time.
+    let last: Promise<unknown> = Promise.resolve();
+    const all: Queries["all"] = async ({ text, values }) => {
+      const result = last.then(() => client.query(text, values));
+      last = result.catch(() => {});
+      return (await result.catch(refuse)).rows;
+    };
+    return await read({ all }, rows[0].format);
   } finally {
     await client.end();
   }

@@ -37,8 +37,8 @@ export class Connection {
   readonly #db: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
 
-  constructor(path: string) {
-    this.#db = new DatabaseSync(path);
+  constructor(path: string, readOnly = false) {
+    this.#db = new DatabaseSync(path, { readOnly });
   }
 
   /** Call it once the file is known to be a store. */

@@ -1,6 +1,6 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
-import { RANGES, type Statistics } from "../../../src/operator/views.ts";
+import { RANGES, type Statistics, type VersionView } from "../../../src/operator/views.ts";
 import { Empty, Scroller } from "../../components/basics.tsx";
 import { amount, duration } from "../format.ts";
 import { get } from "../operator.ts";
@@ -8,6 +8,7 @@ import { Progress } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
 import { withQuery } from "../route.ts";
 import { Costs, Outcomes, StateTimes } from "./by-agent.tsx";
+import { OpenTasks } from "./open-tasks.tsx";
 import { percent, sum, totalOf } from "./outcomes.ts";
 import { Throughput } from "./throughput.tsx";
 
@@ -21,6 +22,8 @@ const PERIODS: Record<Statistics["range"], string> = {
 export function ChartsScreen({ range: asked }: { range: string | undefined }): ReactNode {
   const range = RANGES.find((one) => one === asked) ?? "1h";
   const polled = usePolled(range, (signal) => get<Statistics>(withQuery("statistics", { range }), signal));
+  const versions = usePolled("versions", (signal) => get<{ versions: VersionView[] }>("versions", signal)).value
+    ?.versions;
   return (
     <div className="stack">
       <div className="row charts-head">
@@ -38,6 +41,11 @@ export function ChartsScreen({ range: asked }: { range: string | undefined }): R
         <div className="stack" aria-busy={polled.isStale}>
           <Charts statistics={polled.value} />
         </div>
+      )}
+      {versions && (
+        <Panel title="Open tasks by version" hint="Now. An older version can go when it has none">
+          <OpenTasks versions={versions} />
+        </Panel>
       )}
     </div>
   );

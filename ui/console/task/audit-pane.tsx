@@ -150,6 +150,22 @@ function describe(entry: AuditEntryView, agentName: (id: string) => string): Des
       };
     case "webhook-retried":
       return { title: "Webhook retried", facts: [["Config", <code key="id">{entry.webhookId}</code>]] };
+    case "version-changed":
+      return { title: `Moved from version ${entry.from} to ${entry.to}` };
+    case "event-received":
+      return { title: `Event “${entry.name}” received` };
+    case "event-refused":
+      return { title: `Event “${entry.name}” refused`, outcome: "rejected", facts: [["Reason", entry.reason]] };
+    case "corrected":
+      return { title: "Corrected", facts: [["Message", <code key="id">{entry.messageId}</code>]] };
+    case "notified":
+      return {
+        title: `Link to “${entry.name}” sent`,
+        facts: [
+          ["To, as the agent says", entry.to],
+          ["Queue", entry.queue],
+        ],
+      };
     case "ended":
       return {
         title: `Ended: ${stateName(entry.state)}`,

@@ -5,6 +5,7 @@ import {
   FileText,
   Flag,
   Globe,
+  Hourglass,
   type LucideIcon,
   MessageCircleQuestion,
   SquareFunction,
@@ -22,6 +23,7 @@ const KINDS: Record<Activity["kind"], [name: string, icon: LucideIcon]> = {
   artifact: ["Artifact", FileText],
   question: ["Question", MessageCircleQuestion],
   sleep: ["Timer", Timer],
+  wait: ["Wait", Hourglass],
   webhook: ["Webhook", Webhook],
   note: ["Note", Flag],
 };
@@ -52,6 +54,8 @@ export function useTitle(row: Row): Title {
   if (activity.kind === "note") return { kind, icon, name: activity.text };
   if (activity.kind === "question")
     return { kind, icon, name: activity.name || activity.text, aside: activity.name && activity.text };
+  if (activity.kind === "wait")
+    return { kind, icon, name: activity.name, aside: activity.for === "event" ? "for the event" : "for its limit" };
   const tries = "attempts" in activity ? activity.attempts.length : 0;
   const aside = tries > 1 ? count(tries, activity.kind === "webhook" ? "request" : "attempt") : undefined;
   return { kind, icon, name: activity.name || "unnamed", aside };

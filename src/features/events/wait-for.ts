@@ -1,0 +1,133 @@
+/** Plans `task.waitFor`. Its recorded result is the event's data, as a typed value. */
+
+import { z } from "zod";
+import { prepareSchema, type Validator } from "../../agent/validator.ts";
+import type { WaitForOptions } from "../../agent/waiting.ts";
+import { toTypedRecord } from "../../engine/recordable.ts";
+import type { Operation, Plan } from "../../engine/run/operation.ts";
+import { scanned } from "../../engine/scan.ts";
+import type { Transaction, Transition } from "../../engine/transaction.ts";
+import { shortened } from "../../engine/transitions/audit.ts";
+import { withdraw } from "../../engine/transitions/waits.ts";
+import { readParts } from "../../protocol/content.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { describeViolations, ErrandError, Rejected, TimeoutError } from "../../protocol/errors.ts";
+import { must } from "../../protocol/fields.ts";
+import { type Json, quote } from "../../protocol/json.ts";
+import * as option from "../../protocol/options.ts";
+import { deleteFrom } from "../../store/schema.ts";
+import type { FeatureEnvironment } from "../environment.ts";
+import { readUnread, removeUnread, unreadOf } from "../inbox/inbox.ts";
+import { dataOf } from "./event-data.ts";
+import { type EventWait, markReadBy, matchEvents, type StoredEvent, updateEvents } from "./records.ts";
+
+/** How long a sender waits to hear whether the code refuses its event. */
+export const VERDICT_WAIT_MS = 5000;
+
+const FORGET_KEY = deleteFrom("idempotency");
+
+const optionsSchema = option.object({
+  timeout: option.duration.default(30 * 86_400_000),
+  schema: z.unknown().optional(),
+  verify: (option.callback as z.ZodType<NonNullable<WaitForOptions["verify"]>>).optional(),
+  signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
+});
+
+type Options = z.output<typeof optionsSchema> & { name: string; validator?: Validator };
+type Reading = { value: unknown; refusal?: undefined } | { refusal: string };
+
+export function planWaitFor(env: FeatureEnvironment, what: string, name: string, given: unknown = {}): Plan {
+  const options = option.parse(optionsSchema, given, what);
+  const live: Plan["live"] = async (operation) => {
+    const validator = options.schema === undefined ? undefined : compile(operation, options.schema, what);
+    return nextEvent(env, operation, { ...options, name, validator });
+  };
+  return { live };
+}
+
+function compile({ run }: Operation, schema: unknown, what: string): Validator {
+  try {
+    return prepareSchema(schema, what);
+  } catch (error) {
+    run.misused(error);
+    throw error;
+  }
+}
+
+async function nextEvent(env: FeatureEnvironment, operation: Operation, options: Options): Promise<Json | undefined> {
+  const { run, key } = operation;
+  const { name, timeout, signal } = options;
+  const checks = (options.validator ?? options.verify ?? env.scan) && true;
+  const onAbort = (): void => void run.write((tx) => withdraw(tx, key));
+  let open: Transition | undefined;
+  if (!operation.openWait) {
+    open = (tx) => {
+      tx.task.waits.set(key, { kind: "event", name, since: tx.now, until: tx.now + timeout, checks });
+      matchEvents(tx, name);
+    };
+  }
+  // Unless the event is read, it stays for another wait.
+  operation.onRecord = (tx) => {
+    withdraw(tx, key);
+    const taken = unreadOf(tx.current).find(({ readBy }) => readBy === key);
+    if (taken) markReadBy(tx, taken.number, undefined);
+    matchEvents(tx, name);
+  };
+
+  while (!signal?.aborted) {
+    signal?.addEventListener("abort", onAbort);
+    const { number, since, until } = (await operation.wait(open)) as EventWait;
+    signal?.removeEventListener("abort", onAbort);
+    if (signal?.aborted) break;
+    if (number === undefined)
+      throw new TimeoutError(`No event ${quote(name)} came within ${formatDuration(until - since)}.`);
+
+    const event = await run.retryWhileUnavailable(() => readUnread<StoredEvent>(env.store.db, run.task.id, number));
+    // Only a runner that has taken the task over can have read it.
+    if (!event) return run.leave(key);
+    const reading = await read(operation, event, options);
+    if (reading.refusal === undefined) {
+      const value = toTypedRecord(reading.value, `The event ${quote(name)}`, env.limits);
+      operation.onRecord = (tx) => removeUnread(tx, [number]);
+      return value;
+    }
+    run.redactor.log.warn({ ...run.logFields, event: name }, "An event was refused. The task's audit log says why");
+    const why = shortened(run.redactor.mask(reading.refusal));
+    open = (tx) => refuse(tx, key, event, why);
+  }
+  throw new ErrandError("WITHDRAWN", `The agent stopped waiting for the event ${quote(name)}.`);
+}
+
+async function read({ run }: Operation, event: StoredEvent, { verify, validator }: Options): Promise<Reading> {
+  const { env, redactor, task } = run;
+  const { body: text, headers } = redactor.withLinks(event);
+  const body = Buffer.from(text, "latin1");
+  let data: Json | undefined = await dataOf(body, event.contentType, env.limits);
+  if (verify && (await verify({ body, headers, receivedAt: new Date(event.receivedAt) })) !== true)
+    return { refusal: "its signature is not valid" };
+  try {
+    ({ data } = readParts(await scanned(env, "incoming", { ...task, taskId: task.id }, [{ data }])));
+  } catch (error) {
+    if (error instanceof Rejected) return { refusal: error.message };
+    throw error;
+  }
+  const verdict = (await validator?.check(data, "data")) ?? { value: data };
+  return verdict.violations ? { refusal: describeViolations(verdict.violations) } : { value: verdict.value };
+}
+
+/** Drops the event, and goes on waiting until the same deadline. */
+function refuse(tx: Transaction, key: string, event: StoredEvent, why: string): void {
+  const wait = tx.task.waits.get(key) as EventWait;
+  const { number = 0, name } = wait;
+  removeUnread(tx, [number]);
+  // A mended event may then come under the same Idempotency-Key.
+  if (event.key !== undefined) tx.write(FORGET_KEY, event.key);
+  const recent = tx.task.features.events?.refused?.filter(({ at }) => at > tx.now - 2 * VERDICT_WAIT_MS) ?? [];
+  updateEvents(tx, { refused: [...recent.slice(-99), { number, at: tx.now, why }] });
+  tx.audit({ kind: "event-refused", name, reason: why });
+  // An event that came in time still counts, even if the deadline has passed since.
+  const { until } = wait;
+  Object.assign(wait, { number: undefined, settledAt: undefined, until: Math.max(until, tx.now) });
+  matchEvents(tx, name);
+  wait.until = until;
+}
