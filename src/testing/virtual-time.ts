@@ -63,8 +63,10 @@ export function timeFor(runtime: Runtime, scheduler: VirtualScheduler, clock: { 
       const next = Math.min(timer?.wakeAt ?? Infinity, alarms.next);
       if (next > until) break;
       clock.now = Math.max(clock.now, next);
-      if (timer?.wakeAt === next) await scheduler.tick(timer.id);
-      else alarms.fireDue();
+      // Several may be due at the same moment.
+      const due = await store.timers(ids, Number.MAX_SAFE_INTEGER, clock.now + 1);
+      for (const { id } of due) await scheduler.tick(id);
+      alarms.fireDue();
       await settle((step) => leftRunning.has(step));
     }
     clock.now = until;
