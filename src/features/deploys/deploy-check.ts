@@ -9,6 +9,7 @@ import { retryWhileUnavailable } from "../../engine/outages.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import type { AgentVersion, Scheduler } from "../../engine/scheduler.ts";
 import { hold } from "../../engine/transitions/lifecycle.ts";
+import { textOfKey } from "../../store/keys.ts";
 import { readMark, setMark } from "../../store/marks.ts";
 import { openTasksByVersion, pausedTasks } from "../../store/open-tasks.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
@@ -75,6 +76,7 @@ export class DeployCheck {
     const mark = ["unfinished checks", version.agent];
     const unfinished = (await readMark(store.db, mark)) ?? 0;
     let marked = false;
+    let count = 0;
     try {
       for await (const ids of pausedTasks(store.db, version, PAGE_SIZE)) {
         if (alarms.stopped) return;
@@ -86,8 +88,11 @@ export class DeployCheck {
         }
         const began = performance.now();
         for (const checked of await checkTasks(this.#env, this.#features, ids, isAtRest)) await this.#holdIf(checked);
+        count += ids.length;
         if (ids.length === PAGE_SIZE) await delay(Math.min(REST_FACTOR * (performance.now() - began), MAX_REST_MS));
       }
+      const about = { agent: version.agent, version: textOfKey(version.version), tasks: count };
+      if (count > 0) log.info(about, "The paused tasks have been checked against this code");
     } finally {
       if (marked) await store.db.transaction(setMark(mark, 0));
     }
