@@ -4,6 +4,7 @@ import { AGENT_ARGUMENT, addClientFlags } from "./client-flags.ts";
 
 const AFTER = `
 Each line is a message, and --timeout counts for each. /help lists the commands.
+At a terminal, a line typed while a task works is a correction, if the agent takes those.
 
 Examples:
   errand chat localhost:9999/agents/logistics

@@ -8,6 +8,7 @@ Only the result goes to stdout. A timeout or Ctrl-C stops the waiting, and cance
 
 Examples:
   errand send localhost:9999 "Where is PKG-1042?"
+  errand send localhost:9999 --task-id "$id" --correct "No, Rome"
   git diff | errand send localhost:9999 "Review this" -
   errand send localhost:9999 --file scan.pdf --data '{"pages":[1,2]}' --save out`;
 
@@ -20,6 +21,12 @@ export function sendCommand(): Command {
     .option("-d, --data <json>", "a data part: JSON, @file, or @- for stdin; repeatable", collect)
     .option("--task-id <id>", "answer this task", nonEmpty)
     .option("--question-id <id>", "answer this question of the task's, if it is still open", nonEmpty)
+    .addOption(
+      new Option("--correct", "correct that task while it works, and answer nothing").conflicts([
+        "questionId",
+        "skill",
+      ]),
+    )
     .option("--context-id <id>", "go on in this conversation", nonEmpty)
     .option("--message-id <id>", "repeat an earlier send (default: a new UUID)", nonEmpty)
     .option("--skill <id>", "ask for one of the card's skills", nonEmpty)

@@ -1,9 +1,9 @@
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import type { Content } from "../protocol/content.ts";
-import type { Result } from "../protocol/result.ts";
 import type * as wire from "../protocol/types.ts";
 import type { Following } from "./following/following.ts";
-import type { CallOptions, FollowOptions, SendOptions } from "./options.ts";
+import type { CallOptions, CorrectOptions, FollowOptions, SendOptions } from "./options.ts";
+import type { ClientResult } from "./result.ts";
 
 /** An event of a raw stream, with its SSE id where the agent gives one. */
 export type StreamEvent = wire.StreamResponse & { eventId?: string };
@@ -24,7 +24,7 @@ export interface Client {
    * console.log(result.state, result.text);
    * ```
    */
-  send(content: Content, options?: SendOptions): Promise<Result>;
+  send(content: Content, options?: SendOptions): Promise<ClientResult>;
   /**
    * Like `send`, but yields each event. It streams if the agent can, and polls otherwise.
    *
@@ -43,6 +43,16 @@ export interface Client {
    * ```
    */
   follow(taskId: string, options?: FollowOptions): Following;
+  /**
+   * Sends a correction to a task that has not ended, and resolves to the message once the agent has stored it. It never
+   * answers a question. Throws, and sends nothing, if the card does not announce corrections.
+   *
+   * @example
+   * ```ts
+   * const { messageId } = await client.correct(taskId, "No, Rome");
+   * ```
+   */
+  correct(taskId: string, content: Content, options?: CorrectOptions): Promise<wire.Message>;
 
   // The methods below are the protocol's raw operations. They retry when that is safe, but do not follow a task: a
   // stream that is cut throws.

@@ -6,13 +6,15 @@ import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { type Method, type RequestOf, type ResponseOf, recognisesRetries } from "../protocol/methods.ts";
 import * as option from "../protocol/options.ts";
+import { takesCorrections } from "../protocol/steering.ts";
 import type { CancelTaskRequest, Message, StreamResponse, Task } from "../protocol/types.ts";
 import type { Channel } from "./channel.ts";
 import type { Client, StreamEvent } from "./client.ts";
+import { checkTakesCorrections, correctionOf } from "./corrections.ts";
 import { Follower, type Following, type FollowLink } from "./following/following.ts";
-import type { CallOptions, SendOptions } from "./options.ts";
+import type { CallOptions, CorrectOptions, SendOptions } from "./options.ts";
 import { isTransient, mayHaveArrived, mayHaveArrivedError, NOT_REPEATED, Retries } from "./retry.ts";
-import { callSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
+import { callSchema, correctSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
 import { AbortScope, overallTimeout } from "./timing.ts";
 import { starts } from "./whole-request.ts";
 
@@ -117,13 +119,24 @@ export function createClient(
     }
   }
 
+  async function correct(taskId: string, content: Content, options: CorrectOptions = {}): Promise<Message> {
+    const parsed = option.parse(correctSchema, options, "The correction");
+    const message = correctionOf(option.parse(option.name, taskId, "The task's id"), content, parsed);
+    checkTakesCorrections(card);
+    const configuration = { returnImmediately: true, historyLength: 0 };
+    await call("SendMessage", { message, configuration }, { signal: parsed.signal, timeout: parsed.timeout });
+    return message;
+  }
+
   const link: FollowLink = {
     card,
     channel,
     streams: card.capabilities.streaming === true,
     repeatsSends,
     deduplicates,
+    isSteerable: takesCorrections(card),
     closed: closed.signal,
+    correct,
     cancelTask: (id, reason) => cancelTask(reason === undefined ? { id } : { id, metadata: { reason } }),
   };
 
@@ -157,6 +170,7 @@ export function createClient(
         option.parse(option.name, taskId, "The task's id"),
         option.parse(followSchema, options, "The call of follow"),
       ),
+    correct,
 
     sendMessage: (request, options) => call("SendMessage", request, options),
     sendStreamingMessage: (request, options) => events("SendStreamingMessage", request, options),

@@ -115,6 +115,13 @@ export interface CallOptions {
   timeout?: Duration;
 }
 
+export interface CorrectOptions extends CallOptions {
+  /** Default: a new UUID. Give a saved one to retry from another process. @example "order-1042-address" */
+  messageId?: string;
+  /** The message's metadata. @example { source: "phone" } */
+  metadata?: JsonObject;
+}
+
 /** A request from the agent for input or for authorization. */
 export interface Question extends Contents {
   task: Task;
@@ -151,7 +158,7 @@ export interface FollowOptions extends CallOptions {
 }
 
 export interface SendOptions extends FollowOptions {
-  /** Makes the message an answer to this task. @example result.id */
+  /** Makes the message an answer to this task, or a correction if it works and takes those. @example result.id */
   taskId?: string;
   /** Continues this conversation. @example result.contextId */
   contextId?: string;

@@ -16,5 +16,14 @@ export type * from "../protocol/types.ts";
 export type { Client, StreamEvent } from "./client.ts";
 export { CardError, ConnectionError } from "./errors.ts";
 export type { Following } from "./following/following.ts";
-export type { CallOptions, ConnectOptions, FollowOptions, Question, RetryOptions, SendOptions } from "./options.ts";
+export type {
+  CallOptions,
+  ConnectOptions,
+  CorrectOptions,
+  FollowOptions,
+  Question,
+  RetryOptions,
+  SendOptions,
+} from "./options.ts";
+export type { ClientResult } from "./result.ts";
 export type { WireEvent } from "./wire-event.ts";

@@ -124,6 +124,11 @@ const followOptions = {
 
 export const callSchema = option.object(callOptions);
 export const subscribeSchema = option.object({ ...callOptions, lastEventId: headerValue.optional() });
+export const correctSchema = option.object({
+  ...callOptions,
+  messageId: identifier.min(1, "must not be empty").optional(),
+  metadata: struct.optional(),
+});
 export const followSchema = option.object(followOptions);
 export const sendSchema = option.object({
   ...followOptions,

@@ -2,6 +2,8 @@ import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { isSupported } from "../../src/client/discovery/selection.ts";
 import type { AgentInterface } from "../../src/protocol/card-types.ts";
+import { asksApproval } from "../../src/protocol/skill-approvals.ts";
+import { takesCorrections } from "../../src/protocol/steering.ts";
 import type { CardResult } from "../../src/workbench/api.ts";
 import { Badge, Button, ExternalLink, Facts, PagedList, Sentences } from "../components/basics.tsx";
 import { authOffers } from "../request/auth-offers.ts";
@@ -26,6 +28,7 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
     Streaming: streaming,
     "Push notifications": pushNotifications,
     "Extended card": extendedAgentCard,
+    Corrections: takesCorrections(result.card),
   });
   const auth = authOffers(result.card).map(({ label }) => label);
   return (
@@ -77,7 +80,8 @@ export function Overview({ tab, result }: { tab: Tab; result: CardResult }): Rea
         {({ id, name, description, tags, examples = [] }) => (
           <div className="panel skill">
             <p>
-              <strong>{name}</strong> <code className="muted">{id}</code>
+              <strong>{name}</strong> <code className="muted">{id}</code>{" "}
+              {asksApproval(result.card, id) && <Badge tone="warn">Asks for approval</Badge>}
             </p>
             <p>{description}</p>
             <small>

@@ -12,12 +12,20 @@ const MAX_ATTACHMENT_BYTES = 8 * 2 ** 20;
 interface ComposerProps {
   tab: Tab;
   placeholder: string;
+  /** Given while the message would be a correction: what to say about that. */
+  correction?: string;
   disabled: boolean;
   /** Throws if the message cannot be sent. The message then stays in the box. */
   onSend(parts: Part[]): void;
 }
 
-export function Composer({ tab: { id, message }, placeholder, disabled, onSend }: ComposerProps): ReactNode {
+export function Composer({
+  tab: { id, message },
+  placeholder,
+  correction,
+  disabled,
+  onSend,
+}: ComposerProps): ReactNode {
   const [files, setFiles] = useState<File[]>([]);
   const [asData, setAsData] = useState(false);
   const action = useAction();
@@ -78,7 +86,14 @@ export function Composer({ tab: { id, message }, placeholder, disabled, onSend }
             </Button>
           ))}
           <span className="grow" />
-          <IconButton type="submit" look="primary" icon={ArrowUp} label="Send message" disabled={disabled || isEmpty} />
+          {correction && <small>{correction}</small>}
+          <IconButton
+            type="submit"
+            look="primary"
+            icon={ArrowUp}
+            label={correction ? "Send correction" : "Send message"}
+            disabled={disabled || isEmpty}
+          />
         </div>
       </div>
     </Form>

@@ -1,7 +1,8 @@
 import { Ban, MessagesSquare, Plug, Plus, Square } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { declines, questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
+import { takesCorrections, unreadMessageIds } from "../../src/protocol/steering.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Button, Empty, Notice, Scroller } from "../components/basics.tsx";
 import { shorten } from "../components/format.ts";
@@ -15,6 +16,7 @@ import { useUpdates } from "../state/updates.ts";
 import { changeTab } from "../state/workspace.ts";
 import { Composer } from "./composer.tsx";
 import { RoundView } from "./round.tsx";
+import type { Marks } from "./said.tsx";
 
 const ACTIVITY_LABELS: Partial<Record<Conversation["activity"], string>> = {
   sending: "Sending…",
@@ -32,13 +34,21 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
     ({ served }) => served?.origins.some((origin) => `${tab.draft.endpoint}/`.startsWith(`${origin}/`)) ?? false,
   );
   const say = (parts: Part[], questionId?: string): void => void conversation.say(new Agent(tab), parts, questionId);
+  const corrects = useCorrecting(tab, conversation);
+  const marks: Marks = {
+    corrections: conversation.corrections,
+    unread: new Set(rounds.flatMap(({ fold: { task } }) => (task ? unreadMessageIds(task.status) : []))),
+    openTaskId: openTask?.id,
+    onAgain: activity === "sending" ? undefined : (message) => void conversation.sendAgain(new Agent(tab), message),
+  };
   const sayTyped = (parts: Part[]): void => {
-    if (question?.link && !parts.every(declines)) {
+    if (!corrects && question?.link && !parts.every(declines)) {
       throw new Error("Not sent: a message is stored with the task. Give the credential at the link, or answer no.");
     }
     // This throws if the URL or a variable is missing, so the message stays in its box.
     void new Agent(tab).target;
-    say(parts, question?.id);
+    if (corrects) void conversation.correct(new Agent(tab), parts);
+    else say(parts, question?.id);
   };
 
   const restore = useEffectEvent(() => {
@@ -83,6 +93,7 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
           <RoundView
             key={round.key}
             round={round}
+            marks={marks}
             isServed={isServed}
             onAnswer={round === rounds.at(-1) && paused && activity !== "sending" ? say : undefined}
           />
@@ -93,12 +104,22 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
       </Transcript>
       <Composer
         tab={tab}
-        placeholder={paused ? "Your answer" : "Message the agent"}
+        placeholder={paused ? "Your answer" : corrects ? "Correct the agent while it works" : "Message the agent"}
+        correction={corrects ? `Sends a correction${paused ? ". To answer, empty the box first." : ""}` : undefined}
         disabled={activity === "sending"}
         onSend={sayTyped}
       />
     </div>
   );
+}
+
+/** Whether the composer sends a correction. Words that were begun as one stay one, even if a question comes meanwhile. */
+function useCorrecting({ card, message }: Tab, { isWorking, openTask }: Conversation): boolean {
+  const [wasBegun, setWasBegun] = useState(false);
+  const isSteering = isWorking && card !== undefined && takesCorrections(card.card);
+  const isBegun = message !== "" && openTask !== undefined && (isSteering || wasBegun);
+  if (isBegun !== wasBegun) setWasBegun(isBegun);
+  return isSteering || isBegun;
 }
 
 /** Scrolls to the end as content is added, unless the reader has scrolled up. A new round scrolls to the end again. */

@@ -1,5 +1,5 @@
 import { ChartGantt, SquareArrowOutUpRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { describeCost } from "../../src/protocol/cost.ts";
 import { questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
@@ -11,30 +11,42 @@ import { Verbatim } from "../content/text.tsx";
 import type { Round } from "../state/conversation.ts";
 import { openTab } from "../state/workspace.ts";
 import { QuestionCard } from "./question-card.tsx";
+import { type Marks, Said } from "./said.tsx";
 
 interface RoundProps {
   round: Round;
+  marks: Marks;
   /** The agent is on the local server, so the console has its task. */
   isServed: boolean;
   /** Given only while the round's questions can be answered. */
   onAnswer?(parts: Part[], questionId: string | undefined): void;
 }
 
-export function RoundView({ round, isServed, onAnswer }: RoundProps): ReactNode {
-  const { sent, draft, before, fold, unread, problem } = round;
+export function RoundView({ round, marks, isServed, onAnswer }: RoundProps): ReactNode {
+  const { sent, draft, before, fold, corrections, unread, problem } = round;
   const { task } = fold;
   const status = task?.status;
   const asks = onAnswer && status && isInterrupted(status.state);
   // A round that answers a question starts with that question, which the previous round has shown already.
   const isNew = status?.message && status.message.messageId !== before?.status.message?.messageId;
-  const history = sent
-    ? [sent]
-    : (task?.history ?? []).filter(({ messageId }) => messageId !== status?.message?.messageId);
+  const shownBelow = new Set([status?.message?.messageId, ...corrections.map(({ message }) => message.messageId)]);
+  const history = sent ? [sent] : (task?.history ?? []).filter(({ messageId }) => !shownBelow.has(messageId));
+  /** The artifacts that began after the correction before this one, and before this one. */
+  const artifactsUpTo = (index: number): Artifact[] | undefined =>
+    task?.artifacts
+      ?.slice(corrections[index - 1]?.artifacts ?? 0, corrections[index]?.artifacts)
+      .filter((artifact) => !isUnchanged(artifact, before));
   return (
     <div className="round">
-      <Messages of={history} />
+      <Said of={history} marks={marks} />
       <Messages of={fold.messages} />
-      <Artifacts of={task?.artifacts?.filter((artifact) => !isUnchanged(artifact, before))} />
+      <Artifacts of={artifactsUpTo(0)} />
+      {corrections.map(({ message }, index) => (
+        <Fragment key={message.messageId}>
+          <Said of={[message]} marks={marks} />
+          <Artifacts of={artifactsUpTo(index + 1)} />
+        </Fragment>
+      ))}
       {asks ? (
         <PagedList of={questionsOf(status)} pageSize={10}>
           {(question) => (

@@ -7,6 +7,7 @@ import type { Reply } from "../../src/client/response-validator.ts";
 import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
 import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
+import { takesCorrections } from "../../src/protocol/steering.ts";
 import type { ExchangeEvent, SendRequest } from "../../src/workbench/api.ts";
 import { pretty } from "../components/format.ts";
 import { callsAgent, exchangeEvents } from "./api.ts";
@@ -43,11 +44,14 @@ export class Agent {
   readonly #draft: Draft;
   readonly #prepared: Prepared;
   readonly streams: boolean;
+  /** Undefined until the card has been fetched. */
+  readonly takesCorrections: boolean | undefined;
 
   constructor(tab: Tab) {
     this.#draft = tab.draft;
     this.#prepared = prepare({ ...tab, draft: { ...tab.draft, body: "{}" } }, variablesOf());
     this.streams = tab.card?.card.capabilities.streaming === true;
+    this.takesCorrections = tab.card && takesCorrections(tab.card.card);
   }
 
   /** The tab's URL and credentials, for a request that has no body. Throws if the tab's settings are invalid. */

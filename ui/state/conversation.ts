@@ -1,12 +1,14 @@
 /** A chat with the agent. It keeps the context, and the task until that ends. */
 
 import { v4 as randomId } from "uuid";
+import { correctionOf } from "../../src/client/corrections.ts";
 import { sleep } from "../../src/client/timing.ts";
 import type { Method, RequestOf } from "../../src/protocol/methods.ts";
-import { isInterrupted, isTerminal } from "../../src/protocol/states.ts";
+import { isHeld, isInterrupted, isTerminal } from "../../src/protocol/states.ts";
 import type { Message, Part, StreamResponse, Task } from "../../src/protocol/types.ts";
 import { pretty } from "../components/format.ts";
 import type { Agent } from "./agent.ts";
+import { Corrections } from "./corrections.ts";
 import { EventFold, eventOf } from "./event-fold.ts";
 import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
@@ -26,6 +28,8 @@ export interface Round {
   /** The task as it was at the end of the previous round. */
   before?: Task;
   fold: EventFold;
+  /** Each with the number of artifacts that the task had then, which is its place in the thread. */
+  corrections: { message: Message; artifacts: number }[];
   breaches: Set<string>;
   /** The raw text of the latest reply that could not be parsed. */
   unread?: string;
@@ -39,6 +43,7 @@ export class Conversation extends Observable {
   rounds: Round[] = [];
   activity: "idle" | "sending" | "streaming" | "polling" | "stopped" = "idle";
   contextId: string | undefined;
+  readonly corrections = new Corrections(() => this.changed());
   #connection = new AbortController();
   #forgotten: string | undefined;
   readonly #onIds: (ids: Ids) => void;
@@ -55,15 +60,23 @@ export class Conversation extends Observable {
     return task && !isTerminal(task.status.state) && task.id !== this.#forgotten ? task : undefined;
   }
 
+  /** The open task has asked nothing. A held task may have, though its state does not say so. */
+  get isWorking(): boolean {
+    const status = this.openTask?.status;
+    return status !== undefined && !isInterrupted(status.state) && !isHeld(status);
+  }
+
   async say(agent: Agent, parts: Part[], questionId?: string): Promise<void> {
     const before = this.openTask;
+    // Without the card, the agent may take corrections. The mark keeps this from answering a question that comes first.
+    const mark = this.isWorking && agent.takesCorrections === undefined ? { correction: true } : undefined;
     const sent: Message = {
       messageId: randomId(),
       role: "ROLE_USER",
       parts,
       contextId: this.contextId,
       taskId: before?.id,
-      metadata: questionId === undefined ? undefined : { questionId },
+      metadata: questionId === undefined ? mark : { questionId },
     };
     const operation = agent.streams ? "SendStreamingMessage" : "SendMessage";
     const request = { message: sent, configuration: agent.streams ? undefined : { returnImmediately: true } };
@@ -72,6 +85,24 @@ export class Conversation extends Observable {
     const signal = this.#connect("sending");
     const outcome = await this.#request(agent, round, operation, request, signal);
     await this.#follow(agent, round, signal, outcome !== "heard");
+  }
+
+  async correct(agent: Agent, parts: Part[]): Promise<void> {
+    const round = this.rounds.at(-1);
+    const task = round?.fold.task;
+    if (!round || !task) return;
+    const message = correctionOf(task.id, parts, {});
+    round.corrections.push({ message, artifacts: task.artifacts?.length ?? 0 });
+    await this.corrections.send(agent, message);
+    // Only the task's end tells whether it was read.
+    if (this.activity === "stopped" && round === this.rounds.at(-1)) await this.resume(agent);
+  }
+
+  /** Repeats a correction that was refused or not read: to its task, or as a new message if no task is open. */
+  async sendAgain(agent: Agent, message: Message): Promise<void> {
+    if (this.openTask) return this.corrections.send(agent, message);
+    this.corrections.mark(message, { state: "resent" });
+    await this.say(agent, message.parts);
   }
 
   /** Starts a new conversation from an existing task. */
@@ -115,7 +146,7 @@ export class Conversation extends Observable {
   }
 
   #newRound(given: Partial<Round>): Round {
-    const round = { key: randomId(), fold: new EventFold(), breaches: new Set<string>(), ...given };
+    const round = { key: randomId(), fold: new EventFold(), corrections: [], breaches: new Set<string>(), ...given };
     this.rounds = [...this.rounds, round];
     return round;
   }

@@ -1,9 +1,12 @@
-import { createInterface } from "node:readline";
 import { printableLine } from "../../protocol/printable.ts";
+import { takesCorrections } from "../../protocol/steering.ts";
 import { EXIT } from "../exit-codes.ts";
+import { ChatInput } from "./chat-input.ts";
 import { Conversation } from "./conversation.ts";
 import type { ChatFlags } from "./flags.ts";
 import { Session } from "./session.ts";
+
+const ANSWER = /^\/answer(\s|$)/i;
 
 const HELP = [
   "/answer 2 text  answer the second of several questions",
@@ -18,59 +21,82 @@ export async function chat(agent: string, flags: ChatFlags): Promise<number> {
   const session = new Session(agent, flags);
   const conversation = new Conversation(session, flags);
   const atTerminal = process.stdin.isTTY === true && process.stderr.isTTY === true;
+  let input: ChatInput | undefined;
   let ready = false;
   const opening = await session.attempt(async (attempt) => {
     const { card } = await session.connect(attempt.signal);
     if (atTerminal) session.screen.note(printableLine(`Talking to ${card.name}. /help lists the commands.`));
-    const code = flags.taskId === undefined ? EXIT.ok : await conversation.resume(flags.taskId, attempt);
+    // A script's lines are all there at once, so they take turns.
+    conversation.steers = atTerminal && takesCorrections(card);
+    if (conversation.steers) {
+      session.screen.note("Type while it works to correct it.");
+      input = new ChatInput(session, atTerminal);
+    }
+    const turn = flags.taskId === undefined ? undefined : conversation.resume(flags.taskId, attempt);
+    const code = turn ? await (input ? steered(input, conversation, turn) : turn) : EXIT.ok;
     ready = true;
     return code;
   });
+  let code: number = EXIT.ok;
+  if (ready) {
+    input ??= new ChatInput(session, atTerminal);
+    code = await converse(session, conversation, input);
+  }
+  input?.close();
   if (!ready) return session.close(opening);
-  const code = await converse(session, conversation, atTerminal);
   conversation.leave();
   // At a terminal the user has seen each error, so exit with 0. A script has only the exit code.
   return session.close(atTerminal ? EXIT.ok : code || opening);
 }
 
 /** Resolves to the exit code of the last line that failed. */
-async function converse(session: Session, conversation: Conversation, atTerminal: boolean): Promise<number> {
-  const { screen } = session;
-  const input = createInterface({ input: process.stdin, output: atTerminal ? process.stderr : undefined });
-  let open = true;
-  input.on("close", () => {
-    open = false;
-  });
-  // At a terminal, readline receives Ctrl-C. It stops the current request, or quits if there is none.
-  input.on("SIGINT", () => session.interrupt("SIGINT") || input.close());
-  const prompt = (): void => {
-    input.setPrompt(conversation.prompt);
-    if (atTerminal && open) input.prompt();
+async function converse(session: Session, conversation: Conversation, input: ChatInput): Promise<number> {
+  const isOver = (): boolean => session.screen.closed.aborted || session.signaled;
+  let exitCode: number = EXIT.ok;
+  const prepareNext = async (): Promise<void> => {
+    while (conversation.steers && !isOver()) {
+      const text = await conversation.missedText();
+      if (text === undefined) break;
+      session.screen.note(`The agent has not read this, so it goes as your next message: ${text}`);
+      const turn = session.attempt((attempt) => conversation.say(text, attempt));
+      await steered(input, conversation, turn);
+    }
+    if (!isOver()) input.prompt(conversation.prompt);
   };
 
-  let exitCode: number = EXIT.ok;
-  prompt();
-  for await (const line of input) {
-    const code = await takeLine(session, conversation, line);
+  await prepareNext();
+  for await (const line of input.lines()) {
+    const code = await steered(input, conversation, takeLine(session, conversation, line));
     if (code === "quit") break;
     exitCode = code || exitCode;
-    if (screen.closed.aborted || session.signaled) break;
-    prompt();
+    await prepareNext();
+    if (isOver()) break;
   }
-  if (atTerminal && !open) screen.note("");
-  input.close();
-  // Otherwise a pipe that its writer keeps open would keep the process alive.
-  process.stdin.destroy();
   return exitCode;
+}
+
+/** While the turn lasts, a typed message is a correction. Commands wait for its end. */
+function steered<Value>(input: ChatInput, conversation: Conversation, turn: Promise<Value>): Promise<Value> {
+  if (!conversation.steers) return turn;
+  return input.during(turn, (line) => {
+    const text = messageIn(line);
+    if (text !== undefined) conversation.corrections.add(text);
+    return text !== undefined || line.trim() === "";
+  });
+}
+
+/** A path such as /etc/hosts, or a sentence that begins with one, is a message and not a command. */
+function messageIn(line: string): string | undefined {
+  const trimmed = line.trim();
+  return trimmed === "" || ANSWER.test(trimmed) || /^\/\w+$/.test(trimmed) ? undefined : line.replace(/^\/\//, "/");
 }
 
 async function takeLine(session: Session, conversation: Conversation, line: string): Promise<number | "quit"> {
   const trimmed = line.trim();
   if (trimmed === "") return EXIT.ok;
-  if (/^\/answer(\s|$)/i.test(trimmed)) return answer(session, conversation, trimmed);
-  // A path such as /etc/hosts, or a sentence that begins with one, is a message.
-  if (!/^\/\w+$/.test(trimmed))
-    return session.attempt((attempt) => conversation.say(line.replace(/^\/\//, "/"), attempt));
+  if (ANSWER.test(trimmed)) return answer(session, conversation, trimmed);
+  const text = messageIn(line);
+  if (text !== undefined) return session.attempt((attempt) => conversation.say(text, attempt));
   switch (trimmed.toLowerCase()) {
     case "/quit":
     case "/exit":

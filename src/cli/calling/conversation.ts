@@ -3,9 +3,11 @@ import type { Following } from "../../client/following/following.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
 import { declines, questionsOf } from "../../protocol/questions.ts";
 import { resultOfTask } from "../../protocol/result.ts";
-import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import { isHeld, isInterrupted, isTerminal } from "../../protocol/states.ts";
 import type { Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
+import { CORRECTION_PROMPT } from "./chat-input.ts";
+import { Corrections } from "./corrections.ts";
 import type { ChatFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { responseOf, showResult } from "./outcome.ts";
@@ -17,17 +19,23 @@ const AT_THE_LINK = 'Give the credential at the link and then type /watch, or de
 
 /** The ids that a chat carries from one message to the next (§3.4). Each action resolves to an exit code. */
 export class Conversation {
+  /** Whether a line that is typed while the task works is a correction. */
+  steers = false;
+  readonly corrections: Corrections;
   readonly #session: Session;
   readonly #flags: ChatFlags;
   #contextId: string | undefined;
   /** The latest task, until it has ended. */
   #task: Task | undefined;
+  /** The latest task, once it has ended. */
+  #ended: Task | undefined;
   /** One printer for each task, so that an answer does not print the earlier artifacts again. */
   #printer: Printer;
 
   constructor(session: Session, flags: ChatFlags) {
     this.#session = session;
     this.#flags = flags;
+    this.corrections = new Corrections(session.screen);
     this.#contextId = flags.contextId;
     this.#printer = new Printer(session.screen);
   }
@@ -37,14 +45,20 @@ export class Conversation {
     return this.#task && isInterrupted(this.#task.status.state) ? this.#task : undefined;
   }
 
+  /** The task works, but is not being followed, as after Ctrl-C. */
+  get #corrects(): boolean {
+    return this.steers && this.#task !== undefined && !this.waiting && !isHeld(this.#task.status);
+  }
+
   get prompt(): string {
+    if (this.#corrects) return CORRECTION_PROMPT;
     const questions = this.waiting ? questionsOf(this.waiting.status) : [];
     if (!questions[0]) return "> ";
     if (questions[0].link) return "/watch or no> ";
     return questions.length > 1 ? "answer 1> " : "answer> ";
   }
 
-  /** Answers the open question with this number, or else the first. With none open, it sends a new message. */
+  /** Answers the open question with this number, or else the first. With none open, it sends a new message or a correction. */
   async say(text: string, attempt: Attempt, number?: number): Promise<number> {
     const { waiting } = this;
     const { signal } = attempt;
@@ -52,6 +66,10 @@ export class Conversation {
     const question = waiting && questionsOf(waiting.status)[(number ?? 1) - 1];
     if (number !== undefined && !question)
       throw new ErrandError("INVALID_OPTIONS", `There is no open question ${number}.`);
+    if (this.#corrects) {
+      this.corrections.add(text);
+      return this.watch(attempt);
+    }
     // The line may be the credential itself, so it must not leave this process.
     if (question?.link && !declines({ text }))
       throw new ErrandError("INVALID_OPTIONS", `That line was not sent. ${AT_THE_LINK}`);
@@ -86,21 +104,35 @@ export class Conversation {
     if (flags.output !== "text") screen.json({ task });
     const { state } = resultOfTask(task);
     screen.note(state === "canceled" ? "Canceled." : `The agent took the request, but the task is ${state}.`);
+    // Whoever cancels does not want the work to start again.
+    if (!this.#task) this.#dropCorrections();
     return state === "canceled" ? EXIT.ok : EXIT.error;
+  }
+
+  /** After a turn. If its task has ended, resolves to the corrections that it missed, as one message. */
+  async missedText(): Promise<string | undefined> {
+    await this.corrections.settle();
+    return this.#task ? undefined : this.corrections.takeUnread(this.#ended).join("\n") || undefined;
   }
 
   /** Forgets the task and the context, and shows how to return to an open question. */
   leave(): void {
     const { screen, advice } = this.#session;
     if (this.waiting) screen.note("The task still waits.", ...advice.answer(this.waiting));
+    this.#dropCorrections();
     this.#task = undefined;
     this.#contextId = undefined;
+  }
+
+  #dropCorrections(): void {
+    for (const text of this.corrections.takeUnread(this.#ended)) this.#session.screen.note(`Not read: ${text}`);
   }
 
   async #follow(following: Following, attempt: Attempt, answerId?: string): Promise<number> {
     const { screen, flags } = this.#session;
     const asked = this.waiting?.status.message?.messageId;
     let finished = false;
+    this.corrections.begin(following, attempt.signal);
     try {
       const result = await follow(this.#session, attempt, following, this.#printer, answerId).catch((error) =>
         this.#rethrow(error),
@@ -136,6 +168,7 @@ export class Conversation {
 
   #keep(task: Task | undefined): void {
     this.#task = task && !isTerminal(task.status.state) ? task : undefined;
+    this.#ended = this.#task ? undefined : task;
     this.#contextId = task?.contextId || this.#contextId;
   }
 }

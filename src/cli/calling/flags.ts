@@ -18,6 +18,7 @@ export interface SendFlags extends ChatFlags {
   file?: string[];
   data?: string[];
   questionId?: string;
+  correct?: boolean;
   messageId?: string;
   async?: boolean;
   pushUrl?: string;

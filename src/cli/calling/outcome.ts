@@ -1,5 +1,6 @@
 /** Prints the outcome once a task has ended or paused. */
 
+import { withoutUnreadNote } from "../../client/corrections.ts";
 import { describeCost } from "../../protocol/cost.ts";
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
@@ -7,6 +8,7 @@ import { printableLine } from "../../protocol/printable.ts";
 import { ENDINGS, outputsOf, renderMessage, replyOf } from "../../protocol/rendering.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
+import { unreadMessageIds } from "../../protocol/steering.ts";
 import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import type { Printer } from "./printer.ts";
@@ -24,7 +26,8 @@ export function describeFile(part: Part, artifact: Artifact): string {
 }
 
 /** Prints the result, or `document` for -o json. Details that stdout does not show go to stderr. */
-export function showResult(session: Session, result: Result, printer: Printer, document: unknown): void {
+export function showResult(session: Session, whole: Result, printer: Printer, document: unknown): void {
+  const result = withoutNote(whole);
   const { screen, flags } = session;
   if (flags.output === "json") screen.json(document);
   if (flags.output === "text") {
@@ -36,7 +39,14 @@ export function showResult(session: Session, result: Result, printer: Printer, d
   if (ending) screen.note(`The task ${printableLine(result.id)} ${ending}${statusText ? `: ${statusText}` : "."}`);
   else if (result.state === "completed" && statusText && statusText !== result.text.trimEnd() && !replyOf(result))
     screen.note(statusText);
+  const status = whole.task?.status;
+  if (status && unreadMessageIds(status).length > 0) screen.note(renderMessage(status.message?.parts.slice(-1) ?? []));
   if (result.task && flags.output === "text") showCost(session, result.task);
+}
+
+/** The note about unread corrections is for stderr. It must not end up in the output, or in a saved file. */
+function withoutNote(result: Result): Result {
+  return result.task ? { ...result, task: withoutUnreadNote(result.task) } : result;
 }
 
 function showCost({ screen }: Session, task: Task): void {
@@ -64,7 +74,7 @@ export async function saveIfAsked({ flags, screen }: Session, result: Result): P
   if (flags.save === undefined) return;
   const { saveArtifact } = await import("./save.ts");
   const numbers = new Map<string, number>();
-  for (const artifact of outputsOf(result)) {
+  for (const artifact of outputsOf(withoutNote(result))) {
     for await (const path of saveArtifact(flags.save, artifact, numbers)) screen.note(`Saved ${path}`);
     for (const part of artifact.parts) if (part.url !== undefined) screen.note(describeFile(part, artifact));
   }

@@ -15,6 +15,8 @@ export class Screen {
   readonly #closed = new AbortController();
   #status: StatusLine | undefined;
   #midLine = false;
+  /** The writes that wait for `release`. */
+  #held: (() => void)[] | undefined;
 
   constructor({ output, verbose }: ClientFlags) {
     this.#format = output;
@@ -39,7 +41,7 @@ export class Screen {
     this.#status?.hide();
     // Turn off the status line, because the pipe's reader may print to the same terminal at any time.
     if (!this.isTerminal) this.#status = undefined;
-    stdout.write(this.isTerminal ? printable(text) : text);
+    this.#put(stdout, this.isTerminal ? printable(text) : text);
     this.#midLine = !text.endsWith("\n");
   }
 
@@ -61,18 +63,29 @@ export class Screen {
   note(...lines: string[]): void {
     if (lines.length === 0) return;
     this.settle();
-    stderr.write(lines.map((line) => `${printable(line)}\n`).join(""));
+    this.#put(stderr, lines.map((line) => `${printable(line)}\n`).join(""));
   }
 
   /** Shows progress until something else is written. It is skipped while a line of the result is unfinished. */
   status(text: string): void {
-    if (!this.#midLine) this.#status?.show(text);
+    if (!this.#midLine && !this.#held) this.#status?.show(text);
   }
 
   /** Leaves the terminal ready for a prompt. */
   settle(): void {
     this.#status?.hide();
     if (this.isTerminal) this.endLine();
+  }
+
+  /** Keeps the terminal still until `release`, so that a person can type. */
+  hold(): void {
+    this.settle();
+    this.#held ??= [];
+  }
+
+  release(): void {
+    for (const write of this.#held ?? []) write();
+    this.#held = undefined;
   }
 
   /** Waits until a slow reader of stdout has caught up. */
@@ -86,5 +99,10 @@ export class Screen {
     if (this.closed.aborted) return;
     const error = await new Promise((resolve) => stdout.write("", resolve));
     if (error) this.#closed.abort(stdout.errored ?? error);
+  }
+
+  #put(stream: NodeJS.WriteStream, text: string): void {
+    if (this.#held) this.#held.push(() => stream.write(text));
+    else stream.write(text);
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Client } from "../../client/client.ts";
+import { checkTakesCorrections } from "../../client/corrections.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
@@ -18,11 +19,15 @@ import { inSession, type Session } from "./session.ts";
 import { shellWord } from "./shell.ts";
 
 export function send(agent: string, words: string[], flags: SendFlags): Promise<number> {
-  const { taskId, contextId, questionId, skill, poll, messageId = randomUUID() } = flags;
+  const { taskId, contextId, questionId, skill, poll, correct, messageId = randomUUID() } = flags;
   if (questionId !== undefined && taskId === undefined) {
     throw new ErrandError("INVALID_OPTIONS", "--question-id needs the --task-id of the task that asked.");
   }
-  const metadata = (questionId ?? skill) === undefined ? undefined : compact({ questionId, skillId: skill });
+  if (correct && taskId === undefined) {
+    throw new ErrandError("INVALID_OPTIONS", "--correct needs the --task-id of the task to correct.");
+  }
+  const given = compact({ questionId, skillId: skill, correction: correct });
+  const metadata = Object.keys(given).length > 0 ? given : undefined;
   const pushConfig = webhookOfSend(flags);
 
   return inSession(agent, flags, async (session, attempt) => {
@@ -30,6 +35,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
     const parts = await readParts(words, flags, signal);
     await prepareToSave(session);
     const client = await session.connect(signal);
+    if (correct) checkTakesCorrections(client.card);
     attempt.advise = (error) => {
       const unanswered = error instanceof ConnectionError ? error.mayHaveArrived : error.code === "TIMEOUT";
       return unanswered || signal.aborted ? [adviseRepeat(client, messageId)] : [];

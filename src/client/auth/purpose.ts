@@ -40,6 +40,7 @@ export function purposeOf<M extends Method>(
  * its history.
  */
 function scopeOfQuestion({ status, history = [] }: Task, { metadata }: Message): string | undefined {
+  if (metadata?.correction === true) return undefined;
   const shown = questionsOf(status);
   const earlier = history
     .filter(({ role }) => role === "ROLE_AGENT")

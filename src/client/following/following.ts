@@ -1,12 +1,14 @@
 import { v4 as randomId } from "uuid";
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { readParts, toParts } from "../../protocol/content.ts";
+import { type Content, readParts, toParts } from "../../protocol/content.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
-import { type Result, resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
+import { isCorrection } from "../corrections.ts";
+import type { CorrectOptions } from "../options.ts";
+import { type ClientResult, clientResultOf } from "../result.ts";
 import { backoff } from "../retry.ts";
 import type { FollowSettings, SendSettings } from "../settings.ts";
 import { AbortScope, sleep, unlessAborted } from "../timing.ts";
@@ -34,7 +36,7 @@ export interface Following extends AsyncIterable<StreamResponse> {
    * const { state, text } = await client.stream("Write the report").result();
    * ```
    */
-  result(): Promise<Result>;
+  result(): Promise<ClientResult>;
   /**
    * Stops following, as leaving a `for await` does. The task keeps running.
    *
@@ -45,6 +47,15 @@ export interface Following extends AsyncIterable<StreamResponse> {
    */
   stop(): void;
   /**
+   * Sends a correction, as `client.correct` does. If the task's id is still on its way, it waits for that.
+   *
+   * @example
+   * ```ts
+   * await following.correct("No, Rome");
+   * ```
+   */
+  correct(content: Content, options?: CorrectOptions): Promise<Message>;
+  /**
    * Asks the agent to cancel the task, and resolves to its response. Following continues until the task ends.
    *
    * @example
@@ -52,12 +63,13 @@ export interface Following extends AsyncIterable<StreamResponse> {
    * const { state } = await following.cancel("No longer needed");
    * ```
    */
-  cancel(reason?: string): Promise<Result>;
+  cancel(reason?: string): Promise<ClientResult>;
 }
 
 export interface FollowLink extends Link {
   card: AgentCard;
   closed: AbortSignal;
+  correct(id: string, content: Content, options?: CorrectOptions): Promise<Message>;
   cancelTask(id: string, reason: string | undefined): Promise<Task>;
 }
 
@@ -108,7 +120,7 @@ export class Follower implements Following {
     };
   }
 
-  async result(): Promise<Result> {
+  async result(): Promise<ClientResult> {
     for await (const _ of this);
     if (this.#failure) throw this.#failure.error;
     const { result } = this.#view;
@@ -120,7 +132,22 @@ export class Follower implements Following {
     this.#stop.abort(STOPPED);
   }
 
-  async cancel(reason?: string): Promise<Result> {
+  async correct(content: Content, options?: CorrectOptions): Promise<Message> {
+    if (this.taskId === undefined) {
+      if (!this.#first) {
+        throw new ErrandError(
+          "INVALID_OPTIONS",
+          "There is no task to correct yet. Ask for an event or the result first.",
+        );
+      }
+      await this.#first;
+    }
+    if (this.taskId !== undefined) return this.#link.correct(this.taskId, content, options);
+    if (!this.#view.message) throw STOPPED;
+    throw new A2AError("UNSUPPORTED_OPERATION", "The agent replied at once, and made no task to correct.");
+  }
+
+  async cancel(reason?: string): Promise<ClientResult> {
     if (this.taskId === undefined) {
       // If the message has been sent, wait for its task id, or the task would be left running.
       if (!this.#first) this.stop();
@@ -130,7 +157,7 @@ export class Follower implements Following {
     const task = await this.#link.cancelTask(this.taskId, reason);
     this.#canceled = true;
     this.#asking?.abort(new ErrandError("CANCELED", "The task was canceled."));
-    return resultOfTask(task);
+    return clientResultOf(task);
   }
 
   async *#run(request: SendMessageRequest | undefined): Events {
@@ -167,8 +194,9 @@ export class Follower implements Following {
       // message already, this is a retry and nothing is sent.
       const task = yield* tracker.read();
       if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
-        tracker.markPauseHandled();
-        yield* tracker.send({ ...request, message: addressedTo(task, request.message) });
+        const message = this.#marked(task, addressedTo(task, request.message));
+        if (!isCorrection(message)) tracker.markPauseHandled();
+        yield* tracker.send({ ...request, message });
       }
     } else if (request) {
       yield* tracker.send(request);
@@ -200,6 +228,13 @@ export class Follower implements Following {
     }
   }
 
+  /** A message to a task that has asked nothing is a correction, even if a question comes before it arrives. */
+  #marked({ status }: Task, message: Message): Message {
+    const answers = isInterrupted(status.state) || message.metadata?.questionId !== undefined;
+    if (answers || !this.#link.isSteerable) return message;
+    return { ...message, metadata: { ...message.metadata, correction: true } };
+  }
+
   async #ask(callback: FollowSettings["onInput"], signal: AbortSignal): Promise<Message | undefined> {
     const { task } = this;
     if (!callback || !task || this.#canceled) return undefined;
@@ -228,7 +263,7 @@ export class Follower implements Following {
 
 /** Adds the ids of the task, its context and its question. The message's own context and question ids take priority. */
 function addressedTo({ id, contextId, status }: Task, message: Message): Message {
-  const questionId = status.message?.metadata?.questionId;
+  const questionId = isCorrection(message) ? undefined : status.message?.metadata?.questionId;
   return compact({
     ...message,
     taskId: id,

@@ -1,3 +1,4 @@
+import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
@@ -18,6 +19,8 @@ export interface Link {
   repeatsSends: boolean;
   /** Whether the agent recognises a retried send. */
   deduplicates?: boolean;
+  /** Whether the agent takes corrections. */
+  isSteerable?: boolean;
   /** For following by push. */
   pushWaiter?: PushWaiter;
 }
@@ -33,6 +36,7 @@ export class Tracker {
   readonly #channel: Channel;
   readonly #repeatsSends: boolean;
   readonly #deduplicates: boolean;
+  readonly #isSteerable: boolean;
   readonly #pushWaiter: PushWaiter | undefined;
   readonly #signal: AbortSignal;
   readonly #retries: Retries;
@@ -52,7 +56,7 @@ export class Tracker {
 
   constructor(
     view: View,
-    { channel, streams, repeatsSends, deduplicates = false, pushWaiter }: Link,
+    { channel, streams, repeatsSends, deduplicates = false, isSteerable = false, pushWaiter }: Link,
     signal: AbortSignal,
   ) {
     this.#view = view;
@@ -60,6 +64,7 @@ export class Tracker {
     this.#streams = streams;
     this.#repeatsSends = repeatsSends;
     this.#deduplicates = deduplicates;
+    this.#isSteerable = isSteerable;
     this.#pushWaiter = pushWaiter;
     this.#signal = signal;
     this.#retries = new Retries(channel.settings, signal);
@@ -90,7 +95,7 @@ export class Tracker {
           acknowledged = true;
           last = received.value;
           // A status update in the answer's own response is a new question, even if it equals the previous pause.
-          if (last.statusUpdate) this.#handledPause = undefined;
+          if (last.statusUpdate && !this.#isRepeat(last)) this.#handledPause = undefined;
           yield* this.#receive(received);
           if (this.isEndedOrPaused) return;
         }
@@ -242,12 +247,23 @@ export class Tracker {
   }
 
   *#take(event: StreamResponse): Generator<StreamResponse> {
+    const isRepeat = this.#isRepeat(event);
     const status = statusOf(event);
     if (status && this.#handledPause && !samePause(this.#handledPause, status)) this.#handledPause = undefined;
     for (const update of this.#view.take(event)) {
+      if (isRepeat) continue;
       this.#progress++;
       yield update;
     }
+  }
+
+  /** A correction makes the agent repeat the task's status. That is no news, and must not show a question twice. */
+  #isRepeat({ statusUpdate }: StreamResponse): boolean {
+    const { status } = this.#view;
+    if (!this.#isSteerable || !status || !statusUpdate) return false;
+    // Every status of a task that has a cost reports it.
+    const addsNothing = Object.keys(statusUpdate.metadata ?? {}).every((key) => key === DELEGATION_EXTENSION);
+    return addsNothing && sameStatus(status, statusUpdate.status);
   }
 
   get #id(): string {

@@ -1,4 +1,5 @@
 /** What the chat shows of a task. These functions are pure, so a reload shows what the stream did. */
+import { isCorrection, withoutUnreadNote } from "../../../client/corrections.ts";
 import { readParts } from "../../../protocol/content.ts";
 import type { Result } from "../../../protocol/result.ts";
 import { isHeld, isInterrupted, isTerminal, stateName } from "../../../protocol/states.ts";
@@ -53,10 +54,11 @@ export function turnsOf(task: Task): Turn[] {
 }
 
 export function sectionParts(task: Task, { from, messages, answer }: Section): KeyedPart[] {
-  const { status } = task;
+  // The chat sends no corrections. Another client's are not shown, and above all not as answers.
+  const { status } = withoutUnreadNote(task);
   const content = artifactParts(task, from, noteOf(answer)?.shown);
   const open = !answer && isInterrupted(status.state) ? status.message : undefined;
-  const past = messages.filter(({ messageId }) => messageId !== open?.messageId);
+  const past = messages.filter((message) => message.messageId !== open?.messageId && !isCorrection(message));
   const lastQuestion = answer && past.at(-1)?.role === "ROLE_AGENT" ? past.pop() : undefined;
   const parts = [...closedQuestions(past), ...content];
   if (lastQuestion) parts.push(...questionParts(lastQuestion, answer));
