@@ -128,3 +128,13 @@ test("after a restart, a stored task waits for the card of an upstream that is d
   await upstreamOf({ skills: SKILLS }, { port: Number(new URL(upstream.url).port) });
   expect(resultText(await bob.until(id, "COMPLETED"))).toBe("Done: job");
 });
+
+test("the gateway's card marks the skills that its rules or its upstream stop for an approval", async () => {
+  const own = [...SKILLS, { id: "refund", description: "Refunds", asksApproval: true }];
+  const { url } = await serveUpstream(agentOf("Upstream", { skills: own, steerable: true, run: () => "Done" }));
+  const { capabilities } = await cardOf(await gatewayOf(fileOf(url)), "up");
+  const params = Object.fromEntries(capabilities.extensions.map((one) => [one.uri, one.params]));
+  expect(params["urn:errand:approvals:v1"]).toEqual({ skills: ["pay", "close", "refund"] });
+  // A stand-in passes no correction on.
+  expect(params).not.toHaveProperty(["urn:errand:steering:v1"]);
+});
