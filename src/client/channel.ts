@@ -8,6 +8,7 @@ import { RESPONSES } from "../protocol/responses.ts";
 import { purposeOf } from "./auth/purpose.ts";
 import type { Credentials, RequestAuth } from "./auth/request-auth.ts";
 import { ConnectionError } from "./errors.ts";
+import type { FileLink } from "./files/link.ts";
 import { currentAuth, type Settings } from "./settings.ts";
 import { maskUrl, type Tap } from "./tap.ts";
 import { AbortScope, unlessAborted } from "./timing.ts";
@@ -37,15 +38,38 @@ export function extensionsHeader({ extensions = [] }: Settings, version: string)
   return { [version === "0.3" ? "x-a2a-extensions" : "a2a-extensions"]: extensions.join(",") };
 }
 
+export async function requestHeaders(
+  settings: Settings,
+  protocolVersion: string,
+  requestAuth: RequestAuth | undefined,
+): Promise<Record<string, string>> {
+  const own = await credentialHeaders(settings);
+  const headers = { ...own, ...requestAuth?.headers, ...extensionsHeader(settings, protocolVersion) };
+  if (own.cookie && requestAuth?.headers.cookie) headers.cookie = `${own.cookie}; ${requestAuth.headers.cookie}`;
+  // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow this header.
+  if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
+  return headers;
+}
+
 /** Makes single attempts on one interface: adds headers, applies timeouts and validates responses. */
 export class Channel {
   readonly settings: Settings;
+  /** Absent if the agent is not reached over a network. */
+  readonly files: FileLink | undefined;
   readonly #interface: AgentInterface;
   readonly #transport: Transport;
   readonly #tap: Tap;
   readonly #credentials: Credentials | undefined;
 
-  constructor(chosen: AgentInterface, transport: Transport, settings: Settings, tap: Tap, credentials?: Credentials) {
+  constructor(
+    chosen: AgentInterface,
+    transport: Transport,
+    settings: Settings,
+    tap: Tap,
+    credentials?: Credentials,
+    files?: FileLink,
+  ) {
+    this.files = files;
     this.#interface = chosen;
     this.#transport = transport;
     this.settings = settings;
@@ -125,18 +149,21 @@ export class Channel {
    * headers are not treated as secrets.
    */
   with(headers: Record<string, string>, extensions: readonly string[] = []): Channel {
-    const inner: Credentials = this.#credentials ?? ((attempt) => attempt({ headers: {} }));
-    const credentials: Credentials = (attempt, signal, purpose) =>
-      inner(
-        (requestAuth) => attempt({ ...requestAuth, headers: { ...headers, ...requestAuth.headers } }),
-        signal,
-        purpose,
-      );
+    const adding =
+      (inner: Credentials = (attempt) => attempt({ headers: {} })): Credentials =>
+      (attempt, signal, purpose) =>
+        inner(
+          (requestAuth) => attempt({ ...requestAuth, headers: { ...headers, ...requestAuth.headers } }),
+          signal,
+          purpose,
+        );
     const settings = {
       ...this.settings,
       extensions: [...new Set([...(this.settings.extensions ?? []), ...extensions])],
     };
-    return new Channel(this.#interface, this.#transport, settings, this.#tap, credentials);
+    const link = this.files;
+    const files = link && { ...link, settings, credentialsAt: (address: URL) => adding(link.credentialsAt(address)) };
+    return new Channel(this.#interface, this.#transport, settings, this.#tap, adding(this.#credentials), files);
   }
 
   close(): void {
@@ -147,12 +174,7 @@ export class Channel {
     lastEventId: string | undefined,
     requestAuth: RequestAuth | undefined,
   ): Promise<Record<string, string>> {
-    const { protocolVersion } = this.#interface;
-    const own = await credentialHeaders(this.settings);
-    const headers = { ...own, ...requestAuth?.headers, ...extensionsHeader(this.settings, protocolVersion) };
-    if (own.cookie && requestAuth?.headers.cookie) headers.cookie = `${own.cookie}; ${requestAuth.headers.cookie}`;
-    // No header means 0.3 (§3.6.2), and a 0.3 server's CORS rules may not allow this header.
-    if (protocolVersion !== "0.3") headers["a2a-version"] = protocolVersion;
+    const headers = await requestHeaders(this.settings, this.#interface.protocolVersion, requestAuth);
     if (lastEventId !== undefined) headers["last-event-id"] = lastEventId;
     return headers;
   }

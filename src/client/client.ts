@@ -1,8 +1,10 @@
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import type { Content } from "../protocol/content.ts";
 import type * as wire from "../protocol/types.ts";
+import type { OpenedFile } from "./files/open.ts";
+import type { UploadSource } from "./files/source.ts";
 import type { Following } from "./following/following.ts";
-import type { CallOptions, CorrectOptions, FollowOptions, SendOptions } from "./options.ts";
+import type { CallOptions, CorrectOptions, FollowOptions, OpenOptions, SendOptions, UploadOptions } from "./options.ts";
 import type { ClientResult } from "./result.ts";
 
 /** An event of a raw stream, with its SSE id where the agent gives one. */
@@ -53,6 +55,28 @@ export interface Client {
    * ```
    */
   correct(taskId: string, content: Content, options?: CorrectOptions): Promise<wire.Message>;
+  /**
+   * Streams a file to the agent, and resolves to a part for a message. Throws, and sends nothing, if the card does not
+   * announce uploads.
+   *
+   * @example
+   * ```ts
+   * const part = await client.upload(await openAsBlob("video.mp4"), { filename: "video.mp4", mediaType: "video/mp4" });
+   * await client.send(["Add subtitles", part]);
+   * ```
+   */
+  upload(source: UploadSource, options?: UploadOptions): Promise<wire.Part>;
+  /**
+   * Streams a file that this agent stores, or a `raw` part. It refuses any other URL. The stream throws at its end if
+   * the size or the hash is wrong. In a browser, only the size is checked.
+   *
+   * @example
+   * ```ts
+   * const { stream } = await client.open(result.files[0]);
+   * await pipeline(stream, createWriteStream("subtitled.mp4"));
+   * ```
+   */
+  open(part: wire.Part, options?: OpenOptions): Promise<OpenedFile>;
 
   // The methods below are the protocol's raw operations. They retry when that is safe, but do not follow a task: a
   // stream that is cut throws.

@@ -11,10 +11,21 @@ import type { CancelTaskRequest, Message, StreamResponse, Task } from "../protoc
 import type { Channel } from "./channel.ts";
 import type { Client, StreamEvent } from "./client.ts";
 import { checkTakesCorrections, correctionOf } from "./corrections.ts";
+import { fitMessage } from "./files/fit.ts";
+import { open } from "./files/open.ts";
+import { upload } from "./files/upload.ts";
 import { Follower, type Following, type FollowLink } from "./following/following.ts";
 import type { CallOptions, CorrectOptions, SendOptions } from "./options.ts";
 import { isTransient, mayHaveArrived, mayHaveArrivedError, NOT_REPEATED, Retries } from "./retry.ts";
-import { callSchema, correctSchema, followSchema, sendSchema, subscribeSchema } from "./settings.ts";
+import {
+  callSchema,
+  correctSchema,
+  followSchema,
+  openSchema,
+  sendSchema,
+  subscribeSchema,
+  uploadSchema,
+} from "./settings.ts";
 import { AbortScope, overallTimeout } from "./timing.ts";
 import { starts } from "./whole-request.ts";
 
@@ -121,11 +132,26 @@ export function createClient(
 
   async function correct(taskId: string, content: Content, options: CorrectOptions = {}): Promise<Message> {
     const parsed = option.parse(correctSchema, options, "The correction");
-    const message = correctionOf(option.parse(option.name, taskId, "The task's id"), content, parsed);
+    const given = correctionOf(option.parse(option.name, taskId, "The task's id"), content, parsed);
     checkTakesCorrections(card);
     const configuration = { returnImmediately: true, historyLength: 0 };
-    await call("SendMessage", { message, configuration }, { signal: parsed.signal, timeout: parsed.timeout });
-    return message;
+    return inScope(parsed, async (signal) => {
+      const message = await fitMessage(channel.files, given, signal, parsed.onUpload);
+      await call("SendMessage", { message, configuration }, { signal });
+      return message;
+    });
+  }
+
+  async function inScope<Value>(
+    { signal, timeout }: { signal?: AbortSignal; timeout?: number },
+    work: (signal: AbortSignal) => Promise<Value>,
+  ): Promise<Value> {
+    const abortScope = new AbortScope(signal, closed.signal).expireIn(timeout, overallTimeout);
+    try {
+      return await work(abortScope.signal);
+    } finally {
+      abortScope.release();
+    }
   }
 
   const link: FollowLink = {
@@ -171,6 +197,14 @@ export function createClient(
         option.parse(followSchema, options, "The call of follow"),
       ),
     correct,
+    async upload(source, options = {}) {
+      const parsed = option.parse(uploadSchema, options, "The upload");
+      return inScope(parsed, (signal) => upload(channel.files, source, { ...parsed, signal }));
+    },
+    async open(part, options = {}) {
+      const { from, signal } = option.parse(openSchema, options, "The call of open");
+      return open(channel.files, part, from, signal, closed.signal);
+    },
 
     sendMessage: (request, options) => call("SendMessage", request, options),
     sendStreamingMessage: (request, options) => events("SendStreamingMessage", request, options),

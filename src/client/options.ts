@@ -115,7 +115,46 @@ export interface CallOptions {
   timeout?: Duration;
 }
 
+export interface UploadOptions {
+  /** A name with no path. Default: that of a `File`. @example "video.mp4" */
+  filename?: string;
+  /** Default: that of a `Blob`. @example "video/mp4" */
+  mediaType?: string;
+  /**
+   * The SHA-256 in hex, if you know it. The agent refuses other bytes.
+   * @example createHash("sha256").update(bytes).digest("hex")
+   */
+  sha256?: string;
+  /**
+   * Called with the bytes sent so far, and the size if it is known. A retry starts again at 0. In a browser it is
+   * called only at the start and at the end.
+   * @example (sent, total) => console.error(`${sent} of ${total} bytes`)
+   */
+  onProgress?: (sent: number, total: number | undefined) => void;
+  /** Stops the upload. The agent keeps nothing of it. @example controller.signal */
+  signal?: AbortSignal;
+}
+
+export interface OpenOptions {
+  /** The first byte to read, to resume a download. The hash is then yours to check. Default 0. @example 1_048_576 */
+  from?: number;
+  /** Stops the download. @example controller.signal */
+  signal?: AbortSignal;
+}
+
+/** How many bytes of a file have been sent. */
+export interface UploadProgress {
+  filename?: string;
+  sent: number;
+  total: number;
+}
+
 export interface CorrectOptions extends CallOptions {
+  /**
+   * Called as a `raw` part is uploaded, which happens when the message is too large for one request.
+   * @example ({ filename, sent, total }) => console.error(`${filename}: ${sent} of ${total} bytes`)
+   */
+  onUpload?: (progress: UploadProgress) => void;
   /** Default: a new UUID. Give a saved one to retry from another process. @example "order-1042-address" */
   messageId?: string;
   /** The message's metadata. @example { source: "phone" } */
@@ -146,6 +185,11 @@ export interface FollowOptions extends CallOptions {
    * @example ({ text }) => console.log(text)
    */
   onAuth?: (question: Question) => OptionalContent | Promise<OptionalContent>;
+  /**
+   * Called as a `raw` part is uploaded, which happens when the message is too large for one request.
+   * @example ({ filename, sent, total }) => console.error(`${filename}: ${sent} of ${total} bytes`)
+   */
+  onUpload?: (progress: UploadProgress) => void;
   /** Keeps following through pauses that no callback answers, until the task ends. @example true */
   untilEnd?: boolean;
   /** Polls, even if the agent can stream. @example true */

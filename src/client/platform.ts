@@ -34,5 +34,9 @@ export interface Platform {
   readDocument?(path: string, maxBytes: number): Promise<unknown>;
   lookUp?(registry: string, name: string, own: ConnectOptions): Promise<Lookup>;
   openGrpc?(origin: URL, settings: Settings, tap: Tap): Promise<Transport>;
+  /** A browser has no hash that takes its input in pieces. */
+  createSha256?(): Promise<{ update(bytes: Uint8Array): unknown; digest(encoding: "hex"): string }>;
+  /** Whether `fetch` can send a stream as a request's body. */
+  streamsRequests?: boolean;
   listenForRedirect?(uri: string, state: string): Promise<RedirectListener>;
 }

@@ -15,15 +15,20 @@ export type { Result } from "../protocol/result.ts";
 export type * from "../protocol/types.ts";
 export type { Client, StreamEvent } from "./client.ts";
 export { CardError, ConnectionError } from "./errors.ts";
+export type { OpenedFile } from "./files/open.ts";
+export type { UploadSource } from "./files/source.ts";
 export type { Following } from "./following/following.ts";
 export type {
   CallOptions,
   ConnectOptions,
   CorrectOptions,
   FollowOptions,
+  OpenOptions,
   Question,
   RetryOptions,
   SendOptions,
+  UploadOptions,
+  UploadProgress,
 } from "./options.ts";
 export type { ClientResult } from "./result.ts";
 export type { WireEvent } from "./wire-event.ts";

@@ -4,7 +4,7 @@ import * as option from "../protocol/options.ts";
 import { pushConfig } from "../protocol/schemas.ts";
 import { oauthSchema } from "./auth/options.ts";
 import { pushSource } from "./following/push-source.ts";
-import type { ConnectOptions, FollowOptions } from "./options.ts";
+import type { ConnectOptions, FollowOptions, UploadOptions } from "./options.ts";
 
 function callback<Callback>(): z.ZodOptional<z.ZodType<Callback>> {
   return (option.callback as z.ZodType<Callback>).optional();
@@ -112,8 +112,10 @@ export async function currentAuth({ auth }: Settings): Promise<string | undefine
 }
 
 const callOptions = { signal, timeout: option.wait.optional() };
+const onUpload = callback<NonNullable<FollowOptions["onUpload"]>>();
 const followOptions = {
   ...callOptions,
+  onUpload,
   onTask: callback<NonNullable<FollowOptions["onTask"]>>(),
   onInput: callback<NonNullable<FollowOptions["onInput"]>>(),
   onAuth: callback<NonNullable<FollowOptions["onAuth"]>>(),
@@ -124,8 +126,20 @@ const followOptions = {
 
 export const callSchema = option.object(callOptions);
 export const subscribeSchema = option.object({ ...callOptions, lastEventId: headerValue.optional() });
+export const uploadSchema = option.object({
+  signal,
+  filename: text.optional(),
+  mediaType: text.optional(),
+  sha256: text
+    .regex(/^[\da-f]{64}$/i, "must be 64 hex digits")
+    .toLowerCase()
+    .optional(),
+  onProgress: callback<NonNullable<UploadOptions["onProgress"]>>(),
+});
+export const openSchema = option.object({ signal, from: option.count(0).default(0) });
 export const correctSchema = option.object({
   ...callOptions,
+  onUpload,
   messageId: identifier.min(1, "must not be empty").optional(),
   metadata: struct.optional(),
 });

@@ -7,6 +7,7 @@ import { Channel } from "../channel.ts";
 import type { Client } from "../client.ts";
 import { createClient } from "../create-client.ts";
 import { CardError } from "../errors.ts";
+import type { FileLink } from "../files/link.ts";
 import type { ConnectOptions } from "../options.ts";
 import type { Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
@@ -90,7 +91,19 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
   const address = checkedAddress(discovery, chosen);
   const credentials = credentialsFor(discovery, chosen, address);
   const transport = await openTransport(discovery, chosen, address);
-  return createClient(card, chosen, new Channel(chosen, transport, settings, tap, credentials), release);
+  const channel = new Channel(chosen, transport, settings, tap, credentials, fileLinkOf(discovery));
+  return createClient(card, chosen, channel, release);
+}
+
+export function fileLinkOf(discovery: Discovery): FileLink {
+  const { card, settings, platform, network, tap, fetched } = discovery;
+  const credentialsAt: FileLink["credentialsAt"] = (address) => {
+    const route = { url: address.origin, protocolBinding: "HTTP+JSON", protocolVersion: "1.0" };
+    // Asking for gRPC allows another port for gRPC only.
+    checkAddress(address, route, fetched?.url, { ...settings, transport: undefined });
+    return credentialsFor(discovery, route, address);
+  };
+  return { card, settings, platform, fetch: network.fetch, tap, credentialsAt };
 }
 
 export async function connectOn(platform: Platform, target: unknown, options: ConnectOptions): Promise<Client> {

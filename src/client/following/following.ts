@@ -7,6 +7,7 @@ import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
 import { isCorrection } from "../corrections.ts";
+import { fitMessage } from "../files/fit.ts";
 import type { CorrectOptions } from "../options.ts";
 import { type ClientResult, clientResultOf } from "../result.ts";
 import { backoff } from "../retry.ts";
@@ -189,6 +190,9 @@ export class Follower implements Following {
   }
 
   async *#converse(tracker: Tracker, request: SendMessageRequest | undefined, signal: AbortSignal): Events {
+    // Files are uploaded once, before any retry of the send: another link would make it another message.
+    const fit = (message: Message): Promise<Message> =>
+      fitMessage(this.#link.channel.files, message, signal, this.#settings.onUpload);
     if (request?.message.taskId !== undefined) {
       // Read the task first, to tell the pause that this message answers from the next one. If the history has the
       // message already, this is a retry and nothing is sent.
@@ -196,10 +200,10 @@ export class Follower implements Following {
       if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
         const message = this.#marked(task, addressedTo(task, request.message));
         if (!isCorrection(message)) tracker.markPauseHandled();
-        yield* tracker.send({ ...request, message });
+        yield* tracker.send({ ...request, message: await fit(message) });
       }
     } else if (request) {
-      yield* tracker.send(request);
+      yield* tracker.send({ ...request, message: await fit(request.message) });
     }
     for (let unanswered = 0; ; ) {
       yield* tracker.watch();
@@ -217,7 +221,7 @@ export class Follower implements Following {
       }
       try {
         yield* tracker.send({
-          message: answer,
+          message: await fit(answer),
           configuration: compact({ acceptedOutputModes: request?.configuration?.acceptedOutputModes }),
         });
       } catch (error) {

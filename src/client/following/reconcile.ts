@@ -1,4 +1,5 @@
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { factsOf, mapUrlParts, withoutFileLinks } from "../../protocol/files.ts";
 import { compact, isObject } from "../../protocol/json.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import type { Artifact, Part, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
@@ -21,8 +22,25 @@ export function sameStatus(a: TaskStatus, b: TaskStatus): boolean {
     sameTime &&
     a.state === b.state &&
     a.message?.messageId === b.message?.messageId &&
-    equalJson(a.message?.parts, b.message?.parts)
+    equalJson(withoutFileLinks(a.message)?.parts, withoutFileLinks(b.message)?.parts)
   );
+}
+
+/** Each read of a task gives its stored files new links. */
+function samePart(a: Part, b: Part | undefined): boolean {
+  return b && factsOf(a) && factsOf(b) ? equalJson({ ...a, url: "" }, { ...b, url: "" }) : equalJson(a, b);
+}
+
+/** What has been `seen` of a task, with the links that the `snapshot` gives for the same stored files. */
+export function withNewLinks(seen: Task, snapshot: Task): Task {
+  const keyOf = (part: Part): string => JSON.stringify([factsOf(part), part.filename, part.mediaType]);
+  const links = new Map<string, string>();
+  mapUrlParts(snapshot, (part) => {
+    if (factsOf(part)) links.set(keyOf(part), part.url);
+    return part;
+  });
+  if (links.size === 0) return seen;
+  return mapUrlParts(seen, (part) => (factsOf(part) ? { ...part, url: links.get(keyOf(part)) ?? part.url } : part));
 }
 
 /** The events that update what the caller has `seen` to the agent's `snapshot`, without repeating any chunk. */
@@ -74,7 +92,7 @@ function remainder(seen: readonly Part[], now: readonly Part[]): Part[] | undefi
   let offset = 0;
   for (const part of seen) {
     if (part.text === undefined) {
-      if (offset > 0 || !equalJson(part, parts[index++])) return undefined;
+      if (offset > 0 || !samePart(part, parts[index++])) return undefined;
       continue;
     }
     for (let matched = 0; matched < part.text.length; ) {

@@ -4,7 +4,7 @@ import { resultOfReply } from "../../protocol/result.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import { type ClientResult, clientResultOf } from "../result.ts";
 import { invalidResponse } from "../transports/transport.ts";
-import { reconcile } from "./reconcile.ts";
+import { reconcile, withNewLinks } from "./reconcile.ts";
 
 /** What the caller has been shown of one task, or of a direct reply. */
 export class View {
@@ -45,7 +45,8 @@ export class View {
       yield this.#apply(event);
     } else if (task) {
       this.#checkId(task.id);
-      const seen = this.task;
+      const shown = this.task;
+      const seen = shown && withNewLinks(shown, task);
       if (seen) {
         // Some agents send an empty history unless they are asked for one.
         const history = task.history?.length ? task.history : seen.history;

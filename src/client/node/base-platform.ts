@@ -1,4 +1,4 @@
-import { X509Certificate } from "node:crypto";
+import { createHash, X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates, type SecureContextOptions } from "node:tls";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Fetch } from "../options.ts";
@@ -14,6 +14,8 @@ import { cachingFetch } from "./card-cache.ts";
  */
 export const basePlatform: Platform = {
   openNetwork,
+  createSha256: async () => createHash("sha256"),
+  streamsRequests: true,
   readDocument: async (path, maxBytes) => (await import("./card-file.ts")).readCardFile(path, maxBytes),
   openGrpc: async (origin, settings, tap) => (await import("./grpc.ts")).grpcTransport(origin, settings, tap),
   listenForRedirect: async (uri, state) => (await import("./redirect-listener.ts")).listenForRedirect(uri, state),

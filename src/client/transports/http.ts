@@ -81,6 +81,26 @@ export class HttpResponse {
     }
   }
 
+  /** The body of a file, which is not reported to the tap. */
+  async *bytes(): AsyncGenerator<Uint8Array, void> {
+    const reader = this.#response.body?.getReader();
+    let error: string | undefined;
+    try {
+      for (;;) {
+        const chunk: Uint8Array | undefined = (await reader?.read().catch((cause: unknown) => this.#broken(cause)))
+          ?.value;
+        if (!chunk) return;
+        yield chunk;
+      }
+    } catch (thrown) {
+      error = thrown instanceof Error ? thrown.message : String(thrown);
+      throw thrown;
+    } finally {
+      reader?.cancel().catch(() => {});
+      this.#report?.({ kind: "end", error });
+    }
+  }
+
   async *#pieces(maxBytes: number, oversize?: Error): AsyncGenerator<string> {
     const reader = this.#response.body?.getReader();
     // An error page may be in any encoding, and its status still counts.
