@@ -10,6 +10,7 @@ const CREDENTIAL_NAME =
 const HARMLESS = /page_?token|^www-authenticate$/i;
 const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
+const JSON_URL = /("ur[il]"\s{0,9}:\s{0,9}")([^"\\]{1,4096})/g;
 /** Shorter values are not masked, because they could occur in ordinary text. */
 export const MIN_SECRET_LENGTH = 8;
 /** A prefix of this length identifies a secret whose end has been cut off. */
@@ -94,7 +95,7 @@ export class Tap {
   }
 
   #mask(detail: WireDetail): WireDetail {
-    const body = (text: string): string => maskJson(this.redact(text));
+    const body = (text: string): string => maskLinks(maskJson(this.redact(text)));
     if (detail.kind === "data") return { ...detail, text: body(detail.text) };
     if (detail.kind === "end")
       return detail.error === undefined ? detail : { ...detail, error: this.redact(detail.error) };
@@ -152,6 +153,11 @@ export function maskJson(text: string, mask: (value: string) => string = () => M
   return text.replace(JSON_SECRET, (all, start: string) =>
     HARMLESS.test(start) ? all : start + mask(all.slice(start.length)),
   );
+}
+
+/** Whoever has a stored file's signed link can read the file. */
+function maskLinks(json: string): string {
+  return json.replace(JSON_URL, (_, start: string, url: string) => start + maskUrl(url));
 }
 
 /** A URL without its password, and without the values of the query parameters that look like secrets. */

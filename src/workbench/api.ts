@@ -7,6 +7,7 @@ import type { WireEvent } from "../client/wire-event.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
 import { struct } from "../protocol/fields.ts";
 import type { JsonObject } from "../protocol/json.ts";
+import { partSchema } from "../protocol/schemas.ts";
 
 export const LIMITS = {
   /** The size of one request from the app. */
@@ -69,6 +70,19 @@ export const sendSchema = dialectSchema.extend({
   caller: callerSchema,
 });
 export type SendRequest = z.output<typeof sendSchema>;
+
+/** The first line of an upload. The file's bytes follow it. */
+export const uploadSchema = sendSchema.pick({ binding: true, caller: true }).extend({
+  endpoint: z.url(),
+  card: struct,
+  filename: text,
+  mediaType: text.optional(),
+  size: z.int().min(0),
+});
+export type UploadRequest = z.output<typeof uploadSchema>;
+
+export const downloadSchema = z.object({ card: struct, part: partSchema });
+export type DownloadRequest = z.output<typeof downloadSchema>;
 
 export interface SignInPrompt {
   url: string;

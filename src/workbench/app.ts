@@ -1,5 +1,6 @@
 /** The routes of the local process. */
 
+import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
@@ -10,14 +11,16 @@ import { ErrandError } from "../protocol/errors.ts";
 import { flag, struct, text } from "../protocol/fields.ts";
 import { pages, policy } from "../server/http/pages.ts";
 import { failure, sameSiteOnly, withToken } from "./access.ts";
-import { LIMITS, type Served, sendSchema, type Updates } from "./api.ts";
+import { downloadSchema, LIMITS, type Served, sendSchema, type Updates } from "./api.ts";
 import type { Callers } from "./callers.ts";
 import { cardRequest, describeCard, fetchCard, verify, verifyRequest } from "./cards.ts";
 import type { DocumentStore } from "./documents/document-store.ts";
 import { documentRoutes } from "./documents/routes.ts";
+import { Downloads } from "./downloads.ts";
 import { Exchange, type Outbound } from "./exchanges.ts";
 import { Receivers, receiverRequest } from "./receivers.ts";
 import { bodyOf } from "./requests.ts";
+import { forwardUpload } from "./uploads.ts";
 
 const projectSchema = z.object({ name: text, description: text, durable: flag, card: struct }).partial();
 
@@ -42,6 +45,7 @@ export interface AppParts {
 
 export function createApp(parts: AppParts): Hono {
   const receivers = new Receivers(parts.outbound.network.fetch);
+  const downloads = new Downloads(parts.outbound);
   const tooLarge = failure("TOO_LARGE", `The request is over the limit of ${LIMITS.requestBytes / 2 ** 20} MiB.`);
   const limited = bodyLimit({ maxSize: LIMITS.requestBytes, onError: (context) => context.json(tooLarge, 413) });
   let launchCode: string | undefined = parts.launchCode;
@@ -61,7 +65,17 @@ export function createApp(parts: AppParts): Hono {
         launchCode = undefined;
         return context.json({ token: parts.token });
       })
-      .use("/api/*", withToken(parts.token), limited)
+      .get("/downloads/:ticket", (context) => downloads.take(context.req.param("ticket")) ?? context.notFound())
+      .use("/api/*", withToken(parts.token))
+      // The agent limits an upload. Node's own request is read, because its web stream queues without a bound.
+      .post("/api/upload", async ({ env, req }) => {
+        const { incoming } = env as HttpBindings;
+        return Response.json(await forwardUpload(parts.outbound, parts.callers, incoming, req.raw.signal));
+      })
+      .use("/api/*", limited)
+      .post("/api/downloads", async (context) => {
+        return context.json({ ticket: await downloads.prepare(await bodyOf(context, downloadSchema)) });
+      })
       .route("/api", api(parts, receivers))
       .route("/", pages("index.html"))
       .onError((error, context) => {

@@ -13,6 +13,8 @@ import { Callers, type OwnToken } from "./callers.ts";
 import { DocumentStore } from "./documents/document-store.ts";
 
 export const DEFAULT_PORT = 3000;
+/** An upload passes through as fast as the agent takes it, so one request may last over an hour. */
+const CLIENT_TIMEOUT_MS = 30 * 60_000;
 
 export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
   /** Makes the zip of a server project. */
@@ -65,7 +67,8 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
     operator: () => consolePort,
     generate,
   });
-  const listen = (at: number): Promise<Listener> => listenApp(app, { host: "127.0.0.1", port: at, flag: portFlag });
+  const listen = (at: number): Promise<Listener> =>
+    listenApp(app, { host: "127.0.0.1", port: at, flag: portFlag, clientTimeout: CLIENT_TIMEOUT_MS });
   const listener = await listen(port ?? DEFAULT_PORT).catch((error: unknown) => {
     if (port === undefined && error instanceof ErrandError) return listen(0);
     throw error;

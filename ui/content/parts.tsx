@@ -1,10 +1,11 @@
 import { Download, File, Link } from "lucide-react";
-import { memo, type ReactNode } from "react";
+import { memo, type ReactNode, useContext } from "react";
 import { essence } from "../../src/protocol/media-types.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Button, ExternalLink, PagedList } from "../components/basics.tsx";
 import { download, pretty, size } from "../components/format.ts";
 import { isCheap } from "./markdown-cost.ts";
+import { AgentFilesContext, StoredFile } from "./stored-file.tsx";
 import { Prose, Verbatim } from "./text.tsx";
 
 /** An SVG can hold a script, so it is shown as its source. */
@@ -62,6 +63,13 @@ const PartView = memo(({ part, verbatim }: { part: Part; verbatim: boolean }): R
   if (text !== undefined) return isProse(part) && !verbatim ? <Prose text={text} /> : <Verbatim text={text} />;
   if (raw !== undefined) return <FilePart raw={raw} type={type} name={filename || "file"} />;
   if (url === undefined) return <Verbatim text={pretty(part.data)} json />;
+  return <UrlPart part={part} url={url} />;
+});
+
+function UrlPart({ part, url }: { part: Part; url: string }): ReactNode {
+  const files = useContext(AgentFilesContext);
+  if (files?.has(part)) return <StoredFile part={part} files={files} />;
+  const { filename } = part;
   return (
     <div className="file">
       <Link aria-hidden />
@@ -72,7 +80,7 @@ const PartView = memo(({ part, verbatim }: { part: Part; verbatim: boolean }): R
       <small>Not fetched</small>
     </div>
   );
-});
+}
 
 function FilePart({ raw, type, name }: { raw: string; type: string; name: string }): ReactNode {
   return (

@@ -4,6 +4,7 @@ import type { Artifact, Message, Task } from "../../src/protocol/types.ts";
 import { Badge, CopyButton, Facts, IconButton, PagedList, StateBadge } from "../components/basics.tsx";
 import { download, formatTime, pretty } from "../components/format.ts";
 import { Parts } from "./parts.tsx";
+import { TaskIdContext } from "./stored-file.tsx";
 
 const PAGE_SIZE = 30;
 
@@ -80,7 +81,7 @@ export function Id({ of, name }: { of: string; name: string }): ReactNode {
 export function TaskView({ task }: { task: Task }): ReactNode {
   const { state, timestamp, message } = task.status;
   return (
-    <>
+    <TaskIdContext value={task.id}>
       <Facts
         of={[
           [
@@ -95,6 +96,6 @@ export function TaskView({ task }: { task: Task }): ReactNode {
       />
       {message && <Messages of={[message]} />}
       <Artifacts of={task.artifacts} />
-    </>
+    </TaskIdContext>
   );
 }

@@ -1,13 +1,13 @@
 import { ArrowUp, Braces, Paperclip, X } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { Part } from "../../src/protocol/types.ts";
 import { useAction } from "../components/action.ts";
 import { Button, IconButton, Problem } from "../components/basics.tsx";
 import { FileButton, Form } from "../components/fields.tsx";
+import { size } from "../components/format.ts";
+import { attach, type Progress } from "../state/files.ts";
 import type { Tab } from "../state/model.ts";
 import { changeTab } from "../state/workspace.ts";
-
-const MAX_ATTACHMENT_BYTES = 8 * 2 ** 20;
 
 interface ComposerProps {
   tab: Tab;
@@ -19,23 +19,27 @@ interface ComposerProps {
   onSend(parts: Part[]): void;
 }
 
-export function Composer({
-  tab: { id, message },
-  placeholder,
-  correction,
-  disabled,
-  onSend,
-}: ComposerProps): ReactNode {
+export function Composer({ tab, placeholder, correction, disabled, onSend }: ComposerProps): ReactNode {
+  const { id, message } = tab;
   const [files, setFiles] = useState<File[]>([]);
   const [asData, setAsData] = useState(false);
+  const [progress, setProgress] = useState<Progress>();
+  const uploading = useRef<AbortController>(undefined);
+  // The conversation may move on during a long upload.
+  const latestOnSend = useRef(onSend);
+  useEffect(() => {
+    latestOnSend.current = onSend;
+  });
+  useEffect(() => () => uploading.current?.abort(), []);
   const action = useAction();
   const isEmpty = message.trim() === "" && files.length === 0;
 
   const send = async (): Promise<void> => {
-    if (files.reduce((sum, { size }) => sum + size, 0) > MAX_ATTACHMENT_BYTES)
-      throw new Error("The files are over the limit of 8 MiB in all.");
     const typed = message.trim() === "" ? [] : [asData ? dataPartOf(message) : { text: message }];
-    onSend([...typed, ...(await Promise.all(files.map(partOf)))]);
+    uploading.current = new AbortController();
+    const { signal } = uploading.current;
+    const attached = await attach(tab, typed, files, setProgress, signal).finally(() => setProgress(undefined));
+    latestOnSend.current([...typed, ...attached]);
     changeTab(id, { message: "" });
     setFiles([]);
   };
@@ -48,7 +52,22 @@ export function Composer({
   return (
     <Form className="composer" onSubmit={submit}>
       <Problem error={action.error} />
-      <div className="composer-box">
+      {progress && (
+        <div className="row upload">
+          <small>Uploading {progress.name}</small>
+          <progress className="grow" aria-label={`Upload of ${progress.name}`} value={progress.done} />
+          <small>
+            {Math.floor(progress.done * 100)}% of {size(progress.size)}
+          </small>
+          <Button
+            look="quiet"
+            onClick={() => uploading.current?.abort(new Error("The upload was canceled, and nothing was sent."))}
+          >
+            Cancel upload
+          </Button>
+        </div>
+      )}
+      <div className="composer-box" inert={progress !== undefined}>
         <textarea
           aria-label="Message"
           rows={1}
@@ -106,18 +125,4 @@ function dataPartOf(text: string): Part {
   } catch (error) {
     throw new Error(`A data part must be JSON: ${(error as Error).message}`);
   }
-}
-
-function partOf(file: File): Promise<Part> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onerror = () => reject(reader.error);
-    reader.onload = () =>
-      resolve({
-        raw: String(reader.result).replace(/^.*,/, ""),
-        filename: file.name,
-        mediaType: file.type || undefined,
-      });
-    reader.readAsDataURL(file);
-  });
 }

@@ -6,6 +6,7 @@ import { takesCorrections, unreadMessageIds } from "../../src/protocol/steering.
 import type { Part } from "../../src/protocol/types.ts";
 import { Button, Empty, Notice, Scroller } from "../components/basics.tsx";
 import { shorten } from "../components/format.ts";
+import { TaskIdContext } from "../content/stored-file.tsx";
 import { Id } from "../content/task.tsx";
 import { Agent } from "../state/agent.ts";
 import type { Conversation } from "../state/conversation.ts";
@@ -90,13 +91,14 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
       <Transcript rounds={rounds.length}>
         {rounds.length === 0 && <Opening tab={tab} onSay={(text) => say([{ text }])} />}
         {rounds.map((round) => (
-          <RoundView
-            key={round.key}
-            round={round}
-            marks={marks}
-            isServed={isServed}
-            onAnswer={round === rounds.at(-1) && paused && activity !== "sending" ? say : undefined}
-          />
+          <TaskIdContext key={round.key} value={round.fold.task?.id}>
+            <RoundView
+              round={round}
+              marks={marks}
+              isServed={isServed}
+              onAnswer={round === rounds.at(-1) && paused && activity !== "sending" ? say : undefined}
+            />
+          </TaskIdContext>
         ))}
         {activity === "stopped" && (
           <Notice>Disconnected. That does not cancel anything: the agent goes on with its work.</Notice>

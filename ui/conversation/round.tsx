@@ -1,6 +1,7 @@
 import { ChartGantt, SquareArrowOutUpRight } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { describeCost } from "../../src/protocol/cost.ts";
+import { factsOf } from "../../src/protocol/files.ts";
 import { questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
 import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
@@ -81,6 +82,6 @@ function isUnchanged({ artifactId, parts }: Artifact, before: Task | undefined):
   if (!earlier) return false;
   // Compare joined content, because the fold joins chunks and the agent's own copy may not.
   const content = (all: Part[]): string =>
-    all.map((part) => part.text ?? part.raw ?? part.url ?? JSON.stringify(part.data)).join("");
+    all.map((part) => part.text ?? part.raw ?? factsOf(part)?.sha256 ?? part.url ?? JSON.stringify(part.data)).join("");
   return content(earlier) === content(parts);
 }

@@ -47,6 +47,30 @@ export async function api<Answer>(path: string, body?: object, signal?: AbortSig
   return (await request(path, body, signal)).json();
 }
 
+/** Like `api`, with progress from 0 to 1, which `fetch` does not report. */
+export function postBlob<Answer>(
+  path: string,
+  body: Blob,
+  onProgress: (done: number) => void,
+  signal: AbortSignal,
+): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const xhr = new XMLHttpRequest();
+    xhr.open("POST", `/api/${path}`);
+    xhr.setRequestHeader("authorization", `Bearer ${ownToken()}`);
+    xhr.responseType = "json";
+    xhr.upload.onprogress = ({ loaded }) => onProgress(loaded / body.size);
+    xhr.onloadend = () => {
+      const { error }: Partial<Failure> = xhr.response ?? {};
+      if (xhr.status === 200) resolve(xhr.response);
+      else reject(signal.reason ?? new ErrandError(error?.code ?? "GONE", error?.message ?? GONE));
+    };
+    signal.addEventListener("abort", () => xhr.abort());
+    xhr.send(body);
+  });
+}
+
 /** Whether this event is the request to the agent, and not one of the sign-in requests before it. */
 export function callsAgent(event: ExchangeEvent): boolean {
   return "wire" in event && event.wire.kind === "request" && "a2a-version" in event.wire.headers;

@@ -85,6 +85,10 @@ export class Advice {
     return this.#lines(["To follow it:", this.#command("task watch", {}, id)]);
   }
 
+  resumeSave(id: string, dir: string): string[] {
+    return this.#lines(["To continue the download:", this.#command("task get", { save: dir }, id)]);
+  }
+
   save(id: string): string[] {
     return this.#lines(["To save the files:", this.#command("task get", { save: "." }, id)]);
   }

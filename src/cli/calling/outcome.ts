@@ -1,7 +1,9 @@
 /** Prints the outcome once a task has ended or paused. */
 
 import { withoutUnreadNote } from "../../client/corrections.ts";
+import { isTransient } from "../../client/retry.ts";
 import { describeCost } from "../../protocol/cost.ts";
+import { factsOf } from "../../protocol/files.ts";
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import { printableLine } from "../../protocol/printable.ts";
@@ -13,16 +15,17 @@ import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/t
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import type { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
-import type { Session } from "./session.ts";
+import type { Attempt, Session } from "./session.ts";
 
 export function responseOf({ task, message }: Result): SendMessageResponse {
   return task ? { task } : { message };
 }
 
-export function describeFile(part: Part, artifact: Artifact): string {
+export function describeFile(session: Session, part: Part, artifact: Artifact): string {
   const name = quote(part.filename || artifact.name || artifact.artifactId);
-  if (part.url !== undefined) return printableLine(`Link ${name}: ${part.url}`);
-  return printableLine(`File ${name}: ${mediaTypeOf(part)}, ${Buffer.byteLength(part.raw ?? "", "base64")} bytes`);
+  if (part.url !== undefined && !session.isStored(part)) return printableLine(`Link ${name}: ${part.url}`);
+  const size = factsOf(part)?.size ?? Buffer.byteLength(part.raw ?? "", "base64");
+  return printableLine(`File ${name}: ${mediaTypeOf(part)}, ${size} bytes`);
 }
 
 /** Prints the result, or `document` for -o json. Details that stdout does not show go to stderr. */
@@ -54,12 +57,13 @@ function showCost({ screen }: Session, task: Task): void {
   if (cost) screen.note(`${isTerminal(task.status.state) ? "Cost" : "Cost so far"}: ${cost}`);
 }
 
-function listFiles({ screen, advice }: Session, result: Result): void {
+function listFiles(session: Session, result: Result): void {
+  const { screen, advice } = session;
   const files = outputsOf(result).flatMap((artifact) =>
     artifact.parts.filter(({ raw, url }) => (raw ?? url) !== undefined).map((part) => ({ part, artifact })),
   );
-  for (const { part, artifact } of files) screen.note(describeFile(part, artifact));
-  if (files.every(({ part }) => part.raw === undefined)) return;
+  for (const { part, artifact } of files) screen.note(describeFile(session, part, artifact));
+  if (files.every(({ part }) => part.raw === undefined && !session.isStored(part))) return;
   screen.note(
     ...(result.task ? advice.save(result.id) : ["To keep the files of a reply, use errand send --save <dir>."]),
   );
@@ -70,20 +74,34 @@ export async function prepareToSave({ flags }: Session): Promise<void> {
   if (flags.save !== undefined) await (await import("./save.ts")).makeFolder(flags.save);
 }
 
-export async function saveIfAsked({ flags, screen }: Session, result: Result): Promise<void> {
+export async function saveIfAsked(session: Session, attempt: Attempt, result: Result): Promise<void> {
+  const { flags, screen, advice } = session;
   if (flags.save === undefined) return;
   const { saveArtifact } = await import("./save.ts");
+  const dir = flags.save;
+  const { signal } = attempt;
+  const taskId = result.task?.id;
+  const downloader = { client: await session.connect(signal), taskId, screen, signal };
+  attempt.advise = (error) =>
+    taskId !== undefined && (signal.aborted || isTransient(error)) ? advice.resumeSave(taskId, dir) : [];
   const numbers = new Map<string, number>();
   for (const artifact of outputsOf(withoutNote(result))) {
-    for await (const path of saveArtifact(flags.save, artifact, numbers)) screen.note(`Saved ${path}`);
-    for (const part of artifact.parts) if (part.url !== undefined) screen.note(describeFile(part, artifact));
+    for await (const path of saveArtifact(dir, artifact, numbers, downloader)) screen.note(`Saved ${path}`);
+    const links = artifact.parts.filter((part) => part.url !== undefined && !session.isStored(part));
+    screen.note(...links.map((part) => describeFile(session, part, artifact)));
   }
 }
 
 /** The last step of `send` and `task watch`. Resolves to the exit code. */
-export async function conclude(session: Session, result: Result, printer: Printer, document: unknown): Promise<number> {
+export async function conclude(
+  session: Session,
+  attempt: Attempt,
+  result: Result,
+  printer: Printer,
+  document: unknown,
+): Promise<number> {
   showResult(session, result, printer, document);
-  await saveIfAsked(session, result);
+  await saveIfAsked(session, attempt, result);
   const question = result.task && renderQuestions(result.task);
   if (result.task && question !== undefined) session.screen.note(question, "", ...session.advice.answer(result.task));
   if (result.task && question === undefined && !isTerminal(result.task.status.state)) {

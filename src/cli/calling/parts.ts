@@ -1,26 +1,26 @@
 /** Builds a message's parts from the command line and stdin. */
-import { createReadStream } from "node:fs";
 import { basename } from "node:path";
-import { addAbortSignal } from "node:stream";
 import { invalidOptions } from "../../protocol/errors.ts";
 import { compact, findNonJson, type Json, quote } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Part } from "../../protocol/types.ts";
+import { Attachment, nameOf, STDIN } from "./attachment.ts";
 import type { SendFlags } from "./flags.ts";
 
-const STDIN = "-";
-/** A request is one string in memory, and base64 makes it a third longer. */
-const MAX_BYTES = 256 * 2 ** 20;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-export async function readParts(words: string[], flags: SendFlags, signal: AbortSignal): Promise<Part[]> {
+export async function readParts(
+  words: string[],
+  flags: SendFlags,
+  signal: AbortSignal,
+): Promise<(Part | Attachment)[]> {
   const { file: files = [], data = [] } = flags;
   const isBare = words.length + files.length + data.length === 0;
   const readers = [...words, ...files.map((file) => splitType(file).source)].filter((given) => given === STDIN);
   if (readers.length + data.filter((given) => given === `@${STDIN}`).length > 1) {
     throw invalidOptions("stdin can be read only once. Put the other input in a file.");
   }
-  const parts = await textParts(isBare && !process.stdin.isTTY ? [STDIN] : words, signal);
+  const parts: (Part | Attachment)[] = await textParts(isBare && !process.stdin.isTTY ? [STDIN] : words, signal);
   for (const file of files) parts.push(await filePart(file, signal));
   for (const given of data) parts.push(await dataPart(given, signal));
   if (parts.length === 0)
@@ -43,7 +43,7 @@ function splitType(given: string): { source: string; type?: string } {
   return { source, type };
 }
 
-async function filePart(given: string, signal: AbortSignal): Promise<Part> {
+async function filePart(given: string, signal: AbortSignal): Promise<Part | Attachment> {
   const { source, type } = splitType(given);
   const isUrl = /^[a-z][a-z\d+.-]+:\/\//i.test(source);
   if (isUrl && !URL.canParse(source)) throw invalidOptions(`--file ${quote(source)} is not a valid URL.`);
@@ -51,8 +51,8 @@ async function filePart(given: string, signal: AbortSignal): Promise<Part> {
   const { default: mime } = await import("mime");
   const mediaType = type ?? (filename.includes(".") ? mime.getType(filename) : null) ?? undefined;
   if (isUrl) return compact({ url: source, filename: filename || undefined, mediaType });
-  const raw = (await readBytes(source, signal)).toString("base64");
-  return compact({ raw, filename: filename || undefined, mediaType: mediaType ?? "application/octet-stream" });
+  const fields = { filename: filename || undefined, mediaType: mediaType ?? "application/octet-stream" };
+  return new Attachment(source, signal, fields).begin();
 }
 
 async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
@@ -79,29 +79,10 @@ async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
 }
 
 async function readText(path: string, signal: AbortSignal): Promise<string> {
-  const bytes = await readBytes(path, signal);
+  const bytes = await new Attachment(path, signal).bytes();
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw invalidOptions(`${nameOf(path)} is not text in UTF-8. Save it as UTF-8, or send its bytes with --file.`);
   }
-}
-
-async function readBytes(path: string, signal: AbortSignal): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of addAbortSignal(signal, path === STDIN ? process.stdin : createReadStream(path))) {
-      bytes += chunk.length;
-      if (bytes > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES / 2 ** 20} MiB. Give --file its URL instead`);
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    throw invalidOptions(`Cannot read ${nameOf(path)}: ${(error as Error).message}.`);
-  }
-  return Buffer.concat(chunks);
-}
-
-function nameOf(path: string): string {
-  return path === STDIN ? "stdin" : quote(path);
 }

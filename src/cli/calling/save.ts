@@ -1,10 +1,12 @@
-import { access, constants, mkdir, writeFile } from "node:fs/promises";
+import { access, constants, link, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import filenamify from "filenamify";
 import mime from "mime";
 import { ErrandError } from "../../protocol/errors.ts";
+import { isFileOf } from "../../protocol/files.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import type { Artifact, Part } from "../../protocol/types.ts";
+import { type Downloader, download } from "./download.ts";
 
 const EXTENSION = /(\.tar)?\.[a-z\d]{1,10}$/i;
 /** At three bytes to a character, this leaves room for a number and an extension within a file system's 255. */
@@ -21,22 +23,25 @@ export async function makeFolder(dir: string): Promise<void> {
 }
 
 /**
- * Yields the path of each file that it writes. It skips `url` parts, because the agent must not choose what we fetch.
- * `numbers` holds the last number used for each name, across the artifacts of one save.
+ * Yields the path of each file that it writes. It skips a `url` part that is not in the agent's own store, because the
+ * agent must not choose what we fetch. `numbers` holds the last number used for each name, across the
+ * artifacts of one save.
  */
 export async function* saveArtifact(
   dir: string,
   artifact: Artifact,
   numbers: Map<string, number>,
+  downloader: Downloader,
 ): AsyncGenerator<string> {
   for (const part of joinChunks(artifact.parts)) {
-    if (part.url !== undefined) continue;
+    if (part.url !== undefined && !isFileOf(downloader.client.card, part)) continue;
+    const partial = part.url === undefined ? undefined : await download(downloader, dir, part);
     const [stem, extension] = safeName(part.filename || artifact.name || artifact.artifactId, part);
     for (;;) {
       const number = (numbers.get(stem + extension) ?? 0) + 1;
       numbers.set(stem + extension, number);
       const path = join(dir, `${stem}${number > 1 ? `-${number}` : ""}${extension}`);
-      if (!(await create(path, part))) continue;
+      if (!(await create(path, part, partial))) continue;
       yield path;
       break;
     }
@@ -70,11 +75,27 @@ function safeName(wanted: string, part: Part): [stem: string, extension: string]
   return [safe, own || `.${mime.getExtension(mediaTypeOf(part)) ?? (part.text === undefined ? "bin" : "txt")}`];
 }
 
-/** Resolves to false if the name is taken, even by a symbolic link. */
-async function create(path: string, { text, raw, data }: Part): Promise<boolean> {
-  const content = raw === undefined ? (text ?? `${JSON.stringify(data, undefined, 2)}\n`) : Buffer.from(raw, "base64");
+function contentOf({ text, raw, data }: Part): string | Buffer {
+  return raw === undefined ? (text ?? `${JSON.stringify(data, undefined, 2)}\n`) : Buffer.from(raw, "base64");
+}
+
+/** Like `rename`, but it never replaces a file. */
+async function move(from: string, to: string): Promise<void> {
   try {
-    await writeFile(path, content, { flag: "wx" });
+    await link(from, to);
+  } catch (error) {
+    if (/^(EEXIST|ENOENT)$/.test((error as NodeJS.ErrnoException).code ?? "")) throw error;
+    // The file system has no hard links, so reserve the name first.
+    await writeFile(to, "", { flag: "wx" });
+    await rename(from, to);
+  }
+  await rm(from, { force: true });
+}
+
+/** Resolves to false if the name is taken, even by a symbolic link. */
+async function create(path: string, part: Part, partial: string | undefined): Promise<boolean> {
+  try {
+    await (partial === undefined ? writeFile(path, contentOf(part), { flag: "wx" }) : move(partial, path));
     return true;
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code === "EEXIST") return false;

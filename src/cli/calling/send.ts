@@ -3,13 +3,15 @@ import type { Client } from "../../client/client.ts";
 import { checkTakesCorrections } from "../../client/corrections.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { factsOf } from "../../protocol/files.ts";
 import { compact } from "../../protocol/json.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { resultOfReply, resultOfTask } from "../../protocol/result.ts";
-import type { Message, SendMessageRequest } from "../../protocol/types.ts";
+import type { Message, Part, SendMessageRequest } from "../../protocol/types.ts";
 import { exitCodeOfState } from "../exit-codes.ts";
 import { webhookOfSend } from "../push/webhook.ts";
+import { Attachment, attach } from "./attachment.ts";
 import type { SendFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { conclude, prepareToSave, responseOf } from "./outcome.ts";
@@ -32,13 +34,20 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
 
   return inSession(agent, flags, async (session, attempt) => {
     const { signal } = attempt;
-    const parts = await readParts(words, flags, signal);
-    await prepareToSave(session);
-    const client = await session.connect(signal);
-    if (correct) checkTakesCorrections(client.card);
+    const items = await readParts(words, flags, signal);
+    let client: Client;
+    let parts: Part[];
+    try {
+      await prepareToSave(session);
+      client = await session.connect(signal);
+      if (correct) checkTakesCorrections(client.card);
+      parts = await attach(items, client, session.screen, signal);
+    } finally {
+      for (const item of items) if (item instanceof Attachment) item.close();
+    }
     attempt.advise = (error) => {
       const unanswered = error instanceof ConnectionError ? error.mayHaveArrived : error.code === "TIMEOUT";
-      return unanswered || signal.aborted ? [adviseRepeat(client, messageId)] : [];
+      return unanswered || signal.aborted ? [adviseRepeat(client, messageId, parts)] : [];
     };
     const fields = compact({ messageId, taskId, contextId, metadata });
     if (flags.async) {
@@ -49,13 +58,14 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
     const printer = new Printer(session.screen);
     const following = client.stream(parts, { ...fields, pushConfig, poll, signal });
     const result = await follow(session, attempt, following, printer, taskId && messageId);
-    return conclude(session, result, printer, responseOf(result));
+    return conclude(session, attempt, result, printer, responseOf(result));
   });
 }
 
 /** Advice for a send that ended before its task id was known. */
-function adviseRepeat({ card }: Client, messageId: string): string {
-  return recognisesRetries(card)
+function adviseRepeat({ card }: Client, messageId: string, parts: Part[]): string {
+  // Another run would upload its files again, which makes it another message.
+  return recognisesRetries(card) && !parts.some(factsOf)
     ? `The agent may have the message. To send it again and not start a second task, add --message-id ${shellWord(messageId)}`
     : "Before you send it again, look for its task with errand task list.";
 }
@@ -77,7 +87,7 @@ async function sendAsync(
   } else {
     // Tell a script that expects a task id that there is none.
     screen.note("The agent replied at once, and made no task.");
-    return conclude(session, result, new Printer(screen), response);
+    return conclude(session, { signal }, result, new Printer(screen), response);
   }
   return exitCodeOfState(result.state);
 }

@@ -4,6 +4,8 @@ import type { ConnectOptions } from "../../client/options.ts";
 import type { AbortScope } from "../../client/timing.ts";
 import type { WireEvent } from "../../client/wire-event.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { isFileOf } from "../../protocol/files.ts";
+import type { Part } from "../../protocol/types.ts";
 import { authAdvice } from "../auth/advice.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT, exitCodeOfError } from "../exit-codes.ts";
@@ -60,6 +62,11 @@ export class Session {
     this.#client = await connect(this.#agent, screen.hasStatusLine ? { ...options, onWire: showRetry } : options);
     screen.status("waiting");
     return this.#client;
+  }
+
+  /** Whether the part is a file in the agent's own store. */
+  isStored(part: Part): boolean {
+    return this.#client !== undefined && isFileOf(this.#client.card, part);
   }
 
   /** Aborts the current attempt. Returns whether there was one. */

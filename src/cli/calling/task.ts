@@ -11,19 +11,19 @@ import { follow } from "./follow.ts";
 import { conclude, describeFile, prepareToSave, saveIfAsked } from "./outcome.ts";
 import { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
-import type { Screen } from "./screen.ts";
-import { inSession } from "./session.ts";
+import { inSession, type Session } from "./session.ts";
 
 export function get(agent: string, id: string, flags: GetFlags): Promise<number> {
-  return inSession(agent, flags, async (session, { signal }) => {
+  return inSession(agent, flags, async (session, attempt) => {
     const { screen, advice } = session;
+    const { signal } = attempt;
     await prepareToSave(session);
     const client = await session.connect(signal);
     const task = await client.getTask(compact({ id, historyLength: flags.historyLength }), { signal });
-    if (flags.output === "text") showTask(screen, task);
+    if (flags.output === "text") showTask(session, task);
     else screen.json(task);
     const result = resultOfTask(task);
-    await saveIfAsked(session, result);
+    await saveIfAsked(session, attempt, result);
     if (flags.output === "text" && isInterrupted(task.status.state)) screen.note("", ...advice.answer(task));
     return exitCodeOfState(result.state);
   });
@@ -37,7 +37,7 @@ export function watch(agent: string, id: string, flags: WatchFlags): Promise<num
     const printer = new Printer(session.screen);
     const following = client.follow(id, { signal, untilEnd: flags.untilEnd, poll: flags.poll });
     const result = await follow(session, attempt, following, printer);
-    return conclude(session, result, printer, result.task);
+    return conclude(session, attempt, result, printer, result.task);
   });
 }
 
@@ -57,7 +57,8 @@ export function cancel(agent: string, id: string, flags: CancelFlags): Promise<n
   });
 }
 
-function showTask(screen: Screen, task: Task): void {
+function showTask(session: Session, task: Task): void {
+  const { screen } = session;
   const { id, contextId, status, history = [], artifacts = [] } = task;
   const row = (label: string, text = ""): void => {
     if (text) screen.lines(label.padEnd(9) + text.trimEnd().replaceAll("\n", `\n${" ".repeat(9)}`));
@@ -79,7 +80,7 @@ function showTask(screen: Screen, task: Task): void {
     screen.lines("", printableLine(`Artifact ${artifact.name ?? artifact.artifactId}`));
     screen.write(renderParts(artifact.parts));
     for (const part of artifact.parts)
-      if ((part.raw ?? part.url) !== undefined) screen.lines(describeFile(part, artifact));
+      if ((part.raw ?? part.url) !== undefined) screen.lines(describeFile(session, part, artifact));
   }
   screen.endLine();
 }

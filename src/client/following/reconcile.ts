@@ -32,7 +32,7 @@ function samePart(a: Part, b: Part | undefined): boolean {
 }
 
 /** What has been `seen` of a task, with the links that the `snapshot` gives for the same stored files. */
-export function withNewLinks(seen: Task, snapshot: Task): Task {
+export function withNewLinks<Seen>(seen: Seen, snapshot: Task): Seen {
   const keyOf = (part: Part): string => JSON.stringify([factsOf(part), part.filename, part.mediaType]);
   const links = new Map<string, string>();
   mapUrlParts(snapshot, (part) => {
