@@ -11,7 +11,7 @@ const BOTH_STORES = [
   "src/store/store.test.ts",
   "src/{service/intake,engine/run,engine/operations}/*.test.ts",
   "src/engine/runner.test.ts",
-  "test/{trust,waiting,delegation,guarantees,right,telemetry,operator,formats}/*.test.ts",
+  "test/{trust,waiting,files,delegation,guarantees,right,telemetry,operator,formats}/*.test.ts",
   "test/crash/trust.test.ts",
   "test/models/*crash.test.ts",
   "test/console/journey.test.ts",
@@ -28,7 +28,7 @@ const DEAR_ON_POSTGRES = [
 
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
 const ISOLATED = ["test/bindings/memory.test.ts", "test/client/resources.test.ts"];
-const SLOW = /test\/(cluster|crash|cli|guarantees|waiting)\/|test\/(delegation|models)\/.*crash/;
+const SLOW = /test\/(cluster|crash|cli|guarantees|waiting|files)\/|test\/(delegation|models)\/.*crash/;
 
 /** Ends the run on short files, so that no core is idle meanwhile. A project stays together, to keep its workers. */
 class SlowFirst extends BaseSequencer {

@@ -18,9 +18,8 @@ export type {
   ChildQuestion,
   ConversationOptions,
   DelegateOptions,
-  Download,
-  DownloadOptions,
   EscalationOptions,
+  FileOptions,
   ForwardOptions,
   QuestionOptions,
   RequestContext,
@@ -93,3 +92,4 @@ export async function serve(
   const { startServer } = await import("./server/serve.ts");
   return (await startServer(agents, options)).server;
 }
+export type { Download, DownloadOptions, FileSource, OpenedFile } from "./agent/files.ts";

@@ -1,6 +1,7 @@
 import type { Caller } from "../protocol/caller.ts";
 import type { OptionalContent } from "../protocol/content.ts";
 import type { Part } from "../protocol/types.ts";
+import type { OpenedFile } from "./files.ts";
 
 export interface ScanContext {
   /** Messages and downloads come in. Replies, progress, questions and artifacts go out. */
@@ -9,6 +10,11 @@ export interface ScanContext {
   agent: string;
   caller: Caller;
   taskId?: string;
+  /**
+   * Streams a `raw` part or a stored file. Resolves to `undefined` for any other part.
+   * @example const file = await open(parts[0]);
+   */
+  open(part: Part): Promise<OpenedFile | undefined>;
 }
 
 /**

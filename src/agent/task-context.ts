@@ -8,6 +8,7 @@ import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Message, Part } from "../protocol/types.ts";
 import type { ChildResult } from "./delegation-error.ts";
+import type { Download, DownloadOptions, FileSource, OpenedFile } from "./files.ts";
 import type { Memory } from "./memory.ts";
 import type { IfUnrecordable, OrUnrecordable } from "./recordable.ts";
 import type { EventUrlOptions, Notice, StepLimits, WaitForOptions } from "./waiting.ts";
@@ -54,6 +55,27 @@ export interface RequestContext<Skill extends string = string> {
    * ```
    */
   download(source: Part | string, options?: DownloadOptions): Promise<Download>;
+
+  /**
+   * Like `download`, but as a stream, for a file of any size.
+   *
+   * @example
+   * ```ts
+   * const { stream } = await task.open(task.input.files[0]);
+   * ```
+   */
+  open(source: Part | string, options?: DownloadOptions): Promise<OpenedFile>;
+
+  /**
+   * The part with a link in place of a stored file's reference, for a service that fetches it. Any other part stays as
+   * it is. The link expires, so in a task call it inside the step that uses it.
+   *
+   * @example
+   * ```ts
+   * const { url } = await task.link(task.input.files[0]);
+   * ```
+   */
+  link(part: Part): Promise<Part>;
 }
 
 /**
@@ -113,6 +135,21 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
    * ```
    */
   artifact(name: string, content: Content | ArtifactFactory, options?: ArtifactOptions): Promise<ArtifactHandle>;
+
+  /**
+   * Streams a file into the file store, and delivers it as an artifact. Resolves to its part, which `open` and
+   * `delegate` take. A function is not called on a replay, and can be retried.
+   *
+   * @example
+   * ```ts
+   * const video = await task.file("demo.mp4", () => createReadStream(path));
+   * ```
+   */
+  file(
+    name: string,
+    source: FileSource | ((attempt: Attempt) => FileSource | Promise<FileSource>),
+    options?: FileOptions,
+  ): Promise<Part>;
 
   /**
    * Pauses until the caller answers, and throws `TimeoutError` at the deadline. An answer that fails `schema` asks
@@ -334,6 +371,11 @@ export interface ArtifactOptions extends RetryOptions {
   metadata?: object;
 }
 
+export interface FileOptions extends ArtifactOptions {
+  /** Default: by the name's extension. @example "text/csv" */
+  mediaType?: string;
+}
+
 export interface ArtifactHandle {
   readonly id: string;
   /**
@@ -401,26 +443,6 @@ export interface Approval {
 export interface ConversationOptions {
   /** How many of the latest tasks and direct replies to read. Default 100. @example 10 */
   last?: number;
-}
-
-/**
- * @example { maxBytes: 1_000_000, mediaTypes: ["image/*"], timeout: "10s", redirects: 0, signal: controller.signal }
- */
-export interface DownloadOptions {
-  /** Default 25 MiB. */
-  maxBytes?: number;
-  /** The media types to accept. Default any. */
-  mediaTypes?: readonly string[];
-  /** For the whole download. Default 30 s. */
-  timeout?: Duration;
-  /** How many redirects to follow. Default 5. */
-  redirects?: number;
-  signal?: AbortSignal;
-}
-
-export interface Download {
-  bytes: Buffer;
-  mediaType: string;
 }
 
 export interface DelegateOptions {

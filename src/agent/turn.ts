@@ -22,7 +22,7 @@ export interface Turns {
   rerun?: boolean;
 }
 
-export interface Turn extends Omit<RequestContext, "conversation" | "download"> {
+export interface Turn extends Omit<RequestContext, "conversation" | "download" | "open" | "link"> {
   readonly taskId: string;
   readonly message: Message;
   /** From the second turn on: the task as it paused, with the new message in its history. */

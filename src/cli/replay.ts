@@ -14,6 +14,7 @@ export function replayCommand(): Command {
     .description("Before a deploy, replay every open task against new code, and list those that would be held")
     .argument("<agents...>", ".ts or .js files that export an agent")
     .option("--store <location>", "SQLite file or postgres:// URL (ERRAND_STORE; default .errand/errand.db)")
+    .option("--files <location>", "folder or s3://bucket/prefix for files (ERRAND_FILES; default: with the store)")
     .option("--config <file>", "the server's settings, for its store, its encryptionKey and its limits")
     .addOption(envFileOption())
     .addHelpText("after", AFTER)

@@ -22,6 +22,7 @@ export function addServerFlags(command: Command): Command {
     .option("--public-url <url>", "where callers reach the server behind a proxy (PUBLIC_URL)")
     .option("--grpc-public-url <address>", "where callers reach gRPC behind a proxy (GRPC_PUBLIC_URL)")
     .option("--store <location>", "SQLite file or postgres:// URL (ERRAND_STORE; default .errand/errand.db)")
+    .option("--files <location>", "folder or s3://bucket/prefix for files (ERRAND_FILES; default: with the store)")
     .option("--role <role>", "on PostgreSQL: api, worker or all (ERRAND_ROLE; default all)")
     .addOption(
       new Option("--a2a-versions <list>", "protocol versions to serve (default 1.0,0.3)").argParser((list) =>

@@ -11,7 +11,7 @@ Example:
 
 export function storeCommand(): Command {
   const backup = new Command("backup")
-    .description("Copy a SQLite store to a new file, also while it is served")
+    .description("Copy a SQLite store and its files, also while it is served")
     .argument("<file>", "where the copy goes")
     .option("--store <file>", "the store (ERRAND_STORE; default .errand/errand.db)")
     .addHelpText("after", "\nExample:\n  errand store backup backups/monday.db")
@@ -41,6 +41,11 @@ export function storeCommand(): Command {
     });
   const store = new Command("store").description("Back a store up, check it, move it, or recover it from a lost key");
   for (const command of [backup, check, copy, drop]) {
+    if (command !== drop)
+      command.option(
+        "--files <location>",
+        "folder or s3://bucket/prefix for files (ERRAND_FILES; default: with the store)",
+      );
     command.option("--config <file>", "the server's settings, for its store and its encryptionKey");
     store.addCommand(command.addOption(envFileOption()));
   }

@@ -3,6 +3,7 @@ import type { OutboundGuard } from "../net/outbound/guard.ts";
 import type { Store } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import type { Alarms } from "./alarms.ts";
+import type { Files } from "./files/files.ts";
 import type { Links } from "./links.ts";
 
 /** The engine's environment, plus what features and the service need. */
@@ -11,6 +12,7 @@ export interface FeatureEnvironment extends Environment {
   vault: Vault;
   guard: OutboundGuard;
   links: Links;
+  files: Files;
   alarms: Alarms;
   /** The server's own address, for a caller who reached it at `requestOrigin`. */
   siteUrl: (requestOrigin?: string) => string;

@@ -67,7 +67,8 @@ export async function erase(
 
   for await (const batch of batchesOf((page) => overview.tasks(page), what)) await eraseAll(batch);
   for await (const batch of batchesOf((page) => overview.replies(page), what)) await eraseReplies(batch);
-  await overview.scrub();
+  const isWholeCaller = what.id === undefined && what.contextId === undefined;
+  await overview.eraseFiles(isWholeCaller ? what : {}).finally(() => overview.scrub());
   return { ...result, remaining: [...remaining] };
 }
 

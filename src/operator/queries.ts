@@ -9,6 +9,8 @@ import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import type { TaskState } from "../protocol/types.ts";
 import type { Database } from "../store/database.ts";
 import { allOf, parsed } from "../store/database.ts";
+import { releaseFiles } from "../store/files/file-rows.ts";
+import { sweepFiles } from "../store/files/sweep.ts";
 import { keyOf } from "../store/keys.ts";
 import { selectListedReplies } from "../store/placeholder.ts";
 import { isNotDamaged } from "../store/quarantine.ts";
@@ -133,6 +135,21 @@ export class Overview {
     ]);
   }
 
+  /**
+   * Deletes the files of what was erased, and with a `caller` also that user's unused uploads. Rejects if the file store
+   * fails, and a later sweep then deletes them.
+   */
+  async eraseFiles({ tenant, caller }: Pick<Search, "tenant" | "caller">): Promise<void> {
+    if (caller !== undefined) {
+      const isTheirs = allOf(
+        sql`user_key = ${keyOf(caller)}`,
+        tenant !== undefined && sql`tenant_key = ${keyOf(tenant)}`,
+      );
+      await this.#db.transaction(sql`UPDATE files SET held_until = 0, check_at = 0 WHERE ${isTheirs}`);
+    }
+    await sweepFiles(this.#store);
+  }
+
   /** Removes traces of erased data from the store's files. If that fails, the next start tries again. */
   async scrub(): Promise<void> {
     await this.#db.scrub({ ifQuick: true }).catch(() => {});
@@ -160,6 +177,7 @@ export class Overview {
         WHERE column1 IN (SELECT id FROM ${raw(table)} WHERE id ${anyOf(ids)} AND ${condition} ORDER BY id ${forUpdate})
         ON CONFLICT DO NOTHING RETURNING 1`,
       ...deletion(ids),
+      ...releaseFiles(this.#db.dialect, ids, "at once"),
       ...this.#db.markForScrub("erased"),
     );
     return erased.length;

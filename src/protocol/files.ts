@@ -21,7 +21,9 @@ export interface FileFacts {
 }
 
 /** The fields of A2A's objects that lead to parts. */
-const HOLDERS = "task tasks message history artifacts artifact status statusUpdate artifactUpdate".split(" ");
+const HOLDERS = "task tasks message answer history artifacts artifact status update statusUpdate artifactUpdate".split(
+  " ",
+);
 
 /** Undefined unless the route is on the origin of one of the card's interfaces, because it is sent credentials. */
 export function uploadsOf({ capabilities, supportedInterfaces }: AgentCard): Uploads | undefined {

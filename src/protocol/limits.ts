@@ -13,6 +13,7 @@ const MIB = 1024 * 1024;
  *   cardBytes: 2 ** 20,
  *   stepResultBytes: 4 * 2 ** 20,
  *   artifactBytes: 64 * 2 ** 20,
+ *   fileBytes: 2 ** 30,
  *   conversationBytes: 4 * 2 ** 20,
  *   pageSize: 50,
  *   pushConfigs: 3,
@@ -36,8 +37,10 @@ export interface Limits {
   cardBytes: number;
   /** Bytes of one step's result as JSON, and of one value in `task.memory`. */
   stepResultBytes: number;
-  /** Bytes of all the artifacts of one task, with their parts as JSON. */
+  /** Bytes of all the artifacts of one task, with their parts as JSON. Stored files do not count. */
   artifactBytes: number;
+  /** Bytes of one stored file: an upload, or what `task.file` delivers. */
+  fileBytes: number;
   /** Bytes that one call of `conversation()` or `memory.list()` returns. */
   conversationBytes: number;
   /** Tasks on one page of ListTasks. */
@@ -62,6 +65,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   cardBytes: MIB,
   stepResultBytes: 16 * MIB,
   artifactBytes: 256 * MIB,
+  fileBytes: 5 * 1024 * MIB,
   conversationBytes: 16 * MIB,
   pageSize: 100,
   pushConfigs: 10,
@@ -74,6 +78,10 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
 /** Names a limit with its value and its setting: `the limit of 4 MiB (limits.requestBytes)`. */
 export function describeLimit(limits: Limits, name: keyof Limits): string {
   const value = limits[name];
-  const bytes = value % MIB === 0 ? `${value / MIB} MiB` : `${value} bytes`;
-  return `the limit of ${name.endsWith("Bytes") ? bytes : value} (limits.${name})`;
+  return `the limit of ${name.endsWith("Bytes") ? formatBytes(value) : value} (limits.${name})`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes % MIB !== 0) return `${bytes} bytes`;
+  return bytes % (1024 * MIB) === 0 ? `${bytes / 1024 / MIB} GiB` : `${bytes / MIB} MiB`;
 }

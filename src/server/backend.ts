@@ -4,6 +4,9 @@ import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import type { Scheduler } from "../engine/scheduler.ts";
 import { servedVersions } from "../features/deploys/versions.ts";
 import { EmbeddedScheduler } from "../scheduler/embedded-scheduler.ts";
+import type { Blobs } from "../store/files/blobs.ts";
+import { openBlobs } from "../store/files/open-blobs.ts";
+import { abandonWrites } from "../store/files/sweep.ts";
 import { isPostgresUrl, refuseOtherUrl } from "../store/location.ts";
 import { SqliteDatabase } from "../store/sqlite/sqlite-database.ts";
 import { Store } from "../store/store.ts";
@@ -23,13 +26,16 @@ export interface Backend {
 }
 
 export async function openBackend(settings: Settings, agents: readonly PreparedAgent[], log: Logger): Promise<Backend> {
-  if (isPostgresUrl(settings.store)) return openCluster(settings, agents, log);
+  const blobs = await openBlobs(settings.files);
+  if (isPostgresUrl(settings.store)) return openCluster(settings, agents, blobs, log);
   refuseOtherUrl(settings.store);
-  const store = new Store(new SqliteDatabase(settings.store, log));
+  const store = new Store(new SqliteDatabase(settings.store, log), blobs);
   await store.db.opened.catch(async (error: unknown) => {
     await store.close();
     throw error;
   });
+  // On a full disk they are swept when their hold ends.
+  await abandonWrites(store).catch(() => {});
   let resign: (() => Promise<void>) | undefined;
   return {
     store,
@@ -49,13 +55,14 @@ export async function openBackend(settings: Settings, agents: readonly PreparedA
 async function openCluster(
   { store: url, role, concurrency, maxBlocked }: Settings,
   agents: readonly PreparedAgent[],
+  blobs: Blobs | undefined,
   log: Logger,
 ): Promise<Backend> {
   const { PostgresDatabase } = await import("../store/postgres/postgres-database.ts");
   const { ClusterScheduler } = await import("../scheduler/cluster-scheduler.ts");
   const { migrateQueues } = await import("../scheduler/queues.ts");
   const db = new PostgresDatabase(url, log);
-  const store = new Store(db);
+  const store = new Store(db, blobs);
   let lead: Lead = () => async () => {};
   let scheduler: InstanceType<typeof ClusterScheduler> | undefined;
   try {

@@ -1,7 +1,10 @@
 import { delegationParams, type PreparedAgent, type PreparedSkill } from "../agent/prepared-agent.ts";
+import { FILES_PATH } from "../features/files/file-links.ts";
 import type { AgentCard, AgentExtension, AgentInterface } from "../protocol/card-types.ts";
 import { ANY_SKILL, DELEGATION_EXTENSION } from "../protocol/delegation.ts";
+import { FILES_EXTENSION } from "../protocol/files.ts";
 import { compact, type JsonObject } from "../protocol/json.ts";
+import type { Limits } from "../protocol/limits.ts";
 import { IDEMPOTENCY_EXTENSION, SKILL_SCHEMAS_EXTENSION, type Version } from "../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../protocol/push.ts";
 import { APPROVALS_EXTENSION } from "../protocol/skill-approvals.ts";
@@ -18,6 +21,7 @@ interface Offer {
   auth: AuthSettings;
   /** The server's own address, under which it signs notifications. */
   issuer: string;
+  limits: Limits;
 }
 
 /** The extended card needs auth, unless the operator has set `allowAnonymous`. */
@@ -78,7 +82,11 @@ function interfaces({ url, grpc, versions }: Offer): AgentInterface[] {
   return all;
 }
 
-function ownExtensions(agent: PreparedAgent, skills: readonly PreparedSkill[], { issuer }: Offer): AgentExtension[] {
+function ownExtensions(
+  agent: PreparedAgent,
+  skills: readonly PreparedSkill[],
+  { issuer, url, limits }: Offer,
+): AgentExtension[] {
   const { definition } = agent;
   const extensions: AgentExtension[] = [];
   if (definition.idempotency !== false) {
@@ -96,6 +104,11 @@ function ownExtensions(agent: PreparedAgent, skills: readonly PreparedSkill[], {
     const description = "A caller can give a task a deadline, a budget and a trace, and the task reports its cost.";
     extensions.push({ uri: DELEGATION_EXTENSION, description, params: delegationParams(agent) });
   }
+  extensions.push({
+    uri: FILES_EXTENSION,
+    description: "A POST of a file's bytes to this URL answers with a url part for a message.",
+    params: { url: url + FILES_PATH, maxBytes: limits.fileBytes, requestBytes: limits.requestBytes },
+  });
   const { steerable = false, overlap = "parallel" } = definition;
   if (steerable || overlap !== "parallel") {
     const description = "Whether a working task takes messages, and what a new message in its context does to it.";

@@ -90,6 +90,7 @@ export class Directory {
       versions: this.#settings.a2aVersions,
       auth: this.#settings,
       issuer,
+      limits: this.#settings.limits,
     };
     return deriveCard(agent, offer, closed);
   }

@@ -48,11 +48,12 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
   });
 }
 
-/** The options for the store's location and encryption. */
-export function storeFromEnvironment(env: NodeJS.ProcessEnv): Pick<ServeOptions, "store" | "encryptionKey"> {
+/** The options for the store's location, files and encryption. */
+export function storeFromEnvironment(env: NodeJS.ProcessEnv): Pick<ServeOptions, "store" | "files" | "encryptionKey"> {
   const keys = env.ERRAND_ENCRYPTION_KEY?.trim() || undefined;
   return {
     store: env.ERRAND_STORE?.trim() || undefined,
+    files: env.ERRAND_FILES?.trim() || undefined,
     encryptionKey: /^(off|false)$/i.test(keys ?? "") ? false : keys?.split(/\s*[,\n]\s*/),
   };
 }

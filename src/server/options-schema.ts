@@ -85,6 +85,8 @@ export const optionsSchema = option
     grpcPublicUrl,
     listen: flag,
     store: option.name,
+    files: option.name,
+    fileLinkLifetime: option.interval,
     role: z.enum(["api", "worker", "all"], must('"api", "worker" or "all"')),
     ...authShape,
     authorize: option.callback as z.ZodType<Authorize>,
@@ -128,6 +130,8 @@ type Checked = z.output<typeof optionsSchema>;
 type WithoutDefault =
   | "consolePort"
   | "adminToken"
+  | "files"
+  | "fileLinkLifetime"
   | "publicUrl"
   | "grpcPublicUrl"
   | "signingKey"

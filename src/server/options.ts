@@ -39,6 +39,14 @@ export interface ServeOptions extends AuthOptions {
    */
   store?: string;
   /**
+   * `ERRAND_FILES`. Where stored files go: a folder, or `s3://bucket/prefix` with the usual `AWS_*` variables. Default: a
+   * folder beside a SQLite store, or PostgreSQL itself.
+   * @example "s3://reports/errand"
+   */
+  files?: string;
+  /** How long the link to a stored file works. Each read of its task gives a new one. Default 1 hour. @example "10m" */
+  fileLinkLifetime?: Duration;
+  /**
    * `ERRAND_ROLE`. On PostgreSQL, "api" takes requests and runs no task, and "worker" does the opposite. Default "all".
    * @example "worker"
    */

@@ -17,6 +17,8 @@ export interface QuotaOptions {
   streams?: number;
   /** How many tasks may be unfinished at once, with each agent. */
   tasks?: number;
+  /** How many bytes of stored files there may be, including those of the agents that work for the caller. */
+  fileBytes?: number;
 }
 
 export const quotasSchema = option.object({
@@ -24,6 +26,7 @@ export const quotasSchema = option.object({
   per: ratePeriod.default(60_000),
   streams: option.count(1).optional(),
   tasks: option.count(1).optional(),
+  fileBytes: option.count(1).optional(),
 });
 
 export type QuotaSettings = z.output<typeof quotasSchema>;

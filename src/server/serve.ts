@@ -15,6 +15,8 @@ import { logWaitingTasks } from "../scheduler/waiting-log.ts";
 import { Throttle } from "../service/intake/throttle.ts";
 import { Runtime } from "../service/runtime.ts";
 import { releaseRepaired } from "../store/check.ts";
+import { probeFiles } from "../store/files/probe.ts";
+import { startFileSweep } from "../store/files/sweep.ts";
 import { startRetention } from "../store/retention.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { openBackend } from "./backend.ts";
@@ -98,22 +100,26 @@ export async function startServer(
     delegation: settings.delegation,
     pushEvents: settings.push.events,
     maxUnfinished: settings.quotas.tasks,
+    fileQuota: settings.quotas.fileBytes,
+    linkLifetime: settings.fileLinkLifetime,
     allowances: settings.allowances,
     throttle,
     works: settings.role !== "api",
     keepsRunsWarm: !alwaysReplays,
   });
-  const { outbox } = runtime.env;
+  const { outbox, files } = runtime.env;
   const pushSigner = new PushSigner(vault);
-  const sender = new WebhookSender({ ...shared, outbox, signer: pushSigner, settings: settings.push });
+  const sender = new WebhookSender({ ...shared, outbox, files, signer: pushSigner, settings: settings.push });
   const lead = (): (() => Promise<void>) => {
     const dispatcher = new Dispatcher(store, outbox, sender, settings.push, log);
     const stopRetention = startRetention(store, settings.retention);
+    const stopFileSweep = startFileSweep(store);
     const stopLogging = logWaitingTasks(store, log);
     const stopSweeping = runtime.flowControl.queue.startSweeping();
     dispatcher.start();
     return async () => {
       stopRetention();
+      stopFileSweep();
       stopLogging();
       stopSweeping();
       await within(closing ? Math.min(DELIVERIES_WAIT_MS, settings.shutdownGrace) : 0, dispatcher.drain());
@@ -192,6 +198,7 @@ export async function startServer(
     if (consolePort !== undefined && token !== undefined)
       consoleUrl = await openConsole({ host, port: consolePort, token, tls });
     await releaseRepaired(store, log);
+    void probeFiles(store.files, log);
     backend.whenLeading(lead);
     await runtime.start();
   } catch (error) {

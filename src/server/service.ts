@@ -178,7 +178,10 @@ export class Service {
       ...activeExtensions(agent, asked),
       ...asked.filter((uri) => uri === DELEGATION_EXTENSION).slice(0, 1),
     ];
-    return typeof result === "function" ? { extensions, stream: result } : { extensions, value: result };
+    const { files, siteUrl } = this.#runtime.env;
+    const site = (): string => siteUrl(requestOrigin);
+    if (typeof result !== "function") return { extensions, value: await files.links.linked(result, site) };
+    return { extensions, stream: async () => files.links.linked(await result(), site) };
   }
 }
 

@@ -9,6 +9,7 @@ import { directReplies } from "../features/direct-reply/direct-reply.ts";
 import { downloads } from "../features/downloads/downloads.ts";
 import { events } from "../features/events/events.ts";
 import { executors } from "../features/executors/executors.ts";
+import { storedFiles } from "../features/files/feature.ts";
 import type { FlowControl } from "../features/flow-control/flow-control.ts";
 import { journalCopies } from "../features/journal-copies/journal-copies.ts";
 import { memories } from "../features/memory/memory.ts";
@@ -30,6 +31,7 @@ export function featuresFor(env: ServiceEnvironment, delegator: Delegator, flowC
     memories(env),
     journalCopies,
     downloads(env),
+    storedFiles(env),
     events(env),
     corrections(env),
     approvalLinks(env),

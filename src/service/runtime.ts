@@ -1,4 +1,5 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
+import type { Scan } from "../agent/scan.ts";
 import type { Feature } from "../engine/feature.ts";
 import { SHUTDOWN_WRITE_WAIT_MS } from "../engine/outages.ts";
 import { TaskRepository } from "../engine/repository/task-repository.ts";
@@ -18,6 +19,9 @@ import type { DelegationSettings, Registry } from "../features/delegation/settin
 import { delegationSchema } from "../features/delegation/settings.ts";
 import { DeployCheck } from "../features/deploys/deploy-check.ts";
 import { EventReceiver } from "../features/events/receiver.ts";
+import { FileLinks } from "../features/files/file-links.ts";
+import { DEFAULT_LINK_LIFETIME_MS, Files } from "../features/files/files.ts";
+import { stashIn } from "../features/files/stash.ts";
 import { FlowControl } from "../features/flow-control/flow-control.ts";
 import { Links } from "../features/links.ts";
 import { Schedules, type Tick } from "../features/schedules/schedules.ts";
@@ -29,6 +33,7 @@ import type { Limits } from "../protocol/limits.ts";
 import type { SendMessageResponse } from "../protocol/types.ts";
 import type { Store } from "../store/store.ts";
 import { Vault } from "../store/vault.ts";
+import { describeError } from "../telemetry/log.ts";
 import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { Authorize } from "./access.ts";
 import { Access } from "./access.ts";
@@ -44,8 +49,7 @@ import { TaskOperations } from "./task-operations.ts";
  */
 const RELEASE_AGAIN_AFTER_MS = [60_000, 300_000];
 
-type Tunable =
-  "linger" | "signalDelay" | "keepsRunsWarm" | "vault" | "guard" | "siteUrl" | "pushEvents" | "scan" | "throttle";
+type Tunable = "linger" | "signalDelay" | "keepsRunsWarm" | "vault" | "guard" | "siteUrl" | "pushEvents" | "throttle";
 
 interface RuntimeOptions extends Telemetry, Partial<Pick<ServiceEnvironment, Tunable>> {
   agents: readonly PreparedAgent[];
@@ -57,6 +61,10 @@ interface RuntimeOptions extends Telemetry, Partial<Pick<ServiceEnvironment, Tun
   /** `false` for a replica that runs no task, and so no schedule. */
   works?: boolean;
   authorize?: Authorize;
+  scan?: Scan;
+  /** The most bytes of files that one user may have. */
+  fileQuota?: number;
+  linkLifetime?: number;
   /** How many unfinished tasks one caller may have with one agent. */
   maxUnfinished?: number;
   allowances?: AllowanceSettings;
@@ -90,6 +98,9 @@ export class Runtime {
       now = options.store.now,
       works = true,
       authorize,
+      scan,
+      fileQuota,
+      linkLifetime = DEFAULT_LINK_LIFETIME_MS,
       maxUnfinished,
       allowances,
       registry,
@@ -100,6 +111,10 @@ export class Runtime {
     // The features and the repository depend on each other, so the list is filled last.
     const features: Feature[] = [];
     const tasks = new TaskRepository({ storage: store, scheduler, hooks: features, now, maxUnfinished });
+    const links = new Links(vault);
+    const files = new Files(store.files, new FileLinks(links, store.now, linkLifetime), given.limits, fileQuota);
+    store.files.onFailure = (error) =>
+      given.log.error({ files: store.files.blobs.name, error: describeError(error) }, "Cannot use the file store");
     const env: ServiceEnvironment = {
       ...given,
       agents: new Map(agents.map((agent) => [agent.id, agent])),
@@ -111,7 +126,10 @@ export class Runtime {
       signalDelay: given.signalDelay ?? 50,
       keepsRunsWarm: given.keepsRunsWarm ?? false,
       vault,
-      links: new Links(vault),
+      links,
+      files,
+      stash: stashIn(store.files),
+      scan: scan && ((parts, context) => scan(parts, { ...context, open: (part) => files.openLocal(part) })),
       alarms: new Alarms(now, given.log, options.now !== undefined),
       guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
       pushEvents: given.pushEvents ?? "signal",

@@ -5,6 +5,7 @@ import { join as joinSql } from "sql-template-tag";
 import type { LogEvent } from "../engine/records/event.ts";
 import type { Change, Stalled, WatchList } from "../engine/storage.ts";
 import type { Counters } from "./counters.ts";
+import type { Blobs } from "./files/blobs.ts";
 import type { Quarantine } from "./quarantine.ts";
 import type { RowWrites } from "./row-writes.ts";
 import type { Table } from "./schema.ts";
@@ -74,6 +75,8 @@ export interface Database extends Queries {
   readonly dialect: Dialect;
   readonly counters: Counters;
   readonly quarantine: Quarantine;
+  /** Where the bytes of files go, unless the server names another place. */
+  readonly blobs: Blobs;
   /** Present only if several processes share the database. */
   readonly feed?: Feed;
   /** The open tails by task id, including those that the previous process left. */

@@ -29,12 +29,21 @@ export const INSERT_EVENTS = insertInto("events");
 type Item = string | [artifactId: string, text: string] | Omit<LogEvent, "seq">;
 
 /** `previous` is the event before it in the same row. */
-export function encodeEvent({ update, answer, since, kept, by }: LogEvent, previous: LogEvent | undefined): string {
+export function encodeEvent(
+  { update, answer, since, kept, by, stashed }: LogEvent,
+  previous: LogEvent | undefined,
+): string {
+  if (stashed) return JSON.stringify({ update: withoutStashed(update, stashed), stashed });
   const before = previous?.update.artifactUpdate;
   const text = before && !answer && !since && !kept && by === undefined ? appendedText(update) : undefined;
   if (text === undefined) return JSON.stringify({ update, answer, since, kept, by });
   const artifactId = update.artifactUpdate?.artifact.artifactId;
   return JSON.stringify(artifactId === before?.artifact.artifactId ? text : [artifactId, text]);
+}
+
+function withoutStashed({ artifactUpdate }: LogEvent["update"], stashed: readonly (string | null)[]): object {
+  const parts = artifactUpdate?.artifact.parts.map((part, index) => (stashed[index] ? { ...part, raw: "" } : part));
+  return { artifactUpdate: { ...artifactUpdate, artifact: { ...artifactUpdate?.artifact, parts } } };
 }
 
 /** `seq` is the number of the last event in `body`. */

@@ -37,9 +37,14 @@ export class Quarantine {
       return decode();
     } catch {
       // The error is dropped, because a JSON parser's message quotes the content.
-      this.#report(taskId, table);
-      throw new DamagedTask(taskId);
+      throw this.setAside(taskId, table);
     }
+  }
+
+  /** Returns the error to throw. */
+  setAside(taskId: string, table: Table): DamagedTask {
+    this.#report(taskId, table);
+    return new DamagedTask(taskId);
   }
 
   list(limit = Number.MAX_SAFE_INTEGER): Promise<Damage[]> {

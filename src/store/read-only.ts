@@ -3,6 +3,8 @@
 import { ErrandError } from "../protocol/errors.ts";
 import type { Logger } from "../telemetry/log.ts";
 import type { Database, Dialect, Queries } from "./database.ts";
+import type { Blobs } from "./files/blobs.ts";
+import { folderBeside } from "./files/folder-blobs.ts";
 import { isPostgresUrl, refuseOtherUrl } from "./location.ts";
 import { Quarantine } from "./quarantine.ts";
 import { FORMAT } from "./schema.ts";
@@ -16,14 +18,17 @@ export async function withReadOnly<Result>(
   log: Logger,
   read: (db: Database) => Promise<Result>,
 ): Promise<Result> {
-  const open = (queries: Queries, format: number, dialect: Dialect): Promise<Result> => {
+  const open = (queries: Queries, format: number, dialect: Dialect, blobs: Blobs): Promise<Result> => {
     checkFormat(format);
-    return read(readOnlyDatabase(queries, dialect, log));
+    return read(readOnlyDatabase(queries, dialect, blobs, log));
   };
   if (isPostgresUrl(location)) {
     const { readOnly } = await import("./postgres/read-only.ts");
     const { POSTGRES_DIALECT } = await import("./postgres/statements.ts");
-    return readOnly(location, (queries, format) => open(queries, format, POSTGRES_DIALECT));
+    const { PostgresBlobs } = await import("./postgres/blobs.ts");
+    return readOnly(location, (queries, format) =>
+      open(queries, format, POSTGRES_DIALECT, new PostgresBlobs(queries.all)),
+    );
   }
 
   refuseOtherUrl(location);
@@ -32,7 +37,7 @@ export async function withReadOnly<Result>(
   try {
     connection.exec("PRAGMA busy_timeout = 5000");
     const all: Queries["all"] = async (query) => connection.all(query.sql, statementOf(query).values);
-    return await open({ all }, readFormat(connection, location), SQLITE_DIALECT);
+    return await open({ all }, readFormat(connection, location), SQLITE_DIALECT, folderBeside(location));
   } catch (cause) {
     if (!String((cause as NodeJS.ErrnoException).code).includes("SQLITE")) throw cause;
     throw new ErrandError("STORE_UNREADABLE", `Cannot read the store ${location}: ${(cause as Error).message}.`);
@@ -47,12 +52,13 @@ export function checkFormat(format: number): void {
   throw new ErrandError("STORE_UNREADABLE", message);
 }
 
-function readOnlyDatabase({ all }: Queries, dialect: Dialect, log: Logger): Database {
+function readOnlyDatabase({ all }: Queries, dialect: Dialect, blobs: Blobs, log: Logger): Database {
   const refusal = (): ErrandError => new ErrandError("STORE_UNREADABLE", "The store is open only for reading.");
   const refuse = (): Promise<never> => Promise.reject(refusal());
   return {
     all,
     dialect,
+    blobs,
     opened: Promise.resolve(),
     healthy: true,
     counters: { now: Date.now, consume: refuse, lease: refuse },

@@ -3,6 +3,7 @@
 import type { Sql } from "sql-template-tag";
 import sql, { empty, raw } from "sql-template-tag";
 import type { Database } from "./database.ts";
+import { releaseFiles } from "./files/file-rows.ts";
 import type { Table } from "./schema.ts";
 import { TASK_TABLES } from "./schema.ts";
 import type { Store } from "./store.ts";
@@ -68,6 +69,7 @@ export async function prune(store: Store, finishedBefore: number, now: number): 
     some("rate_windows", "key", sql`ends_at <= ${now}`),
     sql`DELETE FROM replies WHERE id ${anyOf(replies.ids)}`,
     ...deleteTasks(db, tasks.ids, isOld, "with the last task"),
+    ...releaseFiles(db.dialect, [...tasks.ids, ...replies.ids], store.now()),
     sql`DELETE FROM erased WHERE id ${anyOf(erased)}`,
     sql`DELETE FROM costs WHERE task_id ${anyOf([...tasks.ids, ...erased])} AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task_id)`,
   );

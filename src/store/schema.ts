@@ -46,6 +46,12 @@ export const TABLES = {
     `task_id text, ticket text, limit_key text, capacity bigint, other_key text?, other_capacity bigint?, arrival text,
      wait text, stage integer, since bigint, ends_at bigint?`,
   ],
+  // See `files/file-rows.ts`. A holder is a task or a reply.
+  files: [
+    1,
+    "id text, tenant_key text, user_key text, state text, size bigint, sha256 text, held_until bigint, check_at bigint, record text",
+  ],
+  file_refs: [2, "holder_id text, file_id text"],
   // The server's own numbers, such as a schedule's last tick.
   marks: [1, "key text, value bigint"],
   erased: [1, "id text, agent text, tenant_key text, erased_at bigint, record text"],
@@ -97,6 +103,9 @@ export const INDEXES = `
   CREATE INDEX costs_by_tenant       ON costs (tenant_key, at, unit, amount);
   CREATE INDEX origins_by_first      ON origins (first_id, task_id);
   CREATE INDEX slots_in_order        ON slots (stage, limit_key, arrival);
+  CREATE INDEX files_to_check        ON files (check_at);
+  CREATE INDEX files_of_user         ON files (user_key, tenant_key);
+  CREATE INDEX file_refs_by_file     ON file_refs (file_id);
   CREATE INDEX erased_by_age         ON erased (erased_at);
 `;
 

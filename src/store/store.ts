@@ -21,6 +21,8 @@ import { readOutcomes, StoreBatch } from "./batch.ts";
 import type { Database } from "./database.ts";
 import { allOf } from "./database.ts";
 import { decodeEvents, readEvents } from "./event-rows.ts";
+import { FileStore } from "./files/file-store.ts";
+import { withStashedParts, withStashedResult } from "./files/stashed.ts";
 import { timeOrderedIds } from "./ids.ts";
 import { keyOf, ownerKey, scopeKey, searchable, textOfKey } from "./keys.ts";
 import { openTasksByVersion } from "./open-tasks.ts";
@@ -57,6 +59,7 @@ const JOURNAL_PAGE = { rows: 1000, bytes: 1024 * 1024 };
 /** Stores tasks on either database. It has no task logic and no cache. */
 export class Store implements TaskStorage {
   readonly db: Database;
+  readonly files: FileStore;
   #lastBatch: Promise<void>;
   #batches = 0;
   /** The time in milliseconds, which is the same for every process of this store. */
@@ -64,8 +67,9 @@ export class Store implements TaskStorage {
   /** Returns an id that sorts after those that were made earlier, by any process of this store. */
   readonly newId = timeOrderedIds(this.now);
 
-  constructor(db: Database) {
+  constructor(db: Database, blobs = db.blobs) {
     this.db = db;
+    this.files = new FileStore(db, blobs, this.now);
     this.#lastBatch = db.opened.catch(() => {});
   }
 
@@ -123,8 +127,10 @@ export class Store implements TaskStorage {
     memory?: Reservation,
   ): ReturnType<EventReader["events"]> {
     const tail = this.db.tails.get(id);
-    if (!tail || upTo <= tail.after || after >= tail.seq) return readEvents(this.db, id, after, upTo, wanted, memory);
-    if (after < tail.after) return readEvents(this.db, id, after, tail.after, wanted, memory);
+    const stored = async (end: number): ReturnType<EventReader["events"]> =>
+      withStashedParts(this, id, await readEvents(this.db, id, after, end, wanted, memory), memory);
+    if (!tail || upTo <= tail.after || after >= tail.seq) return stored(upTo);
+    if (after < tail.after) return stored(tail.after);
     const events = decodeEvents(`[${tail.items}]`, tail.seq).slice(after - tail.after, upTo - tail.after);
     return { events, last: Math.min(upTo, tail.seq) };
   }
@@ -138,9 +144,10 @@ export class Store implements TaskStorage {
       SELECT max(position) FROM (SELECT position, sum(size) OVER (ORDER BY position) - size AS earlier FROM (${sizes}) sizes) page
       WHERE earlier < ${JOURNAL_PAGE.bytes}
     ) ORDER BY position`);
-    return this.db.quarantine.decode(id, "journal", () =>
+    const page = this.db.quarantine.decode(id, "journal", () =>
       rows.map(({ body }) => ({ entry: JSON.parse(body), size: body.length, bytes: memoryFor(body) })),
     );
+    return withStashedResult(this, id, page);
   }
 
   /** Lists tasks by status time, latest first. `total` counts all pages. */
@@ -243,6 +250,7 @@ export class Store implements TaskStorage {
     this.db.stopWaiting?.();
     await this.compact().catch(() => {});
     await this.db.close();
+    this.files.blobs.close?.();
   }
 
   #served(index: string, agents: readonly string[]): Sql {

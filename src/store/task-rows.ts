@@ -54,7 +54,8 @@ export function addRecord(rows: RowWrites, change: Omit<Change, "events">): void
     }
   }
   let position = task.journalLength - journal.length;
-  for (const entry of journal) rows.add(INSERT_JOURNAL, [id, position++, JSON.stringify(entry)]);
+  for (const entry of journal)
+    rows.add(INSERT_JOURNAL, [id, position++, JSON.stringify(entry.stashed ? { ...entry, value: undefined } : entry)]);
   if (audit.length > 0) rows.add(INSERT_AUDIT, auditRow(id, { version, at, entries: audit }));
   for (const [statement, values] of change.rows) rows.add(statement, values);
 }

@@ -23,7 +23,7 @@ const IDLE = { start() {}, enqueue() {}, remind() {}, stop() {} };
 
 /** Resolves to the exit code. */
 export async function replayTasks(files: string[], flags: StoreFlags): Promise<number> {
-  const { location, setting, limits } = await storeSettings(flags);
+  const { location, blobs, setting, limits } = await storeSettings(flags);
   const agents = prepareAgents(await loadAgents(files));
   const log = createLogger("error");
   guardProcess();
@@ -31,7 +31,7 @@ export async function replayTasks(files: string[], flags: StoreFlags): Promise<n
     // The code gets its credentials and links as it would in the server.
     const keys = new StoreKeys(location, setting);
     await keys.check(await keyIdsOf(db));
-    const [store, vault] = [new Store(db), new Vault(db, await keys.find())];
+    const [store, vault] = [new Store(db, blobs), new Vault(db, await keys.find())];
     return report(new Runtime({ agents, store, vault, limits, log, scheduler: IDLE }), db);
   });
 }

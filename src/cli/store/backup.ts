@@ -6,13 +6,15 @@ import { StoreKeys } from "../../store/store-keys.ts";
 import { type StoreFlags, storeSettings } from "./settings.ts";
 
 export async function backUpStore(to: string, flags: StoreFlags): Promise<void> {
-  const { location, setting } = await storeSettings(flags);
+  const { location, blobs, setting } = await storeSettings(flags);
   if (location.includes("://"))
     throw new ErrandError("INVALID_OPTIONS", "This backs up a SQLite file. For PostgreSQL, use pg_dump.");
   mustExist(location);
   const keys = new StoreKeys(location, setting);
-  const keyIds = await backUp(location, to, keys);
+  const { keyIds, files } = await backUp(location, to, keys, blobs);
   console.error(`Backed up to ${to}.`);
+  if (files > 0)
+    console.error(`Its files (${files}) are in ${to}.files, which goes beside a restored store as <store>.files.`);
   console.error(await adviceOn(keyIds, keys));
 }
 

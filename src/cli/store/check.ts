@@ -2,22 +2,27 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { printable } from "../../protocol/printable.ts";
 import { damagedRows } from "../../store/check.ts";
 import type { Queries } from "../../store/database.ts";
+import { lostFiles } from "../../store/files/probe.ts";
 import { isPostgresUrl, refuseOtherUrl } from "../../store/location.ts";
-import { checkFormat } from "../../store/read-only.ts";
+import { checkFormat, withReadOnly } from "../../store/read-only.ts";
 import { FORMAT } from "../../store/schema.ts";
 import { piecesIn } from "../../store/sqlite/chunks.ts";
 import { Connection } from "../../store/sqlite/connection.ts";
 import { mustExist } from "../../store/sqlite/files.ts";
 import { readFormat } from "../../store/sqlite/open.ts";
 import { statementOf } from "../../store/sqlite/statements.ts";
+import { Store } from "../../store/store.ts";
+import { createLogger } from "../../telemetry/log.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { StoreFlags } from "./settings.ts";
 import { storeSettings } from "./settings.ts";
 
 /** It only reads, so it also works on a store that is being served. Resolves to the exit code. */
 export async function checkStore(flags: StoreFlags): Promise<number> {
-  const { location } = await storeSettings(flags);
-  const count = await (isPostgresUrl(location) ? checkDatabase(location) : checkFile(location));
+  const { location, blobs } = await storeSettings(flags);
+  const count =
+    (await (isPostgresUrl(location) ? checkDatabase(location) : checkFile(location))) ||
+    (await withReadOnly(location, createLogger("silent"), (db) => printLostFiles(new Store(db, blobs))));
   if (count === 0) {
     console.error("Every row can be read.");
     return EXIT.ok;
@@ -33,6 +38,15 @@ async function printDamaged(db: Queries, format: number): Promise<number> {
   let count = 0;
   for await (const { table, key } of damagedRows(db)) {
     console.log(`${table.padEnd(9)}  ${printable(key.join(" "))}`);
+    count++;
+  }
+  return count;
+}
+
+async function printLostFiles({ files }: Store): Promise<number> {
+  let count = 0;
+  for await (const id of lostFiles(files)) {
+    console.log(`${"files".padEnd(9)}  ${id}`);
     count++;
   }
   return count;

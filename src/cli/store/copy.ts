@@ -1,6 +1,8 @@
-import sql from "sql-template-tag";
+import sql, { raw } from "sql-template-tag";
 import type { RowWrite } from "../../engine/storage.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import type { Blobs } from "../../store/files/blobs.ts";
+import { copyFiles, WHOLE_FILES } from "../../store/files/copy-files.ts";
 import { type Keyring, UNENCRYPTED } from "../../store/keyring.ts";
 import { isPostgresUrl } from "../../store/location.ts";
 import { fillStore } from "../../store/postgres/copy.ts";
@@ -23,7 +25,7 @@ export async function copyStore(from: string, to: string, flags: StoreFlags): Pr
       "The copy goes from a SQLite file to a postgres:// URL. Name them in that order.",
     );
   }
-  const { setting } = await storeSettings(flags);
+  const { setting, blobs: named } = await storeSettings(flags);
   mustExist(from);
   // Opening the source migrates it, so a target that cannot take it is refused first.
   await fillStore(to, [], createLogger("silent"));
@@ -37,10 +39,16 @@ export async function copyStore(from: string, to: string, flags: StoreFlags): Pr
       Record<string, number>
     >(sql`SELECT count(*) AS tasks,
       count(*) - count(finished_at) AS unfinished, (SELECT count(*) FROM outbox) AS notifications FROM tasks`);
-    await fillStore(to, rowsOf(source, keyring, tasks), createLogger("silent"));
+    const files = await source.all<{ record: string }>(raw(WHOLE_FILES));
+    const addFiles = named ? undefined : (blobs: Blobs) => copyFiles(files, source.blobs, blobs);
+    await fillStore(to, rowsOf(source, keyring, tasks), createLogger("silent"), addFiles);
     console.error(
       `Copied. Tasks: ${tasks}, of which unfinished: ${unfinished}. Notifications to deliver: ${notifications}.`,
     );
+    if (files.length > 0)
+      console.error(
+        `Files: ${files.length}, ${named ? `which stay in ${named.name}. Give the replicas the same --files` : "now in PostgreSQL"}.`,
+      );
     console.error(adviceOn(keys, keyring, keyIds));
     console.error(`Do not serve ${from} again, or its unfinished tasks would run twice.`);
   } finally {

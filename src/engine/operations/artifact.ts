@@ -8,10 +8,11 @@ import * as option from "../../protocol/options.ts";
 import type { Artifact, Part } from "../../protocol/types.ts";
 import { type Folded, foldUpTo } from "../read/read-task.ts";
 import { bytesOf, toRecordable } from "../recordable.ts";
-import { AFFECTS } from "../records/event.ts";
+import { AFFECTS, type LogEvent } from "../records/event.ts";
 import type { Live, Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
-import type { Transition } from "../transaction.ts";
+import { stashParts } from "../run/stash.ts";
+import type { Transaction, Transition } from "../transaction.ts";
 import { addChunk, closeArtifact, reportDelivered } from "../transitions/artifacts.ts";
 import { NonRetryable, type RetryPolicy, retryOptions, withRetries } from "./attempts.ts";
 import { Digest } from "./digest.ts";
@@ -43,7 +44,7 @@ export function artifact(run: Run, what: string, name: string, content: unknown,
     const head = { artifactId: operation.id, ...run.redactor.mask(compact({ name, description, metadata })) };
     if (parts) {
       const scanned = await run.redactor.parts(parts);
-      operation.onRecord = wholeArtifact(run, { ...head, parts: scanned });
+      operation.onRecord = await wholeArtifact(run, { ...head, parts: scanned });
       operation.logContent(scanned);
     } else {
       await stream(operation, head, content as ArtifactFactory, policy);
@@ -53,14 +54,16 @@ export function artifact(run: Run, what: string, name: string, content: unknown,
   return parts ? { live, content: { parts, details: { description, metadata } } } : { live, runsCode: true };
 }
 
-export function wholeArtifact(run: Run, artifact: Artifact): Transition {
+export function wholeArtifact(run: Run, artifact: Artifact): Transition | Promise<Transition> {
   const bytes = reserve(run, artifact.parts);
   const digest = new Digest().add(artifact.parts).end();
-  return (tx) => {
+  const deliver = (tx: Transaction, stashed?: LogEvent["stashed"]): void => {
     reportDelivered(tx, { artifactId: artifact.artifactId, name: artifact.name, ...digest });
     addChunk(tx, artifact, { append: false, lastChunk: true });
+    if (stashed) (tx.events.at(-1) as LogEvent).stashed = stashed;
     tx.task.artifactBytes += bytes;
   };
+  return stashParts(run, artifact.parts)?.then((ids) => (tx: Transaction) => deliver(tx, ids)) ?? deliver;
 }
 
 /** Creates the artifact handles of one run. They share a fold, so each read loads only new events. */
@@ -81,7 +84,7 @@ export function reserve(run: Run, parts: readonly Part[]): number {
   // The same number either way. Serialising a string alone is much quicker.
   const bytes = isToken ? bytesOf(first.text) + '[{"text":}]'.length : bytesOf(parts);
   if (run.artifactBytes + bytes > limits.artifactBytes) {
-    const fix = "Keep large files elsewhere and deliver their URLs.";
+    const fix = "Deliver large files with task.file.";
     throw new ErrandError(
       "LIMIT_EXCEEDED",
       `The task's artifacts are over ${describeLimit(limits, "artifactBytes")}. ${fix}`,

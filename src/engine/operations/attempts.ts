@@ -146,7 +146,7 @@ export async function attemptOnce<Value>(
   const { now } = run.env.tasks;
   const { input: given } = operation.plan;
   const input = given === undefined ? undefined : shortened(JSON.stringify(run.redactor.mask(given)));
-  const about = { key, artifactId: key.startsWith("artifact:") ? idempotencyKey : undefined, input, start: now() };
+  const about = { key, artifactId: /^(artifact|file):/.test(key) ? idempotencyKey : undefined, input, start: now() };
   const notice = (): void => void run.write((tx) => tx.audit({ kind: "began", ...about }));
   const slow = setTimeout(notice, SLOW_ATTEMPT_MS).unref();
   let failure: { error: unknown } | undefined;

@@ -36,7 +36,8 @@ export async function callAgent(run: RunLoop, features: readonly Feature[]): Pro
     : runByFeature(agent, tools, features));
   const parts = content == null ? undefined : toParts(content, "What run returned", run.env.limits.jsonDepth);
   const artifactId = `${run.task.id}-result`;
-  const deliver = parts && wholeArtifact(run, { artifactId, name: "result", parts: await run.redactor.parts(parts) });
+  const deliver =
+    parts && (await wholeArtifact(run, { artifactId, name: "result", parts: await run.redactor.parts(parts) }));
   const closing = written.closeAll();
   const closeWritten = closing && (await closing);
   return (tx) => {

@@ -14,6 +14,8 @@ export interface LogEvent {
   kept?: true;
   /** On a chunk that a step wrote: its key, which counts for the artifact's next chunks too. */
   by?: string;
+  /** On a whole artifact: for each part, the id of the file that holds its `raw` in the store, if one does. */
+  stashed?: (string | null)[];
 }
 
 /** Bit flags for the parts of a Task that an event can change. A read skips the events that it does not need. */

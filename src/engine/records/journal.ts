@@ -45,6 +45,8 @@ export interface JournalEntry {
   key: string;
   at: number;
   value?: Json;
+  /** The id of the file that holds `value` in the store. */
+  stashed?: string;
   error?: RecordedError;
   /** The fields of the call's record that no earlier entry has. */
   call?: CallRecord;

@@ -65,9 +65,10 @@ export class TaskRepository extends TaskReader {
     });
   }
 
-  createReply(reply: ReplyRecord, idempotency?: IdempotencyRecord): Promise<Outcome> {
+  createReply(reply: ReplyRecord, idempotency?: IdempotencyRecord, rows: readonly RowWrite[] = []): Promise<Outcome> {
     return this.#insert(reply.id, idempotency, undefined, (batch) => {
       batch.addReply(reply);
+      batch.addRows(rows);
       return () => ({ reply });
     });
   }

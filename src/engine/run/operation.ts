@@ -93,12 +93,12 @@ export class Operation {
     });
   }
 
-  record(result: Result): Promise<void> {
+  record(result: Result, stashed?: string): Promise<void> {
     const { key, value, error } = result;
     const call = Object.assign({}, this.run.calls.takeRecord(this.call), this.#takeContent());
     return this.write((tx) => {
       this.onRecord?.(tx);
-      tx.record({ key, value, error, call });
+      tx.record({ key, value, stashed, error, call });
       endWait(tx, key);
     });
   }

@@ -398,7 +398,8 @@ export class RunLoop implements Run {
     if (this.#windDown) return this.#finishWindingDown(this.#windDown);
     if (caughtUp && this.options.dry) this.#stop(undefined);
     // An operation that is called while the code fails, such as a limiter's next job, would only be aborted.
-    if (caughtUp && this.#ending && "error" in this.#ending) operations.dropDeferred(({ kind }) => kind !== "artifact");
+    if (caughtUp && this.#ending && "error" in this.#ending)
+      operations.dropDeferred(({ kind }) => kind !== "artifact" && kind !== "file");
     if (caughtUp && operations.canBegin && !this.draining && !this.stopped) this.#starter.beginDeferred();
     // An operation may find as it begins that the task must be held.
     if (this.#windDown || this.#deliverable()) return true;

@@ -10,6 +10,7 @@ import type { OpenOperations } from "./open-operations.ts";
 import { Operation, type Plan } from "./operation.ts";
 import type { Replay, Result } from "./replay.ts";
 import type { Run } from "./run.ts";
+import { stashResult } from "./stash.ts";
 
 /** Checks each call against the journal, and executes the operations that have no result there. */
 export class Starter {
@@ -105,8 +106,9 @@ export class Starter {
     if (after) await after;
     if (run.stopped) return;
     const result = run.redactor.withoutLinks(await this.#resultOf(operation));
+    const stashing = operation.plan.runsCode && stashResult(run, result.value);
     try {
-      await operation.record(result);
+      await operation.record(result, stashing && (await stashing));
     } catch (error) {
       return run.fail(error);
     }

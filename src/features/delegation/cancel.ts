@@ -6,6 +6,7 @@ import { A2AError, ErrandError } from "../../protocol/errors.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
 import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { CancelTaskRequest, Task } from "../../protocol/types.ts";
+import { forChild } from "./child-files.ts";
 import { account, begin, costIn, search, withTerms } from "./first-message.ts";
 import type { Lease } from "./lease.ts";
 import { closeChild } from "./transitions.ts";
@@ -63,7 +64,8 @@ async function locate(lease: Lease, client: Client): Promise<string | undefined>
   if (typeof found === "object") return lease.adopt(found.id);
   if (found === "unknown" && recognisesRetries(client.card)) {
     // The repeated message returns the existing task. If there is none, the new task has a timeout of 0.
-    for await (const { task } of begin(lease, client)) return task && lease.adopt(task.id);
+    const parts = await forChild(lease, client, lease.child.request?.parts ?? []);
+    for await (const { task } of begin(lease, client, parts)) return task && lease.adopt(task.id);
   }
   if (lease.env.tasks.now() < (lease.child.sentAt ?? 0) + MAX_IN_FLIGHT_MS) {
     throw new ErrandError("NOT_FOUND_YET", "The message may be on its way still.");

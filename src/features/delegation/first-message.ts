@@ -18,7 +18,7 @@ import {
 } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
-import type { Message, Task, TaskStatusUpdateEvent } from "../../protocol/types.ts";
+import type { Message, Part, Task, TaskStatusUpdateEvent } from "../../protocol/types.ts";
 import { contextIn } from "../../telemetry/trace-context.ts";
 import { costOf, pay } from "../budgets/costs.ts";
 import type { Lease } from "./lease.ts";
@@ -43,8 +43,8 @@ function knowsTerms({ card }: Client): boolean {
 }
 
 /** Sends the first message. A retry differs only in the remaining time and budget. */
-export function begin({ env, task, child, signal }: Lease, client: Client): Following {
-  const { parts = [], skill, metadata, acceptedOutputModes, requestMetadata, ...links } = child.request ?? {};
+export function begin({ env, task, child, signal }: Lease, client: Client, parts: Part[]): Following {
+  const { parts: _, skill, metadata, acceptedOutputModes, requestMetadata, ...links } = child.request ?? {};
   const { chain, deadline = Infinity } = task;
   const terms: Terms = {
     parent: { taskId: task.id, agent: task.agent },

@@ -12,11 +12,13 @@ import { metadataFor } from "../../engine/transitions/answers.ts";
 import { syncNow } from "../../engine/transitions/children.ts";
 import { type Cost, overrun, withoutTerms } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
+import { withoutFileLinks } from "../../protocol/files.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
 import { isHeld, isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import { dropCredential, openAnswer } from "../credentials/secrets.ts";
+import { forChild, fromChild } from "./child-files.ts";
 import { refusesToResume, takeOver } from "./earlier-child.ts";
 import { account, begin, costIn, nameOf, search, withTerms } from "./first-message.ts";
 import type { Lease } from "./lease.ts";
@@ -61,7 +63,7 @@ export class Follow {
     this.#source = { task };
     const [answer] = child.answers;
     if (answer) return this.#answer(task, answer);
-    if (digestOf(task) === child.seen?.digest) return;
+    if (digestOf(withoutFileLinks(task)) === child.seen?.digest) return;
     if (!isAtRest(task.status)) return this.#listen(this.#client.follow(id, { signal }));
     await this.#take({ task });
     await this.#conclude(task);
@@ -89,13 +91,14 @@ export class Follow {
     const lease = this.#lease;
     const { sentAt, contextId, id } = lease.child;
     await lease.env.allowances.enforce(lease.task);
+    const parts = await forChild(lease, this.#client, lease.child.request?.parts ?? []);
     const now = lease.env.tasks.now();
     await lease.write((_, child) => Object.assign(child, { sentAt: now, agentName: nameOf(this.#client) }));
     if (lease.signal.aborted) await lease.noChild(now, { before: sentAt });
     lease.signal.throwIfAborted();
     lease.keep(true);
     try {
-      await this.#listen(begin(lease, this.#client));
+      await this.#listen(begin(lease, this.#client, parts));
       if (!this.latest) await lease.noChild(now, "replied");
     } catch (error) {
       if (!lease.kept) throw error;
@@ -134,11 +137,11 @@ export class Follow {
     if (isTerminal(task.status.state) || ("pause" in source && source.pause !== pauseOf(task.status))) return dropped();
     const sealed = secret === undefined ? undefined : await openAnswer(lease.env.vault, lease.task.id, secret);
     if (secret !== undefined && !sealed) return dropped("It has been deleted from the store.");
-    const { parts } = sealed?.message ?? answer;
     const own = sealed ? metadataFor(lease.child, sealed.message) : answer.metadata;
     const metadata = withTerms("questionId" in source ? { ...own, ...source } : own, { relayedFrom: by });
     let taken = false;
     try {
+      const parts = await forChild(lease, this.#client, (sealed?.message ?? answer).parts ?? []);
       const following = this.#client.stream(parts, { taskId: task.id, messageId, metadata, signal: lease.signal });
       const onTaken = (): Promise<void> => {
         taken = true;
@@ -225,7 +228,12 @@ export class Follow {
       // Some agents reply to an answer with a Message, and leave their question open.
       if (lease.child.standIn && message && asked[0]) asked[0].parts = [...message.parts, ...asked[0].parts];
       for (const one of asked) {
-        one.parts = await scanned(env, "outgoing", owner, await scanned(env, "incoming", owner, one.parts));
+        one.parts = await scanned(
+          env,
+          "outgoing",
+          owner,
+          await scanned(env, "incoming", owner, await fromChild(lease, one.parts)),
+        );
         if (lease.child.standIn) one.metadata = withoutTerms(task.status.message?.metadata);
       }
       return lease.write((tx, child) => {
@@ -270,11 +278,12 @@ function isAtRest(status: TaskStatus | undefined): boolean {
 }
 
 /** The child's outcome as the parent's code will get it: without history, checked for size, and scanned. */
-export async function outcomeOf({ env, owner }: Lease, whole: Task | undefined, last?: Message): Promise<ChildOutcome> {
+export async function outcomeOf(lease: Lease, whole: Task | undefined, last?: Message): Promise<ChildOutcome> {
+  const { env, owner } = lease;
   const { task, message } = structuredClone({ task: whole && { ...whole, history: undefined }, message: last });
   if (bytesOf([task, message]) > env.limits.delegateResultBytes) throw overLimit(env, "delegateResultBytes");
   for (const holder of [...(task?.artifacts ?? []), task?.status.message, message]) {
-    if (holder) holder.parts = await scanned(env, "incoming", owner, holder.parts);
+    if (holder) holder.parts = await scanned(env, "incoming", owner, await fromChild(lease, holder.parts));
   }
   return { task, message };
 }

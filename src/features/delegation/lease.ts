@@ -1,3 +1,4 @@
+import type { Client } from "../../client/client.ts";
 import type { Child } from "../../engine/records/child.ts";
 import type { Owner, TaskRecord } from "../../engine/records/task.ts";
 import type { Transaction } from "../../engine/transaction.ts";
@@ -25,6 +26,8 @@ export class Lease {
   readonly env: DelegationEnvironment;
   /** The row as last committed while the lease held. */
   child: Child;
+  /** The client for the child, once it is connected. */
+  client: Client | undefined;
   readonly #parent: { readonly task: TaskRecord };
   readonly #abort = new AbortController();
   readonly #renewal: NodeJS.Timeout;

@@ -47,14 +47,16 @@ export class Peers {
     this.#options = { retry, maxResponseBytes: limits.delegateResultBytes };
   }
 
-  async use({ task, child, signal }: Lease, work: (client: Client) => Promise<void>): Promise<void> {
+  async use(lease: Lease, work: (client: Client) => Promise<void>): Promise<void> {
+    const { task, child, signal } = lease;
     if (child.local) return work(await this.#connectLocal(task, child, this.#options));
     const shared = this.#share(child.target);
     shared.users++;
     try {
       const client = await unlessAborted(shared.client, signal);
       const { withHeaders } = await import("../../client/create-client.ts");
-      await work(withHeaders(client, headersFor(task, child.id), child.extensions));
+      lease.client = withHeaders(client, headersFor(task, child.id), child.extensions);
+      await work(lease.client);
     } catch (error) {
       // The agent may have moved, or its credentials changed.
       if (this.#shared.get(child.target) === shared) this.#shared.delete(child.target);

@@ -18,6 +18,8 @@ declare module "../../engine/records/child.ts" {
       requestMetadata?: JsonObject;
     };
     contextId?: string;
+    /** By file id: the link that the child gave for its upload. */
+    uploads?: Record<string, string>;
     /** The extension URIs to ask for, in addition to those in the registry. */
     extensions?: string[];
     /** The origin at which the chain's first request reached this server, if the server does not know its own address. */

@@ -13,6 +13,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { compact, type JsonObject } from "../../protocol/json.ts";
 import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import type { Artifact, Part, StreamResponse, TaskStatus } from "../../protocol/types.ts";
+import { fromChild } from "./child-files.ts";
 import type { Lease } from "./lease.ts";
 import { overLimit } from "./size.ts";
 import { asOwnStatus } from "./stand-in.ts";
@@ -115,8 +116,9 @@ export class Relay {
     });
   }
 
-  #scanned(parts: Part[]): Promise<Part[]> {
+  async #scanned(given: Part[]): Promise<Part[]> {
     const { env, owner, child } = this.#lease;
+    const parts = await fromChild(this.#lease, given);
     // The parent may have given the child an event's URL.
     return scanned(env, "outgoing", owner, child.standIn ? parts : withoutLinkSecrets(parts));
   }

@@ -9,6 +9,7 @@ import { isLoopback } from "../../net/addresses.ts";
 import { after, within } from "../../net/timeout.ts";
 import { backoffMs } from "../../protocol/backoff.ts";
 import { A2AError } from "../../protocol/errors.ts";
+import { withoutFileLinks } from "../../protocol/files.ts";
 import type { Task } from "../../protocol/types.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { cancelChild } from "./cancel.ts";
@@ -69,7 +70,7 @@ export class SyncAttempt {
     });
     const { latest } = this.#follow;
     if (!lease.holds || !latest) return;
-    const digest = digestOf(latest);
+    const digest = digestOf(withoutFileLinks(latest));
     const callback = lease.child.callback ?? (await this.#askForPush(client, latest.id));
     await lease.write((tx, child) => {
       const seen = child.seen?.digest === digest ? child.seen : { digest, since: tx.now };

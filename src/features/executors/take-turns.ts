@@ -79,13 +79,22 @@ async function play(
     // After the turn, the server that accepts a cancel stops the executor.
     if (run.task.features.turn?.key === key && !goesOn) stop();
   });
+  // An executor has no `open`, so it gets links.
+  const site = (): string => env.siteUrl(run.start.requestOrigin);
+  const given = await run.retryWhileUnavailable(async () => {
+    const { tasks, ...rest } = await env.files.links.linked(
+      { ...input, task: background.task, tasks: background.referenceTasks },
+      site,
+    );
+    return { ...rest, referenceTasks: tasks };
+  });
   // Committed before the executor is called, so that a later run knows that the turn began.
   await run.write((tx) => beginTurn(tx, key, undo));
   run.signal.throwIfAborted();
   if (operation.openWait) return;
 
   const turn: Turn = {
-    ...structuredClone({ ...input, ...background }),
+    ...structuredClone(given),
     taskId: run.task.id,
     contextId: run.task.contextId,
     skill: run.task.skill,

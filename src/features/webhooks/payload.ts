@@ -29,9 +29,13 @@ export function payloadOf(
   task: TaskRecord,
   webhook: Webhook,
   seq: number,
+  withLinks: (events: LogEvent[]) => LogEvent[] | Promise<LogEvent[]>,
 ): Promise<Payload | undefined> {
   return reading(undefined, (memory) => {
-    const events: EventReader["events"] = (id, after, upTo, wanted) => store.events(id, after, upTo, wanted, memory);
+    const events: EventReader["events"] = async (id, after, upTo, wanted) => {
+      const page = await store.events(id, after, upTo, wanted, memory);
+      return { ...page, events: await withLinks(page.events) };
+    };
     return buildPayload({ events }, task, webhook, seq);
   });
 }

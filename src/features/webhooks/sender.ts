@@ -9,6 +9,7 @@ import type { Store } from "../../store/store.ts";
 import type { Vault } from "../../store/vault.ts";
 import { idsOf, type Telemetry } from "../../telemetry/telemetry.ts";
 import { contextIn, headersFor } from "../../telemetry/trace-context.ts";
+import type { Files } from "../files/files.ts";
 import type { Outbox } from "./outbox.ts";
 import { payloadOf } from "./payload.ts";
 import type { Webhook } from "./records.ts";
@@ -29,6 +30,7 @@ interface SenderOptions extends Telemetry {
   store: Store;
   outbox: Outbox;
   vault: Vault;
+  files: Files;
   guard: OutboundGuard;
   signer: PushSigner;
   settings: PushSettings;
@@ -101,8 +103,10 @@ export class WebhookSender {
     { task, seq, trace }: { task: TaskRecord; seq: number; trace: Record<string, string> },
     signal: AbortSignal,
   ): Promise<Failure | undefined> {
-    const { store, guard, signer, settings, siteUrl } = this.#options;
-    const payload = await payloadOf(store, task, webhook, seq);
+    const { store, files, guard, signer, settings, siteUrl } = this.#options;
+    const payload = await payloadOf(store, task, webhook, seq, (value) =>
+      files.links.linked(value, () => siteUrl(webhook.requestOrigin)),
+    );
     if (!payload) return undefined;
     const about = {
       iss: siteUrl(webhook.requestOrigin),

@@ -7,6 +7,7 @@ import type { AgentDefinition, SkillDefinition } from "../../index.ts";
 import { sameOrigin } from "../../net/origins.ts";
 import type { AgentCard, AgentExtension, AgentSkill } from "../../protocol/card-types.ts";
 import { ANY_SKILL, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
+import { FILES_EXTENSION } from "../../protocol/files.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
 import { APPROVALS_EXTENSION } from "../../protocol/skill-approvals.ts";
@@ -15,6 +16,7 @@ import { STEERING_EXTENSION } from "../../protocol/steering.ts";
 /** These extensions describe a server, and the gateway's card has its own. */
 const SERVER_EXTENSIONS = [
   DELEGATION_EXTENSION,
+  FILES_EXTENSION,
   IDEMPOTENCY_EXTENSION,
   SIGNED_PUSH_EXTENSION,
   STEERING_EXTENSION,

@@ -36,7 +36,7 @@ async function relay(handler: Handler, { message }: Input, context: RequestConte
   try {
     // Without a store, waiting calls would pile up in memory whenever callers are faster than the handler.
     if (handler.busy) throw new A2AError("UNAVAILABLE", "The handler has as many calls as it may take at once.");
-    return (await handler.call({ message, contextId }, { caller, signal })).parts;
+    return (await handler.call({ message: await withLinks(context, message), contextId }, { caller, signal })).parts;
   } catch (error) {
     if (!(error instanceof A2AError)) throw error;
     const { code, violations, metadata, cause } = error;
@@ -72,10 +72,19 @@ function callInStep(
 ): Promise<HandlerAnswer> {
   return task.step(
     "call the handler",
-    ({ signal, idempotencyKey }) =>
-      handler.call(request, { caller: task.caller, signal, idempotencyKey }).catch((error: unknown) => {
+    async ({ signal, idempotencyKey }) => {
+      const message = await withLinks(task, request.message);
+      const history = request.history && (await Promise.all(request.history.map((one) => withLinks(task, one))));
+      const linked = { ...request, message, history };
+      return handler.call(linked, { caller: task.caller, signal, idempotencyKey }).catch((error: unknown) => {
         throw error instanceof A2AError && !(error instanceof TransientError) ? new Failed(error.message) : error;
-      }),
+      });
+    },
     policy,
   );
+}
+
+/** The handler fetches a stored file by its link. */
+async function withLinks(context: Pick<RequestContext, "link">, message: Message): Promise<Message> {
+  return { ...message, parts: await Promise.all(message.parts.map((part) => context.link(part))) };
 }

@@ -1,13 +1,14 @@
 /** The SSRF guard: every request to a URL that a caller gave goes through here. */
+
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import type { Dispatcher } from "undici";
-import { formatDuration, MAX_TIMER_MS } from "../../protocol/duration.ts";
-import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { essence, overlaps } from "../../protocol/media-types.ts";
 import { isLoopback } from "../addresses.ts";
+import { Exchange } from "./exchange.ts";
 import type { OutboundPolicy } from "./policy.ts";
 
 type Resolver = (hostname: string) => Promise<LookupAddress[]>;
@@ -36,6 +37,11 @@ export interface OutboundResponse {
   bytes: Buffer;
 }
 
+export interface StreamedResponse extends Omit<OutboundResponse, "bytes"> {
+  size?: number;
+  body: AsyncGenerator<Buffer>;
+}
+
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** Errors show only a URL's origin, because the rest of it may be a secret. */
@@ -54,33 +60,41 @@ export class OutboundGuard {
   }
 
   async request(address: string, request: OutboundRequest): Promise<OutboundResponse> {
-    const first = new URL(address);
-    const limit = new AbortController();
-    const { signal } = limit;
-    const timeoutError = new TimeoutError(`${first.origin} did not answer within ${formatDuration(request.timeout)}.`);
-    const timer = setTimeout(() => limit.abort(timeoutError), Math.min(request.timeout, MAX_TIMER_MS));
-    const forwardAbort = (): void => limit.abort(request.signal?.reason);
-    // undici ignores the signal while a request waits for its connection.
-    const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    request.signal?.addEventListener("abort", forwardAbort);
-    if (request.signal?.aborted) forwardAbort();
-    try {
-      return await Promise.race([aborted, this.#send(first, { ...request, signal }, 0)]);
-    } catch (cause) {
-      if (cause instanceof ErrandError || signal.aborted) throw cause;
-      const code = (cause as NodeJS.ErrnoException).code ?? (cause as Error).name;
-      throw new ErrandError("OUTBOUND_FAILED", `The request to ${first.origin} failed: ${code}.`);
-    } finally {
-      clearTimeout(timer);
-      request.signal?.removeEventListener("abort", forwardAbort);
+    const exchange = new Exchange(address, request);
+    const read = async (): Promise<OutboundResponse> => {
+      const { body, size: _, ...response } = await this.#send(exchange.url, { ...request, signal: exchange.signal }, 0);
+      const chunks: Buffer[] = [];
+      for await (const chunk of body) chunks.push(chunk);
+      return { ...response, bytes: Buffer.concat(chunks) };
+    };
+    return exchange.timed(read()).finally(() => exchange.end());
+  }
+
+  /** Like `request`, but the body is read as it is asked for. The timeout is for the headers, and then for each chunk. */
+  async open(address: string, request: OutboundRequest): Promise<StreamedResponse> {
+    const exchange = new Exchange(address, request);
+    const sent = this.#send(exchange.url, { ...request, signal: exchange.signal }, 0);
+    const { body, ...response } = await exchange.timed(sent).catch((error: unknown) => {
+      exchange.end();
+      throw error;
+    });
+    async function* chunks(): AsyncGenerator<Buffer> {
+      try {
+        for (let next = await exchange.timed(body.next()); !next.done; next = await exchange.timed(body.next()))
+          yield next.value;
+      } finally {
+        void body.return(undefined).catch(() => {});
+        exchange.end();
+      }
     }
+    return { ...response, body: chunks() };
   }
 
   async close(): Promise<void> {
     await Promise.all(Array.from(this.#dispatchers.values(), (dispatcher) => dispatcher.destroy()));
   }
 
-  async #send(url: URL, request: OutboundRequest, followed: number): Promise<OutboundResponse> {
+  async #send(url: URL, request: OutboundRequest, followed: number): Promise<StreamedResponse> {
     const { redirects = 0, maxBytes, mediaTypes, signal } = request;
     // The lookup is skipped for an address literal, so this is the only check that one gets.
     const fault = this.policy.fault(url);
@@ -96,7 +110,9 @@ export class OutboundGuard {
     });
     const header = (name: string): string | undefined => [headers[name]].flat()[0];
     const mediaType = essence(header("content-type") ?? "") || "application/octet-stream";
-    const response = { status: statusCode, mediaType, retryAfter: header("retry-after"), bytes: Buffer.alloc(0) };
+    const response = { status: statusCode, mediaType, retryAfter: header("retry-after") };
+    let isWanted = false;
+    body.on("error", () => {});
     try {
       const location = header("location");
       if (redirects > 0 && REDIRECTS.includes(statusCode) && location !== undefined) {
@@ -104,23 +120,18 @@ export class OutboundGuard {
           throw refusal(`${url.origin} redirects past the limit of ${redirects} (redirects).`);
         return this.#send(new URL(location, url), request, followed + 1);
       }
-      if (maxBytes === undefined || statusCode >= 300) return response;
+      if (maxBytes === undefined || statusCode >= 300) return { ...response, body: upTo(0, []) };
       if (mediaTypes && (mediaType.includes("*") || !mediaTypes.some((wanted) => overlaps(wanted, mediaType)))) {
         throw refusal(`${url.origin} sends ${quote(mediaType)}, which is not one of ${mediaTypes.join(", ")}.`);
       }
       const tooLarge = refusal(`What ${url.origin} sends is over the limit of ${maxBytes} bytes (maxBytes).`);
-      if (Number(header("content-length")) > maxBytes) throw tooLarge;
-      const chunks: Buffer[] = [];
-      let length = 0;
-      for await (const chunk of body) {
-        length += chunk.length;
-        if (length > maxBytes) throw tooLarge;
-        chunks.push(chunk);
-      }
-      return { ...response, bytes: Buffer.concat(chunks) };
+      const size = header("content-length") === undefined ? undefined : Number(header("content-length"));
+      if ((size ?? 0) > maxBytes) throw tooLarge;
+      isWanted = true;
+      return { ...response, size, body: upTo(maxBytes, body, tooLarge) };
     } finally {
       // If the whole body has arrived, this keeps the connection open for reuse. Otherwise it closes the connection.
-      body.on("error", () => {}).destroy();
+      if (!isWanted) body.destroy();
     }
   }
 
@@ -159,6 +170,15 @@ export class OutboundGuard {
     throw refusal(
       `${url.hostname} has no address that may be called over ${url.protocol.slice(0, -1)}. Check the name; the server's operator can admit it with --allow-outbound.`,
     );
+  }
+}
+
+async function* upTo(max: number, chunks: AsyncIterable<Buffer> | Buffer[], tooLarge?: Error): AsyncGenerator<Buffer> {
+  let length = 0;
+  for await (const chunk of chunks) {
+    length += chunk.length;
+    if (length > max) throw tooLarge;
+    yield chunk;
   }
 }
 

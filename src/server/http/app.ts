@@ -6,6 +6,8 @@ import { APPROVALS_PATH } from "../../features/approval-links/notices.ts";
 import { CREDENTIALS_PATH } from "../../features/credentials/credentials.ts";
 import { CALLBACK_PATH } from "../../features/delegation/sync-attempt.ts";
 import { EVENTS_PATH } from "../../features/events/events.ts";
+import { FILES_PATH } from "../../features/files/file-links.ts";
+import { Uploads } from "../../features/files/uploads.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { API_KEY_HEADER, CARD_PATH } from "../../protocol/methods.ts";
@@ -23,12 +25,14 @@ import { handleCallback } from "./callback-route.ts";
 import { cardResponse } from "./card-route.ts";
 import { certificateOf } from "./client-certificates.ts";
 import { handleCredential, type Link } from "./credential-route.ts";
+import { handleDownload } from "./download-route.ts";
 import { handleEvent } from "./event-route.ts";
 import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, toResponse } from "./exchange.ts";
 import { handleJsonRpc } from "./json-rpc.ts";
 import { REGISTRY_PATH, registryResponse } from "./registry-route.ts";
 import { handleRest, restFailure } from "./rest.ts";
 import { SseBody } from "./sse.ts";
+import { handleUpload } from "./upload-route.ts";
 
 const CORS = {
   allowMethods: ["GET", "POST", "DELETE"],
@@ -43,15 +47,26 @@ const CORS = {
     "X-A2A-Extensions",
     "Last-Event-ID",
     "If-None-Match",
+    "If-Range",
+    "Range",
+    "Content-Digest",
   ],
-  exposeHeaders: ["A2A-Extensions", "X-A2A-Extensions", "ETag", "Retry-After", "WWW-Authenticate"],
+  exposeHeaders: [
+    "A2A-Extensions",
+    "X-A2A-Extensions",
+    "Content-Disposition",
+    "Content-Range",
+    "ETag",
+    "Retry-After",
+    "WWW-Authenticate",
+  ],
   maxAge: 600,
 };
 
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
 const OWN_PATH =
-  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|registry|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+|(events|approvals)\/[\da-f-]{36}\/[\w-]+\/erlk_[^/]*)$/;
+  /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|registry|a2a-files(\/[\da-f]{32})?|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+|(events|approvals)\/[\da-f-]{36}\/[\w-]+\/erlk_[^/]*)$/;
 
 type Env = { Bindings: { outgoing?: ServerResponse } };
 
@@ -115,6 +130,7 @@ export function createApp(context: AppContext): App {
       url,
       address: { mounted, host },
       certificate,
+      incoming: env.outgoing?.req,
       memory: new RequestMemory(),
     };
   };
@@ -161,11 +177,23 @@ export function createApp(context: AppContext): App {
     await runtime.pushConfigs.retry(parseRequest(pushConfigRequest, body ?? {}, settings.limits), call);
     return jsonResponse({}, 200, {});
   });
+  const uploads = new Uploads(runtime.env);
+  const upload = route(async (exchange) => {
+    const call = await callOf(exchange);
+    await runtime.env.access.toAgent(call, "send", "SendMessage");
+    return handleUpload(uploads, call.caller, exchange, site.url(exchange.address.host));
+  });
+  const downloads = { ...context, files: runtime.env.files, now: runtime.env.store.now };
+  app.get(
+    `${FILES_PATH}/:id`,
+    route((exchange) => handleDownload(downloads, exchange)),
+  );
   for (const base of ["", "/agents/:agent"]) {
     app
       .on("ALL", [`${base}/rpc`, `${base}/rpc/`], rpc)
       .all(`${base}/rest/*`, rest)
       .get(`${base}${CARD_PATH}`, card)
+      .post(`${base}${FILES_PATH}`, upload)
       .get(`${base}/dead-letters`, deadLetters)
       .post(`${base}/dead-letters/retry`, retry);
     if (publicKeys) app.get(`${base}${JWKS_PATH}`, keys);
@@ -229,7 +257,7 @@ function keepUntilSent(
 ): void {
   memory.body.close();
   if (body instanceof SseBody) return;
-  if (!body || memory.read.isEmpty || !outgoing || outgoing.closed) {
+  if (!body || typeof body !== "string" || memory.read.isEmpty || !outgoing || outgoing.closed) {
     memory.close();
   } else {
     memory.sending(body.length);

@@ -1,6 +1,7 @@
 /** What the two HTTP bindings share. */
 
 import type { X509Certificate } from "node:crypto";
+import type { IncomingMessage } from "node:http";
 import { maxMemoryFor, memoryFor } from "../../engine/memory/estimates.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
@@ -12,7 +13,8 @@ import type { Address } from "../directory.ts";
 import type { Settings } from "../options-schema.ts";
 import type { RequestMemory } from "../request-memory.ts";
 import type { Service } from "../service.ts";
-import { SseBody } from "./sse.ts";
+import type { FileBody } from "./file-body.ts";
+import type { SseBody } from "./sse.ts";
 
 export interface HttpContext {
   service: Service;
@@ -25,6 +27,8 @@ export interface Exchange {
   address: Address;
   headers: Headers;
   certificate?: X509Certificate;
+  /** The same request, if it came through `node:http`. */
+  incoming?: IncomingMessage;
   memory: RequestMemory;
 }
 
@@ -32,7 +36,7 @@ export interface Exchange {
 export interface Reply {
   status: number;
   headers: Record<string, string>;
-  body: string | SseBody | null;
+  body: string | SseBody | FileBody | null;
 }
 
 type Sent = Pick<Exchange, "request"> & Partial<Pick<Exchange, "memory">>;
@@ -84,7 +88,7 @@ export async function readBytes({ request, memory }: Sent, limits: Limits): Prom
   };
   const check = (length: number): void => {
     if (length <= limits.requestBytes) return;
-    const message = `The request is over ${describeLimit(limits, "requestBytes")}. Send large files as url parts.`;
+    const message = `The request is over ${describeLimit(limits, "requestBytes")}. Upload large files, or send them as url parts.`;
     throw new A2AError("REQUEST_TOO_LARGE", message);
   };
   try {
@@ -115,7 +119,7 @@ export function jsonResponse(body: unknown, status: number, headers: Record<stri
 }
 
 export function toResponse({ body, status, headers }: Reply): Response {
-  return new Response(body instanceof SseBody ? body.toWebStream() : body, { status, headers });
+  return new Response(body === null || typeof body === "string" ? body : body.toWebStream(), { status, headers });
 }
 
 export function errorHeaders(error: A2AError): Record<string, string> {

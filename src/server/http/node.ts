@@ -16,6 +16,7 @@ import type { App } from "./app.ts";
 import { rememberCertificate } from "./client-certificates.ts";
 import { toResponse } from "./exchange.ts";
 import { restFailure } from "./rest.ts";
+import { onClientError } from "./slow-requests.ts";
 
 /** Longer than the 60 s after which load balancers drop an idle connection, so that they never reuse a closed one. */
 const KEEP_ALIVE_MS = 75_000;
@@ -86,6 +87,7 @@ export async function listenHttp(
     ? createSecureServer({ ...options, ...tls }, watched).prependListener("secureConnection", rememberCertificate)
     : createServer(options, watched);
   server.timeout = clientTimeout;
+  server.on("clientError", onClientError);
   if (onConnection) server.on("connection", onConnection);
   // `closeAllConnections` does not know of those that are still in their handshake.
   const sockets = new Set<Socket>();

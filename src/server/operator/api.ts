@@ -79,7 +79,7 @@ export function operatorApi(runtime: Runtime): Hono {
     )
     .get(
       "/tasks/:id/content",
-      reading(async (task) => withLinksHidden(await readTask(tasks, task))),
+      reading(async (task) => env.files.links.linked(withLinksHidden(await readTask(tasks, task)), env.siteUrl)),
     )
     .get("/inbox", async (context) => {
       const { cursor, limit } = queryOf(context, requests.inboxQuery);

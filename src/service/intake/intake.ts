@@ -10,6 +10,8 @@ import type { Transaction, Transition } from "../../engine/transaction.ts";
 import { finish, type NewTask, newRecord, submit } from "../../engine/transitions/lifecycle.ts";
 import { withRequesters } from "../../engine/transitions/requesters.ts";
 import { directReply, mayReplyDirectly } from "../../features/direct-reply/direct-reply.ts";
+import { hasUrlParts, withAttachments } from "../../features/files/attachments.ts";
+import { refsTo } from "../../features/files/references.ts";
 import { joinContext } from "../../features/flow-control/overlap.ts";
 import { within } from "../../net/timeout.ts";
 import { DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
@@ -177,11 +179,15 @@ export class Intake {
       if (outcome?.task) tasks.loaded(outcome.task.id, outcome.task);
       return outcome && this.#repeated(arrival, outcome);
     };
-    const earlier = (agent.definition.reply || agent.definition.route || this.#env.scan) && (await findEarlier());
+    const sent = arrival.request.message;
+    const hasLinks = hasUrlParts(sent);
+    const { reply: replies, route } = agent.definition;
+    const earlier = (replies || route || this.#env.scan || hasLinks) && (await findEarlier());
     if (earlier) return earlier;
 
     const owner = ownerOf(call);
-    const request = { ...arrival.request, message: await scannedMessage(this.#env, owner, arrival.request.message) };
+    const attached = hasLinks ? await withAttachments(this.#env.files, call, sent, store.now()) : sent;
+    const request = { ...arrival.request, message: await scannedMessage(this.#env, owner, attached) };
     const requested = await findRequested(tasks, call, request.message);
     const resumed = requested?.latest;
     const now = tasks.now();
@@ -238,7 +244,7 @@ export class Intake {
           request: start.message,
           response,
         };
-        const outcome = await tasks.createReply(reply, idempotency);
+        const outcome = await tasks.createReply(reply, idempotency, refsTo(id, [start.message, response]));
         return outcome.reply?.id === id ? outcome : this.#repeated(arrival, outcome);
       }
       case "task": {

@@ -7,6 +7,7 @@ import type { Transaction } from "../../engine/transaction.ts";
 import { answer, questionFor } from "../../engine/transitions/answers.ts";
 import { correct, isCorrection } from "../../features/corrections/corrections.ts";
 import { answerSealer } from "../../features/credentials/secrets.ts";
+import { hasUrlParts, withAttachments } from "../../features/files/attachments.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
 import { ownerOf, relayedFromIn } from "../call.ts";
@@ -27,7 +28,11 @@ export async function acceptForTask(
   const found = await tasks.read(id);
   const permit = await access.toTask(call, "answer", operation, found);
   if (push) await access.toPush(call, operation, found);
-  const message = await scannedMessage(env, ownerOf(call), request.message);
+  const sent = request.message;
+  // A repeat's links may have expired.
+  const earlier = hasUrlParts(sent) && idempotency && (await env.store.outcome(idempotency));
+  const attached = earlier ? sent : await withAttachments(env.files, call, sent, env.store.now());
+  const message = await scannedMessage(env, ownerOf(call), attached);
   const relayedFrom = relayedFromIn(call, message.metadata, "message.metadata");
   const answerer = { by: caller, relayedFrom, request: detailsOf(call, request) };
 

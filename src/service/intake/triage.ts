@@ -10,7 +10,7 @@ import type { Start } from "../../engine/records/journal.ts";
 import { scanned } from "../../engine/scan.ts";
 import type { NewTask } from "../../engine/transitions/lifecycle.ts";
 import { parseConversationOptions, readConversation } from "../../features/conversation/conversation.ts";
-import { download } from "../../features/downloads/download.ts";
+import { download, link, open } from "../../features/downloads/download.ts";
 import { after } from "../../net/timeout.ts";
 import { toInput } from "../../protocol/content.ts";
 import { readTerms } from "../../protocol/delegation.ts";
@@ -131,6 +131,8 @@ async function consult(
           metadata,
           conversation: async (options) => readConversation(env, head, parseConversationOptions(options).last),
           download: (source, options) => download(env, head, source, options, signal()),
+          open: (source, options) => open(env, head, source, options, signal()),
+          link: (part) => link(env, part, start.requestOrigin),
         } satisfies Omit<RequestContext, "signal">,
         signal,
       ),

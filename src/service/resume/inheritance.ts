@@ -62,7 +62,9 @@ function reportIn({ key, value, error }: JournalEntry): ChildReport | undefined 
 
 /** The id of a finished artifact, or the ids of the artifacts that may have been relayed from a finished child. */
 function artifactIdsIn(entry: JournalEntry): unknown[] {
-  if (readKey(entry.key).kind === "artifact") return [entry.value];
+  const { kind } = readKey(entry.key);
+  if (kind === "artifact") return [entry.value];
+  if (kind === "file") return isObject(entry.value) ? [entry.value.artifactId] : [];
   const { task, delegationId = "" } = reportIn(entry) ?? {};
   return (task?.artifacts ?? []).map(({ artifactId }) => uuidFrom(Buffer.from(artifactId), delegationId));
 }

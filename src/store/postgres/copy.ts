@@ -1,10 +1,12 @@
 import type { BulkStatement, RowWrite } from "../../engine/storage.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Logger } from "../../telemetry/log.ts";
+import type { Blobs } from "../files/blobs.ts";
 import { RowWrites } from "../row-writes.ts";
 import type { Table } from "../schema.ts";
 import { insertInto, TABLES } from "../schema.ts";
 import { readAddress } from "./address.ts";
+import { PostgresBlobs } from "./blobs.ts";
 import { Connections } from "./connections.ts";
 import { writeRows } from "./statements.ts";
 
@@ -12,7 +14,12 @@ import { writeRows } from "./statements.ts";
 const CHUNK_SIZE = 2 * 1024 * 1024;
 
 /** Fills an empty store, in one transaction: a copy that fails or is stopped leaves it empty. */
-export async function fillStore(url: string, rows: Iterable<[Table, RowWrite[1]]>, log: Logger): Promise<void> {
+export async function fillStore(
+  url: string,
+  rows: Iterable<[Table, RowWrite[1]]>,
+  log: Logger,
+  addFiles?: (blobs: Blobs) => Promise<unknown>,
+): Promise<void> {
   const connections = new Connections(readAddress(url), log);
   const { name, schema } = connections.address;
   const inserts = new Map(Object.keys(TABLES).map((table) => [table, insertInto(table as Table)]));
@@ -34,6 +41,7 @@ export async function fillStore(url: string, rows: Iterable<[Table, RowWrite[1]]
         batch = new RowWrites();
       }
       await writeRows(client, batch);
+      await addFiles?.(new PostgresBlobs(async ({ text, values }) => (await client.query(text, values)).rows));
       // Otherwise the planner treats the tables as empty until autovacuum runs.
       await client.query("ANALYZE tasks, replies; COMMIT");
       // Enables index-only counts before autovacuum runs. The copy is complete without it.

@@ -5,6 +5,7 @@ import type { Logger } from "../../telemetry/log.ts";
 import { migrateFromFormat1 } from "../migration/migrate.ts";
 import type { Table } from "../schema.ts";
 import { createTables, FORMAT, INDEXES, TABLES } from "../schema.ts";
+import { BLOBS_TABLE } from "./blobs.ts";
 import { writeRows } from "./statements.ts";
 
 const OLDEST_SERVER = 15;
@@ -29,6 +30,7 @@ const SCHEMA = `
     (table) => `WITH (fillfactor = ${FILL_FACTORS[table] ?? 100})`,
   )}
   ${INDEXES}
+  ${BLOBS_TABLE}
   CREATE INDEX tasks_by_owner   ON tasks (owner_key, status_at, id);
   CREATE INDEX tasks_unfinished ON tasks (owner_key) WHERE finished_at IS NULL;
 

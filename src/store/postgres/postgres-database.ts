@@ -6,6 +6,7 @@ import { Quarantine } from "../quarantine.ts";
 import type { RowWrites } from "../row-writes.ts";
 import { readAddress } from "./address.ts";
 import { BatchWriter } from "./batch-writer.ts";
+import { PostgresBlobs } from "./blobs.ts";
 import { ChangeFeed } from "./change-feed.ts";
 import { chunkWriter } from "./chunks.ts";
 import { Connections } from "./connections.ts";
@@ -17,6 +18,7 @@ export class PostgresDatabase implements Database {
   readonly dialect = POSTGRES_DIALECT;
   readonly tails = new Map<string, Tail>();
   readonly firstBatch = 0;
+  readonly blobs = new PostgresBlobs((query) => this.all(query));
   readonly chunkWriter = chunkWriter;
   readonly connections: Connections;
   readonly opened: Promise<void>;

@@ -1,8 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { ErrandError } from "../../protocol/errors.ts";
+import type { Blobs } from "../files/blobs.ts";
+import { copyFiles, WHOLE_FILES } from "../files/copy-files.ts";
+import { folderBeside } from "../files/folder-blobs.ts";
 import { type Keyring, UNENCRYPTED } from "../keyring.ts";
 import type { StoreKeys } from "../store-keys.ts";
 import { syncFile, syncFolder } from "./files.ts";
@@ -10,10 +13,18 @@ import { APPLICATION_ID } from "./open.ts";
 
 /**
  * Writes a consistent copy, also of a store that is being served. The file appears only when complete, and has no plain
- * secret unless encryption is off. Resolves to the ids of the keys that encrypt its secrets.
+ * secret unless encryption is off. Resolves to the ids of the keys that encrypt its secrets, and the number of files that it
+ * has copied to the folder beside it.
  */
-export async function backUp(path: string, to: string, keys: StoreKeys): Promise<string[]> {
-  if (existsSync(to)) throw new ErrandError("INVALID_OPTIONS", `${to} exists already. Name a new file.`);
+export async function backUp(
+  path: string,
+  to: string,
+  keys: StoreKeys,
+  blobs: Blobs = folderBeside(path),
+): Promise<{ keyIds: string[]; files: number }> {
+  const folder = folderBeside(to);
+  const taken = [to, folder.name].find(existsSync);
+  if (taken) throw new ErrandError("INVALID_OPTIONS", `${taken} exists already. Name a new file.`);
   const ending = `${randomBytes(4).toString("hex")}.partial`;
   // Plain secrets are encrypted beside the store, so that they never reach the backup's disk.
   const [staged, partial] = [`${path}.${ending}`, `${to}.${ending}`];
@@ -29,16 +40,19 @@ export async function backUp(path: string, to: string, keys: StoreKeys): Promise
     } else snapshot(path, partial);
     const keyIds = keyIdsIn(partial);
     if (mustEncrypt(keyIds)) throw new Error("the server stored a plain secret meanwhile. Run it again");
+    const partialFolder = folderBeside(partial);
+    const files = await copyFiles(filesIn(partial), blobs, partialFolder);
+    if (files > 0) renameSync(partialFolder.name, folder.name);
     syncFile(partial);
     // Unlike a rename, a link never overwrites a file.
     linkSync(partial, to);
     syncFolder(dirname(to));
-    return keyIds;
+    return { keyIds, files };
   } catch (cause) {
     if (cause instanceof ErrandError) throw cause;
     throw new ErrandError("BACKUP_FAILED", `Cannot back ${path} up to ${to}: ${(cause as Error).message}.`);
   } finally {
-    for (const file of [staged, partial]) rmSync(file, { force: true });
+    for (const file of [staged, partial, folderBeside(partial).name]) rmSync(file, { force: true, recursive: true });
   }
 }
 
@@ -49,6 +63,13 @@ function using<Result>(path: string, readOnly: boolean, work: (db: DatabaseSyncI
   } finally {
     db.close();
   }
+}
+
+/** A backup of format 1 has no such table. */
+function filesIn(path: string): { record: string }[] {
+  return using(path, true, (db) =>
+    db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'files'").get() ? db.prepare(WHOLE_FILES).all() : [],
+  );
 }
 
 function keyIdsIn(path: string): string[] {

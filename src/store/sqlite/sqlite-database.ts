@@ -6,6 +6,8 @@ import { ErrandError, unavailable } from "../../protocol/errors.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { ChunkWriter, Database, Tail } from "../database.ts";
+import { type Blobs, MemoryBlobs } from "../files/blobs.ts";
+import { folderBeside } from "../files/folder-blobs.ts";
 import { IN_MEMORY } from "../location.ts";
 import { Quarantine } from "../quarantine.ts";
 import type { RowWrites } from "../row-writes.ts";
@@ -41,6 +43,7 @@ export class SqliteDatabase implements Database {
   readonly opened: Promise<void>;
   readonly counters: SqliteCounters;
   readonly quarantine: Quarantine;
+  readonly blobs: Blobs;
   firstBatch = 0;
   readonly #path: string;
   readonly #log: Logger;
@@ -57,6 +60,7 @@ export class SqliteDatabase implements Database {
   constructor(path: string, log: Logger) {
     this.#path = path;
     this.#log = log;
+    this.blobs = path === IN_MEMORY ? new MemoryBlobs() : folderBeside(path);
     this.quarantine = new Quarantine(this, log);
     let connection: Connection | undefined;
     try {
