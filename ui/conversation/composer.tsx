@@ -25,11 +25,6 @@ export function Composer({ tab, placeholder, correction, disabled, onSend }: Com
   const [asData, setAsData] = useState(false);
   const [progress, setProgress] = useState<Progress>();
   const uploading = useRef<AbortController>(undefined);
-  // The conversation may move on during a long upload.
-  const latestOnSend = useRef(onSend);
-  useEffect(() => {
-    latestOnSend.current = onSend;
-  });
   useEffect(() => () => uploading.current?.abort(), []);
   const action = useAction();
   const isEmpty = message.trim() === "" && files.length === 0;
@@ -39,7 +34,7 @@ export function Composer({ tab, placeholder, correction, disabled, onSend }: Com
     uploading.current = new AbortController();
     const { signal } = uploading.current;
     const attached = await attach(tab, typed, files, setProgress, signal).finally(() => setProgress(undefined));
-    latestOnSend.current([...typed, ...attached]);
+    onSend([...typed, ...attached]);
     changeTab(id, { message: "" });
     setFiles([]);
   };
