@@ -4,18 +4,21 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { withHeaders } from "../../src/client/create-client.ts";
 import { connect } from "../../src/client/node.ts";
+import { SERVICE } from "../support/oidc.ts";
 import { serveForTest } from "../support/server.ts";
+import { guarded } from "./auth/support.ts";
 import { connected, failure } from "./support/clients.ts";
 import { fileAgent, mirror, sha256 } from "./support/file-agent.ts";
 import { cardAt } from "./support/mock.ts";
 
 const BYTES = randomBytes(600_000);
+const TOKEN = randomBytes(32).toString("hex");
 const read = async (client, part, options = {}) => buffer((await client.open(part, options)).stream);
 
 describe("with a real server", () => {
   test.each(["jsonrpc", "rest", "grpc"])("a large raw part goes up and comes back, on %s", async (transport) => {
-    const { url } = await serveForTest(mirror, { tokens: { ann: "a-token-that-is-long-enough" } });
-    const client = await connected(url, { transport, auth: "Bearer a-token-that-is-long-enough" });
+    const { url } = await serveForTest(mirror, { tokens: { ann: TOKEN }, grpcPort: 0 });
+    const client = await connected(url, { transport, auth: `Bearer ${TOKEN}` });
     const large = randomBytes(5_000_000);
     const progress = [];
     const parts = [
@@ -29,11 +32,23 @@ describe("with a real server", () => {
     expect(await read(client, result.files[1], { from: large.length - 5 })).toEqual(large.subarray(-5));
   });
 
+  test.each(["jsonrpc", "grpc"])("an upload renews a token that is refused, on %s", async (transport) => {
+    const { url, oidc, issuer, grantTypes } = await guarded();
+    const oauth = { ...SERVICE, issuer, store: new Map() };
+    await (await connected(url, { oauth, transport })).send("hi");
+    const accessToken = await oidc.token({ lifetime: -60 });
+    for (const [key, value] of oauth.store) oauth.store.set(key, JSON.stringify({ ...JSON.parse(value), accessToken }));
+    const large = randomBytes(20_000_000);
+    const part = await (await connected(url, { oauth, transport })).upload(large);
+    expect(part.metadata.sha256).toBe(sha256(large));
+    expect(grantTypes()).toEqual(["client_credentials", "client_credentials"]);
+  });
+
   test("the server's refusals are errors", async () => {
-    const { url } = await serveForTest(mirror, { tokens: { ann: "a-token-that-is-long-enough" } });
-    const client = await connected(url, { auth: "Bearer a-token-that-is-long-enough" });
-    expect((await failure(client.upload(BYTES, { sha256: sha256("other") }))).code).toBe("INVALID_PARAMS");
-    expect((await failure(client.upload(BYTES, { filename: "../a.bin" }))).code).toBe("INVALID_PARAMS");
+    const { url } = await serveForTest(mirror, { tokens: { ann: TOKEN }, grpcPort: 0 });
+    const client = await connected(url, { auth: `Bearer ${TOKEN}` });
+    expect((await failure(client.upload(BYTES, { sha256: sha256("other") }))).message).toMatch(/SHA-256/);
+    expect((await failure(client.upload(BYTES, { filename: "../a.bin" }))).message).toMatch(/name/);
     const stranger = await connected(url);
     expect((await failure(stranger.upload(randomBytes(30_000_000)))).code).toBe("UNAUTHENTICATED");
   });
@@ -130,6 +145,12 @@ describe("open", () => {
   ])("throws for a wrong %s", async (what, sent) => {
     const agent = await fileAgent(BYTES, { onDownload: ({ response }) => response.end(sent) });
     expect((await failure(read(await connected(agent.url), agent.part()))).message).toContain(what);
+  });
+
+  test("gives up on a download that stalls", async () => {
+    const agent = await fileAgent(BYTES, { onDownload: ({ start }) => start().write("x") || true });
+    const client = await connected(agent.card, { idleTimeout: 100, retry: { retries: 0 } });
+    expect((await failure(read(client, agent.part()))).message).toMatch(/nothing came for/);
   });
 
   test("skips the start itself if Range is ignored", async () => {
