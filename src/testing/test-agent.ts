@@ -7,6 +7,7 @@ import type { PreparedSchedule } from "../agent/schedules.ts";
 import { prepareAgents, withOlder } from "../agent/versions.ts";
 import { taskNotFound } from "../engine/records/task.ts";
 import { registrySchema } from "../features/delegation/settings.ts";
+import { bytesOf } from "../features/files/files.ts";
 import { tickOf } from "../features/schedules/schedules.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { allowRules, OutboundPolicy } from "../net/outbound/policy.ts";
@@ -146,6 +147,11 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     async correct(task, content, given) {
       const metadata = { ...given?.metadata, correction: true };
       await deliver(await asOwner(task), content, { messageId: given?.messageId, metadata, taskId: task.id });
+    },
+    async download(part) {
+      const file = await runtime.env.files.openLocal(part);
+      if (file) return bytesOf(file.stream);
+      throw invalidOptions("download takes a part that has raw bytes, or one that task.file has made.");
     },
     async sendEvent({ id }, name, data, given) {
       await runtime.events.send(id, name, data, given?.idempotencyKey);

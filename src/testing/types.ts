@@ -6,7 +6,7 @@ import type { Duration } from "../protocol/duration.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Result } from "../protocol/result.ts";
-import type { StreamResponse } from "../protocol/types.ts";
+import type { Part, StreamResponse } from "../protocol/types.ts";
 
 /**
  * @example
@@ -100,6 +100,16 @@ export interface TestAgent {
    * ```
    */
   correct(task: TaskRef, content: Content, options?: Pick<TestSendOptions, "messageId" | "metadata">): Promise<void>;
+
+  /**
+   * The bytes of a `raw` part or of a stored file.
+   *
+   * @example
+   * ```ts
+   * const bytes = await agent.download(task.files[0]);
+   * ```
+   */
+  download(part: Part): Promise<Buffer>;
 
   /**
    * Sends an event as `server.sendEvent` does, and resolves like `send`.

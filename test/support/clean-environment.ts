@@ -20,7 +20,7 @@ const SETTINGS = [
 ];
 
 for (const name of Object.keys(process.env)) {
-  if (SETTINGS.includes(name) || /^(ERRAND_|OTEL_|PGSSL|OPENAI_|ANTHROPIC_|LANG(SMITH|CHAIN)_)/.test(name))
+  if (SETTINGS.includes(name) || /^(ERRAND_|OTEL_|AWS_|PGSSL|OPENAI_|ANTHROPIC_|LANG(SMITH|CHAIN)_)/.test(name))
     delete process.env[name];
   if (/^(https?|no)_proxy$/i.test(name)) {
     // Only npm may still need them, in the test that installs a project.
@@ -30,6 +30,7 @@ for (const name of Object.keys(process.env)) {
 }
 
 process.env.OPENAI_AGENTS_DISABLE_TRACING = "1";
+process.env.AWS_EC2_METADATA_DISABLED = "true";
 
 // A server on PostgreSQL does not start without one, in this process or in those that a test starts.
 if (inject("databaseUrl")) process.env.ERRAND_ENCRYPTION_KEY = "the tests' key on PostgreSQL".padEnd(32, "-");

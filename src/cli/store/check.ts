@@ -12,7 +12,7 @@ import { mustExist } from "../../store/sqlite/files.ts";
 import { readFormat } from "../../store/sqlite/open.ts";
 import { statementOf } from "../../store/sqlite/statements.ts";
 import { Store } from "../../store/store.ts";
-import { createLogger } from "../../telemetry/log.ts";
+import { createLogger } from "../../telemetry/logger.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { StoreFlags } from "./settings.ts";
 import { storeSettings } from "./settings.ts";
