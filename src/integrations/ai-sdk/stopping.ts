@@ -15,6 +15,11 @@ export async function isMet(stopWhen: StopWhen, steps: StepResult<ToolSet>[]): P
  */
 export async function isLimit(stopWhen: StopWhen, steps: StepResult<ToolSet>[]): Promise<boolean> {
   if (steps.at(-1)?.toolCalls.every(({ providerExecuted }) => providerExecuted)) return false;
+  return isAtLimit(stopWhen, steps);
+}
+
+/** Whether these steps leave no room for another model call. */
+export function isAtLimit(stopWhen: StopWhen, steps: StepResult<ToolSet>[]): Promise<boolean> {
   const none = { value: [] };
   return isMet(
     stopWhen,

@@ -4,7 +4,7 @@ import * as option from "../../protocol/options.ts";
 import { readAgentOptions } from "../models/options.ts";
 import { interceptCalls } from "./intercept.ts";
 import type { CompiledGraph, LangGraphOptions } from "./options.ts";
-import { prepareGraph, WHAT } from "./refusals.ts";
+import { checkSteerable, prepareGraph, WHAT } from "./refusals.ts";
 import { takeTurn } from "./turn.ts";
 
 const callback = option.callback.optional();
@@ -25,8 +25,9 @@ export function fromLangGraph<State>(graph: CompiledGraph<State>, card: LangGrap
   const taken = ["run", "turns", "standIn"].find((name) => name in definition);
   if (taken) throw new ErrandError("INVALID_OPTIONS", `${WHAT} cannot have ${taken}, because the graph does its work.`);
   const prepared = prepareGraph(graph, mappings);
+  const steerable = checkSteerable(prepared, card);
   interceptCalls();
   const run = (task: TaskContext): Promise<Content | undefined> =>
-    takeTurn(task, prepared, { ...settings, ...mappings });
-  return defineAgent({ ...(definition as AgentDefinition), run });
+    takeTurn(task, prepared, { ...settings, ...mappings, isSteerable: steerable });
+  return defineAgent({ ...(definition as AgentDefinition), steerable, run });
 }

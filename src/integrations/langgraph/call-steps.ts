@@ -12,8 +12,12 @@ import { hashOf } from "./framework.ts";
 import { type GraphRun, outOfSteps } from "./graph-run.ts";
 import { runTool } from "./inner-calls.ts";
 import type { Entry } from "./ledger.ts";
+import { TOP_GRAPH } from "./node-watcher.ts";
 import type { Settings } from "./options.ts";
 import { askAll } from "./questions.ts";
+
+/** A new run takes two steps for its input, and one for its first node. */
+const STEPS_TO_RESTART = 3;
 
 export class CallSteps {
   readonly #task: TaskContext;
@@ -23,6 +27,7 @@ export class CallSteps {
   /** For each graph, the step of its first call since a person last answered. */
   readonly #firstSteps = new Map<string, number>();
   #count = 0;
+  #lastTopCall: Call | undefined;
 
   constructor(task: TaskContext, settings: Settings, run: GraphRun, text: AnswerText) {
     this.#task = task;
@@ -38,6 +43,7 @@ export class CallSteps {
     const firstStep = this.#firstSteps.get(call.graph) ?? call.step;
     this.#firstSteps.set(call.graph, firstStep);
     if (call.step - firstStep >= call.recursionLimit) return this.#task.fail(outOfSteps());
+    if (call.graph === TOP_GRAPH) this.#lastTopCall = call;
     const [entry, number] = [ledger.add(call), ++this.#count];
     try {
       const result = await (call.kind === "model" ? this.#model(call, entry, number) : this.#tool(call, entry, number));
@@ -48,6 +54,12 @@ export class CallSteps {
       else ledger.settle(entry, { error });
     }
     wake();
+  }
+
+  /** Whether the limit of steps leaves room for a call in another run of the graph. */
+  get canRunAgain(): boolean {
+    const [call, firstStep] = [this.#lastTopCall, this.#firstSteps.get(TOP_GRAPH)];
+    return !call || firstStep === undefined || call.step + STEPS_TO_RESTART - firstStep < call.recursionLimit;
   }
 
   /** As in LangGraph, the count of steps begins again after the answers. */

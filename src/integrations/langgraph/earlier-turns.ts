@@ -10,6 +10,7 @@ import type { MemorySettings } from "../models/options.ts";
 import { recallTurns, rememberTurn } from "../models/turns.ts";
 import { core, deserialize, langGraph, serialize } from "./framework.ts";
 import type { GraphRun } from "./graph-run.ts";
+import { isCorrection } from "./messages.ts";
 import { type Packed, PackedValues } from "./packed-values.ts";
 import type { Pregel } from "./refusals.ts";
 import { ALL } from "./step-memory.ts";
@@ -62,9 +63,11 @@ export async function remember(
 
   const whole = "messages" in graph.channels ? newMessages((await graph.getState(run.config)).values, earlierIds) : [];
   if (whole.length === 0) return;
-  const textOf = (type: string): string[] => whole.flatMap((message) => (message.type === type && message.text) || []);
+  const textOf = (type: string): string[] =>
+    whole.flatMap((message) => (message.type === type && !isCorrection(message) && message.text) || []);
   const brief = [
     new core.HumanMessage(textOf("human")[0] ?? "A file"),
+    ...whole.filter(isCorrection).map(({ text }) => new core.HumanMessage(text || "A file")),
     new core.AIMessage(textOf("ai").at(-1) ?? "Done"),
   ];
   for (const message of [...whole, ...brief]) if (!message.id) message._updateId(randomUUID());

@@ -31,6 +31,8 @@ export class GraphRun {
   readonly #graph: PreparedGraph;
   readonly #input: () => unknown;
   #answers: Answers = {};
+  /** Further input, which is due while `from` is the latest checkpoint. */
+  #more: { input: unknown; from: string | undefined } | undefined;
   #watcher: NodeWatcher | undefined;
   #end: { state: unknown } | { error: unknown } | undefined;
   #sleepers: (() => void)[] = [];
@@ -56,6 +58,17 @@ export class GraphRun {
     this.#answers = answers;
     this.#watcher = undefined;
     this.#end = undefined;
+  }
+
+  /** The next step starts the graph from its entry, with this input. `from` is the `checkpointId` to begin at. */
+  restart(input: unknown, from: string | undefined): void {
+    this.#more = { input, from };
+    this.resume({});
+  }
+
+  /** Of the latest checkpoint. Call it inside `memory.lend`. */
+  async checkpointId(): Promise<string | undefined> {
+    return (await this.checkpointer.getTuple(this.config))?.checkpoint.id;
   }
 
   /** Runs the graph until it has new calls, waits for calls only, or ends. */
@@ -102,11 +115,16 @@ export class GraphRun {
   }
 
   #start(): void {
+    // A restart leaves the earlier run waiting for a call that is never made.
+    const more = this.#more;
+    const isLeft = (): boolean => this.#more !== more;
     const end = (how: { state: unknown } | { error: unknown }): void => {
+      if (isLeft()) return;
       this.#end ??= how;
       this.wake();
     };
     const submit: Submit = (job) => {
+      if (isLeft()) return new Promise(() => {});
       if (job.call.node === "")
         end({
           error: new Failed(
@@ -123,7 +141,9 @@ export class GraphRun {
       refused: (error) => end({ error }),
     });
     const configurable = { ...this.config.configurable };
-    const config = { configurable, callbacks: [this.#watcher], durability: "sync", signal: this.#task.signal };
+    // A run that is left never removes its listeners, which must not pile up on the task's signal.
+    const signal = more ? AbortSignal.any([this.#task.signal]) : this.#task.signal;
+    const config = { configurable, callbacks: [this.#watcher], durability: "sync", signal };
     scope
       .run({ submit, placeOf: this.#watcher.placeOf }, async () => this.#graph.invoke(await this.#nextInput(), config))
       .then(
@@ -135,6 +155,7 @@ export class GraphRun {
   /** `null` tells LangGraph to go on from the last checkpoint. */
   async #nextInput(): Promise<unknown> {
     const latest = await this.checkpointer.getTuple(this.config);
+    if (this.#more && this.#more.from === latest?.checkpoint.id) return this.#more.input;
     if (!latest || latest.metadata?.source === "update") return this.#input();
     const resume = await this.checkpointer.writes.unusedAnswers(this.#answers);
     return Object.keys(resume).length > 0 ? new langGraph.Command({ resume }) : null;

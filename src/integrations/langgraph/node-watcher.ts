@@ -8,6 +8,9 @@ import { type Place, type PlaceOf, scope } from "./calls.ts";
 import { core, hashOf } from "./framework.ts";
 import { WHAT } from "./refusals.ts";
 
+/** The `graph` of a call that is in no subgraph. */
+export const TOP_GRAPH: string = hashOf([undefined, []]);
+
 interface NodeRun extends Omit<Place, "recursionLimit"> {
   /** LangGraph's name for this run. */
   namespace: string;

@@ -1,5 +1,5 @@
 import type { Content, TaskContext } from "../../index.ts";
-import type { LoopSettings, MemorySettings, ModelAgentOptions } from "../models/options.ts";
+import type { AgentSettings, ModelAgentOptions } from "../models/options.ts";
 
 /** What `StateGraph.compile`, `entrypoint`, `createReactAgent` or LangChain's `createAgent` returns. */
 export interface CompiledGraph<State = unknown> {
@@ -9,7 +9,7 @@ export interface CompiledGraph<State = unknown> {
 
 export interface LangGraphOptions<State = unknown> extends ModelAgentOptions {
   /**
-   * Makes the graph's input. By default the caller's message is added to `messages`.
+   * Makes the graph's input. By default the caller's message is added to `messages`. With it, `steerable` is false by default.
    * @example (task) => ({ topic: task.input.text })
    */
   input?(task: Pick<TaskContext, "id" | "contextId" | "input" | "caller" | "skill" | "metadata">): unknown;
@@ -27,7 +27,4 @@ export interface LangGraphOptions<State = unknown> extends ModelAgentOptions {
 }
 
 /** The checked options. */
-export type Settings = LoopSettings & { memory: MemorySettings } & Pick<
-    LangGraphOptions,
-    "input" | "output" | "onInterrupt"
-  >;
+export type Settings = AgentSettings & Pick<LangGraphOptions, "input" | "output" | "onInterrupt">;

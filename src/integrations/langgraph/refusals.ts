@@ -8,12 +8,21 @@ import { core, langGraph } from "./framework.ts";
 import type { CompiledGraph, LangGraphOptions } from "./options.ts";
 
 export const WHAT = "The agent of fromLangGraph";
+const REACT_NODES = [
+  "__start__",
+  "agent",
+  "tools",
+  "pre_model_hook",
+  "post_model_hook",
+  "generate_structured_response",
+];
 
 /** What the adapter uses of a compiled graph. */
 export interface Pregel {
   lg_is_pregel?: boolean;
   channels: Record<string, BaseChannel>;
   nodes: Record<string, { timeout?: unknown; subgraphs?: Pregel[]; bound?: { tools?: { name: string }[] } }>;
+  builder?: { edges?: Set<[string, string]> };
   checkpointer?: unknown;
   interruptBefore?: string | string[];
   interruptAfter?: string | string[];
@@ -24,6 +33,8 @@ export interface Pregel {
 export interface PreparedGraph {
   invoke(input: unknown, config: object): Promise<unknown>;
   pregel: Pregel;
+  /** In a tool loop, the node that calls the model. */
+  modelNode: string | undefined;
 }
 
 /** Returns a copy, so that the given graph stays as it is. */
@@ -46,7 +57,28 @@ export function prepareGraph(given: CompiledGraph, options: Pick<LangGraphOption
   // createAgent keeps this out of checkpoints, so a crash at the very end would lose it.
   if (pregel.channels.structuredResponse instanceof langGraph.UntrackedValueChannel)
     pregel.channels = { ...pregel.channels, structuredResponse: langGraph.Annotation() };
-  return { pregel, invoke: (input, config) => copy.invoke(input, config) };
+  const modelNode = copy.graph ? "model_request" : isReactLoop(pregel) ? "agent" : undefined;
+  return { pregel, modelNode, invoke: (input, config) => copy.invoke(input, config) };
+}
+
+/** Whether it has the shape of createReactAgent's graph, where a new run begins as the next round of the loop would. */
+function isReactLoop({ nodes, builder }: Pregel): boolean {
+  const entry = "pre_model_hook" in nodes ? "pre_model_hook" : "agent";
+  const starts = [...(builder?.edges ?? [])].filter(([from]) => from === langGraph.START).map(([, to]) => to);
+  return starts.length === 1 && starts[0] === entry && Object.keys(nodes).every((name) => REACT_NODES.includes(name));
+}
+
+/** Returns the agent's `steerable`. Corrections are added to `messages`, so that needs a reducer. */
+export function checkSteerable(
+  { pregel }: PreparedGraph,
+  card: Pick<LangGraphOptions, "steerable" | "input">,
+): boolean {
+  const canAdd = ["BinaryOperatorAggregate", "DeltaChannel"].includes(pregel.channels.messages?.lc_graph_name ?? "");
+  if (card.steerable === true && !canAdd) {
+    const why = "its graph's state has no messages with a reducer, to which corrections would be added";
+    throw new ErrandError("INVALID_OPTIONS", `${WHAT} cannot be steerable, because ${why}.`);
+  }
+  return card.steerable ?? (canAdd && !card.input);
 }
 
 function checkNodes(graph: Pregel): void {

@@ -2,20 +2,20 @@
  * One task of a graph. Steps do not nest, so two kinds take turns: "run graph" runs nodes until they need a model or a
  * tool, and each such call is then a step of its own. The checkpoints tell a new process where the nodes had got to.
  */
-import type { ContentBlock, HumanMessage } from "@langchain/core/messages";
 import type { Content, TaskContext } from "../../index.ts";
 import { Failed } from "../../protocol/errors.ts";
 import { toJson } from "../models/tool-steps.ts";
-import { type InputPiece, readInput } from "../models/turns.ts";
+import { readInput } from "../models/turns.ts";
 import { AnswerText } from "./answer-text.ts";
 import { CallSteps } from "./call-steps.ts";
 import type { Question } from "./calls.ts";
 import { confirmedAnswers } from "./confirmed-answers.ts";
 import { newMessages, recall, remember } from "./earlier-turns.ts";
-import { core } from "./framework.ts";
 import { type Advance, GraphRun } from "./graph-run.ts";
+import { messageOf } from "./messages.ts";
 import type { Settings } from "./options.ts";
 import type { PreparedGraph } from "./refusals.ts";
+import { Steering } from "./steering.ts";
 import { deleteAll } from "./step-memory.ts";
 
 interface Ending {
@@ -37,7 +37,10 @@ export async function takeTurn(
     run.memory.lend(signal, () => recall(task, graph.pregel, run, settings.memory)),
   );
   const text = new AnswerText(task, settings.artifact);
-  const ending = await runToEnd(task, settings, run, text, (state) => readEnding(state, settings, earlierIds));
+  const steering = settings.isSteerable ? new Steering(task, run, graph.modelNode) : undefined;
+  const ending = await runToEnd(task, settings, run, text, steering, (state) =>
+    readEnding(state, settings, earlierIds),
+  );
   if (ending.text === "") throw new Failed("The model's answer was empty.");
   if (ending.text) await text.addIfNew(ending.text);
   if (text.isEmpty && ending.result === undefined && !settings.output)
@@ -54,6 +57,7 @@ async function runToEnd(
   settings: Settings,
   run: GraphRun,
   text: AnswerText,
+  steering: Steering | undefined,
   read: (state: unknown) => Promise<Ending>,
 ): Promise<Ending> {
   const steps = new CallSteps(task, settings, run, text);
@@ -68,6 +72,7 @@ async function runToEnd(
   for (;;) {
     const reached = await advance();
     if ("calls" in reached) {
+      if (await steering?.restartsBefore(reached.calls)) continue;
       // A call may have ended after the step last looked.
       const hasNews = run.ledger.ended > reached.ended;
       for (const call of reached.calls) {
@@ -79,7 +84,11 @@ async function runToEnd(
       continue;
     }
     await Promise.all(running);
-    if ("ending" in reached) return reached.ending;
+    if ("ending" in reached) {
+      // With no step left, a correction stays unread, and the caller is told so.
+      if (steps.canRunAgain && (await steering?.restarts())) continue;
+      return reached.ending;
+    }
     run.resume(await confirmedAnswers(task, reached.questions, (questions) => steps.ask(questions), rerun));
   }
 }
@@ -90,17 +99,4 @@ async function readEnding(state: unknown, { output }: Settings, earlierIds: stri
   if (data !== undefined) return { result: { data } };
   const last = newMessages(state, earlierIds).at(-1);
   return { text: last?.type === "ai" ? last.text : undefined };
-}
-
-function messageOf(pieces: InputPiece[]): HumanMessage {
-  const blocks = pieces.map((piece) => {
-    if (piece.base64 === undefined) return { type: "text", text: piece.text } as const;
-    const { base64: data, mediaType: mimeType, filename = "file" } = piece;
-    const type = (["image", "audio", "video"] as const).find((kind) => mimeType.startsWith(`${kind}/`)) ?? "file";
-    return { type, data, mimeType, metadata: { filename } };
-  });
-  // Many nodes expect the content of a plain message to be a string.
-  if (blocks.every((block) => block.type === "text"))
-    return new core.HumanMessage(blocks.map(({ text }) => text).join("\n\n"));
-  return new core.HumanMessage({ contentBlocks: blocks as ContentBlock.Standard[] });
 }

@@ -47,7 +47,7 @@ export class ModelSteps {
 
   async #step(request: ModelRequest, work: (answer: Answer) => Promise<unknown>): Promise<Recorded> {
     const { provider, model, input } = request;
-    const { retries, backoff, callTimeout: timeout } = this.#settings;
+    const { retries, backoff, callTimeout: timeout, concurrency, rate } = this.#settings;
     const attributes = {
       "gen_ai.operation.name": "chat",
       "gen_ai.provider.name": provider.split(".")[0],
@@ -74,6 +74,8 @@ export class ModelSteps {
         retries,
         backoff,
         timeout,
+        concurrency,
+        rate,
         retryIf: isTransient,
         span,
       })

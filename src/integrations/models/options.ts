@@ -1,6 +1,6 @@
 /** The options that the adapters of all model frameworks share. */
 import { z } from "zod";
-import type { AgentDefinition, Duration, QuestionOptions, RetryOptions } from "../../index.ts";
+import type { AgentDefinition, Duration, QuestionOptions, RetryOptions, StepLimits } from "../../index.ts";
 import { amount } from "../../protocol/delegation.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { flag, must, struct, text } from "../../protocol/fields.ts";
@@ -15,7 +15,8 @@ export interface Prices {
   output: number;
 }
 
-export interface LoopOptions {
+/** `concurrency` and `rate` are for the step of each model call. */
+export interface LoopOptions extends StepLimits {
   /** Without it only tokens are counted. A function gets the model's id. @example { currency: "USD", input: 1, output: 5 } */
   prices?: Prices | ((model: string) => Prices);
   /** Further attempts of a model call, after a 429, a 5xx or a broken connection. Default 6. @example 2 */
@@ -25,7 +26,7 @@ export interface LoopOptions {
   /** For each attempt of a model call. Default 10 minutes. @example "2m" */
   callTimeout?: Duration;
   /** For the step of each tool call. By default a tool's error goes to the model at once. @example { timeout: "30s" } */
-  toolSteps?: RetryOptions;
+  toolSteps?: RetryOptions & StepLimits;
   /** For the question that a tool's approval asks. @example { scope: "managers", timeout: "3d" } */
   approval?: Omit<QuestionOptions, "signal">;
   /** What the caller gets beside the text. Default neither. @example { reasoning: true, toolResults: true } */
@@ -35,6 +36,10 @@ export interface LoopOptions {
 }
 
 export interface ModelAgentOptions extends LoopOptions, Omit<AgentDefinition, "run" | "turns" | "standIn"> {
+  /** The model gets the caller's corrections between its calls. Default true. @example false */
+  steerable?: boolean;
+  /** Default "queue", so that each turn sees the one before it. @example "interrupt" */
+  overlap?: AgentDefinition["overlap"];
   /**
    * How much of the context's earlier turns the model gets. Default 20 turns and about 50,000 tokens. A turn that does
    * not fit is given without its tool calls and files.
@@ -55,12 +60,14 @@ const loopSchema = option.object({
   retries: option.count(0).default(6),
   backoff: option.duration.default(1000),
   callTimeout: option.duration.default(600_000),
+  ...option.stepLimits,
   toolSteps: option
     .object({
       retries: option.count(0).optional(),
       retryIf: option.callback.optional(),
       backoff: option.duration.optional(),
       timeout: option.duration.optional(),
+      ...option.stepLimits,
     })
     .optional(),
   approval: option
@@ -69,6 +76,7 @@ const loopSchema = option.object({
       escalate: z.unknown().optional(),
       scope: option.scope.optional(),
       self: flag.optional(),
+      notify: option.callback.optional(),
     })
     .optional(),
   show: option.object({ reasoning: flag.default(false), toolResults: flag.default(false) }).prefault({}),
@@ -82,14 +90,18 @@ export type LoopSettings = Omit<z.output<typeof loopSchema>, "prices" | "toolSte
 
 export type MemorySettings = false | z.output<typeof memorySchema>;
 
+export type AgentSettings = LoopSettings & { memory: MemorySettings; isSteerable: boolean };
+
 /** Returns the checked options, and the rest of `given`. `what` names their owner in an error. */
 export function readLoopOptions<Given extends LoopOptions>(
   given: Given,
   what: string,
 ): [LoopSettings, Omit<Given, keyof LoopOptions>] {
   option.parse(struct, given, what);
-  const { prices, retries, backoff, callTimeout, toolSteps, approval, show, artifact, ...rest } = given;
-  const parsed = option.parse(loopSchema, { retries, backoff, callTimeout, toolSteps, approval, show, artifact }, what);
+  const { prices, retries, backoff, callTimeout, concurrency, rate, toolSteps, approval, show, artifact, ...rest } =
+    given;
+  const own = { retries, backoff, callTimeout, concurrency, rate, toolSteps, approval, show, artifact };
+  const parsed = option.parse(loopSchema, own, what);
   const check = (one: unknown): Prices =>
     option.parse(option.object({ prices: pricesSchema }), { prices: one }, what).prices;
   const fixed = typeof prices === "function" || prices === undefined ? undefined : check(prices);
@@ -101,9 +113,10 @@ export function readLoopOptions<Given extends LoopOptions>(
 export function readAgentOptions<Given extends ModelAgentOptions>(
   given: Given,
   what: string,
-): [LoopSettings & { memory: MemorySettings }, Omit<Given, keyof LoopOptions | "memory">] {
+): [AgentSettings, Omit<Given, keyof LoopOptions | "memory">] {
   const [settings, rest] = readLoopOptions(given, what);
-  const { memory = {}, ...definition } = rest as Given;
+  const { memory = {}, steerable = true, overlap = "queue", ...others } = rest as Given;
+  const definition: object = { ...others, steerable, overlap };
   const { prices } = given;
   const isCounted = (unit: string): boolean =>
     typeof prices === "function" || prices?.currency.toUpperCase() === unit.toUpperCase();
@@ -117,7 +130,10 @@ export function readAgentOptions<Given extends ModelAgentOptions>(
     );
   }
   const bounds = memory && option.parse(option.object({ memory: memorySchema }), { memory }, what).memory;
-  return [{ ...settings, memory: bounds }, definition as Omit<Given, keyof LoopOptions | "memory">];
+  return [
+    { ...settings, memory: bounds, isSteerable: steerable },
+    definition as Omit<Given, keyof LoopOptions | "memory">,
+  ];
 }
 
 /** For a framework's setting that Errand refuses. */

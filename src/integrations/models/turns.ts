@@ -1,6 +1,6 @@
 /** A turn's input for the model, and the context's earlier turns. Each turn has a key of its own in the memory. */
 import mime from "mime/lite";
-import type { TaskContext } from "../../index.ts";
+import type { Input, TaskContext } from "../../index.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { MemorySettings } from "./options.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -11,10 +11,13 @@ export const MAX_FILE_BYTES = 10 * 1024 * 1024;
 export type InputPiece =
   { text: string; base64?: undefined } | { base64: string; mediaType: string; filename?: string };
 
-/** The message's parts. Data becomes JSON text, and a URL is fetched through the outbound guard. */
-export async function readInput(task: TaskContext): Promise<InputPiece[]> {
+/** A message's parts. Data becomes JSON text, and a URL is fetched through the outbound guard. */
+export async function readInput(
+  task: TaskContext,
+  { message }: Pick<Input, "message"> = task.input,
+): Promise<InputPiece[]> {
   const pieces: InputPiece[] = [];
-  for (const part of task.input.message.parts) {
+  for (const part of message.parts) {
     const { text, raw, url, data, filename } = part;
     if (raw === undefined && url === undefined) {
       pieces.push({ text: text ?? JSON.stringify(data) });

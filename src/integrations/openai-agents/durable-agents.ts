@@ -9,16 +9,16 @@ import { isConstant, type SdkAgent, type SdkTool, sdk } from "./sdk.ts";
 import { durableServer, durableTool } from "./tools.ts";
 
 export class DurableAgents {
+  /** What input guardrails get: the caller's new message or corrections, without what came before. */
+  message: string | AgentInputItem[];
   readonly #loop: Loop;
   readonly #context: RunContext;
-  /** The caller's new message, without the earlier turns. */
-  readonly #message: string | AgentInputItem[];
   readonly #copies = new Map<SdkAgent, SdkAgent>();
 
   constructor(loop: Loop, context: RunContext, message: string | AgentInputItem[]) {
     this.#loop = loop;
     this.#context = context;
-    this.#message = message;
+    this.message = message;
   }
 
   copyOf(agent: SdkAgent): SdkAgent {
@@ -79,7 +79,7 @@ export class DurableAgents {
           check(
             guardrail.name,
             index,
-            () => guardrail.execute({ ...given, agent, input: this.#message }),
+            () => guardrail.execute({ ...given, agent, input: this.message }),
             () => new Rejected(`The guardrail ${quote(String(guardrail.name))} refused the message.`),
           ),
       })),
