@@ -6,6 +6,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 const ANSWER_WITHIN = 3000;
 const RETRY_AFTER = 250;
 const NOT_CANCELABLE = -32002;
+const UNSUPPORTED = -32004;
 const TERMINAL = /COMPLETED|FAILED|CANCELED|REJECTED/;
 
 /** An error that no fault excuses. */
@@ -23,6 +24,7 @@ export class Caller {
   #task;
   #lastEventId;
   #answered = new Set();
+  #corrections = 0;
   #canceled = false;
   #ended = false;
 
@@ -99,8 +101,11 @@ export class Caller {
     this.#ended ||= TERMINAL.test(status?.state);
     if (this.#ended || this.#canceled) return;
     if (this.#lastEventId >= cancelAtEvent) return this.#cancel();
+    while (this.#lastEventId >= this.#script.correctAtEvents[this.#corrections]) await this.#correct();
     const { questionId, question } = status?.message?.metadata ?? {};
     if (status?.state !== "TASK_STATE_INPUT_REQUIRED" || this.#answered.has(questionId)) return;
+    // An approval is answered on its link.
+    if (this.#script.stages.flat().some(({ kind, name }) => kind === "approve" && name === question.name)) return;
     this.#answered.add(questionId);
     const messageId = `${message} ${question.name}`;
     await this.#send("answer", {
@@ -113,6 +118,22 @@ export class Caller {
       },
       configuration: { returnImmediately: true },
     });
+  }
+
+  async #correct() {
+    const messageId = `${this.#script.message} correction ${++this.#corrections}`;
+    const message = {
+      messageId,
+      taskId: this.#task,
+      role: "ROLE_USER",
+      parts: [{ text: "No, Rome" }],
+      metadata: { correction: true },
+    };
+    try {
+      await this.#send("correction", { message, configuration: { returnImmediately: true } });
+    } catch (error) {
+      if (error.code !== UNSUPPORTED || !error.message.includes("has ended")) throw error;
+    }
   }
 
   async #cancel() {

@@ -102,6 +102,7 @@ export async function startCluster({ folder, effectsFile, unfenced, signal, defe
         "serve",
         inRepository("chaos/agent.mjs"),
         inRepository("chaos/neighbour-agent.mjs"),
+        inRepository("chaos/ticker-agent.mjs"),
       ],
       ...Object.entries({ ...flags, "env-file": devNull }).map(([name, value]) => `--${name}=${value}`),
     ];
@@ -114,7 +115,12 @@ export async function startCluster({ folder, effectsFile, unfenced, signal, defe
     };
     const log = join(folder, `replica-${index + 1}.log`);
     const server = new Server({ command: process.execPath, args, env, log, port, signal });
-    return Object.assign(server, { relays, skewClock, log, url: `http://127.0.0.1:${port}` });
+    /** From its next start it has the second version for new tasks, and the first for those that began under that. */
+    const upgrade = () => {
+      const second = inRepository("chaos/agent-v2.mjs");
+      if (!args.includes(second)) args.splice(args.indexOf("serve") + 1, 0, second);
+    };
+    return Object.assign(server, { upgrade, relays, skewClock, log, url: `http://127.0.0.1:${port}` });
   });
   defer(() => Promise.all(replicas.map((replica) => replica.stop("SIGKILL"))));
   await Promise.all(replicas.map((replica) => replica.start()));

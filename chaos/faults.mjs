@@ -62,6 +62,7 @@ export const FAULTS = {
     });
     const { ended } = await until("a replica to shut down", () => status, signal);
     if (ended !== 0) throw new Error(`A replica ended with ${ended} on SIGTERM.`);
+    replica.upgrade();
     await replica.start();
   },
 

@@ -5,6 +5,9 @@ export const REPLICAS = 3;
 /** Of each replica. It is low, so that one caller can easily take every slot. */
 export const CONCURRENCY = 40;
 
+const BANK = { concurrency: { key: "bank", max: 3 } };
+const MAIL = { rate: { key: "mail", max: 4, per: 1000 } };
+
 /** A number from 0 up to 1 that depends on nothing but its arguments. */
 export function chance(...key) {
   return hash("sha256", JSON.stringify(key), "buffer").readUInt32BE() / 2 ** 32;
@@ -40,20 +43,39 @@ function planTask(message, between, shuffled) {
   const percent = (share) => between(1, 100) <= share;
   const step = (name) => ({ kind: "step", name, ms: between(200, 1200) });
   const stream = (name) => ({ kind: "artifact", name, ms: between(1000, 2500), chunks: between(8, 16) });
+  const limited = (name, length, limit) =>
+    Array.from({ length }, (_, n) => ({ kind: "step", name: `${name} ${n}`, ms: between(50, 250), ...limit }));
   const later = [
     [{ kind: "ask", name: "confirm" }],
     [step("reserve"), step("notify")],
     ...(percent(30) ? [[{ kind: "ask", name: "reconsider" }]] : []),
     ...(percent(30) ? [[stream("appendix")]] : []),
     ...(percent(30) ? [[{ kind: "sleep", name: "cool off", ms: between(100, 2000) }]] : []),
+    ...(percent(30) ? [[{ kind: "approve", name: "sign off" }]] : []),
+    ...(percent(25) ? [limited("transfer", 4, BANK)] : []),
+    ...(percent(20) ? [limited("mail", 3, MAIL)] : []),
   ];
   const payee = (name, lookUps) => ({ payee: name, lookUps: Array.from({ length: lookUps }, () => between(20, 400)) });
   const payments = { kind: "payments", name: "payments", payees: [payee("alice", 2), payee("bob", 1)] };
   const cancelAtEvent = percent(5) ? between(3, 30) : undefined;
   const fails = cancelAtEvent === undefined && percent(20);
+  // Some events come before their wait. Where the task fails, all but the first are for its successor.
+  const events = Array.from({ length: percent(40) ? 3 : 0 }, () => ({ after: between(0, 4000), twice: percent(30) }));
+  const ifEvents = (kind, place) => (events.length > 0 ? [[{ kind, name: `${kind} ${place}`, place }]] : []);
   return {
     message,
-    stages: [[step("look up"), stream("report")], ...shuffled(later), [step("book")], ...(fails ? [[payments]] : [])],
+    stages: [
+      [step("look up"), stream("report")],
+      ...ifEvents("subscribe", 0),
+      ...shuffled([...later, ...ifEvents("event", 0)]),
+      [step("book")],
+      ...(fails ? [[payments]] : []),
+      ...ifEvents("event", 1),
+      ...ifEvents("event", 2),
+      ...ifEvents("noEvent", 3),
+    ],
+    events,
+    correctAtEvents: Array.from({ length: percent(40) ? 4 : 0 }, () => between(2, 36)).sort((a, b) => a - b),
     fails,
     streaming: percent(50),
     sentTwice: percent(15),

@@ -11,6 +11,7 @@ import { Effects } from "./effects.mjs";
 import { findBusy, strike } from "./faults.mjs";
 import { neighbour } from "./neighbour.mjs";
 import { NUISANCES } from "./nuisances.mjs";
+import { startOutsiders } from "./outsiders.mjs";
 import { startReceiver } from "./receiver.mjs";
 import { until } from "./wait.mjs";
 import { startWitness } from "./witness.mjs";
@@ -22,6 +23,8 @@ const TAIL = 3000;
 const MOST_OPEN = 150;
 /** After the last fault, the run is over when callers and the receiver have heard nothing for this long. */
 const STANDSTILL = 30_000;
+/** The schedule must tick again within this time of the last fault. */
+const LAST_TICKS = 5000;
 
 /** Resolves to the history. Every process that it has started has ended by then. */
 export async function record({ signal: interrupted, ...options }) {
@@ -47,6 +50,8 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
     retries: 0,
     streams: [],
     webhooks: [],
+    posts: [],
+    decisions: [],
     nuisances: [],
     witness: [],
     damaged: [],
@@ -69,6 +74,7 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
   const world = { database, query, replicas, tokens, trouble, webhookUrl, effects, history, signal, shared: {} };
   const stopWitness = startWitness(history, { url, token: tokens.witness, signal });
   defer(stopWitness);
+  const outsidersAreDone = startOutsiders({ effects, history, signal, defer });
 
   let open = 0;
   const sendOver = (ms, some) => {
@@ -109,18 +115,28 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
     for (const replica of replicas) replica.checkAlive();
   }
   stopWitness();
-  const left = `SELECT FROM errand.outbox UNION ALL
-    SELECT FROM errand.tasks WHERE finished_at IS NULL AND id NOT IN (SELECT task_id FROM errand.damaged) LIMIT 1`;
-  await whileMoving(
-    async () => open === 0 && history.witness.every(({ to }) => to) && (await query(left)).length === 0,
-  );
+  // The schedule never stops, so only the ticks up to this time are waited for and judged.
+  const ticksUntil = Date.now() + LAST_TICKS;
+  const counts = `CASE agent WHEN 'ticker' THEN (record::json->>'createdAt')::numeric < ${ticksUntil} ELSE true END`;
+  const left = `SELECT FROM errand.outbox UNION ALL SELECT FROM errand.tasks
+    WHERE finished_at IS NULL AND ${counts} AND id NOT IN (SELECT task_id FROM errand.damaged) LIMIT 1`;
+  const isQuiet = () => open === 0 && outsidersAreDone() && history.witness.every(({ to }) => to);
+  await whileMoving(async () => isQuiet() && Date.now() > ticksUntil && (await query(left)).length === 0);
   for (const replica of replicas) replica.checkAlive();
 
   const scripted = "WHERE task_id IN (SELECT id FROM errand.tasks WHERE agent = 'chaos')";
   return structuredClone({
     ...history,
     neighbours: await query(`SELECT id, state, EXISTS (SELECT FROM errand.damaged WHERE task_id = id) AS aside
-      FROM errand.tasks WHERE agent <> 'chaos'`),
+      FROM errand.tasks WHERE agent = 'neighbour'`),
+    ticks: (await query(`SELECT id, state, record FROM errand.tasks WHERE agent = 'ticker' AND ${counts}`)).map(
+      ({ id, state, record }) => {
+        const { messageId } = JSON.parse(record);
+        return { id, state, at: Date.parse(messageId.replace("schedule:second:", "")) };
+      },
+    ),
+    // The row of a rate stays until its period is over.
+    slots: await query("SELECT task_id AS task FROM errand.slots WHERE ends_at IS NULL"),
     warnings: replicas.flatMap(({ log }) => readFileSync(log, "utf8").match(/^\(node:\d+\).*/gm) ?? []),
     events: (
       await query(`SELECT task_id AS task, seq, body FROM errand.events ${scripted} ORDER BY task_id, seq`)

@@ -17,6 +17,25 @@ const effect = (run, at, what, name = undefined) => {
   return { task, run, pid: Number(run[0]), at, what, name, kind: name === "report" ? "artifact" : "step" };
 };
 
+const noted = (what, fields) => ({ ...effect("3.1", 305, what), ...fields });
+const BANK = { concurrency: { key: "bank", max: 1 } };
+const MAIL = { rate: { key: "mail", max: 1, per: 1000 } };
+
+/** An attempt of a step with a limit, in a run of its own. Without `to` it never ended. */
+function attempt({ effects }, limit, run, from, to = undefined) {
+  effects.push({ ...effect(run, from, "begin", `limited ${run}`), ...limit });
+  if (to) effects.push(effect(run, to, "end", `limited ${run}`));
+}
+
+function recorded({ journal, effects }, run, at) {
+  effects.push(effect(run, at - 1000, "run"));
+  journal.push({ task, body: { key: `step:limited ${run}#1`, at, value: { run } } });
+}
+
+const reportUnread = (history, ...unreadMessageIds) =>
+  rewrite(history, 12, turn("COMPLETED", { metadata: { unreadMessageIds } }));
+const noteOf = ({ effects }, kind) => effects.find(({ what }) => what === kind);
+
 /** Process 1 is killed in a step and a stream, process 2 does both again and asks, and process 3 completes the task. */
 function soundHistory() {
   const booked = { run: "2.1", at: 230 };
@@ -59,6 +78,13 @@ function soundHistory() {
       { kind: "answer", message: "m confirm", task },
     ],
     refusals: [],
+    posts: [0, 0, 1].map((number) => ({ message: "m", number, status: 200 })),
+    decisions: [
+      { message: "m", approved: true, status: 200 },
+      { message: "m", approved: false, status: 409 },
+    ],
+    ticks: [1000, 9000].map((at) => ({ id: `tick ${at}`, at, state: "TASK_STATE_COMPLETED" })),
+    slots: [],
     witness: [{ state: "TASK_STATE_COMPLETED" }],
     neighbours: [
       { id: "quiet", state: "TASK_STATE_COMPLETED", aside: false },
@@ -87,6 +113,10 @@ function soundHistory() {
       effect("2.1", 230, "end", "book"),
       effect("2.1", 240, "end", "report"),
       effect("3.1", 300, "run"),
+      noted("subscribed", { url: "/events/1" }),
+      ...[0, 0, 1].map((place) => noted("events", { place, got: { message: "m", number: place } })),
+      noted("notified", { url: "/approvals/1", key: "k" }),
+      noted("decided", { approved: true, by: "link" }),
     ],
     events,
     journal: [
@@ -105,6 +135,8 @@ function checkWith(change) {
 
 const rewrite = (history, seq, update) => Object.assign(history.events[seq - 1].body, { update });
 const append = ({ events }, update) => events.push({ task, seq: events.length + 1, body: { update } });
+const setVersions = ({ effects }, ...versions) =>
+  versions.map((version, index) => Object.assign(effects[3 * index], { version }));
 const swap = (list, at) => list.splice(at, 2, list[at + 1], list[at]);
 
 const HARMLESS = {
@@ -113,6 +145,17 @@ const HARMLESS = {
   "a webhook that comes again, late": ({ webhooks }) => webhooks.push(webhooks[1]),
   "a step that an overtaken runner begins, and cannot record": ({ effects }) =>
     effects.push(effect("4.1", 160, "run"), effect("4.1", 500, "begin", "book")),
+  "an answer on a link whose reply was lost": ({ decisions }) => Object.assign(decisions[0], { status: 409 }),
+  "a slot that is taken over from a killed holder": (history) => {
+    attempt(history, BANK, "1.2", 140);
+    attempt(history, BANK, "2.2", 200, 220);
+  },
+  "attempts a period apart": (history) => {
+    attempt(history, MAIL, "2.2", 2000, 2010);
+    attempt(history, MAIL, "3.2", 3000, 3010);
+  },
+  "a task of the second version that moves when its replica is killed": (history) =>
+    setVersions(history, "2.0.0", "1.0.0"),
   "a run that was frozen before its first line": ({ effects, faults }) => {
     effects.push(effect("4.1", 6000, "run"), effect("4.1", 6001, "begin", "book"));
     for (const name of ["book", "report"])
@@ -130,6 +173,7 @@ const BROKEN = {
   "Nothing acknowledged is lost": {
     "t was acknowledged, and is not in the store": (history) => Object.assign(history, { events: [], journal: [] }),
     'the answer "m confirm", which is not in its log': ({ events }) => delete events[9].body.answer,
+    'the correction "c", which is not in its log': ({ acks }) => acks.push({ kind: "correction", message: "c", task }),
     "t was canceled, and is TASK_STATE_COMPLETED": ({ acks }) => acks.push({ kind: "cancel", task }),
     "n was given t, another message's task": ({ acks }) => acks.push({ kind: "task", message: "n", task }),
     "n was never acknowledged": ({ scripts }) => scripts.push({ message: "n", stages: [] }),
@@ -188,6 +232,73 @@ const BROKEN = {
     "run 1.1 wrote event 4 after run 2.1": (history) => rewrite(history, 4, chunk("1.1", 205, 0)),
     "run 1.1 wrote step:book#1 after run 2.1": ({ journal }) => Object.assign(journal[1].body.value, { run: "1.1" }),
     "run 9.1, which never began": (history) => rewrite(history, 4, chunk("9.1", 110, 0)),
+  },
+  "Each event is read once": {
+    "the events [0,1], and [0,1,2] were": ({ posts }) => posts.push({ message: "m", number: 2, status: 200 }),
+    "the events [0,1,1], and": ({ effects }) =>
+      effects.push(noted("events", { place: 2, got: { message: "m", number: 1 } })),
+    "the events [0,1], and [1,0] were": ({ posts }) => posts.reverse(),
+    "read 0 of its events changed": (history) => noteOf(history, "events").got.number++,
+    "it read an event for n": (history) => Object.assign(noteOf(history, "events").got, { message: "n" }),
+    "event 0 got the status 410": ({ posts }) => Object.assign(posts[0], { status: 410 }),
+    "2 URLs for one event": ({ effects }) => effects.push(noted("subscribed", { url: "/events/2" })),
+  },
+  "No correction is dropped": {
+    "the corrections [] and reported [], and [c]": ({ acks }) => acks.push({ kind: "correction", message: "c", task }),
+    "the corrections [c] and reported [c], and [c]": (history) => {
+      history.acks.push({ kind: "correction", message: "c", task });
+      history.effects.push(noted("corrections", { place: 0, got: ["c"] }));
+      reportUnread(history, "c");
+    },
+    "the corrections [d,c] and reported [], and [c,d]": ({ acks, effects }) => {
+      acks.push(...["c", "d"].map((message) => ({ kind: "correction", message, task })));
+      effects.push(noted("corrections", { place: 0, got: ["d", "c"] }));
+    },
+    "read 0 of its corrections changed": ({ effects }) =>
+      effects.push(...[[], ["c"]].map((got) => noted("corrections", { place: 0, got }))),
+  },
+  "A link decides once": {
+    "took 2 answers": ({ decisions }) => Object.assign(decisions[1], { status: 200 }),
+    "gave the status 404": ({ decisions }) => Object.assign(decisions[1], { status: 404 }),
+    "nobody had answered": ({ decisions }) => decisions.splice(0),
+    "another decision": (history) => Object.assign(noteOf(history, "decided"), { approved: false }),
+    "not by the link": (history) => Object.assign(noteOf(history, "decided"), { by: "main" }),
+    "2 different notices": ({ effects }) => effects.push(noted("notified", { url: "/approvals/1", key: "l" })),
+  },
+  "Limits hold, and no slot leaks": {
+    '2 attempts had "bank" at 2050': (history) => {
+      attempt(history, BANK, "2.2", 2000, 2100);
+      attempt(history, BANK, "3.2", 2050, 2150);
+    },
+    // Before the kill, the holder still counts.
+    '2 attempts had "bank" at 145': (history) => {
+      attempt(history, BANK, "1.2", 140);
+      attempt(history, BANK, "2.2", 145, 220);
+    },
+    // An outage of the database excuses no attempt whose result was recorded.
+    '2 attempts had "bank" at 3050': (history) => {
+      history.faults.push({ kind: "database", from: 2900, to: 3200 });
+      attempt(history, BANK, "2.2", 3000, 3100);
+      attempt(history, BANK, "3.2", 3050, 3150);
+      for (const run of ["2.2", "3.2"]) recorded(history, run, 3300);
+    },
+    '2 attempts had "mail" at 2900': (history) => {
+      attempt(history, MAIL, "2.2", 2000, 2010);
+      attempt(history, MAIL, "3.2", 2900, 2910);
+    },
+    "t still has a slot": ({ slots }) => slots.push({ task }),
+  },
+  "Each tick is one task": {
+    "has 2 tasks": ({ ticks }) => ticks.push({ ...ticks[0], id: "twin" }),
+    "is TASK_STATE_WORKING": ({ ticks }) => Object.assign(ticks[0], { state: "TASK_STATE_WORKING" }),
+    "no tick ran after the last fault": ({ faults }) => Object.assign(faults[0], { to: 9500 }),
+  },
+  "A task stays on its version": {
+    "from version 1.0.0 to 2.0.0": (history) => setVersions(history, "1.0.0", "2.0.0"),
+    "from version 2.0.0 to 1.0.0": (history) => {
+      setVersions(history, "2.0.0", "1.0.0");
+      history.faults.pop();
+    },
   },
   "The witness is served": {
     "got no answer": ({ witness }) => witness.push({}),

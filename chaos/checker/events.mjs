@@ -1,6 +1,6 @@
 /** The rules on events: the log is held against the script, and what callers and the receiver got against the log. */
 import { isDeepStrictEqual } from "node:util";
-import { COMPLETED, groupBy, signedIn, statusOf, textOf } from "./tasks.mjs";
+import { COMPLETED, groupBy, isCorrection, signedIn, statusOf, textOf } from "./tasks.mjs";
 
 const INPUT_REQUIRED = "TASK_STATE_INPUT_REQUIRED";
 
@@ -27,14 +27,18 @@ export function* brokenLog({ log, script, state }) {
     if (!isDeepStrictEqual(found, whole ? planned : planned.slice(0, found.length)))
       yield `its log has the ${what} [${found}], and its script [${planned}]`;
   }
-  const updates = log.map(({ update }) => update);
-  const planned = (kind) => script.stages.flat().filter((operation) => operation.kind === kind);
+  const updates = log.filter((event) => !isCorrection(event)).map(({ update }) => update);
+  const planned = (...kinds) => script.stages.flat().filter(({ kind }) => kinds.includes(kind));
   const names = (operations) => operations.map(({ name }) => name);
 
   const stages = updates.flatMap(signedIn).flatMap(({ stage }) => stage ?? []);
   yield* compare("stages", stages, upTo(script.stages.length));
   const questions = updates.map(statusOf).filter((status) => status?.state === INPUT_REQUIRED);
-  yield* compare("questions", names(questions.map(({ message }) => message.metadata.question)), names(planned("ask")));
+  yield* compare(
+    "questions",
+    names(questions.map(({ message }) => message.metadata.question)),
+    names(planned("ask", "approve")),
+  );
 
   const chunks = updates.flatMap(({ artifactUpdate }) => artifactUpdate ?? []);
   const artifacts = [...groupBy(chunks, ({ artifact }) => artifact.artifactId).values()];
@@ -85,7 +89,7 @@ function isTaskAt(log, { seq, update: { task } }) {
 export function* brokenWebhooks({ log, webhooks }) {
   const due = [];
   let state;
-  for (const { seq, update } of log) {
+  for (const { seq, update } of log.filter((event) => !isCorrection(event))) {
     const next = statusOf(update)?.state;
     if (update.artifactUpdate?.lastChunk || (next && next !== state) || next === INPUT_REQUIRED) due.push(seq);
     state = next ?? state;

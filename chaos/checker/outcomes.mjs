@@ -1,7 +1,5 @@
 /** The rules on what became of each message. */
-import { COMPLETED, FAILED, groupBy, isTerminal, statusOf } from "./tasks.mjs";
-
-const CANCELED = "TASK_STATE_CANCELED";
+import { CANCELED, COMPLETED, FAILED, groupBy, isTerminal, statusOf } from "./tasks.mjs";
 
 export function* lostTasks(tasks, { scripts, acks, refusals }) {
   const stored = new Map(tasks.map((task) => [task.id, task]));
@@ -10,8 +8,8 @@ export function* lostTasks(tasks, { scripts, acks, refusals }) {
     if (!task?.log.length) yield `${id} was acknowledged, and is not in the store`;
     else if (kind === "task" && task.message !== message) yield `${message} was given ${id}, another message's task`;
     else if (kind === "cancel" && task.state !== CANCELED) yield `${id} was canceled, and is ${task.state}`;
-    else if (kind === "answer" && !task.log.some(({ answer }) => answer?.messageId === message))
-      yield `${id} acknowledged the answer "${message}", which is not in its log`;
+    else if (["answer", "correction"].includes(kind) && !task.log.some(({ answer }) => answer?.messageId === message))
+      yield `${id} acknowledged the ${kind} "${message}", which is not in its log`;
   }
   const acknowledged = new Set(acks.map(({ message }) => message));
   for (const { message } of scripts) if (!acknowledged.has(message)) yield `${message} was never acknowledged`;

@@ -1,6 +1,6 @@
 /** The rules on who ran what. A run is one call of the agent's code, and signs what it writes with its own token. */
 import { isDeepStrictEqual } from "node:util";
-import { groupBy, signedIn, textOf } from "./tasks.mjs";
+import { groupBy, isCorrection, signedIn, textOf } from "./tasks.mjs";
 
 function startsOf({ effects }) {
   return new Map(effects.filter(({ what }) => what === "run").map(({ run, at }) => [run, at]));
@@ -11,7 +11,9 @@ function writesOf({ log, journal: whole }) {
   // What comes before this entry is a copy of the failed task's.
   const journal = whole.slice(whole.findLastIndex(({ key }) => key === "resumed") + 1);
   return [
-    log.flatMap(({ seq, update }) => signedIn(update).map(({ run, at }) => ({ run, at, what: `event ${seq}` }))),
+    log
+      .filter((event) => !isCorrection(event))
+      .flatMap(({ seq, update }) => signedIn(update).map(({ run, at }) => ({ run, at, what: `event ${seq}` }))),
     journal.filter(({ value }) => value?.run).map(({ key, at, value }) => ({ run: value.run, at, what: key })),
   ];
 }

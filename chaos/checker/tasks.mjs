@@ -4,9 +4,14 @@ export const COMPLETED = "TASK_STATE_COMPLETED";
 
 export const FAILED = "TASK_STATE_FAILED";
 
+export const CANCELED = "TASK_STATE_CANCELED";
+
 export const isTerminal = (state) => /^TASK_STATE_(COMPLETED|FAILED|CANCELED|REJECTED)$/.test(state);
 
 export const statusOf = (update) => (update.task ?? update.statusUpdate)?.status;
+
+/** The event of a correction repeats the task's status, so it is no new progress and no new question. */
+export const isCorrection = ({ answer }) => answer?.metadata?.correction === true;
 
 export const textOf = (parts = []) => parts.map(({ text = "" }) => text).join("");
 
@@ -43,4 +48,16 @@ export function tasksOf(history) {
     const resumedFrom = log[0]?.update.task?.metadata?.resumedFrom;
     return { id, message, resumedFrom, script: scripts.get(message), state, log, journal, streams, webhooks, effects };
   });
+}
+
+/** For each script, its task and the one that resumes it, if any. `state` is the last one's. */
+export function linesOf(all) {
+  const successors = groupBy(all, ({ resumedFrom }) => resumedFrom);
+  return all
+    .filter(({ script }) => script)
+    .map((first) => {
+      const tasks = [first, ...(successors.get(first.id) ?? [])];
+      const effects = tasks.flatMap((task) => task.effects);
+      return { id: first.id, message: first.message, state: tasks.at(-1).state, tasks, effects };
+    });
 }

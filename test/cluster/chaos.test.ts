@@ -34,6 +34,10 @@ test("every rule holds through a kill, a freeze, a restart and faults of the dat
   const { status, output } = await chaos(context, "--tasks=75", "--faults", ...faults);
   expect(status, output).toBe(0);
   expect(output).toMatch(/ [1-9]\d* failed and resumed/);
+  for (const figure of ["Events", "Corrected", "Links", "Ticks"])
+    expect(output).toMatch(new RegExp(`${figure} +[1-9]`));
+  expect(output).toContain("bank reached 3 of 3");
+  expect(output).toMatch(/2\.0\.0 ran [1-9]/);
   for (const fault of faults) expect(output).toMatch(new RegExp(`Faults .* \\d ${fault}`));
 });
 

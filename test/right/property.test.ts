@@ -28,6 +28,16 @@ const AIMS = [
   "completed after a resume",
   "completed on other code",
   "completed with outside awaits",
+  "early events",
+  "late events",
+  "repeated events",
+  "events in a successor",
+  "early corrections",
+  "repeated corrections",
+  "corrections reported unread",
+  "answers by link",
+  "limited attempts",
+  "fresh sides of a patch",
 ];
 /** These take more cases than PostgreSQL gets by default. */
 const RARE_AIMS = [
@@ -36,6 +46,12 @@ const RARE_AIMS = [
   "held on other code",
   "held for outside awaits",
   "releases",
+  "events for a failed task",
+  "corrections in a successor",
+  "links refused",
+  "waits for a rate",
+  "old sides of a patch",
+  "runs on an older version",
 ];
 
 test("a task is right or held, whatever happens to it", { timeout: 300_000 + RUNS * 2000 }, async () => {

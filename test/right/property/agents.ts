@@ -4,6 +4,9 @@
  */
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { prepareAgent } from "../../../src/agent/prepared-agent.ts";
+import { withOlder } from "../../../src/agent/versions.ts";
+import { LIMITS } from "./limits.ts";
+import { CORRECTIONS } from "./mail.ts";
 
 export const MINUTE = 60_000;
 const NAMES = ["Front", "Middle", "Back"];
@@ -19,19 +22,34 @@ export const answerTo = (words, approved, id) => ({
 
 /** `process` is what a restart loses or changes: the code's version, a cache, and a promise that all tasks share. */
 export function agentsFor(world, process) {
-  return NAMES.map((name, level) => {
+  const agentAt = (name, level, version) => {
     const run = async (task) => {
       const { path, words } = task.input.data;
       if (path === undefined) return words;
       const witness = world.oracle.witness(task.id, path, process);
-      await player({ world, process, task, witness, below: NAMES[level + 1]?.toLowerCase() })(
+      if (world.keepsOld) witness.runsOn(version);
+      await player({ world, process, version, task, witness, below: NAMES[level + 1]?.toLowerCase() })(
         world.programs.get(path),
         path,
       );
       return { data: { path, words, run: witness.returned() } };
     };
-    return prepareAgent({ name, description: "Plays a program", resume: true, run });
-  });
+    return prepareAgent({
+      name,
+      description: "Plays a program",
+      version: `${version}.0.0`,
+      resume: true,
+      steerable: true,
+      run,
+    });
+  };
+  const older = [...Array(world.keepsOld ? process.version : 0).keys()];
+  return NAMES.map((name, level) =>
+    withOlder(
+      agentAt(name, level, process.version),
+      older.map((version) => agentAt(name, level, version)),
+    ),
+  );
 }
 
 /**
@@ -44,10 +62,11 @@ function nameOf({ name, input, change, isTwin }, path) {
   return goes && input !== "own" ? `old ${path}` : name;
 }
 
-function player({ world, process, task, witness, below }) {
-  const changeOf = ({ change }) => (change && process.version >= change.version ? change.how : undefined);
+function player({ world, process, version, task, witness, below }) {
+  const changeOf = ({ change }) => (change && version >= change.version ? change.how : undefined);
   const isAbsent = (node) => changeOf(node) === "removed" || (node.change?.how === "added" && !changeOf(node));
   const retrying = ({ retries }) => ({ retries, backoff: MINUTE });
+  const deadline = ({ hurried }) => (hurried ? { timeout: 1.5 * MINUTE } : {});
   /** Tells a `catch` further up which call has failed. */
   const blame = (path, error) => Object.assign(error, { path: error.path ?? path });
   const checked = (path, error) => {
@@ -63,13 +82,16 @@ function player({ world, process, task, witness, below }) {
     const isOther = change === "renamed" || (change === "input changed" && node.input !== "none");
     const input = change === "input changed" && isOther ? { path, changed: true } : inputs[node.input];
     const hasOwnInput = node.input === "own";
-    const work = async ({ idempotencyKey }) => {
+    const limits = LIMITS[node.limit];
+    const work = async ({ idempotencyKey, signal }) => {
+      const end = world.provider.begin(path, limits, process, signal);
       const outcome = witness.attempt(path, idempotencyKey, { ...purpose, fails: node.fails, isOther, hasOwnInput });
       await turns(node.turns);
+      end();
       return outcome();
     };
     try {
-      const result = await task.step(name, work, { ...retrying(node), ...(input && { input }) });
+      const result = await task.step(name, work, { ...retrying(node), ...limits, ...(input && { input }) });
       witness.result(path, result.path);
       witness.same(path, result.receipt);
       result.path = "overwritten by the agent";
@@ -83,8 +105,10 @@ function player({ world, process, task, witness, below }) {
     const change = node.vague ? undefined : changeOf(node);
     const words = `${change === "words" ? "Please pay" : "Pay"} $${change === "amount" ? 733 : 103} to ${node.vague ? "them" : path}?`;
     try {
-      const { approved, note } = await put(words, node.hurried ? { timeout: 1.5 * MINUTE } : {});
+      const notify = ({ url, question }) => void world.links.set(url, wordsIn(question));
+      const { approved, note, by } = await put(words, { ...deadline(node), ...(node.link && { notify }) });
       const answer = JSON.parse(note);
+      if (node.link) witness.given(path, "answerer", by === "link", world.linkAnswers.has(answer.id));
       witness.answered(path, words, answer);
       witness.given(path, "decision", approved, answer.approved);
       return { words, answer, approved };
@@ -121,6 +145,24 @@ function player({ world, process, task, witness, below }) {
       const since = witness.firstCalled(path, world.now);
       await task.sleep(node.name, node.minutes * MINUTE);
       witness.given(path, "end of a sleep", world.now - since >= node.minutes * MINUTE, true);
+    },
+    async waitFor(node, path) {
+      witness.hasUrl(node.name, await task.eventUrl(node.name));
+      const read = witness.reads(path, node.name);
+      const event = await task.waitFor(node.name, deadline(node)).catch((error) => {
+        throw blame(path, error);
+      });
+      read([event.id]);
+    },
+    async messages(_, path) {
+      const read = witness.reads(path, CORRECTIONS);
+      read((await task.messages()).map(({ text }) => text));
+    },
+    async patch(node, path) {
+      const hasPatch = version >= node.version;
+      const side = hasPatch && task.patched(path) ? "fresh" : "old";
+      if (hasPatch) world.count(`${side} sides of a patch`);
+      if (node[side]) await play(node[side], `${path}.${side}`);
     },
     async conversation({ last }, path) {
       const messages = await task.conversation({ last });

@@ -12,14 +12,23 @@ const name = oneOf("a", "a", "a", "b");
 /** An effect takes `turns` of the event loop, and its first `fails` attempts throw. */
 const effect = { name, turns: oneOf(0, 0, 1, 3, 8, 20), fails: oneOf(0, 0, 0, 0, 1, 1, 2), retries: oneOf(0, 0, 0, 1) };
 
-/** With `outside`, it awaits things that are no operations. With `changes`, later versions of the code differ. */
-function programs({ outside, changes }) {
+/**
+ * With `outside`, it awaits things that are no operations. With `changes`, later versions of the code differ, and with
+ * `patches` they do so behind `task.patched`. With `mail`, it reads events and corrections, and sends links.
+ */
+function programs({ outside, changes, patches, mail, limits }) {
   const change = (...ways) =>
     changes
       ? weighted([3, fc.constant(undefined)], [1, fc.record({ how: oneOf(...ways), version: oneOf(1, 1, 2) })])
       : fc.constant(undefined);
   const input = oneOf("none", "none", "none", "own", "own", "shared");
-  const step = node("step", { ...effect, input, change: change("input added", "input changed", "renamed", "added") });
+  const limit = limits ? oneOf(undefined, "concurrency", "concurrency", "rate", "both") : fc.constant(undefined);
+  const step = node("step", {
+    ...effect,
+    input,
+    limit,
+    change: change("input added", "input changed", "renamed", "added"),
+  });
   const failing = step.map((one) => ({ ...one, fails: one.retries + 1 }));
   const twin = node("step", {
     ...effect,
@@ -39,11 +48,17 @@ function programs({ outside, changes }) {
       }),
     ],
   );
+  const link = mail ? fc.boolean() : fc.constant(false);
+  const approve = node("approve", { ...question, link, payment: node("step", { ...effect, input }) });
+  const side = fc.option(weighted([3, step], [1, approve]), { nil: undefined, freq: 4 });
   const leaf = weighted(
     [10, step],
+    [mail ? 7 : 0, node("waitFor", { name, hurried: rarely })],
+    [mail ? 5 : 0, node("messages")],
+    [patches ? 6 : 0, node("patch", { version: oneOf(1, 1, 1, 2, 0), old: side, fresh: side })],
     [changes ? 2 : 0, node("all", { parts: fc.tuple(twin, twin) })],
     [outside ? 6 : 3, aside],
-    [3, node("approve", { ...question, payment: node("step", { ...effect, input }) })],
+    [mail ? 5 : 3, approve],
     [1, node("ask", question)],
     [1, node("auth", { name })],
     [1, node("sleep", { name, minutes: oneOf(1, 2) })],
@@ -89,14 +104,15 @@ function programs({ outside, changes }) {
   return node("sequence", { parts: fc.tuple(top, tree(0, child)) });
 }
 
-function moves({ changes }) {
+function moves({ changes, patches, mail }) {
   const kind = weighted(
     [4, oneOf("answer")],
     [4, oneOf("kill")],
     [1, oneOf("shutDown")],
     [3, oneOf("resume")],
     [2, oneOf("look", "advance")],
-    [changes ? 4 : 0, oneOf("deploy")],
+    [changes || patches ? 4 : 0, oneOf("deploy")],
+    [mail ? 14 : 0, oneOf("postEvent", "postEvent", "correct", "correct", "answerLink")],
     [2, oneOf("release", "accept", "failHeld", "resumeChild")],
   );
   // A move comes after so many commits and effects, or sooner if the server has nothing left to do.
@@ -105,13 +121,24 @@ function moves({ changes }) {
   return fc.array(move, { maxLength: 14, size: "max" });
 }
 
-const casesWith = (traits) => fc.record({ program: programs(traits), moves: moves(traits) }, { noNullPrototype: true });
+/** With `keepsOld`, each deploy goes on serving the versions before it. */
+const casesWith = (traits) =>
+  fc.record(
+    { program: programs(traits), moves: moves(traits), keepsOld: fc.constant(traits.keepsOld) },
+    { noNullPrototype: true },
+  );
 
 export const cases = weighted(
   [4, casesWith({})],
   [3, casesWith({ outside: true })],
   [3, casesWith({ changes: true })],
   [1, casesWith({ outside: true, changes: true })],
+  [3, casesWith({ mail: true })],
+  [1, casesWith({ mail: true, outside: true, changes: true })],
+  [2, casesWith({ limits: true })],
+  [2, casesWith({ patches: true })],
+  [1, casesWith({ changes: true, keepsOld: true })],
+  [1, casesWith({ mail: true, limits: true, patches: true })],
 );
 
 /** The node and all that are below it. */

@@ -1,6 +1,7 @@
 /** What the caller, the operator and fate can do to a task. `which` picks among a move's variants. */
 import { changeIdOf } from "../../../src/operator/actions.ts";
 import { answerTo, MINUTE, wordsIn } from "./agents.ts";
+import { CORRECTIONS } from "./mail.ts";
 import { ROOT } from "./world.ts";
 
 const pick = (list, which) => list[which % list.length];
@@ -34,6 +35,30 @@ function isOutOfScope({ kind, change: { how } }, unfinished) {
   return kind === "step" && how === "added" && byOrder.length > 0;
 }
 
+/** Sends a new event or correction, some twice at once, or an earlier one again. A killed server acknowledges nothing. */
+function sendMail(world, program, name, which, send) {
+  const { server, oracle } = world;
+  const mail = oracle.mail(program, name);
+  const isRepeat = which % 3 === 2 && mail.ids.length > 0;
+  const id = isRepeat ? pick(mail.ids, which) : world.newId();
+  if (isRepeat) world.count(name === CORRECTIONS ? "repeated corrections" : "repeated events");
+  oracle.story.push(`  ${id} is sent to ${program} as one of ${name}`);
+  const acknowledge = mail.send(id);
+  for (let copies = which % 3 === 0 ? 2 : 1; copies > 0; copies--)
+    world.request(send(id).then(() => server.alive && acknowledge()));
+}
+
+/** It goes to the URL if there is one, or else to the first task by its id. */
+export function postEvent(world, program, name, which) {
+  const { events } = world.server.runtime;
+  const url = world.oracle.urls.get(`${program} ${name}`);
+  sendMail(world, program, name, which, async (id) => {
+    if (!url) return events.send(world.line[0], name, { id }, id);
+    const headers = new Headers({ "content-type": "application/json", "idempotency-key": id });
+    await events.post(await events.addressIn(url), { body: Buffer.from(JSON.stringify({ id })), headers });
+  });
+}
+
 export const MOVES = {
   async look(world) {
     world.onScreen = questionsOf(await world.read(world.line.at(-1)));
@@ -57,6 +82,42 @@ export const MOVES = {
     }
   },
 
+  /** The link may be out of date, or have been used. */
+  answerLink(world, which) {
+    if (world.links.size === 0) return;
+    const { server, oracle } = world;
+    const [url, words] = pick([...world.links].reverse(), which);
+    const id = world.newId();
+    oracle.story.push(`  ${id} answers "${words}" on its link`);
+    world.linkAnswers.add(id);
+    const { linkAnswers } = server.runtime;
+    const answer = async () => {
+      const isTaken = await linkAnswers.answer(await linkAnswers.linkIn(url), [answerTo(words, which !== 11, id)]);
+      if (!server.alive) return;
+      world.count(isTaken ? "answers by link" : "links refused");
+      if (isTaken && world.usedLinks.has(url)) oracle.wrong("a link answered twice", words);
+      if (isTaken) world.usedLinks.add(url);
+    };
+    world.request(answer());
+  },
+
+  async postEvent(world, which) {
+    const [program, name] = pick([`${ROOT} a`, ...world.oracle.urls.keys()], which >> 1).split(" ");
+    if (program === ROOT && (await world.read(world.line.at(-1))).status.state === "TASK_STATE_FAILED")
+      world.count("events for a failed task");
+    postEvent(world, program, name, which);
+  },
+
+  correct(world, which) {
+    const fields = { taskId: world.line.at(-1), metadata: { correction: true } };
+    sendMail(world, ROOT, CORRECTIONS, which, (id) => {
+      // A repeat is the same message, also if its task has since been resumed.
+      const first = world.corrections.get(id) ?? { ...fields, messageId: id, parts: [{ text: id }] };
+      world.corrections.set(id, first);
+      return world.send(structuredClone(first));
+    });
+  },
+
   advance: (world) => world.advanceTo(world.now + MINUTE),
 
   async kill(world) {
@@ -76,6 +137,7 @@ export const MOVES = {
     await pick([() => server.shutDown(GRACE_MS), () => server.shutDown(0), () => server.kill()], which)();
     const version = server.version + 1;
     const changed = world.nodes.filter(({ change }) => change?.version === version);
+    if (world.keepsOld) return world.boot(version);
     if (changed.some((node) => isOutOfScope(node, world.oracle.unfinished))) {
       world.count("deploys put off");
       return world.boot();

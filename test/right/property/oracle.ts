@@ -1,4 +1,5 @@
 /** What the services and people outside have seen, and what of that is wrong. It knows nothing of Errand's journal. */
+import { CORRECTIONS, Mail } from "./mail.ts";
 
 export class Oracle {
   violations = [];
@@ -9,6 +10,8 @@ export class Oracle {
   awaitedOutside = false;
   /** Children that an operator resumed alone, whatever their parent has done in their place. */
   resumedAlone = new Set();
+  /** By a program and an event's name, which have a space between them: the URL that its code has given out. */
+  urls = new Map();
 
   #count;
   #onAttempt;
@@ -25,6 +28,7 @@ export class Oracle {
   #seen = new Set();
   #replaced = new Set();
   #accepted = [];
+  #mail = new Map();
 
   constructor(count, onAttempt) {
     this.#count = count;
@@ -39,6 +43,12 @@ export class Oracle {
   /** The first attempts of the effects whose results the code has not seen. */
   get unfinished() {
     return [...this.#uses.values()].filter(({ path }) => !this.#seen.has(path));
+  }
+
+  mail(program, name) {
+    const key = `${program} ${name}`;
+    if (!this.#mail.has(key)) this.#mail.set(key, new Mail((...found) => this.wrong(...found)));
+    return this.#mail.get(key);
   }
 
   stopFailures() {
@@ -85,6 +95,32 @@ export class Oracle {
         later(() => this.#stays(`the answer to ${path}`, answer.id));
         later(() => this.#stays(`who got the answer ${answer.id}`, path));
       },
+      runsOn: (version) => {
+        if (version < process.version) this.#count("runs on an older version");
+        later(() => this.#stays(`the version of ${program}`, version));
+      },
+      hasUrl: (name, url) => {
+        if (!process.alive) return;
+        this.urls.set(`${program} ${name}`, url);
+        this.#stays(`the URL of ${name} in ${program}`, url);
+      },
+      /** Returns the function that takes the ids of the events or corrections which the call is given. */
+      reads: (path, name) => {
+        const mail = this.mail(program, name);
+        const kind = name === CORRECTIONS ? name : "events";
+        mail.call(path);
+        return (read) => {
+          if (!process.alive) return;
+          tell(`${path} is given the ${kind} [${read}]`);
+          if (new Set(read).size < read.length) this.wrong("read twice", `${path} was given [${read}]`);
+          later(() => this.#stays(`what ${path} read`, read.join()));
+          for (const id of read) {
+            if (mail.read(path, id)) this.#count(`early ${kind}`);
+            if (taskId !== [...ids][0]) this.#count(`${kind} in a successor`);
+            later(() => this.#stays(`who read ${id}`, path));
+          }
+        };
+      },
       firstCalled: (path, now) => this.#firstCalls.get(path) ?? this.#firstCalls.set(path, now).get(path),
       awaitsOutside: () => {
         this.awaitedOutside = true;
@@ -123,6 +159,8 @@ export class Oracle {
     this.#checkKey(key, { path, effect, hasOwnInput, process: run.process });
     if (this.#seen.has(path)) this.wrong("done again", `${path} ran after its result had been seen`);
     if (outcome) this.#stays(`the outcome for ${path}`, outcome);
+    for (const { index, 1: side } of path.matchAll(/\.(old|fresh)/g))
+      this.#stays(`the side of the patch ${path.slice(0, index)}`, side);
     if (payment) this.#checkPayment(path, payment);
 
     const attempts = (this.#attempts.get(path) ?? 0) + 1;

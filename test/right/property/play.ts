@@ -2,7 +2,8 @@
 import { isTerminal } from "../../../src/protocol/states.ts";
 import { recordingLog } from "../../support/server.ts";
 import { MINUTE, turns } from "./agents.ts";
-import { MOVES } from "./moves.ts";
+import { CORRECTIONS } from "./mail.ts";
+import { MOVES, postEvent } from "./moves.ts";
 import { withStore } from "./store.ts";
 import { ROOT, World } from "./world.ts";
 
@@ -10,10 +11,10 @@ import { ROOT, World } from "./world.ts";
 const MAX_RESUMES = 4;
 const isHeld = ({ status }) => status.message?.metadata?.held === true;
 
-export function play({ program, moves }, count = () => {}) {
+export function play({ moves, ...setting }, count = () => {}) {
   const log = recordingLog();
   return withStore(log, async (store) => {
-    const world = new World(program, store, log, count);
+    const world = new World(setting, store, log, count);
     const { story, violations } = world.oracle;
     await world.boot();
     try {
@@ -52,7 +53,8 @@ async function begin(world) {
 async function runOut(world, which) {
   world.oracle.story.push("the failures stop");
   const remedies = ["release", "accept", "accept", "release"];
-  for (let resumes = 0, round = 0; round < 500; round++) {
+  const hasLimits = world.nodes.some(({ limit }) => limit);
+  for (let resumes = 0, round = 0, waitedAt; round < 500; round++) {
     await world.pass();
     world.oracle.stopFailures();
     await checkHolds(world);
@@ -64,14 +66,30 @@ async function runOut(world, which) {
       await MOVES.resume(world, (which + resumes) % 12);
     } else if (isTerminal(task.status.state)) return task;
     else if (timer < world.now + MINUTE / 10) await world.advanceTo(timer);
-    else if (world.onScreen.length > 0 && round < 400) await MOVES.answer(world, 0);
-    else if (timer < world.now + 60 * MINUTE) await world.advanceTo(timer);
+    else if (world.onScreen.length > 0 && round < 400)
+      await MOVES[world.links.size > 0 && round % 2 === 0 ? "answerLink" : "answer"](world, 0);
+    else if (round < 400 && postMissingEvents(world)) world.count("late events");
+    else if (hasLimits && waitedAt !== world.events) {
+      // A rate's period ends, and the sweep finds a grant that a kill has lost.
+      waitedAt = world.events;
+      await world.advanceTo(world.now + MINUTE);
+    } else if (timer < world.now + 60 * MINUTE) await world.advanceTo(timer);
     else if (isHeld(task) && remedies.length > 0) {
       world.oracle.story.push(remedies.at(-1));
       await MOVES[remedies.pop()](world, round);
     } else return task;
   }
   throw new Error("The task never came to an end");
+}
+
+/** Posts one of each name that has none unread. So a task whose event was lost never completes. */
+function postMissingEvents(world) {
+  const { oracle } = world;
+  const missing = [...oracle.urls.keys()]
+    .map((key) => key.split(" "))
+    .filter((address) => oracle.mail(...address).isAwaited);
+  for (const [program, name] of missing) postEvent(world, program, name, 0);
+  return missing.length > 0;
 }
 
 const mayHold = (world) => world.codeChanged || world.oracle.awaitedOutside;
@@ -86,6 +104,9 @@ function checkEnding(world, task) {
   const { state, message } = task.status;
   if (state === "TASK_STATE_COMPLETED") {
     world.count("completed");
+    const unread = message?.metadata?.unreadMessageIds ?? [];
+    if (unread.length > 0) world.count("corrections reported unread");
+    world.oracle.mail(ROOT, CORRECTIONS).close(unread);
     if (world.line.length > 1) world.count("completed after a resume");
     if (world.codeChanged) world.count("completed on other code");
     if (world.oracle.awaitedOutside) world.count("completed with outside awaits");

@@ -42,6 +42,7 @@ export class Server {
     const ready = await this.#world.store.ready(this.ids, 1000);
     await this.runtime.start();
     for (const { id } of ready) this.#scheduler.enqueue({ id });
+    this.runtime.flowControl.queue.startSweeping();
     await this.tick();
   }
 
@@ -52,7 +53,8 @@ export class Server {
   }
 
   get busy() {
-    return this.pending.size > 0 || this.runtime.runner.runs.length > 0 || this.runtime.delegator.busy;
+    const { runner, delegator, env } = this.runtime;
+    return this.pending.size > 0 || runner.runs.length > 0 || delegator.busy || env.alarms.busy;
   }
 
   track(promise) {
@@ -63,6 +65,7 @@ export class Server {
   }
 
   async tick() {
+    this.runtime.env.alarms.fireDue();
     for (const { id, wakeAt } of await this.#world.store.timers(this.ids, 1000))
       if (wakeAt <= this.#world.now) this.track(this.#scheduler.tick(id));
   }
@@ -71,6 +74,7 @@ export class Server {
   kill() {
     this.alive = false;
     this.killed = true;
+    this.runtime.env.alarms.stop();
     for (const run of this.runtime.runner.runs) run.abandon();
     return this.shutDown(0);
   }
@@ -87,6 +91,8 @@ export class Server {
     const written = (promise) => this.track(promise.finally(() => this.#world.events++));
     const create = tasks.create.bind(tasks);
     tasks.create = (...given) => (this.alive ? written(create(...given)) : Promise.reject(new Error("Killed")));
+    const writeRows = tasks.writeRows.bind(tasks);
+    tasks.writeRows = (...given) => (this.alive ? written(writeRows(...given)) : Promise.resolve());
     const append = tasks.append.bind(tasks);
     tasks.append = (id, transition, onWritten, onError) =>
       void written(
@@ -99,10 +105,14 @@ export class Server {
           ),
         ),
       ).catch(onError);
+    // A change that does nothing would still store its idempotency record.
+    const skip = (name, idempotency) => {
+      if (name === "change" && idempotency) throw new Error("Killed");
+    };
     for (const name of ["change", "apply", "write"]) {
       const update = tasks[name].bind(tasks);
       tasks[name] = (id, transition, more) =>
-        written(update(id, (tx) => (this.alive ? transition(tx) : undefined), more));
+        written(update(id, (tx) => (this.alive ? transition(tx) : skip(name, more)), more));
     }
   }
 }

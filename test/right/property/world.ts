@@ -3,6 +3,7 @@ import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promi
 import { Actions } from "../../../src/operator/actions.ts";
 import { ON_POSTGRES } from "../../support/stores.ts";
 import { nodesOf } from "./cases.ts";
+import { Provider } from "./limits.ts";
 import { Oracle } from "./oracle.ts";
 import { Server } from "./server.ts";
 
@@ -21,13 +22,21 @@ export class World {
   onScreen = [];
   /** By credential: the words that it was given for. */
   credentials = new Map();
+  /** By each link that has been sent: the words of its notice. */
+  links = new Map();
+  /** The ids of the answers that were given on a link, and the links that have taken one. */
+  linkAnswers = new Set();
+  usedLinks = new Set();
+  /** The corrections that have been sent, by id. */
+  corrections = new Map();
+  provider = new Provider(this);
   codeChanged = false;
   #messages = 0;
 
   /** `count` adds one to a tally. */
-  constructor(program, store, log, count) {
+  constructor({ program, keepsOld }, store, log, count) {
     const nodes = nodesOf(program);
-    Object.assign(this, { store, log, count, nodes });
+    Object.assign(this, { store, log, count, nodes, keepsOld });
     this.isSteady = !nodes.some(({ kind, change }) => kind === "outside" || change);
     this.programs = new Map([[ROOT, program]]);
     this.oracle = new Oracle(count, () => this.events++);
