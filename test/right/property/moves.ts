@@ -11,7 +11,7 @@ const GRACE_MS = 5000;
 
 function questionsOf({ id: taskId, status: { message } }) {
   const { questionId, question, questions } = message?.metadata ?? {};
-  const listed = questions ?? (questionId ? [{ questionId, question, parts: [] }] : []);
+  const listed = questions ?? (question ? [{ questionId, question, parts: [] }] : []);
   return listed.map(({ questionId, question: { url }, parts }) => ({
     taskId,
     questionId,
@@ -61,7 +61,10 @@ export function postEvent(world, program, name, which) {
 
 export const MOVES = {
   async look(world) {
-    world.onScreen = questionsOf(await world.read(world.line.at(-1)));
+    const task = await world.read(world.line.at(-1));
+    // A held task names only the id of the question that it was showing, and still takes its answer.
+    const { held, questionId } = task.status.message?.metadata ?? {};
+    world.onScreen = held ? world.onScreen.filter((shown) => shown.questionId === questionId) : questionsOf(task);
   },
 
   /** What is on the screen may be out of date. */
