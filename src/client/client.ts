@@ -1,9 +1,9 @@
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import type { Content } from "../protocol/content.ts";
+import type { Result } from "../protocol/result.ts";
 import type * as wire from "../protocol/types.ts";
 import type { Following } from "./following/following.ts";
 import type { CallOptions, CorrectOptions, FollowOptions, SendOptions } from "./options.ts";
-import type { ClientResult } from "./result.ts";
 
 /** An event of a raw stream, with its SSE id where the agent gives one. */
 export type StreamEvent = wire.StreamResponse & { eventId?: string };
@@ -24,7 +24,7 @@ export interface Client {
    * console.log(result.state, result.text);
    * ```
    */
-  send(content: Content, options?: SendOptions): Promise<ClientResult>;
+  send(content: Content, options?: SendOptions): Promise<Result>;
   /**
    * Like `send`, but yields each event. It streams if the agent can, and polls otherwise.
    *

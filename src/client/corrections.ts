@@ -5,8 +5,8 @@ import { type Content, toParts } from "../protocol/content.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
-import { takesCorrections, unreadMessageIds } from "../protocol/steering.ts";
-import type { Message, Task } from "../protocol/types.ts";
+import { takesCorrections } from "../protocol/steering.ts";
+import type { Message } from "../protocol/types.ts";
 import type { CorrectOptions } from "./options.ts";
 
 export function isCorrection({ role, metadata }: Message): boolean {
@@ -27,12 +27,4 @@ export function correctionOf(
 ): Message {
   const parts = toParts(content, "The correction", DEFAULT_LIMITS.jsonDepth);
   return { messageId, taskId, role: "ROLE_USER", parts, metadata: { ...metadata, correction: true } };
-}
-
-/** Leaves out the note about unread corrections, which ends the final status message and is not part of the answer. */
-export function withoutUnreadNote(task: Task): Task {
-  const { message, ...status } = task.status;
-  if (!message || unreadMessageIds(task.status).length === 0) return task;
-  const parts = message.parts.slice(0, -1);
-  return { ...task, status: parts.length > 0 ? { ...status, message: { ...message, parts } } : status };
 }

@@ -25,5 +25,4 @@ export type {
   RetryOptions,
   SendOptions,
 } from "./options.ts";
-export type { ClientResult } from "./result.ts";
 export type { WireEvent } from "./wire-event.ts";

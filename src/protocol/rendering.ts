@@ -1,8 +1,10 @@
 /** Parts, statuses and results as plain text, for a terminal or a model. */
+
 import { readParts } from "./content.ts";
 import { printableJson } from "./printable.ts";
 import type { Result } from "./result.ts";
 import { stateName } from "./states.ts";
+import { withoutUnreadNote } from "./steering.ts";
 import type { Artifact, Message, Part, TaskStatus } from "./types.ts";
 
 /** Text parts as they are, and each data part as JSON on lines of its own. Files are left out. */
@@ -39,7 +41,8 @@ export const ENDINGS: Partial<Record<Result["state"], string>> = {
 
 /** The direct reply, or the final status message of a task that completed with no artifact. */
 export function replyOf({ task, message, state }: Result): Message | undefined {
-  return message ?? (state === "completed" && !task?.artifacts?.length ? task?.status.message : undefined);
+  if (message || !task) return message;
+  return state === "completed" && !task.artifacts?.length ? withoutUnreadNote(task).status.message : undefined;
 }
 
 /** The task's artifacts, followed by its reply as one more artifact. */

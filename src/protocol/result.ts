@@ -1,6 +1,7 @@
 import { type Contents, readArtifact, readParts } from "./content.ts";
 import type { Json } from "./json.ts";
 import { stateName } from "./states.ts";
+import { unreadMessageIds, withoutUnreadNote } from "./steering.ts";
 import type { Message, Task } from "./types.ts";
 
 /**
@@ -30,6 +31,11 @@ export interface Result extends Contents {
    * them all.
    */
   artifacts: Record<string, Contents>;
+  /**
+   * The ids of the corrections that the task had not read when it ended. Absent if there are none.
+   * @example if (result.unreadMessageIds?.includes(correction.messageId)) await client.send(correction.parts);
+   */
+  unreadMessageIds?: string[];
   task?: Task;
   message?: Message;
 }
@@ -38,7 +44,9 @@ export interface Result extends Contents {
 export function resultOfTask(task: Task, message?: Message): Result {
   const { id, contextId, status, artifacts = [] } = task;
   const read = artifacts.map(({ name, artifactId, parts }) => [name ?? artifactId, readArtifact(parts)] as const);
-  const finalMessage = message ?? (status.state === "TASK_STATE_COMPLETED" ? status.message : undefined);
+  const finalMessage =
+    message ?? (status.state === "TASK_STATE_COMPLETED" ? withoutUnreadNote(task).status.message : undefined);
+  const unread = unreadMessageIds(status);
   const all: Contents[] =
     read.length > 0 ? read.map(([, contents]) => contents) : [readParts(finalMessage?.parts ?? [])];
   return {
@@ -50,6 +58,7 @@ export function resultOfTask(task: Task, message?: Message): Result {
     data: all.map(({ data }): Json | undefined => data).find((data) => data !== undefined),
     files: all.flatMap(({ files }) => files),
     artifacts: Object.fromEntries(read),
+    ...(unread.length > 0 && { unreadMessageIds: unread }),
     task,
     ...(message && { message }),
   };

@@ -30,6 +30,7 @@ describe.each(MODES)("%s", (_, mode) => {
     const done = await agent.get(task);
     expect(done).toMatchObject({ data: [["No, Rome", "By train"], [], ["Tomorrow"]], status: "" });
     expect(done.task.history.map(textOf)).toEqual(["Paris", "No, Rome", "By train", "Tomorrow"]);
+    expect(done.task.history.slice(1).map(({ metadata }) => metadata.correction)).toEqual([true, true, true]);
   });
 
   test("a correction never answers a question", async () => {
@@ -65,6 +66,10 @@ test("one that comes too late is named in the last status, and a successor reads
   expect((await agent.get(deaf)).task.status).toMatchObject({
     state: "TASK_STATE_COMPLETED",
     message: { metadata: { unreadMessageIds: ["late"] } },
+  });
+  expect(await agent.get(deaf)).toMatchObject({
+    unreadMessageIds: ["late"],
+    text: expect.not.stringContaining("read"),
   });
   await expect(agent.correct(deaf, "Still Rome")).rejects.toThrow("has ended as completed");
 });

@@ -1,6 +1,5 @@
 /** Prints the outcome once a task has ended or paused. */
 
-import { withoutUnreadNote } from "../../client/corrections.ts";
 import { describeCost } from "../../protocol/cost.ts";
 import { quote } from "../../protocol/json.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
@@ -8,7 +7,7 @@ import { printableLine } from "../../protocol/printable.ts";
 import { ENDINGS, outputsOf, renderMessage, replyOf } from "../../protocol/rendering.ts";
 import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
-import { unreadMessageIds } from "../../protocol/steering.ts";
+import { unreadMessageIds, withoutUnreadNote } from "../../protocol/steering.ts";
 import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import type { Printer } from "./printer.ts";

@@ -4,11 +4,11 @@ import { type Content, readParts, toParts } from "../../protocol/content.ts";
 import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import { type Result, resultOfTask } from "../../protocol/result.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
 import { isCorrection } from "../corrections.ts";
 import type { CorrectOptions } from "../options.ts";
-import { type ClientResult, clientResultOf } from "../result.ts";
 import { backoff } from "../retry.ts";
 import type { FollowSettings, SendSettings } from "../settings.ts";
 import { AbortScope, sleep, unlessAborted } from "../timing.ts";
@@ -36,7 +36,7 @@ export interface Following extends AsyncIterable<StreamResponse> {
    * const { state, text } = await client.stream("Write the report").result();
    * ```
    */
-  result(): Promise<ClientResult>;
+  result(): Promise<Result>;
   /**
    * Stops following, as leaving a `for await` does. The task keeps running.
    *
@@ -63,7 +63,7 @@ export interface Following extends AsyncIterable<StreamResponse> {
    * const { state } = await following.cancel("No longer needed");
    * ```
    */
-  cancel(reason?: string): Promise<ClientResult>;
+  cancel(reason?: string): Promise<Result>;
 }
 
 export interface FollowLink extends Link {
@@ -120,7 +120,7 @@ export class Follower implements Following {
     };
   }
 
-  async result(): Promise<ClientResult> {
+  async result(): Promise<Result> {
     for await (const _ of this);
     if (this.#failure) throw this.#failure.error;
     const { result } = this.#view;
@@ -147,7 +147,7 @@ export class Follower implements Following {
     throw new A2AError("UNSUPPORTED_OPERATION", "The agent replied at once, and made no task to correct.");
   }
 
-  async cancel(reason?: string): Promise<ClientResult> {
+  async cancel(reason?: string): Promise<Result> {
     if (this.taskId === undefined) {
       // If the message has been sent, wait for its task id, or the task would be left running.
       if (!this.#first) this.stop();
@@ -157,7 +157,7 @@ export class Follower implements Following {
     const task = await this.#link.cancelTask(this.taskId, reason);
     this.#canceled = true;
     this.#asking?.abort(new ErrandError("CANCELED", "The task was canceled."));
-    return clientResultOf(task);
+    return resultOfTask(task);
   }
 
   async *#run(request: SendMessageRequest | undefined): Events {

@@ -1,8 +1,7 @@
 import { TaskFold } from "../../protocol/fold.ts";
 import { quote } from "../../protocol/json.ts";
-import { resultOfReply } from "../../protocol/result.ts";
+import { type Result, resultOfReply, resultOfTask } from "../../protocol/result.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
-import { type ClientResult, clientResultOf } from "../result.ts";
 import { invalidResponse } from "../transports/transport.ts";
 import { reconcile } from "./reconcile.ts";
 
@@ -22,9 +21,9 @@ export class View {
     return this.#fold?.task;
   }
 
-  get result(): ClientResult | undefined {
+  get result(): Result | undefined {
     const { task, message } = this;
-    return task ? clientResultOf(task, message) : message && resultOfReply(message);
+    return task ? resultOfTask(task, message) : message && resultOfReply(message);
   }
 
   /**

@@ -36,7 +36,7 @@ export function correct(tx: Transaction, given: Message, by: Caller, isSteerable
     throw new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId } });
   }
   checkRoom(tx, limits, "corrections");
-  const message = { ...given, contextId };
+  const message = { ...given, contextId, metadata: { ...given.metadata, correction: true } };
   const json = JSON.stringify(message);
   const waiting = unreadOf(tx.task).reduce((sum, { name, bytes }) => sum + (name === undefined ? bytes : 0), 0);
   if (waiting + json.length > limits.conversationBytes) {

@@ -1,8 +1,10 @@
 /** What the chat shows of a task. These functions are pure, so a reload shows what the stream did. */
-import { isCorrection, withoutUnreadNote } from "../../../client/corrections.ts";
+
+import { isCorrection } from "../../../client/corrections.ts";
 import { readParts } from "../../../protocol/content.ts";
 import type { Result } from "../../../protocol/result.ts";
 import { isHeld, isInterrupted, isTerminal, stateName } from "../../../protocol/states.ts";
+import { withoutUnreadNote } from "../../../protocol/steering.ts";
 import type { Message, Task, TaskStatus } from "../../../protocol/types.ts";
 import { artifactParts, shownOf } from "./artifacts.ts";
 import { type A2AChatMetadata, noteOf, type Shown } from "./metadata.ts";
