@@ -147,20 +147,28 @@ export async function readOutcomes(
   const stored = await db.all<{ key: string; id: string; expiresAt: number }>(
     sql`SELECT key, outcome_id AS id, expires_at AS "expiresAt" FROM idempotency WHERE key ${db.dialect.anyOf([...nowOf.keys()])}`,
   );
-  for (const { key, id, expiresAt } of stored)
-    outcomes.set(key, expiresAt > (nowOf.get(key) ?? 0) ? await outcomeWith(db, id) : undefined);
+  const isCurrent = ({ key, expiresAt }: (typeof stored)[number]): boolean => expiresAt > (nowOf.get(key) ?? 0);
+  const found = await outcomesWith(
+    db,
+    stored.filter(isCurrent).map(({ id }) => id),
+  );
+  for (const row of stored) outcomes.set(row.key, isCurrent(row) ? (found.get(row.id) ?? deleted(row.id)) : undefined);
   return outcomes;
 }
 
-async function outcomeWith(db: TaskSource, id: string): Promise<Outcome | A2AError> {
-  const [task] = await selectTasks(db, sql`FROM tasks WHERE id = ${id}`);
-  if (task) return { task };
-  const [reply] = await parsed<ReplyRecord>(
-    db,
-    "replies",
-    sql`SELECT id, record AS json FROM replies WHERE id = ${id}`,
-  );
-  if (reply) return { reply };
+/** A batch holds its locks meanwhile, so the number of queries must not grow with the retries in it. */
+async function outcomesWith(db: TaskSource & Pick<Database, "dialect">, ids: string[]): Promise<Map<string, Outcome>> {
+  const found = new Map<string, Outcome>();
+  if (ids.length === 0) return found;
+  const among = db.dialect.anyOf(ids);
+  for (const task of await selectTasks(db, sql`FROM tasks WHERE id ${among}`)) found.set(task.id, { task });
+  if (ids.every((id) => found.has(id))) return found;
+  const replies = sql`SELECT id, record AS json FROM replies WHERE id ${among}`;
+  for (const reply of await parsed<ReplyRecord>(db, "replies", replies)) found.set(reply.id, { reply });
+  return found;
+}
+
+function deleted(id: string): A2AError {
   // A short retention has deleted the outcome. Accepting the message again would repeat its work.
   const message =
     "This message was taken before, and its result has since been deleted. To start anew, give it another messageId.";

@@ -69,11 +69,12 @@ export function webhooks(outbox: Outbox): Feature {
 /** The events that change the state, ask a question, or end an artifact. */
 function signalsIn({ before, events }: Transaction): LogEvent[] {
   let { state } = before.status;
-  return events.filter(({ update: { task, statusUpdate, artifactUpdate } }) => {
+  return events.filter(({ update: { task, statusUpdate, artifactUpdate }, answer }) => {
     if (!statusUpdate) return task !== undefined || artifactUpdate?.lastChunk === true;
     const previous = state;
     state = statusUpdate.status.state;
-    return state !== previous || isInterrupted(state);
+    // A correction repeats the status, and asks nothing new.
+    return state !== previous || (isInterrupted(state) && answer?.metadata?.correction !== true);
   });
 }
 
