@@ -1,11 +1,11 @@
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import type { Content } from "../protocol/content.ts";
+import type { Result } from "../protocol/result.ts";
 import type * as wire from "../protocol/types.ts";
 import type { OpenedFile } from "./files/open.ts";
 import type { UploadSource } from "./files/source.ts";
 import type { Following } from "./following/following.ts";
 import type { CallOptions, CorrectOptions, FollowOptions, OpenOptions, SendOptions, UploadOptions } from "./options.ts";
-import type { ClientResult } from "./result.ts";
 
 /** An event of a raw stream, with its SSE id where the agent gives one. */
 export type StreamEvent = wire.StreamResponse & { eventId?: string };
@@ -26,7 +26,7 @@ export interface Client {
    * console.log(result.state, result.text);
    * ```
    */
-  send(content: Content, options?: SendOptions): Promise<ClientResult>;
+  send(content: Content, options?: SendOptions): Promise<Result>;
   /**
    * Like `send`, but yields each event. It streams if the agent can, and polls otherwise.
    *

@@ -30,5 +30,4 @@ export type {
   UploadOptions,
   UploadProgress,
 } from "./options.ts";
-export type { ClientResult } from "./result.ts";
 export type { WireEvent } from "./wire-event.ts";
