@@ -15,7 +15,6 @@ import type { RunLoop } from "../run/run-loop.ts";
 import type { Transition } from "../transaction.ts";
 import { finish } from "../transitions/lifecycle.ts";
 import { artifact, artifactHandles, wholeArtifact } from "./artifact.ts";
-import { patchChecker } from "./patched.ts";
 import { progressReporter } from "./progress.ts";
 import { approve, ask } from "./question.ts";
 import { sleep } from "./sleep.ts";
@@ -95,7 +94,6 @@ function createContext(
   const { limits } = run.env;
   const start: Start = JSON.parse(JSON.stringify(run.start));
   const handleOf = artifactHandles(run);
-  let isPatched: TaskContext["patched"] | undefined;
   const context: Partial<TaskContext<Json | undefined>> = {
     id: task.id,
     contextId: task.contextId,
@@ -123,8 +121,7 @@ function createContext(
         checkName("patched", id);
         refuseInStep(run, `The call of patched(${quote(id)})`);
       });
-      isPatched ??= patchChecker(run);
-      return isPatched(id);
+      return run.patched(id);
     },
   };
   for (const feature of features) Object.assign(context, feature.operations?.(tools));

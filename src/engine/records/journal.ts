@@ -12,7 +12,7 @@ export const CALLS_KEY = "calls";
 export const RESUMED_KEY = "resumed";
 /** The value lists the positions of the errors that a resume retries. */
 export const RETRIED_KEY = "retried";
-/** The value is an id of `task.patched`, and its answer. */
+/** The value is an id of `task.patched`, and its answer, or `null` if that is in doubt. */
 export const PATCHED_KEY = "patched";
 
 /** The first entry of every journal: the input of `run`. */
@@ -85,6 +85,8 @@ export interface Resumption {
   from: string;
   /** An operator resumed this task, or one of its ancestors in this server. */
   byOperator?: true;
+  /** A deadline or crashes ended it, so it may have been in a step that its journal knows nothing of. */
+  cutShort?: true;
   /** The children that the failed task may have started and has no result from, by delegation id. */
   children: Record<string, EarlierChild>;
 }

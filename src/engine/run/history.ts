@@ -13,12 +13,14 @@ export interface History {
   retried: ReadonlySet<number>;
   /** By the key of their operation, finished or not. A journal may lack them. */
   calls: ReadonlyMap<string, CallRecord>;
-  /** The answers of `task.patched`, by id. */
-  patches: ReadonlyMap<string, boolean>;
+  /** The answers of `task.patched`, by id. `null` if the task was held for want of one. */
+  patches: ReadonlyMap<string, boolean | null>;
   /** The failed tasks that this one resumes, the latest last. */
   resumptions: Resumption[];
   /** It is not yet decided which of the last failed task's errors to retry. */
   undecided: boolean;
+  /** A failed task was cut short after the last result. */
+  cutShort: boolean;
   /** Results that a resume copied without a position, by key. `rank` is the failed task's order. */
   unplaced: ReadonlyMap<string, JournalEntry & { rank: number }>;
 }
@@ -29,8 +31,9 @@ export function readHistory([first, ...entries]: readonly ReplayEntry[]): Histor
   const resumptions: Resumption[] = [];
   const retried = new Set<number>();
   const calls = new Map<string, CallRecord>();
-  const patches = new Map<string, boolean>();
+  const patches = new Map<string, boolean | null>();
   let undecided = false;
+  let cutShort = false;
   const merge = (key: string, call: CallRecord): void => void calls.set(key, { ...calls.get(key), ...call });
   for (const entry of entries) {
     const { key, value, call } = entry;
@@ -39,19 +42,21 @@ export function readHistory([first, ...entries]: readonly ReplayEntry[]): Histor
     } else if (key === RESUMED_KEY) {
       resumptions.push(as(value));
       undecided = true;
+      cutShort ||= as<Resumption>(value).cutShort === true;
     } else if (key === PATCHED_KEY) {
-      patches.set(...as<[string, boolean]>(value));
+      patches.set(...as<[string, boolean | null]>(value));
     } else if (key === RETRIED_KEY) {
       for (const position of as<number[]>(value)) retried.add(position);
       undecided = false;
     } else {
       if (call) merge(key, call);
+      cutShort = false;
       unplaced.delete(key);
       if (entry.unplaced) unplaced.set(key, { ...entry, rank: unplaced.size });
       else results.push(entry);
     }
   }
-  return { start: as(first?.value), results, retried, calls, patches, resumptions, undecided, unplaced };
+  return { start: as(first?.value), results, retried, calls, patches, resumptions, undecided, cutShort, unplaced };
 }
 
 /** The key of an entry says what its value is. */

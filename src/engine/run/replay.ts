@@ -63,6 +63,20 @@ export class Replay {
     return next && this.#awaited.has(next.key) && this.#overdue() === undefined ? next : undefined;
   }
 
+  /** Whether an earlier run made a call when it had been given this many results, or more. */
+  hadCallFrom(position: number): boolean {
+    const { calls, results } = this.#history;
+    if (position > results.length) return false;
+    return [...calls.values()].some((call) => (call.position ?? -1) >= position) || this.#hasUnloggedFrom(position);
+  }
+
+  /** Like `hadCallFrom`, for the calls that this run has not made yet. */
+  expectsCallFrom(position: number): boolean {
+    const isExpected = (call: { key: string; position: number }): boolean =>
+      call.position >= position && this.#expected.has(call.key);
+    return this.#logged.some(isExpected) || this.#hasUnloggedFrom(position);
+  }
+
   recorded(key: string): Result | undefined {
     return this.#recorded.get(key);
   }
@@ -107,6 +121,13 @@ export class Replay {
   failAll(error: RecordedError): void {
     for (const [key, resolve] of this.#awaited) resolve({ key, error });
     this.#awaited.clear();
+  }
+
+  /** A journal may lack its calls' positions. One that the code has not made by now then counts as a later one. */
+  #hasUnloggedFrom(position: number): boolean {
+    const { calls, results } = this.#history;
+    const keys = [...results.slice(Math.max(position, this.position)).map(({ key }) => key), ...this.#unclaimedWaits];
+    return keys.some((key) => calls.get(key)?.position === undefined && !this.#awaited.has(key));
   }
 
   #overdue(): string | undefined {

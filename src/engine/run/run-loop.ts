@@ -26,6 +26,7 @@ import { holdForMismatch } from "./holds.ts";
 import { describeKey } from "./keys.ts";
 import { OpenOperations } from "./open-operations.ts";
 import type { Operation, Plan } from "./operation.ts";
+import { Patches } from "./patches.ts";
 import { Reads } from "./reads.ts";
 import { Redactor } from "./redactor.ts";
 import { outcomeOf, Replay, type Result } from "./replay.ts";
@@ -72,6 +73,7 @@ export class RunLoop implements Run {
   #launch: (() => void) | undefined;
   #burst: Burst = { earliest: 0, outside: false };
   #kept: KeptResults | undefined;
+  #patches: Patches | undefined;
   #ending: Ending | undefined;
   /** What to do once no step is running. Until then the code gets no result, and nothing begins. */
   #windDown: (() => Promise<Transition>) | undefined;
@@ -186,10 +188,16 @@ export class RunLoop implements Run {
       const late = "An operation came after its task had paused, and must wait until it wakes";
       this.#logError(`${late}. Await only operations in run`, { operation: describeKey(call.key) });
     }
+    this.#patches?.observe(call);
     plan.onKey?.(call.key);
     const result = this.#replay.await(call.key);
     untracked(() => this.#starter.admit(call, plan));
     return outcomeOf(this.redactor.withLinks(await result));
+  }
+
+  patched(id: string): boolean {
+    this.#patches ??= new Patches(this, this.#replay);
+    return this.#patches.answer(id, this.#branches.here());
   }
 
   get attempt(): { label: string; over: boolean } | undefined {
@@ -394,6 +402,7 @@ export class RunLoop implements Run {
     const { operations } = this;
     const { caughtUp } = this.#replay;
     if (resumed || caughtUp) this.#stall.reset();
+    if (caughtUp) this.#patches?.holdIfUnproven();
     if (caughtUp && !this.#windDown) this.#stall.goLive();
     if (this.#windDown) return this.#finishWindingDown(this.#windDown);
     if (caughtUp && this.options.dry) this.#stop(undefined);

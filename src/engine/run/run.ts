@@ -50,6 +50,8 @@ export interface Run extends ErrorScope {
   /** Set to have the task replayed once more when this run has stopped. */
   again: RunOptions | undefined;
 
+  /** Answers `task.patched`. */
+  patched(id: string): boolean;
   /** Writes are committed in order. Resolves when this one is on disk, or when the claim is known to be lost. */
   write(transition: Transition): Promise<void>;
   /** Like `write`. No step begins until it is on disk. */

@@ -29,10 +29,11 @@ export async function inheritFrom(
   );
   const written = await writtenBySuccesses(tasks, failed);
   const finished = new Set(journal.flatMap(artifactIdsIn));
+  const cutShort = failed.crashes > 0 || failed.status.message?.metadata?.code === "TIMEOUT" || undefined;
   return {
     start: start?.value as unknown as Start,
     inherited: {
-      resumption: compact({ from: failed.id, byOperator, children: childrenOf(failed, journal) }),
+      resumption: compact({ from: failed.id, byOperator, cutShort, children: childrenOf(failed, journal) }),
       journal,
       artifacts: [...artifacts.filter(({ artifactId }) => finished.has(artifactId)), ...written],
       written: written.map(({ artifactId }) => artifactId),

@@ -96,8 +96,12 @@ const mayHold = (world) => world.codeChanged || world.oracle.awaitedOutside;
 
 async function checkHolds(world) {
   if (mayHold(world)) return;
-  for (const id of await world.store.held(world.server.ids))
-    world.oracle.wrong("held for no reason", (await world.read(id)).status.message?.parts[0].text);
+  for (const id of await world.store.held(world.server.ids)) {
+    const why = (await world.read(id)).status.message?.parts[0].text;
+    // A kill under an older version leaves no record of whether the task had passed a patch.
+    if (world.server.version > 0 && /passed patched .* another version ran it/.test(why)) world.codeChanged = true;
+    else world.oracle.wrong("held for no reason", why);
+  }
 }
 
 function checkEnding(world, task) {
