@@ -14,4 +14,6 @@ export interface FeatureEnvironment extends Environment {
   alarms: Alarms;
   /** The server's own address, for a caller who reached it at `requestOrigin`. */
   siteUrl: (requestOrigin?: string) => string;
+  /** Its address by its settings alone. `undefined` on a wildcard host with no public URL. */
+  ownUrl: () => string | undefined;
 }

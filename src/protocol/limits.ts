@@ -50,7 +50,7 @@ export interface Limits {
   delegateResultBytes: number;
   /** Bytes of one event's body. */
   eventBytes: number;
-  /** Events that are kept for one task and that it has not read. It may have as many unread corrections. */
+  /** Unread events of one name that a task keeps, or five times as many of all names. It keeps as many corrections. */
   unreadEvents: number;
 }
 

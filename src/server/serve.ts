@@ -91,6 +91,7 @@ export async function startServer(
     ...shared,
     agents: directory.agents,
     scheduler,
+    ownUrl: () => (site.requestOrigin() === undefined ? site.url() : undefined),
     limits: settings.limits,
     authorize: settings.authorize,
     scan: settings.scan,

@@ -45,7 +45,16 @@ import { TaskOperations } from "./task-operations.ts";
 const RELEASE_AGAIN_AFTER_MS = [60_000, 300_000];
 
 type Tunable =
-  "linger" | "signalDelay" | "keepsRunsWarm" | "vault" | "guard" | "siteUrl" | "pushEvents" | "scan" | "throttle";
+  | "linger"
+  | "signalDelay"
+  | "keepsRunsWarm"
+  | "vault"
+  | "guard"
+  | "siteUrl"
+  | "ownUrl"
+  | "pushEvents"
+  | "scan"
+  | "throttle";
 
 interface RuntimeOptions extends Telemetry, Partial<Pick<ServiceEnvironment, Tunable>> {
   agents: readonly PreparedAgent[];
@@ -116,6 +125,7 @@ export class Runtime {
       guard: given.guard ?? new OutboundGuard(new OutboundPolicy()),
       pushEvents: given.pushEvents ?? "signal",
       siteUrl: given.siteUrl ?? (() => "http://localhost"),
+      ownUrl: given.ownUrl ?? (() => "http://localhost"),
       shutdownHooks: new ShutdownHooks(given.log),
     };
     this.env = env;
@@ -137,7 +147,7 @@ export class Runtime {
     this.events = new EventReceiver(env);
     this.linkAnswers = new LinkAnswers(env);
     this.flowControl = new FlowControl(env);
-    this.#schedules = works ? new Schedules(env, (tick) => this.sendTick(tick)) : undefined;
+    this.#schedules = works ? new Schedules(env, scheduler, (tick) => this.sendTick(tick)) : undefined;
     this.#deployCheck = new DeployCheck(env, scheduler, features);
     features.push(...featuresFor(env, this.delegator, this.flowControl));
     this.features = features;

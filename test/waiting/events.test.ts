@@ -312,3 +312,133 @@ test("scan sees an event's data", async () => {
   await fetch(url, json("dirty"));
   expect(await result()).toBe("clean");
 });
+
+test("on a wildcard host with no public URL, a request cannot choose the URL's host", async () => {
+  const run = (task) => task.eventUrl("paid");
+  const bare = await operated(agentOf("Shop", run), { host: "0.0.0.0" });
+  const { status } = await bare.ann.send("go");
+  expect([status.state, JSON.stringify(status)]).toEqual([
+    "TASK_STATE_FAILED",
+    expect.stringContaining("--public-url"),
+  ]);
+});
+
+test("the URL is not stored in memory, and only its own task reads it back", async () => {
+  const store = newLocation({ lasts: true });
+  let url;
+  const run = async (task) => {
+    if (task.input.text === "later") return (await task.memory.get("order")).url;
+    url = await task.eventUrl("paid");
+    await task.memory.set("order", { url });
+    const inStep = await task.step("read", async () => (await task.memory.get("order")).url === url);
+    const listed = await task.step("list", async () => (await task.memory.list()).get("order").url === url);
+    return { data: [(await task.memory.get("order")).url === url, inStep, listed] };
+  };
+  const { ann } = await operated(agentOf("Shop", run), { store });
+  const first = await ann.send("go");
+  expect(resultOf(first)).toEqual([true, true, true]);
+  expect(textOf((await ann.send("later", { contextId: first.contextId })).artifacts[0])).toMatch(/\/hidden-\w+$/);
+  expect(await everythingIn(store)).not.toContain(url.split("/").at(-1));
+});
+
+test.each([1, 3, 8, 40])("the URL is masked in chunks of %i characters", async (size) => {
+  const agent = underTest(async (task) => {
+    const url = await task.eventUrl("paid");
+    const chunks = `At ${url} or ${url}, said the clerk`.match(new RegExp(`.{1,${size}}`, "g"));
+    const writer = (name) => (attempt) => Promise.all(chunks.map((chunk) => attempt.write(name, chunk))).then(() => {});
+    await task.step("write", writer("written"));
+    await task.artifact("streamed", () => chunks);
+  });
+  const { task } = await agent.send("go");
+  const masked = expect.stringMatching(
+    /^At \S+\/(erlk_|e|er|erl|erlk)?hidden or \S+\/(erlk_|e|er|erl|erlk)?hidden, said the clerk$/,
+  );
+  expect(task.artifacts.map(textOf)).toEqual([masked, masked]);
+});
+
+test.each([
+  ["verify", { verify: ({ body }) => JSON.parse(body).id.length > 0 }],
+  ["a schema", { schema: z.any().refine(({ id }) => id.length > 0) }],
+])("an event that makes %s throw is refused, and the task goes on waiting", async (_, options) => {
+  const { url, result, audit, id, server } = await awaiting((task) => task.waitFor("paid", options));
+  const refused = await fetch(url, json({}));
+  expect([refused.status, await refused.text()]).toEqual([400, expect.not.stringContaining("length")]);
+  await fetch(url, json({ id: "a" }));
+  expect(await result()).toEqual({ id: "a" });
+  expect((await audit(id)).filter(({ event }) => event === "event-refused")).toMatchObject([
+    { reason: expect.stringContaining("reading 'length'") },
+  ]);
+  expect(server.warnings).toMatchObject([{ message: expect.stringContaining("An event was refused") }]);
+});
+
+test("unread events count by name, within a total, and never keep out one that is awaited", async () => {
+  const options = { limits: { unreadEvents: 1 } };
+  const { server, id, url, result } = await awaiting((task) => task.waitFor("paid"), { options });
+  for (const name of "abcde") await server.sendEvent(id, name, 1);
+  await expect(server.sendEvent(id, "a", 2)).rejects.toThrow('unread events "a" are at');
+  await expect(server.sendEvent(id, "f", 1)).rejects.toThrow("5 times");
+  expect((await fetch(url, json("done"))).status).toBe(200);
+  expect(await result()).toBe("done");
+});
+
+test.each([
+  ["before", 0, "good"],
+  ["after", 1, "TimeoutError"],
+])("behind a refused event, one that came %s the deadline", async (_, lateBy, outcome) => {
+  const code = (step) => ({
+    name: "Test",
+    description: "Waits",
+    async run(task) {
+      await task.step(step, () => {});
+      return task.waitFor("paid", { timeout: "1h", schema: z.literal("good") }).catch(({ name }) => name);
+    },
+  });
+  const agent = underTest(code("first"));
+  const task = await agent.send("go");
+  // A held task stores events, and checks none.
+  await agent.redefine(code("renamed"));
+  await agent.sendEvent(task, "paid", "bad");
+  await agent.advance(3_600_000 - 1 + 2 * lateBy);
+  await agent.sendEvent(task, "paid", "good");
+  await agent.advance("1h");
+  await agent.redefine(code("first"));
+  expect((await agent.get(task)).text).toBe(outcome);
+});
+
+describe.each(MODES)("a wait in a loop, %s", (_, mode) => {
+  const racing = (options) => async (task) => {
+    for (;;) if (await Promise.race([task.waitFor("paid", options), task.sleep("remind", "1d")])) return "Paid";
+  };
+
+  test("fails the task if the one that lost a race would take its event", async () => {
+    const agent = underTest(racing(), mode);
+    const task = await agent.send("go");
+    await agent.advance("25h");
+    expect(await agent.get(task)).toMatchObject({ state: "failed", status: expect.stringContaining("Promise.race") });
+  });
+
+  test("warns if the earlier one has a timeout, as it may be another branch's", async () => {
+    const agent = underTest(racing({ timeout: "9d" }), mode);
+    await agent.send("go");
+    await agent.advance("25h");
+    expect(JSON.stringify(agent.logs)).toContain("Promise.race");
+  });
+
+  test("with a timeout in place of the race, gets an event that comes during the reminder", async () => {
+    const agent = underTest(async (task) => {
+      for (;;) {
+        try {
+          return await task.waitFor("paid", { timeout: "1d" });
+        } catch (error) {
+          if (!(error instanceof TimeoutError)) throw error;
+          await task.sleep("remind", "2h");
+        }
+      }
+    }, mode);
+    const task = await agent.send("go");
+    await agent.advance("25h");
+    await agent.sendEvent(task, "paid", "Paid");
+    await agent.advance("2h");
+    expect((await agent.get(task)).text).toBe("Paid");
+  });
+});

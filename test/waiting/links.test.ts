@@ -217,3 +217,30 @@ test("a skill's approval is on the card", async () => {
     skills: ["refund"],
   });
 });
+
+test("on a wildcard host with no public URL, no link is made from the request's host", async () => {
+  const notices = [];
+  const run = async (task) => void (await task.approve("refund", "Refund?", { notify: (one) => notices.push(one) }));
+  const { ann, until } = await operated(agentOf("Refunds", run), { host: "0.0.0.0" });
+  const { id } = await ann.send("go");
+  await until(id, "FAILED");
+  expect([notices, JSON.stringify((await ann.get(id)).status)]).toEqual([[], expect.stringContaining("--public-url")]);
+});
+
+test("a notify that a deploy adds is called at the next escalation, and for a question that is shown later", async () => {
+  const notices = [];
+  const code = (notify) => ({
+    name: "Test",
+    description: "Asks twice",
+    async run(task) {
+      const escalate = { after: "1h", queue: "directors" };
+      await Promise.all([task.approve("a", "A?", { escalate, notify }), task.approve("b", "B?", { notify })]);
+    },
+  });
+  const agent = underTest(code(undefined));
+  const task = await agent.send("go");
+  await agent.redefine(code((notice) => void notices.push(notice)));
+  await agent.advance("2h");
+  await agent.answer(task, "yes");
+  expect(notices).toMatchObject([{ question: "A?", queue: "directors" }, { question: "B?" }]);
+});

@@ -11,6 +11,7 @@ import { bytesOf, toRecordable } from "../recordable.ts";
 import { AFFECTS } from "../records/event.ts";
 import type { Live, Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
+import { StreamMask } from "../run/stream-mask.ts";
 import type { Transition } from "../transaction.ts";
 import { addChunk, closeArtifact, reportDelivered } from "../transitions/artifacts.ts";
 import { NonRetryable, type RetryPolicy, retryOptions, withRetries } from "./attempts.ts";
@@ -110,6 +111,7 @@ async function stream(operation: Operation, head: Head, factory: ArtifactFactory
     bytes = 0;
     const { signal } = attempt;
     const digest = new Digest();
+    const links = new StreamMask();
     let sent = 0;
     let bytesWritten = 0;
     const write = (parts: Part[]): void => {
@@ -124,7 +126,8 @@ async function stream(operation: Operation, head: Head, factory: ArtifactFactory
       if (chunk === "") continue;
       let parts: Part[];
       try {
-        const outgoing = run.redactor.parts(toParts(chunk, what, run.env.limits.jsonDepth));
+        const given = toParts(chunk, what, run.env.limits.jsonDepth);
+        const outgoing = run.redactor.parts(run.redactor.hasLinks ? links.mask(given) : given);
         parts = Array.isArray(outgoing) ? outgoing : await outgoing;
         if (signal.aborted) break;
         bytes += reserve(run, parts);

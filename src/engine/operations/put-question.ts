@@ -51,6 +51,10 @@ export async function put(
     open = (tx) => openQuestion(tx, key, question);
   } else if (!outdated) {
     if (operation.call.logged?.digest === undefined) operation.logContent(earlier.parts);
+    const { notice } = asked;
+    // A deploy has added a `notify` to a question that waits for its turn.
+    if (notice && !earlier.notice && earlier.shownAt === undefined)
+      open = (tx) => void Object.assign(tx.task.waits.get(key) ?? {}, { notice });
   } else if (earlier.shownAt === undefined && earlier.settledAt === undefined) {
     // A question that was shown is replaced only after its answer, or a plain "yes" could approve unseen text.
     open = await replacement(operation, asked, earlier);

@@ -9,6 +9,7 @@ import type { Part } from "../../protocol/types.ts";
 import { readWritten } from "../read/read-written.ts";
 import { type Operation, operationId } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
+import { StreamMask } from "../run/stream-mask.ts";
 import type { Transaction, Transition } from "../transaction.ts";
 import { addChunk, closeArtifact, reportDelivered } from "../transitions/artifacts.ts";
 import { reserve, WINDOW_BYTES, WINDOW_CHUNKS } from "./artifact.ts";
@@ -32,6 +33,8 @@ export class WrittenArtifacts {
   readonly #byName = new Map<string, Written>();
   /** The bytes that each running step has written. */
   readonly #bytes = new Map<string, number>();
+  /** By the key of a running step, and the name of an artifact. Only a run that has links needs them. */
+  #masks: Map<string, Map<string, StreamMask>> | undefined;
   #unawaited = { chunks: 0, bytes: 0 };
   /** Set while chunks wait behind a `scan`, or behind the taking back of others. */
   #queue: Promise<void> | undefined;
@@ -52,9 +55,8 @@ export class WrittenArtifacts {
       );
     if (chunk === "") return DONE;
     const name = run.redactor.mask(given);
-    const parts = run.redactor.parts(
-      toParts(chunk, `A chunk of the artifact ${quote(name)}`, run.env.limits.jsonDepth),
-    );
+    const raw = toParts(chunk, `A chunk of the artifact ${quote(name)}`, run.env.limits.jsonDepth);
+    const parts = run.redactor.parts(run.redactor.hasLinks ? this.#maskFor(key, name).mask(raw) : raw);
     if (Array.isArray(parts) && !this.#queue) return this.#send(key, name, parts);
     // It is awaited only when its turn comes.
     Promise.resolve(parts).catch(() => {});
@@ -63,6 +65,7 @@ export class WrittenArtifacts {
 
   /** Call it before each attempt of a step. Returns a promise only if there may be something to take back. */
   takeBack(key: string): Promise<void> | undefined {
+    this.#masks?.delete(key);
     const touched = (): Written[] => [...this.#byName.values()].filter(({ unfinished }) => unfinished.has(key));
     if (!this.#queue && (this.#byName.size === 0 || touched().length === 0)) return undefined;
     return this.#enqueue(async () => {
@@ -74,6 +77,7 @@ export class WrittenArtifacts {
 
   /** Call it when the step has its result or its last error. */
   settle(operation: Operation, succeeded: boolean): void {
+    this.#masks?.delete(operation.key);
     if (this.#byName.size === 0) return;
     const { key } = operation;
     const bytes = this.#bytes.get(key) ?? 0;
@@ -106,6 +110,14 @@ export class WrittenArtifacts {
         for (const close of closings) close(tx);
       };
     });
+  }
+
+  #maskFor(key: string, name: string): StreamMask {
+    this.#masks ??= new Map();
+    const byName = this.#masks.get(key) ?? new Map<string, StreamMask>();
+    const mask = byName.get(name) ?? new StreamMask();
+    this.#masks.set(key, byName.set(name, mask));
+    return mask;
   }
 
   #send(key: string, name: string, parts: Part[]): Promise<void> {

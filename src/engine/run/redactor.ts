@@ -38,6 +38,10 @@ export class Redactor {
     this.#links = (this.#links ?? new Map()).set(secret, placeholderFor(secret));
   }
 
+  get hasLinks(): boolean {
+    return this.#links !== undefined;
+  }
+
   /** A result may echo a link, as a provider's response does. It is stored without, and `withLinks` puts it back. */
   withoutLinks<Value>(value: Value): Value {
     return this.#links ? replaceAll(value, [...this.#links]) : value;

@@ -26,7 +26,7 @@ export function questionFor(task: TaskRecord, { metadata }: Message): OpenQuesti
   return shown.find(({ id }) => id === metadata?.questionId) ?? shown[0];
 }
 
-/** A held task takes an answer only to the question that it was showing when it was held. */
+/** A held task takes an answer only to the question that its status names. */
 export function answerableQuestions(task: TaskRecord): OpenQuestion[] {
   const shown = shownQuestions(task);
   return task.held === undefined ? shown : shown.filter(({ id }) => id === task.status.message?.metadata?.questionId);

@@ -4,7 +4,7 @@ import { type Caller, DEFAULT_SUBJECT } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact, type Json } from "../../protocol/json.ts";
-import { isInterrupted, isTerminal, stateName } from "../../protocol/states.ts";
+import { isTerminal, stateName } from "../../protocol/states.ts";
 import type { Artifact, Message, Task, TaskState } from "../../protocol/types.ts";
 import { bytesOf } from "../recordable.ts";
 import type { Actor } from "../records/audit.ts";
@@ -16,6 +16,7 @@ import type { Transaction } from "../transaction.ts";
 import { NO_CHILDREN, NO_WAITS } from "../transaction.ts";
 import { closeArtifact, markOpen } from "./artifacts.ts";
 import { actorOf } from "./audit.ts";
+import { shownQuestions } from "./open-questions.ts";
 import { withRequesters } from "./requesters.ts";
 import type { StatusDetails } from "./status.ts";
 import { setStatus, timestampOf } from "./status.ts";
@@ -182,10 +183,11 @@ export function handOn(tx: Transaction): void {
   tx.audit({ kind: "interrupted", by: "shutdown" });
 }
 
-/** Holds the task for an operator. A question that it was showing can still be answered, and its id stays in the status. */
+/** Holds the task for an operator. A question that it has shown can still be answered, and its id is in the status. */
 export function hold(tx: Transaction, given: Hold): void {
   const { why, remedy, more } = given;
-  const questionId = isInterrupted(tx.state) ? tx.task.status.message?.metadata?.questionId : undefined;
+  // The status may no longer have it: a release, or another branch, sets the task to work while its question stays open.
+  const questionId = shownQuestions(tx.task)[0]?.id;
   Object.assign(tx.task, { held: why, remedy, claimed: false, crashes: 0, readyAt: undefined });
   tx.audit({ kind: "held", reason: why });
   tx.observations.push({ kind: "held", hold: given });

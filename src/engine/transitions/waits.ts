@@ -93,6 +93,8 @@ export function expireWaits(tx: Transaction): void {
       settled = true;
     } else if (isQuestion(wait) && escalate(wait, now)) {
       escalated.add(wait);
+      // A deploy may have added a `notify` since the question was shown, and only the code knows.
+      if (wait.kind !== "auth") wait.notice ??= { round: 1 };
       nextNotice(tx, wait);
     } else if (isQuestion(wait) && wait.notice) {
       sendNotice(tx, wait, { ...wait.notice, retryAt: undefined });

@@ -14,6 +14,7 @@ import { backoffMs } from "../../protocol/backoff.ts";
 import { isObject } from "../../protocol/json.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { FeatureEnvironment } from "../environment.ts";
+import { linkSite, NO_PUBLIC_URL } from "../link-site.ts";
 
 export const APPROVALS_PATH = "/approvals";
 
@@ -52,12 +53,17 @@ async function sendNotice(
       stored.notice = retryIn === undefined ? { round } : { round, failures: failures + 1, retryAt: tx.now + retryIn };
     };
   if (!notify) return settle();
+  // As with any reminder that cannot be sent, the question stays open.
+  if (round > 1 && env.ownUrl() === undefined) {
+    run.redactor.log.error({ ...run.logFields, operation: step.label }, NO_PUBLIC_URL);
+    return settle();
+  }
 
   const { id: taskId } = run.task;
   const secret = await run.retryWhileUnavailable(() => env.links.secretFor(["question", taskId, questionId]));
   run.redactor.guardLink(secret);
   const notice = {
-    url: `${env.siteUrl(run.start.requestOrigin)}${APPROVALS_PATH}/${taskId}/${questionId}/${secret}`,
+    url: `${linkSite(env, run)}${APPROVALS_PATH}/${taskId}/${questionId}/${secret}`,
     question: textIn(question.parts),
     deadline: new Date(deadlineOf(run.task, { id: questionId, kind: question.kind, stored: question })),
     queue,

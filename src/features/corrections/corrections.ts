@@ -6,15 +6,16 @@ import type { Operation } from "../../engine/run/operation.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { checkOpen } from "../../engine/transitions/answers.ts";
 import { actorOf } from "../../engine/transitions/audit.ts";
+import { shownQuestions } from "../../engine/transitions/open-questions.ts";
 import type { Caller } from "../../protocol/caller.ts";
 import { toInput } from "../../protocol/content.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
-import type { Json } from "../../protocol/json.ts";
+import { type Json, quote } from "../../protocol/json.ts";
 import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import { isInterrupted } from "../../protocol/states.ts";
 import type { Message } from "../../protocol/types.ts";
 import type { FeatureEnvironment } from "../environment.ts";
-import { addUnread, checkRoom, readUnread, removeUnread, unreadOf } from "../inbox/inbox.ts";
+import { addUnread, checkRoomForCorrection, readUnread, removeUnread, unreadOf } from "../inbox/inbox.ts";
 
 declare module "../../engine/records/audit.ts" {
   interface FeatureActions {
@@ -28,6 +29,15 @@ export function isCorrection({ state, current }: Transaction, { metadata }: Mess
   return isSteerable && metadata?.questionId === undefined && !isInterrupted(state) && current.held === undefined;
 }
 
+/** While another branch works, a question may still be open, and a plain "yes" is more likely meant for that. */
+export function checkNotAnswer({ task }: Transaction, { metadata }: Message): void {
+  const [open] = metadata?.correction === true ? [] : shownQuestions(task);
+  if (!open) return;
+  const fix = `To answer it, set metadata.questionId to ${quote(open.id)}. To correct the task, set metadata.correction to true.`;
+  const message = `The task is working, and has an open question. ${fix}`;
+  throw new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId: task.id } });
+}
+
 export function correct(tx: Transaction, given: Message, by: Caller, isSteerable: boolean, limits: Limits): void {
   const { id: taskId, contextId, status } = tx.task;
   checkOpen(tx, given);
@@ -35,7 +45,7 @@ export function correct(tx: Transaction, given: Message, by: Caller, isSteerable
     const message = "This task takes no corrections, as its agent is not steerable. Wait for it, or cancel it.";
     throw new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId } });
   }
-  checkRoom(tx, limits, "corrections");
+  checkRoomForCorrection(tx, limits);
   const message = { ...given, contextId, metadata: { ...given.metadata, correction: true } };
   const json = JSON.stringify(message);
   const waiting = unreadOf(tx.task).reduce((sum, { name, bytes }) => sum + (name === undefined ? bytes : 0), 0);

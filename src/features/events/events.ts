@@ -13,6 +13,8 @@ import * as option from "../../protocol/options.ts";
 import { insertInto } from "../../store/schema.ts";
 import type { FeatureEnvironment } from "../environment.ts";
 import { addUnread, readUnread, removeUnread, unreadOf, updateInbox } from "../inbox/inbox.ts";
+import { linkSite } from "../link-site.ts";
+import { OpenWaits } from "./open-waits.ts";
 import { matchEvents, updateEvents } from "./records.ts";
 import { planWaitFor } from "./wait-for.ts";
 
@@ -32,16 +34,20 @@ const INSERT_ORIGIN = insertInto("origins");
 
 export function events(env: FeatureEnvironment): Feature {
   return {
-    operations: (tools) => ({
-      eventUrl: (name, options) => eventUrl(env, tools, name, options),
-      async waitFor(name: string, options?: unknown) {
-        const recorded = await tools.perform<Json | undefined>("waitFor", name, (what) => {
-          option.parse(nameSchema, { name }, what);
-          return planWaitFor(env, what, name, options);
-        });
-        return decodeTyped(recorded) as never;
-      },
-    }),
+    operations(tools) {
+      let open: OpenWaits | undefined;
+      return {
+        eventUrl: (name, options) => eventUrl(env, tools, name, options),
+        async waitFor(name: string, options?: unknown) {
+          const recorded = await tools.perform<Json | undefined>("waitFor", name, (what) => {
+            option.parse(nameSchema, { name }, what);
+            open ??= new OpenWaits();
+            return planWaitFor(env, open, what, name, options);
+          });
+          return decodeTyped(recorded) as never;
+        },
+      };
+    },
     beforeCommit(tx) {
       for (const one of tx.observations) {
         if (one.kind !== "waited" || one.wait.kind !== "event") continue;
@@ -67,13 +73,13 @@ async function eventUrl(
   given: unknown = {},
 ): Promise<string> {
   const { run } = tools;
-  const { firstTaskId, requestOrigin } = run.start;
+  const { firstTaskId } = run.start;
   const site = await tools.perform<string>("eventUrl", name, (what) => {
     option.parse(nameSchema, { name }, what);
     const headers = option.parse(urlSchema, given, what).headers.map((header) => header.toLowerCase());
     const live: Live = async (operation) => {
       operation.onRecord = (tx) => keepHeaders(tx, name, headers);
-      return env.siteUrl(requestOrigin);
+      return linkSite(env, run);
     };
     return { live };
   });

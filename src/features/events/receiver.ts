@@ -13,10 +13,10 @@ import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import * as option from "../../protocol/options.ts";
 import { stateName } from "../../protocol/states.ts";
 import type { FeatureEnvironment } from "../environment.ts";
-import { addUnread, checkRoom, unreadOf } from "../inbox/inbox.ts";
+import { addUnread, checkRoomForEvent, unreadOf } from "../inbox/inbox.ts";
 import { dataOf } from "./event-data.ts";
 import { eventName } from "./events.ts";
-import { type EventWait, matchEvents, type StoredEvent } from "./records.ts";
+import { type EventWait, findWait, matchEvents, type StoredEvent } from "./records.ts";
 import { VERDICT_WAIT_MS } from "./wait-for.ts";
 
 const KEY_WINDOW_MS = 30 * 86_400_000;
@@ -112,7 +112,7 @@ export class EventReceiver {
       const message = `The task has ended as ${stateName(tx.state)}, and takes no more events.`;
       throw new A2AError("UNSUPPORTED_OPERATION", message, { metadata: { taskId: task.id } });
     }
-    checkRoom(tx, this.#env.limits, "events");
+    if (!findWait(tx, name, tx.now)) checkRoomForEvent(tx, this.#env.limits, name);
 
     const wanted = (task.features.events?.headers ?? []).flatMap(([event, names]) => (event === name ? names : []));
     const event: StoredEvent = {

@@ -60,15 +60,21 @@ export function updateEvents({ task: { features } }: Transaction, changes: Parti
 
 /** Gives the unread events of this name to the waits for them, the oldest of each first. */
 export function matchEvents(tx: Transaction, name: string): void {
-  const isWaiting = (wait: Wait): wait is EventWait =>
-    wait.kind === "event" && wait.name === name && wait.settledAt === undefined && wait.until >= tx.now;
-  for (const { number } of unreadOf(tx.current).filter((one) => one.name === name && one.readBy === undefined)) {
-    const [key, wait] = tx.task.waits.find(isWaiting) ?? [];
+  const unmatched = unreadOf(tx.current).filter((one) => one.name === name && one.readBy === undefined);
+  for (const { number, at = tx.now } of unmatched) {
+    const [key, wait] = findWait(tx, name, Math.min(at, tx.now)) ?? [];
     if (!wait) return;
     Object.assign(wait, { number, settledAt: tx.now });
     markReadBy(tx, number, key);
     wake(tx);
   }
+}
+
+/** The open wait that takes an event of this time. One that came in time counts, even if the deadline has passed since. */
+export function findWait({ task }: Transaction, name: string, at: number): readonly [string, EventWait] | undefined {
+  const takes = (wait: Wait): wait is EventWait =>
+    wait.kind === "event" && wait.name === name && wait.settledAt === undefined && wait.until >= at;
+  return task.waits.find(takes);
 }
 
 export function markReadBy(tx: Transaction, number: number, readBy: string | undefined): void {

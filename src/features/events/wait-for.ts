@@ -16,31 +16,44 @@ import { must } from "../../protocol/fields.ts";
 import { type Json, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import { deleteFrom } from "../../store/schema.ts";
+import { describeError } from "../../telemetry/log.ts";
 import type { FeatureEnvironment } from "../environment.ts";
 import { readUnread, removeUnread, unreadOf } from "../inbox/inbox.ts";
 import { dataOf } from "./event-data.ts";
+import type { OpenWaits } from "./open-waits.ts";
 import { type EventWait, markReadBy, matchEvents, type StoredEvent, updateEvents } from "./records.ts";
 
 /** How long a sender waits to hear whether the code refuses its event. */
 export const VERDICT_WAIT_MS = 5000;
 
+const DEFAULT_TIMEOUT_MS = 30 * 86_400_000;
+
 const FORGET_KEY = deleteFrom("idempotency");
 
 const optionsSchema = option.object({
-  timeout: option.duration.default(30 * 86_400_000),
+  timeout: option.duration.optional(),
   schema: z.unknown().optional(),
   verify: (option.callback as z.ZodType<NonNullable<WaitForOptions["verify"]>>).optional(),
   signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
 });
 
 type Options = z.output<typeof optionsSchema> & { name: string; validator?: Validator };
-type Reading = { value: unknown; refusal?: undefined } | { refusal: string };
+/** The sender is told the `refusal`. Only the audit log has the `error`, which is the agent's own. */
+type Reading = { value: unknown; refusal?: undefined } | { refusal: string; error?: string };
 
-export function planWaitFor(env: FeatureEnvironment, what: string, name: string, given: unknown = {}): Plan {
+export function planWaitFor(
+  env: FeatureEnvironment,
+  open: OpenWaits,
+  what: string,
+  name: string,
+  given: unknown = {},
+): Plan {
   const options = option.parse(optionsSchema, given, what);
   const live: Plan["live"] = async (operation) => {
     const validator = options.schema === undefined ? undefined : compile(operation, options.schema, what);
-    return nextEvent(env, operation, { ...options, name, validator });
+    open.check(operation, name);
+    const remove = options.signal ? undefined : open.add(operation, name, options.timeout !== undefined);
+    return nextEvent(env, operation, { ...options, name, validator }).finally(remove);
   };
   return { live };
 }
@@ -56,7 +69,7 @@ function compile({ run }: Operation, schema: unknown, what: string): Validator {
 
 async function nextEvent(env: FeatureEnvironment, operation: Operation, options: Options): Promise<Json | undefined> {
   const { run, key } = operation;
-  const { name, timeout, signal } = options;
+  const { name, timeout = DEFAULT_TIMEOUT_MS, signal } = options;
   const checks = (options.validator ?? options.verify ?? env.scan) && true;
   const onAbort = (): void => void run.write((tx) => withdraw(tx, key));
   let open: Transition | undefined;
@@ -91,9 +104,12 @@ async function nextEvent(env: FeatureEnvironment, operation: Operation, options:
       operation.onRecord = (tx) => removeUnread(tx, [number]);
       return value;
     }
+    // The shutdown may have caused the error, so the next run checks the event again.
+    if (reading.error !== undefined && (run.draining || run.stopped)) return run.leave(key);
     run.redactor.log.warn({ ...run.logFields, event: name }, "An event was refused. The task's audit log says why");
     const why = shortened(run.redactor.mask(reading.refusal));
-    open = (tx) => refuse(tx, key, event, why);
+    const reason = reading.error === undefined ? why : shortened(run.redactor.mask(`${why}: ${reading.error}`));
+    open = (tx) => refuse(tx, key, event, why, reason);
   }
   throw new ErrandError("WITHDRAWN", `The agent stopped waiting for the event ${quote(name)}.`);
 }
@@ -103,20 +119,29 @@ async function read({ run }: Operation, event: StoredEvent, { verify, validator 
   const { body: text, headers } = redactor.withLinks(event);
   const body = Buffer.from(text, "latin1");
   let data: Json | undefined = await dataOf(body, event.contentType, env.limits);
-  if (verify && (await verify({ body, headers, receivedAt: new Date(event.receivedAt) })) !== true)
-    return { refusal: "its signature is not valid" };
+  // The sender chooses what the checks get. If their errors failed the task, one bad request would end it for good.
+  try {
+    if (verify && (await verify({ body, headers, receivedAt: new Date(event.receivedAt) })) !== true)
+      return { refusal: "its signature is not valid" };
+  } catch (error) {
+    return { refusal: "its signature could not be checked", error: describeError(error).message };
+  }
   try {
     ({ data } = readParts(await scanned(env, "incoming", { ...task, taskId: task.id }, [{ data }])));
   } catch (error) {
     if (error instanceof Rejected) return { refusal: error.message };
     throw error;
   }
-  const verdict = (await validator?.check(data, "data")) ?? { value: data };
-  return verdict.violations ? { refusal: describeViolations(verdict.violations) } : { value: verdict.value };
+  try {
+    const verdict = (await validator?.check(data, "data")) ?? { value: data };
+    return verdict.violations ? { refusal: describeViolations(verdict.violations) } : { value: verdict.value };
+  } catch (error) {
+    return { refusal: "its data could not be checked", error: describeError(error).message };
+  }
 }
 
 /** Drops the event, and goes on waiting until the same deadline. */
-function refuse(tx: Transaction, key: string, event: StoredEvent, why: string): void {
+function refuse(tx: Transaction, key: string, event: StoredEvent, why: string, reason: string): void {
   const wait = tx.task.waits.get(key) as EventWait;
   const { number = 0, name } = wait;
   removeUnread(tx, [number]);
@@ -124,10 +149,7 @@ function refuse(tx: Transaction, key: string, event: StoredEvent, why: string): 
   if (event.key !== undefined) tx.write(FORGET_KEY, event.key);
   const recent = tx.task.features.events?.refused?.filter(({ at }) => at > tx.now - 2 * VERDICT_WAIT_MS) ?? [];
   updateEvents(tx, { refused: [...recent.slice(-99), { number, at: tx.now, why }] });
-  tx.audit({ kind: "event-refused", name, reason: why });
-  // An event that came in time still counts, even if the deadline has passed since.
-  const { until } = wait;
-  Object.assign(wait, { number: undefined, settledAt: undefined, until: Math.max(until, tx.now) });
+  tx.audit({ kind: "event-refused", name, reason });
+  Object.assign(wait, { number: undefined, settledAt: undefined });
   matchEvents(tx, name);
-  wait.until = until;
 }

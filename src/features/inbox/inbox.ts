@@ -7,6 +7,7 @@ import sql from "sql-template-tag";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { A2AError } from "../../protocol/errors.ts";
+import { quote } from "../../protocol/json.ts";
 import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import { type Database, parsed } from "../../store/database.ts";
 import { deleteFrom, insertInto } from "../../store/schema.ts";
@@ -17,6 +18,8 @@ export interface Unread {
   name?: string;
   messageId?: string;
   bytes: number;
+  /** When it was added. */
+  at?: number;
   /** The key of the operation that is about to read it. */
   readBy?: string;
 }
@@ -35,6 +38,9 @@ declare module "../../engine/records/task.ts" {
   }
 }
 
+/** The events of all names together may be this many times `limits.unreadEvents`. */
+const TOTAL_FACTOR = 5;
+
 const PUT = insertInto("inbox");
 const DELETE = { ...deleteFrom("inbox"), phase: 1 };
 
@@ -46,12 +52,24 @@ export function updateInbox({ task: { features } }: Transaction, changes: Partia
   features.inbox = { last: 0, unread: [], ...features.inbox, ...changes };
 }
 
-/** Throws if the task has as many unread ones of this kind as it may. */
-export function checkRoom({ current }: Transaction, limits: Limits, kind: "events" | "corrections"): void {
-  const alike = unreadOf(current).filter(({ name }) => (name !== undefined) === (kind === "events"));
-  if (alike.length < limits.unreadEvents) return;
-  const message = `The task's unread ${kind} are at ${describeLimit(limits, "unreadEvents")}. Send it again when the task has read some.`;
-  throw new A2AError("RATE_LIMITED", message, { retryAfter: 60_000 });
+/** Each name has its own limit, so that events which the code does not read keep out no others. */
+export function checkRoomForEvent({ current }: Transaction, limits: Limits, name: string): void {
+  const events = unreadOf(current).filter((one) => one.name !== undefined);
+  const limit = describeLimit(limits, "unreadEvents");
+  if (events.filter((one) => one.name === name).length >= limits.unreadEvents)
+    throw noRoom(`events ${quote(name)} are at ${limit}`);
+  if (events.length >= TOTAL_FACTOR * limits.unreadEvents)
+    throw noRoom(`events of all names are at ${TOTAL_FACTOR} times ${limit}`);
+}
+
+export function checkRoomForCorrection({ current }: Transaction, limits: Limits): void {
+  if (unreadOf(current).filter(({ name }) => name === undefined).length >= limits.unreadEvents)
+    throw noRoom(`corrections are at ${describeLimit(limits, "unreadEvents")}`);
+}
+
+function noRoom(what: string): A2AError {
+  const message = `The task's unread ${what}. Send it again when the task has read some.`;
+  return new A2AError("RATE_LIMITED", message, { retryAfter: 60_000 });
 }
 
 /** `body` is JSON. Returns the number that it is given. */
@@ -61,7 +79,8 @@ export function addUnread(
   body: string,
 ): number {
   const number = (tx.current.features.inbox?.last ?? 0) + 1;
-  updateInbox(tx, { last: number, unread: [...unreadOf(tx.current), { number, name, messageId, bytes: body.length }] });
+  const added: Unread = { number, name, messageId, bytes: body.length, at: tx.now };
+  updateInbox(tx, { last: number, unread: [...unreadOf(tx.current), added] });
   tx.write(PUT, tx.current.id, number, body);
   return number;
 }

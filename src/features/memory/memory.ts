@@ -46,7 +46,7 @@ function memoryOf({ store, limits }: FeatureEnvironment, { run, perform, checked
         return value;
       });
     };
-    if (run.attempt) return live();
+    if (run.attempt) return live().then((value) => run.redactor.withLinks(value));
     return perform("memory", name, () => ({
       live: (operation) => {
         dropAtCompletion(operation);
@@ -58,7 +58,8 @@ function memoryOf({ store, limits }: FeatureEnvironment, { run, perform, checked
   const write = async (method: string, given: unknown, value: unknown): Promise<void> => {
     const key = checkKey(method, given);
     const what = `the memory's value for ${quote(key)}`;
-    const stored = checked(() => toTypedRecord(value, `T${what.slice(1)}`, limits));
+    // Other tasks read it too. Only this one, and those that resume it, get its links back.
+    const stored = run.redactor.withoutLinks(checked(() => toTypedRecord(value, `T${what.slice(1)}`, limits)));
     run.redactor.checkResult(stored, what);
     const put: Transition = (tx) => void tx.rows.push(...putValue(tx.current, key, stored));
     // An attempt that has timed out must not overwrite what its retry has written.

@@ -5,7 +5,7 @@ import type { TaskRecord } from "../../engine/records/task.ts";
 import { scannedMessage } from "../../engine/scan.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { answer, questionFor } from "../../engine/transitions/answers.ts";
-import { correct, isCorrection } from "../../features/corrections/corrections.ts";
+import { checkNotAnswer, correct, isCorrection } from "../../features/corrections/corrections.ts";
 import { answerSealer } from "../../features/credentials/secrets.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
@@ -37,6 +37,7 @@ export async function acceptForTask(
     const corrects = isCorrection(tx, message, isSteerable);
     const question = corrects ? undefined : questionFor(tx.task, message);
     permit(tx.task, question?.scope);
+    if (corrects) checkNotAnswer(tx, message);
     const modes = agent.skills.get(tx.task.skill)?.card.inputModes ?? agent.inputModes;
     if (!agent.standIn) checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
     if (corrects) correct(tx, message, caller, isSteerable, env.limits);

@@ -149,7 +149,7 @@ function player({ world, process, version, task, witness, below }) {
     async waitFor(node, path) {
       witness.hasUrl(node.name, await task.eventUrl(node.name));
       const read = witness.reads(path, node.name);
-      const event = await task.waitFor(node.name, deadline(node)).catch((error) => {
+      const event = await task.waitFor(node.name, { timeout: "30d", ...deadline(node) }).catch((error) => {
         throw blame(path, error);
       });
       read([event.id]);
