@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { adminCommand } from "./admin.ts";
 import { cardCommand } from "./card.ts";
 import { chatCommand } from "./chat.ts";
 import { checkCommand } from "./check.ts";
 import { demoCommand } from "./demo.ts";
 import { devCommand } from "./dev.ts";
+import { evalCommand } from "./eval.ts";
 import { gatewayCommand } from "./gateway.ts";
 import { generateCommand } from "./generate.ts";
 import { listenCommand } from "./listen.ts";
@@ -35,6 +37,8 @@ export function createProgram(): Command {
     generateCommand(),
     serveCommand(),
     replayCommand(),
+    evalCommand(),
+    adminCommand(),
     gatewayCommand(),
     workbenchCommand(),
     sendCommand(),

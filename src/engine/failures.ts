@@ -82,7 +82,9 @@ export function endingFor(error: unknown, log: Logger, fields: object): StatusDe
   if (!(error instanceof ErrandError)) {
     const reference = logWithReference(log, fields, error, "The agent threw an error");
     const text = `The agent failed. Its operator can find the cause in the log under the reference ${reference}.`;
-    return { state: "TASK_STATE_FAILED", parts: [{ text }], messageMetadata: { reference } };
+    const { name, message } = describeError(error);
+    const thrown = maskedText(`${name}: ${message}`);
+    return { state: "TASK_STATE_FAILED", parts: [{ text }], thrown, messageMetadata: { reference } };
   }
   const parts = [{ text: error.message }];
   if (error instanceof Rejected) return { state: "TASK_STATE_REJECTED", parts };

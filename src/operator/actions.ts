@@ -11,6 +11,7 @@ import { actorOf } from "../engine/transitions/audit.ts";
 import { cancel, failHeld, release } from "../engine/transitions/lifecycle.ts";
 import { applyRemedy } from "../engine/transitions/remedies.ts";
 import { answerSealer } from "../features/credentials/secrets.ts";
+import { revived, settleWebhook } from "../features/webhooks/rows.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { A2AError } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
@@ -23,12 +24,14 @@ import { contextIn } from "../telemetry/trace-context.ts";
 
 export class Actions {
   readonly #runtime: Runtime;
-  readonly #subject: string;
+  readonly subject: string;
+  readonly #before: ((tx: Transaction) => void) | undefined;
 
-  /** `name` is the operator's self-declared name. */
-  constructor(runtime: Runtime, name: string | undefined) {
+  /** `name` is the operator's self-declared name. `before` runs first in the transaction of an action, and may refuse it. */
+  constructor(runtime: Runtime, name: string | undefined, before?: (tx: Transaction) => void) {
+    this.#before = before;
     this.#runtime = runtime;
-    this.#subject = name === undefined ? "operator" : `operator:${name}`;
+    this.subject = name === undefined ? "operator" : `operator:${name}`;
   }
 
   async answer(taskId: string, questionId: string, parts: Part[]): Promise<TaskRecord> {
@@ -72,29 +75,44 @@ export class Actions {
     return this.#apply(taskId, (tx, by) => failHeld(held(tx), actorOf(by), reason));
   }
 
-  async retryWebhook(taskId: string, webhookId: string): Promise<TaskRecord> {
-    const { env, tasks, pushConfigs } = this.#runtime;
+  /** With `deadAt`, only if the webhook was given up at that time, and not again since. */
+  async retryWebhook(taskId: string, webhookId: string, deadAt?: number): Promise<TaskRecord> {
+    const { env, tasks } = this.#runtime;
     const ref = { taskId, id: webhookId };
     const task = await tasks.read(taskId);
     const webhook = await env.outbox.webhook(ref);
     if (webhook?.deadAt === undefined)
       throw refusal(task, `The task has no webhook ${quote(webhookId)} that was given up.`);
-    const audited = await this.#apply(taskId, (tx, by) =>
-      tx.audit({ kind: "webhook-retried", by: actorOf(by), webhookId }),
-    );
-    await pushConfigs.retry(ref);
+    if (deadAt !== undefined && deadAt !== webhook.deadAt) throw refusal(task, "The webhook has been retried since.");
+    const audited = await this.#apply(taskId, (tx, by) => {
+      tx.audit({ kind: "webhook-retried", by: actorOf(by), webhookId });
+      tx.rows.push(...settleWebhook(revived(webhook, tx.now), undefined));
+    });
+    env.outbox.wake(webhook);
     return audited;
   }
 
   /** The new task belongs to the original caller. If a successor exists and has not failed, it is returned instead. */
   async resume(id: string): Promise<TaskRecord> {
-    const { env, tasks } = this.#runtime;
+    const { tasks } = this.#runtime;
     const named = await tasks.read(id);
-    const agent = env.agents.get(named.agent);
-    const obstacle = whyNotResumable(named, agent);
-    if (obstacle || !agent) throw refusal(named, `The task cannot be resumed: ${obstacle}.`);
+    const agent = this.#agentToResume(named);
     const latest = await latestOf(tasks, named);
     return isResumable(latest) ? this.#succeed(latest, agent) : latest;
+  }
+
+  /** Resolves to the task's own successor, which is made if there is none. Unlike `resume`, it never resumes that in turn. */
+  async resumeOnce(id: string): Promise<TaskRecord> {
+    const { tasks } = this.#runtime;
+    const named = await tasks.read(id);
+    return named.resume?.as ? tasks.read(named.resume.as) : this.#succeed(named, this.#agentToResume(named));
+  }
+
+  #agentToResume(task: TaskRecord): PreparedAgent {
+    const agent = this.#runtime.env.agents.get(task.agent);
+    const obstacle = whyNotResumable(task, agent);
+    if (obstacle || !agent) throw refusal(task, `The task cannot be resumed: ${obstacle}.`);
+    return agent;
   }
 
   async #succeed(failed: TaskRecord, agent: PreparedAgent): Promise<TaskRecord> {
@@ -128,11 +146,14 @@ export class Actions {
   }
 
   #in({ caller: { tenant } }: TaskRecord): Caller & Actor {
-    return { tenant, subject: this.#subject, scopes: [], operator: true };
+    return { tenant, subject: this.subject, scopes: [], operator: true };
   }
 
   #apply(id: string, transition: (tx: Transaction, by: Caller & Actor) => unknown): Promise<TaskRecord> {
-    return this.#runtime.tasks.change(id, (tx) => void transition(tx, this.#in(tx.task)));
+    return this.#runtime.tasks.change(id, (tx) => {
+      this.#before?.(tx);
+      transition(tx, this.#in(tx.task));
+    });
   }
 }
 

@@ -6,27 +6,73 @@ import { type ActionEntry, isAction } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import { taskNotFound } from "../engine/records/task.ts";
 import type { TaskReader } from "../engine/repository/task-reader.ts";
-import { DamagedTask } from "../engine/storage.ts";
+import { DamagedTask, ifDamaged } from "../engine/storage.ts";
 import { actorOf } from "../engine/transitions/audit.ts";
+import { type Cost, plus } from "../protocol/delegation.ts";
 import { isPlaceholder } from "../store/placeholder.ts";
 import { entriesOf } from "./erased.ts";
 import type { Overview, TaskSearch } from "./queries.ts";
 import { batchesOf, type Filter, searchFor } from "./search.ts";
-import { delegationOf, iso, summaryOf } from "./summaries.ts";
+import { delegationOf, delegationsOf, iso, summaryOf } from "./summaries.ts";
+import { isOfTasksOnly } from "./task-query.ts";
 import type { AuditEntryView, AuditEvent } from "./views.ts";
 
-/** The audit of a task, or of its erased record. */
+const MAX_DESCENDANTS = 500;
+
+/** The audit of a task, with what people did directly to its descendants. For an erased task, that of its record. */
 export async function findAudit(tasks: TaskReader, overview: Overview, id: string): Promise<AuditEntryView[]> {
   const task = await tasks.find(id);
-  if (task) return readAudit(overview, task);
+  if (task) return interleaved(await readAudit(overview, task), await readDescendants(tasks, overview, task));
   const [erased] = isUuid(id) ? await overview.erased({ id, limit: 1 }) : [];
   if (!erased) throw taskNotFound(id);
   return entriesOf(erased);
 }
 
+/** Leaves out what a parent passed down, because that is in the parent's own audit. */
+async function readDescendants(tasks: TaskReader, overview: Overview, top: TaskRecord): Promise<AuditEntryView[]> {
+  const found: AuditEntryView[] = [];
+  const queue = [top];
+  let room = MAX_DESCENDANTS;
+  for (const task of queue) {
+    const auditLog = await overview.auditLog(task.id, "action");
+    for (const { at, entries } of task === top ? [] : auditLog) {
+      const direct = entries.filter(isAction).filter((entry) => isDirect(entry, task));
+      found.push(...direct.map((entry) => entryOf(task, at, eventOf(entry))));
+    }
+    for (const { childId } of delegationsOf(task, auditLog).map(({ delegation }) => delegation)) {
+      if (childId === undefined || room-- <= 0) continue;
+      const child = await tasks.find(childId).catch(ifDamaged(undefined));
+      // Both must name each other, because an agent can claim any id.
+      if (child?.chain?.parent?.taskId === task.id && !queue.some(({ id }) => id === childId)) queue.push(child);
+    }
+  }
+  return found.sort((a, b) => a.at.localeCompare(b.at));
+}
+
+function isDirect(entry: ActionEntry, { caller }: TaskRecord): boolean {
+  if (!("by" in entry) || !entry.by || entry.kind === "content-read" || entry.kind === "resumed") return false;
+  return entry.by.operator === true || entry.by.link === true || entry.by.subject !== caller.subject;
+}
+
+/** Keeps the order of `own`, in which entries of one instant are already in the order that they happened. */
+function interleaved(own: AuditEntryView[], others: AuditEntryView[]): AuditEntryView[] {
+  const all: AuditEntryView[] = [];
+  let next = 0;
+  for (const entry of own) {
+    for (let other = others[next]; other && other.at < entry.at; other = others[++next]) all.push(other);
+    all.push(entry);
+  }
+  return [...all, ...others.slice(next)];
+}
+
+/** What the task has spent itself, and has paid to children on other servers, which have no lines here. */
+function ownCostOf({ features: { costs: { own, paid = [] } = {} } }: TaskRecord): Cost | undefined {
+  return paid.reduce((sum: Cost | undefined, { cost }) => plus(sum ?? {}, cost), own);
+}
+
 /** The first and the last event come from the record, and the rest from the audit log. */
 async function readAudit(overview: Overview, task: TaskRecord): Promise<AuditEntryView[]> {
-  const { caller: by, skill, messageId, parentTaskId, state, statusText, cost } = summaryOf(task);
+  const { caller: by, skill, messageId, parentTaskId, state, statusText, cost: totalCost } = summaryOf(task);
   const events: [at: number, AuditEvent][] = [
     [task.createdAt, { event: "accepted", by, skill, messageId, parentTaskId }],
   ];
@@ -36,7 +82,8 @@ async function readAudit(overview: Overview, task: TaskRecord): Promise<AuditEnt
   if (task.finishedAt !== undefined) {
     const reason = state === "TASK_STATE_COMPLETED" ? undefined : statusText;
     const later = events.findIndex(([at], index) => index > 0 && at > (task.finishedAt ?? 0));
-    events.splice(later < 0 ? events.length : later, 0, [task.finishedAt, { event: "ended", state, reason, cost }]);
+    const ended: AuditEvent = { event: "ended", state, reason, cost: ownCostOf(task), totalCost };
+    events.splice(later < 0 ? events.length : later, 0, [task.finishedAt, ended]);
   }
   return events.map(([at, event]) => entryOf(task, at, event));
 }
@@ -52,6 +99,7 @@ export async function* exportAudit(overview: Overview, filter: Filter): AsyncGen
     }
     await nextTurn();
   }
+  if (isOfTasksOnly(search)) return;
   if (!search.state && !search.mentions) yield* exportReplies(overview, search);
   // An erased record has no caller, and no id except its own, so other filters cannot match it.
   const id = filter.id?.toLowerCase();

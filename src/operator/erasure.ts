@@ -1,6 +1,7 @@
 /** Erases the data of a task, a context or a caller before its retention period ends. */
 
 import { setMaxListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { AuditRow } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import type { TaskRepository } from "../engine/repository/task-repository.ts";
@@ -10,6 +11,7 @@ import { isPlaceholder } from "../store/placeholder.ts";
 import type { Actions } from "./actions.ts";
 import { erasedReply, erasedTask } from "./erased.ts";
 import type { ErasedRecord } from "./erased-record.ts";
+import type { ErasureCount } from "./list-views.ts";
 import type { Overview, Search } from "./queries.ts";
 import { batchesOf } from "./search.ts";
 import type { Erasure } from "./views.ts";
@@ -17,6 +19,8 @@ import type { Erasure } from "./views.ts";
 const REASON = "Its data is being erased.";
 /** How long an erasure waits, in total, for its tasks to cancel their children. */
 const CANCEL_WAIT_MS = 5000;
+/** A count yields to other work after this many records. */
+const COUNT_SLICE = 50;
 
 type Erasable = Pick<Search, "id" | "contextId" | "tenant" | "caller">;
 
@@ -70,6 +74,34 @@ export async function erase(
   const isWholeCaller = what.id === undefined && what.contextId === undefined;
   await overview.eraseFiles(isWholeCaller ? what : {}).finally(() => overview.scrub());
   return { ...result, remaining: [...remaining] };
+}
+
+/** What `erase` would delete now. */
+export async function countErasable(overview: Overview, what: Erasable): Promise<ErasureCount> {
+  if (what.contextId !== undefined && what.caller === undefined) await checkOneCaller(overview, what);
+  const counts = { tasks: 0, replies: 0, unfinished: 0 };
+  const [seen, users] = [new Set<string>(), new Set<string>()];
+  const add = async (record: TaskRecord | ReplyRecord, isNamed: boolean): Promise<void> => {
+    // A child's caller is its parent agent, if the parent had no user to act for.
+    if (isNamed) users.add(record.caller.onBehalfOf ?? record.caller.subject);
+    if (seen.has(record.id)) return;
+    seen.add(record.id);
+    if ("request" in record) {
+      counts.replies++;
+      return;
+    }
+    counts.tasks++;
+    if (record.finishedAt === undefined) counts.unfinished++;
+    const auditLog = await overview.auditLog(record.id, "action").catch(ifDamaged([]));
+    const { children, replies } = await madeBy(overview, record, auditLog);
+    for (const made of [...children, ...replies]) await add(made, false);
+  };
+  let read = 0;
+  for await (const record of recordsOf(overview, what)) {
+    await add(record, true);
+    if (++read % COUNT_SLICE === 0) await nextTurn();
+  }
+  return { ...counts, users: users.size };
 }
 
 /** Callers choose their context ids, so one id can name the conversations of several callers. */

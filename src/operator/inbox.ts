@@ -16,12 +16,14 @@ export async function readInbox(
   { outbox, store }: { outbox: Outbox; store: Store },
   after: Place | undefined,
   limit: number,
+  offsets: { heldOffset?: number; webhookOffset?: number } = {},
 ): Promise<Inbox> {
-  const [{ tasks, total }, held, dead, damaged] = await Promise.all([
+  const [{ tasks, total }, held, dead, damaged, totals] = await Promise.all([
     overview.asking(after, limit + 1),
-    overview.held(limit),
-    outbox.dead(undefined, limit),
+    overview.held(limit, offsets.heldOffset),
+    outbox.dead(undefined, limit, offsets.webhookOffset),
     store.db.quarantine.list(limit),
+    overview.troubles(),
   ]);
   const last = tasks[limit] && tasks[limit - 1];
   return {
@@ -30,6 +32,7 @@ export async function readInbox(
       .flatMap(questionsOf)
       .sort((a, b) => Date.parse(a.deadline) - Date.parse(b.deadline)),
     waiting: total,
+    totals,
     cursor: last && `${last.answerBy}_${last.id}`,
     // A placeholder is among the damaged.
     held: held.filter((task) => !isPlaceholder(task)).map((task) => ({ ...summaryOf(task), ...offersFor(task) })),

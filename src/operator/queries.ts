@@ -2,11 +2,10 @@
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Sql } from "sql-template-tag";
-import sql, { bulk, join as joinSql, raw } from "sql-template-tag";
+import sql, { bulk, raw } from "sql-template-tag";
 import type { AuditRow, Level } from "../engine/records/audit.ts";
 import { LEVEL } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
-import type { TaskState } from "../protocol/types.ts";
 import type { Database } from "../store/database.ts";
 import { allOf, parsed } from "../store/database.ts";
 import { releaseFiles } from "../store/files/file-rows.ts";
@@ -19,30 +18,14 @@ import type { Table } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { selectListedTasks, tasksAmong } from "../store/task-rows.ts";
 import type { ErasedRecord } from "./erased-record.ts";
+import { childCountsOf, inputsOf } from "./previews.ts";
+import { AFTER_EVERY_ID, conditionsOf, newestIds, type Search, type TaskSearch } from "./task-query.ts";
+import type { Inbox } from "./views.ts";
 
 /** A search that reads every record yields to other work after this many. */
 export const SLICE = 4000;
-const AFTER_EVERY_ID = "g";
 
-/** The filters that apply to both tasks and replies. Their ids sort by creation time. */
-export interface Search {
-  id?: string;
-  contextId?: string;
-  agent?: string;
-  tenant?: string;
-  /** Matches the caller's subject, or the user that it acts for. */
-  caller?: string;
-  /** The range of ids: `from` is inclusive, and `before` is exclusive. */
-  from?: string;
-  before?: string;
-  limit: number;
-}
-
-export interface TaskSearch extends Search {
-  state?: TaskState;
-  /** Matches a task whose record or rows contain `text`, or whose id is `orId`. This reads every task. */
-  mentions?: { text: string; orId: string };
-}
+export type { Search, TaskSearch };
 
 /** A cursor into a list of tasks that is sorted by a time. */
 export interface Place {
@@ -80,6 +63,20 @@ export class Overview {
     return found;
   }
 
+  async previews(ids: string[]): Promise<{ inputs: Map<string, string>; children: Map<string, number> }> {
+    const [inputs, children] = await Promise.all([inputsOf(this.#db, ids), childCountsOf(this.#db, ids)]);
+    return { inputs, children };
+  }
+
+  /** How many of each kind the inbox has, on all pages. */
+  async troubles(): Promise<Inbox["totals"]> {
+    const [counts = { held: 0, deadWebhooks: 0, damaged: 0 }] = await this.#db.all<Inbox["totals"]>(sql`SELECT
+      (SELECT count(*) FROM tasks ${this.#db.dialect.indexedBy("tasks_held")} WHERE held = 1 AND ${isNotDamaged("tasks.id")}) AS held,
+      (SELECT count(*) FROM webhooks WHERE dead_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")}) AS "deadWebhooks",
+      (SELECT count(*) FROM damaged) AS damaged`);
+    return counts;
+  }
+
   replies(search: Search): Promise<ReplyRecord[]> {
     const { caller } = search;
     return this.#newest("replies", search, caller !== undefined && sql`${keyOf(caller)} IN (caller_key, user_key)`);
@@ -103,10 +100,10 @@ export class Overview {
   }
 
   /** The held tasks, oldest first. */
-  held(limit: number): Promise<TaskRecord[]> {
+  held(limit: number, offset = 0): Promise<TaskRecord[]> {
     return selectListedTasks(
       this.#db,
-      sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_held")} WHERE held = 1 ORDER BY id LIMIT ${limit}`,
+      sql`FROM tasks ${this.#db.dialect.indexedBy("tasks_held")} WHERE held = 1 ORDER BY id LIMIT ${limit} OFFSET ${offset}`,
     );
   }
 
@@ -184,46 +181,7 @@ export class Overview {
   }
 
   #tasks(search: TaskSearch): Promise<TaskRecord[]> {
-    const { id, contextId, agent, caller, state, mentions, from = "", before = AFTER_EVERY_ID, limit } = search;
-    const { indexedBy, leads, contains } = this.#db.dialect;
-    const inRows =
-      mentions &&
-      sql`SELECT task_id FROM task_rows WHERE task_id >= ${from} AND task_id < ${before} AND ${contains("body", mentions.text)}`;
-    const mentioned =
-      mentions && sql`(${contains("record", mentions.text)} OR id || '' = ${mentions.orId} OR id || '' IN (${inRows}))`;
-    const callers: Match[][] =
-      caller === undefined ? [[]] : [[["caller_key", keyOf(caller)]], [["user_key", keyOf(caller)]]];
-    const parts = callers.flatMap((ofCaller) => {
-      const matches = [["state", state], ...ofCaller, ["agent", agent]].filter(
-        (match): match is Match => match[1] !== undefined,
-      );
-      const where = (lead?: string): Sql =>
-        allOf(
-          conditionsOf({ ...search, agent: undefined }),
-          mentioned,
-          ...matches.map(([column, value]) =>
-            column === lead ? leads(column, value) : sql`${raw(column)} = ${value}`,
-          ),
-        );
-      const lead = id === undefined && contextId === undefined ? matches[0]?.[0] : undefined;
-      const newest = sql`id DESC LIMIT ${limit}`;
-      if (!lead) {
-        const index = indexedBy(
-          id === undefined && contextId !== undefined ? "tasks_by_context" : "sqlite_autoindex_tasks_1",
-        );
-        return sql`SELECT id FROM tasks ${index} WHERE ${where()} ORDER BY ${newest}`;
-      }
-      // The operator's indexes leave out ready tasks. Those are few, and are all read.
-      return [
-        sql`SELECT id FROM tasks ${indexedBy(INDEX_BY_COLUMN[lead])} WHERE ready_at IS NULL AND ${where(lead)} ORDER BY ${raw(lead)} DESC, ${newest}`,
-        sql`SELECT id FROM tasks ${indexedBy("tasks_ready")} WHERE ready_at IS NOT NULL AND ${where()} ORDER BY ready_at LIMIT ${Number.MAX_SAFE_INTEGER}`,
-      ];
-    });
-    const ids = joinSql(
-      parts.map((part) => sql`SELECT id FROM (${part}) part`),
-      " UNION ",
-    );
-    return tasksAmong(this.#db, sql`${ids} ORDER BY id DESC LIMIT ${limit}`, "tasks.id DESC");
+    return tasksAmong(this.#db, newestIds(this.#db.dialect, search), "tasks.id DESC");
   }
 
   #newest<Record>(table: Table, search: Search, more: Sql | false): Promise<Record[]> {
@@ -232,22 +190,4 @@ export class Overview {
     if (table === "replies") return selectListedReplies(this.#db, rest) as Promise<Record[]>;
     return parsed(this.#db, table, sql`SELECT id, record AS json FROM ${raw(table)} ${rest}`);
   }
-}
-
-const INDEX_BY_COLUMN = {
-  state: "tasks_in_state",
-  caller_key: "tasks_of_caller",
-  user_key: "tasks_of_user",
-  agent: "tasks_of_agent",
-};
-type Match = [column: keyof typeof INDEX_BY_COLUMN, value: string];
-
-function conditionsOf({ id, contextId, agent, tenant, from = "", before = AFTER_EVERY_ID }: Search): Sql {
-  return allOf(
-    sql`id >= ${from} AND id < ${before}`,
-    id !== undefined && sql`id = ${id}`,
-    contextId !== undefined && sql`context_key = ${keyOf(contextId)}`,
-    agent !== undefined && sql`agent = ${agent}`,
-    tenant !== undefined && sql`tenant_key = ${keyOf(tenant)}`,
-  );
 }

@@ -6,8 +6,9 @@ import { actorOf, shortened, textIn } from "../engine/transitions/audit.ts";
 import { costOf } from "../features/budgets/costs.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
 import { delegationEntry } from "../features/delegation/records.ts";
+import { causeOf, localParentId } from "../store/search-keys.ts";
 import { idsOf } from "../telemetry/telemetry.ts";
-import type { Delegation, TaskSummary } from "./views.ts";
+import type { Delegation, ListedTask, TaskSummary } from "./views.ts";
 
 export function iso(time: number): string;
 export function iso(time: number | undefined): string | undefined;
@@ -42,6 +43,16 @@ export function summaryOf(task: TaskRecord): TaskSummary {
     resumedFrom: task.resume?.from,
     resumedAs: task.resume?.as,
   };
+}
+
+/** A summary with what only a list shows. */
+export function listedOf(task: TaskRecord): ListedTask {
+  return { ...summaryOf(task), cause: causeText(task), delegatedBy: localParentId(task) };
+}
+
+export function causeText(task: TaskRecord): string | undefined {
+  const cause = causeOf(task);
+  return cause && shortened(withLinksHidden(cause));
 }
 
 export function delegationOf({ name, agent, local, childId, outcome = "open", cost }: DelegationEntry): Delegation {

@@ -2,6 +2,7 @@
 import type { Cost } from "../protocol/delegation.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import type { Part, TaskState } from "../protocol/types.ts";
+import type { FailureView } from "./step-views.ts";
 
 export interface Person {
   tenant: string;
@@ -57,9 +58,19 @@ export interface TaskSummary {
   resumedAs?: string;
 }
 
+export interface ListedTask extends TaskSummary {
+  /** The beginning of its first message. */
+  input?: string;
+  /** Why it failed, in one line. */
+  cause?: string;
+  /** Its parent, and the number of its children, in this store. */
+  delegatedBy?: string;
+  children?: number;
+}
+
 export interface TaskPage {
   /** The newest first. */
-  tasks: TaskSummary[];
+  tasks: ListedTask[];
   /** Pass it to get the next page. Absent on the last page. */
   cursor?: string;
 }
@@ -79,8 +90,15 @@ export interface AttemptView extends TimeRange {
 export type Span = TimeRange &
   (
     | { kind: "state"; state: TaskState }
-    /** `input` is the beginning of the step's input, as JSON. */
-    | { kind: "step"; name: string; input?: string; attempts: AttemptView[]; outcome: AttemptView["outcome"] }
+    /** `tasks/:id/steps?key=` has its content. `model` is set for a model call. */
+    | {
+        kind: "step";
+        key: string;
+        name: string;
+        model?: string;
+        attempts: AttemptView[];
+        outcome: AttemptView["outcome"];
+      }
     | {
         kind: "artifact";
         name: string;
@@ -132,6 +150,10 @@ export interface TaskDetail {
   webhooks: WebhookView[];
   /** For a task that is held because an operation has changed: both versions. */
   change?: { id: string; operation: string; was: string; now: string };
+  /** For a task that is held because the code asks for something else than the journal has next. */
+  mismatch?: { was: string; now: string };
+  /** The error that has failed or held the task. */
+  failure?: FailureView;
   /** The actions that are available now. */
   actions: ("cancel" | "resume" | "release" | "fail" | "accept" | "resend")[];
 }
@@ -194,7 +216,8 @@ export interface Inbox {
   /** How many tasks have questions, on all pages. */
   waiting: number;
   cursor?: string;
-  /** `held`, `deadWebhooks` and `damaged` each have at most one page. */
+  /** `held`, `deadWebhooks` and `damaged` each have at most one page. These are their numbers on all pages. */
+  totals: { held: number; deadWebhooks: number; damaged: number };
   held: (TaskSummary & Pick<TaskDetail, "actions" | "change">)[];
   deadWebhooks: DeadWebhook[];
   /** The tasks that are set aside, with the table in which a row of theirs cannot be read. */
@@ -223,6 +246,7 @@ export type AuditEvent =
       by: Person;
       /** The person that `by` relayed the answer for. */
       relayedFrom?: string;
+      messageId?: string;
       question: { id: string; kind: QuestionView["kind"]; name?: string; from?: string[]; parts: Part[] };
       answer: Part[];
       /** For an approval whose answer was a yes or a no. */
@@ -239,6 +263,7 @@ export type AuditEvent =
   | { event: "failed-by-operator"; by: Person; reason: string }
   /** Appears in the audit logs of both tasks. */
   | { event: "resumed"; by: Person; from: string; as: string }
+  | { event: "content-read"; by: Person; what: "steps" | "messages" }
   | { event: "webhook-retried"; by: Person; webhookId: string }
   | { event: "version-changed"; from: string; to: string }
   | { event: "event-received"; name: string }
@@ -246,7 +271,8 @@ export type AuditEvent =
   | { event: "corrected"; by: Person; messageId: string }
   /** `to` is whom the agent says that it sent the question's link to. */
   | { event: "notified"; questionId: string; name: string; to?: string; queue?: string }
-  | { event: "ended"; state: TaskState; reason?: string; cost?: Cost };
+  /** `cost` leaves out the children that have lines of their own, so it can be summed. `totalCost` includes them. */
+  | { event: "ended"; state: TaskState; reason?: string; cost?: Cost; totalCost?: Cost };
 
 export const RANGES = ["1h", "24h", "7d", "30d"] as const;
 

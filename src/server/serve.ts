@@ -9,6 +9,7 @@ import { authority } from "../net/addresses.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { OutboundPolicy } from "../net/outbound/policy.ts";
 import { within } from "../net/timeout.ts";
+import { BulkJobs } from "../operator/bulk/bulk-jobs.ts";
 import { invalidOptions } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
 import { logWaitingTasks } from "../scheduler/waiting-log.ts";
@@ -44,6 +45,8 @@ import { warnOfSettings } from "./warnings.ts";
 const DELIVERIES_WAIT_MS = 1000;
 /** How long a shutdown waits for the collector to take the last spans. */
 const SPANS_WAIT_MS = 2000;
+/** How long a shutdown waits for a batch of a bulk job. The next process goes on with the rest. */
+const BULK_WAIT_MS = 1000;
 
 export interface Started {
   server: Server;
@@ -108,6 +111,7 @@ export async function startServer(
     works: settings.role !== "api",
     keepsRunsWarm: !alwaysReplays,
   });
+  const bulkJobs = new BulkJobs(runtime);
   const { outbox, files } = runtime.env;
   const pushSigner = new PushSigner(vault);
   const sender = new WebhookSender({ ...shared, outbox, files, signer: pushSigner, settings: settings.push });
@@ -165,7 +169,7 @@ export async function startServer(
   const cleanups = [guardProcess()];
   const shutDown = async (): Promise<void> => {
     // The ports stay open during the drain, so that callers can still read their tasks and are told when to retry.
-    await runtime.drain(settings.shutdownGrace);
+    await Promise.all([within(BULK_WAIT_MS, bulkJobs.stop()), runtime.drain(settings.shutdownGrace)]);
     await backend.resign();
     await Promise.all(listeners.map((listener) => listener.close()));
     for (const cleanup of cleanups) cleanup();
@@ -185,7 +189,13 @@ export async function startServer(
   };
   const openConsole = async (at: ConsoleOptions): Promise<string> => {
     const { listenConsole } = await import("./operator/console.ts");
-    return `${at.tls ? "https" : "http"}://${authority(at.host, open(await listenConsole(at, runtime, clientTimeout)))}`;
+    const listener = await listenConsole(
+      { ...at, hideContent: settings.hideContent },
+      runtime,
+      bulkJobs,
+      clientTimeout,
+    );
+    return `${at.tls ? "https" : "http"}://${authority(at.host, open(listener))}`;
   };
   try {
     if (signingKey === true) directory.signer = await (await import("./card-signer.ts")).CardSigner.inStore(vault);
@@ -202,6 +212,7 @@ export async function startServer(
     void probeFiles(store.files, log);
     backend.whenLeading(lead);
     await runtime.start();
+    bulkJobs.start();
   } catch (error) {
     await close();
     throw error;

@@ -7,6 +7,7 @@ import type { Transition } from "../engine/transaction.ts";
 import type { WebhookRef } from "../features/webhooks/records.ts";
 import { webhookSecret } from "../features/webhooks/records.ts";
 import { register, unregister } from "../features/webhooks/registration.ts";
+import { revived } from "../features/webhooks/rows.ts";
 import { A2AError, invalidParams } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import type { Method } from "../protocol/methods.ts";
@@ -119,13 +120,7 @@ export class PushConfigs {
     const webhook = await outbox.webhook({ taskId, id });
     if (!webhook) throw configNotFound(taskId, id);
     if (webhook.deadAt === undefined) return;
-    await outbox.settle({
-      ...webhook,
-      deadAt: undefined,
-      error: undefined,
-      attempts: 0,
-      dueAt: this.#env.tasks.now(),
-    });
+    await outbox.settle(revived(webhook, this.#env.tasks.now()));
   }
 
   #registration(call: Call, config: Config & { id: string }, field: string): Transition {

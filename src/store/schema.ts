@@ -17,8 +17,9 @@ const ORIGIN =
 export const TABLES = {
   tasks: [
     1,
-    `${ORIGIN}, skill_key text, version_key text, state text, status_at bigint, ready_at bigint?, wake_at bigint?, finished_at bigint?,
-     held integer, awaited_key text?, answer_by bigint?, runner text?, epoch integer,
+    `${ORIGIN}, skill_key text, message_hash bigint, parent_id text?,
+     version_key text, state text, status_at bigint, ready_at bigint?, wake_at bigint?, finished_at bigint?,
+     held integer, awaited_key text?, answer_by bigint?, cause_key text?, resumed integer, runner text?, epoch integer,
      version integer, journal_length integer, record text`,
   ],
   task_rows: [3, "task_id text, kind text, number integer, body text"],
@@ -55,6 +56,12 @@ export const TABLES = {
   // The server's own numbers, such as a schedule's last tick.
   marks: [1, "key text, value bigint"],
   erased: [1, "id text, agent text, tenant_key text, erased_at bigint, record text"],
+  // See `operator/bulk/job-rows.ts`.
+  bulk_jobs: [1, "id text, created_at bigint, record text"],
+  bulk_items: [
+    3,
+    "job_id text, task_id text, webhook_key text, agent text?, mark bigint, leased_until bigint, outcome text?, reason text?",
+  ],
   damaged: [1, "task_id text, part text, found_at bigint"],
   rate_windows: [1, "key text, count bigint, ends_at bigint"],
 } satisfies Record<string, [keyLength: number, columns: string]>;
@@ -88,7 +95,10 @@ export const INDEXES = `
   CREATE INDEX tasks_of_agent  ON tasks (agent, id)                             WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_caller ON tasks (caller_key, id, tenant_key, agent)     WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_user   ON tasks (user_key, id, tenant_key, agent)       WHERE ready_at IS NULL AND user_key IS NOT NULL;
-  CREATE INDEX tasks_in_state  ON tasks (state, id, agent, caller_key, user_key) WHERE ready_at IS NULL;
+  CREATE INDEX tasks_in_state  ON tasks (state, id, agent, caller_key, user_key, tenant_key, version_key, parent_id, message_hash)
+    WHERE ready_at IS NULL;
+  CREATE INDEX tasks_failed    ON tasks (cause_key, id, state, resumed, finished_at, agent, caller_key, user_key, tenant_key, version_key, parent_id)
+    WHERE cause_key IS NOT NULL;
   CREATE INDEX tasks_paused    ON tasks (agent, version_key, id)                WHERE ready_at IS NULL AND finished_at IS NULL;
 
   CREATE INDEX events_content ON events (task_id, seq) WHERE seq > ${UNINDEXED_EVENTS} AND (affects & ${AFFECTS.content}) > 0;
@@ -106,6 +116,7 @@ export const INDEXES = `
   CREATE INDEX files_to_check        ON files (check_at);
   CREATE INDEX files_of_user         ON files (user_key, tenant_key);
   CREATE INDEX file_refs_by_file     ON file_refs (file_id);
+  CREATE INDEX bulk_items_pending    ON bulk_items (job_id, task_id) WHERE outcome IS NULL;
   CREATE INDEX erased_by_age         ON erased (erased_at);
 `;
 

@@ -19,6 +19,7 @@ import { keyOf, ownerKey, scopeKey, versionKey } from "./keys.ts";
 import { placeholderFor } from "./placeholder.ts";
 import type { RowWrites } from "./row-writes.ts";
 import { columnsIn, deleteFrom, insertInto, upsertInto } from "./schema.ts";
+import { causeKey, localParentId, messageHash } from "./search-keys.ts";
 
 const INSERT_TASK = insertInto("tasks");
 export const INSERT_REPLY = insertInto("replies");
@@ -29,7 +30,7 @@ const DELETE_ROW = deleteFrom("task_rows");
 
 const ALWAYS_SET = "runner text, epoch integer, version integer, journal_length integer, record text";
 const INDEXED =
-  "version_key text, state text, status_at bigint, ready_at bigint, wake_at bigint, finished_at bigint, held integer, awaited_key text, answer_by bigint";
+  "version_key text, state text, status_at bigint, ready_at bigint, wake_at bigint, finished_at bigint, held integer, awaited_key text, answer_by bigint, cause_key text, resumed integer";
 // SQLite rewrites the index of every column that is set, changed or not. A step changes none of them.
 const UPDATE_VERSION = updateTask("version integer, journal_length integer");
 const UPDATE_RECORD = updateTask(ALWAYS_SET);
@@ -64,7 +65,15 @@ function addTaskRow(rows: RowWrites, task: TaskRecord, before: TaskRecord | unde
   const { id, claimed, runner = "", epoch, version, journalLength } = task;
   const rest = [claimed ? runner : null, epoch, version, journalLength, JSON.stringify(task)];
   const indexed = indexedValues(task);
-  if (!before) rows.add(INSERT_TASK, [...originOf(task), keyOf(task.skill), ...indexed, ...rest]);
+  if (!before)
+    rows.add(INSERT_TASK, [
+      ...originOf(task),
+      keyOf(task.skill),
+      messageHash(task.messageId),
+      localParentId(task) ?? null,
+      ...indexed,
+      ...rest,
+    ]);
   else if (task.status === before.status && indexedValues(before).every((value, index) => value === indexed[index]))
     rows.add(UPDATE_RECORD, [id, ...rest]);
   else rows.add(UPDATE_TASK, [id, ...indexed, ...rest]);
@@ -97,6 +106,8 @@ function indexedValues(task: TaskRecord): RowWrite[1] {
     Number(held !== undefined),
     awaited,
     answerBy,
+    causeKey(task) ?? null,
+    Number(task.resume?.as !== undefined),
   ];
 }
 

@@ -67,7 +67,7 @@ test("a search by id finds each match once, on either side of the seams of the s
   const { store, add } = openTasks();
   const ids = Array.from({ length: 2 * SLICE + 10 }, (_, at) => at.toString(16).padStart(8, "0")).reverse();
   const wanted = [0, SLICE - 1, SLICE, SLICE + 1, 2 * SLICE + 1, 2 * SLICE + 2, ids.length - 1].map((at) => ids[at]);
-  const create = (id) => add(id, { messageId: wanted.includes(id) ? "needle" : "hay" });
+  const create = (id) => add(id, { chain: { requestId: wanted.includes(id) ? "needle" : "hay" } });
   await Promise.all(ids.map(create));
   const page = (cursor, limit) => findTasks(new Overview(store), { id: "needle" }, cursor, limit);
   const idsIn = (...pages) => pages.flatMap(({ tasks }) => tasks.map(({ id }) => id));

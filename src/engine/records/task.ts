@@ -45,6 +45,8 @@ export interface TaskRecord extends Owner {
   /** When the whole task times out. */
   deadline?: number;
   finishedAt?: number;
+  /** The start of the error that failed it, if its caller was told only a reference. Only the operator sees it. */
+  cause?: string;
   /** Why the task is held for an operator. `remedy` is what the operator can do other than change the code. */
   held?: string;
   remedy?: Remedy;
@@ -140,7 +142,7 @@ export function copyRecord(t: TaskRecord): TaskRecord {
   // biome-ignore format: a line for each group of fields
   return {
     id: t.id, agent: t.agent, caller: t.caller, contextId: t.contextId, skill: t.skill, agentVersion: t.agentVersion, messageId: t.messageId, createdAt: t.createdAt, chain: t.chain, resume: t.resume,
-    status: t.status, stateSince: t.stateSince, stateMs: t.stateMs, deadline: t.deadline, finishedAt: t.finishedAt, held: t.held, remedy: t.remedy,
+    status: t.status, stateSince: t.stateSince, stateMs: t.stateMs, deadline: t.deadline, finishedAt: t.finishedAt, cause: t.cause, held: t.held, remedy: t.remedy,
     version: t.version, seq: t.seq, journalLength: t.journalLength, progressCount: t.progressCount,
     readyAt: t.readyAt, wakeAt: t.wakeAt, claimed: t.claimed, runner: t.runner, epoch: t.epoch, crashes: t.crashes, lastCrash: t.lastCrash,
     openArtifacts: t.openArtifacts, written: t.written, partialArtifacts: t.partialArtifacts, artifactBytes: t.artifactBytes,

@@ -15,7 +15,7 @@ import { copyRecord } from "../records/task.ts";
 import type { Transaction } from "../transaction.ts";
 import { NO_CHILDREN, NO_WAITS } from "../transaction.ts";
 import { closeArtifact, markOpen } from "./artifacts.ts";
-import { actorOf } from "./audit.ts";
+import { actorOf, shortened } from "./audit.ts";
 import { shownQuestions } from "./open-questions.ts";
 import { withRequesters } from "./requesters.ts";
 import type { StatusDetails } from "./status.ts";
@@ -258,6 +258,7 @@ export function finish(
     remedy: undefined,
   });
   for (const [key] of task.waits.all()) endWait(tx, key);
+  if (details.thrown !== undefined) task.cause = shortened(details.thrown);
   task.openArtifacts = {};
   let last = discard
     ? { ...details, eventMetadata: { ...details.eventMetadata, discardedArtifacts: partial } }

@@ -15,6 +15,8 @@ export interface StatusDetails {
   kept?: true;
   /** The text comes from an executor or another agent, so it is logged only with `captureContent`. */
   quoted?: boolean;
+  /** The name and message of an error that the caller is not shown. It becomes the record's `cause`. */
+  thrown?: string;
   /** The caller's message that caused the change. */
   answer?: Message;
 }

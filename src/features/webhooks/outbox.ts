@@ -79,12 +79,12 @@ export class Outbox {
   }
 
   /** The webhooks that were given up, oldest first: one caller's, or everyone's. */
-  dead(owner: Owner | undefined, limit: number): Promise<(Webhook & { pending: number })[]> {
+  dead(owner: Owner | undefined, limit: number, offset = 0): Promise<(Webhook & { pending: number })[]> {
     const owned = owner
       ? sql`AND EXISTS (SELECT 1 FROM tasks WHERE id = task_id AND owner_key = ${ownerKey(owner)})`
       : empty;
     return this.#select<{ pending: number }>(sql`, (SELECT count(*) FROM outbox WHERE ${OWN_ROWS}) AS pending
-      FROM webhooks WHERE dead_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")} ${owned} ORDER BY dead_at LIMIT ${limit}`);
+      FROM webhooks WHERE dead_at IS NOT NULL AND ${isNotDamaged("webhooks.task_id")} ${owned} ORDER BY dead_at, task_id, webhook_key LIMIT ${limit} OFFSET ${offset}`);
   }
 
   async #select<More = object>(rest: Sql): Promise<(Webhook & More)[]> {

@@ -59,6 +59,11 @@ export function settleWebhook(webhook: Webhook, delivered: number | undefined): 
   return [[SETTLE, stateOf(webhook)], ...done, reschedule(webhook, webhook.dueAt)];
 }
 
+/** A dead webhook, with its deliveries due again. */
+export function revived(webhook: Webhook, now: number): Webhook {
+  return { ...webhook, deadAt: undefined, error: undefined, attempts: 0, dueAt: now };
+}
+
 function reschedule(ref: WebhookRef, dueAt: number): RowWrite {
   return [RESCHEDULE, [...keysOf(ref), dueAt]];
 }

@@ -10,13 +10,20 @@ import { DamagedTask } from "../../engine/storage.ts";
 import { withLinksHidden } from "../../features/credentials/links.ts";
 import { Actions } from "../../operator/actions.ts";
 import { exportAudit, findAudit } from "../../operator/audit.ts";
+import type { BulkJobs } from "../../operator/bulk/bulk-jobs.ts";
+import { findJob, latestJobs } from "../../operator/bulk/job-rows.ts";
+import { ContentReads } from "../../operator/content-reads.ts";
 import { readDetail } from "../../operator/detail.ts";
-import { erase } from "../../operator/erasure.ts";
+import { withEarlierAnswer } from "../../operator/earlier-answer.ts";
+import { countErasable, erase } from "../../operator/erasure.ts";
 import { readInbox } from "../../operator/inbox.ts";
 import { Overview } from "../../operator/queries.ts";
+import { readTestCase } from "../../operator/read-test-case.ts";
 import { findTasks } from "../../operator/search.ts";
 import { StatisticsCache } from "../../operator/statistics.ts";
+import { readSteps } from "../../operator/steps.ts";
 import { iso, summaryOf } from "../../operator/summaries.ts";
+import { readFailures, readTotals } from "../../operator/totals.ts";
 import { readTree } from "../../operator/tree.ts";
 import { readVersions } from "../../operator/versions.ts";
 import type { ServerView } from "../../operator/views.ts";
@@ -30,12 +37,16 @@ import { errorHeaders, readJson } from "../http/exchange.ts";
 import { exportResponse } from "./export.ts";
 import * as requests from "./requests.ts";
 
+const LISTED_JOBS = 10;
 const NAME_HEADER = "Errand-Operator";
+const CONTENT_HIDDEN =
+  "This server hides content from operators. To show it, start it without hideContent (ERRAND_HIDE_CONTENT).";
 
-export function operatorApi(runtime: Runtime): Hono {
+export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent = false } = {}): Hono {
   const { tasks, env } = runtime;
   const { now } = tasks;
   const overview = new Overview(env.store);
+  const contentReads = new ContentReads(tasks);
   const statistics = new StatisticsCache(overview, now);
 
   const bodyOf = async <Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> => {
@@ -64,8 +75,23 @@ export function operatorApi(runtime: Runtime): Hono {
     )
     .get("/tasks", async (context) => {
       const { cursor, limit, ...filter } = queryOf(context, requests.tasksQuery);
-      return Response.json(await findTasks(overview, filter, cursor, limit));
+      return Response.json(await findTasks(overview, filter, cursor, limit, { hideContent }));
     })
+    .get("/totals", async (context) =>
+      Response.json(await readTotals(env.store.db, overview, queryOf(context, requests.filterQuery))),
+    )
+    .get("/failures", async (context) =>
+      Response.json(await readFailures(env.store.db, overview, queryOf(context, requests.filterQuery))),
+    )
+    .get("/bulk", async () => Response.json({ jobs: await latestJobs(env.store.db, LISTED_JOBS) }))
+    .get("/bulk/:id", async ({ req }) => {
+      const job = await findJob(env.store.db, req.param("id"));
+      if (job) return Response.json(job);
+      throw new A2AError("TASK_NOT_FOUND", "There is no such bulk job. GET /api/bulk lists the latest ones.");
+    })
+    .post("/bulk", async (context) =>
+      Response.json(await bulkJobs.submit(await bodyOf(context, requests.bulkBody), nameIn(context))),
+    )
     .get(
       "/tasks/:id",
       reading((task) => readDetail(env, overview, task)),
@@ -77,13 +103,28 @@ export function operatorApi(runtime: Runtime): Hono {
     .get("/tasks/:id/audit", async ({ req }) =>
       Response.json({ entries: await findAudit(tasks, overview, req.param("id")) }),
     )
-    .get(
-      "/tasks/:id/content",
-      reading(async (task) => env.files.links.linked(withLinksHidden(await readTask(tasks, task)), env.siteUrl)),
-    )
+    .get("/tasks/:id/steps", async (context) => {
+      const query = queryOf(context, requests.stepsQuery);
+      const task = await tasks.read(context.req.param("id"));
+      if (!hideContent) await contentReads.record(task, nameIn(context), "steps");
+      return Response.json(withLinksHidden(await readSteps(env.store, task, query, hideContent)));
+    })
+    .get("/tasks/:id/content", async (context) => {
+      const task = await tasks.read(context.req.param("id"));
+      if (hideContent) throw new A2AError("PERMISSION_DENIED", CONTENT_HIDDEN);
+      await contentReads.record(task, nameIn(context), "messages");
+      return Response.json(await env.files.links.linked(withLinksHidden(await readTask(tasks, task)), env.siteUrl));
+    })
+    .get("/tasks/:id/case", async (context) => {
+      const task = await tasks.read(context.req.param("id"));
+      if (hideContent) throw new A2AError("PERMISSION_DENIED", CONTENT_HIDDEN);
+      const audit = (read: TaskRecord): Promise<void> => contentReads.record(read, nameIn(context), "steps");
+      const headers = { "content-type": "application/yaml", "content-disposition": 'attachment; filename="case.yaml"' };
+      return new Response(await readTestCase(runtime, overview, task, audit), { headers });
+    })
     .get("/inbox", async (context) => {
-      const { cursor, limit } = queryOf(context, requests.inboxQuery);
-      return Response.json(await readInbox(overview, env, cursor, limit));
+      const { cursor, limit, ...offsets } = queryOf(context, requests.inboxQuery);
+      return Response.json(await readInbox(overview, env, cursor, limit, offsets));
     })
     .get("/statistics", async (context) =>
       Response.json(await statistics.read(queryOf(context, requests.statisticsQuery).range)),
@@ -98,7 +139,9 @@ export function operatorApi(runtime: Runtime): Hono {
       acting(async (actions, id, context) => {
         const { questionId, text, data } = await bodyOf(context, requests.answerBody);
         const parts = [compact({ text }), compact({ data })].filter((part) => Object.keys(part).length > 0);
-        return actions.answer(id, questionId, parts as Part[]);
+        return actions.answer(id, questionId, parts as Part[]).catch(async (error: unknown) => {
+          throw await withEarlierAnswer(error, questionId, () => findAudit(tasks, overview, id));
+        });
       }),
     )
     .post(
@@ -133,6 +176,7 @@ export function operatorApi(runtime: Runtime): Hono {
     )
     .post("/erase", async (context) => {
       const [what, operator] = [await bodyOf(context, requests.eraseBody), nameIn(context)];
+      if (what.dryRun) return Response.json(await countErasable(overview, what));
       const erasure = await erase(tasks, overview, new Actions(runtime, operator), what, operator).finally(() =>
         statistics.forget(),
       );

@@ -1,5 +1,6 @@
 /** The operator's port. It has its own token, and its routes are never served on the agents' port. */
 import { Hono, type MiddlewareHandler } from "hono";
+import type { BulkJobs } from "../../operator/bulk/bulk-jobs.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import type { Logger } from "../../telemetry/log.ts";
@@ -16,11 +17,13 @@ export interface ConsoleOptions {
   port: number;
   token: string;
   tls?: Tls;
+  hideContent?: boolean;
 }
 
 export function listenConsole(
-  { host, port, token, tls }: ConsoleOptions,
+  { host, port, token, tls, hideContent }: ConsoleOptions,
   runtime: Runtime,
+  bulkJobs: BulkJobs,
   clientTimeout: number,
 ): Promise<Listener> {
   const { metrics, log } = runtime.env;
@@ -29,7 +32,7 @@ export function listenConsole(
     // The pages hold no data, and ask for the token themselves.
     .route("/", pages("console.html"))
     .use(admitting(token, log))
-    .route("/api", operatorApi(runtime));
+    .route("/api", operatorApi(runtime, bulkJobs, { hideContent }));
   if (metrics) {
     app.get("/metrics", async (context) => {
       const backlog = await runtime.env.store.backlog().catch(() => undefined);

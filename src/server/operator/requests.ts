@@ -1,6 +1,7 @@
 /** The request schemas of the operator API. */
 import { z } from "zod";
 import { MAX_REASON_LENGTH } from "../../engine/transitions/lifecycle.ts";
+import { BULK_ACTIONS } from "../../operator/list-views.ts";
 import { RANGES } from "../../operator/views.ts";
 import { DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { identifier, json, must, text, timestamp } from "../../protocol/fields.ts";
@@ -22,6 +23,15 @@ const state = text
   .transform((given) => TASK_STATES.find((one) => [one.toLowerCase(), stateName(one)].includes(given.toLowerCase())))
   .refine((found) => found !== undefined, `must be one of ${TASK_STATES.map(stateName).join(", ")}`);
 
+/** A query gives it as text, and a body as JSON. */
+const flag = z.preprocess(
+  (given) => (given === "true" || given === "false" ? given === "true" : given),
+  z.boolean(must("true or false")),
+);
+const taskId = text.toLowerCase().regex(new RegExp(`^${UUID}$`), "must be a task's id");
+const offsetRule = must("a whole number of at least 0");
+const offset = z.coerce.number(offsetRule).int(offsetRule).min(0, offsetRule).optional();
+
 const filter = {
   agent: text.regex(/^[^\p{Cc}]+$/u, "must be an agent's id").optional(),
   state: state.optional(),
@@ -30,6 +40,12 @@ const filter = {
   since: time.optional(),
   until: time.optional(),
   id: some.trim().optional(),
+  held: flag.optional(),
+  version: text.optional(),
+  resumed: flag.optional(),
+  cause: text.regex(/^[\da-f]{16}$/, "must be a cause that /api/failures gave").optional(),
+  top: flag.optional(),
+  parent: taskId.optional(),
 };
 
 export const tasksQuery = option.object({
@@ -37,12 +53,22 @@ export const tasksQuery = option.object({
   limit,
   cursor: text.regex(new RegExp(`^${UUID}$`), NO_CURSOR).optional(),
 });
+const position = text
+  .regex(/^\d{1,9}$/, "must be a number that this server gave")
+  .transform(Number)
+  .optional();
+export const stepsQuery = option
+  .object({ limit, cursor: position, key: text.optional(), offset: position })
+  .refine(({ key, offset }) => offset === undefined || key !== undefined, "must have the step's key with an offset");
 export const auditQuery = option.object(filter);
+export const filterQuery = option.object(filter);
 export const statisticsQuery = option.object({
   range: z.enum(RANGES, must(`one of ${RANGES.join(", ")}`)).default("24h"),
 });
 export const inboxQuery = option.object({
   limit,
+  heldOffset: offset,
+  webhookOffset: offset,
   cursor: text
     .regex(new RegExp(`^\\d{1,16}_${UUID}$`), NO_CURSOR)
     .transform((given) => ({ at: Number.parseInt(given, 10), id: given.slice(-36) }))
@@ -55,12 +81,17 @@ export const answerBody = option
 export const reasonBody = option.object({ reason });
 export const acceptBody = option.object({ changeId: some });
 export const webhookBody = option.object({ id: some });
+export const bulkBody = option.object({
+  action: z.enum(BULK_ACTIONS, must(`one of ${BULK_ACTIONS.join(", ")}`)),
+  filter: option.object({ ...filter, ids: z.array(taskId, must("an array of task ids")).optional() }),
+  dryRun: z.boolean(must("true or false")).optional(),
+  reason: reason.optional(),
+  atMost: option.count(0).optional(),
+});
 export const eraseBody = option
   .object({
-    taskId: text
-      .toLowerCase()
-      .regex(new RegExp(`^${UUID}$`), "must be a task's id")
-      .optional(),
+    taskId: taskId.optional(),
+    dryRun: z.boolean(must("true or false")).optional(),
     contextId: some.optional(),
     caller: some.optional(),
     tenant: some.optional(),

@@ -1,0 +1,45 @@
+/** Starts a bulk job, and follows it. Each function resolves to the exit code. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { BulkAction, BulkJobDetail, BulkStart } from "../../operator/list-views.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
+import { printableLine } from "../../protocol/printable.ts";
+import { EXIT } from "../exit-codes.ts";
+import { connect } from "./connection.ts";
+import { type AdminFlags, filterOf } from "./flags.ts";
+import { show } from "./reading.ts";
+
+const POLL_MS = 250;
+
+export async function runJob(action: BulkAction, ids: string[], flags: AdminFlags): Promise<number> {
+  const { yes, reason } = flags;
+  if (yes && reason === undefined && (action === "cancel" || action === "fail"))
+    throw invalidOptions("Say why with --reason. It goes into the audit, and the caller can read it.");
+  const call = await connect(flags);
+  const filter = { ...filterOf(flags), ids: ids.length > 0 ? ids : undefined };
+  const started = await call<BulkStart>("bulk", { action, filter, reason, dryRun: !yes });
+  const { matched, id } = started;
+  const what = `${matched} ${action === "retry-webhook" ? "dead webhook" : "task"}${matched === 1 ? "" : "s"}`;
+  if (id === undefined) {
+    show(flags, started, `It applies to ${what}. Nothing was done${matched > 0 ? ": add --yes to do it" : ""}.`);
+    return EXIT.ok;
+  }
+  console.error(`Started the job ${printableLine(id)} for ${what}. It goes on if this command ends.`);
+  return followJob(id, flags);
+}
+
+export async function followJob(id: string, flags: AdminFlags): Promise<number> {
+  const call = await connect(flags);
+  for (let shown = 0; ; await sleep(POLL_MS)) {
+    const job = await call<BulkJobDetail>(`bulk/${encodeURIComponent(id)}`);
+    const { state, matched, done, skipped, failed, problems } = job;
+    if (state === "done") {
+      const lines = problems.map(({ taskId, outcome, reason }) => printableLine(`${taskId} ${outcome}: ${reason}`));
+      show(flags, job, [...lines, `${done} done, ${skipped} skipped, ${failed} failed.`].join("\n"));
+      return failed > 0 ? EXIT.error : EXIT.ok;
+    }
+    if (done + skipped + failed === shown) continue;
+    shown = done + skipped + failed;
+    console.error(`${shown} of ${matched}`);
+  }
+}
