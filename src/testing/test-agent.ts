@@ -51,6 +51,14 @@ const optionsSchema = option.object({
  * ```
  */
 export function testAgent(definition: AgentDefinition, options: TestOptions = {}): TestAgent {
+  return openTestAgent(definition, options).agent;
+}
+
+/** Also gives the runtime, from which `errand eval` reads what a chain has done. */
+export function openTestAgent(
+  definition: AgentDefinition,
+  options: TestOptions,
+): { agent: TestAgent; runtime: Runtime } {
   const {
     crashAfterEachOperation,
     limits,
@@ -134,7 +142,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
     return deliver({ agent, caller, extensions: given.extensions ?? [] }, content, given);
   };
 
-  return {
+  const api: TestAgent = {
     start: begin,
     async send(content, given) {
       const result = await begin(content, given);
@@ -235,4 +243,5 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
       await store.close();
     },
   };
+  return { agent: api, runtime };
 }

@@ -8,7 +8,8 @@ import type { CallOptions, Generated, Model, StreamPart } from "./sdk.ts";
 
 export function durableModel(model: Model, steps: ModelSteps): Model {
   const { specificationVersion, provider, modelId } = model;
-  const requestOf = ({ prompt, responseFormat }: CallOptions): ModelRequest => {
+  const requestOf = (options: CallOptions): ModelRequest => {
+    const { prompt, responseFormat, tools, toolChoice, temperature, topP, maxOutputTokens, providerOptions } = options;
     const last = prompt.at(-1);
     const after =
       last?.role === "tool" ? last.content.flatMap((part) => ("toolCallId" in part ? part.toolCallId : [])) : undefined;
@@ -16,6 +17,7 @@ export function durableModel(model: Model, steps: ModelSteps): Model {
       provider,
       model: modelId,
       prompt,
+      settings: { responseFormat, tools, toolChoice, temperature, topP, maxOutputTokens, providerOptions },
       input: after && { after: after.sort() },
       fingerprint: () => hash("sha256", JSON.stringify(last?.content)).slice(0, 16),
       isPrivate: responseFormat?.type === "json",

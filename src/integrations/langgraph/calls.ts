@@ -58,6 +58,7 @@ export interface ToolSetting {
 export interface ModelJob {
   call: Call & { kind: "model" };
   prompt: ModelRequest["prompt"];
+  settings: ModelRequest["settings"];
   run(answer: Answer, options: { isStep: boolean }): Promise<ModelOutcome>;
 }
 

@@ -72,8 +72,15 @@ export function modelJob(
       fingerprint: hashOf([name, prompt]),
     },
     prompt,
+    settings: settingsOf(model, options),
     run,
   };
+}
+
+function settingsOf(model: BaseChatModel, options: RunnableConfig): object {
+  const { defaultOptions, temperature } = model as { defaultOptions?: RunnableConfig; temperature?: number };
+  const all: Record<string, unknown> = { ...defaultOptions, ...options };
+  return { tools: all.tools, toolChoice: all.tool_choice, responseFormat: all.response_format, temperature };
 }
 
 /** Structured output is not text for the caller, and "nostream" is LangGraph's tag for a call that is not to be shown. */

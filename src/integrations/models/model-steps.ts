@@ -1,8 +1,9 @@
 /** A model call as a step: its text streams to the caller, its tokens are counted, and it is retried durably. */
 import type { StepAttempt, TaskContext } from "../../index.ts";
 import { Failed, TimeoutError } from "../../protocol/errors.ts";
-import { isObject } from "../../protocol/json.ts";
-import { Answer, AnswerCut, type ModelRequest } from "./answer.ts";
+import { compact, isObject } from "../../protocol/json.ts";
+import { Answer, AnswerCut, type ModelRequest, type Usage } from "./answer.ts";
+import { callModel, digestOfRequest } from "./model-tap.ts";
 import type { LoopSettings } from "./options.ts";
 import { TextLane } from "./text-lane.ts";
 
@@ -10,6 +11,8 @@ interface Recorded {
   value: unknown;
   needsBreak: boolean;
   heldBack: string;
+  /** Lets a case that is saved from the task replay this call. Absent in the journal of an older task. */
+  call?: { model: string; digest?: string; usage?: Usage };
 }
 
 /** The model calls of one loop. */
@@ -60,8 +63,9 @@ export class ModelSteps {
     const attemptCall = async (attempt: StepAttempt): Promise<Recorded> => {
       const answer = new Answer(this.#task, this.#settings, request, attempt, needsBreak);
       try {
-        const value = await work(answer);
-        return { value, needsBreak: answer.needsBreak, heldBack: answer.heldBack };
+        const value = await callModel(request, answer, work);
+        const call = compact({ model, digest: digestOfRequest(request), usage: answer.usage });
+        return { value, needsBreak: answer.needsBreak, heldBack: answer.heldBack, call };
       } catch (error) {
         await answer.failed(error);
         throw error;

@@ -1,0 +1,96 @@
+/** Runs cases against agents in this process. Each run has a store of its own, and a virtual clock. */
+import type { AgentDefinition } from "../../agent/definition.ts";
+import { prepareAgents } from "../../agent/versions.ts";
+import type { TaskRecord } from "../../engine/records/task.ts";
+import { quote } from "../../protocol/json.ts";
+import type { Result } from "../../protocol/result.ts";
+import { openTestAgent } from "../../testing/test-agent.ts";
+import type { TestOptions } from "../../testing/types.ts";
+import { loadAgents } from "../load-agents.ts";
+import type { CaseFile } from "./case-file.ts";
+import { allTasks, readActivity } from "./chain-activity.ts";
+import type { Session, Target } from "./target.ts";
+
+export async function localTarget(files: string[], { suite, near, refuse }: CaseFile): Promise<Target> {
+  // A schedule's ticks are no part of a case, and would run whenever the clock jumps.
+  const loaded = (await loadAgents(files)).map((one) => (one.schedules ? { ...one, schedules: undefined } : one));
+  const ids = loaded.map((one) => prepareAgents([one])[0]?.id);
+  const at = suite.entry === undefined ? 0 : ids.indexOf(suite.entry);
+  if (at < 0)
+    refuse([{ path: ["entry"], message: `is ${quote(suite.entry ?? "")}, but must be one of ${ids.join(", ")}` }]);
+  prepareAgents(loaded);
+  const entry = loaded[at] as AgentDefinition;
+  const { now, allowOutbound, registry: given } = suite;
+  const registry = typeof given === "string" && !given.includes("://") ? near(given) : given;
+  const options = { agents: loaded.toSpliced(at, 1), now, allowOutbound, registry };
+  return {
+    name: entry.name,
+    isLocal: true,
+    open: (signal) => openSession(entry, options, signal),
+    close: async () => {},
+  };
+}
+
+function openSession(entry: AgentDefinition, options: TestOptions, signal: AbortSignal): Session {
+  const { agent, runtime } = openTestAgent(entry, options);
+  const { store, alarms, agents } = runtime.env;
+  const ids = [...agents.keys()];
+
+  /** Jumps from timer to timer while the task only waits for time to pass, or until `isDone`. */
+  const skipTime = async (task: Result, isDone?: () => Promise<unknown>): Promise<Result> => {
+    if (!task.task) return task;
+    for (;;) {
+      signal.throwIfAborted();
+      const result = await agent.get(task);
+      const isWorking = result.state === "working" || result.state === "submitted";
+      if (!isWorking || (await store.held(ids)).length > 0 || (await isDone?.())) return result;
+      const next = Math.min((await store.timers(ids, 1))[0]?.wakeAt ?? Infinity, alarms.next);
+      if (next === Infinity) return result;
+      await agent.advance(Math.max(1, next - agent.now.getTime()));
+    }
+  };
+
+  const waitingFor = async (name: string): Promise<TaskRecord | undefined> =>
+    (await allTasks(runtime)).find(
+      ({ waits, finishedAt }) =>
+        finishedAt === undefined &&
+        waits.all().some(([, wait]) => wait.kind === "event" && wait.name === name && wait.settledAt === undefined),
+    );
+
+  return {
+    send: (parts, { taskId, ...given }) =>
+      taskId === undefined ? agent.send(parts, given) : agent.answer({ id: taskId }, parts, given),
+    settle: skipTime,
+    async wait(task, ms) {
+      await agent.advance(ms);
+      return task.task ? agent.get(task) : task;
+    },
+    cancel: (task, reason) => agent.cancel(task, reason),
+    close: () => agent.close(),
+    local: {
+      async sendEvent(task, name, data) {
+        await skipTime(task, () => waitingFor(name));
+        const receiver = await waitingFor(name);
+        if (!receiver) return undefined;
+        await agent.sendEvent(receiver, name, data);
+        return agent.get(task);
+      },
+      async provideCredential(task, credential) {
+        const asker = (await allTasks(runtime)).find(({ waits }) =>
+          waits.tagged("open question").some(([, { kind }]) => kind === "auth"),
+        );
+        await agent.provideCredential(asker ?? task, credential);
+        return agent.get(task);
+      },
+      activity: () => readActivity(runtime, agent),
+      errors: () => [...new Set(agent.logs.flatMap(({ error }) => (error ? withPlace(error) : [])))],
+    },
+  };
+}
+
+/** Adds the first frame that is in the user's own code. */
+function withPlace({ name, message, stack = "" }: { name: string; message: string; stack?: string }): string {
+  const foreign = ["node_modules", "node:", "<anonymous>)", new URL("../..", import.meta.url).pathname];
+  const frame = stack.match(/(?<=^ +)at .*:\d+:\d+\)?$/gm)?.find((one) => !foreign.some((part) => one.includes(part)));
+  return `${name}: ${message}${frame ? ` (${frame})` : ""}`;
+}

@@ -1,0 +1,96 @@
+/** Turns a stored task into a file for `errand eval`, with its messages, answers, events and model calls. */
+import { Document } from "yaml";
+import type { JournalEntry, Start } from "../engine/records/journal.ts";
+import type { TaskRecord } from "../engine/records/task.ts";
+import { decodeTyped, encodeTyped } from "../engine/records/typed-value.ts";
+import { readKey } from "../engine/run/keys.ts";
+import { ANONYMOUS } from "../protocol/caller.ts";
+import { compact, isObject } from "../protocol/json.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import { stateName } from "../protocol/states.ts";
+import type { Message, Part } from "../protocol/types.ts";
+import type { Mask } from "./case-secrets.ts";
+
+export interface JournaledTask {
+  task: Pick<TaskRecord, "id" | "agent" | "skill" | "caller" | "status" | "deciders">;
+  journal: readonly JournalEntry[];
+}
+
+const HEADER = ` Run it with: errand eval <this file> --agent <the agent's file>
+ Its model calls are replayed, but tools and other steps run for real. Add what a good answer must have to "expect".`;
+
+/** `descendants` are the tasks below `top` that are in the same store. */
+export function caseFileOf(top: JournaledTask, descendants: readonly JournaledTask[], mask: Mask): string {
+  const { task, journal } = top;
+  const { parts = [], metadata } = (journal[0]?.value as Start | undefined)?.message ?? {};
+  const { skillId, ...ownMetadata } = metadata ?? {};
+  const entries = [top, ...descendants].flatMap((one) => one.journal).sort((a, b) => a.at - b.at);
+  const script = entries.flatMap((entry, at) => scriptStepOf(entry, entries[at - 1]?.at ?? entry.at, task) ?? []);
+  const modelCalls = entries.flatMap((entry) => modelCallOf(entry) ?? []);
+  const state = stateName(task.status.state);
+  const one = compact({
+    name: `Task ${task.id}`,
+    send: contentOf(parts),
+    skill: skillId,
+    metadata: Object.keys(ownMetadata).length > 0 ? ownMetadata : undefined,
+    caller: task.caller.subject === ANONYMOUS.subject ? undefined : task.caller.subject,
+    scopes: task.caller.scopes.length > 0 ? task.caller.scopes : undefined,
+    script: script.length > 0 ? script : undefined,
+    // A task that failed is saved to show that the fix works.
+    expect: { state: ["rejected", "input-required", "auth-required"].includes(state) ? state : "completed" },
+    modelCalls: modelCalls.length > 0 ? modelCalls : undefined,
+  });
+  const document = new Document(mask({ entry: task.agent, cases: [one] }), { aliasDuplicateObjects: false });
+  document.commentBefore = HEADER;
+  return document.toString({ lineWidth: 120 });
+}
+
+function contentOf(parts: Part[]): string | Part[] {
+  const [only] = parts;
+  return parts.length === 1 && only?.text?.trim() && Object.keys(only).length === 1 ? only.text : parts;
+}
+
+/** `since` is the time of the entry before. */
+function scriptStepOf(
+  { key, at, value, error }: JournalEntry,
+  since: number,
+  task: JournaledTask["task"],
+): object | undefined {
+  const { kind, name } = readKey(key);
+  if (kind === "waitFor" && !error) return compact({ event: name, data: decodeTyped(value) });
+  if (kind !== "ask" && kind !== "approve") return undefined;
+  if (error?.name === "TimeoutError")
+    return [{ expect: { state: "input-required" } }, { wait: `${Math.ceil((at - since) / 1000) + 1}s` }];
+  if (!isObject(value)) return undefined;
+  if (kind === "ask") return { answer: contentOf((value.message as unknown as Message).parts), to: name };
+  const { approved, note, by } = value;
+  const decider = task.deciders?.find(({ subject }) => subject === by);
+  return compact({
+    answer: note === undefined ? (approved ? "yes" : "no") : { data: { approved, note } },
+    to: name,
+    caller: decider?.subject,
+    scopes: decider?.scopes.length ? decider.scopes : undefined,
+  });
+}
+
+function modelCallOf({ key, value: stored }: JournalEntry): object | undefined {
+  if (!key.startsWith("step:model#")) return undefined;
+  const recorded = decodeTyped(stored);
+  if (!isObject(recorded) || !isObject(recorded.call) || typeof recorded.call.digest !== "string") return undefined;
+  const { model, digest, usage = {} } = recorded.call;
+  const text = textIn(recorded.value);
+  const encoded = encodeTyped(recorded.value, DEFAULT_LIMITS.jsonDepth);
+  if ("problem" in encoded) return undefined;
+  const [output, value] = [text === "" ? [] : [{ text }], JSON.parse(encoded.json)];
+  return { model, digest, output, finish: { reason: "stop", usage }, value };
+}
+
+/** The text of a recorded answer of the AI SDK, the OpenAI Agents SDK or LangGraph. */
+function textIn(node: unknown): string {
+  if (Array.isArray(node)) return node.map(textIn).join("");
+  if (!isObject(node)) return "";
+  if (node.type === "text-delta") return String(node.delta);
+  if (node.type === "text" || node.type === "output_text" || (node.type === undefined && typeof node.text === "string"))
+    return String(node.text);
+  return node.type === undefined || node.type === "message" ? textIn(node.content ?? node.output) : "";
+}
