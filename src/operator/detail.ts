@@ -2,8 +2,10 @@
 
 import type { AuditRow } from "../engine/records/audit.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
+import { withLinksHidden } from "../features/credentials/links.ts";
 import type { Webhook } from "../features/webhooks/records.ts";
 import type { ServiceEnvironment } from "../service/environment.ts";
+import { Diagnosis } from "./failure.ts";
 import { questionsOf } from "./inbox.ts";
 import { offersFor } from "./offers.ts";
 import type { Overview } from "./queries.ts";
@@ -23,7 +25,10 @@ export async function readDetail(
     (task.features.webhooks ?? []).map(({ id }) => outbox.webhook({ taskId: task.id, id })),
   );
   const webhooks = found.filter((webhook) => webhook !== undefined);
+  const diagnosis = new Diagnosis();
+  for (const { entries } of auditLog) for (const entry of entries) diagnosis.add(entry);
   return {
+    ...withLinksHidden(diagnosis.of(task)),
     task: summaryOf(task),
     timeline: timelineOf(task, auditLog, webhooks),
     shortened,

@@ -146,7 +146,7 @@ class Timeline {
     const start = iso(entry.start);
     const owner = artifactId === undefined ? this.#step(key, start) : this.#artifact(artifactId, start, nameIn(key));
     if (owner.kind === "artifact") this.#streams.set(key, owner);
-    else if (entry.input !== undefined) owner.input = entry.input;
+    else if (entry.kind === "tried" && entry.model) owner.model = entry.model.model;
     if (start < owner.start) owner.start = start;
     const attempt = this.#running.get(key) ?? { start, outcome: "running" };
     if (!this.#running.has(key)) owner.attempts.push(attempt);
@@ -167,7 +167,8 @@ class Timeline {
 
   #step(key: string, start: string): Of<"step"> {
     const step =
-      this.#steps.get(key) ?? this.#push({ kind: "step", name: nameIn(key), attempts: [], outcome: "running", start });
+      this.#steps.get(key) ??
+      this.#push({ kind: "step", key, name: nameIn(key), attempts: [], outcome: "running", start });
     this.#steps.set(key, step);
     return step;
   }
@@ -229,6 +230,8 @@ function inWords(entry: AuditEntry, { id }: TaskRecord): string | undefined {
       return `The event ${quote(entry.name)} came`;
     case "event-refused":
       return `The event ${quote(entry.name)} was refused: ${entry.reason}`;
+    case "remembered":
+      return `Memory: ${entry.call}`;
     case "corrected":
       return `Corrected by ${entry.by.subject}`;
     case "notified":

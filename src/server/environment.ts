@@ -44,6 +44,8 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     corsOrigins: list("CORS_ORIGINS"),
     adminToken: read("ERRAND_ADMIN_TOKEN"),
     captureContent: /^(true|1)$/i.test(read("ERRAND_CAPTURE_CONTENT") ?? "") || undefined,
+    // Any value but a clear no hides it, so that a typo shows nothing.
+    hideContent: !/^(false|0|)$/i.test(read("ERRAND_HIDE_CONTENT") ?? "") || undefined,
     log: read("ERRAND_LOG")?.toLowerCase() as LogLevel | undefined,
   });
 }

@@ -117,6 +117,7 @@ export const optionsSchema = option
     limits: option.limits,
     log,
     captureContent: flag,
+    hideContent: flag,
     consolePort: port,
     adminToken: text.superRefine((token, context) => {
       const fault = option.secretFault(token);

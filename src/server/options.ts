@@ -115,6 +115,8 @@ export interface ServeOptions extends AuthOptions {
   log?: LogLevel | Logger;
   /** `ERRAND_CAPTURE_CONTENT`. Logs the text of messages, questions and answers. Default false. @example true */
   captureContent?: boolean;
+  /** `ERRAND_HIDE_CONTENT`. Hides messages, artifacts, and steps' inputs and results from operators. Default false. @example true */
+  hideContent?: boolean;
   /** A port for the operator's console, its API and `/metrics`. 0 takes a free one. Default none. @example 9997 */
   consolePort?: number;
   /** `ERRAND_ADMIN_TOKEN`. The bearer token for `consolePort`. @example process.env.OPERATOR_TOKEN */

@@ -38,6 +38,7 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     limits: DEFAULT_LIMITS,
     log: "info",
     captureContent: false,
+    hideContent: false,
     handleSignals: listen,
     grpcPort: listen && (port === 0 ? 0 : 9998),
     ...given,

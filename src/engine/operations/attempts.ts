@@ -8,6 +8,7 @@ import { withTimeout } from "../../net/timeout.ts";
 import { backoffMs } from "../../protocol/backoff.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { Failed, Rejected, TimeoutError } from "../../protocol/errors.ts";
+import { MODEL_CALL, type ModelCall, type WithModelCall } from "../../protocol/model-calls.ts";
 import * as option from "../../protocol/options.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { spanAttributesOf } from "../../telemetry/telemetry.ts";
@@ -15,7 +16,9 @@ import { contextIn, headersFor } from "../../telemetry/trace-context.ts";
 import type { Attributes } from "../../telemetry/tracing.ts";
 import { errorType } from "../../telemetry/tracing.ts";
 import { inScope } from "../error-scope.ts";
+import { type ErrorTrace, traceOf } from "../error-trace.ts";
 import { withLazySignal } from "../lazy-signal.ts";
+import { maskedJson } from "../masked-json.ts";
 import type { Operation } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
 import { shortened } from "../transitions/audit.ts";
@@ -29,6 +32,8 @@ const DEFAULT_RETRIES_IF = 3;
 const SLOW_ATTEMPT_MS = 1000;
 /** How long an error that mentions SIGTERM or SIGINT waits to see whether the server gets the signal too. */
 const KILLED_DELAY_MS = 1000;
+const SHORT_INPUT_LENGTH = 300;
+const MAX_INPUT_LENGTH = 4000;
 
 export const retryOptions = {
   retries: option.count(0).optional(),
@@ -137,15 +142,18 @@ export async function attemptOnce<Value>(
     attributes = span && { ...attributes, ...run.redactor.mask(more) };
   };
   const scope = { errorScope: run, attempt: { label, over: false } };
-  const call = (signal: () => AbortSignal): Value =>
-    work(withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal));
+  let handed: (Attempt & WithModelCall) | undefined;
+  const call = (signal: () => AbortSignal): Value => {
+    handed = withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal);
+    return work(handed);
+  };
   const begin = (): Value | Promise<Awaited<Value>> =>
     timeout === undefined
       ? call(() => run.signal)
       : withTimeout(timeout, run.signal, late, (signal) => call(() => signal));
   const { now } = run.env.tasks;
   const { input: given } = operation.plan;
-  const input = given === undefined ? undefined : shortened(JSON.stringify(run.redactor.mask(given)));
+  const input = given === undefined ? undefined : inputForAudit(JSON.stringify(run.redactor.mask(given)));
   const about = { key, artifactId: /^(artifact|file):/.test(key) ? idempotencyKey : undefined, input, start: now() };
   const notice = (): void => void run.write((tx) => tx.audit({ kind: "began", ...about }));
   const slow = setTimeout(notice, SLOW_ATTEMPT_MS).unref();
@@ -158,7 +166,7 @@ export async function attemptOnce<Value>(
   } finally {
     scope.attempt.over = true;
     clearTimeout(slow);
-    const error = failure && errorForAudit(run, failure.error);
+    const model = handed?.[MODEL_CALL];
     operation.lastAttempt = {
       kind: "tried",
       key,
@@ -166,12 +174,27 @@ export async function attemptOnce<Value>(
       input,
       start: about.start,
       end: now(),
-      error,
     };
+    if (failure) Object.assign(operation.lastAttempt, errorForAudit(run, failure.error));
+    if (model) operation.lastAttempt.model = modelCallForAudit(run.redactor.mask(model));
     span?.end({ error: failure && errorType(failure.error), attributes });
   }
 }
 
-export function errorForAudit({ redactor }: Run, error: unknown): string {
-  return shortened(redactor.mask(describeError(error).message));
+export function errorForAudit({ redactor }: Run, error: unknown): { error: string; trace: ErrorTrace } {
+  const trace = traceOf(error, (text) => redactor.mask(text));
+  return { error: shortened(trace.message), trace };
+}
+
+/** Most inputs are short. They are searched for secrets when they are read, so that a step does not wait for that. */
+function inputForAudit(json: string): string {
+  return json.length <= SHORT_INPUT_LENGTH ? json : maskedJson(json, MAX_INPUT_LENGTH);
+}
+
+function modelCallForAudit({ messages, text, ...rest }: ModelCall): ModelCall {
+  return {
+    ...rest,
+    messages: messages?.map(({ role, content }) => ({ role, content: maskedJson(content, Infinity) })),
+    text: text && maskedJson(text, Infinity),
+  };
 }

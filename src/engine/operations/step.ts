@@ -103,7 +103,7 @@ function recordOf(operation: Operation, value: unknown): Json | undefined {
     run.redactor.checkResult(result, label);
     return result;
   } catch (error) {
-    if (operation.lastAttempt) operation.lastAttempt.error = errorForAudit(run, error);
+    if (operation.lastAttempt) Object.assign(operation.lastAttempt, errorForAudit(run, error));
     // The step has had its effect. Code that caught this error might repeat the step, so the task fails.
     if (error instanceof ErrandError && error.code === "NOT_JSON") {
       void operation.write(() => {});

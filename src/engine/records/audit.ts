@@ -2,7 +2,9 @@
 
 import type { Caller } from "../../protocol/caller.ts";
 import type { Cost } from "../../protocol/delegation.ts";
+import type { ModelCall } from "../../protocol/model-calls.ts";
 import type { Part, TaskState } from "../../protocol/types.ts";
+import type { ErrorTrace } from "../error-trace.ts";
 import type { Question } from "./wait.ts";
 
 export type Actor = Omit<Caller, "scopes"> & { operator?: true; link?: true };
@@ -11,7 +13,20 @@ export type Actor = Omit<Caller, "scopes"> & { operator?: true; link?: true };
 type DetailEntry =
   /** Written only for a slow attempt. */
   | { kind: "began"; key: string; artifactId?: string; input?: string; start: number }
-  | { kind: "tried"; key: string; artifactId?: string; input?: string; start: number; end: number; error?: string }
+  | {
+      kind: "tried";
+      key: string;
+      artifactId?: string;
+      input?: string;
+      start: number;
+      end: number;
+      /** The beginning of the message of `trace`. */
+      error?: string;
+      trace?: ErrorTrace;
+      model?: ModelCall;
+    }
+  /** A use of `task.memory`, such as "set plan". */
+  | { kind: "remembered"; call: string }
   | { kind: "slept"; key: string; start: number; end: number }
   /** A feature's wait has ended. `reason` is its kind. */
   | { kind: "waited"; key: string; reason: string; start: number; end: number };
@@ -23,6 +38,10 @@ type OutlineEntry =
   | { kind: "delivered"; id: string; bytes: number; sha256: string }
   | { kind: "asked"; id: string; questionKind: Question["kind"]; name?: string; text: string }
   | { kind: "settled"; id: string; end: number; outcome: QuestionOutcome; approved?: boolean; by?: string }
+  /** The task's code threw, which has ended or held the task. */
+  | { kind: "threw"; trace: ErrorTrace }
+  /** Why a replay has held the task: what the journal has next, and what the code did instead. */
+  | { kind: "mismatched"; was: string; now: string }
   /** The runner crashed, or released the task at a shutdown. */
   | { kind: "interrupted"; by: "crash" | "shutdown" };
 
@@ -52,6 +71,7 @@ export type ActionEntry =
       kind: "answered";
       by: Actor;
       relayedFrom?: string;
+      messageId?: string;
       question: { id: string; kind: Question["kind"]; name?: string; from?: string[]; parts: Part[] };
       answer: Part[];
       approved?: boolean;
@@ -64,6 +84,7 @@ export type ActionEntry =
   | { kind: "resent"; by: Actor; key: string }
   | { kind: "failed-by-operator"; by: Actor; reason: string }
   | { kind: "resumed"; by: Actor; from: string; as: string }
+  | { kind: "content-read"; by: Actor; what: "steps" | "messages" }
   | { kind: "webhook-retried"; by: Actor; webhookId: string };
 
 export type AuditEntry = DetailEntry | OutlineEntry | ActionEntry;
@@ -85,6 +106,9 @@ const LEVELS: Partial<Record<AuditEntry["kind"], Level>> = {
   tried: "detail",
   slept: "detail",
   waited: "detail",
+  remembered: "detail",
+  threw: "outline",
+  mismatched: "outline",
   moved: "outline",
   "artifact-began": "outline",
   "artifact-ended": "outline",

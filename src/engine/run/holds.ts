@@ -1,6 +1,7 @@
 /** Why a run holds its task. A reason goes to the caller and the log, so it names operations and never quotes their content. */
 
 import { describeError } from "../../telemetry/log.ts";
+import { traceOf } from "../error-trace.ts";
 import type { Remedy } from "../records/task.ts";
 import type { Transition } from "../transaction.ts";
 import { hold } from "../transitions/lifecycle.ts";
@@ -15,15 +16,21 @@ interface HoldDetails {
   remedy?: Remedy;
   /** For the caller, after the reason. */
   more?: string;
-  /** For the log. */
+  /** For the log and the operator. */
   error?: unknown;
+  mismatch?: { was: string; now: string };
 }
 
-export function holdFor(run: Run, why: string, { remedy, more, error }: HoldDetails = {}): Transition {
+export function holdFor(run: Run, why: string, { remedy, more, error, mismatch }: HoldDetails = {}): Transition {
   const fields = { ...run.logFields, why, error: error === undefined ? error : describeError(error) };
   const fix = remedy ? "decide in the console" : "restore its code and restart, or cancel it";
   run.redactor.log.error(fields, `A task is held: ${fix}`);
-  return (tx) => hold(tx, { why, remedy, more });
+  const trace = error === undefined ? undefined : traceOf(error, (text) => run.redactor.mask(text));
+  return (tx) => {
+    if (trace) tx.audit({ kind: "threw", trace });
+    if (mismatch) tx.audit({ kind: "mismatched", ...mismatch });
+    hold(tx, { why, remedy, more });
+  };
 }
 
 /** Keeps the claim, and has the runner replay the task once more, with `extra` added to this run's options. */
@@ -43,7 +50,9 @@ export async function holdForMismatch(
   const otherInput = was.kind === now.kind && was.name === now.name && was.input !== now.input;
   const asking = `asked for ${otherInput ? "it with another input" : describeKey(instead)}`;
   const did = ending ? ("error" in ending ? "threw an error" : "returned") : asking;
-  return holdFor(run, `the record has ${describeKey(expected)} next, but the code ${did}`, { error: ending?.error });
+  const called = `${describeKey(instead)}${otherInput ? ", with another input" : ""}`;
+  const mismatch = { was: describeKey(expected), now: ending ? `It ${did} before it got there.` : called };
+  return holdFor(run, `the record has ${mismatch.was} next, but the code ${did}`, { error: ending?.error, mismatch });
 }
 
 export async function holdForDoubt(run: Run, call: Pick<Call, "key" | "doubt" | "logged">): Promise<Transition> {

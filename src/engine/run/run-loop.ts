@@ -6,6 +6,7 @@ import { describeError } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
 import { currentScope, inScope } from "../error-scope.ts";
+import { traceOf } from "../error-trace.ts";
 import { endingFor, recordError, whyEnded } from "../failures.ts";
 import type { Reservation } from "../memory/budget.ts";
 import { noMemory } from "../memory/budget.ts";
@@ -270,7 +271,12 @@ export class RunLoop implements Run {
   fail(error: unknown): void {
     if (this.stopped) return;
     const { state, ...details } = this.redactor.mask(endingFor(error, this.redactor.log, this.logFields));
-    this.#stop((tx) => finish(tx, state, details), new ErrandError("ENDED", "The task has ended."));
+    const trace = state === "TASK_STATE_FAILED" ? traceOf(error, (text) => this.redactor.mask(text)) : undefined;
+    const last: Transition = (tx) => {
+      if (trace) tx.audit({ kind: "threw", trace });
+      finish(tx, state, details);
+    };
+    this.#stop(last, new ErrandError("ENDED", "The task has ended."));
   }
 
   /** Begins nothing new, and hands the task on as soon as no step is running. */

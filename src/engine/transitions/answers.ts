@@ -138,7 +138,8 @@ function answerEntry(
   const approved = kind === "approve" ? decisionIn(message.parts) : undefined;
   // An executor or a remote agent may receive its credential in a message, so the answer is not logged.
   const kept = kind === "auth" && !message.parts.every(declines) ? [] : message.parts;
-  return { kind: "answered", by, relayedFrom, question: { id, kind, ...about }, answer: kept, approved };
+  const { messageId } = message;
+  return { kind: "answered", by, relayedFrom, messageId, question: { id, kind, ...about }, answer: kept, approved };
 }
 
 function checkedQuestion(tx: Transaction, message: Message): OpenQuestion {

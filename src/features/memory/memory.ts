@@ -50,6 +50,11 @@ function memoryOf({ store, limits }: FeatureEnvironment, { run, perform, checked
     return perform("memory", name, () => ({
       live: (operation) => {
         dropAtCompletion(operation);
+        const { onRecord } = operation;
+        operation.onRecord = (tx) => {
+          onRecord?.(tx);
+          tx.audit({ kind: "remembered", call: name });
+        };
         return live();
       },
     }));
@@ -61,7 +66,10 @@ function memoryOf({ store, limits }: FeatureEnvironment, { run, perform, checked
     // Other tasks read it too. Only this one, and those that resume it, get its links back.
     const stored = run.redactor.withoutLinks(checked(() => toTypedRecord(value, `T${what.slice(1)}`, limits)));
     run.redactor.checkResult(stored, what);
-    const put: Transition = (tx) => void tx.rows.push(...putValue(tx.current, key, stored));
+    const put: Transition = (tx) => {
+      tx.rows.push(...putValue(tx.current, key, stored));
+      tx.audit({ kind: "remembered", call: `${method} ${key}` });
+    };
     // An attempt that has timed out must not overwrite what its retry has written.
     if (run.attempt?.over) return;
     writing++;

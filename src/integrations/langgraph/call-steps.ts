@@ -75,7 +75,17 @@ export class CallSteps {
       const needsBreak = this.#text.needsBreak;
       // After a restart the node has yet to make the call again. Only the size of the prompt is used, and that is recorded.
       const prompt = (entry.request?.job as ModelJob | undefined)?.prompt ?? "x ".repeat(call.tokens * 2);
-      const request = { provider: call.provider, model: call.name, prompt, input: number, isPrivate: !isShown };
+      const messages = (): unknown[] =>
+        Array.isArray(prompt) ? prompt.map(([role, content]) => ({ role, content })) : [];
+      const request = {
+        provider: call.provider,
+        model: call.name,
+        prompt,
+        settings: (entry.request?.job as ModelJob | undefined)?.settings,
+        messages,
+        input: number,
+        isPrivate: !isShown,
+      };
       const work = (answer: Answer): Promise<ModelOutcome> =>
         run.memory.lend(answer.signal, async () => {
           answer.needsBreak = needsBreak;

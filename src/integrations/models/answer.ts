@@ -1,7 +1,9 @@
 import type { Content, StepAttempt, TaskContext } from "../../index.ts";
 import { Failed } from "../../protocol/errors.ts";
-import { isObject, quote } from "../../protocol/json.ts";
+import { compact, isObject, quote } from "../../protocol/json.ts";
+import { MODEL_CALL, type ModelCall } from "../../protocol/model-calls.ts";
 import type { LoopSettings } from "./options.ts";
+import { cut, excerptOf, MAX_TEXT_LENGTH } from "./prompt-excerpt.ts";
 import { estimateTokens, tokensInText } from "./tokens.ts";
 
 /** The estimate of a running call is stored again after this many more characters. */
@@ -11,8 +13,12 @@ export interface ModelRequest {
   /** As in "openai" or "anthropic.messages". */
   provider: string;
   model: string;
-  /** Only its size is used. */
+  /** Its size gives the estimate, and the operator sees its latest messages. */
   prompt: unknown;
+  /** For the operator, if `prompt` is not a list of messages with a `role` and a `content`. */
+  messages?: () => unknown[];
+  /** What else decides the answer, such as the tools. A recording is stale if this or the prompt has changed. */
+  settings?: unknown;
   /** Tells this call from others that may run beside it, such as the ids of the tool calls that it follows. */
   input?: unknown;
   /** Its text is not for the caller, as the JSON of a structured answer is not. */
@@ -47,11 +53,14 @@ export class AnswerCut extends Error {
 export class Answer {
   needsBreak: boolean;
   heldBack = "";
+  /** What the provider has reported, once the answer is finished. */
+  usage: Usage | undefined;
   readonly #task: TaskContext;
   readonly #settings: LoopSettings;
   readonly #request: ModelRequest;
   readonly #attempt: StepAttempt;
   readonly #inputTokens: number;
+  readonly #call: ModelCall;
   #hasText = false;
   #length = 0;
   #estimatedAt = 0;
@@ -70,6 +79,9 @@ export class Answer {
     this.#attempt = attempt;
     this.needsBreak = needsBreak;
     this.#inputTokens = estimateTokens(request.prompt);
+    const { provider, model, prompt, messages } = request;
+    this.#call = { provider, model, ...excerptOf(messages?.() ?? prompt) };
+    Object.assign(attempt, { [MODEL_CALL]: this.#call });
     void this.#charge({}, true);
   }
 
@@ -79,6 +91,8 @@ export class Answer {
 
   async text(delta: string): Promise<void> {
     this.count(delta);
+    const { text = "" } = this.#call;
+    if (text.length <= MAX_TEXT_LENGTH) this.#call.text = cut(text + delta);
     if (this.#request.isHeldBack) this.heldBack += delta;
     if (delta === "" || this.#request.isPrivate || this.#request.isHeldBack) return;
     const lead = !this.#hasText && this.needsBreak && /^\S/.test(delta) ? "\n\n" : "";
@@ -118,6 +132,8 @@ export class Answer {
       "gen_ai.usage.output_tokens": usage.output,
       "gen_ai.usage.cache_read.input_tokens": usage.cachedInput,
     });
+    Object.assign(this.#call, { finishReason: reason, tokens: usage });
+    this.usage = compact(usage);
     await this.#charge(usage);
     if (reason === "length") throw new Failed("The model's answer was cut off at its limit of output tokens.");
     if (reason === "content-filter") throw new Failed("The model's provider filtered or refused the answer.");
@@ -143,12 +159,9 @@ export class Answer {
       (input - cachedInput) * prices.input +
         cachedInput * (prices.cachedInput ?? prices.input) +
         output * prices.output;
-    return this.#task.cost({
-      tokens: input + output,
-      amount: perMillion && perMillion / 1e6,
-      currency: prices?.currency,
-      estimate,
-    });
+    const [tokens, amount] = [input + output, perMillion && perMillion / 1e6];
+    this.#call.cost = { tokens, ...(prices && { [prices.currency]: amount ?? 0 }) };
+    return this.#task.cost({ tokens, amount, currency: prices?.currency, estimate });
   }
 }
 

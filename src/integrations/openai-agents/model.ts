@@ -15,9 +15,13 @@ export function durableModel(model: Model, loop: Loop, name: string = nameOf(mod
     const { isGuarded } = loop;
     const isPrivate = isGuarded || request.outputType !== "text";
     const prompt = [request.systemInstructions, request.input, request.tools];
+    const { systemInstructions: content, input } = request;
+    const messages = (): unknown[] => [content ? { role: "system", content } : [], input].flat();
+    const settings = [request.modelSettings, request.outputType, request.handoffs];
     const { id, usage, output } = await loop.models
-      .call({ provider: "openai", model: name, prompt, input: { call: ++loop.modelCalls }, isPrivate }, (answer) =>
-        readAnswer(model.getStreamedResponse(forAttempt(request, answer.signal)), answer, isGuarded),
+      .call(
+        { provider: "openai", model: name, prompt, settings, messages, input: { call: ++loop.modelCalls }, isPrivate },
+        (answer) => readAnswer(model.getStreamedResponse(forAttempt(request, answer.signal)), answer, isGuarded),
       )
       .catch((error: unknown) => loop.tools.end(error));
     const items = output as AgentOutputItem[];

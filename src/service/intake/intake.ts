@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { PreparedAgent } from "../../agent/prepared-agent.ts";
+import { traceOf } from "../../engine/error-trace.ts";
 import { endingFor } from "../../engine/failures.ts";
 import type { Start } from "../../engine/records/journal.ts";
 import type { Position, ReplyRecord } from "../../engine/records/task.ts";
@@ -258,6 +259,7 @@ export class Intake {
         if (!verdict.admitted) await admit(verdict.skill);
         const tx = this.#newTask(agent, { ...head, skill: verdict.skill }, { ...start, message });
         const { state, ...details } = endingFor(verdict.error, log, idsOf(tx.task));
+        if (state === "TASK_STATE_FAILED") tx.audit({ kind: "threw", trace: traceOf(verdict.error) });
         finish(tx, state, details);
         return this.#submit(tx, arrival);
       }

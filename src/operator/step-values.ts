@@ -1,0 +1,85 @@
+/** Prepares a step's stored values for the operator: readable, masked, and cut. */
+
+import { maskedJson } from "../engine/masked-json.ts";
+import { decodeTyped } from "../engine/records/typed-value.ts";
+import { withLinksHidden } from "../features/credentials/links.ts";
+import { isObject, type Json } from "../protocol/json.ts";
+import type { ModelCall } from "../protocol/model-calls.ts";
+import type { StepView } from "./step-views.ts";
+
+const PIECE_LENGTH = 32 * 1024;
+const MAX_TOOL_CALLS = 20;
+const MAX_TEXT_LENGTH = 2001;
+
+export function inputOf(json: string | undefined): Pick<StepView, "input" | "inputExcerpt"> {
+  if (json === undefined) return {};
+  const text = masked(json);
+  const input = parsed(text);
+  return input === undefined ? { inputExcerpt: text } : { input };
+}
+
+export function resultOf(stored: Json | undefined, offset = 0): Pick<StepView, "result" | "resultExcerpt"> {
+  const json = readableJson(stored);
+  if (json === undefined) return {};
+  // The whole text is masked, so that no offset can split a secret.
+  const text = masked(json);
+  const result = text.length <= PIECE_LENGTH && offset === 0 ? parsed(text) : undefined;
+  if (result !== undefined) return { result };
+  const end = offset + PIECE_LENGTH;
+  const next = end < text.length ? end : undefined;
+  return { resultExcerpt: { text: text.slice(offset, end), length: text.length, next } };
+}
+
+export function modelCallOf(call: ModelCall, hidesContent: boolean): ModelCall {
+  if (hidesContent) return { ...call, messages: undefined, earlierMessages: undefined, text: undefined };
+  return call;
+}
+
+/** Finds them in a recorded answer of the AI SDK, the OpenAI Agents SDK or LangGraph. */
+export function toolCallsIn(stored: Json | undefined): StepView["toolCalls"] {
+  const calls = new Map<unknown, { name: string; input: string }>();
+  const visit = (node: unknown, field: string): void => {
+    if (calls.size >= MAX_TOOL_CALLS) return;
+    if (typeof node === "string" && field === "result") visit(parsed(node), "");
+    else if (Array.isArray(node)) for (const item of node) visit(item, field);
+    if (!isObject(node)) return;
+    const name = node.toolName ?? node.name;
+    const isCall = node.type === "tool-call" || node.type === "function_call" || field === "tool_calls";
+    if (isCall && typeof name === "string") {
+      const given = node.input ?? node.arguments ?? node.args ?? {};
+      const input = maskedJson(typeof given === "string" ? given : JSON.stringify(given), MAX_TEXT_LENGTH);
+      calls.set(node.toolCallId ?? node.callId ?? node.id ?? node, { name, input });
+    } else for (const [key, inner] of Object.entries(node)) visit(inner, key);
+  };
+  visit(parsed(readableJson(stored) ?? ""), "");
+  return [...calls.values()];
+}
+
+function masked(json: string): string {
+  return withLinksHidden(maskedJson(json, Infinity));
+}
+
+function parsed(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Shows the types that JSON lacks in their nearest JSON form. A value with a cycle stays in its stored form. */
+function readableJson(stored: Json | undefined): string | undefined {
+  try {
+    return JSON.stringify(decodeTyped(stored), function (this: Record<string, unknown>, key, inner: unknown) {
+      const original = this[key];
+      if (ArrayBuffer.isView(original) || original instanceof ArrayBuffer) return `[${original.byteLength} bytes]`;
+      if (typeof inner === "bigint" || inner instanceof RegExp) return String(inner);
+      if (inner instanceof Headers) return Object.fromEntries(inner);
+      if (!(inner instanceof Map)) return inner instanceof Set ? [...inner] : inner;
+      // As an object, its keys can mark a value as a secret.
+      return [...inner.keys()].every((one) => typeof one === "string") ? Object.fromEntries(inner) : [...inner];
+    });
+  } catch {
+    return JSON.stringify(stored);
+  }
+}
