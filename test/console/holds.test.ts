@@ -26,7 +26,7 @@ test("a reworded question is shown in both versions, and accepted", async (conte
   await go(`#/tasks/${id}`);
   await sees(both);
   await app.row(/pay/).click();
-  await sees(/Input\s+\{.*"alice".*\}/);
+  await sees(/Input\s+\{.*"alice".*\}/s);
   await click("Accept…");
   await click("Accept the change");
   await until(id, "COMPLETED");

@@ -66,6 +66,11 @@ export function nameOf({ tenant, subject, onBehalfOf, operator }: Person): strin
   return `${subject}${onBehalfOf ? ` for ${onBehalfOf}` : ""}${tenant === "default" ? "" : ` (${tenant})`}`;
 }
 
+/** Names the relay too, for an answer that came down a chain. */
+export function answererOf({ by, relayedFrom }: { by: Person; relayedFrom?: string }): string {
+  return relayedFrom ? `${relayedFrom}, through ${nameOf(by)}` : nameOf(by);
+}
+
 /** Adds the id to duplicate names. Behind a gateway the names come from the upstreams, so they may clash. */
 export function distinctlyNamed(agents: ServerView["agents"]): ServerView["agents"] {
   return agents.map(({ id, name }) => {

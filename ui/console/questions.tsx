@@ -4,15 +4,16 @@ import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "rea
 import type { QuestionView } from "../../src/operator/views.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { useAction } from "../components/action.ts";
-import { Badge, Button, Notice, Problem } from "../components/basics.tsx";
+import { Badge, Button, Problem } from "../components/basics.tsx";
 import { Form } from "../components/fields.tsx";
 import { ExactParts } from "../content/exact-parts.tsx";
 import { Parts } from "../content/parts.tsx";
 import { Approval, Deadline } from "../conversation/question-card.tsx";
 import { SchemaForm } from "../conversation/schema-form.tsx";
 import { nameOf } from "./format.ts";
-import { act, useServerStatus } from "./operator.ts";
+import { act, isUnreachable, useServerStatus } from "./operator.ts";
 import { TaskLink, When } from "./pieces.tsx";
+import { OutcomeNotice, useOutcome } from "./question-outcome.tsx";
 
 const KINDS = {
   ask: ["Question", MessageCircleQuestion],
@@ -25,6 +26,10 @@ const KINDS = {
  * typed.
  */
 const LINGER_MS = 2000;
+
+const IN_DOUBT = new Error(
+  "The server does not answer, so your answer may or may not have arrived. It is safe to send it again.",
+);
 
 const keyOf = ({ taskId, id }: QuestionView): string => `${taskId} ${id}`;
 
@@ -92,6 +97,10 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
   // A question that is asked again keeps its id, so a later poll that lists it opens it again.
   const given = sent && (!isOpen || question === sent.to) ? sent.word : undefined;
   const isOver = given !== undefined || !isOpen;
+  const isUnexplained = !isOpen && isKept && !busy && !sent;
+  const outcome = useOutcome(question, isUnexplained);
+  // A question that has only left this page of the inbox can still be answered.
+  const isClosed = isUnexplained && (!outcome || outcome.answer !== undefined || outcome.ended !== undefined);
 
   const answer = ([part]: Part[]): void => {
     onKeep();
@@ -134,18 +143,11 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
         {!isOver && <Deadline at={deadline} skew={skew} />}
       </header>
       {kind === "approve" ? <ExactParts of={parts} /> : <Parts of={parts} />}
-      <fieldset disabled={busy || given !== undefined || (!isOpen && !isKept)}>
+      <fieldset disabled={busy || given !== undefined || isClosed || (!isOpen && !isKept)}>
         <Controls question={question} onAnswer={answer} />
       </fieldset>
-      <Problem error={error} />
-      {!isOpen && isKept && !busy && !sent && (
-        <Notice tone="warn">
-          This question has left the list, and your answer was not sent.{" "}
-          <button type="button" className="link" onClick={release}>
-            Dismiss
-          </button>
-        </Notice>
-      )}
+      {!isClosed && <Problem error={isUnreachable(error) ? IN_DOUBT : error} />}
+      {isUnexplained && <OutcomeNotice of={outcome} onDismiss={release} />}
       <footer>
         <TaskLink id={taskId} agent={agent} />
         {from && from.length > 0 && <span>from {from.join(" → ")}</span>}

@@ -56,15 +56,26 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
   );
 }
 
-export function Messages({ of, user = "You" }: { of: readonly Message[]; user?: string }): ReactNode {
+/** With `speakerOf`, each message of a user is headed by that name. */
+export function Messages({
+  of,
+  speakerOf,
+}: {
+  of: readonly Message[];
+  speakerOf?(message: Message): string;
+}): ReactNode {
   return (
     <PagedList of={of} pageSize={PAGE_SIZE}>
-      {({ role, parts }) => (
-        <div className={role === "ROLE_USER" ? "bubble mine" : "bubble"}>
-          <span className="unseen">{role === "ROLE_USER" ? `${user}:` : "The agent:"}</span>
-          <Parts of={parts} verbatim={role === "ROLE_USER"} />
-        </div>
-      )}
+      {(message) => {
+        const isUser = message.role === "ROLE_USER";
+        const speaker = isUser ? speakerOf?.(message) : undefined;
+        return (
+          <div className={isUser ? "bubble mine" : "bubble"}>
+            <span className={speaker ? "speaker" : "unseen"}>{speaker ?? (isUser ? "You" : "The agent")}:</span>
+            <Parts of={message.parts} verbatim={isUser} />
+          </div>
+        );
+      }}
     </PagedList>
   );
 }

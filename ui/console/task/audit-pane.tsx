@@ -26,6 +26,8 @@ export function AuditPane({ id }: { id: string }): ReactNode {
         <PagedList of={entries} pageSize={PAGE_SIZE}>
           {(entry) => {
             const { title, outcome = "", facts = [] } = describe(entry, agentName);
+            if (entry.taskId !== id)
+              facts.unshift(["In the child", <TaskLink key="child" id={entry.taskId} agent={entry.agent} />]);
             return (
               <article>
                 <time dateTime={entry.at}>{exactTime(entry.at)}</time>
@@ -148,6 +150,8 @@ function describe(entry: AuditEntryView, agentName: (id: string) => string): Des
         title: "Resumed",
         facts: [entry.as === entry.taskId ? ["From", link(entry.from)] : ["As", link(entry.as)]],
       };
+    case "content-read":
+      return { title: entry.what === "steps" ? "Steps' content read" : "Messages and artifacts read" };
     case "webhook-retried":
       return { title: "Webhook retried", facts: [["Config", <code key="id">{entry.webhookId}</code>]] };
     case "version-changed":
@@ -173,6 +177,7 @@ function describe(entry: AuditEntryView, agentName: (id: string) => string): Des
         facts: [
           ["Reason", entry.reason],
           ["Cost", costOf(entry.cost)],
+          ["With its children", costOf(entry.totalCost) !== costOf(entry.cost) && costOf(entry.totalCost)],
         ],
       };
   }

@@ -18,6 +18,7 @@ import { Versions } from "../versions.tsx";
 import { AuditPane } from "./audit-pane.tsx";
 import { ContentPane } from "./content-pane.tsx";
 import { EraseDialog } from "./erase-dialog.tsx";
+import { Failure } from "./error-trace.tsx";
 import { TreePane } from "./tree-pane.tsx";
 
 export function TaskScreen({ id, pane }: { id: string; pane: string | undefined }): ReactNode {
@@ -56,7 +57,7 @@ interface FoundProps {
 }
 
 function Found({ detail, pane, onErase }: FoundProps): ReactNode {
-  const { task, actions, questions, webhooks, change } = detail;
+  const { task, actions, questions, webhooks, change, mismatch, failure } = detail;
   const agentName = useAgentNames();
   const hasFailed = task.state === "TASK_STATE_FAILED" || task.state === "TASK_STATE_REJECTED";
   return (
@@ -85,10 +86,13 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
         </Notice>
       ) : (
         task.statusText &&
+        !failure &&
         !isInterrupted(task.state) &&
         task.state !== "TASK_STATE_COMPLETED" && <Notice tone={hasFailed ? "bad" : "plain"}>{task.statusText}</Notice>
       )}
       {change && <Versions of={change} />}
+      {mismatch && <Versions of={mismatch} />}
+      {failure && <Failure of={failure} told={hasFailed ? task.statusText : undefined} />}
       {webhooks
         .filter(({ state }) => state === "dead")
         .map(({ id, destination, error }) => (
@@ -129,6 +133,7 @@ function Summary({ task }: { task: TaskSummary }): ReactNode {
       </a>,
     ],
     ["Skill", skillOf(skill)],
+    ["Version", task.version],
     ["Started", <When key="start" at={createdAt} />],
     [endedAt ? "Took" : "So far", duration(lengthOf(createdAt, endedAt, serverNow()))],
     ["Cost", costOf(task.cost)],

@@ -1,6 +1,8 @@
 /** The details of one row of the waterfall. */
 import { X, ZoomIn } from "lucide-react";
 import type { ReactNode } from "react";
+import type { StepView } from "../../../src/operator/step-views.ts";
+import type { Cost } from "../../../src/protocol/delegation.ts";
 import { isTerminal, stateName } from "../../../src/protocol/states.ts";
 import { Button, Facts, IconButton, PagedList, Scroller } from "../../components/basics.tsx";
 import { size } from "../../components/format.ts";
@@ -8,8 +10,11 @@ import { Id } from "../../content/task.tsx";
 import { costOf, duration, exactTime, lengthOf } from "../format.ts";
 import { serverNow } from "../operator.ts";
 import { Outcome, TaskLink } from "../pieces.tsx";
+import { traceText } from "../task/error-trace.tsx";
 import { useTitle } from "./row-label.tsx";
 import { outcomeOf, type Row } from "./rows.ts";
+import { StepContent, useStep } from "./step-content.tsx";
+import { uncoverSelectedRow } from "./uncover.ts";
 
 interface Phase {
   start: string;
@@ -22,10 +27,12 @@ interface Phase {
 export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; onClose(): void }): ReactNode {
   const { kind, icon: Icon, name } = useTitle(row);
   const outcome = outcomeOf(row);
-  const phases = phasesOf(row);
+  const loaded = useStep(row);
+  const phases = phasesOf(row, loaded.step);
+  const isStep = row.kind === "activity" && row.activity.kind === "step";
   const hasEnded = (row.kind === "task" ? row.node : row.activity).end !== undefined;
   return (
-    <section className="inspector" aria-label="Selected row">
+    <section ref={uncoverSelectedRow} className={isStep ? "inspector of-step" : "inspector"} aria-label="Selected row">
       <header>
         <Icon aria-hidden />
         <h3>
@@ -44,8 +51,10 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
             ["Began", exactTime(row.start)],
             [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
             ...factsOf(row),
+            ...modelFactsOf(loaded.step),
           ]}
         />
+        {isStep && <StepContent of={loaded} />}
         {phases.length > 0 && (
           <div className="phases">
             <PagedList of={phases} pageSize={50}>
@@ -69,14 +78,39 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
 }
 
 /** A task's states, or an operation's attempts if there were several or one failed. */
-function phasesOf(row: Row): Phase[] {
+function phasesOf(row: Row, step: StepView | undefined): Phase[] {
   if (row.kind === "activity") {
     const attempts = "attempts" in row.activity ? row.activity.attempts : [];
-    return attempts.length > 1 || attempts[0]?.error ? attempts : [];
+    if (attempts.length <= 1 && !attempts[0]?.error) return [];
+    return attempts.map((attempt) => {
+      const error = step?.attempts.find(({ start, end }) => start === attempt.start && end === attempt.end)?.error;
+      return error ? { ...attempt, error: traceText(error) } : attempt;
+    });
   }
   return (row.detail?.timeline ?? [])
     .filter((span) => span.kind === "state")
     .map(({ state, start, end }) => ({ start, end, outcome: stateName(state), isMoment: isTerminal(state) }));
+}
+
+/** The price is of all the attempts, because a failed one may cost something too. */
+function modelFactsOf(step: StepView | undefined): [string, ReactNode][] {
+  const calls = step?.attempts.flatMap(({ model }) => model ?? []) ?? [];
+  const last = calls.at(-1);
+  if (!last) return [];
+  const { input, cachedInput, output } = last.tokens ?? {};
+  const counts = Object.entries({ in: input, cached: cachedInput || undefined, out: output });
+  const tokens = counts.flatMap(([name, count]) =>
+    count === undefined ? [] : `${count.toLocaleString("en")} ${name}`,
+  );
+  const total: Cost = {};
+  for (const [unit, value] of calls.flatMap(({ cost = {} }) => Object.entries(cost)))
+    total[unit] = (total[unit] ?? 0) + value;
+  return [
+    ["Model", `${last.model} (${last.provider})`],
+    ["Tokens", tokens.join(" · ") || undefined],
+    ["Cost", costOf(total) || undefined],
+    ["Stopped for", last.finishReason],
+  ];
 }
 
 function factsOf(row: Row): [string, ReactNode][] {
@@ -99,7 +133,6 @@ function factsOf(row: Row): [string, ReactNode][] {
       ["Answered by", activity.by],
     ];
   }
-  if (activity.kind === "step") return [["Input", activity.input && <code>{activity.input}</code>]];
   if (activity.kind !== "artifact") return [];
   return [
     ["Size", activity.bytes === undefined ? undefined : size(activity.bytes)],

@@ -8,6 +8,7 @@ import {
   Hourglass,
   type LucideIcon,
   MessageCircleQuestion,
+  Sparkles,
   SquareFunction,
   Timer,
   Webhook,
@@ -58,6 +59,8 @@ export function useTitle(row: Row): Title {
     return { kind, icon, name: activity.name, aside: activity.for === "event" ? "for the event" : "for its limit" };
   const tries = "attempts" in activity ? activity.attempts.length : 0;
   const aside = tries > 1 ? count(tries, activity.kind === "webhook" ? "request" : "attempt") : undefined;
+  if (activity.kind === "step" && activity.model)
+    return { kind, icon: Sparkles, name: activity.name, aside: [activity.model, aside].filter(Boolean).join(", ") };
   return { kind, icon, name: activity.name || "unnamed", aside };
 }
 

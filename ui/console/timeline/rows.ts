@@ -23,7 +23,7 @@ export type Activity = Exclude<Span, { kind: "state" | "delegation" }>;
 
 export type Row = Interval & { key: string; depth: number; bars: Bar[] } & (
     | { kind: "task"; node: TreeNode; detail?: TaskDetail; isOpen?: boolean }
-    | { kind: "activity"; activity: Activity }
+    | { kind: "activity"; taskId: string; activity: Activity }
   );
 
 interface Stretch {
@@ -112,6 +112,7 @@ export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: S
         rows.push({
           kind: "activity",
           key: own,
+          taskId: id ?? "",
           depth: depth + 1,
           activity: one,
           ...timesOf(one),
