@@ -10,7 +10,7 @@ test("an operator follows a chain as it runs, approves it, reads its record and 
   const { page, ann, sees, click, show, card, follow } = app;
   await sees(/No tasks yet/);
   const { id } = await ann.send("My order has not arrived and I need it tomorrow");
-  await app.lists(["Logistics", "Support"]);
+  await app.lists(["Support"]);
 
   await follow("Inbox 1 waiting");
   await sees(/Should PKG-1042 still go.*Support.*from Logistics.*for ann/s, card("PKG-1042"));

@@ -24,7 +24,7 @@ test("tasks are filtered, paged and found by any id, and the charts say who is e
   };
   const boss = await ann.send("go", { messageId: "order #7/a&b" });
   await as("cyd", "broken").send("go");
-  await lists(["Broken", "Dear", "Cheap", "Boss"]);
+  await lists(["Broken", "Boss"]);
 
   await choose("Agent", "Dear");
   await lists(["Dear"]);
@@ -74,10 +74,11 @@ test("tasks are filtered, paged and found by any id, and the charts say who is e
 
   await follow("Tasks");
   await follow("Older");
-  await lists(["Dear", "Cheap", "Boss"]);
+  await lists(["Boss"]);
   await app.go(`#/tasks/${boss.id}`);
   await click("Erase…");
   await page.getByRole("radio", { name: /Everything of ann/ }).check();
+  await sees(/This erases 3 tasks/, app.dialog);
   await enter("Type “erase” to confirm", "erase");
   await sees(/no longer has 3 tasks/, app.dialog);
   expect(await app.ids({ limit: 200 })).toHaveLength(50);

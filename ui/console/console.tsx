@@ -7,6 +7,7 @@ import { formatTime } from "../components/format.ts";
 import { Confirmations } from "./actions.tsx";
 import { ChartsScreen } from "./charts/charts-screen.tsx";
 import { InboxScreen } from "./inbox-screen.tsx";
+import { BulkDialogs } from "./list/bulk.tsx";
 import { useServerStatus } from "./operator.ts";
 import { parseRoute, type Route, useFragment } from "./route.ts";
 import { TaskScreen } from "./task/task-screen.tsx";
@@ -46,12 +47,13 @@ export function Console({ before, after }: { before?: ReactNode; after?: ReactNo
         </ErrorBoundary>
       </div>
       <Confirmations />
+      <BulkDialogs />
     </div>
   );
 }
 
 function Screen({ path: [section, id, pane], query }: Route): ReactNode {
-  if (section === "inbox") return <InboxScreen cursor={query.cursor} />;
+  if (section === "inbox") return <InboxScreen query={query} />;
   if (section === "charts") return <ChartsScreen range={query.range} />;
   return id ? <TaskScreen id={id} pane={pane} /> : <TasksScreen query={query} />;
 }
@@ -59,7 +61,7 @@ function Screen({ path: [section, id, pane], query }: Route): ReactNode {
 /** How many tasks and webhooks wait for a person, if any do. */
 export function Waiting(): ReactNode {
   const waiting = useServerStatus(({ inbox }) =>
-    inbox ? inbox.waiting + inbox.held.length + inbox.deadWebhooks.length + inbox.damaged.length : 0,
+    inbox ? inbox.waiting + inbox.totals.held + inbox.totals.deadWebhooks + inbox.totals.damaged : 0,
   );
   if (waiting === 0) return null;
   return (

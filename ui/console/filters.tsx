@@ -15,13 +15,20 @@ const PERIODS = [
   ["24h", "Last 24 hours", 24 * HOUR_MS],
   ["7d", "Last 7 days", 7 * 24 * HOUR_MS],
 ] as const;
+/** These are listed with the states, but are filters of their own. */
+const CONDITIONS = [
+  ["held", "held"],
+  ["not-resumed", "failed, not yet resumed"],
+] as const;
 const STATES = TASK_STATES.map((state) => [state, stateName(state)] as const);
 
 /** The filters in the API's form. A period such as "the last hour" moves with the clock. */
-export function filtersOf({ id, agent, state, caller, tenant, period, since, until }: Query): Query {
+export function filtersOf(query: Query): Query {
+  const { id, agent, state, caller, tenant, version, held, resumed, cause, parent, period, since, until } = query;
   const length = PERIODS.find(([name]) => name === period)?.[2];
   const times = length ? { since: new Date(serverNow() - length).toISOString() } : { since, until };
-  return { id, agent, state, caller, tenant, ...times };
+  const filters = { id, agent, state, caller, tenant, version, held, resumed, cause, parent, ...times };
+  return Object.fromEntries(Object.entries(filters).filter(([, value]) => value));
 }
 
 function change(filters: Query): void {
@@ -29,7 +36,7 @@ function change(filters: Query): void {
 }
 
 export function Filters({ query }: { query: Query }): ReactNode {
-  const { id, agent = "", state = "", caller, tenant, since, until } = query;
+  const { id, agent = "", state = "", caller, tenant, version, since, until } = query;
   // The API also accepts a state's short name, so the URL may have one.
   const [chosenState = ""] =
     STATES.find((names) => names.some((name) => name.toLowerCase() === state.toLowerCase())) ?? [];
@@ -55,9 +62,15 @@ export function Filters({ query }: { query: Query }): ReactNode {
       />
       <Select
         aria-label="State"
-        value={chosenState}
-        options={[["", "All states"], ...STATES]}
-        onChange={(chosen) => change({ state: chosen })}
+        value={query.held === "true" ? "held" : query.resumed === "false" ? "not-resumed" : chosenState}
+        options={[["", "All states"], ...STATES, ...CONDITIONS]}
+        onChange={(chosen) =>
+          change({
+            state: STATES.find(([one]) => one === chosen)?.[0],
+            held: chosen === "held" ? "true" : undefined,
+            resumed: chosen === "not-resumed" ? "false" : undefined,
+          })
+        }
       />
       <DebouncedInput
         aria-label="Caller"
@@ -70,6 +83,12 @@ export function Filters({ query }: { query: Query }): ReactNode {
         placeholder="Tenant"
         value={tenant}
         onChange={(text) => change({ tenant: text })}
+      />
+      <DebouncedInput
+        aria-label="Version"
+        placeholder="Version"
+        value={version}
+        onChange={(text) => change({ version: text })}
       />
       <Select
         aria-label="Started"

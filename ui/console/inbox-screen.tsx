@@ -5,19 +5,23 @@ import { Empty } from "../components/basics.tsx";
 import { count } from "../components/format.ts";
 import { ActionButton, RetryWebhook } from "./actions.tsx";
 import { nameOf } from "./format.ts";
+import { BulkButton } from "./list/bulk.tsx";
 import { get, useAgentNames, useServerStatus } from "./operator.ts";
 import { Progress, TaskLink, When } from "./pieces.tsx";
 import { usePolled } from "./polling.ts";
 import { Questions } from "./questions.tsx";
-import { withQuery } from "./route.ts";
+import { type Query, withQuery } from "./route.ts";
 
-export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNode {
+export function InboxScreen({ query }: { query: Query }): ReactNode {
+  const { cursor, heldOffset, webhookOffset } = query;
+  const path = withQuery("inbox", { cursor, heldOffset, webhookOffset });
+  const isFirst = path === "inbox";
   const first = useServerStatus((status) => status.inbox);
-  const later = usePolled(cursor, (signal) => get<Inbox>(withQuery("inbox", { cursor }), signal));
-  const inbox = cursor ? (later.isStale ? undefined : later.value) : first;
+  const later = usePolled(isFirst ? undefined : path, (signal) => get<Inbox>(path, signal));
+  const inbox = isFirst ? first : later.isStale ? undefined : later.value;
   if (!inbox) return <Progress of={{ ...later, value: undefined }} />;
-  const { questions, waiting, held, deadWebhooks, damaged } = inbox;
-  const hasTrouble = held.length + deadWebhooks.length + damaged.length > 0;
+  const { questions, waiting, held, deadWebhooks, damaged, totals } = inbox;
+  const hasTrouble = totals.held + totals.deadWebhooks + totals.damaged > 0;
   return (
     <div className="inbox">
       <section className="stack" aria-label="Questions">
@@ -53,22 +57,34 @@ export function InboxScreen({ cursor }: { cursor: string | undefined }): ReactNo
           {damaged.length > 0 && (
             <section className="stack" aria-label="Damaged tasks">
               <Heading title="Damaged tasks">They are set aside until their rows are restored</Heading>
+              {totals.damaged > damaged.length && (
+                <small>
+                  {damaged.length} of {totals.damaged.toLocaleString()}. <code>errand store check</code> lists them all.
+                </small>
+              )}
               {damaged.map((task) => (
                 <DamagedTaskCard key={task.taskId} {...task} />
               ))}
             </section>
           )}
-          {held.length > 0 && (
+          {totals.held > 0 && (
             <section className="stack" aria-label="Held tasks">
               <Heading title="Held tasks">They go no further until released</Heading>
+              <Pages query={query} name="heldOffset" shown={held.length} total={totals.held}>
+                <BulkButton action="release" label="Release all" filter={{}} />
+                <BulkButton action="fail" label="Fail all" filter={{}} />
+              </Pages>
               {held.map((task) => (
                 <HeldTaskCard key={task.id} task={task} />
               ))}
             </section>
           )}
-          {deadWebhooks.length > 0 && (
+          {totals.deadWebhooks > 0 && (
             <section className="stack" aria-label="Dead webhooks">
               <Heading title="Dead webhooks">A retry delivers all that waits, in order</Heading>
+              <Pages query={query} name="webhookOffset" shown={deadWebhooks.length} total={totals.deadWebhooks}>
+                <BulkButton action="retry-webhook" label="Retry all" filter={{}} />
+              </Pages>
               {deadWebhooks.map((webhook) => (
                 <DeadWebhookCard key={`${webhook.taskId} ${webhook.id}`} {...webhook} />
               ))}
@@ -85,6 +101,31 @@ function Heading({ title, children }: { title: string; children: ReactNode }): R
     <div className="heading">
       <h2>{title}</h2>
       <small>{children}</small>
+    </div>
+  );
+}
+
+interface PagesProps {
+  query: Query;
+  /** The parameter that has this section's offset. */
+  name: string;
+  shown: number;
+  total: number;
+  /** The actions on all of them. */
+  children: ReactNode;
+}
+
+function Pages({ query, name, shown, total, children }: PagesProps): ReactNode {
+  const offset = Number(query[name] ?? 0);
+  if (total === 1 && offset === 0) return null;
+  const range = shown > 0 ? `${offset + 1} to ${offset + shown}` : "None";
+  return (
+    <div className="row list-totals">
+      <small>{shown === total ? `${total} in all` : `${range} of ${total.toLocaleString()}`}</small>
+      {offset > 0 && <a href={withQuery("#/inbox", { ...query, [name]: undefined })}>First</a>}
+      {offset + shown < total && <a href={withQuery("#/inbox", { ...query, [name]: `${offset + shown}` })}>Next</a>}
+      <span className="grow" />
+      {children}
     </div>
   );
 }

@@ -39,7 +39,7 @@ const filter = {
   tenant: some.optional(),
   since: time.optional(),
   until: time.optional(),
-  id: some.trim().optional(),
+  id: some.trim().min(1, "must not be empty").optional(),
   held: flag.optional(),
   version: text.optional(),
   resumed: flag.optional(),

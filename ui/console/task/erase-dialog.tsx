@@ -1,11 +1,14 @@
 import { type ReactNode, useId, useState } from "react";
+import type { ErasureCount } from "../../../src/operator/list-views.ts";
 import type { Erasure, TaskSummary } from "../../../src/operator/views.ts";
 import { useAction } from "../../components/action.ts";
 import { Button, Notice, Problem } from "../../components/basics.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { Form, TextField } from "../../components/fields.tsx";
 import { count } from "../../components/format.ts";
-import { post } from "../operator.ts";
+import { post, request } from "../operator.ts";
+import { Progress } from "../pieces.tsx";
+import { usePolled } from "../polling.ts";
 import { replaceRoute } from "../route.ts";
 
 interface Scope {
@@ -20,14 +23,27 @@ function scopesOf({ id, contextId, caller: { tenant, subject, onBehalfOf } }: Ta
     hint,
     body: { caller, tenant },
   });
+  const isForOthers = onBehalfOf !== undefined || subject.startsWith("agent:");
   const within = tenant === "default" ? "" : ` in the tenant ${tenant}`;
   return [
     { label: "This task", hint: id, body: { taskId: id } },
     // Another caller may have a context of the same id.
     { label: "Its whole context", hint: contextId, body: { contextId, caller: onBehalfOf ?? subject, tenant } },
     ...(onBehalfOf ? [of(onBehalfOf, `All that was asked for this user${within}`)] : []),
-    of(subject, `All tasks and replies of this caller${within}, at every agent`),
+    // A caller that acts for others, such as a parent agent, has the tasks of many users.
+    ...(isForOthers ? [] : [of(subject, `All tasks and replies of this caller${within}, at every agent`)]),
   ];
+}
+
+function Extent({ of: { tasks, replies, unfinished, users } }: { of: ErasureCount }): ReactNode {
+  return (
+    <Notice tone={users > 1 ? "bad" : "warn"}>
+      This erases {count(tasks, "task")}
+      {replies > 0 && ` and ${count(replies, "direct reply", "direct replies")}`}
+      {users > 1 && `, of ${users} different users`}.
+      {unfinished > 0 && ` ${count(unfinished, "task is", "tasks are")} unfinished.`}
+    </Notice>
+  );
 }
 
 export function EraseDialog({ task, onClose }: { task: TaskSummary; onClose(): void }): ReactNode {
@@ -37,6 +53,12 @@ export function EraseDialog({ task, onClose }: { task: TaskSummary; onClose(): v
   const [erased, setErased] = useState<Erasure>();
   const { busy, error, run } = useAction();
   const form = useId();
+  const counted = usePolled<ErasureCount>(
+    erased ? undefined : `${chosen}`,
+    async (signal) => (await request("erase", { body: { ...scopes[chosen]?.body, dryRun: true }, signal })).json(),
+    Infinity,
+  );
+  const extent = counted.isStale ? undefined : counted.value;
   const erase = (): void => void run(async () => setErased(await post<Erasure>("erase", scopes[chosen]?.body ?? {})));
 
   if (erased) {
@@ -81,7 +103,12 @@ export function EraseDialog({ task, onClose }: { task: TaskSummary; onClose(): v
       actions={
         <>
           <Button onClick={onClose}>Leave it</Button>
-          <Button type="submit" form={form} look="destructive" disabled={busy || word.trim().toLowerCase() !== "erase"}>
+          <Button
+            type="submit"
+            form={form}
+            look="destructive"
+            disabled={busy || !extent || word.trim().toLowerCase() !== "erase"}
+          >
             Erase for good
           </Button>
         </>
@@ -102,6 +129,7 @@ export function EraseDialog({ task, onClose }: { task: TaskSummary; onClose(): v
             </label>
           ))}
         </fieldset>
+        {extent ? <Extent of={extent} /> : <Progress of={{ ...counted, value: undefined }} />}
         <TextField label="Type “erase” to confirm" value={word} onChange={setWord} />
         <Problem error={error} />
       </Form>

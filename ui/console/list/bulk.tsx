@@ -1,0 +1,171 @@
+/** Actions on many tasks. Each one shows a count before it starts, and then runs on the server as a job. */
+import { type ReactNode, useEffect, useId, useState } from "react";
+import { create } from "zustand";
+import type { BulkAction, BulkJobDetail, BulkStart } from "../../../src/operator/list-views.ts";
+import { useAction } from "../../components/action.ts";
+import { Button, Problem } from "../../components/basics.tsx";
+import { Dialog } from "../../components/dialog.tsx";
+import { Form, TextField } from "../../components/fields.tsx";
+import { count } from "../../components/format.ts";
+import { get, post, request } from "../operator.ts";
+import { Progress, TaskLink } from "../pieces.tsx";
+import { refresh, usePolled } from "../polling.ts";
+import { JobProgress } from "./jobs.tsx";
+
+const PROGRESS_INTERVAL_MS = 400;
+
+interface Wording {
+  verb: string;
+  /** What it applies to. */
+  noun: string;
+  effect: string;
+  /** It ends the tasks, and so needs a reason. */
+  ends?: true;
+}
+
+const WORDINGS: Record<BulkAction, Wording> = {
+  resume: {
+    verb: "Resume",
+    noun: "failed task",
+    effect:
+      "Each goes on as a new task, and the steps that were done are not run again. A chain is resumed at its top, and counts once. Tasks that were resumed before are left out.",
+  },
+  release: {
+    verb: "Release",
+    noun: "held task",
+    effect: "Each runs again, on the code that is served now. If that still does not match, it is held again.",
+  },
+  "retry-webhook": { verb: "Retry", noun: "dead webhook", effect: "Each delivers all that waits, in order." },
+  fail: {
+    verb: "Fail",
+    noun: "held task",
+    effect: "Each ends as failed, and all that it has delegated is canceled. What its steps have done stays done.",
+    ends: true,
+  },
+  cancel: {
+    verb: "Cancel",
+    noun: "unfinished task",
+    effect: "Each is canceled with all that it has delegated. What its steps have done stays done.",
+    ends: true,
+  },
+};
+
+interface Intent {
+  action: BulkAction;
+  filter: object;
+  onStart?(): void;
+}
+
+/** It is kept outside the button, because a poll removes the button once its tasks are repaired. */
+const useIntent = create<{ intent?: Intent }>(() => ({}));
+const dismiss = (): void => useIntent.setState({ intent: undefined });
+
+export function BulkButton({ label, ...intent }: Intent & { label?: string }): ReactNode {
+  const { verb, ends } = WORDINGS[intent.action];
+  return (
+    <Button look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+      {label ?? verb}…
+    </Button>
+  );
+}
+
+export function BulkDialogs(): ReactNode {
+  const { intent } = useIntent();
+  useEffect(() => {
+    addEventListener("hashchange", dismiss);
+    return () => {
+      removeEventListener("hashchange", dismiss);
+      dismiss();
+    };
+  }, []);
+  return intent && <BulkDialog {...intent} />;
+}
+
+function BulkDialog({ action, filter, onStart }: Intent): ReactNode {
+  const { verb, noun, effect, ends } = WORDINGS[action];
+  const [reason, setReason] = useState("");
+  const [jobId, setJobId] = useState<string>();
+  const { busy, error, run } = useAction();
+  const form = useId();
+  // It is counted again after a refused start, because every `post` refreshes the polls.
+  const counted = usePolled<BulkStart>(
+    jobId ? undefined : action,
+    async (signal) => (await request("bulk", { body: { action, filter, dryRun: true }, signal })).json(),
+    Infinity,
+  );
+  if (jobId) return <JobDialog id={jobId} />;
+  const matched = counted.value?.matched;
+  const start = async (): Promise<void> => {
+    const body = { action, filter, atMost: matched, reason: ends && reason.trim() };
+    setJobId((await post<BulkStart>("bulk", body)).id);
+    onStart?.();
+  };
+  return (
+    <Dialog
+      title={`${verb} ${noun}s?`}
+      onClose={dismiss}
+      actions={
+        <>
+          <Button onClick={dismiss}>Leave them</Button>
+          <Button type="submit" form={form} look={ends ? "destructive" : "primary"} disabled={busy || !matched}>
+            {matched ? `${verb} ${count(matched, noun)}` : verb}
+          </Button>
+        </>
+      }
+    >
+      <Form id={form} className="stack" onSubmit={() => run(start)}>
+        <Progress of={counted} />
+        {matched !== undefined && (
+          <p>
+            <strong>This applies to {matched > 0 ? count(matched, noun) : "nothing that you have chosen"}.</strong>
+          </p>
+        )}
+        <p>{effect}</p>
+        {ends && (
+          <TextField
+            label="Reason"
+            hint="It goes into each task's audit, and the caller can read it."
+            required
+            pattern=".*\S.*"
+            maxLength={1000}
+            value={reason}
+            onChange={setReason}
+          />
+        )}
+        <Problem error={error} />
+      </Form>
+    </Dialog>
+  );
+}
+
+function JobDialog({ id }: { id: string }): ReactNode {
+  const polled = usePolled<BulkJobDetail>(
+    id,
+    async (signal, last) => (last?.state === "done" ? last : get(`bulk/${id}`, signal)),
+    PROGRESS_INTERVAL_MS,
+  );
+  const job = polled.value;
+  const isDone = job?.state === "done";
+  useEffect(() => {
+    if (isDone) refresh();
+  }, [isDone]);
+  return (
+    <Dialog
+      title={isDone ? "The job is done" : "The job is running"}
+      onClose={dismiss}
+      actions={<Button onClick={dismiss}>{isDone ? "Done" : "Let it run"}</Button>}
+    >
+      <div className="stack">
+        <Progress of={polled} />
+        {job && <JobProgress job={job} />}
+        {!isDone && <p className="muted">It goes on if you close this page, or if the server restarts.</p>}
+        {job?.problems.map(({ taskId, outcome, reason }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a task with several webhooks is listed for each
+          <small key={index}>
+            <TaskLink id={taskId} /> {outcome}: {reason}
+          </small>
+        ))}
+      </div>
+    </Dialog>
+  );
+}
