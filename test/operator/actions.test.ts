@@ -69,7 +69,7 @@ test("an approval goes down the chain, and the audit has exactly what was approv
     { event: "delegated", delegation: { name: "help", agent: "helper" } },
     { ...answered, by: ZOE },
     { event: "delegation-ended", delegation: { childId: child, outcome: "completed", cost: { EUR: 2 } } },
-    { event: "ended", state: "TASK_STATE_COMPLETED", cost: { EUR: 2 } },
+    { event: "ended", state: "TASK_STATE_COMPLETED", totalCost: { EUR: 2 } },
   ]);
   expect(await audit(child)).toMatchObject([
     { event: "accepted", parentTaskId: id, by: { subject: "agent:desk", onBehalfOf: "ann" } },
