@@ -38,7 +38,8 @@ export function caseFileOf(top: JournaledTask, descendants: readonly JournaledTa
     script: script.length > 0 ? script : undefined,
     // A task that failed is saved to show that the fix works.
     expect: { state: ["rejected", "input-required", "auth-required"].includes(state) ? state : "completed" },
-    modelCalls: modelCalls.length > 0 ? modelCalls : undefined,
+    // Even an empty list keeps the case from calling a model unasked.
+    modelCalls,
   });
   const document = new Document(mask({ entry: task.agent, cases: [one] }), { aliasDuplicateObjects: false });
   document.commentBefore = HEADER;
@@ -75,7 +76,9 @@ function scriptStepOf(
 
 function modelCallOf({ key, value: stored }: JournalEntry): object | undefined {
   if (!key.startsWith("step:model#")) return undefined;
-  const recorded = decodeTyped(stored);
+  const result = decodeTyped(stored);
+  // The OpenAI Agents integration wraps each step's result, to add the changes to its run context.
+  const recorded = isObject(result) && !("needsBreak" in result) ? result.value : result;
   if (!isObject(recorded) || !isObject(recorded.call) || typeof recorded.call.digest !== "string") return undefined;
   const { model, digest, usage = {} } = recorded.call;
   const text = textIn(recorded.value);

@@ -78,7 +78,8 @@ cases:
   - { name: Hang, send: hang, timeout: 200ms, expect: { state: completed } }
   - { name: No question, send: echo a, script: [answer: yes], expect: { state: completed } }
   - { name: No wait, send: echo a, script: [event: paid], expect: { state: completed } }
-  - { name: Checks, send: echo a, expect: { maxTime: 1m, artifacts: { pdf: {} }, checks: [checks.mjs, "checks.mjs#silent"] } }`,
+  - { name: Checks, send: echo a, expect: { maxTime: 1m, artifacts: { pdf: {} }, checks: [checks.mjs, "checks.mjs#silent"] } }
+  - { name: Stray, send: stray, expect: { state: completed } }`,
   });
   const { code, stdout } = await run();
   for (const line of [
@@ -99,9 +100,10 @@ cases:
     '23: There is no artifact "pdf".',
     "23: The check checks.mjs failed: Too rude",
     "23: The check checks.mjs#silent must return true",
+    "24: The agent logged Error: Stray",
   ])
     expect(stdout).toContain(`cases.yaml:${line}`);
-  expect(stdout).toContain("6 cases: 6 failed.");
+  expect(stdout).toContain("7 cases: 7 failed.");
   expect(code).toBe(1);
 });
 

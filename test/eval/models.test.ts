@@ -64,8 +64,8 @@ async function refundsOn(framework) {
   };
 }
 
-test.each(Object.keys(AGENTS))("%s: records model calls with no secret, and replays them with no key", async (name) => {
-  const { models, live, keyless, run, read } = await refundsOn(name);
+test("records model calls with no secret, and replays them with no key", async () => {
+  const { models, live, keyless, run, read } = await refundsOn("langgraph");
   expect((await run(["--record"], live)).stdout).toContain("1 case: 1 passed.");
   expect(read("cases.recordings.json")).toContain("The shop's key is ***.");
   expect(read("cases.recordings.json")).toContain('"description": "Refunds"');
@@ -81,6 +81,7 @@ test("a changed prompt makes a recording stale, and a failed call does not repla
   const { models, live, keyless, run, read, write } = await refundsOn("ai-sdk");
   await run(["--record"], live);
   const recorded = read("cases.recordings.json");
+  expect(recorded).not.toContain(SECRET.slice(9));
 
   const [stale, refused] = await Promise.all([
     run(["--save-baseline"], { ...live, TONE: "kind" }),
@@ -110,7 +111,7 @@ async function served(dir, env) {
 }
 
 test("a task that is saved as a case replays its model calls, and the read is audited", async () => {
-  const { models, live, keyless, run, write, dir } = await refundsOn("ai-sdk");
+  const { models, live, keyless, run, write, dir } = await refundsOn("openai-agents");
   const { client, get } = await served(dir, live);
   const { id } = await client.send("Broken vase");
   await client.send("yes", { taskId: id });

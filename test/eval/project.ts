@@ -25,6 +25,7 @@ export default [
     const { text } = task.input;
     if (text.startsWith("echo ")) return text.slice(5);
     if (text === "crash") throw new TypeError("No such order");
+    if (text === "stray") await task.step("stray", () => new Promise(() => setTimeout(() => { throw new Error("Stray"); })));
     if (text === "hang") await task.step("hang", () => new Promise(() => {}));
     if (text === "flaky") return ++runs % 4 === 0 ? "bad" : "good";
     if (text === "token") return (await task.requireAuth("shop", "Sign in")).length + " characters";

@@ -85,7 +85,10 @@ const step = pick<ScriptStep>(
 
 const RATE_RULE = "must be above 0 and at most 1, such as 0.8, or a percentage, such as 80%";
 const passRate = z.preprocess(
-  (given) => (typeof given === "string" && /^[\d.]+ ?%$/.test(given) ? Number.parseFloat(given) / 100 : given),
+  (given) => {
+    const [, amount, percent] = (typeof given === "string" && /^([\d.]+) ?(%?)$/.exec(given)) || [];
+    return amount === undefined ? given : Number(amount) / (percent ? 100 : 1);
+  },
   z.number(RATE_RULE).gt(0, RATE_RULE).max(1, RATE_RULE),
 );
 const runSettings = {

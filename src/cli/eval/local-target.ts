@@ -1,6 +1,7 @@
 /** Runs cases against agents in this process. Each run has a store of its own, and a virtual clock. */
 import type { AgentDefinition } from "../../agent/definition.ts";
 import { prepareAgents } from "../../agent/versions.ts";
+import { guardProcess } from "../../engine/error-scope.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Result } from "../../protocol/result.ts";
@@ -19,6 +20,8 @@ export async function localTarget(files: string[], { suite, near, refuse }: Case
   if (at < 0)
     refuse([{ path: ["entry"], message: `is ${quote(suite.entry ?? "")}, but must be one of ${ids.join(", ")}` }]);
   prepareAgents(loaded);
+  // As in a server, an uncaught error belongs to its task, and the other cases go on.
+  const unguard = guardProcess();
   const entry = loaded[at] as AgentDefinition;
   const { now, allowOutbound, registry: given } = suite;
   const registry = typeof given === "string" && !given.includes("://") ? near(given) : given;
@@ -27,7 +30,7 @@ export async function localTarget(files: string[], { suite, near, refuse }: Case
     name: entry.name,
     isLocal: true,
     open: (signal) => openSession(entry, options, signal),
-    close: async () => {},
+    close: async () => unguard(),
   };
 }
 

@@ -68,6 +68,10 @@ export class Recorder {
       this.#faults.delete(digest);
     };
     if (answer) copyInto(call, answer);
+    this.#faults.set(
+      digest,
+      `Not recorded: ${nameOf(request)} had not ended. If the run timed out, raise its timeout.`,
+    );
     try {
       const value = await work(answer as Answer);
       call.value = toTypedRecord(value, "The answer", DEFAULT_LIMITS);

@@ -63,8 +63,9 @@ export class ModelSteps {
     const attemptCall = async (attempt: StepAttempt): Promise<Recorded> => {
       const answer = new Answer(this.#task, this.#settings, request, attempt, needsBreak);
       try {
+        const digest = digestOfRequest(request);
         const value = await callModel(request, answer, work);
-        const call = compact({ model, digest: digestOfRequest(request), usage: answer.usage });
+        const call = compact({ model, digest, usage: answer.usage });
         return { value, needsBreak: answer.needsBreak, heldBack: answer.heldBack, call };
       } catch (error) {
         await answer.failed(error);
