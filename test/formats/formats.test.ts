@@ -89,7 +89,7 @@ test.each(FORMATS)("a store of format %s is whole, and its tasks go on", async (
     { event: "delegated" },
     { event: "answered", approved: true },
     { event: "delegation-ended" },
-    { event: "ended", cost: { EUR: 0.25 } },
+    { event: "ended", totalCost: { EUR: 0.25 } },
   ]);
 
   await expect.poll(() => ann.state(workingId), { timeout: 30_000 }).toBe("TASK_STATE_COMPLETED");
