@@ -9,10 +9,17 @@ export interface ErrorScope {
   strayException(error: unknown): void;
 }
 
+export interface AttemptScope {
+  label: string;
+  over: boolean;
+  /** Set by what must be closed when the attempt is over. It aborts then. */
+  ending?: AbortController;
+}
+
 interface Scope {
   errorScope: ErrorScope;
   /** The step or streamed artifact that the code runs in. */
-  attempt?: { label: string; over: boolean };
+  attempt?: AttemptScope;
   /** Tracks the timers, sockets and requests that the code starts. */
   outsideWork?: { add(id: number, type: string, resource: object): void };
 }

@@ -6,6 +6,9 @@ import type { Part } from "./types.ts";
 /** On a card. Its `params` are `Uploads`. */
 export const FILES_EXTENSION = "urn:errand:files:v1";
 
+/** Begins the URL by which an agent's code refers to a stored file. */
+export const REFERENCE_SCHEME = "errand-file:";
+
 export interface Uploads {
   /** Takes a POST of one file. */
   url: string;
@@ -51,10 +54,14 @@ export function withoutFileLinks<Value>(value: Value): Value {
 
 /**
  * Replaces each `url` part in a response, a task, an event, a message or an artifact, or in an array of those. What has
- * no changed part is not copied.
+ * no changed part is not copied. With `anywhere`, it looks for `parts` under every field.
  */
-export function mapUrlParts<Value>(value: Value, change: (part: Part & { url: string }) => Part): Value {
-  if (Array.isArray(value)) return mapItems(value, (item) => mapUrlParts(item, change)) as Value;
+export function mapUrlParts<Value>(
+  value: Value,
+  change: (part: Part & { url: string }) => Part,
+  anywhere = false,
+): Value {
+  if (Array.isArray(value)) return mapItems(value, (item) => mapUrlParts(item, change, anywhere)) as Value;
   if (!isObject(value)) return value;
   let result = value;
   for (const field in value) {
@@ -62,7 +69,8 @@ export function mapUrlParts<Value>(value: Value, change: (part: Part & { url: st
     let changed = inner;
     if (field === "parts" && Array.isArray(inner))
       changed = mapItems(inner, (part) => (typeof part?.url === "string" ? change(part) : part));
-    else if (typeof inner === "object" && HOLDERS.includes(field)) changed = mapUrlParts(inner, change);
+    else if (typeof inner === "object" && (anywhere || HOLDERS.includes(field)))
+      changed = mapUrlParts(inner, change, anywhere);
     if (typeof inner === "object" && changed !== inner) result = { ...result, [field]: changed };
   }
   return result;

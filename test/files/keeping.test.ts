@@ -74,8 +74,8 @@ test.skipIf(ON_POSTGRES)("a backup has the files, and a check finds one that is 
   rmSync(`${store}.files`, { recursive: true });
   expect(await run("check")).toMatchObject({ code: 1, stdout: expect.stringContaining(blob) });
   const other = tempDir();
-  expect((await run("backup", join(other, "b.db"))).stderr).toContain(`Cannot read the file ${blob}`);
-  expect(readdirSync(other)).toEqual([]);
+  expect(await run("backup", join(other, "b.db"))).toMatchObject({ code: 1, stderr: expect.stringContaining(blob) });
+  expect(readdirSync(other)).toContain("b.db");
   const without = await withFiles(maker, { store });
   expect(await refusal(await fetch(fileOf(await without.ann.get(id)).url))).toEqual([
     503,

@@ -235,6 +235,17 @@ test("another agent is a tool, and its question reaches the caller", async () =>
   expect(requests.map(({ results }) => results)).toEqual([[], ["Parcel 7 is in Leeds"]]);
 });
 
+test("a child's stored file goes to the caller, and the model learns only its name", async () => {
+  const run = (task) => task.file("label.pdf", Buffer.from("PDF")).then(() => {});
+  const agents = [defineAgent({ name: "Printer", description: "Prints", run })];
+  const tools = { print: agentTool("printer", { description: "Prints a label" }) };
+  const { agent, requests } = await loop([calling("print", { message: "Parcel 7" }), DONE], { tools }, { agents });
+  const { files } = await agent.send("go");
+  expect(JSON.stringify(requests)).toContain("label.pdf");
+  expect(JSON.stringify(requests)).not.toContain("errand-file:");
+  expect(String(await agent.download(files[0]))).toBe("PDF");
+});
+
 test("the tools of an MCP server are steps too", async () => {
   const server = fileURLToPath(new URL("agents/openai-agents-mcp.mjs", import.meta.url));
   const client = await createMCPClient({

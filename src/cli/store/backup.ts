@@ -1,4 +1,5 @@
 import { ErrandError } from "../../protocol/errors.ts";
+import { describeLost } from "../../store/files/copy-files.ts";
 import { UNENCRYPTED } from "../../store/keyring.ts";
 import { backUp } from "../../store/sqlite/backup.ts";
 import { mustExist } from "../../store/sqlite/files.ts";
@@ -11,11 +12,16 @@ export async function backUpStore(to: string, flags: StoreFlags): Promise<void> 
     throw new ErrandError("INVALID_OPTIONS", "This backs up a SQLite file. For PostgreSQL, use pg_dump.");
   mustExist(location);
   const keys = new StoreKeys(location, setting);
-  const { keyIds, files } = await backUp(location, to, keys, blobs);
+  const { keyIds, files, lost } = await backUp(location, to, keys, blobs);
   console.error(`Backed up to ${to}.`);
   if (files > 0)
     console.error(`Its files (${files}) are in ${to}.files, which goes beside a restored store as <store>.files.`);
   console.error(await adviceOn(keyIds, keys));
+  if (lost.length > 0)
+    throw new ErrandError(
+      "BACKUP_FAILED",
+      `The backup is not whole. ${describeLost(lost, blobs?.name ?? `${location}.files`)}`,
+    );
 }
 
 async function adviceOn(keyIds: string[], keys: StoreKeys): Promise<string> {

@@ -2,7 +2,7 @@ import sql, { raw } from "sql-template-tag";
 import type { RowWrite } from "../../engine/storage.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Blobs } from "../../store/files/blobs.ts";
-import { copyFiles, WHOLE_FILES } from "../../store/files/copy-files.ts";
+import { copyFiles, describeLost, WHOLE_FILES } from "../../store/files/copy-files.ts";
 import { type Keyring, UNENCRYPTED } from "../../store/keyring.ts";
 import { isPostgresUrl } from "../../store/location.ts";
 import { fillStore } from "../../store/postgres/copy.ts";
@@ -40,7 +40,11 @@ export async function copyStore(from: string, to: string, flags: StoreFlags): Pr
     >(sql`SELECT count(*) AS tasks,
       count(*) - count(finished_at) AS unfinished, (SELECT count(*) FROM outbox) AS notifications FROM tasks`);
     const files = await source.all<{ record: string }>(raw(WHOLE_FILES));
-    const addFiles = named ? undefined : (blobs: Blobs) => copyFiles(files, source.blobs, blobs);
+    const addFiles = async (blobs: Blobs): Promise<void> => {
+      const lost = named ? [] : await copyFiles(files, source.blobs, blobs);
+      if (lost.length > 0)
+        throw new ErrandError("COPY_FAILED", `Nothing was copied. ${describeLost(lost, source.blobs.name)}`);
+    };
     await fillStore(to, rowsOf(source, keyring, tasks), createLogger("silent"), addFiles);
     console.error(
       `Copied. Tasks: ${tasks}, of which unfinished: ${unfinished}. Notifications to deliver: ${notifications}.`,

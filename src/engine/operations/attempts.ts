@@ -14,6 +14,7 @@ import { spanAttributesOf } from "../../telemetry/telemetry.ts";
 import { contextIn, headersFor } from "../../telemetry/trace-context.ts";
 import type { Attributes } from "../../telemetry/tracing.ts";
 import { errorType } from "../../telemetry/tracing.ts";
+import type { AttemptScope } from "../error-scope.ts";
 import { inScope } from "../error-scope.ts";
 import { withLazySignal } from "../lazy-signal.ts";
 import type { Operation } from "../run/operation.ts";
@@ -136,7 +137,7 @@ export async function attemptOnce<Value>(
   const annotate: Attempt["annotate"] = (more) => {
     attributes = span && { ...attributes, ...run.redactor.mask(more) };
   };
-  const scope = { errorScope: run, attempt: { label, over: false } };
+  const scope = { errorScope: run, attempt: { label, over: false } as AttemptScope };
   const call = (signal: () => AbortSignal): Value =>
     work(withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal));
   const begin = (): Value | Promise<Awaited<Value>> =>
@@ -157,6 +158,7 @@ export async function attemptOnce<Value>(
     throw thrown;
   } finally {
     scope.attempt.over = true;
+    scope.attempt.ending?.abort();
     clearTimeout(slow);
     const error = failure && errorForAudit(run, failure.error);
     operation.lastAttempt = {

@@ -5,6 +5,7 @@ import type { Json } from "../../protocol/json.ts";
 import { describeError } from "../../telemetry/log.ts";
 import { idsOf } from "../../telemetry/telemetry.ts";
 import type { Environment } from "../environment.ts";
+import type { AttemptScope } from "../error-scope.ts";
 import { currentScope, inScope } from "../error-scope.ts";
 import { endingFor, recordError, whyEnded } from "../failures.ts";
 import type { Reservation } from "../memory/budget.ts";
@@ -200,7 +201,7 @@ export class RunLoop implements Run {
     return this.#patches.answer(id, this.#branches.here());
   }
 
-  get attempt(): { label: string; over: boolean } | undefined {
+  get attempt(): AttemptScope | undefined {
     const scope = currentScope();
     return scope?.errorScope === this ? scope.attempt : undefined;
   }

@@ -1,6 +1,6 @@
 import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import type { Environment } from "../environment.ts";
-import type { ErrorScope } from "../error-scope.ts";
+import type { AttemptScope, ErrorScope } from "../error-scope.ts";
 import type { KeptResults } from "../memory/kept-results.ts";
 import type { Start } from "../records/journal.ts";
 import type { TaskRecord } from "../records/task.ts";
@@ -44,7 +44,7 @@ export interface Run extends ErrorScope {
   readonly stopped: boolean;
   readonly draining: boolean;
   /** The step or streamed artifact of this run that the calling code runs in, if any. */
-  readonly attempt: { label: string; over: boolean } | undefined;
+  readonly attempt: AttemptScope | undefined;
   /** Also counts what streams have sent and not yet recorded. */
   artifactBytes: number;
   /** Set to have the task replayed once more when this run has stopped. */

@@ -21,7 +21,7 @@ export async function forChild(lease: Lease, client: Client, parts: Part[]): Pro
   if (child.local) return parts;
   if (!uploadsOf(client.card)) {
     const site = (): string => env.siteUrl(child.requestOrigin);
-    return (await env.files.links.linked({ parts }, site, child.deadline)).parts;
+    return (await env.files.links.linked({ parts }, site, { until: child.deadline })).parts;
   }
   const sent: Part[] = [];
   for (const part of parts) {

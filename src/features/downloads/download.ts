@@ -39,7 +39,7 @@ export async function download(
 ): Promise<Download> {
   const { signal = ended, maxBytes = DEFAULT_DOWNLOAD_BYTES, ...rest } = option.parse(optionsSchema, given, "download");
   const limits = { ...rest, maxBytes, signal: AbortSignal.any([signal, ended]) };
-  const local = await env.files.openLocal(source);
+  const local = await env.files.openLocal(source, owner);
   if (local) return { bytes: await bytesOf(checked(local, limits).stream), mediaType: local.mediaType };
   const url = urlIn(source, "download");
   const { bytes, mediaType } = successful(url, await env.guard.request(url, limits));
@@ -58,11 +58,14 @@ export async function open(
 ): Promise<OpenedFile> {
   const { signal = ended, maxBytes = env.limits.fileBytes, ...rest } = option.parse(optionsSchema, given, "open");
   const limits = { ...rest, maxBytes, signal: AbortSignal.any([signal, ended]) };
-  const local = await env.files.openLocal(source);
+  const local = await env.files.openLocal(source, owner);
   if (local) return checked(local, limits);
   const url = urlIn(source, "open");
-  const { body, mediaType, size } = successful(url, await env.guard.open(url, limits));
-  if (!env.scan) return { stream: streamOf(body), mediaType, size };
+  const closed = new AbortController();
+  const request = { ...limits, signal: AbortSignal.any([limits.signal, closed.signal]) };
+  const { body, mediaType, size } = successful(url, await env.guard.open(url, request));
+  if (!env.scan)
+    return checked({ stream: streamOf(body).once("close", () => closed.abort()), mediaType, size }, limits);
   // The agent may read nothing before `scan` has seen all of it, so it goes through the file store.
   const file = await env.files.put(body, { caller: owner.caller, mediaType, size, signal: limits.signal });
   const [part] = await scanned(env, "incoming", owner, [referenceTo(file)]);
@@ -92,6 +95,7 @@ function checked(
   file: OpenedFile,
   { maxBytes, mediaTypes, signal }: { maxBytes: number; mediaTypes?: string[]; signal: AbortSignal },
 ): OpenedFile {
+  addAbortSignal(signal, file.stream);
   if ((file.size ?? 0) > maxBytes) {
     throw new ErrandError("OUTBOUND_REFUSED", `The file is over the limit of ${maxBytes} bytes (maxBytes).`);
   }
@@ -99,7 +103,6 @@ function checked(
     const message = `The file is of type ${quote(file.mediaType)}, and not one of ${mediaTypes.join(", ")}.`;
     throw new ErrandError("OUTBOUND_REFUSED", message);
   }
-  addAbortSignal(signal, file.stream);
   return file;
 }
 

@@ -1,4 +1,5 @@
 import type { Feature } from "../../engine/feature.ts";
+import type { Run } from "../../engine/run/run.ts";
 import { invalidOptions } from "../../protocol/errors.ts";
 import type { FeatureEnvironment } from "../environment.ts";
 import { download, link, open } from "./download.ts";
@@ -23,9 +24,16 @@ export function downloads(env: FeatureEnvironment): Feature {
       const owner = { agent, caller, taskId };
       return {
         download: (source, options) => inStep("download", () => download(env, owner, source, options, run.signal)),
-        open: (source, options) => inStep("open", () => open(env, owner, source, options, run.signal)),
+        open: (source, options) => inStep("open", () => open(env, owner, source, options, untilStepEnds(run))),
         link: (part) => inStep("link", () => link(env, part, run.start.requestOrigin)),
       };
     },
   };
+}
+
+/** A stream that its step leaves unread would hold a file or a connection for ever. */
+function untilStepEnds({ attempt, signal }: Run): AbortSignal {
+  if (!attempt || attempt.over) return signal;
+  attempt.ending ??= new AbortController();
+  return AbortSignal.any([signal, attempt.ending.signal]);
 }

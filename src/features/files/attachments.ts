@@ -2,7 +2,7 @@
 import type { Caller } from "../../protocol/caller.ts";
 import { invalidParams } from "../../protocol/errors.ts";
 import type { Message, Part } from "../../protocol/types.ts";
-import { userOf } from "../../store/files/file-rows.ts";
+import { isFileOfUser } from "../../store/files/file-rows.ts";
 import { hasExpired, readLink } from "./file-links.ts";
 import type { Files } from "./files.ts";
 import { referenceTo, referredId } from "./references.ts";
@@ -41,8 +41,7 @@ async function attach(files: Files, { caller, delegationId }: Sender, part: Part
   if (!isSigned) return file ? "was altered, or is another caller's upload. Upload the file yourself" : part;
   const again = link.isUpload ? "Upload the file again" : "Read its task again for a new link";
   if (hasExpired(link, now)) return `has expired. ${again}`;
-  const { tenant, user } = userOf(caller);
   // Someone else's link stays a link, and ends when it expires.
-  if (file && (file.tenant !== tenant || file.user !== user)) return part;
+  if (file && !isFileOfUser(file, caller)) return part;
   return file && (await files.store.hold(file.id, HOLD_MS)) ? referenceTo(file, part) : "names a file that was deleted";
 }

@@ -51,12 +51,20 @@ export class FileLinks {
   }
 
   /** Replaces each reference in a response, an event or a message with a new link. With none, it returns no promise. */
-  linked<Value>(value: Value, site: () => string, until?: number): Value | Promise<Value> {
-    const ids = referredIds(value);
+  linked<Value>(
+    value: Value,
+    site: () => string,
+    { until, anywhere }: { until?: number; anywhere?: boolean } = {},
+  ): Value | Promise<Value> {
+    const ids = referredIds(value, anywhere);
     if (ids.length === 0) return value;
     const end = until ?? this.#now() + this.#lifetime;
     return Promise.all(ids.map((id) => this.linkTo(id, site(), end))).then((links) =>
-      mapUrlParts(value, (part) => (referredId(part.url) === undefined ? part : { ...part, url: links.shift() })),
+      mapUrlParts(
+        value,
+        (part) => (referredId(part.url) === undefined ? part : { ...part, url: links.shift() }),
+        anywhere,
+      ),
     );
   }
 

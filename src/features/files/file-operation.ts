@@ -65,24 +65,24 @@ function plan(files: Files, run: Run, what: string, name: string, source: unknow
   const head = run.redactor.mask(compact(about)) as { name: string; metadata?: JsonObject };
 
   const attempt = async (current: Attempt): Promise<{ file: StoredFile; parts: Part[] }> => {
-    const made: unknown = typeof source === "function" ? await source(current) : source;
+    const given: unknown = typeof source === "function" ? await source(current) : source;
+    // A Node stream can be destroyed while it is being read.
+    const made =
+      given instanceof ReadableStream ? Readable.fromWeb(given, { objectMode: true, highWaterMark: 1 }) : given;
     const pieces = piecesOf(made);
     if (!pieces) throw new NonRetryable(notASource(`${what}'s function returned`, made));
     const { signal } = current;
-    const stop = (): void => void (made instanceof Readable && made.destroy(signal.reason));
     if (made instanceof Readable) made.on("error", () => {});
     let parts: Part[] = [];
     const onWhole = async (file: StoredFile): Promise<void> => {
       parts = await run.redactor.parts([referenceTo(file)]);
     };
-    signal.addEventListener("abort", stop);
     try {
       const request = { caller: run.task.caller, filename: head.name, mediaType, signal, onWhole };
       return { file: await files.put(bytesOf(pieces, what), request), parts };
     } catch (error) {
       throw error instanceof RefusedFile ? new NonRetryable(new ErrandError("LIMIT_EXCEEDED", error.message)) : error;
     } finally {
-      signal.removeEventListener("abort", stop);
       if (made instanceof Readable) made.destroy();
     }
   };

@@ -4,7 +4,8 @@ import type { Caller } from "../../protocol/caller.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
 import { describeLimit, formatBytes, type Limits } from "../../protocol/limits.ts";
-import type { StoredFile } from "../../store/files/file-rows.ts";
+import type { ByteSource } from "../../store/files/byte-source.ts";
+import { isFileOfUser, type StoredFile } from "../../store/files/file-rows.ts";
 import type { FileStore, NewFile } from "../../store/files/file-store.ts";
 import type { FileLinks } from "./file-links.ts";
 import { referredId } from "./references.ts";
@@ -16,6 +17,11 @@ export const DEFAULT_LINK_LIFETIME_MS = 3_600_000;
 export interface FileRequest extends Omit<NewFile, "onSize"> {
   /** The hash that the file must have, in hex. */
   sha256?: string;
+}
+
+interface Reader {
+  caller: Caller;
+  taskId?: string;
 }
 
 /** The file store with the server's limits and links. */
@@ -34,7 +40,7 @@ export class Files {
   }
 
   /** Throws `RefusedFile`, the source's own error, or `UNAVAILABLE`. */
-  async put(source: Parameters<FileStore["put"]>[0], request: FileRequest): Promise<StoredFile> {
+  async put(source: ByteSource, request: FileRequest): Promise<StoredFile> {
     const { caller, size, sha256 } = request;
     const room = await this.#room(caller);
     const onSize = (bytes: number): void => {
@@ -53,17 +59,20 @@ export class Files {
     return this.store.put(source, { ...request, onSize, onWhole });
   }
 
-  async get(id: string): Promise<StoredFile> {
+  async get(id: string, reader?: Reader): Promise<StoredFile> {
     const file = await this.store.find(id);
-    if (file) return file;
+    if (file && (!reader || (await this.#mayRead(reader, file)))) return file;
     throw new ErrandError(
       "FILE_NOT_FOUND",
-      "The file is not in the store. It was deleted with the last task that had it.",
+      "The file is not in the store. It is another caller's, or was deleted with the last task that had it.",
     );
   }
 
-  /** Opens a part that has its bytes or refers to a stored file. Resolves to `undefined` for any other. */
-  async openLocal(source: unknown): Promise<OpenedFile | undefined> {
+  /**
+   * Opens a part that has its bytes or refers to a stored file. Resolves to `undefined` for any other. A `reader` gets
+   * only the files of its user and of its task, because a caller may have chosen the reference.
+   */
+  async openLocal(source: unknown, reader?: Reader): Promise<OpenedFile | undefined> {
     const { url, raw, mediaType: given } = isObject(source) ? source : { url: source };
     const mediaType = typeof given === "string" ? given : undefined;
     if (typeof raw === "string") {
@@ -71,8 +80,13 @@ export class Files {
       return { stream: streamOf([bytes]), mediaType: mediaType ?? ANY_BYTES, size: bytes.length };
     }
     const id = typeof url === "string" ? referredId(url) : undefined;
-    const file = id === undefined ? undefined : await this.get(id);
+    const file = id === undefined ? undefined : await this.get(id, reader);
     return file && { stream: streamOf(this.store.read(file)), mediaType: mediaType ?? file.mediaType, size: file.size };
+  }
+
+  async #mayRead({ caller, taskId }: Reader, file: StoredFile): Promise<boolean> {
+    if (isFileOfUser(file, caller)) return true;
+    return taskId !== undefined && (await this.store.ofHolder(taskId, file.sha256)).some(({ id }) => id === file.id);
   }
 
   async #room(caller: Caller): Promise<number> {

@@ -1,8 +1,10 @@
 /** Tools that use the task's operations. */
+
 import type { FlexibleSchema, Tool } from "ai";
 import { z } from "zod";
 import type { Content, DelegateOptions, Json, TaskContext } from "../../index.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { REFERENCE_SCHEME } from "../../protocol/files.ts";
 import type { ToolCall } from "../models/tool-steps.ts";
 
 /** Set on the tool's `execute`, which survives a copy of the tool. */
@@ -80,8 +82,15 @@ export function agentTool<Input = { message: string }>(
     async execute(input, task, { name }) {
       const content: Content = inputSchema ? { data: input as Json } : (input as { message: string }).message;
       const { text, data, files } = await task.delegate(name, agent, content, delegation);
-      if (files.length > 0)
-        return { text, data, files: files.map(({ filename, mediaType, url }) => ({ filename, mediaType, url })) };
+      // A stored file's reference is of no use in a model's text, so the caller gets the file itself.
+      const stored = files.filter(({ url }) => url?.startsWith(REFERENCE_SCHEME));
+      if (delegation.relay !== true && delegation.relay !== "artifacts")
+        for (const file of stored) await task.artifact(file.filename ?? name, file);
+      const described = files.map((file) => {
+        const { filename, mediaType, url } = file;
+        return stored.includes(file) ? { filename, mediaType, deliveredToUser: true } : { filename, mediaType, url };
+      });
+      if (files.length > 0) return { text, data, files: described };
       return data === undefined ? text : text && !delegation.schema ? { text, data } : data;
     },
   });

@@ -215,7 +215,9 @@ export function createApp(context: AppContext): App {
   app.on(["GET", "POST"], `${CALLBACK_PATH}/:task/:token`, callback);
 
   const event = route((exchange, path) => handleEvent({ ...context, events }, exchange, path));
-  const approval = route((exchange, path) => handleApproval({ ...context, linkAnswers }, exchange, path));
+  const approval = route((exchange, path) =>
+    handleApproval({ ...context, linkAnswers, files: runtime.env.files }, exchange, path),
+  );
   app.on(["GET", "POST"], `${EVENTS_PATH}/:task/:name/:secret`, event);
   app.on(["GET", "POST"], `${APPROVALS_PATH}/:task/:question/:secret`, approval);
 

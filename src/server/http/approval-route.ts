@@ -2,10 +2,12 @@
 
 import { html } from "hono/html";
 import type { LinkAnswers, LinkState } from "../../features/approval-links/link-answers.ts";
+import type { Files } from "../../features/files/files.ts";
 import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { findNonJson } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
 import type { Directory } from "../directory.ts";
+import type { Site } from "../site.ts";
 import { answerIn, formFor } from "./answer-form.ts";
 import { type Exchange, type HttpContext, type Reply, readBytes } from "./exchange.ts";
 import { linkPage, quoted, timeOf } from "./link-page.ts";
@@ -20,14 +22,16 @@ interface Sent {
 }
 
 export async function handleApproval(
-  context: HttpContext & { linkAnswers: LinkAnswers; directory: Directory },
+  context: HttpContext & { linkAnswers: LinkAnswers; directory: Directory; files: Files; site: Site },
   exchange: Exchange,
   path: string,
 ): Promise<Reply> {
   const { linkAnswers, directory, service, settings } = context;
   try {
     const link = await linkAnswers.linkIn(path);
-    let state = await linkAnswers.read(link);
+    const read = async (): Promise<LinkState> =>
+      withFileLinks(context.files, await linkAnswers.read(link), context.site.url(exchange.address.host));
+    let state = await read();
     const name = directory.find(state.agent)?.definition.name ?? state.agent;
     if (exchange.request.method !== "POST") return pageFor(name, state);
 
@@ -42,13 +46,18 @@ export async function handleApproval(
       if (!(error instanceof A2AError && error.code === "INVALID_PARAMS")) throw error;
       sent.problem = error.message;
     }
-    state = await linkAnswers.read(link);
+    state = await read();
     return pageFor(name, state, sent);
   } catch (thrown) {
     const { code, message } = service.explain(thrown);
     const title = code === "TASK_NOT_FOUND" ? "There is no question here" : "That did not work";
     return linkPage(ERROR_MAPPING[code].http, title, html`<p>${message}</p>`, "bad");
   }
+}
+
+async function withFileLinks({ links }: Files, state: LinkState, site: string): Promise<LinkState> {
+  if (state.state !== "answered") return links.linked(state, () => site, { anywhere: true });
+  return { ...state, question: (await links.linked({ parts: state.question }, () => site)).parts };
 }
 
 async function readForm({ settings: { limits } }: HttpContext, exchange: Exchange): Promise<URLSearchParams> {

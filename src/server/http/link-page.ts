@@ -2,6 +2,7 @@
 
 import { hash } from "node:crypto";
 import { html, raw } from "hono/html";
+import { FILES_PATH, readLink } from "../../features/files/file-links.ts";
 import { visible } from "../../protocol/printable.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { Reply } from "./exchange.ts";
@@ -52,11 +53,15 @@ export function linkPage(status: number, title: string, content: Html, tone: "go
   return { status, headers: HEADERS, body: String(body) };
 }
 
-/** An agent's or a person's words, letter for letter. Nothing in them becomes a link or is hidden. */
+/** An agent's or a person's words, letter for letter. Nothing in them is hidden, and only a stored file is a link. */
 export function quoted(parts: readonly Part[]): Html {
   const shown = parts.map(({ text, data, url, raw: base64 = "", filename = "A file", mediaType }) => {
     if (text !== undefined) return html`<p>${visible(text)}</p>`;
     if (data !== undefined) return html`<pre>${visible(JSON.stringify(data, null, 2))}</pre>`;
+    const link = readLink(url ?? "");
+    // The link is relative, so that it leads to this server whatever host the part names.
+    if (url && link)
+      return html`<p><a href="../../..${FILES_PATH}/${link.id}${new URL(url).search}">${visible(filename)}</a></p>`;
     const where = url ?? `${Buffer.byteLength(base64, "base64")} bytes, not shown here`;
     return html`<p>${visible(`${filename}${mediaType ? ` (${mediaType})` : ""}: ${where}`)}</p>`;
   });

@@ -38,6 +38,9 @@ export function operatorApi(runtime: Runtime): Hono {
   const overview = new Overview(env.store);
   const statistics = new StatisticsCache(overview, now);
 
+  const withFileLinks = async <Value>(value: Value): Promise<Value> =>
+    env.files.links.linked(value, env.siteUrl, { anywhere: true });
+
   const bodyOf = async <Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> => {
     const body = (await readJson({ request: req.raw }, env.limits)) ?? {};
     const fault = findNonJson(body, env.limits.jsonDepth);
@@ -68,7 +71,7 @@ export function operatorApi(runtime: Runtime): Hono {
     })
     .get(
       "/tasks/:id",
-      reading((task) => readDetail(env, overview, task)),
+      reading(async (task) => withFileLinks(await readDetail(env, overview, task))),
     )
     .get(
       "/tasks/:id/tree",
@@ -79,11 +82,11 @@ export function operatorApi(runtime: Runtime): Hono {
     )
     .get(
       "/tasks/:id/content",
-      reading(async (task) => env.files.links.linked(withLinksHidden(await readTask(tasks, task)), env.siteUrl)),
+      reading(async (task) => withFileLinks(withLinksHidden(await readTask(tasks, task)))),
     )
     .get("/inbox", async (context) => {
       const { cursor, limit } = queryOf(context, requests.inboxQuery);
-      return Response.json(await readInbox(overview, env, cursor, limit));
+      return Response.json(await withFileLinks(await readInbox(overview, env, cursor, limit)));
     })
     .get("/statistics", async (context) =>
       Response.json(await statistics.read(queryOf(context, requests.statisticsQuery).range)),

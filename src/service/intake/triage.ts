@@ -12,6 +12,7 @@ import type { NewTask } from "../../engine/transitions/lifecycle.ts";
 import { parseConversationOptions, readConversation } from "../../features/conversation/conversation.ts";
 import { download, link, open } from "../../features/downloads/download.ts";
 import { after } from "../../net/timeout.ts";
+import type { OptionalContent } from "../../protocol/content.ts";
 import { toInput } from "../../protocol/content.ts";
 import { readTerms } from "../../protocol/delegation.ts";
 import { formatDuration } from "../../protocol/duration.ts";
@@ -119,24 +120,31 @@ async function consult(
       checked,
       caller: head.caller,
     });
-    const content = await definition.reply(
-      readInput(input),
-      withLazySignal(
-        {
-          contextId: head.contextId,
-          skill: skill.card.id,
-          caller,
-          extensions,
-          acceptedOutputModes,
-          metadata,
-          conversation: async (options) => readConversation(env, head, parseConversationOptions(options).last),
-          download: (source, options) => download(env, head, source, options, signal()),
-          open: (source, options) => open(env, head, source, options, signal()),
-          link: (part) => link(env, part, start.requestOrigin),
-        } satisfies Omit<RequestContext, "signal">,
-        signal,
-      ),
-    );
+    let replied: AbortController | undefined;
+    const untilReplied = (): AbortSignal => {
+      replied ??= new AbortController();
+      return AbortSignal.any([signal(), replied.signal]);
+    };
+    const reply = async (): Promise<OptionalContent> =>
+      definition.reply?.(
+        readInput(input),
+        withLazySignal(
+          {
+            contextId: head.contextId,
+            skill: skill.card.id,
+            caller,
+            extensions,
+            acceptedOutputModes,
+            metadata,
+            conversation: async (options) => readConversation(env, head, parseConversationOptions(options).last),
+            download: (source, options) => download(env, head, source, options, signal()),
+            open: (source, options) => open(env, head, source, options, untilReplied()),
+            link: (part) => link(env, part, start.requestOrigin),
+          } satisfies Omit<RequestContext, "signal">,
+          signal,
+        ),
+      );
+    const content = await reply().finally(() => replied?.abort());
     if (content != null) {
       const parts = await scanned(env, "outgoing", head, toMessageParts(content, "What reply returned", limits));
       return { kind: "reply", skill: skill.card.id, parts };

@@ -12,7 +12,7 @@ import { keyOf } from "../keys.ts";
 export interface StoredFile {
   /** The hash of `token`. It is public, as part of every link. */
   id: string;
-  /** Whoever has it may use the file, so it never leaves the server. */
+  /** It is what a task refers to the file by, so that a link which has expired gives no access. */
   token: string;
   /** Whom the file counts against, as `userOf` gives it. */
   tenant: string;
@@ -38,6 +38,11 @@ export const IS_REFERRED_TO = raw("EXISTS (SELECT 1 FROM file_refs WHERE file_id
 /** The person or service that a task's work is for, also through delegations. */
 export function userOf({ tenant, subject, onBehalfOf }: Caller): Pick<StoredFile, "tenant" | "user"> {
   return { tenant: keyOf(tenant), user: keyOf(onBehalfOf ?? subject) };
+}
+
+export function isFileOfUser(file: StoredFile, caller: Caller): boolean {
+  const { tenant, user } = userOf(caller);
+  return file.tenant === tenant && file.user === user;
 }
 
 /** Statements that follow the deletion of these tasks or replies, and give their files to the sweep. */

@@ -5,9 +5,9 @@ import type { Caller } from "../../protocol/caller.ts";
 import { A2AError, ErrandError } from "../../protocol/errors.ts";
 import type { Database } from "../database.ts";
 import { type Blobs, MissingBlob } from "./blobs.ts";
+import { type ByteSource, inChunks, untilAborted } from "./byte-source.ts";
 import { type StoredFile, userOf } from "./file-rows.ts";
 
-const CHUNK_BYTES = 512 * 1024;
 /** A write renews its hold four times in this period. One that does not is taken for dead. */
 const LEASE_MS = 60_000;
 /** How long a whole file waits for the commit that names it. */
@@ -59,7 +59,7 @@ export class FileStore {
   }
 
   /** Resolves once the file is whole and synced. After an error nothing of it is left, or the sweep removes it. */
-  async put(source: AsyncIterable<Uint8Array> | Iterable<Uint8Array>, given: NewFile): Promise<StoredFile> {
+  async put(source: ByteSource, given: NewFile): Promise<StoredFile> {
     const { caller, filename, mediaType, size: expected = 0, holdFor = DEFAULT_HOLD_MS } = given;
     const token = randomBytes(18).toString("base64url");
     const [id, { tenant, user }] = [fileIdOf(token), userOf(caller)];
@@ -153,13 +153,12 @@ export class FileStore {
   }
 
   /** Sets the file's size and hash. */
-  async #write(file: StoredFile, source: Parameters<FileStore["put"]>[0], { onSize, signal }: NewFile): Promise<void> {
+  async #write(file: StoredFile, source: ByteSource, { onSize, signal }: NewFile): Promise<void> {
     const digest = createHash("sha256");
     let refusal: { error: unknown } | undefined;
     async function* measured(): AsyncGenerator<Buffer> {
       try {
-        for await (const chunk of inChunks(source)) {
-          signal?.throwIfAborted();
+        for await (const chunk of inChunks(signal ? untilAborted(source, signal) : source)) {
           file.size += chunk.length;
           onSize?.(file.size);
           digest.update(chunk);
@@ -183,23 +182,4 @@ export class FileStore {
     this.onFailure(cause);
     return new FileStoreError(cause);
   }
-}
-
-/** Copies the source into chunks of one size, because it may reuse its buffer or give a byte at a time. */
-async function* inChunks(source: Parameters<FileStore["put"]>[0]): AsyncGenerator<Buffer> {
-  let chunk: Buffer | undefined;
-  let filled = 0;
-  for await (const piece of source) {
-    for (let at = 0; at < piece.length; ) {
-      chunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
-      const some = piece.subarray(at, at + CHUNK_BYTES - filled);
-      chunk.set(some, filled);
-      at += some.length;
-      filled += some.length;
-      if (filled < CHUNK_BYTES) continue;
-      yield chunk;
-      [chunk, filled] = [undefined, 0];
-    }
-  }
-  if (chunk) yield chunk.subarray(0, filled);
 }

@@ -21,7 +21,7 @@ export async function backUp(
   to: string,
   keys: StoreKeys,
   blobs: Blobs = folderBeside(path),
-): Promise<{ keyIds: string[]; files: number }> {
+): Promise<{ keyIds: string[]; files: number; lost: string[] }> {
   const folder = folderBeside(to);
   const taken = [to, folder.name].find(existsSync);
   if (taken) throw new ErrandError("INVALID_OPTIONS", `${taken} exists already. Name a new file.`);
@@ -41,13 +41,17 @@ export async function backUp(
     const keyIds = keyIdsIn(partial);
     if (mustEncrypt(keyIds)) throw new Error("the server stored a plain secret meanwhile. Run it again");
     const partialFolder = folderBeside(partial);
-    const files = await copyFiles(filesIn(partial), blobs, partialFolder);
+    const wanted = filesIn(partial);
+    const missing = await copyFiles(wanted, blobs, partialFolder);
+    // A file that the server has deleted since the snapshot is not lost.
+    const current = new Set(missing.length > 0 ? filesIn(path).map(({ record }) => JSON.parse(record).id) : []);
+    const files = wanted.length - missing.length;
     if (files > 0) renameSync(partialFolder.name, folder.name);
     syncFile(partial);
     // Unlike a rename, a link never overwrites a file.
     linkSync(partial, to);
     syncFolder(dirname(to));
-    return { keyIds, files };
+    return { keyIds, files, lost: missing.filter((id) => current.has(id)) };
   } catch (cause) {
     if (cause instanceof ErrandError) throw cause;
     throw new ErrandError("BACKUP_FAILED", `Cannot back ${path} up to ${to}: ${(cause as Error).message}.`);
