@@ -29,6 +29,8 @@ export interface Scheduler {
   /** If other processes share the store: whether tasks of this version run here, and the versions that they serve. */
   takes?(version: AgentVersion): boolean;
   versionsElsewhere?(): AgentVersion[];
+  /** If other processes share the store: whether this one has the version of the agent that was deployed last. */
+  hasLatest?(agent: string): Promise<boolean>;
   start(worker: TaskWorker): void;
   /** If a new task can run here at once, calls `run` synchronously and counts it as running. */
   offer?(task: Scheduled, run: () => Promise<void>): void;

@@ -4,9 +4,10 @@ import { hash } from "node:crypto";
 import sql from "sql-template-tag";
 import type { TaskRecord } from "../engine/records/task.ts";
 import type { AgentVersion } from "../engine/scheduler.ts";
-import type { Queries } from "../store/database.ts";
+import type { Database } from "../store/database.ts";
 import type { Address } from "../store/postgres/address.ts";
 import type { ReadyTask } from "../store/store.ts";
+import { firstVersions, isSame, updateDeploys } from "./deploys.ts";
 import { JobQueue } from "./queues.ts";
 
 export type Timer = Pick<TaskRecord, "id" | "agent">;
@@ -35,9 +36,10 @@ export class AgentQueues {
   readonly #onError: (error: unknown) => void;
   readonly #byName = new Map<string, QueuePair>();
   readonly #ownName: string;
-  /** The other live workers, the one that started first at the front, and how many of them started before this one. */
+  /** The other live workers, the one that started first at the front. */
   #others: Offer[] = [];
-  #older = 0;
+  /** The one that was deployed last comes last. */
+  #deploys: AgentVersion[] = [];
 
   constructor(versions: () => readonly AgentVersion[], address: Address, onError: (error: unknown) => void) {
     this.#versions = versions;
@@ -72,24 +74,40 @@ export class AgentQueues {
     return first === undefined || names.includes(this.#ownName) ? this.own : this.#named(first);
   }
 
-  async findWorkers(db: Queries, replicaId: string): Promise<void> {
+  /** Whether there are workers with its agent, but all with older code. It then waits for its own version. */
+  mustWait(wanted: Wanted): boolean {
+    if (this.serves(wanted) || this.#workersFor(wanted).length > 0) return false;
+    return this.#workers.some((worker) => has(worker, { agent: wanted.agent }));
+  }
+
+  /** With `announce`, this replica's versions count as deployed even if it does not work. */
+  async findWorkers(db: Database, replicaId: string, { announce = this.isWorking } = {}): Promise<void> {
     const rows = await db.all<{ id: string; agents: string }>(
       sql`SELECT id, agents FROM replicas WHERE expires_at > now() ORDER BY since, id`,
     );
-    const place = rows.findIndex(({ id }) => id === replicaId);
-    this.#others = rows.flatMap(({ id, agents }) => (id === replicaId ? [] : JSON.parse(agents)));
-    this.#older = place < 0 ? rows.length : place;
+    const others: Offer[] = rows.flatMap(({ id, agents }) => (id === replicaId ? [] : JSON.parse(agents)));
+    const live = [...others, ...(this.isWorking ? [this.offer] : [])].flatMap(({ versions }) =>
+      firstVersions(versions),
+    );
+    this.#deploys = await updateDeploys(db, live, announce ? firstVersions(this.#versions()) : []);
+    this.#others = others;
   }
 
-  /** Those that have the version. If none has, those with the version that was deployed last. */
+  get #workers(): Offer[] {
+    return this.isWorking ? [...this.#others, this.offer] : this.#others;
+  }
+
+  /** Those that have the version. If none has, those with the version that was deployed last, unless that is older. */
   #workersFor(wanted: Wanted): Offer[] {
-    const workers = this.isWorking ? this.#others.toSpliced(this.#older, 0, this.offer) : this.#others;
+    const workers = this.#workers;
     const exact = workers.filter((worker) => has(worker, wanted));
     if (exact.length > 0) return exact;
-    const firstOf = ({ versions }: Offer): string | undefined =>
-      versions.find(({ agent }) => agent === wanted.agent)?.version;
-    const newest = [...new Set(workers.flatMap((worker) => firstOf(worker) ?? []))].at(-1);
-    return workers.filter((worker) => newest !== undefined && firstOf(worker) === newest);
+    const placeOf = (version: AgentVersion | undefined): number =>
+      version ? this.#deploys.findIndex((deploy) => isSame(deploy, version)) : -Infinity;
+    const places = workers.map(({ versions }) => placeOf(versions.find(({ agent }) => agent === wanted.agent)));
+    // A version that has no place is older than all that have one.
+    const newest = Math.max(placeOf({ agent: wanted.agent, version: wanted.version ?? "" }), ...places);
+    return workers.filter((_, at) => places[at] === newest);
   }
 
   #named(name: string): QueuePair {

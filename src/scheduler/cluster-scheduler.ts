@@ -10,6 +10,7 @@ import type { Logger } from "../telemetry/log.ts";
 import { describeError } from "../telemetry/log.ts";
 import type { Timer } from "./agent-queues.ts";
 import { AgentQueues } from "./agent-queues.ts";
+import { firstVersions, readDeploys } from "./deploys.ts";
 import type { Job } from "./queues.ts";
 import { laneOf, readyTaskOf } from "./ready-task.ts";
 import { Slots } from "./slots.ts";
@@ -76,7 +77,7 @@ export class ClusterScheduler implements Scheduler {
 
   async open(): Promise<void> {
     await Promise.all(this.#queues.all.map((queue) => queue.open()));
-    await this.#queues.findWorkers(this.#store.db, this.replicaId);
+    await this.#queues.findWorkers(this.#store.db, this.replicaId, { announce: true });
     if (this.#options.concurrency === 0) return;
     await this.#heartbeat.start(({ removed, leads }) => {
       this.#leads = leads;
@@ -125,7 +126,14 @@ export class ClusterScheduler implements Scheduler {
   }
 
   takes(version: AgentVersion): boolean {
-    return this.#queues.serves({ agent: version.agent }) && this.#queues.route(version) === this.#queues.own;
+    const queues = this.#queues;
+    return queues.serves({ agent: version.agent }) && !queues.mustWait(version) && queues.route(version) === queues.own;
+  }
+
+  async hasLatest(agent: string): Promise<boolean> {
+    const latest = (await readDeploys(this.#store.db)).findLast((deploy) => deploy.agent === agent);
+    const own = firstVersions(this.#options.versions()).find((one) => one.agent === agent);
+    return latest === undefined || latest.version === own?.version;
   }
 
   versionsElsewhere(): AgentVersion[] {
@@ -154,7 +162,9 @@ export class ClusterScheduler implements Scheduler {
     for (const queue of this.#queues.all) queue.disconnect();
   }
 
+  /** A task that waits for its version gets no job. A sweep adds one when some worker can take it. */
   #addJob(task: ReadyTask): void {
+    if (this.#queues.mustWait(task)) return;
     const lane = laneOf(task).join();
     const count = this.#recentJobs.get(lane) ?? 0;
     this.#recentJobs.set(lane, count + 1);
@@ -193,6 +203,7 @@ export class ClusterScheduler implements Scheduler {
     if (!this.#queues.serves(task)) {
       // A replica with the task's own version may have started since the last sweep.
       await this.#queues.findWorkers(this.#store.db, this.replicaId);
+      if (this.#queues.mustWait(task)) return;
       if (!this.takes(task)) return putBack();
     }
     const run = async (): Promise<void> => {
@@ -253,7 +264,7 @@ export class ClusterScheduler implements Scheduler {
         for (const task of tasks) {
           // Its job is added again at once when the workers of its queue have gone.
           const job = `${runJobId(task)} ${this.#queues.route(task).runs.name}`;
-          if (!running.has(task.id) && isNew(job)) this.#addJob(task);
+          if (!running.has(task.id) && !this.#queues.mustWait(task) && isNew(job)) this.#addJob(task);
         }
       }
       for (const { wakeAt, ...timer } of await this.#store.timers(agents, SWEEP_BATCH, now + HORIZON_MS)) {

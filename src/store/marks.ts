@@ -14,7 +14,3 @@ export async function readMark(db: Database, name: MarkName): Promise<number | u
 export function setMark(name: MarkName, value: number): Sql {
   return sql`INSERT INTO marks VALUES (${keyOf(name)}, ${value}) ON CONFLICT (key) DO UPDATE SET value = excluded.value`;
 }
-
-export function raiseMark(name: MarkName, value: number): Sql {
-  return sql`${setMark(name, value)} WHERE marks.value < excluded.value`;
-}

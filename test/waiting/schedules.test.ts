@@ -105,6 +105,22 @@ test("after downtime the latest missed tick runs, and a new or changed schedule 
   expect(log.warnings).toEqual([]);
 });
 
+test.each([
+  ["changed", [{ name: "tick", cron: "0 10 * * *" }]],
+  ["moved to another zone", [{ name: "tick", cron: "0 9 * * *", timezone: "Europe/Berlin" }]],
+  ["removed", []],
+])("a schedule that was %s has missed no tick when it comes back", async (_, between) => {
+  const schedules = [{ name: "tick", cron: "0 9 * * *" }];
+  const agent = underTest(clock({ schedules }), { now: new Date("2027-01-01T08:00Z") });
+  await agent.advance("90m");
+  await agent.redefine(clock({ schedules: between }));
+  await agent.advance("3d");
+  await agent.redefine(clock({ schedules }));
+  await agent.advance("1d");
+  const atNine = (await agent.ticks("tick")).map(({ text }) => text).filter((time) => time.includes("T09"));
+  expect(atNine).toEqual(["2027-01-01T09:00:00.000Z", "2027-01-05T09:00:00.000Z"]);
+});
+
 test("each tick is one task however many replicas run, whatever authorize says", async () => {
   const ticks = [];
   const run = (task) => task.step("note", () => void ticks.push(when(task)));

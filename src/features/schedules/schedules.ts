@@ -1,18 +1,23 @@
-/** Begins a task for each tick of the agents' schedules. Every worker tries, and the tick's idempotency record lets one win. */
+/**
+ * Begins a task for each tick of the agents' schedules. Every worker with the version that was deployed last tries, and
+ * the tick's idempotency record lets one win.
+ */
 
 import { hash } from "node:crypto";
 import type { PreparedAgent } from "../../agent/prepared-agent.ts";
 import type { PreparedSchedule } from "../../agent/schedules.ts";
 import { isUnavailable } from "../../engine/outages.ts";
+import type { Scheduler } from "../../engine/scheduler.ts";
 import type { IdempotencyRecord } from "../../engine/storage.ts";
 import { type Caller, DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
-import { raiseMark, readMark } from "../../store/marks.ts";
 import { describeError } from "../../telemetry/log.ts";
 import type { FeatureEnvironment } from "../environment.ts";
+import { currentMarks, raiseMark } from "./tick-marks.ts";
 
+/** After a failure, or while a newer version has the schedules. */
 const RETRY_MS = 1000;
 /** A tick's idempotency record lasts this long after the next tick. By then no replica would choose the old one. */
 const RECORD_MARGIN_MS = 86_400_000;
@@ -26,41 +31,55 @@ export interface Tick {
 
 export class Schedules {
   readonly #env: FeatureEnvironment;
+  readonly #scheduler: Scheduler;
   readonly #send: (tick: Tick) => Promise<unknown>;
 
-  constructor(env: FeatureEnvironment, send: (tick: Tick) => Promise<unknown>) {
+  constructor(env: FeatureEnvironment, scheduler: Scheduler, send: (tick: Tick) => Promise<unknown>) {
     this.#env = env;
+    this.#scheduler = scheduler;
     this.#send = send;
   }
 
   /** Call it again when an agent has been redefined. */
   start(): void {
-    for (const agent of this.#env.agents.values())
-      for (const { name } of agent.schedules) void this.#env.alarms.run(() => this.#wake(agent.id, name));
+    for (const agent of this.#env.agents.values()) void this.#env.alarms.run(() => this.#wake(agent));
   }
 
-  async #wake(agentId: string, name: string): Promise<void> {
-    const { agents, alarms, tasks } = this.#env;
-    const agent = agents.get(agentId);
-    const schedule = agent?.schedules.find((one) => one.name === name);
-    if (!agent || !schedule) return;
-    let next = tasks.now() + RETRY_MS;
+  /**
+   * `lastRunAt` is when this process last ran the agent's schedules. It stands in for a mark that is gone, because in a
+   * rolling restart of one version, replicas with different schedules delete each other's.
+   */
+  async #wake(agent: PreparedAgent, lastRunAt?: number): Promise<void> {
+    const { agents, alarms, store, tasks } = this.#env;
+    const isCurrent = (): boolean => agents.get(agent.id) === agent;
+    if (!isCurrent()) return;
+    let [next, ranAt] = [tasks.now() + RETRY_MS, lastRunAt];
     try {
-      next = await this.#catchUp(agent, schedule);
+      if ((await this.#scheduler.hasLatest?.(agent.id)) === false) {
+        ranAt = undefined;
+        return;
+      }
+      const now = tasks.now();
+      const marks = await currentMarks(store.db, agent);
+      const ticks = agent.schedules.map((one, at) => this.#catchUp(agent, one, marks[at], lastRunAt, now));
+      [next, ranAt] = [Math.min(...(await Promise.all(ticks))), now];
     } finally {
-      alarms.set(`schedule ${agentId} ${name}`, next, () => this.#wake(agentId, name));
+      if (isCurrent()) alarms.set(`schedules ${agent.id}`, next, () => this.#wake(agent, ranAt));
     }
   }
 
   /** Runs the latest tick that has not run, and none before it. Resolves to the time of the next. */
-  async #catchUp(agent: PreparedAgent, schedule: PreparedSchedule): Promise<number> {
-    const { store, tasks, log } = this.#env;
-    const { name, cron, timezone, tickAfter } = schedule;
-    // A new or changed schedule has missed nothing.
-    const mark = ["schedule", agent.id, name, cron, timezone];
-    const now = tasks.now();
-    const doneUntil = await readMark(store.db, mark);
-    const at = latestTick(schedule, doneUntil ?? now, now);
+  async #catchUp(
+    agent: PreparedAgent,
+    schedule: PreparedSchedule,
+    mark: number | undefined,
+    lastRunAt: number | undefined,
+    now: number,
+  ): Promise<number> {
+    const { store, log } = this.#env;
+    const { name, tickAfter } = schedule;
+    const doneUntil = mark ?? lastRunAt ?? now;
+    const at = latestTick(schedule, doneUntil, now);
     if (at !== undefined) {
       const key = hash("sha256", JSON.stringify(["tick", agent.id, name, at]), "base64url");
       const expiresAt = Math.min(tickAfter(at), Number.MAX_SAFE_INTEGER / 2) + RECORD_MARGIN_MS;
@@ -73,8 +92,8 @@ export class Schedules {
         },
       );
     }
-    if (at !== undefined || doneUntil === undefined) await store.db.transaction(raiseMark(mark, at ?? now));
-    return tickAfter(Math.max(now, doneUntil ?? 0));
+    if (at !== undefined || mark === undefined) await raiseMark(store.db, agent, schedule, at ?? now);
+    return tickAfter(Math.max(now, doneUntil));
   }
 }
 

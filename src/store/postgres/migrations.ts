@@ -42,6 +42,8 @@ const SCHEMA = `
   ) WITH (fillfactor = 20);
   CREATE TABLE replicas (id text COLLATE "C" PRIMARY KEY, expires_at timestamptz NOT NULL, agents text NOT NULL,
     since timestamptz NOT NULL DEFAULT now()) WITH (fillfactor = 50);
+  CREATE TABLE deploys (agent text, version text, deployed_at timestamptz NOT NULL DEFAULT now(), missing_since timestamptz,
+    PRIMARY KEY (agent, version));
   CREATE TABLE leases (id uuid PRIMARY KEY, key text COLLATE "C" NOT NULL, expires_at timestamptz NOT NULL) WITH (fillfactor = 50);
   CREATE INDEX leases_by_key ON leases (key);
 
