@@ -43,8 +43,8 @@ export const TABLES = {
   // A place in the queue of a limit. See `features/flow-control/slot-rows.ts`.
   slots: [
     3,
-    `task_id text, ticket text, limit_key text, capacity bigint, other_key text?, other_capacity bigint?, arrival text,
-     wait text, stage integer, since bigint, ends_at bigint?`,
+    `task_id text, ticket text, limit_key text, capacity bigint, is_rate integer, other_key text, other_capacity bigint,
+     next_key text?, arrival text, wait text, stage integer, since bigint, ends_at bigint?`,
   ],
   // The server's own numbers, such as a schedule's last tick.
   marks: [1, "key text, value bigint"],
@@ -97,6 +97,7 @@ export const INDEXES = `
   CREATE INDEX costs_by_tenant       ON costs (tenant_key, at, unit, amount);
   CREATE INDEX origins_by_first      ON origins (first_id, task_id);
   CREATE INDEX slots_in_order        ON slots (stage, limit_key, arrival);
+  CREATE INDEX slots_by_other        ON slots (stage, limit_key, other_key, arrival);
   CREATE INDEX erased_by_age         ON erased (erased_at);
 `;
 

@@ -32,15 +32,20 @@ function ticketOf({ current }: Transaction): Ticket {
   return { id: current.id, arrival: current.id, limits: [limitOf(current)] };
 }
 
-/** For a new task. With `mustQueue`, its context may have a task that works. */
-export function joinContext(tx: Transaction, { definition }: PreparedAgent, mustQueue: boolean): void {
+/** For a new task. With `mustQueue`, its context may have a task that works. An operator's resume interrupts none. */
+export function joinContext(
+  tx: Transaction,
+  { definition }: PreparedAgent,
+  mustQueue: boolean,
+  byOperator = false,
+): void {
   const { overlap = "parallel" } = definition;
   if (overlap === "parallel") return;
   const { features } = tx.task;
   features.overlap = mustQueue ? "queued" : "paused";
   if (!mustQueue) return;
   tx.task.readyAt = undefined;
-  if (overlap === "interrupt") features.interrupts = true;
+  if (overlap === "interrupt" && !byOperator) features.interrupts = true;
   addTicket(tx, ticketOf(tx), null);
 }
 

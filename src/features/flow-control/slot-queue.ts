@@ -6,30 +6,22 @@ import type { Transaction } from "../../engine/transaction.ts";
 import { tryParseJson } from "../../protocol/json.ts";
 import { setMark } from "../../store/marks.ts";
 import type { FeatureEnvironment } from "../environment.ts";
-import { type Limit, RELEASE, STAGE } from "./slot-rows.ts";
+import { choose } from "./choice.ts";
+import { NO_KEY, RELEASE, STAGE } from "./slot-rows.ts";
+import { COLUMNS, keysOf, keysWithReady, type Row, Waiters } from "./waiters.ts";
 
-/** One pass looks at the first waiters of this many limits, and at this many of each. */
+/** One pass begins with this many limits. */
 const MAX_KEYS = 16;
-const MAX_WAITERS = 64;
 const SWEEP_MS = 1000;
+const MAX_SWEPT_KEYS = 256;
+/** The sweep's search reads every waiter. So it rests this many times as long as it took, up to `MAX_REST_MS`. */
+const REST_FACTOR = 200;
+const MAX_REST_MS = 15_000;
 /** A slot that is not taken up for this long goes to the next in the queue. No worker may have its task's agent. */
 const MAX_GRANT_MS = 30_000;
 
-const COLUMNS = raw("task_id, ticket, limit_key, capacity, other_key, other_capacity, arrival, wait, stage, since");
-const IS_TAKEN = raw(`stage IN (${STAGE.granted}, ${STAGE.running}, ${STAGE.working})`);
-
-interface Row {
-  task_id: string;
-  ticket: string;
-  limit_key: string;
-  capacity: number;
-  other_key: string | null;
-  other_capacity: number | null;
-  arrival: string;
-  wait: string;
-  stage: number;
-  since: number;
-}
+/** `stage + 0` keeps the planner on the primary key. */
+const IS_QUEUED = raw(`stage + 0 IN (${STAGE.waiting}, ${STAGE.reserved}, ${STAGE.deferred})`);
 
 /** Tells a task of its ticket. Returns `false` if the task no longer has that ticket. */
 export type Notify = (
@@ -46,6 +38,7 @@ export class SlotQueue {
   /** The pass that has not begun, and the latest one. */
   #next: Promise<void> | undefined;
   #last: Promise<void> = Promise.resolve();
+  #searchAt = 0;
 
   constructor(env: FeatureEnvironment, notify: Notify) {
     this.#env = env;
@@ -85,42 +78,49 @@ export class SlotQueue {
 
   async #grant(keys: string[]): Promise<void> {
     const { store, tasks, alarms } = this.#env;
-    const { db } = store;
-    const firstOf = (key: string): Promise<Row[]> =>
-      db.all(
-        sql`SELECT ${COLUMNS} FROM slots WHERE stage = ${STAGE.waiting} AND limit_key = ${key} ORDER BY arrival LIMIT ${MAX_WAITERS}`,
-      );
-    const pages = await Promise.all(keys.map(firstOf));
-    const waiters = [...new Map(pages.flat().map((row) => [row.ticket, row])).values()];
-    if (waiters.length === 0) return;
-    waiters.sort((a, b) => (a.arrival < b.arrival ? -1 : 1));
-
-    const isTaken = sql`${IS_TAKEN} AND (ends_at IS NULL OR ends_at > ${tasks.now()})`;
-    const counts = await db.all<{ key: string; taken: number; ends: number | null }>(
-      sql`SELECT limit_key AS key, count(*) AS taken, min(ends_at) AS ends FROM slots
-        WHERE ${isTaken} AND limit_key ${db.dialect.anyOf([...keysOf(waiters)])} GROUP BY limit_key`,
-    );
+    const waiters = new Waiters(store.db, tasks.now());
+    const { chosen, overtaken, mayHaveMore } = await choose(waiters, keys);
     // A rate gets a slot back when a period ends.
-    for (const { key, ends } of counts)
-      if (ends !== null) alarms.set(`rate ${key}`, ends, async () => this.serve([key]));
-    const before = new Map(counts.map(({ key, taken }) => [key, taken]));
-    const chosen = choose(waiters, new Map(before));
+    for (const [key, at] of waiters.periodEnds) alarms.set(`rate ${key}`, at, async () => this.serve([key]));
     if (chosen.length === 0) return;
+    // These go first, so that they are in the queues of their rates before any slot of those is given away.
+    const reserving = chosen.filter(({ next_key }) => next_key !== null);
+    if (reserving.length > 0) {
+      await this.#take(
+        waiters,
+        reserving,
+        byKind(STAGE.reserved, STAGE.waiting),
+        sql`stage + 0 = ${byKind(STAGE.waiting, STAGE.deferred)}`,
+      );
+      return this.serve([...waiters.fronts.keys(), ...reserving.flatMap(({ next_key }) => next_key ?? [])]);
+    }
 
-    const isNoFuller = Array.from(
-      keysOf(chosen),
-      (key) => sql`(SELECT count(*) FROM slots WHERE ${isTaken} AND limit_key = ${key}) <= ${before.get(key) ?? 0}`,
-    );
-    // The mark is a lock, so that no two replicas give the same slot away.
-    const [, granted = []] = await db.transaction<{ ticket: string }>(
-      setMark(["slots"], 0),
-      sql`UPDATE slots SET stage = ${STAGE.granted}, since = ${tasks.now()}
-        WHERE ${this.#isAmong(chosen)} AND stage + 0 = ${STAGE.waiting} AND ${join(isNoFuller, " AND ")} RETURNING ticket`,
-    );
-    const tickets = new Set(granted.map(({ ticket }) => ticket));
+    const deferrals = overtaken.length > 0 ? [this.#deferRates(overtaken)] : [];
+    const tickets = await this.#take(waiters, chosen, sql`${STAGE.granted}`, IS_QUEUED, ...deferrals);
     await Promise.all(chosen.map((row) => tickets.has(row.ticket) && this.#tell(row, "granted")));
-    const mayHaveMore = tickets.size < chosen.length || chosen.length >= MAX_WAITERS;
-    if (mayHaveMore) this.serve(keys);
+    if (mayHaveMore || tickets.size < chosen.length) this.serve([...waiters.fronts.keys()]);
+    if (overtaken.length > 0) this.serve(keysOf(overtaken));
+  }
+
+  /** Moves their rows that meet `condition` to `stage`, unless a slot has gone meanwhile. Resolves to their tickets. */
+  async #take(waiters: Waiters, rows: Row[], stage: Sql, condition: Sql, ...more: Sql[]): Promise<Set<string>> {
+    const { store, tasks } = this.#env;
+    const isNoFuller = keysOf(rows).map((key) => waiters.isNoFuller(key));
+    // The mark is a lock, so that no two replicas give the same slot away.
+    const [, moved = []] = await store.db.transaction<{ ticket: string }>(
+      setMark(["slots"], 0),
+      sql`UPDATE slots SET stage = ${stage}, since = ${tasks.now()}
+        WHERE ${this.#isAmong(rows)} AND ${condition} AND ${join(isNoFuller, " AND ")} RETURNING ticket`,
+      ...more,
+    );
+    return new Set(moved.map(({ ticket }) => ticket));
+  }
+
+  /** From now on these tickets wait for their concurrency alone, and then for their rate. */
+  #deferRates(rows: readonly Row[]): Sql {
+    return sql`UPDATE slots SET stage = ${byKind(STAGE.waiting, STAGE.deferred)},
+        next_key = CASE WHEN is_rate = 0 THEN other_key END, other_key = ${NO_KEY}
+      WHERE ${this.#isAmong(rows)} AND stage + 0 = ${STAGE.waiting} AND other_key <> ${NO_KEY}`;
   }
 
   #isAmong(rows: readonly Row[]): Sql {
@@ -136,7 +136,7 @@ export class SlotQueue {
       .catch(ifDamaged(undefined));
     if (told?.result) return;
     await tasks.writeRows([[RELEASE, [row.task_id, row.ticket]]]);
-    this.serve([...keysOf([row])]);
+    this.serve(keysOf([row]));
   }
 
   async #sweep(): Promise<void> {
@@ -159,29 +159,15 @@ export class SlotQueue {
     const isLost = ({ stage, since }: Row): boolean => stage !== STAGE.granted || since < now - MAX_GRANT_MS;
     await Promise.all(stale.map((row) => this.#tell(row, isLost(row) ? "revoked" : "granted")));
 
-    const withRoom = await db.all<{ key: string }>(sql`SELECT limit_key AS key
-      FROM (SELECT limit_key, max(capacity) AS capacity FROM slots WHERE stage = ${STAGE.waiting} GROUP BY limit_key) waited
-      WHERE capacity > (SELECT count(*) FROM slots WHERE ${IS_TAKEN} AND limit_key = waited.limit_key
-        AND (ends_at IS NULL OR ends_at > ${now}))`);
-    this.serve(withRoom.map(({ key }) => key));
+    if (now < this.#searchAt) return;
+    const began = tasks.now();
+    const keys = await keysWithReady(db, now, MAX_SWEPT_KEYS);
+    this.#searchAt = began + Math.min(REST_FACTOR * (tasks.now() - began), MAX_REST_MS);
+    if (keys.length > 0) this.serve(keys);
   }
 }
 
-function limitsOf({ limit_key, capacity, other_key, other_capacity }: Row): Limit[] {
-  const own = { key: limit_key, max: capacity };
-  return other_key === null ? [own] : [own, { key: other_key, max: other_capacity ?? 0 }];
-}
-
-function keysOf(rows: readonly Row[]): Set<string> {
-  return new Set(rows.flatMap(limitsOf).map(({ key }) => key));
-}
-
-/** A waiter that lacks one of its two limits takes neither, so it keeps nobody from the other. */
-function choose(waiters: readonly Row[], taken: Map<string, number>): Row[] {
-  return waiters.filter((row) => {
-    const limits = limitsOf(row);
-    if (limits.some(({ key, max }) => (taken.get(key) ?? 0) >= max)) return false;
-    for (const { key } of limits) taken.set(key, (taken.get(key) ?? 0) + 1);
-    return true;
-  });
+/** One stage for the row of a ticket's concurrency, and another for that of its rate. */
+function byKind(concurrency: number, rate: number): Sql {
+  return raw(`CASE WHEN is_rate = 1 THEN ${rate} ELSE ${concurrency} END`);
 }

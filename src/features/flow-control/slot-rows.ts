@@ -7,12 +7,20 @@ import type { BulkStatement } from "../../engine/storage.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { insertInto } from "../../store/schema.ts";
 
-/** "running" is a step's attempt, and "working" a task that holds its context. */
-export const STAGE = { waiting: 0, granted: 1, running: 2, working: 3 } as const;
+/**
+ * "running" is a step's attempt, and "working" a task that holds its context. A ticket that takes its limits one after
+ * the other has its rate "deferred" until its concurrency slot is "reserved".
+ */
+export const STAGE = { waiting: 0, granted: 1, running: 2, working: 3, reserved: 4, deferred: 5 } as const;
+
+/** The `other_key` of a row that needs no second limit. It is not NULL, so that an index can find it like any other. */
+export const NO_KEY = "";
 
 export interface Limit {
   key: string;
   max: number;
+  /** Only a rate has it. */
+  per?: number;
 }
 
 export interface Ticket {
@@ -47,10 +55,11 @@ export const RELEASE: BulkStatement = {
 /** `wait` is the key of the step's wait. A task's own ticket has none. */
 export function addTicket(tx: Transaction, ticket: Ticket, wait: string | null, stage: number = STAGE.waiting): void {
   const { id, arrival, limits } = ticket;
-  for (const { key, max } of limits) {
+  for (const { key, max, per } of limits) {
     const other = limits.find((limit) => limit.key !== key);
+    const others = [other?.key ?? NO_KEY, other?.max ?? 0, null];
     const rest = [arrival, JSON.stringify(wait), stage, tx.now, null];
-    tx.write(INSERT, tx.current.id, id, key, max, other?.key ?? null, other?.max ?? null, ...rest);
+    tx.write(INSERT, tx.current.id, id, key, max, per ? 1 : 0, ...others, ...rest);
   }
   if (stage === STAGE.waiting) noteChange(tx, ticket);
 }

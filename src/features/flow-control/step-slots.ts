@@ -6,12 +6,10 @@ import type { Operation } from "../../engine/run/operation.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { endWait, wake } from "../../engine/transitions/waits.ts";
 import { keyOf } from "../../store/keys.ts";
-import { addTicket, type Limit, noteChange, releaseTicket, STAGE, startTicket, type Ticket } from "./slot-rows.ts";
+import { addTicket, noteChange, releaseTicket, STAGE, startTicket, type Ticket } from "./slot-rows.ts";
 
 export interface SlotWait extends Ticket {
   kind: "slot";
-  /** A rate has a `per`. */
-  limits: readonly (Limit & { per?: number })[];
   since: number;
   /** How many attempts the step has made. */
   attempts: number;

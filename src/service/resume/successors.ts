@@ -60,7 +60,7 @@ export async function beginSuccessor(
   await inheritInbox(env.store.db, failed, tx);
   inheritEventUrls(failed, tx, start.firstTaskId);
   const agent = codeFor(env.agents, failed);
-  if (agent) joinContext(tx, agent, false);
+  if (agent) joinContext(tx, agent, true, byOperator);
   return tx;
 }
 
