@@ -21,8 +21,13 @@ const PAGE_SIZE = 50;
 const REPORT_EVERY_MS = 2000;
 const IDLE = { start() {}, enqueue() {}, remind() {}, stop() {} };
 
+export interface ReplayFlags extends StoreFlags {
+  /** The ids of agents that other servers on the store have. */
+  skip?: string[];
+}
+
 /** Resolves to the exit code. */
-export async function replayTasks(files: string[], flags: StoreFlags): Promise<number> {
+export async function replayTasks(files: string[], flags: ReplayFlags): Promise<number> {
   const { location, setting, limits } = await storeSettings(flags);
   const agents = prepareAgents(await loadAgents(files));
   const log = createLogger("error");
@@ -32,11 +37,11 @@ export async function replayTasks(files: string[], flags: StoreFlags): Promise<n
     const keys = new StoreKeys(location, setting);
     await keys.check(await keyIdsOf(db));
     const [store, vault] = [new Store(db), new Vault(db, await keys.find())];
-    return report(new Runtime({ agents, store, vault, limits, log, scheduler: IDLE }), db);
+    return report(new Runtime({ agents, store, vault, limits, log, scheduler: IDLE }), db, flags.skip ?? []);
   });
 }
 
-async function report({ env, features }: Runtime, db: Database): Promise<number> {
+async function report({ env, features }: Runtime, db: Database, skipped: readonly string[]): Promise<number> {
   const versions = await openTasksByVersion(db);
   const given = versions.filter(({ agent }) => env.agents.has(agent));
   const total = given.reduce((sum, { tasks }) => sum + tasks, 0);
@@ -66,7 +71,9 @@ async function report({ env, features }: Runtime, db: Database): Promise<number>
     if (env.agents.has(version.agent)) for await (const ids of pausedTasks(db, version, PAGE_SIZE)) await check(ids);
   await checkReady();
 
-  for (const { agent, version, tasks } of versions.filter((one) => !given.includes(one)))
+  const others = versions.filter((one) => !given.includes(one));
+  const missing = [...new Set(others.map(({ agent }) => agent))].filter((agent) => !skipped.includes(agent));
+  for (const { agent, version, tasks } of others)
     console.error(
       printableLine(`Not replayed, as no file has their agent: ${tasks} of ${agent} ${textOfKey(version)}`),
     );
@@ -74,7 +81,11 @@ async function report({ env, features }: Runtime, db: Database): Promise<number>
   console.error(`Open tasks replayed: ${counts.checked}. Would be held: ${counts.held}.${unknown}`);
   if (counts.held > 0)
     console.error("Give the new code another version and serve both, or put the change behind task.patched.");
-  return counts.held + counts.unknown > 0 ? EXIT.error : EXIT.ok;
+  if (missing.length > 0) {
+    const flags = missing.map((agent) => `--skip ${agent}`).join(" ");
+    console.error(printableLine(`A renamed agent needs its old id. For those that other servers have, add: ${flags}`));
+  }
+  return counts.held + counts.unknown + missing.length > 0 ? EXIT.error : EXIT.ok;
 }
 
 function lineFor({ task: { id, agent, agentVersion }, verdict }: Checked): string {
