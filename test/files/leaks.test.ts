@@ -29,14 +29,15 @@ test("a reference that has got out opens nothing for another caller", async () =
 });
 
 test("an approver and the operator get a link to a question's file", async () => {
-  let page;
+  const pages = [];
   const run = async (task) => {
     const file = await task.file("contract.pdf", BYTES);
-    await task.approve("sign", ["Sign this?", file], { notify: ({ url }) => void (page = url) });
+    await task.approve("sign", ["Sign this?", file], { notify: ({ url }) => pages.push(url) });
   };
   const { ann, call } = await withFiles(agentOf("Signer", run));
   const { id } = await ann.send("go");
-  await expect.poll(() => page).toBeDefined();
+  await expect.poll(() => pages).toHaveLength(1);
+  const [page] = pages;
   const html = await (await fetch(page)).text();
   const url = new URL(/<a href="([^"]+)"/.exec(html)?.[1].replaceAll("&amp;", "&"), page);
   expect(JSON.stringify([html, await call("inbox"), await call(`tasks/${id}`)])).not.toContain("errand-file:");
