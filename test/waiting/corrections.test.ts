@@ -1,8 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { defineAgent } from "../../src/index.ts";
 import { operated } from "../operator/support.ts";
 import { MODES, underTest } from "../support/agent.ts";
-import { rpc, textOf } from "../support/rpc.ts";
+import { rpc, textOf, userMessage } from "../support/rpc.ts";
 import { gate, serveForTest } from "../support/server.ts";
 import { newLocation, ON_POSTGRES } from "../support/stores.ts";
 
@@ -181,4 +182,23 @@ test("a correction that another replica has stored is there for the next call", 
   await second.start("No, Rome", { taskId: id });
   booking.open();
   await expect.poll(async () => (await first.get(id)).artifacts?.map(textOf)).toEqual(["No, Rome"]);
+});
+
+test("a correction during a question does not notify the question again", async () => {
+  const states = [];
+  const hook = createServer(async (request, response) => {
+    const { task, statusUpdate } = JSON.parse(Buffer.concat(await request.toArray()).toString() || "{}");
+    states.push((task ?? statusUpdate)?.status.state);
+    response.end();
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => hook.close());
+  const { ann } = await operated(trips({ steerable: true, run: (task) => task.ask("when", "When?").then(() => {}) }));
+  const { task } = await ann.call("SendMessage", {
+    message: userMessage("Paris"),
+    configuration: { taskPushNotificationConfig: { url: `http://127.0.0.1:${hook.address().port}/` } },
+  });
+  await ann.start("No, Rome", { taskId: task.id, metadata: { correction: true } });
+  await ann.send("Today", { taskId: task.id });
+  await expect.poll(() => states).toContain("TASK_STATE_COMPLETED");
+  expect(states.filter((state) => state === "TASK_STATE_INPUT_REQUIRED")).toHaveLength(1);
 });
