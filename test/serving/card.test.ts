@@ -34,7 +34,10 @@ describe("the card", () => {
     const card = await cardAt(url);
     expect(addresses(card)).toEqual([`${url}/rpc`, `${url}/rest`]);
     expect(card.capabilities).toMatchObject({ streaming: false, pushNotifications: false });
-    expect(card.capabilities.extensions.map(({ uri }) => uri)).toEqual(["urn:errand:delegation:v1"]);
+    expect(card.capabilities.extensions.map(({ uri }) => uri)).toEqual([
+      "urn:errand:delegation:v1",
+      "urn:errand:files:v1",
+    ]);
     expect(card.securitySchemes).toEqual({ bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } });
     expect(card.securityRequirements).toEqual([{ schemes: { bearer: { list: [] } } }]);
     expect(await cardAt(url, {})).toEqual(card);
