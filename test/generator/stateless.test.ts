@@ -32,7 +32,12 @@ test("it makes no task, offers no push, and takes a repeated message as a new on
   expect(desk.handler.calls.map(({ body }) => body.contextId)).toEqual([first.contextId, expect.any(String)]);
   expect((await desk.list()).tasks).toEqual([]);
   const { capabilities } = await (await fetch(`${desk.server.url}/.well-known/agent-card.json`)).json();
-  expect(capabilities).toEqual({ streaming: true, pushNotifications: false, extendedAgentCard: false });
+  expect(capabilities).toEqual({
+    streaming: true,
+    pushNotifications: false,
+    extendedAgentCard: false,
+    extensions: [expect.objectContaining({ uri: "urn:errand:files:v1" })],
+  });
 });
 
 test("a protocol error from any other agent's reply is a failed task", async () => {

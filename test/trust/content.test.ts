@@ -81,7 +81,16 @@ describe("scan", () => {
     expect(all).not.toMatch(/incoming|outgoing|virus/);
     for (const kind of ["whole", "chunk", "progress", "question", "reminder"]) expect(all).toContain(`${kind} ***`);
     expect(scan.mock.calls.filter(([[{ text }]]) => text === "whole outgoing")).toEqual([
-      [expect.anything(), { direction: "outgoing", agent: "test", caller: expect.anything(), taskId: task.id }],
+      [
+        expect.anything(),
+        {
+          direction: "outgoing",
+          open: expect.any(Function),
+          agent: "test",
+          caller: expect.anything(),
+          taskId: task.id,
+        },
+      ],
     ]);
   });
 
