@@ -44,8 +44,8 @@ export const TABLES = {
   // A place in the queue of a limit. See `features/flow-control/slot-rows.ts`.
   slots: [
     3,
-    `task_id text, ticket text, limit_key text, capacity bigint, other_key text?, other_capacity bigint?, arrival text,
-     wait text, stage integer, since bigint, ends_at bigint?`,
+    `task_id text, ticket text, limit_key text, capacity bigint, is_rate integer, other_key text, other_capacity bigint,
+     next_key text?, arrival text, wait text, stage integer, since bigint, ends_at bigint?`,
   ],
   // See `files/file-rows.ts`. A holder is a task or a reply.
   files: [
@@ -117,6 +117,7 @@ export const INDEXES = `
   CREATE INDEX files_of_user         ON files (user_key, tenant_key);
   CREATE INDEX file_refs_by_file     ON file_refs (file_id);
   CREATE INDEX bulk_items_pending    ON bulk_items (job_id, task_id) WHERE outcome IS NULL;
+  CREATE INDEX slots_by_other        ON slots (stage, limit_key, other_key, arrival);
   CREATE INDEX erased_by_age         ON erased (erased_at);
 `;
 

@@ -15,6 +15,7 @@ import { spanAttributesOf } from "../../telemetry/telemetry.ts";
 import { contextIn, headersFor } from "../../telemetry/trace-context.ts";
 import type { Attributes } from "../../telemetry/tracing.ts";
 import { errorType } from "../../telemetry/tracing.ts";
+import type { AttemptScope } from "../error-scope.ts";
 import { inScope } from "../error-scope.ts";
 import { type ErrorTrace, traceOf } from "../error-trace.ts";
 import { withLazySignal } from "../lazy-signal.ts";
@@ -141,7 +142,7 @@ export async function attemptOnce<Value>(
   const annotate: Attempt["annotate"] = (more) => {
     attributes = span && { ...attributes, ...run.redactor.mask(more) };
   };
-  const scope = { errorScope: run, attempt: { label, over: false } };
+  const scope = { errorScope: run, attempt: { label, over: false } as AttemptScope };
   let handed: (Attempt & WithModelCall) | undefined;
   const call = (signal: () => AbortSignal): Value => {
     handed = withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal);
@@ -165,6 +166,7 @@ export async function attemptOnce<Value>(
     throw thrown;
   } finally {
     scope.attempt.over = true;
+    scope.attempt.ending?.abort();
     clearTimeout(slow);
     const model = handed?.[MODEL_CALL];
     operation.lastAttempt = {

@@ -6,12 +6,10 @@ import type { Operation } from "../../engine/run/operation.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { endWait, wake } from "../../engine/transitions/waits.ts";
 import { keyOf } from "../../store/keys.ts";
-import { addTicket, type Limit, noteChange, releaseTicket, STAGE, startTicket, type Ticket } from "./slot-rows.ts";
+import { addTicket, noteChange, releaseTicket, STAGE, startTicket, type Ticket } from "./slot-rows.ts";
 
 export interface SlotWait extends Ticket {
   kind: "slot";
-  /** A rate has a `per`. */
-  limits: readonly (Limit & { per?: number })[];
   since: number;
   /** How many attempts the step has made. */
   attempts: number;
@@ -41,6 +39,9 @@ interface Queue {
   /** Resolves once the tickets that were just added have been looked at. */
   settled(): Promise<void>;
 }
+
+/** An attempt begins only after its commit. Until its real start is stored, a rate allows this long for that. */
+const MAX_COMMIT_MS = 15_000;
 
 export async function acquire(queue: Queue, operation: Operation, given: Limited, attempts: number): Promise<void> {
   const { run, key } = operation;
@@ -78,13 +79,13 @@ function start(tx: Transaction, key: string): boolean {
   if (tx.now - wait.since >= MIN_SHOWN_WAIT_MS)
     tx.audit({ kind: "waited", key, reason: "slot", start: wait.since, end: tx.now });
   Object.assign(wait, { stage: "running", settledAt: undefined });
-  countStart(tx, wait);
+  countStart(tx, wait, MAX_COMMIT_MS);
   return true;
 }
 
-function countStart(tx: Transaction, wait: Wait | undefined): void {
+function countStart(tx: Transaction, wait: Wait | undefined, delay = 0): void {
   if (wait?.kind !== "slot" || wait.stage !== "running") return;
-  for (const limit of wait.limits) startTicket(tx, wait, limit, STAGE.running, limit.per && tx.now + limit.per);
+  for (const limit of wait.limits) startTicket(tx, wait, limit, STAGE.running, limit.per && tx.now + delay + limit.per);
   // Those who wait for a rate learn from this when its period ends.
   if (wait.limits.some(({ per }) => per)) noteChange(tx, wait);
 }

@@ -49,6 +49,9 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
   const contentReads = new ContentReads(tasks);
   const statistics = new StatisticsCache(overview, now);
 
+  const withFileLinks = async <Value>(value: Value): Promise<Value> =>
+    env.files.links.linked(value, env.siteUrl, { anywhere: true });
+
   const bodyOf = async <Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> => {
     const body = (await readJson({ request: req.raw }, env.limits)) ?? {};
     const fault = findNonJson(body, env.limits.jsonDepth);
@@ -94,7 +97,7 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
     )
     .get(
       "/tasks/:id",
-      reading((task) => readDetail(env, overview, task)),
+      reading(async (task) => withFileLinks(await readDetail(env, overview, task))),
     )
     .get(
       "/tasks/:id/tree",
@@ -113,7 +116,7 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       const task = await tasks.read(context.req.param("id"));
       if (hideContent) throw new A2AError("PERMISSION_DENIED", CONTENT_HIDDEN);
       await contentReads.record(task, nameIn(context), "messages");
-      return Response.json(await env.files.links.linked(withLinksHidden(await readTask(tasks, task)), env.siteUrl));
+      return Response.json(await withFileLinks(withLinksHidden(await readTask(tasks, task))));
     })
     .get("/tasks/:id/case", async (context) => {
       const task = await tasks.read(context.req.param("id"));
@@ -124,7 +127,7 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
     })
     .get("/inbox", async (context) => {
       const { cursor, limit, ...offsets } = queryOf(context, requests.inboxQuery);
-      return Response.json(await readInbox(overview, env, cursor, limit, offsets));
+      return Response.json(await withFileLinks(await readInbox(overview, env, cursor, limit, offsets)));
     })
     .get("/statistics", async (context) =>
       Response.json(await statistics.read(queryOf(context, requests.statisticsQuery).range)),
