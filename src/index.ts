@@ -4,32 +4,25 @@ import type { Server } from "./server/running-server.ts";
 
 export { defineAgent } from "./agent/define-agent.ts";
 export type { Agent, AgentDefinition, SkillDefinition } from "./agent/definition.ts";
+export type { ChildQuestion, DelegateOptions, ForwardOptions } from "./agent/delegation.ts";
 export { type ChildResult, DelegationError } from "./agent/delegation-error.ts";
 export type { Memory, MemoryListOptions } from "./agent/memory.ts";
+export type { Approval, AskOptions, EscalationOptions, QuestionOptions } from "./agent/questions.ts";
 export type { Scan, ScanContext } from "./agent/scan.ts";
 export type { Schedule } from "./agent/schedules.ts";
+export type { Schema } from "./agent/schema.ts";
 export type {
-  Approval,
   ArtifactFactory,
   ArtifactHandle,
   ArtifactOptions,
-  AskOptions,
   Attempt,
-  ChildQuestion,
-  ConversationOptions,
-  DelegateOptions,
-  EscalationOptions,
   FileOptions,
-  ForwardOptions,
-  QuestionOptions,
-  RequestContext,
   RetryOptions,
-  Schema,
   SpanAttributes,
   StepAttempt,
   StepOptions,
-  TaskContext,
-} from "./agent/task-context.ts";
+} from "./agent/steps.ts";
+export type { ConversationOptions, RequestContext, TaskContext } from "./agent/task-context.ts";
 export type { Turn, TurnChunk, TurnEnding, TurnStatus, Turns } from "./agent/turn.ts";
 export type { EventUrlOptions, Notice, ReceivedEvent, StepLimits, WaitForOptions } from "./agent/waiting.ts";
 export { CardError, type Client, ConnectionError, type ConnectOptions, connect } from "./client/node.ts";

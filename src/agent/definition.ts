@@ -4,7 +4,8 @@ import type { Cost } from "../protocol/delegation.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json } from "../protocol/json.ts";
 import type { Schedule } from "./schedules.ts";
-import type { DataOf, RequestContext, Schema, TaskContext } from "./task-context.ts";
+import type { DataOf, Schema } from "./schema.ts";
+import type { RequestContext, TaskContext } from "./task-context.ts";
 import type { Turns } from "./turn.ts";
 
 /**

@@ -1,23 +1,27 @@
 /** The API that an agent's code uses. */
 
-import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Caller } from "../protocol/caller.ts";
-import type { Content, Contents, Input, OptionalContent } from "../protocol/content.ts";
-import type { Cost } from "../protocol/delegation.ts";
+import type { Content, Input } from "../protocol/content.ts";
 import type { Duration } from "../protocol/duration.ts";
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { Message, Part } from "../protocol/types.ts";
+import type { DelegateOptions, ForwardOptions } from "./delegation.ts";
 import type { ChildResult } from "./delegation-error.ts";
 import type { Download, DownloadOptions, FileSource, OpenedFile } from "./files.ts";
 import type { Memory } from "./memory.ts";
+import type { Approval, AskOptions, QuestionOptions } from "./questions.ts";
 import type { IfUnrecordable, OrUnrecordable } from "./recordable.ts";
-import type { EventUrlOptions, Notice, StepLimits, WaitForOptions } from "./waiting.ts";
-
-/** A Standard Schema (Zod, Valibot, ArkType and others), or a JSON Schema as a plain object. */
-export type Schema<Data = unknown> = StandardSchemaV1<unknown, Data> | { readonly [keyword: string]: unknown };
-
-/** The output type of a schema. */
-export type DataOf<S> = S extends StandardSchemaV1<unknown, infer Data> ? Data : Json;
+import type { DataOf, Schema } from "./schema.ts";
+import type {
+  ArtifactFactory,
+  ArtifactHandle,
+  ArtifactOptions,
+  Attempt,
+  FileOptions,
+  StepAttempt,
+  StepOptions,
+} from "./steps.ts";
+import type { EventUrlOptions, WaitForOptions } from "./waiting.ts";
 
 /** The request data that is available to both `reply` and `run`. */
 export interface RequestContext<Skill extends string = string> {
@@ -283,221 +287,7 @@ export interface TaskContext<Data = unknown, Skill extends string = string> exte
   patched(id: string): boolean;
 }
 
-export interface Attempt {
-  /** Aborts with the task's signal, and at the step's timeout. */
-  signal: AbortSignal;
-  /** Starts at 1. An attempt that a crash interrupted runs again under the same number. */
-  attempt: number;
-  /** A UUID that is the same for every attempt of this step. Give it to any service that must act only once. */
-  idempotencyKey: string;
-  /** `traceparent` and `tracestate`, for the calls that this attempt makes. Empty where the task has no trace. */
-  traceHeaders: Record<string, string>;
-  /**
-   * Registers `close` for a resource that steps share. The server calls it at shutdown, and waits up to 10 s. The same
-   * function counts once. Returns a function that unregisters it.
-   *
-   * @example
-   * ```ts
-   * await task.step("connect", ({ onShutdown }) => void onShutdown(closePool));
-   * ```
-   */
-  onShutdown(close: () => unknown): () => void;
-  /**
-   * Adds attributes to this attempt's span, if the server exports traces.
-   *
-   * @example
-   * ```ts
-   * await task.step("search", async ({ annotate }) => annotate({ "search.hits": (await search()).length }));
-   * ```
-   */
-  annotate(attributes: SpanAttributes): void;
-}
-
-export type SpanAttributes = Record<string, string | number | boolean | string[] | undefined>;
-
-export interface StepAttempt extends Attempt {
-  /**
-   * Streams a chunk to the caller, while the step goes on to return a private result. Several steps may add to one
-   * artifact. A new attempt takes back what the last one wrote. Await it, so that a fast source cannot outrun the store.
-   *
-   * @example
-   * ```ts
-   * await task.step("draft", async ({ write }) => {
-   *   for await (const token of tokens()) await write("answer", token);
-   * });
-   * ```
-   */
-  write(artifactName: string, chunk: Content): Promise<void>;
-}
-
-export interface StepOptions extends RetryOptions, StepLimits {
-  /**
-   * What the step is for, as JSON. Steps with an input are matched by name and input, and not by their order. It must
-   * be the same on every replay.
-   * @example { payee, amount }
-   */
-  input?: unknown;
-  /** Describes the span of each attempt. @example { name: "chat gpt-5", kind: "client" } */
-  span?: { name?: string; kind?: "client"; attributes?: SpanAttributes };
-}
-
-export interface RetryOptions {
-  /** Attempts after the first. Default 0, or 3 with `retryIf`. @example 3 */
-  retries?: number;
-  /** Whether an error is worth another attempt. Default: any is. @example (error) => error.status !== 400 */
-  retryIf?(error: Error & Record<string, unknown>): boolean;
-  /**
-   * The wait before the first retry; it doubles with each one, up to 5 minutes. Default 1 s. An error's `Retry-After`
-   * header, or its `retryAfter`, sets the wait instead.
-   * @example "5s"
-   */
-  backoff?: Duration;
-  /** For each attempt. Default none. @example "30s" */
-  timeout?: Duration;
-}
-
-type Chunks = AsyncIterable<Content> | Iterable<Content>;
-
-/**
- * Produces an artifact's chunks. It is called again after a crash or for a retry, and the new chunks replace the old.
- * @example ({ signal }) => streamReport(signal)
- */
-export type ArtifactFactory = (attempt: Attempt) => Chunks | Promise<Chunks>;
-
-export interface ArtifactOptions extends RetryOptions {
-  /** @example "Sales by month" */
-  description?: string;
-  /** Must be JSON. @example { language: "en" } */
-  metadata?: object;
-}
-
-export interface FileOptions extends ArtifactOptions {
-  /** Default: by the name's extension. @example "text/csv" */
-  mediaType?: string;
-}
-
-export interface ArtifactHandle {
-  readonly id: string;
-  /**
-   * Reads the artifact from the store. A replay does not stream it again, so this is how to use its content.
-   *
-   * @example
-   * ```ts
-   * const { text } = await report.read();
-   * ```
-   */
-  read(): Promise<Contents>;
-}
-
-export interface QuestionOptions {
-  /** Counted from when the caller is first shown the question. Default 24 h. @example "2h" */
-  timeout?: Duration;
-  /** Reminders before the deadline. @example { after: "1h", queue: "supervisors" } */
-  escalate?: EscalationOptions | readonly EscalationOptions[];
-  /**
-   * Withdraws the question, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`.
-   * @example controller.signal
-   */
-  signal?: AbortSignal;
-  /** Only another caller of the task's tenant with this scope may answer. They can read the task. @example "manager" */
-  scope?: string;
-  /** With a `scope`: the task's requester may answer too, if they have the scope. Default false. @example true */
-  self?: boolean;
-  /**
-   * Sends someone a link to answer on. It runs as a step when the question is shown, and at each escalation. Return
-   * `{ to }`, and the audit records to whom it was sent.
-   * @example async ({ url, question }) => { await sendMail("max@example.com", question, url); return { to: "max@example.com" }; }
-   */
-  notify?(notice: Notice): unknown;
-}
-
-export interface AskOptions<S extends Schema = Schema> extends QuestionOptions {
-  /**
-   * Validates the answer's data part, or its text if it has none. Its output is the answer's `data`.
-   * @example z.object({ quantity: z.number() })
-   */
-  schema: S;
-}
-
-/** Asks an unanswered question again. @example { after: "1h", message: "Still waiting.", queue: "supervisors" } */
-export interface EscalationOptions {
-  /** Counted like the question's timeout, and shorter than it. */
-  after: Duration;
-  /** Shown before the question. */
-  message?: Content;
-  /** Names who should look at it now, in the question's metadata. */
-  queue?: string;
-}
-
-export interface Approval {
-  approved: boolean;
-  /** The subject of the caller who answered, or "link". */
-  by: string;
-  /** The user whom that caller acted for. */
-  onBehalfOf?: string;
-  /** Who first gave the answer, if `by` relayed it and is an agent of this server or has the scope `errand:relay`. */
-  relayedFrom?: string;
-  note?: string;
-}
-
 export interface ConversationOptions {
   /** How many of the latest tasks and direct replies to read. Default 100. @example 10 */
   last?: number;
-}
-
-export interface DelegateOptions {
-  /** For the child, its pauses included. It gets no more than this task has left. Default 7 days. @example "1h" */
-  timeout?: Duration;
-  /** How long to keep trying an unreachable agent, before there is a child. Default 1 minute. @example "10m" */
-  patience?: Duration;
-  /**
-   * `true` sends a message again that may have arrived, at the risk of a second child. By default `IN_DOUBT` is thrown.
-   * @example true
-   */
-  resend?: boolean;
-  /** For the child and its descendants. It gets no more than this task has left. @example { USD: 1 } */
-  budget?: Cost;
-  /** Shows the child's progress, its artifacts, or both, in this task's stream. Default false. @example "progress" */
-  relay?: boolean | "progress" | "artifacts";
-  /**
-   * Answers the child's questions, or returns nothing to pass one up. It is replayed like the rest of `run`.
-   * @example ({ name }) => (name === "currency" ? "EUR" : undefined)
-   */
-  onInput?: (question: ChildQuestion) => OptionalContent | Promise<OptionalContent>;
-  /**
-   * Cancels the child, as you should when it has lost a race. The call then throws, with the code `WITHDRAWN`.
-   * @example controller.signal
-   */
-  signal?: AbortSignal;
-
-  /**
-   * Checks the child's `data`, or its text if it has none. A result that does not fit throws, with the code `INVALID_RESULT`.
-   * @example z.object({ price: z.number() })
-   */
-  schema?: Schema;
-
-  /** Sent as `metadata.skillId`. @example "trace" */
-  skill?: string;
-  /** Continues the context of an earlier child. Default: a new context. @example earlier.contextId */
-  contextId?: string;
-  /** The message's metadata. Must be JSON. @example { priority: "high" } */
-  metadata?: object;
-  /** The media types to ask the child for. @example ["application/json"] */
-  acceptedOutputModes?: readonly string[];
-}
-
-export interface ForwardOptions extends Pick<DelegateOptions, "timeout" | "patience" | "resend" | "budget"> {
-  /**
-   * Sent as `metadata.skillId`. Default: the task's skill, if the agent has `skills` and the message named one.
-   * @example "refund"
-   */
-  skill?: string;
-}
-
-export interface ChildQuestion extends Contents {
-  /** The name of the agent that asks, which may be further down the chain. */
-  agent: string;
-  /** The question's name, if an Errand agent asks it. */
-  name?: string;
-  kind: "ask" | "approve";
 }

@@ -4,10 +4,11 @@ import type { Telemetry } from "../telemetry/telemetry.ts";
 import type { Settings } from "./options-schema.ts";
 
 /** Metrics are collected only if there is a console port to serve them on. */
-export async function openTelemetry({ log, consolePort, captureContent }: Settings): Promise<Telemetry> {
+export async function openTelemetry({ log: given, consolePort, captureContent }: Settings): Promise<Telemetry> {
+  const log = typeof given === "string" ? createLogger(given) : given;
   return {
-    log: typeof log === "string" ? createLogger(log) : log,
-    tracer: await openTracer(process.env),
+    log,
+    tracer: await openTracer(process.env, log),
     metrics: consolePort === undefined ? undefined : new (await import("../telemetry/metrics.ts")).Metrics(),
     captureContent,
   };

@@ -179,6 +179,7 @@ export class Runtime {
 
   /** Call it when these agents have new code. Their paused tasks are then checked against it in the background. */
   async useNewCode(agentIds: string[]): Promise<void> {
+    for (const { id, skills } of this.env.agents.values()) this.env.metrics?.addAgent(id, skills.keys());
     await this.releaseHeld(agentIds);
     this.#schedules?.start();
     void this.#deployCheck.start(agentIds);

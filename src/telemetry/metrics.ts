@@ -93,6 +93,15 @@ export class Metrics {
     "version",
   ]);
 
+  /** Prometheus sees no increase in a series that begins at 1, so those that alerts watch begin at 0. */
+  addAgent(agent: string, skills: Iterable<string>): void {
+    for (const skill of skills) {
+      this.tasksStarted.inc({ agent, skill }, 0);
+      for (const outcome of ["completed", "failed", "canceled", "rejected"])
+        this.tasksEnded.inc({ agent, skill, outcome }, 0);
+    }
+  }
+
   /** In Prometheus's text format. With no `backlog`, as in an outage of the store, its gauges are NaN. */
   scrape(backlog: Backlog | undefined): Promise<string> {
     for (const [name, gauge] of Object.entries(this.#backlog)) gauge.set(backlog?.[name as Count] ?? Number.NaN);

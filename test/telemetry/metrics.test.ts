@@ -52,11 +52,11 @@ function needsPromtool(context) {
 async function watched(agents, options = {}) {
   const server = await serveForTest(agents, { tokens: { ann: TOKEN }, consolePort: 0, adminToken: ADMIN, ...options });
   const scrape = async () => (await fetch(`${server.consoleUrl}/metrics`, { headers: bearer(ADMIN) })).text();
-  /** Without the buckets, and the sums of times. */
+  /** Without the buckets, the sums of times, and the counts of tasks that are still 0. */
   const counts = async () =>
     (await scrape())
       .split("\n")
-      .filter((line) => /^errand/.test(line) && !/_bucket|seconds_sum/.test(line))
+      .filter((line) => /^errand/.test(line) && !/_bucket|seconds_sum|^errand_tasks_.* 0$/.test(line))
       .map((line) => line.replace(/^errand_|"/g, ""))
       .sort();
   return { ...server, scrape, counts, api: rpc(server.url, bearer(TOKEN)) };
@@ -118,6 +118,11 @@ test("a known workload gives exactly its counts, and promtool accepts them", asy
     status: 0,
     stderr: "",
   });
+});
+
+test("the count of failures is there before the first one, so that its increase shows", async () => {
+  const { scrape } = await watched(desk());
+  expect(await scrape()).toContain('errand_tasks_ended_total{agent="desk",skill="guarded",outcome="failed"} 0');
 });
 
 test("what a child on another server spent is counted apart", async () => {

@@ -220,14 +220,14 @@ test("a delegation that made no child has its error, and an executor's own words
   await expect.poll(() => ['delegate "ask"', "task clerk"].map(errorOf)).toEqual(["UNKNOWN_AGENT", "FAILED"]);
 });
 
-test("tracing is off unless it is asked for, and a protocol that it lacks is refused by name", async () => {
+test("tracing is off unless it is asked for, and a protocol that it lacks gets a warning", async () => {
   const endpoint = { OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:1" };
   for (const env of [{}, { ...endpoint, OTEL_SDK_DISABLED: "TRUE" }, { ...endpoint, OTEL_TRACES_EXPORTER: "none" }]) {
     expect(await openTracer(env)).toBeUndefined();
   }
-  await expect(openTracer({ ...endpoint, OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" })).rejects.toThrow(
-    /"grpc".*http\/protobuf/,
-  );
+  for (const entry of Object.entries({ ...endpoint, OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" })) vi.stubEnv(...entry);
+  const { warnings } = await serveForTest({ name: "Echo", description: "d", run: () => "ok" });
+  expect(warnings).toMatchObject([{ protocol: "grpc", message: expect.stringContaining("http/protobuf") }]);
 });
 
 test("spans go as protobuf by default", async () => {

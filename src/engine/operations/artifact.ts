@@ -1,4 +1,4 @@
-import type { ArtifactFactory, ArtifactHandle, Attempt } from "../../agent/task-context.ts";
+import type { ArtifactFactory, ArtifactHandle, Attempt } from "../../agent/steps.ts";
 import { type Contents, readArtifact, toParts } from "../../protocol/content.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { struct } from "../../protocol/fields.ts";

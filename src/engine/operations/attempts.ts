@@ -3,7 +3,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { inspect } from "node:util";
 import type { z } from "zod";
-import type { Attempt, StepOptions } from "../../agent/task-context.ts";
+import type { Attempt, StepOptions } from "../../agent/steps.ts";
 import { withTimeout } from "../../net/timeout.ts";
 import { backoffMs } from "../../protocol/backoff.ts";
 import { formatDuration } from "../../protocol/duration.ts";

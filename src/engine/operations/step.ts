@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Attempt, StepAttempt } from "../../agent/task-context.ts";
+import type { Attempt, StepAttempt } from "../../agent/steps.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { must, struct } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/json.ts";

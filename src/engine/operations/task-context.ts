@@ -1,7 +1,8 @@
 /** Creates the `task` that an agent's `run` is given, and turns its return value into the task's result. */
 
 import type { PreparedAgent } from "../../agent/prepared-agent.ts";
-import type { StepAttempt, TaskContext } from "../../agent/task-context.ts";
+import type { StepAttempt } from "../../agent/steps.ts";
+import type { TaskContext } from "../../agent/task-context.ts";
 import type { Input } from "../../protocol/content.ts";
 import { toInput, toParts } from "../../protocol/content.ts";
 import { ErrandError, Rejected } from "../../protocol/errors.ts";

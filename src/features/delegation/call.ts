@@ -1,7 +1,7 @@
 /** A call of `task.delegate` or `task.forward`, with its arguments checked. */
 
 import { z } from "zod";
-import type { DelegateOptions } from "../../agent/task-context.ts";
+import type { DelegateOptions } from "../../agent/delegation.ts";
 import { costSchema } from "../../protocol/delegation.ts";
 import { flag, must, struct } from "../../protocol/fields.ts";
 import type { JsonObject } from "../../protocol/json.ts";

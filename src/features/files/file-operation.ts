@@ -1,7 +1,7 @@
 /** `task.file` streams its source into the file store, and then delivers an artifact that refers to it. */
 
 import { Readable } from "node:stream";
-import type { Attempt } from "../../agent/task-context.ts";
+import type { Attempt } from "../../agent/steps.ts";
 import type { OperationTools } from "../../engine/feature.ts";
 import { NonRetryable, retryOptions, withRetries } from "../../engine/operations/attempts.ts";
 import { toRecordable } from "../../engine/recordable.ts";

@@ -19,6 +19,7 @@ import { AuditPane } from "./audit-pane.tsx";
 import { ContentPane } from "./content-pane.tsx";
 import { EraseDialog } from "./erase-dialog.tsx";
 import { Failure } from "./error-trace.tsx";
+import { SaveCase } from "./save-case.tsx";
 import { TreePane } from "./tree-pane.tsx";
 
 export function TaskScreen({ id, pane }: { id: string; pane: string | undefined }): ReactNode {
@@ -74,6 +75,7 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
           {actions.map((action) => (
             <ActionButton key={action} action={action} task={task} change={change} />
           ))}
+          <SaveCase id={task.id} />
           <Button icon={Trash2} look="quiet" onClick={() => onErase(task)}>
             Erase…
           </Button>
