@@ -115,12 +115,13 @@ export async function startCluster({ folder, effectsFile, unfenced, signal, defe
     };
     const log = join(folder, `replica-${index + 1}.log`);
     const server = new Server({ command: process.execPath, args, env, log, port, signal });
+    const second = inRepository("chaos/agent-v2.mjs");
+    const isUpgraded = () => args.includes(second);
     /** From its next start it has the second version for new tasks, and the first for those that began under that. */
     const upgrade = () => {
-      const second = inRepository("chaos/agent-v2.mjs");
-      if (!args.includes(second)) args.splice(args.indexOf("serve") + 1, 0, second);
+      if (!isUpgraded()) args.splice(args.indexOf("serve") + 1, 0, second);
     };
-    return Object.assign(server, { upgrade, relays, skewClock, log, url: `http://127.0.0.1:${port}` });
+    return Object.assign(server, { upgrade, isUpgraded, relays, skewClock, log, url: `http://127.0.0.1:${port}` });
   });
   defer(() => Promise.all(replicas.map((replica) => replica.stop("SIGKILL"))));
   await Promise.all(replicas.map((replica) => replica.start()));

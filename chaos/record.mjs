@@ -102,7 +102,10 @@ async function play({ seed, waves, folder, unfenced, onFault, signal, defer }) {
     const hasBegun = ({ message }) => effects.all.findLast((effect) => effect.message === message);
     await until("tasks to begin", () => early.filter(hasBegun).length > early.length * 0.7, signal);
     sendOver(TAIL, wave.scripts.slice(early.length));
-    const look = () => findBusy({ replicas, victims: wave.victims, effects, canceled });
+    // A task waits for its version, so nobody would take over from the only replica that has that.
+    const upgraded = wave.kind === "freeze" ? wave.victims.filter((index) => replicas[index].isUpgraded()) : [];
+    const victims = wave.victims.filter((index) => upgraded.length > 1 || index !== upgraded[0]);
+    const look = () => findBusy({ replicas, victims, effects, canceled });
     const busy = await until(`running work for the fault "${wave.kind}" to hit`, look, signal);
     const annoy = async (kind) => {
       const from = Date.now();

@@ -44,7 +44,7 @@ test("on its own, under a proxy's path, it signs in and out, and outlasts a rest
   await backEnd.server.close();
   await sees(/The server does not answer.*as of.*Why is that/s);
   await click("Answer");
-  await sees(/HTTP 502/, app.card("Why is that?"));
+  await sees(/may or may not have arrived/, app.card("Why is that?"));
   backEnd = await operated(agent, { store });
   await sees(/Live/);
   await click("Answer");

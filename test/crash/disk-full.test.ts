@@ -111,7 +111,8 @@ test("retention frees a disk that the server has filled itself", async (context)
     context.skip("It takes the right to mount.");
   onTestFinished(() => void spawnSync("umount", ["--lazy", disk]));
   const first = await play.serve();
-  const fill = () => first.send(["quick", { data: "x".repeat(50_000) }]).then(fill, ({ status }) => status);
+  // A send that waited for its task would wait for ever, if the disk filled after the task was stored.
+  const fill = () => first.start(["quick", { data: "x".repeat(50_000) }]).then(fill, ({ status }) => status);
   expect(await fill()).toBe(503);
   await first.kill();
 
