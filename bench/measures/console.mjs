@@ -25,7 +25,7 @@ function requestsFor(middle) {
     ["By time", `tasks?until=${middle.createdAt}`, 50],
     ["By a context's id", `tasks?id=${middle.contextId}`, 1],
     ["Inbox", "inbox", 50],
-    ["By a message's id, which reads every task", `tasks?id=${middle.messageId}`, 1, "no target"],
+    ["By a message's id", `tasks?id=${middle.messageId}`, 1],
   ];
 }
 
@@ -81,7 +81,7 @@ export async function measure({ completed, paused, requests: count, atMost }) {
         ...requests.map(([name], at) => [name, ...Object.values(stores).map((times) => figure(times[at], 1))]),
       ],
       targets: Object.entries(stores).map(([store, times]) => {
-        const slowest = Math.max(...times.filter((_, at) => !requests[at][3]));
+        const slowest = Math.max(...times);
         const claim = `on ${store} the task list and the inbox answer in under ${atMost} ms`;
         return { claim, found: figure(slowest, 1), met: slowest < atMost };
       }),

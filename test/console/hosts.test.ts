@@ -18,7 +18,7 @@ test("on its own, under a proxy's path, it signs in and out, and outlasts a rest
   const proxy = await listen(async (incoming, response) => {
     asked.push(incoming.url);
     if (!incoming.url.startsWith("/ops/")) return response.writeHead(404).end();
-    if (incoming.url === "/ops/api/tasks") await holding;
+    if (incoming.url.split("?")[0] === "/ops/api/tasks") await holding;
     const { method, headers } = incoming;
     const outgoing = request(
       backEnd.server.consoleUrl + incoming.url.slice(4),
@@ -56,7 +56,7 @@ test("on its own, under a proxy's path, it signs in and out, and outlasts a rest
   holding = new Promise((resolve) => {
     letGo = resolve;
   });
-  const times = (path) => asked.filter((url) => url === `/ops/api/${path}`).length;
+  const times = (path) => asked.filter((url) => url.split("?")[0] === `/ops/api/${path}`).length;
   await app.follow("Tasks");
   const rounds = times("server");
   await expect.poll(() => times("server")).toBeGreaterThan(rounds + 1);

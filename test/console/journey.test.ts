@@ -45,7 +45,9 @@ test("an operator follows a chain as it runs, approves it, reads its record and 
     .map((line) => JSON.parse(line));
   expect(entries).toEqual(await app.audit(id));
   expect(entries.filter(({ approved }) => approved)).toMatchObject([{ by: ZOE }, { by: ZOE }]);
-  expect(readFileSync((await app.download("Save as a test case")).path, "utf8")).toMatch(/^cases:.*PKG-1042/ms);
+  expect(readFileSync((await app.download("Save as a test case")).path, "utf8")).toMatch(
+    /^cases:.*send: My order has not arrived/ms,
+  );
 
   await follow("Charts");
   await sees(/Support\s+14.50 EUR\s+100%/, page.getByRole("table", { name: "Cost in EUR" }));
