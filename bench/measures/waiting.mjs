@@ -37,7 +37,7 @@ async function replay(store, count, changed) {
 export async function measure({ completed, replayed, waiting, memoryUnder, replayUnder }) {
   const folder = scratchFolder();
   const store = join(folder.path, "errand.db");
-  const order = (connection) => send(connection, "TASK_STATE_WORKING", { data: {} }, {}, { returnImmediately: true });
+  const order = (connection) => send(connection, "TASK_STATE_SUBMITTED", { data: {} }, {}, { returnImmediately: true });
   const use = async (server) => {
     const add = async (from, to) => {
       await load(server.url, order, { connections: 32, calls: to - from });

@@ -11,6 +11,8 @@ const TAP: unique symbol = Symbol.for("errand.modelTap");
 const holder = globalThis as { [TAP]?: ModelTap };
 
 const UUID = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi;
+/** Every call's whole prompt is searched, and this is much quicker to look for. */
+const UUID_MIDDLE = /-[\da-f]{4}-[\da-f]{4}-/i;
 /** A file's content, which is too long to keep and says nothing to a reader. */
 const BASE64 = /^(data:[^,]{0,200},)?[A-Za-z\d+/]{1024}[A-Za-z\d+/=]*$/;
 
@@ -24,20 +26,25 @@ export function callModel(request: ModelRequest, answer: Answer, work: ModelWork
 }
 
 /** All that decides a model's answer. UUIDs are left out, because those of tasks and keys differ in every run. */
-export function describeRequest({ model, prompt, settings }: ModelRequest): Json {
+export function describeRequest(request: ModelRequest): Json {
+  return JSON.parse(requestText(request));
+}
+
+function requestText({ model, prompt, settings }: ModelRequest): string {
   const json = JSON.stringify({ model, prompt, settings }, function (this: Record<string, unknown>, key, value) {
     const given = this[key];
     if (given instanceof Uint8Array) return `<file ${shortHash(given)}>`;
-    if (typeof value === "string") return BASE64.test(value) ? `<file ${shortHash(value)}>` : value;
+    if (typeof value === "string")
+      return !value.includes(" ") && BASE64.test(value) ? `<file ${shortHash(value)}>` : value;
     return typeof value === "bigint" ? String(value) : value;
   });
-  return JSON.parse(json.replace(UUID, "<uuid>"));
+  return UUID_MIDDLE.test(json) ? json.replace(UUID, "<uuid>") : json;
 }
 
 /** `undefined` for a request that JSON cannot hold. */
 export function digestOfRequest(request: ModelRequest): string | undefined {
   try {
-    return shortHash(JSON.stringify(describeRequest(request)));
+    return shortHash(requestText(request));
   } catch {
     return undefined;
   }
