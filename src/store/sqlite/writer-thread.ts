@@ -2,22 +2,38 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import type { WriteRequest } from "./connection.ts";
-import { Connection } from "./connection.ts";
+import { acquire, type ExitLock, release } from "./exit-lock.ts";
 
 const CACHE_KIB = 16 * 1024;
 
-const connection = new Connection((workerData as { path: string }).path);
+const { path, lock } = workerData as { path: string; lock: ExitLock };
+
+// Loading the addon is a call into it too.
+acquire(lock);
+const { Connection } = await import("./connection.ts");
+const connection = new Connection(path);
 connection.configure(CACHE_KIB);
+release(lock);
 
 parentPort?.on("message", (request: WriteRequest | null) => {
-  if (request === null) {
-    connection.close();
-    parentPort?.close();
-    return;
-  }
+  acquire(lock);
   try {
-    parentPort?.postMessage(connection.write(request));
-  } catch (error) {
-    parentPort?.postMessage({ error: (error as Error).message });
+    if (request === null) return close();
+    parentPort?.postMessage(write(request));
+  } finally {
+    release(lock);
   }
 });
+
+function write(request: WriteRequest): unknown {
+  try {
+    return connection.write(request);
+  } catch (error) {
+    return { error: (error as Error).message };
+  }
+}
+
+function close(): void {
+  connection.close();
+  parentPort?.close();
+}

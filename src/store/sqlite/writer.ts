@@ -1,6 +1,7 @@
 import type { Worker } from "node:worker_threads";
 import { startThread } from "../threads.ts";
 import type { Connection, WriteRequest, WriteResult } from "./connection.ts";
+import { acquireAtExit, newExitLock } from "./exit-lock.ts";
 
 export interface Writer {
   write(request: WriteRequest): Promise<WriteResult>;
@@ -20,7 +21,11 @@ class ThreadWriter implements Writer {
   #closed = false;
 
   constructor(path: string) {
-    this.#thread = startThread(import.meta.url, "./writer-thread.js", { path });
+    const lock = newExitLock();
+    this.#thread = startThread(import.meta.url, "./writer-thread.js", { path, lock });
+    // Before the other listeners, as that of "error" throws.
+    const forget = acquireAtExit(lock);
+    this.#thread.once("error", forget).once("exit", forget);
     this.#exited = new Promise((resolve) => this.#thread.once("exit", resolve));
     this.#thread.on("message", (result: WriteResult | { error: string }) => {
       const request = this.#waiting.shift();
