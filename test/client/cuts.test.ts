@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { serveProcess, tempDir } from "../support/process.ts";
-import { gate } from "../support/server.ts";
+import { gate, serveForTest } from "../support/server.ts";
 import { cardVia, connected, portOf, Transcript } from "./support/clients.ts";
 import { newScript, PEERS, ROUTES } from "./support/script.ts";
 import { relay, seeded } from "./support/sockets.ts";
@@ -108,4 +108,40 @@ test("on every route, the artifact survives a server that is killed and started 
     expect(proxy.cuts).toBeGreaterThan(0);
     expect((await newcomer.follow(following.taskId).result()).text).toBe(WHOLE);
   }
+});
+
+test("a server that comes back between a failed subscription and a read still gives every progress event", async () => {
+  const [cut, done] = [gate(), gate()];
+  const { url } = await serveForTest({
+    name: "Test",
+    description: "Reports",
+    async run(task) {
+      await task.progress("one");
+      await task.step("wait", () => cut.opened);
+      await task.progress("two");
+      done.open();
+      return "end";
+    },
+  });
+  const stream = new AbortController();
+  let refused = 0;
+  const down = async (address, init) => {
+    const body = String(init.body);
+    if (body.includes("SendStreamingMessage")) {
+      const response = await fetch(address, init);
+      return new Response(response.body.pipeThrough(new TransformStream(), { signal: stream.signal }), response);
+    }
+    if (!body.includes("SubscribeToTask") || refused++ >= 2) return fetch(address, init);
+    cut.open();
+    await done.opened;
+    // This is all that a browser says of a refused connection.
+    throw new TypeError("Failed to fetch");
+  };
+  const client = await connected(url, { fetch: down, retry: { backoff: 1 }, transport: "jsonrpc" });
+  const progress = [];
+  for await (const { statusUpdate } of client.stream("go")) {
+    progress.push(...(statusUpdate?.status.message?.parts ?? []).map(({ text }) => text));
+    if (progress.length === 1) stream.abort(new TypeError("network error"));
+  }
+  expect(progress).toEqual(["one", "two"]);
 });

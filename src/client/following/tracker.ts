@@ -143,7 +143,12 @@ export class Tracker {
       try {
         if (this.#streams) yield* this.#subscribe();
         // The stream was refused, or closed early. Agents do both once the task has ended.
-        if (!this.isEndedOrPaused) yield* this.#takeStored(await this.#fetchOnce());
+        if (!this.isEndedOrPaused) {
+          const task = await this.#fetchOnce();
+          // The agent may have been down until just now. Its stream has the events that a read would skip.
+          if (this.#deadStreams === MAX_DEAD_STREAMS && this.#lastEventId !== undefined) continue;
+          yield* this.#takeStored(task);
+        }
         // Events from before the registration are not pushed, so read the task once more.
         if (!this.isEndedOrPaused && (await this.#pushWaiter?.register(this.#channel, this.#id))) continue;
       } catch (error) {
@@ -182,6 +187,9 @@ export class Tracker {
   async *#subscribe(): Events {
     const cursor = this.#lastEventId;
     const before = this.#progress;
+    const deadStreams = this.#deadStreams;
+    // Unless this one breaks too.
+    this.#deadStreams = 0;
     let first = true;
     let replaysFrom: number | undefined;
     try {
@@ -200,7 +208,7 @@ export class Tracker {
     } catch (error) {
       this.#signal.throwIfAborted();
       // A proxy may buffer or break every stream, and still pass ordinary calls.
-      this.#deadStreams = this.#progress > before ? 0 : this.#deadStreams + 1;
+      if (this.#progress === before) this.#deadStreams = deadStreams + 1;
       if (isTransient(error) && mayHaveArrived(error) && this.#deadStreams >= MAX_DEAD_STREAMS) return;
       if (!(error instanceof A2AError) || isTransient(error)) throw error;
       // GetTask comes next, and gives the error again if it is about the task or the caller.
@@ -228,7 +236,11 @@ export class Tracker {
   }
 
   async #fetchOnce(): Promise<Task> {
-    const task = await this.#channel.call("GetTask", { id: this.#id }, this.#signal);
+    const task = await this.#channel.call("GetTask", { id: this.#id }, this.#signal).catch((error: unknown) => {
+      // The agent is down, which says nothing about its streams.
+      this.#deadStreams = 0;
+      throw error;
+    });
     this.#retries.reset();
     return task;
   }
