@@ -81,6 +81,7 @@ export class Runner implements TaskWorker {
   async run(id: string, request: RunRequest = {}): Promise<void> {
     const { task, result } = (await this.#claim(id, request)) ?? {};
     if (task && result === "suspect") await this.#runSuspect(task, request);
+    else if (task && result === "blamed") this.#suspects.blamed(task);
     else if (task && result === "claimed") await this.#execute(task, request.lost);
   }
 

@@ -17,7 +17,7 @@ function search(crashCounts, ranMs = 0) {
     await vi.waitFor(() => expect(started).not.toEqual([]));
     return started.splice(0);
   };
-  return { nextRound, started, outlived };
+  return { suspects, nextRound, started, outlived };
 }
 
 test("those with the most crashes run half at a time, and the rest then run at once", async () => {
@@ -40,4 +40,17 @@ test("a round lasts twice as long as the last run, and whoever joins a long step
   expect(started).toEqual([]);
   await vi.advanceTimersByTimeAsync(5000);
   expect([await nextRound(), outlived]).toMatchObject([[{ name: "b", alone: false }], ["a"]]);
+});
+
+test("once a task is blamed, those that crashed beside it run at once, also in the middle of a round", async () => {
+  const { suspects, nextRound } = search({ a: 4, b: 4, c: 4, d: 4, e: 3 });
+  expect(await nextRound()).toMatchObject([{ name: "a" }, { name: "b" }]);
+  suspects.blamed({ crashes: 7 });
+  expect(await nextRound()).toMatchObject([{ name: "c" }, { name: "d" }, { name: "e" }]);
+});
+
+test("those with as many crashes as the blamed task are still searched", async () => {
+  const { suspects, nextRound } = search({ a: 5, b: 5, c: 3 });
+  suspects.blamed({ crashes: 5 });
+  expect(await nextRound()).toMatchObject([{ name: "a", alone: true }]);
 });

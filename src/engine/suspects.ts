@@ -24,10 +24,19 @@ export class Suspects {
   /** Those that are running and have made no progress yet. */
   readonly #running = new Set<Suspect>();
   #searching = false;
+  /** The crash count of the last task that was blamed. It explains the crashes of every suspect that has fewer. */
+  #explained = 0;
+  #endRound: (() => void) | undefined;
 
   add(suspect: Suspect): void {
     this.#waiting.add(suspect);
     if (!this.#searching) void this.#search();
+  }
+
+  /** Call it when a task has been failed for its crashes. The suspects that it made then run at once. */
+  blamed({ crashes }: TaskRecord): void {
+    this.#explained = crashes;
+    this.#endRound?.();
   }
 
   async #search(): Promise<void> {
@@ -38,7 +47,9 @@ export class Suspects {
     while (this.#waiting.size > 0) {
       const all = [...this.#waiting];
       for (const { task } of all) mostCrashes = Math.max(mostCrashes, task.crashes);
-      const candidates = all.filter(({ task }) => task.crashes === mostCrashes).sort((a, b) => ranMs(a) - ranMs(b));
+      const candidates = all
+        .filter(({ task }) => task.crashes === mostCrashes && task.crashes >= this.#explained)
+        .sort((a, b) => ranMs(a) - ranMs(b));
       // With no candidate left, the rest need not take turns.
       await this.#round(candidates.length > 0 ? candidates.slice(0, Math.ceil(candidates.length / 2)) : all);
     }
@@ -54,7 +65,8 @@ export class Suspects {
       await suspect.run(alone);
       this.#running.delete(suspect);
     });
-    await within(Math.min(longest, MAX_ROUND_MS), Promise.all(cleared));
+    const ended = new Promise<void>((resolve) => (this.#endRound = resolve));
+    await within(Math.min(longest, MAX_ROUND_MS), Promise.race([Promise.all(cleared), ended]));
     await Promise.all(suspects.map((suspect) => this.#running.has(suspect) && suspect.outlived()));
   }
 }

@@ -75,7 +75,7 @@ test.each([
   },
 );
 
-test("the killer among many is found by halving, and the others complete", { timeout: 360_000 }, async () => {
+test("the killer among many is found by halving, and the others then run together", { timeout: 240_000 }, async () => {
   const play = stage();
   const first = await play.serve();
   const killer = await first.start("killer");
@@ -94,16 +94,18 @@ test("the killer among many is found by halving, and the others complete", { tim
     let died = false;
     void server.exited.then(() => (died = true));
     const isOver = async () => died || (await client?.state(killer.id).catch(() => undefined)) === "TASK_STATE_FAILED";
-    await expect.poll(isOver, { timeout: 180_000 }).toBe(true);
+    await expect.poll(isOver, { timeout: 90_000 }).toBe(true);
     return died ? undefined : client;
   };
   let client;
+  let before;
   while (!client) {
+    before = count("bystander");
     client = await restart();
     // Three deaths make suspects of all 16. At worst the killer is then among 8, 4 and 2, and twice alone.
     expect(count("kill")).toBeLessThanOrEqual(8);
   }
-  // Those that are still suspects take turns until they make progress.
+  await expect.poll(() => count("bystander") - before, { timeout: 90_000 }).toBe(15);
   play.open("bystander");
   for (const { id } of bystanders) await expect.poll(() => client.state(id)).toBe("TASK_STATE_COMPLETED");
 });

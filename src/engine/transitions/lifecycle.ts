@@ -128,7 +128,7 @@ export function claim(
   tx: Transaction,
   runner: string | undefined,
   round?: { alone: boolean },
-): "claimed" | "suspect" | "idle" {
+): "claimed" | "suspect" | "blamed" | "idle" {
   const { task } = tx;
   expire(tx);
   if (task.readyAt === undefined) return "idle";
@@ -141,7 +141,7 @@ export function claim(
     const died = runner === undefined ? "died" : "died or stopped responding";
     const text = `The task failed: its server ${died} ${task.crashes} times in a row while running it.`;
     stop(tx, "TASK_STATE_FAILED", { parts: [{ text }] });
-    return "idle";
+    return "blamed";
   }
   if (task.crashes >= SUSPECT_CRASHES && !round) return "suspect";
   task.lastCrash &&= { ...task.lastCrash, rerun: { since: tx.now, alone: round?.alone === true } };
