@@ -257,6 +257,25 @@ test("a child can be given the URL, and what it relays does not show it", async 
   expect(task.artifacts.map(textOf)).toEqual([expect.stringMatching(/\/hidden$/), "called"]);
 });
 
+test("a URL that a child streams in pieces is masked too, also across a pause", async () => {
+  let secret;
+  const parent = agentOf("Parent", async (task) => {
+    const url = await task.eventUrl("done");
+    secret = url.slice(-32);
+    await task.delegate("ask", "child", url, { relay: true });
+  });
+  const child = agentOf("Child", async (task) => {
+    const { text } = task.input;
+    await task.step("begin", ({ write }) => [...text.slice(0, -20)].map((letter) => write("echo", letter)).length);
+    await task.ask("more", "More?");
+    await task.step("end", ({ write }) => [...`${text.slice(-20)} end`].map((letter) => write("echo", letter)).length);
+  });
+  const { ann } = await operated([parent, child]);
+  const task = await ann.send("yes", { taskId: (await ann.send("go")).id });
+  expect(textOf(task.artifacts[0])).toMatch(/\/(erlk_)?hidden end$/);
+  expect(JSON.stringify(task)).not.toContain(secret.slice(-20));
+});
+
 test("a failed task takes events, and its successors inherit them and its URL", async () => {
   let failures = 2;
   const [early, store] = [gate(), newLocation({ lasts: true })];
@@ -410,19 +429,15 @@ describe.each(MODES)("a wait in a loop, %s", (_, mode) => {
     for (;;) if (await Promise.race([task.waitFor("paid", options), task.sleep("remind", "1d")])) return "Paid";
   };
 
-  test("fails the task if the one that lost a race would take its event", async () => {
-    const agent = underTest(racing(), mode);
-    const task = await agent.send("go");
-    await agent.advance("25h");
-    expect(await agent.get(task)).toMatchObject({ state: "failed", status: expect.stringContaining("Promise.race") });
-  });
-
-  test("warns if the earlier one has a timeout, as it may be another branch's", async () => {
-    const agent = underTest(racing({ timeout: "9d" }), mode);
-    await agent.send("go");
-    await agent.advance("25h");
-    expect(JSON.stringify(agent.logs)).toContain("Promise.race");
-  });
+  test.each([{}, { timeout: "9d" }])(
+    "fails the task if the loser of a race would take its event: %o",
+    async (options) => {
+      const agent = underTest(racing(options), mode);
+      const task = await agent.send("go");
+      await agent.advance("25h");
+      expect(await agent.get(task)).toMatchObject({ state: "failed", status: expect.stringContaining("Promise.race") });
+    },
+  );
 
   test("with a timeout in place of the race, gets an event that comes during the reminder", async () => {
     const agent = underTest(async (task) => {

@@ -6,6 +6,7 @@ import { foldUpTo } from "../../engine/read/read-task.ts";
 import { bytesOf } from "../../engine/recordable.ts";
 import type { Child } from "../../engine/records/child.ts";
 import { AFFECTS } from "../../engine/records/event.ts";
+import { StreamMask } from "../../engine/run/stream-mask.ts";
 import { scanned } from "../../engine/scan.ts";
 import { addChunk, closeArtifact } from "../../engine/transitions/artifacts.ts";
 import { setStatus } from "../../engine/transitions/status.ts";
@@ -27,6 +28,8 @@ const MAX_ID_LENGTH = 256;
 export class Relay {
   readonly #lease: Lease;
   readonly #artifactIds: Set<string>;
+  /** One for each artifact. A sync attempt begins with a snapshot, from which they learn the text so far. */
+  readonly #masks = new Map<string, StreamMask>();
   #chunks = 0;
 
   constructor(lease: Lease) {
@@ -40,7 +43,7 @@ export class Relay {
       await this.#catchUp(task.artifacts, task.status.state === "TASK_STATE_COMPLETED");
     if (relay.artifacts && artifactUpdate) {
       const { artifact, append = false, lastChunk = false } = artifactUpdate;
-      await this.#chunk(await this.#asOurs(artifact), append, lastChunk);
+      await this.#chunk(await this.#asOurs(artifact, append), append, lastChunk);
     }
     const status = (task ?? statusUpdate)?.status;
     if (relay.progress && status?.state === "TASK_STATE_WORKING") await this.#progress(status, statusUpdate?.metadata);
@@ -51,7 +54,7 @@ export class Relay {
     const { env, task } = this.#lease;
     const { fold } = await foldUpTo(env.tasks, task, undefined, AFFECTS.content);
     for (const artifact of artifacts) {
-      const ours = await this.#asOurs(artifact);
+      const ours = await this.#asOurs(artifact, false);
       const change = difference(fold.artifact(ours.artifactId), ours);
       // In a snapshot, an artifact marked incomplete is known to have ended.
       const hasEnded = whole || ours.metadata?.incomplete === true;
@@ -59,7 +62,7 @@ export class Relay {
     }
   }
 
-  async #asOurs(artifact: Artifact): Promise<Artifact> {
+  async #asOurs(artifact: Artifact, append: boolean): Promise<Artifact> {
     const { child } = this.#lease;
     const { artifactId, name, description, metadata, parts } = artifact;
     const ownId = uuidFrom(Buffer.from(artifactId), child.id);
@@ -67,12 +70,14 @@ export class Relay {
       const fits = artifactId.length <= MAX_ID_LENGTH;
       return { ...artifact, artifactId: fits ? artifactId : ownId, parts: await this.#scanned(parts) };
     }
+    const mask = (append && this.#masks.get(ownId)) || new StreamMask();
+    this.#masks.set(ownId, mask);
     return compact({
       artifactId: ownId,
       name: `${child.name}/${name ?? artifactId}`,
       description,
       metadata,
-      parts: await this.#scanned(parts),
+      parts: await this.#scanned(mask.mask(parts)),
     });
   }
 

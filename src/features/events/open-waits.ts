@@ -12,30 +12,23 @@ const FIX = "Use the timeout of waitFor in place of the race, or give each wait 
 
 /** The waits of one run that have no `signal`, and so cannot be withdrawn. */
 export class OpenWaits {
-  readonly #byName = new Map<string, Map<Operation, { hasTimeout: boolean }>>();
+  readonly #byName = new Map<string, Set<Operation>>();
 
-  /** Waits that the code calls together are parallel on purpose. So may be one with a `timeout`, which only warns. */
+  /** Throws if an earlier wait of this name is open. Waits that the code calls together are parallel on purpose. */
   check({ run, call, openWait }: Operation, name: string): void {
-    if (openWait) return;
-    let warns = false;
-    for (const [other, { hasTimeout }] of this.#byName.get(name) ?? []) {
-      // They were added in the order of their positions.
-      if (other.call.record.position >= call.record.position) break;
-      warns = true;
-      if (hasTimeout) continue;
-      const why = `waitFor(${quote(name)}) was called while an earlier one is still waiting`;
-      const error = new ErrandError("INVALID_OPTIONS", `${why}. ${RISK}. ${FIX}.`);
-      run.misused(error);
-      throw error;
-    }
-    const message = `A waitFor began while an earlier one of its name is still waiting. ${RISK}. ${FIX}`;
-    if (warns) run.redactor.log.warn({ ...run.logFields, event: name }, message);
+    // They were added in the order of their positions.
+    const [first] = this.#byName.get(name) ?? [];
+    if (openWait || !first || first.call.record.position >= call.record.position) return;
+    const why = `waitFor(${quote(name)}) was called while an earlier one is still waiting`;
+    const error = new ErrandError("INVALID_OPTIONS", `${why}. ${RISK}. ${FIX}.`);
+    run.misused(error);
+    throw error;
   }
 
   /** Returns the function that removes it. */
-  add(operation: Operation, name: string, hasTimeout: boolean): () => void {
-    const open = this.#byName.get(name) ?? new Map();
-    this.#byName.set(name, open.set(operation, { hasTimeout }));
+  add(operation: Operation, name: string): () => void {
+    const open = this.#byName.get(name) ?? new Set();
+    this.#byName.set(name, open.add(operation));
     return () => {
       open.delete(operation);
       if (open.size === 0) this.#byName.delete(name);

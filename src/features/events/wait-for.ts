@@ -52,7 +52,7 @@ export function planWaitFor(
   const live: Plan["live"] = async (operation) => {
     const validator = options.schema === undefined ? undefined : compile(operation, options.schema, what);
     open.check(operation, name);
-    const remove = options.signal ? undefined : open.add(operation, name, options.timeout !== undefined);
+    const remove = options.signal ? undefined : open.add(operation, name);
     return nextEvent(env, operation, { ...options, name, validator }).finally(remove);
   };
   return { live };
