@@ -15,8 +15,8 @@ test.each([
   ["[::]", undefined, "http://127.0.0.1:9999", "127.0.0.1:9998"],
   ["::1", "other.example", "http://[::1]:9999", "[::1]:9998"],
   ["192.0.2.7", "other.example", "http://192.0.2.7:9999", "192.0.2.7:9998"],
-])("bound to %s and dialled as %s, it is at %s", (host, dialled, url, grpc) => {
-  expect([site({ host }).url(dialled), site({ host }).grpcAddress(dialled)]).toEqual([url, grpc]);
+])("bound to %s and reached as %s, it is at %s", (host, origin, url, grpc) => {
+  expect([site({ host }).url(origin), site({ host }).grpcAddress(origin)]).toEqual([url, grpc]);
 });
 
 test("a gRPC caller's authority gives the name, and not the HTTP port", () => {

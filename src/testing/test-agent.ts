@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import type { AgentDefinition } from "../agent/definition.ts";
 import { type PreparedAgent, prepareAgent } from "../agent/prepared-agent.ts";
@@ -7,7 +8,6 @@ import type { PreparedSchedule } from "../agent/schedules.ts";
 import { prepareAgents, withOlder } from "../agent/versions.ts";
 import { taskNotFound } from "../engine/records/task.ts";
 import { registrySchema } from "../features/delegation/settings.ts";
-import { bytesOf } from "../features/files/files.ts";
 import { tickOf } from "../features/schedules/schedules.ts";
 import { OutboundGuard } from "../net/outbound/guard.ts";
 import { allowRules, OutboundPolicy } from "../net/outbound/policy.ts";
@@ -158,7 +158,7 @@ export function openTestAgent(
     },
     async download(part) {
       const file = await runtime.env.files.openLocal(part);
-      if (file) return bytesOf(file.stream);
+      if (file) return buffer(file.stream);
       throw invalidOptions("download takes a part that has raw bytes, or one that task.file has made.");
     },
     async sendEvent({ id }, name, data, given) {

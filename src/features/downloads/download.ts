@@ -1,6 +1,7 @@
 /** Reads a file part: from its own bytes, from the file store, or through the outbound guard. */
 
 import { addAbortSignal } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import type { Download, OpenedFile } from "../../agent/files.ts";
 import type { Owner } from "../../engine/records/task.ts";
@@ -12,7 +13,7 @@ import { overlaps } from "../../protocol/media-types.ts";
 import * as option from "../../protocol/options.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { FeatureEnvironment } from "../environment.ts";
-import { bytesOf, streamOf } from "../files/files.ts";
+import { streamOf } from "../files/files.ts";
 import { referenceTo } from "../files/references.ts";
 
 const DEFAULT_DOWNLOAD_BYTES = 25 * 1024 * 1024;
@@ -40,7 +41,7 @@ export async function download(
   const { signal = ended, maxBytes = DEFAULT_DOWNLOAD_BYTES, ...rest } = option.parse(optionsSchema, given, "download");
   const limits = { ...rest, maxBytes, signal: AbortSignal.any([signal, ended]) };
   const local = await env.files.openLocal(source, owner);
-  if (local) return { bytes: await bytesOf(checked(local, limits).stream), mediaType: local.mediaType };
+  if (local) return { bytes: await buffer(checked(local, limits).stream), mediaType: local.mediaType };
   const url = urlIn(source, "download");
   const { bytes, mediaType } = successful(url, await env.guard.request(url, limits));
   if (!env.scan) return { bytes, mediaType };

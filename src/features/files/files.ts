@@ -113,7 +113,3 @@ function mismatch(found: string, declared: string | number): RefusedFile {
     `What arrived has ${found}, and not ${declared}. It was not kept. Send it again.`,
   );
 }
-
-export async function bytesOf(stream: Readable): Promise<Buffer> {
-  return Buffer.concat(await stream.toArray());
-}

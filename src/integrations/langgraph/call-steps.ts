@@ -6,12 +6,12 @@ import type { Answer } from "../models/answer.ts";
 import { ModelSteps } from "../models/model-steps.ts";
 import { shortened, ToolSteps } from "../models/tool-steps.ts";
 import type { AnswerText } from "./answer-text.ts";
+import type { Entry } from "./call-log.ts";
 import type { Answers, Call, ModelJob, ModelOutcome, Question, ToolJob, ToolOutcome } from "./calls.ts";
 import { confirmedAnswers } from "./confirmed-answers.ts";
 import { hashOf } from "./framework.ts";
 import { type GraphRun, outOfSteps } from "./graph-run.ts";
 import { runTool } from "./inner-calls.ts";
-import type { Entry } from "./ledger.ts";
 import { TOP_GRAPH } from "./node-watcher.ts";
 import type { Settings } from "./options.ts";
 import { askAll } from "./questions.ts";
@@ -38,20 +38,20 @@ export class CallSteps {
 
   /** `taskId` is that of the task that first saw the call. The graph gets the call's error, so this does not reject. */
   async perform(call: Call, taskId: string): Promise<void> {
-    const { ledger, wake } = this.#run;
+    const { callLog, wake } = this.#run;
     // LangGraph counts its steps from each start, so a loop that often pauses would never reach the limit.
     const firstStep = this.#firstSteps.get(call.graph) ?? call.step;
     this.#firstSteps.set(call.graph, firstStep);
     if (call.step - firstStep >= call.recursionLimit) return this.#task.fail(outOfSteps());
     if (call.graph === TOP_GRAPH) this.#lastTopCall = call;
-    const [entry, number] = [ledger.add(call), ++this.#count];
+    const [entry, number] = [callLog.add(call), ++this.#count];
     try {
       const result = await (call.kind === "model" ? this.#model(call, entry, number) : this.#tool(call, entry, number));
-      ledger.settle(entry, { result });
+      callLog.settle(entry, { result });
     } catch (error) {
       // When a failed task is resumed, a call that had failed is made anew.
-      if (taskId !== this.#task.id && !entry.request) ledger.remove(entry);
-      else ledger.settle(entry, { error });
+      if (taskId !== this.#task.id && !entry.request) callLog.remove(entry);
+      else callLog.settle(entry, { error });
     }
     wake();
   }

@@ -8,10 +8,10 @@ import type { Interrupt } from "@langchain/langgraph";
 import type { StepAttempt, TaskContext } from "../../index.ts";
 import { Failed } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import { CallLog, type Entry } from "./call-log.ts";
 import { type Answers, type Call, type Job, type Question, type Submit, scope } from "./calls.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import { langGraph } from "./framework.ts";
-import { type Entry, Ledger } from "./ledger.ts";
 import { NodeWatcher } from "./node-watcher.ts";
 import type { PreparedGraph } from "./refusals.ts";
 import { StepMemory } from "./step-memory.ts";
@@ -22,7 +22,7 @@ export type Advance<Ending> =
   { calls: Call[]; isBusy: boolean; ended: number; taskId: string } | { questions: Question[] } | { ending: Ending };
 
 export class GraphRun {
-  readonly ledger: Ledger = new Ledger();
+  readonly callLog: CallLog = new CallLog();
   readonly memory: StepMemory;
   readonly checkpointer: Checkpointer;
   readonly config: RunnableConfig;
@@ -74,9 +74,9 @@ export class GraphRun {
   /** Runs the graph until it has new calls, waits for calls only, or ends. */
   advance<Ending>({ signal }: StepAttempt, readEnding: (state: unknown) => Promise<Ending>): Promise<Advance<Ending>> {
     return this.memory.lend(signal, async () => {
-      await this.#until(() => this.ledger.fresh.length > 0 || this.#isBlocked());
+      await this.#until(() => this.callLog.fresh.length > 0 || this.#isBlocked());
       const end = this.#end;
-      const { fresh: calls, ended } = this.ledger;
+      const { fresh: calls, ended } = this.callLog;
       if (!end) return { calls, ended, isBusy: !this.#isBlocked(), taskId: this.#task.id };
       if ("error" in end) throw end.error;
       const interrupts = (end.state as { __interrupt__?: Interrupt[] } | undefined)?.__interrupt__;
@@ -88,8 +88,8 @@ export class GraphRun {
 
   /** Waits for the node to make the call, which after a restart it has yet to do. Call it inside `memory.lend`. */
   async jobOf(entry: Entry): Promise<Job> {
-    const { ledger } = this;
-    const isStuck = (): boolean => this.#isBlocked() && ledger.fresh.length === ledger.waiting.size;
+    const { callLog } = this;
+    const isStuck = (): boolean => this.#isBlocked() && callLog.fresh.length === callLog.waiting.size;
     if (!entry.request) await this.#until(() => entry.request !== undefined || isStuck());
     if (entry.request) return entry.request.job;
     if (this.#end && "error" in this.#end) throw this.#end.error;
@@ -100,7 +100,7 @@ export class GraphRun {
   }
 
   #isBlocked(): boolean {
-    const callers = new Set([...this.ledger.waiting].map(({ job }) => job.call.node));
+    const callers = new Set([...this.callLog.waiting].map(({ job }) => job.call.node));
     return callers.size > 0 && this.#watcher?.allWait(callers) === true;
   }
 
@@ -132,11 +132,11 @@ export class GraphRun {
           ),
         });
       this.wake();
-      return this.ledger.submit(job);
+      return this.callLog.submit(job);
     };
-    this.ledger.graphStarted();
+    this.callLog.graphStarted();
     this.#watcher = new NodeWatcher({
-      started: (node) => this.ledger.nodeStarted(node),
+      started: (node) => this.callLog.nodeStarted(node),
       ended: this.wake,
       refused: (error) => end({ error }),
     });

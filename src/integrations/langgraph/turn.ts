@@ -74,7 +74,7 @@ async function runToEnd(
     if ("calls" in reached) {
       if (await steering?.restartsBefore(reached.calls)) continue;
       // A call may have ended after the step last looked.
-      const hasNews = run.ledger.ended > reached.ended;
+      const hasNews = run.callLog.ended > reached.ended;
       for (const call of reached.calls) {
         const performed: Promise<unknown> = steps.perform(call, reached.taskId).then(() => running.delete(performed));
         running.add(performed);

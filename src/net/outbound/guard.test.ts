@@ -15,7 +15,7 @@ function guardOf(resolve = async () => [], allow = ["127.0.0.1"]) {
   return (url, options = {}) => guard.request(url, { ...LIMITS, ...options });
 }
 
-test("the address that is checked is the one that is dialled, each time", async () => {
+test("the address that is checked is the one that is connected to, each time", async () => {
   const asked = vi.fn((_, response) => response.writeHead(200, { connection: "close" }).end("hello"));
   const { port } = await listen(asked);
   const resolve = vi.fn(async () => resolved("127.0.0.2")).mockResolvedValueOnce(resolved("127.0.0.2", "127.0.0.1"));
@@ -90,7 +90,7 @@ describe("behind a proxy", () => {
     expect([proxy.targets, resolve.mock.calls]).toEqual([[`files.test:${port}`], [["inner.test"]]]);
   });
 
-  test("loopback and the hosts in NO_PROXY are dialled directly, and checked as before", async () => {
+  test("loopback and the hosts in NO_PROXY are reached directly, and checked as before", async () => {
     const { proxy, port } = await proxied();
     vi.stubEnv("no_proxy", "other.test, .near.test");
     const request = guardOf(async (name) => resolved(name === "good.near.test" ? "127.0.0.1" : "127.0.0.2"));

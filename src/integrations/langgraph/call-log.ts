@@ -18,7 +18,7 @@ export interface Entry {
   request?: Request;
 }
 
-export class Ledger {
+export class CallLog {
   /** How many calls have ended. */
   ended = 0;
   readonly waiting: Set<Request> = new Set();
