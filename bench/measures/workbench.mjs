@@ -1,14 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
+import { findChromium, INSTALL_CHROMIUM } from "../../scripts/chromium.mjs";
 import { figure, range } from "../report.mjs";
 import { COMMAND, withServer } from "../server-process.mjs";
 import { median, percentile } from "../statistics.mjs";
 
 const TITLE = "A long stream in the workbench";
-const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
+const CHROMIUM = findChromium();
 /** About four rows, as from a wheel that is turned quickly. */
 const PIXELS_A_FRAME = 120;
 
@@ -65,9 +65,9 @@ async function trial(browser, link, url, { events, frames }) {
 }
 
 export async function measure(plan) {
-  if (!existsSync(CHROMIUM)) {
+  if (!CHROMIUM) {
     const target = { claim: "the workbench is measured", found: "no Chromium", met: false };
-    const method = [`There is no ${CHROMIUM}. Install Chromium, or give its path in CHROMIUM.`];
+    const method = [`Chromium is not installed. ${INSTALL_CHROMIUM}`];
     return { title: TITLE, method, rows: [["Not measured"]], targets: [target] };
   }
   const { rounds, events, frames, frameAtMost } = plan;

@@ -1,17 +1,16 @@
-import { existsSync } from "node:fs";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
+import { findChromium, INSTALL_CHROMIUM } from "../../scripts/chromium.mjs";
 import { requires } from "./requires.ts";
 
-const CHROMIUM = "/usr/bin/chromium";
+const CHROMIUM = findChromium();
 /** The browser reaches nothing but this machine's loopback address. */
 const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
 
 /** A page in a browser of its own, until the test ends. */
 export async function newPage(context, options = {}) {
-  const install = "Run: apt-get install chromium";
-  requires(context, { name: "Chromium", present: existsSync(CHROMIUM), install, platforms: ["linux"] });
+  requires(context, { name: "Chromium", present: CHROMIUM !== undefined, install: INSTALL_CHROMIUM });
   const browser = await chromium.launch({ executablePath: CHROMIUM, args });
   onTestFinished(() => browser.close());
   const profile = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], ...options });
