@@ -8,6 +8,7 @@ import { ROOT } from "./support/process.ts";
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = [
   "README.md",
+  "CONTRIBUTING.md",
   ...readdirSync(join(ROOT, "docs"))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
