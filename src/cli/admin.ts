@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import type { AdminFlags } from "./admin/flags.ts";
+import type { RerunFlags } from "./admin/rerun.ts";
 import { envFileOption } from "./env-file.ts";
 
 const AFTER = `
@@ -8,7 +9,8 @@ It calls the server's console port, with the token in ERRAND_ADMIN_TOKEN. An act
 Examples:
   errand admin failures --url http://127.0.0.1:9996
   errand admin resume --cause 3f2a9c0d1e4b5a67 --yes
-  errand admin cancel --agent refunds --held --reason "Sent by mistake" --yes`;
+  errand admin cancel --agent refunds --held --reason "Sent by mistake" --yes
+  errand admin rerun 019b7c3e-5a10-7d42-9c61-0f8e2b6a4d17 --from "send mail"`;
 
 const ACTIONS = [
   ["resume", "resume", "Resume the failed tasks that match, each chain at its top"],
@@ -42,8 +44,14 @@ export function adminCommand(): Command {
       if (id === undefined) await (await reading()).listJobs(flags);
       else process.exitCode = await (await import("./admin/jobs.ts")).followJob(id, flags);
     });
+  const rerun = new Command("rerun")
+    .description("Run an ended task again from one of its steps, as a new task")
+    .argument("<id>", "the task")
+    .requiredOption("--from <step>", "the step's name, or its key")
+    .option("--confirm <code>", "do it; without this it lists what would be repeated, and gives the code")
+    .action(async (id: string, flags: RerunFlags) => (await import("./admin/rerun.ts")).rerun(id, flags));
   const admin = new Command("admin").description("Find a server's tasks, and repair them in bulk");
-  for (const command of [tasks, failures, ...actions, jobs]) {
+  for (const command of [tasks, failures, ...actions, rerun, jobs]) {
     command
       .option("--url <url>", "the console's address (ERRAND_ADMIN_URL)")
       .option("--operator <name>", "your name, for the audit")

@@ -12,7 +12,7 @@ import { type History, readHistory } from "./run/history.ts";
 import { chooseRetries } from "./run/resume-retries.ts";
 import type { RunOptions } from "./run/run.ts";
 import { RunLoop } from "./run/run-loop.ts";
-import { Transaction } from "./transaction.ts";
+import { Transaction, type Transition } from "./transaction.ts";
 
 /** Code that awaits something outside its operations may never go on. */
 const MAX_REPLAY_MS = 10_000;
@@ -23,22 +23,14 @@ const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 export type Verdict = "fits" | "unknown" | Hold;
 
 export async function checkReplay(
-  given: Environment,
+  env: Environment,
   features: readonly Feature[],
   agent: PreparedAgent,
   task: TaskRecord,
 ): Promise<Verdict> {
-  const env = { ...given, log: SILENT };
   const memory = new Reservation("run", task.caller);
-  const replay = async (history: History, options: RunOptions): Promise<RunLoop | undefined> => {
-    // A copy, as the code may modify the results that it is given.
-    const run = new RunLoop(env, agent, task, structuredClone(history), { ...options, unclaimed: true });
-    await within(
-      MAX_REPLAY_MS,
-      run.execute(task, () => callAgent(run, features)),
-    );
-    return run.stopped ? run : void run.abandon();
-  };
+  const replay = (history: History, options: RunOptions): Promise<RunLoop | undefined> =>
+    dryRun(env, agent, task, history, options, (run) => callAgent(run, features));
 
   try {
     // A running task may have added to its journal since its record was read.
@@ -62,6 +54,27 @@ export async function checkReplay(
   } finally {
     memory.close();
   }
+}
+
+/** One replay with no claim and no log. Resolves to the stopped run, or to `undefined` if it came to no end. */
+export async function dryRun(
+  env: Environment,
+  agent: PreparedAgent,
+  task: TaskRecord,
+  history: History,
+  options: RunOptions,
+  code: (run: RunLoop) => Promise<Transition>,
+): Promise<RunLoop | undefined> {
+  // A copy, as the code may modify the results that it is given.
+  const run = new RunLoop({ ...env, log: SILENT }, agent, task, structuredClone(history), {
+    ...options,
+    unclaimed: true,
+  });
+  await within(
+    MAX_REPLAY_MS,
+    run.execute(task, () => code(run)),
+  );
+  return run.stopped ? run : void run.abandon();
 }
 
 /** Tries the run's last transition on a copy of the task, which is never committed. */

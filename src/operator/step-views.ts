@@ -37,7 +37,7 @@ export interface StepView {
   key: string;
   name: string;
   outcome: "done" | "failed" | "unfinished";
-  /** It ran in the failed task that this one resumes, which has its input and its attempts. */
+  /** It ran in the task that this one resumes or runs again, which has its input and its attempts. */
   inherited?: true;
   input?: Json;
   /** In place of a long `input`: the beginning of its JSON. */

@@ -42,6 +42,8 @@ export function summaryOf(task: TaskRecord): TaskSummary {
     parentTaskId,
     resumedFrom: task.resume?.from,
     resumedAs: task.resume?.as,
+    rerunOf: task.features.rerunOf?.from,
+    reruns: task.features.reruns,
   };
 }
 

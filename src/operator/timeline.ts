@@ -222,6 +222,10 @@ function inWords(entry: AuditEntry, { id }: TaskRecord): string | undefined {
       return `Failed by ${entry.by.subject}: ${entry.reason}`;
     case "resumed":
       return `Resumed by ${entry.by.subject} ${entry.as === id ? `from the task ${entry.from}` : `as the task ${entry.as}`}`;
+    case "ran-again": {
+      const other = entry.as === id ? `of the task ${entry.from}` : `as the task ${entry.as}`;
+      return `Run again by ${entry.by.subject} from ${describeKey(entry.key)} ${other}`;
+    }
     case "webhook-retried":
       return `A webhook was retried by ${entry.by.subject}`;
     case "version-changed":

@@ -56,6 +56,9 @@ export interface TaskSummary {
   /** The failed task that it resumes, and the task that resumes it. */
   resumedFrom?: string;
   resumedAs?: string;
+  /** The task that it runs again from a step, and the latest tasks that run it again. */
+  rerunOf?: string;
+  reruns?: readonly string[];
 }
 
 export interface ListedTask extends TaskSummary {
@@ -263,6 +266,8 @@ export type AuditEvent =
   | { event: "failed-by-operator"; by: Person; reason: string }
   /** Appears in the audit logs of both tasks. */
   | { event: "resumed"; by: Person; from: string; as: string }
+  /** Appears in the audit logs of both tasks. `key` is that of the step. */
+  | { event: "ran-again"; by: Person; from: string; as: string; key: string }
   | { event: "content-read"; by: Person; what: "steps" | "messages" }
   | { event: "webhook-retried"; by: Person; webhookId: string }
   | { event: "version-changed"; from: string; to: string }

@@ -4,6 +4,9 @@ import type { Cost } from "./delegation.ts";
 /** The integration sets this key on the attempt. The engine adds its value to the audit log when the attempt ends. */
 export const MODEL_CALL: unique symbol = Symbol("model call");
 
+/** The step in which a LangGraph graph runs its nodes. Its state is in checkpoints, and not in the journal. */
+export const GRAPH_STEP = "run graph";
+
 export interface ModelCall {
   provider: string;
   model: string;

@@ -13,12 +13,14 @@ import { storedFiles } from "../features/files/feature.ts";
 import type { FlowControl } from "../features/flow-control/flow-control.ts";
 import { journalCopies } from "../features/journal-copies/journal-copies.ts";
 import { memories } from "../features/memory/memory.ts";
+import { reruns } from "../features/reruns/reruns.ts";
 import { TelemetryObserver } from "../features/telemetry/observer.ts";
 import { webhooks } from "../features/webhooks/registration.ts";
 import type { ServiceEnvironment } from "./environment.ts";
 
 /** Every feature of the engine. A new one is a folder under `features/` and a line here. Their hooks run in this order. */
 export function featuresFor(env: ServiceEnvironment, delegator: Delegator, flowControl: FlowControl): Feature[] {
+  const notices = approvalLinks(env);
   return [
     // It may wake the task, which the others must see.
     flowControl,
@@ -34,7 +36,8 @@ export function featuresFor(env: ServiceEnvironment, delegator: Delegator, flowC
     storedFiles(env),
     events(env),
     corrections(env),
-    approvalLinks(env),
+    notices,
+    reruns(env, notices),
     webhooks(env.outbox),
     new TelemetryObserver(env),
   ];

@@ -146,6 +146,12 @@ function Confirmation({ action, task, change }: Intent): ReactNode {
             at its top.
           </Notice>
         )}
+        {action === "resume" && task.reruns && (
+          <Notice tone="warn">
+            This task has been run again from a step. A resume knows nothing of that, and would do the same work once
+            more.
+          </Notice>
+        )}
         {wording.ends && (
           <TextField
             label="Reason"

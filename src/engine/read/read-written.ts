@@ -43,7 +43,8 @@ export function readWritten(
   });
 }
 
-function addPart(segments: Segment[], by: string, part: Part): void {
+/** Joins adjacent plain text. */
+export function addPart(segments: Segment[], by: string, part: Part): void {
   if (isPlainText(part) && part.text === "") return;
   if (segments.at(-1)?.by !== by) segments.push({ by, parts: [] });
   const { parts } = segments.at(-1) as Segment;

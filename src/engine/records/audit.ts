@@ -25,8 +25,8 @@ type DetailEntry =
       trace?: ErrorTrace;
       model?: ModelCall;
     }
-  /** A use of `task.memory`, such as "set plan". */
-  | { kind: "remembered"; call: string }
+  /** A use of `task.memory`, such as "set plan". A read has its operation's `key`, and a write the start of its JSON. */
+  | { kind: "remembered"; call: string; key?: string; value?: string }
   | { kind: "slept"; key: string; start: number; end: number }
   /** A feature's wait has ended. `reason` is its kind. */
   | { kind: "waited"; key: string; reason: string; start: number; end: number };

@@ -24,6 +24,11 @@ export interface Start extends RequestDetails {
   firstTaskId: string;
   /** The origin at which the request reached the server, if the server does not know its own address. */
   requestOrigin?: string;
+  /**
+   * An operator has run another task again from a step, as this one. `earlierIds` are the tasks whose results it has,
+   * and `idInDigests` stands for all of them, and for this one, where a call's content has a task's id.
+   */
+  rerun?: { idInDigests: string; earlierIds: string[] };
 }
 
 export interface RecordedError {

@@ -27,7 +27,8 @@ function digestOf(run: Run, value: unknown): string {
 
 /** Replaces the ids of resumed tasks with the first task's, so that a new id does not count as changed content. */
 function asInFirstTask({ task, history: { resumptions }, start }: Run, text: string): string {
-  if (resumptions.length === 0) return text;
-  const ids = [task.id, ...resumptions.map(({ from }) => from)];
-  return ids.reduce((rest, id) => rest.replaceAll(id, start.firstTaskId), text);
+  if (resumptions.length === 0 && !start.rerun) return text;
+  const { idInDigests = start.firstTaskId, earlierIds = [] } = start.rerun ?? {};
+  const ids = [task.id, start.firstTaskId, ...earlierIds, ...resumptions.map(({ from }) => from)];
+  return ids.reduce((rest, id) => rest.replaceAll(id, idInDigests), text);
 }

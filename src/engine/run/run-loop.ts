@@ -103,8 +103,8 @@ export class RunLoop implements Run {
     this.artifactBytes = task.artifactBytes;
     this.#epoch = task.epoch;
     const waits = task.waits.all().map(([key]) => key);
-    this.isReplay =
-      task.epoch > 1 || options.dry === "check" || history.resumptions.length > 0 || options.doubted !== undefined;
+    const isCopy = history.resumptions.length > 0 || history.start.rerun !== undefined;
+    this.isReplay = task.epoch > 1 || options.dry === "check" || isCopy || options.doubted !== undefined;
     this.#replay = new Replay(history, waits);
     this.calls = new Calls(history, waits, this.isReplay);
     this.#starter = new Starter(this, this.operations, this.#replay, () => this.#scheduleMove());

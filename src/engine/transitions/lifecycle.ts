@@ -79,28 +79,36 @@ export function newRecord(head: NewTask, messageId: string): TaskRecord {
   return task;
 }
 
-/** The first transition of every task. */
-export function submit(tx: Transaction, message: Message, start: Start, inherited?: Inheritance): void {
+/** The first transition of every task. Returns the content of its first event. */
+export function submit(tx: Transaction, message: Message, start: Start, inherited?: Inheritance): Task {
   const { task } = tx;
   const { id, contextId, status } = task;
   const first: Task = { id, contextId, status, history: [message] };
   tx.observations.push({ kind: "accepted", message });
   tx.emit({ task: first });
   tx.record({ key: START_KEY, value: start as unknown as Json });
-  if (!inherited) return;
-  const { resumption, journal, artifacts, written = [], requesters, by } = inherited;
+  if (!inherited) return first;
+  const { resumption, by } = inherited;
   const { from } = resumption;
   first.metadata = { resumedFrom: from };
+  task.resume = { from, by };
+  tx.audit({ kind: "resumed", by: by ?? actorOf(task.caller), from, as: id });
+  inherit(tx, first, inherited);
+  tx.record({ key: RESUMED_KEY, value: resumption as unknown as Json });
+  return first;
+}
+
+/** Gives a new task the work of another. `first` is what `submit` has returned. */
+export function inherit(tx: Transaction, first: Task, inherited: Omit<Inheritance, "resumption" | "by">): void {
+  const { task } = tx;
+  const { journal, artifacts, written = [], requesters } = inherited;
   if (artifacts.length > 0) [first.artifacts, task.artifactBytes] = [artifacts, bytesOf(artifacts)];
   for (const { artifactId, name = "" } of artifacts.filter((one) => written.includes(one.artifactId))) {
     markOpen(tx, artifactId, task.seq);
     task.written = { ...task.written, [artifactId]: { name, unfinished: [] } };
   }
-  task.resume = { from, by };
   task.chain = withRequesters(task.chain, requesters);
-  tx.audit({ kind: "resumed", by: by ?? actorOf(task.caller), from, as: id });
   for (const entry of journal) tx.record(entry);
-  tx.record({ key: RESUMED_KEY, value: resumption as unknown as Json });
 }
 
 /** Records in a failed task which task resumes it. */

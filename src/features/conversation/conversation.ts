@@ -23,7 +23,7 @@ export function conversations(env: FeatureEnvironment): Feature {
   const read = async (operation: Operation, last: number): Promise<Json> => {
     const { run } = operation;
     const messages = await run.loadLarge((memory) => readConversation(env, run.task, last, memory));
-    dropAtCompletion(operation);
+    dropAtCompletion(operation, JSON.stringify(messages), { last });
     return messages as unknown as Json;
   };
   return {

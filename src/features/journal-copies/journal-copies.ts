@@ -1,7 +1,9 @@
 /**
  * A read of the conversation or of memory is copied to the journal, so that a replay sees the same. A completed task is
- * never replayed, so its copies are dropped. Otherwise every task of a chat would store the whole chat.
+ * never replayed, so its copies are dropped. Otherwise every task of a chat would store the whole chat. A digest stays,
+ * with which `restore.ts` finds the value again for an operator.
  */
+import { hash } from "node:crypto";
 import type { Feature } from "../../engine/feature.ts";
 import type { Operation } from "../../engine/run/operation.ts";
 import type { BulkStatement } from "../../engine/storage.ts";
@@ -17,16 +19,39 @@ declare module "../../engine/records/task.ts" {
   interface FeatureState {
     /** The journal entries that hold a copy: a map from key to position. */
     copies?: Readonly<Record<string, number>>;
+    /** What takes the place of each. */
+    copied?: Readonly<Record<string, Dropped>>;
   }
+}
+
+declare module "../../engine/records/journal.ts" {
+  interface JournalEntry {
+    dropped?: Dropped;
+  }
+}
+
+/** The read that gives the value again: of one key of the memory, of a range of its keys, or of the conversation. */
+export type CopySource = { key: string } | { prefix: string; through: string; last: number } | { last: number };
+
+interface Dropped {
+  digest: string;
+  source: CopySource;
 }
 
 /** The list is in the task's record, which must stay small. Further copies are kept. */
 const MAX_DROPPED = 64;
 
-export function dropAtCompletion(operation: Operation): void {
+export function digestOfCopy(json: string): string {
+  return hash("sha256", json, "base64url").slice(0, 22);
+}
+
+/** `json` is the value that was read. */
+export function dropAtCompletion(operation: Operation, json: string, source: CopySource): void {
+  const dropped = { digest: digestOfCopy(json), source };
   operation.onRecord = ({ task: { features, journalLength } }) => {
-    if (Object.keys(features.copies ?? {}).length < MAX_DROPPED)
-      features.copies = { ...features.copies, [operation.key]: journalLength };
+    if (Object.keys(features.copies ?? {}).length >= MAX_DROPPED) return;
+    features.copies = { ...features.copies, [operation.key]: journalLength };
+    features.copied = { ...features.copied, [operation.key]: dropped };
   };
 }
 
@@ -35,7 +60,7 @@ export const journalCopies: Feature = {
     const { id, features } = tx.task;
     if (!features.copies || state !== "TASK_STATE_COMPLETED") return;
     for (const [key, position] of Object.entries(features.copies))
-      tx.write(DROP_COPY, id, position, JSON.stringify({ at: tx.now, key }));
-    features.copies = undefined;
+      tx.write(DROP_COPY, id, position, JSON.stringify({ at: tx.now, key, dropped: features.copied?.[key] }));
+    features.copies = features.copied = undefined;
   },
 };

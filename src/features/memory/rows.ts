@@ -32,15 +32,16 @@ export async function readValue(db: Queries, context: Context, key: string): Pro
   return row && parse(key, row.value);
 }
 
-/** The `last` entries whose keys start with `prefix`, in order of key. Past `maxBytes` the first ones are left out. */
+/** The `last` entries whose keys start with `prefix`, in order, up to `through`. Past `maxBytes` the first are left out. */
 export async function readEntries(
   db: Queries,
   context: Context,
-  { prefix, last, maxBytes }: { prefix: string; last: number; maxBytes: number },
+  { prefix, through, last, maxBytes }: { prefix: string; through?: string; last: number; maxBytes: number },
 ): Promise<[string, Json][]> {
   const start = JSON.stringify(prefix).slice(0, -1);
+  const end = through === undefined ? `${start}\u{10FFFF}` : JSON.stringify(through);
   const sizes = sql`SELECT key, octet_length(value) AS size ${rowsOf(context)}
-    AND key >= ${start} AND key < ${`${start}\u{10FFFF}`} ORDER BY key DESC LIMIT ${last}`;
+    AND key >= ${start} AND key <= ${end} ORDER BY key DESC LIMIT ${last}`;
   const fitting = sql`SELECT key FROM (SELECT key, sum(size) OVER (ORDER BY key DESC) AS total FROM (${sizes}) sizes) totals
     WHERE total <= ${maxBytes}`;
   const rows = await db.all<{ key: string; value: string }>(

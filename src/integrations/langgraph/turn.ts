@@ -4,6 +4,7 @@
  */
 import type { Content, TaskContext } from "../../index.ts";
 import { Failed } from "../../protocol/errors.ts";
+import { GRAPH_STEP } from "../../protocol/model-calls.ts";
 import { toJson } from "../models/tool-steps.ts";
 import { readInput } from "../models/turns.ts";
 import { AnswerText } from "./answer-text.ts";
@@ -63,7 +64,7 @@ async function runToEnd(
   const steps = new CallSteps(task, settings, run, text);
   const running = new Set<Promise<unknown>>();
   const advance = (): Promise<Advance<Ending>> =>
-    task.step("run graph", (attempt): Promise<unknown> => run.advance(attempt, read)) as Promise<Advance<Ending>>;
+    task.step(GRAPH_STEP, (attempt): Promise<unknown> => run.advance(attempt, read)) as Promise<Advance<Ending>>;
   const rerun = async (): Promise<Question[] | undefined> => {
     run.resume({});
     const again = await advance();

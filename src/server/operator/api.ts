@@ -19,6 +19,7 @@ import { countErasable, erase } from "../../operator/erasure.ts";
 import { readInbox } from "../../operator/inbox.ts";
 import { Overview } from "../../operator/queries.ts";
 import { readTestCase } from "../../operator/read-test-case.ts";
+import { planRerun, rerun } from "../../operator/rerun/rerun.ts";
 import { findTasks } from "../../operator/search.ts";
 import { StatisticsCache } from "../../operator/statistics.ts";
 import { readSteps } from "../../operator/steps.ts";
@@ -171,6 +172,11 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       "/tasks/:id/resume",
       acting((actions, id) => actions.resume(id)),
     )
+    .post("/tasks/:id/rerun", async (context) => {
+      const [id, { step, confirm }] = [context.req.param("id"), await bodyOf(context, requests.rerunBody)];
+      if (confirm === undefined) return Response.json(await planRerun(runtime, overview, id, step));
+      return acting(({ subject }) => rerun(runtime, overview, id, { step, confirm, subject }))(context);
+    })
     .post(
       "/tasks/:id/retry-webhook",
       acting(async (actions, id, context) =>

@@ -80,6 +80,16 @@ export const answerBody = option
   .refine((body) => body.text !== undefined || body.data !== undefined, "must have text or data");
 export const reasonBody = option.object({ reason });
 export const acceptBody = option.object({ changeId: some });
+export const rerunBody = option
+  .object({
+    step: text.min(1, "must not be empty"),
+    dryRun: z.boolean(must("true or false")).optional(),
+    confirm: text.regex(/^[\da-f]{24}$/, "must be what a dry run gave").optional(),
+  })
+  .refine(
+    ({ dryRun = false, confirm }) => dryRun === (confirm === undefined),
+    'must have either "dryRun": true, which lists what would be repeated, or the "confirm" that a dry run gave',
+  );
 export const webhookBody = option.object({ id: some });
 export const bulkBody = option.object({
   action: z.enum(BULK_ACTIONS, must(`one of ${BULK_ACTIONS.join(", ")}`)),

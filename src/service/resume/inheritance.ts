@@ -53,7 +53,7 @@ async function writtenBySuccesses(tasks: TaskReader, failed: TaskRecord): Promis
 }
 
 /** The child's report, if the entry is that of a delegation or of an answer to its child. */
-function reportIn({ key, value, error }: JournalEntry): ChildReport | undefined {
+export function reportIn({ key, value, error }: JournalEntry): ChildReport | undefined {
   const report = error ? error.details : value;
   const isOfChild = ["delegate", "answer"].includes(readKey(key).kind);
   return isOfChild && isObject(report) && typeof report.delegationId === "string"
@@ -62,7 +62,7 @@ function reportIn({ key, value, error }: JournalEntry): ChildReport | undefined 
 }
 
 /** The id of a finished artifact, or the ids of the artifacts that may have been relayed from a finished child. */
-function artifactIdsIn(entry: JournalEntry): unknown[] {
+export function artifactIdsIn(entry: JournalEntry): unknown[] {
   const { kind } = readKey(entry.key);
   if (kind === "artifact") return [entry.value];
   if (kind === "file") return isObject(entry.value) ? [entry.value.artifactId] : [];

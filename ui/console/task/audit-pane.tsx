@@ -150,6 +150,14 @@ function describe(entry: AuditEntryView, agentName: (id: string) => string): Des
         title: "Resumed",
         facts: [entry.as === entry.taskId ? ["From", link(entry.from)] : ["As", link(entry.as)]],
       };
+    case "ran-again":
+      return {
+        title: "Run again",
+        facts: [
+          entry.as === entry.taskId ? ["Of", link(entry.from)] : ["As", link(entry.as)],
+          ["From the step", <code key="key">{entry.key}</code>],
+        ],
+      };
     case "content-read":
       return { title: entry.what === "steps" ? "Steps' content read" : "Messages and artifacts read" };
     case "webhook-retried":

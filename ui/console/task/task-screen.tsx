@@ -124,7 +124,7 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
 }
 
 function Summary({ task }: { task: TaskSummary }): ReactNode {
-  const { caller, skill, createdAt, endedAt, deadline, parentTaskId, resumedFrom, resumedAs } = task;
+  const { caller, skill, createdAt, endedAt, deadline, parentTaskId, resumedFrom, resumedAs, rerunOf, reruns } = task;
   const skew = useServerStatus((status) => status.skew);
   const callers = withQuery("#/tasks", { caller: caller.subject, tenant: caller.tenant });
   const facts: [string, ReactNode][] = [
@@ -142,6 +142,8 @@ function Summary({ task }: { task: TaskSummary }): ReactNode {
     ["Delegated by", parentTaskId && <TaskLink id={parentTaskId} />],
     ["Resumed from", resumedFrom && <TaskLink id={resumedFrom} />],
     ["Resumed as", resumedAs && <TaskLink id={resumedAs} />],
+    ["Runs again", rerunOf && <TaskLink id={rerunOf} />],
+    ["Last run again as", reruns?.slice(-1).map((id) => <TaskLink key={id} id={id} />)],
     ["Deadline", deadline && !endedAt && <Deadline at={deadline} skew={skew} />],
   ];
   return (

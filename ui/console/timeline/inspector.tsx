@@ -13,6 +13,7 @@ import { Outcome, TaskLink } from "../pieces.tsx";
 import { traceText } from "../task/error-trace.tsx";
 import { useTitle } from "./row-label.tsx";
 import { outcomeOf, type Row } from "./rows.ts";
+import { RunAgain } from "./run-again.tsx";
 import { StepContent, useStep } from "./step-content.tsx";
 import { uncoverSelectedRow } from "./uncover.ts";
 
@@ -40,6 +41,7 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
         </h3>
         {outcome && <Outcome of={outcome} />}
         <span className="grow" />
+        {isStep && row.activity.kind === "step" && <RunAgain taskId={row.taskId} step={row.activity.key} />}
         <Button icon={ZoomIn} look="quiet" onClick={onZoom}>
           Zoom
         </Button>
