@@ -1,6 +1,6 @@
 /** Finds in a task's audit log why it has failed, or why it is held. */
 
-import type { AuditEntry } from "../engine/records/audit.ts";
+import type { AuditEntry, Mismatch } from "../engine/records/audit.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
 import { readKey } from "../engine/run/keys.ts";
 import type { FailureView } from "./step-views.ts";
@@ -9,12 +9,13 @@ import type { FailureView } from "./step-views.ts";
 export class Diagnosis {
   #attempt: (AuditEntry & { kind: "tried" }) | undefined;
   #failure: FailureView | undefined;
-  #mismatch: { was: string; now: string } | undefined;
+  /** The calls for which the task is held now. */
+  mismatched: Mismatch | undefined;
 
   add(entry: AuditEntry): void {
     if (entry.kind === "tried" && entry.trace) this.#attempt = entry;
-    else if (entry.kind === "mismatched") this.#mismatch = { was: entry.was, now: entry.now };
-    else if (entry.kind === "released") this.#failure = this.#mismatch = undefined;
+    else if (entry.kind === "mismatched") this.mismatched = entry;
+    else if (entry.kind === "released") this.#failure = this.mismatched = undefined;
     else if (entry.kind === "threw") {
       // The code gets a step's error rebuilt from the journal, so only the attempt has the real stack.
       const { key = "", trace } = this.#attempt ?? {};
@@ -24,6 +25,7 @@ export class Diagnosis {
   }
 
   of({ held }: TaskRecord): { failure?: FailureView; mismatch?: { was: string; now: string } } {
-    return { failure: this.#failure, mismatch: held === undefined ? undefined : this.#mismatch };
+    const found = held === undefined ? undefined : this.mismatched;
+    return { failure: this.#failure, mismatch: found && { was: found.was, now: found.now } };
   }
 }

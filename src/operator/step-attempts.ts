@@ -18,8 +18,13 @@ export interface Attempts {
   earlier: number;
 }
 
-export async function* auditEntries({ db }: Store, { id, version }: TaskRecord): AsyncGenerator<AuditEntry[]> {
-  for (let after = 0; ; ) {
+/** `from` is the version after which to begin. */
+export async function* auditEntries(
+  { db }: Store,
+  { id, version }: Pick<TaskRecord, "id" | "version">,
+  from = 0,
+): AsyncGenerator<AuditEntry[]> {
+  for (let after = from; ; ) {
     const found = await db.all<{ body: string }>(
       sql`SELECT body FROM audit_log WHERE task_id = ${id} AND version > ${after} AND version <= ${version}
         ORDER BY version LIMIT ${ROWS_PER_READ}`,

@@ -5,7 +5,7 @@ import { decodeTyped } from "../engine/records/typed-value.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
 import { isObject, type Json } from "../protocol/json.ts";
 import type { ModelCall } from "../protocol/model-calls.ts";
-import type { StepView } from "./step-views.ts";
+import type { RowValue, StepView } from "./step-views.ts";
 
 const PIECE_LENGTH = 32 * 1024;
 const MAX_TOOL_CALLS = 20;
@@ -19,7 +19,19 @@ export function inputOf(json: string | undefined): Pick<StepView, "input" | "inp
 }
 
 export function resultOf(stored: Json | undefined, offset = 0): Pick<StepView, "result" | "resultExcerpt"> {
-  const json = readableJson(stored);
+  return pieceOf(readableJson(stored), offset);
+}
+
+/** A value that is decoded already. A large one is cut. */
+export function shownValue(value: unknown): RowValue {
+  const { result, resultExcerpt } = pieceOf(
+    jsonOf(value) ?? (value === undefined ? undefined : '"[a value with a cycle]"'),
+    0,
+  );
+  return resultExcerpt ? { excerpt: `${resultExcerpt.text}…` } : { value: result };
+}
+
+function pieceOf(json: string | undefined, offset: number): Pick<StepView, "result" | "resultExcerpt"> {
   if (json === undefined) return {};
   // The whole text is masked, so that no offset can split a secret.
   const text = masked(json);
@@ -67,10 +79,15 @@ function parsed(text: string): Json | undefined {
   }
 }
 
-/** Shows the types that JSON lacks in their nearest JSON form. A value with a cycle stays in its stored form. */
+/** A value with a cycle stays in its stored form. */
 function readableJson(stored: Json | undefined): string | undefined {
+  return jsonOf(decodeTyped(stored)) ?? JSON.stringify(stored);
+}
+
+/** Shows the types that JSON lacks in their nearest JSON form. Returns nothing for a value with a cycle. */
+function jsonOf(value: unknown): string | undefined {
   try {
-    return JSON.stringify(decodeTyped(stored), function (this: Record<string, unknown>, key, inner: unknown) {
+    return JSON.stringify(value, function (this: Record<string, unknown>, key, inner: unknown) {
       const original = this[key];
       if (ArrayBuffer.isView(original) || original instanceof ArrayBuffer) return `[${original.byteLength} bytes]`;
       if (typeof inner === "bigint" || inner instanceof RegExp) return String(inner);
@@ -80,6 +97,6 @@ function readableJson(stored: Json | undefined): string | undefined {
       return [...inner.keys()].every((one) => typeof one === "string") ? Object.fromEntries(inner) : [...inner];
     });
   } catch {
-    return JSON.stringify(stored);
+    return undefined;
   }
 }

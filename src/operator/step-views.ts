@@ -1,4 +1,4 @@
-/** The response types of `GET /api/tasks/:id/steps`. The console imports them. */
+/** The response types of the routes that show a task's steps and other content. The console imports them. */
 import type { Json, JsonObject } from "../protocol/json.ts";
 import type { ModelCall } from "../protocol/model-calls.ts";
 
@@ -61,5 +61,31 @@ export interface StepPage {
   cursor?: string;
   failure?: FailureView;
   /** The server has `hideContent`, so inputs, results and a model's messages are left out. */
+  contentHidden?: true;
+}
+
+/** The answer of `GET /api/tasks/:id/value`. It is empty if there was no value. */
+export interface RowValue {
+  value?: Json;
+  /** In place of a large `value`: the beginning of its JSON. */
+  excerpt?: string;
+  /** The task has completed and keeps no copy of this read, and the memory has changed since. */
+  changed?: true;
+  contentHidden?: true;
+}
+
+export interface HeldCall extends Pick<StepView, "input" | "inputExcerpt"> {
+  operation: string;
+  /** The step had an input, but was cut short before that was stored, or ran in a task that is deleted. */
+  inputLost?: true;
+  /** Of a question, a delegation or an artifact. */
+  content?: string;
+}
+
+/** The answer of `GET /api/tasks/:id/hold`. It is empty unless the task has a `mismatch`. */
+export interface HoldView {
+  was?: HeldCall;
+  /** Absent if the code ended before it made a call. */
+  now?: HeldCall;
   contentHidden?: true;
 }

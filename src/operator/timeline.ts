@@ -16,7 +16,8 @@ type Of<Kind extends Span["kind"]> = Extract<Span, { kind: Kind }>;
 
 export function timelineOf(task: TaskRecord, auditLog: readonly AuditRow[], webhooks: readonly Webhook[]): Span[] {
   const timeline = new Timeline(task);
-  for (const { at, entries } of auditLog) for (const entry of entries) timeline.add(entry, iso(at));
+  for (const { at, version, entries } of auditLog)
+    for (const [index, entry] of entries.entries()) timeline.add(entry, iso(at), `${version}.${index}`);
   const spans = timeline.end();
   for (const { delegation, start, end } of delegationsOf(task, auditLog)) {
     spans.push({ kind: "delegation", ...delegation, start: iso(start), end: iso(end) });
@@ -41,7 +42,8 @@ class Timeline {
     this.#state = this.#push({ kind: "state", state: "TASK_STATE_SUBMITTED", start: iso(task.createdAt) });
   }
 
-  add(entry: AuditEntry, at: string): void {
+  /** `place` is the entry's in the audit log. */
+  add(entry: AuditEntry, at: string, place: string): void {
     switch (entry.kind) {
       case "moved":
         this.#move(entry.to, at);
@@ -53,9 +55,16 @@ class Timeline {
       case "slept":
         this.#push({ kind: "sleep", name: nameIn(entry.key), start: iso(entry.start), end: iso(entry.end) });
         return;
-      case "waited":
-        this.#push({ ...waitOf(entry.key, entry.reason), start: iso(entry.start), end: iso(entry.end) });
+      case "waited": {
+        const ref = entry.reason === "event" ? `result ${entry.key}` : undefined;
+        this.#push({ ...waitOf(entry.key, entry.reason), ref, start: iso(entry.start), end: iso(entry.end) });
         return;
+      }
+      case "remembered": {
+        const ref = entry.key ? `result ${entry.key}` : entry.value && `written ${place}`;
+        this.#push({ kind: "memory", name: entry.call, ref, start: at, end: at });
+        return;
+      }
       case "artifact-began":
         Object.assign(this.#artifact(entry.id, at), { name: entry.name ?? "", outcome: "running", end: undefined });
         return;
@@ -85,7 +94,8 @@ class Timeline {
       default: {
         if (entry.kind === "interrupted") this.#cut(at);
         const text = inWords(entry, this.#task);
-        if (text) this.#push({ kind: "note", text, start: at, end: at });
+        const ref = entry.kind === "corrected" ? `message ${entry.messageId}` : undefined;
+        if (text) this.#push({ kind: "note", text, ref, start: at, end: at });
       }
     }
   }
@@ -234,8 +244,6 @@ function inWords(entry: AuditEntry, { id }: TaskRecord): string | undefined {
       return `The event ${quote(entry.name)} came`;
     case "event-refused":
       return `The event ${quote(entry.name)} was refused: ${entry.reason}`;
-    case "remembered":
-      return `Memory: ${entry.call}`;
     case "corrected":
       return `Corrected by ${entry.by.subject}`;
     case "notified":

@@ -124,12 +124,14 @@ export type Span = TimeRange &
       }
     | { kind: "sleep"; name: string }
     /** A wait for an event, or a step's wait for its `concurrency` or `rate`. */
-    | { kind: "wait"; name: string; for: "event" | "limit" }
+    | { kind: "wait"; name: string; for: "event" | "limit"; ref?: string }
+    /** A use of `task.memory`, such as "set plan". `tasks/:id/value?ref=` has the value of each span with a `ref`. */
+    | { kind: "memory"; name: string; ref?: string }
     | ({ kind: "delegation" } & Delegation)
     /** The latest delivery attempts for one push config. */
     | { kind: "webhook"; name: string; attempts: AttemptView[] }
     /** A restart, a hold, a cancel or another action of an operator, in words. */
-    | { kind: "note"; text: string }
+    | { kind: "note"; text: string; ref?: string }
   );
 
 export interface Delegation {

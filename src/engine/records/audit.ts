@@ -41,9 +41,17 @@ type OutlineEntry =
   /** The task's code threw, which has ended or held the task. */
   | { kind: "threw"; trace: ErrorTrace }
   /** Why a replay has held the task: what the journal has next, and what the code did instead. */
-  | { kind: "mismatched"; was: string; now: string }
+  | ({ kind: "mismatched" } & Mismatch)
   /** The runner crashed, or released the task at a shutdown. */
   | { kind: "interrupted"; by: "crash" | "shutdown" };
+
+export interface Mismatch {
+  was: string;
+  now: string;
+  /** `text` is the content of a question, a delegation or an artifact, and `input` the start of a step's JSON. */
+  recorded?: { key: string; text?: string };
+  asked?: { key: string; text?: string; input?: string };
+}
 
 export type QuestionOutcome = "answered" | "timed-out" | "withdrawn";
 

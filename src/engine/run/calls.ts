@@ -2,8 +2,10 @@
  * Matches each call to an operation. Calls of one kind and name are told apart by their input or content, and alike
  * calls by their order. If timing or changed code may have changed that order, the call is marked as in doubt.
  */
+import type { Json } from "../../protocol/json.ts";
 import type { CallRecord } from "../records/journal.ts";
 import { descendsFrom, type Site, startedBefore } from "./branches.ts";
+import type { OperationContent } from "./content.ts";
 import type { History } from "./history.ts";
 import { groupId, hasMoved, KeyClaims, type Request } from "./key-claims.ts";
 import { readKey } from "./keys.ts";
@@ -17,6 +19,8 @@ export interface Call extends Request {
   record: CallRecord & { position: number };
   /** Why it may have swapped places with an alike call since an earlier run. */
   doubt?: "timing" | "code";
+  /** For an unexpected call: what the code passed, which a hold shows to the operator. */
+  given?: { input?: Json; content?: OperationContent };
 }
 
 /** Alike calls, which only their order tells apart. */

@@ -2,15 +2,19 @@
 
 import { describeError } from "../../telemetry/log.ts";
 import { traceOf } from "../error-trace.ts";
+import { maskedJson } from "../masked-json.ts";
+import type { Mismatch } from "../records/audit.ts";
 import type { Remedy } from "../records/task.ts";
 import type { Transition } from "../transaction.ts";
 import { hold } from "../transitions/lifecycle.ts";
 import { ANY_ORDER, type Call } from "./calls.ts";
-import { textOf } from "./content.ts";
+import { type OperationContent, textOf } from "./content.ts";
 import { describeKey, readKey, writeKey } from "./keys.ts";
 import type { Plan } from "./operation.ts";
 import type { Replay } from "./replay.ts";
 import type { Run, RunOptions } from "./run.ts";
+
+const MAX_INPUT_LENGTH = 4000;
 
 interface HoldDetails {
   remedy?: Remedy;
@@ -18,7 +22,7 @@ interface HoldDetails {
   more?: string;
   /** For the log and the operator. */
   error?: unknown;
-  mismatch?: { was: string; now: string };
+  mismatch?: Mismatch;
 }
 
 export function holdFor(run: Run, why: string, { remedy, more, error, mismatch }: HoldDetails = {}): Transition {
@@ -45,14 +49,34 @@ export async function holdForMismatch(
   { expected, asked = "" }: Replay["stall"],
   ending: { error?: unknown } | undefined,
 ): Promise<Transition> {
-  const instead = run.calls.unexpected[0]?.key ?? asked;
-  const [was, now] = [readKey(expected), readKey(instead)];
+  const was = readKey(expected);
+  const { unexpected } = run.calls;
+  const call = unexpected.find(({ kind, name }) => kind === was.kind && name === was.name) ?? unexpected[0];
+  const instead = call?.key ?? asked;
+  const now = readKey(instead);
   const otherInput = was.kind === now.kind && was.name === now.name && was.input !== now.input;
   const asking = `asked for ${otherInput ? "it with another input" : describeKey(instead)}`;
   const did = ending ? ("error" in ending ? "threw an error" : "returned") : asking;
   const called = `${describeKey(instead)}${otherInput ? ", with another input" : ""}`;
-  const mismatch = { was: describeKey(expected), now: ending ? `It ${did} before it got there.` : called };
+  const words = { was: describeKey(expected), now: ending ? `It ${did} before it got there.` : called };
+  const mismatch = { ...words, ...(await bothCalls(run, expected, ending ? undefined : call)) };
   return holdFor(run, `the record has ${mismatch.was} next, but the code ${did}`, { error: ending?.error, mismatch });
+}
+
+async function bothCalls(run: Run, key: string, call: Call | undefined): Promise<Omit<Mismatch, "was" | "now">> {
+  const recorded = { key, text: run.history.calls.get(key)?.text };
+  if (!call) return { recorded };
+  const { input, content } = call.given ?? {};
+  const json = input === undefined ? undefined : maskedJson(JSON.stringify(run.redactor.mask(input)), MAX_INPUT_LENGTH);
+  return { recorded, asked: { key: call.key, input: json, text: content && (await scannedText(run, content)) } };
+}
+
+async function scannedText({ redactor }: Run, content: OperationContent): Promise<string> {
+  try {
+    return redactor.mask(textOf({ ...content, parts: await redactor.parts(content.parts) }));
+  } catch {
+    return "[refused by scan]";
+  }
 }
 
 export async function holdForDoubt(run: Run, call: Pick<Call, "key" | "doubt" | "logged">): Promise<Transition> {
@@ -78,11 +102,12 @@ export async function holdForDoubt(run: Run, call: Pick<Call, "key" | "doubt" | 
 }
 
 /** `key` is the key of a step that began and did not succeed. */
-export async function holdForInput(run: Run, key: string, { input = "" }: Call): Promise<Transition> {
+export async function holdForInput(run: Run, key: string, call: Call): Promise<Transition> {
   const was = "This step began with one input, and may have had its effect.";
   const now = "It has another input, so it would run as a new step, under a new idempotency key.";
   return holdFor(run, `${describeKey(key)} has begun before, with another input`, {
-    remedy: { kind: "accept", key, digest: input, was, now },
+    remedy: { kind: "accept", key, digest: call.input ?? "", was, now },
+    mismatch: { was, now, ...(await bothCalls(run, key, call)) },
   });
 }
 
@@ -93,10 +118,7 @@ export async function holdForChange(
   { content }: Plan,
   { why = `${describeKey(key)} has changed since it was recorded`, was = logged?.text ?? "" } = {},
 ): Promise<Transition> {
-  const { redactor } = run;
-  const scanned = async (): Promise<string> =>
-    content ? redactor.mask(textOf({ ...content, parts: await redactor.parts(content.parts) })) : "";
-  const now = await scanned().catch(() => "[refused by scan]");
+  const now = content ? await scannedText(run, content) : "";
   // Only a question's text may be shown to the caller.
   const more = ["ask", "approve", "auth"].includes(kind) ? `It asked: ${was}\nIt now asks: ${now}` : undefined;
   return holdFor(run, why, { remedy: { kind: "accept", key, digest, was, now }, more });

@@ -190,6 +190,7 @@ export class RunLoop implements Run {
       const late = "An operation came after its task had paused, and must wait until it wakes";
       this.#logError(`${late}. Await only operations in run`, { operation: describeKey(call.key) });
     }
+    if (!this.caughtUp && this.calls.unexpected.at(-1) === call) call.given = plan;
     this.#patches?.observe(call);
     plan.onKey?.(call.key);
     const result = this.#replay.await(call.key);

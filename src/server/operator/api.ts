@@ -16,10 +16,12 @@ import { ContentReads } from "../../operator/content-reads.ts";
 import { readDetail } from "../../operator/detail.ts";
 import { withEarlierAnswer } from "../../operator/earlier-answer.ts";
 import { countErasable, erase } from "../../operator/erasure.ts";
+import { readHold } from "../../operator/hold.ts";
 import { readInbox } from "../../operator/inbox.ts";
 import { Overview } from "../../operator/queries.ts";
 import { readTestCase } from "../../operator/read-test-case.ts";
 import { planRerun, rerun } from "../../operator/rerun/rerun.ts";
+import { readRowValue } from "../../operator/row-values.ts";
 import { findTasks } from "../../operator/search.ts";
 import { StatisticsCache } from "../../operator/statistics.ts";
 import { readSteps } from "../../operator/steps.ts";
@@ -63,6 +65,13 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
     checked(requests.operatorName, req.header(NAME_HEADER), NAME_HEADER);
   const reading = (read: (task: TaskRecord) => Promise<object>) => async (context: Context) =>
     Response.json(await read(await tasks.read(context.req.param("id") ?? "")));
+  const readingContent =
+    (read: (task: TaskRecord, context: Context) => Promise<object>) => async (context: Context) => {
+      const task = await tasks.read(context.req.param("id") ?? "");
+      if (hideContent) return Response.json({ contentHidden: true });
+      await contentReads.record(task, nameIn(context), "steps");
+      return Response.json(await read(task, context));
+    };
   const acting =
     (act: (actions: Actions, id: string, context: Context) => Promise<TaskRecord>) => async (context: Context) => {
       const task = await act(new Actions(runtime, nameIn(context)), context.req.param("id") ?? "", context);
@@ -113,6 +122,14 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       if (!hideContent) await contentReads.record(task, nameIn(context), "steps");
       return Response.json(withLinksHidden(await readSteps(env.store, task, query, hideContent)));
     })
+    .get(
+      "/tasks/:id/value",
+      readingContent((task, context) => readRowValue(env, task, queryOf(context, requests.valueQuery).ref)),
+    )
+    .get(
+      "/tasks/:id/hold",
+      readingContent((task) => readHold(env, task)),
+    )
     .get("/tasks/:id/content", async (context) => {
       const task = await tasks.read(context.req.param("id"));
       if (hideContent) throw new A2AError("PERMISSION_DENIED", CONTENT_HIDDEN);

@@ -60,6 +60,7 @@ const position = text
 export const stepsQuery = option
   .object({ limit, cursor: position, key: text.optional(), offset: position })
   .refine(({ key, offset }) => offset === undefined || key !== undefined, "must have the step's key with an offset");
+export const valueQuery = option.object({ ref: text });
 export const auditQuery = option.object(filter);
 export const filterQuery = option.object(filter);
 export const statisticsQuery = option.object({

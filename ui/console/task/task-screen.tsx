@@ -14,11 +14,11 @@ import { usePolled } from "../polling.ts";
 import { Questions } from "../questions.tsx";
 import { replaceRoute, taskAddress, withQuery } from "../route.ts";
 import { TimelinePane } from "../timeline/timeline-pane.tsx";
-import { Versions } from "../versions.tsx";
 import { AuditPane } from "./audit-pane.tsx";
 import { ContentPane } from "./content-pane.tsx";
 import { EraseDialog } from "./erase-dialog.tsx";
 import { Failure } from "./error-trace.tsx";
+import { HoldVersions } from "./hold-versions.tsx";
 import { SaveCase } from "./save-case.tsx";
 import { TreePane } from "./tree-pane.tsx";
 
@@ -58,7 +58,7 @@ interface FoundProps {
 }
 
 function Found({ detail, pane, onErase }: FoundProps): ReactNode {
-  const { task, actions, questions, webhooks, change, mismatch, failure } = detail;
+  const { task, actions, questions, webhooks, change, failure } = detail;
   const agentName = useAgentNames();
   const hasFailed = task.state === "TASK_STATE_FAILED" || task.state === "TASK_STATE_REJECTED";
   return (
@@ -92,8 +92,7 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
         !isInterrupted(task.state) &&
         task.state !== "TASK_STATE_COMPLETED" && <Notice tone={hasFailed ? "bad" : "plain"}>{task.statusText}</Notice>
       )}
-      {change && <Versions of={change} />}
-      {mismatch && <Versions of={mismatch} />}
+      <HoldVersions of={detail} />
       {failure && <Failure of={failure} told={hasFailed ? task.statusText : undefined} />}
       {webhooks
         .filter(({ state }) => state === "dead")

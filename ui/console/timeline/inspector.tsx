@@ -12,6 +12,7 @@ import { serverNow } from "../operator.ts";
 import { Outcome, TaskLink } from "../pieces.tsx";
 import { traceText } from "../task/error-trace.tsx";
 import { useTitle } from "./row-label.tsx";
+import { RowValueBlock } from "./row-value.tsx";
 import { outcomeOf, type Row } from "./rows.ts";
 import { RunAgain } from "./run-again.tsx";
 import { StepContent, useStep } from "./step-content.tsx";
@@ -41,7 +42,9 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
         </h3>
         {outcome && <Outcome of={outcome} />}
         <span className="grow" />
-        {isStep && row.activity.kind === "step" && <RunAgain taskId={row.taskId} step={row.activity.key} />}
+        {row.kind === "activity" && row.activity.kind === "step" && (
+          <RunAgain taskId={row.taskId} step={row.activity.key} />
+        )}
         <Button icon={ZoomIn} look="quiet" onClick={onZoom}>
           Zoom
         </Button>
@@ -57,6 +60,9 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
           ]}
         />
         {isStep && <StepContent of={loaded} />}
+        {row.kind === "activity" && "ref" in row.activity && row.activity.ref && (
+          <RowValueBlock taskId={row.taskId} of={row.activity.ref} />
+        )}
         {phases.length > 0 && (
           <div className="phases">
             <PagedList of={phases} pageSize={50}>

@@ -2,6 +2,7 @@ import {
   Bot,
   ChevronDown,
   ChevronRight,
+  Database,
   FileText,
   Flag,
   Globe,
@@ -26,6 +27,7 @@ const KINDS: Record<Activity["kind"], [name: string, icon: LucideIcon]> = {
   sleep: ["Timer", Timer],
   wait: ["Wait", Hourglass],
   webhook: ["Webhook", Webhook],
+  memory: ["Memory", Database],
   note: ["Note", Flag],
 };
 
@@ -53,6 +55,7 @@ export function useTitle(row: Row): Title {
   const { activity } = row;
   const [kind, icon] = KINDS[activity.kind];
   if (activity.kind === "note") return { kind, icon, name: activity.text };
+  if (activity.kind === "memory") return { kind, icon, name: activity.name, aside: "in memory" };
   if (activity.kind === "question")
     return { kind, icon, name: activity.name || activity.text, aside: activity.name && activity.text };
   if (activity.kind === "wait")

@@ -72,7 +72,7 @@ export function rowsOf(root: TreeNode, details: Map<string, TaskDetail>, open: S
   }
 
   function activityBars(activity: Activity): Bar[] {
-    if (activity.kind === "note") return [bar(activity, "mark", "queued")];
+    if (activity.kind === "note" || activity.kind === "memory") return [bar(activity, "mark", "queued")];
     if (activity.kind === "sleep" || activity.kind === "wait") return [bar(activity, "bar", "queued")];
     if (activity.kind === "question") return [bar(activity, "bar", "waiting")];
     const own = activity.kind === "step" ? "working" : "output";

@@ -55,7 +55,7 @@ export function StepContent({ of: loaded }: { of: LoadedStep }): ReactNode {
   );
 }
 
-function Block({ title, text }: { title: string; text: string | undefined }): ReactNode {
+export function Block({ title, text }: { title: string; text: string | undefined }): ReactNode {
   if (!text) return null;
   return (
     <div className="content-block">
