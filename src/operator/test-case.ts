@@ -9,28 +9,44 @@ import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { stateName } from "../protocol/states.ts";
 import type { Message, Part } from "../protocol/types.ts";
+import { maskedWithFiles, withBytes } from "./case-files.ts";
 import type { Mask } from "./case-secrets.ts";
 
 export interface JournaledTask {
   task: Pick<TaskRecord, "id" | "agent" | "skill" | "caller" | "status" | "deciders">;
   journal: readonly JournalEntry[];
+  /** The keys of the questions that a parent's code has answered, as it will again. */
+  answeredByCode?: ReadonlySet<string>;
 }
+
+type FileBytes = ReadonlyMap<string, Buffer>;
 
 const HEADER = ` Run it with: errand eval <this file> --agent <the agent's file>
  Its model calls are replayed, but tools and other steps run for real. Add what a good answer must have to "expect".`;
 
 /** `descendants` are the tasks below `top` that are in the same store. */
-export function caseFileOf(top: JournaledTask, descendants: readonly JournaledTask[], mask: Mask): string {
+export function caseFileOf(
+  top: JournaledTask,
+  descendants: readonly JournaledTask[],
+  mask: Mask,
+  files: FileBytes = new Map(),
+): string {
   const { task, journal } = top;
   const { parts = [], metadata } = (journal[0]?.value as Start | undefined)?.message ?? {};
   const { skillId, ...ownMetadata } = metadata ?? {};
-  const entries = [top, ...descendants].flatMap((one) => one.journal).sort((a, b) => a.at - b.at);
-  const script = entries.flatMap((entry, at) => scriptStepOf(entry, entries[at - 1]?.at ?? entry.at, task) ?? []);
+  const isScripted = (one: JournaledTask, { key }: JournalEntry): boolean =>
+    !one.answeredByCode?.has(key) && (one === top || !key.startsWith("messages:"));
+  const entries = [top, ...descendants]
+    .flatMap((one) => one.journal.filter((entry) => isScripted(one, entry)))
+    .sort((a, b) => a.at - b.at);
+  const script = entries.flatMap(
+    (entry, at) => scriptStepOf(entry, entries[at - 1]?.at ?? entry.at, task, files) ?? [],
+  );
   const modelCalls = entries.flatMap((entry) => modelCallOf(entry) ?? []);
   const state = stateName(task.status.state);
   const one = compact({
     name: `Task ${task.id}`,
-    send: contentOf(parts),
+    send: contentOf(parts, files),
     skill: skillId,
     metadata: Object.keys(ownMetadata).length > 0 ? ownMetadata : undefined,
     caller: task.caller.subject === ANONYMOUS.subject ? undefined : task.caller.subject,
@@ -41,14 +57,26 @@ export function caseFileOf(top: JournaledTask, descendants: readonly JournaledTa
     // Even an empty list keeps the case from calling a model unasked.
     modelCalls,
   });
-  const document = new Document(mask({ entry: task.agent, cases: [one] }), { aliasDuplicateObjects: false });
+  const document = new Document(maskedWithFiles({ entry: task.agent, cases: [one] }, mask), {
+    aliasDuplicateObjects: false,
+  });
   document.commentBefore = HEADER;
   return document.toString({ lineWidth: 120 });
 }
 
-function contentOf(parts: Part[]): string | Part[] {
+/** The messages that a case of these tasks sends. */
+export function messagesIn(chain: readonly JournaledTask[]): unknown[] {
+  const isMessage = ({ key }: JournalEntry): boolean => /^(ask|messages):/.test(key);
+  return [chain[0]?.journal[0], ...chain.flatMap(({ journal }) => journal.filter(isMessage))].map(
+    (entry) => entry?.value,
+  );
+}
+
+function contentOf(parts: Part[], files: FileBytes): string | object[] {
   const [only] = parts;
-  return parts.length === 1 && only?.text?.trim() && Object.keys(only).length === 1 ? only.text : parts;
+  return parts.length === 1 && only?.text?.trim() && Object.keys(only).length === 1
+    ? only.text
+    : parts.map((part) => withBytes(part, files));
 }
 
 /** `since` is the time of the entry before. */
@@ -56,14 +84,22 @@ function scriptStepOf(
   { key, at, value, error }: JournalEntry,
   since: number,
   task: JournaledTask["task"],
+  files: FileBytes,
 ): object | undefined {
-  const { kind, name } = readKey(key);
+  const { kind, name, occurrence } = readKey(key);
+  if (kind === "messages" && Array.isArray(value))
+    return (value as unknown as Message[]).map(({ parts }) => ({ correct: contentOf(parts, files), read: occurrence }));
+  if (kind === "auth" && !error) return { credential: "put-a-test-credential-here" };
+  if (kind === "auth" && error?.code === "DECLINED") return { answer: "no", to: name };
   if (kind === "waitFor" && !error) return compact({ event: name, data: decodeTyped(value) });
-  if (kind !== "ask" && kind !== "approve") return undefined;
+  if (kind !== "ask" && kind !== "approve" && kind !== "auth") return undefined;
   if (error?.name === "TimeoutError")
-    return [{ expect: { state: "input-required" } }, { wait: `${Math.ceil((at - since) / 1000) + 1}s` }];
+    return [
+      { expect: { state: kind === "auth" ? "auth-required" : "input-required" } },
+      { wait: `${Math.ceil((at - since) / 1000) + 1}s` },
+    ];
   if (!isObject(value)) return undefined;
-  if (kind === "ask") return { answer: contentOf((value.message as unknown as Message).parts), to: name };
+  if (kind === "ask") return { answer: contentOf((value.message as unknown as Message).parts, files), to: name };
   const { approved, note, by } = value;
   const decider = task.deciders?.find(({ subject }) => subject === by);
   return compact({

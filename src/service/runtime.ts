@@ -50,7 +50,16 @@ import { TaskOperations } from "./task-operations.ts";
 const RELEASE_AGAIN_AFTER_MS = [60_000, 300_000];
 
 type Tunable =
-  "linger" | "signalDelay" | "keepsRunsWarm" | "vault" | "guard" | "siteUrl" | "ownUrl" | "pushEvents" | "throttle";
+  | "linger"
+  | "signalDelay"
+  | "keepsRunsWarm"
+  | "vault"
+  | "guard"
+  | "siteUrl"
+  | "ownUrl"
+  | "pushEvents"
+  | "throttle"
+  | "beforeMessages";
 
 interface RuntimeOptions extends Telemetry, Partial<Pick<ServiceEnvironment, Tunable>> {
   agents: readonly PreparedAgent[];

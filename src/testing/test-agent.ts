@@ -58,6 +58,7 @@ export function testAgent(definition: AgentDefinition, options: TestOptions = {}
 export function openTestAgent(
   definition: AgentDefinition,
   options: TestOptions,
+  beforeMessages?: Runtime["env"]["beforeMessages"],
 ): { agent: TestAgent; runtime: Runtime } {
   const {
     crashAfterEachOperation,
@@ -87,6 +88,7 @@ export function openTestAgent(
     log,
     guard,
     scan,
+    beforeMessages,
     now: () => clock.now,
     linger: 0,
     signalDelay: 0,

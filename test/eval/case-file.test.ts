@@ -26,6 +26,9 @@ test.each([
   [`${GOOD}    script:\n      - answer: a\n      - reply: b`, /:8: .*script\[1\] must have one of send, answer/],
   [`${GOOD}    script:\n      - answer: a\n        event: b`, /:8: .*has no option "event"/],
   [`${GOOD}    script:\n      - answer: { amount: 5 }`, /:7: .*is not content/],
+  [`${GOOD}    script:\n      - answer: { file: gone.pdf }`, /:7: .*gone.pdf, but it does not exist/],
+  [`${GOOD}    script:\n      - correct: [Here, { file: . }]`, /:7: .*but it is no file/],
+  [`${START}    expect:\n      text: Order #7 is paid`, /:5: YAML reads only "Order" here.*in quotes/],
   [`${GOOD}    send: Again`, /:6: This is not valid YAML. Map keys must be unique/],
   [`${GOOD}  - name: A\n    send: Hi\n    expect: { text: a }`, /:6: .*as on line 2/],
   [`${START}    expect:\n      text: *bold`, /:5: .*Put text that starts with \* in quotes/],
@@ -37,9 +40,11 @@ test.each([
   await expect(read(content)).rejects.toThrow(message);
 });
 
-test.each([`\ufeff${GOOD}`, GOOD.replaceAll("\n", "\r\n"), `# Note\r${GOOD.replaceAll("\n", "\r")}`])(
-  "reads a file as another editor saves it: %#",
-  async (content) => {
-    expect((await read(content)).suite).toEqual((await read(GOOD)).suite);
-  },
-);
+test.each([
+  `\ufeff${GOOD}`,
+  GOOD.replaceAll("\n", "\r\n"),
+  `${GOOD.trimEnd()} # a note\n`,
+  `# Note\r${GOOD.replaceAll("\n", "\r")}`,
+])("reads a file as another editor saves it: %#", async (content) => {
+  expect((await read(content)).suite).toEqual((await read(GOOD)).suite);
+});

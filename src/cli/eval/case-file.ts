@@ -1,9 +1,21 @@
 /** Reads the cases' file, and names the line of each mistake in it. */
 import { dirname, resolve } from "node:path";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Scalar,
+  visit,
+} from "yaml";
 import { readText } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { fieldPath, quote } from "../../protocol/json.ts";
+import { loadAttachments } from "./case-attachments.ts";
 import { type Suite, suiteSchema } from "./case-schema.ts";
 import type { Expectation } from "./expectation-schema.ts";
 
@@ -61,6 +73,11 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
     const why = problem.code === "MULTIPLE_DOCS" ? 'A second document starts here: remove the "---"' : problem.message;
     fail([[lineAt(problem.pos[0]), `This is not valid YAML. ${why}`]]);
   }
+  const cut = cutTexts(document).map(({ range, value }): [number, string] => [
+    lineAt(range?.[0] ?? 0),
+    `YAML reads only ${quote(String(value))} here, as " #" starts a comment. Put the text in quotes, or a space after the #`,
+  ]);
+  if (cut.length > 0) fail(cut);
   let given: unknown;
   try {
     // The round trip refuses an alias that contains itself.
@@ -83,7 +100,21 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
       return { path: ["cases", at, "name"], message };
     }),
   );
-  return { path, suite, lineOf, refuse, near: (file) => resolve(dirname(path), file) };
+  const near: CaseFile["near"] = (file) => resolve(dirname(path), file);
+  refuse(await loadAttachments(suite, near));
+  return { path, suite, lineOf, refuse, near };
+}
+
+/** Unquoted texts such as `Order #7`, of which the end would be lost without a word. */
+function cutTexts(document: Document): Scalar[] {
+  const found: Scalar[] = [];
+  visit(document, {
+    Scalar(key, node) {
+      if (key !== "key" && node.type === "PLAIN" && node.value !== null && /^\d/.test(node.comment ?? ""))
+        found.push(node);
+    },
+  });
+  return found;
 }
 
 /** Every expectation of the file, with its place. */

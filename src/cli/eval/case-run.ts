@@ -18,6 +18,7 @@ import type { Session, Target } from "./target.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_SHOWN_ERRORS = 3;
+const UNFINISHED: Result["state"][] = ["input-required", "auth-required", "working", "submitted"];
 /** A local agent has no log to look in, and its errors are shown instead. */
 const LOG_REFERENCE = / Its operator can find the cause in the log under the reference [\w-]+\./;
 
@@ -89,28 +90,51 @@ export class CaseRun {
   async #play(session: Session): Promise<void> {
     const { script, expect, send, skill, metadata, caller, scopes } = this.#case;
     this.#sent.push(readParts(send).text);
+    session.local?.announce(script);
     let result = await this.#timed(() => session.send(send, compact({ skill, metadata, caller, scopes })));
     for (const [index, step] of script.entries()) {
       this.#at = [...this.#path, "script", index];
       const before = result;
+      session.local?.announce(script.slice(index));
       result = await ("expect" in step
         ? this.#expect(session, before, step.expect, [...this.#at, "expect"])
-        : this.#timed(() => this.#act(session, before, step)));
+        : this.#timed(() => this.#act(session, before, step, script.slice(index + 1))));
     }
     this.#at = this.#path;
-    if (expect) await this.#expect(session, result, expect, [...this.#path, "expect"]);
+    const endsInCheck = "expect" in (script.at(-1) ?? {});
+    // What follows the last expectation must at least not fail.
+    if (expect || !endsInCheck) result = await this.#expect(session, result, expect ?? {}, [...this.#path, "expect"]);
+    // Otherwise a task that stopped halfway would pass every rule that only forbids something.
+    const { state, status, questions } = expect ?? { state: [] };
+    if (!(state ?? status ?? questions) && UNFINISHED.includes(result.state)) {
+      const fix = `Go on in the script, or expect state: ${result.state}.`;
+      this.#fail([...this.#path, "expect"], `The task has not ended. ${fix} ${stateOf(result)}`);
+    }
   }
 
-  async #act(session: Session, last: Result, step: Exclude<ScriptStep, { expect: unknown }>): Promise<Result> {
+  async #act(
+    session: Session,
+    last: Result,
+    step: Exclude<ScriptStep, { expect: unknown }>,
+    following: ScriptStep[],
+  ): Promise<Result> {
     const local = session.local as NonNullable<Session["local"]>;
     if ("wait" in step) return session.wait(last, step.wait);
     if ("cancel" in step) return session.cancel(last, step.cancel);
+    if ("correct" in step) {
+      this.#sent.push(readParts(step.correct).text);
+      const result = await local.correct(last, step);
+      if (result) return result;
+      const call = step.read === undefined ? "a call" : `call ${step.read}`;
+      throw new Error(`The task did not come to ${call} of task.messages(). ${stateOf(await session.settle(last))}`);
+    }
     if ("event" in step) {
-      const result = await local.sendEvent(last, step.event, step.data);
+      const result = await local.sendEvent(last, step.event, step.data, following);
       if (result) return result;
       throw new Error(`No task waits for the event ${quote(step.event)}. ${stateOf(await session.settle(last))}`);
     }
     const task = this.#see(await session.settle(last));
+    session.local?.announce(following);
     if ("send" in step) {
       const { send, skill, metadata, caller = this.#case.caller } = step;
       const { scopes = caller === this.#case.caller ? this.#case.scopes : undefined } = step;

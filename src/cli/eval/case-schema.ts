@@ -4,7 +4,7 @@ import { registrySchema } from "../../features/delegation/settings.ts";
 import { allowRules } from "../../net/outbound/policy.ts";
 import { toParts } from "../../protocol/content.ts";
 import { json, struct } from "../../protocol/fields.ts";
-import { isObject, type Json, type JsonObject } from "../../protocol/json.ts";
+import { compact, isObject, type Json, type JsonObject } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import * as option from "../../protocol/options.ts";
 import type { Part } from "../../protocol/types.ts";
@@ -18,6 +18,9 @@ export interface Sender {
   scopes?: string[];
 }
 
+/** A part that has a `file` gets its bytes from that path when the cases are read. */
+export type CasePart = Part & { file?: string };
+
 export interface Send extends Sender {
   send: Part[];
   skill?: string;
@@ -27,6 +30,7 @@ export interface Send extends Sender {
 export type ScriptStep =
   | Send
   | ({ answer: Part[]; to?: string } & Sender)
+  | { correct: Part[]; read?: number }
   | { event: string; data?: Json }
   | { credential: string }
   | { wait: number }
@@ -57,9 +61,18 @@ export interface Suite extends RunSettings, Pick<TestOptions, "registry" | "now"
 
 const parts = z.unknown().transform((given, context) => {
   try {
-    return toParts(given, "It", DEFAULT_LIMITS.jsonDepth);
+    const items: unknown[] = [given].flat();
+    const files = items.map((item) => (isObject(item) && typeof item.file === "string" ? item.file : undefined));
+    const plain = items.map((item, at) =>
+      files[at] === undefined ? item : compact({ ...(item as object), file: undefined, raw: "" }),
+    );
+    return toParts(plain, "It", DEFAULT_LIMITS.jsonDepth).map(
+      (part, at): CasePart => compact({ ...part, file: files[at] }),
+    );
   } catch (error) {
-    context.addIssue((error as Error).message.replace(/^It |\.$/g, ""));
+    context.addIssue(
+      (error as Error).message.replace(/^It |\.$/g, "").replace('{ raw: "<base64>" }', "{ file: <path> }"),
+    );
     return z.NEVER;
   }
 });
@@ -72,6 +85,7 @@ const send = { send: content, skill: words.optional(), metadata: struct.optional
 const STEPS: Record<string, z.ZodType<ScriptStep>> = {
   send: option.object(send),
   answer: option.object({ answer: content, to: words.optional(), ...sender }),
+  correct: option.object({ correct: content, read: option.count(1).optional() }),
   event: option.object({ event: words, data: json.optional() }),
   credential: option.object({ credential: words }),
   wait: option.object({ wait: duration }),

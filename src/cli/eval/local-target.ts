@@ -3,13 +3,19 @@ import type { AgentDefinition } from "../../agent/definition.ts";
 import { prepareAgents } from "../../agent/versions.ts";
 import { guardProcess } from "../../engine/error-scope.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
+import { streamOf } from "../../features/files/files.ts";
+import { Uploads } from "../../features/files/uploads.ts";
+import { ANONYMOUS, type Caller } from "../../protocol/caller.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Result } from "../../protocol/result.ts";
+import { isTerminal } from "../../protocol/states.ts";
+import type { Part } from "../../protocol/types.ts";
 import { openTestAgent } from "../../testing/test-agent.ts";
 import type { TestOptions } from "../../testing/types.ts";
 import { loadAgents } from "../load-agents.ts";
 import type { CaseFile } from "./case-file.ts";
 import { allTasks, readActivity } from "./chain-activity.ts";
+import { PendingCorrections } from "./pending-corrections.ts";
 import type { Session, Target } from "./target.ts";
 
 export async function localTarget(files: string[], { suite, near, refuse }: CaseFile): Promise<Target> {
@@ -35,9 +41,29 @@ export async function localTarget(files: string[], { suite, near, refuse }: Case
 }
 
 function openSession(entry: AgentDefinition, options: TestOptions, signal: AbortSignal): Session {
-  const { agent, runtime } = openTestAgent(entry, options);
+  const pending = new PendingCorrections();
+  const { agent, runtime } = openTestAgent(entry, options, async (task, call) => {
+    for (const { correct } of task.chain?.parent ? [] : pending.take(call))
+      await agent.correct(task, await uploaded(correct, task.caller));
+  });
   const { store, alarms, agents } = runtime.env;
   const ids = [...agents.keys()];
+
+  const uploads = new Uploads(runtime.env);
+
+  /** A file with a hash was a stored one in the task that the case was saved from, so the agent gets a stored one. */
+  const uploaded = (parts: Part[], caller: Caller): Promise<Part[]> =>
+    Promise.all(
+      parts.map(async (part) => {
+        const { raw, filename, mediaType, metadata } = part;
+        if (raw === undefined || metadata?.sha256 === undefined) return part;
+        const bytes = streamOf([Buffer.from(raw, "base64")]);
+        const stored = await uploads.take(caller, bytes, { filename, mediaType }, runtime.env.siteUrl());
+        return { ...stored, metadata: { ...metadata, ...stored.metadata } };
+      }),
+    );
+  const ownerOf = async (id: string | undefined): Promise<Caller> =>
+    id === undefined ? ANONYMOUS : (await runtime.tasks.read(id)).caller;
 
   /** Jumps from timer to timer while the task only waits for time to pass, or until `isDone`. */
   const skipTime = async (task: Result, isDone?: () => Promise<unknown>): Promise<Result> => {
@@ -61,8 +87,11 @@ function openSession(entry: AgentDefinition, options: TestOptions, signal: Abort
     );
 
   return {
-    send: (parts, { taskId, ...given }) =>
-      taskId === undefined ? agent.send(parts, given) : agent.answer({ id: taskId }, parts, given),
+    async send(content, { taskId, ...given }) {
+      const owner = await ownerOf(taskId);
+      const parts = await uploaded(content, { ...owner, subject: given.caller ?? owner.subject });
+      return taskId === undefined ? agent.send(parts, given) : agent.answer({ id: taskId }, parts, given);
+    },
     settle: skipTime,
     async wait(task, ms) {
       await agent.advance(ms);
@@ -71,11 +100,22 @@ function openSession(entry: AgentDefinition, options: TestOptions, signal: Abort
     cancel: (task, reason) => agent.cancel(task, reason),
     close: () => agent.close(),
     local: {
-      async sendEvent(task, name, data) {
+      async sendEvent(task, name, data, following) {
         await skipTime(task, () => waitingFor(name));
         const receiver = await waitingFor(name);
         if (!receiver) return undefined;
+        pending.announce(following);
         await agent.sendEvent(receiver, name, data);
+        return agent.get(task);
+      },
+      announce: (following) => pending.announce(following),
+      async correct(task, correction) {
+        if (correction.read !== undefined) await skipTime(task, async () => pending.isSent(correction));
+        if (!pending.isSent(correction)) {
+          if (correction.read !== undefined || !task.task || isTerminal(task.task.status.state)) return undefined;
+          pending.markSent(correction);
+          await agent.correct(task, await uploaded(correction.correct, await ownerOf(task.id)));
+        }
         return agent.get(task);
       },
       async provideCredential(task, credential) {

@@ -31,7 +31,7 @@ export function needsLocalAgent(suite: Suite, isChosen: (at: number) => boolean)
     ...suite.cases.flatMap((one, at) => [
       ...among(["cases", at], one, ["caller", "scopes"]),
       ...one.script.flatMap((step, index) =>
-        among(["cases", at, "script", index], step, ["event", "credential", "caller", "scopes"]),
+        among(["cases", at, "script", index], step, ["correct", "event", "credential", "caller", "scopes"]),
       ),
     ]),
     ...expectationsIn(suite).flatMap(([path, expect]) => among([...path], expect, ["steps", "tools", "children"])),

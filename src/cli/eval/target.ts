@@ -3,6 +3,8 @@ import type { Json } from "../../protocol/json.ts";
 import type { Result } from "../../protocol/result.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { TestSendOptions } from "../../testing/types.ts";
+import type { ScriptStep } from "./case-schema.ts";
+import type { Correction } from "./pending-corrections.ts";
 
 /** A step, a tool call or a child of `agent`. A case may call it by `name` or by one of its `aliases`. */
 export interface Ran {
@@ -25,7 +27,16 @@ export interface Session {
   /** What A2A has no operation for. */
   local?: {
     /** `undefined` if no task of the chain comes to wait for it. */
-    sendEvent(task: Result, name: string, data: Json | undefined): Promise<Result | undefined>;
+    sendEvent(
+      task: Result,
+      name: string,
+      data: Json | undefined,
+      following: readonly ScriptStep[],
+    ): Promise<Result | undefined>;
+    /** Call it before each action, with the steps of the script that follow. */
+    announce(following: readonly ScriptStep[]): void;
+    /** Sends it, unless the task has been sent it on its way. `undefined` if the task does not come to read it. */
+    correct(task: Result, correction: Correction): Promise<Result | undefined>;
     provideCredential(task: Result, credential: string): Promise<Result>;
     activity(): Promise<ChainActivity>;
     /** The errors that the agents' code has thrown, which a caller is not shown. */

@@ -2,6 +2,7 @@
 
 import type { Feature } from "../../engine/feature.ts";
 import { memoryForLength } from "../../engine/memory/estimates.ts";
+import { readKey } from "../../engine/run/keys.ts";
 import type { Operation } from "../../engine/run/operation.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { checkOpen } from "../../engine/transitions/answers.ts";
@@ -92,11 +93,12 @@ export function corrections(env: FeatureEnvironment): Feature {
 
 /** `taken` has those that other calls of this run have read, and may not have recorded yet. */
 async function readCorrections(
-  { tasks, store }: FeatureEnvironment,
+  { tasks, store, beforeMessages }: FeatureEnvironment,
   operation: Operation,
   taken: Set<number>,
 ): Promise<Json> {
   const { run } = operation;
+  if (beforeMessages) await beforeMessages(run.task, readKey(operation.key).occurrence);
   // Another replica may have stored one a moment ago.
   const task = await run.retryWhileUnavailable(() => tasks.read(run.task.id));
   const unread = unreadOf(task).filter(({ name, number }) => name === undefined && !taken.has(number));
