@@ -105,6 +105,8 @@ export class Actions {
   async resumeOnce(id: string): Promise<TaskRecord> {
     const { tasks } = this.#runtime;
     const named = await tasks.read(id);
+    if (!named.resume?.as && named.features.reruns)
+      throw refusal(named, "The task has been run again from a step, so a resume would do its work twice.");
     return named.resume?.as ? tasks.read(named.resume.as) : this.#succeed(named, this.#agentToResume(named));
   }
 

@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { violations } from "../support/browser.ts";
 import { agentOf, openConsole } from "./support.ts";
 
 test("a failure shows its stack, and a step its input, result and errors, all as text", async (context) => {
@@ -56,4 +58,55 @@ test("whoever loses a race to answer sees who won and how, and the buttons go of
   await click("Approve");
   await sees(/Rejected by ann/, card("Pay 40?"));
   expect(await card("Pay 40?").getByRole("button", { name: "Approve" }).isDisabled()).toBe(true);
+});
+
+test("a task is run again from a step by keyboard, once, though the first response is lost", async (context) => {
+  let paid = 0;
+  const agent = agentOf("Desk", async (task) => {
+    await task.memory.set("plan", { note: "<i>Call</i>" });
+    await task.approve("refund", "Pay 40?");
+    await task.step("<b>pay</b>", () => ++paid);
+  });
+  const app = await openConsole(context, agent);
+  const { page, ann, go, sees, row, button, click, region, dialog, ids } = app;
+  const { id } = await ann.send("go");
+  await ann.send("yes", { taskId: id });
+  await go(`#/tasks/${id}`);
+  await row(/set plan/).click();
+  await sees(/Value\s+\{\s+"note": "<i>Call<\/i>"/, region("Selected row"));
+  await row(/<b>pay/).click();
+  await button("Run again from here…").press("Enter");
+  await sees(/new idempotency keys.*step "<b>pay<\/b>"\s+done.*before any step runs: approve "refund"/s, dialog);
+  expect(await violations(page)).toEqual([]);
+  const lose = async (route) => {
+    await route.fetch();
+    await route.abort();
+  };
+  await page.route("**/rerun", lose, { times: 1 });
+  await button("Run it again").press("Enter");
+  await sees(/does not answer/, dialog);
+  await button("Run it again").press("Enter");
+  await sees(/Runs again.*may have been done once already.*Pay 40\?/s);
+  expect([paid, (await ids()).length]).toEqual([1, 2]);
+  await click("Approve");
+  await expect.poll(() => paid).toBe(2);
+});
+
+test("a held task shows both inputs, is not run again, and is saved as a case", async (context) => {
+  let amount = 40;
+  const agent = agentOf("Desk", async (task) => {
+    await task.step("pay", () => 1, { input: { amount } });
+    await task.ask("more", "More?");
+  });
+  const { page, ann, go, sees, row, click, dialog } = await openConsole(context, agent);
+  const { id } = await ann.send("go");
+  amount = 41;
+  await ann.send("No", { taskId: id });
+  await go(`#/tasks/${id}`);
+  await sees(/Recorded\s+step "pay"\s+Input: \{\s+"amount": 40.*The code now.*"amount": 41/s);
+  const [download] = await Promise.all([page.waitForEvent("download"), click("Save as a test case")]);
+  expect(readFileSync(await download.path(), "utf8")).toContain("send: go");
+  await row(/^Step pay/).click();
+  await click("Run again from here…");
+  await sees(/cannot be run again: it is working.*Cancel it first/, dialog);
 });

@@ -11,6 +11,7 @@ import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import { operated } from "../operator/support.ts";
 import { modelServer } from "../support/models.ts";
+import { textOf } from "../support/rpc.ts";
 
 vi.hoisted(() => {
   process.env.OPENAI_AGENTS_DISABLE_TRACING = "1";
@@ -41,6 +42,33 @@ const FRAMEWORKS = {
     return fromLangGraph(createAgent({ model, tools }), CARD);
   },
 };
+
+test.each(Object.entries(FRAMEWORKS))(
+  "%s: a later turn of a chat is run again from its tool call",
+  async (name, define) => {
+    let answers = 0;
+    const { settings, requests } = await modelServer(({ number }) =>
+      number === 2 ? { text: ["Looking."], calls: [["look", { parcel: "P1" }]] } : { text: [`Answer ${++answers}`] },
+    );
+    const { ann, call, until } = await operated(define(settings));
+    const { contextId } = await ann.send("Hello");
+    const { id } = await ann.send("Where is P1?", { contextId });
+    const { steps } = await call(`tasks/${id}/steps`);
+    const again = async (step) => {
+      const { confirm } = await call(`tasks/${id}/rerun`, { step, dryRun: true });
+      const { task } = await call(`tasks/${id}/rerun`, { step, confirm });
+      await until(task.id, "COMPLETED");
+      return textOf((await ann.get(task.id)).artifacts[0]);
+    };
+    if (name === "LangGraph") {
+      await expect(again("look")).rejects.toThrow(/checkpoints cannot be turned back.*step "begin turn"/);
+      expect(await again(steps[0].key)).toBe("Answer 3");
+    } else {
+      expect(await again("look")).toBe("Looking.\n\nAnswer 3");
+      expect([requests.length, requests[3].body]).toEqual([4, requests[2].body]);
+    }
+  },
+);
 
 test.each(Object.entries(FRAMEWORKS))(
   "%s: a model call has its messages, tool calls, tokens and price",

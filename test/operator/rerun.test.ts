@@ -109,7 +109,7 @@ describe("an earlier approval", () => {
     const first = await answered(before);
     expect((await before.plan(first, "pay")).askedAgain).toEqual(['approve "refund"']);
     const id = await before.again(first, "pay");
-    expect(textOf((await before.ended(id, "INPUT_REQUIRED")).status.message)).toBe("Pay 40?");
+    expect(textOf((await before.ended(id, "INPUT_REQUIRED")).status.message)).toMatch(/done once already.*Pay 40\?$/s);
     await before.server.close();
     const { ann, result } = await serving(approving(step), { store });
     expect(names()).toEqual(["look", "pay"]);
@@ -189,7 +189,7 @@ test("a timer that lost a race against the step starts anew", async () => {
   expect([kept, repeated.map(({ key }) => key)]).toEqual([0, ["step:look#1", "sleep:limit#1"]]);
 });
 
-test("a failed task stays resumable, and a resumed one is run again from its successor's record", async () => {
+test("a failed task can still be resumed, though not in bulk, and a resumed one is run again from its successor's record", async () => {
   const { runs, step } = effects();
   let isDown = true;
   const { ann, plan, again, result, call } = await serving(
@@ -202,6 +202,8 @@ test("a failed task stays resumable, and a resumed one is run again from its suc
   expect(listed(await plan(id, "pay"))).toEqual(['step "pay" failed']);
   isDown = false;
   expect(await result(await again(id, "pay"))).toBe("nothing book2 pay4 mail5");
+  const job = await call("bulk", { action: "resume", filter: {} });
+  await expect.poll(() => call(`bulk/${job.id}`)).toMatchObject({ state: "done", done: 0, skipped: 1 });
   const successor = (await call(`tasks/${id}/resume`, {})).task.id;
   expect(await result(successor)).toBe("nothing book2 pay6 mail7");
   expect([runs[3].key === runs[2].key, runs[5].key === runs[2].key]).toEqual([false, true]);
@@ -390,11 +392,16 @@ describe("in a chain", () => {
   });
 
   test("a child's approval is never kept", async () => {
-    const { ann, plan, again, until } = await chain(async (task) => `${(await task.approve("ok", "Ship?")).approved}`);
+    const { ann, plan, again, until, call, ids } = await chain(
+      async (task) => `${(await task.approve("ok", "Ship?")).approved}`,
+    );
     const { id } = await ann.send("go");
     await ann.send("yes", { taskId: id });
     await until(id, "COMPLETED");
     await expect(plan(id, "mail")).rejects.toThrow(/an approval was given in the child of delegate "ship"/);
+    // As for a child on another server, only the parent's own audit is left.
+    await call("erase", { taskId: (await ids({ agent: "carrier" }))[0] });
+    await expect(plan(id, "mail")).rejects.toThrow(/an approval was given in the child/);
     await until(await again(id, "look"), "INPUT_REQUIRED");
   });
 

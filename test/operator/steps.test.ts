@@ -40,7 +40,7 @@ test("a step shows its input, its result and each attempt's stack, with secrets 
     failure: { ...noVan, step: "ship" },
   });
   expect(JSON.stringify([page, await call(`tasks/${id}`)])).not.toMatch(/sk-a1|hunter22|abcd1234/);
-  expect(await spans(id, "note")).toMatchObject([{ text: "Memory: set paid" }]);
+  expect(await spans(id, "memory")).toMatchObject([{ name: "set paid" }]);
 });
 
 test("an error between steps is shown to the operator, and not to the caller or in the export", async () => {

@@ -48,7 +48,7 @@ export async function put(
   let open: Transition | undefined;
   if (!earlier) {
     const question = await masked(operation, asked, asked.id ?? operation.id);
-    open = (tx) => openQuestion(tx, key, question);
+    open = (tx) => openQuestion(tx, key, { ...question, preface: operation.preface });
   } else if (!outdated) {
     if (operation.call.logged?.digest === undefined) operation.logContent(earlier.parts);
     const { notice } = asked;

@@ -43,6 +43,8 @@ export class Operation {
   readonly key: string;
   /** Goes into the transaction that records the result, whether that is a value or an error. */
   onRecord: Transition | undefined;
+  /** For a question: shown before it. It is no part of the content that a replay must repeat. */
+  preface: Part[] | undefined;
   /** Goes into the audit log with the operation's next write. */
   lastAttempt: Extract<AuditEntry, { kind: "tried" }> | undefined;
   /** Goes into the journal with the operation's next write. */

@@ -20,6 +20,9 @@ import type { FeatureEnvironment } from "../environment.ts";
 /** A task's record must stay small, so it names only its latest reruns. Its audit log has them all. */
 const MAX_LISTED = 20;
 
+/** Otherwise the person would take it for the approval that they have given already. */
+const REPEATS = "An operator is running an earlier task again. What you approve here may have been done once already.";
+
 declare module "../../engine/records/journal.ts" {
   interface CallRecord {
     /** The approval was given for another task, and must be given again. A resume inherits this with the journal. */
@@ -67,6 +70,7 @@ function askingAgain(run: Run, name: string, plan: Plan): Plan {
   const isKept = (key: string): boolean => run.history.calls.get(key)?.askAgain === true;
   const live: Live = async (operation) => {
     const { key } = operation;
+    operation.preface = [{ text: REPEATS }];
     const approval = await plan.live(operation);
     if (!isKept(key)) return approval;
     if (!isObject(approval) || approval.approved !== true)

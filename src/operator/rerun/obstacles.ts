@@ -29,9 +29,9 @@ export function obstacleInTask({ task, history }: Original, agent: PreparedAgent
   return undefined;
 }
 
-export function obstacleInCut(cut: Cut, { history }: Original): string | undefined {
+export function obstacleInCut(cut: Cut, { history, begun }: Original): string | undefined {
   const graphStep = `step:${GRAPH_STEP}#1`;
-  if (cut.kept.length > 0 && history.calls.has(graphStep)) {
+  if (cut.kept.length > 0 && begun.has(graphStep)) {
     const first = describeKey(history.results[0]?.key ?? "");
     return `a graph's checkpoints cannot be turned back. Run it again from the start, which is ${first}`;
   }

@@ -42,23 +42,25 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
         </h3>
         {outcome && <Outcome of={outcome} />}
         <span className="grow" />
-        {row.kind === "activity" && row.activity.kind === "step" && (
-          <RunAgain taskId={row.taskId} step={row.activity.key} />
-        )}
         <Button icon={ZoomIn} look="quiet" onClick={onZoom}>
           Zoom
         </Button>
         <IconButton icon={X} label="Close the details" onClick={onClose} />
       </header>
       <Scroller label="Details">
-        <Facts
-          of={[
-            ["Began", exactTime(row.start)],
-            [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
-            ...factsOf(row),
-            ...modelFactsOf(loaded.step),
-          ]}
-        />
+        <div className="stack about">
+          <Facts
+            of={[
+              ["Began", exactTime(row.start)],
+              [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
+              ...factsOf(row),
+              ...modelFactsOf(loaded.step),
+            ]}
+          />
+          {row.kind === "activity" && row.activity.kind === "step" && (
+            <RunAgain taskId={row.taskId} step={row.activity.key} />
+          )}
+        </div>
         {isStep && <StepContent of={loaded} />}
         {row.kind === "activity" && "ref" in row.activity && row.activity.ref && (
           <RowValueBlock taskId={row.taskId} of={row.activity.ref} />
@@ -141,6 +143,8 @@ function factsOf(row: Row): [string, ReactNode][] {
       ["Answered by", activity.by],
     ];
   }
+  if (activity.kind === "wait")
+    return [["For", activity.for === "event" ? "The event" : "The step's concurrency or rate"]];
   if (activity.kind !== "artifact") return [];
   return [
     ["Size", activity.bytes === undefined ? undefined : size(activity.bytes)],

@@ -20,7 +20,7 @@ export function RunAgain(props: Step): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Button icon={RotateCcw} look="quiet" onClick={() => setOpen(true)}>
+      <Button icon={RotateCcw} onClick={() => setOpen(true)}>
         Run again from here…
       </Button>
       {isOpen && <RunAgainDialog {...props} onClose={() => setOpen(false)} />}
