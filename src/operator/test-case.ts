@@ -3,9 +3,10 @@ import { Document } from "yaml";
 import type { JournalEntry, Start } from "../engine/records/journal.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
 import { decodeTyped, encodeTyped } from "../engine/records/typed-value.ts";
+import { readHistory } from "../engine/run/history.ts";
 import { readKey } from "../engine/run/keys.ts";
 import { ANONYMOUS } from "../protocol/caller.ts";
-import { compact, isObject } from "../protocol/json.ts";
+import { compact, isObject, tryParseJson } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { stateName } from "../protocol/states.ts";
 import type { Message, Part } from "../protocol/types.ts";
@@ -19,6 +20,7 @@ export interface JournaledTask {
   answeredByCode?: ReadonlySet<string>;
 }
 
+type Scripted = JournalEntry & { scope?: string };
 type FileBytes = ReadonlyMap<string, Buffer>;
 
 const HEADER = ` Run it with: errand eval <this file> --agent <the agent's file>
@@ -37,7 +39,7 @@ export function caseFileOf(
   const isScripted = (one: JournaledTask, { key }: JournalEntry): boolean =>
     !one.answeredByCode?.has(key) && (one === top || !key.startsWith("messages:"));
   const entries = [top, ...descendants]
-    .flatMap((one) => one.journal.filter((entry) => isScripted(one, entry)))
+    .flatMap((one) => withScopes(one).filter((entry) => isScripted(one, entry)))
     .sort((a, b) => a.at - b.at);
   const script = entries.flatMap(
     (entry, at) => scriptStepOf(entry, entries[at - 1]?.at ?? entry.at, task, files) ?? [],
@@ -81,7 +83,7 @@ function contentOf(parts: Part[], files: FileBytes): string | object[] {
 
 /** `since` is the time of the entry before. */
 function scriptStepOf(
-  { key, at, value, error }: JournalEntry,
+  { key, at, value, error, scope }: Scripted,
   since: number,
   task: JournaledTask["task"],
   files: FileBytes,
@@ -99,14 +101,26 @@ function scriptStepOf(
       { wait: `${Math.ceil((at - since) / 1000) + 1}s` },
     ];
   if (!isObject(value)) return undefined;
-  if (kind === "ask") return { answer: contentOf((value.message as unknown as Message).parts, files), to: name };
-  const { approved, note, by } = value;
-  const decider = task.deciders?.find(({ subject }) => subject === by);
-  return compact({
-    answer: note === undefined ? (approved ? "yes" : "no") : { data: { approved, note } },
-    to: name,
-    caller: decider?.subject,
-    scopes: decider?.scopes.length ? decider.scopes : undefined,
+  const { approved, note, by, relayedFrom = by } = value;
+  const sender = senderOf(task, scope, relayedFrom);
+  if (kind === "ask")
+    return { answer: contentOf((value.message as unknown as Message).parts, files), to: name, ...sender };
+  return { answer: note === undefined ? (approved ? "yes" : "no") : { data: { approved, note } }, to: name, ...sender };
+}
+
+/** An operator or a link needs no scope to answer, but the caller who takes their place in a case does. */
+function senderOf({ deciders }: JournaledTask["task"], scope: string | undefined, person: unknown): object {
+  const decider = deciders?.find(({ subject }) => subject === person);
+  const scopes = scope === undefined ? decider?.scopes : [scope];
+  return scopes?.length ? { caller: typeof person === "string" ? person : "approver", scopes } : {};
+}
+
+/** The journal has a question's scope only as the last line of its text. */
+function withScopes({ journal }: JournaledTask): Scripted[] {
+  const { calls } = readHistory(journal);
+  return journal.map((entry) => {
+    const scope = tryParseJson(/\nscope: (".*")$/.exec(calls.get(entry.key)?.text ?? "")?.[1] ?? "");
+    return typeof scope === "string" ? { ...entry, scope } : entry;
   });
 }
 

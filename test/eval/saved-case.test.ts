@@ -19,6 +19,7 @@ export default [
     }
     if (task.input.text === "files") return files.join();
     if (task.input.text === "quick") return early + "|" + (await read());
+    if (task.input.text === "scoped") return (await task.approve("pay", "Pay?", { scope: "boss" })).by + " " + (await task.ask("why", "Why?", { scope: "audit" })).text + " " + (await task.requireAuth("bank", "Sign in").catch(() => "declined"));
     await task.step("slow", () => globalThis.slowStep?.());
     const late = await read();
     const { text } = await task.delegate("find", "hotels", "go", { onInput: ({ name }) => (name === "stars" ? "4" : undefined) });
@@ -94,6 +95,17 @@ test("a saved case has its files, with no secret, and names one that is too larg
   expect((await run(["--agent", "agent.mjs"])).stderr).toMatch(/cases.yaml:\d+: .*large.txt, but it does not exist/);
   write("large.txt", "xxx");
   await replays(yaml, "stored Key ***,stored ff00fe,inline Or ***,stored xxx");
+});
+
+test("a saved case can give the answers that an operator gave without their scope", async () => {
+  const { ann, call, saved, replays, until } = await served();
+  const { id } = await ann.send("scoped");
+  for (const [name, text] of Object.entries({ pay: "yes", why: "Broken", bank: "no" })) {
+    await expect.poll(async () => (await call(`tasks/${id}`)).questions[0]?.name).toBe(name);
+    await call(`tasks/${id}/answer`, { questionId: (await call(`tasks/${id}`)).questions[0].id, text });
+  }
+  await until(id, "COMPLETED");
+  await replays(await saved(id), "operator:Zoë Broken declined");
 });
 
 test("a server that hides content saves no case, and audits no read", async () => {

@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { TaskRepository } from "../../src/engine/repository/task-repository.ts";
 import { textOf } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
 import { newLocation } from "../support/stores.ts";
@@ -85,6 +86,20 @@ test("one confirmation starts one task, and a plan that has changed starts none"
   await expect(call(`tasks/${id}/rerun`, { step: "pay" })).rejects.toThrow(/either "dryRun"/);
   expect([names(), (await ids()).length]).toEqual([["look", "pay", "pay"], 2]);
   expect((await plan(id, "pay")).earlier).toEqual([started[0].id]);
+});
+
+test("the new task names itself in the original's audit if the request could not", async () => {
+  const { step } = effects();
+  const { ann, again, audit } = await serving(agentOf("Desk", (task) => step(task, "pay")));
+  const { id } = await ann.send("go");
+  const { apply } = TaskRepository.prototype;
+  const spy = vi.spyOn(TaskRepository.prototype, "apply").mockImplementation(function (...given) {
+    const isOfRequest = given[0] === id && new Error().stack.includes("rerun/rerun.ts");
+    return isOfRequest ? Promise.reject(new Error("Down")) : apply.apply(this, given);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await expect(again(id, "pay")).rejects.toMatchObject({ status: 500 });
+  await expect.poll(async () => (await audit(id)).map(({ event }) => event)).toContain("ran-again");
 });
 
 describe("an earlier approval", () => {
