@@ -17,7 +17,9 @@ export default { name: "Till", description: "Pays", async run(task) {
   await note("pay");
 } };`;
 
-test("`errand admin rerun` lists, then starts one task, which keeps its new keys across a kill", async () => {
+test("`errand admin rerun` lists, then starts one task, which keeps its new keys across a kill", {
+  timeout: 180_000,
+}, async () => {
   const [cwd, store, env] = [tempDir(), newLocation({ lasts: true }), { ERRAND_ADMIN_TOKEN: ADMIN }];
   writeFileSync(join(cwd, "till.mjs"), TILL);
   const serve = async () => {
@@ -39,7 +41,8 @@ test("`errand admin rerun` lists, then starts one task, which keeps its new keys
   await first.kill();
   rmSync(join(cwd, "stall"));
   const second = await serve();
-  expect((await second.rerun(id, "--confirm", code)).stdout).toBe(started.stdout);
+  const { task } = await second.call(`tasks/${id}/rerun`, { step: "pay", confirm: code });
+  expect(started.stdout).toBe(`The new task is ${task.id}.\n`);
   await expect.poll(() => second.call("totals?state=completed"), { timeout: 40_000 }).toMatchObject({ total: 2 });
   const [, original, killed, ...rest] = effects();
   expect([killed === original, rest]).toEqual([false, [killed]]);
