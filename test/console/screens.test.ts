@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Failed } from "errand";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { violations } from "../support/browser.ts";
 import { agentOf, openConsole } from "./support.ts";
 
@@ -114,7 +114,8 @@ test("a long timeline holds only the rows in view, and is worked by keyboard", a
   await app.hasRows(["1 Boss input-required", "2 look 3 attempts", "2 Bulk all of it completed", "2 more More? open"]);
   await sees(/Delegation Bulk.*Delegated as\s+all of it/s, details);
 
-  const width = async () => (await row("look").locator(".line").boundingBox()).width;
+  const width = () =>
+    vi.waitUntil(async () => (await row("look").locator(".line").boundingBox())?.width, { timeout: 20_000 });
   const compress = app.field("Compress pauses");
   await compress.waitFor();
   expect(await page.locator(".ruler .fold").last().getAttribute("title")).toMatch(/ s, compressed$/);
@@ -123,7 +124,7 @@ test("a long timeline holds only the rows in view, and is worked by keyboard", a
   const before = await width();
   await row("look").click();
   await click("Zoom");
-  expect(await width()).toBeGreaterThan(before * 2);
+  await expect.poll(width).toBeGreaterThan(before * 2);
   await click("Show all");
   await press("ArrowDown", "ArrowRight", "Escape");
   await row("row 0").waitFor();

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readCaseFile } from "../../src/cli/eval/case-file.ts";
+import { unmet } from "../../src/cli/eval/expectations.ts";
 import { folder } from "../cli/folder.ts";
 
 const read = (content) => readCaseFile(join(folder({ "cases.yaml": content }), "cases.yaml"));
@@ -33,6 +34,8 @@ test.each([
   [`${GOOD}  - name: A\n    send: Hi\n    expect: { text: a }`, /:6: .*as on line 2/],
   [`${START}    expect:\n      text: *bold`, /:5: .*Put text that starts with \* in quotes/],
   [`${GOOD}---\n${GOOD}`, /:6: .*A second document/],
+  [`\`\`\`yaml\n${GOOD}\`\`\``, /:1: .*Remove the Markdown fence/],
+  [`agent:\u00a0a.ts\n${GOOD}`, /:1: .*no-break space/],
   ["cases: []", /:1: cases must have a case/],
   ["", /:1: The file must be an object/],
   [Buffer.from(GOOD, "latin1"), /in UTF-8/],
@@ -47,4 +50,10 @@ test.each([
   `# Note\r${GOOD.replaceAll("\n", "\r")}`,
 ])("reads a file as another editor saves it: %#", async (content) => {
   expect((await read(content)).suite).toEqual((await read(GOOD)).suite);
+});
+
+test("a no-break space that was pasted into a rule counts as a space", async () => {
+  const { suite } = await read(`${START}    expect: { text: { notContains: so\u00a0sorry } }`);
+  const run = { result: { state: "completed", text: "I am so sorry", status: "" }, cost: {} };
+  expect(await unmet(suite.cases[0].expect, run, (value) => value)).toHaveLength(1);
 });

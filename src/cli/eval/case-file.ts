@@ -11,6 +11,7 @@ import {
   parseDocument,
   type Scalar,
   visit,
+  type YAMLError,
 } from "yaml";
 import { readText } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
@@ -70,8 +71,8 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
   // Later syntax errors mostly follow from the first. A warning means that a value was not read as it was written.
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
-    const why = problem.code === "MULTIPLE_DOCS" ? 'A second document starts here: remove the "---"' : problem.message;
-    fail([[lineAt(problem.pos[0]), `This is not valid YAML. ${why}`]]);
+    const line = lineAt(problem.pos[0]);
+    fail([[line, `This is not valid YAML. ${causeOf(problem, text.split(/\r\n?|\n/)[line - 1] ?? "")}`]]);
   }
   const cut = cutTexts(document).map(({ range, value }): [number, string] => [
     lineAt(range?.[0] ?? 0),
@@ -103,6 +104,13 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
   const near: CaseFile["near"] = (file) => resolve(dirname(path), file);
   refuse(await loadAttachments(suite, near));
   return { path, suite, lineOf, refuse, near };
+}
+
+/** The parser's own words do not name what comes of pasting from a page. */
+function causeOf({ code, message }: YAMLError, line: string): string {
+  if (code === "MULTIPLE_DOCS") return 'A second document starts here: remove the "---"';
+  if (line.startsWith("```")) return "Remove the Markdown fence around it";
+  return /(^ *|[:-])\u00a0/.test(line) ? "The line has a no-break space: replace it with a plain one" : message;
 }
 
 /** Unquoted texts such as `Order #7`, of which the end would be lost without a word. */

@@ -53,15 +53,19 @@ export async function unmet(expect: Expectation, run: Observed, mask: (value: un
 
 function ofText(what: string, text: string, rule: TextRule | undefined, show: Show): string[] {
   const { equals, contains = [], notContains = [], matches = [] } = rule ?? {};
-  // An editor may save an accent as two characters, and a model as one.
-  const plain = text.normalize();
-  const has = (part: string): boolean => plain.includes(part.normalize());
+  const plain = normalized(text);
+  const has = (part: string): boolean => plain.includes(normalized(part));
   return [
-    ...(equals !== undefined && plain.trim() !== equals.normalize().trim() ? [`be ${show(equals)}`] : []),
+    ...(equals !== undefined && plain.trim() !== normalized(equals).trim() ? [`be ${show(equals)}`] : []),
     ...contains.filter((part) => !has(part)).map((part) => `contain ${show(part)}`),
     ...notContains.filter(has).map((part) => `not contain ${show(part)}`),
-    ...matches.filter((pattern) => !pattern.test(plain)).map((pattern) => `match ${pattern}`),
+    ...matches.filter((pattern) => !pattern.test(text.normalize())).map((pattern) => `match ${pattern}`),
   ].map((should) => `${what} should ${should}, but is ${show(text)}.`);
+}
+
+/** An editor may save an accent as two characters, and a model as one. Either may write a no-break space. */
+function normalized(text: string): string {
+  return text.normalize().replace(/[\u00a0\u202f]/g, " ");
 }
 
 async function ofData(what: string, data: unknown, rule: DataRule | undefined, show: Show): Promise<string[]> {
