@@ -56,6 +56,9 @@ export interface TaskSummary {
   /** The failed task that it resumes, and the task that resumes it. */
   resumedFrom?: string;
   resumedAs?: string;
+  /** The task that it runs again from a step, and the latest tasks that run it again. */
+  rerunOf?: string;
+  reruns?: readonly string[];
 }
 
 export interface ListedTask extends TaskSummary {
@@ -121,12 +124,14 @@ export type Span = TimeRange &
       }
     | { kind: "sleep"; name: string }
     /** A wait for an event, or a step's wait for its `concurrency` or `rate`. */
-    | { kind: "wait"; name: string; for: "event" | "limit" }
+    | { kind: "wait"; name: string; for: "event" | "limit"; ref?: string }
+    /** A use of `task.memory`, such as "set plan". `tasks/:id/value?ref=` has the value of each span with a `ref`. */
+    | { kind: "memory"; name: string; ref?: string }
     | ({ kind: "delegation" } & Delegation)
     /** The latest delivery attempts for one push config. */
     | { kind: "webhook"; name: string; attempts: AttemptView[] }
     /** A restart, a hold, a cancel or another action of an operator, in words. */
-    | { kind: "note"; text: string }
+    | { kind: "note"; text: string; ref?: string }
   );
 
 export interface Delegation {
@@ -263,6 +268,8 @@ export type AuditEvent =
   | { event: "failed-by-operator"; by: Person; reason: string }
   /** Appears in the audit logs of both tasks. */
   | { event: "resumed"; by: Person; from: string; as: string }
+  /** Appears in the audit logs of both tasks. `key` is that of the step. */
+  | { event: "ran-again"; by: Person; from: string; as: string; key: string }
   | { event: "content-read"; by: Person; what: "steps" | "messages" }
   | { event: "webhook-retried"; by: Person; webhookId: string }
   | { event: "version-changed"; from: string; to: string }

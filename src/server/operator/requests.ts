@@ -60,6 +60,7 @@ const position = text
 export const stepsQuery = option
   .object({ limit, cursor: position, key: text.optional(), offset: position })
   .refine(({ key, offset }) => offset === undefined || key !== undefined, "must have the step's key with an offset");
+export const valueQuery = option.object({ ref: text });
 export const auditQuery = option.object(filter);
 export const filterQuery = option.object(filter);
 export const statisticsQuery = option.object({
@@ -80,6 +81,16 @@ export const answerBody = option
   .refine((body) => body.text !== undefined || body.data !== undefined, "must have text or data");
 export const reasonBody = option.object({ reason });
 export const acceptBody = option.object({ changeId: some });
+export const rerunBody = option
+  .object({
+    step: text.min(1, "must not be empty"),
+    dryRun: z.boolean(must("true or false")).optional(),
+    confirm: text.regex(/^[\da-f]{24}$/, "must be what a dry run gave").optional(),
+  })
+  .refine(
+    ({ dryRun = false, confirm }) => dryRun === (confirm === undefined),
+    'must have either "dryRun": true, which lists what would be repeated, or the "confirm" that a dry run gave',
+  );
 export const webhookBody = option.object({ id: some });
 export const bulkBody = option.object({
   action: z.enum(BULK_ACTIONS, must(`one of ${BULK_ACTIONS.join(", ")}`)),

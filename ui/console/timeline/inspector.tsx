@@ -12,7 +12,9 @@ import { serverNow } from "../operator.ts";
 import { Outcome, TaskLink } from "../pieces.tsx";
 import { traceText } from "../task/error-trace.tsx";
 import { useTitle } from "./row-label.tsx";
+import { RowValueBlock } from "./row-value.tsx";
 import { outcomeOf, type Row } from "./rows.ts";
+import { RunAgain } from "./run-again.tsx";
 import { StepContent, useStep } from "./step-content.tsx";
 import { uncoverSelectedRow } from "./uncover.ts";
 
@@ -46,15 +48,23 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
         <IconButton icon={X} label="Close the details" onClick={onClose} />
       </header>
       <Scroller label="Details">
-        <Facts
-          of={[
-            ["Began", exactTime(row.start)],
-            [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
-            ...factsOf(row),
-            ...modelFactsOf(loaded.step),
-          ]}
-        />
+        <div className="stack about">
+          <Facts
+            of={[
+              ["Began", exactTime(row.start)],
+              [hasEnded ? "Took" : "So far", row.end > row.start ? duration(row.end - row.start) : undefined],
+              ...factsOf(row),
+              ...modelFactsOf(loaded.step),
+            ]}
+          />
+          {row.kind === "activity" && row.activity.kind === "step" && (
+            <RunAgain taskId={row.taskId} step={row.activity.key} />
+          )}
+        </div>
         {isStep && <StepContent of={loaded} />}
+        {row.kind === "activity" && "ref" in row.activity && row.activity.ref && (
+          <RowValueBlock taskId={row.taskId} of={row.activity.ref} />
+        )}
         {phases.length > 0 && (
           <div className="phases">
             <PagedList of={phases} pageSize={50}>
@@ -133,6 +143,8 @@ function factsOf(row: Row): [string, ReactNode][] {
       ["Answered by", activity.by],
     ];
   }
+  if (activity.kind === "wait")
+    return [["For", activity.for === "event" ? "The event" : "The step's concurrency or rate"]];
   if (activity.kind !== "artifact") return [];
   return [
     ["Size", activity.bytes === undefined ? undefined : size(activity.bytes)],
