@@ -3,7 +3,8 @@ import type { AdminFlags } from "./admin/flags.ts";
 import { envFileOption } from "./env-file.ts";
 
 const AFTER = `
-It calls the server's console port, with the token in ERRAND_ADMIN_TOKEN. An action only counts until you add --yes.
+It calls the server's console port, with the token in ERRAND_ADMIN_TOKEN: the admin token, or your own access token.
+An action only counts until you add --yes.
 
 Examples:
   errand admin failures --url http://127.0.0.1:9996
@@ -42,11 +43,17 @@ export function adminCommand(): Command {
       if (id === undefined) await (await reading()).listJobs(flags);
       else process.exitCode = await (await import("./admin/jobs.ts")).followJob(id, flags);
     });
+  const stop = new Command("stop")
+    .description("Stop a bulk job. What it has done stays done")
+    .argument("<id>", "the job")
+    .action(async (id: string, flags: AdminFlags) => {
+      process.exitCode = await (await import("./admin/jobs.ts")).stopJob(id, flags);
+    });
   const admin = new Command("admin").description("Find a server's tasks, and repair them in bulk");
-  for (const command of [tasks, failures, ...actions, jobs]) {
+  for (const command of [tasks, failures, ...actions, jobs, stop]) {
     command
       .option("--url <url>", "the console's address (ERRAND_ADMIN_URL)")
-      .option("--operator <name>", "your name, for the audit")
+      .option("--operator <name>", "with the admin token: your name, for the audit")
       .option("--json", "print the server's answer as JSON");
     admin.addCommand(command.addOption(envFileOption()));
   }

@@ -21,17 +21,20 @@ import { limitsOf } from "../service/intake/terms.ts";
 import { beginSuccessor, isResumable, latestOf, storeSuccessor } from "../service/resume/successors.ts";
 import type { Runtime } from "../service/runtime.ts";
 import { contextIn } from "../telemetry/trace-context.ts";
+import { type Operator, operatorIn, subjectOf } from "./identity.ts";
 
 export class Actions {
   readonly #runtime: Runtime;
   readonly subject: string;
+  readonly #operator: Operator;
   readonly #before: ((tx: Transaction) => void) | undefined;
 
-  /** `name` is the operator's self-declared name. `before` runs first in the transaction of an action, and may refuse it. */
-  constructor(runtime: Runtime, name: string | undefined, before?: (tx: Transaction) => void) {
+  /** `before` runs first in the transaction of an action, and may refuse it. */
+  constructor(runtime: Runtime, operator: Operator, before?: (tx: Transaction) => void) {
     this.#before = before;
     this.#runtime = runtime;
-    this.subject = name === undefined ? "operator" : `operator:${name}`;
+    this.subject = subjectOf(operator);
+    this.#operator = operator;
   }
 
   async answer(taskId: string, questionId: string, parts: Part[]): Promise<TaskRecord> {
@@ -146,7 +149,7 @@ export class Actions {
   }
 
   #in({ caller: { tenant } }: TaskRecord): Caller & Actor {
-    return { tenant, subject: this.subject, scopes: [], operator: true };
+    return { ...operatorIn(tenant, this.#operator), scopes: [] };
   }
 
   #apply(id: string, transition: (tx: Transaction, by: Caller & Actor) => unknown): Promise<TaskRecord> {

@@ -11,6 +11,7 @@ import { actorOf } from "../engine/transitions/audit.ts";
 import { type Cost, plus } from "../protocol/delegation.ts";
 import { isPlaceholder } from "../store/placeholder.ts";
 import { entriesOf } from "./erased.ts";
+import { operatorIn } from "./identity.ts";
 import type { Overview, TaskSearch } from "./queries.ts";
 import { batchesOf, type Filter, searchFor } from "./search.ts";
 import { delegationOf, delegationsOf, iso, summaryOf } from "./summaries.ts";
@@ -26,6 +27,18 @@ export async function findAudit(tasks: TaskReader, overview: Overview, id: strin
   const [erased] = isUuid(id) ? await overview.erased({ id, limit: 1 }) : [];
   if (!erased) throw taskNotFound(id);
   return entriesOf(erased);
+}
+
+/** Who has seen the start of its input in a list. An erased task has no such entries. */
+export async function findPreviewReads(tasks: TaskReader, overview: Overview, id: string): Promise<AuditEntryView[]> {
+  const task = await tasks.find(id);
+  return task ? readPreviews(overview, task) : [];
+}
+
+async function readPreviews(overview: Overview, task: TaskRecord): Promise<AuditEntryView[]> {
+  return (await overview.previewReads(task.id)).map(({ at, operator }) =>
+    entryOf(task, at, { event: "content-read", by: operatorIn(task.caller.tenant, operator), what: "preview" }),
+  );
 }
 
 /** Leaves out what a parent passed down, because that is in the parent's own audit. */
@@ -95,12 +108,12 @@ export async function* exportAudit(overview: Overview, filter: Filter): AsyncGen
     for (const task of tasks) {
       // An export that left it out would look complete.
       if (isPlaceholder(task)) throw new DamagedTask(task.id);
-      yield await readAudit(overview, task);
+      yield interleaved(await readAudit(overview, task), await readPreviews(overview, task));
     }
     await nextTurn();
   }
-  if (isOfTasksOnly(search)) return;
-  if (!search.state && !search.mentions) yield* exportReplies(overview, search);
+  if (isOfTasksOnly(filter)) return;
+  if (!search.state && !search.ids) yield* exportReplies(overview, search);
   // An erased record has no caller, and no id except its own, so other filters cannot match it.
   const id = filter.id?.toLowerCase();
   if (filter.caller === undefined && (id === undefined || isUuid(id))) yield* exportErased(overview, { ...search, id });

@@ -2,6 +2,7 @@
 
 import type { TaskRecord } from "../engine/records/task.ts";
 import type { Runtime } from "../service/runtime.ts";
+import { type Operator, operatorIn } from "./identity.ts";
 
 /** The console polls, so further reads by the same operator within this time add no entry. */
 const QUIET_MS = 10 * 60_000;
@@ -16,13 +17,12 @@ export class ContentReads {
   }
 
   /** Await it before the content is sent, so that no read is missing from the audit. */
-  async record({ id, caller }: TaskRecord, name: string | undefined, what: "steps" | "messages"): Promise<void> {
-    const subject = name === undefined ? "operator" : `operator:${name}`;
-    const key = `${id} ${what} ${subject}`;
+  async record({ id, caller }: TaskRecord, operator: Operator, what: "steps" | "messages"): Promise<void> {
+    const by = operatorIn(caller.tenant, operator);
+    const key = `${id} ${what} ${by.verified} ${by.subject}`;
     const at = this.#tasks.now();
     let read = this.#recent.get(key);
     if (!read || at - read.at >= QUIET_MS) {
-      const by = { tenant: caller.tenant, subject, operator: true } as const;
       read = { at, written: this.#tasks.change(id, (tx) => tx.audit({ kind: "content-read", by, what })) };
       this.#recent.delete(key);
       this.#recent.set(key, read);

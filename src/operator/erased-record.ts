@@ -12,6 +12,7 @@ export interface ErasedRecord {
   /** Absent for a direct reply. */
   ended?: { at: number; state: TaskState };
   erasedAt: number;
-  /** The name that the operator gave. */
+  /** The operator's name, and whether it is from the identity provider. */
   operator?: string;
+  verified?: true;
 }

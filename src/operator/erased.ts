@@ -3,10 +3,11 @@
 import type { AuditRow } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import type { ErasedRecord } from "./erased-record.ts";
+import { operatorIn } from "./identity.ts";
 import { iso } from "./summaries.ts";
 import type { ErasedEntry, ErasedEvent } from "./views.ts";
 
-type Eraser = Pick<ErasedRecord, "erasedAt" | "operator">;
+type Eraser = Pick<ErasedRecord, "erasedAt" | "operator" | "verified">;
 
 export function erasedReply({ id, agent, caller, createdAt }: ReplyRecord | TaskRecord, by: Eraser): ErasedRecord {
   return { id, agent, tenant: caller.tenant, createdAt, answers: [], ...by };
@@ -27,7 +28,7 @@ export function erasedTask(task: TaskRecord, auditLog: readonly AuditRow[], by: 
 }
 
 export function entriesOf(record: ErasedRecord): ErasedEntry[] {
-  const { id: taskId, agent, tenant, createdAt, answers, ended, erasedAt, operator } = record;
+  const { id: taskId, agent, tenant, createdAt, answers, ended, erasedAt, operator: name, verified } = record;
   const entry = (at: number, event: ErasedEvent): ErasedEntry => ({
     at: iso(at),
     taskId,
@@ -35,11 +36,10 @@ export function entriesOf(record: ErasedRecord): ErasedEntry[] {
     erased: true,
     ...event,
   });
-  const subject = operator === undefined ? "operator" : `operator:${operator}`;
   return [
     entry(createdAt, { event: ended ? "accepted" : "replied" }),
     ...answers.map(({ at, kind, ...verdict }) => entry(at, { event: "answered", question: { kind }, ...verdict })),
     ...(ended ? [entry(ended.at, { event: "ended", state: ended.state })] : []),
-    entry(erasedAt, { event: "erased", by: { tenant, subject, operator: true } }),
+    entry(erasedAt, { event: "erased", by: operatorIn(tenant, { name, verified }) }),
   ];
 }

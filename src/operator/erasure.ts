@@ -11,6 +11,7 @@ import { isPlaceholder } from "../store/placeholder.ts";
 import type { Actions } from "./actions.ts";
 import { erasedReply, erasedTask } from "./erased.ts";
 import type { ErasedRecord } from "./erased-record.ts";
+import type { Operator } from "./identity.ts";
 import type { ErasureCount } from "./list-views.ts";
 import type { Overview, Search } from "./queries.ts";
 import { batchesOf } from "./search.ts";
@@ -24,13 +25,12 @@ const COUNT_SLICE = 50;
 
 type Erasable = Pick<Search, "id" | "contextId" | "tenant" | "caller">;
 
-/** `operator` is the name that the operator has given. */
 export async function erase(
   tasks: TaskRepository,
   overview: Overview,
   actions: Actions,
   what: Erasable,
-  operator?: string,
+  { name: operator, verified }: Operator,
 ): Promise<Erasure> {
   if (what.contextId !== undefined && what.caller === undefined) await checkOneCaller(overview, what);
   const result = { tasks: 0, replies: 0 };
@@ -45,7 +45,7 @@ export async function erase(
   };
 
   const eraseReplies = async (replies: ReplyRecord[]): Promise<void> => {
-    const by = { erasedAt: tasks.now(), operator };
+    const by = { erasedAt: tasks.now(), operator, verified };
     result.replies += await overview.eraseReplies(replies.map((reply) => erasedReply(reply, by)));
   };
 
@@ -60,7 +60,7 @@ export async function erase(
       if (children.length > 0) await eraseAll(children);
       // A task whose record is damaged cannot be canceled, and runs no more.
       if ((isIdle(task) || isPlaceholder(task)) && !children.some(({ id }) => remaining.has(id)))
-        ready.push(erasedTask(task, auditLog, { erasedAt: tasks.now(), operator }));
+        ready.push(erasedTask(task, auditLog, { erasedAt: tasks.now(), operator, verified }));
       else remaining.add(task.id);
     }
     result.tasks += await overview.eraseTasks(

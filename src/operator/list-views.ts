@@ -43,12 +43,16 @@ export interface BulkJob {
   /** The operator's name. */
   by?: string;
   createdAt: string;
-  state: "running" | "done";
+  /** A job that was told to stop is "running" until it has finished the tasks that it had begun. */
+  state: "running" | "done" | "stopped";
   matched: number;
   done: number;
   /** The task had changed since it was matched, so the action no longer applied. */
   skipped: number;
   failed: number;
+  /** How many were left untouched because the job was stopped, and by which operator. */
+  stopped: number;
+  stoppedBy?: string;
 }
 
 export interface BulkJobDetail extends BulkJob {

@@ -1,6 +1,5 @@
 /** The operator's queries, across agents and callers. */
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Sql } from "sql-template-tag";
 import sql, { bulk, raw } from "sql-template-tag";
 import type { AuditRow, Level } from "../engine/records/audit.ts";
@@ -18,12 +17,12 @@ import type { Table } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { selectListedTasks, tasksAmong } from "../store/task-rows.ts";
 import type { ErasedRecord } from "./erased-record.ts";
+import { activitiesOf } from "./activity.ts";
+import { type Found, lookUp, type Wanted } from "./id-lookup.ts";
+import { type PreviewRead, previewReadsOf, recordPreviews } from "./previews-read.ts";
 import { childCountsOf, inputsOf } from "./previews.ts";
-import { AFTER_EVERY_ID, conditionsOf, newestIds, type Search, type TaskSearch } from "./task-query.ts";
-import type { Inbox } from "./views.ts";
-
-/** A search that reads every record yields to other work after this many. */
-export const SLICE = 4000;
+import { conditionsOf, newestIds, type Search, type TaskSearch } from "./task-query.ts";
+import type { Activity, Inbox } from "./views.ts";
 
 export type { Search, TaskSearch };
 
@@ -49,23 +48,33 @@ export class Overview {
   }
 
   /** `tasks`, `replies` and `erased` return the newest first. */
-  async tasks(search: TaskSearch): Promise<TaskRecord[]> {
-    if (!search.mentions) return this.#tasks(search);
-    const found: TaskRecord[] = [];
-    const lowest = search.from ?? "";
-    for (let { before = AFTER_EVERY_ID } = search; before > lowest && found.length < search.limit; await nextTurn()) {
-      const [{ id: from = lowest } = {}] = await this.#db.all<{ id: string }>(
-        sql`SELECT id FROM tasks WHERE id < ${before} AND id >= ${lowest} ORDER BY id DESC LIMIT 1 OFFSET ${SLICE}`,
-      );
-      found.push(...(await this.#tasks({ ...search, from, before, limit: search.limit - found.length })));
-      before = from;
-    }
-    return found;
+  tasks(search: TaskSearch): Promise<TaskRecord[]> {
+    return tasksAmong(this.#db, newestIds(this.#db.dialect, search), "tasks.id DESC");
   }
 
-  async previews(ids: string[]): Promise<{ inputs: Map<string, string>; children: Map<string, number> }> {
-    const [inputs, children] = await Promise.all([inputsOf(this.#db, ids), childCountsOf(this.#db, ids)]);
-    return { inputs, children };
+  lookUp(wanted: Wanted): Promise<Found> {
+    return lookUp(this.#db, wanted);
+  }
+
+  childCounts(ids: string[]): Promise<Map<string, number>> {
+    return childCountsOf(this.#db, ids);
+  }
+
+  /** By task id. If the read cannot be audited, as on a full disk, there are none, and the list still works. */
+  async previews(ids: string[], read: PreviewRead): Promise<Map<string, string>> {
+    const inputs = await inputsOf(this.#db, ids);
+    return recordPreviews(this.#db, [...inputs.keys()], read).then(
+      () => inputs,
+      () => new Map(),
+    );
+  }
+
+  previewReads(id: string): Promise<PreviewRead[]> {
+    return previewReadsOf(this.#db, id);
+  }
+
+  activities(tasks: readonly TaskRecord[]): Promise<Map<string, Activity>> {
+    return activitiesOf(this.#db, tasks);
   }
 
   /** How many of each kind the inbox has, on all pages. */
@@ -178,10 +187,6 @@ export class Overview {
       ...this.#db.markForScrub("erased"),
     );
     return erased.length;
-  }
-
-  #tasks(search: TaskSearch): Promise<TaskRecord[]> {
-    return tasksAmong(this.#db, newestIds(this.#db.dialect, search), "tasks.id DESC");
   }
 
   #newest<Record>(table: Table, search: Search, more: Sql | false): Promise<Record[]> {

@@ -17,13 +17,14 @@ function world() {
       state.tasks.push({
         id,
         agent: "a",
+        skill: "s",
         finishedAt,
         status: { state: `TASK_STATE_${outcome}` },
         features: { costs: { own: { USD: 0.1 } } },
       });
     }
   };
-  return { state, end, tally: new StatisticsCache({ ended }, () => state.now) };
+  return { state, end, tally: new StatisticsCache({ ended, activities: async () => new Map() }, () => state.now) };
 }
 
 test("each task is counted once, in its bucket, however the requests fall", async () => {

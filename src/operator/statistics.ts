@@ -3,9 +3,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { TaskRecord } from "../engine/records/task.ts";
 import { plus } from "../protocol/delegation.ts";
 import type { TaskState } from "../protocol/types.ts";
+import { NO_ACTIVITY } from "./activity.ts";
 import type { Overview, Place } from "./queries.ts";
 import { iso } from "./summaries.ts";
-import type { AgentStatistics, Statistics } from "./views.ts";
+import type { Activity, AgentStatistics, SkillStatistics, Statistics } from "./views.ts";
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -19,8 +20,13 @@ const STEPS: Record<Statistics["range"], { step: number; count: number }> = {
 const SETTLED_AFTER_MS = 5000;
 const BATCH = 500;
 
-/** Keyed by the bucket's start time, and then by agent. */
-type Buckets = Map<number, Map<string, AgentStatistics>>;
+interface Bucket {
+  agents: Map<string, AgentStatistics>;
+  skills: Map<string, SkillStatistics>;
+}
+
+/** Keyed by the bucket's start time. */
+type Buckets = Map<number, Bucket>;
 
 interface Counted {
   buckets: Buckets;
@@ -52,10 +58,12 @@ export class StatisticsCache {
     const { buckets } = await this.#extend(await settled, step, first, Number.MAX_SAFE_INTEGER);
 
     const agents = new Map<string, AgentStatistics>();
+    const skills = new Map<string, SkillStatistics>();
     const series = Array.from({ length: count }, (_, index) => {
       const start = first + index * step;
-      const rows = [...(buckets.get(start)?.values() ?? [])];
+      const rows = [...(buckets.get(start)?.agents.values() ?? [])];
       for (const row of rows) addTo(agents, row);
+      for (const row of buckets.get(start)?.skills.values() ?? []) addSkill(skills, row);
       return { start: iso(start), ended: rows.reduce((sum, { ended }) => sumOf(sum, ended), {}) };
     });
     return {
@@ -63,6 +71,7 @@ export class StatisticsCache {
       stepMs: step,
       buckets: series,
       agents: [...agents.values()].sort((a, b) => a.agent.localeCompare(b.agent)),
+      skills: [...skills.values()].sort((a, b) => a.agent.localeCompare(b.agent) || a.skill.localeCompare(b.skill)),
     };
   }
 
@@ -73,21 +82,28 @@ export class StatisticsCache {
 
   async #extend(before: Counted | undefined, step: number, first: number, upTo: number): Promise<Counted> {
     const kept = [...(before?.buckets ?? [])].filter(([start]) => start >= first);
-    const buckets: Buckets = new Map(kept.map(([start, rows]) => [start, new Map(rows)]));
+    const buckets: Buckets = new Map(kept.map(([start, bucket]) => [start, copyOf(bucket)]));
     const from = Math.max(before?.upTo ?? 0, first);
     for (let after: Place | undefined = { at: from, id: "" }; after; await nextTurn()) {
       const tasks: TaskRecord[] = await this.#overview.ended(after, upTo, BATCH);
+      const activities = await this.#overview.activities(tasks);
       for (const task of tasks) {
         const start = Math.floor((task.finishedAt ?? 0) / step) * step;
-        const rows = buckets.get(start) ?? new Map<string, AgentStatistics>();
-        buckets.set(start, rows);
-        for (const row of rowsOf(task)) addTo(rows, row);
+        const bucket = buckets.get(start) ?? copyOf();
+        buckets.set(start, bucket);
+        for (const row of rowsOf(task)) addTo(bucket.agents, row);
+        const { id, agent, skill, status } = task;
+        addSkill(bucket.skills, { agent, skill, ended: { [status.state]: 1 }, ...(activities.get(id) ?? NO_ACTIVITY) });
       }
       const last = tasks[BATCH - 1];
       after = last && { at: last.finishedAt ?? 0, id: last.id };
     }
     return { buckets, upTo: Math.max(from, upTo) };
   }
+}
+
+function copyOf(bucket?: Bucket): Bucket {
+  return { agents: new Map(bucket?.agents), skills: new Map(bucket?.skills) };
 }
 
 function rowsOf({ agent, status, stateMs = {}, features }: TaskRecord): AgentStatistics[] {
@@ -106,6 +122,14 @@ function addTo(rows: Map<string, AgentStatistics>, row: AgentStatistics): void {
     stateMs: sumOf(stateMs, row.stateMs),
     cost: plus(cost, row.cost),
   });
+}
+
+function addSkill(rows: Map<string, SkillStatistics>, row: SkillStatistics): void {
+  const key = `${row.agent} ${row.skill}`;
+  const before = rows.get(key);
+  const sum = { ...row, ended: sumOf(before?.ended ?? {}, row.ended) };
+  for (const name of Object.keys(NO_ACTIVITY) as (keyof Activity)[]) sum[name] += before?.[name] ?? 0;
+  rows.set(key, sum);
 }
 
 type ByState = Partial<Record<TaskState, number>>;

@@ -7,9 +7,8 @@ import type { TaskState } from "../protocol/types.ts";
 import type { Dialect } from "../store/database.ts";
 import { allOf } from "../store/database.ts";
 import { keyOf, versionKey } from "../store/keys.ts";
-import { messageHash } from "../store/search-keys.ts";
 
-export const AFTER_EVERY_ID = "g";
+const AFTER_EVERY_ID = "g";
 
 /** The filters that apply to both tasks and replies. Their ids sort by creation time. */
 export interface Search {
@@ -40,11 +39,6 @@ export interface TaskSearch extends Search {
   /** Whether it has no parent in this store. */
   top?: boolean;
   parent?: string;
-  messageId?: string;
-  /** The last 8 characters of its id. */
-  shortId?: string;
-  /** Matches a task whose record or rows contain `text`, or whose id is `orId`. This reads every task. */
-  mentions?: { text: string; orId: string };
 }
 
 export type Selection = Omit<TaskSearch, "limit">;
@@ -61,8 +55,8 @@ const BY_ID = "sqlite_autoindex_tasks_1";
 
 /** Whether it has a filter, other than `state`, that no direct reply and no erased record can meet. */
 export function isOfTasksOnly(search: Selection): boolean {
-  const { ids, held, version, resumed, cause, top, parent, messageId, shortId } = search;
-  return [ids, held, version, resumed, cause, top, parent, messageId, shortId].some((given) => given !== undefined);
+  const { ids, held, version, resumed, cause, top, parent } = search;
+  return [ids, held, version, resumed, cause, top, parent].some((given) => given !== undefined);
 }
 
 /** Selects the ids of the newest `limit` matches. */
@@ -70,8 +64,7 @@ export function newestIds(dialect: Dialect, search: TaskSearch): Sql {
   const { id, contextId, agent, caller, state, limit } = search;
   const { indexedBy, leads } = dialect;
   const newest = sql`id DESC LIMIT ${limit}`;
-  const { version, parent, messageId, shortId } = search;
-  const needsScan = [version, parent, messageId, shortId].some((given) => given !== undefined);
+  const needsScan = search.version !== undefined || search.parent !== undefined;
   // The LIMIT keeps PostgreSQL from walking all tasks by id in the hope of an early match.
   if (needsScan || narrowIndex(search))
     return sql`SELECT id FROM (${matching(dialect, search, "id")} LIMIT ${Number.MAX_SAFE_INTEGER}) found ORDER BY ${newest}`;
@@ -144,9 +137,8 @@ function isOfFailures({ failed, cause, resumed }: Selection): boolean {
   return (failed ?? cause ?? resumed) !== undefined;
 }
 
-function whereOf({ anyOf, contains }: Dialect, search: Selection): Sql {
-  const { state, caller, ids, held, version, resumed, cause, top, parent, messageId, shortId, mentions } = search;
-  const { from = "", before = AFTER_EVERY_ID } = search;
+function whereOf({ anyOf }: Dialect, search: Selection): Sql {
+  const { state, caller, ids, held, version, resumed, cause, top, parent } = search;
   return allOf(
     conditionsOf(search),
     state !== undefined && sql`state = ${state}`,
@@ -160,10 +152,5 @@ function whereOf({ anyOf, contains }: Dialect, search: Selection): Sql {
     cause !== undefined && sql`cause_key = ${cause}`,
     top !== undefined && raw(top ? "parent_id IS NULL" : "parent_id IS NOT NULL"),
     parent !== undefined && sql`parent_id = ${parent}`,
-    messageId !== undefined && sql`message_hash = ${messageHash(messageId)}`,
-    shortId !== undefined && sql`substr(id, 29) = ${shortId}`,
-    mentions &&
-      sql`(${contains("record", mentions.text)} OR id || '' = ${mentions.orId} OR id || '' IN (
-        SELECT task_id FROM task_rows WHERE task_id >= ${from} AND task_id < ${before} AND ${contains("body", mentions.text)}))`,
   );
 }

@@ -5,14 +5,14 @@ import type { TaskState } from "../protocol/types.ts";
 import type { Database } from "../store/database.ts";
 import type { Failures, Totals } from "./list-views.ts";
 import type { Overview } from "./queries.ts";
-import { type Filter, selectionFor } from "./search.ts";
+import { type Filter, searchFor } from "./search.ts";
 import { causeText, iso } from "./summaries.ts";
 import { sourcesOf } from "./task-query.ts";
 
 const MAX_CAUSES = 50;
 
 export async function readTotals(db: Database, overview: Overview, filter: Filter): Promise<Totals> {
-  const counts = sourcesOf(db.dialect, await selectionFor(overview, filter)).map(
+  const counts = sourcesOf(db.dialect, await searchFor(overview, filter)).map(
     (from) => sql`SELECT state, count(*) AS count ${from} GROUP BY state`,
   );
   const totals: Totals = { total: 0, states: {} };
@@ -34,7 +34,7 @@ interface CauseRow {
 }
 
 export async function readFailures(db: Database, overview: Overview, filter: Filter): Promise<Failures> {
-  const selection = await selectionFor(overview, filter);
+  const selection = await searchFor(overview, filter);
   const [from = sql``] = sourcesOf(db.dialect, { ...selection, failed: true });
   const rows = await db.all<CauseRow>(sql`SELECT cause_key AS key, count(*) AS count, sum(resumed) AS resumed,
       min(finished_at) AS first, max(finished_at) AS last, max(id) AS latest, count(*) OVER () AS causes

@@ -8,8 +8,10 @@ export interface Person {
   tenant: string;
   subject: string;
   onBehalfOf?: string;
-  /** The holder of the admin token, and not a caller. */
+  /** An operator, and not a caller. */
   operator?: true;
+  /** The operator's name is from the identity provider. */
+  verified?: true;
   /** Whoever had the link that `notify` was given. */
   link?: true;
 }
@@ -28,6 +30,16 @@ export interface ServerView {
   agents: { id: string; name: string }[];
   /** The server's clock, which deadlines are compared with. */
   now: string;
+  /** Who is asking. The admin token has no name. */
+  operator: { role: Role; name?: string; verified?: true };
+}
+
+export type Role = "admin" | "reader";
+
+/** What the console's page can offer. */
+export interface SignInWays {
+  provider: boolean;
+  token: boolean;
 }
 
 export interface TaskSummary {
@@ -263,7 +275,7 @@ export type AuditEvent =
   | { event: "failed-by-operator"; by: Person; reason: string }
   /** Appears in the audit logs of both tasks. */
   | { event: "resumed"; by: Person; from: string; as: string }
-  | { event: "content-read"; by: Person; what: "steps" | "messages" }
+  | { event: "content-read"; by: Person; what: "steps" | "messages" | "preview" }
   | { event: "webhook-retried"; by: Person; webhookId: string }
   | { event: "version-changed"; from: string; to: string }
   | { event: "event-received"; name: string }
@@ -285,6 +297,25 @@ export interface Statistics {
   buckets: { start: string; ended: Partial<Record<TaskState, number>> }[];
   /** This server's agents, and the `remote` agents that its tasks paid, for which only the cost is known. */
   agents: AgentStatistics[];
+  skills: SkillStatistics[];
+}
+
+export interface Activity {
+  /** What was put to a person, other than approvals. A child in this store counts its own. */
+  questions: number;
+  approvals: number;
+  /** Of the approvals that were not passed on for a child on another server, those with a yes and with a no. */
+  approved: number;
+  declined: number;
+  /** The size of the delivered artifacts, stored files included. */
+  artifactBytes: number;
+}
+
+/** Summed over the tasks of one skill of an agent. */
+export interface SkillStatistics extends Activity {
+  agent: string;
+  skill: string;
+  ended: Partial<Record<TaskState, number>>;
 }
 
 export interface AgentStatistics {

@@ -13,6 +13,11 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     read(name)
       ?.split(/[\s,]+/)
       .filter(Boolean);
+  // A group's name may have spaces. Split at those, "Former admins" would let "admins" in.
+  const names = (name: string): string[] | undefined =>
+    read(name)
+      ?.split(/\s*[,\n]\s*/)
+      .filter(Boolean);
   // A variable is read only if it is needed, so that one meant for another program cannot stop the server.
   const listens = given.listen !== false;
   const port = listens && given.port === undefined ? read("PORT") : undefined;
@@ -43,6 +48,17 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     allowOutbound: list("ERRAND_ALLOW_OUTBOUND"),
     corsOrigins: list("CORS_ORIGINS"),
     adminToken: read("ERRAND_ADMIN_TOKEN"),
+    operators: anyOf({
+      admins: names("ERRAND_OPERATOR_ADMINS"),
+      readers: names("ERRAND_OPERATOR_READERS"),
+      claim: read("ERRAND_OPERATOR_CLAIM"),
+      nameClaim: read("ERRAND_OPERATOR_NAME_CLAIM"),
+      tenant: read("ERRAND_OPERATOR_TENANT"),
+      clientId: read("ERRAND_OPERATOR_CLIENT_ID"),
+      clientSecret: read("ERRAND_OPERATOR_CLIENT_SECRET"),
+      scopes: list("ERRAND_OPERATOR_SCOPES"),
+      audience: read("ERRAND_OPERATOR_AUDIENCE"),
+    }),
     captureContent: /^(true|1)$/i.test(read("ERRAND_CAPTURE_CONTENT") ?? "") || undefined,
     // Any value but a clear no hides it, so that a typo shows nothing.
     hideContent: !/^(false|0|)$/i.test(read("ERRAND_HIDE_CONTENT") ?? "") || undefined,

@@ -17,6 +17,7 @@ import { LOG_LEVELS } from "../telemetry/log.ts";
 import type { AuthSettings } from "./auth/settings.ts";
 import { authShape } from "./auth/settings.ts";
 import { blameVariables, optionsFromEnvironment } from "./environment.ts";
+import { operatorsSchema } from "./operator/access/settings.ts";
 import type { ServeOptions } from "./options.ts";
 import { quotasSchema } from "./quota-settings.ts";
 
@@ -123,6 +124,7 @@ export const optionsSchema = option
       const fault = option.secretFault(token);
       if (fault) context.addIssue(fault);
     }),
+    operators: operatorsSchema,
     handleSignals: flag,
   })
   .partial();
@@ -131,6 +133,7 @@ type Checked = z.output<typeof optionsSchema>;
 type WithoutDefault =
   | "consolePort"
   | "adminToken"
+  | "operators"
   | "files"
   | "fileLinkLifetime"
   | "publicUrl"
@@ -145,10 +148,10 @@ type WithoutDefault =
 /** Every option, checked. Durations are milliseconds. */
 export type Settings = Required<Omit<Checked, WithoutDefault>> & Pick<Checked, WithoutDefault>;
 
-/** Later layers win. `oauth` and `tls` are merged by field, or one variable would drop the rest of their settings. */
+/** Later layers win. `oauth`, `operators` and `tls` are merged by field, or one variable would drop the rest of their settings. */
 export function mergeOptions(...layers: ServeOptions[]): ServeOptions {
   const merged: ServeOptions = Object.assign({}, ...layers.map((layer) => compact(layer)));
-  for (const key of ["oauth", "tls"] as const) {
+  for (const key of ["oauth", "operators", "tls"] as const) {
     const groups = layers.map((layer) => layer[key]).filter(isObject);
     if (isObject(merged[key])) merged[key] = Object.assign({}, ...groups.map((group) => compact(group)));
   }

@@ -8,6 +8,7 @@ import type { Version } from "../protocol/methods.ts";
 import type { Authorize } from "../service/access.ts";
 import type { Logger, LogLevel } from "../telemetry/log.ts";
 import type { AuthOptions } from "./auth/options.ts";
+import type { OperatorsOptions } from "./operator/access/settings.ts";
 import type { QuotaOptions } from "./quota-settings.ts";
 
 /** An option that is left out is read from the environment variable named beside it. */
@@ -121,6 +122,11 @@ export interface ServeOptions extends AuthOptions {
   consolePort?: number;
   /** `ERRAND_ADMIN_TOKEN`. The bearer token for `consolePort`. @example process.env.OPERATOR_TOKEN */
   adminToken?: string;
+  /**
+   * People of the provider in `oauth` who may use `consolePort`, under their verified names.
+   * @example { clientId: "errand-console", claim: "groups", admins: ["sre"], readers: ["support"] }
+   */
+  operators?: OperatorsOptions;
   /** Whether SIGTERM and SIGINT close the server and end the process. Default: the same as `listen`. @example false */
   handleSignals?: boolean;
 }

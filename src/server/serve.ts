@@ -203,11 +203,11 @@ export async function startServer(
       const { listenGrpc } = await import("./grpc/server.ts");
       site.grpcPort = open(await listenGrpc(context, settings.grpcPort, tls));
     }
-    const { host, port, consolePort, adminToken: token } = settings;
+    const { host, port, consolePort, adminToken: token, operators, oauth } = settings;
     const onConnection = (): void => throttle.pacer.connected();
     if (settings.listen) site.port = open(await listenHttp(handler, { host, port, tls, clientTimeout, onConnection }));
-    if (consolePort !== undefined && token !== undefined)
-      consoleUrl = await openConsole({ host, port: consolePort, token, tls });
+    const people = operators && oauth && { ...operators, oauth };
+    if (consolePort !== undefined) consoleUrl = await openConsole({ host, port: consolePort, token, people, tls });
     await releaseRepaired(store, log);
     void probeFiles(store.files, log);
     backend.whenLeading(lead);

@@ -8,6 +8,7 @@ import { isPostgresUrl } from "../store/location.ts";
 import { checkKeySetting } from "../store/store-keys.ts";
 import { checkExposure } from "./exposure.ts";
 import { CLIENT_TIMEOUT_MS } from "./listener.ts";
+import { checkOperators } from "./operator/access/settings.ts";
 import type { ServeOptions } from "./options.ts";
 import type { Settings } from "./options-schema.ts";
 import { checkOptions, DEFAULT_STORE } from "./options-schema.ts";
@@ -46,7 +47,8 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
     host,
     port,
   };
-  if (settings.consolePort !== undefined && settings.adminToken === undefined) {
+  if (settings.operators) checkOperators(settings.operators, settings.oauth);
+  if (settings.consolePort !== undefined && settings.adminToken === undefined && !settings.operators) {
     const fix = "Set ERRAND_ADMIN_TOKEN to a secret of at least 32 characters; `openssl rand -hex 32` makes one.";
     throw new ErrandError("INVALID_OPTIONS", `The console port needs a token of its own. ${fix}`);
   }

@@ -17,7 +17,8 @@ const ORIGIN =
 export const TABLES = {
   tasks: [
     1,
-    `${ORIGIN}, skill_key text, message_hash bigint, parent_id text?,
+    `${ORIGIN}, skill_key text, parent_id text?,
+     message_hash bigint, request_hash bigint?, trace_hash bigint?, parent_hash bigint?, status_hash bigint?,
      version_key text, state text, status_at bigint, ready_at bigint?, wake_at bigint?, finished_at bigint?,
      held integer, awaited_key text?, answer_by bigint?, cause_key text?, resumed integer, runner text?, epoch integer,
      version integer, journal_length integer, record text`,
@@ -62,6 +63,8 @@ export const TABLES = {
     3,
     "job_id text, task_id text, webhook_key text, agent text?, mark bigint, leased_until bigint, outcome text?, reason text?",
   ],
+  // See `operator/previews-read.ts`.
+  preview_reads: [2, "task_id text, operator_key text, record text"],
   damaged: [1, "task_id text, part text, found_at bigint"],
   rate_windows: [1, "key text, count bigint, ends_at bigint"],
 } satisfies Record<string, [keyLength: number, columns: string]>;
@@ -79,6 +82,7 @@ export const TASK_TABLES: readonly Table[] = [
   "secrets",
   "inbox",
   "origins",
+  "preview_reads",
   "damaged",
 ];
 
@@ -95,8 +99,8 @@ export const INDEXES = `
   CREATE INDEX tasks_of_agent  ON tasks (agent, id)                             WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_caller ON tasks (caller_key, id, tenant_key, agent)     WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_user   ON tasks (user_key, id, tenant_key, agent)       WHERE ready_at IS NULL AND user_key IS NOT NULL;
-  CREATE INDEX tasks_in_state  ON tasks (state, id, agent, caller_key, user_key, tenant_key, version_key, parent_id, message_hash)
-    WHERE ready_at IS NULL;
+  CREATE INDEX tasks_in_state  ON tasks (state, id, agent, caller_key, user_key, tenant_key, version_key, parent_id,
+    message_hash, request_hash, trace_hash, parent_hash, status_hash) WHERE ready_at IS NULL;
   CREATE INDEX tasks_failed    ON tasks (cause_key, id, state, resumed, finished_at, agent, caller_key, user_key, tenant_key, version_key, parent_id)
     WHERE cause_key IS NOT NULL;
   CREATE INDEX tasks_paused    ON tasks (agent, version_key, id)                WHERE ready_at IS NULL AND finished_at IS NULL;

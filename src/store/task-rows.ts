@@ -19,7 +19,7 @@ import { keyOf, ownerKey, scopeKey, versionKey } from "./keys.ts";
 import { placeholderFor } from "./placeholder.ts";
 import type { RowWrites } from "./row-writes.ts";
 import { columnsIn, deleteFrom, insertInto, upsertInto } from "./schema.ts";
-import { causeKey, localParentId, messageHash } from "./search-keys.ts";
+import { causeKey, localParentId, originHashes, statusHash } from "./search-keys.ts";
 
 const INSERT_TASK = insertInto("tasks");
 export const INSERT_REPLY = insertInto("replies");
@@ -30,7 +30,7 @@ const DELETE_ROW = deleteFrom("task_rows");
 
 const ALWAYS_SET = "runner text, epoch integer, version integer, journal_length integer, record text";
 const INDEXED =
-  "version_key text, state text, status_at bigint, ready_at bigint, wake_at bigint, finished_at bigint, held integer, awaited_key text, answer_by bigint, cause_key text, resumed integer";
+  "status_hash bigint, version_key text, state text, status_at bigint, ready_at bigint, wake_at bigint, finished_at bigint, held integer, awaited_key text, answer_by bigint, cause_key text, resumed integer";
 // SQLite rewrites the index of every column that is set, changed or not. A step changes none of them.
 const UPDATE_VERSION = updateTask("version integer, journal_length integer");
 const UPDATE_RECORD = updateTask(ALWAYS_SET);
@@ -69,8 +69,8 @@ function addTaskRow(rows: RowWrites, task: TaskRecord, before: TaskRecord | unde
     rows.add(INSERT_TASK, [
       ...originOf(task),
       keyOf(task.skill),
-      messageHash(task.messageId),
       localParentId(task) ?? null,
+      ...originHashes(task),
       ...indexed,
       ...rest,
     ]);
@@ -97,6 +97,7 @@ function indexedValues(task: TaskRecord): RowWrite[1] {
   const { status, readyAt = null, wakeAt = null, finishedAt = null, held, awaitedScope, answerBy = null } = task;
   const awaited = awaitedScope === undefined ? null : scopeKey(task, awaitedScope);
   return [
+    statusHash(task),
     versionKey(task.agentVersion),
     status.state,
     Date.parse(status.timestamp),

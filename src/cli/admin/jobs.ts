@@ -24,19 +24,27 @@ export async function runJob(action: BulkAction, ids: string[], flags: AdminFlag
     show(flags, started, `It applies to ${what}. Nothing was done${matched > 0 ? ": add --yes to do it" : ""}.`);
     return EXIT.ok;
   }
-  console.error(`Started the job ${printableLine(id)} for ${what}. It goes on if this command ends.`);
+  console.error(`Started the job ${printableLine(id)} for ${what}. It goes on if this command ends; \`errand admin stop\` stops it.`);
   return followJob(id, flags);
 }
 
-export async function followJob(id: string, flags: AdminFlags): Promise<number> {
+export async function stopJob(id: string, flags: AdminFlags): Promise<number> {
+  await (await connect(flags))(`bulk/${encodeURIComponent(id)}/stop`, {});
+  return followJob(id, flags, { meantToStop: true });
+}
+
+export async function followJob(id: string, flags: AdminFlags, { meantToStop = false } = {}): Promise<number> {
   const call = await connect(flags);
   for (let shown = 0; ; await sleep(POLL_MS)) {
     const job = await call<BulkJobDetail>(`bulk/${encodeURIComponent(id)}`);
-    const { state, matched, done, skipped, failed, problems } = job;
-    if (state === "done") {
+    const { state, matched, done, skipped, failed, stopped, problems } = job;
+    if (state !== "running") {
       const lines = problems.map(({ taskId, outcome, reason }) => printableLine(`${taskId} ${outcome}: ${reason}`));
-      show(flags, job, [...lines, `${done} done, ${skipped} skipped, ${failed} failed.`].join("\n"));
-      return failed > 0 ? EXIT.error : EXIT.ok;
+      const more = skipped + failed - problems.length;
+      if (more > 0) lines.push(`…and ${more} more.`);
+      const rest = stopped > 0 ? ` The job was stopped, and left ${stopped} untouched.` : "";
+      show(flags, job, [...lines, `${done} done, ${skipped} skipped, ${failed} failed.${rest}`].join("\n"));
+      return failed > 0 || (stopped > 0 && !meantToStop) ? EXIT.error : EXIT.ok;
     }
     if (done + skipped + failed === shown) continue;
     shown = done + skipped + failed;

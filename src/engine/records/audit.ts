@@ -7,7 +7,7 @@ import type { Part, TaskState } from "../../protocol/types.ts";
 import type { ErrorTrace } from "../error-trace.ts";
 import type { Question } from "./wait.ts";
 
-export type Actor = Omit<Caller, "scopes"> & { operator?: true; link?: true };
+export type Actor = Omit<Caller, "scopes"> & { operator?: true; verified?: true; link?: true };
 
 /** High-volume entries, by operation `key`. A stream has an `artifactId`, and a step an excerpt of its `input`. */
 type DetailEntry =

@@ -54,8 +54,8 @@ export function outcomeOf({ answer, provided, shownAt = Infinity, timeout }: Que
   return end >= shownAt + timeout ? "timed-out" : "withdrawn";
 }
 
-export function actorOf({ tenant, subject, onBehalfOf, operator, link }: Caller & Actor): Actor {
-  return { tenant, subject, onBehalfOf, operator, link };
+export function actorOf({ tenant, subject, onBehalfOf, operator, verified, link }: Caller & Actor): Actor {
+  return { tenant, subject, onBehalfOf, operator, verified, link };
 }
 
 /** Hides the link in a child's request for a credential, because anyone with the link can supply one. */

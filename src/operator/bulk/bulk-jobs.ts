@@ -4,11 +4,12 @@ import sql from "sql-template-tag";
 import { invalidParams } from "../../protocol/errors.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import { describeError } from "../../telemetry/log.ts";
-import type { BulkAction, BulkStart } from "../list-views.ts";
+import type { Operator } from "../identity.ts";
+import type { BulkAction, BulkJobDetail, BulkStart } from "../list-views.ts";
 import { Overview } from "../queries.ts";
-import { type Filter, selectionFor } from "../search.ts";
+import { type Filter, searchFor } from "../search.ts";
 import { applyItem } from "./apply-item.ts";
-import { findJob, insertJob, leaseItems, settleItem } from "./job-rows.ts";
+import { insertJob, leaseItems, readJob, settleItem, stopItems } from "./job-rows.ts";
 import { targetsOf } from "./targets.ts";
 
 const TOPIC = "bulk";
@@ -53,10 +54,10 @@ export class BulkJobs {
     await this.#working;
   }
 
-  async submit({ action, filter, dryRun, reason, atMost }: BulkRequest, operator?: string): Promise<BulkStart> {
+  async submit({ action, filter, dryRun, reason, atMost }: BulkRequest, operator: Operator): Promise<BulkStart> {
     const { env, tasks } = this.#runtime;
     const { store, log } = env;
-    const selection = await selectionFor(new Overview(store), filter);
+    const selection = await searchFor(new Overview(store), filter);
     const targets = targetsOf(store.db.dialect, action, selection, this.#resumableAgents());
     const [{ count = 0 } = {}] = await store.db.all<{ count: number }>(
       sql`SELECT count(*) AS count FROM (${targets}) targets`,
@@ -66,11 +67,20 @@ export class BulkJobs {
       throw invalidParams({ field: "atMost", description: `is ${atMost}, but ${count} match now. Count them again` });
     const id = store.newId();
     await insertJob(store.db, { id, action, createdAt: tasks.now(), operator, reason }, targets, count);
-    const matched = (await findJob(store.db, id))?.matched ?? 0;
-    log.info({ operator, jobId: id, action, matched }, "An operator has started a bulk job");
+    const { matched } = await readJob(store.db, id);
+    log.info({ operator: operator.name, jobId: id, action, matched }, "An operator has started a bulk job");
     store.db.feed?.signal(TOPIC);
     this.#wake();
     return { matched, id };
+  }
+
+  /** Stopping a job that has ended changes nothing. */
+  async stopJob(id: string, operator: Operator): Promise<BulkJobDetail> {
+    const { store, log } = this.#runtime.env;
+    await stopItems(store.db, id, operator);
+    const job = await readJob(store.db, id);
+    log.info({ operator: operator.name, jobId: job.id, stopped: job.stopped }, "An operator has stopped a bulk job");
+    return job;
   }
 
   #resumableAgents(): string[] {
@@ -104,8 +114,8 @@ export class BulkJobs {
   async #workOnBatch(): Promise<boolean> {
     const { env, tasks } = this.#runtime;
     const now = tasks.now();
-    // The only process of a store needs no lease, and so goes on at once after a crash.
-    const until = env.store.shared ? now + LEASE_MS : 0;
+    // The only process of a store needs no lease, and so goes on at once after a crash. Above 0, an item counts as taken.
+    const until = env.store.shared ? now + LEASE_MS : 1;
     const leased = await leaseItems(env.store.db, [...env.agents.keys()], { now, until, limit: BATCH });
     if (!leased) return false;
     const { job, items } = leased;

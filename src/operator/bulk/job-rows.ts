@@ -6,8 +6,10 @@
 import type { Sql } from "sql-template-tag";
 import sql from "sql-template-tag";
 import type { BulkStatement, RowWrite } from "../../engine/storage.ts";
+import { A2AError } from "../../protocol/errors.ts";
 import type { Database } from "../../store/database.ts";
 import { searchable } from "../../store/keys.ts";
+import type { Operator } from "../identity.ts";
 import type { BulkAction, BulkJob, BulkJobDetail } from "../list-views.ts";
 import { iso } from "../summaries.ts";
 
@@ -18,7 +20,8 @@ export interface JobRecord {
   id: string;
   action: BulkAction;
   createdAt: number;
-  operator?: string;
+  operator: Operator;
+  stoppedBy?: Operator;
   reason?: string;
 }
 
@@ -78,19 +81,40 @@ export async function leaseItems(
   return { job, items };
 }
 
-/** The newest first. */
+/** Settles the items that no process has taken. The others may be half done, so they are left to finish. */
+export async function stopItems(db: Database, id: string, stoppedBy: Operator): Promise<void> {
+  const job = await jobRecord(db, id);
+  const isUntaken = sql`job_id = ${job.id} AND outcome IS NULL AND leased_until = 0`;
+  await db.transaction(
+    sql`UPDATE bulk_jobs SET record = ${JSON.stringify({ ...job, stoppedBy })}
+      WHERE id = ${job.id} AND EXISTS (SELECT 1 FROM bulk_items WHERE ${isUntaken})`,
+    sql`UPDATE bulk_items SET outcome = 'stopped' WHERE ${isUntaken}
+      AND task_id IN (SELECT task_id FROM bulk_items WHERE ${isUntaken} ORDER BY task_id ${db.dialect.forUpdate})`,
+  );
+}
+
+/** The newest first. An older job that still runs is listed too, or nobody could find it to stop it. */
 export async function latestJobs(db: Database, limit: number): Promise<BulkJob[]> {
-  const jobs = await selectJobs(db, sql`ORDER BY id DESC LIMIT ${limit}`);
+  const jobs = await selectJobs(
+    db,
+    sql`WHERE id IN (SELECT id FROM bulk_jobs ORDER BY id DESC LIMIT ${limit}) OR EXISTS (
+      SELECT 1 FROM bulk_items ${db.dialect.indexedBy("bulk_items_pending")} WHERE job_id = bulk_jobs.id AND outcome IS NULL) ORDER BY id DESC`,
+  );
   return Promise.all(jobs.map((job) => progressOf(db, job)));
 }
 
-export async function findJob(db: Database, id: string): Promise<BulkJobDetail | undefined> {
-  const [job] = await selectJobs(db, sql`WHERE id = ${searchable(id)}`);
-  if (!job) return undefined;
+export async function readJob(db: Database, id: string): Promise<BulkJobDetail> {
+  const job = await jobRecord(db, id);
   const progress = await progressOf(db, job);
   const problems = await db.all<BulkJobDetail["problems"][number]>(sql`SELECT task_id AS "taskId", outcome, reason
-    FROM bulk_items WHERE job_id = ${job.id} AND outcome <> 'done' ORDER BY outcome, task_id LIMIT ${MAX_PROBLEMS}`);
+    FROM bulk_items WHERE job_id = ${job.id} AND outcome IN ('skipped', 'failed') ORDER BY outcome, task_id LIMIT ${MAX_PROBLEMS}`);
   return { ...progress, problems };
+}
+
+async function jobRecord(db: Database, id: string): Promise<JobRecord> {
+  const [job] = await selectJobs(db, sql`WHERE id = ${searchable(id.toLowerCase())}`);
+  if (job) return job;
+  throw new A2AError("TASK_NOT_FOUND", "There is no such bulk job. `errand admin jobs` and GET /api/bulk list the latest ones.");
 }
 
 async function selectJobs(db: Database, rest: Sql): Promise<JobRecord[]> {
@@ -99,11 +123,13 @@ async function selectJobs(db: Database, rest: Sql): Promise<JobRecord[]> {
   );
 }
 
-async function progressOf(db: Database, { id, action, operator, createdAt }: JobRecord): Promise<BulkJob> {
-  const [{ matched = 0, done = 0, skipped = 0, failed = 0 } = {}] = await db.all<Record<string, number>>(
+async function progressOf(db: Database, { id, action, operator, createdAt, stoppedBy }: JobRecord): Promise<BulkJob> {
+  const [{ matched = 0, done = 0, skipped = 0, failed = 0, stopped = 0 } = {}] = await db.all<Record<string, number>>(
     sql`SELECT count(*) AS matched, count(*) FILTER (WHERE outcome = 'done') AS done, count(*) FILTER (WHERE outcome = 'skipped') AS skipped,
-      count(*) FILTER (WHERE outcome = 'failed') AS failed FROM bulk_items WHERE job_id = ${id}`,
+      count(*) FILTER (WHERE outcome = 'failed') AS failed, count(*) FILTER (WHERE outcome = 'stopped') AS stopped
+      FROM bulk_items WHERE job_id = ${id}`,
   );
-  const state = done + skipped + failed < matched ? "running" : "done";
-  return { id, action, by: operator, createdAt: iso(createdAt), state, matched, done, skipped, failed };
+  const state = done + skipped + failed + stopped < matched ? "running" : stopped > 0 ? "stopped" : "done";
+  const counts = { matched, done, skipped, failed, stopped };
+  return { id, action, by: operator.name, createdAt: iso(createdAt), state, ...counts, stoppedBy: stoppedBy?.name };
 }

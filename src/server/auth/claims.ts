@@ -43,7 +43,7 @@ function isAccessToken(claims: JWTPayload): boolean {
 }
 
 /** `path` is a claim's name, or a dotted path to a nested claim. A name may itself contain dots, as a URL does. */
-function readClaim(claims: unknown, path: string): unknown {
+export function readClaim(claims: unknown, path: string): unknown {
   if (!isObject(claims)) return undefined;
   if (Object.hasOwn(claims, path)) return claims[path];
   return Object.keys(claims)
@@ -52,7 +52,7 @@ function readClaim(claims: unknown, path: string): unknown {
     .find((value) => value !== undefined);
 }
 
-function namesIn(value: unknown): string[] {
+export function namesIn(value: unknown): string[] {
   return [value].flat().filter(isName);
 }
 

@@ -1,5 +1,5 @@
 /** Identifies callers by an access token from the configured identity provider. */
-import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { createRemoteJWKSet, customFetch, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { fetchDocument } from "../../net/proxy.ts";
 import type { Caller } from "../../protocol/caller.ts";
 import { A2AError, unavailable } from "../../protocol/errors.ts";
@@ -28,10 +28,16 @@ export class JwtVerifier {
 
   /** Resolves to the caller, or to what is wrong with the token. */
   async verify(token: string): Promise<Caller | string> {
+    const claims = await this.claimsOf(token);
+    return typeof claims === "string" ? claims : callerFrom(claims, this.#settings);
+  }
+
+  /** Checks only the token's signature, issuer and times. */
+  async claimsOf(token: string): Promise<JWTPayload | string> {
     const { issuer } = this.#settings;
     try {
       const checks = { issuer, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
-      return callerFrom((await jwtVerify(token, this.#key, checks)).payload, this.#settings);
+      return (await jwtVerify(token, this.#key, checks)).payload;
     } catch (error) {
       if (error instanceof A2AError) throw error;
       if (error instanceof errors.JWTExpired) return "has expired";

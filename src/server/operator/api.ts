@@ -9,13 +9,14 @@ import type { TaskRecord } from "../../engine/records/task.ts";
 import { DamagedTask } from "../../engine/storage.ts";
 import { withLinksHidden } from "../../features/credentials/links.ts";
 import { Actions } from "../../operator/actions.ts";
-import { exportAudit, findAudit } from "../../operator/audit.ts";
+import { exportAudit, findAudit, findPreviewReads } from "../../operator/audit.ts";
 import type { BulkJobs } from "../../operator/bulk/bulk-jobs.ts";
-import { findJob, latestJobs } from "../../operator/bulk/job-rows.ts";
+import { latestJobs, readJob } from "../../operator/bulk/job-rows.ts";
 import { ContentReads } from "../../operator/content-reads.ts";
 import { readDetail } from "../../operator/detail.ts";
 import { withEarlierAnswer } from "../../operator/earlier-answer.ts";
 import { countErasable, erase } from "../../operator/erasure.ts";
+import type { Operator } from "../../operator/identity.ts";
 import { readInbox } from "../../operator/inbox.ts";
 import { Overview } from "../../operator/queries.ts";
 import { readTestCase } from "../../operator/read-test-case.ts";
@@ -27,14 +28,15 @@ import { readFailures, readTotals } from "../../operator/totals.ts";
 import { readTree } from "../../operator/tree.ts";
 import { readVersions } from "../../operator/versions.ts";
 import type { ServerView } from "../../operator/views.ts";
-import { A2AError, ERROR_MAPPING, invalidParams } from "../../protocol/errors.ts";
-import { violationsOf } from "../../protocol/fields.ts";
-import { compact, findNonJson } from "../../protocol/json.ts";
+import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
+import { compact } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import type { Logger } from "../../telemetry/log.ts";
-import { errorHeaders, readJson } from "../http/exchange.ts";
+import { errorHeaders } from "../http/exchange.ts";
+import { accessOf } from "./access/admission.ts";
 import { exportResponse } from "./export.ts";
+import { checked, queryOf, readBody } from "./input.ts";
 import * as requests from "./requests.ts";
 
 const LISTED_JOBS = 10;
@@ -52,14 +54,10 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
   const withFileLinks = async <Value>(value: Value): Promise<Value> =>
     env.files.links.linked(value, env.siteUrl, { anywhere: true });
 
-  const bodyOf = async <Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> => {
-    const body = (await readJson({ request: req.raw }, env.limits)) ?? {};
-    const fault = findNonJson(body, env.limits.jsonDepth);
-    if (fault) throw invalidParams(fault);
-    return checked(schema, body, "the body");
-  };
-  const nameIn = ({ req }: Context): string | undefined =>
-    checked(requests.operatorName, req.header(NAME_HEADER), NAME_HEADER);
+  const bodyOf = <Body>(context: Context, schema: z.ZodType<Body>): Promise<Body> => readBody(context, schema, env.limits);
+  /** The header counts only with the admin token, so a person cannot act under another name. */
+  const nameIn = (context: Context): Operator =>
+    accessOf(context).person ?? { name: checked(requests.operatorName, context.req.header(NAME_HEADER), NAME_HEADER) };
   const reading = (read: (task: TaskRecord) => Promise<object>) => async (context: Context) =>
     Response.json(await read(await tasks.read(context.req.param("id") ?? "")));
   const acting =
@@ -69,16 +67,18 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
     };
 
   return new Hono()
-    .get("/server", () => {
+    .get("/server", (context) => {
       const agents = [...env.agents.values()].map(({ id, definition }) => ({ id, name: definition.name }));
-      return Response.json({ agents, now: iso(now()) } satisfies ServerView);
+      const { role, person } = accessOf(context);
+      return Response.json({ agents, now: iso(now()), operator: { ...person, role } } satisfies ServerView);
     })
     .get("/versions", async () =>
       Response.json({ versions: await readVersions(env, runtime.scheduler.versionsElsewhere?.() ?? []) }),
     )
     .get("/tasks", async (context) => {
-      const { cursor, limit, ...filter } = queryOf(context, requests.tasksQuery);
-      return Response.json(await findTasks(overview, filter, cursor, limit, { hideContent }));
+      const { cursor, limit, previews, ...filter } = queryOf(context, requests.tasksQuery);
+      const reader = previews && !hideContent ? { operator: nameIn(context), at: now() } : undefined;
+      return Response.json(await findTasks(overview, filter, cursor, limit, reader));
     })
     .get("/totals", async (context) =>
       Response.json(await readTotals(env.store.db, overview, queryOf(context, requests.filterQuery))),
@@ -87,11 +87,8 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       Response.json(await readFailures(env.store.db, overview, queryOf(context, requests.filterQuery))),
     )
     .get("/bulk", async () => Response.json({ jobs: await latestJobs(env.store.db, LISTED_JOBS) }))
-    .get("/bulk/:id", async ({ req }) => {
-      const job = await findJob(env.store.db, req.param("id"));
-      if (job) return Response.json(job);
-      throw new A2AError("TASK_NOT_FOUND", "There is no such bulk job. GET /api/bulk lists the latest ones.");
-    })
+    .get("/bulk/:id", async ({ req }) => Response.json(await readJob(env.store.db, req.param("id"))))
+    .post("/bulk/:id/stop", async (context) => Response.json(await bulkJobs.stopJob(context.req.param("id"), nameIn(context))))
     .post("/bulk", async (context) =>
       Response.json(await bulkJobs.submit(await bodyOf(context, requests.bulkBody), nameIn(context))),
     )
@@ -104,7 +101,10 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       reading((task) => readTree(tasks, overview, task)),
     )
     .get("/tasks/:id/audit", async ({ req }) =>
-      Response.json({ entries: await findAudit(tasks, overview, req.param("id")) }),
+      Response.json({
+        entries: await findAudit(tasks, overview, req.param("id")),
+        previews: await findPreviewReads(tasks, overview, req.param("id")),
+      }),
     )
     .get("/tasks/:id/steps", async (context) => {
       const query = queryOf(context, requests.stepsQuery);
@@ -185,16 +185,17 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       );
       // The caller's name is not logged, because it is part of what was erased.
       const { id: taskId, contextId, tenant } = what;
-      env.log.warn({ operator, taskId, contextId, tenant, ...erasure }, "An operator has erased data");
+      env.log.warn({ operator: operator.name, taskId, contextId, tenant, ...erasure }, "An operator has erased data");
       return Response.json(erasure);
     })
     .all("*", ({ req }) => {
       throw new A2AError("METHOD_NOT_FOUND", `The operator API has no route ${req.method} ${req.path}.`);
     })
-    .onError((error, context) => failure(context, error instanceof A2AError ? error : unexpected(error, env.log)));
+    .onError((error, context) => failure(context, error, env.log));
 }
 
-export function failure(context: Context, error: A2AError): Response {
+export function failure(context: Context, thrown: unknown, log: Logger): Response {
+  const error = thrown instanceof A2AError ? thrown : unexpected(thrown, log);
   return context.json(errorBody(error), ERROR_MAPPING[error.code].http as ContentfulStatusCode, errorHeaders(error));
 }
 
@@ -210,14 +211,4 @@ function unexpected(error: unknown, log: Logger): A2AError {
     "INTERNAL_ERROR",
     `The request failed. The cause is in the log under the reference ${reference}.`,
   );
-}
-
-function queryOf<Query>({ req }: Context, schema: z.ZodType<Query>): Query {
-  return checked(schema, { ...req.query() }, "the query");
-}
-
-function checked<Value>(schema: z.ZodType<Value>, given: unknown, what: string): Value {
-  const { data, error } = schema.safeParse(given);
-  if (!error) return data;
-  throw invalidParams(...violationsOf(error).map((found) => ({ ...found, field: found.field || what })));
 }

@@ -1,38 +1,43 @@
-/** The operator's port. It has its own token, and its routes are never served on the agents' port. */
+/** The operator's port. It has its own credentials, and its routes are never served on the agents' port. */
 import { Hono, type MiddlewareHandler } from "hono";
 import type { BulkJobs } from "../../operator/bulk/bulk-jobs.ts";
-import { A2AError } from "../../protocol/errors.ts";
 import type { Runtime } from "../../service/runtime.ts";
-import type { Logger } from "../../telemetry/log.ts";
-import { bearerToken } from "../auth/authenticator.ts";
-import { SecretTable } from "../auth/secret-table.ts";
 import { listenApp } from "../http/node.ts";
 import { pages, policy } from "../http/pages.ts";
 import type { Listener } from "../listener.ts";
 import type { Tls } from "../tls.ts";
+import { admitting } from "./access/admission.ts";
+import type { People } from "./access/settings.ts";
+import { signInRoutes } from "./access/sign-in-routes.ts";
 import { failure, operatorApi } from "./api.ts";
 
 export interface ConsoleOptions {
   host: string;
   port: number;
-  token: string;
+  /** The admin token. */
+  token?: string;
+  people?: People;
   tls?: Tls;
   hideContent?: boolean;
 }
 
-export function listenConsole(
-  { host, port, token, tls, hideContent }: ConsoleOptions,
+export async function listenConsole(
+  { host, port, token, people, tls, hideContent }: ConsoleOptions,
   runtime: Runtime,
   bulkJobs: BulkJobs,
   clientTimeout: number,
 ): Promise<Listener> {
-  const { metrics, log } = runtime.env;
+  const { metrics, log, vault } = runtime.env;
+  const provider = people && new (await import("./access/provider-access.ts")).ProviderAccess(people, vault, log);
   const app = new Hono()
     .use(policy)
     // The pages hold no data, and ask for the token themselves.
     .route("/", pages("console.html"))
-    .use(admitting(token, log))
-    .route("/api", operatorApi(runtime, bulkJobs, { hideContent }));
+    .use(uncached)
+    .route("/api/sign-in", signInRoutes(token !== undefined, provider, log))
+    .use(admitting(token, provider, log))
+    .route("/api", operatorApi(runtime, bulkJobs, { hideContent }))
+    .onError((error, context) => failure(context, error, log));
   if (metrics) {
     app.get("/metrics", async (context) => {
       const backlog = await runtime.env.store.backlog().catch(() => undefined);
@@ -42,15 +47,7 @@ export function listenConsole(
   return listenApp(app, { host, port, tls, flag: "--console-port", clientTimeout });
 }
 
-function admitting(token: string, log: Logger): MiddlewareHandler {
-  const operators = new SecretTable("token", { operator: { secret: [token], tenant: "", scopes: [] } });
-  const message = 'Send the admin token (ERRAND_ADMIN_TOKEN) in the header "Authorization: Bearer <token>".';
-  return async (context, next) => {
-    if (!operators.find(bearerToken(context.req.raw.headers))) {
-      log.info({ code: "UNAUTHENTICATED" }, "An operator was refused");
-      return failure(context, new A2AError("UNAUTHENTICATED", message));
-    }
-    await next();
-    context.res.headers.set("cache-control", "no-store");
-  };
-}
+const uncached: MiddlewareHandler = async (context, next) => {
+  await next();
+  context.res.headers.set("cache-control", "no-store");
+};

@@ -51,6 +51,7 @@ const filter = {
 export const tasksQuery = option.object({
   ...filter,
   limit,
+  previews: flag.default(true),
   cursor: text.regex(new RegExp(`^${UUID}$`), NO_CURSOR).optional(),
 });
 const position = text
