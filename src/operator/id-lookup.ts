@@ -41,7 +41,9 @@ export async function lookUp(db: Database, { messageIds, shortId, traceId, other
     ...(shortId === undefined ? [] : [sql`substr(id, 29) = ${shortId}`]),
   ];
   const selects = sourcesOf(db.dialect, {}).map(
-    (from) => sql`SELECT id, message_hash AS message, status_hash AS status, CASE WHEN ${isNamed} THEN 1 ELSE 0 END AS "isOther"
+    (
+      from,
+    ) => sql`SELECT id, message_hash AS message, status_hash AS status, CASE WHEN ${isNamed} THEN 1 ELSE 0 END AS "isOther"
       ${from} AND (${joinSql(matches, " OR ")})`,
   );
   const rows = await db.all<Row>(joinSql(selects, " UNION ALL "));
@@ -58,7 +60,9 @@ export async function lookUp(db: Database, { messageIds, shortId, traceId, other
 async function mentioning(db: Database, ids: string[], text: string): Promise<string[]> {
   if (ids.length === 0 || !isUuid(text)) return [];
   const { anyOf, contains } = db.dialect;
-  const rows = await db.all<{ id: string }>(sql`SELECT id FROM tasks WHERE id ${anyOf(ids)} AND (${contains("record", text)}
+  const rows = await db.all<{
+    id: string;
+  }>(sql`SELECT id FROM tasks WHERE id ${anyOf(ids)} AND (${contains("record", text)}
     OR EXISTS (SELECT 1 FROM task_rows WHERE task_id = tasks.id AND ${contains("body", text)}))`);
   return rows.map(({ id }) => id);
 }

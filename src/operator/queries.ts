@@ -16,11 +16,11 @@ import { deleteTasks } from "../store/retention.ts";
 import type { Table } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { selectListedTasks, tasksAmong } from "../store/task-rows.ts";
-import type { ErasedRecord } from "./erased-record.ts";
 import { activitiesOf } from "./activity.ts";
+import type { ErasedRecord } from "./erased-record.ts";
 import { type Found, lookUp, type Wanted } from "./id-lookup.ts";
-import { type PreviewRead, previewReadsOf, recordPreviews } from "./previews-read.ts";
 import { childCountsOf, inputsOf } from "./previews.ts";
+import { type PreviewRead, previewReadsOf, recordPreviews } from "./previews-read.ts";
 import { conditionsOf, newestIds, type Search, type TaskSearch } from "./task-query.ts";
 import type { Activity, Inbox } from "./views.ts";
 

@@ -236,6 +236,12 @@ export interface Inbox {
   damaged: { taskId: string; table: string; foundAt: string }[];
 }
 
+export interface TaskAudit {
+  entries: AuditEntryView[];
+  /** A `content-read` for each operator who has seen the start of its input in a list. */
+  previews: AuditEntryView[];
+}
+
 export type AuditEntryView =
   ({ at: string; taskId: string; contextId: string; agent: string; erased?: undefined } & AuditEvent) | ErasedEntry;
 

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
+import { holdResumes } from "../operator/slow-job.ts";
 import { agentOf, openConsole } from "./support.ts";
 
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)));
 
-test("an operator finds the cause of many failures, and resumes them all with each effect once", async (context) => {
+test("more failures than fit on a page are selected and resumed, each effect once", async (context) => {
   let down = true;
   const effects = [];
   const till = agentOf("Till", async (task) => {
@@ -27,6 +28,22 @@ test("an operator finds the cause of many failures, and resumes them all with ea
   await sees(/resumed\s+order \d+/);
   await expect.poll(async () => (await call("totals?state=completed")).total).toBe(55);
   expect(effects).toHaveLength(55);
+});
+
+test("a job is stopped from the list, after its dialog was closed", async (context) => {
+  const till = agentOf("Till", () => Promise.reject(new Error("No carrier")));
+  const { ann, call, sees, click, follow } = await openConsole(context, till);
+  await times(25, () => ann.send("go"));
+  const { open, begun } = holdResumes();
+  await follow("Failures by cause");
+  await click("Resume…");
+  await click("Resume 25 failed tasks");
+  await begun;
+  await click("Let it run");
+  await click("Stop the job");
+  await sees(/Bulk resume by Zoë\s+0 of 25 done, 5 left untouched/);
+  open();
+  await expect.poll(() => call("bulk")).toMatchObject({ jobs: [{ state: "stopped", done: 20 }] });
 });
 
 test("the inbox says how many tasks are held, and pages through them", async (context) => {

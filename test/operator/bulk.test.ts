@@ -6,6 +6,7 @@ import { listen } from "../client/support/sockets.ts";
 import { errand, ROOT, serveProcess, tempDir } from "../support/process.ts";
 import { rpc, userMessage } from "../support/rpc.ts";
 import { newLocation, ON_POSTGRES, rowsIn } from "../support/stores.ts";
+import { holdResumes } from "./slow-job.ts";
 import { ADMIN, agentOf, operated, operatorAt, ZOE } from "./support.ts";
 
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, at) => make(at)));
@@ -99,6 +100,36 @@ test("dead webhooks are paged, and retried in bulk", async () => {
   const job = await call("bulk", { action: "retry-webhook", filter: { agent: "desk" } });
   expect(await finished(call, job)).toMatchObject({ matched: 3, done: 3 });
   expect((await call("inbox")).totals.deadWebhooks).toBe(0);
+});
+
+test("a stopped job finishes what it has begun, counts it rightly, and leaves the rest for another", async () => {
+  const { world, agents } = shop();
+  const { server, ann, call } = await operated(agents);
+  await times(30, (at) => ann.send(`${at}`));
+  world.down = false;
+  const { open, begun } = holdResumes();
+  const body = { action: "resume", filter: {} };
+  const job = await call("bulk", body);
+  await begun;
+  // Newer jobs do not push a running one out of the list.
+  await times(10, () => call("bulk", { action: "release", filter: {} }));
+  expect((await call("bulk")).jobs.at(-1)).toMatchObject({ id: job.id, state: "running" });
+  expect(await call(`bulk/${job.id}/stop`, {})).toMatchObject({ state: "running", done: 0, stopped: 10 });
+  open();
+  const stopped = { state: "stopped", done: 20, stopped: 10, stoppedBy: "Zoë", problems: [] };
+  await expect.poll(() => call(`bulk/${job.id}`)).toMatchObject(stopped);
+  expect(await call("totals?resumed=false")).toMatchObject({ total: 10 });
+
+  const options = { cwd: tempDir(), env: { ERRAND_ADMIN_TOKEN: ADMIN, ERRAND_ADMIN_URL: server.consoleUrl } };
+  const stdout = "20 done, 0 skipped, 0 failed. The job was stopped, and left 10 untouched.\n";
+  const ends = await Promise.all(["stop", "jobs"].map((name) => errand(["admin", name, job.id], options).exited));
+  expect(ends).toMatchObject([0, 1].map((code) => ({ code, stdout })));
+  expect(await call(`bulk/${job.id}`)).toMatchObject(stopped);
+
+  const rest = await finished(call, await call("bulk", body));
+  expect(await call(`bulk/${rest.id}/stop`, {})).toEqual({ ...rest, state: "done", done: 10, stopped: 0 });
+  await expect.poll(() => world.effects).toHaveLength(60);
+  await expect(call("bulk/none/stop", {})).rejects.toMatchObject({ status: 404 });
 });
 
 test("a bad bulk request names its fault", async () => {

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { agentOf, operated } from "./support.ts";
+import { rpc } from "../support/rpc.ts";
+import { newLocation, rowsIn } from "../support/stores.ts";
+import { agentOf, bearer, operated, operatorAt, ZOE } from "./support.ts";
 
 const till = agentOf("Till", {
   version: "2.0.0",
@@ -72,4 +74,71 @@ test("a dry run of an erasure counts its tasks and their users, and erases nothi
   expect(await count({ caller: "ann" })).toMatchObject({ tasks: 2, users: 1 });
   expect(await count({ caller: "agent:front" })).toMatchObject({ tasks: 2, users: 2 });
   expect(await ids()).toHaveLength(4);
+});
+
+test("a trace, a remote parent and each open question are found, as they are pasted", async () => {
+  const asker = agentOf("Asker", (task) => task.ask("which", "Which?").then(() => {}));
+  const both = agentOf("Both", async (task) => {
+    await Promise.all(["a", "b"].map((name) => task.delegate(name, "asker", "go")));
+  });
+  const { server, ann, as, ids, call } = await operated([asker, both]);
+  const trace = "0af7651916cd43dd8448eb211c80319c";
+  const traceparent = `00-${trace}-b7ad6b7169203331-01`;
+  const traced = await rpc(server.url, { ...bearer("ann".padEnd(32, "x")), traceparent }).send("go");
+  for (const id of [
+    traceparent,
+    trace.toUpperCase(),
+    `https://traces.example.com/trace/${trace}?x=1`,
+    `traceId=${trace},`,
+  ])
+    expect(await ids({ id }), id).toEqual([traced.id]);
+
+  const { questionId } = traced.status.message.metadata;
+  expect(await ids({ id: questionId })).toEqual([traced.id]);
+  await ann.send("this", { taskId: traced.id });
+  expect(await ids({ id: questionId })).toEqual([]);
+
+  const top = await as("ann", "both").send("go");
+  await expect.poll(async () => (await call(`tasks/${top.id}`)).questions).toHaveLength(2);
+  for (const { id } of (await call(`tasks/${top.id}`)).questions) expect(await ids({ id })).toEqual([top.id]);
+
+  const far = await operated(asker);
+  const agent = { url: far.server.url, auth: "ann".padEnd(32, "x") };
+  const near = await operated(
+    agentOf("Near", (task) => task.delegate("far", "far", "go").then(() => {})),
+    { registry: { far: agent } },
+  );
+  expect(await far.ids({ id: (await near.ann.send("go")).id })).toHaveLength(1);
+});
+
+test("a search and chosen ids both limit a bulk action", async () => {
+  const { ann, call } = await operated(till);
+  const [one, other] = [await ann.send("!A"), await ann.send("!B")];
+  const matched = async (ids) => {
+    const filter = { id: one.status.message.metadata.reference, ids };
+    return (await call("bulk", { action: "resume", filter, dryRun: true })).matched;
+  };
+  expect([await matched([one.id, other.id]), await matched([other.id])]).toEqual([1, 0]);
+});
+
+test("a preview is audited once for each operator who is shown it, and goes with its task", async () => {
+  const store = newLocation({ lasts: true });
+  const { server, ann, call, request } = await operated(till, { store });
+  const [older, newer] = [await ann.send("My address"), await ann.send("My number")];
+  const previews = async ({ id }) => (await call(`tasks/${id}/audit`)).previews;
+  expect((await call("tasks?previews=false")).tasks.map(({ input }) => input)).toEqual([undefined, undefined]);
+  expect(await previews(newer)).toEqual([]);
+
+  await Promise.all([call("tasks?limit=1"), call("tasks?limit=1")]);
+  await operatorAt(server.consoleUrl).call("tasks?limit=1");
+  const read = { event: "content-read", what: "preview", taskId: newer.id };
+  const expected = [ZOE, { ...ZOE, subject: "operator" }].map((by) => expect.objectContaining({ ...read, by }));
+  expect(await previews(newer)).toEqual(expect.arrayContaining(expected));
+  expect([await previews(newer), await previews(older)].map(({ length }) => length)).toEqual([2, 0]);
+  const lines = (await (await request("audit")).text()).trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line))).toEqual(expect.arrayContaining(expected));
+
+  await call("erase", { taskId: newer.id });
+  await server.close();
+  expect(await rowsIn(store, "SELECT 1 FROM preview_reads")).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Overview, SLICE } from "../../src/operator/queries.ts";
+import { Overview } from "../../src/operator/queries.ts";
 import { findTasks } from "../../src/operator/search.ts";
 import { openTasks } from "../support/records.ts";
 import { ADMIN, agentOf, bearer, operated, operatorAt } from "./support.ts";
@@ -63,10 +63,10 @@ test("a task is found by any id that its caller or the log shows", async () => {
   expect(await ids({ id: "\0%" })).toEqual([]);
 });
 
-test("a search by id finds each match once, on either side of the seams of the scan", async () => {
+test("a search by id finds each match once, across pages", async () => {
   const { store, add } = openTasks();
-  const ids = Array.from({ length: 2 * SLICE + 10 }, (_, at) => at.toString(16).padStart(8, "0")).reverse();
-  const wanted = [0, SLICE - 1, SLICE, SLICE + 1, 2 * SLICE + 1, 2 * SLICE + 2, ids.length - 1].map((at) => ids[at]);
+  const ids = Array.from({ length: 300 }, (_, at) => at.toString(16).padStart(8, "0")).reverse();
+  const wanted = [0, 99, 100, 101, 201, 202, ids.length - 1].map((at) => ids[at]);
   const create = (id) => add(id, { chain: { requestId: wanted.includes(id) ? "needle" : "hay" } });
   await Promise.all(ids.map(create));
   const page = (cursor, limit) => findTasks(new Overview(store), { id: "needle" }, cursor, limit);

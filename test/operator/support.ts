@@ -26,7 +26,8 @@ export function operatorAt(url, headers = {}) {
   return {
     request,
     call,
-    ids: async (query = {}) => (await call(`tasks?${new URLSearchParams(query)}`)).tasks.map(({ id }) => id),
+    ids: async (query = {}) =>
+      (await call(`tasks?${new URLSearchParams({ previews: false, ...query })}`)).tasks.map(({ id }) => id),
     audit: async (id) => (await call(`tasks/${id}/audit`)).entries,
     spans: async (id, kind) => (await call(`tasks/${id}`)).timeline.filter((span) => span.kind === kind),
     until: (id, state) => expect.poll(async () => (await call(`tasks/${id}`)).task.state).toBe(`TASK_STATE_${state}`),

@@ -22,13 +22,15 @@ function newKey() {
 
 /**
  * Runs until the test ends. A token is for the `resource` that was asked for, or else for `audience`. It lasts
- * `lifetime` seconds and has those of `scopes` that were asked for. A refresh token works once.
+ * `lifetime` seconds and has those of `scopes` that were asked for. A refresh token works once. `people` has the claims
+ * of each account's ID tokens.
  */
 export async function startOidc({
   audience = AUDIENCE,
   scopes = ["tasks:read", "tasks:write"],
   lifetime = 600,
   tenant = "acme",
+  people = {},
 } = {}) {
   let provider;
   let handle;
@@ -52,7 +54,7 @@ export async function startOidc({
   let keys = [newKey()];
 
   function build() {
-    const native = { application_type: "native", redirect_uris: ["http://127.0.0.1/callback"] };
+    const native = { application_type: "native", redirect_uris: ["http://127.0.0.1/callback", "http://127.0.0.1/"] };
     provider = new Provider(issuer, {
       adapter,
       jwks: { keys },
@@ -84,7 +86,8 @@ export async function startOidc({
       },
       formats: { customizers: { jwt: (_, token, { payload }) => void Object.assign(payload, overrides.get(token)) } },
       extraTokenClaims: () => ({ tenant }),
-      findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub }) }),
+      findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...people[sub] }) }),
+      claims: { openid: ["sub", ...Object.values(people).flatMap(Object.keys)] },
       pkce: { required: () => true },
       issueRefreshToken: () => true,
       rotateRefreshToken: true,

@@ -20,15 +20,19 @@ export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
   return server;
 }
 
-/** The app in a browser. The test fails if the page throws, breaks its own policy, or asks another origin for anything. */
-export async function openApp(context, { link }, options = {}) {
+/** The app in a browser. The test fails if the page throws, breaks its own policy, or asks another origin than that of `alsoAt()` for anything. */
+export async function openApp(context, { link, alsoAt = () => link }, options = {}) {
   const page = await newPage(context, { viewport: { width: 1360, height: 860 }, ...options });
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(`A script opened a dialog: ${dialog.message()}`));
   page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
   page.on("request", (request) => {
-    if (/^http/.test(request.url()) && !request.url().startsWith(new URL(link).origin)) faults.push(request.url());
+    if (
+      /^http/.test(request.url()) &&
+      ![link, alsoAt() ?? link].some((url) => request.url().startsWith(new URL(url).origin))
+    )
+      faults.push(request.url());
   });
   onTestFinished(() => {
     if (faults.length > 0) throw new Error(`The page misbehaved:\n${faults.join("\n")}`);

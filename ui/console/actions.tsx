@@ -9,6 +9,7 @@ import { Dialog } from "../components/dialog.tsx";
 import { Form, TextField } from "../components/fields.tsx";
 import { act, useAgentNames } from "./operator.ts";
 import { shortId } from "./pieces.tsx";
+import { IfMayAct } from "./role.tsx";
 import { navigate, taskAddress } from "./route.ts";
 import { Versions } from "./versions.tsx";
 
@@ -91,9 +92,11 @@ const dismiss = (): void => useIntent.setState({ intent: undefined });
 export function ActionButton(intent: Intent): ReactNode {
   const { icon, button, ends } = WORDINGS[intent.action];
   return (
-    <Button icon={icon} look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
-      {button}
-    </Button>
+    <IfMayAct>
+      <Button icon={icon} look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+        {button}
+      </Button>
+    </IfMayAct>
   );
 }
 
@@ -166,11 +169,11 @@ function Confirmation({ action, task, change }: Intent): ReactNode {
 export function RetryWebhook({ taskId, id }: { taskId: string; id: string }): ReactNode {
   const { busy, error, run } = useAction();
   return (
-    <>
+    <IfMayAct>
       <Button icon={RotateCw} disabled={busy} onClick={() => run(() => act(taskId, "retry-webhook", { id }))}>
         Retry
       </Button>
       <Problem error={error} />
-    </>
+    </IfMayAct>
   );
 }

@@ -61,8 +61,11 @@ export function costOf(cost: Cost = {}): string {
     .join(" · ");
 }
 
-export function nameOf({ tenant, subject, onBehalfOf, operator }: Person): string {
-  if (operator) return subject === "operator" ? "the operator" : `${subject.replace(/^operator:/, "")} (operator)`;
+export function nameOf({ tenant, subject, onBehalfOf, operator, verified }: Person): string {
+  if (operator)
+    return subject === "operator"
+      ? "the operator"
+      : `${subject.replace(/^operator:/, "")} (${verified ? "verified " : ""}operator)`;
   return `${subject}${onBehalfOf ? ` for ${onBehalfOf}` : ""}${tenant === "default" ? "" : ` (${tenant})`}`;
 }
 

@@ -36,6 +36,7 @@ export function isUnreachable(error: unknown): boolean {
 interface ServerStatus {
   link: "unknown" | "up" | "gone" | "refused";
   agents: ServerView["agents"];
+  operator?: ServerView["operator"];
   /** How many milliseconds the server's clock is ahead. */
   skew: number;
   /** The first page of the inbox. */
@@ -59,7 +60,7 @@ export async function request(path: string, { body, signal, as = access }: Call 
   const response = await fetch(as.base + path, {
     method: body ? "POST" : "GET",
     headers: {
-      authorization: `Bearer ${as.token}`,
+      ...(as.token && { authorization: `Bearer ${as.token}` }),
       ...(as.name && { "errand-operator": encodeURIComponent(as.name) }),
       ...(body && { "content-type": "application/json" }),
     },
@@ -99,9 +100,12 @@ export async function act(id: string, action: string, body: object = {}): Promis
 async function refreshStatus(stopped: AbortSignal): Promise<boolean> {
   const signal = AbortSignal.any([stopped, AbortSignal.timeout(STATUS_TIMEOUT_MS)]);
   try {
-    const { agents: served, now } = await get<ServerView>("server", signal);
+    const { agents: served, now, operator } = await get<ServerView>("server", signal);
     const agents = distinctlyNamed(served);
     const skew = Date.parse(now) - Date.now();
+    // Set before the inbox is read, so that the buttons do not depend on that.
+    if (JSON.stringify(operator) !== JSON.stringify(useServerStatus.getState().operator))
+      useServerStatus.setState({ operator });
     const inbox = await get<Inbox>("inbox", signal);
     useServerStatus.setState((known) => ({
       link: "up",

@@ -14,6 +14,7 @@ import { nameOf } from "./format.ts";
 import { act, isUnreachable, useServerStatus } from "./operator.ts";
 import { TaskLink, When } from "./pieces.tsx";
 import { OutcomeNotice, useOutcome } from "./question-outcome.tsx";
+import { IfMayAct } from "./role.tsx";
 
 const KINDS = {
   ask: ["Question", MessageCircleQuestion],
@@ -144,7 +145,9 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
       </header>
       {kind === "approve" ? <ExactParts of={parts} /> : <Parts of={parts} />}
       <fieldset disabled={busy || given !== undefined || isClosed || (!isOpen && !isKept)}>
-        <Controls question={question} onAnswer={answer} />
+        <IfMayAct>
+          <Controls question={question} onAnswer={answer} />
+        </IfMayAct>
       </fieldset>
       {!isClosed && <Problem error={isUnreachable(error) ? IN_DOUBT : error} />}
       {isUnexplained && <OutcomeNotice of={outcome} onDismiss={release} />}

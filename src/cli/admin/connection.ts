@@ -15,7 +15,10 @@ export async function connect({ url, operator, envFile }: AdminFlags): Promise<C
   const base = baseOf(url ?? process.env.ERRAND_ADMIN_URL);
   const token = process.env.ERRAND_ADMIN_TOKEN?.trim();
   const fault = token ? secretFault(token) : "is not set";
-  if (fault) throw invalidOptions(`ERRAND_ADMIN_TOKEN ${fault}. Set it to the server's admin token, or to your access token for its console.`);
+  if (fault)
+    throw invalidOptions(
+      `ERRAND_ADMIN_TOKEN ${fault}. Set it to the server's admin token, or to your access token for its console.`,
+    );
   const headers = {
     authorization: `Bearer ${token}`,
     "content-type": "application/json",
@@ -34,7 +37,8 @@ export async function connect({ url, operator, envFile }: AdminFlags): Promise<C
     const answer = (await response.json().catch(() => undefined)) as { error?: Partial<ErrandError> } | undefined;
     if (response.ok && answer) return answer as Answer;
     const { code, message } = answer?.error ?? {};
-    if (code === "UNAUTHENTICATED") throw new ErrandError(code, `${base} refuses the token in ERRAND_ADMIN_TOKEN. ${message ?? ""}`.trim());
+    if (code === "UNAUTHENTICATED")
+      throw new ErrandError(code, `${base} refuses the token in ERRAND_ADMIN_TOKEN. ${message ?? ""}`.trim());
     if (code === "INVALID_PARAMS" && message) throw invalidOptions(message);
     if (typeof code === "string" && message) throw new ErrandError(code, message);
     if (response.status >= 502) throw new ErrandError("UNREACHABLE", `${base} answered with HTTP ${response.status}.`);

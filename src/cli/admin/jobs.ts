@@ -24,7 +24,9 @@ export async function runJob(action: BulkAction, ids: string[], flags: AdminFlag
     show(flags, started, `It applies to ${what}. Nothing was done${matched > 0 ? ": add --yes to do it" : ""}.`);
     return EXIT.ok;
   }
-  console.error(`Started the job ${printableLine(id)} for ${what}. It goes on if this command ends; \`errand admin stop\` stops it.`);
+  console.error(
+    `Started the job ${printableLine(id)} for ${what}. It goes on if this command ends; \`errand admin stop\` stops it.`,
+  );
   return followJob(id, flags);
 }
 

@@ -114,7 +114,10 @@ export async function readJob(db: Database, id: string): Promise<BulkJobDetail> 
 async function jobRecord(db: Database, id: string): Promise<JobRecord> {
   const [job] = await selectJobs(db, sql`WHERE id = ${searchable(id.toLowerCase())}`);
   if (job) return job;
-  throw new A2AError("TASK_NOT_FOUND", "There is no such bulk job. `errand admin jobs` and GET /api/bulk list the latest ones.");
+  throw new A2AError(
+    "TASK_NOT_FOUND",
+    "There is no such bulk job. `errand admin jobs` and GET /api/bulk list the latest ones.",
+  );
 }
 
 async function selectJobs(db: Database, rest: Sql): Promise<JobRecord[]> {

@@ -27,7 +27,7 @@ import { iso, summaryOf } from "../../operator/summaries.ts";
 import { readFailures, readTotals } from "../../operator/totals.ts";
 import { readTree } from "../../operator/tree.ts";
 import { readVersions } from "../../operator/versions.ts";
-import type { ServerView } from "../../operator/views.ts";
+import type { ServerView, TaskAudit } from "../../operator/views.ts";
 import { A2AError, ERROR_MAPPING } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
@@ -54,7 +54,8 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
   const withFileLinks = async <Value>(value: Value): Promise<Value> =>
     env.files.links.linked(value, env.siteUrl, { anywhere: true });
 
-  const bodyOf = <Body>(context: Context, schema: z.ZodType<Body>): Promise<Body> => readBody(context, schema, env.limits);
+  const bodyOf = <Body>(context: Context, schema: z.ZodType<Body>): Promise<Body> =>
+    readBody(context, schema, env.limits);
   /** The header counts only with the admin token, so a person cannot act under another name. */
   const nameIn = (context: Context): Operator =>
     accessOf(context).person ?? { name: checked(requests.operatorName, context.req.header(NAME_HEADER), NAME_HEADER) };
@@ -88,7 +89,9 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
     )
     .get("/bulk", async () => Response.json({ jobs: await latestJobs(env.store.db, LISTED_JOBS) }))
     .get("/bulk/:id", async ({ req }) => Response.json(await readJob(env.store.db, req.param("id"))))
-    .post("/bulk/:id/stop", async (context) => Response.json(await bulkJobs.stopJob(context.req.param("id"), nameIn(context))))
+    .post("/bulk/:id/stop", async (context) =>
+      Response.json(await bulkJobs.stopJob(context.req.param("id"), nameIn(context))),
+    )
     .post("/bulk", async (context) =>
       Response.json(await bulkJobs.submit(await bodyOf(context, requests.bulkBody), nameIn(context))),
     )
@@ -104,7 +107,7 @@ export function operatorApi(runtime: Runtime, bulkJobs: BulkJobs, { hideContent 
       Response.json({
         entries: await findAudit(tasks, overview, req.param("id")),
         previews: await findPreviewReads(tasks, overview, req.param("id")),
-      }),
+      } satisfies TaskAudit),
     )
     .get("/tasks/:id/steps", async (context) => {
       const query = queryOf(context, requests.stepsQuery);

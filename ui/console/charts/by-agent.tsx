@@ -5,7 +5,7 @@ import { amount, duration } from "../format.ts";
 import { useAgentNames } from "../operator.ts";
 import { Meter } from "../pieces.tsx";
 import { withQuery } from "../route.ts";
-import { OUTCOMES, percent, sum, totalOf } from "./outcomes.ts";
+import { OUTCOMES, OutcomeMeter, percent, ranked, sum, totalOf } from "./outcomes.tsx";
 
 const STATES = [
   { state: "TASK_STATE_SUBMITTED", label: "Submitted", paint: "queued" },
@@ -15,10 +15,6 @@ const STATES = [
 ] as const;
 
 const keyOf = ({ agent, remote }: AgentStatistics): string => `${remote} ${agent}`;
-
-function ranked(agents: AgentStatistics[], by: (agent: AgentStatistics) => number): AgentStatistics[] {
-  return agents.filter((agent) => by(agent) > 0).sort((a, b) => by(b) - by(a));
-}
 
 function Agent({ of: { agent, remote } }: { of: AgentStatistics }): ReactNode {
   const nameOf = useAgentNames();
@@ -87,15 +83,7 @@ export function Outcomes({ agents }: { agents: AgentStatistics[] }): ReactNode {
           <tr key={keyOf(agent)}>
             <Agent of={agent} />
             <td className="share roomy-only">
-              <span className="meter" aria-hidden>
-                {OUTCOMES.filter(({ state }) => agent.ended[state]).map(({ state, paint }) => (
-                  <span
-                    key={state}
-                    data-paint={paint}
-                    style={{ width: `${((agent.ended[state] ?? 0) / max) * 100}%` }}
-                  />
-                ))}
-              </span>
+              <OutcomeMeter ended={agent.ended} whole={max} />
             </td>
             {OUTCOMES.map(({ state }) => (
               <td key={state} className={agent.ended[state] ? "figure" : "figure muted"}>

@@ -8,8 +8,9 @@ import { Progress } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
 import { withQuery } from "../route.ts";
 import { Costs, Outcomes, StateTimes } from "./by-agent.tsx";
+import { ArtifactVolume, Asking, SkillOutcomes } from "./by-skill.tsx";
 import { OpenTasks } from "./open-tasks.tsx";
-import { percent, sum, totalOf } from "./outcomes.ts";
+import { percent, sum, totalOf } from "./outcomes.tsx";
 import { Throughput } from "./throughput.tsx";
 
 const PERIODS: Record<Statistics["range"], string> = {
@@ -52,7 +53,7 @@ export function ChartsScreen({ range: asked }: { range: string | undefined }): R
 }
 
 function Charts({ statistics }: { statistics: Statistics }): ReactNode {
-  const { agents, stepMs } = statistics;
+  const { agents, skills, stepMs } = statistics;
   const ended = sum(agents.map((agent) => totalOf(agent.ended)));
   const units = [...new Set(agents.flatMap(({ cost }) => Object.keys(cost).filter((unit) => cost[unit])))].sort();
   if (ended === 0) {
@@ -103,6 +104,17 @@ function Charts({ statistics }: { statistics: Statistics }): ReactNode {
         </Panel>
         <Panel title="Time in each state" hint="The mean of a task; each column has its own scale">
           <StateTimes agents={agents} />
+        </Panel>
+      </div>
+      <Panel title="Success by skill" hint="Shares of each skill's tasks">
+        <SkillOutcomes skills={skills} />
+      </Panel>
+      <div className="charts">
+        <Panel title="Questions and approvals" hint="The mean of a task">
+          <Asking skills={skills} />
+        </Panel>
+        <Panel title="Artifact volume" hint="Stored files included">
+          <ArtifactVolume skills={skills} />
         </Panel>
       </div>
     </>

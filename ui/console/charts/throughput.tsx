@@ -5,7 +5,7 @@ import { count } from "../../components/format.ts";
 import { useWidth } from "../../components/width.ts";
 import { duration } from "../format.ts";
 import { Key } from "../pieces.tsx";
-import { OUTCOMES, sum, totalOf } from "./outcomes.ts";
+import { OUTCOMES, sum, totalOf } from "./outcomes.tsx";
 
 const HEIGHT = 200;
 const FONT = '11px "Inter Variable", system-ui, sans-serif';

@@ -10,7 +10,8 @@ import { count } from "../../components/format.ts";
 import { get, post, request } from "../operator.ts";
 import { Progress, TaskLink } from "../pieces.tsx";
 import { refresh, usePolled } from "../polling.ts";
-import { JobProgress } from "./jobs.tsx";
+import { IfMayAct } from "../role.tsx";
+import { JobProgress, StopJob } from "./jobs.tsx";
 
 const PROGRESS_INTERVAL_MS = 400;
 
@@ -63,9 +64,11 @@ const dismiss = (): void => useIntent.setState({ intent: undefined });
 export function BulkButton({ label, ...intent }: Intent & { label?: string }): ReactNode {
   const { verb, ends } = WORDINGS[intent.action];
   return (
-    <Button look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
-      {label ?? verb}…
-    </Button>
+    <IfMayAct>
+      <Button look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+        {label ?? verb}…
+      </Button>
+    </IfMayAct>
   );
 }
 
@@ -141,19 +144,24 @@ function BulkDialog({ action, filter, onStart }: Intent): ReactNode {
 function JobDialog({ id }: { id: string }): ReactNode {
   const polled = usePolled<BulkJobDetail>(
     id,
-    async (signal, last) => (last?.state === "done" ? last : get(`bulk/${id}`, signal)),
+    async (signal, last) => (last && last.state !== "running" ? last : get(`bulk/${id}`, signal)),
     PROGRESS_INTERVAL_MS,
   );
   const job = polled.value;
-  const isDone = job?.state === "done";
+  const isDone = job !== undefined && job.state !== "running";
   useEffect(() => {
     if (isDone) refresh();
   }, [isDone]);
   return (
     <Dialog
-      title={isDone ? "The job is done" : "The job is running"}
+      title={`The job is ${job?.state ?? "running"}`}
       onClose={dismiss}
-      actions={<Button onClick={dismiss}>{isDone ? "Done" : "Let it run"}</Button>}
+      actions={
+        <>
+          {!isDone && <StopJob id={id} />}
+          <Button onClick={dismiss}>{isDone ? "Done" : "Let it run"}</Button>
+        </>
+      }
     >
       <div className="stack">
         <Progress of={polled} />

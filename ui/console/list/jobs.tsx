@@ -1,11 +1,14 @@
 import type { ReactNode } from "react";
 import type { BulkJob } from "../../../src/operator/list-views.ts";
-import { get } from "../operator.ts";
+import { useAction } from "../../components/action.ts";
+import { Button, Problem } from "../../components/basics.tsx";
+import { get, post } from "../operator.ts";
 import { usePolled } from "../polling.ts";
+import { IfMayAct } from "../role.tsx";
 
 const INTERVAL_MS = 3000;
 
-export function JobProgress({ job: { matched, done, skipped, failed } }: { job: BulkJob }): ReactNode {
+export function JobProgress({ job: { matched, done, skipped, failed, stopped } }: { job: BulkJob }): ReactNode {
   return (
     <div className="row job">
       <progress aria-label="Progress" max={matched || 1} value={matched ? done + skipped + failed : 1} />
@@ -13,8 +16,22 @@ export function JobProgress({ job: { matched, done, skipped, failed } }: { job: 
         {done.toLocaleString()} of {matched.toLocaleString()} done
         {skipped > 0 && `, ${skipped.toLocaleString()} skipped`}
         {failed > 0 && `, ${failed.toLocaleString()} failed`}
+        {stopped > 0 && `, ${stopped.toLocaleString()} left untouched`}
       </span>
     </div>
+  );
+}
+
+/** It does not ask first, because every moment counts, and a new job can take the rest. */
+export function StopJob({ id }: { id: string }): ReactNode {
+  const { busy, error, run } = useAction();
+  return (
+    <IfMayAct>
+      <Problem error={error} />
+      <Button look="danger" disabled={busy} onClick={() => run(() => post(`bulk/${id}/stop`, {}))}>
+        Stop the job
+      </Button>
+    </IfMayAct>
   );
 }
 
@@ -30,6 +47,7 @@ export function RunningJobs(): ReactNode {
           {job.by && ` by ${job.by}`}
         </strong>
         <JobProgress job={job} />
+        <StopJob id={job.id} />
       </div>
     ));
 }

@@ -7,6 +7,7 @@ import { costOf, duration, lengthOf, nameOf } from "../format.ts";
 import { get, serverNow } from "../operator.ts";
 import { Outcome, shortId, TaskLink, TaskState, When } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
+import { IfMayAct } from "../role.tsx";
 import { withQuery } from "../route.ts";
 
 const FREEZE_MS = 1200;
@@ -32,14 +33,16 @@ export function TaskTable({ tasks, ...selecting }: { tasks: ListedTask[] } & Sel
     <table className="task-table" aria-label="Tasks" onPointerMove={freeze}>
       <thead>
         <tr>
-          <th className="pick">
-            <Checkbox
-              bare
-              label="Select this page"
-              checked={ids.every(selecting.isSelected)}
-              onChange={(selected) => selecting.onSelect(ids, selected)}
-            />
-          </th>
+          <IfMayAct>
+            <th className="pick">
+              <Checkbox
+                bare
+                label="Select this page"
+                checked={ids.every(selecting.isSelected)}
+                onChange={(selected) => selecting.onSelect(ids, selected)}
+              />
+            </th>
+          </IfMayAct>
           <th className="who">Task</th>
           <th className="state">State</th>
           <th className="widest">Input and status</th>
@@ -68,14 +71,16 @@ function TaskRows({ task, depth, ...selecting }: { task: ListedTask; depth: numb
   return (
     <>
       <tr>
-        <td className="pick">
-          <Checkbox
-            bare
-            label={`Select ${shortId(id)}`}
-            checked={selecting.isSelected(id)}
-            onChange={(selected) => selecting.onSelect([id], selected)}
-          />
-        </td>
+        <IfMayAct>
+          <td className="pick">
+            <Checkbox
+              bare
+              label={`Select ${shortId(id)}`}
+              checked={selecting.isSelected(id)}
+              onChange={(selected) => selecting.onSelect([id], selected)}
+            />
+          </td>
+        </IfMayAct>
         <td style={{ paddingInlineStart: 8 + 12 * Math.min(Math.max(depth - 1, 0), MAX_INDENT) }}>
           {delegatedBy && <CornerDownRight className="delegated" aria-label="Delegated" />}
           <TaskLink id={id} agent={task.agent} />
@@ -103,7 +108,9 @@ function TaskRows({ task, depth, ...selecting }: { task: ListedTask; depth: numb
       {isOpen && below?.tasks.map((child) => <TaskRows key={child.id} task={child} depth={depth + 1} {...selecting} />)}
       {isOpen && below?.cursor && (
         <tr>
-          <td />
+          <IfMayAct>
+            <td />
+          </IfMayAct>
           <td colSpan={2}>
             <a href={withQuery("#/tasks", { parent: id })}>All its children</a>
           </td>

@@ -1,11 +1,12 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AuditEntryView, ErasedEntry, Person } from "../../../src/operator/views.ts";
+import type { AuditEntryView, ErasedEntry, Person, TaskAudit } from "../../../src/operator/views.ts";
 import { stateName } from "../../../src/protocol/states.ts";
 import { Button, Facts, PagedList } from "../../components/basics.tsx";
 import { download } from "../../components/format.ts";
 import { ExactParts } from "../../content/exact-parts.tsx";
 import { costOf, exactTime, nameOf, skillOf, toneOf } from "../format.ts";
+import { PreviewReaders } from "../list/preview-readers.tsx";
 import { get, taskPath, useAgentNames } from "../operator.ts";
 import { Progress, TaskLink } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
@@ -14,11 +15,12 @@ import { Versions } from "../versions.tsx";
 const PAGE_SIZE = 100;
 
 export function AuditPane({ id }: { id: string }): ReactNode {
-  const polled = usePolled(id, (signal) => get<{ entries: AuditEntryView[] }>(taskPath(id, "audit"), signal));
+  const polled = usePolled(id, (signal) => get<TaskAudit>(taskPath(id, "audit"), signal));
   const agentName = useAgentNames();
-  const entries = polled.value?.entries;
+  const { entries, previews = [] } = polled.value ?? {};
   if (!entries) return <Progress of={polled} />;
-  const save = (): void => download(`audit-${id}.jsonl`, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  const save = (): void =>
+    download(`audit-${id}.jsonl`, [...entries, ...previews].map((entry) => `${JSON.stringify(entry)}\n`).join(""));
   return (
     <div className="stack">
       <Progress of={polled} />
@@ -43,6 +45,7 @@ export function AuditPane({ id }: { id: string }): ReactNode {
           }}
         </PagedList>
       </section>
+      <PreviewReaders of={previews} />
       <div className="row">
         <Button icon={Download} onClick={save}>
           Download as JSON Lines

@@ -12,6 +12,7 @@ import { ApiError, get, serverNow, taskPath, useAgentNames, useServerStatus } fr
 import { Progress, TaskLink, TaskState, When } from "../pieces.tsx";
 import { usePolled } from "../polling.ts";
 import { Questions } from "../questions.tsx";
+import { IfMayAct } from "../role.tsx";
 import { replaceRoute, taskAddress, withQuery } from "../route.ts";
 import { TimelinePane } from "../timeline/timeline-pane.tsx";
 import { Versions } from "../versions.tsx";
@@ -76,9 +77,11 @@ function Found({ detail, pane, onErase }: FoundProps): ReactNode {
             <ActionButton key={action} action={action} task={task} change={change} />
           ))}
           <SaveCase id={task.id} />
-          <Button icon={Trash2} look="quiet" onClick={() => onErase(task)}>
-            Erase…
-          </Button>
+          <IfMayAct>
+            <Button icon={Trash2} look="quiet" onClick={() => onErase(task)}>
+              Erase…
+            </Button>
+          </IfMayAct>
         </div>
       </div>
       <Summary task={task} />

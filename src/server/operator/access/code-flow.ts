@@ -70,7 +70,10 @@ export class CodeFlow {
       if (error instanceof oauth.AuthorizationResponseError || error instanceof oauth.ResponseBodyError) {
         const why = error.error_description ? ` (${quote(error.error_description)})` : "";
         const fix = error.error === "invalid_client" ? " Check operators.clientId and operators.clientSecret." : "";
-        throw new A2AError("UNAUTHENTICATED", `The provider refused the sign-in with ${quote(error.error)}${why}.${fix}`);
+        throw new A2AError(
+          "UNAUTHENTICATED",
+          `The provider refused the sign-in with ${quote(error.error)}${why}.${fix}`,
+        );
       }
       if (error instanceof oauth.OperationProcessingError || error instanceof oauth.UnsupportedOperationError)
         throw new A2AError("UNAUTHENTICATED", `The provider's answer is not valid: ${error.message}. Sign in again.`);

@@ -1,12 +1,12 @@
 /** Operators whom the server's identity provider vouches for: by a sign-in in a browser, or by an access token. */
 import type { JWTPayload } from "jose";
+import type { Operator } from "../../../operator/identity.ts";
+import type { Role } from "../../../operator/views.ts";
 import { A2AError } from "../../../protocol/errors.ts";
 import type { Vault } from "../../../store/vault.ts";
 import type { Logger } from "../../../telemetry/log.ts";
 import { callerFrom } from "../../auth/claims.ts";
 import { JwtVerifier } from "../../auth/jwt.ts";
-import type { Role } from "../../../operator/views.ts";
-import type { Operator } from "../../../operator/identity.ts";
 import { CodeFlow } from "./code-flow.ts";
 import { type Member, memberFrom, roleOf } from "./roles.ts";
 import { SESSION_PREFIX, Sessions } from "./sessions.ts";

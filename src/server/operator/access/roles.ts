@@ -19,7 +19,8 @@ export function memberFrom(claims: JWTPayload, people: People): Member {
   const read = (path: string | undefined): string[] =>
     path === undefined || (path === "email" && claims.email_verified !== true) ? [] : namesIn(readClaim(claims, path));
   const [subject] = oauth.subjectClaim ? read(oauth.subjectClaim) : namesIn(claims.sub ?? claims.client_id);
-  if (subject === undefined) throw denied(`The token has no ${quote(oauth.subjectClaim ?? "sub")} claim to name its subject.`);
+  if (subject === undefined)
+    throw denied(`The token has no ${quote(oauth.subjectClaim ?? "sub")} claim to name its subject.`);
   const [name = subject] = read(nameClaim);
   const refusal = (why: string): A2AError => denied(`${quote(name)} is not an operator of this server: ${why}.`);
 
@@ -27,7 +28,8 @@ export function memberFrom(claims: JWTPayload, people: People): Member {
   if (tenant !== undefined && readClaim(claims, oauth.tenantClaim ?? "") !== tenant)
     throw refusal("the token is not of the tenant in operators.tenant");
   const values = claim === undefined ? [subject] : read(claim);
-  if (values.length === 0) throw refusal(`the token has no ${claim === "email" ? "verified " : ""}${quote(claim ?? "")} claim`);
+  if (values.length === 0)
+    throw refusal(`the token has no ${claim === "email" ? "verified " : ""}${quote(claim ?? "")} claim`);
   const grants = values.filter((value) => admins.includes(value) || readers.includes(value));
   if (grants.length > 0) return { name, grants };
   const what = claim === undefined ? `the subject ${quote(subject)}` : `a value of the token's ${quote(claim)} claim`;

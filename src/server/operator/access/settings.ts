@@ -54,7 +54,9 @@ export const operatorsSchema = option.object({
   clientId: option.name.optional(),
   clientSecret: option.name.refine((secret) => !option.isUnexpanded(secret), option.UNEXPANDED).optional(),
   scopes: option.scopes.optional(),
-  sessionLifetime: option.duration.refine((ms) => ms >= 1000 && ms <= 86_400_000, "must be from 1 s to a day").optional(),
+  sessionLifetime: option.duration
+    .refine((ms) => ms >= 1000 && ms <= 86_400_000, "must be from 1 s to a day")
+    .optional(),
   audience: option.name.optional(),
 });
 
@@ -68,15 +70,20 @@ export interface People extends OperatorsSettings {
 export function checkOperators(operators: OperatorsSettings, oauth: OAuthSettings | undefined): void {
   const { admins = [], readers = [], clientId, audience, tenant } = operators;
   if (!oauth)
-    throw invalidOptions("Operators sign in at the server's provider, and it has none. Set oauth.issuer and oauth.audience.");
+    throw invalidOptions(
+      "Operators sign in at the server's provider, and it has none. Set oauth.issuer and oauth.audience.",
+    );
   if (admins.length + readers.length === 0)
-    throw invalidOptions("The option operators names nobody. Set operators.admins (ERRAND_OPERATOR_ADMINS) or operators.readers.");
+    throw invalidOptions(
+      "The option operators names nobody. Set operators.admins (ERRAND_OPERATOR_ADMINS) or operators.readers.",
+    );
   if (clientId === undefined && audience === undefined) {
     const fix = "Set operators.clientId (ERRAND_OPERATOR_CLIENT_ID) for browsers, or operators.audience for scripts.";
     throw invalidOptions(`Operators have no way to sign in. ${fix}`);
   }
   if (audience !== undefined && [oauth.audience].flat().includes(audience)) {
-    const why = "With the agents' audience, every program that calls an agent for an operator would be an operator too.";
+    const why =
+      "With the agents' audience, every program that calls an agent for an operator would be an operator too.";
     throw invalidOptions(`${why} Give operators.audience (ERRAND_OPERATOR_AUDIENCE) a value of its own.`);
   }
   if (oauth.tenantClaim !== undefined && tenant === undefined) {
