@@ -62,7 +62,7 @@ export const FULL = {
     latencyAtMost: 50,
   },
   workbench: { rounds: 5, events: 50_000, frames: 240, frameAtMost: 34 },
-  console: { completed: 50_000, paused: 50_000, requests: 50, atMost: 50 },
+  console: { completed: 30_000, failed: 20_000, paused: 50_000, requests: 50, atMost: 50 },
 };
 
 export const QUICK = {
@@ -87,5 +87,5 @@ export const QUICK = {
   storage: { ...FULL.storage, tokens: 5000, turns: 20 },
   cluster: { ...FULL.cluster, rounds: 1, warmUpMs: 500, ms: 500, events: 25, kills: 1 },
   workbench: { ...FULL.workbench, rounds: 1, frames: 60 },
-  console: { ...FULL.console, completed: 500, paused: 500, requests: 5 },
+  console: { ...FULL.console, completed: 300, failed: 200, paused: 500, requests: 5 },
 };

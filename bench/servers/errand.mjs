@@ -70,6 +70,7 @@ const agent = defineAgent({
   async run(task) {
     const { text, data } = task.input;
     if (!data) return text;
+    if (data.fail) throw new Error(data.fail);
     if (data.pause) await task.ask("go on", "Go on?");
     if (data.chunks) await task.artifact("numbers", () => count(data));
     if (data.stamps) await task.artifact("stamps", () => stamps(data.stamps));

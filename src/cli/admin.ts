@@ -31,7 +31,8 @@ export function adminCommand(): Command {
     const command = withFilters(new Command(name).description(description))
       .argument("[ids...]", "only these tasks")
       .option("--yes", "do it; without this they are only counted");
-    if (name === "cancel" || name === "fail") command.option("--reason <text>", "for the audit and the caller");
+    if (name === "cancel" || name === "fail")
+      command.option("--reason <text>", "for the audit and the caller").option("--all", "needed with no filter and no ids");
     return command.action(async (ids: string[], flags: AdminFlags) => {
       process.exitCode = await (await import("./admin/jobs.ts")).runJob(action, ids, flags);
     });

@@ -33,7 +33,8 @@ export async function fetchDocument(url: string, init: object): Promise<Response
   try {
     const response = await fetch(url, { ...(init as RequestInit), dispatcher });
     const body = await response.arrayBuffer();
-    return new Response(body.byteLength > 0 ? body : null, { status: response.status });
+    const headers = { "content-type": response.headers.get("content-type") ?? "" };
+    return new Response(body.byteLength > 0 ? body : null, { status: response.status, headers });
   } catch (error) {
     const { cause } = error as Error;
     throw cause instanceof ErrandError ? cause : error;

@@ -26,7 +26,7 @@ import { type Operator, operatorIn, subjectOf } from "./identity.ts";
 export class Actions {
   readonly #runtime: Runtime;
   readonly subject: string;
-  readonly #operator: Operator;
+  readonly operator: Operator;
   readonly #before: ((tx: Transaction) => void) | undefined;
 
   /** `before` runs first in the transaction of an action, and may refuse it. */
@@ -34,7 +34,7 @@ export class Actions {
     this.#before = before;
     this.#runtime = runtime;
     this.subject = subjectOf(operator);
-    this.#operator = operator;
+    this.operator = operator;
   }
 
   async answer(taskId: string, questionId: string, parts: Part[]): Promise<TaskRecord> {
@@ -149,7 +149,7 @@ export class Actions {
   }
 
   #in({ caller: { tenant } }: TaskRecord): Caller & Actor {
-    return { ...operatorIn(tenant, this.#operator), scopes: [] };
+    return { ...operatorIn(tenant, this.operator), scopes: [] };
   }
 
   #apply(id: string, transition: (tx: Transaction, by: Caller & Actor) => unknown): Promise<TaskRecord> {

@@ -21,29 +21,33 @@ export interface Found {
   byMessage(messageId: string): string[];
   byShortId: string[];
   byOther: string[];
+  byTrace: string[];
 }
 
 interface Row {
   id: string;
   message: number;
   isOther: number;
+  trace: number | null;
   status: number | null;
 }
 
 export async function lookUp(db: Database, { messageIds, shortId, traceId, other }: Wanted): Promise<Found> {
   const hash = idHash(other);
   const isOther = sql`request_hash = ${hash} OR parent_hash = ${hash} OR status_hash = ${hash}`;
-  const isNamed = traceId === undefined ? isOther : sql`${isOther} OR trace_hash = ${idHash(traceId)}`;
+  const traceHash = traceId === undefined ? undefined : idHash(traceId);
   const matches = [
     ...messageIds.map((text) => sql`message_hash = ${idHash(text)}`),
-    isNamed,
+    isOther,
     sql`status_hash = ${UNLISTED}`,
+    ...(traceHash === undefined ? [] : [sql`trace_hash = ${traceHash}`]),
     ...(shortId === undefined ? [] : [sql`substr(id, 29) = ${shortId}`]),
   ];
   const selects = sourcesOf(db.dialect, {}).map(
     (
       from,
-    ) => sql`SELECT id, message_hash AS message, status_hash AS status, CASE WHEN ${isNamed} THEN 1 ELSE 0 END AS "isOther"
+    ) => sql`SELECT id, message_hash AS message, status_hash AS status, trace_hash AS trace,
+      CASE WHEN ${isOther} THEN 1 ELSE 0 END AS "isOther"
       ${from} AND (${joinSql(matches, " OR ")})`,
   );
   const rows = await db.all<Row>(joinSql(selects, " UNION ALL "));
@@ -52,6 +56,7 @@ export async function lookUp(db: Database, { messageIds, shortId, traceId, other
   return {
     byMessage: (text) => idsWhere(({ message }) => message === idHash(text)),
     byShortId: idsWhere(({ id }) => id.slice(-8) === shortId),
+    byTrace: idsWhere(({ trace }) => trace === traceHash),
     byOther: [...idsWhere(({ isOther }) => isOther === 1), ...(await mentioning(db, unlisted, other))],
   };
 }

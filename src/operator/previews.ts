@@ -5,9 +5,7 @@ import { maskedText } from "../engine/error-fields.ts";
 import type { Start } from "../engine/records/journal.ts";
 import { shortened, textIn } from "../engine/transitions/audit.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
-import { TASK_STATES } from "../protocol/states.ts";
 import type { Database } from "../store/database.ts";
-import { sourcesOf } from "./task-query.ts";
 
 /** Only this much of a journal's first entry is read, so that large inputs do not slow the list. */
 const MAX_READ = 4096;
@@ -39,13 +37,8 @@ function inputIn(json: string): string | undefined {
 
 /** By task id, the number of its children in this store. */
 export async function childCountsOf(db: Database, ids: string[]): Promise<Map<string, number>> {
-  const { anyOf } = db.dialect;
-  const counts = new Map<string, number>();
-  // A child is newer than its parent. Naming every state lets the index skip the older tasks.
-  for (const from of sourcesOf(db.dialect, { from: ids.toSorted()[0] ?? "g" })) {
-    const rows = await db.all<{ id: string; count: number }>(sql`SELECT parent_id AS id, count(*) AS count ${from}
-      AND state ${anyOf(TASK_STATES)} AND parent_id IS NOT NULL AND parent_id ${anyOf(ids)} GROUP BY parent_id`);
-    for (const { id, count } of rows) counts.set(id, (counts.get(id) ?? 0) + count);
-  }
-  return counts;
+  const { anyOf, indexedBy } = db.dialect;
+  const rows = await db.all<{ id: string; count: number }>(sql`SELECT parent_id AS id, count(*) AS count
+    FROM tasks ${indexedBy("tasks_of_parent")} WHERE parent_id IS NOT NULL AND parent_id ${anyOf(ids)} GROUP BY parent_id`);
+  return new Map(rows.map(({ id, count }) => [id, count]));
 }

@@ -17,6 +17,7 @@ import type { Table } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { selectListedTasks, tasksAmong } from "../store/task-rows.ts";
 import { activitiesOf } from "./activity.ts";
+import { originsOf } from "./causes.ts";
 import type { ErasedRecord } from "./erased-record.ts";
 import { type Found, lookUp, type Wanted } from "./id-lookup.ts";
 import { childCountsOf, inputsOf } from "./previews.ts";
@@ -67,6 +68,10 @@ export class Overview {
       () => inputs,
       () => new Map(),
     );
+  }
+
+  origins(tasks: readonly TaskRecord[]): Promise<Map<string, TaskRecord>> {
+    return originsOf(this.#db, tasks);
   }
 
   previewReads(id: string): Promise<PreviewRead[]> {

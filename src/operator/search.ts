@@ -41,10 +41,10 @@ export async function findTasks(
   const found = await overview.tasks({ ...search, before, limit: limit + 1 });
   const page = found.slice(0, limit);
   const ids = page.map(({ id }) => id);
-  const [inputs, children] = await Promise.all([reader && overview.previews(ids, reader), overview.childCounts(ids)]);
+  const [inputs, children, origins] = await Promise.all([reader && overview.previews(ids, reader), overview.childCounts(ids), overview.origins(page)]);
   return {
     tasks: page.map((task) => ({
-      ...listedOf(task),
+      ...listedOf(task, origins.get(task.id)),
       input: inputs?.get(task.id),
       children: children.get(task.id),
     })),
@@ -62,7 +62,8 @@ export async function searchFor(overview: Overview, { since, until, id, ...rest 
   };
   const bare = id.replace(PUNCTUATION, "") || id;
   // In a sentence or a URL, the last id is the most specific.
-  const uuid = bare.match(UUIDS)?.at(-1)?.toLowerCase();
+  const uuids = bare.toLowerCase().match(UUIDS) ?? [];
+  const uuid = uuids.at(-1);
   const shortId = SHORT_ID.exec(bare)?.[1]?.toLowerCase();
   const traceId = TRACE_ID.exec(bare)?.[1]?.toLowerCase();
   // The whole text is tried before a part of it, because a context's id may contain a task's.
@@ -77,10 +78,13 @@ export async function searchFor(overview: Overview, { since, until, id, ...rest 
     found ??= await overview.lookUp(wanted);
     if (found.byMessage(text).length > 0) return among(found.byMessage(text));
   }
-  if (found?.byShortId.length) return among(found.byShortId);
+  const { byShortId = [], byOther = [], byTrace = [] } = found ?? {};
+  for (const ids of [byShortId, byOther]) if (ids.length > 0) return among(ids);
+  // A line of the log has its task's id before others, such as an order's in the error.
+  const named = uuids.length > 1 ? await overview.tasks({ ids: uuids, limit: uuids.length }) : [];
+  if (named.length > 0) return among(named.map((task) => task.id));
   // A task with no trace uses its own id as the trace id.
-  const ownTrace = traceId?.replace(TRACE_PARTS, "$1-$2-$3-$4-$5") ?? [];
-  return among([...(found?.byOther ?? []), ownTrace].flat());
+  return among([...byTrace, traceId?.replace(TRACE_PARTS, "$1-$2-$3-$4-$5") ?? []].flat());
 }
 
 async function exists(overview: Overview, by: Selection): Promise<boolean> {

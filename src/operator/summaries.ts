@@ -45,9 +45,10 @@ export function summaryOf(task: TaskRecord): TaskSummary {
   };
 }
 
-/** A summary with what only a list shows. */
-export function listedOf(task: TaskRecord): ListedTask {
-  return { ...summaryOf(task), cause: causeText(task), delegatedBy: localParentId(task) };
+/** A summary with what only a list shows. `origin` is the descendant whose error has failed it. */
+export function listedOf(task: TaskRecord, origin?: TaskRecord): ListedTask {
+  const cause = origin ? `In ${origin.agent}: ${causeText(origin)}` : causeText(task);
+  return { ...summaryOf(task), cause, delegatedBy: localParentId(task) };
 }
 
 export function causeText(task: TaskRecord): string | undefined {

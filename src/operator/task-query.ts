@@ -64,7 +64,7 @@ export function newestIds(dialect: Dialect, search: TaskSearch): Sql {
   const { id, contextId, agent, caller, state, limit } = search;
   const { indexedBy, leads } = dialect;
   const newest = sql`id DESC LIMIT ${limit}`;
-  const needsScan = search.version !== undefined || search.parent !== undefined;
+  const needsScan = search.version !== undefined;
   // The LIMIT keeps PostgreSQL from walking all tasks by id in the hope of an early match.
   if (needsScan || narrowIndex(search))
     return sql`SELECT id FROM (${matching(dialect, search, "id")} LIMIT ${Number.MAX_SAFE_INTEGER}) found ORDER BY ${newest}`;
@@ -129,6 +129,7 @@ export function conditionsOf(search: Omit<Search, "limit">): Sql {
 /** An index that has few tasks but the matches. */
 function narrowIndex(search: Selection): string | undefined {
   if (search.ids) return BY_ID;
+  if (search.parent !== undefined) return "tasks_of_parent";
   if (search.held) return "tasks_held";
   return isOfFailures(search) ? "tasks_failed" : undefined;
 }

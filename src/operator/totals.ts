@@ -40,11 +40,14 @@ export async function readFailures(db: Database, overview: Overview, filter: Fil
       min(finished_at) AS first, max(finished_at) AS last, max(id) AS latest, count(*) OVER () AS causes
     ${from} GROUP BY cause_key ORDER BY count(*) - sum(resumed) DESC, max(id) DESC LIMIT ${MAX_CAUSES}`);
   const examples = await overview.tasks({ ids: rows.map(({ latest }) => latest), limit: MAX_CAUSES });
+  const origins = await overview.origins(examples);
   const causes = rows.flatMap(({ key, count, resumed, first, last, latest }) => {
     const task = examples.find(({ id }) => id === latest);
     if (!task) return [];
     const times = { firstAt: iso(first), lastAt: iso(last) };
-    const text = causeText(task) ?? "";
+    // The children of such a group may have failed for different causes, so the latest one's would mislead.
+    const child = origins.get(latest)?.agent;
+    const text = child ? `An error in ${child}, or in another child. Those have groups of their own.` : (causeText(task) ?? "");
     return { cause: key, agent: task.agent, text, count, notResumed: count - resumed, ...times, latestTaskId: latest };
   });
   return { causes, total: rows[0]?.causes ?? 0 };

@@ -93,14 +93,15 @@ export const INDEXES = `
   CREATE INDEX tasks_finished   ON tasks (finished_at)   WHERE finished_at IS NOT NULL;
   CREATE INDEX tasks_held       ON tasks (id)            WHERE held = 1;
   CREATE INDEX tasks_awaiting   ON tasks (awaited_key)   WHERE awaited_key IS NOT NULL;
+  CREATE INDEX tasks_of_parent  ON tasks (parent_id, id) WHERE parent_id IS NOT NULL;
   CREATE INDEX tasks_asking     ON tasks (answer_by, id) WHERE answer_by IS NOT NULL;
 
   -- The operator's. A task enters them only when it pauses or ends. Until then it is found through tasks_ready.
   CREATE INDEX tasks_of_agent  ON tasks (agent, id)                             WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_caller ON tasks (caller_key, id, tenant_key, agent)     WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_user   ON tasks (user_key, id, tenant_key, agent)       WHERE ready_at IS NULL AND user_key IS NOT NULL;
-  CREATE INDEX tasks_in_state  ON tasks (state, id, agent, caller_key, user_key, tenant_key, version_key, parent_id,
-    message_hash, request_hash, trace_hash, parent_hash, status_hash) WHERE ready_at IS NULL;
+  CREATE INDEX tasks_in_state  ON tasks (state, id, message_hash, request_hash, status_hash, parent_hash, trace_hash,
+    agent, caller_key, user_key, tenant_key, version_key, parent_id) WHERE ready_at IS NULL;
   CREATE INDEX tasks_failed    ON tasks (cause_key, id, state, resumed, finished_at, agent, caller_key, user_key, tenant_key, version_key, parent_id)
     WHERE cause_key IS NOT NULL;
   CREATE INDEX tasks_paused    ON tasks (agent, version_key, id)                WHERE ready_at IS NULL AND finished_at IS NULL;

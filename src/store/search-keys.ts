@@ -7,6 +7,8 @@ import { traceIdOf } from "../telemetry/trace-context.ts";
 const MAX_CAUSE_LENGTH = 300;
 /** A word with a digit in it, such as an id or an amount. An HTTP status is kept, because it tells causes apart. */
 const VARIABLE = /(?<!\b(?:HTTP|status|code):? )(?<![\w-])[\w-]*\d[\w-]*/gi;
+/** An email address, and all of a URL but its host. */
+const ADDRESS = /[\w.+-]+@[\w.-]+|(?<=:\/\/[^\s/]+\/)\S+/g;
 const REFERENCE = /(?<=reference )[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 
 /** In place of a status's hash: the task has several such ids, or one that its status lacks, so a search reads it. */
@@ -47,9 +49,9 @@ export function causeOf({ status, cause }: TaskRecord): string | undefined {
   return cause ?? status.message?.parts.find(({ text }) => text)?.text ?? "No reason was given.";
 }
 
-/** The same for an agent's failures whose causes differ only in ids and numbers. */
+/** The same for an agent's failures whose causes differ only in ids, numbers and addresses. */
 export function causeKey(task: TaskRecord): string | undefined {
-  const cause = causeOf(task)?.slice(0, MAX_CAUSE_LENGTH).replace(VARIABLE, "#");
+  const cause = causeOf(task)?.slice(0, MAX_CAUSE_LENGTH).replace(ADDRESS, "#").replace(VARIABLE, "#");
   return cause === undefined ? undefined : hash("sha256", `${task.agent} ${cause}`).slice(0, 16);
 }
 

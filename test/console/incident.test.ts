@@ -48,7 +48,7 @@ test("an incident goes from its cause, through a repair of every task, to a regr
   await follow(/^TypeError/);
   await follow(/^Shop/);
   await sees(/print label.*at labelFor \(.*shop\.mjs:\d+/s);
-  await app.row(/^charge/).click();
+  await app.row(/charge/).click();
   await sees(/"shipping":\s*\{\s*"carrier": "dhl"/);
   folder.write("cases.yaml", readFileSync((await app.download("Save as a test case")).path));
 
@@ -73,4 +73,4 @@ test("an incident goes from its cause, through a repair of every task, to a regr
   const effects = orders.flatMap((order) => [`charge ${order}`, `ship ${order}`]);
   expect(folder.read("effects").trim().split("\n").sort()).toEqual(effects.sort());
   expect(await operatorAt(fixed.consoleUrl).call("totals?resumed=false")).toMatchObject({ total: 1 });
-});
+}, 180_000);

@@ -27,6 +27,8 @@ test("search takes what people paste", async () => {
     "ORDER-7.",
   ])
     expect(await ids({ id }), id).toEqual([top.id]);
+  const logLine = JSON.stringify({ taskId: child, traceId: "ab".repeat(16), error: `No order ${crypto.randomUUID()}` });
+  expect(await ids({ id: logLine })).toEqual([child]);
 });
 
 test("the list has inputs, causes and chains, and failures are grouped by cause", async () => {
@@ -54,6 +56,20 @@ test("the list has inputs, causes and chains, and failures are grouped by cause"
   expect([total, ...causes.map(({ count, notResumed }) => [count, notResumed])]).toEqual([2, [3, 2], [1, 1]]);
   expect(await ids({ cause: causes[0].cause, resumed: false })).toEqual([tasks[0].id, second.id]);
   expect(await call("failures?caller=bob")).toEqual({ causes: [], total: 0 });
+});
+
+test("a chain's top shows the error of its child, and addresses do not split a cause", async () => {
+  const top = agentOf("Top", (task) => task.delegate("on", "front", task.input.text).then(() => {}));
+  const { as, call } = await operated([top, front, till]);
+  for (const text of ["ann@example.com at https://mail.example/to/ann", "bob@example.org at https://mail.example/to/bob?x"])
+    await as("ann", "top").send(`!No mailbox for ${text}`);
+  await as("ann", "till").send("!No mailbox for ann@example.com at https://other.example/to/ann");
+  expect((await call("tasks?top=true&agent=top")).tasks.map(({ cause }) => cause)).toEqual([
+    "In till: Error: No mailbox for bob@example.org at https://mail.example/to/bob?x",
+    "In till: Error: No mailbox for ann@example.com at https://mail.example/to/ann",
+  ]);
+  expect((await call("failures?agent=till")).causes.map(({ count }) => count)).toEqual([2, 1]);
+  expect((await call("failures?agent=top")).causes).toMatchObject([{ count: 2, text: expect.stringMatching(/^An error in till/) }]);
 });
 
 test("a secret in an input or a cause is masked, and the caller is not shown the cause", async () => {
@@ -103,7 +119,7 @@ test("a trace, a remote parent and each open question are found, as they are pas
   for (const { id } of (await call(`tasks/${top.id}`)).questions) expect(await ids({ id })).toEqual([top.id]);
 
   const far = await operated(asker);
-  const agent = { url: far.server.url, auth: "ann".padEnd(32, "x") };
+  const agent = { card: far.server.url, auth: `Bearer ${"ann".padEnd(32, "x")}` };
   const near = await operated(
     agentOf("Near", (task) => task.delegate("far", "far", "go").then(() => {})),
     { registry: { far: agent } },

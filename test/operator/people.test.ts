@@ -202,14 +202,16 @@ test("`errand admin` takes a person's access token", async () => {
   const admin = async (token, ...args) =>
     errand(["admin", ...args, "--url", server.consoleUrl], { cwd: tempDir(), env: { ERRAND_ADMIN_TOKEN: await token } })
       .exited;
-  const cancel = ["cancel", "--reason", "Old", "--yes"];
-  const [listed, refused, expired] = await Promise.all([
+  const cancel = ["cancel", "--all", "--reason", "Old", "--yes"];
+  const [listed, refused, expired, unfiltered, misnamed] = await Promise.all([
     admin(tokenOf("rui"), "tasks"),
     admin(tokenOf("rui"), ...cancel),
     admin(tokenOf("ana", { lifetime: -60 }), "tasks"),
+    admin(tokenOf("ana"), "cancel", "--reason", "Old", "--yes"),
+    admin(tokenOf("ana"), "resume", "--agent", "Desk"),
   ]);
-  expect([listed.stdout, refused.stderr, expired.stderr]).toEqual(
-    [id, "can only read", "has expired"].map(expect.stringContaining),
+  expect([listed.stdout, refused.stderr, expired.stderr, unfiltered.stderr, misnamed.stderr]).toEqual(
+    [id, "can only read", "has expired", "add --all", "It has: desk."].map((text) => expect.stringContaining(text)),
   );
   expect(await admin(tokenOf("ana"), ...cancel)).toMatchObject({ code: 0 });
   expect(await audit(id)).toContainEqual(expect.objectContaining({ event: "canceled", by: ANA }));

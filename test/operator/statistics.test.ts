@@ -31,8 +31,8 @@ test("outcomes, questions, approvals and artifacts are counted by skill, each on
     [as("ann", "front"), "yes"],
   ]) {
     const { id: taskId } = await caller.send("go");
-    await caller.send('{"euros":"many"}', { taskId }).catch(() => {});
-    await caller.send('{"euros":5}', { taskId });
+    await caller.send({ data: { euros: "many" } }, { taskId }).catch(() => {});
+    await caller.send({ data: { euros: 5 } }, { taskId });
     expect((await caller.send(verdict, { taskId })).status.state).toBe("TASK_STATE_COMPLETED");
   }
   await ann.send("no");

@@ -7,6 +7,7 @@ export interface AdminFlags {
   envFile?: string;
   limit?: string;
   yes?: true;
+  all?: true;
   reason?: string;
 
   agent?: string;

@@ -7,18 +7,23 @@ import { printableLine } from "../../protocol/printable.ts";
 import { EXIT } from "../exit-codes.ts";
 import { connect } from "./connection.ts";
 import { type AdminFlags, filterOf } from "./flags.ts";
-import { show } from "./reading.ts";
+import { explainNone, show } from "./reading.ts";
 
 const POLL_MS = 250;
 
 export async function runJob(action: BulkAction, ids: string[], flags: AdminFlags): Promise<number> {
   const { yes, reason } = flags;
-  if (yes && reason === undefined && (action === "cancel" || action === "fail"))
+  const endsTasks = yes && (action === "cancel" || action === "fail");
+  // An empty $IDS in a script must not end every task of the server.
+  if (endsTasks && !flags.all && ids.length === 0 && Object.keys(filterOf(flags)).length === 0)
+    throw invalidOptions(`There is no filter and no task's id. To ${action} every task that it applies to, add --all.`);
+  if (endsTasks && reason === undefined)
     throw invalidOptions("Say why with --reason. It goes into the audit, and the caller can read it.");
   const call = await connect(flags);
   const filter = { ...filterOf(flags), ids: ids.length > 0 ? ids : undefined };
   const started = await call<BulkStart>("bulk", { action, filter, reason, dryRun: !yes });
   const { matched, id } = started;
+  if (matched === 0) await explainNone(call, flags);
   const what = `${matched} ${action === "retry-webhook" ? "dead webhook" : "task"}${matched === 1 ? "" : "s"}`;
   if (id === undefined) {
     show(flags, started, `It applies to ${what}. Nothing was done${matched > 0 ? ": add --yes to do it" : ""}.`);

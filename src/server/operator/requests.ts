@@ -28,7 +28,7 @@ const flag = z.preprocess(
   (given) => (given === "true" || given === "false" ? given === "true" : given),
   z.boolean(must("true or false")),
 );
-const taskId = text.toLowerCase().regex(new RegExp(`^${UUID}$`), "must be a task's id");
+const taskId = text.toLowerCase().regex(new RegExp(`^${UUID}$`), "must be a task's id, in full");
 const offsetRule = must("a whole number of at least 0");
 const offset = z.coerce.number(offsetRule).int(offsetRule).min(0, offsetRule).optional();
 
