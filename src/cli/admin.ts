@@ -32,7 +32,9 @@ export function adminCommand(): Command {
       .argument("[ids...]", "only these tasks")
       .option("--yes", "do it; without this they are only counted");
     if (name === "cancel" || name === "fail")
-      command.option("--reason <text>", "for the audit and the caller").option("--all", "needed with no filter and no ids");
+      command
+        .option("--reason <text>", "for the audit and the caller")
+        .option("--all", "needed with no filter and no ids");
     return command.action(async (ids: string[], flags: AdminFlags) => {
       process.exitCode = await (await import("./admin/jobs.ts")).runJob(action, ids, flags);
     });

@@ -44,9 +44,7 @@ export async function lookUp(db: Database, { messageIds, shortId, traceId, other
     ...(shortId === undefined ? [] : [sql`substr(id, 29) = ${shortId}`]),
   ];
   const selects = sourcesOf(db.dialect, {}).map(
-    (
-      from,
-    ) => sql`SELECT id, message_hash AS message, status_hash AS status, trace_hash AS trace,
+    (from) => sql`SELECT id, message_hash AS message, status_hash AS status, trace_hash AS trace,
       CASE WHEN ${isOther} THEN 1 ELSE 0 END AS "isOther"
       ${from} AND (${joinSql(matches, " OR ")})`,
   );

@@ -41,7 +41,11 @@ export async function findTasks(
   const found = await overview.tasks({ ...search, before, limit: limit + 1 });
   const page = found.slice(0, limit);
   const ids = page.map(({ id }) => id);
-  const [inputs, children, origins] = await Promise.all([reader && overview.previews(ids, reader), overview.childCounts(ids), overview.origins(page)]);
+  const [inputs, children, origins] = await Promise.all([
+    reader && overview.previews(ids, reader),
+    overview.childCounts(ids),
+    overview.origins(page),
+  ]);
   return {
     tasks: page.map((task) => ({
       ...listedOf(task, origins.get(task.id)),

@@ -47,7 +47,9 @@ export async function readFailures(db: Database, overview: Overview, filter: Fil
     const times = { firstAt: iso(first), lastAt: iso(last) };
     // The children of such a group may have failed for different causes, so the latest one's would mislead.
     const child = origins.get(latest)?.agent;
-    const text = child ? `An error in ${child}, or in another child. Those have groups of their own.` : (causeText(task) ?? "");
+    const text = child
+      ? `An error in ${child}, or in another child. Those have groups of their own.`
+      : (causeText(task) ?? "");
     return { cause: key, agent: task.agent, text, count, notResumed: count - resumed, ...times, latestTaskId: latest };
   });
   return { causes, total: rows[0]?.causes ?? 0 };

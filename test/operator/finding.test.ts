@@ -61,7 +61,10 @@ test("the list has inputs, causes and chains, and failures are grouped by cause"
 test("a chain's top shows the error of its child, and addresses do not split a cause", async () => {
   const top = agentOf("Top", (task) => task.delegate("on", "front", task.input.text).then(() => {}));
   const { as, call } = await operated([top, front, till]);
-  for (const text of ["ann@example.com at https://mail.example/to/ann", "bob@example.org at https://mail.example/to/bob?x"])
+  for (const text of [
+    "ann@example.com at https://mail.example/to/ann",
+    "bob@example.org at https://mail.example/to/bob?x",
+  ])
     await as("ann", "top").send(`!No mailbox for ${text}`);
   await as("ann", "till").send("!No mailbox for ann@example.com at https://other.example/to/ann");
   expect((await call("tasks?top=true&agent=top")).tasks.map(({ cause }) => cause)).toEqual([
@@ -69,7 +72,9 @@ test("a chain's top shows the error of its child, and addresses do not split a c
     "In till: Error: No mailbox for ann@example.com at https://mail.example/to/ann",
   ]);
   expect((await call("failures?agent=till")).causes.map(({ count }) => count)).toEqual([2, 1]);
-  expect((await call("failures?agent=top")).causes).toMatchObject([{ count: 2, text: expect.stringMatching(/^An error in till/) }]);
+  expect((await call("failures?agent=top")).causes).toMatchObject([
+    { count: 2, text: expect.stringMatching(/^An error in till/) },
+  ]);
 });
 
 test("a secret in an input or a cause is masked, and the caller is not shown the cause", async () => {

@@ -55,7 +55,8 @@ export async function listJobs(flags: AdminFlags): Promise<void> {
 export async function explainNone(call: CallApi, { agent }: AdminFlags): Promise<void> {
   if (agent === undefined) return;
   const ids = (await call<ServerView>("server")).agents.map(({ id }) => id);
-  if (!ids.includes(agent)) console.error(printableLine(`The server has no agent with the id ${quote(agent)}. It has: ${ids.join(", ")}.`));
+  if (!ids.includes(agent))
+    console.error(printableLine(`The server has no agent with the id ${quote(agent)}. It has: ${ids.join(", ")}.`));
 }
 
 export function show({ json }: AdminFlags, answer: object, text: string): void {
