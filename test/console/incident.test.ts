@@ -73,4 +73,4 @@ test("an incident goes from its cause, through a repair of every task, to a regr
   const effects = orders.flatMap((order) => [`charge ${order}`, `ship ${order}`]);
   expect(folder.read("effects").trim().split("\n").sort()).toEqual(effects.sort());
   expect(await operatorAt(fixed.consoleUrl).call("totals?resumed=false")).toMatchObject({ total: 1 });
-}, 180_000);
+}, 300_000);

@@ -38,7 +38,8 @@ test("tasks are filtered, paged and found by any id, and the charts say who is e
   const exported = readFileSync((await app.download("Export the audit")).path, "utf8")
     .trimEnd()
     .split("\n");
-  expect(exported.map((line) => JSON.parse(line).agent)).toEqual(["broken", "broken"]);
+  const events = exported.map((line) => JSON.parse(line)).map(({ agent, event }) => `${agent} ${event}`);
+  expect(events.sort()).toEqual(["broken accepted", "broken content-read", "broken ended"]);
   await choose("Started", "Between…");
   await field("Until").fill("2020-01-01T00:00");
   await sees(/No task fits/);
