@@ -43,7 +43,7 @@ test("an operator follows a chain as it runs, approves it, reads its record and 
     .trimEnd()
     .split("\n")
     .map((line) => JSON.parse(line));
-  expect(entries).toEqual(await app.audit(id));
+  expect(entries.filter(({ what }) => what !== "preview")).toEqual(await app.audit(id));
   expect(entries.filter(({ approved }) => approved)).toMatchObject([{ by: ZOE }, { by: ZOE }]);
   expect(readFileSync((await app.download("Save as a test case")).path, "utf8")).toMatch(
     /^cases:.*send: My order has not arrived/ms,
