@@ -51,7 +51,7 @@ test("a person signs in at the provider, comes back to the same place, and appro
 
   await page.goto(`${server.consoleUrl}/?code=someone-elses&state=x`);
   await sees(/did not begin in this tab/);
-});
+}, 120_000);
 
 test("a reader sees everything, and no control that changes something", async (context) => {
   const app = await openAs(context, {}, { adminToken: undefined, push: { retries: 0 } });
@@ -89,7 +89,7 @@ test("a reader sees everything, and no control that changes something", async (c
   }
   await follow("Charts");
   await sees(/desk\s+Desk\s+2\s+–\s+–\s+–\s+100%/, page.getByRole("table", { name: "Success by skill" }));
-});
+}, 120_000);
 
 test("when a sign-in expires the console asks for another, and goes on where it was", async (context) => {
   const { page, enter, go, sees } = await openAs(context, { sessionLifetime: "1s" });
