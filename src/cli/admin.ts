@@ -4,7 +4,8 @@ import type { RerunFlags } from "./admin/rerun.ts";
 import { envFileOption } from "./env-file.ts";
 
 const AFTER = `
-It calls the server's console port, with the token in ERRAND_ADMIN_TOKEN. An action only counts until you add --yes.
+It calls the server's console port, with the token in ERRAND_ADMIN_TOKEN: the admin token, or your own access token.
+An action only counts until you add --yes.
 
 Examples:
   errand admin failures --url http://127.0.0.1:9996
@@ -32,7 +33,10 @@ export function adminCommand(): Command {
     const command = withFilters(new Command(name).description(description))
       .argument("[ids...]", "only these tasks")
       .option("--yes", "do it; without this they are only counted");
-    if (name === "cancel" || name === "fail") command.option("--reason <text>", "for the audit and the caller");
+    if (name === "cancel" || name === "fail")
+      command
+        .option("--reason <text>", "for the audit and the caller")
+        .option("--all", "needed with no filter and no ids");
     return command.action(async (ids: string[], flags: AdminFlags) => {
       process.exitCode = await (await import("./admin/jobs.ts")).runJob(action, ids, flags);
     });
@@ -50,11 +54,17 @@ export function adminCommand(): Command {
     .requiredOption("--from <step>", "the step's name, or its key")
     .option("--confirm <code>", "do it; without this it lists what would be repeated, and gives the code")
     .action(async (id: string, flags: RerunFlags) => (await import("./admin/rerun.ts")).rerun(id, flags));
+  const stop = new Command("stop")
+    .description("Stop a bulk job. What it has done stays done")
+    .argument("<id>", "the job")
+    .action(async (id: string, flags: AdminFlags) => {
+      process.exitCode = await (await import("./admin/jobs.ts")).stopJob(id, flags);
+    });
   const admin = new Command("admin").description("Find a server's tasks, and repair them in bulk");
-  for (const command of [tasks, failures, ...actions, rerun, jobs]) {
+  for (const command of [tasks, failures, ...actions, rerun, jobs, stop]) {
     command
       .option("--url <url>", "the console's address (ERRAND_ADMIN_URL)")
-      .option("--operator <name>", "your name, for the audit")
+      .option("--operator <name>", "with the admin token: your name, for the audit")
       .option("--json", "print the server's answer as JSON");
     admin.addCommand(command.addOption(envFileOption()));
   }

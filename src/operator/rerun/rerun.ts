@@ -13,6 +13,7 @@ import type { Message } from "../../protocol/types.ts";
 import { limitsOf } from "../../service/intake/terms.ts";
 import { latestOf } from "../../service/resume/successors.ts";
 import type { Runtime } from "../../service/runtime.ts";
+import { type Operator, operatorIn } from "../identity.ts";
 import type { Overview } from "../queries.ts";
 import { refusal } from "./original.ts";
 import { type Prepared, prepare } from "./plan.ts";
@@ -32,7 +33,7 @@ export async function rerun(
   runtime: Runtime,
   overview: Overview,
   id: string,
-  { step, confirm, subject }: { step: string; confirm: string; subject: string },
+  { step, confirm, operator }: { step: string; confirm: string; operator: Operator },
 ): Promise<TaskRecord> {
   const { tasks, env } = runtime;
   const now = tasks.now();
@@ -41,7 +42,7 @@ export async function rerun(
   if (!outcome) {
     const original = await latestOf(tasks, await tasks.read(id));
     const prepared = await prepare(runtime, overview, original, step);
-    const by: Actor = { tenant: original.caller.tenant, subject, operator: true };
+    const by = operatorIn(original.caller.tenant, operator);
     // A request that came at the same time has changed the plan, if it was quicker.
     outcome =
       prepared.plan.confirm === confirm

@@ -1,4 +1,5 @@
 /** The details of one row of the waterfall. */
+
 import { X, ZoomIn } from "lucide-react";
 import type { ReactNode } from "react";
 import type { StepView } from "../../../src/operator/step-views.ts";
@@ -10,6 +11,7 @@ import { Id } from "../../content/task.tsx";
 import { costOf, duration, exactTime, lengthOf } from "../format.ts";
 import { serverNow } from "../operator.ts";
 import { Outcome, TaskLink } from "../pieces.tsx";
+import { IfMayAct } from "../role.tsx";
 import { traceText } from "../task/error-trace.tsx";
 import { useTitle } from "./row-label.tsx";
 import { RowValueBlock } from "./row-value.tsx";
@@ -58,7 +60,9 @@ export function Inspector({ row, onZoom, onClose }: { row: Row; onZoom(): void; 
             ]}
           />
           {row.kind === "activity" && row.activity.kind === "step" && (
-            <RunAgain taskId={row.taskId} step={row.activity.key} />
+            <IfMayAct>
+              <RunAgain taskId={row.taskId} step={row.activity.key} />
+            </IfMayAct>
           )}
         </div>
         {isStep && <StepContent of={loaded} />}
