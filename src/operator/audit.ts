@@ -6,7 +6,7 @@ import { type ActionEntry, isAction } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import { taskNotFound } from "../engine/records/task.ts";
 import type { TaskReader } from "../engine/repository/task-reader.ts";
-import { DamagedTask, ifDamaged } from "../engine/storage.ts";
+import { ifDamaged } from "../engine/storage.ts";
 import { actorOf } from "../engine/transitions/audit.ts";
 import { type Cost, plus } from "../protocol/delegation.ts";
 import { isPlaceholder } from "../store/placeholder.ts";
@@ -106,9 +106,9 @@ export async function* exportAudit(overview: Overview, filter: Filter): AsyncGen
   const search = await searchFor(overview, filter);
   for await (const tasks of batchesOf((page) => overview.tasks(page), search)) {
     for (const task of tasks) {
-      // An export that left it out would look complete.
-      if (isPlaceholder(task)) throw new DamagedTask(task.id);
-      yield interleaved(await readAudit(overview, task), await readPreviews(overview, task));
+      const read = async (): Promise<AuditEntryView[]> =>
+        interleaved(await readAudit(overview, task), await readPreviews(overview, task));
+      yield isPlaceholder(task) ? [damaged(task)] : await read().catch(ifDamaged([damaged(task)]));
     }
     await nextTurn();
   }
@@ -134,12 +134,17 @@ async function* exportErased(
 async function* exportReplies(overview: Overview, search: Found): AsyncGenerator<AuditEntryView[]> {
   for await (const replies of batchesOf((page) => overview.replies(page), search)) {
     yield replies.map((reply) => {
-      if (isPlaceholder(reply)) throw new DamagedTask(reply.id);
+      if (isPlaceholder(reply)) return damaged(reply);
       const { caller, skill, request, createdAt } = reply;
       return entryOf(reply, createdAt, { event: "replied", by: actorOf(caller), skill, messageId: request.messageId });
     });
     await nextTurn();
   }
+}
+
+/** An export that left it out would look complete. */
+function damaged(record: TaskRecord | ReplyRecord): AuditEntryView {
+  return entryOf(record, record.createdAt, { event: "damaged" });
 }
 
 function entryOf(

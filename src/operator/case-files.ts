@@ -1,9 +1,11 @@
 /** The files in a saved case's messages. A stored file's reference means nothing in another store, so its bytes are saved. */
+
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
+import { buffer } from "node:stream/consumers";
 import type { Reservation } from "../engine/memory/budget.ts";
 import { memoryForLength } from "../engine/memory/estimates.ts";
-import { bytesOf, type Files, streamOf } from "../features/files/files.ts";
+import { type Files, streamOf } from "../features/files/files.ts";
 import { referredId, referredIds } from "../features/files/references.ts";
 import { isObject } from "../protocol/json.ts";
 import type { Part } from "../protocol/types.ts";
@@ -26,7 +28,7 @@ export async function readCaseFiles(
     if (!file || file.size > room) continue;
     room -= file.size;
     memory.add(memoryForLength(file.size));
-    found.set(id, await bytesOf(streamOf(store.read(file))));
+    found.set(id, await buffer(streamOf(store.read(file))));
   }
   return found;
 }

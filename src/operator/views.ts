@@ -289,6 +289,8 @@ export type AuditEvent =
   /** Appears in the audit logs of both tasks. `key` is that of the step. */
   | { event: "ran-again"; by: Person; from: string; as: string; key: string }
   | { event: "content-read"; by: Person; what: "steps" | "messages" | "preview" }
+  /** In an export, in place of the entries of a task or a reply that cannot be read. */
+  | { event: "damaged" }
   | { event: "webhook-retried"; by: Person; webhookId: string }
   | { event: "version-changed"; from: string; to: string }
   | { event: "event-received"; name: string }

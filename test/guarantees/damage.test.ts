@@ -98,6 +98,13 @@ test.each([
   const page = operatorAt(server.consoleUrl).call(`tasks/${id}`);
   if (table === "tasks" || table === "audit_log") await expect(page).rejects.toThrow(`${id} has a damaged row`);
   else await page;
+  const exported = await fetch(`${server.consoleUrl}/api/audit`, { headers: { authorization: `Bearer ${ADMIN}` } });
+  const events = (await exported.text())
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line).event);
+  expect(events).toContain("ended");
+  expect(events.filter((event) => event === "damaged")).toHaveLength(column === "record" ? 1 : 0);
   expect(await operatorAt(server.consoleUrl).call("erase", { caller: "anonymous" })).toEqual({
     tasks: 2,
     replies: 1,

@@ -163,6 +163,8 @@ function describe(entry: AuditEntryView, agentName: (id: string) => string): Des
       };
     case "content-read":
       return { title: entry.what === "steps" ? "Steps' content read" : "Messages and artifacts read" };
+    case "damaged":
+      return { title: "Cannot be read" };
     case "webhook-retried":
       return { title: "Webhook retried", facts: [["Config", <code key="id">{entry.webhookId}</code>]] };
     case "version-changed":
