@@ -17,15 +17,16 @@ import { Viewer } from "./content/text.tsx";
 import { App } from "./shell/app.tsx";
 import { takeToken } from "./state/api.ts";
 import { keepServedCardsFresh } from "./state/cards.ts";
-import { keepSaved } from "./state/saving.ts";
+import "./state/saving/workspace-parts.ts";
+import { keepSaved, whenLoaded } from "./state/saving/sync.ts";
 import { pollUpdates } from "./state/updates.ts";
 
 await takeToken();
 // A new link that is opened in the same tab only changes the fragment.
 addEventListener("hashchange", ({ oldURL }) => void takeToken(new URL(oldURL).hash));
-keepSaved();
+void keepSaved();
 keepServedCardsFresh();
-void pollUpdates();
+void whenLoaded().then(pollUpdates);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

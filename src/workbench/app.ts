@@ -21,6 +21,8 @@ import { Exchange, type Outbound } from "./exchanges.ts";
 import { Receivers, receiverRequest } from "./receivers.ts";
 import { bodyOf } from "./requests.ts";
 import { forwardUpload } from "./uploads.ts";
+import { MAX_ENTRY_LENGTH, syncSchema } from "./workspace/api.ts";
+import type { WorkspaceStore } from "./workspace/workspace-store.ts";
 
 const projectSchema = z.object({ name: text, description: text, durable: flag, card: struct }).partial();
 
@@ -37,6 +39,7 @@ export interface AppParts {
   outbound: Outbound;
   callers: Callers;
   documents: DocumentStore;
+  workspace: WorkspaceStore;
   served(): Served | undefined;
   operator(): ConsolePort | undefined;
   /** Zips a server project. */
@@ -71,6 +74,10 @@ export function createApp(parts: AppParts): Hono {
       .post("/api/upload", async ({ env, req }) => {
         const { incoming } = env as HttpBindings;
         return Response.json(await forwardUpload(parts.outbound, parts.callers, incoming, req.raw.signal));
+      })
+      // A character takes up to three bytes, and smaller entries may come with the largest.
+      .post("/api/workspace", bodyLimit({ maxSize: 4 * MAX_ENTRY_LENGTH }), async (context) => {
+        return Response.json(parts.workspace.sync(await bodyOf(context, syncSchema)));
       })
       .use("/api/*", limited)
       .post("/api/downloads", async (context) => {

@@ -11,6 +11,7 @@ import { LIMITS, type Served } from "./api.ts";
 import { type AppParts, type ConsolePort, createApp } from "./app.ts";
 import { Callers, type OwnToken } from "./callers.ts";
 import { DocumentStore } from "./documents/document-store.ts";
+import { WorkspaceStore } from "./workspace/workspace-store.ts";
 
 export const DEFAULT_PORT = 3000;
 /** An upload passes through as fast as the agent takes it, so one request may last over an hour. */
@@ -25,7 +26,7 @@ export interface WorkbenchOptions extends Pick<ConnectOptions, "tls"> {
   portFlag?: string;
   /** An OpenAPI document to open. */
   file?: string;
-  /** Where new and imported documents go. Default: the working folder. */
+  /** Where the workspace, and new and imported documents, go. Default: the working folder. */
   folder?: string;
 }
 
@@ -49,6 +50,7 @@ export interface Workbench {
 
 export async function startWorkbench(options: WorkbenchOptions): Promise<Workbench> {
   const { port, portFlag = "--port", tls, file, folder = process.cwd(), generate } = options;
+  const workspace = new WorkspaceStore(folder);
   const documents = new DocumentStore(folder);
   if (file !== undefined) await documents.open(file);
   const settings = parseSettings({ tls, maxResponseBytes: LIMITS.replyBytes });
@@ -63,6 +65,7 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
     outbound: { platform: nodePlatform, network, settings },
     callers: new Callers(() => ownToken),
     documents,
+    workspace,
     served: () => served,
     operator: () => consolePort,
     generate,

@@ -8,7 +8,7 @@ import { DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { DocumentStore } from "../../src/workbench/documents/document-store.ts";
 import { violations } from "../support/browser.ts";
 import { tempDir } from "../support/process.ts";
-import { openApp, serveBeside, workbenchForTest } from "./support.ts";
+import { onDisk, openApp, serveBeside, workbenchForTest } from "./support.ts";
 
 const JOURNEY = { timeout: 120_000 };
 const SECRET = "planted-secret-0123456789";
@@ -104,7 +104,7 @@ test("an operation is sent, saved locally, and changed in the file only by its o
   await open();
   expect(JSON.parse(await textIn("Request body"))).toEqual(sum("[20,22]"));
   expect(read()).toBe(original);
-  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain(SECRET);
+  expect(await onDisk(workbench, page)).not.toContain(SECRET);
 
   await click("Update spec");
   await sees(/^-.*\[1,2\].*\n+\+.*\[20,22\]/m, region("Difference"));

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { guarded, WHO } from "../client/auth/support.ts";
 import { agentMessage, chunk, mockServer, status, task } from "../client/support/mock.ts";
 import { APP, SERVICE } from "../support/oidc.ts";
-import { openApp, workbenchForTest } from "./support.ts";
+import { onDisk, openApp, workbenchForTest } from "./support.ts";
 
 const LONG = { timeout: 180_000 };
 
@@ -202,8 +202,8 @@ test("each kind of auth works, and no secret is saved or downloaded", LONG, asyn
   expect(await field("Client secret").inputValue()).toBe(SERVICE.clientSecret);
   await page.getByRole("button", { name: "Resend SendMessage" }).first().click();
   await answers("service");
-  const stored = await page.evaluate(() => JSON.stringify(localStorage));
-  expect(stored).toContain(server.issuer);
+  await expect.poll(() => onDisk(workbench, page)).toContain(server.issuer);
+  const stored = await onDisk(workbench, page);
   const granted = server.oidc.grants.flatMap(({ access_token, refresh_token = [] }) => [access_token, refresh_token]);
   for (const secret of ["sesame", "service-0123", workbench.link.split("=")[1], ...granted.flat()]) {
     expect([stored, ...downloads].filter((text) => text.includes(secret))).toEqual([]);

@@ -1,15 +1,25 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { localServerOf } from "../../src/cli/local-server.ts";
 import { startWorkbench } from "../../src/cli/start-workbench.ts";
 import { DEMO_AGENTS, DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { newPage } from "../support/browser.ts";
+import { tempDir } from "../support/process.ts";
 import { serveForTest } from "../support/server.ts";
 
 /** The workbench's process, in this one, until the test ends. The page that it serves is the built one. */
 export async function workbenchForTest(options = {}) {
-  const workbench = await startWorkbench({ port: 0, ...options });
+  const { folder = tempDir() } = options;
+  const workbench = await startWorkbench({ port: 0, ...options, folder });
   onTestFinished(() => workbench.close());
-  return workbench;
+  return { ...workbench, folder };
+}
+
+/** Every byte of the workspace's file, and the page's localStorage. */
+export async function onDisk({ folder }, page) {
+  const file = await readFile(join(folder, ".errand/workbench/workspace.db"), "utf8").catch(() => "");
+  return file + (await page.evaluate(() => JSON.stringify(localStorage)));
 }
 
 /** Serves agents beside the workbench, as `errand demo` does. */

@@ -8,16 +8,19 @@ import { Console } from "../console/console.tsx";
 import { useOperatorApi } from "../console/operator.ts";
 import { isInConsole, useFragment } from "../console/route.ts";
 import { ownToken, useSignIn } from "../state/api.ts";
-import { useSaving } from "../state/saving.ts";
+import { useSaving } from "../state/saving/sync.ts";
 import { useUpdates } from "../state/updates.ts";
 import { useWorkspace } from "../state/workspace.ts";
 import { Sidebar } from "./sidebar.tsx";
 import { TabView } from "./tab-view.tsx";
 import { TopBar } from "./top-bar.tsx";
+import { UndoBar } from "./undo-bar.tsx";
 import { Welcome } from "./welcome.tsx";
 
 export function App(): ReactNode {
   const link = useUpdates((updates) => updates.link);
+  const isRefused = useSaving((saving) => saving.isRefused);
+  const loadProblem = useSaving(({ path, problem }) => (path ? undefined : problem));
   const theme = useWorkspace((workspace) => workspace.theme);
   const tab = useWorkspace(({ tabs, activeId }) => tabs.find(({ id }) => id === activeId));
   const isServing = useUpdates(({ served }) => served !== undefined);
@@ -29,8 +32,7 @@ export function App(): ReactNode {
   useTheme(theme);
   useOperatorApi(isServing && link !== "refused" ? { base: "/api/operator/", token: ownToken() } : undefined);
 
-  if (link === "unknown") return null;
-  if (link === "refused") {
+  if (link === "refused" || isRefused) {
     return (
       <main className="locked">
         <Empty icon={LockKeyhole} title="Open the link that the command printed">
@@ -41,6 +43,7 @@ export function App(): ReactNode {
       </main>
     );
   }
+  if (link === "unknown") return loadProblem && <Notice tone="bad">{loadProblem}</Notice>;
   return (
     <div className={menuIsOpen ? "app menu-open" : "app"}>
       <TopBar
@@ -60,6 +63,7 @@ export function App(): ReactNode {
         ) : (
           <Welcome />
         )}
+        <UndoBar />
       </main>
       <SignInDialog />
     </div>
@@ -69,24 +73,14 @@ export function App(): ReactNode {
 function Banners(): ReactNode {
   const isGone = useUpdates(({ link }) => link === "gone");
   const problem = useUpdates(({ served }) => served?.problem);
-  const { isFull } = useSaving();
+  const unsaved = useSaving((saving) => saving.problem);
   return (
     <>
-      {isGone && (
-        <Notice tone="bad">
-          The workbench's process does not answer. Start it again, and open the link that it prints.
-        </Notice>
-      )}
+      {unsaved && <Notice tone="bad">{unsaved}</Notice>}
       {problem && !isGone && (
         <Notice tone="bad">
           <strong>The last save is not being served</strong>
           <pre>{problem}</pre>
-        </Notice>
-      )}
-      {isFull && (
-        <Notice tone="warn">
-          The drafts are too large for the browser's storage, so a reload would lose your last changes. Close a tab with
-          a large body.
         </Notice>
       )}
     </>

@@ -1,5 +1,6 @@
 import { Download, Plus, Trash2, Upload } from "lucide-react";
 import type { ReactNode } from "react";
+import { v4 as randomId } from "uuid";
 import { isSecret } from "../../src/client/tap.ts";
 import { useAction } from "../components/action.ts";
 import { Button, Problem } from "../components/basics.tsx";
@@ -8,57 +9,67 @@ import { Checkbox, FileButton, Input, Select, TextField } from "../components/fi
 import { download, pretty } from "../components/format.ts";
 import { Rows } from "../components/rows.tsx";
 import { readEnvironment } from "../state/environment-file.ts";
-import type { Environment } from "../state/model.ts";
-import { Scrubber } from "../state/secrets.ts";
-import { useWorkspace } from "../state/workspace.ts";
+import type { Environment, EnvironmentFile } from "../state/model.ts";
+import { offerUndo } from "../state/undo.ts";
+import { currentScrubber, useWorkspace } from "../state/workspace.ts";
+import { UndoBar } from "./undo-bar.tsx";
 
 const BLANK = { name: "", value: "", secret: false };
 
+function insert(added: Environment): void {
+  useWorkspace.setState(({ environments }) => ({
+    environments: [...environments.filter(({ id }) => id !== added.id), added].sort((a, b) => a.at - b.at),
+    environmentId: added.id,
+  }));
+}
+
+function add(file: EnvironmentFile): void {
+  insert({ ...file, id: randomId(), at: Date.now() });
+}
+
+function remove(removed: Environment): void {
+  useWorkspace.setState(({ environments }) => ({
+    environments: environments.filter(({ id }) => id !== removed.id),
+    environmentId: undefined,
+  }));
+  offerUndo(`The environment ${removed.name} was deleted`, () => insert(removed));
+}
+
 export function EnvironmentSelect(): ReactNode {
   const environments = useWorkspace((workspace) => workspace.environments);
-  const chosen = useWorkspace((workspace) => workspace.environment);
+  const chosen = useWorkspace((workspace) => workspace.environmentId);
   const options = [
     ["", "No environment"] as const,
-    ...environments.map(({ name }, index) => [String(index), name || "Unnamed"] as const),
+    ...environments.map(({ id, name }) => [id, name || "Unnamed"] as const),
   ];
   return (
     <Select
       aria-label="Environment"
-      value={String(chosen ?? "")}
+      value={chosen ?? ""}
       options={options}
-      onChange={(index) => useWorkspace.setState({ environment: index === "" ? undefined : Number(index) })}
+      onChange={(id) => useWorkspace.setState({ environmentId: id || undefined })}
     />
   );
 }
 
 export function EnvironmentsDialog({ onClose }: { onClose(): void }): ReactNode {
-  const workspace = useWorkspace();
   const action = useAction();
-  const { environments, environment: index = -1 } = workspace;
+  const { environments, environmentId } = useWorkspace();
+  const index = environments.findIndex(({ id }) => id === environmentId);
   const shown = environments[index];
-  const add = (added: Environment): void =>
-    useWorkspace.setState({ environments: [...environments, added], environment: environments.length });
   const change = (fields: Partial<Environment>): void =>
     shown && useWorkspace.setState({ environments: environments.with(index, { ...shown, ...fields }) });
   const actions = (
     <>
       {shown && (
-        <Button
-          look="danger"
-          icon={Trash2}
-          onClick={() =>
-            useWorkspace.setState({ environments: environments.toSpliced(index, 1), environment: undefined })
-          }
-        >
+        <Button look="danger" icon={Trash2} onClick={() => remove(shown)}>
           Delete
         </Button>
       )}
       {shown && (
         <Button
           icon={Download}
-          onClick={() =>
-            download(`${shown.name || "environment"}.json`, pretty(new Scrubber(workspace).environment(shown)))
-          }
+          onClick={() => download(`${shown.name || "environment"}.json`, pretty(currentScrubber().environment(shown)))}
         >
           Export
         </Button>
@@ -113,6 +124,7 @@ export function EnvironmentsDialog({ onClose }: { onClose(): void }): ReactNode 
         Write <code>{"{{name}}"}</code> in a URL, a header, a credential or one of the body's strings. A secret's value
         lasts as long as this browser tab, and is never saved or exported.
       </p>
+      <UndoBar />
     </Dialog>
   );
 }

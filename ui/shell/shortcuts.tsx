@@ -4,6 +4,7 @@ import { Dialog } from "../components/dialog.tsx";
 import { isInConsole } from "../console/route.ts";
 import { liveOf } from "../state/live.ts";
 import { type Tab, VIEWS } from "../state/model.ts";
+import { undo } from "../state/undo.ts";
 import { activate, changeTab, closeTab, openTab, tabById, useWorkspace } from "../state/workspace.ts";
 
 const LISTED = [
@@ -13,6 +14,7 @@ const LISTED = [
   ["Esc", "Leave the field, for the keys below"],
   ["N", "New request"],
   ["Shift W", "Close the tab"],
+  ["U", "Undo the last closing, deletion or replacement"],
   ["[ ]", "The tab before, or after"],
   ["1 2 3 4 5", "Request, Conversation, Tasks, Push, Agent Card"],
   ["/", "Go to the URL"],
@@ -32,6 +34,7 @@ function commandFor(key: string, tab: Tab | undefined, onHelp: () => void): (() 
   const commands: Record<string, () => void> = {
     n: () => openTab(),
     W: () => tab && closeTab(tab.id),
+    u: undo,
     "[": () => step(-1),
     "]": () => step(1),
     "/": () => document.getElementById("url")?.focus(),

@@ -5,7 +5,6 @@ import { Badge, Button, CopyButton, IconButton, Notice, Sentences } from "../com
 import {
   definitionOf,
   fetchOperation,
-  isAt,
   llmText,
   placeOf,
   publicCall,
@@ -13,7 +12,7 @@ import {
   useDocument,
 } from "../state/document.ts";
 import type { Place, Tab } from "../state/model.ts";
-import { changeDraft, useWorkspace } from "../state/workspace.ts";
+import { changeDraft, isAt, useWorkspace } from "../state/workspace.ts";
 import { DocumentationDialog } from "./dialogs.tsx";
 import { EditDialog } from "./edit-dialog.tsx";
 

@@ -47,6 +47,12 @@ export async function api<Answer>(path: string, body?: object, signal?: AbortSig
   return (await request(path, body, signal)).json();
 }
 
+/** Sends a small request that outlives the page. Nothing reports its failure. */
+export function postOnLeaving(path: string, body: object): void {
+  const headers = { authorization: `Bearer ${ownToken()}` };
+  fetch(`/api/${path}`, { method: "POST", headers, body: JSON.stringify(body), keepalive: true }).catch(() => {});
+}
+
 /** Like `api`, with progress from 0 to 1, which `fetch` does not report. */
 export function postBlob<Answer>(
   path: string,

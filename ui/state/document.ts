@@ -16,7 +16,7 @@ import { prepare } from "./prepare.ts";
 import { LEFT_OUT, Scrubber } from "./secrets.ts";
 import { useUpdates } from "./updates.ts";
 import { UNSAVED, VariableResolver } from "./variables.ts";
-import { activate, openTab, useWorkspace, variablesOf } from "./workspace.ts";
+import { activate, isAt, openTab, useWorkspace, variablesOf } from "./workspace.ts";
 
 const MAX_FILE_BYTES = 8 * 2 ** 20;
 
@@ -53,10 +53,6 @@ export function placeOf({ place }: Tab, outline = useDocument.getState().outline
   const isThere =
     place?.document === outline?.path && outline?.operations.some(({ id, kind }) => id === place?.id && kind === "a2a");
   return isThere ? place : undefined;
-}
-
-export function isAt(place: Place): (other: Place | undefined) => boolean {
-  return (other) => other?.document === place.document && other.id === place.id;
 }
 
 /** The fields of a draft that come from the document. */

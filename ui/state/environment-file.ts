@@ -3,7 +3,7 @@ import { z } from "zod";
 import { isSecret } from "../../src/client/tap.ts";
 import { flag, must, text } from "../../src/protocol/fields.ts";
 import * as option from "../../src/protocol/options.ts";
-import type { Environment } from "./model.ts";
+import type { EnvironmentFile } from "./model.ts";
 
 const MAX_FILE_BYTES = 2 ** 20;
 
@@ -12,7 +12,7 @@ const variable = z
   .transform(({ name, value, secret = isSecret(name) }) => ({ name, value, secret }));
 const fileSchema = z.object({ name: text, variables: z.array(variable, must("an array")) }, must("an object"));
 
-export async function readEnvironment(file: File): Promise<Environment> {
+export async function readEnvironment(file: File): Promise<EnvironmentFile> {
   if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over the limit of 1 MiB for an environment.`);
   let json: unknown;
   try {

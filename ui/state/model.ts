@@ -1,4 +1,4 @@
-/** The data that the workbench saves. These shapes are a stored format: see `saving.ts`. */
+/** The data that the workbench saves. These shapes are a stored format: see `saving/`. */
 
 import { v4 as randomId } from "uuid";
 import { z } from "zod";
@@ -28,8 +28,10 @@ export type Draft = z.output<typeof draftSchema>;
 const placeSchema = z.object({ document: text, id: text });
 export type Place = z.output<typeof placeSchema>;
 
-const tabSchema = z.object({
+export const tabSchema = z.object({
   id: text,
+  /** When it was opened, which is the order of the tabs. */
+  at: z.number(),
   title: text.optional(),
   view: z.enum(VIEWS),
   place: placeSchema.optional(),
@@ -45,14 +47,18 @@ const tabSchema = z.object({
 });
 export type Tab = z.output<typeof tabSchema>;
 
-const environmentSchema = z.object({
+export const environmentSchema = z.object({
+  id: text,
+  at: z.number(),
   name: text,
   variables: z.array(z.object({ name: text, value: text, secret: z.boolean() })),
 });
 export type Environment = z.output<typeof environmentSchema>;
+/** An environment as its file has it. */
+export type EnvironmentFile = Pick<Environment, "name" | "variables">;
 export type Variable = Environment["variables"][number];
 
-const sentSchema = z.object({
+export const sentSchema = z.object({
   id: text,
   at: z.number(),
   /** The method that was actually sent. */
@@ -63,18 +69,23 @@ const sentSchema = z.object({
 });
 export type Sent = z.output<typeof sentSchema>;
 
-export const workspaceSchema = z.object({
-  tabs: z.array(tabSchema),
+/** An operation's draft, which is kept while its tab is closed. */
+export const savedSchema = placeSchema.extend({ draft: draftSchema });
+
+/** What one browser tab is showing. */
+export const windowSchema = z.object({
   activeId: text.optional(),
-  environments: z.array(environmentSchema),
-  /** The index of the selected environment. */
-  environment: z.int().optional(),
-  history: z.array(sentSchema),
-  /** The drafts that "Save" keeps for operations, outside their document. */
-  saved: z.array(placeSchema.extend({ draft: draftSchema })),
+  environmentId: text.optional(),
   theme: z.enum(["system", "light", "dark"]),
+  views: z.record(text, tabSchema.pick({ view: true, pane: true })),
 });
-export type Workspace = z.output<typeof workspaceSchema>;
+
+export interface Workspace extends Omit<z.output<typeof windowSchema>, "views"> {
+  tabs: Tab[];
+  environments: Environment[];
+  history: Sent[];
+  saved: z.output<typeof savedSchema>[];
+}
 
 export function newDraft(given: Partial<Draft> = {}): Draft {
   const base = { version: "1.0", binding: "JSONRPC", operation: "SendMessage", ...given } as const;
@@ -83,5 +94,5 @@ export function newDraft(given: Partial<Draft> = {}): Draft {
 }
 
 export function newTab(given: Partial<Tab> = {}): Tab {
-  return { id: randomId(), view: "request", draft: newDraft(), message: "", ...given };
+  return { id: randomId(), at: Date.now(), view: "request", draft: newDraft(), message: "", ...given };
 }

@@ -2,7 +2,7 @@
 import { maskSecrets } from "../../src/card/secrets.ts";
 import { isSecret, MASK, maskJson, maskUrl } from "../../src/client/tap.ts";
 import type { Auth } from "../../src/workbench/api.ts";
-import type { Draft, Environment, Variable, Workspace } from "./model.ts";
+import type { Draft, EnvironmentFile, Variable, Workspace } from "./model.ts";
 import { UNSAVED, VARIABLE } from "./variables.ts";
 
 export const LEFT_OUT = `{{${UNSAVED}}}`;
@@ -28,15 +28,17 @@ function credentialsIn({ auth, headers }: Draft): string[] {
 
 /** Finds a secret by its field's name, by its pattern, or because it was entered elsewhere in the workspace. */
 export class Scrubber {
+  /** Two scrubbers with the same fingerprint give the same results. */
+  readonly fingerprint: string;
   readonly #spellings: string[];
   /** The variables that are used as credentials. They are secret even if they are not marked so. */
   readonly #asCredentials: Set<string | undefined>;
 
-  constructor({ environments, tabs, history, saved }: Workspace) {
+  constructor({ environments, tabs, history, saved }: Workspace, more: string[] = []) {
     const credentials = [...tabs, ...history, ...saved].flatMap(({ draft }) => credentialsIn(draft));
     this.#asCredentials = new Set(credentials.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name]) => name)));
     const variables = environments.flatMap(({ variables }) => variables.filter((one) => this.#isSecret(one)));
-    const known = [...credentials, ...variables.map(({ value }) => value)]
+    const known = [...credentials, ...more, ...variables.map(({ value }) => value)]
       .map((secret) => secret.trim())
       .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(secret))
       .flatMap((secret) => [
@@ -45,6 +47,12 @@ export class Scrubber {
         new URLSearchParams({ _: secret }).toString().slice(2),
       ]);
     this.#spellings = [...new Set(known)].sort((a, b) => b.length - a.length);
+    this.fingerprint = JSON.stringify([this.#spellings, [...this.#asCredentials]]);
+  }
+
+  /** A copy of a JSON value, with each of its strings scrubbed. */
+  json<Value>(value: Value): Value {
+    return JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "string" ? this.text(item) : item)));
   }
 
   text(given: string): string {
@@ -82,7 +90,7 @@ export class Scrubber {
     };
   }
 
-  environment({ name, variables }: Environment): Environment {
+  environment({ name, variables }: EnvironmentFile): EnvironmentFile {
     const scrub = (row: Variable): Variable =>
       this.#isSecret(row) ? { ...row, value: "", secret: true } : { ...row, value: this.url(row.value) };
     return { name, variables: variables.map(scrub) };
@@ -105,6 +113,6 @@ export function withoutSecrets(workspace: Workspace): Workspace {
     })),
     history: workspace.history.map((sent) => ({ ...sent, draft: scrub.draft(sent.draft) })),
     saved: workspace.saved.map((one) => ({ ...one, draft: scrub.draft(one.draft) })),
-    environments: workspace.environments.map((environment) => scrub.environment(environment)),
+    environments: workspace.environments.map((environment) => ({ ...environment, ...scrub.environment(environment) })),
   };
 }

@@ -1,7 +1,11 @@
 import { v4 as randomId } from "uuid";
+import { z } from "zod";
 import { create } from "zustand";
 import { leaveConsole } from "../console/route.ts";
-import { type Draft, newTab, type Sent, type Tab, type Variable, type Workspace } from "./model.ts";
+import { type Draft, newTab, type Place, type Sent, type Tab, type Variable, type Workspace } from "./model.ts";
+import { persisted } from "./saving/persisted.ts";
+import { Scrubber } from "./secrets.ts";
+import { offerUndo } from "./undo.ts";
 
 const MAX_HISTORY = 100;
 const NO_VARIABLES: Variable[] = [];
@@ -15,8 +19,25 @@ export const useWorkspace = create<Workspace>(() => ({
 }));
 const { getState, setState } = useWorkspace;
 
-export function variablesOf({ environments, environment = -1 }: Workspace = getState()): Variable[] {
-  return environments[environment]?.variables ?? NO_VARIABLES;
+export function variablesOf({ environments, environmentId }: Workspace = getState()): Variable[] {
+  return environments.find(({ id }) => id === environmentId)?.variables ?? NO_VARIABLES;
+}
+
+/** Scrubbing leaves nothing of the list, so only the browser tab has it. */
+const useMarked = persisted("secrets", { schema: z.array(z.string()), scrub: () => [], perWindow: true });
+
+/** Keeps this text out of all that is saved or exported. Text of under eight characters is not searched for. */
+export function markSecret(text: string): void {
+  useMarked.set("marked", [...new Set(useMarked.get("marked")).add(text)]);
+}
+
+/** Removes the secrets that the workspace has now. */
+export function currentScrubber(): Scrubber {
+  return new Scrubber(getState(), useMarked.get("marked"));
+}
+
+export function isAt(place: Place): (other: Place | undefined) => boolean {
+  return (other) => other?.document === place.document && other.id === place.id;
 }
 
 export function tabById(id: string | undefined): Tab | undefined {
@@ -40,6 +61,12 @@ export function activate(activeId: string): void {
 }
 
 export function closeTab(id: string): void {
+  const closed = tabById(id);
+  if (!closed) return;
+  offerUndo("The tab was closed", () => {
+    if (!tabById(id)) setState(({ tabs }) => ({ tabs: [...tabs, closed].sort((a, b) => a.at - b.at) }));
+    activate(id);
+  });
   setState(({ tabs, activeId }) => {
     const at = tabs.findIndex((tab) => tab.id === id);
     const neighbour = tabs[at + 1] ?? tabs[at - 1];

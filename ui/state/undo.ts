@@ -1,0 +1,29 @@
+/** The destructive actions that can still be undone, the latest last. */
+import { create } from "zustand";
+
+const MAX_UNDOS = 50;
+
+interface Undo {
+  /** What happened, as in "The tab was closed". */
+  message: string;
+  restore(): unknown;
+}
+
+export const useUndo = create<{ stack: Undo[]; isShown: boolean }>(() => ({ stack: [], isShown: false }));
+
+/**
+ * Says what was just removed, with an Undo button. `restore` should put back only that, as other changes may follow.
+ *
+ * @example
+ * useNotes.set(id, undefined);
+ * offerUndo("The note was deleted", () => useNotes.set(id, note));
+ */
+export function offerUndo(message: string, restore: () => unknown): void {
+  useUndo.setState(({ stack }) => ({ stack: [...stack, { message, restore }].slice(-MAX_UNDOS), isShown: true }));
+}
+
+export function undo(): void {
+  const { stack } = useUndo.getState();
+  useUndo.setState({ stack: stack.slice(0, -1), isShown: false });
+  stack.at(-1)?.restore();
+}
