@@ -18,15 +18,20 @@ import { App } from "./shell/app.tsx";
 import { takeToken } from "./state/api.ts";
 import { keepServedCardsFresh } from "./state/cards.ts";
 import "./state/saving/workspace-parts.ts";
+import { saveOpenExchanges } from "./state/history.ts";
+import { moveBuiltInConfigs } from "./state/push-hooks.ts";
 import { keepSaved, whenLoaded } from "./state/saving/sync.ts";
 import { pollUpdates } from "./state/updates.ts";
 
 await takeToken();
 // A new link that is opened in the same tab only changes the fragment.
 addEventListener("hashchange", ({ oldURL }) => void takeToken(new URL(oldURL).hash));
+// Added first, so that what it records is part of the last save.
+addEventListener("pagehide", saveOpenExchanges);
 void keepSaved();
 keepServedCardsFresh();
 void whenLoaded().then(pollUpdates);
+void whenLoaded().then(moveBuiltInConfigs);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

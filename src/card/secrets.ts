@@ -72,7 +72,8 @@ function maskText(text: string, path: PropertyKey[], onSecret?: (secret: string,
   return rest === text && isNamedSecret(text, path) ? mask(text, "a credential") : rest;
 }
 
-function isNamedSecret(text: string, path: PropertyKey[]): boolean {
+/** Whether the field at `path` holds a secret, going by both its name and its value. */
+export function isNamedSecret(text: string, path: PropertyKey[]): boolean {
   const name = path.at(-1);
   const value = text.replace(/^(Bearer|Basic) /i, "");
   // Skip scopes: the key is a name that the author chose, and the value is a description.

@@ -53,13 +53,17 @@ async function* overHttp(
   const attempt = { ...options, headers: { ...headers, ...options.headers } };
   const response = await send(link.network.fetch, link.tap, request, attempt);
   const { maxResponseBytes } = link.settings;
+  const read = (source: string): Reply => {
+    const reply = validator.http(source, response);
+    return reply.json === undefined ? reply : { ...reply, source };
+  };
   if (response.type !== "text/event-stream") {
-    yield validator.http(await response.text(maxResponseBytes), response);
+    yield read(await response.text(maxResponseBytes));
     return;
   }
   for await (const { id, data } of response.events(maxResponseBytes)) {
     // Some servers send empty events as heartbeats.
-    if (data.trim() !== "") yield { ...validator.http(data, response), id: id || undefined };
+    if (data.trim() !== "") yield { ...read(data), id: id || undefined };
   }
   if (response.status >= 300 && validator.receivedNothing) yield validator.http("", response);
 }

@@ -5,6 +5,7 @@ import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { problemsOf } from "../protocol/calls/check-call.ts";
 import { resultShape } from "../protocol/calls/shapes.ts";
 import type { A2AError, A2AErrorCode } from "../protocol/errors.ts";
+import { parseExact } from "../protocol/exact-json.ts";
 import { findNonJson, isObject, tryParseJson } from "../protocol/json.ts";
 import { isStreaming, type Method } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
@@ -21,6 +22,8 @@ export interface Reply {
   json?: unknown;
   /** The raw text, instead of `json`, if the response is not JSON. */
   text?: string;
+  /** The text of `json` as it arrived, over HTTP. */
+  source?: string;
   /** The result in the shape of 1.0, if it can be read at all. */
   value?: unknown;
   /** The SSE event's id. */
@@ -148,7 +151,7 @@ export class ResponseValidator {
 }
 
 function parse(text: string): unknown {
-  const json = tryParseJson(text);
+  const json = tryParseJson(text, parseExact);
   return findNonJson(json ?? null, MAX_RESPONSE_DEPTH) ? undefined : json;
 }
 

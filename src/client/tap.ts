@@ -3,11 +3,13 @@ import type { Settings } from "./settings.ts";
 import type { WireDetail } from "./wire-event.ts";
 
 export const MASK = "***";
-const SECRET_NAME = /auth|cookie|token|secret|passw|credential|signature|(^|[-_]|api)key$/i;
+const SECRET_NAME =
+  /auth(?!or(?!i[sz]))|cookie|token(?!i[sz])|secret(?!ar)|passw|credential|signature|(^|[-_]|api|access|private)key$/i;
 const CREDENTIAL_NAME =
   /^((proxy-)?authorization|cookie)$|(token|secret|password|(api|secret|secret[-_]access|private)[-_]?key)$/i;
-/** Names that look secret but are not: a page token is a cursor, and the authentication challenge is public. */
-const HARMLESS = /page_?token|^www-authenticate$/i;
+/** Names that look secret but are not: cursors, counts, keys that only identify, and the authentication challenge. */
+const HARMLESS =
+  /page[-_]?token|(max|input|output|total)[-_]?tokens|tokens?[-_](count|limit|type)|(idempoten(cy|t)|partition|routing|cache|sort|public|dedup(lication)?)[-_]key$|^www-authenticate$/i;
 const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
 const JSON_URL = /("ur[il]"\s{0,9}:\s{0,9}")([^"\\]{1,4096})/g;
@@ -19,6 +21,14 @@ const MAX_SECRETS = 64;
 
 let exchanges = 0;
 
+/** Overrules the guesses that go by a name. */
+export interface MaskRules {
+  /** The headers, in lower case, that are not secret. */
+  plainHeaders?: string[];
+  /** Whether a JSON field that is named like a secret holds one. */
+  holdsSecret?(name: string, value: string): boolean;
+}
+
 /** Reports traffic to `onWire`, and keeps the client's secrets out of it and out of error messages. */
 export class Tap {
   readonly #listener: Settings["onWire"];
@@ -27,7 +37,10 @@ export class Tap {
   readonly #optionSecrets: string[];
   readonly #secrets = new Map<string, { inText: RegExp; whole: RegExp }>();
 
-  constructor({ onWire, headers = {}, apiKey, oauth }: Settings) {
+  readonly #rules: MaskRules;
+
+  constructor({ onWire, headers = {}, apiKey, oauth }: Settings, rules: MaskRules = {}) {
+    this.#rules = rules;
     this.#listener = onWire;
     this.#ownHeaders = Object.keys(headers).map((name) => name.toLowerCase());
     this.#optionSecrets = [apiKey, oauth?.clientSecret].filter((secret) => secret !== undefined);
@@ -39,7 +52,7 @@ export class Tap {
    */
   open(request: Extract<WireDetail, { kind: "request" }>): ((detail: WireDetail) => void) | undefined {
     for (const [name, value] of Object.entries(request.headers)) {
-      if (isCredential(name) || this.#ownHeaders.includes(name)) this.remember(value);
+      if ((isCredential(name) && this.#isNamedSecret(name)) || this.#ownHeaders.includes(name)) this.remember(value);
     }
     for (const secret of this.#optionSecrets) this.remember(secret);
     const listener = this.#listener;
@@ -78,8 +91,12 @@ export class Tap {
     });
   }
 
+  #isNamedSecret(header: string): boolean {
+    return isSecret(header) && !this.#rules.plainHeaders?.includes(header);
+  }
+
   #hides(header: string, value: string): boolean {
-    return isSecret(header) || this.#ownHeaders.includes(header) || this.#optionSecrets.includes(value);
+    return this.#isNamedSecret(header) || this.#ownHeaders.includes(header) || this.#optionSecrets.includes(value);
   }
 
   /** Masks this value from now on. */
@@ -95,7 +112,9 @@ export class Tap {
   }
 
   #mask(detail: WireDetail): WireDetail {
-    const body = (text: string): string => maskLinks(maskJson(this.redact(text)));
+    const field = (value: string, name: string): string =>
+      this.#rules.holdsSecret?.(name, value) === false ? value : MASK;
+    const body = (text: string): string => maskLinks(maskJson(this.redact(text), field));
     if (detail.kind === "data") return { ...detail, text: body(detail.text) };
     if (detail.kind === "end")
       return detail.error === undefined ? detail : { ...detail, error: this.redact(detail.error) };
@@ -149,9 +168,9 @@ export function isSecret(name: string): boolean {
 /**
  * Replaces the value of each field that is named like a secret with the result of `mask`. The JSON may be incomplete.
  */
-export function maskJson(text: string, mask: (value: string) => string = () => MASK): string {
+export function maskJson(text: string, mask: (value: string, name: string) => string = () => MASK): string {
   return text.replace(JSON_SECRET, (all, start: string) =>
-    HARMLESS.test(start) ? all : start + mask(all.slice(start.length)),
+    HARMLESS.test(start) ? all : start + mask(all.slice(start.length), start.split('"')[1] ?? ""),
   );
 }
 

@@ -3,11 +3,14 @@ import { maskSecrets } from "../card/secrets.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { compact, type Json, type JsonObject } from "../protocol/json.ts";
 import { isStreaming } from "../protocol/methods.ts";
-import { cleanExample, cleanUrl } from "./credentials.ts";
+import { cleanExample, cleanUrl, type PublicCall } from "./credentials.ts";
+import type { Security } from "./security.ts";
 import { textAt } from "./text/source.ts";
 
-export interface SpecCall extends Call {
+export interface SpecCall extends PublicCall {
   agentCardUrl?: string;
+  /** The kinds of credential that the agent takes, if that is known. */
+  takes?: Security;
 }
 
 /** A field that is left out stays as it is. An empty text or a `null` removes it. */
@@ -24,13 +27,13 @@ export function streams(call: Call): boolean {
 
 /** The fields of `x-a2a` that come from a call, without credentials. */
 export function callFields(call: SpecCall): JsonObject {
-  const example = cleanExample(call.body).value;
+  const example = cleanExample(call.body, call.notSecret).value;
   return compact({
     version: call.version,
     binding: call.binding,
-    endpoint: cleanUrl(call.endpoint.trim()),
+    endpoint: cleanUrl(call.endpoint.trim(), call.notSecret),
     method: call.binding === "JSONRPC" ? (example as JsonObject).method : call.method,
-    agentCardUrl: call.agentCardUrl ? cleanUrl(call.agentCardUrl.trim()) : undefined,
+    agentCardUrl: call.agentCardUrl ? cleanUrl(call.agentCardUrl.trim(), call.notSecret) : undefined,
     example,
   });
 }

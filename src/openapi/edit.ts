@@ -8,8 +8,10 @@ import { looksLikeCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { checkCall } from "../protocol/calls/check-call.ts";
 import { ErrandError } from "../protocol/errors.ts";
+import { marked, unmarked } from "../protocol/exact-json.ts";
 import { fieldPath, isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
-import { withoutCredentials } from "./credentials.ts";
+import { redacted, withoutCredentials } from "./credentials.ts";
+import { declareSecurity } from "./declare-security.ts";
 import {
   callFields,
   contentOf,
@@ -56,24 +58,42 @@ export function addOperation(
   const { document } = open(text);
   assertValidCall(call);
   assertValidSchemas(documentation);
-  const definition = definitionOf(call, documentation, String(document.openapi));
+  const definition = definitionOf(call, cleanDocumentation(documentation), String(document.openapi));
   const name = slug(String(definition.summary)) || slug(call.method) || "call";
   const path = freeName(`/a2a/${name}`, (one) => valueAt(document, ["paths", one]) !== undefined);
-  return { text: patch(text, ["paths", path], { post: definition }), id: `POST ${path}` };
+  const id = `POST ${path}`;
+  return { text: withSecurity(patch(text, ["paths", path], { post: definition }), id, call), id };
+}
+
+/** Masks what looks like a secret in the texts and the schemas. */
+export function cleanDocumentation(documentation: Documentation): Documentation {
+  return Object.fromEntries(Object.entries(documentation).map(([name, value]) => [name, redacted(value)]));
+}
+
+function withSecurity(text: string, id: string, { takes }: SpecCall): string {
+  if (!takes) return text;
+  const { document, operation } = find(text, id);
+  const { schemes, security } = declareSecurity(document, operation, takes) ?? {};
+  if (!security) return text;
+  const declared = Object.entries(schemes ?? {}).reduce(
+    (rest, [name, scheme]) => patch(rest, ["components", "securitySchemes", name], scheme),
+    text,
+  );
+  return change(declared, id, (written) => Object.assign(written, { security }));
 }
 
 /** If `agentCardUrl` is absent the old one stays, and an empty one removes it. */
 export function updateCall(text: string, id: string, call: SpecCall): string {
   assertValidCall(call);
-  return change(text, id, (written, extension, operation, document) => {
+  const updated = change(text, id, (written, extension, operation, document) => {
     if (call.binding === "JSONRPC" && operation.verb !== "POST") {
       throw refusal(`A JSON-RPC operation uses post, so ${quote(id)} cannot be one. Save it as a new operation.`);
     }
-    const fields = callFields(call);
+    const fields = marked(callFields(call));
     // A value with the same meaning keeps its spelling, or its `$ref`.
-    if (versionOf(extension.version) === call.version) delete fields.version;
+    if (versionOf(unmarked(extension.version)) === call.version) delete fields.version;
     if (bindingOf(extension.binding) === call.binding) delete fields.binding;
-    if (isDeepStrictEqual(operation.example, fields.example)) delete fields.example;
+    if (isDeepStrictEqual(marked(operation.example), fields.example)) delete fields.example;
     Object.assign(extension, fields);
     if (call.agentCardUrl === "") delete extension.agentCardUrl;
 
@@ -84,11 +104,12 @@ export function updateCall(text: string, id: string, call: SpecCall): string {
       response.content = contentOf(streams(call), openapi, schema);
     }
   });
+  return withSecurity(updated, id, call);
 }
 
 export function updateDocumentation(text: string, id: string, documentation: Documentation): string {
   assertValidSchemas(documentation);
-  const { summary, description, requestSchema, responseSchema } = documentation;
+  const { summary, description, requestSchema, responseSchema } = marked(cleanDocumentation(documentation));
   return change(text, id, (written, extension) => {
     assign(written, { summary, description });
     assign(extension, { requestSchema, responseSchema });
@@ -136,16 +157,21 @@ function open(text: string): { document: JsonObject; operations: Operation[] } {
   return { document, operations };
 }
 
-/** Receives copies of the operation and of its `x-a2a`, and changes them. */
+/** Receives marked copies (see `marked`) of the operation and of its `x-a2a`, and changes them. */
 type Change = (written: JsonObject, extension: JsonObject, operation: A2AOperation, document: JsonObject) => void;
 
-function change(text: string, id: string, apply: Change): string {
+function find(text: string, id: string): { document: JsonObject; operations: Operation[]; operation: A2AOperation } {
   const { document, operations } = open(text);
   const operation = operations.filter(isA2A).find((one) => one.id === id);
   if (!operation) throw refusal(`The document has no A2A operation ${quote(id)}.`);
+  return { document, operations, operation };
+}
+
+function change(text: string, id: string, apply: Change): string {
+  const { document, operations, operation } = find(text, id);
   const [oldWritten, oldExtension] = [
-    objectAt(document, ...operation.at),
-    objectAt(document, ...operation.extensionAt),
+    marked(objectAt(document, ...operation.at)),
+    marked(objectAt(document, ...operation.extensionAt)),
   ];
   const [written, extension] = [structuredClone(oldWritten), structuredClone(oldExtension)];
   apply(written, extension, operation, document);
@@ -157,7 +183,7 @@ function change(text: string, id: string, apply: Change): string {
   if (isDeepStrictEqual(written, oldWritten)) return text;
   const twin = operations.find((other) => other !== operation && isWithin(other.at, operation.at));
   if (twin) throw shared(operation, twin.id);
-  const edited = patch(text, operation.at, written);
+  const edited = patch(text, operation.at, unmarked(written));
   checkReferrers(document, objectAt(Source.of(edited).value), operation);
   return edited;
 }

@@ -1,6 +1,7 @@
 /** Reads and checks the example of an `x-a2a`. */
 import type { Call } from "../protocol/calls/call.ts";
 import { checkCall, type Problem } from "../protocol/calls/check-call.ts";
+import { parseExact } from "../protocol/exact-json.ts";
 import { findNonJson, isObject, type Json, type JsonObject, tryParseJson } from "../protocol/json.ts";
 import { cleanExample } from "./credentials.ts";
 import type { Report } from "./model.ts";
@@ -33,7 +34,7 @@ export function readExample(source: Source, at: Path, report: Report): { example
 
 /** Parses text as a JSON object. `undefined` if it is not one. */
 export function parseObject(text = ""): JsonObject | undefined {
-  const json = tryParseJson(text);
+  const json = tryParseJson(text, parseExact);
   return isObject(json) && !findNonJson(json, MAX_DEPTH) ? json : undefined;
 }
 
@@ -44,7 +45,7 @@ function checkNumbers(source: Source, node: Json | undefined, path: Path, report
   }
   const typed = typeof node === "number" ? (source.typedAt(path) ?? "") : "";
   if (/^(0\d+|-?[1-9]\d*)$/.test(typed) && typed !== String(node)) {
-    report("warning", "spelling", path, "This number loses digits when it is sent. If it is an id, put it in quotes.");
+    report("warning", "spelling", path, "This number loses digits in many programs. If it is an id, put it in quotes.");
   }
 }
 

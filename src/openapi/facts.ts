@@ -13,8 +13,13 @@ import type { Path } from "./text/source.ts";
 
 export const BINDING_NAMES = { JSONRPC: "JSON-RPC", "HTTP+JSON": "REST", GRPC: "gRPC" };
 
-export function titleOf({ summary, operationId, id }: Operation): string {
-  return redacted(summary || operationId || id);
+export function titleOf(operation: Operation): string {
+  return redacted(operation.summary || operation.operationId || labelOf(operation));
+}
+
+/** The path of an A2A operation only names it in the document, and no server has it. So its method is shown. */
+export function labelOf(operation: Operation): string {
+  return operation.kind === "a2a" ? operation.settings.method : operation.id;
 }
 
 export function protocolOf(operation: Operation): string {
@@ -31,12 +36,13 @@ export function settingsOf(document: JsonObject, operation: A2AOperation): [labe
   const request = call?.binding === "HTTP+JSON" ? httpRequestOf(withoutCredentials(call)) : undefined;
   const slot = credentialSlot(document, operation);
   const credential =
-    slot === "none" ? "" : `${slot.name}${slot.in === "query" ? "=" : ": "}${slot.prefix}$${TOKEN_VARIABLE}`;
+    slot === "none" ? "none" : `${slot.name}${slot.in === "query" ? "=" : ": "}${slot.prefix}$${TOKEN_VARIABLE}`;
   const rows: [string, string][] = [
     ["Version", settings.version],
     ["Binding", settings.binding],
     ["Method", settings.method],
-    ["Endpoint", cleanUrl(settings.endpoint)],
+    // The base URL of HTTP+JSON is nothing to call, so the request stands in its place.
+    ["Endpoint", request ? "" : cleanUrl(settings.endpoint)],
     ["Request", request ? `${request.method} ${request.url}` : ""],
     ["Credential", credential],
     ["Agent Card", cleanUrl(settings.agentCardUrl ?? "")],

@@ -4,15 +4,15 @@
  */
 import type { JsonObject } from "../protocol/json.ts";
 import { cleanExample, redacted } from "./credentials.ts";
-import { cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "./facts.ts";
+import { cardOf, contractPaths, isStream, labelOf, protocolOf, settingsOf, titleOf } from "./facts.ts";
 import { type A2AOperation, isA2A, type Operation, type Spec } from "./model.ts";
 import { References, type Target } from "./refs.ts";
 import { jsonText } from "./snippets/quoting.ts";
 import { valueAt } from "./text/source.ts";
 
 const HOW_TO_CALL =
-  "To call an A2A operation, send its example to its endpoint with the header `A2A-Version: <version>` and a new " +
-  "`messageId`. Its OpenAPI path only names it. JSON-RPC is a POST of the whole envelope, and HTTP 200 may hold an " +
+  "To call an A2A operation, send its example to its endpoint, or as its request, with the header " +
+  "`A2A-Version: <version>` and a new `messageId`. JSON-RPC is a POST of the whole envelope, and HTTP 200 may hold an " +
   "`error`. gRPC is the service `lf.a2a.v1.A2AService`. Over HTTP, a stream is `text/event-stream`.";
 
 /** The whole document, or one operation of it, with the schemas that either refers to. */
@@ -52,7 +52,7 @@ function sharedBlock({ ref, path, value }: Target): string {
 function operationBlocks(document: JsonObject, operation: Operation): string[] {
   const rows = isA2A(operation) ? settingsOf(document, operation) : [];
   const facts = [
-    `- ${line(protocolOf(operation))} operation: ${code(operation.id)}${operation.deprecated ? " (deprecated)" : ""}`,
+    `- ${line(protocolOf(operation))} operation: ${code(isA2A(operation) ? redacted(operation.operationId ?? labelOf(operation)) : operation.id)}${operation.deprecated ? " (deprecated)" : ""}`,
     ...rows.map(([label, value]) => `- ${label}: ${code(value)}`),
   ];
   const contracts = isA2A(operation)

@@ -3,6 +3,7 @@ import type { Reply } from "../client/response-validator.ts";
 import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { withFreshIds } from "../protocol/calls/templates.ts";
 import { describeViolations, ErrandError } from "../protocol/errors.ts";
+import { parseExact, stringifyExact } from "../protocol/exact-json.ts";
 import { compact, type Json } from "../protocol/json.ts";
 import { isInterrupted, stateName } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
@@ -47,12 +48,12 @@ export async function* runExamples(spec: Spec, operations: A2AOperation[], send:
       continue;
     }
     const agent = settings.agentCardUrl ?? settings.endpoint;
-    const [text, task] = [JSON.stringify(call.body), tasks.get(agent)];
+    const [text, task] = [stringifyExact(call.body), tasks.get(agent)];
     if (text.includes(TASK_PLACEHOLDER) && task === undefined) {
       yield unsent("skipped", ["No earlier example has started a task here, to put in place of TASK_ID."]);
       continue;
     }
-    const body = withFreshIds(JSON.parse(text.replaceAll(TASK_PLACEHOLDER, () => JSON.stringify(task))));
+    const body = withFreshIds(parseExact(text.replaceAll(TASK_PLACEHOLDER, () => JSON.stringify(task))));
     const { started, ...outcome } = await attempt(spec, operation, { ...call, body }, send);
     if (started !== undefined) tasks.set(agent, started);
     yield outcome;

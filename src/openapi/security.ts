@@ -1,13 +1,13 @@
 /** Converts an operation's authentication between a card's format and OpenAPI's. */
 import { readCard } from "../card/read.ts";
 import type { AgentCard, SecurityScheme } from "../protocol/card-types.ts";
-import { compact, type JsonObject } from "../protocol/json.ts";
+import { compact, type Json, type JsonObject } from "../protocol/json.ts";
 import type { A2AOperation } from "./model.ts";
 import { follow } from "./refs.ts";
 import { BEARER, type CredentialSlot } from "./snippets/plan.ts";
 import { objectAt, textAt, valueAt } from "./text/source.ts";
 
-interface Security {
+export interface Security {
   securitySchemes: JsonObject;
   security: JsonObject[];
 }
@@ -43,7 +43,7 @@ function flowsOf(flows: JsonObject): JsonObject {
 
 /**
  * Where a snippet puts the credential: by the operation's `security`, else its card's, else the document's. If none
- * of them says, it is a bearer token.
+ * of them says, there is none.
  */
 export function credentialSlot(document: JsonObject, { at, agentCard }: A2AOperation): CredentialSlot | "none" {
   const own = valueAt(document, [...at, "security"]);
@@ -51,10 +51,15 @@ export function credentialSlot(document: JsonObject, { at, agentCard }: A2AOpera
   // If the card requires nothing, use the document's `security`, because the agent may be behind a gateway.
   const ofCard = card?.security.length || document.security === undefined ? card : undefined;
   const requirements = own ?? ofCard?.security ?? document.security;
-  if (!Array.isArray(requirements)) return BEARER;
-  const schemes = Object.keys(objectAt(requirements, 0)).map((name) =>
+  if (!Array.isArray(requirements)) return "none";
+  return slotOf(requirements, (name) =>
     ofCard ? ofCard.securitySchemes[name] : follow(document, ["components", "securitySchemes", name]).value,
   );
+}
+
+/** Where the credential of the first requirement goes. */
+export function slotOf(requirements: Json[], schemeNamed: (name: string) => Json | undefined): CredentialSlot | "none" {
+  const schemes = Object.keys(objectAt(requirements, 0)).map(schemeNamed);
   const scheme = schemes.map((one) => objectAt(one)).find(({ type }) => type !== "mutualTLS");
   if (!scheme) return "none";
   const name = textAt(scheme, "name") ?? "";

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { redacted } from "./credentials.ts";
 import { slug } from "./definition.ts";
-import { titleOf } from "./facts.ts";
+import { labelOf, titleOf } from "./facts.ts";
 import { llmBlocks } from "./llm.ts";
 import type { Operation, Spec } from "./model.ts";
 import { type Content, Html, html, prose } from "./site/html.ts";
@@ -38,7 +38,7 @@ export function docsSite(spec: Spec): string {
     const group = groups.get(name) ?? { links: [], sections: [] };
     groups.set(name, group);
     group.links.push(
-      html`<a href="#${anchor}" title="${operation.id}"><span>${titleOf(operation)}</span>${badge(operation)}</a>`,
+      html`<a href="#${anchor}" title="${labelOf(operation)}"><span>${titleOf(operation)}</span>${badge(operation)}</a>`,
     );
     group.sections.push(operationSection(page, operation, anchor));
   }

@@ -2,7 +2,7 @@
  * Generates code snippets for a call. It runs in a browser too. A credential always appears as the variable
  * `A2A_TOKEN`.
  */
-import type { Call } from "../protocol/calls/call.ts";
+import type { PublicCall } from "./credentials.ts";
 import { BEARER, type CredentialSlot, planOf } from "./snippets/plan.ts";
 import { pythonGrpc, pythonHttp } from "./snippets/python.ts";
 import { curl, grpcurl } from "./snippets/shell.ts";
@@ -15,9 +15,16 @@ export interface Snippet {
   code: string;
 }
 
-/** The first snippet is curl, or grpcurl for gRPC. Throws an `ErrandError` if the call has no valid target. */
-export function snippets(call: Call, credential: CredentialSlot | "none" = BEARER): Snippet[] {
-  const plan = planOf(call, credential === "none" ? undefined : credential);
+/**
+ * The first snippet is curl, or grpcurl for gRPC. `headers` are more to send, by lower-case name. Throws an
+ * `ErrandError` if the call has no valid target.
+ */
+export function snippets(
+  call: PublicCall,
+  credential: CredentialSlot | "none" = BEARER,
+  headers: Record<string, string> = {},
+): Snippet[] {
+  const plan = planOf(call, credential === "none" ? undefined : credential, headers);
   const isGrpc = "authority" in plan;
   return [
     isGrpc ? { label: "grpcurl", code: grpcurl(plan) } : { label: "curl", code: curl(plan) },

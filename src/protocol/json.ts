@@ -12,9 +12,9 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** `undefined` for text that is not JSON. */
-export function tryParseJson(text: string): Json | undefined {
+export function tryParseJson(text: string, parse: (text: string) => Json = JSON.parse): Json | undefined {
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return undefined;
   }

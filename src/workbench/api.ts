@@ -45,9 +45,11 @@ export type Auth = z.output<typeof authSchema>;
 /** The credentials and headers of a request, with all variables substituted. */
 export const callerSchema = z.object({
   auth: authSchema,
-  headers: z.array(z.object({ name: text, value: text })),
+  headers: z.array(z.object({ name: text, value: text, secret: z.boolean().optional() })),
   /** Values to mask wherever they appear. */
   secrets: z.array(text),
+  /** Values that look like secrets, but that the user has said are not. */
+  notSecret: z.array(text).optional(),
   /** For OAuth, which uses the card's security schemes. */
   card: z.object({ url: z.url(), json: struct }).optional(),
 });

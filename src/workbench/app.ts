@@ -47,7 +47,7 @@ export interface AppParts {
 }
 
 export function createApp(parts: AppParts): Hono {
-  const receivers = new Receivers(parts.outbound.network.fetch);
+  const receivers = new Receivers(parts.outbound.network.fetch, parts.workspace);
   const downloads = new Downloads(parts.outbound);
   const tooLarge = failure("TOO_LARGE", `The request is over the limit of ${LIMITS.requestBytes / 2 ** 20} MiB.`);
   const limited = bodyLimit({ maxSize: LIMITS.requestBytes, onError: (context) => context.json(tooLarge, 413) });

@@ -10,6 +10,7 @@ import { invalidOptions } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import type { Binding } from "../protocol/methods.ts";
 import type { Auth, Caller, SignInPrompt } from "./api.ts";
+import { overridingHeader } from "./secret-rules.ts";
 
 /**
  * The connection sets these headers. Any other may be set, because a debugging tool must be able to send a wrong one.
@@ -28,6 +29,8 @@ export interface Destination {
   link: ManualLink;
   signal: AbortSignal;
   onPrompt?: (prompt: SignInPrompt) => void;
+  /** Asks the provider, even if there is a token already. */
+  signInAgain?: boolean;
 }
 
 interface CallerAuth extends RequestAuth {
@@ -36,8 +39,8 @@ interface CallerAuth extends RequestAuth {
 }
 
 export class Callers {
-  /** OAuth tokens live here, in memory, and never reach the browser. */
-  readonly #tokens = new Map<string, string>();
+  /** OAuth tokens live here, in memory, and never reach the browser. Each set of credentials has its own. */
+  readonly #tokens = new Map<string, Map<string, string>>();
   readonly #ownToken: () => OwnToken | undefined;
 
   constructor(ownToken: () => OwnToken | undefined) {
@@ -55,7 +58,8 @@ export class Callers {
 
   async authFor(caller: Caller, to: Destination): Promise<CallerAuth> {
     for (const secret of caller.secrets) to.link.tap.remember(secret);
-    const requestAuth = await this.#authenticate(caller, to);
+    const isOverridden = !to.signInAgain && overridingHeader(caller.auth, caller.headers);
+    const requestAuth = isOverridden ? { headers: {} } : await this.#authenticate(caller, to);
     const headers = new Headers();
     const given = [
       ...caller.headers.map(({ name, value }) => [name, value] as const),
@@ -98,6 +102,9 @@ export class Callers {
       onPrompt(prompt);
     };
     const scopes = auth.scopes.split(/[\s,]+/).filter(Boolean);
+    const key = JSON.stringify([auth, card?.url]);
+    const store = (to.signInAgain ? undefined : this.#tokens.get(key)) ?? new Map<string, string>();
+    if (!to.signInAgain) this.#tokens.set(key, store);
     const oauth: ClientOAuthOptions = {
       flow: auth.flow,
       clientId: requireNonEmpty(auth.clientId, "client id"),
@@ -106,11 +113,13 @@ export class Callers {
       scopes: scopes.length > 0 ? scopes : undefined,
       onDeviceCode: ({ userCode, url, completeUrl }) => ask({ userCode, url: completeUrl ?? url }),
       onAuthorize: ({ url }) => ask({ url }),
-      store: this.#tokens,
+      store,
     };
     const found = { card: readCard(card?.json ?? {}), fetched: card && { url: new URL(card.url) } };
     const discovery = { ...link, ...found, settings: parseSettings({ oauth }), sessions: new Map() };
     const scopedToken = await sessionFor(discovery, { protocolBinding: binding }, url)?.getToken(signal);
+    // A sign-in that fails or is canceled leaves the old token in place.
+    if (to.signInAgain) this.#tokens.set(key, store);
     return scopedToken ? { ...bearer(scopedToken.token), refuse: scopedToken.refuse } : { headers: {} };
   }
 }

@@ -3,13 +3,15 @@ import { MAX_RESPONSE_DEPTH } from "../client/channel.ts";
 import { type ManualLink, sendCall } from "../client/manual.ts";
 import { Tap } from "../client/tap.ts";
 import type { WireEvent } from "../client/wire-event.ts";
-import type { Call } from "../protocol/calls/call.ts";
+import { type Call, httpRequestOf } from "../protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../protocol/calls/check-call.ts";
 import { ErrandError } from "../protocol/errors.ts";
+import { parseExact, stringifyExact } from "../protocol/exact-json.ts";
 import { findNonJson, isObject } from "../protocol/json.ts";
 import { type Caller, type ExchangeEvent, LIMITS, type SendRequest } from "./api.ts";
 import type { Callers, Destination } from "./callers.ts";
 import { LineBuffer, type Write } from "./line-buffer.ts";
+import { holdsSecret } from "./secret-rules.ts";
 
 /** The network and the settings that all outgoing requests share. */
 export type Outbound = Omit<ManualLink, "tap">;
@@ -34,8 +36,7 @@ export class Exchange {
     return this.#runAndReportEnd(async () => {
       const call = callOf(request);
       const requestAuth = await this.#callers.authFor(request.caller, this.#destination(request));
-      // HTTP+JSON moves fields from the body into the path, so it sends the raw text only if that is not a JSON object.
-      const verbatim = call.binding === "JSONRPC" || !isObject(call.body) ? request.body : undefined;
+      const verbatim = isSentWhole(call) ? request.body : undefined;
       const replies = sendCall(this.#link, call, { ...requestAuth, verbatim, signal: this.#signal });
       try {
         for (let events = 1, bytes = 0; ; events++) {
@@ -45,13 +46,11 @@ export class Exchange {
           if (value.error?.code === "UNAUTHENTICATED") requestAuth.refuse?.();
           const schemaViolations = value.error ? undefined : contract?.(value.json);
           value.breaches.push(...(schemaViolations ?? []));
-          // Halve the size, because the line holds the content twice: raw, and in the shape of 1.0.
-          bytes +=
-            (await this.#report({
-              reply: value,
-              at: Date.now(),
-              fitsContract: schemaViolations && schemaViolations.length === 0,
-            })) / 2;
+          // Most responses are what `JSON.stringify` would write, and then the text need not be repeated.
+          if (value.source === JSON.stringify(value.json)) value.source = undefined;
+          const fitsContract = schemaViolations && schemaViolations.length === 0;
+          // The line holds the content as an envelope, in the shape of 1.0, and perhaps as text.
+          bytes += (await this.#report({ reply: value, at: Date.now(), fitsContract })) / (value.source ? 3 : 2);
         }
       } finally {
         await replies.return([]);
@@ -62,7 +61,7 @@ export class Exchange {
   /** Gets a token, and sends nothing to the agent. */
   signIn(request: SendRequest): Promise<void> {
     return this.#runAndReportEnd(async () => {
-      await this.#callers.authFor(request.caller, this.#destination(request));
+      await this.#callers.authFor(request.caller, { ...this.#destination(request), signInAgain: true });
       return [];
     });
   }
@@ -102,7 +101,7 @@ export class Exchange {
   /** Reports an event with secrets masked, as an agent may echo one anywhere. Resolves to the size that it wrote. */
   async #report(event: ExchangeEvent): Promise<number> {
     const { tap } = this.#link;
-    const plain = JSON.stringify(event);
+    const plain = "reply" in event && event.reply.source ? stringifyExact(event) : JSON.stringify(event);
     // Fast path: the tap also finds JSON-escaped secrets, so only the rare line that has one is masked string by
     // string.
     const json = tap.redact(plain) === plain ? plain : toRedactedJson(event, tap);
@@ -117,7 +116,7 @@ export class Exchange {
  */
 function toRedactedJson(event: ExchangeEvent, tap: Tap): string {
   const stringify = (value: unknown, redact: (text: string) => string): string =>
-    JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? redact(inner) : inner));
+    stringifyExact(value, undefined, redact);
   if (!("reply" in event) || event.reply.error) return stringify(event, (text) => tap.redact(text));
   const breaches = event.reply.breaches.map((breach) => tap.redact(breach));
   return stringify({ ...event, reply: { ...event.reply, breaches } }, (text) => tap.redactInData(text));
@@ -126,22 +125,36 @@ function toRedactedJson(event: ExchangeEvent, tap: Tap): string {
 /** A header that contains a secret is masked whole, however short the secret is. */
 export function tapFor(
   { settings }: Outbound,
-  { auth, headers, secrets }: Caller,
+  { auth, headers, secrets, notSecret = [] }: Caller,
   onWire?: (event: WireEvent) => void,
 ): Tap {
-  const hidden = headers.filter(({ value }) => secrets.some((secret) => secret !== "" && value.includes(secret)));
-  return new Tap({
-    ...settings,
-    onWire,
-    apiKey: auth.kind === "apiKey" ? auth.key.trim() : undefined,
-    headers: Object.fromEntries(hidden.map(({ name, value }) => [name.trim(), value])),
-  });
+  const hidden = headers.filter(
+    ({ value, secret }) => secret || secrets.some((secret) => secret !== "" && value.includes(secret)),
+  );
+  return new Tap(
+    {
+      ...settings,
+      onWire,
+      apiKey: auth.kind === "apiKey" ? auth.key.trim() : undefined,
+      headers: Object.fromEntries(hidden.map(({ name, value }) => [name.trim(), value])),
+    },
+    {
+      plainHeaders: headers.filter(({ secret }) => secret === false).map(({ name }) => name.trim().toLowerCase()),
+      holdsSecret: (name, value) => holdsSecret(name, value) && !notSecret.includes(value),
+    },
+  );
+}
+
+/** HTTP+JSON may move fields from the body into the path. Any other body is sent as it was typed. */
+function isSentWhole(call: Call): boolean {
+  if (call.binding !== "HTTP+JSON" || !isObject(call.body)) return true;
+  return Object.keys(JSON.parse(httpRequestOf(call).body ?? "{}")).length === Object.keys(call.body).length;
 }
 
 function callOf({ version, binding, endpoint, method, body: text, raw }: SendRequest): Call {
   const call: Call = { version, binding, endpoint, method, body: undefined };
   try {
-    call.body = JSON.parse(text);
+    call.body = parseExact(text);
   } catch (error) {
     if (!raw) throw new ErrandError("INVALID_OPTIONS", `The body is not JSON: ${(error as Error).message}`);
   }

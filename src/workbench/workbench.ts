@@ -51,8 +51,8 @@ export interface Workbench {
 export async function startWorkbench(options: WorkbenchOptions): Promise<Workbench> {
   const { port, portFlag = "--port", tls, file, folder = process.cwd(), generate } = options;
   const workspace = new WorkspaceStore(folder);
-  const documents = new DocumentStore(folder);
-  if (file !== undefined) await documents.open(file);
+  const documents = new DocumentStore(folder, workspace);
+  await (file === undefined ? documents.reopen() : documents.open(file));
   const settings = parseSettings({ tls, maxResponseBytes: LIMITS.replyBytes });
   const network = await nodePlatform.openNetwork(settings);
   const [token, launchCode] = [newSecret(), newSecret()];

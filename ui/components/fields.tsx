@@ -11,7 +11,7 @@ interface InputProps extends Omit<ComponentProps<"input">, "onChange"> {
 
 export function Input({ onChange, secret = false, ...rest }: InputProps): ReactNode {
   const [shown, setShown] = useState(false);
-  const isMasked = secret && !shown && !/^(\w+ )?\{\{[\w.-]*\}{0,2}$/.test(rest.value);
+  const isMasked = secret && !shown && !/^(\w+ )?\{\{[^{}]*\}{0,2}$/.test(rest.value);
   return (
     <span className="input">
       <input

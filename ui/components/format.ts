@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../src/protocol/exact-json.ts";
 import type { Binding } from "../../src/protocol/methods.ts";
 
 export const BINDING_NAMES: Record<Binding, string> = { JSONRPC: "JSON-RPC", "HTTP+JSON": "HTTP+JSON", GRPC: "gRPC" };
@@ -27,8 +28,9 @@ export function formatTime(when: number | string): string {
   );
 }
 
+/** Numbers keep the digits that they were typed or received with. */
 export function pretty(value: unknown): string {
-  return JSON.stringify(value, undefined, 2) ?? "";
+  return stringifyExact(value, 2);
 }
 
 export function shorten(text: string, maxLength: number): string {

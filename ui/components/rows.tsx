@@ -8,12 +8,13 @@ interface RowsProps<Row> {
   rows: Row[];
   blank: Row;
   onChange(rows: Row[]): void;
+  onRemove(index: number): void;
   /** `name` is the row's label, such as "Header 2". */
   children(row: Row, change: (change: Partial<Row>) => void, name: string): ReactNode;
 }
 
 /** A table to edit, which always ends in a blank row. */
-export function Rows<Row>({ noun, rows, blank, onChange, children }: RowsProps<Row>): ReactNode {
+export function Rows<Row>({ noun, rows, blank, onChange, onRemove, children }: RowsProps<Row>): ReactNode {
   const lines = [...rows, blank].map((row, index) => (
     // biome-ignore lint/correctness/useJsxKeyInIterable: a row is identified by its index, which toArray uses as its key
     <div className="edit-row">
@@ -22,7 +23,7 @@ export function Rows<Row>({ noun, rows, blank, onChange, children }: RowsProps<R
         icon={Trash2}
         label={`Remove ${noun.toLowerCase()} ${index + 1}`}
         disabled={row === blank}
-        onClick={() => onChange(rows.toSpliced(index, 1))}
+        onClick={() => onRemove(index)}
       />
     </div>
   ));

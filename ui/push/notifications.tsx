@@ -1,8 +1,10 @@
 import { BellRing } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { tryParseJson } from "../../src/protocol/json.ts";
+import { indentJson } from "../../src/protocol/json-text.ts";
 import type { Notification } from "../../src/workbench/api.ts";
 import { Badge, Empty, type Tone } from "../components/basics.tsx";
-import { formatTime, pretty, shorten } from "../components/format.ts";
+import { formatTime, shorten } from "../components/format.ts";
 import { Verbatim } from "../content/text.tsx";
 import { useUpdates } from "../state/updates.ts";
 
@@ -49,9 +51,5 @@ function Entry({ notification: { at, verdict, reason, gist, body } }: { notifica
 }
 
 function indented(body: string): string {
-  try {
-    return pretty(JSON.parse(body));
-  } catch {
-    return body;
-  }
+  return tryParseJson(body) === undefined ? body : indentJson(body);
 }

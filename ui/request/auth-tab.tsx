@@ -8,8 +8,9 @@ import { SelectField, TextField } from "../components/fields.tsx";
 import { Agent } from "../state/agent.ts";
 import { api, exchangeEvents } from "../state/api.ts";
 import type { Tab } from "../state/model.ts";
+import { isSame } from "../state/saving/merge.ts";
 import { useUpdates } from "../state/updates.ts";
-import { changeDraft } from "../state/workspace.ts";
+import { changeDraft, replaceInDraft } from "../state/workspace.ts";
 import { AUTH_NAMES, authOffers, BLANK, FLOW_NAMES } from "./auth-offers.ts";
 
 type Change = (change: Record<string, string>) => void;
@@ -23,8 +24,11 @@ const PLACES = [
 export function AuthTab({ tab }: { tab: Tab }): ReactNode {
   const { auth } = tab.draft;
   const hasToken = useUpdates(({ served }) => served?.hasToken === true);
-  const choose = (chosen: Auth): void => changeDraft(tab.id, { auth: chosen });
-  const change: Change = (fields) => choose({ ...auth, ...fields });
+  const change: Change = (fields) => changeDraft(tab.id, { auth: { ...auth, ...fields } });
+  const choose = (chosen: Auth): void => {
+    if (isSame(auth, BLANK[auth.kind])) changeDraft(tab.id, { auth: chosen });
+    else replaceInDraft(tab.id, { auth: chosen }, "The auth was replaced");
+  };
   const kinds = (Object.entries(AUTH_NAMES) as [Auth["kind"], string][]).filter(
     ([kind]) => kind !== "served" || hasToken || auth.kind === kind,
   );

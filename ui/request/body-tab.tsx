@@ -1,4 +1,4 @@
-import type { EditorView } from "@codemirror/view";
+import { EditorView } from "@codemirror/view";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
 import { Button } from "../components/basics.tsx";
@@ -9,26 +9,37 @@ import { exampleOf } from "../state/cards.ts";
 import { liveOf } from "../state/live.ts";
 import type { Tab } from "../state/model.ts";
 import { methodOf } from "../state/prepare.ts";
-import { changeDraft, tabById } from "../state/workspace.ts";
+import { changeDraft, replaceInDraft, tabById } from "../state/workspace.ts";
 import { bodyAssist, recheck } from "./body-assist.ts";
+import { SecretsBar } from "./secrets-bar.tsx";
+
+const MAX_SELECTION = 4096;
 
 export function BodyTab({ tab: { id, draft } }: { tab: Tab }): ReactNode {
   const view = useRef<EditorView>(undefined);
+  const [selection, setSelection] = useState("");
+  const watchSelection = EditorView.updateListener.of(({ state }) => {
+    const { from, to } = state.selection.main;
+    setSelection(to - from > MAX_SELECTION ? "" : state.sliceDoc(from, to));
+  });
   // biome-ignore lint/correctness/useExhaustiveDependencies: the check reads these three from the workspace
   useEffect(
     () => view.current?.dispatch({ effects: recheck.of(null) }),
     [draft.version, draft.binding, draft.operation],
   );
   return (
-    <Editor
-      label="Request body"
-      value={draft.body}
-      onChange={(body) => changeDraft(id, { body })}
-      extension={bodyAssist(() => tabById(id)?.draft ?? draft)}
-      onView={(made) => {
-        view.current = made;
-      }}
-    />
+    <>
+      <Editor
+        label="Request body"
+        value={draft.body}
+        onChange={(body) => changeDraft(id, { body })}
+        extension={[bodyAssist(() => tabById(id)?.draft ?? draft), watchSelection]}
+        onView={(made) => {
+          view.current = made;
+        }}
+      />
+      <SecretsBar draft={draft} selection={selection} />
+    </>
   );
 }
 
@@ -39,7 +50,7 @@ export function GenerateDialog({ tab, onClose }: { tab: Tab; onClose(replaced: b
     return pretty(templateOf(draft, draft.operation, { tenant: draft.tenant, taskId, text: exampleOf(tab.card) }));
   });
   const replace = (): void => {
-    changeDraft(tab.id, { body });
+    replaceInDraft(tab.id, { body }, "The request body was replaced");
     onClose(true);
   };
   const actions = (

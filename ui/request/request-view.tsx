@@ -1,25 +1,34 @@
-import { RefreshCw, Send, WandSparkles } from "lucide-react";
+import { Columns2, RefreshCw, Rows2, Send, WandSparkles } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { z } from "zod";
 import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
-import { withFreshIds } from "../../src/protocol/calls/templates.ts";
 import { isObject } from "../../src/protocol/json.ts";
+import { mapTokens } from "../../src/protocol/json-text.ts";
 import { METHOD_NAMES } from "../../src/protocol/methods.ts";
-import { Button, Notice, Sentences } from "../components/basics.tsx";
+import { overridingHeader } from "../../src/workbench/secret-rules.ts";
+import { Button, IconButton, Notice, Sentences } from "../components/basics.tsx";
 import { Select } from "../components/fields.tsx";
-import { pretty, shorten } from "../components/format.ts";
+import { shorten } from "../components/format.ts";
+import { SplitView } from "../components/split-view.tsx";
 import { Tabs } from "../components/tabs.tsx";
 import { ResponsePane } from "../response/response-pane.tsx";
 import { RequestTools } from "../spec/request-tools.tsx";
 import { liveOf } from "../state/live.ts";
 import type { Draft, Tab } from "../state/model.ts";
 import { useObserved } from "../state/observable.ts";
-import { callOf, prepare } from "../state/prepare.ts";
+import { prepare, sentHeaders } from "../state/prepare.ts";
+import { persisted } from "../state/saving/persisted.ts";
 import { changeDraft, changeTab, useWorkspace, variablesOf } from "../state/workspace.ts";
 import { AuthTab } from "./auth-tab.tsx";
 import { BodyTab, GenerateDialog } from "./body-tab.tsx";
+import { withFreshIdsIn } from "./fresh-ids.ts";
 import { HeadersTab } from "./headers-tab.tsx";
 import { outgoingOf } from "./outgoing.ts";
 import { ProtocolTab } from "./protocol-tab.tsx";
+
+const layoutSchema = z.object({ stacked: z.boolean(), share: z.number() });
+const useLayout = persisted("layout", { schema: layoutSchema, perWindow: true });
+const SIDE_BY_SIDE = { stacked: false, share: 50 };
 
 export function RequestView({ tab }: { tab: Tab }): ReactNode {
   const { id, draft, card } = tab;
@@ -32,9 +41,9 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
   const methods = METHOD_NAMES.map(
     (operation) => [operation, nameIn(draft.version, operation) ?? `${operation} (not in 0.3)`] as const,
   );
-  const typed = useMemo(() => callOf(draft, draft.body).body, [draft]);
-  const freshen = (): void => changeDraft(id, { body: pretty(withFreshIds(typed)) });
+  const freshen = (): void => changeDraft(id, { body: withFreshIdsIn(draft.body) });
   const remarks = remarksOn(draft, call);
+  const { stacked, share } = useLayout(({ request }) => request) ?? SIDE_BY_SIDE;
 
   const tools = (
     <>
@@ -42,7 +51,7 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
         look="quiet"
         icon={RefreshCw}
         title="An agent may take the same messageId for a retry"
-        disabled={typed === undefined}
+        disabled={call.body === undefined}
         onClick={freshen}
       >
         Fresh ids
@@ -69,6 +78,12 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
             </>
           )}
         </output>
+        <IconButton
+          className="roomy"
+          icon={stacked ? Columns2 : Rows2}
+          label={stacked ? "Put the response beside the request" : "Put the response below the request"}
+          onClick={() => useLayout.set("request", { stacked: !stacked, share })}
+        />
         <Button title="Send the body unchecked, to see how the agent refuses it" onClick={() => live.send(tab, true)}>
           Send raw
         </Button>
@@ -95,25 +110,32 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
           )}
         </Notice>
       )}
-      <Tabs
-        className="request-pane"
-        label="Request"
-        value={tab.pane ?? "body"}
-        onChange={(pane) => changeTab(id, { pane })}
-        aside={tools}
-        panes={[
-          { id: "protocol", label: "Protocol", content: <ProtocolTab tab={tab} call={call} /> },
-          { id: "body", label: "Body", content: <BodyTab tab={tab} /> },
-          { id: "auth", label: "Auth", content: <AuthTab tab={tab} /> },
-          {
-            id: "headers",
-            label: "Headers",
-            note: draft.headers.filter(({ on, name }) => on && name).length,
-            content: <HeadersTab tab={tab} />,
-          },
-        ]}
-      />
-      <ResponsePane exchange={live.exchange} />
+      <SplitView
+        label="Room for the request"
+        stacked={stacked}
+        share={share}
+        onShare={(share) => useLayout.set("request", { stacked, share })}
+      >
+        <Tabs
+          className="request-pane"
+          label="Request"
+          value={tab.pane ?? "body"}
+          onChange={(pane) => changeTab(id, { pane })}
+          aside={tools}
+          panes={[
+            { id: "protocol", label: "Protocol", content: <ProtocolTab tab={tab} call={call} /> },
+            { id: "body", label: "Body", content: <BodyTab tab={tab} /> },
+            { id: "auth", label: "Auth", content: <AuthTab tab={tab} /> },
+            {
+              id: "headers",
+              label: "Headers",
+              note: draft.headers.filter(({ on, name }) => on && name).length,
+              content: <HeadersTab tab={tab} />,
+            },
+          ]}
+        />
+        <ResponsePane exchange={live.exchange} />
+      </SplitView>
       {generating && (
         <GenerateDialog
           tab={tab}
@@ -127,12 +149,22 @@ export function RequestView({ tab }: { tab: Tab }): ReactNode {
   );
 }
 
+/** The first whole number that a double cannot hold. */
+function roundedIn(json: string): string | undefined {
+  const isRounded = (token: string): boolean => /^-?\d{16,300}$/.test(token) && BigInt(token) !== BigInt(Number(token));
+  return mapTokens(json, (token) => (isRounded(token) ? `${token} ` : "")).split(" ", 1)[0];
+}
+
 /** Hints for a request that is valid, but may not be what the user meant. */
-function remarksOn({ tenant }: Draft, { version, binding, method, body }: Call): string[] {
-  if (!isObject(body)) return [];
+function remarksOn(draft: Draft, { version, binding, method, body }: Call): string[] {
+  const { tenant, auth } = draft;
+  const header = overridingHeader(auth, sentHeaders(draft));
+  const remarks = header ? [`The header ${header.name.trim()} is sent instead of what the Auth tab has.`] : [];
+  if (!isObject(body)) return remarks;
   const isRpc = binding === "JSONRPC";
   const request = isRpc ? body.params : body;
-  const remarks: string[] = [];
+  const long = binding === "GRPC" && roundedIn(draft.body);
+  if (long) remarks.push(`gRPC carries numbers as doubles, so ${long} arrives as ${Number(long)}. Put it in quotes.`);
   if (isRpc && typeof body.method === "string" && body.method !== method) {
     remarks.push(`The body's method is the one that counts: ${shorten(body.method, 60)}, and not ${method}.`);
   }

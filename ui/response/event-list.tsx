@@ -1,6 +1,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { TriangleAlert } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef } from "react";
+import { stringifyExact } from "../../src/protocol/exact-json.ts";
 import { stateName } from "../../src/protocol/states.ts";
 import type { Part, StreamResponse } from "../../src/protocol/types.ts";
 import { elapsed, shorten } from "../components/format.ts";
@@ -116,7 +117,7 @@ function summaryOf({ value, error, json, text }: ReceivedReply): [kind: string, 
   if (message) return ["message", previewOf(message.parts)];
   if (statusUpdate)
     return ["status", `${stateName(statusUpdate.status.state)} ${previewOf(statusUpdate.status.message?.parts)}`];
-  if (!artifactUpdate) return ["unreadable", shorten(text ?? JSON.stringify(json) ?? "", 200)];
+  if (!artifactUpdate) return ["unreadable", shorten(text ?? stringifyExact(json), 200)];
   const { artifact, append, lastChunk } = artifactUpdate;
   return [
     "artifact",

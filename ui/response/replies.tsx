@@ -1,9 +1,11 @@
 /** Shows the response: one envelope, or a stream's events next to the task built from them. */
 import { TriangleAlert, X } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { stringifyExact } from "../../src/protocol/exact-json.ts";
+import { indentJson } from "../../src/protocol/json-text.ts";
 import { Breaches, Button, CopyButton, IconButton, Scroller } from "../components/basics.tsx";
 import { Editor } from "../components/editor.tsx";
-import { count, pretty } from "../components/format.ts";
+import { count } from "../components/format.ts";
 import { Messages, TaskView } from "../content/task.tsx";
 import type { Exchange, ReceivedReply } from "../state/exchange.ts";
 import { EventList } from "./event-list.tsx";
@@ -36,7 +38,7 @@ export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
                   <strong className="grow">
                     Event {(selected ?? 0) + 1} {event.id !== undefined && <small>id {event.id}</small>}
                   </strong>
-                  <CopyButton label="Copy the event" text={() => textOf(event)} />
+                  <CopyButton label="Copy the event" text={() => sourceOf(event)} />
                   <IconButton icon={X} label="Close the event" onClick={() => setSelected(undefined)} />
                 </div>
                 <Envelope label="Event" reply={event} />
@@ -44,7 +46,12 @@ export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
             )}
           </>
         ) : (
-          <Envelope label="Response body" reply={first} />
+          <>
+            <div className="corner">
+              <CopyButton label="Copy the response" text={() => sourceOf(first)} />
+            </div>
+            <Envelope label="Response body" reply={first} />
+          </>
         )}
       </div>
       {(fold.task || fold.messages.length > 0) && (
@@ -57,12 +64,13 @@ export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
   );
 }
 
-function textOf({ json, text }: ReceivedReply): string {
-  return text ?? pretty(json);
+/** The text as it arrived. */
+function sourceOf({ text, source, json }: ReceivedReply): string {
+  return text ?? source ?? stringifyExact(json);
 }
 
 function Envelope({ label, reply }: { label: string; reply: ReceivedReply }): ReactNode {
-  const text = useMemo(() => textOf(reply), [reply]);
+  const text = useMemo(() => reply.text ?? indentJson(sourceOf(reply)), [reply]);
   return (
     <>
       <Breaches of={reply.breaches} />

@@ -81,6 +81,10 @@ function Response({ exchange }: { exchange: Exchange }): ReactNode {
           <strong>{error.code}</strong> {error.message}
         </Notice>
       )}
+      {exchange.fault && !error && (
+        <Notice tone="bad">{exchange.streams ? "An event" : "The response"} cannot be read as A2A.</Notice>
+      )}
+      {exchange.isCut && <Notice>The history has kept only the start of this response and its traffic.</Notice>}
       <Problem error={action.error} />
       <Breaches of={exchange.breaches} />
     </>
@@ -135,7 +139,8 @@ function Summary({ exchange }: { exchange: Exchange }): ReactNode {
   ];
   return (
     <output className="summary" aria-label="Outcome">
-      <Badge tone={tone}>{word}</Badge> {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
+      <Badge tone={tone === "good" && faults > 0 ? "warn" : tone}>{word}</Badge>{" "}
+      {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
       {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>}{" "}
       <small>{[status, ...timing].filter(Boolean).join(" · ")}</small>
     </output>

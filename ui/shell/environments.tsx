@@ -9,7 +9,7 @@ import { Checkbox, FileButton, Input, Select, TextField } from "../components/fi
 import { download, pretty } from "../components/format.ts";
 import { Rows } from "../components/rows.tsx";
 import { readEnvironment } from "../state/environment-file.ts";
-import type { Environment, EnvironmentFile } from "../state/model.ts";
+import type { Environment, EnvironmentFile, Variable } from "../state/model.ts";
 import { offerUndo } from "../state/undo.ts";
 import { currentScrubber, useWorkspace } from "../state/workspace.ts";
 import { UndoBar } from "./undo-bar.tsx";
@@ -33,6 +33,18 @@ function remove(removed: Environment): void {
     environmentId: undefined,
   }));
   offerUndo(`The environment ${removed.name} was deleted`, () => insert(removed));
+}
+
+function changeVariables(id: string, change: (variables: Variable[]) => Variable[]): void {
+  useWorkspace.setState(({ environments }) => ({
+    environments: environments.map((one) => (one.id === id ? { ...one, variables: change(one.variables) } : one)),
+  }));
+}
+
+function removeVariable({ id, variables }: Environment, index: number): void {
+  const removed = variables.slice(index, index + 1);
+  changeVariables(id, (now) => now.toSpliced(index, 1));
+  offerUndo("The variable was removed", () => changeVariables(id, (now) => now.toSpliced(index, 0, ...removed)));
 }
 
 export function EnvironmentSelect(): ReactNode {
@@ -97,7 +109,13 @@ export function EnvironmentsDialog({ onClose }: { onClose(): void }): ReactNode 
       {shown && (
         <>
           <TextField label="Name" value={shown.name} onChange={(name) => change({ name })} />
-          <Rows noun="Variable" rows={shown.variables} blank={BLANK} onChange={(variables) => change({ variables })}>
+          <Rows
+            noun="Variable"
+            rows={shown.variables}
+            blank={BLANK}
+            onChange={(variables) => change({ variables })}
+            onRemove={(at) => removeVariable(shown, at)}
+          >
             {({ name, value, secret }, changeRow, row) => (
               <>
                 <Input

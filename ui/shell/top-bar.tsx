@@ -1,23 +1,13 @@
-import { Activity, Keyboard, Menu, Plus, SlidersHorizontal, X } from "lucide-react";
+import { Activity, Keyboard, Menu, Plus, SlidersHorizontal } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
 import { IconButton } from "../components/basics.tsx";
-import { shorten } from "../components/format.ts";
 import { ThemeButton } from "../components/theme.tsx";
 import { Waiting } from "../console/console.tsx";
-import type { Tab } from "../state/model.ts";
-import { methodOf } from "../state/prepare.ts";
 import { useUpdates } from "../state/updates.ts";
-import { activate, closeTab, openTab, useWorkspace } from "../state/workspace.ts";
+import { openTab, useWorkspace } from "../state/workspace.ts";
 import { EnvironmentSelect, EnvironmentsDialog } from "./environments.tsx";
+import { OpenTab } from "./open-tab.tsx";
 import { ShortcutsDialog, useShortcuts } from "./shortcuts.tsx";
-
-function titleOf({ title, card, draft }: Tab): string {
-  return shorten(title || card?.card.name || (draft.endpoint ? methodOf(draft) : "New request"), 60);
-}
-
-function bringIntoView(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: "nearest", inline: "nearest" });
-}
 
 interface TopBarProps {
   inConsole: boolean;
@@ -50,12 +40,7 @@ export function TopBar({ inConsole, menuIsOpen, onMenu }: TopBarProps): ReactNod
       )}
       <nav className="open-tabs" aria-label="Open tabs">
         {tabs.map((tab) => (
-          <div key={tab.id} className="open-tab" ref={tab.id === activeId ? bringIntoView : undefined}>
-            <button type="button" aria-current={tab.id === shownId} onClick={() => activate(tab.id)}>
-              {titleOf(tab)}
-            </button>
-            <IconButton icon={X} label={`Close ${titleOf(tab)}`} onClick={() => closeTab(tab.id)} />
-          </div>
+          <OpenTab key={tab.id} tab={tab} isShown={tab.id === shownId} />
         ))}
       </nav>
       <IconButton icon={Plus} label="Open a new request" onClick={() => openTab()} />

@@ -1,14 +1,18 @@
 /** Dialogs that edit an operation's summary, description and schemas. */
 
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { A2AOperation } from "../../src/openapi/model.ts";
+import { parseExact } from "../../src/protocol/exact-json.ts";
 import type { Json } from "../../src/protocol/json.ts";
 import type { Applied, Edit } from "../../src/workbench/documents/api.ts";
 import { Editor } from "../components/editor.tsx";
 import { Field, TextField } from "../components/fields.tsx";
 import { pretty } from "../components/format.ts";
-import { publicCall, saveLocally } from "../state/document.ts";
-import type { Tab } from "../state/model.ts";
+import { fetchOperation } from "../state/document.ts";
+import { useForm } from "../state/forms.ts";
+import type { Place, Tab } from "../state/model.ts";
+import { baseOf } from "../state/operation-draft.ts";
+import { publicCall, publicText } from "../state/public-call.ts";
 import { changeTab } from "../state/workspace.ts";
 import { EditDialog } from "./edit-dialog.tsx";
 
@@ -41,41 +45,53 @@ function DescriptionFields({
 }
 
 export function SaveToSpecDialog({ tab, onClose }: Closing & { tab: Tab }): ReactNode {
-  const [words, setWords] = useState({ summary: "", description: "" });
-  const adopt = ({ id, outline }: Applied): void => {
+  const form = useForm(`save ${tab.id}`, { summary: "", description: "" });
+  const { summary, description } = form.values;
+  const adopt = async ({ id, outline }: Applied): Promise<() => void> => {
+    const operation = await fetchOperation(id);
     const place = { document: outline.path, id };
-    changeTab(tab.id, { place, title: outline.operations.find((operation) => operation.id === id)?.summary });
-    saveLocally(place, tab.draft);
+    changeTab(tab.id, { place, title: operation.summary, base: baseOf(tab.draft, operation) });
+    return () => {
+      changeTab(tab.id, { place: tab.place, title: tab.title, base: tab.base });
+      form.change({ summary, description });
+    };
   };
   return (
     <EditDialog
       title="Save to spec"
       confirm="Add the operation"
-      edit={() => ({ kind: "add", call: publicCall(tab), documentation: words })}
+      edit={() => ({
+        kind: "add",
+        call: publicCall(tab),
+        documentation: { summary: publicText(summary), description: publicText(description) },
+      })}
+      form={form}
       onApplied={adopt}
       onClose={onClose}
     >
-      <DescriptionFields value={words} onChange={(change) => setWords({ ...words, ...change })} />
+      <DescriptionFields value={form.values} onChange={form.change} />
     </EditDialog>
   );
 }
 
-export function DocumentationDialog({ operation, onClose }: Closing & { operation: A2AOperation }): ReactNode {
-  const [initial] = useState(() => ({
+export function DocumentationDialog({
+  place,
+  operation,
+  onClose,
+}: Closing & { place: Place; operation: A2AOperation }): ReactNode {
+  const kept = useForm(`documentation ${place.id} ${place.document}`, {
     summary: operation.summary,
     description: operation.description,
     requestSchema: pretty(operation.requestSchema),
     responseSchema: pretty(operation.responseSchema),
-  }));
-  const [form, setForm] = useState(initial);
-  const change = (fields: object): void => setForm((now) => ({ ...now, ...fields }));
+  });
+  const { values: form, change, typed } = kept;
   // Write only the changed fields, so that this cannot undo an edit that was made in the file meanwhile.
-  const touched = (name: keyof typeof form): string | undefined =>
-    form[name] === initial[name] ? undefined : form[name];
+  const touched = (name: keyof typeof form): string | undefined => typed[name] && publicText(typed[name]);
   const schema = (name: "requestSchema" | "responseSchema"): Json | undefined => {
     const text = touched(name);
     try {
-      return text === undefined ? undefined : JSON.parse(text.trim() || "null");
+      return text === undefined ? undefined : parseExact(text.trim() || "null");
     } catch (error) {
       throw new Error(`${name} is not JSON: ${(error as Error).message}`);
     }
@@ -91,7 +107,14 @@ export function DocumentationDialog({ operation, onClose }: Closing & { operatio
     },
   });
   return (
-    <EditDialog title="Edit documentation" confirm="Update spec" edit={edit} onClose={onClose}>
+    <EditDialog
+      title="Edit documentation"
+      confirm="Update spec"
+      edit={edit}
+      form={kept}
+      onApplied={async () => () => change(typed)}
+      onClose={onClose}
+    >
       <DescriptionFields value={form} onChange={change} />
       {(["requestSchema", "responseSchema"] as const).map((name) => (
         <div key={name} className="field">

@@ -4,7 +4,9 @@ import { useAction } from "../components/action.ts";
 import { Button, Notice, PagedList, Problem, Scroller, Sentences } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { api } from "../state/api.ts";
-import { useDocument } from "../state/document.ts";
+import { undoEdit, useDocument } from "../state/document.ts";
+import type { KeptForm } from "../state/forms.ts";
+import { offerUndo } from "../state/undo.ts";
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "place" };
 
@@ -18,7 +20,12 @@ interface EditDialogProps {
   children?: ReactNode;
   /** A warning that is shown above the difference. */
   caution?: string;
-  onApplied?(applied: Applied): void;
+  /** What is typed into `children`. It is kept if the dialog is closed. */
+  form?: Pick<KeptForm<object>, "typed" | "clear" | "discard">;
+  /** Returns what an undo must put back besides the document. */
+  onApplied?(applied: Applied): Promise<() => void>;
+  /** Called if the document says the same already. */
+  onUnchanged?(): void;
   onClose(): void;
 }
 
@@ -29,7 +36,9 @@ export function EditDialog({
   edit,
   children,
   caution,
+  form,
   onApplied,
+  onUnchanged,
   onClose,
 }: EditDialogProps): ReactNode {
   const [shown, setShown] = useState<{ edit: Edit; preview: Preview }>();
@@ -38,20 +47,38 @@ export function EditDialog({
     action.run(async () => {
       setShown(undefined);
       const made = edit();
-      setShown({ edit: made, preview: await api("document/preview", made) });
+      const preview = await api<Preview>("document/preview", made);
+      setShown({ edit: made, preview });
+      if (preview.difference.length === 0) onUnchanged?.();
     });
   const begin = useEffectEvent(() => void (children || review()));
   useEffect(() => begin(), []);
 
   const write = async (): Promise<void> => {
     const applied = await api<Applied>("document/apply", { edit: shown?.edit, revision: shown?.preview.revision });
+    const restore = await onApplied?.(applied);
     useDocument.setState({ outline: applied.outline });
-    onApplied?.(applied);
+    form?.clear();
+    offerUndo(`${applied.outline.name} was changed`, async () => {
+      await undoEdit(applied.outline);
+      restore?.();
+    });
     onClose();
   };
   const canWrite = shown !== undefined && action.error?.code !== "SPEC_CHANGED";
   const actions = (
     <>
+      {form && !shown && Object.keys(form.typed).length > 0 && (
+        <Button
+          look="danger"
+          onClick={() => {
+            form.discard();
+            onClose();
+          }}
+        >
+          Discard
+        </Button>
+      )}
       <Button onClick={onClose}>Cancel</Button>
       {shown && children && <Button onClick={() => setShown(undefined)}>Back</Button>}
       {canWrite ? (
@@ -89,8 +116,8 @@ function Difference({
   return (
     <>
       <p>
-        {revision === undefined ? "This creates" : "Only these lines change in"} <code>{name}</code>. Auth and headers
-        are never written.
+        {revision === undefined ? "This creates" : "Only these lines change in"} <code>{name}</code>. Credentials and
+        headers are never written.
       </p>
       {cautions.length > 0 && (
         <Notice tone="warn">

@@ -1,14 +1,17 @@
 /** Exports a request: as code, or into the document. */
 import { CodeXml, FilePlus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { type CredentialSlot, type Snippet, snippets } from "../../src/openapi/snippets.ts";
-import type { Auth } from "../../src/workbench/api.ts";
+import { slotOf } from "../../src/openapi/security.ts";
+import { type Snippet, snippets } from "../../src/openapi/snippets.ts";
+import { isSecretHeader } from "../../src/workbench/secret-rules.ts";
 import { Button, CopyButton, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Editor } from "../components/editor.tsx";
 import { Tabs } from "../components/tabs.tsx";
-import { placeOf, publicCall, useDocument } from "../state/document.ts";
+import { placeOf, useDocument } from "../state/document.ts";
 import type { Tab } from "../state/model.ts";
+import { sentHeaders } from "../state/prepare.ts";
+import { publicCall, publicHeaders, securityOfDraft } from "../state/public-call.ts";
 import { SaveToSpecDialog } from "./dialogs.tsx";
 
 export function RequestTools({ tab }: { tab: Tab }): ReactNode {
@@ -35,19 +38,18 @@ export function RequestTools({ tab }: { tab: Tab }): ReactNode {
   );
 }
 
-function slotOf(auth: Auth): CredentialSlot | "none" {
-  if (auth.kind === "none") return "none";
-  if (auth.kind !== "apiKey")
-    return { in: "header", name: "Authorization", prefix: auth.kind === "basic" ? "Basic " : "Bearer " };
-  return auth.in === "cookie"
-    ? { in: "header", name: "Cookie", prefix: `${auth.name}=` }
-    : { in: auth.in, name: auth.name, prefix: "" };
-}
-
 function Snippets({ tab }: { tab: Tab }): ReactNode {
+  const { security = [], securitySchemes = {} } = securityOfDraft(tab.draft) ?? {};
+  const slot = slotOf(security, (name) => securitySchemes[name]);
+  const leftOut = sentHeaders(tab.draft)
+    .filter(
+      (header) =>
+        isSecretHeader(header) && (slot === "none" || slot.name.toLowerCase() !== header.name.trim().toLowerCase()),
+    )
+    .map(({ name }) => name.trim());
   let all: Snippet[];
   try {
-    all = snippets(publicCall(tab), slotOf(tab.draft.auth));
+    all = snippets(publicCall(tab), slot, publicHeaders(tab));
   } catch (error) {
     return <Problem error={error as Error} />;
   }
@@ -61,7 +63,8 @@ function Snippets({ tab }: { tab: Tab }): ReactNode {
         </div>
         <div className="row">
           <small className="remark">
-            The credential comes from the variable A2A_TOKEN. Your own headers are left out.
+            {slot !== "none" && "The credential comes from the variable A2A_TOKEN. "}
+            {leftOut.length > 0 && `These secret headers are left out: ${leftOut.join(", ")}.`}
           </small>
           <CopyButton label="Copy" text={() => code}>
             Copy

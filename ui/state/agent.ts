@@ -80,7 +80,8 @@ export class Agent {
     if (!method) throw new ErrandError("UNSUPPORTED_OPERATION", `A2A 0.3 has no ${operation} on JSON-RPC.`);
     const { body } = this.draftOf(operation, given);
     const resume = lastEventId === undefined ? [] : [{ name: "last-event-id", value: lastEventId }];
-    const caller = { ...target.caller, headers: [...target.caller.headers, ...resume] };
+    const own = target.caller.headers.filter(({ name }) => !resume.some((one) => one.name === name.toLowerCase()));
+    const caller = { ...target.caller, headers: [...own, ...resume] };
     const request = { ...target, method, body, caller };
     return transmit({ call: { ...request, body: JSON.parse(body) }, request }, signal);
   }

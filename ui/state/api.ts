@@ -2,6 +2,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { create } from "zustand";
 import { ErrandError } from "../../src/protocol/errors.ts";
+import { parseExact, stringifyExact } from "../../src/protocol/exact-json.ts";
 import type { ExchangeEvent, Failure, SendRequest, SignInPrompt } from "../../src/workbench/api.ts";
 
 const TOKEN_KEY = "errand.token";
@@ -32,7 +33,7 @@ export async function request(path: string, body?: object, signal?: AbortSignal)
   const response = await fetch(`/api/${path}`, {
     method: body ? "POST" : "GET",
     headers: { authorization: `Bearer ${ownToken()}` },
-    body: JSON.stringify(body),
+    body: body && stringifyExact(body),
     signal,
   }).catch(() => {
     signal?.throwIfAborted();
@@ -44,7 +45,7 @@ export async function request(path: string, body?: object, signal?: AbortSignal)
 }
 
 export async function api<Answer>(path: string, body?: object, signal?: AbortSignal): Promise<Answer> {
-  return (await request(path, body, signal)).json();
+  return parseExact(await (await request(path, body, signal)).text()) as Answer;
 }
 
 /** Sends a small request that outlives the page. Nothing reports its failure. */
@@ -102,7 +103,7 @@ export async function* exchangeEvents(
       .getReader();
     for (let read = await reader?.read(); read?.value && !signal?.aborted; read = await reader?.read()) {
       for (const line of read.value.data.split("\n")) {
-        const event: ExchangeEvent = JSON.parse(line);
+        const event = parseExact(line) as ExchangeEvent;
         if ("prompt" in event) useSignIn.setState({ prompt: event.prompt, cancel });
         else if (callsAgent(event)) dismiss();
         yield event;

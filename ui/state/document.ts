@@ -1,22 +1,16 @@
 /** The OpenAPI document that the process has open, and the tabs of its operations. */
 
 import { create } from "zustand";
-import { MASK } from "../../src/client/tap.ts";
 import { sameOrigin } from "../../src/net/origins.ts";
-import type { SpecCall } from "../../src/openapi/definition.ts";
 import type { A2AOperation } from "../../src/openapi/model.ts";
-import { operationNamed } from "../../src/protocol/calls/call.ts";
-import { isObject } from "../../src/protocol/json.ts";
 import type { CardResult } from "../../src/workbench/api.ts";
 import type { Outline } from "../../src/workbench/documents/api.ts";
-import { pretty } from "../components/format.ts";
 import { api, request } from "./api.ts";
-import { type Draft, newDraft, type Place, type Tab } from "./model.ts";
-import { prepare } from "./prepare.ts";
-import { LEFT_OUT, Scrubber } from "./secrets.ts";
+import { newDraft, type Place, type Tab } from "./model.ts";
+import { baseOf, definitionOf } from "./operation-draft.ts";
+import { offerUndo } from "./undo.ts";
 import { useUpdates } from "./updates.ts";
-import { UNSAVED, VariableResolver } from "./variables.ts";
-import { activate, isAt, openTab, useWorkspace, variablesOf } from "./workspace.ts";
+import { activate, isAt, openTab, useWorkspace } from "./workspace.ts";
 
 const MAX_FILE_BYTES = 8 * 2 ** 20;
 
@@ -37,7 +31,15 @@ export async function importDocument(file: File): Promise<void> {
   } catch {
     throw new Error(`${file.name} is not UTF-8. Save it in that encoding.`);
   }
-  useDocument.setState({ outline: await api<Outline>("document/import", { name: file.name, text }) });
+  const before = useDocument.getState().outline;
+  const outline = await api<Outline>("document/import", { name: file.name, text });
+  useDocument.setState({ outline });
+  if (before) offerUndo(`${outline.name} is open in place of ${before.name}`, () => undoEdit(outline));
+}
+
+/** Takes back the edit or the import that gave this outline. */
+export async function undoEdit({ revision }: Outline): Promise<void> {
+  useDocument.setState({ outline: await api<Outline>("document/undo", { revision }) });
 }
 
 export async function llmText(id?: string): Promise<string> {
@@ -55,16 +57,6 @@ export function placeOf({ place }: Tab, outline = useDocument.getState().outline
   return isThere ? place : undefined;
 }
 
-/** The fields of a draft that come from the document. */
-export function definitionOf({ settings, example }: A2AOperation): Omit<Draft, "auth" | "headers"> {
-  const { version, binding, endpoint, method, agentCardUrl = "" } = settings;
-  const given = isObject(example) && binding === "JSONRPC" ? example.params : example;
-  const tenant = isObject(given) && typeof given.tenant === "string" ? given.tenant : "";
-  const operation = operationNamed(version, method) ?? "SendMessage";
-  const target = { version, binding, endpoint, operation, tenant, cardUrl: agentCardUrl };
-  return { ...target, body: example === undefined ? newDraft(target).body : pretty(example) };
-}
-
 export async function openOperation(place: Place): Promise<void> {
   const operation = await fetchOperation(place.id);
   const { endpoint, agentCardUrl = endpoint } = operation.settings;
@@ -73,10 +65,9 @@ export async function openOperation(place: Place): Promise<void> {
   const { tabs, saved } = useWorkspace.getState();
   const open = tabs.find((tab) => isAt(place)(tab.place));
   if (open) return activate(open.id);
-  const draft =
-    saved.find(isAt(place))?.draft ??
-    newDraft({ ...definitionOf(operation), auth: { kind: isServed(endpoint) ? "served" : "none" } });
-  openTab({ place, draft, title: operation.summary || place.id, card: card && { ...card, isSnapshot: true } });
+  const fresh = newDraft({ ...definitionOf(operation), auth: { kind: isServed(endpoint) ? "served" : "none" } });
+  const { draft, base } = saved.find(isAt(place)) ?? { draft: fresh, base: baseOf(fresh, operation) };
+  openTab({ place, draft, base, title: operation.summary || place.id, card: card && { ...card, isSnapshot: true } });
 }
 
 function isServed(endpoint: string): boolean {
@@ -86,27 +77,4 @@ function isServed(endpoint: string): boolean {
     URL.canParse(endpoint) &&
     served.origins.some((origin) => sameOrigin(new URL(origin), new URL(endpoint)))
   );
-}
-
-/** Saves a draft for an operation in this browser. With no draft, deletes the saved one. */
-export function saveLocally(place: Place, draft: Draft | undefined): void {
-  useWorkspace.setState(({ saved }) => ({
-    saved: [...saved.filter((one) => !isAt(place)(one)), ...(draft ? [{ ...place, draft }] : [])],
-  }));
-}
-
-/** The request as it may be shown to others: variables filled in, secrets masked, and no auth or header. */
-export function publicCall(tab: Tab): SpecCall {
-  const scrub = new Scrubber(useWorkspace.getState());
-  const draft = { ...scrub.draft(tab.draft), auth: { kind: "none" as const }, headers: [] };
-  const values = variablesOf().map((one) => ({
-    ...one,
-    secret: false,
-    value: one.secret ? MASK : scrub.url(one.value).replaceAll(LEFT_OUT, MASK),
-  }));
-  const variables = [...values, { name: UNSAVED, value: MASK, secret: false }];
-  const { call, blockers, problems } = prepare({ draft }, variables);
-  const reason = blockers[0] ?? (call.body === undefined ? problems[0] : undefined);
-  if (reason) throw new Error(reason);
-  return { ...call, agentCardUrl: new VariableResolver(variables).text(draft.cardUrl).trim() };
 }

@@ -4,6 +4,7 @@ import type { Reply } from "../../src/client/response-validator.ts";
 import type { WireEvent } from "../../src/client/wire-event.ts";
 import { operationOf } from "../../src/protocol/calls/call.ts";
 import { isStreaming, type Method } from "../../src/protocol/methods.ts";
+import type { Task } from "../../src/protocol/types.ts";
 import { type ExchangeEvent, LIMITS } from "../../src/workbench/api.ts";
 import { type Agent, transmit } from "./agent.ts";
 import { EventFold, eventOf } from "./event-fold.ts";
@@ -15,6 +16,29 @@ export interface ReceivedReply extends Reply {
   after: number;
   /** This is the first event of a new subscription. */
   resumes?: boolean;
+}
+
+/** The history keeps this many characters of a response, and a quarter as many of its traffic. */
+const MAX_RECORDED_LENGTH = 400_000;
+
+/** An exchange as the history keeps it. */
+export type Recording = Pick<
+  Exchange,
+  "replies" | "wire" | "response" | "failure" | "breaches" | "fitsContract" | "sentAt" | "took" | "fault" | "isCut"
+> & {
+  state: "ended" | "stopped";
+  /** The task as it was last seen, which a cancel changes without an event. */
+  task?: Task;
+};
+
+/** The first items that fit in so many characters of JSON. */
+function startOf<Item>(items: Item[], length: number): Item[] {
+  let left = length;
+  const end = items.findIndex((item) => {
+    left -= JSON.stringify(item).length;
+    return left < 0;
+  });
+  return items.slice(0, end === -1 ? undefined : end);
 }
 
 export class Exchange extends Observable {
@@ -37,6 +61,10 @@ export class Exchange extends Observable {
   fitsContract: boolean | undefined;
   sentAt = Date.now();
   took: number | undefined;
+  /** The first reply of this connection that is an error, or that cannot be read. Later ones do not make up for it. */
+  fault: Pick<Reply, "error"> | undefined;
+  /** It comes from the history, which did not keep all of it. */
+  isCut = false;
   #connection = new AbortController();
   #operation: Method | undefined;
 
@@ -49,12 +77,29 @@ export class Exchange extends Observable {
   }
 
   get error(): Reply["error"] {
-    return this.replies.at(-1)?.error;
+    return this.fault?.error;
   }
 
   /** A stream that closes while its task is still working has failed too. */
   get hasFailed(): boolean {
-    return this.error !== undefined || this.failure !== undefined || this.breaches.length > 0;
+    return this.fault !== undefined || this.failure !== undefined || this.breaches.length > 0;
+  }
+
+  recording(): Recording {
+    const { response, failure, breaches, fitsContract, sentAt, took, fault } = this;
+    const [replies, wire] = [startOf(this.replies, MAX_RECORDED_LENGTH), startOf(this.wire, MAX_RECORDED_LENGTH / 4)];
+    const [task] = startOf(this.fold.task ? [this.fold.task] : [], MAX_RECORDED_LENGTH);
+    const isCut = this.isCut || replies.length < this.replies.length || wire.length < this.wire.length;
+    const state = this.state === "ended" ? "ended" : "stopped";
+    return { state, replies, wire, task, response, failure, breaches, fitsContract, sentAt, took, fault, isCut };
+  }
+
+  restore({ replies, wire, task, ...rest }: Recording): void {
+    // The values are events already.
+    this.#operation = "SubscribeToTask";
+    for (const reply of replies) this.#add(reply);
+    if (task) this.fold.apply({ task });
+    Object.assign(this, rest, { wire: [...wire] });
   }
 
   /** Resolves when it has ended or been stopped. */
@@ -94,7 +139,7 @@ export class Exchange extends Observable {
   ): Promise<void> {
     this.#connection = new AbortController();
     this.#operation = operation;
-    Object.assign(this, { state: "open", failure: undefined, breaches: [], took: undefined });
+    Object.assign(this, { state: "open", failure: undefined, fault: undefined, breaches: [], took: undefined });
     this.changed();
     const earlier = this.replies.length;
     for await (const event of open(this.#connection.signal)) {
@@ -102,13 +147,17 @@ export class Exchange extends Observable {
       if ("reply" in event) {
         if (this.fitsContract !== false) this.fitsContract = event.fitsContract ?? this.fitsContract;
         const resumes = earlier > 0 && this.replies.length === earlier && operation === "SubscribeToTask";
+        const { error, value, breaches } = event.reply;
+        const isFault = error !== undefined || (value === undefined && breaches.length > 0);
+        if (isFault && !this.error) this.fault = { error };
         this.#add({ ...event.reply, after: event.at - this.sentAt, resumes });
       }
       if ("end" in event) {
         const { at, failure, breaches } = event.end;
         Object.assign(this, { state: "ended", failure, breaches, took: at - this.sentAt });
       }
-      this.changedSoon();
+      if ("end" in event) this.changed();
+      else this.changedSoon();
     }
   }
 

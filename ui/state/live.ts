@@ -5,10 +5,11 @@ import { Agent } from "./agent.ts";
 import { Conversation } from "./conversation.ts";
 import { placeOf } from "./document.ts";
 import { Exchange } from "./exchange.ts";
+import { record, recordedExchange } from "./history.ts";
 import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
 import { prepare } from "./prepare.ts";
-import { changeTab, remember, tabById, useWorkspace, variablesOf } from "./workspace.ts";
+import { changeTab, tabById, useWorkspace, variablesOf } from "./workspace.ts";
 
 class Live extends Observable {
   readonly conversation: Conversation;
@@ -18,6 +19,7 @@ class Live extends Observable {
 
   constructor(tab: Tab) {
     super();
+    this.exchange = recordedExchange(tab);
     this.conversation = new Conversation(tab, (ids) => {
       const now = tabById(tab.id);
       if (now?.taskId !== ids.taskId || now?.contextId !== ids.contextId) changeTab(tab.id, ids);
@@ -38,14 +40,8 @@ class Live extends Observable {
     const exchange = new Exchange(prepared, new Agent({ ...tab, draft: { ...tab.draft, tenant } }));
     this.exchange = exchange;
     this.changed();
-    const named = call.binding === "JSONRPC" && isObject(call.body) ? call.body.method : call.method;
-    const record = remember({
-      draft: tab.draft,
-      raw,
-      method: typeof named === "string" ? named.slice(0, 100) : "no method",
-    });
+    record(tab, raw, exchange);
     await exchange.send({ ...prepared, request: { ...prepared.request, raw, contract: placeOf(tab)?.id } });
-    record(exchange.hasFailed ? "error" : "ok");
   }
 }
 

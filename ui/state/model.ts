@@ -12,17 +12,27 @@ const text = z.string();
 export const VIEWS = ["request", "conversation", "tasks", "push", "card"] as const;
 export type View = (typeof VIEWS)[number];
 
-const draftSchema = dialectSchema.extend({
+/** The part of a draft that a document can hold. */
+const definitionSchema = dialectSchema.extend({
   endpoint: text,
   operation: z.enum(METHOD_NAMES),
   body: text,
   /** Goes into the requests that the workbench writes. */
   tenant: text,
-  auth: authSchema,
-  headers: z.array(z.object({ name: text, value: text, on: z.boolean() })),
   cardUrl: text,
 });
+export type Definition = z.output<typeof definitionSchema>;
+
+const draftSchema = definitionSchema.extend({
+  auth: authSchema,
+  /** Without `secret`, a header's name decides whether it is one. */
+  headers: z.array(z.object({ name: text, value: text, on: z.boolean(), secret: z.boolean().optional() })),
+});
 export type Draft = z.output<typeof draftSchema>;
+
+/** A draft as it was when it last agreed with its operation. `stamp` is a hash of the operation at that time. */
+const baseSchema = definitionSchema.extend({ stamp: text });
+export type Base = z.output<typeof baseSchema>;
 
 /** An operation of a document: the file's path, and the operation's id. */
 const placeSchema = z.object({ document: text, id: text });
@@ -33,8 +43,13 @@ export const tabSchema = z.object({
   /** When it was opened, which is the order of the tabs. */
   at: z.number(),
   title: text.optional(),
+  /** What the user has renamed it to. */
+  name: text.optional(),
   view: z.enum(VIEWS),
   place: placeSchema.optional(),
+  base: baseSchema.optional(),
+  /** The history entry whose response the Request view shows. */
+  sentId: text.optional(),
   /** The selected pane of the Request view. */
   pane: text.optional(),
   draft: draftSchema,
@@ -64,13 +79,17 @@ export const sentSchema = z.object({
   /** The method that was actually sent. */
   method: text,
   raw: z.boolean(),
-  outcome: z.enum(["open", "ok", "error"]),
+  agent: text.optional(),
+  text: text.optional(),
+  outcome: z.enum(["open", "ok", "error", "stopped"]),
+  /** The error's code, or the task's state. */
+  detail: text.optional(),
   draft: draftSchema,
 });
 export type Sent = z.output<typeof sentSchema>;
 
 /** An operation's draft, which is kept while its tab is closed. */
-export const savedSchema = placeSchema.extend({ draft: draftSchema });
+export const savedSchema = placeSchema.extend({ draft: draftSchema, base: baseSchema.optional() });
 
 /** What one browser tab is showing. */
 export const windowSchema = z.object({

@@ -1,7 +1,9 @@
 /** Turns a draft into a request, or into the reasons why it cannot be sent. */
 import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../../src/protocol/calls/check-call.ts";
+import { parseExact } from "../../src/protocol/exact-json.ts";
 import type { Auth, Caller, SendRequest } from "../../src/workbench/api.ts";
+import { usePlainMarks } from "./marks.ts";
 import type { Draft, Tab, Variable } from "./model.ts";
 import { UNSAVED, VariableResolver } from "./variables.ts";
 
@@ -22,10 +24,14 @@ export function methodOf({ version, operation }: Draft): string {
 export function callOf(draft: Draft, body: string, endpoint = draft.endpoint): Call & { syntax?: string } {
   const call = { version: draft.version, binding: draft.binding, endpoint, method: methodOf(draft) };
   try {
-    return { ...call, body: JSON.parse(body) };
+    return { ...call, body: parseExact(body) };
   } catch (error) {
     return { ...call, body: undefined, syntax: (error as Error).message };
   }
+}
+
+export function sentHeaders({ headers }: Draft): Draft["headers"] {
+  return headers.filter(({ on, name }) => on && name.trim() !== "");
 }
 
 function callerOf(
@@ -38,9 +44,12 @@ function callerOf(
   ) as Auth;
   return {
     auth,
-    headers: draft.headers
-      .filter(({ on, name }) => on && name.trim() !== "")
-      .map(({ name, value }) => ({ name: resolver.text(name), value: resolver.text(value) })),
+    headers: sentHeaders(draft).map(({ name, value, secret }) => ({
+      name: resolver.text(name),
+      value: resolver.text(value),
+      secret,
+    })),
+    notSecret: usePlainMarks.get("values"),
     secrets: variables.filter(({ secret }) => secret).map(({ value }) => value),
     card: auth.kind === "oauth" && card ? { url: card.url, json: card.json } : undefined,
   };
@@ -50,7 +59,7 @@ function callerOf(
 export function prepare(tab: Pick<Tab, "draft" | "card">, variables: Variable[], masked = false): Prepared {
   const resolver = new VariableResolver(variables, masked);
   const body = resolver.json(tab.draft.body);
-  const { syntax, ...call } = callOf(tab.draft, body, resolver.text(tab.draft.endpoint).trim());
+  const { syntax, ...call } = callOf(tab.draft, body, resolver.url(tab.draft.endpoint));
   const request = { ...call, body, raw: false, caller: callerOf(tab, variables, resolver) };
 
   const undefinedNames = [...resolver.missing].map((name) =>

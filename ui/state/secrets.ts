@@ -1,16 +1,27 @@
 /** Removes secrets from what is saved or exported. Variable references stay, because a name is not a secret. */
 import { maskSecrets } from "../../src/card/secrets.ts";
-import { isSecret, MASK, maskJson, maskUrl } from "../../src/client/tap.ts";
+import { MASK, MIN_SECRET_LENGTH, maskJson, maskUrl } from "../../src/client/tap.ts";
+import { isPushCredential, isSecretParameter, sparing } from "../../src/openapi/credentials.ts";
+import { parseExact, stringifyExact } from "../../src/protocol/exact-json.ts";
+import { isObject, tryParseJson } from "../../src/protocol/json.ts";
 import type { Auth } from "../../src/workbench/api.ts";
-import type { Draft, EnvironmentFile, Variable, Workspace } from "./model.ts";
-import { UNSAVED, VARIABLE } from "./variables.ts";
+import { holdsSecret, isSecretHeader } from "../../src/workbench/secret-rules.ts";
+import type { Definition, Draft, EnvironmentFile, Variable, Workspace } from "./model.ts";
+import { UNSAVED, VARIABLE, variableName } from "./variables.ts";
 
 export const LEFT_OUT = `{{${UNSAVED}}}`;
-/** A shorter secret is not searched for, because it could occur in ordinary text. */
-const MIN_SECRET_LENGTH = 8;
+/** A push config has its credentials at most this deep in a request or a response. */
+const MAX_PUSH_DEPTH = 5;
+
+/** The values that the user has marked, one way or the other. */
+export interface Marks {
+  secret?: string[];
+  notSecret?: string[];
+}
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
-const hide = (value: string): string => (holdsOnlyVariables(value) ? value : LEFT_OUT);
+const isSpared = (value: string): boolean => /^<\uFDD1\d+>$/.test(value);
+const hide = (value: string): string => (holdsOnlyVariables(value) || isSpared(value) ? value : LEFT_OUT);
 
 function secretsIn(auth: Auth): Record<string, string> {
   if (auth.kind === "bearer") return { token: auth.token };
@@ -22,97 +33,139 @@ function secretsIn(auth: Auth): Record<string, string> {
 function credentialsIn({ auth, headers }: Draft): string[] {
   return [
     ...Object.values(secretsIn(auth)),
-    ...headers.filter(({ name }) => isSecret(name.trim())).map(({ value }) => value.replace(/^\w+ +/, "")),
+    ...headers.filter(isSecretHeader).map(({ value }) => value.replace(/^\w+ +/, "")),
   ];
 }
 
-/** Finds a secret by its field's name, by its pattern, or because it was entered elsewhere in the workspace. */
+function pushCredentialsIn(node: unknown, path: string[] = []): unknown[] {
+  if (!isObject(node) || path.length > MAX_PUSH_DEPTH) return [];
+  return Object.entries(node).flatMap(([key, value]) =>
+    isPushCredential(node, path, key) ? [value] : pushCredentialsIn(value, [...path, key]),
+  );
+}
+
+/** Finds a secret by its field, by its pattern, or because it was entered or marked elsewhere in the workspace. */
 export class Scrubber {
   /** Two scrubbers with the same fingerprint give the same results. */
   readonly fingerprint: string;
+  readonly notSecret: string[];
   readonly #spellings: string[];
   /** The variables that are used as credentials. They are secret even if they are not marked so. */
-  readonly #asCredentials: Set<string | undefined>;
+  readonly #asCredentials: Set<string>;
 
-  constructor({ environments, tabs, history, saved }: Workspace, more: string[] = []) {
+  constructor({ environments, tabs, history, saved }: Workspace, { secret = [], notSecret = [] }: Marks = {}) {
     const credentials = [...tabs, ...history, ...saved].flatMap(({ draft }) => credentialsIn(draft));
-    this.#asCredentials = new Set(credentials.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name]) => name)));
-    const variables = environments.flatMap(({ variables }) => variables.filter((one) => this.#isSecret(one)));
-    const known = [...credentials, ...more, ...variables.map(({ value }) => value)]
-      .map((secret) => secret.trim())
-      .filter((secret) => secret.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(secret))
-      .flatMap((secret) => [
-        secret,
-        JSON.stringify(secret).slice(1, -1),
-        new URLSearchParams({ _: secret }).toString().slice(2),
-      ]);
-    this.#spellings = [...new Set(known)].sort((a, b) => b.length - a.length);
-    this.fingerprint = JSON.stringify([this.#spellings, [...this.#asCredentials]]);
+    const names = credentials.flatMap((text) =>
+      [...text.matchAll(VARIABLE)].map(([, name = ""]) => variableName(name)),
+    );
+    this.#asCredentials = new Set(names);
+    const variables = environments.flatMap(({ variables }) => variables.filter((one) => this.isSecret(one)));
+    const known = [...credentials, ...secret, ...variables.map(({ value }) => value)]
+      .map((one) => one.trim())
+      .filter((one) => one.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(one));
+    const spellings = known.flatMap((one) => [
+      one,
+      JSON.stringify(one).slice(1, -1),
+      new URLSearchParams({ _: one }).toString().slice(2),
+    ]);
+    this.#spellings = [...new Set(spellings)].sort((a, b) => b.length - a.length);
+    this.notSecret = notSecret.filter((one) => !known.includes(one));
+    this.fingerprint = JSON.stringify([this.#spellings, [...this.#asCredentials], notSecret]);
+  }
+
+  /** The part of the fingerprint that matters for this JSON text. */
+  fingerprintFor(json: string): string {
+    const occurs = (value: string): boolean => json.includes(JSON.stringify(value).slice(1, -1));
+    return JSON.stringify([this.#spellings.filter(occurs), [...this.#asCredentials], this.notSecret.filter(occurs)]);
   }
 
   /** A copy of a JSON value, with each of its strings scrubbed. */
   json<Value>(value: Value): Value {
-    return JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "string" ? this.text(item) : item)));
+    const scrub = (text: string, key: string): string =>
+      holdsSecret(key, text) && !this.notSecret.includes(text) ? hide(text) : this.text(text);
+    return parseExact(stringifyExact(value, undefined, scrub)) as Value;
   }
 
   text(given: string): string {
-    const rest = maskJson(
-      this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given),
-      hide,
+    // Nothing that is shorter can be told to be a secret.
+    if (given.length < MIN_SECRET_LENGTH) return given;
+    const unknown = this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given);
+    const ofPush = /"(token|credentials)"/.test(unknown) ? pushCredentialsIn(tryParseJson(unknown)) : [];
+    return sparing(this.notSecret, unknown, (text) =>
+      maskPatterns(
+        maskJson(text, (value, name) => (holdsSecret(name, value) || ofPush.includes(value) ? hide(value) : value)),
+      ),
     );
-    // Mask each string separately, because the private key pattern matches to the end of its input.
-    return rest.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[^"]+/g, (piece) => {
-      const { masked, leaks } = maskSecrets(piece.replace(/(?<=.)"$/, "").replace(VARIABLE, ""));
-      if (leaks.length === 0) return piece;
-      return masked.replaceAll(MASK, LEFT_OUT) + (/."$/.test(piece) ? '"' : "");
-    });
   }
 
   url(given: string): string {
-    return this.text(maskUrl(given, hide));
+    const masked = sparing(this.notSecret, given, (url) =>
+      url
+        .replace(/^[^?]*/, (address) => maskUrl(address, hide))
+        .replace(/(?<=[?&])([^=&#?]+=)([^&#]*)/g, (pair, name: string, value: string) =>
+          isSecretParameter(pair) ? name + hide(value) : pair,
+        ),
+    );
+    return this.text(masked);
   }
 
-  draft({ auth, headers, endpoint, cardUrl, body, ...rest }: Draft): Draft {
+  definition<Given extends Definition>(given: Given): Given {
+    return {
+      ...given,
+      endpoint: this.url(given.endpoint),
+      cardUrl: this.url(given.cardUrl),
+      body: this.text(given.body),
+    };
+  }
+
+  draft(draft: Draft): Draft {
+    const { auth, headers } = draft;
     const hidden = Object.entries(secretsIn(auth)).map(([field, value]) => [
       field,
       holdsOnlyVariables(value) ? value : "",
     ]);
     return {
-      ...rest,
-      endpoint: this.url(endpoint),
-      cardUrl: this.url(cardUrl),
-      body: this.text(body),
+      ...this.definition(draft),
       auth: { ...auth, ...Object.fromEntries(hidden) },
-      headers: headers.map((row) => ({
-        ...row,
-        value: isSecret(row.name.trim()) ? hide(row.value) : this.text(row.value),
-      })),
+      headers: headers.map((row) => {
+        if (isSecretHeader(row)) return { ...row, value: hide(row.value) };
+        return row.secret === false ? row : { ...row, value: this.text(row.value) };
+      }),
     };
   }
 
   environment({ name, variables }: EnvironmentFile): EnvironmentFile {
     const scrub = (row: Variable): Variable =>
-      this.#isSecret(row) ? { ...row, value: "", secret: true } : { ...row, value: this.url(row.value) };
+      this.isSecret(row) ? { ...row, value: "", secret: true } : { ...row, value: this.url(row.value) };
     return { name, variables: variables.map(scrub) };
   }
 
-  #isSecret({ name, secret }: Variable): boolean {
-    return secret || this.#asCredentials.has(name.trim());
+  isSecret({ name, secret }: Variable): boolean {
+    return secret || this.#asCredentials.has(variableName(name));
   }
 }
 
-/** Also drops cards: an extended one is private, and any card can be fetched again with one click. */
-export function withoutSecrets(workspace: Workspace): Workspace {
-  const scrub = new Scrubber(workspace);
-  return {
-    ...workspace,
-    tabs: workspace.tabs.map(({ card: _, ...tab }) => ({
-      ...tab,
-      draft: scrub.draft(tab.draft),
-      message: scrub.text(tab.message),
-    })),
-    history: workspace.history.map((sent) => ({ ...sent, draft: scrub.draft(sent.draft) })),
-    saved: workspace.saved.map((one) => ({ ...one, draft: scrub.draft(one.draft) })),
-    environments: workspace.environments.map((environment) => ({ ...environment, ...scrub.environment(environment) })),
-  };
+/** Masks each string separately, because the private key pattern matches to the end of its input. */
+function maskPatterns(text: string): string {
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[^"]+/g, (piece) => {
+    if (piece.length < MIN_SECRET_LENGTH) return piece;
+    const [, content = "", quote] = /^(.+?)("?)$/s.exec(piece) ?? [];
+    if (maskSecrets(content.replace(VARIABLE, "")).leaks.length === 0) return piece;
+    // The text's own asterisks must not be taken for masks.
+    const { masked } = maskSecrets(content.replaceAll(MASK, "\uFDD2"));
+    return masked.replaceAll(MASK, LEFT_OUT).replaceAll("\uFDD2", MASK) + quote;
+  });
+}
+
+/** The pieces of `given` in whose place `scrubbed` has a placeholder. */
+export function leftOutOf(given: string, scrubbed: string): string[] {
+  const [first = "", ...kept] = scrubbed.split(LEFT_OUT);
+  let at = first.length;
+  const pieces = kept.map((next, index) => {
+    const end = index === kept.length - 1 ? given.length - next.length : given.indexOf(next, at + 1);
+    const piece = given.slice(at, end);
+    at = end + next.length;
+    return piece;
+  });
+  return [...new Set(pieces)].filter((piece) => piece !== LEFT_OUT && piece !== "");
 }

@@ -22,8 +22,14 @@ export function offerUndo(message: string, restore: () => unknown): void {
   useUndo.setState(({ stack }) => ({ stack: [...stack, { message, restore }].slice(-MAX_UNDOS), isShown: true }));
 }
 
-export function undo(): void {
+export async function undo(): Promise<void> {
   const { stack } = useUndo.getState();
   useUndo.setState({ stack: stack.slice(0, -1), isShown: false });
-  stack.at(-1)?.restore();
+  try {
+    await stack.at(-1)?.restore();
+  } catch (error) {
+    // It stays on offer, for another try.
+    const failed = stack.at(-1);
+    if (failed) offerUndo(`That could not be undone. ${(error as Error).message}`, failed.restore);
+  }
 }

@@ -1,13 +1,10 @@
-import { v4 as randomId } from "uuid";
-import { z } from "zod";
 import { create } from "zustand";
 import { leaveConsole } from "../console/route.ts";
-import { type Draft, newTab, type Place, type Sent, type Tab, type Variable, type Workspace } from "./model.ts";
-import { persisted } from "./saving/persisted.ts";
+import { usePlainMarks, useSecretMarks } from "./marks.ts";
+import { type Draft, newTab, type Place, type Tab, type Variable, type Workspace } from "./model.ts";
 import { Scrubber } from "./secrets.ts";
 import { offerUndo } from "./undo.ts";
 
-const MAX_HISTORY = 100;
 const NO_VARIABLES: Variable[] = [];
 
 export const useWorkspace = create<Workspace>(() => ({
@@ -23,17 +20,9 @@ export function variablesOf({ environments, environmentId }: Workspace = getStat
   return environments.find(({ id }) => id === environmentId)?.variables ?? NO_VARIABLES;
 }
 
-/** Scrubbing leaves nothing of the list, so only the browser tab has it. */
-const useMarked = persisted("secrets", { schema: z.array(z.string()), scrub: () => [], perWindow: true });
-
-/** Keeps this text out of all that is saved or exported. Text of under eight characters is not searched for. */
-export function markSecret(text: string): void {
-  useMarked.set("marked", [...new Set(useMarked.get("marked")).add(text)]);
-}
-
 /** Removes the secrets that the workspace has now. */
 export function currentScrubber(): Scrubber {
-  return new Scrubber(getState(), useMarked.get("marked"));
+  return new Scrubber(getState(), { secret: useSecretMarks.get("values"), notSecret: usePlainMarks.get("values") });
 }
 
 export function isAt(place: Place): (other: Place | undefined) => boolean {
@@ -60,6 +49,7 @@ export function activate(activeId: string): void {
   leaveConsole();
 }
 
+/** An operation's draft is kept, and is there when the operation is opened again. */
 export function closeTab(id: string): void {
   const closed = tabById(id);
   if (!closed) return;
@@ -67,6 +57,9 @@ export function closeTab(id: string): void {
     if (!tabById(id)) setState(({ tabs }) => ({ tabs: [...tabs, closed].sort((a, b) => a.at - b.at) }));
     activate(id);
   });
+  const { place, draft, base } = closed;
+  if (place)
+    setState(({ saved }) => ({ saved: [...saved.filter((one) => !isAt(place)(one)), { ...place, draft, base }] }));
   setState(({ tabs, activeId }) => {
     const at = tabs.findIndex((tab) => tab.id === id);
     const neighbour = tabs[at + 1] ?? tabs[at - 1];
@@ -83,12 +76,9 @@ export function changeDraft(id: string, change: Partial<Draft>): void {
   if (tab) changeTab(id, { draft: { ...tab.draft, ...change } });
 }
 
-/** Adds a request to the history, and returns a function that records its outcome. */
-export function remember(sent: Pick<Sent, "draft" | "method" | "raw">): (outcome: Sent["outcome"]) => void {
-  const id = randomId();
-  setState(({ history }) => ({
-    history: [{ ...sent, id, at: Date.now(), outcome: "open" as const }, ...history].slice(0, MAX_HISTORY),
-  }));
-  return (outcome) =>
-    setState(({ history }) => ({ history: history.map((one) => (one.id === id ? { ...one, outcome } : one)) }));
+/** A change that overwrites or removes what was typed, and so can be undone. */
+export function replaceInDraft(id: string, change: Partial<Draft>, message: string): void {
+  const before = Object.entries(tabById(id)?.draft ?? {}).filter(([field]) => field in change);
+  changeDraft(id, change);
+  offerUndo(message, () => changeDraft(id, Object.fromEntries(before)));
 }

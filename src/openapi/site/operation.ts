@@ -2,7 +2,7 @@
 import type { AgentCard } from "../../protocol/card-types.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import { cleanExample } from "../credentials.ts";
-import { BINDING_NAMES, cardOf, contractPaths, isStream, protocolOf, settingsOf, titleOf } from "../facts.ts";
+import { BINDING_NAMES, cardOf, contractPaths, isStream, labelOf, protocolOf, settingsOf, titleOf } from "../facts.ts";
 import { type A2AOperation, type ForeignOperation, isA2A, type Operation } from "../model.ts";
 import { follow } from "../refs.ts";
 import { credentialSlot } from "../security.ts";
@@ -33,7 +33,7 @@ export function operationSection(page: Page, operation: Operation, anchor: strin
   ];
   return html`<section class="operation" id="${anchor}">
 <header><div><h3><a href="#${anchor}">${titleOf(operation)}</a></h3>
-<p class="marks">${badge(operation)}${marks.map((mark) => mark && html`<span class="badge">${mark}</span>`)}<code>${operation.id}</code></p>
+<p class="marks">${badge(operation)}${marks.map((mark) => mark && html`<span class="badge">${mark}</span>`)}<code>${labelOf(operation)}</code></p>
 </div>${page.llmButton([operation])}</header>
 ${isA2A(operation) ? a2aBody(page, operation) : foreignBody(page, operation)}
 </section>`;

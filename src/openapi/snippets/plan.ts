@@ -1,9 +1,10 @@
 /** What a snippet sends, whatever its language. */
-import { type Call, grpcPath, httpRequestOf, operationOf } from "../../protocol/calls/call.ts";
+import { grpcPath, httpRequestOf, operationOf } from "../../protocol/calls/call.ts";
 import { checkTarget } from "../../protocol/calls/check-call.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { parseExact } from "../../protocol/exact-json.ts";
 import { isStreaming, type Method } from "../../protocol/methods.ts";
-import { withoutCredentials } from "../credentials.ts";
+import { type PublicCall, withoutCredentials } from "../credentials.ts";
 
 export const TOKEN_VARIABLE = "A2A_TOKEN";
 
@@ -39,7 +40,11 @@ export interface GrpcPlan extends Plan {
   path: string;
 }
 
-export function planOf(given: Call, slot: CredentialSlot | undefined): HttpPlan | GrpcPlan {
+export function planOf(
+  given: PublicCall,
+  slot: CredentialSlot | undefined,
+  own: Record<string, string>,
+): HttpPlan | GrpcPlan {
   const call = withoutCredentials(given);
   const operation = operationOf(call);
   const problem = checkTarget(call) ?? (call.binding === "GRPC" && !operation && "gRPC needs a method of A2A 1.0.");
@@ -51,7 +56,7 @@ export function planOf(given: Call, slot: CredentialSlot | undefined): HttpPlan 
     const { hostname, port, protocol } = new URL(call.endpoint);
     const tls = protocol === "https:";
     const authority = `${hostname}:${port || (tls ? 443 : 80)}`;
-    const headers: Plan["headers"] = [["a2a-version", call.version]];
+    const headers: Plan["headers"] = Object.entries({ "a2a-version": call.version, ...own });
     const metadata = secret && { ...secret, name: secret.name.toLowerCase() };
     return {
       operation,
@@ -71,10 +76,10 @@ export function planOf(given: Call, slot: CredentialSlot | undefined): HttpPlan 
   return {
     verb: request.method,
     url: url.href,
-    headers: Object.entries(request.headers).map(([name, value]) => [usualCase(name), value]),
+    headers: Object.entries({ ...request.headers, ...own }).map(([name, value]) => [usualCase(name), value]),
     secret,
     secretInUrl: slot?.in === "query",
-    body: request.body === undefined ? undefined : JSON.parse(request.body),
+    body: request.body === undefined ? undefined : parseExact(request.body),
     streams,
   };
 }

@@ -1,5 +1,5 @@
 import { type CredentialSlot, type GrpcPlan, type HttpPlan, requestType, TOKEN_VARIABLE } from "./plan.ts";
-import { jsonText, literal } from "./quoting.ts";
+import { jsonText, literal, needsText } from "./quoting.ts";
 
 const TOKEN = `os.environ["${TOKEN_VARIABLE}"]`;
 const READ_EVENTS = `    for line in response:
@@ -8,18 +8,19 @@ const READ_EVENTS = `    for line in response:
 
 /** Uses only the standard library. */
 export function pythonHttp({ url, verb, headers, secret, secretInUrl, body, streams }: HttpPlan): string {
+  const isText = needsText(body);
   return [
-    ...(body === undefined ? [] : ["import json"]),
+    ...(body === undefined || isText ? [] : ["import json"]),
     ...(secret || secretInUrl ? ["import os"] : []),
     ...(secretInUrl ? ["from urllib.parse import quote"] : []),
     "from urllib.request import Request, urlopen",
     "",
-    ...(body === undefined ? [] : [`body = ${literal(body, "python")}`]),
+    ...(body === undefined ? [] : [`body = ${isText ? jsonText(jsonText(body)) : literal(body, "python")}`]),
     "request = Request(",
     `    ${jsonText(url)}${secretInUrl ? ` + quote(${TOKEN})` : ""},`,
     `    method="${verb}",`,
     `    headers=${literal(Object.fromEntries(headers), "python", "    ")},`,
-    ...(body === undefined ? [] : ["    data=json.dumps(body).encode(),"]),
+    ...(body === undefined ? [] : [`    data=${isText ? "body" : "json.dumps(body)"}.encode(),`]),
     ")",
     ...(secret ? [`request.add_unredirected_header(\n    ${pairOf(secret)}\n)`] : []),
     "with urlopen(request) as response:",

@@ -1,4 +1,5 @@
 /** Writes values as source code. Any text stays one literal, and is safe to print in a terminal. */
+import { digitsOf, marked, stringifyExact, unmarkText } from "../../protocol/exact-json.ts";
 import { isObject } from "../../protocol/json.ts";
 
 const WIDTH = 72;
@@ -10,8 +11,16 @@ type Syntax = "json" | "typescript" | "python";
 
 /** Escaped JSON. For a string, the result is valid in all three syntaxes. */
 export function jsonText(value: unknown): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value ?? null).replace(UNSAFE, escaped);
+  return escapeUnsafe(stringifyExact(value ?? null));
+}
+
+function escapeUnsafe(json: string): string {
+  return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Whether a program's own numbers would change some digits of this value, so that it must be sent as text. */
+export function needsText(value: unknown): boolean {
+  return value !== undefined && stringifyExact(value) !== JSON.stringify(value);
 }
 
 export function keyText(key: string, syntax: Syntax): string {
@@ -23,16 +32,20 @@ export function keyText(key: string, syntax: Syntax): string {
 
 /** Writes a value as a literal, on one line if it is short. Every line but the first gets `indent`. */
 export function literal(value: unknown, syntax: Syntax, indent = ""): string {
+  return write(marked(value), syntax, indent);
+}
+
+function write(value: unknown, syntax: Syntax, indent: string): string {
   if (!Array.isArray(value) && !isObject(value)) {
-    const text = jsonText(value);
+    const text = digitsOf(value) ?? escapeUnsafe(unmarkText(JSON.stringify(value ?? null)));
     return (syntax === "python" && PYTHON[text]) || text;
   }
   const inner = indent + (syntax === "python" ? "    " : "  ");
   const items = Array.isArray(value)
-    ? value.map((item) => literal(item, syntax, inner))
+    ? value.map((item) => write(item, syntax, inner))
     : Object.entries(value)
         .filter(([, item]) => item !== undefined)
-        .map(([key, item]) => `${keyText(key, syntax)}: ${literal(item, syntax, inner)}`);
+        .map(([key, item]) => `${keyText(key, syntax)}: ${write(item, syntax, inner)}`);
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
   const pad = syntax !== "python" && open === "{" && items.length > 0 ? " " : "";
   const line = `${open}${pad}${items.join(", ")}${pad}${close}`;

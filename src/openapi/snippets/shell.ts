@@ -26,9 +26,13 @@ export function grpcurl(plan: GrpcPlan): string {
   return `# Needs the specification's a2a.proto here, and the google/api/*.proto that it imports.\n${command.join(" \\\n  ")}`;
 }
 
-function headerFlags({ headers, secret }: HttpPlan | GrpcPlan): string[] {
+/** curl drops a header that has no value, unless it ends in a semicolon. */
+function headerFlags(plan: HttpPlan | GrpcPlan): string[] {
+  const { headers, secret } = plan;
   return [
     ...(secret ? [`-H "${secret.name}: ${secret.prefix}$${TOKEN_VARIABLE}"`] : []),
-    ...headers.map(([name, value]) => `-H ${shellText(`${name}: ${value}`)}`),
+    ...headers.map(
+      ([name, value]) => `-H ${shellText(value === "" && "url" in plan ? `${name};` : `${name}: ${value}`)}`,
+    ),
   ];
 }

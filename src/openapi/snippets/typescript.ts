@@ -1,6 +1,6 @@
 import type { Method } from "../../protocol/methods.ts";
 import { type GrpcPlan, type HttpPlan, requestType, TOKEN_VARIABLE } from "./plan.ts";
-import { jsonText, keyText, literal } from "./quoting.ts";
+import { jsonText, keyText, literal, needsText } from "./quoting.ts";
 
 const TOKEN = `process.env.${TOKEN_VARIABLE}`;
 /** The methods that have a different name in the official SDK. */
@@ -29,7 +29,7 @@ export function typescriptHttp(plan: HttpPlan): string {
     "  headers: {",
     ...headerLines(plan).map((line) => `    ${line}`),
     "  },",
-    ...(body === undefined ? [] : [`  body: JSON.stringify(${literal(body, "typescript", "  ")}),`]),
+    ...(body === undefined ? [] : [`  body: ${bodyText(body)},`]),
     "});",
     "if (!response.ok) throw new Error(await response.text());",
     streams ? READ_EVENTS : "console.log(await response.text());",
@@ -59,6 +59,10 @@ export function typescriptGrpc(plan: GrpcPlan): string {
       ? `const events = ${call};\nfor await (const event of events) console.log(JSON.stringify(event));`
       : `const result = await ${call};\nconsole.log(JSON.stringify(result));`,
   ].join("\n");
+}
+
+function bodyText(body: unknown): string {
+  return needsText(body) ? jsonText(jsonText(body)) : `JSON.stringify(${literal(body, "typescript", "  ")})`;
 }
 
 function headerLines({ headers, secret }: HttpPlan | GrpcPlan): string[] {

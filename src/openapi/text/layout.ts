@@ -1,7 +1,8 @@
 /** Finds positions in a document's text, and formats new values to match the text around them. */
 
-import type { YAMLMap, YAMLSeq } from "yaml";
+import type { ScalarTag, YAMLMap, YAMLSeq } from "yaml";
 import { type CST, Document, isCollection, isMap, isScalar, type Node, type Pair, type Scalar, visit } from "yaml";
+import { digitsOf, unmarked, unmarkText } from "../../protocol/exact-json.ts";
 import type { Json } from "../../protocol/json.ts";
 import { isMerge, keyOf, type Source } from "./source.ts";
 
@@ -17,6 +18,17 @@ export interface Entry {
   opening: number;
   end: number;
 }
+
+/** A number that is written with exactly these digits. */
+class Digits extends String {}
+
+const DIGITS: ScalarTag = {
+  tag: "tag:yaml.org,2002:float",
+  default: true,
+  identify: (value) => value instanceof Digits,
+  resolve: Number,
+  stringify: ({ value }) => String(value),
+};
 
 export class Layout {
   readonly text: string;
@@ -106,18 +118,21 @@ export class Layout {
   flow(value: Json, indent?: string, like?: Node | null): string {
     const quotes = isScalar(like) && like.type?.startsWith("QUOTE") ? like.type : undefined;
     if (!this.#isJson) return this.#yaml([value], "flow", typeof value === "string" ? quotes : undefined).slice(1, -1);
-    if (indent === undefined) return JSON.stringify(value);
-    return JSON.stringify(value, undefined, this.#unit).replaceAll("\n", `\n${indent}`);
+    if (indent === undefined) return unmarkText(JSON.stringify(value));
+    return unmarkText(JSON.stringify(value, undefined, this.#unit)).replaceAll("\n", `\n${indent}`);
   }
 
   #yaml(value: Json, style: "block" | "flow", quotes?: Scalar.Type): string {
-    const document = new Document(value, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
+    const document = new Document(value, { aliasDuplicateObjects: false, compat: "yaml-1.1", customTags: [DIGITS] });
     visit(document, {
       Scalar: (key, scalar) => {
         if (typeof scalar.value !== "string") return;
-        const literal = this.#literals && style === "block" && key !== "key" && fitsLiteral(scalar.value);
+        const digits = key === "key" ? undefined : digitsOf(scalar.value);
+        if (digits !== undefined) return void Object.assign(scalar, { value: new Digits(digits) });
+        if (key !== "key") scalar.value = unmarked(scalar.value);
+        const literal = this.#literals && style === "block" && key !== "key" && fitsLiteral(String(scalar.value));
         if (literal) scalar.type = "BLOCK_LITERAL";
-        else scalar.type = /[\p{Cc}\u2028\u2029]|^<<$/u.test(scalar.value) ? "QUOTE_DOUBLE" : quotes;
+        else scalar.type = /[\p{Cc}\u2028\u2029]|^<<$/u.test(String(scalar.value)) ? "QUOTE_DOUBLE" : quotes;
       },
     });
     const options = { lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false };

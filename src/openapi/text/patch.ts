@@ -2,11 +2,11 @@
  * Changes a value in a document's text. The old and the new value are compared down to their scalars, and only what
  * differs is spliced, so every other byte stays: comments, quotes, spacing and line ends.
  */
-import { isDeepStrictEqual } from "node:util";
 import { isCollection, isMap, isScalar, isSeq, type Node } from "yaml";
 import { ErrandError } from "../../protocol/errors.ts";
+import { digitsOf, marked } from "../../protocol/exact-json.ts";
 import { fieldPath, isObject, type Json } from "../../protocol/json.ts";
-import { align } from "./align.ts";
+import { align, isUnchanged } from "./align.ts";
 import { type Collection, type Entry, Layout, startOf } from "./layout.ts";
 import { type Path, Source, SourceError, valueAt } from "./source.ts";
 
@@ -19,13 +19,14 @@ type Addition = [key: string | number, value: Json];
  */
 export function patch(text: string, path: Path, value: Json | undefined): string {
   const source = Source.of(text);
-  const wanted: Json = JSON.parse(JSON.stringify(withValue(source.value, path, value)));
+  const old = marked(source.value);
+  const wanted: Json = JSON.parse(JSON.stringify(withValue(old, path, marked(value))));
   const lineBreak = /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
   const shift = text.length - source.text.length;
   let elsewhere: Path | undefined;
   // Try a `|` block first. If it swallows an indented comment below it, write the text in quotes instead.
   for (const literals of [true, false]) {
-    const splices = spliceInside(new Layout(source, literals), source.root, source.value, wanted) ?? [];
+    const splices = spliceInside(new Layout(source, literals), source.root, old, wanted) ?? [];
     let [patched, done] = ["", 0];
     for (const [from, to, added] of splices.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
       patched += text.slice(done, from + shift) + added.replaceAll("\n", lineBreak);
@@ -44,7 +45,7 @@ export function patch(text: string, path: Path, value: Json | undefined): string
 
 function readBack(text: string): Json | undefined {
   try {
-    return Source.of(text).value;
+    return marked(Source.of(text).value);
   } catch (error) {
     if (error instanceof SourceError) return undefined;
     throw error;
@@ -59,7 +60,8 @@ function withValue(node: Json | undefined, [key, ...rest]: Path, value: Json | u
 }
 
 function findDifference(a: Json | undefined, b: Json | undefined): Path | undefined {
-  if (a === b) return undefined;
+  // YAML may spell a number in its own way.
+  if (a === b || Number(digitsOf(a)) === b) return undefined;
   if (!(isObject(a) && isObject(b)) && !(Array.isArray(a) && Array.isArray(b))) return [];
   for (const key of new Set([...Object.keys(a), ...Object.keys(b)])) {
     const below = findDifference(valueAt(a, [key]), valueAt(b, [key]));
@@ -84,13 +86,13 @@ function spliceInside(layout: Layout, node: Node | null, old: Json | undefined, 
   const changes = kept.flatMap((entry) => {
     if (entry.key === undefined) return [];
     const [before, after = null] = [valueAt(old, [entry.key]), nextOf(entry.key)];
-    if (isDeepStrictEqual(before, after)) return [];
+    if (isUnchanged(before, after)) return [];
     return spliceInside(layout, entry.node, before, after) ?? [replace(layout, node, entry, after)];
   });
   const resize = node.flow ? resizeFlow : resizeBlock;
   if (!Array.isArray(next)) {
     const isNew = ([key, value]: Addition): boolean =>
-      !written.has(String(key)) && !isDeepStrictEqual(valueAt(old, [key]), value);
+      !written.has(String(key)) && !isUnchanged(valueAt(old, [key]), value);
     return [...changes, ...resize(layout, last, gone, (Object.entries(next) as Addition[]).filter(isNew))];
   }
   let done = 0;
@@ -122,7 +124,7 @@ function replace(layout: Layout, parent: Collection, { node, start, opening, end
     const text = layout.flow(value, layout.startsLine(start) ? layout.indentAt(start) : undefined, node);
     return isEmpty ? [opening, opening, ` ${text}`] : [startOf(node), end, text];
   };
-  const isText = typeof value === "string";
+  const isText = typeof value === "string" && digitsOf(value) === undefined;
   const wasQuoted = isScalar(node) && node.type?.startsWith("QUOTE");
   const wasFlow = isCollection(node) && node.flow && node.items.length > 0;
   if (parent.flow || (wasFlow && !isText) || (wasQuoted && isText && !value.includes("\n"))) return flow();

@@ -3,6 +3,7 @@ import {
   type Alias,
   isAlias,
   isMap,
+  isPair,
   isScalar,
   isSeq,
   LineCounter,
@@ -12,6 +13,7 @@ import {
   type Scalar,
 } from "yaml";
 import { ErrandError } from "../../protocol/errors.ts";
+import { noteDigits } from "../../protocol/exact-json.ts";
 import { isObject, type Json, type JsonObject, quote } from "../../protocol/json.ts";
 import { describeParserError, findJsonFault, hintAt, MAX_DEPTH } from "./syntax.ts";
 
@@ -152,6 +154,10 @@ export class Source {
       ? node.items.map((item) => this.#read(item, depth + 1, via))
       : this.#readPairs(node.items, depth + 1, via);
     this.#open.delete(node);
+    for (const [at, item] of node.items.entries()) {
+      const [key, child] = isPair(item) ? [keyOf(item) ?? "", this.#follow(item.value)] : [at, this.#follow(item)];
+      if (isScalar(child) && typeof child.value === "number") noteDigits(value, key, child.source ?? "");
+    }
     return value;
   }
 

@@ -1,5 +1,6 @@
 /** A request as a user wrote it, in the workbench or in an OpenAPI document. It is sent without conversion. */
 import { invalidParams } from "../errors.ts";
+import { stringifyExact } from "../exact-json.ts";
 import { isObject } from "../json.ts";
 import { type Binding, isStreaming, METHOD_NAMES, METHODS, type Method, type Version } from "../methods.ts";
 import { toV03Params } from "../v03/calls.ts";
@@ -57,7 +58,13 @@ export function bodyFor(
  * Builds an HTTP+JSON request. Fields that the path template names go into the path, and the rest into the body or the
  * query (§11.5).
  */
-export function restRequest(base: string, verb: string, operation: Method, request: object): HttpRequest {
+export function restRequest(
+  base: string,
+  verb: string,
+  operation: Method,
+  request: object,
+  stringify: (body: object) => string = JSON.stringify,
+): HttpRequest {
   const fields = new Map(Object.entries(request).filter(([, value]) => value !== undefined));
   if (fields.get("tenant") === "") fields.delete("tenant");
   const template = (fields.has("tenant") ? "/{tenant}" : "") + METHODS[operation].path;
@@ -70,7 +77,7 @@ export function restRequest(base: string, verb: string, operation: Method, reque
   });
   const url = new URL(base);
   url.pathname = url.pathname.replace(/\/+$/, "") + path;
-  if (verb === "POST") return { method: verb, url: url.href, body: JSON.stringify(Object.fromEntries(fields)) };
+  if (verb === "POST") return { method: verb, url: url.href, body: stringify(Object.fromEntries(fields)) };
   for (const [name, value] of fields) url.searchParams.append(name, String(value));
   return { method: verb, url: url.href };
 }
@@ -87,7 +94,7 @@ export function httpRequestOf(call: Call): HttpRequest & { headers: Record<strin
   const operation = operationOf(call);
   const request =
     call.binding === "JSONRPC"
-      ? { method: "POST", url: call.endpoint, body: JSON.stringify(call.body ?? null) }
+      ? { method: "POST", url: call.endpoint, body: stringifyExact(call.body ?? null) }
       : restRequestOf(call, operation);
   const streams = isStreaming(operation);
   return { ...request, headers: { "a2a-version": call.version, ...contentHeaders(call.binding, streams, request) } };
@@ -95,7 +102,13 @@ export function httpRequestOf(call: Call): HttpRequest & { headers: Record<strin
 
 function restRequestOf({ endpoint, body }: Call, operation: Method | undefined): HttpRequest {
   if (!operation) throw invalidParams({ field: "method", description: "must be one of A2A 1.0" });
-  return restRequest(endpoint, METHODS[operation].verbs[0] ?? "POST", operation, isObject(body) ? body : {});
+  return restRequest(
+    endpoint,
+    METHODS[operation].verbs[0] ?? "POST",
+    operation,
+    isObject(body) ? body : {},
+    stringifyExact,
+  );
 }
 
 /** The path of a method on gRPC. */

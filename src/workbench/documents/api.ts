@@ -5,7 +5,14 @@ import { json, struct } from "../../protocol/fields.ts";
 import { dialectSchema } from "../api.ts";
 
 const text = z.string();
-const call = dialectSchema.extend({ endpoint: text, method: text, body: z.unknown(), agentCardUrl: text.optional() });
+const call = dialectSchema.extend({
+  endpoint: text,
+  method: text,
+  body: z.unknown(),
+  agentCardUrl: text.optional(),
+  notSecret: z.array(text).optional(),
+  takes: z.object({ securitySchemes: struct, security: z.array(struct) }).optional(),
+});
 const documentation = z
   .object({ summary: text, description: text, requestSchema: json, responseSchema: json })
   .partial();

@@ -11,12 +11,15 @@ import { type A2AOperation, isA2A, type Spec } from "../../openapi/model.ts";
 import { readSpec, skimSpec } from "../../openapi/read.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import type { WorkspaceStore } from "../workspace/workspace-store.ts";
 import type { Applied, Edit, Outline, Preview } from "./api.ts";
 import { applyEdit, differenceOf, warningsOf } from "./edits.ts";
 
 /** A browser does not say where a chosen file is, so the workbench works on a copy. */
 const IMPORTS = join(".errand", "imported");
 const NEW_FILE = "openapi.yaml";
+const LAST_OPENED = "process/document";
+const MAX_UNDOS = 20;
 
 interface Opened extends SpecFile {
   path: string;
@@ -27,18 +30,29 @@ interface Opened extends SpecFile {
 
 export class DocumentStore {
   readonly #folder: string;
+  readonly #workspace: WorkspaceStore | undefined;
   #opened: Opened | undefined;
+  /** What was open before each recent edit and import. `after` is the revision that it led to. */
+  #undos: { after: string; path: string; text?: string }[] = [];
 
-  /** New files go into `folder`, and paths are shown relative to it. */
-  constructor(folder: string) {
+  /** New files go into `folder`, and paths are shown relative to it. `workspace` remembers which file is open. */
+  constructor(folder: string, workspace?: WorkspaceStore) {
     this.#folder = folder;
+    this.#workspace = workspace;
+  }
+
+  /** Opens the document that was open last time, or else the folder's `openapi.yaml` if that has A2A operations. */
+  async reopen(): Promise<void> {
+    const last = this.#workspace?.get(LAST_OPENED);
+    const opened = await load(resolve(this.#folder, last ?? NEW_FILE)).catch(() => undefined);
+    if (last !== undefined || opened?.spec.operations.some(isA2A)) this.#opened = opened;
   }
 
   /** Throws if the file is not an OpenAPI document at all. Smaller problems become the outline's findings. */
   async open(file: string): Promise<void> {
     const opened = await load(resolve(this.#folder, file));
     mustBeReadable(opened.spec, file);
-    this.#opened = opened;
+    this.#show(opened);
   }
 
   async import(name: string, text: string): Promise<void> {
@@ -48,7 +62,9 @@ export class DocumentStore {
     const isThere = (await openSpec(wanted).catch(() => undefined))?.text === text;
     const path = isThere ? wanted : freePath(wanted);
     if (!isThere) await saveSpec(path, text, undefined);
+    const before = this.#opened;
     await this.open(path);
+    if (before) this.#keepUndo({ path: before.path });
   }
 
   /** The document as it is on disk now. A deleted file keeps its last content, and cannot be saved. */
@@ -110,8 +126,28 @@ export class DocumentStore {
     }
     const { text, id } = applyEdit(base.text, edit);
     await saveSpec(base.path, text, revision);
-    this.#opened = await load(base.path);
-    return { id, outline: this.#outlineOf(this.#opened) };
+    const opened = await load(base.path);
+    this.#show(opened);
+    this.#keepUndo({ path: base.path, text: base.text });
+    return { id, outline: this.#outlineOf(opened) };
+  }
+
+  /** Takes back the edit or the import that led to `revision`. A file that has changed since is left as it is. */
+  async undo(revision: string): Promise<void> {
+    const undo = this.#undos.findLast(({ after }) => after === revision);
+    if (!undo) throw new ErrandError("NO_DOCUMENT", "This can no longer be undone: the workbench has restarted.");
+    if (undo.text !== undefined) await saveSpec(undo.path, undo.text, revision);
+    this.#show(await load(undo.path));
+    this.#undos = this.#undos.filter((one) => one !== undo);
+  }
+
+  #keepUndo(before: { path: string; text?: string }): void {
+    this.#undos = [...this.#undos, { ...before, after: this.#opened?.revision ?? "" }].slice(-MAX_UNDOS);
+  }
+
+  #show(opened: Opened): void {
+    this.#opened = opened;
+    this.#workspace?.set(LAST_OPENED, relative(this.#folder, opened.path));
   }
 
   async #base(): Promise<{ path: string; text: string; revision?: string }> {

@@ -1,7 +1,8 @@
 /** Applies one of the app's edits to a document's text. */
+import { isDeepStrictEqual } from "node:util";
 import { structuredPatch } from "diff";
 import { credentialsIn } from "../../openapi/credentials.ts";
-import { addOperation, storeCard, updateCall, updateDocumentation } from "../../openapi/edit.ts";
+import { addOperation, cleanDocumentation, storeCard, updateCall, updateDocumentation } from "../../openapi/edit.ts";
 import { findPrivateMetadata } from "../../openapi/private-metadata.ts";
 import type { Edit } from "./api.ts";
 
@@ -14,9 +15,15 @@ export function applyEdit(text: string, edit: Edit): { text: string; id: string 
 }
 
 export function warningsOf(edit: Edit): string[] {
-  if (edit.kind === "document") return [];
-  if (edit.kind !== "card") return credentialsIn(edit.call).map((field) => `The credential in ${field} is left out.`);
-  return findPrivateMetadata(edit.card, edit.publicCard).map(({ where, message }) => `${where}: ${message}`);
+  if (edit.kind === "card") {
+    return findPrivateMetadata(edit.card, edit.publicCard).map(({ where, message }) => `${where}: ${message}`);
+  }
+  const documentation: Record<string, unknown> = edit.kind === "update" ? {} : edit.documentation;
+  const masked = Object.entries(cleanDocumentation(documentation)).flatMap(([name, value]) =>
+    isDeepStrictEqual(value, documentation[name]) ? [] : name,
+  );
+  const fields = [...masked, ...(edit.kind === "document" ? [] : credentialsIn(edit.call))];
+  return fields.map((field) => `The credential in ${field} is left out.`);
 }
 
 export function differenceOf(before: string, after: string): string[] {

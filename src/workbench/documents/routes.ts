@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { llmMarkdown } from "../../openapi/llm.ts";
 import { docsSite } from "../../openapi/site.ts";
+import { stringifyExact } from "../../protocol/exact-json.ts";
 import { text } from "../../protocol/fields.ts";
 import { bodyOf } from "../requests.ts";
 import { editSchema } from "./api.ts";
@@ -20,11 +21,15 @@ export function documentRoutes(documents: DocumentStore): Hono {
       return context.text(llmMarkdown(spec, operation));
     })
     .get("/operation", async (context) =>
-      Response.json((await documents.operation(context.req.query("id") ?? "")).operation),
+      context.text(stringifyExact((await documents.operation(context.req.query("id") ?? "")).operation)),
     )
     .post("/import", async (context) => {
       const file = await bodyOf(context, z.object({ name: text, text }));
       await documents.import(file.name, file.text);
+      return Response.json(await documents.outline());
+    })
+    .post("/undo", async (context) => {
+      await documents.undo((await bodyOf(context, z.object({ revision: text }))).revision);
       return Response.json(await documents.outline());
     })
     .post("/preview", async (context) => Response.json(await documents.preview(await bodyOf(context, editSchema))))

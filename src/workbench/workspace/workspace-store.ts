@@ -18,6 +18,15 @@ const WRITE = `INSERT INTO entries VALUES (:key, max(:now, (SELECT ifnull(max(re
 /** The writer of the entries that the process keeps for itself. */
 const PROCESS = "process";
 
+/** The workbench also runs in a folder that cannot be written to. The page reports that, when its own saves fail. */
+function unlessUnusable<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 export class WorkspaceStore {
   readonly #path: string;
 
@@ -31,12 +40,13 @@ export class WorkspaceStore {
     return { path: this.#path, entries: this.#select("revision > ?", after) };
   }
 
+  /** Reads what the process noted for its next start. */
   get(key: string): string | undefined {
-    return this.#select("key = ?", key)[0]?.text;
+    return unlessUnusable(() => this.#select("key = ?", key)[0]?.text);
   }
 
   set(key: string, text: string): void {
-    this.#write(PROCESS, [{ key, text, revision: 0 }]);
+    unlessUnusable(() => this.#write(PROCESS, [{ key, text, revision: 0 }]));
   }
 
   #select(where: string, value: string | number): Entry[] {

@@ -1,4 +1,5 @@
 /** This page's copy of the saved entries: what the process has, what has changed here, and how the two combine. */
+import { parseExact, stringifyExact } from "../../../src/protocol/exact-json.ts";
 import type { Entry } from "../../../src/workbench/workspace/api.ts";
 import type { Scrubber } from "../secrets.ts";
 import { isSame, merge, restoreSecrets } from "./merge.ts";
@@ -19,12 +20,14 @@ export interface Difference {
 
 interface Rendered {
   value: unknown;
+  /** The scrubber's fingerprint, and the part of it that matters for this value. */
   secrets: string;
+  ownSecrets: string;
   text: string;
   whole: string;
 }
 
-const parse = (text: string | undefined): unknown => (text === undefined ? undefined : JSON.parse(text));
+const parse = (text: string | undefined): unknown => (text === undefined ? undefined : parseExact(text));
 const fits = ({ schema }: Collection, value: unknown): boolean =>
   value === undefined || schema.safeParse(value).success;
 
@@ -144,17 +147,20 @@ export class Replica {
     return this.#staged.has(key) ? this.#staged.get(key) : collection?.read()[id];
   }
 
-  /** Scrubbing is slow, so it is repeated only for a new value or new secrets. */
+  /** Scrubbing is slow, so it is repeated only for a new value or for new secrets that occur in it. */
   #render(key: string, value: unknown, scrubber: Scrubber): Rendered | undefined {
     const known = this.#rendered.get(key);
     if (value === undefined) return void this.#rendered.delete(key);
     if (known?.value === value && known.secrets === scrubber.fingerprint) return known;
+    const whole = known?.value === value ? known.whole : stringifyExact(value);
+    const current = { secrets: scrubber.fingerprint, ownSecrets: scrubber.fingerprintFor(whole) };
+    if (known?.whole === whole && known.ownSecrets === current.ownSecrets) return Object.assign(known, current, { value });
     const scrubbed = this.#locate(key).collection?.scrub?.(value, scrubber) ?? scrubber.json(value);
-    const [text, whole] = [JSON.stringify(scrubbed), JSON.stringify(value)];
+    const text = stringifyExact(scrubbed);
     // Keep the stored spelling of an equal value, or two pages that order its keys differently would never stop saving.
     const stored = this.#stored.get(key)?.text;
     const kept = stored?.length === text.length && isSame(parse(stored), parse(text)) ? stored : text;
-    const rendered = { value, secrets: scrubber.fingerprint, text: kept, whole: whole === text ? kept : whole };
+    const rendered = { value, ...current, text: kept, whole: whole === text ? kept : whole };
     this.#rendered.set(key, rendered);
     return rendered;
   }

@@ -1,6 +1,7 @@
 /** Splits the workspace into entries, so that a change saves only its own tab, environment or request. */
 import type { z } from "zod";
 import { environmentSchema, savedSchema, sentSchema, type Tab, tabSchema, windowSchema } from "../model.ts";
+import type { Scrubber } from "../secrets.ts";
 import { useWorkspace } from "../workspace.ts";
 import { persist, type Values } from "./persisted.ts";
 
@@ -9,6 +10,11 @@ const byId = <Item extends { id: string }>(items: Item[]): Values<Item> =>
   Object.fromEntries(items.map((item) => [item.id, item]));
 const oldestFirst = <Item extends { at: number }>(values: Values<Item>): Item[] =>
   Object.values(values).sort((a, b) => a.at - b.at);
+
+function withoutSecrets<Holder extends Pick<Tab, "draft" | "base">>(holder: Holder, scrubber: Scrubber): Holder {
+  const { draft, base, ...rest } = holder;
+  return { ...holder, ...scrubber.json(rest), draft: scrubber.draft(draft), base: base && scrubber.definition(base) };
+}
 
 /** A tab's view and pane belong to the window, so that looking around in one browser tab does not move another. */
 const sharedTabSchema = tabSchema.omit({ view: true, pane: true });
@@ -24,7 +30,7 @@ function sharedPart(tab: Tab): SharedTab {
 persist("tabs", {
   schema: sharedTabSchema,
   // The card is left out: it may be private, and it can be fetched again.
-  scrub: ({ card: _, draft, ...rest }, scrubber) => ({ ...scrubber.json(rest), draft: scrubber.draft(draft) }),
+  scrub: ({ card: _, ...tab }, scrubber) => withoutSecrets(tab, scrubber),
   subscribe,
   read: () => byId(getState().tabs.map(sharedPart)),
   write(values) {
@@ -47,7 +53,7 @@ persist("environments", {
 
 persist("history", {
   schema: sentSchema,
-  scrub: ({ draft, ...rest }, scrubber) => ({ ...scrubber.json(rest), draft: scrubber.draft(draft) }),
+  scrub: withoutSecrets,
   subscribe,
   read: () => byId(getState().history),
   write: (values) => setState({ history: oldestFirst(values).reverse() }),
@@ -55,7 +61,7 @@ persist("history", {
 
 persist("operations", {
   schema: savedSchema,
-  scrub: (saved, scrubber) => ({ ...saved, draft: scrubber.draft(saved.draft) }),
+  scrub: withoutSecrets,
   subscribe,
   read: () => Object.fromEntries(getState().saved.map((one) => [JSON.stringify([one.document, one.id]), one])),
   write: (values) => setState({ saved: Object.values(values) }),
