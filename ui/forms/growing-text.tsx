@@ -1,0 +1,24 @@
+import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
+
+interface GrowingTextProps extends Omit<ComponentProps<"textarea">, "onChange"> {
+  onChange(value: string): void;
+}
+
+function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
+  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.requestSubmit();
+}
+
+/** A text box that keeps pasted line breaks, which an `input` drops. Enter submits its form, and Shift+Enter does not. */
+export function GrowingText({ onChange, className = "", ...rest }: GrowingTextProps): ReactNode {
+  return (
+    <textarea
+      rows={1}
+      className={`growing ${className}`}
+      onChange={({ target }) => onChange(target.value)}
+      onKeyDown={submitOnEnter}
+      {...rest}
+    />
+  );
+}
