@@ -11,7 +11,9 @@ import { Tabs } from "../components/tabs.tsx";
 import { SaveCardButton } from "../spec/save-card.tsx";
 import { fetchCard, fetchExtendedCard } from "../state/cards.ts";
 import type { Tab } from "../state/model.ts";
-import { changeDraft } from "../state/workspace.ts";
+import { changeDraft, changeTab, tabById } from "../state/workspace.ts";
+import { NEW_CARD, useCardDrafts } from "./card-draft.ts";
+import { CardEditor } from "./card-editor.tsx";
 import { Findings } from "./findings.tsx";
 import { Overview } from "./overview.tsx";
 import { Signature } from "./signature.tsx";
@@ -23,10 +25,15 @@ export function CardView({ tab }: { tab: Tab }): ReactNode {
   const [guarded, setGuarded] = useState(false);
   const fetchAs = (options: { guarded: boolean; probe?: boolean }): Promise<boolean> =>
     action.run(async () => {
-      await fetchCard(tab, options);
-      setGuarded(options.guarded);
       setExtended(undefined);
+      await fetchCard(tab, options).catch((error: unknown) => {
+        // The last card, with its verdict, would look like the answer to this fetch.
+        if (!options.probe && tabById(tab.id)?.card === tab.card) changeTab(tab.id, { card: undefined });
+        throw error;
+      });
+      setGuarded(options.guarded);
     });
+  const hasDraft = useCardDrafts((drafts) => tab.id in drafts);
   const result = extended ?? tab.card;
   const isGuarded =
     /^(UNAUTHENTICATED|PERMISSION_DENIED)$/.test(action.error?.code ?? "") &&
@@ -67,12 +74,14 @@ export function CardView({ tab }: { tab: Tab }): ReactNode {
       ) : (
         <Problem error={action.error} />
       )}
-      {!result && (
+      {!result && hasDraft && <CardEditor tabId={tab.id} card={undefined} />}
+      {!result && !hasDraft && (
         <Empty icon={IdCard} title="No card yet">
           <p>
             Give the card's URL, or the agent's. The fetch carries no credentials, follows no redirect, and leaves the
             request's URL as it is.
           </p>
+          <Button onClick={() => useCardDrafts.set(tab.id, { text: pretty(NEW_CARD) })}>Write a new card</Button>
         </Empty>
       )}
       {result && (
@@ -121,6 +130,12 @@ export function CardView({ tab }: { tab: Tab }): ReactNode {
                     <Editor label="The card as JSON" value={pretty(result.json)} />
                   </div>
                 ),
+              },
+              {
+                id: "editor",
+                label: "Editor",
+                note: hasDraft && "edited",
+                content: <CardEditor tabId={tab.id} card={result.json} />,
               },
             ]}
           />

@@ -7,7 +7,11 @@ import { count } from "../components/format.ts";
 const TONES: Record<Severity, Tone> = { error: "bad", warning: "warn", info: "plain" };
 
 /** Shows the findings of `errand check`. */
-export function Findings({ result: { findings, probes } }: { result: CardResult }): ReactNode {
+export function Findings({
+  result: { findings, probes },
+}: {
+  result: Pick<CardResult, "findings" | "probes">;
+}): ReactNode {
   return (
     <>
       {findings.length === 0 && (

@@ -6,10 +6,10 @@ import { Badge, Button, Notice, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Checkbox, Field } from "../components/fields.tsx";
 import { api } from "../state/api.ts";
+import { keepVerdict, useVerdict } from "./verdicts.ts";
 
-/** The verification result is only component state, so it is never stored. */
 export function Signature({ result }: { result: CardResult }): ReactNode {
-  const [checked, setChecked] = useState<Verification & { of: object }>();
+  const verdict = useVerdict(result.json);
   const [isOpen, setOpen] = useState(false);
   const [jwks, setJwks] = useState("");
   const [allowPartial, setAllowPartial] = useState(false);
@@ -17,11 +17,8 @@ export function Signature({ result }: { result: CardResult }): ReactNode {
   const { json } = result;
   if (!Array.isArray(json.signatures) || json.signatures.length === 0) return <Badge tone="warn">Unsigned</Badge>;
 
-  const verdict = checked?.of === json ? checked : undefined;
-  const verify = async (): Promise<void> => {
-    setChecked(undefined);
-    setChecked({ ...(await api<Verification>("card/verify", { json, jwks, allowPartial })), of: json });
-  };
+  const verify = async (): Promise<void> =>
+    keepVerdict(json, await api<Verification>("card/verify", { json, jwks, allowPartial }));
   return (
     <>
       {verdict?.status === "valid" ? (
@@ -44,7 +41,7 @@ export function Signature({ result }: { result: CardResult }): ReactNode {
         >
           <Field
             label="Public keys (JWKS)"
-            hint="From a source that you trust. No key is fetched, and neither the keys nor the verdict are kept."
+            hint="From a source that you trust. No key is fetched, and the keys are not kept."
           >
             {(id) => (
               <textarea
@@ -64,7 +61,9 @@ export function Signature({ result }: { result: CardResult }): ReactNode {
             onChange={setAllowPartial}
           />
           <Problem error={action.error} />
-          {verdict && <Notice tone={verdict.status === "valid" ? "good" : "bad"}>{verdict.message}</Notice>}
+          {verdict && !action.error && !action.busy && (
+            <Notice tone={verdict.status === "valid" ? "good" : "bad"}>{verdict.message}</Notice>
+          )}
         </Dialog>
       )}
     </>

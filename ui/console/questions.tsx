@@ -6,10 +6,14 @@ import type { Part } from "../../src/protocol/types.ts";
 import { useAction } from "../components/action.ts";
 import { Badge, Button, Problem } from "../components/basics.tsx";
 import { Form } from "../components/fields.tsx";
+import { wouldBeRounded } from "../content/data-part.ts";
 import { ExactParts } from "../content/exact-parts.tsx";
 import { Parts } from "../content/parts.tsx";
-import { Approval, Deadline } from "../conversation/question-card.tsx";
-import { SchemaForm } from "../conversation/schema-form.tsx";
+import { Deadline } from "../conversation/deadline.tsx";
+import { type Answer, AnswerControls, type AnswerProps } from "../forms/answer-controls.tsx";
+import type { Typed } from "../forms/field.ts";
+import { noteAnswer } from "../forms/guard.ts";
+import { keepDraft, useAnswerDrafts } from "./answer-drafts.ts";
 import { nameOf } from "./format.ts";
 import { act, isUnreachable, useServerStatus } from "./operator.ts";
 import { TaskLink, When } from "./pieces.tsx";
@@ -30,6 +34,8 @@ const LINGER_MS = 2000;
 const IN_DOUBT = new Error(
   "The server does not answer, so your answer may or may not have arrived. It is safe to send it again.",
 );
+
+const TOO_PRECISE = new Error("Not sent: a number has more digits than the server can hold, and would be rounded.");
 
 const keyOf = ({ taskId, id }: QuestionView): string => `${taskId} ${id}`;
 
@@ -102,17 +108,21 @@ function Card({ question, isOpen, isKept, onKeep, onRelease }: CardProps): React
   // A question that has only left this page of the inbox can still be answered.
   const isClosed = isUnexplained && (!outcome || outcome.answer !== undefined || outcome.ended !== undefined);
 
-  const answer = ([part]: Part[]): void => {
+  const answer = ({ part }: Answer): void => {
+    noteAnswer();
     onKeep();
     // Move the focus to the card, because disabling its controls would drop it.
     card.current?.focus({ preventScroll: true });
     void run(async () => {
+      // The server reads numbers as doubles, and would round without a word.
+      if (wouldBeRounded(part)) throw TOO_PRECISE;
       await act(taskId, "answer", { questionId: id, ...part });
       setSent({ word: wordFor(kind, part), to: question });
     });
   };
   const release = (): void => {
     if (card.current?.contains(document.activeElement)) card.current.parentElement?.focus({ preventScroll: true });
+    keepDraft(keyOf(question), undefined);
     onRelease();
   };
   const releaseLater = useEffectEvent(release);
@@ -167,34 +177,28 @@ function wordFor(kind: QuestionView["kind"], part: Part | undefined): string {
   return (part?.data as { approved: boolean } | undefined)?.approved ? "Approved" : "Rejected";
 }
 
-function Controls({ question, onAnswer }: { question: QuestionView; onAnswer(parts: Part[]): void }): ReactNode {
-  const { kind, schema } = question;
-  const [text, setText] = useState("");
-  if (kind === "approve") return <Approval onAnswer={onAnswer} />;
-  if (kind === "auth") {
-    return (
-      <div className="row">
-        <Button onClick={() => onAnswer([{ data: { approved: false } }])}>Decline</Button>
-        <small>Only the caller can give the credential.</small>
-      </div>
-    );
-  }
-  if (schema)
-    return (
-      <SchemaForm
-        schema={schema}
-        onAnswer={(data) => onAnswer([typeof data === "string" ? { text: data } : { data }])}
-      />
-    );
+function Controls({ question, onAnswer }: { question: QuestionView; onAnswer(answer: Answer): void }): ReactNode {
+  const key = keyOf(question);
+  const typed = useAnswerDrafts((drafts) => drafts[key]);
+  const props = { typed: typed ?? {}, onType: (next: Typed) => keepDraft(key, next), onAnswer };
+  if (question.kind === "ask" && !question.schema) return <FreeAnswer {...props} />;
   return (
-    <Form className="free-answer" onSubmit={() => onAnswer([{ text }])}>
+    <AnswerControls {...props} question={question}>
+      <small>Only the caller can give the credential.</small>
+    </AnswerControls>
+  );
+}
+
+function FreeAnswer({ typed: { text = "" }, onType, onAnswer }: AnswerProps): ReactNode {
+  return (
+    <Form className="free-answer" onSubmit={() => onAnswer({ part: { text } })}>
       <textarea
         aria-label="Your answer"
         placeholder="Your answer"
         rows={1}
         required
         value={text}
-        onChange={({ target }) => setText(target.value)}
+        onChange={({ target }) => onType({ text: target.value })}
       />
       <Button type="submit" look="primary">
         Answer

@@ -3,17 +3,14 @@
  * join other text.
  */
 import { type ReactNode, useMemo } from "react";
+import { parseExact, stringifyExact } from "../../src/protocol/exact-json.ts";
 import { visible } from "../../src/protocol/printable.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import { Parts } from "./parts.tsx";
 
-function reveal(_key: string, value: unknown): unknown {
-  return typeof value === "string" ? visible(value) : value;
-}
-
 export function ExactParts({ of }: { of: readonly Part[] }): ReactNode {
-  const json = JSON.stringify(of);
-  const parts = useMemo((): Part[] => JSON.parse(json, reveal), [json]);
+  const json = stringifyExact(of, undefined, visible);
+  const parts = useMemo(() => parseExact(json) as Part[], [json]);
   return (
     <div className="exact">
       <Parts of={parts} verbatim />

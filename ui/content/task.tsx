@@ -2,8 +2,11 @@ import { Code, Download, FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Artifact, Message, Task } from "../../src/protocol/types.ts";
 import { Badge, CopyButton, Facts, IconButton, PagedList, StateBadge } from "../components/basics.tsx";
-import { download, formatTime, pretty } from "../components/format.ts";
-import { Parts } from "./parts.tsx";
+import { download, formatTime } from "../components/format.ts";
+import { dataListOf, dataTextOf } from "./data-part.ts";
+import { MessageView } from "./message.tsx";
+import { fileNameOf, Pieces } from "./parts.tsx";
+import { piecesOf } from "./pieces.ts";
 import { TaskIdContext } from "./stored-file.tsx";
 
 const PAGE_SIZE = 30;
@@ -20,12 +23,14 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
   const [verbatim, setVerbatim] = useState(false);
   const { parts, description } = artifact;
   const name = artifact.name || artifact.artifactId;
-  const hasText = parts.some(({ text }) => text !== undefined);
-  const hasData = parts.some(({ data }) => data !== undefined);
-  const content = (): string => {
-    const data = parts.flatMap((part) => (part.data === undefined ? [] : [part.data]));
-    return hasText ? parts.map(({ text = "" }) => text).join("") : pretty(data.length === 1 ? data[0] : data);
-  };
+  const pieces = piecesOf(parts, true);
+  const hasText = pieces.some(({ text }) => text !== undefined);
+  const [first] = pieces;
+  // One text, one value or a list of values is one file, with its buttons in the header. Otherwise each has its own.
+  const isList = pieces.every(({ data, filename }) => data !== undefined && !filename);
+  const whole = isList || (pieces.length === 1 && hasText) ? first : undefined;
+  const content = (): string =>
+    whole?.text ?? (whole && pieces.length === 1 ? dataTextOf(whole.part) : dataListOf(pieces.map(({ part }) => part)));
   return (
     <article className="artifact" aria-label={`Artifact ${name}`}>
       <header>
@@ -42,16 +47,12 @@ function ArtifactView({ artifact }: { artifact: Artifact }): ReactNode {
             onClick={() => setVerbatim(!verbatim)}
           />
         )}
-        {(hasText || hasData) && <CopyButton label="Copy" text={content} />}
-        {(hasText || hasData) && (
-          <IconButton
-            icon={Download}
-            label="Download"
-            onClick={() => download(name.includes(".") ? name : `${name}.${hasText ? "txt" : "json"}`, content())}
-          />
+        {whole && <CopyButton label="Copy" text={content} />}
+        {whole && (
+          <IconButton icon={Download} label="Download" onClick={() => download(fileNameOf(whole, name), content())} />
         )}
       </header>
-      <Parts of={parts} between="" verbatim={verbatim} />
+      <Pieces of={pieces} name={name} verbatim={verbatim} bars={whole ? "none" : "all"} />
     </article>
   );
 }
@@ -66,16 +67,9 @@ export function Messages({
 }): ReactNode {
   return (
     <PagedList of={of} pageSize={PAGE_SIZE}>
-      {(message) => {
-        const isUser = message.role === "ROLE_USER";
-        const speaker = isUser ? speakerOf?.(message) : undefined;
-        return (
-          <div className={isUser ? "bubble mine" : "bubble"}>
-            <span className={speaker ? "speaker" : "unseen"}>{speaker ?? (isUser ? "You" : "The agent")}:</span>
-            <Parts of={message.parts} verbatim={isUser} />
-          </div>
-        );
-      }}
+      {(message) => (
+        <MessageView message={message} speaker={message.role === "ROLE_USER" ? speakerOf?.(message) : undefined} />
+      )}
     </PagedList>
   );
 }

@@ -3,21 +3,34 @@ import { Component, type ComponentType, createContext, memo, type ReactNode, use
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { ExternalLink, PagedList, Scroller } from "../components/basics.tsx";
+import { Code, languageOf } from "./code.tsx";
+import { literalMarks } from "./literal-marks.ts";
 
 const MAX_INLINE_LENGTH = 5000;
 const PIECE_LENGTH = 50_000;
+
+/** A heading, a list, a quote, a table, code, emphasis or a link. Text with none of them is shown as it is. */
+const MARKUP =
+  /^ {0,3}(#{1,6} |[-*+] |\d+[.)] |> |~~~)|^[ |:]*-{3}[-: ]*\||`|(^|\s)[*_]{1,2}[\p{L}\p{N}]|\*\*\S|\]\(|https?:\/\//mu;
 
 const COMPONENTS: Components = {
   a: ({ href, children }) => <ExternalLink href={href}>{children}</ExternalLink>,
   img: ({ src, alt }) => (
     <ExternalLink href={String(src ?? "")}>[Image, not loaded: {alt || String(src ?? "")}]</ExternalLink>
   ),
+  code({ className, children = "" }) {
+    const language = languageOf(String(children), className?.replace("language-", ""));
+    return language ? <Code text={String(children)} language={language} /> : <code>{children}</code>;
+  },
   input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
 };
 
-const Rendered = memo(({ text }: { text: string }) => (
+const Rendered = memo(({ text, isDeclared }: { text: string; isDeclared: boolean }) => (
   <div className="markdown">
-    <Markdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+    <Markdown
+      remarkPlugins={[[remarkGfm, { singleTilde: false }], ...(isDeclared ? [] : [literalMarks])]}
+      components={COMPONENTS}
+    >
       {text}
     </Markdown>
   </div>
@@ -36,12 +49,14 @@ class PlainTextFallback extends Component<{ text: string; children: ReactNode },
   }
 }
 
-/** Renders Markdown. Use it only for text that passes `isCheap`. */
-export function Prose({ text }: { text: string }): ReactNode {
+/** Renders Markdown, unless `type` says that it is plain text. Use it only for text that passes `isCheap`. */
+export function Prose({ text, type }: { text: string; type: string }): ReactNode {
   const settled = useDeferredValue(text);
+  const isDeclared = type === "text/markdown";
+  if (!isDeclared && (type !== "" || !MARKUP.test(settled))) return <p className="wrapped">{settled}</p>;
   return (
     <PlainTextFallback text={settled}>
-      <Rendered text={settled} />
+      <Rendered text={settled} isDeclared={isDeclared} />
     </PlainTextFallback>
   );
 }

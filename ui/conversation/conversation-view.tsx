@@ -1,61 +1,48 @@
 import { Ban, MessagesSquare, Plug, Plus, Square } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import { declines, questionsOf } from "../../src/protocol/questions.ts";
+import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import { isInterrupted } from "../../src/protocol/states.ts";
-import { takesCorrections, unreadMessageIds } from "../../src/protocol/steering.ts";
-import type { Part } from "../../src/protocol/types.ts";
+import { unreadMessageIds } from "../../src/protocol/steering.ts";
 import { Button, Empty, Notice, Scroller } from "../components/basics.tsx";
 import { shorten } from "../components/format.ts";
 import { TaskIdContext } from "../content/stored-file.tsx";
 import { Id } from "../content/task.tsx";
-import { Agent } from "../state/agent.ts";
+import { fetchCard } from "../state/cards.ts";
 import type { Conversation } from "../state/conversation.ts";
 import { liveOf } from "../state/live.ts";
 import type { Tab } from "../state/model.ts";
 import { useObserved } from "../state/observable.ts";
+import { clearIfHolds } from "../state/thread/drafts.ts";
 import { useUpdates } from "../state/updates.ts";
 import { changeTab } from "../state/workspace.ts";
 import { Composer } from "./composer.tsx";
 import { RoundView } from "./round.tsx";
-import type { Marks } from "./said.tsx";
 
 const ACTIVITY_LABELS: Partial<Record<Conversation["activity"], string>> = {
   sending: "Sending…",
   streaming: "Streaming…",
   polling: "Polling…",
+  reconnecting: "The agent does not answer. Trying again…",
 };
 
 export function ConversationView({ tab }: { tab: Tab }): ReactNode {
   const conversation = useObserved(liveOf(tab).conversation);
   const { rounds, activity, openTask, contextId } = conversation;
   const paused = openTask !== undefined && isInterrupted(openTask.status.state);
-  const [question] = paused ? questionsOf(openTask.status) : [];
-  const isBusy = activity in ACTIVITY_LABELS && (activity === "sending" || !paused);
+  const isBusy = activity in ACTIVITY_LABELS && (activity === "sending" || activity === "reconnecting" || !paused);
   const isServed = useUpdates(
     ({ served }) => served?.origins.some((origin) => `${tab.draft.endpoint}/`.startsWith(`${origin}/`)) ?? false,
   );
-  const say = (parts: Part[], questionId?: string): void => void conversation.say(new Agent(tab), parts, questionId);
-  const corrects = useCorrecting(tab, conversation);
-  const marks: Marks = {
-    corrections: conversation.corrections,
-    unread: new Set(rounds.flatMap(({ fold: { task } }) => (task ? unreadMessageIds(task.status) : []))),
-    openTaskId: openTask?.id,
-    onAgain: activity === "sending" ? undefined : (message) => void conversation.sendAgain(new Agent(tab), message),
-  };
-  const sayTyped = (parts: Part[]): void => {
-    if (!corrects && question?.link && !parts.every(declines)) {
-      throw new Error("Not sent: a message is stored with the task. Give the credential at the link, or answer no.");
-    }
-    // This throws if the URL or a variable is missing, so the message stays in its box.
-    void new Agent(tab).target;
-    if (corrects) void conversation.correct(new Agent(tab), parts);
-    else say(parts, question?.id);
+  const unread = new Set(rounds.flatMap(({ fold: { task } }) => (task ? unreadMessageIds(task.status) : [])));
+  const retry = (): void => {
+    clearIfHolds(tab.id, conversation.retryable?.parts ?? []);
+    void conversation.retry();
   };
 
-  const restore = useEffectEvent(() => {
-    if (tab.taskId && conversation.rounds.length === 0) void conversation.restore(new Agent(tab), tab.taskId);
-  });
-  useEffect(() => restore(), []);
+  useEffect(() => conversation.start(), [conversation]);
+  // A card is not saved, and a thread needs it to stream and to download. Without it, the thread is polled.
+  const needsCard = !tab.card && tab.draft.cardUrl !== "" && rounds.length > 0 && activity !== "reconnecting";
+  const loadCard = useEffectEvent(() => void fetchCard(tab).catch(() => {}));
+  useEffect(() => void (needsCard && loadCard()), [needsCard]);
 
   return (
     <div className="conversation">
@@ -74,13 +61,13 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
             Stop
           </Button>
         )}
-        {openTask && activity === "stopped" && (
-          <Button icon={Plug} onClick={() => conversation.resume(new Agent(tab))}>
+        {(openTask || rounds.at(-1)?.missing) && activity === "stopped" && (
+          <Button icon={Plug} onClick={() => conversation.resume()}>
             Resubscribe
           </Button>
         )}
         {openTask && (
-          <Button look="danger" icon={Ban} onClick={() => conversation.cancel(new Agent(tab))}>
+          <Button look="danger" icon={Ban} onClick={() => conversation.cancel()}>
             Cancel task
           </Button>
         )}
@@ -89,39 +76,19 @@ export function ConversationView({ tab }: { tab: Tab }): ReactNode {
         </Button>
       </div>
       <Transcript rounds={rounds.length}>
-        {rounds.length === 0 && <Opening tab={tab} onSay={(text) => say([{ text }])} />}
+        {rounds.length === 0 && <Opening tab={tab} onSay={(text) => void conversation.say([{ text }])} />}
         {rounds.map((round) => (
-          <TaskIdContext key={round.key} value={round.fold.task?.id}>
-            <RoundView
-              round={round}
-              marks={marks}
-              isServed={isServed}
-              onAnswer={round === rounds.at(-1) && paused && activity !== "sending" ? say : undefined}
-            />
+          <TaskIdContext key={round.id} value={round.fold.task?.id}>
+            <RoundView conversation={conversation} round={round} unread={unread} isServed={isServed} onRetry={retry} />
           </TaskIdContext>
         ))}
         {activity === "stopped" && (
           <Notice>Disconnected. That does not cancel anything: the agent goes on with its work.</Notice>
         )}
       </Transcript>
-      <Composer
-        tab={tab}
-        placeholder={paused ? "Your answer" : corrects ? "Correct the agent while it works" : "Message the agent"}
-        correction={corrects ? `Sends a correction${paused ? ". To answer, empty the box first." : ""}` : undefined}
-        disabled={activity === "sending"}
-        onSend={sayTyped}
-      />
+      <Composer tab={tab} conversation={conversation} />
     </div>
   );
-}
-
-/** Whether the composer sends a correction. Words that were begun as one stay one, even if a question comes meanwhile. */
-function useCorrecting({ card, message }: Tab, { isWorking, openTask }: Conversation): boolean {
-  const [wasBegun, setWasBegun] = useState(false);
-  const isSteering = isWorking && card !== undefined && takesCorrections(card.card);
-  const isBegun = message !== "" && openTask !== undefined && (isSteering || wasBegun);
-  if (isBegun !== wasBegun) setWasBegun(isBegun);
-  return isSteering || isBegun;
 }
 
 /** Scrolls to the end as content is added, unless the reader has scrolled up. A new round scrolls to the end again. */

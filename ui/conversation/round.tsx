@@ -1,67 +1,88 @@
-import { ChartGantt, SquareArrowOutUpRight } from "lucide-react";
+import { ChartGantt, KeyRound, RotateCw, SquareArrowOutUpRight } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { describeCost } from "../../src/protocol/cost.ts";
 import { factsOf } from "../../src/protocol/files.ts";
 import { questionsOf } from "../../src/protocol/questions.ts";
 import { isInterrupted } from "../../src/protocol/states.ts";
-import type { Artifact, Part, Task } from "../../src/protocol/types.ts";
-import { Breaches, IconButton, Notice, PagedList, StateBadge } from "../components/basics.tsx";
+import type { Artifact, Message, Part, Task } from "../../src/protocol/types.ts";
+import { Badge, Breaches, Button, IconButton, Notice, PagedList, StateBadge } from "../components/basics.tsx";
 import { taskAddress } from "../console/route.ts";
 import { Artifacts, Id, Messages } from "../content/task.tsx";
 import { Verbatim } from "../content/text.tsx";
-import type { Round } from "../state/conversation.ts";
+import type { Conversation } from "../state/conversation.ts";
+import { activitiesIn, historyOf, type Placed, type Round, taskBefore } from "../state/thread/round.ts";
 import { openTab } from "../state/workspace.ts";
+import { ActivityView } from "./activity.tsx";
+import { DelegationView, useDelegations } from "./delegations.tsx";
 import { QuestionCard } from "./question-card.tsx";
 import { type Marks, Said } from "./said.tsx";
 
 interface RoundProps {
+  conversation: Conversation;
   round: Round;
-  marks: Marks;
+  /** The ids of the corrections that a task ended without reading. */
+  unread: ReadonlySet<string>;
   /** The agent is on the local server, so the console has its task. */
   isServed: boolean;
-  /** Given only while the round's questions can be answered. */
-  onAnswer?(parts: Part[], questionId: string | undefined): void;
+  onRetry(): void;
 }
 
-export function RoundView({ round, marks, isServed, onAnswer }: RoundProps): ReactNode {
-  const { sent, draft, before, fold, corrections, unread, problem } = round;
+export function RoundView({ conversation, round, unread, isServed, onRetry }: RoundProps): ReactNode {
+  const { rounds, openTask, activity } = conversation;
+  const { sent, fold, corrections, problem } = round;
   const { task } = fold;
-  const status = task?.status;
-  const asks = onAnswer && status && isInterrupted(status.state);
-  // A round that answers a question starts with that question, which the previous round has shown already.
-  const isNew = status?.message && status.message.messageId !== before?.status.message?.messageId;
-  const shownBelow = new Set([status?.message?.messageId, ...corrections.map(({ message }) => message.messageId)]);
-  const history = sent ? [sent] : (task?.history ?? []).filter(({ messageId }) => !shownBelow.has(messageId));
-  /** The artifacts that began after the correction before this one, and before this one. */
-  const artifactsUpTo = (index: number): Artifact[] | undefined =>
-    task?.artifacts
-      ?.slice(corrections[index - 1]?.artifacts ?? 0, corrections[index]?.artifacts)
-      .filter((artifact) => !isUnchanged(artifact, before));
+  const isLast = round === rounds.at(-1);
+  const isSending = isLast && activity === "sending";
+  const marks: Marks = {
+    unread,
+    openTaskId: openTask?.id,
+    deliveryOf: ({ messageId }) =>
+      corrections.find(({ message }) => message.messageId === messageId)?.delivery ?? { state: "stored" },
+    onAgain: activity === "sending" ? undefined : (message) => void conversation.sendAgain(round, message),
+  };
+  const before = taskBefore(rounds, round);
+  const shownBelow = new Set([task?.status.message?.messageId, ...corrections.map(({ message }) => message.messageId)]);
+  const history = historyOf(round).filter(
+    (message) => !shownBelow.has(message.messageId) && activitiesIn(message).length === 0,
+  );
+  const asks = isLast && !isSending && openTask && isInterrupted(openTask.status.state);
   return (
     <div className="round">
+      {round.isSecret ? (
+        <p className="bubble mine verdict">
+          <KeyRound aria-hidden /> A credential, which is not kept
+        </p>
+      ) : (
+        <Said of={sent ? [sent] : []} marks={marks} />
+      )}
       <Said of={history} marks={marks} />
       <Messages of={fold.messages} />
-      <Artifacts of={artifactsUpTo(0)} />
-      {corrections.map(({ message }, index) => (
-        <Fragment key={message.messageId}>
-          <Said of={[message]} marks={marks} />
-          <Artifacts of={artifactsUpTo(index + 1)} />
-        </Fragment>
-      ))}
+      <Work conversation={conversation} round={round} marks={marks} isServed={isServed} />
       {asks ? (
-        <PagedList of={questionsOf(status)} pageSize={10}>
+        <PagedList of={questionsOf(openTask.status)} pageSize={10}>
           {(question) => (
-            <QuestionCard key={question.id} question={question} onAnswer={(parts) => onAnswer(parts, question.id)} />
+            <QuestionCard
+              key={question.id}
+              question={question}
+              taskId={openTask.id}
+              onAnswer={({ part, secrets }) => void conversation.say([part], { questionId: question.id, secrets })}
+            />
           )}
         </PagedList>
       ) : (
-        isNew && status.message && <Messages of={[status.message]} />
+        <Messages of={lastWords(round, before, history)} />
       )}
       {problem && <Notice tone="bad">{problem}</Notice>}
-      <Breaches of={[...round.breaches]} />
-      {unread !== undefined && <Verbatim text={unread} json />}
+      <Breaches of={round.breaches} />
+      {round.unread !== undefined && <Verbatim text={round.unread} json />}
       <div className="round-foot">
+        {round.isUnconfirmed && !isSending && <Badge tone="bad">Not confirmed</Badge>}
         {task && <StateBadge state={task.status.state} />}
+        {isLast && conversation.retryable && (
+          <Button icon={RotateCw} onClick={onRetry}>
+            Retry
+          </Button>
+        )}
         {task && <Id of={task.id} name="task's id" />}
         {task && <small>{describeCost(task)}</small>}
         {task && isServed && (
@@ -69,11 +90,72 @@ export function RoundView({ round, marks, isServed, onAnswer }: RoundProps): Rea
             <ChartGantt aria-hidden /> Timeline
           </a>
         )}
-        {draft && (
-          <IconButton icon={SquareArrowOutUpRight} label="Open as a request" onClick={() => openTab({ draft })} />
+        {sent && !round.isSecret && (
+          <IconButton
+            icon={SquareArrowOutUpRight}
+            label="Open as a request"
+            onClick={() => openTab({ draft: conversation.draftOf(sent) })}
+          />
         )}
       </div>
     </div>
+  );
+}
+
+/** The status message. A task that completes with nothing else may have given its answer as its last progress. */
+function lastWords({ fold: { task }, progress }: Round, before: Task | undefined, history: Message[]): Message[] {
+  const hasNothingElse = task?.status.state === "TASK_STATE_COMPLETED" && !task.artifacts && history.length === 0;
+  const message = task?.status.message ?? (hasNothingElse ? progress : undefined);
+  // A round that answers a question starts with that question, which the previous round has shown already.
+  if (!message || message.messageId === before?.status.message?.messageId) return [];
+  return task?.status.state === "TASK_STATE_WORKING" && activitiesIn(message).length > 0 ? [] : [message];
+}
+
+/** The artifacts, with each correction, tool call and delegation in its place between them. */
+function Work({
+  conversation,
+  round,
+  marks,
+  isServed,
+}: Pick<RoundProps, "conversation" | "round" | "isServed"> & { marks: Marks }): ReactNode {
+  const { rounds, openTask } = conversation;
+  const { task } = round.fold;
+  const isOpen = task !== undefined && task.id === openTask?.id;
+  const before = taskBefore(rounds, round);
+  const next = rounds[rounds.indexOf(round) + 1];
+  const [from, to] = [before ? round.at : 0, next && taskBefore(rounds, next) ? next.at : Infinity];
+  const delegations = useDelegations(isServed ? task : undefined, isOpen);
+  const entries: (Placed & { key: string; view: ReactNode })[] = [
+    ...round.corrections.map((one) => ({
+      ...one,
+      key: one.message.messageId,
+      view: <Said of={[one.message]} marks={marks} />,
+    })),
+    ...round.activities
+      .map((one, index) => ({
+        ...one,
+        key: `activity ${index}`,
+        view: <ActivityView activity={one} isOpen={isOpen} />,
+      }))
+      .filter(({ kind }) => kind === "tool" || !delegations),
+    ...(delegations ?? [])
+      .map((one, index) => ({ ...one, key: `delegation ${index}`, view: <DelegationView node={one.node} /> }))
+      .filter(({ at }) => from <= at && at < to),
+  ].sort((a, b) => a.artifacts - b.artifacts || a.at - b.at);
+  const artifactsUpTo = (index: number): Artifact[] | undefined =>
+    task?.artifacts
+      ?.slice(entries[index - 1]?.artifacts ?? 0, entries[index]?.artifacts)
+      .filter((artifact) => !isUnchanged(artifact, before));
+  return (
+    <>
+      <Artifacts of={artifactsUpTo(0)} />
+      {entries.map(({ key, view }, index) => (
+        <Fragment key={key}>
+          {view}
+          <Artifacts of={artifactsUpTo(index + 1)} />
+        </Fragment>
+      ))}
+    </>
   );
 }
 

@@ -3,15 +3,15 @@ import type { ReactNode } from "react";
 import { isCorrection } from "../../src/client/corrections.ts";
 import type { Message } from "../../src/protocol/types.ts";
 import { Badge, Button, PagedList } from "../components/basics.tsx";
-import { Messages } from "../content/task.tsx";
-import type { Corrections } from "../state/corrections.ts";
+import { MessageView } from "../content/message.tsx";
+import type { Delivery } from "../state/corrections.ts";
 
-/** What the thread needs to mark its corrections. */
+/** What a round needs to mark its corrections. */
 export interface Marks {
-  corrections: Corrections;
   /** The ids of those that a task ended without reading. */
   unread: ReadonlySet<string>;
   openTaskId: string | undefined;
+  deliveryOf(message: Message): Delivery;
   /** For one that was refused or not read. Absent while another message is being sent. */
   onAgain?(message: Message): void;
 }
@@ -24,7 +24,7 @@ export function Said({ of, marks }: { of: readonly Message[]; marks: Marks }): R
         isCorrection(message) || marks.unread.has(message.messageId) ? (
           <Correction message={message} marks={marks} />
         ) : (
-          <Messages of={[message]} />
+          <MessageView message={message} />
         )
       }
     </PagedList>
@@ -32,15 +32,15 @@ export function Said({ of, marks }: { of: readonly Message[]; marks: Marks }): R
 }
 
 function Correction({ message, marks }: { message: Message; marks: Marks }): ReactNode {
-  const { corrections, unread, openTaskId, onAgain } = marks;
-  const { state, problem } = corrections.deliveryOf(message);
+  const { deliveryOf, unread, openTaskId, onAgain } = marks;
+  const { state, problem } = deliveryOf(message);
   const isUnread = unread.has(message.messageId);
   const hasFailed = !isUnread && (state === "refused" || state === "unconfirmed");
   // While another task is open, the text would go to that one.
   const canRepeat = (isUnread || hasFailed) && state !== "resent" && (openTaskId ?? message.taskId) === message.taskId;
   return (
     <fieldset className="correction" aria-label="Correction">
-      <Messages of={[message]} />
+      <MessageView message={message} />
       <div className="row">
         <small>{state === "sending" ? "Sending the correction…" : "Correction"}</small>
         {isUnread && <Badge tone="warn">Not read</Badge>}

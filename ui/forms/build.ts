@@ -33,13 +33,17 @@ export class FieldBuilder {
     const isOwnTitle = typeof title === "string" && !isItem && (shape.refs.length === 0 || (given as Schema).title);
     const at = { ...place, label: isOwnTitle ? title : place.label, initial: place.initial ?? own };
     const all = this.#reader.alternativesOf(shape);
-    if (all.every(({ schema }) => literalsOf(schema))) return choiceField(this.#typed, all, baseOf(shape.schema, at), at.initial);
+    if (all.every(({ schema }) => literalsOf(schema)))
+      return choiceField(this.#typed, all, baseOf(shape.schema, at), at.initial);
     const members = all.filter(({ schema }) => schema.type !== "null");
     const nullable = members.length < all.length || shape.schema.nullable === true;
     const [only] = members;
     const field =
       only && members.length === 1
-        ? this.#single({ ...only, schema: { description, ...only.schema } }, { ...at, required: at.required && !nullable })
+        ? this.#single(
+            { ...only, schema: { description, ...only.schema } },
+            { ...at, required: at.required && !nullable },
+          )
         : this.#union(members, baseOf(shape.schema, at), at);
     const json = field.json ?? (nullable && at.required && !field.problem ? "null" : undefined);
     return { ...field, required: at.required, nullable, json };
@@ -53,7 +57,8 @@ export class FieldBuilder {
     const chosen = text === "" ? undefined : members[Number(text)];
     const initial = Number(text) === preset ? place.initial : undefined;
     const label = options[Number(text)]?.[1] ?? "";
-    const child = chosen && this.#single(chosen, { ...place, key: `${base.key}/${text}`, label, required: true, initial });
+    const child =
+      chosen && this.#single(chosen, { ...place, key: `${base.key}/${text}`, label, required: true, initial });
     return { ...base, kind: "union", options, text, json: child?.json, children: child ? [child] : [] };
   }
 
@@ -72,7 +77,8 @@ export class FieldBuilder {
     const base = baseOf(schema, place);
     if (literalsOf(schema)) return choiceField(this.#typed, [shape], base, place.initial);
     const type = typeOf(schema);
-    if ((type !== "object" && type !== "array") || place.path.length >= MAX_DEPTH) return leafField(this.#typed, base, place.initial);
+    if ((type !== "object" && type !== "array") || place.path.length >= MAX_DEPTH)
+      return leafField(this.#typed, base, place.initial);
     const isRecursive = type === "object" && shape.refs.some((ref) => place.refs.includes(ref));
     if (isRecursive && !place.required && !this.#typed[`${place.key}/+`])
       return { ...base, kind: "closed", json: undefined };
@@ -83,6 +89,4 @@ export class FieldBuilder {
       current = this.#reader.decided(current, JSON.parse(field.json ?? "{}"));
     return field;
   }
-
 }
-

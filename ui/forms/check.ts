@@ -28,12 +28,16 @@ const BOUNDS: Record<string, (limit: never) => string> = {
 };
 
 function boundsOf(schema: Schema): string[] {
-  return Object.keys(BOUNDS).filter((keyword) => ["number", "string"].includes(typeof schema[keyword]) || schema[keyword] === true);
+  return Object.keys(BOUNDS).filter(
+    (keyword) => ["number", "string"].includes(typeof schema[keyword]) || schema[keyword] === true,
+  );
 }
 
 function sentence(schema: Schema, keywords: string[]): string {
   const phrases = keywords.map((keyword) => BOUNDS[keyword]?.(schema[keyword] as never));
-  return phrases.length === 0 ? "" : `Must ${phrases.join(" and ").replaceAll(/(?<= and )(be|have) (?=at most|less)/g, "")}.`;
+  return phrases.length === 0
+    ? ""
+    : `Must ${phrases.join(" and ").replaceAll(/(?<= and )(be|have) (?=at most|less)/g, "")}.`;
 }
 
 export function hintOf({ schema, nullable, required, kind }: Field): string {
@@ -44,7 +48,12 @@ export function hintOf({ schema, nullable, required, kind }: Field): string {
     (keyword === "format" && kind === "password");
   return [
     typeof schema.description === "string" ? schema.description : "",
-    kind === "union" ? "" : sentence(schema, boundsOf(schema).filter((keyword) => !isNoise(keyword))),
+    kind === "union"
+      ? ""
+      : sentence(
+          schema,
+          boundsOf(schema).filter((keyword) => !isNoise(keyword)),
+        ),
     nullable && required ? "Left empty, it is null." : "",
   ]
     .filter(Boolean)

@@ -7,6 +7,11 @@ const GUARD_MS = 700;
 
 const useAnswerCount = create(() => 0);
 
+/** Disarms every question for a moment, as the list is about to move. */
+export function noteAnswer(): void {
+  useAnswerCount.setState((count) => count + 1, true);
+}
+
 interface Guard {
   /** False for a moment after the question appears or its words change, and after any question is answered. */
   isArmed: boolean;
@@ -29,7 +34,7 @@ export function useGuard(wording: string): Guard {
     arm: () => setArmedAt(moment),
     fire(answer) {
       if (!isArmed) return;
-      useAnswerCount.setState((count) => count + 1, true);
+      noteAnswer();
       answer();
     },
   };

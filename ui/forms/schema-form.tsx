@@ -19,7 +19,7 @@ interface SchemaFormProps {
   isArmed: boolean;
   onType(typed: Typed): void;
   /** `json` has each number as it was typed. */
-  onAnswer(json: string, hasSecret: boolean): void;
+  onAnswer(json: string, secrets: string[]): void;
 }
 
 export function SchemaForm({ schema, parts, typed, isArmed, onType, onAnswer }: SchemaFormProps): ReactNode {
@@ -39,14 +39,21 @@ export function SchemaForm({ schema, parts, typed, isArmed, onType, onAnswer }: 
   const send = (): void => {
     if (root.json === undefined) return;
     setEdited([]);
-    onAnswer(root.json, hasSecret);
+    onAnswer(
+      root.json,
+      allFields(root).flatMap((field) => (field.kind === "password" && field.text) || []),
+    );
   };
   const enter = (key: string, text: string): void => {
     if (!edited.includes(key)) setEdited([...edited, key]);
     onType({ ...typed, [key]: text });
   };
   return (
-    <Form ref={element} className="stack schema-form" onSubmit={() => (form.errors().size > 0 ? setAttempts(attempts + 1) : send())}>
+    <Form
+      ref={element}
+      className="stack schema-form"
+      onSubmit={() => (form.errors().size > 0 ? setAttempts(attempts + 1) : send())}
+    >
       <FormContext value={{ errors: new Map([...refused, ...own]), enter }}>
         <FieldView field={root} />
       </FormContext>

@@ -4,6 +4,7 @@ import { maskUrl } from "../../src/client/tap.ts";
 import { useAction } from "../components/action.ts";
 import { IconButton, Problem } from "../components/basics.tsx";
 import { BINDING_NAMES, formatTime } from "../components/format.ts";
+import { ThreadList } from "../conversation/thread-list.tsx";
 import logo from "../logo.svg";
 import { DocumentSection } from "../spec/document-section.tsx";
 import { ServerProject } from "../spec/server-project.tsx";
@@ -22,6 +23,7 @@ export function Sidebar(): ReactNode {
         <img src={logo} alt="" /> Errand <span className="muted">workbench</span>
       </h1>
       <ServedAgents />
+      <ThreadList />
       <DocumentSection />
       <History />
       <ServerProject />

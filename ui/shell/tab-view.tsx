@@ -1,20 +1,19 @@
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { checkTarget } from "../../src/protocol/calls/check-call.ts";
-import { isFileOf } from "../../src/protocol/files.ts";
 import type { Binding } from "../../src/protocol/methods.ts";
 import { CardView } from "../card/card-view.tsx";
 import { Button, Notice } from "../components/basics.tsx";
 import { Form, Input, Select } from "../components/fields.tsx";
 import { BINDING_NAMES } from "../components/format.ts";
 import { Tabs } from "../components/tabs.tsx";
-import { type AgentFiles, AgentFilesContext } from "../content/stored-file.tsx";
+import { AgentFilesContext } from "../content/stored-file.tsx";
 import { ConversationView } from "../conversation/conversation-view.tsx";
 import { PushView } from "../push/push-view.tsx";
 import { AUTH_NAMES } from "../request/auth-offers.ts";
 import { RequestView } from "../request/request-view.tsx";
 import { OperationBar } from "../spec/operation-bar.tsx";
-import { downloadStored } from "../state/files.ts";
+import { filesOf } from "../state/files.ts";
 import { liveOf } from "../state/live.ts";
 import type { Tab, View } from "../state/model.ts";
 import { changeDraft, changeTab } from "../state/workspace.ts";
@@ -35,12 +34,8 @@ const EXAMPLES: Record<Binding, string> = {
 export function TabView({ tab }: { tab: Tab }): ReactNode {
   const { id, draft } = tab;
   const unsupported = checkTarget({ ...draft, endpoint: "http://localhost" });
-  const files: AgentFiles = {
-    has: (part) => tab.card !== undefined && isFileOf(tab.card.card, part),
-    download: (part, taskId) => downloadStored(tab, part, taskId),
-  };
   return (
-    <AgentFilesContext value={files}>
+    <AgentFilesContext value={filesOf(tab)}>
       <OperationBar tab={tab} />
       <Form className="target" onSubmit={() => tab.view === "request" && liveOf(tab).send(tab, false)}>
         <Select

@@ -13,7 +13,7 @@ import { api } from "./api.ts";
 import { type Draft, newDraft, type Tab } from "./model.ts";
 import { useUpdates } from "./updates.ts";
 import { VariableResolver } from "./variables.ts";
-import { activate, changeTab, openTab, useWorkspace, variablesOf } from "./workspace.ts";
+import { activate, changeTab, openTab, tabById, useWorkspace, variablesOf } from "./workspace.ts";
 
 /**
  * Sends no credentials by default. `guarded` sends the request's credentials for the card, and `probe` sends them for
@@ -28,7 +28,10 @@ export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {
   const draft =
     tab.draft.endpoint.trim() === "" ? { ...tab.draft, endpoint: url, binding: "JSONRPC" as const } : tab.draft;
   const as = guarded || (probe && hasCredentials) ? new Agent({ ...tab, draft }).target : undefined;
-  changeTab(tab.id, { card: await api<CardResult>("card", { url, as, guarded, probe }) });
+  const card = await api<CardResult>("card", { url, as, guarded, probe });
+  // A slow fetch must not replace the card of an address that was typed since.
+  const now = tabById(tab.id);
+  if (now?.draft.cardUrl === tab.draft.cardUrl || now?.card === tab.card) changeTab(tab.id, { card });
 }
 
 export async function fetchExtendedCard(tab: Tab): Promise<CardResult> {

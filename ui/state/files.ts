@@ -2,10 +2,11 @@
 import { chooseUploads, jsonBytes } from "../../src/client/files/fit.ts";
 import { withNewLinks } from "../../src/client/following/reconcile.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
-import { uploadsOf } from "../../src/protocol/files.ts";
+import { isFileOf, uploadsOf } from "../../src/protocol/files.ts";
 import type { Part } from "../../src/protocol/types.ts";
 import type { DownloadRequest, UploadRequest } from "../../src/workbench/api.ts";
 import { size } from "../components/format.ts";
+import type { AgentFiles } from "../content/stored-file.tsx";
 import { Agent } from "./agent.ts";
 import { api, postBlob } from "./api.ts";
 import type { Tab } from "./model.ts";
@@ -89,8 +90,15 @@ function rawPartOf(file: File): Promise<Part> {
   });
 }
 
-/** Starts the browser's download. If the link has expired, it reads the task for a new one. */
-export async function downloadStored(tab: Tab, part: Part, taskId: string | undefined): Promise<void> {
+export function filesOf(tab: Tab): AgentFiles {
+  return {
+    has: (part) => tab.card !== undefined && isFileOf(tab.card.card, part),
+    locate: (part, taskId) => locate(tab, part, taskId),
+  };
+}
+
+/** If the link has expired, it reads the task for a new one. */
+async function locate(tab: Tab, part: Part, taskId: string | undefined): Promise<string> {
   const prepare = (current: Part): Promise<{ ticket: string }> =>
     api("downloads", { card: tab.card?.json ?? {}, part: current } satisfies DownloadRequest);
   const { ticket } = await prepare(part).catch(async (error: unknown) => {
@@ -98,5 +106,5 @@ export async function downloadStored(tab: Tab, part: Part, taskId: string | unde
     const { value: task } = await new Agent(tab).reply("GetTask", { id: taskId });
     return prepare(withNewLinks({ parts: [part] }, task).parts[0] ?? part);
   });
-  Object.assign(document.createElement("a"), { href: `/downloads/${ticket}`, download: "" }).click();
+  return `/downloads/${ticket}`;
 }

@@ -8,7 +8,7 @@ import { Exchange } from "./exchange.ts";
 import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
 import { prepare } from "./prepare.ts";
-import { changeTab, remember, tabById, useWorkspace, variablesOf } from "./workspace.ts";
+import { remember, tabById, useWorkspace, variablesOf } from "./workspace.ts";
 
 class Live extends Observable {
   readonly conversation: Conversation;
@@ -18,10 +18,7 @@ class Live extends Observable {
 
   constructor(tab: Tab) {
     super();
-    this.conversation = new Conversation(tab, (ids) => {
-      const now = tabById(tab.id);
-      if (now?.taskId !== ids.taskId || now?.contextId !== ids.contextId) changeTab(tab.id, ids);
-    });
+    this.conversation = new Conversation(tab);
   }
 
   async send(tab: Tab, raw: boolean): Promise<void> {
@@ -62,6 +59,6 @@ useWorkspace.subscribe(() => {
     if (tabById(id)) continue;
     lives.delete(id);
     exchange?.stop();
-    conversation.stop();
+    conversation.close();
   }
 });

@@ -40,6 +40,8 @@ export const tabSchema = z.object({
   draft: draftSchema,
   /** What is typed in the conversation, and not yet sent. */
   message: text,
+  /** The conversation that the tab shows. */
+  threadId: text.optional(),
   /** The task that the conversation and the push view are about. */
   taskId: text.optional(),
   contextId: text.optional(),

@@ -26,7 +26,7 @@ interface Page extends ListTasksResponse {
 export function TasksView({ tab }: { tab: Tab }): ReactNode {
   const [id, setId] = useState("");
   const open = (taskId: string): void => {
-    void liveOf(tab).conversation.open(new Agent(tab), taskId);
+    void liveOf(tab).conversation.open(taskId);
     changeTab(tab.id, { view: "conversation" });
   };
   return (

@@ -13,6 +13,16 @@ import { keepCredential } from "./secrets.ts";
 export const CREDENTIALS_PATH = "/credentials";
 export const MAX_CREDENTIAL_BYTES = 64 * 1024;
 
+/** How many of a task's used links are remembered. */
+const MAX_USED_LINKS = 8;
+
+declare module "../../engine/records/task.ts" {
+  interface FeatureState {
+    /** The digests of the tokens of links that have delivered a credential. */
+    usedLinks?: readonly string[];
+  }
+}
+
 /** Selects one of a task's credential requests: by the token in its URL, by its name, or else the oldest. */
 type Which = { token: string; name?: undefined } | { name?: string; token?: undefined };
 
@@ -30,6 +40,12 @@ export class Credentials {
     return question && { agent: task.agent, parts: question.parts };
   }
 
+  /** Whether a credential has come through this link. */
+  async wasUsed(taskId: string, token: string): Promise<boolean> {
+    const task = await this.#env.store.task(taskId);
+    return task?.features.usedLinks?.includes(hash("sha256", token)) ?? false;
+  }
+
   async provide(taskId: string, credential: unknown, which: Which): Promise<void> {
     const { tasks, vault } = this.#env;
     if (typeof credential !== "string" || credential === "" || Buffer.byteLength(credential) > MAX_CREDENTIAL_BYTES) {
@@ -43,6 +59,10 @@ export class Credentials {
       if (!question) throw which.token === undefined ? notWaiting(taskId, which.name) : linkGone();
       Object.assign(question, { provided: true, settledAt: tx.now });
       keepCredential(tx, vault, question.id, credential);
+      if (which.token !== undefined) {
+        const { features } = tx.task;
+        features.usedLinks = [...(features.usedLinks ?? []), hash("sha256", which.token)].slice(-MAX_USED_LINKS);
+      }
       wake(tx);
     });
     await stored.catch((error: unknown) => {

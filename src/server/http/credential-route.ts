@@ -15,6 +15,9 @@ const FORM = html`<form method="post">
 </form>
 <small>This link works once. What you send is kept out of the task's history, and is deleted when the task ends.</small>`;
 
+const USED = html`<p>A credential has arrived through this link. The link works once, so only the first one counts. You can close this page.</p>`;
+const IN_DOUBT = html`<p>Open the link again to see whether a credential has arrived.</p>`;
+
 export interface Link {
   taskId: string;
   token: string;
@@ -40,7 +43,14 @@ export async function handleCredential(
   } catch (thrown) {
     const error = service.explain(thrown);
     if (!forPerson) throw error;
-    return linkPage(ERROR_MAPPING[error.code].http, "Nothing was received", html`<p>${error.message}</p>`, "bad");
+    // A double click sends the form twice, and the browser shows only the second response.
+    if (error.code === "TASK_NOT_FOUND" && (await credentials.wasUsed(taskId, token)))
+      return linkPage(200, "Already received", USED, "good");
+    const { http } = ERROR_MAPPING[error.code];
+    // After a fault of the store, nobody knows whether it committed.
+    if (http >= 500) return linkPage(http, "That did not work", html`<p>${error.message}</p>${IN_DOUBT}`, "bad");
+    const again = error.code === "TASK_NOT_FOUND" ? "" : FORM;
+    return linkPage(http, "Nothing was received", html`<p>${error.message}</p>${again}`, "bad");
   }
 }
 

@@ -5,7 +5,7 @@ import { isInterrupted } from "../../../src/protocol/states.ts";
 import { Button, Empty, Notice } from "../../components/basics.tsx";
 import { Tabs } from "../../components/tabs.tsx";
 import { Id } from "../../content/task.tsx";
-import { Deadline } from "../../conversation/question-card.tsx";
+import { Deadline } from "../../conversation/deadline.tsx";
 import { ActionButton, RetryWebhook } from "../actions.tsx";
 import { costOf, duration, lengthOf, nameOf, skillOf } from "../format.ts";
 import { ApiError, get, serverNow, taskPath, useAgentNames, useServerStatus } from "../operator.ts";
