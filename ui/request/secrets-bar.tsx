@@ -3,10 +3,10 @@ import { type ReactNode, useDeferredValue, useMemo } from "react";
 import { MIN_SECRET_LENGTH } from "../../src/client/tap.ts";
 import { Button } from "../components/basics.tsx";
 import { shorten } from "../components/format.ts";
-import { markSecret, usePlainMarks, useSecretMarks } from "../state/marks.ts";
+import { usePlainMarks, useSecretMarks } from "../state/marks.ts";
 import type { Draft } from "../state/model.ts";
 import { leftOutOf, Scrubber } from "../state/secrets.ts";
-import { currentScrubber, useWorkspace } from "../state/workspace.ts";
+import { currentScrubber, markSecret, useWorkspace } from "../state/workspace.ts";
 
 const MAX_SHOWN = 5;
 

@@ -2,6 +2,7 @@ import { Bot } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "../components/action.ts";
 import { Problem } from "../components/basics.tsx";
+import { ThreadList } from "../conversation/thread-list.tsx";
 import logo from "../logo.svg";
 import { DocumentSection } from "../spec/document-section.tsx";
 import { ServerProject } from "../spec/server-project.tsx";
@@ -16,6 +17,7 @@ export function Sidebar(): ReactNode {
         <img src={logo} alt="" /> Errand <span className="muted">workbench</span>
       </h1>
       <ServedAgents />
+      <ThreadList />
       <DocumentSection />
       <History />
       <ServerProject />

@@ -9,7 +9,7 @@ import { record, recordedExchange } from "./history.ts";
 import type { Draft, Tab } from "./model.ts";
 import { Observable } from "./observable.ts";
 import { prepare } from "./prepare.ts";
-import { changeTab, tabById, useWorkspace, variablesOf } from "./workspace.ts";
+import { tabById, useWorkspace, variablesOf } from "./workspace.ts";
 
 class Live extends Observable {
   readonly conversation: Conversation;
@@ -20,10 +20,7 @@ class Live extends Observable {
   constructor(tab: Tab) {
     super();
     this.exchange = recordedExchange(tab);
-    this.conversation = new Conversation(tab, (ids) => {
-      const now = tabById(tab.id);
-      if (now?.taskId !== ids.taskId || now?.contextId !== ids.contextId) changeTab(tab.id, ids);
-    });
+    this.conversation = new Conversation(tab);
   }
 
   async send(tab: Tab, raw: boolean): Promise<void> {
@@ -58,6 +55,6 @@ useWorkspace.subscribe(() => {
     if (tabById(id)) continue;
     lives.delete(id);
     exchange?.stop();
-    conversation.stop();
+    conversation.close();
   }
 });

@@ -78,7 +78,12 @@ export class WorkspaceStore {
       database.exec(SETUP);
       return work(database);
     } catch (cause) {
-      throw new ErrandError("STORE_UNREADABLE", `Cannot use ${this.#path}: ${(cause as Error).message}.`, { cause });
+      const fix = existsSync(this.#path)
+        ? "Move it away to start anew"
+        : "Start the workbench in a folder that you may write to";
+      throw new ErrandError("STORE_UNREADABLE", `Cannot use ${this.#path}: ${(cause as Error).message}. ${fix}.`, {
+        cause,
+      });
     } finally {
       database?.close();
     }

@@ -67,6 +67,7 @@ export async function mockServer(handle) {
       method,
       nth: calls.filter((other) => other.method === method).length + 1,
       params: body?.jsonrpc ? body.params : body,
+      text,
       headers: request.headers,
       origin: `http://${request.headers.host}`,
       closed: false,

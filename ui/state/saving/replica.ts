@@ -154,7 +154,8 @@ export class Replica {
     if (known?.value === value && known.secrets === scrubber.fingerprint) return known;
     const whole = known?.value === value ? known.whole : stringifyExact(value);
     const current = { secrets: scrubber.fingerprint, ownSecrets: scrubber.fingerprintFor(whole) };
-    if (known?.whole === whole && known.ownSecrets === current.ownSecrets) return Object.assign(known, current, { value });
+    if (known?.whole === whole && known.ownSecrets === current.ownSecrets)
+      return Object.assign(known, current, { value });
     const scrubbed = this.#locate(key).collection?.scrub?.(value, scrubber) ?? scrubber.json(value);
     const text = stringifyExact(scrubbed);
     // Keep the stored spelling of an equal value, or two pages that order its keys differently would never stop saving.
