@@ -19,7 +19,7 @@ describe.each(["api.yaml", "api.json"])("in %s", (name) => {
     expect(sent(text)).toContain(numbers(9));
     expect(llmMarkdown(readSpec(text, name))).toContain(numbers(9));
     expect(updateCall(text, id, callWith(numbers(9)))).toBe(text);
-    expect(updateCall(text, id, callWith(numbers(8)))).toBe(text.replace("6789", "6788"));
+    expect(updateCall(text, id, callWith(numbers(8)))).toBe(text.replace(/6789\b/, "6788"));
     expect(sent(updateDocumentation(text, id, { summary: "New" }))).toContain(numbers(9));
   });
 

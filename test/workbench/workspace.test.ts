@@ -105,7 +105,8 @@ test("what Errand 0.1 left in the browser is brought over", LONG, async (context
   const app = await openBeside(first, await workbenchForTest({ folder }));
   await app.sees("GET https://staging.example/rest/tasks/old%20draft", app.field("What will be sent"));
   await app.sees(/ListTasks\s+https:\/\/old.example\s+OK/, app.region("History"));
-  expect(await app.page.locator("html").getAttribute("data-theme")).toBe("dark");
+  await app.page.locator("html[data-theme=dark]").waitFor();
+  expect(await app.button("Undo").count()).toBe(0);
   await app.show("Conversation");
   await holds(app, "Message", "An unsent message");
   await app.page.getByRole("button", { name: /^Ask HTTP/ }).click();

@@ -82,7 +82,8 @@ export class Replica {
         this.#stored.set(key, entry);
         const value = this.#valueAt(key);
         const mine = parse(this.#render(key, value, scrubber)?.text);
-        const merged = this.#merge(key, parse(known?.text), mine, parse(text));
+        // Before the first load, a value is only a default.
+        const merged = this.#merge(key, this.#isLoaded ? parse(known?.text) : mine, mine, parse(text));
         this.#staged.set(key, restoreSecrets(merged, mine, value));
       }
     }
