@@ -116,6 +116,8 @@ test("the inbox takes each kind of answer, and neither moves under the pointer n
 
   await field("amount").fill("80");
   await page.keyboard.press("Enter");
+  await sees(/Must be at most 50.*1 field to correct/s, card("How much?"));
+  await click("Send anyway");
   await sees(/<= 50/, card("How much?"));
   expect(await field("amount").inputValue()).toBe("80");
   await field("amount").fill("40");

@@ -1,26 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { agentMessage, asking, CARD_PATH, cardAt, chunk, mockServer, status, task } from "../client/support/mock.ts";
+import { converse } from "./conversing.ts";
 import { openApp, workbenchForTest } from "./support.ts";
 
 const LONG = { timeout: 180_000 };
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
-/** A conversation with an agent that does not stream. A poll gets `agent.result`, which a message makes `agent.answer`. */
-async function converse(context) {
-  const agent = { result: undefined, answer: undefined };
-  const mock = await mockServer((call) => {
-    if (call.method === "SendMessage") agent.result = agent.answer;
-    if (call.method.startsWith("GET")) call.send(200, cardAt(call.origin, { capabilities: {} }));
-    else if (!agent.result) call.send(503);
-    else call.result(call.method === "GetTask" ? agent.result.task : agent.result);
-  });
-  const app = await openApp(context, await workbenchForTest());
-  await app.useCard(mock.url);
-  await app.show("Conversation");
-  const sent = () => mock.calls.findLast(({ method }) => method === "SendMessage").params.message;
-  return { app, agent, mock, sent, last: app.page.locator(".round").last() };
-}
 
 test("a conversation keeps its ids, polls, and turns questions into cards", LONG, async (context) => {
   const { app, agent, sent, last } = await converse(context);

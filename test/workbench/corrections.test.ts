@@ -56,7 +56,8 @@ test("a correction shows in its place, and one that is missed can be sent again"
 
   await page.reload();
   await sees(/Not read/, correction("And Rome"));
-  await app.click("Send as a new message");
+  await sees(/Refused/, correction("And Oslo"));
+  await correction("And Rome").getByRole("button", { name: "Send as a new message" }).click();
   await sees(/Sent as a new message.*Did And Rome/s);
 });
 

@@ -31,7 +31,7 @@ function isProse(piece: Piece): boolean {
 /** The piece's own file name, or else `fallback` with the extension of its type. */
 export function fileNameOf(piece: Piece, fallback: string): string {
   const usual = piece.data !== undefined ? "json" : piece.text !== undefined ? "txt" : undefined;
-  const extension = mime.getExtension(typeOf(piece)) ?? usual;
+  const extension = mime.getExtension(typeOf(piece)) || usual;
   return piece.filename || (fallback.includes(".") || !extension ? fallback : `${fallback}.${extension}`);
 }
 

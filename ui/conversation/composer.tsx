@@ -102,10 +102,10 @@ export function Composer({ tab, conversation }: { tab: Tab; conversation: Conver
           placeholder={asData ? "JSON, to send as a data part" : placeholder}
           spellCheck={!isSecret}
           value={text}
-          onChange={(next) =>
+          onChange={(next, isNew) =>
             change({
               text: next,
-              isSecret: isSecret && !corrects,
+              isSecret: (isNew ? wantsCredential : isSecret) && !corrects,
               correcting: corrects && next !== "" ? openTask?.id : undefined,
             })
           }

@@ -93,7 +93,7 @@ export function errorsIn(reader: SchemaReader, root: Field): Errors {
   if (!last) return errors;
   const steps = decodeURI(last.instanceLocation).split("/").slice(1);
   const field = fields.findLast(({ path }) => path.every((step, index) => String(step) === steps[index]));
-  return errors.set((field ?? root).key, last.error.replace(/^Instance/, "It"));
+  return errors.set((field ?? root).key, last.error.replace(/^Instance type/, "The type").replace(/^Instance/, "It"));
 }
 
 /** Puts an Errand agent's refusal, "That answer does not fit: answer.size must be …", on the fields that it names. */

@@ -1,7 +1,8 @@
 import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
 
 interface GrowingTextProps extends Omit<ComponentProps<"textarea">, "onChange"> {
-  onChange(value: string): void;
+  /** `isNew` means that nothing is left of the earlier text. */
+  onChange(value: string, isNew: boolean): void;
 }
 
 function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
@@ -16,7 +17,7 @@ export function GrowingText({ onChange, className = "", ...rest }: GrowingTextPr
     <textarea
       rows={1}
       className={`growing ${className}`}
-      onChange={({ target }) => onChange(target.value)}
+      onChange={({ target, nativeEvent }) => onChange(target.value, (nativeEvent as InputEvent).data === target.value)}
       onKeyDown={submitOnEnter}
       {...rest}
     />

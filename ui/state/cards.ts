@@ -1,6 +1,7 @@
 /** Fetches a tab's Agent Card, and points the tab at one of its interfaces. */
 
 import { addressOf, isSupported } from "../../src/client/discovery/selection.ts";
+import { isLoopbackName } from "../../src/net/origins.ts";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
 import type { AgentInterface } from "../../src/protocol/card-types.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
@@ -15,12 +16,18 @@ import { useUpdates } from "./updates.ts";
 import { VariableResolver } from "./variables.ts";
 import { activate, changeTab, openTab, tabById, useWorkspace, variablesOf } from "./workspace.ts";
 
+/** Completes `localhost:9999` or `agent.example`. Only this machine gets plain HTTP. */
+function withScheme(typed: string): string {
+  const host = /^([\w.-]+|\[[\da-f:]+\])(:\d+)?(\/|$)/i.exec(typed)?.[1];
+  return host ? `${isLoopbackName(host) ? "http" : "https"}://${typed}` : typed;
+}
+
 /**
  * Sends no credentials by default. `guarded` sends the request's credentials for the card, and `probe` sends them for
  * the probes.
  */
 export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {}): Promise<void> {
-  const url = new VariableResolver(variablesOf()).text(tab.draft.cardUrl).trim();
+  const url = withScheme(new VariableResolver(variablesOf()).text(tab.draft.cardUrl).trim());
   if (!/^https?:\/\/./i.test(url))
     throw new ErrandError("INVALID_OPTIONS", "Give a URL that starts with http:// or https://.");
   const hasCredentials = tab.draft.auth.kind !== "none" || tab.draft.headers.some(({ on }) => on);

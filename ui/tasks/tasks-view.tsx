@@ -2,15 +2,15 @@ import { ChevronLeft, ChevronRight, ListChecks, Search } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { readParts } from "../../src/protocol/content.ts";
 import { stateName, TASK_STATES } from "../../src/protocol/states.ts";
-import type { ListTasksRequest, ListTasksResponse, Task, TaskState } from "../../src/protocol/types.ts";
+import type { ListTasksRequest, ListTasksResponse, Task } from "../../src/protocol/types.ts";
 import { useAction } from "../components/action.ts";
 import { Breaches, Button, Empty, Notice, Problem, StateBadge } from "../components/basics.tsx";
 import { Form, SelectField, TextField } from "../components/fields.tsx";
 import { count, formatTime, shorten } from "../components/format.ts";
 import { Agent } from "../state/agent.ts";
-import { liveOf } from "../state/live.ts";
 import type { Tab } from "../state/model.ts";
-import { changeTab } from "../state/workspace.ts";
+import { openTask } from "../state/thread/open.ts";
+import { useFilter } from "./filter.ts";
 
 const STATES = [["", "Any"] as const, ...TASK_STATES.map((state) => [state, stateName(state)] as const)];
 const SIZES = ["5", "20", "50", "100"].map((size) => [size, size] as const);
@@ -24,11 +24,8 @@ interface Page extends ListTasksResponse {
 }
 
 export function TasksView({ tab }: { tab: Tab }): ReactNode {
-  const [id, setId] = useState("");
-  const open = (taskId: string): void => {
-    void liveOf(tab).conversation.open(taskId);
-    changeTab(tab.id, { view: "conversation" });
-  };
+  const [filter, setFilter] = useFilter(tab);
+  const open = (taskId: string): void => openTask(tab, taskId);
   return (
     <div className="padded stack page">
       {tab.draft.version === "0.3" ? (
@@ -36,8 +33,8 @@ export function TasksView({ tab }: { tab: Tab }): ReactNode {
       ) : (
         <Listing tab={tab} onOpen={open} />
       )}
-      <Form className="filters" onSubmit={() => open(id.trim())}>
-        <TextField label="Open a task by its id" required value={id} onChange={setId} />
+      <Form className="filters" onSubmit={() => open(filter.id.trim())}>
+        <TextField label="Open a task by its id" required value={filter.id} onChange={(id) => setFilter({ ...filter, id })} />
         <Button type="submit">Open</Button>
       </Form>
     </div>
@@ -45,7 +42,7 @@ export function TasksView({ tab }: { tab: Tab }): ReactNode {
 }
 
 function Listing({ tab, onOpen }: { tab: Tab; onOpen(id: string): void }): ReactNode {
-  const [filter, setFilter] = useState({ status: "" as TaskState | "", contextId: "", after: "", pageSize: "20" });
+  const [filter, setFilter] = useFilter(tab);
   const [page, setPage] = useState<Page>();
   const action = useAction();
   const load = (request: ListTasksRequest, tokens: string[]): Promise<boolean> =>

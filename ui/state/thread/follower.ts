@@ -153,7 +153,8 @@ export class Follower extends Observable {
     };
     const lastEventId = replays ? round.lastEventId : undefined;
     const outcome = await receive(new Agent(this.tab), round, { operation, params, lastEventId, signal, onEvent });
-    if (outcome === "gone") this.#forgotten = round.fold.task?.id ?? round.missing;
+    // Some agents say so of a subscription to a task that has only ended.
+    if (outcome === "gone" && operation !== "SubscribeToTask") this.#forgotten = round.fold.task?.id ?? round.missing;
     this.save();
     this.changed();
     return outcome;

@@ -59,6 +59,7 @@ export class Transcript {
         threadId,
         at: round.at,
         json,
+        taskId: round.fold.task?.id ?? round.missing,
         secretId: round.isSecret ? round.sent?.messageId : undefined,
       });
     }
