@@ -9,6 +9,7 @@ import { credentialSlot } from "../../src/openapi/security.ts";
 import { snippets } from "../../src/openapi/snippets.ts";
 import { httpRequestOf } from "../../src/protocol/calls/call.ts";
 import { withFreshIds } from "../../src/protocol/calls/templates.ts";
+import { parseExact } from "../../src/protocol/exact-json.ts";
 import { ROOT, start, tempDir } from "../support/process.ts";
 import { hasProgram, requires } from "../support/requires.ts";
 import { serveDemo } from "./demo.ts";
@@ -24,8 +25,8 @@ function runner(context, label) {
   const [name, commandOf] = RUNNERS[label];
   const present = hasProgram(name) && (label !== "curl" || hasProgram("sh"));
   requires(context, { name, present, install: `apt-get install ${name}`, platforms: ["linux", "darwin"] });
-  return async (call, { credential = undefined, cwd = ROOT } = {}) => {
-    const { code } = snippets(call, credential).find((one) => one.label === label);
+  return async (call, { credential = undefined, cwd = ROOT, headers = {} } = {}) => {
+    const { code } = snippets(call, credential, headers).find((one) => one.label === label);
     const ended = await start(...commandOf(code), { cwd, env: { A2A_TOKEN: DEMO_TOKEN, no_proxy: "*" } }).exited;
     expect(ended, code).toMatchObject({ code: 0, stderr: "" });
     return ended.stdout;
@@ -85,6 +86,16 @@ describe.each(Object.keys(RUNNERS))("the %s snippet", (label) => {
       expect(JSON.stringify(snippets(call))).not.toMatch(/[\u2028\u202e]|(?<!\\)\\u001b/);
     }
     expect(readdirSync(cwd)).toEqual([]);
+  });
+
+  test("keeps long numbers, a field that is only called token, and more headers", async (context) => {
+    const [run, { seen, origin }] = [runner(context, label), await recorder()];
+    const metadata = '{"id":1234567890123456789,"price":0.10000000000000000001,"token":"ETH"}';
+    const call = { ...restCall(), endpoint: origin, body: { ...message("Hi"), metadata: parseExact(metadata) } };
+    const headers = { "idempotency-key": "it's $1", "x-empty": "" };
+    await run(call, { headers });
+    expect(seen[0].body.replace(/\s/g, "")).toContain(metadata);
+    expect(seen[0].headers).toMatchObject(headers);
   });
 
   test("puts the variable where the credential goes, whatever that is called", async (context) => {

@@ -69,91 +69,116 @@ async function bench(context, file = undefined) {
       expect(await violations(app.page)).toEqual([]);
     }
   };
-  return { ...app, folder, server, accessible, read: (name = file) => readFileSync(join(folder, name), "utf8") };
+  return {
+    ...app,
+    folder,
+    workbench,
+    server,
+    accessible,
+    read: (name = file) => readFileSync(join(folder, name), "utf8"),
+  };
 }
 
-test("an operation is sent, saved locally, and changed in the file only by its own lines", JOURNEY, async (context) => {
-  const { page, click, show, write, textIn, field, sees, dialog, region, read, folder, server, accessible } =
-    await bench(context, "api.yaml");
-  const original = read();
-  const open = () => page.getByRole("button", { name: /^Add numbers HTTP/ }).click();
-  await sees(
-    /Shop <img src=x>.*Is it up\?\s+HTTP · GET \/health.*Tools\s+MCP · POST \/tools.*Add numbers/s,
-    region("Document"),
-  );
-  await click("1 finding");
-  await sees(/Line 20: .*in quotes/, dialog);
-  await click("Close");
+test(
+  "an operation is sent, kept as a draft, and changed in the file only by its own lines",
+  JOURNEY,
+  async (context) => {
+    const {
+      page,
+      click,
+      show,
+      write,
+      textIn,
+      field,
+      sees,
+      dialog,
+      region,
+      read,
+      folder,
+      workbench,
+      server,
+      accessible,
+    } = await bench(context, "api.yaml");
+    const original = read();
+    const open = () => page.getByRole("button", { name: /^Add numbers HTTP/ }).click();
+    await sees(
+      /Shop <img src=x>.*Is it up\?\s+HTTP · GET \/health.*Tools\s+MCP · POST \/tools.*Add numbers/s,
+      region("Document"),
+    );
+    await click("1 finding");
+    await sees(/Line 20: .*in quotes/, dialog);
+    await click("Close");
 
-  await open();
-  expect(await field("URL").inputValue()).toBe(`${server.url}/rest`);
-  await click("Send");
-  await sees(/Fits responseSchema.*Sum: 3/s, region("Response"));
-  // A rejection is a task, and the document promises a message.
-  await write("Request body", sum("no numbers"));
-  await click("Send");
-  await sees(/Against responseSchema: it must have required property 'message'.*rejected/s, region("Response"));
+    await open();
+    expect(await field("URL").inputValue()).toBe(`${server.url}/rest`);
+    await click("Send");
+    await sees(/Fits responseSchema.*Sum: 3/s, region("Response"));
+    // A rejection is a task, and the document promises a message.
+    await write("Request body", sum("no numbers"));
+    await click("Send");
+    await sees(/Against responseSchema: it must have required property 'message'.*rejected/s, region("Response"));
 
-  await write("Request body", sum("[20,22]"));
-  await show("Auth");
-  await field("Kind of auth").selectOption("bearer");
-  await field("Token").fill(SECRET);
-  await click("Save");
-  await click("Close Add numbers");
-  await page.reload();
-  await open();
-  expect(JSON.parse(await textIn("Request body"))).toEqual(sum("[20,22]"));
-  expect(read()).toBe(original);
-  expect(await onDisk(workbench, page)).not.toContain(SECRET);
+    await write("Request body", sum("[20,22]"));
+    await show("Auth");
+    await field("Kind of auth").selectOption("bearer");
+    await field("Token").fill(SECRET);
+    await click("Close Add numbers");
+    await page.reload();
+    await open();
+    expect(JSON.parse(await textIn("Request body"))).toEqual(sum("[20,22]"));
+    expect(read()).toBe(original);
+    await expect.poll(() => onDisk(workbench, page)).toContain('"kind":"bearer"');
+    expect(await onDisk(workbench, page)).not.toContain(SECRET);
 
-  await click("Update spec");
-  await sees(/^-.*\[1,2\].*\n+\+.*\[20,22\]/m, region("Difference"));
-  await accessible();
-  const edited = original.replace("Owned by", "Kept by");
-  writeFileSync(join(folder, "api.yaml"), edited);
-  await click("Update spec");
-  await sees(/has changed on disk/, dialog);
-  expect(read()).toBe(edited);
-  await click("Show the difference");
-  await dialog.getByRole("button", { name: "Update spec" }).click();
-  await dialog.waitFor({ state: "detached" });
-  expect(read()).toBe(edited.replace("[1,2]", "[20,22]"));
+    await click("Update spec");
+    await sees(/^-.*\[1,2\].*\n+\+.*\[20,22\]/m, region("Difference"));
+    await accessible();
+    const edited = original.replace("Owned by", "Kept by");
+    writeFileSync(join(folder, "api.yaml"), edited);
+    await click("Update spec");
+    await sees(/has changed on disk/, dialog);
+    expect(read()).toBe(edited);
+    await click("Show the difference");
+    await dialog.getByRole("button", { name: "Update spec" }).click();
+    await dialog.waitFor({ state: "detached" });
+    expect(read()).toBe(edited.replace("[1,2]", "[20,22]"));
 
-  let before = read();
-  await click("Edit documentation");
-  await field("Summary").fill("Add up");
-  await write("requestSchema", "{ nope");
-  await click("Show the difference");
-  await sees(/requestSchema is not JSON/, dialog);
-  await accessible();
-  await write("requestSchema", { type: "object" });
-  await click("Show the difference");
-  await dialog.getByRole("button", { name: "Update spec" }).click();
-  await sees(/Add up/, region("Document"));
-  expect(changed(before, read())).toEqual([
-    "-summary: Add numbers",
-    "+summary: Add up",
-    expect.stringMatching(/^\+requestSchema:\s+type: object$/),
-  ]);
+    let before = read();
+    await click("Edit documentation");
+    await field("Summary").fill("Add up");
+    await write("requestSchema", "{ nope");
+    await click("Show the difference");
+    await sees(/requestSchema is not JSON/, dialog);
+    await accessible();
+    await write("requestSchema", { type: "object" });
+    await click("Show the difference");
+    await dialog.getByRole("button", { name: "Update spec" }).click();
+    await sees(/Add up/, region("Document"));
+    expect(changed(before, read())).toEqual([
+      "-summary: Add numbers",
+      "+summary: Add up",
+      expect.stringMatching(/^\+requestSchema:\s+type: object$/),
+    ]);
 
-  before = read();
-  await show("Agent Card");
-  await click("Fetch public Agent Card");
-  await click("Save card to spec");
-  await sees(/Whether you trust it is not stored.*"127\.0\.0\.1" is not a public host/s, dialog);
-  await click("Save the snapshot");
-  await dialog.waitFor({ state: "detached" });
-  expect(changed(before, read())).toEqual([expect.stringMatching(/^\+agentCard:/)]);
-  expect(parse(read()).paths["/sum"].post["x-a2a"].agentCard.name).toBe("Calculator");
-  expect(read()).not.toMatch(/planted|[^\r]\n/);
+    before = read();
+    await show("Agent Card");
+    await click("Fetch public Agent Card");
+    await click("Save card to spec");
+    await sees(/Whether you trust it is not stored.*"127\.0\.0\.1" is not a public host/s, dialog);
+    await click("Save the snapshot");
+    await dialog.waitFor({ state: "detached" });
+    expect(changed(before, read())).toEqual([expect.stringMatching(/^\+agentCard:/)]);
+    expect(parse(read()).paths["/sum"].post["x-a2a"].agentCard.name).toBe("Calculator");
+    expect(read()).not.toMatch(/planted|[^\r]\n/);
 
-  await click("Copy for LLM");
-  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toMatch(/Add up.*HTTP\+JSON/s);
-  await click("Close Add numbers");
-  await page.getByRole("button", { name: /^Add up HTTP/ }).click();
-  await show("Agent Card");
-  await sees(/A snapshot from the document/);
-});
+    await click("Copy for LLM");
+    await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toMatch(/Add up.*HTTP\+JSON/s);
+    await click("Close Add numbers");
+    await page.getByRole("button", { name: /^Add up HTTP/ }).click();
+    await show("Agent Card");
+    await sees(/A snapshot from the document/);
+  },
+);
 
 test(
   "a quick request starts a document, an import is a copy, and no export has a credential",
@@ -201,7 +226,7 @@ test(
     await field("Summary").fill("Sum it");
     await click("Show the difference");
     await sees(/This creates openapi\.yaml.*The credential in .*token is left out/s, dialog);
-    expect(readdirSync(folder)).toEqual([]);
+    expect(readdirSync(folder).filter((name) => name !== ".errand")).toEqual([]);
     await click("Add the operation");
     await sees(/Sum it\s+POST \/a2a\/sum-it/, region("Operation"));
     expect(parse(read("openapi.yaml")).paths["/a2a/sum-it"].post).toMatchObject({

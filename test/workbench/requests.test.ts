@@ -80,7 +80,7 @@ test("a request is written, checked, sent and kept", LONG, async (context) => {
   expect(mock.calls[2].params).toEqual({ mesage: {} });
   await app
     .region("History")
-    .getByRole("button", { name: /^OK GetTask/ })
+    .getByRole("button", { name: /^Error GetTask/ })
     .click();
   expect(await field("Binding").inputValue()).toBe("HTTP+JSON");
   await press("Shift+W");

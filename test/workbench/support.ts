@@ -12,8 +12,10 @@ import { serveForTest } from "../support/server.ts";
 export async function workbenchForTest(options = {}) {
   const { folder = tempDir() } = options;
   const workbench = await startWorkbench({ port: 0, ...options, folder });
-  onTestFinished(() => workbench.close());
-  return { ...workbench, folder };
+  let closing: Promise<void> | undefined;
+  const close = () => (closing ??= workbench.close());
+  onTestFinished(close);
+  return { ...workbench, folder, close };
 }
 
 /** Every byte of the workspace's file, and the page's localStorage. */
@@ -33,6 +35,15 @@ export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
 /** The app in a browser. The test fails if the page throws, breaks its own policy, or asks another origin for anything. */
 export async function openApp(context, { link }, options = {}) {
   const page = await newPage(context, { viewport: { width: 1360, height: 860 }, ...options });
+  return appIn(page, link);
+}
+
+/** The app in another tab of the same browser. */
+export async function openBeside({ page }, { link }) {
+  return appIn(await page.context().newPage(), link);
+}
+
+async function appIn(page, link) {
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(`A script opened a dialog: ${dialog.message()}`));

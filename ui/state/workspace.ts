@@ -20,6 +20,14 @@ export function variablesOf({ environments, environmentId }: Workspace = getStat
   return environments.find(({ id }) => id === environmentId)?.variables ?? NO_VARIABLES;
 }
 
+/** Keeps this text out of all that is saved or exported. Text of under eight characters is not searched for. */
+export function markSecret(text: string, isSecret = true): void {
+  for (const marks of [useSecretMarks, usePlainMarks]) {
+    const others = (marks.get("values") ?? []).filter((value) => value !== text);
+    marks.set("values", isSecret === (marks === useSecretMarks) ? [...others, text] : others);
+  }
+}
+
 /** Removes the secrets that the workspace has now. */
 export function currentScrubber(): Scrubber {
   return new Scrubber(getState(), { secret: useSecretMarks.get("values"), notSecret: usePlainMarks.get("values") });
