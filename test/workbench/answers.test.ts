@@ -44,7 +44,9 @@ const ORDER = '{"to":{"city":"Ayr"},"boxes":[{"kilos":4}],"size":"L","note":null
 
 const errorOf = (field) =>
   expect.poll(() =>
-    field.evaluate((one) => one.ariaInvalid === "true" && document.getElementById(one.getAttribute("aria-describedby")).textContent),
+    field.evaluate(
+      (one) => one.ariaInvalid === "true" && document.getElementById(one.getAttribute("aria-describedby")).textContent,
+    ),
   );
 
 /** Fills in the order, with two mistakes and a reload on the way. */
@@ -56,7 +58,13 @@ async function fillOrder({ page, field, click, choose }) {
   await choose("size", "L");
   await field("city").press("Enter");
   await errorOf(field("kilos").first()).toBe("Must be at most 30.");
-  await expect.poll(() => field("kilos").first().evaluate((one) => one === document.activeElement)).toBe(true);
+  await expect
+    .poll(() =>
+      field("kilos")
+        .first()
+        .evaluate((one) => one === document.activeElement),
+    )
+    .toBe(true);
   expect(await violations(page)).toEqual([]);
   await page.reload();
   await click("Remove boxes 1");
@@ -66,28 +74,35 @@ async function fillOrder({ page, field, click, choose }) {
   await field("city").fill("Ayr");
 }
 
-test("in a conversation, a double click approves only what was seen, and a form keeps what was typed", LONG, async (context) => {
-  const { app, workbench } = await converseBeside(context, [desk]);
-  const { page, click, sees, field } = app;
-  await app.say("Pay");
-  await field("Note").fill("Just this once");
-  await app.show("Tasks");
-  await app.show("Conversation");
-  await clickWhenShown(page, "Pay 9000?");
-  await click("Approve");
-  await sees(/Pay 9000\?/, app.region("Approval needed"));
-  await click("Reject");
-  await sees(/Pay 5\?.*Approved\s+Just this once.*Pay 9000\?.*Rejected.*small true, large false/s, app.region("Conversation"));
+test(
+  "in a conversation, a double click approves only what was seen, and a form keeps what was typed",
+  LONG,
+  async (context) => {
+    const { app, workbench } = await converseBeside(context, [desk]);
+    const { page, click, sees, field } = app;
+    await app.say("Pay");
+    await field("Note").fill("Just this once");
+    await app.show("Tasks");
+    await app.show("Conversation");
+    await clickWhenShown(page, "Pay 9000?");
+    await click("Approve");
+    await sees(/Pay 9000\?/, app.region("Approval needed"));
+    await click("Reject");
+    await sees(
+      /Pay 5\?.*Approved\s+Just this once.*Pay 9000\?.*Rejected.*small true, large false/s,
+      app.region("Conversation"),
+    );
 
-  await app.say("Order");
-  await fillOrder(app);
-  await field("pin (optional)").fill("4zq7");
-  await expect.poll(() => onDisk(workbench, page)).toContain("Ayr");
-  await click("Answer");
-  await sees(`${ORDER},"pin":4}`);
-  await expect.poll(() => onDisk(workbench, page)).toMatch(/pin\W+:4/);
-  expect(await onDisk(workbench, page)).not.toContain("4zq7");
-});
+    await app.say("Order");
+    await fillOrder(app);
+    await field("pin (optional)").fill("4zq7");
+    await expect.poll(() => onDisk(workbench, page)).toContain("Ayr");
+    await click("Answer");
+    await sees(`${ORDER},"pin":4}`);
+    await expect.poll(() => onDisk(workbench, page)).toMatch(/pin\W+:4/);
+    expect(await onDisk(workbench, page)).not.toContain("4zq7");
+  },
+);
 
 test("the console's inbox has the same guard and the same forms", LONG, async (context) => {
   const app = await openConsole(context, desk);

@@ -6,7 +6,9 @@ import { CARD_PATH, mockServer } from "../client/support/mock.ts";
 import { violations } from "../support/browser.ts";
 import { onDisk, openApp, workbenchForTest } from "./support.ts";
 
-test("a card is edited and signed, and a verdict belongs to the card that is shown", { timeout: 180_000 }, async (context) => {
+test("a card is edited and signed, and a verdict belongs to the card that is shown", {
+  timeout: 180_000,
+}, async (context) => {
   const workbench = await workbenchForTest();
   const app = await openApp(context, workbench);
   const { page, click, show, sees, field } = app;

@@ -23,14 +23,45 @@ trailer <</Root 1 0 R>>
 %%EOF`);
 
 const colourOf = (page, name) =>
-  expect.poll(() => page.getByRole("img", { name }).evaluate((canvas) => [...canvas.getContext("2d").getImageData(9, 9, 1, 1).data]), { timeout: 60_000 });
+  expect.poll(
+    () =>
+      page.getByRole("img", { name }).evaluate((canvas) => [...canvas.getContext("2d").getImageData(9, 9, 1, 1).data]),
+    { timeout: 60_000 },
+  );
 
 test.each([
-  ["chunks that take turns", [["a", "1"], ["b", "2"], ["a", "3"], [undefined, "4"]], ["a 134", "b 2"]],
-  ["a text before a file", [[undefined, "Here"], ["a", "1"]], ["undefined Here", "a 1"]],
-  ["a closing empty chunk", [[undefined, ""], ["a", "1"], [undefined, ""]], ["a 1"]],
+  [
+    "chunks that take turns",
+    [
+      ["a", "1"],
+      ["b", "2"],
+      ["a", "3"],
+      [undefined, "4"],
+    ],
+    ["a 134", "b 2"],
+  ],
+  [
+    "a text before a file",
+    [
+      [undefined, "Here"],
+      ["a", "1"],
+    ],
+    ["undefined Here", "a 1"],
+  ],
+  [
+    "a closing empty chunk",
+    [
+      [undefined, ""],
+      ["a", "1"],
+      [undefined, ""],
+    ],
+    ["a 1"],
+  ],
 ])("an artifact's files: %s", (_, parts, expected) => {
-  const pieces = piecesOf(parts.map(([filename, text]) => ({ filename, text })), true);
+  const pieces = piecesOf(
+    parts.map(([filename, text]) => ({ filename, text })),
+    true,
+  );
   expect(pieces.map(({ filename, text }) => `${filename} ${text}`)).toEqual(expected);
 });
 
@@ -53,7 +84,10 @@ test("each file of an artifact is whole, and text and numbers are as they were s
     code: [{ text: "```python\ndef f(): return 1\n```" }],
   };
   const artifacts = Object.entries(parts).map(([artifactId, parts]) => ({ artifactId, parts }));
-  agent.answer = JSON.stringify({ task: task("COMPLETED", undefined, { artifacts }) }).replace('"BIG"', "1234567890123456789");
+  agent.answer = JSON.stringify({ task: task("COMPLETED", undefined, { artifacts }) }).replace(
+    '"BIG"',
+    "1234567890123456789",
+  );
   await click("Send as a data part");
   await say('{"order": 9007199254740993, "price": 1.10}');
   await sees(/"order": 9007199254740993,\s+"price": 1.10.*"id": 1234567890123456789/s, last);

@@ -7,10 +7,12 @@ const JSON_TYPE = { "content-type": "application/json" };
 export async function converse(context) {
   const agent = { result: undefined, answer: undefined };
   const mock = await mockServer((call) => {
-    if (call.method === "SendMessage") agent.result = typeof agent.answer === "function" ? agent.answer(call.params.message) : agent.answer;
+    if (call.method === "SendMessage")
+      agent.result = typeof agent.answer === "function" ? agent.answer(call.params.message) : agent.answer;
     if (call.method.startsWith("GET")) call.send(200, cardAt(call.origin, { capabilities: {} }));
     else if (!agent.result) call.send(503);
-    else if (typeof agent.result === "string") call.send(200, `{"jsonrpc":"2.0","id":"${call.id}","result":${agent.result}}`, JSON_TYPE);
+    else if (typeof agent.result === "string")
+      call.send(200, `{"jsonrpc":"2.0","id":"${call.id}","result":${agent.result}}`, JSON_TYPE);
     else call.result(call.method === "GetTask" ? agent.result.task : agent.result);
   });
   const workbench = await workbenchForTest();

@@ -4,7 +4,13 @@ import type { Tab } from "../state/model.ts";
 import { persisted } from "../state/saving/persisted.ts";
 
 const text = z.string();
-const filterSchema = z.object({ status: z.enum(["", ...TASK_STATES]), contextId: text, after: text, pageSize: text, id: text });
+const filterSchema = z.object({
+  status: z.enum(["", ...TASK_STATES]),
+  contextId: text,
+  after: text,
+  pageSize: text,
+  id: text,
+});
 type Filter = z.output<typeof filterSchema>;
 
 const NO_FILTER: Filter = { status: "", contextId: "", after: "", pageSize: "20", id: "" };

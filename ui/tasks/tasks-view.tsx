@@ -34,7 +34,12 @@ export function TasksView({ tab }: { tab: Tab }): ReactNode {
         <Listing tab={tab} onOpen={open} />
       )}
       <Form className="filters" onSubmit={() => open(filter.id.trim())}>
-        <TextField label="Open a task by its id" required value={filter.id} onChange={(id) => setFilter({ ...filter, id })} />
+        <TextField
+          label="Open a task by its id"
+          required
+          value={filter.id}
+          onChange={(id) => setFilter({ ...filter, id })}
+        />
         <Button type="submit">Open</Button>
       </Form>
     </div>

@@ -1,8 +1,8 @@
 import { templateOf } from "../../../src/protocol/calls/templates.ts";
 import { pretty } from "../../components/format.ts";
-import { activate, changeTab, openTab, useWorkspace } from "../workspace.ts";
 import { liveOf } from "../live.ts";
 import type { Tab } from "../model.ts";
+import { activate, changeTab, openTab, useWorkspace } from "../workspace.ts";
 import { type Thread, useRounds, useThreads } from "./store.ts";
 
 /** Shows a thread: in the tab that has it, in a tab of the same agent, which has its auth, or in a new one. */

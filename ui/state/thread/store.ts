@@ -31,7 +31,13 @@ export const useThreads = persisted("threads", {
 
 /** `json` is text, which keeps each number's digits. `secretId` is the id of a message that holds a credential. */
 export const useRounds = persisted("rounds", {
-  schema: z.object({ threadId: z.string(), at: z.number(), json: z.string(), taskId: z.string().optional(), secretId: z.string().optional() }),
+  schema: z.object({
+    threadId: z.string(),
+    at: z.number(),
+    json: z.string(),
+    taskId: z.string().optional(),
+    secretId: z.string().optional(),
+  }),
   scrub: (entry, scrubber) => ({
     ...entry,
     // Base64 may look like a credential by chance, and masking would corrupt the file.
