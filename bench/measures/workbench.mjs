@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 import { figure, range } from "../report.mjs";
@@ -15,7 +17,9 @@ const PIXELS_A_FRAME = 120;
 /** Runs `errand workbench` for as long as `use` takes, and gives it the link that the command prints. */
 async function withWorkbench(use) {
   const args = [COMMAND, "workbench", "--port", "0", "--no-open"];
-  const child = spawn(process.execPath, args, { env: {}, stdio: ["ignore", "pipe", "inherit"] });
+  // A new folder has an empty workspace.
+  const cwd = mkdtempSync(join(tmpdir(), "errand-bench-"));
+  const child = spawn(process.execPath, args, { cwd, env: {}, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   try {
     for await (const line of createInterface(child.stdout)) {
@@ -26,6 +30,7 @@ async function withWorkbench(use) {
   } finally {
     child.kill("SIGKILL");
     await exited;
+    rmSync(cwd, { recursive: true });
   }
 }
 
@@ -73,11 +78,11 @@ export async function measure(plan) {
   const { rounds, events, frames, frameAtMost } = plan;
   const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-background-networking"] });
   const trials = [];
-  const run = async (link, url) => {
-    while (trials.length < rounds) trials.push(await trial(browser, link, url, plan));
+  const run = async ({ url }) => {
+    while (trials.length < rounds) trials.push(await withWorkbench((link) => trial(browser, link, url, plan)));
   };
   const env = { EVENTS: String(events) };
-  await withWorkbench((link) => withServer("events", ({ url }) => run(link, url), env)).finally(() => browser.close());
+  await withServer("events", run, env).finally(() => browser.close());
 
   const [times, middles, slows] = ["ms", "middle", "slow"].map((name) => trials.map((one) => one[name]));
   return {

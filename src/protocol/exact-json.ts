@@ -11,6 +11,9 @@ import { mapTokens } from "./json-text.ts";
 const MARK = "\uFDD0";
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
+/** A quick test that most texts fail, which spares them the slow search. */
+const MAY_NEED_NOTES = /[:,[]\s*(-0|-?\d+[.eE]|-?\d{16})[\d.eE+-]*\s*[,\]}]/;
+
 const notes = new WeakMap<object, Map<string, string>>();
 
 function needsNote(text: string): boolean {
@@ -50,6 +53,7 @@ export function unmarked<Value>(value: Value): Value {
 /** Like `JSON.parse`. */
 export function parseExact(text: string): Json {
   const value: Json = JSON.parse(text);
+  if (!MAY_NEED_NOTES.test(text)) return value;
   let hasNotes = false;
   const quoted = mapTokens(text, (token) => {
     if (!needsNote(token)) return token;

@@ -92,6 +92,7 @@ export async function startWorkbench(options: WorkbenchOptions): Promise<Workben
     async close() {
       await listener.close();
       await network.close();
+      workspace.close();
     },
   };
 }

@@ -106,7 +106,7 @@ describe("errand dev", { timeout: 120_000 }, () => {
 });
 
 test("errand workbench prints a link that works", async () => {
-  const { origin, json } = await apiAt(errand(["workbench", "--port", "0"]));
+  const { origin, json } = await apiAt(errand(["workbench", "--port", "0"], { cwd: tempDir() }));
   expect(await (await fetch(origin)).text()).toContain("<title>Errand workbench</title>");
   expect(await json("news")).toEqual({ notifications: [] });
 });

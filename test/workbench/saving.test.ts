@@ -1,5 +1,5 @@
 /** Two pages and the workspace's file, with no browser. */
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -106,6 +106,14 @@ test("a page from another folder stores nothing, and an entry that cannot be rea
   store.sync({ path, writer: "other", after: 0, changes });
   settle();
   expect([first.notes, second.notes, store.get("notes/x")]).toEqual([{ a: {} }, { a: {} }, "7"]);
+});
+
+test("a file that is deleted under a running workbench is started anew", () => {
+  const { folder, first, second, settle } = twoPages({ body: "old" });
+  rmSync(join(folder, ".errand"), { recursive: true });
+  first.notes = { a: { body: "new" } };
+  settle();
+  expect([second.notes, pageOn(folder, "third").notes]).toEqual([first.notes, first.notes]);
 });
 
 test("a damaged file is named, and is not overwritten", () => {

@@ -137,12 +137,12 @@ function Summary({ exchange }: { exchange: Exchange }): ReactNode {
     response && response.at >= sentAt && `${elapsed(response.at - sentAt)} to headers`,
     took !== undefined && `${elapsed(took)} in all`,
   ];
+  const details = [status, ...timing].filter(Boolean).join(" · ");
   return (
     <output className="summary" aria-label="Outcome">
       <Badge tone={tone === "good" && faults > 0 ? "warn" : tone}>{word}</Badge>{" "}
       {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
-      {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>}{" "}
-      <small>{[status, ...timing].filter(Boolean).join(" · ")}</small>
+      {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>} <small title={details}>{details}</small>
     </output>
   );
 }

@@ -2,6 +2,9 @@
 import { create } from "zustand";
 
 const MAX_UNDOS = 50;
+/** The offer shows for this long. The shortcut works after that too. */
+const SHOWN_MS = 60_000;
+let hiding: ReturnType<typeof setTimeout> | undefined;
 
 interface Undo {
   /** What happened, as in "The tab was closed". */
@@ -20,6 +23,8 @@ export const useUndo = create<{ stack: Undo[]; isShown: boolean }>(() => ({ stac
  */
 export function offerUndo(message: string, restore: () => unknown): void {
   useUndo.setState(({ stack }) => ({ stack: [...stack, { message, restore }].slice(-MAX_UNDOS), isShown: true }));
+  clearTimeout(hiding);
+  hiding = setTimeout(() => useUndo.setState({ isShown: false }), SHOWN_MS);
 }
 
 export async function undo(): Promise<void> {

@@ -1,7 +1,7 @@
 /** The workspace on disk. It is a SQLite file, so that several workbenches in one folder can share it. */
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { ErrandError } from "../../protocol/errors.ts";
 import type { Entry, SyncRequest, SyncResult } from "./api.ts";
 
@@ -13,7 +13,7 @@ const SETUP = `PRAGMA busy_timeout = 5000; PRAGMA secure_delete = ON;
 /** Revisions follow the clock, so that they still rise after the file has been deleted. */
 const WRITE = `INSERT INTO entries VALUES (:key, max(:now, (SELECT ifnull(max(revision), 0) + 1 FROM entries)), :writer, :text)
   ON CONFLICT DO UPDATE SET revision = excluded.revision, writer = :writer, text = :text
-  WHERE revision = :revision OR writer = :writer`;
+  WHERE revision = :revision OR writer = :writer OR text IS NULL`;
 
 /** The writer of the entries that the process keeps for itself. */
 const PROCESS = "process";
@@ -27,8 +27,18 @@ function unlessUnusable<Result>(work: () => Result): Result | undefined {
   }
 }
 
+interface Connection {
+  /** Tells when the file has been moved away or deleted. */
+  inode: number;
+  database: DatabaseSyncInstance;
+  since: StatementSyncInstance;
+  one: StatementSyncInstance;
+  write: StatementSyncInstance;
+}
+
 export class WorkspaceStore {
   readonly #path: string;
+  #connection: Connection | undefined;
 
   constructor(folder: string) {
     this.#path = resolve(folder, ".errand", "workbench", "workspace.db");
@@ -37,55 +47,74 @@ export class WorkspaceStore {
   /** Stores each change whose entry no other page has changed meanwhile. */
   sync({ path, writer, after, changes }: SyncRequest): SyncResult {
     if (path === this.#path && changes.length > 0) this.#write(writer, changes);
-    return { path: this.#path, entries: this.#select("revision > ?", after) };
+    return { path: this.#path, entries: this.#select("since", after) };
   }
 
   /** Reads what the process noted for its next start. */
   get(key: string): string | undefined {
-    return unlessUnusable(() => this.#select("key = ?", key)[0]?.text);
+    return unlessUnusable(() => this.#select("one", key)[0]?.text);
   }
 
   set(key: string, text: string): void {
     unlessUnusable(() => this.#write(PROCESS, [{ key, text, revision: 0 }]));
   }
 
-  #select(where: string, value: string | number): Entry[] {
+  close(): void {
+    this.#connection?.database.close();
+    this.#connection = undefined;
+  }
+
+  #select(statement: "since" | "one", value: string | number): Entry[] {
     if (!existsSync(this.#path)) return [];
-    return this.#use((database) => {
-      const rows = database.prepare(`SELECT * FROM entries WHERE ${where} ORDER BY revision`).all(value) as Entry[];
-      return rows.map((row) => ({ ...row, text: row.text ?? undefined }));
-    });
+    const rows = this.#use((connection) => connection[statement].all({ value }) as Entry[]);
+    return rows.map((row) => ({ ...row, text: row.text ?? undefined }));
   }
 
   #write(writer: string, changes: SyncRequest["changes"]): void {
-    this.#use((database) => {
+    this.#use(({ database, write }) => {
       database.exec("BEGIN IMMEDIATE");
-      const write = database.prepare(WRITE);
       for (const { key, text = null, revision } of changes) write.run({ key, text, revision, writer, now: Date.now() });
       database.exec("COMMIT");
     });
   }
 
-  /** The file is open only while it is used, so it can be moved or deleted at any time. */
-  #use<Result>(work: (database: DatabaseSyncInstance) => Result): Result {
-    let database: DatabaseSyncInstance | undefined;
+  #use<Result>(work: (connection: Connection) => Result): Result {
     try {
-      if (!existsSync(this.#path)) {
-        mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
-        writeFileSync(resolve(this.#path, "..", ".gitignore"), "*\n");
-      }
-      database = new DatabaseSync(this.#path);
-      database.exec(SETUP);
-      return work(database);
+      if (statSync(this.#path, { throwIfNoEntry: false })?.ino !== this.#connection?.inode) this.close();
+      this.#connection ??= connect(this.#path);
+      return work(this.#connection);
     } catch (cause) {
+      if (this.#connection?.database.isTransaction) this.#connection.database.exec("ROLLBACK");
       const fix = existsSync(this.#path)
         ? "Move it away to start anew"
         : "Start the workbench in a folder that you may write to";
       throw new ErrandError("STORE_UNREADABLE", `Cannot use ${this.#path}: ${(cause as Error).message}. ${fix}.`, {
         cause,
       });
-    } finally {
-      database?.close();
     }
   }
+}
+
+function connect(path: string): Connection {
+  if (!existsSync(path)) {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(resolve(path, "..", ".gitignore"), "*\n");
+  }
+  const database = new DatabaseSync(path);
+  try {
+    database.exec(SETUP);
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+  return {
+    inode: statSync(path).ino,
+    database,
+    // A page that is loading needs no deleted entry.
+    since: database.prepare(
+      "SELECT * FROM entries WHERE revision > :value AND (:value > 0 OR text NOTNULL) ORDER BY revision",
+    ),
+    one: database.prepare("SELECT * FROM entries WHERE key = :value"),
+    write: database.prepare(WRITE),
+  };
 }

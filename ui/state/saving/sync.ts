@@ -21,15 +21,13 @@ const MAX_BATCH_LENGTH = 1_000_000;
 interface Saving {
   /** The file that holds the workspace. It is set once the workspace has been loaded. */
   path?: string;
-  /** Whether the process has every change. */
-  isSaved: boolean;
-  /** Why it has not. */
+  /** Why it cannot be loaded or saved. */
   problem?: string;
   /** The page had no valid token to load the workspace with. */
   isRefused?: boolean;
 }
 
-export const useSaving = create<Saving>(() => ({ isSaved: true }));
+export const useSaving = create<Saving>(() => ({}));
 
 /** Resolves when the persisted values have been loaded. The app is not shown before that. */
 export function whenLoaded(): Promise<void> {
@@ -108,10 +106,7 @@ export async function keepSaved(): Promise<void> {
 
   let wake = (): void => {};
   for (const { subscribe } of collections.values()) {
-    subscribe(() => {
-      if (useSaving.getState().isSaved) useSaving.setState({ isSaved: false });
-      wake();
-    });
+    subscribe(() => wake());
   }
   addEventListener("pagehide", () => {
     const changes = unsaved();
@@ -129,7 +124,7 @@ export async function keepSaved(): Promise<void> {
       const rest = unsaved();
       const isTooLarge = rest.some(({ text = "" }) => text.length > MAX_ENTRY_LENGTH);
       const problem = isTooLarge ? "A tab or a conversation is over the limit of 20 million characters." : undefined;
-      useSaving.setState({ isSaved: rest.length === 0, problem });
+      useSaving.setState({ problem });
       if (rest.length > 0 && !isTooLarge) continue;
       park([]);
       if (!isTooLarge) forgetFirstRelease();
