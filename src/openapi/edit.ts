@@ -27,6 +27,7 @@ import { bindingOf, isWebUrl, versionOf } from "./extension.ts";
 import { type A2AOperation, isA2A, type Operation } from "./model.ts";
 import { skimSpec } from "./read.ts";
 import { isWithin, lookUp, refsIn } from "./refs.ts";
+import { credentialSlot } from "./security.ts";
 import { patch } from "./text/patch.ts";
 import { objectAt, Source, valueAt } from "./text/source.ts";
 
@@ -104,7 +105,9 @@ export function updateCall(text: string, id: string, call: SpecCall): string {
       response.content = contentOf(streams(call), openapi, schema);
     }
   });
-  return withSecurity(updated, id, call);
+  // An author's own choice among the card's schemes stays.
+  const { document, operation } = find(updated, id);
+  return credentialSlot(document, operation) === "none" ? withSecurity(updated, id, call) : updated;
 }
 
 export function updateDocumentation(text: string, id: string, documentation: Documentation): string {

@@ -46,6 +46,8 @@ describe.each(["api.yaml", "api.json"])("in %s", (name) => {
       "X-Key: $A2A_TOKEN",
       "Authorization: Basic $A2A_TOKEN",
     ]);
+    const [open, keyed] = spec.operations.map(({ id }) => updateCall(text, id, { ...restCall(), takes: kinds[2] }));
+    expect([llmMarkdown(readSpec(open, name)).includes("`none`"), keyed]).toEqual([false, text]);
     expect(llmMarkdown(spec)).toMatch(/Request: `POST \S+\/message:send`/);
     expect(llmMarkdown(spec) + docsSite(spec)).not.toMatch(/Bearer|\/a2a\/send|Endpoint/);
   });

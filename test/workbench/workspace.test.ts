@@ -28,8 +28,9 @@ test("work outlives a second tab, a deletion, a stopped process and another port
   await first.field("Token").fill(SECRET);
   await first.click("Send");
   await first.sees(/It is in Oslo/, first.region("Response"));
-  await first.click("Rename the tab");
-  await first.field("Tab name").fill("Parcels");
+  await first.page.keyboard.press("r");
+  await first.field("Tab name").waitFor();
+  await first.page.keyboard.type("Parcels");
   await first.page.keyboard.press("Enter");
   await isSaved(workbench, first, "Parcels");
 
@@ -150,6 +151,11 @@ test("a draft and its document agree, or the tab says that they do not", LONG, a
   await app.click("Discard the changes");
   await isUnsaved(0);
   await app.click("Undo");
+  await app.generate("SendMessage");
+  await app.write("Request body", body("typed after that"));
+  await app.click("Undo");
+  await app.sees(/edits that you made after that were replaced/);
+  await app.sees(/second/, app.field("Request body"));
   await app.click("Update spec");
   await confirm("Update spec");
   await isUnsaved(0);
@@ -181,7 +187,6 @@ test("a draft and its document agree, or the tab says that they do not", LONG, a
   await app.write("Request body", body("mine"));
   await isUnsaved(1);
   writeFileSync(file, readFileSync(file, "utf8").replace("third", "fourth"));
-  await app.sees(/mine.*/s, app.field("Request body"));
   await app.sees(/has also changed in the document/);
   expect(await app.textIn("Request body")).toBe(body("mine"));
 

@@ -60,8 +60,9 @@ export function EditDialog({
     useDocument.setState({ outline: applied.outline });
     form?.clear();
     offerUndo(`${applied.outline.name} was changed`, async () => {
-      await undoEdit(applied.outline);
+      // In this order, or the draft would follow the document back.
       restore?.();
+      await undoEdit(applied.outline);
     });
     onClose();
   };

@@ -57,7 +57,7 @@ function Controls({ tab, place, operation }: { tab: Tab; place: Place; operation
   const markSaved = (now: A2AOperation): void => changeTab(tab.id, { base: baseOf(tab.draft, now) });
   const onApplied = async (): Promise<() => void> => {
     markSaved(await fetchOperation(place.id));
-    return () => changeTab(tab.id, { draft: tab.draft, base: tab.base });
+    return () => changeTab(tab.id, { base: tab.base });
   };
   return (
     <>

@@ -10,8 +10,7 @@ import { isObject } from "../../src/protocol/json.ts";
 import { mapTokens } from "../../src/protocol/json-text.ts";
 import { pretty } from "../components/format.ts";
 import { type Base, type Definition, newDraft, type Tab } from "./model.ts";
-import { offerUndo } from "./undo.ts";
-import { changeTab, tabById } from "./workspace.ts";
+import { changeTab, replaceInDraft, tabById } from "./workspace.ts";
 
 const SETTINGS = ["version", "binding", "endpoint", "operation", "cardUrl"] as const;
 
@@ -60,6 +59,7 @@ export function followDocument(id: string, operation: A2AOperation): void {
 }
 
 export function discardChanges(tab: Tab, operation: A2AOperation): void {
-  reset(tab, operation);
-  offerUndo("Your changes were discarded", () => changeTab(tab.id, { draft: tab.draft, base: tab.base }));
+  const definition = definitionOf(operation);
+  replaceInDraft(tab.id, definition, "Your changes were discarded", () => changeTab(tab.id, { base: tab.base }));
+  changeTab(tab.id, { base: baseOf(definition, operation) });
 }

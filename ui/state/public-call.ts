@@ -4,6 +4,7 @@ import type { SpecCall } from "../../src/openapi/definition.ts";
 import { type Security, securityOf } from "../../src/openapi/security.ts";
 import type { JsonObject } from "../../src/protocol/json.ts";
 import { isSecretHeader, overridingHeader } from "../../src/workbench/secret-rules.ts";
+import { placeOf } from "./document.ts";
 import type { Draft, Tab, Variable } from "./model.ts";
 import { prepare, sentHeaders } from "./prepare.ts";
 import { LEFT_OUT } from "./secrets.ts";
@@ -34,9 +35,10 @@ export function publicCall(tab: Tab): SpecCall {
   const reason = blockers[0] ?? (call.body === undefined ? problems[0] : undefined);
   if (reason) throw new Error(reason);
   const agentCardUrl = new VariableResolver(variables).url(draft.cardUrl);
-  // Without auth or a card, nothing is known about what the agent takes.
-  const ofCard = tab.card && securityOf(tab.card.card);
-  const takes = securityOfDraft(tab.draft) ?? (ofCard?.security.length ? ofCard : undefined);
+  const ofCard = tab.card && !tab.card.isSnapshot ? securityOf(tab.card.card) : undefined;
+  // An operation that exists is shared, so one user's auth does not change what it takes. Its agent's card does.
+  const ofDraft = placeOf(tab) ? undefined : securityOfDraft(tab.draft);
+  const takes = ofDraft ?? (ofCard?.security.length ? ofCard : undefined);
   return { ...call, agentCardUrl, notSecret: scrub.notSecret, takes };
 }
 

@@ -2,6 +2,7 @@ import { create } from "zustand";
 import { leaveConsole } from "../console/route.ts";
 import { usePlainMarks, useSecretMarks } from "./marks.ts";
 import { type Draft, newTab, type Place, type Tab, type Variable, type Workspace } from "./model.ts";
+import { isSame } from "./saving/merge.ts";
 import { Scrubber } from "./secrets.ts";
 import { offerUndo } from "./undo.ts";
 
@@ -84,9 +85,15 @@ export function changeDraft(id: string, change: Partial<Draft>): void {
   if (tab) changeTab(id, { draft: { ...tab.draft, ...change } });
 }
 
-/** A change that overwrites or removes what was typed, and so can be undone. */
-export function replaceInDraft(id: string, change: Partial<Draft>, message: string): void {
-  const before = Object.entries(tabById(id)?.draft ?? {}).filter(([field]) => field in change);
+/** A change that overwrites what was typed, and so can be undone. `onUndo` puts back what else belongs to it. */
+export function replaceInDraft(id: string, change: Partial<Draft>, message: string, onUndo?: () => void): void {
+  const fields = (): object =>
+    Object.fromEntries(Object.entries(tabById(id)?.draft ?? {}).filter(([field]) => field in change));
+  const before = fields();
   changeDraft(id, change);
-  offerUndo(message, () => changeDraft(id, Object.fromEntries(before)));
+  offerUndo(message, () => {
+    if (isSame(fields(), change)) changeDraft(id, before);
+    else replaceInDraft(id, before, "The edits that you made after that were replaced");
+    onUndo?.();
+  });
 }

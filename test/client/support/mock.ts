@@ -69,7 +69,6 @@ export async function mockServer(handle) {
       text,
       nth: calls.filter((other) => other.method === method).length + 1,
       params: body?.jsonrpc ? body.params : body,
-      text,
       headers: request.headers,
       origin: `http://${request.headers.host}`,
       closed: false,
