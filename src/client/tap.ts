@@ -9,7 +9,7 @@ const CREDENTIAL_NAME =
   /^((proxy-)?authorization|cookie)$|(token|secret|password|(api|secret|secret[-_]access|private)[-_]?key)$/i;
 /** Names that look secret but are not: cursors, counts, keys that only identify, and the authentication challenge. */
 const HARMLESS =
-  /page[-_]?token|(max|input|output|total)[-_]?tokens|tokens?[-_](count|limit|type)|(idempoten(cy|t)|partition|routing|cache|sort|public|dedup(lication)?)[-_]key$|^www-authenticate$/i;
+  /page[-_]?token|(max|input|output|total)[-_]?tokens|tokens?[-_](count|limit|type)|(idempoten(cy|t)|partition|cache|sort|public|dedup(lication)?)[-_]key$|^www-authenticate$/i;
 const JSON_SECRET =
   /("[\w-]{0,40}(?:token|secret|password|credentials?|api[-_]?key|authorization)"\s{0,9}:\s{0,9}")[^"\\]*(?:\\.[^"\\]*)*/gi;
 const JSON_URL = /("ur[il]"\s{0,9}:\s{0,9}")([^"\\]{1,4096})/g;

@@ -14,6 +14,7 @@ export function Replies({ exchange }: { exchange: Exchange }): ReactNode {
   const { replies, fold, streams, flagged } = exchange;
   const [selected, setSelected] = useState<number>();
   const [first] = replies;
+  if (!first && exchange.isCut) return null;
   if (!first)
     return (
       <p className="padded muted">{exchange.state === "open" ? "Waiting for the agent…" : "Nothing came back."}</p>

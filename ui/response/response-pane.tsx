@@ -84,7 +84,7 @@ function Response({ exchange }: { exchange: Exchange }): ReactNode {
       {exchange.fault && !error && (
         <Notice tone="bad">{exchange.streams ? "An event" : "The response"} cannot be read as A2A.</Notice>
       )}
-      {exchange.isCut && <Notice>The history has kept only the start of this response and its traffic.</Notice>}
+      {exchange.isCut && <Notice>This response was too large for the history to keep all of it.</Notice>}
       <Problem error={action.error} />
       <Breaches of={exchange.breaches} />
     </>
