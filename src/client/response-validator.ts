@@ -5,7 +5,7 @@ import { type Call, operationOf } from "../protocol/calls/call.ts";
 import { problemsOf } from "../protocol/calls/check-call.ts";
 import { resultShape } from "../protocol/calls/shapes.ts";
 import type { A2AError, A2AErrorCode } from "../protocol/errors.ts";
-import { parseExact } from "../protocol/exact-json.ts";
+import { marked, parseExact, unmarked } from "../protocol/exact-json.ts";
 import { findNonJson, isObject, tryParseJson } from "../protocol/json.ts";
 import { isStreaming, type Method } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
@@ -35,6 +35,9 @@ export interface Reply {
 
 /** Protobuf cannot distinguish these values from absent ones. */
 const EMPTY_PAGE = { tasks: [], nextPageToken: "", pageSize: 0, totalSize: 0 };
+
+/** A data part that is just a number. Reading copies the part, which would lose the digits. */
+const BARE_NUMBER = /"(data|value)"\s*:\s*-?\d/;
 
 export class ResponseValidator {
   readonly #call: Call;
@@ -68,7 +71,7 @@ export class ResponseValidator {
       return json === undefined ? { text, error, breaches } : { json, error, breaches };
     }
     const result = isRpc ? (isObject(json) ? json.result : undefined) : json;
-    const { value, breaches } = this.#read(result, isEvent);
+    const { value, breaches } = this.#read(result, isEvent, BARE_NUMBER.test(text));
     const framing = mayBeEmpty ? [] : this.#framingBreaches(response.type);
     return { json, value, breaches: [...(isRpc ? this.#envelopeBreaches(json) : []), ...framing, ...breaches] };
   }
@@ -96,7 +99,7 @@ export class ResponseValidator {
     return this.#lastReply === "event" ? this.#order.end("closed").map(({ message }) => message) : [];
   }
 
-  #read(result: unknown, isEvent: boolean): Pick<Reply, "value" | "breaches"> {
+  #read(result: unknown, isEvent: boolean, hasBareNumber = false): Pick<Reply, "value" | "breaches"> {
     const operation = this.#operation;
     if (!operation) return { breaches: [] };
     const { version, binding } = this.#call;
@@ -109,10 +112,12 @@ export class ResponseValidator {
     const breaches = problems.map(({ message }) => message);
     if (operation === "GetExtendedAgentCard")
       return { value: looksLikeCard(result) ? readCard(result) : undefined, breaches };
-    const current = version === "0.3" ? fromV03Result(operation, result) : result;
+    const toCurrent = (given: unknown): unknown => (version === "0.3" ? fromV03Result(operation, given) : given);
+    const current = toCurrent(result);
     // `validate` stops at the first problem; `safeParse` would collect them all, and there may be millions.
     const isReadable = breaches.length === 0 || z.validate(RESPONSES[operation], current);
-    const value = isReadable ? RESPONSES[operation].safeParse(current).data : undefined;
+    const read = (given: unknown): unknown => (isReadable ? RESPONSES[operation].safeParse(given).data : undefined);
+    const value = (hasBareNumber && unmarked(read(toCurrent(marked(result))))) || read(current);
     if (value && isEvent && isStreaming(operation)) {
       this.#lastReply = "event";
       const violations = this.#order.next(value as StreamResponse);

@@ -1,7 +1,7 @@
 /** Answering questions, in a conversation, in the console's inbox and on the credential page. */
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { agentMessage, task } from "../client/support/mock.ts";
+import { agentMessage, asking, task } from "../client/support/mock.ts";
 import { agentOf, openConsole } from "../console/support.ts";
 import { violations } from "../support/browser.ts";
 import { converse, converseBeside } from "./conversing.ts";
@@ -127,12 +127,22 @@ test("the console's inbox has the same guard and the same forms", LONG, async (c
   await result(order).toBe(`${ORDER}}`);
 });
 
-test("a key that is typed at a request for a credential is sent, and saved nowhere", LONG, async (context) => {
+test("a typed answer is only for its question, and a typed key is saved nowhere", LONG, async (context) => {
   const { app, agent, sent, last, workbench } = await converse(context);
   const { page, sees, field } = app;
   const status = { state: "TASK_STATE_AUTH_REQUIRED", message: agentMessage("Your key, please") };
-  agent.answer = { task: task("AUTH_REQUIRED", undefined, { status }) };
+  agent.answer = { task: asking("Pay 5?") };
   await app.say("Book it");
+  await sees(/Pay 5\?/, app.region("Question"));
+  await field("Message").fill("yes");
+  agent.result = { task: asking("Pay 9000?") };
+  await sees(/Pay 9000\?/, app.region("Question"));
+  await field("Message").press("Enter");
+  await sees(/Not sent: the question that you were answering has gone/);
+  expect(sent().parts).toEqual([{ text: "Book it" }]);
+
+  agent.answer = { task: task("AUTH_REQUIRED", undefined, { status }) };
+  await app.say("no");
   await sees(/Your key, please/, last);
   await field("Message").fill("k3y!");
   await field("URL").fill(`${await field("URL").inputValue()}?typed-later`);

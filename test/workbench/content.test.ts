@@ -109,6 +109,14 @@ test("each file of an artifact is whole, and text and numbers are as they were s
   await sees(/98765432109876543219.*12345678901234567891/s, last);
   expect(mock.calls.at(-1).text).toMatch(/"data": ?98765432109876543219/);
 
+  await app.choose("Version", "0.3");
+  agent.answer =
+    '{"kind":"message","messageId":"m","role":"agent","parts":[{"kind":"data","data":{"id":22345678901234567891}}]}';
+  await say("88765432109876543219");
+  await sees(/88765432109876543219.*22345678901234567891/s, last);
+  expect(mock.calls.at(-1).text).toMatch(/"value": ?88765432109876543219/);
+  await app.choose("Version", "1.0");
+
   await click("Send as a data part");
   const literal = "2*3*4, 2**8**2, (a+b)*c*d, __init__, ~5~, \\\\server\\_x, &amp;";
   for (const [part, shown] of [

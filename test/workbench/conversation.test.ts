@@ -80,7 +80,13 @@ test("chunks grow one artifact, through a cut, a Stop and a Resubscribe", LONG, 
     if (call.method.startsWith("GET")) call.send(200, cardAt(call.origin));
     else if (call.method === "GetTask") call.result(task("WORKING", text));
     else if (call.method === "SubscribeToTask") call.events({ task: task("WORKING", text) }, chunk(`wind ${call.nth}`));
-    else call.events({ task: task("WORKING") }, ...Array(40).fill(chunk("North"))).cut();
+    else if (call.nth > 1) {
+      const error = { code: -32603, message: "Out of fuel" };
+      call
+        .events({ task: task("WORKING") })
+        .response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id: call.id, error })}\n\n`);
+      call.events(status("COMPLETED")).end();
+    } else call.events({ task: task("WORKING") }, ...Array(40).fill(chunk("North"))).cut();
   });
   const app = await openApp(context, await workbenchForTest());
   const artifact = app.page.getByRole("article");
@@ -98,6 +104,9 @@ test("chunks grow one artifact, through a cut, a Stop and a Resubscribe", LONG, 
   mock.calls.at(-1).events(status("COMPLETED")).end();
   await app.sees(/completed/, app.page.locator(".round"));
   expect(mock.methods().slice(2)).toEqual(["GetTask", "SubscribeToTask", "GetTask", "SubscribeToTask"]);
+
+  await app.say("Fail");
+  await app.sees(/Out of fuel.*completed/s, app.page.locator(".round").last());
 });
 
 test("whatever an agent sends stays text, and nothing that it names is fetched", LONG, async (context) => {

@@ -7,7 +7,7 @@ const JSON_TYPE = { "content-type": "application/json" };
 export async function converse(context) {
   const agent = { result: undefined, answer: undefined };
   const mock = await mockServer((call) => {
-    if (call.method === "SendMessage")
+    if (/^(SendMessage|message\/send)$/.test(call.method))
       agent.result = typeof agent.answer === "function" ? agent.answer(call.params.message) : agent.answer;
     if (call.method.startsWith("GET")) call.send(200, cardAt(call.origin, { capabilities: {} }));
     else if (!agent.result) call.send(503);

@@ -15,8 +15,12 @@ test("a thread is whole after a reload and a restart, and nothing typed or attac
   const { page, sees, say, click, field } = app;
   const [thread, list] = [app.region("Conversation"), app.region("Conversations")];
   const holds = (text) => expect.poll(() => field("Message").inputValue()).toBe(text);
-  agent.answer = { task: task("COMPLETED", "One") };
+  const relayed = agentMessage("Looking", { metadata: { from: "Depot" } });
+  agent.answer = { task: task("WORKING", undefined, { status: { state: "TASK_STATE_WORKING", message: relayed } }) };
   await say("First");
+  await sees(/Looking/, page.getByRole("group", { name: "Delegation to Depot" }));
+  // Some agents give their answer only in the history.
+  agent.result = { task: task("COMPLETED", undefined, { history: [sent(), agentMessage("One")] }) };
   await sees(/One/, last);
   agent.answer = { message: agentMessage("Two") };
   await say("Second");
@@ -118,7 +122,7 @@ test(
     const second = await restart();
     looking.open();
     await sees(/The plan\s+look\s+done\s+Finder find Searching the shelves\s+working/, thread);
-    expect(await thread.getByRole("alert").count()).toBe(0);
+    await expect.poll(() => thread.getByRole("alert").count()).toBe(0);
 
     await second.close();
     await page.reload();
@@ -127,7 +131,7 @@ test(
     searching.open();
     await restart();
     await sees(/The plan\s+look\s+done\s+Finder find.*completed.*The result\s+completed/s, thread);
-    expect(await thread.getByRole("alert").count()).toBe(0);
+    await expect.poll(() => thread.getByRole("alert").count()).toBe(0);
     await thread.getByText("look", { exact: true }).click();
     await sees(/"output": "found it"/, thread);
   },

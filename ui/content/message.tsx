@@ -4,6 +4,7 @@ import { isObject } from "../../src/protocol/json.ts";
 import type { Message } from "../../src/protocol/types.ts";
 import { CopyButton, IconButton } from "../components/basics.tsx";
 import { dataTextOf } from "./data-part.ts";
+import { ExactParts } from "./exact-parts.tsx";
 import { Parts } from "./parts.tsx";
 
 /** An answer to an approval, if the message holds nothing else. */
@@ -17,7 +18,7 @@ function approvalIn({ role, parts: [part, other] }: Message): { approved: boolea
 /** `speaker` is shown above the message. */
 export function MessageView({ message, speaker }: { message: Message; speaker?: string }): ReactNode {
   const [showsSource, setShowsSource] = useState(false);
-  const { parts, role } = message;
+  const { parts, role, metadata } = message;
   const isUser = role === "ROLE_USER";
   const approval = approvalIn(message);
   const readable = parts.filter(({ text, data }) => text !== undefined || data !== undefined);
@@ -33,6 +34,8 @@ export function MessageView({ message, speaker }: { message: Message; speaker?: 
           </strong>
           {approval.note && <p className="wrapped">{approval.note}</p>}
         </>
+      ) : isObject(metadata?.question) && metadata.question.kind === "approve" ? (
+        <ExactParts of={parts} />
       ) : (
         <Parts of={parts} verbatim={isUser || showsSource} />
       )}

@@ -46,6 +46,8 @@ export function Composer({ tab, conversation }: { tab: Tab; conversation: Conver
   useEffect(() => {
     if (isSteering && correcting !== draft.correcting) changeMessageDraft(tab.id, { correcting });
   }, [tab.id, isSteering, correcting, draft.correcting]);
+  const asked = question && (question.id ?? JSON.stringify(question.parts));
+  const typedFor = useRef<string>(undefined);
   const isDisabled = activity === "sending" || (text.trim() === "" && files.length === 0);
 
   const send = async (): Promise<void> => {
@@ -57,6 +59,12 @@ export function Composer({ tab, conversation }: { tab: Tab; conversation: Conver
       throw new Error(
         "Not sent: this was typed as a credential, and the agent no longer asks for one. Empty the box first.",
       );
+    if (!corrects && typedFor.current !== undefined && typedFor.current !== asked) {
+      typedFor.current = undefined;
+      throw new Error(
+        "Not sent: the question that you were answering has gone. To send this all the same, send it again.",
+      );
+    }
     // This throws if the URL or a variable is missing.
     void new Agent(tab).target;
     uploading.current = new AbortController();
@@ -66,11 +74,20 @@ export function Composer({ tab, conversation }: { tab: Tab; conversation: Conver
       ...(await attach(tab, typed, files, setProgress, signal).finally(() => setProgress(undefined))),
     ];
     clearIfStill(tab.id, draft);
+    typedFor.current = undefined;
     if (corrects) return void conversation.correct(parts);
     const secrets = isSecret && !isRefusal ? [text] : [];
     void conversation
       .say(parts, { questionId: question?.id, secrets })
       .then((hasArrived) => hasArrived || restoreIfEmpty(tab.id, { ...draft, isSecret }));
+  };
+  const type = (next: string, isNew: boolean): void => {
+    if (isNew || text === "") typedFor.current = asked;
+    change({
+      text: next,
+      isSecret: (isNew ? wantsCredential : isSecret) && !corrects,
+      correcting: corrects && next !== "" ? openTask?.id : undefined,
+    });
   };
   const submit = (): void => void (isDisabled || action.busy || action.run(send));
   const placeholder = question ? "Your answer" : corrects ? "Correct the agent while it works" : "Message the agent";
@@ -102,13 +119,7 @@ export function Composer({ tab, conversation }: { tab: Tab; conversation: Conver
           placeholder={asData ? "JSON, to send as a data part" : placeholder}
           spellCheck={!isSecret}
           value={text}
-          onChange={(next, isNew) =>
-            change({
-              text: next,
-              isSecret: (isNew ? wantsCredential : isSecret) && !corrects,
-              correcting: corrects && next !== "" ? openTask?.id : undefined,
-            })
-          }
+          onChange={type}
         />
         <div className="row">
           <FileButton

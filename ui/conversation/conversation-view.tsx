@@ -97,9 +97,14 @@ function Transcript({ rounds, children }: { rounds: number; children: ReactNode 
   const place = useRef({ top: 0, follows: true });
   useEffect(() => {
     place.current.follows = rounds > 0;
-    const observer = new ResizeObserver(
-      () => place.current.follows && content.current?.parentElement?.scrollTo({ top: 1e9 }),
-    );
+    const observer = new ResizeObserver(() => {
+      const question = content.current?.querySelector(".question");
+      // A form that grows while it is filled in must not move.
+      if (!place.current.follows || question?.contains(document.activeElement)) return;
+      content.current?.parentElement?.scrollTo({ top: 1e9 });
+      // A long question is read from its start.
+      question?.firstElementChild?.scrollIntoView({ block: "nearest" });
+    });
     if (content.current) observer.observe(content.current);
     return () => observer.disconnect();
   }, [rounds]);

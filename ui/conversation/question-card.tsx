@@ -1,5 +1,5 @@
 import { MessageCircleQuestion } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { v5 as digest, NIL } from "uuid";
 import type { Question } from "../../src/protocol/questions.ts";
 import { ExternalLink } from "../components/basics.tsx";
@@ -21,8 +21,14 @@ export function QuestionCard({ question, taskId, onAnswer }: QuestionCardProps):
   // An agent that refuses an answer asks again in other words, with the same id or the same schema.
   const key = digest(JSON.stringify([taskId, id, kind === "approve" ? parts.at(-1)?.text : schema]), NIL);
   const typed = useAnswerDrafts((drafts) => drafts[key]?.typed);
+  const card = useRef<HTMLElement>(null);
+  const answer = (given: Answer): void => {
+    // The card goes away, and would take the focus with it.
+    card.current?.closest<HTMLElement>(".scroller")?.focus({ preventScroll: true });
+    onAnswer(given);
+  };
   return (
-    <section className="question" aria-label={title}>
+    <section ref={card} className="question" aria-label={title}>
       <header>
         <MessageCircleQuestion aria-hidden />
         <span className="grow">
@@ -37,7 +43,7 @@ export function QuestionCard({ question, taskId, onAnswer }: QuestionCardProps):
           question={link ? { kind: "auth", parts } : question}
           typed={typed ?? {}}
           onType={(next) => keepAnswerDraft(key, next)}
-          onAnswer={onAnswer}
+          onAnswer={answer}
         >
           <ExternalLink href={link}>Give the credential</ExternalLink>
         </AnswerControls>

@@ -41,9 +41,13 @@ export function RoundView({ conversation, round, unread, isServed, onRetry }: Ro
     onAgain: activity === "sending" ? undefined : (message) => void conversation.sendAgain(round, message),
   };
   const before = taskBefore(rounds, round);
-  const shownBelow = new Set([task?.status.message?.messageId, ...corrections.map(({ message }) => message.messageId)]);
+  const shownElsewhere = new Set(
+    [task?.status.message, ...corrections.map(({ message }) => message), ...rounds.map((one) => one.sent)].map(
+      (message) => message?.messageId,
+    ),
+  );
   const history = historyOf(round).filter(
-    (message) => !shownBelow.has(message.messageId) && activitiesIn(message).length === 0,
+    (message) => !shownElsewhere.has(message.messageId) && activitiesIn(message).length === 0,
   );
   const asks = isLast && !isSending && openTask && isInterrupted(openTask.status.state);
   return (

@@ -6,6 +6,7 @@ import { v4 as randomId } from "uuid";
 import type { Reply } from "../../src/client/response-validator.ts";
 import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
 import { ErrandError } from "../../src/protocol/errors.ts";
+import { marked, unmarked } from "../../src/protocol/exact-json.ts";
 import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
 import { takesCorrections } from "../../src/protocol/steering.ts";
 import type { ExchangeEvent, SendRequest } from "../../src/workbench/api.ts";
@@ -64,8 +65,8 @@ export class Agent {
   /** The same request as a draft, to edit by hand. */
   draftOf<M extends Method>(operation: M, request: RequestOf<M>): Draft {
     const { tenant } = this.#draft;
-    const body = bodyFor(this.#draft, operation, { ...(tenant && { tenant }), ...request }, randomId());
-    return { ...this.#draft, operation, body: pretty(body) };
+    const body = bodyFor(this.#draft, operation, marked({ ...(tenant && { tenant }), ...request }), randomId());
+    return { ...this.#draft, operation, body: pretty(unmarked(body)) };
   }
 
   /** Variables in the body are not substituted, so a conversation's text is sent as it is. */

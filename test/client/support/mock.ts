@@ -66,7 +66,6 @@ export async function mockServer(handle) {
     const call = {
       method,
       id: body?.id,
-      text,
       nth: calls.filter((other) => other.method === method).length + 1,
       params: body?.jsonrpc ? body.params : body,
       text,

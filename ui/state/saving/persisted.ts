@@ -12,6 +12,8 @@ export interface PersistOptions<Value> {
   scrub?(value: Value, scrubber: Scrubber): Value;
   /** Each browser tab keeps its own value. A new one starts with the last that was saved. */
   perWindow?: boolean;
+  /** If two browser tabs change the same value, this one wins and offers no Undo. */
+  quiet?: boolean;
 }
 
 /** Values that are saved one by one. A value counts as changed when it is a new object. */

@@ -114,7 +114,7 @@ export class Replica {
   #merge(key: string, base: unknown, winner: unknown, other: unknown): unknown {
     const [merged, reverse] = [merge(base, winner, other), merge(base, other, winner)];
     // The two orders also differ in where each side's new items go, which loses nothing.
-    if (!isSame(sorted(merged), sorted(reverse))) {
+    if (!this.#locate(key).collection?.quiet && !isSame(sorted(merged), sorted(reverse))) {
       this.#onConflict(() => {
         this.#staged.set(key, merge(merged, reverse, this.#valueAt(key)));
         this.#flush();

@@ -35,7 +35,10 @@ export async function receive<M extends Method>(agent: Agent, round: Round, requ
         const event = eventOf(operation, value);
         if (event) {
           round.lastEventId = id;
+          const { problem } = round;
           onEvent(event);
+          // An error in a stream counts, whatever follows it.
+          if (outcome === "refused") round.problem = problem;
         } else if (error) {
           round.problem = `${error.code}: ${error.message}`;
           outcome = TRANSIENT.includes(error.code) ? "silent" : error.code === "TASK_NOT_FOUND" ? "gone" : "refused";

@@ -38,11 +38,13 @@ export const useRounds = persisted("rounds", {
     taskId: z.string().optional(),
     secretId: z.string().optional(),
   }),
+  // Two browser tabs that follow one task both save what they hear, and either copy will do.
+  quiet: true,
   scrub: (entry, scrubber) => ({
     ...entry,
     // Base64 may look like a credential by chance, and masking would corrupt the file.
     json: stringifyExact(parseExact(entry.json), undefined, (text, key) =>
-      key === "raw" ? text : scrubber.text(text),
+      key === "raw" ? text : (scrubber.json({ [key]: text })[key] as string),
     ),
   }),
 });
