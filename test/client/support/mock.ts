@@ -66,6 +66,7 @@ export async function mockServer(handle) {
     const call = {
       method,
       id: body?.id,
+      text,
       nth: calls.filter((other) => other.method === method).length + 1,
       params: body?.jsonrpc ? body.params : body,
       headers: request.headers,
