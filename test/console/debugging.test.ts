@@ -41,7 +41,7 @@ test("an answer whose response is lost shows as given, and Content names who gav
   await click("Approve");
   await sees(/Approved by Zoë \(operator\)/, card("Pay 40?"));
   expect(await card("Pay 40?").innerText()).not.toMatch(/not sent|does not answer/);
-  await sees(/ann:.*go.*Zoë \(operator\):.*approved/s, region("Messages"));
+  await sees(/ann:.*go.*Zoë \(operator\):.*Approved/s, region("Messages"));
 });
 
 test("whoever loses a race to answer sees who won and how, and the buttons go off", async (context) => {

@@ -69,6 +69,8 @@ test("two whole files with no names stay two, and a message's files are never ch
   const pdf = { raw: PDF.toString("base64"), mediaType: "application/pdf" };
   const csv = { raw: btoa("a,b"), filename: "a.csv" };
   expect([piecesOf([pdf, pdf], true).length, piecesOf([csv, csv], false).length]).toEqual([2, 2]);
+  const tables = ["a,b\n1,2\n", "3,4\n", "a,b\n5,6\n"].map((text) => ({ text, mediaType: "text/csv" }));
+  expect(piecesOf(tables, true).map(({ text }) => text)).toEqual(["a,b\n1,2\n3,4\n", "a,b\n5,6\n"]);
 });
 
 test("each file of an artifact is whole, and text and numbers are as they were sent", LONG, async (context) => {

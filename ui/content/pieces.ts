@@ -11,8 +11,14 @@ export interface Piece extends Part {
   part: Part;
 }
 
+/** A table that repeats the first line of the one before it is another file. */
+function headerOf({ text, raw = "" }: Part): string | undefined {
+  return /^.+(?=\r?\n)/.exec(text ?? atob(raw))?.[0];
+}
+
 function continues(piece: Piece | undefined, { text, raw, filename, mediaType }: Part): piece is Piece {
   if (!piece || (mediaType && mediaType !== piece.mediaType) || (filename && filename !== piece.filename)) return false;
+  if (mediaType === "text/csv" && headerOf(piece) && headerOf(piece) === headerOf({ text, raw })) return false;
   if (text !== undefined) return piece.text !== undefined;
   return raw !== undefined && piece.raw !== undefined && !FILE_START.test(raw);
 }
