@@ -1,26 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { agentMessage, asking, CARD_PATH, cardAt, chunk, mockServer, status, task } from "../client/support/mock.ts";
+import { converse } from "./conversing.ts";
 import { openApp, workbenchForTest } from "./support.ts";
 
 const LONG = { timeout: 180_000 };
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
-/** A conversation with an agent that does not stream. A poll gets `agent.result`, which a message makes `agent.answer`. */
-async function converse(context) {
-  const agent = { result: undefined, answer: undefined };
-  const mock = await mockServer((call) => {
-    if (call.method === "SendMessage") agent.result = agent.answer;
-    if (call.method.startsWith("GET")) call.send(200, cardAt(call.origin, { capabilities: {} }));
-    else if (!agent.result) call.send(503);
-    else call.result(call.method === "GetTask" ? agent.result.task : agent.result);
-  });
-  const app = await openApp(context, await workbenchForTest());
-  await app.useCard(mock.url);
-  await app.show("Conversation");
-  const sent = () => mock.calls.findLast(({ method }) => method === "SendMessage").params.message;
-  return { app, agent, mock, sent, last: app.page.locator(".round").last() };
-}
 
 test("a conversation keeps its ids, polls, and turns questions into cards", LONG, async (context) => {
   const { app, agent, sent, last } = await converse(context);
@@ -95,7 +80,13 @@ test("chunks grow one artifact, through a cut, a Stop and a Resubscribe", LONG, 
     if (call.method.startsWith("GET")) call.send(200, cardAt(call.origin));
     else if (call.method === "GetTask") call.result(task("WORKING", text));
     else if (call.method === "SubscribeToTask") call.events({ task: task("WORKING", text) }, chunk(`wind ${call.nth}`));
-    else call.events({ task: task("WORKING") }, ...Array(40).fill(chunk("North"))).cut();
+    else if (call.nth > 1) {
+      const error = { code: -32603, message: "Out of fuel" };
+      call
+        .events({ task: task("WORKING") })
+        .response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id: call.id, error })}\n\n`);
+      call.events(status("COMPLETED")).end();
+    } else call.events({ task: task("WORKING") }, ...Array(40).fill(chunk("North"))).cut();
   });
   const app = await openApp(context, await workbenchForTest());
   const artifact = app.page.getByRole("article");
@@ -113,6 +104,9 @@ test("chunks grow one artifact, through a cut, a Stop and a Resubscribe", LONG, 
   mock.calls.at(-1).events(status("COMPLETED")).end();
   await app.sees(/completed/, app.page.locator(".round"));
   expect(mock.methods().slice(2)).toEqual(["GetTask", "SubscribeToTask", "GetTask", "SubscribeToTask"]);
+
+  await app.say("Fail");
+  await app.sees(/Out of fuel.*completed/s, app.page.locator(".round").last());
 });
 
 test("whatever an agent sends stays text, and nothing that it names is fetched", LONG, async (context) => {

@@ -3,19 +3,16 @@ import { isCheap } from "../../ui/content/markdown-cost.ts";
 import { readEnvironment } from "../../ui/state/environment-file.ts";
 import { newDraft, newTab } from "../../ui/state/model.ts";
 import { prepare } from "../../ui/state/prepare.ts";
-import { withoutSecrets } from "../../ui/state/secrets.ts";
+import { leftOutOf, Scrubber } from "../../ui/state/secrets.ts";
 
 const SECRET = "open-sesame-42";
 const endpoint = "https://agent.example/rpc";
 
-function saved(draft, variables = []) {
+function saved(draft, variables = [], marks = {}) {
   const tab = newTab({ draft: newDraft({ endpoint, ...draft }), message: "" });
-  return withoutSecrets({
-    tabs: [tab],
-    history: [{ draft: tab.draft }],
-    saved: [{ draft: tab.draft }],
-    environments: [{ name: "A", variables }],
-  });
+  const environment = { name: "A", variables };
+  const scrubber = new Scrubber({ tabs: [tab], history: [], saved: [], environments: [environment] }, marks);
+  return { tabs: [{ ...tab, draft: scrubber.draft(tab.draft) }], environments: [scrubber.environment(environment)] };
 }
 
 describe("what is saved", () => {
@@ -41,6 +38,38 @@ describe("what is saved", () => {
     expect(saved(draft).tabs[0].draft).toEqual(draft);
   });
 
+  test.each([
+    [{ body: '{"token":"ETH","max_tokens":"100000000","author":"Jane Austen","text":"a *** b"}' }],
+    [{ body: '{"params":{"token":"USDC","secretary":"Miss Lemon","credentials":"PhD"}}' }],
+    [{ endpoint: `${endpoint}?token=ETH&author=austen-1775` }],
+    ...["Idempotency-Key", "X-Author", "X-Partition-Key", "X-Page-Token", "X-Tokenizer"].map((name) => [
+      { headers: [{ name, value: "order-12345678", on: true }], body: '"order-12345678"' },
+    ]),
+    [{ headers: [{ name: "X-Token", value: "order-12345678", on: true, secret: false }], body: '"order-12345678"' }],
+  ])("keeps what only sounds secret in case %#", (draft) => {
+    expect(saved(draft).tabs[0].draft).toMatchObject(draft);
+  });
+
+  test.each([
+    ['{"params":{"taskId":"t","url":"https://a.example","token":"abc"}}'],
+    ['{"configuration":{"taskPushNotificationConfig":{"authentication":{"credentials":"abc"}}}}'],
+    ['{"password":"abc","accessToken":"abc","api_key":"abc"}'],
+  ])("holds no short credential in case %#", (body) => {
+    expect(saved({ body }).tabs[0].draft.body).toBe(body.replaceAll("abc", "{{unsaved-secret}}"));
+  });
+
+  test("keeps the variables and the asterisks beside a secret", () => {
+    const body = (key) => `"{{greeting}} *** ${key} ***"`;
+    expect(saved({ body: body(`sk-${"a1".repeat(12)}`) }).tabs[0].draft.body).toBe(body("{{unsaved-secret}}"));
+  });
+
+  test("follows the user's marks, but never keeps a credential of the auth", () => {
+    const body = `{"token":"0xA0b86991c6","note":"plain-words","also":"${SECRET}"}`;
+    const leftOut = (marks) => leftOutOf(body, saved({ body, ...bearer(SECRET) }, [], marks).tabs[0].draft.body);
+    expect(leftOut({})).toEqual(["0xA0b86991c6", SECRET]);
+    expect(leftOut({ notSecret: ["0xA0b86991c6", SECRET], secret: ["plain-words"] })).toEqual(["plain-words", SECRET]);
+  });
+
   test("is not sent with another secret in the place of one that was left out", () => {
     const [tab] = saved({ headers: [{ name: "X-Token", value: SECRET, on: true }] }).tabs;
     const { blockers } = prepare(tab, [{ name: "secret", value: "another", secret: true }]);
@@ -53,6 +82,23 @@ test("a variable stays within its string, and one with no value stops the send",
   const value = '", "tenant": "\\\n$&';
   expect(prepare({ draft }, [{ name: "id", value, secret: false }]).call.body).toEqual({ id: value });
   expect(prepare({ draft }, []).blockers).toEqual([expect.stringMatching(/variable id has no value/)]);
+});
+
+test.each(["größe", "gro\u0308ße", "名前", "my size", "$size"])("the variable %s is filled in", (name) => {
+  const draft = newDraft({ endpoint, body: `"{{ ${name.normalize()} }} {{#each x}}"` });
+  expect(prepare({ draft }, [{ name, value: "XL", secret: false }]).call.body).toBe("XL {{#each x}}");
+});
+
+test.each([
+  ["localhost:9999", "http://localhost:9999"],
+  [" 127.0.0.1:9999/rpc", "http://127.0.0.1:9999/rpc"],
+  ["[::1]:9999", "http://[::1]:9999"],
+  ["agent.example/rpc", "https://agent.example/rpc"],
+  ["agent.example:8443", "https://agent.example:8443"],
+  ["ftp://agent.example", "ftp://agent.example"],
+  ["/rpc", "/rpc"],
+])("the address %s means %s", (typed, meant) => {
+  expect(prepare({ draft: newDraft({ endpoint: typed }) }, []).call.endpoint).toBe(meant);
 });
 
 describe("an environment's file", () => {

@@ -1,15 +1,27 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { localServerOf } from "../../src/cli/local-server.ts";
 import { startWorkbench } from "../../src/cli/start-workbench.ts";
 import { DEMO_AGENTS, DEMO_TOKEN } from "../../src/demo/agents.ts";
 import { newPage } from "../support/browser.ts";
+import { tempDir } from "../support/process.ts";
 import { serveForTest } from "../support/server.ts";
 
 /** The workbench's process, in this one, until the test ends. The page that it serves is the built one. */
 export async function workbenchForTest(options = {}) {
-  const workbench = await startWorkbench({ port: 0, ...options });
-  onTestFinished(() => workbench.close());
-  return workbench;
+  const { folder = tempDir() } = options;
+  const workbench = await startWorkbench({ port: 0, ...options, folder });
+  let closing: Promise<void> | undefined;
+  const close = () => (closing ??= workbench.close());
+  onTestFinished(close);
+  return { ...workbench, folder, close };
+}
+
+/** Every byte of the workspace's file, and the page's localStorage. */
+export async function onDisk({ folder }, page) {
+  const file = await readFile(join(folder, ".errand/workbench/workspace.db"), "utf8").catch(() => "");
+  return file + (await page.evaluate(() => JSON.stringify(localStorage)));
 }
 
 /** Serves agents beside the workbench, as `errand demo` does. */
@@ -23,6 +35,15 @@ export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
 /** The app in a browser. The test fails if the page throws, breaks its own policy, or asks another origin than that of `alsoAt()` for anything. */
 export async function openApp(context, { link, alsoAt = () => link }, options = {}) {
   const page = await newPage(context, { viewport: { width: 1360, height: 860 }, ...options });
+  return appIn(page, link);
+}
+
+/** The app in another tab of the same browser. */
+export async function openBeside({ page }, { link }) {
+  return appIn(await page.context().newPage(), link);
+}
+
+async function appIn(page, link) {
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(`A script opened a dialog: ${dialog.message()}`));

@@ -81,6 +81,10 @@ function Response({ exchange }: { exchange: Exchange }): ReactNode {
           <strong>{error.code}</strong> {error.message}
         </Notice>
       )}
+      {exchange.fault && !error && (
+        <Notice tone="bad">{exchange.streams ? "An event" : "The response"} cannot be read as A2A.</Notice>
+      )}
+      {exchange.isCut && <Notice>This response was too large for the history to keep all of it.</Notice>}
       <Problem error={action.error} />
       <Breaches of={exchange.breaches} />
     </>
@@ -133,11 +137,12 @@ function Summary({ exchange }: { exchange: Exchange }): ReactNode {
     response && response.at >= sentAt && `${elapsed(response.at - sentAt)} to headers`,
     took !== undefined && `${elapsed(took)} in all`,
   ];
+  const details = [status, ...timing].filter(Boolean).join(" · ");
   return (
     <output className="summary" aria-label="Outcome">
-      <Badge tone={tone}>{word}</Badge> {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
-      {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>}{" "}
-      <small>{[status, ...timing].filter(Boolean).join(" · ")}</small>
+      <Badge tone={tone === "good" && faults > 0 ? "warn" : tone}>{word}</Badge>{" "}
+      {faults > 0 && <Badge tone="warn">{count(faults, "breach", "breaches")}</Badge>}{" "}
+      {exchange.fitsContract && <Badge tone="good">Fits responseSchema</Badge>} <small title={details}>{details}</small>
     </output>
   );
 }

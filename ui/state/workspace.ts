@@ -1,9 +1,11 @@
-import { v4 as randomId } from "uuid";
 import { create } from "zustand";
 import { leaveConsole } from "../console/route.ts";
-import { type Draft, newTab, type Sent, type Tab, type Variable, type Workspace } from "./model.ts";
+import { usePlainMarks, useSecretMarks } from "./marks.ts";
+import { type Draft, newTab, type Place, type Tab, type Variable, type Workspace } from "./model.ts";
+import { isSame } from "./saving/merge.ts";
+import { Scrubber } from "./secrets.ts";
+import { offerUndo } from "./undo.ts";
 
-const MAX_HISTORY = 100;
 const NO_VARIABLES: Variable[] = [];
 
 export const useWorkspace = create<Workspace>(() => ({
@@ -15,8 +17,25 @@ export const useWorkspace = create<Workspace>(() => ({
 }));
 const { getState, setState } = useWorkspace;
 
-export function variablesOf({ environments, environment = -1 }: Workspace = getState()): Variable[] {
-  return environments[environment]?.variables ?? NO_VARIABLES;
+export function variablesOf({ environments, environmentId }: Workspace = getState()): Variable[] {
+  return environments.find(({ id }) => id === environmentId)?.variables ?? NO_VARIABLES;
+}
+
+/** Keeps this text out of all that is saved or exported. Text of under eight characters is not searched for. */
+export function markSecret(text: string, isSecret = true): void {
+  for (const marks of [useSecretMarks, usePlainMarks]) {
+    const others = (marks.get("values") ?? []).filter((value) => value !== text);
+    marks.set("values", isSecret === (marks === useSecretMarks) ? [...others, text] : others);
+  }
+}
+
+/** Removes the secrets that the workspace has now. */
+export function currentScrubber(): Scrubber {
+  return new Scrubber(getState(), { secret: useSecretMarks.get("values"), notSecret: usePlainMarks.get("values") });
+}
+
+export function isAt(place: Place): (other: Place | undefined) => boolean {
+  return (other) => other?.document === place.document && other.id === place.id;
 }
 
 export function tabById(id: string | undefined): Tab | undefined {
@@ -39,7 +58,17 @@ export function activate(activeId: string): void {
   leaveConsole();
 }
 
+/** An operation's draft is kept, and is there when the operation is opened again. */
 export function closeTab(id: string): void {
+  const closed = tabById(id);
+  if (!closed) return;
+  offerUndo("The tab was closed", () => {
+    if (!tabById(id)) setState(({ tabs }) => ({ tabs: [...tabs, closed].sort((a, b) => a.at - b.at) }));
+    activate(id);
+  });
+  const { place, draft, base } = closed;
+  if (place)
+    setState(({ saved }) => ({ saved: [...saved.filter((one) => !isAt(place)(one)), { ...place, draft, base }] }));
   setState(({ tabs, activeId }) => {
     const at = tabs.findIndex((tab) => tab.id === id);
     const neighbour = tabs[at + 1] ?? tabs[at - 1];
@@ -56,12 +85,15 @@ export function changeDraft(id: string, change: Partial<Draft>): void {
   if (tab) changeTab(id, { draft: { ...tab.draft, ...change } });
 }
 
-/** Adds a request to the history, and returns a function that records its outcome. */
-export function remember(sent: Pick<Sent, "draft" | "method" | "raw">): (outcome: Sent["outcome"]) => void {
-  const id = randomId();
-  setState(({ history }) => ({
-    history: [{ ...sent, id, at: Date.now(), outcome: "open" as const }, ...history].slice(0, MAX_HISTORY),
-  }));
-  return (outcome) =>
-    setState(({ history }) => ({ history: history.map((one) => (one.id === id ? { ...one, outcome } : one)) }));
+/** A change that overwrites what was typed, and so can be undone. `onUndo` puts back what else belongs to it. */
+export function replaceInDraft(id: string, change: Partial<Draft>, message: string, onUndo?: () => void): void {
+  const fields = (): object =>
+    Object.fromEntries(Object.entries(tabById(id)?.draft ?? {}).filter(([field]) => field in change));
+  const before = fields();
+  changeDraft(id, change);
+  offerUndo(message, () => {
+    if (isSame(fields(), change)) changeDraft(id, before);
+    else replaceInDraft(id, before, "The edits that you made after that were replaced");
+    onUndo?.();
+  });
 }

@@ -1,0 +1,7 @@
+/** The values that the user has marked as secret, or as not secret. */
+import { z } from "zod";
+import { persisted } from "./saving/persisted.ts";
+
+/** Scrubbing leaves nothing of this list, so only the browser tab has it. */
+export const useSecretMarks = persisted("secrets", { schema: z.array(z.string()), scrub: () => [], perWindow: true });
+export const usePlainMarks = persisted("not-secret", { schema: z.array(z.string()), scrub: (values) => values });
