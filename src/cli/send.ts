@@ -19,6 +19,7 @@ export function sendCommand(): Command {
     .argument("[text...]", "the message; - is stdin, which is also read when there is nothing else to send")
     .option("-f, --file <file or url>", 'a file part, with ";type=text/csv" to name its type; repeatable', collect)
     .option("-d, --data <json>", "a data part: JSON, @file, or @- for stdin; repeatable", collect)
+    .option("--part <json>", "a whole part, with its metadata: JSON, @file or @-; repeatable", collect)
     .option("--task-id <id>", "answer this task", nonEmpty)
     .option("--question-id <id>", "answer this question of the task's, if it is still open", nonEmpty)
     .addOption(

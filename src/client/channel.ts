@@ -5,6 +5,7 @@ import { describeIssues } from "../protocol/fields.ts";
 import { compact, findNonJson, isObject } from "../protocol/json.ts";
 import { isStreaming, type Method, type RequestOf, type ResponseOf } from "../protocol/methods.ts";
 import { RESPONSES } from "../protocol/responses.ts";
+import { excerpt } from "./agent-words.ts";
 import { purposeOf } from "./auth/purpose.ts";
 import type { Credentials, RequestAuth } from "./auth/request-auth.ts";
 import { ConnectionError } from "./errors.ts";
@@ -12,7 +13,7 @@ import type { FileLink } from "./files/link.ts";
 import { currentAuth, type Settings } from "./settings.ts";
 import { maskUrl, type Tap } from "./tap.ts";
 import { AbortScope, unlessAborted } from "./timing.ts";
-import { invalidResponse, type Transport } from "./transports/transport.ts";
+import { type Frame, invalidResponse, type Transport } from "./transports/transport.ts";
 
 export const CALL_TIMEOUT_MS = 30_000;
 /** Sends get longer: an agent may work for a while before it responds, and an aborted send may be lost. */
@@ -24,6 +25,7 @@ export interface Received<Value> {
   value: Value;
   /** The SSE event's id. */
   id?: string;
+  isNotFinal?: boolean;
 }
 
 /** The headers that carry the user's credentials. */
@@ -118,7 +120,7 @@ export class Channel {
     try {
       const headers = await unlessAborted(this.#headers(lastEventId, requestAuth), abortScope.signal);
       const addressed = compact({ ...request, tenant: request.tenant ?? this.#interface.tenant });
-      for await (const { json, id } of this.#transport.exchange(method, addressed, {
+      for await (const frame of this.#transport.exchange(method, addressed, {
         headers,
         query: requestAuth?.query,
         signal: abortScope.signal,
@@ -127,7 +129,7 @@ export class Channel {
         abortScope.pause();
         listening = false;
         begun = true;
-        yield { value: this.#check(method, json), id };
+        yield { value: this.#check(method, frame), id: frame.id, isNotFinal: frame.isNotFinal };
         abortScope.signal.throwIfAborted();
         listening = true;
         alive();
@@ -179,11 +181,13 @@ export class Channel {
     return headers;
   }
 
-  #check<M extends Method>(method: M, json: unknown): ResponseOf<M> {
+  #check<M extends Method>(method: M, { json, sent = json }: Frame): ResponseOf<M> {
     const refuse = (problem: string): never => {
-      const older = this.#interface.protocolVersion === "1.0" && isObject(json) && "kind" in json;
+      const older = this.#interface.protocolVersion === "1.0" && json === sent && isObject(json) && "kind" in json;
       const hint = older ? " It has the shape of A2A 0.3: ask for that version." : "";
-      throw invalidResponse(`The agent's response to ${method} is not valid: ${problem}.${hint}`);
+      throw invalidResponse(
+        `The agent's response to ${method} is not valid: ${problem}.${hint} It sent: ${excerpt(sent)}`,
+      );
     };
     if (findNonJson(json ?? null, MAX_RESPONSE_DEPTH)?.description.startsWith("nests")) {
       refuse(`it nests deeper than ${MAX_RESPONSE_DEPTH} levels`);

@@ -120,6 +120,15 @@ export interface Client {
    */
   listTasks(request?: wire.ListTasksRequest, options?: CallOptions): Promise<wire.ListTasksResponse>;
   /**
+   * Yields each task of all the pages once, also one that changes while they are read. `timeout` is for each page.
+   *
+   * @example
+   * ```ts
+   * for await (const task of client.allTasks({ contextId })) console.log(task.id);
+   * ```
+   */
+  allTasks(request?: wire.ListTasksRequest, options?: CallOptions): AsyncIterable<wire.Task>;
+  /**
    * Asks the agent to cancel a task.
    *
    * @example

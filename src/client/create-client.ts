@@ -1,6 +1,7 @@
 import { v4 as randomId } from "uuid";
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import { type Content, toParts } from "../protocol/content.ts";
+import { takesTerms } from "../protocol/delegation.ts";
 import { A2AError, ErrandError } from "../protocol/errors.ts";
 import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
@@ -8,6 +9,7 @@ import { type Method, type RequestOf, type ResponseOf, recognisesRetries } from 
 import * as option from "../protocol/options.ts";
 import { takesCorrections } from "../protocol/steering.ts";
 import type { CancelTaskRequest, Message, StreamResponse, Task } from "../protocol/types.ts";
+import { allTasks } from "./all-tasks.ts";
 import type { Channel } from "./channel.ts";
 import type { Client, StreamEvent } from "./client.ts";
 import { checkTakesCorrections, correctionOf } from "./corrections.ts";
@@ -161,6 +163,7 @@ export function createClient(
     repeatsSends,
     deduplicates,
     isSteerable: takesCorrections(card),
+    isErrand: takesTerms(card),
     closed: closed.signal,
     correct,
     cancelTask: (id, reason) => cancelTask(reason === undefined ? { id } : { id, metadata: { reason } }),
@@ -210,6 +213,7 @@ export function createClient(
     sendStreamingMessage: (request, options) => events("SendStreamingMessage", request, options),
     getTask: (request, options) => call("GetTask", request, options),
     listTasks: (request, options) => call("ListTasks", request ?? {}, options),
+    allTasks: (request, options) => allTasks((page) => call("ListTasks", page, options), request ?? {}),
     cancelTask,
     subscribeToTask: (request, options) => events("SubscribeToTask", request, options),
     createTaskPushNotificationConfig: (request, options) => call("CreateTaskPushNotificationConfig", request, options),

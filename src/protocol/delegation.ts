@@ -128,3 +128,8 @@ export function withoutTerms(metadata: JsonObject | undefined): JsonObject | und
  * card lists this id.
  */
 export const ANY_SKILL = "*";
+
+/** Whether the card has the delegation extension, as that of every Errand agent does. */
+export function takesTerms({ capabilities }: AgentCard): boolean {
+  return capabilities.extensions?.some(({ uri }) => uri === DELEGATION_EXTENSION) ?? false;
+}

@@ -2,9 +2,9 @@
 
 import { readParts } from "./content.ts";
 import { printableJson } from "./printable.ts";
-import type { Result } from "./result.ts";
+import { type Result, replyIn } from "./result.ts";
 import { stateName } from "./states.ts";
-import { withoutUnreadNote } from "./steering.ts";
+import { answersIn, withoutThoughts } from "./thoughts.ts";
 import type { Artifact, Message, Part, TaskStatus } from "./types.ts";
 
 /** Text parts as they are, and each data part as JSON on lines of its own. Files are left out. */
@@ -40,15 +40,14 @@ export const ENDINGS: Partial<Record<Result["state"], string>> = {
 };
 
 /** The direct reply, or the final status message of a task that completed with no artifact. */
-export function replyOf({ task, message, state }: Result): Message | undefined {
-  if (message || !task) return message;
-  return state === "completed" && !task.artifacts?.length ? withoutUnreadNote(task).status.message : undefined;
+export function replyOf({ task, message }: Result): Message | undefined {
+  return task ? replyIn(task, message) : message && withoutThoughts(message);
 }
 
 /** The task's artifacts, followed by its reply as one more artifact. */
 export function outputsOf(result: Result): Artifact[] {
   const reply = replyOf(result);
-  const artifacts = result.task?.artifacts ?? [];
+  const artifacts = answersIn(result.task?.artifacts ?? []);
   if (!reply) return artifacts;
   const files = reply.parts.filter(({ raw, url }) => raw !== undefined || url !== undefined);
   const isDataAlone = reply.parts.every(({ text }) => text === undefined);

@@ -48,16 +48,30 @@ export class Site {
   /** Undefined behind a proxy that is not known to pass gRPC on, so that a card gives only working addresses. */
   grpcAddress(host?: string): string | undefined {
     if (this.grpcPort === undefined) return undefined;
-    if (this.#settings.grpcPublicUrl !== undefined) return this.#settings.grpcPublicUrl;
-    const scheme = this.#settings.tls ? "https://" : "";
-    if (!this.#public) return scheme + authority(this.#hostname(host), this.grpcPort);
+    const { grpcPublicUrl, tls } = this.#settings;
+    if (grpcPublicUrl !== undefined) return this.#bare(grpcPublicUrl);
+    const scheme = tls ? "https://" : "";
+    if (!this.#public) return authority(this.#hostname(host), this.grpcPort);
     const { protocol, port, hostname } = this.#public;
     const direct =
       isLoopback(hostname) ||
       (protocol === this.#protocol &&
         Number(port || (scheme ? 443 : 80)) === this.port &&
         !isLoopback(this.#settings.host));
-    return direct ? `${scheme}${hostname}:${this.grpcPort}` : undefined;
+    return direct ? this.#bare(`${scheme}${hostname}:${this.grpcPort}`) : undefined;
+  }
+
+  /**
+   * gRPC libraries dial `host:port`, and take a scheme for a host's name. A client uses TLS there if the card came over
+   * TLS or the port is 443, so the scheme stays only where that would be wrong.
+   */
+  #bare(address: string): string {
+    if (!address.includes("/")) return address;
+    const { protocol, hostname, port } = new URL(address);
+    const isSecure = protocol === "https:";
+    const bare = `${hostname}:${port || (isSecure ? 443 : 80)}`;
+    const impliesTls = bare.endsWith(":443") || (this.#public?.protocol ?? this.#protocol) === "https:";
+    return impliesTls === isSecure ? bare : address;
   }
 
   #hostname(host: string | undefined): string {

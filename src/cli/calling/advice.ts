@@ -1,3 +1,4 @@
+import { CONFIRMATION, pendingCalls, toolResponse } from "../../client/lenient/tool-answers.ts";
 import { maskUrl } from "../../client/tap.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { questionsOf } from "../../protocol/questions.ts";
@@ -53,11 +54,17 @@ export class Advice {
   /** For a task that waits for its caller: a command for each of its questions. */
   answer(task: Task): string[] {
     const questions = questionsOf(task.status);
-    const answers = questions.flatMap(({ id, asker, link, scope, self }, index) => {
+    const answers = questions.flatMap(({ id, asker, link, scope, self, parts }, index) => {
       const ids = { "task-id": task.id, "context-id": task.contextId || undefined, "question-id": id };
       const which = questions.length > 1 ? ` ${index + 1}${asker ? ` (${printableLine(asker)})` : ""}` : "";
       const who = scope === undefined ? "" : `, with credentials that have the scope ${printableLine(scope)}`;
       const second = scope === undefined || self ? [] : [`Someone other than the task's sender must answer${which}.`];
+      const part = pendingCalls(parts).map((call) =>
+        JSON.stringify(
+          toolResponse(call, call.name === CONFIRMATION ? { confirmed: true } : { result: "your answer" }),
+        ),
+      );
+      if (part.length > 0) return [...second, `To answer${which}${who}:`, this.#command("send", { ...ids, part })];
       return link
         ? [`To decline${which}:`, this.#command("send", ids, "no")]
         : [...second, `To answer${which}${who}:`, this.#command("send", ids, "your answer")];
@@ -98,11 +105,11 @@ export class Advice {
     return [...lines, `Add the same ${this.#withheld.join(" and ")}; secrets are not shown.`];
   }
 
-  #command(name: string, own: Flags, last: string): string {
+  #command(name: string, own: Flags, last?: string): string {
     const flags = Object.entries({ ...this.#connection, ...own }).flatMap(([flag, values = []]) =>
       [values].flat().flatMap((value) => (typeof value === "string" ? [`--${flag}`, value] : [`--${flag}`])),
     );
-    const words = [this.#agent, ...flags, ...(last.startsWith("-") ? ["--"] : []), last];
+    const words = [this.#agent, ...flags, ...(last?.startsWith("-") ? ["--"] : []), last ?? []].flat();
     return `  errand ${name} ${words.map(shellWord).join(" ")}`;
   }
 }

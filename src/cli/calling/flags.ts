@@ -17,6 +17,7 @@ export interface ChatFlags extends FollowFlags {
 export interface SendFlags extends ChatFlags {
   file?: string[];
   data?: string[];
+  part?: string[];
   questionId?: string;
   correct?: boolean;
   messageId?: string;

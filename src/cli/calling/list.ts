@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readParts } from "../../protocol/content.ts";
 import { readDuration } from "../../protocol/duration.ts";
-import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { ErrandError } from "../../protocol/errors.ts";
 import { compact, quote } from "../../protocol/json.ts";
 import { stateName, TASK_STATES } from "../../protocol/states.ts";
 import type { ListTasksRequest, Task } from "../../protocol/types.ts";
@@ -20,30 +20,20 @@ export function list(agent: string, flags: ListFlags): Promise<number> {
   return inSession(agent, flags, async (session, { signal }) => {
     const { screen } = session;
     const client = await session.connect(signal);
+    const page = all ? undefined : await client.listTasks(request, { signal });
     const tasks: Task[] = [];
-    const tokens = new Set<string>();
-    let page = await client.listTasks(request, { signal });
-    for (;;) {
-      for (const task of page.tasks) {
-        if (output === "jsonl") screen.json(task);
-        else tasks.push(task);
-      }
-      const pageToken = page.nextPageToken;
-      if (!all || !pageToken) break;
-      if (tokens.has(pageToken)) {
-        throw new A2AError("INVALID_AGENT_RESPONSE", "The agent's pages go round in a circle. Leave out --all.");
-      }
-      tokens.add(pageToken);
+    for await (const task of page?.tasks ?? client.allTasks(request, { signal })) {
+      if (output === "jsonl") screen.json(task);
+      else tasks.push(task);
       await screen.drained(signal);
-      page = await client.listTasks({ ...request, pageToken }, { signal });
     }
     if (output === "json") {
-      screen.json(all ? { ...page, tasks, pageSize: tasks.length } : page);
+      screen.json(page ?? { tasks, nextPageToken: "", pageSize: tasks.length, totalSize: tasks.length });
       return EXIT.ok;
     }
     if (output === "text" && tasks.length === 0) screen.note("No tasks.");
     else if (output === "text") screen.lines(tableOf(tasks));
-    if (page.nextPageToken) screen.note(`There are more. Add --all, or --page-token ${shellWord(page.nextPageToken)}`);
+    if (page?.nextPageToken) screen.note(`There are more. Add --all, or --page-token ${shellWord(page.nextPageToken)}`);
     return EXIT.ok;
   });
 }

@@ -10,8 +10,10 @@ import { ENDINGS, outputsOf, renderMessage, replyOf } from "../../protocol/rende
 import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import { unreadMessageIds, withoutUnreadNote } from "../../protocol/steering.ts";
+import { withoutThoughts } from "../../protocol/thoughts.ts";
 import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
+import { filesIn } from "./artifact-files.ts";
 import type { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import type { Attempt, Session } from "./session.ts";
@@ -33,13 +35,19 @@ export function showResult(session: Session, whole: Result, printer: Printer, do
   const { screen, flags } = session;
   if (flags.output === "json") screen.json(document);
   if (flags.output === "text") {
+    if (result.thoughts) screen.note(`Thoughts: ${result.thoughts.trim()}`);
     printer.finish(outputsOf(result));
     if (flags.save === undefined) listFiles(session, result);
   }
-  const statusText = renderMessage(result.task?.status.message?.parts ?? []).trimEnd();
+  const statusText = renderMessage(withoutThoughts(result.task?.status.message ?? { parts: [] }).parts).trimEnd();
   const ending = ENDINGS[result.state];
   if (ending) screen.note(`The task ${printableLine(result.id)} ${ending}${statusText ? `: ${statusText}` : "."}`);
-  else if (result.state === "completed" && statusText && statusText !== result.text.trimEnd() && !replyOf(result))
+  else if (
+    result.state === "completed" &&
+    statusText &&
+    statusText !== result.text.trimEnd() &&
+    (result.message || !replyOf(result))
+  )
     screen.note(statusText);
   const status = whole.task?.status;
   if (status && unreadMessageIds(status).length > 0) screen.note(renderMessage(status.message?.parts.slice(-1) ?? []));
@@ -59,7 +67,9 @@ function showCost({ screen }: Session, task: Task): void {
 function listFiles(session: Session, result: Result): void {
   const { screen, advice } = session;
   const files = outputsOf(result).flatMap((artifact) =>
-    artifact.parts.filter(({ raw, url }) => (raw ?? url) !== undefined).map((part) => ({ part, artifact })),
+    filesIn(artifact.parts)
+      .filter(({ raw, url }) => (raw ?? url) !== undefined)
+      .map((part) => ({ part, artifact })),
   );
   for (const { part, artifact } of files) screen.note(describeFile(session, part, artifact));
   if (files.every(({ part }) => part.raw === undefined && !session.isStored(part))) return;

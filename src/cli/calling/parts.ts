@@ -1,8 +1,10 @@
 /** Builds a message's parts from the command line and stdin. */
 import { basename } from "node:path";
 import { invalidOptions } from "../../protocol/errors.ts";
+import { describeIssues } from "../../protocol/fields.ts";
 import { compact, findNonJson, type Json, quote } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import { partSchema } from "../../protocol/schemas.ts";
 import type { Part } from "../../protocol/types.ts";
 import { Attachment, nameOf, STDIN } from "./attachment.ts";
 import type { SendFlags } from "./flags.ts";
@@ -14,15 +16,16 @@ export async function readParts(
   flags: SendFlags,
   signal: AbortSignal,
 ): Promise<(Part | Attachment)[]> {
-  const { file: files = [], data = [] } = flags;
-  const isBare = words.length + files.length + data.length === 0;
+  const { file: files = [], data = [], part: whole = [] } = flags;
+  const isBare = words.length + files.length + data.length + whole.length === 0;
   const readers = [...words, ...files.map((file) => splitType(file).source)].filter((given) => given === STDIN);
-  if (readers.length + data.filter((given) => given === `@${STDIN}`).length > 1) {
+  if (readers.length + [...data, ...whole].filter((given) => given === `@${STDIN}`).length > 1) {
     throw invalidOptions("stdin can be read only once. Put the other input in a file.");
   }
   const parts: (Part | Attachment)[] = await textParts(isBare && !process.stdin.isTTY ? [STDIN] : words, signal);
   for (const file of files) parts.push(await filePart(file, signal));
-  for (const given of data) parts.push(await dataPart(given, signal));
+  for (const given of data) parts.push({ data: await readJson("--data", given, signal) });
+  for (const given of whole) parts.push(await wholePart(given, signal));
   if (parts.length === 0)
     throw invalidOptions("There is nothing to send. Give text, --file or --data, or pipe text in.");
   return parts;
@@ -55,10 +58,17 @@ async function filePart(given: string, signal: AbortSignal): Promise<Part | Atta
   return new Attachment(source, signal, fields).begin();
 }
 
-async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
+async function wholePart(given: string, signal: AbortSignal): Promise<Part> {
+  const part = partSchema.safeParse(await readJson("--part", given, signal));
+  if (part.success) return part.data;
+  const example = `'{"data":{"a":1},"metadata":{"b":2}}'`;
+  throw invalidOptions(`--part is not a part: ${describeIssues(part.error)}. Write one as in ${example}.`);
+}
+
+async function readJson(flag: string, given: string, signal: AbortSignal): Promise<Json> {
   const path = given.startsWith("@") ? given.slice(1) : undefined;
   const text = path === undefined ? given : await readText(path, signal);
-  const what = path === undefined ? "--data" : `--data ${given}`;
+  const what = path === undefined ? flag : `${flag} ${given}`;
   let data: Json;
   try {
     data = JSON.parse(text);
@@ -75,7 +85,7 @@ async function dataPart(given: string, signal: AbortSignal): Promise<Part> {
     if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
     throw invalidOptions(`${what} has the number ${token}, which would arrive as ${Number(token)}. Put it in quotes.`);
   }
-  return { data };
+  return data;
 }
 
 async function readText(path: string, signal: AbortSignal): Promise<string> {

@@ -1,5 +1,6 @@
 import { quote } from "../../protocol/json.ts";
 import { renderParts } from "../../protocol/rendering.ts";
+import { continuesText, isAnswerPart } from "../../protocol/thoughts.ts";
 import type { Artifact, StreamResponse } from "../../protocol/types.ts";
 import type { Screen } from "./screen.ts";
 
@@ -8,6 +9,8 @@ const UNFINISHED = /[\r\ud800-\udbff]$/;
 
 interface Entry {
   name: string;
+  /** The artifact's own name, if it has one. */
+  title: string | undefined;
   /** The text that has been written to stdout. */
   printed: string;
   /**
@@ -20,6 +23,10 @@ interface Entry {
   midLine: boolean;
   /** More chunks are expected. */
   open: boolean;
+}
+
+function answerOf(artifact: Artifact): Artifact {
+  return { ...artifact, parts: artifact.parts.filter(isAnswerPart) };
 }
 
 /** Prints one task's artifacts one after another, and no text twice, in whatever order their chunks arrive. */
@@ -36,8 +43,9 @@ export class Printer {
   }
 
   take({ task, artifactUpdate }: StreamResponse): void {
-    for (const artifact of task?.artifacts ?? []) this.#add(artifact, false);
-    if (artifactUpdate) this.#add(artifactUpdate.artifact, artifactUpdate.append).open = !artifactUpdate.lastChunk;
+    for (const artifact of task?.artifacts ?? []) this.#add(answerOf(artifact), false);
+    if (artifactUpdate)
+      this.#add(answerOf(artifactUpdate.artifact), artifactUpdate.append).open = !artifactUpdate.lastChunk;
     this.#flush();
     if (artifactUpdate?.lastChunk && !this.#current?.open) this.#screen.settle();
   }
@@ -56,9 +64,10 @@ export class Printer {
     this.#flush();
   }
 
-  #add({ artifactId, name = artifactId, parts }: Artifact, append = false): Entry {
+  #add({ artifactId, name, parts }: Artifact, append = false): Entry {
     const entry = this.#entries.get(artifactId) ?? {
-      name,
+      name: name ?? artifactId,
+      title: name,
       printed: "",
       confirmed: 0,
       pending: "",
@@ -89,7 +98,8 @@ export class Printer {
     const held = entry.open && UNFINISHED.test(entry.pending.slice(-1)) ? 1 : 0;
     const text = entry.pending.slice(0, entry.pending.length - held);
     if (text === "") return;
-    if (entry !== this.#current) this.#screen.endLine();
+    const before = { name: this.#current?.title, text: this.#current?.printed ?? "" };
+    if (entry !== this.#current && !continuesText(before, { name: entry.title, text })) this.#screen.endLine();
     this.#current = entry;
     this.#screen.write(text);
     entry.printed += text;

@@ -6,6 +6,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { isFileOf } from "../../protocol/files.ts";
 import { mediaTypeOf } from "../../protocol/media-types.ts";
 import type { Artifact, Part } from "../../protocol/types.ts";
+import { filesIn } from "./artifact-files.ts";
 import { type Downloader, download } from "./download.ts";
 
 const EXTENSION = /(\.tar)?\.[a-z\d]{1,10}$/i;
@@ -33,7 +34,7 @@ export async function* saveArtifact(
   numbers: Map<string, number>,
   downloader: Downloader,
 ): AsyncGenerator<string> {
-  for (const part of joinChunks(artifact.parts)) {
+  for (const part of filesIn(artifact.parts)) {
     if (part.url !== undefined && !isFileOf(downloader.client.card, part)) continue;
     const partial = part.url === undefined ? undefined : await download(downloader, dir, part);
     const [stem, extension] = safeName(part.filename || artifact.name || artifact.artifactId, part);
@@ -46,23 +47,6 @@ export async function* saveArtifact(
       break;
     }
   }
-}
-
-/** Joins text parts into one file, until one has another file name. Every other part is its own file. */
-function joinChunks(parts: readonly Part[]): Part[] {
-  const files: Part[] = [];
-  let text: Part | undefined;
-  for (const part of parts) {
-    if (part.text === undefined) {
-      files.push(part);
-    } else if (text && (!part.filename || part.filename === text.filename)) {
-      text.text += part.text;
-    } else if (part.text !== "" || part.filename || parts.length === 1) {
-      text = { ...part };
-      files.push(text);
-    }
-  }
-  return files;
 }
 
 function safeName(wanted: string, part: Part): [stem: string, extension: string] {

@@ -1,3 +1,4 @@
+import { withLastWords } from "../../client/lenient/last-words.ts";
 import { describeCost } from "../../protocol/cost.ts";
 import { compact } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
@@ -22,7 +23,7 @@ export function get(agent: string, id: string, flags: GetFlags): Promise<number>
     const task = await client.getTask(compact({ id, historyLength: flags.historyLength }), { signal });
     if (flags.output === "text") showTask(session, task);
     else screen.json(task);
-    const result = resultOfTask(task);
+    const result = resultOfTask(withLastWords(task));
     await saveIfAsked(session, attempt, result);
     if (flags.output === "text" && isInterrupted(task.status.state)) screen.note("", ...advice.answer(task));
     return exitCodeOfState(result.state);

@@ -8,6 +8,8 @@ import type { Client } from "../client.ts";
 import { createClient } from "../create-client.ts";
 import { CardError } from "../errors.ts";
 import type { FileLink } from "../files/link.ts";
+import { sendFollowing } from "../lenient/redirects.ts";
+import { lenientTransport } from "../lenient/transport.ts";
 import type { ConnectOptions } from "../options.ts";
 import type { Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
@@ -22,7 +24,7 @@ import type { Discovery, FetchedCard } from "./types.ts";
 
 /**
  * Finds an agent's card. The caller must close `network`, or pass it to a client. Code that shows or checks the card
- * must not set `cached`.
+ * must not set `cached`, which also follows redirects within the origin.
  */
 export async function discover(
   platform: Platform,
@@ -37,7 +39,14 @@ export async function discover(
   try {
     if ("json" in target) return { ...common, json: target.json, card: await accept(target.json, settings) };
     const read = (attempt?: Attempt): Promise<FetchedCard> =>
-      fetchCard(target.url, network[cached ? "fetchCard" : "fetch"], settings, common.tap, attempt);
+      fetchCard(
+        target.url,
+        network[cached ? "fetchCard" : "fetch"],
+        settings,
+        common.tap,
+        attempt,
+        cached ? sendFollowing : undefined,
+      );
     // A 401 is not signed. So if the card must be signed, the sign-in that the 401 led to is not reused for calls.
     const sessions = settings.verifyCard ? new Map() : common.sessions;
     const fetched = await (settings.authenticateCard
@@ -61,8 +70,14 @@ async function accept(json: JsonObject, { verifyCard: trust }: Settings): Promis
 }
 
 /** The interface's address. Throws if the user's credentials or TLS options may not be used there. */
-export function checkedAddress({ fetched, settings }: Discovery, chosen: AgentInterface): URL {
-  const address = addressOf(chosen, settings.tls !== undefined || fetched?.url.protocol === "https:");
+export function checkedAddress({ card, fetched, settings }: Discovery, chosen: AgentInterface): URL {
+  // A card from a file has only its other addresses to say whether its gRPC port has TLS.
+  const isSecure = (
+    fetched?.url.href ??
+    card.supportedInterfaces.find(({ url }) => /^https?:/.test(url))?.url ??
+    ""
+  ).startsWith("https:");
+  const address = addressOf(chosen, settings.tls !== undefined || isSecure);
   checkAddress(address, chosen, fetched?.url, settings);
   return address;
 }
@@ -72,11 +87,14 @@ export async function openTransport(
   { settings, platform, network, tap }: Discovery,
   { protocolBinding, protocolVersion }: AgentInterface,
   address: URL,
+  { lenient = false } = {},
 ): Promise<Transport> {
   if (protocolBinding === "GRPC" && platform.openGrpc) return platform.openGrpc(address, settings, tap);
   const link = { url: address.href, fetch: network.fetch, tap, maxResponseBytes: settings.maxResponseBytes };
-  if (protocolBinding !== "JSONRPC") return restTransport(link);
-  return jsonRpcTransport(link, protocolVersion === "0.3" ? "0.3" : "1.0");
+  const isRpc = protocolBinding === "JSONRPC";
+  const version = protocolVersion === "0.3" ? "0.3" : "1.0";
+  if (lenient) return lenientTransport(link, isRpc, version);
+  return isRpc ? jsonRpcTransport(link, version) : restTransport(link);
 }
 
 /** A client on the interface that the settings choose. Closing it calls `release`. */
@@ -90,7 +108,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
   const chosen = chooseInterface(card, settings, noGrpc);
   const address = checkedAddress(discovery, chosen);
   const credentials = credentialsFor(discovery, chosen, address);
-  const transport = await openTransport(discovery, chosen, address);
+  const transport = await openTransport(discovery, chosen, address, { lenient: true });
   const channel = new Channel(chosen, transport, settings, tap, credentials, fileLinkOf(discovery));
   return createClient(card, chosen, channel, release);
 }

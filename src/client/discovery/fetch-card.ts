@@ -45,6 +45,7 @@ export async function fetchCard(
   settings: Settings,
   tap: Tap,
   attempt: Attempt = { headers: {}, onUnauthorized: hasSchemes },
+  sender = send,
 ): Promise<FetchedCard> {
   const signal = settings.signal ?? new AbortController().signal;
   const misses: string[] = [];
@@ -52,7 +53,7 @@ export async function fetchCard(
   let explained = Object.keys(attempt.headers).length > 0;
   for (const url of cardLocations(target)) {
     let outcome = await withRetries(settings, signal, () =>
-      tryLocation(url, fetch, settings, tap, signal, attempt.headers),
+      tryLocation(url, fetch, settings, tap, signal, attempt.headers, sender),
     );
     if ("json" in outcome) {
       // An endpoint that needs credentials also refuses the paths under it. But that may hide the agent's own card, so
@@ -93,6 +94,7 @@ async function tryLocation(
   tap: Tap,
   signal: AbortSignal,
   authHeaders: Record<string, string>,
+  sender: typeof send,
 ): Promise<Pick<FetchedCard, "json" | "headers"> | Miss> {
   const timeoutError = (after: string): Error =>
     new TimeoutError(`${maskUrl(url.href)} did not give the card within ${after}.`);
@@ -103,7 +105,7 @@ async function tryLocation(
       : {};
     headers.accept = "application/json";
     if (settings.a2aVersion !== "0.3") headers["a2a-version"] = "1.0";
-    const response = await send(fetch, tap, { method: "GET", url: url.href }, { headers, signal: abortScope.signal });
+    const response = await sender(fetch, tap, { method: "GET", url: url.href }, { headers, signal: abortScope.signal });
     const oversize = new CardError(`The response from ${response.url} is over the limit of 1 MiB for an Agent Card.`);
     return readCardResponse(response, await response.text(DEFAULT_LIMITS.cardBytes, oversize));
   } catch (error) {

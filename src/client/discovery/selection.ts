@@ -20,6 +20,11 @@ export function isSupported({ protocolBinding, protocolVersion }: AgentInterface
   return protocolVersion === "1.0" && Object.values(BINDINGS).includes(protocolBinding as Binding);
 }
 
+/** 0.2 has the JSON-RPC methods of 0.3, and some frameworks still name it in their cards. */
+export function isV02({ protocolBinding, protocolVersion }: AgentInterface): boolean {
+  return protocolBinding === "JSONRPC" && protocolVersion === "0.2";
+}
+
 /** Picks the first interface that matches (§8.3.2). `noGrpc` says why gRPC cannot be used here, if it cannot. */
 export function chooseInterface(
   card: AgentCard,
@@ -42,6 +47,8 @@ export function chooseInterface(
   // Cards are often wrong about their version, so the user may ask for another. It is never tried automatically.
   const jsonRpc = ofBinding.find(({ protocolBinding }) => protocolBinding === "JSONRPC");
   if (a2aVersion && jsonRpc) return { ...jsonRpc, protocolVersion: a2aVersion };
+  const older = ofBinding.find(isV02);
+  if (older) return { ...older, protocolVersion: "0.3" };
 
   const of = `The card of ${quote(card.name)}`;
   if (offered.length === 0)

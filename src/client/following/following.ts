@@ -9,6 +9,7 @@ import { isInterrupted } from "../../protocol/states.ts";
 import type { Message, SendMessageRequest, StreamResponse, Task } from "../../protocol/types.ts";
 import { isCorrection } from "../corrections.ts";
 import { fitMessage } from "../files/fit.ts";
+import { asToolResponse } from "../lenient/tool-answers.ts";
 import type { CorrectOptions } from "../options.ts";
 import { backoff } from "../retry.ts";
 import type { FollowSettings, SendSettings } from "../settings.ts";
@@ -87,6 +88,7 @@ export class Follower implements Following {
   readonly #stop = new AbortController();
   /** Aborts the callback that is being waited for. */
   #asking: AbortScope | undefined;
+  #tracker: Tracker | undefined;
   #canceled = false;
   #failure: { error: unknown } | undefined;
   #first: Promise<unknown> | undefined;
@@ -105,6 +107,11 @@ export class Follower implements Following {
 
   get task(): Task | undefined {
     return this.#view.task;
+  }
+
+  /** Whether the task seems to have ended, and that is being confirmed. Stopping now could lose its last words. */
+  get isSettling(): boolean {
+    return this.#tracker?.isSettling ?? false;
   }
 
   [Symbol.asyncIterator](): AsyncIterator<StreamResponse> {
@@ -172,6 +179,7 @@ export class Follower implements Following {
       abortScope.signal.throwIfAborted();
       const pushWaiter = push && new PushWaiter(push, this.#link.card, this.#settings, abortScope.signal);
       const tracker = new Tracker(this.#view, { ...this.#link, streams, pushWaiter }, abortScope.signal);
+      this.#tracker = tracker;
       for await (const event of this.#converse(tracker, request, abortScope.signal)) {
         if (event.task) pushWaiter?.expect(event.task.id);
         else if (this.taskId === undefined) pushWaiter?.close();
@@ -198,7 +206,7 @@ export class Follower implements Following {
       // message already, this is a retry and nothing is sent.
       const task = yield* tracker.read();
       if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
-        const message = this.#marked(task, addressedTo(task, request.message));
+        const message = this.#marked(task, this.#answerTo(task, request.message));
         if (!isCorrection(message)) tracker.markPauseHandled();
         yield* tracker.send({ ...request, message: await fit(message) });
       }
@@ -232,6 +240,12 @@ export class Follower implements Following {
     }
   }
 
+  /** An Errand agent passes a plain answer on, and wraps it itself for a child that needs that. */
+  #answerTo(task: Task, message: Message): Message {
+    const isPlain = this.#link.isErrand || !isInterrupted(task.status.state);
+    return addressedTo(task, isPlain ? message : { ...message, parts: asToolResponse(task.status, message.parts) });
+  }
+
   /** A message to a task that has asked nothing is a correction, even if a question comes before it arrives. */
   #marked({ status }: Task, message: Message): Message {
     const answers = isInterrupted(status.state) || message.metadata?.questionId !== undefined;
@@ -251,7 +265,7 @@ export class Follower implements Following {
         asking.signal,
       );
       if (content == null) return undefined;
-      return addressedTo(task, {
+      return this.#answerTo(task, {
         messageId: randomId(),
         role: "ROLE_USER",
         parts: toParts(content, "The answer", DEFAULT_LIMITS.jsonDepth),

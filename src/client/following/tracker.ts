@@ -4,6 +4,7 @@ import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
 import type { SendMessageRequest, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import type { Channel, Received } from "../channel.ts";
+import { Interpreter } from "../lenient/interpreter.ts";
 import { backoff, isTransient, mayHaveArrived, mayHaveArrivedError, NOT_REPEATED, Retries } from "../retry.ts";
 import { sleep } from "../timing.ts";
 import type { PushWaiter } from "./push-waiter.ts";
@@ -21,6 +22,8 @@ export interface Link {
   deduplicates?: boolean;
   /** Whether the agent takes corrections. */
   isSteerable?: boolean;
+  /** Whether the agent is served by Errand. */
+  isErrand?: boolean;
   /** For following by push. */
   pushWaiter?: PushWaiter;
 }
@@ -40,6 +43,7 @@ export class Tracker {
   readonly #pushWaiter: PushWaiter | undefined;
   readonly #signal: AbortSignal;
   readonly #retries: Retries;
+  readonly #interpreter: Interpreter;
   #streams: boolean;
   #lastEventId: string | undefined;
   /** The number of events yielded, to detect a stream or a poll that brought nothing new. */
@@ -56,7 +60,7 @@ export class Tracker {
 
   constructor(
     view: View,
-    { channel, streams, repeatsSends, deduplicates = false, isSteerable = false, pushWaiter }: Link,
+    { channel, streams, repeatsSends, deduplicates = false, isSteerable = false, isErrand = false, pushWaiter }: Link,
     signal: AbortSignal,
   ) {
     this.#view = view;
@@ -68,6 +72,11 @@ export class Tracker {
     this.#pushWaiter = pushWaiter;
     this.#signal = signal;
     this.#retries = new Retries(channel.settings, signal);
+    this.#interpreter = new Interpreter(view, channel, isErrand, signal);
+  }
+
+  get isSettling(): boolean {
+    return this.#interpreter.isSettling;
   }
 
   /** The task has ended or waits for its caller, or there was a direct reply. */
@@ -91,7 +100,8 @@ export class Tracker {
       let acknowledged = false;
       try {
         let last: StreamResponse | undefined;
-        for await (const received of this.#openSend(this.#pushWaiter?.attachTo(request) ?? request)) {
+        const sent = this.#pushWaiter?.attachTo(request) ?? request;
+        for await (const received of this.#interpreter.events((signal) => this.#openSend(sent, signal), sent.message)) {
           acknowledged = true;
           last = received.value;
           // A status update in the answer's own response is a new question, even if it equals the previous pause.
@@ -141,12 +151,13 @@ export class Tracker {
     for (let idleRounds = 0; !this.isEndedOrPaused; ) {
       const before = this.#progress;
       try {
-        if (this.#streams) yield* this.#subscribe();
+        if (this.#streams && !this.#interpreter.doubt) yield* this.#subscribe();
         // The stream was refused, or closed early. Agents do both once the task has ended.
         if (!this.isEndedOrPaused) yield* this.#takeStored(await this.#fetchOnce());
         // Events from before the registration are not pushed, so read the task once more.
         if (!this.isEndedOrPaused && (await this.#pushWaiter?.register(this.#channel, this.#id))) continue;
       } catch (error) {
+        if (error instanceof A2AError && !isTransient(error)) throw this.#interpreter.doubt ?? error;
         await this.#retries.after(error, this.#view.status !== undefined);
         continue;
       }
@@ -159,14 +170,16 @@ export class Tracker {
   }
 
   #pause(ms: number): Promise<void> {
-    return this.#pushWaiter && !this.#endedOnMessage ? this.#pushWaiter.wait(ms) : sleep(ms, this.#signal);
+    return this.#pushWaiter && !this.#endedOnMessage && !this.isSettling
+      ? this.#pushWaiter.wait(ms)
+      : sleep(ms, this.#signal);
   }
 
-  async *#openSend(request: SendMessageRequest): AsyncGenerator<Received<StreamResponse>> {
-    if (this.#streams) return yield* this.#channel.open("SendStreamingMessage", request, this.#signal);
+  async *#openSend(request: SendMessageRequest, signal: AbortSignal): AsyncGenerator<Received<StreamResponse>> {
+    if (this.#streams) return yield* this.#channel.open("SendStreamingMessage", request, signal);
     // With `returnImmediately` the task id arrives at once, and no connection has to stay open during the work.
     const configuration = { ...request.configuration, returnImmediately: true };
-    yield { value: await this.#channel.call("SendMessage", { ...request, configuration }, this.#signal) };
+    yield { value: await this.#channel.call("SendMessage", { ...request, configuration }, signal) };
   }
 
   async *#afterMessage(): Events {
@@ -185,7 +198,10 @@ export class Tracker {
     let first = true;
     let replaysFrom: number | undefined;
     try {
-      for await (const received of this.#channel.open("SubscribeToTask", { id: this.#id }, this.#signal, cursor)) {
+      const events = this.#interpreter.events((signal) =>
+        this.#channel.open("SubscribeToTask", { id: this.#id }, signal, cursor),
+      );
+      for await (const received of events) {
         const { value, id } = received;
         if (first) {
           this.#unverified = !(value.task && id !== undefined && id === cursor) || this.#unverified;
@@ -230,7 +246,7 @@ export class Tracker {
   async #fetchOnce(): Promise<Task> {
     const task = await this.#channel.call("GetTask", { id: this.#id }, this.#signal);
     this.#retries.reset();
-    return task;
+    return this.#interpreter.stored(task);
   }
 
   *#takeStored(task: Task): Generator<StreamResponse> {

@@ -2,6 +2,7 @@ import { TaskFold } from "../../protocol/fold.ts";
 import { quote } from "../../protocol/json.ts";
 import { type Result, resultOfReply, resultOfTask } from "../../protocol/result.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
+import { excerpt } from "../agent-words.ts";
 import { invalidResponse } from "../transports/transport.ts";
 import { reconcile, withNewLinks } from "./reconcile.ts";
 
@@ -39,11 +40,11 @@ export class View {
     } else if (update) {
       // Older agents begin a stream with an update.
       const { taskId: id, contextId } = update;
-      this.#checkId(id);
+      this.#checkId(id, event);
       if (!this.#fold) yield* this.take({ task: { id, contextId, status: { state: "TASK_STATE_SUBMITTED" } } });
       yield this.#apply(event);
     } else if (task) {
-      this.#checkId(task.id);
+      this.#checkId(task.id, event);
       const shown = this.task;
       const seen = shown && withNewLinks(shown, task);
       if (seen) {
@@ -65,8 +66,9 @@ export class View {
     return event;
   }
 
-  #checkId(id: string): void {
+  #checkId(id: string, event: StreamResponse): void {
     if (this.id === undefined || id === this.id) return;
-    throw invalidResponse(`The agent was asked about the task ${quote(this.id)}, and answered about ${quote(id)}.`);
+    const problem = `The agent was asked about the task ${quote(this.id)}, and answered about ${quote(id)}.`;
+    throw invalidResponse(`${problem} It sent: ${excerpt(event)}`);
   }
 }

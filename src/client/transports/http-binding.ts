@@ -2,6 +2,7 @@
 
 import type { HttpRequest } from "../../protocol/calls/call.ts";
 import { quote } from "../../protocol/json.ts";
+import type { Method } from "../../protocol/methods.ts";
 import type { Fetch } from "../options.ts";
 import type { Tap } from "../tap.ts";
 import { type HttpResponse, send } from "./http.ts";
@@ -14,6 +15,9 @@ export interface HttpLink {
   tap: Tap;
   maxResponseBytes: number;
 }
+
+/** Sends one HTTP request for a call, and yields the results in its response. */
+export type Reader = (method: Method, request: object, http: HttpRequest, attempt: Attempt) => AsyncIterable<Frame>;
 
 interface HttpFrame extends Frame {
   response: HttpResponse;

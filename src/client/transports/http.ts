@@ -55,30 +55,12 @@ export class HttpResponse {
     oversize = tooLarge(`The response from ${this.url}`, maxBytes) as Error,
   ): Promise<string> {
     const pieces: string[] = [];
-    for await (const piece of this.#pieces(maxBytes, oversize)) pieces.push(piece);
+    for await (const piece of this.pieces(maxBytes, oversize)) pieces.push(piece);
     return pieces.join("");
   }
 
-  /** An event that the connection's end cuts short is dropped, as SSE prescribes. */
-  async *events(maxBytes: number): AsyncGenerator<EventSourceMessage> {
-    const ready: EventSourceMessage[] = [];
-    let oversize = false;
-    const parser = createParser({
-      maxBufferSize: maxBytes,
-      onEvent: (event) => ready.push(event),
-      onError: ({ type }) => {
-        oversize ||= type === "max-buffer-size-exceeded";
-      },
-    });
-    for await (const piece of this.#pieces(Infinity)) {
-      parser.feed(piece);
-      for (const event of ready.splice(0)) {
-        oversize ||= event.data.length > maxBytes;
-        if (event.data.length <= maxBytes) yield event;
-        else break;
-      }
-      if (oversize) throw tooLarge(`An event from ${this.url}`, maxBytes);
-    }
+  events(maxBytes: number): AsyncGenerator<EventSourceMessage> {
+    return parseEvents(this.pieces(Infinity), this.url, maxBytes);
   }
 
   /** The body of a file, which is not reported to the tap. */
@@ -101,7 +83,8 @@ export class HttpResponse {
     }
   }
 
-  async *#pieces(maxBytes: number, oversize?: Error): AsyncGenerator<string> {
+  /** The body as text, as it arrives. */
+  async *pieces(maxBytes: number, oversize?: Error): AsyncGenerator<string> {
     const reader = this.#response.body?.getReader();
     // An error page may be in any encoding, and its status still counts.
     const decoder = new TextDecoder("utf-8", { fatal: this.status < 300 });
@@ -153,7 +136,33 @@ export class HttpResponse {
   }
 }
 
-/** Redirects are never followed, so that neither a credential nor a message goes where the user did not send it. */
+/** An event that the connection's end cuts short is dropped, as SSE prescribes. */
+export async function* parseEvents(
+  pieces: AsyncIterable<string>,
+  url: string,
+  maxBytes: number,
+): AsyncGenerator<EventSourceMessage> {
+  const ready: EventSourceMessage[] = [];
+  let oversize = false;
+  const parser = createParser({
+    maxBufferSize: maxBytes,
+    onEvent: (event) => ready.push(event),
+    onError: ({ type }) => {
+      oversize ||= type === "max-buffer-size-exceeded";
+    },
+  });
+  for await (const piece of pieces) {
+    parser.feed(piece);
+    for (const event of ready.splice(0)) {
+      oversize ||= event.data.length > maxBytes;
+      if (event.data.length <= maxBytes) yield event;
+      else break;
+    }
+    if (oversize) throw tooLarge(`An event from ${url}`, maxBytes);
+  }
+}
+
+/** It follows no redirect, so that neither a credential nor a message goes where the user did not send it. */
 export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt: Attempt): Promise<HttpResponse> {
   const { method, body } = request;
   const { headers, query, signal } = attempt;

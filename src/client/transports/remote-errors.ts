@@ -1,7 +1,8 @@
 /** Converts an agent's error, from any binding, to an `A2AError`. */
 import { A2AError, type A2AErrorCode, ERROR_MAPPING } from "../../protocol/errors.ts";
-import { type FieldViolation, isObject, quote } from "../../protocol/json.ts";
+import { type FieldViolation, isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import { BAD_REQUEST, ERROR_INFO } from "../../protocol/wire-errors.ts";
+import { excerpt, wordsIn } from "../agent-words.ts";
 import type { HttpResponse } from "./http.ts";
 
 const MAX_MESSAGE_LENGTH = 2000;
@@ -70,17 +71,18 @@ export function fromHttp(response: HttpResponse, body: string, expected: string)
   const { url, status, redirect } = response;
   const start = `${url} answered HTTP ${status}`;
   if (redirect !== undefined) {
-    const message = `${url} redirects to ${redirect}. Redirects are not followed: the card must give the final address.`;
+    const message = `${url} redirects to ${redirect}. That redirect is not followed: the card must give the final address.`;
     return new A2AError("INVALID_AGENT_RESPONSE", message);
   }
-  const message = `${start} with ${describeBody(response, body)}, not ${expected}.`;
+  const sent = describeBody(response, body);
+  const message = `${start} with ${sent}, not ${expected}.`;
   const fix =
     status === 401 || status === 403
       ? "Check the credentials."
       : "Check the address in the card, and any proxy on the way.";
   const code = BY_STATUS[status] ?? (status === 405 ? "METHOD_NOT_FOUND" : "INVALID_AGENT_RESPONSE");
   return new A2AError(code, `${message} ${fix}`, {
-    metadata: { httpStatus: String(status) },
+    metadata: { httpStatus: String(status), httpBody: sent },
     retryAfter: retryAfterOf(response),
   });
 }
@@ -88,7 +90,7 @@ export function fromHttp(response: HttpResponse, body: string, expected: string)
 export function describeBody({ type }: HttpResponse, body: string): string {
   if (body.trim() === "") return "an empty body";
   if (type !== "text/html" && !/^\s*<(!doctype html|html|head|title|body)/i.test(body))
-    return `${type || "a body of no type"} (${quote(body.trim())})`;
+    return `${type || "a body of no type"} (${excerpt(wordsIn(tryParseJson(body)) ?? body.trim())})`;
   const title = /<title>([^<]+)/i.exec(body.slice(0, 10_000))?.[1]?.trim();
   return title ? `an HTML page titled ${quote(title)}` : "an HTML page";
 }

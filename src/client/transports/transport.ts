@@ -16,6 +16,10 @@ export interface Attempt {
 export interface Frame {
   json: unknown;
   id?: string;
+  /** What the agent sent, if `json` has been rewritten. */
+  sent?: unknown;
+  /** A status update that says `final: false`, as 0.3 can. */
+  isNotFinal?: boolean;
 }
 
 /**

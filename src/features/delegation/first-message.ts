@@ -14,6 +14,7 @@ import {
   minus,
   reportedCost,
   type Terms,
+  takesTerms,
   tighter,
 } from "../../protocol/delegation.ts";
 import { A2AError } from "../../protocol/errors.ts";
@@ -38,10 +39,6 @@ export function nameOf({ card }: Client): string {
   return card.name.slice(0, MAX_NAME_LENGTH) || "The agent";
 }
 
-function knowsTerms({ card }: Client): boolean {
-  return card.capabilities.extensions?.some(({ uri }) => uri === DELEGATION_EXTENSION) ?? false;
-}
-
 /** Sends the first message. A retry differs only in the remaining time and budget. */
 export function begin({ env, task, child, signal }: Lease, client: Client, parts: Part[]): Following {
   const { parts: _, skill, metadata, acceptedOutputModes, requestMetadata, ...links } = child.request ?? {};
@@ -54,7 +51,7 @@ export function begin({ env, task, child, signal }: Lease, client: Client, parts
     depthLeft: Math.max(0, depthLeft(task, env.limits.delegationDepth) - 1),
     resumes: child.resumes?.childId,
     bindSkill: (child.standIn && skill !== undefined) || undefined,
-    requesters: !child.local && knowsTerms(client) ? requestersOf(task) : undefined,
+    requesters: !child.local && takesTerms(client.card) ? requestersOf(task) : undefined,
   };
   const message: Message = compact({
     ...links,

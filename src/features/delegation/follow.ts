@@ -3,6 +3,7 @@
 import type { Client } from "../../client/client.ts";
 import { ConnectionError } from "../../client/errors.ts";
 import type { Following } from "../../client/following/following.ts";
+import { HISTORY_LENGTH, isWordless, withLastWords } from "../../client/lenient/last-words.ts";
 import { isTransient, mayHaveArrived } from "../../client/retry.ts";
 import { bytesOf } from "../../engine/recordable.ts";
 import type { Child, ChildAnswer, ChildOutcome } from "../../engine/records/child.ts";
@@ -59,7 +60,7 @@ export class Follow {
     const { child, signal } = lease;
     const id = child.taskId ?? (await this.#recover());
     if (id === undefined) return this.#begin();
-    const task = await this.#client.getTask({ id, historyLength: 0 }, { signal });
+    const task = await this.#read(id);
     this.#source = { task };
     const [answer] = child.answers;
     if (answer) return this.#answer(task, answer);
@@ -67,6 +68,14 @@ export class Follow {
     if (!isAtRest(task.status)) return this.#listen(this.#client.follow(id, { signal }));
     await this.#take({ task });
     await this.#conclude(task);
+  }
+
+  /** The history is read only if the child has ended or paused without a word. */
+  async #read(id: string): Promise<Task> {
+    const { signal } = this.#lease;
+    const task = await this.#client.getTask({ id, historyLength: 0 }, { signal });
+    if (!isWordless(task)) return task;
+    return withLastWords(await this.#client.getTask({ id, historyLength: HISTORY_LENGTH }, { signal }));
   }
 
   /** Finds an existing child: a failed task's, or one whose first reply was lost. Throws if a resend is not safe. */
@@ -169,6 +178,10 @@ export class Follow {
       pending = undefined;
       await once?.();
     };
+    const onQuiet = (): void => {
+      if ("isSettling" in following && following.isSettling) quiet?.refresh();
+      else lease.abort(QUIET);
+    };
     try {
       for await (const event of following) {
         clearTimeout(quiet);
@@ -180,7 +193,7 @@ export class Follow {
         if (!task || task.history?.some(({ messageId }) => messageId === answer?.messageId)) await acknowledge();
         await this.#take(event);
         // No quiet timeout after a pause or an end, because the next attempt would treat that status as handled.
-        if (!pending && !isAtRest(status)) quiet = setTimeout(() => lease.abort(QUIET), this.#quietAfter);
+        if (!pending && !isAtRest(status)) quiet = setTimeout(onQuiet, this.#quietAfter);
       }
       clearTimeout(quiet);
       const { task, message } = await following.result();

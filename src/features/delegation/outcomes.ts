@@ -24,6 +24,7 @@ export const NOT_LISTED_YET = new ErrandError(
 export const CANNOT_RESUME = new ErrandError(NOT_RESUMABLE, "The earlier child cannot be resumed.");
 
 const MAX_REASON_LENGTH = 2000;
+const ADDRESS = /\b[a-z][a-z+]*:\/\/[^\s"]+|\b\d{1,3}(\.\d{1,3}){3}(:\d+)?|\b[a-z][\w.-]*:\d{2,5}\b/gi;
 const ENDINGS: Partial<Record<string, [code: string, words: string]>> = {
   TASK_STATE_FAILED: ["CHILD_FAILED", "failed"],
   TASK_STATE_REJECTED: ["CHILD_REJECTED", "rejected the task"],
@@ -59,10 +60,12 @@ function inDoubt(child: Child): Failure {
   return failure(child, "IN_DOUBT", "may have got the message", why);
 }
 
-/** Why an agent refused a message, with URLs removed. */
-export function reasonIn({ message, metadata: { httpStatus } }: A2AError): string {
-  if (httpStatus !== undefined) return `The answer was HTTP ${httpStatus.slice(0, 3)}.`;
-  return message.slice(0, MAX_REASON_LENGTH).replace(/\b[a-z][a-z+]*:\/\/\S+/gi, "[an address]");
+/** What an agent sent in place of a result, with addresses removed. */
+export function reasonIn({ message, metadata: { httpStatus, httpBody, maxResponseBytes } }: A2AError): string {
+  if (maxResponseBytes !== undefined) return "It is larger than limits.delegateResultBytes.";
+  const body = httpBody === undefined ? "" : `, with ${httpBody}`;
+  const words = httpStatus === undefined ? message : `The answer was HTTP ${httpStatus.slice(0, 3)}${body}.`;
+  return words.slice(0, MAX_REASON_LENGTH).replace(ADDRESS, "[an address]");
 }
 
 /** Whether the error is an HTTP error page, as a proxy sends while an agent is down or restarting. */
@@ -77,8 +80,14 @@ export function verdictOn(child: Child, error: unknown, now: number): Failure | 
   if (error === CANNOT_RESUME) return { code: NOT_RESUMABLE, message };
   if (error instanceof Rejected) return failure(child, "INVALID_AGENT_RESPONSE", "sent what was refused", message);
   if (code === "LIMIT_EXCEEDED") return failure(child, "INVALID_AGENT_RESPONSE", "sent too much", message);
-  if (code === "INVALID_AGENT_RESPONSE" && !(child.taskId !== undefined && isErrorPage(error)))
-    return failure(child, code, "answered with something that is not A2A, or is too large");
+  if (error instanceof A2AError && error.metadata.stalledTask !== undefined)
+    return failure(child, "CHILD_FAILED", "failed", reasonIn(error));
+  if (
+    error instanceof A2AError &&
+    code === "INVALID_AGENT_RESPONSE" &&
+    !(child.taskId !== undefined && isErrorPage(error))
+  )
+    return failure(child, code, "sent an answer that cannot be used", reasonIn(error));
   // An existing child is not given up for an outage or an expired credential, which someone may still fix.
   if (child.taskId !== undefined)
     return code === "TASK_NOT_FOUND" ? failure(child, "CHILD_LOST", "no longer has the task") : undefined;
@@ -88,7 +97,7 @@ export function verdictOn(child: Child, error: unknown, now: number): Failure | 
     if (now < child.patientUntil) return undefined;
     return child.sendsOnce && child.sentAt !== undefined
       ? inDoubt(child)
-      : failure(child, "UNREACHABLE", "could not be reached");
+      : failure(child, "UNREACHABLE", "could not be reached", error instanceof A2AError ? reasonIn(error) : "");
   }
   if (code === "UNKNOWN_AGENT") return { code, message };
   if (!(error instanceof A2AError))

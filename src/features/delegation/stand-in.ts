@@ -1,5 +1,6 @@
 /** A stand-in forwards the caller's whole message to a child, and ends as that child does. */
 
+import { equalJson } from "../../client/following/reconcile.ts";
 import type { Child, ChildOutcome } from "../../engine/records/child.ts";
 import type { Start } from "../../engine/records/journal.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
@@ -104,5 +105,11 @@ export function concludeWithChild(
   adoptMetadata(tx, child, task);
   if (!task) respondWithMessage(tx);
   const ended = task && isTerminal(task.status.state) ? task.status : undefined;
-  finish(tx, ended?.state ?? "TASK_STATE_COMPLETED", asOwnStatus(ended?.message ?? message, eventMetadata));
+  finish(tx, ended?.state ?? "TASK_STATE_COMPLETED", asOwnStatus(together(message, ended?.message), eventMetadata));
+}
+
+/** A child may answer in a Message, and then end its task with other words. The caller gets both. */
+function together(reply: Message | undefined, last: Message | undefined): Message | undefined {
+  if (!reply || !last || equalJson(reply.parts, last.parts)) return last ?? reply;
+  return { ...last, parts: [...reply.parts, ...last.parts] };
 }

@@ -2,6 +2,7 @@
 
 import { hash, randomBytes } from "node:crypto";
 import type { Client } from "../../client/client.ts";
+import { withLastWords } from "../../client/lenient/last-words.ts";
 import { isTransient } from "../../client/retry.ts";
 import type { Child } from "../../engine/records/child.ts";
 import type { Transaction } from "../../engine/transaction.ts";
@@ -107,7 +108,7 @@ export class SyncAttempt {
     let task: Task | undefined;
     const read = async (client: Client): Promise<void> => {
       if (id === undefined) return;
-      const latest = await client.getTask({ id }, { signal: lease.signal });
+      const latest = withLastWords(await client.getTask({ id }, { signal: lease.signal }));
       await new Relay(lease).take({ task: latest });
       ({ task } = await outcomeOf(lease, latest));
     };

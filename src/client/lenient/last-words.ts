@@ -1,0 +1,53 @@
+/** Finds the answer, the question or the reason of a task whose status has no words. */
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
+import { answersIn, hasContent } from "../../protocol/thoughts.ts";
+import type { Message, Task } from "../../protocol/types.ts";
+import { areChunks, joinMessages } from "./message-chunks.ts";
+
+/** How much history to ask for, because some agents send none by default. */
+export const HISTORY_LENGTH = 1000;
+
+/** Whether the task has ended or paused, and shows no answer, question or reason. */
+export function isWordless({ status: { state, message }, artifacts = [] }: Task): boolean {
+  if (!(isTerminal(state) || isInterrupted(state)) || hasContent(message)) return false;
+  if (state === "TASK_STATE_COMPLETED") return !answersIn(artifacts).some(hasContent);
+  return state !== "TASK_STATE_CANCELED";
+}
+
+/** The last thing that was said in these messages, which may be in chunks. */
+export function lastSaid(messages: readonly Message[]): Message | undefined {
+  const said = messages.filter(hasContent);
+  const firstChunk = said.findIndex((message, at) => said[at + 1] && areChunks(message, said[at + 1] as Message));
+  const last = said.at(-1);
+  if (firstChunk < 0 || !last) return last;
+  // With one id for all chunks, the id says where the text begins.
+  const sameId = said.filter(({ messageId }) => messageId === last.messageId);
+  if (sameId.length > 1 && last.messageId !== "") return joinMessages(sameId);
+  let start = firstChunk;
+  // A first word may itself be in pieces.
+  while (/^\S*[\p{L}\p{N}]$/u.test(said[start - 1]?.parts.at(-1)?.text?.slice(0, 100) ?? "")) start--;
+  return joinMessages(said.slice(start));
+}
+
+/** What the agent has added to the history since the caller's last message. Errand's own questions do not count. */
+function repliesIn(history: readonly Message[]): Message[] {
+  return history
+    .slice(history.findLastIndex(({ role }) => role === "ROLE_USER") + 1)
+    .filter(({ metadata }) => metadata?.questionId === undefined && metadata?.questions === undefined);
+}
+
+/**
+ * Gives a wordless task the agent's last words as its status message. They come from its history, or from the messages
+ * of its `progress`, which can be an answer but not a reason to fail.
+ */
+export function withLastWords(task: Task, progress: readonly Message[] = []): Task {
+  if (!isWordless(task)) return task;
+  const { status, history = [] } = task;
+  const seen = new Set(progress.map(({ messageId }) => messageId));
+  const stored = lastSaid(repliesIn(history));
+  const isNews = !seen.has(history.at(-1)?.messageId ?? "");
+  let message = stored;
+  if (status.state === "TASK_STATE_COMPLETED") message = (isNews && stored) || lastSaid(progress) || stored;
+  else if (isTerminal(status.state) && !isNews) message = undefined;
+  return message ? { ...task, status: { ...status, message } } : task;
+}
