@@ -5,6 +5,7 @@ import { readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { offersOf } from "../client/auth/offers.ts";
 import { possibleFlows } from "../client/auth/route.ts";
+import { isV02 } from "../client/discovery/selection.ts";
 import type { Discovery } from "../client/discovery/types.ts";
 import { maskUrl } from "../client/tap.ts";
 import type { AgentInterface } from "../protocol/card-types.ts";
@@ -13,6 +14,7 @@ import { type Passed, ProbeResults, type Skipped } from "./probe-results.ts";
 import { probeAgreement } from "./probes/agreement.ts";
 import { probeCardCors } from "./probes/cors.ts";
 import { checkCaching, checkPublication } from "./probes/publication.ts";
+import { OLD_VERSION } from "./probes/version.ts";
 import { openProbeClient, runProbes } from "./run-probes.ts";
 
 const MAX_INTERFACES = 8;
@@ -53,8 +55,10 @@ export async function checkAgent(discovery: Discovery, options: CheckOptions = {
   }
   const checks: InterfaceCheck[] = [];
   const allResults = interfaces.slice(0, MAX_INTERFACES).map((chosen) => {
-    const results = new ProbeResults(nameOf(chosen), chosen.protocolVersion, settings.signal);
-    const client = options.offline ? "--offline calls nothing" : openProbeClient(discovery, chosen);
+    const results = new ProbeResults(nameOf(chosen), isV02(chosen) ? "0.3" : chosen.protocolVersion, settings.signal);
+    if (isV02(chosen)) results.record("old-version", [OLD_VERSION]);
+    const probed = isV02(chosen) ? { ...chosen, protocolVersion: "0.3" } : chosen;
+    const client = options.offline ? "--offline calls nothing" : openProbeClient(discovery, probed);
     if (typeof client === "string") results.record("all", { skipped: client });
     else checks.push({ probeContext: { discovery, options, client, started: new Set() }, results });
     return results;

@@ -27,6 +27,7 @@ export function checkStreamShape({ events, end }: Recording, version: string): V
   // 0.3 shows this order in its examples, but does not demand it.
   const severity = version === "0.3" ? "warning" : "error";
   const faults: Fault[] = misplaced ? [{ ...misplaced, severity }, ...changedIds] : changedIds;
+  if (faults.length === 0) faults.push(...checkStates(events), ...checkResult(events));
 
   if (end !== "left") return [...faults, ...order.end(end)];
   if (order.concluded) {
@@ -35,6 +36,26 @@ export function checkStreamShape({ events, end }: Recording, version: string): V
     return { skipped: "the task was still at work when the probe ended; raise --call-timeout, or send less work" };
   }
   return faults;
+}
+
+function checkStates(events: Recording["events"]): Fault[] {
+  if (!events.some(({ event }) => statusOf(event)?.state === "TASK_STATE_UNSPECIFIED")) return [];
+  return [
+    { rule: "invalid-response", message: "A status in the stream has no state.", fix: "Give each status its state." },
+  ];
+}
+
+/** A task that completes with words only in its progress or its history gives most clients nothing. */
+function checkResult(events: Recording["events"]): Fault[] {
+  const all = events.map(({ event }) => event);
+  const end = all.map(statusOf).findLast(Boolean);
+  const hasArtifact = all.some(({ task, artifactUpdate }) => artifactUpdate ?? task?.artifacts?.length);
+  if (end?.state !== "TASK_STATE_COMPLETED" || end.message || hasArtifact) return [];
+  const messages = all.flatMap((event) => [statusOf(event)?.message ?? [], event.task?.history ?? []].flat());
+  if (!messages.some(({ role }) => role === "ROLE_AGENT")) return [];
+  const message =
+    "The task completed with no artifact and no message, so its only words are in its progress or history.";
+  return [{ rule: "result-misplaced", message, fix: "Send the answer as an artifact." }];
 }
 
 /**

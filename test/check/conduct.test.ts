@@ -91,7 +91,7 @@ test("a token that the agent echoes is not in the report", async () => {
 });
 
 test.each([
-  ["a version that the client does not speak", (one) => ({ ...one, protocolVersion: "0.2" }), "does not speak"],
+  ["a version that the client does not speak", (one) => ({ ...one, protocolVersion: "0.1" }), "does not speak"],
   ["0.3 on HTTP+JSON", (one) => ({ ...one, protocolBinding: "HTTP+JSON", protocolVersion: "0.3" }), "does not speak"],
 ])("%s is skipped, and neither passed nor faulted", async (_, change, reason) => {
   const { url } = await brokenAgent({

@@ -48,10 +48,10 @@ describe.each(["jsonrpc", "rest"])("on %s", (transport) => {
       "nests deeper",
     ],
     [
-      "a task of 0.3",
-      (call) => call.result({ kind: "task", id: "t1", status: { state: "working" } }),
+      "a result of another kind",
+      (call) => call.result({ answer: 42 }),
       "INVALID_AGENT_RESPONSE",
-      "the shape of A2A 0.3",
+      'It sent: {"answer":42}',
     ],
   ])("%s is named, and its connection let go", async (_, answer, code, words) => {
     const { client, calls } = await mockAgent(answer, options);
@@ -66,8 +66,8 @@ describe.each(["jsonrpc", "rest"])("on %s", (transport) => {
     ["an endless event", (call) => call.response.write("data: ") && call.flood(), "over the limit"],
     ["an event of endless lines", (call) => call.flood(`data: ${"x".repeat(1000)}\n`), "over the limit"],
     ["an oversize event", (call) => call.events({ task: task("WORKING", "x".repeat(100_001)) }), "over the limit"],
-    ["an event that is not JSON", (call) => call.response.write("data: [DONE]\n\n"), '"[DONE]"'],
-    ["an event of no kind", (call) => call.events({}), "must hold exactly one of"],
+    ["an event that is not JSON", (call) => call.response.write("data: Oh no\n\n"), '"Oh no"'],
+    ["an event of no kind", (call) => call.events({ surprise: true }), "must hold exactly one of"],
     ["an event of another task", (call) => call.events({ task: { ...task("COMPLETED"), id: "t2" } }), '"t2"'],
   ])("%s ends following", async (_, spoil, words) => {
     const { client, calls } = await mockAgent((call) => spoil(call.events({ task: task("WORKING") })), options);

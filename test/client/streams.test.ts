@@ -102,7 +102,7 @@ test("heartbeats keep a quiet stream alive", async () => {
       let beats = 0;
       call.events(working());
       const beating = setInterval(() => {
-        if (++beats === 50) call.events(status("COMPLETED"));
+        if (++beats === 50) call.events(chunk("Done"), status("COMPLETED"));
         else call.response.write(beats % 2 ? ": beat\n\n" : "data:\n\n");
       }, 20);
       call.response.on("close", () => clearInterval(beating));
@@ -212,7 +212,7 @@ describe("an answer", () => {
   test("by the task's id carries them too, unless the caller names others", async () => {
     const { client, calls } = await mockAgent({
       GetTask: (call) => call.result(asking("Where?")),
-      SendStreamingMessage: (call) => call.events(status("COMPLETED")),
+      SendStreamingMessage: (call) => call.events(chunk("Done"), status("COMPLETED")).end(),
     });
     await client.send("Leeds", { taskId: "t1" });
     expect(calls.at(-1).params.message).toMatchObject(carried);

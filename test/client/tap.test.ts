@@ -33,7 +33,7 @@ test.each(ROUTES)("on $route it hears each exchange whole, without the token", a
 });
 
 test("a stream is shown as it was sent, with its ids and heartbeats", async () => {
-  const wire = `: beat\r\n\r\nid: 1\r\ndata: ${JSON.stringify({ task: task("COMPLETED") })}\r\n\r\n`;
+  const wire = `: beat\r\n\r\nid: 1\r\ndata: ${JSON.stringify({ task: task("COMPLETED", "Done") })}\r\n\r\n`;
   const { text, onWire } = tap();
   const { client } = await mockAgent((call) => call.events().response.end(wire), { transport: "rest", onWire });
   await client.send("x");

@@ -142,7 +142,7 @@ test.each([
     "stops speaking A2A",
     (call) => call.result({ id: 7 }),
     "INVALID_AGENT_RESPONSE",
-    "Mock answered with something that is not A2A, or is too large.",
+    `Mock sent an answer that cannot be used: The agent's response to GetTask is not valid: status is required. It sent: {"id":7}`,
   ],
 ])("one that %s gives a failed task with that reason, and its partial artifacts", async (_, other, code, reason) => {
   const mock = await mockChild({

@@ -139,7 +139,7 @@ test("the card has the public URLs, and SIGTERM lets a call finish", async () =>
   const { supportedInterfaces } = await (await fetch(`${url}/.well-known/agent-card.json`)).json();
   expect(supportedInterfaces.slice(1, 3)).toMatchObject([
     { url: "https://agents.example/rest" },
-    { url: "https://grpc.example:443" },
+    { url: "grpc.example:443" },
   ]);
 
   const reply = rpc(url, BEARER).call("SendMessage", { message: userMessage("Hi") });

@@ -108,7 +108,7 @@ describe("behind a proxy", () => {
       allowAnonymous: true,
     };
     const { localUrl } = await serveForTest(echo(), options);
-    expect(addresses(await cardAt(localUrl))).toContain("https://grpc.example:443");
+    expect(addresses(await cardAt(localUrl))).toContain("grpc.example:443");
   });
 
   test("a request's own headers do not change the addresses", async () => {

@@ -3,9 +3,15 @@ import { hasCredentials } from "../../client/settings.ts";
 import type { A2AErrorCode } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { isRefusal, type ProbeContext, unknownTask } from "../probe-context.ts";
-import { blocksProbe, type Verdict } from "../probe-results.ts";
+import { blocksProbe, type Fault, type Verdict } from "../probe-results.ts";
 
 export const NO_CERTIFICATE = { skipped: "the agent wants a client certificate; give --cert and --key" };
+
+export const OLD_VERSION: Fault = {
+  rule: "version-old",
+  message: "The card says 0.2, which many clients refuse. Errand calls it as 0.3.",
+  fix: "Declare 0.3 or 1.0, whichever is served there.",
+};
 
 /** Every agent has GetTask, so these errors mean that the endpoint is another service, or another version. */
 const NOT_UNDERSTOOD: readonly (A2AErrorCode | undefined)[] = [

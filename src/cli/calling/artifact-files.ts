@@ -1,3 +1,4 @@
+import { essence, mediaTypeOf } from "../../protocol/media-types.ts";
 import type { Part } from "../../protocol/types.ts";
 
 /** The first bytes of PDF, PNG, JPEG and GIF, in base64. A part that starts with them starts a file. */
@@ -26,9 +27,7 @@ export function filesIn(parts: readonly Part[]): Part[] {
 }
 
 function continues(first: Part, next: Part): boolean {
-  const isUntyped = next.mediaType === undefined || (next.text !== undefined && first.mediaType === undefined);
-  if (!isUntyped && next.mediaType !== first.mediaType) return false;
-  if (next.text !== undefined) return !repeatsHeader(first, next);
+  if (next.mediaType !== undefined && essence(next.mediaType) !== essence(mediaTypeOf(first))) return false;
   return !FILE_START.test(next.raw ?? "") && !repeatsHeader(first, next);
 }
 

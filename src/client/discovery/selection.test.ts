@@ -30,8 +30,13 @@ test.each([
 
 test("a version that the card does not list is never tried unasked", () => {
   expect(() => choose(OFFERED, { transport: "grpc" })).toThrow("GRPC was asked for");
-  expect(() => choose([on("JSONRPC", "0.2")])).toThrow("set a2aVersion");
-  expect(choose([on("JSONRPC", "0.2")], { a2aVersion: "0.3" })).toEqual(on("JSONRPC", "0.3"));
+  expect(() => choose([on("JSONRPC", "0.1")])).toThrow("set a2aVersion");
+  expect(choose([on("JSONRPC", "0.1")], { a2aVersion: "0.3" })).toEqual(on("JSONRPC", "0.3"));
+});
+
+test("0.2 is called as 0.3, unless the card offers something newer", () => {
+  expect(choose([on("JSONRPC", "0.2")])).toEqual(on("JSONRPC", "0.3"));
+  expect(choose([on("JSONRPC", "0.2"), on("HTTP+JSON", "1.0")])).toEqual(on("HTTP+JSON", "1.0"));
 });
 
 test.each([

@@ -27,6 +27,12 @@ export class View {
     return task ? resultOfTask(task, message) : message && resultOfReply(message);
   }
 
+  /** Forgets the task, so that the next event starts another. */
+  reset(): void {
+    Object.assign(this, { id: undefined, status: undefined, message: undefined });
+    this.#fold = undefined;
+  }
+
   /**
    * Applies an event from the agent, and yields what is new in it. Each event is applied just before it is yielded.
    * Only the first Task is yielded as it is; a later one becomes the updates that lead to it.

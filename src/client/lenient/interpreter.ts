@@ -78,6 +78,10 @@ export class Interpreter {
     let begun = false;
     try {
       for await (const event of this.#isErrand ? open(scope.signal) : inOrder(open(scope.signal), context)) {
+        // Some agents take each answer as the start of a new task.
+        const { task } = event.value;
+        if (sent?.taskId && !begun && task && task.id !== view.id && task.status.state !== "TASK_STATE_FAILED")
+          view.reset();
         begun = true;
         this.#signal.throwIfAborted();
         const status = statusOf(event.value);

@@ -43,11 +43,17 @@ function repliesIn(history: readonly Message[]): Message[] {
 export function withLastWords(task: Task, progress: readonly Message[] = []): Task {
   if (!isWordless(task)) return task;
   const { status, history = [] } = task;
+  if (isInterrupted(status.state)) {
+    // A task may still show its pause just after an answer. With no id, the timestamp tells one pause from the next.
+    const question = lastSaid(
+      repliesIn(history.slice(0, history.findLastIndex(({ role }) => role !== "ROLE_USER") + 1)),
+    );
+    return question ? { ...task, status: { ...status, message: { ...question, messageId: "" } } } : task;
+  }
   const seen = new Set(progress.map(({ messageId }) => messageId));
   const stored = lastSaid(repliesIn(history));
   const isNews = !seen.has(history.at(-1)?.messageId ?? "");
-  let message = stored;
-  if (status.state === "TASK_STATE_COMPLETED") message = (isNews && stored) || lastSaid(progress) || stored;
-  else if (isTerminal(status.state) && !isNews) message = undefined;
+  const fallback = status.state === "TASK_STATE_COMPLETED" ? (lastSaid(progress) ?? stored) : undefined;
+  const message = (isNews && stored) || fallback;
   return message ? { ...task, status: { ...status, message } } : task;
 }

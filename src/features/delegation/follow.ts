@@ -189,8 +189,12 @@ export class Follow {
         if (this.#sizeGuard.isOver(event, following)) throw overLimit(lease.env, "delegateResultBytes");
         const { task } = event;
         status = (task ?? event.statusUpdate)?.status ?? status;
-        if (task && lease.child.taskId === undefined) await lease.adopt(task.id, task.contextId);
-        if (!task || task.history?.some(({ messageId }) => messageId === answer?.messageId)) await acknowledge();
+        const isNew = task !== undefined && task.id !== lease.child.taskId;
+        if (isNew && lease.child.taskId === undefined) await lease.adopt(task.id, task.contextId);
+        // Some agents take each answer as the start of a new task.
+        else if (isNew) await lease.write((_, child) => Object.assign(child, { taskId: task.id }));
+        if (!task || isNew || task.history?.some(({ messageId }) => messageId === answer?.messageId))
+          await acknowledge();
         await this.#take(event);
         // No quiet timeout after a pause or an end, because the next attempt would treat that status as handled.
         if (!pending && !isAtRest(status)) quiet = setTimeout(onQuiet, this.#quietAfter);

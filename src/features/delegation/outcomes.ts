@@ -8,6 +8,7 @@ import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError, ErrandError, Rejected } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Task } from "../../protocol/types.ts";
+import { describeError, type ErrorDescription } from "../../telemetry/log.ts";
 
 type Failure = NonNullable<ChildOutcome["error"]>;
 
@@ -66,6 +67,15 @@ export function reasonIn({ message, metadata: { httpStatus, httpBody, maxRespons
   const body = httpBody === undefined ? "" : `, with ${httpBody}`;
   const words = httpStatus === undefined ? message : `The answer was HTTP ${httpStatus.slice(0, 3)}${body}.`;
   return words.slice(0, MAX_REASON_LENGTH).replace(ADDRESS, "[an address]");
+}
+
+/** The error for the log. What a child said or sent may be personal, so it is logged only with `captureContent`. */
+export function describeForLog(error: unknown, captureContent = false): ErrorDescription {
+  if (captureContent || !(error instanceof A2AError)) return describeError(error);
+  const isOwnWording = error.code === "INVALID_AGENT_RESPONSE" || error.metadata.httpStatus !== undefined;
+  if (error.code !== "INTERNAL_ERROR" && !isOwnWording) return describeError(error);
+  const start = isOwnWording ? error.message.replace(/( It (sent|said):|[ :(]*").*/s, "") : "";
+  return { name: error.name, message: start ? `${error.code}: ${start}` : error.code };
 }
 
 /** Whether the error is an HTTP error page, as a proxy sends while an agent is down or restarting. */

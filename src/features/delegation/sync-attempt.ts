@@ -17,7 +17,7 @@ import { cancelChild } from "./cancel.ts";
 import { account, costIn } from "./first-message.ts";
 import { Follow, outcomeOf } from "./follow.ts";
 import type { Lease } from "./lease.ts";
-import { timedOut, verdictOn } from "./outcomes.ts";
+import { describeForLog, timedOut, verdictOn } from "./outcomes.ts";
 import type { Peers } from "./peers.ts";
 import { digestOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
@@ -137,7 +137,7 @@ export class SyncAttempt {
     const lease = this.#lease;
     const { env, child, logFields } = lease;
     const now = env.tasks.now();
-    const fields = { ...logFields, target: child.target, error: describeError(error) };
+    const fields = { ...logFields, target: child.target, error: describeForLog(error, env.captureContent) };
     const verdict = child.closing ? undefined : verdictOn(child, error, now);
     if (verdict) {
       env.log.warn(fields, "A delegation failed");

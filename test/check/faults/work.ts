@@ -1,6 +1,8 @@
 import { editJson, inStream, rpcError, rpcResult } from "../support.ts";
 import { rpc, when } from "./planting.ts";
 
+const withStatus = (events, status) => ({ statusUpdate: { ...events.at(-1).statusUpdate, status } });
+
 export const WORK_FAULTS = [
   [
     "task-lost",
@@ -32,6 +34,27 @@ export const WORK_FAULTS = [
     "stream-ids",
     "an event is of another task",
     { tamper: inStream((events) => events.with(1, { statusUpdate: { ...events[1].statusUpdate, taskId: "other" } })) },
+  ],
+  [
+    "invalid-response",
+    "a status has no state",
+    { tamper: inStream((events) => events.toSpliced(1, 0, withStatus(events, {}))) },
+  ],
+  [
+    "result-misplaced",
+    "the answer is only a progress message",
+    {
+      tamper: inStream((events) => [
+        events[0],
+        withStatus(events, { state: "TASK_STATE_WORKING", message: { role: "ROLE_AGENT", parts: [{ text: "Noon" }] } }),
+        events.at(-1),
+      ]),
+    },
+  ],
+  [
+    "version-old",
+    "the card says 0.2",
+    { card: (card) => Object.assign(card.supportedInterfaces.at(-1), { protocolVersion: "0.2" }) },
   ],
   ["stream-ends-early", "a stream lacks its end", { tamper: inStream((events) => events.slice(0, -1)) }],
   ["stream-stays-open", "a stream never closes", { tamper: inStream((events) => events, { close: false }) }],
