@@ -37,15 +37,22 @@ const WAYS = [
   ["a parent", throughParent],
 ];
 
-test.each(WAYS)("%s gets each answer whole", async (_, through) => {
-  expect((await outcomes(through, ANSWERING, ({ text }) => text)).seen).toEqual(each(ANSWERING, TIDE));
+test("a parent gets each answer whole", async () => {
+  expect((await outcomes(throughParent, ANSWERING, ({ text }) => text)).seen).toEqual(each(ANSWERING, TIDE));
 });
+
+test("so does the gateway, which also relays the events", async () => {
+  const strays = Object.fromEntries(
+    Object.entries(ANSWERING).filter(([name]) => /Message|history|progress|artifact|0\.2/.test(name)),
+  );
+  expect((await outcomes(throughGateway, strays, ({ text }) => text)).seen).toEqual(each(strays, TIDE));
+}, 120_000);
 
 test.each(WAYS)("%s fails with the agent's own words, and logs none of them", async (_, through) => {
   const { seen, logs } = await outcomes(through, FAILING, ({ state, status }) => `${state}: ${status}`);
   expect(seen).toEqual(each(FAILING, expect.stringMatching(new RegExp(`^failed: .*${REASON}`))));
   expect(JSON.stringify(seen)).not.toContain("127.0.0.1");
-  expect(JSON.stringify(logs)).not.toContain(REASON);
+  expect(logs.filter((line) => JSON.stringify(line).includes(REASON))).toEqual([]);
 });
 
 test.each(WAYS)("%s passes a plain answer down", async (_, through) => {

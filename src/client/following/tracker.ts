@@ -81,8 +81,8 @@ export class Tracker {
 
   /** The task has ended or waits for its caller, or there was a direct reply. */
   get isEndedOrPaused(): boolean {
-    const { status, message } = this.#view;
-    if (!status) return message !== undefined;
+    const { status } = this.#view;
+    if (!status) return this.#view.message !== undefined;
     return isTerminal(status.state) || (isInterrupted(status.state) && !this.#handledPause);
   }
 

@@ -3,15 +3,19 @@ import { quote } from "../../protocol/json.ts";
 import { type Result, resultOfReply, resultOfTask } from "../../protocol/result.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
 import { excerpt } from "../agent-words.ts";
+import { areChunks, joinMessages } from "../lenient/message-chunks.ts";
 import { invalidResponse } from "../transports/transport.ts";
-import { reconcile, withNewLinks } from "./reconcile.ts";
+import { equalJson, reconcile, withNewLinks } from "./reconcile.ts";
 
 /** What the caller has been shown of one task, or of a direct reply. */
 export class View {
   id: string | undefined;
   contextId = "";
   status: TaskStatus | undefined;
-  message: Message | undefined;
+  /** The latest Message, in its chunks. */
+  #messages: Message[] = [];
+  #joined: Message | undefined;
+  #wasMessage = false;
   #fold: TaskFold | undefined;
 
   constructor(id: string | undefined) {
@@ -22,6 +26,11 @@ export class View {
     return this.#fold?.task;
   }
 
+  get message(): Message | undefined {
+    this.#joined ??= joinMessages(this.#messages);
+    return this.#joined;
+  }
+
   get result(): Result | undefined {
     const { task, message } = this;
     return task ? resultOfTask(task, message) : message && resultOfReply(message);
@@ -29,7 +38,9 @@ export class View {
 
   /** Forgets the task, so that the next event starts another. */
   reset(): void {
-    Object.assign(this, { id: undefined, status: undefined, message: undefined });
+    Object.assign(this, { id: undefined, status: undefined });
+    this.#messages = [];
+    this.#joined = undefined;
     this.#fold = undefined;
   }
 
@@ -40,8 +51,9 @@ export class View {
   *take(event: StreamResponse): Generator<StreamResponse> {
     const { task, message } = event;
     const update = event.statusUpdate ?? event.artifactUpdate;
+    if (message) this.#addMessage(message);
+    this.#wasMessage = message !== undefined;
     if (message) {
-      this.message = message;
       yield event;
     } else if (update) {
       // Older agents begin a stream with an update.
@@ -64,6 +76,15 @@ export class View {
       Object.assign(this, { id: task.id, contextId: task.contextId, status: task.status });
       yield event;
     }
+  }
+
+  /** After an event of another kind, a Message replaces the earlier ones, unless it continues their text. */
+  #addMessage(message: Message): void {
+    const last = this.#messages.at(-1);
+    if (last && !this.#wasMessage && equalJson(last, message)) return;
+    if (last && !this.#wasMessage && !areChunks(last, message)) this.#messages = [];
+    this.#messages.push(message);
+    this.#joined = undefined;
   }
 
   #apply(event: StreamResponse): StreamResponse {

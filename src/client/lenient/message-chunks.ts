@@ -82,7 +82,8 @@ function withoutRepeats(messages: readonly Message[]): readonly Message[] {
   const whole = texts.at(-1) ?? "";
   const grows = texts.every((text, at) => text.startsWith(texts[at - 1] ?? "")) && whole !== texts[0];
   const isSummary = texts.length > 2 && whole === texts.slice(0, -1).join("");
-  const isResent = spoken.length === 2 && equalJson(spoken[0], spoken[1]) && whole.includes(" ");
+  const isResent =
+    spoken.length === 2 && equalJson(spoken[0], spoken[1]) && /\S \S/.test(whole) && !whole.endsWith(" ");
   if (!grows && !isSummary && !isResent) return messages;
   const repeated = new Set(spoken.slice(0, -1));
   return messages.map((message) =>

@@ -1,6 +1,6 @@
 /** Puts a stream's events in the order of §3.1.2: one Message, or else a task whose terminal state comes last. */
 import { readParts } from "../../protocol/content.ts";
-import { isTerminal } from "../../protocol/states.ts";
+import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { statusOf, taskIdOf } from "../../protocol/stream-order.ts";
 import type { Message, StreamResponse } from "../../protocol/types.ts";
 import { excerpt } from "../agent-words.ts";
@@ -12,7 +12,7 @@ import { MessageChunks } from "./message-chunks.ts";
 type Event = Received<StreamResponse>;
 
 /** How long a stream that stays open may be silent after an event that should have been its last. */
-const WAIT_MS = { afterEnd: 300, afterEmptyEnd: 1000, afterMessage: 3000, afterNotFinal: 10_000 };
+const WAIT_MS = { afterEnd: 300, afterEmptyEnd: 2000, afterMessage: 3000, afterNotFinal: 10_000 };
 
 export interface OrderContext {
   /** The id of the message that was sent, which some agents echo. */
@@ -35,12 +35,11 @@ export async function* inOrder(source: AsyncIterator<Event>, context: OrderConte
   const waitMs = (): number | undefined => {
     if (end?.isNotFinal) return WAIT_MS.afterNotFinal;
     if (end) return context.hasAnswer() || statusOf(end.value)?.message ? WAIT_MS.afterEnd : WAIT_MS.afterEmptyEnd;
-    const isWholeReply = !chunks.isEmpty && !chunks.isUnfinished && !context.hasTask();
-    return isWholeReply || lacksState ? WAIT_MS.afterMessage : undefined;
+    return lacksState || (!chunks.isEmpty && !chunks.isUnfinished) ? WAIT_MS.afterMessage : undefined;
   };
   try {
     for (;;) {
-      context.onHold(end !== undefined || !chunks.isEmpty || lacksState);
+      context.onHold(end !== undefined || lacksState);
       const event = await nextWithin(source, waitMs());
       if (!event) break;
       const { message, task } = event.value;
@@ -49,41 +48,33 @@ export async function* inOrder(source: AsyncIterator<Event>, context: OrderConte
         echo = event;
         continue;
       }
-      if (message) {
-        chunks.add(message);
-        continue;
-      }
-      const said = chunks.take();
+      if (message) chunks.add(message);
+      if (message && !end && !context.hasTask()) continue;
       // A Message before the task only announces it.
-      const intro = said && !context.hasTask() ? asProgress(said, event.value) : undefined;
-      if (said && !intro) yield { value: { message: said } };
-      if (intro) yield intro;
+      const intro = chunks.take();
+      if (intro && !message) yield asProgress(intro, event.value);
       lacksState = status?.state === "TASK_STATE_UNSPECIFIED";
       if (status && isTerminal(status.state)) {
-        // A later Task may have artifacts that its stream did not.
-        if (end?.value.task?.artifacts && !task) yield asWorking(end);
+        if (end?.value.task && !task) yield asWorking(end);
         end = end ? laterEnd(end, event) : event;
-      } else if (!end || !status) {
-        if (end?.value.task) {
-          yield asWorking(end);
-          end = asUpdate(end);
-        }
-        yield end ? { value: event.value } : event;
+      } else if (!end) {
+        yield event;
+      } else if (!task) {
+        // The end was premature, so more may follow.
+        if (end.value.task) yield asWorking(end);
+        const asks = status && isInterrupted(status.state) && statusOf(end.value)?.state === "TASK_STATE_COMPLETED";
+        end = asks ? undefined : { ...asUpdate(end), isNotFinal: true };
+        if (asks || !status || status.state === "TASK_STATE_WORKING") yield { value: event.value };
       }
     }
   } catch (error) {
     if (end) context.onLateError(error);
-    else if (context.hasTask() || chunks.isEmpty) {
-      const message = chunks.take();
-      if (message) yield { value: { message } };
-      throw error;
-    } else if (chunks.isUnfinished || !isTransient(error)) throw cutShort(chunks.take(), error);
+    else if (chunks.isEmpty || !isTransient(error)) throw error;
+    else if (chunks.isUnfinished) throw cutShort(chunks.take(), error);
   }
   const message = chunks.take();
-  if (message && end && !context.hasTask()) yield asWorking(end);
-  if (message) yield { value: { message } };
-  if (end) yield end;
-  else if (echo && !message && !context.hasTask()) yield echo;
+  const last = end ?? (message && { value: { message } }) ?? (context.hasTask() ? undefined : echo);
+  if (last) yield last;
 }
 
 async function nextWithin(source: AsyncIterator<Event>, ms: number | undefined): Promise<Event | undefined> {
@@ -126,7 +117,6 @@ function laterEnd(first: Event, later: Event): Event {
 
 /** A reply has no task to read again, so a broken one is an error that holds what has arrived. */
 function cutShort(partial: Message | undefined, error: unknown): unknown {
-  if (!isTransient(error)) return error;
   const { text } = readParts(partial?.parts ?? []);
   return invalidResponse(`The agent's reply broke off after ${excerpt(text)}. ${(error as Error).message}`);
 }

@@ -54,6 +54,11 @@ export const ANSWERING = {
   "sends all the text so far in each Message": streams(said("High"), said("High tide"), said(TIDE)),
   "repeats the whole after the chunks": streams(...WORDS.map((text) => said(text)), said(TIDE)),
   "sends chunks as Messages within a task": streams(working, ...WORDS.map((text) => said(text)), done),
+  "reports progress between its Messages": streams(
+    working,
+    ...WORDS.flatMap((text) => [said(text), status("WORKING")]),
+    done,
+  ),
   "announces its task with a Message": streams(said("On it"), ...plain),
   "echoes the caller's message": { send: (call) => call.events({ message: call.params.message }, said(TIDE)).end() },
   "answers only in its history": {
@@ -214,13 +219,27 @@ export const ASKING = {
   "starts a new task for the answer": pausing(asking("Which port?"), (call, { text }) =>
     call.events({ task: { ...task("COMPLETED", `High tide at ${text}`), id: "t2" } }).end(),
   ),
+  "completes, and then asks": {
+    ...pausing(asking("Which port?"), (call, { text }) =>
+      call.events({ task: task("COMPLETED", `High tide at ${text}`) }).end(),
+    ),
+    first: (call) =>
+      call.events(working, done, saying("TASK_STATE_INPUT_REQUIRED", asking("Which port?").status.message)).end(),
+  },
   "asks only in its history": pausing(
     task("INPUT_REQUIRED", undefined, { history: [asked, agentMessage("Which port?")] }),
     (call, { text }) => call.events({ task: task("COMPLETED", `High tide at ${text}`) }).end(),
   ),
 };
 
-export function serveStray({ send, stored = undefined, version = "1.0", streaming = true, redirects = false }) {
+export function serveStray({
+  send,
+  first = send,
+  stored = undefined,
+  version = "1.0",
+  streaming = true,
+  redirects = false,
+}) {
   return mockServer((call) => {
     const { origin, method, params } = call;
     const url = `${origin}/rpc`;
@@ -231,7 +250,7 @@ export function serveStray({ send, stored = undefined, version = "1.0", streamin
       return call.send(200, { ...card, ...address });
     }
     if (redirects && call.response.req.url === "/rpc") return call.send(307, "", { location: `${url}/` });
-    if (/^(Send|message\/)/.test(method)) return send(call);
+    if (/^(Send|message\/)/.test(method)) return (params.message.taskId ? send : first)(call);
     if (!/^(GetTask|tasks\/get)$/.test(method)) return call.error(-32004);
     if (!stored || params.id !== "t1") return call.error(-32001);
     call.result(typeof stored === "function" ? stored(params) : stored);
