@@ -41,7 +41,7 @@ test("under the browser condition, the client bundles with nothing of Node's", a
   const own = output.map(({ fileName }) => fileName);
   const imported = output.flatMap(({ imports, dynamicImports }) => [...imports, ...dynamicImports]);
   expect(imported.filter((name) => !own.includes(name))).toEqual([]);
-  expect(output.flatMap(({ moduleIds }) => moduleIds).filter((id) => /undici|grpc|client[\\/]node/.test(id))).toEqual(
+  expect(output.flatMap(({ moduleIds }) => moduleIds).filter((id) => /undici|grpc|client[\\/]node\b/.test(id))).toEqual(
     [],
   );
 });

@@ -106,12 +106,14 @@ function asUpdate(event: Event): Event {
   return task ? { ...event, value: { statusUpdate: { ...idsOf(event.value), status: task.status } } } : event;
 }
 
-/** A failure stands, and so do the first one's words if the later one has none. */
+/** A failure stands, and so do the first one's words and metadata where the later one has none. */
 function laterEnd(first: Event, later: Event): Event {
   const [before, after] = [statusOf(first.value), statusOf(later.value)];
   if (!before || !after) return later;
   if (before.state !== after.state) return before.state === "TASK_STATE_COMPLETED" ? later : first;
   if (before.message) after.message ??= before.message;
+  const [{ metadata } = {}, update] = [first.value.statusUpdate, later.value.statusUpdate];
+  if (metadata && update) update.metadata = { ...metadata, ...update.metadata };
   return later;
 }
 
