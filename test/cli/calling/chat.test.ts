@@ -65,8 +65,9 @@ test("a task that the agent has forgotten is let go", async () => {
     method === "GetTask" ? { error: { code: -32001, message: "No such task" } } : [task("INPUT_REQUIRED")],
   );
   await run(["chat", url], { input: "A\nEaston\nB\n" });
-  expect(requests.at(-1).message).toMatchObject({ contextId: "c1", parts: [{ text: "B" }] });
-  expect(requests.at(-1).message.taskId).toBeUndefined();
+  const { message } = requests.findLast(({ method }) => method !== "GetTask");
+  expect(message).toMatchObject({ contextId: "c1", parts: [{ text: "B" }] });
+  expect(message.taskId).toBeUndefined();
 });
 
 test("a signal ends a piped chat, and the later lines are not sent", async () => {

@@ -22,7 +22,7 @@ test("-o json is the protocol's response, and -o jsonl its events", async () => 
   const response = JSON.parse((await run(["send", url, "hi", "-o", "json"])).stdout);
   expect(response).toEqual({ task: await rpc(url).get(response.task.id) });
 
-  const events = [task("WORKING"), status("WORKING", "Half"), status("COMPLETED")];
+  const events = [task("WORKING"), status("WORKING", "Half"), status("COMPLETED", "Done")];
   const { stdout } = await run(["send", (await mock(() => events)).url, "hi", "-o", "jsonl"]);
   expect(stdout.trimEnd().split("\n").map(JSON.parse)).toEqual(events);
 });
