@@ -86,7 +86,7 @@ test.for(["-it's $(echo no) `here`", "two\nlines\x1b[2J é"])(
     expect(stderr).not.toContain("secret-value");
     expect(stderr).not.toContain("\x1b");
     await shell(context, suggestion(stderr));
-    expect(requests[1]).toEqual({ method: "SubscribeToTask", id });
+    expect(requests.filter(({ method }) => method !== "GetTask")[1]).toEqual({ method: "SubscribeToTask", id });
   },
 );
 
