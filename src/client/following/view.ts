@@ -2,15 +2,20 @@ import { TaskFold } from "../../protocol/fold.ts";
 import { quote } from "../../protocol/json.ts";
 import { type Result, resultOfReply, resultOfTask } from "../../protocol/result.ts";
 import type { Message, StreamResponse, Task, TaskStatus } from "../../protocol/types.ts";
+import { excerpt } from "../agent-words.ts";
+import { areChunks, joinMessages } from "../lenient/message-chunks.ts";
 import { invalidResponse } from "../transports/transport.ts";
-import { reconcile, withNewLinks } from "./reconcile.ts";
+import { equalJson, reconcile, withNewLinks } from "./reconcile.ts";
 
 /** What the caller has been shown of one task, or of a direct reply. */
 export class View {
   id: string | undefined;
   contextId = "";
   status: TaskStatus | undefined;
-  message: Message | undefined;
+  /** The latest Message, in its chunks. */
+  #messages: Message[] = [];
+  #joined: Message | undefined;
+  #wasMessage = false;
   #fold: TaskFold | undefined;
 
   constructor(id: string | undefined) {
@@ -21,9 +26,22 @@ export class View {
     return this.#fold?.task;
   }
 
+  get message(): Message | undefined {
+    this.#joined ??= joinMessages(this.#messages);
+    return this.#joined;
+  }
+
   get result(): Result | undefined {
     const { task, message } = this;
     return task ? resultOfTask(task, message) : message && resultOfReply(message);
+  }
+
+  /** Forgets the task, so that the next event starts another. */
+  reset(): void {
+    Object.assign(this, { id: undefined, status: undefined });
+    this.#messages = [];
+    this.#joined = undefined;
+    this.#fold = undefined;
   }
 
   /**
@@ -33,17 +51,18 @@ export class View {
   *take(event: StreamResponse): Generator<StreamResponse> {
     const { task, message } = event;
     const update = event.statusUpdate ?? event.artifactUpdate;
+    if (message) this.#addMessage(message);
+    this.#wasMessage = message !== undefined;
     if (message) {
-      this.message = message;
       yield event;
     } else if (update) {
       // Older agents begin a stream with an update.
       const { taskId: id, contextId } = update;
-      this.#checkId(id);
+      this.#checkId(id, event);
       if (!this.#fold) yield* this.take({ task: { id, contextId, status: { state: "TASK_STATE_SUBMITTED" } } });
       yield this.#apply(event);
     } else if (task) {
-      this.#checkId(task.id);
+      this.#checkId(task.id, event);
       const shown = this.task;
       const seen = shown && withNewLinks(shown, task);
       if (seen) {
@@ -59,14 +78,24 @@ export class View {
     }
   }
 
+  /** After an event of another kind, a Message replaces the earlier ones, unless it continues their text. */
+  #addMessage(message: Message): void {
+    const last = this.#messages.at(-1);
+    if (last && !this.#wasMessage && equalJson(last, message)) return;
+    if (last && !this.#wasMessage && !areChunks(last, message)) this.#messages = [];
+    this.#messages.push(message);
+    this.#joined = undefined;
+  }
+
   #apply(event: StreamResponse): StreamResponse {
     this.#fold?.apply(event);
     this.status = event.statusUpdate?.status ?? this.status;
     return event;
   }
 
-  #checkId(id: string): void {
+  #checkId(id: string, event: StreamResponse): void {
     if (this.id === undefined || id === this.id) return;
-    throw invalidResponse(`The agent was asked about the task ${quote(this.id)}, and answered about ${quote(id)}.`);
+    const problem = `The agent was asked about the task ${quote(this.id)}, and answered about ${quote(id)}.`;
+    throw invalidResponse(`${problem} It sent: ${excerpt(event)}`);
   }
 }

@@ -2,6 +2,7 @@
 
 import { hash, randomBytes } from "node:crypto";
 import type { Client } from "../../client/client.ts";
+import { withLastWords } from "../../client/lenient/last-words.ts";
 import { isTransient } from "../../client/retry.ts";
 import type { Child } from "../../engine/records/child.ts";
 import type { Transaction } from "../../engine/transaction.ts";
@@ -16,7 +17,7 @@ import { cancelChild } from "./cancel.ts";
 import { account, costIn } from "./first-message.ts";
 import { Follow, outcomeOf } from "./follow.ts";
 import type { Lease } from "./lease.ts";
-import { timedOut, verdictOn } from "./outcomes.ts";
+import { describeForLog, timedOut, verdictOn } from "./outcomes.ts";
 import type { Peers } from "./peers.ts";
 import { digestOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
@@ -107,7 +108,7 @@ export class SyncAttempt {
     let task: Task | undefined;
     const read = async (client: Client): Promise<void> => {
       if (id === undefined) return;
-      const latest = await client.getTask({ id }, { signal: lease.signal });
+      const latest = withLastWords(await client.getTask({ id }, { signal: lease.signal }));
       await new Relay(lease).take({ task: latest });
       ({ task } = await outcomeOf(lease, latest));
     };
@@ -136,7 +137,7 @@ export class SyncAttempt {
     const lease = this.#lease;
     const { env, child, logFields } = lease;
     const now = env.tasks.now();
-    const fields = { ...logFields, target: child.target, error: describeError(error) };
+    const fields = { ...logFields, target: child.target, error: describeForLog(error, env.captureContent) };
     const verdict = child.closing ? undefined : verdictOn(child, error, now);
     if (verdict) {
       env.log.warn(fields, "A delegation failed");
