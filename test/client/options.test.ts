@@ -73,7 +73,9 @@ test("a call with bad options or content sends nothing", async () => {
 test("the options of a send reach the agent, through a custom fetch", async () => {
   const urls = [];
   const own = (url, init) => urls.push(url) && fetch(url, init);
-  const { client, calls, url } = await mockAgent((call) => call.events({ task: task("COMPLETED") }), { fetch: own });
+  const { client, calls, url } = await mockAgent((call) => call.events({ task: task("COMPLETED", "Done") }), {
+    fetch: own,
+  });
   const fields = { messageId: "m1", contextId: "c1", referenceTaskIds: ["t0"] };
   await client.send("x", { ...fields, skill: "book", metadata: { a: 1 }, acceptedOutputModes: ["text/csv"] });
   expect(calls[0].params).toEqual({
