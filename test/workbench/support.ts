@@ -33,9 +33,9 @@ export async function serveBeside(workbench, agents = DEMO_AGENTS, more = {}) {
 }
 
 /** The app in a browser. The test fails if the page throws, breaks its own policy, or asks another origin than that of `alsoAt()` for anything. */
-export async function openApp(context, { link, alsoAt = () => link }, options = {}) {
+export async function openApp(context, { link, alsoAt = undefined }, options = {}) {
   const page = await newPage(context, { viewport: { width: 1360, height: 860 }, ...options });
-  return appIn(page, link);
+  return appIn(page, link, alsoAt);
 }
 
 /** The app in another tab of the same browser. */
@@ -43,7 +43,7 @@ export async function openBeside({ page }, { link }) {
   return appIn(await page.context().newPage(), link);
 }
 
-async function appIn(page, link) {
+async function appIn(page, link, alsoAt = () => link) {
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(`A script opened a dialog: ${dialog.message()}`));
