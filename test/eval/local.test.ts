@@ -107,6 +107,27 @@ cases:
   expect(code).toBe(1);
 });
 
+test("an earlier crash and a task that is left open fail a case that does not expect them", async () => {
+  const { run } = project({
+    "agent.mjs": CHAIN,
+    "cases.yaml": `agent: agent.mjs
+cases:
+  - { name: Earlier crash, send: crash, script: [send: echo a], expect: { text: a } }
+  - { name: Open at a check, send: vase, script: [expect: { steps: { not: pay } }] }
+  - { name: Open after it, send: vase, script: [expect: { status: city }, answer: Rome, { event: scanned, data: {} }] }
+  - { name: Meant crash, send: crash, script: [expect: { state: failed }, send: echo a], expect: { text: a } }
+  - { name: Meant open, send: vase, script: [expect: { status: city }] }`,
+  });
+  const { stdout } = await run();
+  for (const line of [
+    "3: The task before this message has failed",
+    "4: The task has not ended",
+    "5: The task has not ended",
+  ])
+    expect(stdout).toContain(`cases.yaml:${line}`);
+  expect(stdout).toMatch(/Meant crash +passed.*\nMeant open +passed/);
+});
+
 test("a failure that the baseline has is no regression, and a lower pass rate is", async () => {
   const cases = (text) => `
 agent: agent.mjs

@@ -49,6 +49,8 @@ export class CaseRun {
   readonly #questions = new Map<string, Observed["questions"][number]>();
   /** By task. */
   readonly #costs = new Map<string, Cost>();
+  /** The ids of the failed tasks that an expectation has looked at. */
+  readonly #checkedFailures = new Set<string>();
   /** The step that is being played. */
   #at: Path;
   #ms = 0;
@@ -101,11 +103,12 @@ export class CaseRun {
         : this.#timed(() => this.#act(session, before, step, script.slice(index + 1))));
     }
     this.#at = this.#path;
-    const endsInCheck = "expect" in (script.at(-1) ?? {});
+    const lastStep = script.at(-1);
+    const lastCheck = lastStep && "expect" in lastStep ? lastStep.expect : undefined;
     // What follows the last expectation must at least not fail.
-    if (expect || !endsInCheck) result = await this.#expect(session, result, expect ?? {}, [...this.#path, "expect"]);
+    if (expect || !lastCheck) result = await this.#expect(session, result, expect ?? {}, [...this.#path, "expect"]);
     // Otherwise a task that stopped halfway would pass every rule that only forbids something.
-    const { state, status, questions } = expect ?? { state: [] };
+    const { state, status, questions } = expect ?? lastCheck ?? {};
     if (!(state ?? status ?? questions) && UNFINISHED.includes(result.state)) {
       const fix = `Go on in the script, or expect state: ${result.state}.`;
       this.#fail([...this.#path, "expect"], `The task has not ended. ${fix} ${stateOf(result)}`);
@@ -136,6 +139,11 @@ export class CaseRun {
     const task = this.#see(await session.settle(last));
     session.local?.announce(following);
     if ("send" in step) {
+      // Later expectations look only at the new task.
+      if (task.state === "failed" && !this.#checkedFailures.has(task.id))
+        throw new Error(
+          `The task before this message has failed. If that is intended, expect state: failed first. ${stateOf(task)}`,
+        );
       const { send, skill, metadata, caller = this.#case.caller } = step;
       const { scopes = caller === this.#case.caller ? this.#case.scopes : undefined } = step;
       this.#sent.push(readParts(send).text);
@@ -159,6 +167,7 @@ export class CaseRun {
     const { checks, mask } = this.#setup;
     // A case that expects `working` looks at the task before the clock jumps.
     const result = expect.state?.includes("working") ? last : await this.#timed(() => session.settle(last));
+    if (result.state === "failed") this.#checkedFailures.add(result.id);
     const chain = await session.local?.activity();
     const observed = { result, questions: [...this.#questions.values()], cost: this.#cost, ms: this.#ms, chain };
     for (const [field, message] of await unmet(expect, observed, mask)) this.#fail([...path, field], message);
