@@ -71,6 +71,22 @@ test("earlier steps keep their results, and later ones run under new keys in a n
   expect(await result((await confirm(id, "look", (await plan(id, "look")).confirm)).id)).toBe("look7 pay8 mail9");
 });
 
+test("the plan of a task that is itself a repeat lists what the first one did, too", async () => {
+  const { step } = effects();
+  let pay = () => {};
+  const { ann, plan, again, until } = await serving(
+    agentOf(
+      "Desk",
+      async (task) => `${await step(task, "look")} ${await step(task, "pay", pay)} ${await step(task, "mail")}`,
+    ),
+  );
+  const first = await ann.send("go");
+  pay = fail;
+  const second = await again(first.id, "pay");
+  await until(second, "FAILED");
+  expect(listed(await plan(second, "pay"))).toEqual(['step "pay" done', 'step "mail" done']);
+});
+
 test("one confirmation starts one task, and a plan that has changed starts none", async () => {
   const { step, names } = effects();
   const { ann, plan, confirm, result, ids, call } = await serving(

@@ -5,6 +5,7 @@ import { readWholeJournal } from "../../engine/read/read-journal.ts";
 import type { JournalEntry } from "../../engine/records/journal.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import { type History, readHistory } from "../../engine/run/history.ts";
+import { ifDamaged } from "../../engine/storage.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import type { ServiceEnvironment } from "../../service/environment.ts";
 import { auditEntries } from "../step-attempts.ts";
@@ -30,6 +31,17 @@ export async function readOriginal({ tasks, store }: ServiceEnvironment, task: T
     for (const entry of page) if (entry.kind === "began" || entry.kind === "tried") begun.add(entry.key);
   const earlierIds = [...(start.rerun?.earlierIds ?? []), ...resumptions.map(({ from }) => from)];
   return { task, entries, history, begun, earlierIds };
+}
+
+/** The tasks that this one repeats, as far as the store still has them. They may have got further than it did. */
+export async function* readRepeated(env: ServiceEnvironment, { history }: Original): AsyncGenerator<Original> {
+  for (const id of history.start.rerun?.earlierIds ?? []) {
+    const earlier = await env.tasks
+      .find(id)
+      .then((task) => task && readOriginal(env, task))
+      .catch(ifDamaged(undefined));
+    if (earlier) yield earlier;
+  }
 }
 
 export function refusal({ id: taskId }: TaskRecord, why: string): A2AError {

@@ -11,12 +11,13 @@ import type { Inheritance } from "../../engine/transitions/lifecycle.ts";
 import { invalidParams } from "../../protocol/errors.ts";
 import { type Json, quote } from "../../protocol/json.ts";
 import type { Message } from "../../protocol/types.ts";
+import type { ServiceEnvironment } from "../../service/environment.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import type { Overview } from "../queries.ts";
 import { type Cut, cutAt, isApproval } from "./cut.ts";
 import { artifactsOf, correctionsOf, journalOf } from "./inheritance.ts";
 import { approvalInChild, obstacleInCut, obstacleInTask } from "./obstacles.ts";
-import { type Original, readOriginal, refusal } from "./original.ts";
+import { type Original, readOriginal, readRepeated, refusal } from "./original.ts";
 import { tryJournal } from "./trial.ts";
 import type { RepeatedOperation, RerunPlan } from "./views.ts";
 
@@ -67,7 +68,7 @@ export async function prepare(runtime: Runtime, overview: Overview, task: TaskRe
   if (trial.problem !== undefined) throw refusal(task, trial.problem);
 
   const corrections = await correctionsOf(env, original, cut);
-  const repeated = repeatedIn(original, cut, key);
+  const repeated = await repeatedIn(env, original, cut, key);
   const facts = {
     taskId: task.id,
     from: describeKey(key),
@@ -113,11 +114,23 @@ function isCredential({ key, error }: JournalEntry): boolean {
   return key.startsWith("auth:") && !error;
 }
 
-/** The chosen step comes first. */
-function repeatedIn({ begun }: Original, { kept, dropped }: Cut, from: string): RepeatedOperation[] {
+/** The chosen step comes first. What any of the tasks has done counts as done. */
+async function repeatedIn(
+  env: ServiceEnvironment,
+  original: Original,
+  { kept, dropped }: Cut,
+  from: string,
+): Promise<RepeatedOperation[]> {
+  const outcomes = new Map<string, RepeatedOperation["outcome"]>([[from, "unfinished"]]);
+  const add = (begun: Set<string>, results: readonly JournalEntry[]): void => {
+    for (const key of begun) if (!outcomes.has(key)) outcomes.set(key, "unfinished");
+    for (const { key, error } of results)
+      if (outcomes.get(key) !== "done") outcomes.set(key, error ? "failed" : "done");
+  };
+  add(original.begun, dropped);
+  for await (const { begun, history } of readRepeated(env, original)) add(begun, history.results);
   const keptKeys = new Set(kept.map(({ key }) => key));
-  const outcomes = new Map(dropped.map(({ key, error }) => [key, error ? "failed" : "done"] as const));
-  return [...new Set([from, ...begun])]
-    .filter((key) => !keptKeys.has(key) && !NO_EFFECT.test(key))
-    .map((key) => ({ key, operation: describeKey(key), outcome: outcomes.get(key) ?? "unfinished" }));
+  return [...outcomes]
+    .filter(([key]) => !keptKeys.has(key) && !NO_EFFECT.test(key))
+    .map(([key, outcome]) => ({ key, operation: describeKey(key), outcome }));
 }
