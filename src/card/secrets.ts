@@ -25,6 +25,7 @@ const SECRET_PATTERNS: readonly [kind: string, pattern: RegExp][] = [
 const PASSWORD_FIELD = /(password|passwd|secret|(private|secret)[-_]?key)$/i;
 /** These fields can also hold other text, as in `"token": "required"`, so the value must look like a secret. */
 const TOKEN_FIELD = /((?<!page_?)token|api[-_]?key|access[-_]?key|credentials?|authorization)$/i;
+const COOKIE_FIELD = /^(set-)?cookie$/i;
 /** Placeholders for a secret: `<token>`, `${KEY}`, `YOUR_API_KEY`, `xxxx`. */
 const PLACEHOLDER = /^[<{$[]|^[A-Z]+(_[A-Z]+)+$|^your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\./;
 
@@ -76,6 +77,8 @@ function maskText(text: string, path: PropertyKey[], onSecret?: (secret: string,
 export function isNamedSecret(text: string, path: PropertyKey[]): boolean {
   const name = path.at(-1);
   const value = text.replace(/^(Bearer|Basic) /i, "");
+  const header = typeof name === "number" ? path.at(-2) : name;
+  if (typeof header === "string" && COOKIE_FIELD.test(header)) return /^[^\s=]+=\S/.test(text);
   // Skip scopes: the key is a name that the author chose, and the value is a description.
   if (typeof name !== "string" || path.at(-2) === "scopes" || /\s|^https?:/.test(value)) return false;
   if (PLACEHOLDER.test(value) || /^(string|required|optional|none|true|false)$/i.test(value)) return false;

@@ -10,6 +10,7 @@ import { isTerminal } from "../protocol/states.ts";
 import type { TaskState } from "../protocol/types.ts";
 import { describeError, type Logger } from "../telemetry/log.ts";
 import { fieldsOf, maskedText } from "./error-fields.ts";
+import { maskedJson } from "./masked-json.ts";
 import type { RecordedError } from "./records/journal.ts";
 import type { TaskRecord } from "./records/task.ts";
 import { decodeTyped } from "./records/typed-value.ts";
@@ -83,7 +84,7 @@ export function endingFor(error: unknown, log: Logger, fields: object): StatusDe
     const reference = logWithReference(log, fields, error, "The agent threw an error");
     const text = `The agent failed. Its operator can find the cause in the log under the reference ${reference}.`;
     const { name, message } = describeError(error);
-    const thrown = maskedText(`${name}: ${message}`);
+    const thrown = maskedJson(`${name}: ${message}`, MAX_MESSAGE_LENGTH);
     return { state: "TASK_STATE_FAILED", parts: [{ text }], thrown, messageMetadata: { reference } };
   }
   const parts = [{ text: error.message }];

@@ -8,6 +8,7 @@ import { taskNotFound } from "../engine/records/task.ts";
 import type { TaskReader } from "../engine/repository/task-reader.ts";
 import { ifDamaged } from "../engine/storage.ts";
 import { actorOf } from "../engine/transitions/audit.ts";
+import { withLinksHidden } from "../features/credentials/links.ts";
 import { type Cost, plus } from "../protocol/delegation.ts";
 import { isPlaceholder } from "../store/placeholder.ts";
 import { entriesOf } from "./erased.ts";
@@ -152,7 +153,7 @@ function entryOf(
   at: number,
   event: AuditEvent,
 ): AuditEntryView {
-  return { at: iso(at), taskId, contextId, agent, ...event };
+  return { at: iso(at), taskId, contextId, agent, ...withLinksHidden(event) };
 }
 
 function eventOf(entry: ActionEntry): AuditEvent {

@@ -1,5 +1,6 @@
 /** Keeps secrets out of test cases, their recordings and their reports, which are meant to be committed and shared. */
-import { maskSecrets } from "../card/secrets.ts";
+import { isNamedSecret, maskSecrets } from "../card/secrets.ts";
+import { mapTypedFields } from "../engine/records/typed-value.ts";
 import { isObject, tryParseJson } from "../protocol/json.ts";
 import { withoutLinkSecrets } from "../protocol/secret-links.ts";
 
@@ -22,7 +23,9 @@ export function secretMask(variables: NodeJS.ProcessEnv, known: readonly string[
   const clean = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
   const revive = (_key: string, inner: unknown): unknown => {
     if (typeof inner === "string") return clean(maskInJson(inner));
-    return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
+    if (!isObject(inner)) return inner;
+    const cleaned = Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one]));
+    return mapTypedFields(cleaned, (text, name) => (isNamedSecret(text, [name]) ? "***" : text));
   };
   return (value) =>
     value === undefined ? value : maskSecrets(withoutLinkSecrets(JSON.parse(JSON.stringify(value), revive))).masked;

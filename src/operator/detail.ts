@@ -30,7 +30,7 @@ export async function readDetail(
   return {
     ...withLinksHidden(diagnosis.of(task)),
     task: summaryOf(task),
-    timeline: timelineOf(task, auditLog, webhooks),
+    timeline: withLinksHidden(timelineOf(task, auditLog, webhooks)),
     shortened,
     questions: questionsOf(task),
     webhooks: webhooks.map(viewOf),

@@ -3,6 +3,7 @@
 import type { TaskRecord } from "../engine/records/task.ts";
 import { actorOf, withoutLink } from "../engine/transitions/audit.ts";
 import { deadlineOf, shownQuestions } from "../engine/transitions/open-questions.ts";
+import { withLinksHidden } from "../features/credentials/links.ts";
 import type { Outbox } from "../features/webhooks/outbox.ts";
 import { isPlaceholder } from "../store/placeholder.ts";
 import type { Store } from "../store/store.ts";
@@ -60,7 +61,7 @@ export function questionsOf(task: TaskRecord): QuestionView[] {
       id,
       kind,
       name,
-      parts,
+      parts: withLinksHidden(parts),
       schema,
       queue,
       scope,

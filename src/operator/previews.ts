@@ -1,7 +1,7 @@
 /** What a list shows of a task that is not in its record: the start of its input, and how many children it has. */
 
 import sql from "sql-template-tag";
-import { maskedText } from "../engine/error-fields.ts";
+import { maskedJson } from "../engine/masked-json.ts";
 import type { Start } from "../engine/records/journal.ts";
 import { shortened, textIn } from "../engine/transitions/audit.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
@@ -19,7 +19,7 @@ export async function inputsOf(db: Database, ids: string[]): Promise<Map<string,
   const inputs = new Map<string, string>();
   for (const { id, json } of rows) {
     const text = inputIn(json);
-    if (text) inputs.set(id, shortened(withLinksHidden(maskedText(text))));
+    if (text) inputs.set(id, shortened(withLinksHidden(maskedJson(text, MAX_READ))));
   }
   return inputs;
 }

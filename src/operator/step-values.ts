@@ -1,7 +1,8 @@
 /** Prepares a step's stored values for the operator: readable, masked, and cut. */
 
 import { maskedJson } from "../engine/masked-json.ts";
-import { decodeTyped } from "../engine/records/typed-value.ts";
+import type { RecordedError } from "../engine/records/journal.ts";
+import { jsonOf, readableJson } from "../engine/records/readable-json.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
 import { isObject, type Json } from "../protocol/json.ts";
 import type { ModelCall } from "../protocol/model-calls.ts";
@@ -42,6 +43,12 @@ function pieceOf(json: string | undefined, offset: number): Pick<StepView, "resu
   return { resultExcerpt: { text: text.slice(offset, end), length: text.length, next } };
 }
 
+/** The journal has an error as the code gets it, so less is masked there. */
+export function errorOf({ name, message, code, fields }: RecordedError, hidesContent: boolean): StepView["error"] {
+  const shown = hidesContent || !fields ? undefined : parsed(masked(JSON.stringify(fields)));
+  return { name, message: masked(message), code, fields: isObject(shown) ? shown : undefined };
+}
+
 export function modelCallOf(call: ModelCall, hidesContent: boolean): ModelCall {
   if (hidesContent) return { ...call, messages: undefined, earlierMessages: undefined, text: undefined };
   return call;
@@ -74,28 +81,6 @@ function masked(json: string): string {
 function parsed(text: string): Json | undefined {
   try {
     return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A value with a cycle stays in its stored form. */
-function readableJson(stored: Json | undefined): string | undefined {
-  return jsonOf(decodeTyped(stored)) ?? JSON.stringify(stored);
-}
-
-/** Shows the types that JSON lacks in their nearest JSON form. Returns nothing for a value with a cycle. */
-function jsonOf(value: unknown): string | undefined {
-  try {
-    return JSON.stringify(value, function (this: Record<string, unknown>, key, inner: unknown) {
-      const original = this[key];
-      if (ArrayBuffer.isView(original) || original instanceof ArrayBuffer) return `[${original.byteLength} bytes]`;
-      if (typeof inner === "bigint" || inner instanceof RegExp) return String(inner);
-      if (inner instanceof Headers) return Object.fromEntries(inner);
-      if (!(inner instanceof Map)) return inner instanceof Set ? [...inner] : inner;
-      // As an object, its keys can mark a value as a secret.
-      return [...inner.keys()].every((one) => typeof one === "string") ? Object.fromEntries(inner) : [...inner];
-    });
   } catch {
     return undefined;
   }

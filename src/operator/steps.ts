@@ -8,7 +8,7 @@ import { readKey } from "../engine/run/keys.ts";
 import type { Store } from "../store/store.ts";
 import { Diagnosis } from "./failure.ts";
 import { type Attempts, auditEntries, withAttempt } from "./step-attempts.ts";
-import { inputOf, resultOf, toolCallsIn } from "./step-values.ts";
+import { errorOf, inputOf, resultOf, toolCallsIn } from "./step-values.ts";
 import type { StepPage, StepView } from "./step-views.ts";
 
 export interface StepQuery {
@@ -100,10 +100,7 @@ function named(key: string): Pick<StepView, "key" | "name" | "attempts"> {
 function viewOf(entry: JournalEntry, task: TaskRecord, { offset }: StepQuery, hidesContent: boolean): StepView {
   const { key, at, value, error } = entry;
   const step = { ...named(key), inherited: at < task.createdAt || undefined };
-  if (error) {
-    const { name, message, code, fields } = error;
-    return { ...step, outcome: "failed", error: { name, message, code, fields: hidesContent ? undefined : fields } };
-  }
+  if (error) return { ...step, outcome: "failed", error: errorOf(error, hidesContent) };
   if (hidesContent) return { ...step, outcome: "done" };
   const toolCalls = step.name === "model" ? toolCallsIn(value) : undefined;
   return { ...step, outcome: "done", ...resultOf(value, offset), toolCalls };

@@ -46,6 +46,17 @@ export function decodeTyped(stored: Json | undefined): unknown {
   return isEncoded(stored) ? unflatten(stored[TYPED] as number | unknown[], REVIVERS) : stored;
 }
 
-function isEncoded(value: unknown): value is Record<typeof TYPED, unknown> {
+/** Maps each text that is the value of a field. The stored form keeps the two apart: a field has the index of its value. */
+export function mapTypedFields(stored: unknown, map: (text: string, name: string) => string): unknown {
+  if (!isEncoded(stored) || !Array.isArray(stored[TYPED])) return stored;
+  const items: unknown[] = [...stored[TYPED]];
+  for (const [name, at] of items.filter(isObject).flatMap(Object.entries)) {
+    const text = items[at];
+    if (typeof text === "string") items[at] = map(text, name);
+  }
+  return { ...stored, [TYPED]: items };
+}
+
+export function isEncoded(value: unknown): value is Record<typeof TYPED, unknown> {
   return isObject(value) && Object.hasOwn(value, TYPED);
 }

@@ -7,7 +7,8 @@ import type { Feature, OperationTools } from "../../engine/feature.ts";
 import { maskedJson } from "../../engine/masked-json.ts";
 import { memoryFor } from "../../engine/memory/estimates.ts";
 import { toTypedRecord } from "../../engine/recordable.ts";
-import { decodeTyped } from "../../engine/records/typed-value.ts";
+import { readableJson } from "../../engine/records/readable-json.ts";
+import { decodeTyped, isEncoded } from "../../engine/records/typed-value.ts";
 import type { Transition } from "../../engine/transaction.ts";
 import { must } from "../../protocol/fields.ts";
 import { type Json, quote } from "../../protocol/json.ts";
@@ -36,7 +37,8 @@ export function memories(env: FeatureEnvironment): Feature {
 /** A short value is searched for secrets only when it is read, so that a write does not wait for that. */
 function excerptOf(stored: Json): string {
   const json = JSON.stringify(stored);
-  return json.length <= MAX_SHORT_LENGTH ? json : maskedJson(json, MAX_SHORT_LENGTH);
+  if (json.length <= MAX_SHORT_LENGTH) return json;
+  return maskedJson(isEncoded(stored) ? (readableJson(stored) ?? json) : json, MAX_SHORT_LENGTH);
 }
 
 function memoryOf({ store, limits }: FeatureEnvironment, { run, perform, checked }: OperationTools): Memory {
