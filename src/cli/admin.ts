@@ -33,10 +33,8 @@ export function adminCommand(): Command {
     const command = withFilters(new Command(name).description(description))
       .argument("[ids...]", "only these tasks")
       .option("--yes", "do it; without this they are only counted");
-    if (name === "cancel" || name === "fail")
-      command
-        .option("--reason <text>", "for the audit and the caller")
-        .option("--all", "needed with no filter and no ids");
+    command.option("--all", "needed with no filter and no ids");
+    if (name === "cancel" || name === "fail") command.option("--reason <text>", "for the audit and the caller");
     return command.action(async (ids: string[], flags: AdminFlags) => {
       process.exitCode = await (await import("./admin/jobs.ts")).runJob(action, ids, flags);
     });

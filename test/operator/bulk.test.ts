@@ -178,5 +178,8 @@ test("a job survives a kill of its server, and `errand admin` follows it", async
   expect((await call("totals")).total).toBe(2 * count);
   expect(await call("totals?resumed=false")).toMatchObject({ total: 0 });
   expect(readFileSync(join(cwd, "charges"), "utf8").trim().split("\n")).toHaveLength(count);
-  expect(await admin(consoleUrl, "resume", "--yes")).toMatchObject({ stdout: "0 done, 0 skipped, 0 failed.\n" });
+  expect((await admin(consoleUrl, "resume", "--yes")).stderr).toContain("add --all");
+  expect(await admin(consoleUrl, "resume", "--all", "--yes")).toMatchObject({
+    stdout: "0 done, 0 skipped, 0 failed.\n",
+  });
 });

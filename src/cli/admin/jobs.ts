@@ -14,8 +14,8 @@ const POLL_MS = 250;
 export async function runJob(action: BulkAction, ids: string[], flags: AdminFlags): Promise<number> {
   const { yes, reason } = flags;
   const endsTasks = yes && (action === "cancel" || action === "fail");
-  // An empty $IDS in a script must not end every task of the server.
-  if (endsTasks && !flags.all && ids.length === 0 && Object.keys(filterOf(flags)).length === 0)
+  // An empty $IDS in a script must not act on every task of the server.
+  if (yes && !flags.all && ids.length === 0 && Object.keys(filterOf(flags)).length === 0)
     throw invalidOptions(`There is no filter and no task's id. To ${action} every task that it applies to, add --all.`);
   if (endsTasks && reason === undefined)
     throw invalidOptions("Say why with --reason. It goes into the audit, and the caller can read it.");

@@ -109,7 +109,8 @@ export class CaseRun {
     if (expect || !lastCheck) result = await this.#expect(session, result, expect ?? {}, [...this.#path, "expect"]);
     // Otherwise a task that stopped halfway would pass every rule that only forbids something.
     const { state, status, questions } = expect ?? lastCheck ?? {};
-    if (!(state ?? status ?? questions) && UNFINISHED.includes(result.state)) {
+    const isAsking = openQuestions(result).length > 0;
+    if (!(state ?? status ?? (isAsking && questions)) && UNFINISHED.includes(result.state)) {
       const fix = `Go on in the script, or expect state: ${result.state}.`;
       this.#fail([...this.#path, "expect"], `The task has not ended. ${fix} ${stateOf(result)}`);
     }

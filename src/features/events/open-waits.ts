@@ -8,7 +8,9 @@ import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 
 const RISK = "If that one has lost a Promise.race, it still takes the next event";
-const FIX = "Use the timeout of waitFor in place of the race, or give each wait a signal and abort the loser's";
+const FIX =
+  "Use the timeout of waitFor in place of the race, or give each wait a signal and abort the loser's. " +
+  "Parallel branches need a name or a signal each";
 
 /** The waits of one run that have no `signal`, and so cannot be withdrawn. */
 export class OpenWaits {

@@ -149,7 +149,9 @@ function player({ world, process, version, task, witness, below }) {
     async waitFor(node, path) {
       witness.hasUrl(node.name, await task.eventUrl(node.name));
       const read = witness.reads(path, node.name);
-      const event = await task.waitFor(node.name, { timeout: "30d", ...deadline(node) }).catch((error) => {
+      // Without a signal, waits of one name may not overlap.
+      const options = { timeout: "30d", signal: new AbortController().signal, ...deadline(node) };
+      const event = await task.waitFor(node.name, options).catch((error) => {
         throw blame(path, error);
       });
       read([event.id]);
