@@ -158,6 +158,30 @@ test("a typed answer is only for its question, and a typed key is saved nowhere"
   expect(await onDisk(workbench, page)).not.toContain("k3y!");
 });
 
+test("a token that was pasted into a message stays off the disk after it is replaced", LONG, async (context) => {
+  const { app, agent, last, workbench } = await converse(context);
+  const { page, field } = app;
+  await app.click("No auth");
+  await app.choose("Kind of auth", "bearer");
+  await field("Token").fill("open-sesame");
+  await app.show("Conversation");
+  agent.answer = { task: task("COMPLETED", "It is good") };
+  await app.say("Is open-sesame still good?");
+  await app.sees(/It is good/, last);
+  await app.click("Bearer token");
+  await field("Token").fill("another-token");
+  await app.show("Conversation");
+  agent.answer = { task: task("COMPLETED", "Welcome back", { id: "t2" }) };
+  await app.say("And now?");
+  await expect.poll(() => onDisk(workbench, page)).toContain("Welcome back");
+  expect(await onDisk(workbench, page)).not.toContain("open-sesame");
+
+  await page.reload();
+  await field("Message").fill("After the reload");
+  await expect.poll(() => onDisk(workbench, page)).toContain("After the reload");
+  expect(await onDisk(workbench, page)).not.toContain("open-sesame");
+});
+
 test("the credential page tells the truth when its form is sent twice", LONG, async (context) => {
   const agent = agentOf("Bank", async (task) => `${(await task.requireAuth("bank", "The key?")).length} characters`);
   const { app, workbench } = await converseBeside(context, [agent]);

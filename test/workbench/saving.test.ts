@@ -126,3 +126,15 @@ test("a damaged file is named, and is not overwritten", () => {
   expect(() => store.sync({ writer: "w", after: 0, changes: [] })).toThrow(/workspace\.db: .*Move it away/);
   expect(readFileSync(file, "utf8")).toBe("x".repeat(4096));
 });
+
+test("a secret that was sent stays one, until the user says that it is none", () => {
+  const saved = (variables, marks = {}, headers = []) => {
+    const tabs = [{ draft: { auth: { kind: "none" }, headers } }];
+    const workspace = { tabs, history: [], saved: [], environments: [{ variables }] };
+    return new Scrubber(workspace, { sent: [SECRET], ...marks }).text(SECRET);
+  };
+  expect(saved([{ name: "key", value: "a-newer-secret", secret: true }])).toBe("{{unsaved-secret}}");
+  expect(saved([{ name: "key", value: SECRET, secret: false }])).toBe(SECRET);
+  expect(saved([], { notSecret: [SECRET] })).toBe(SECRET);
+  expect(saved([], {}, [{ name: "X-Key", value: `Key ${SECRET}`, secret: false }])).toBe(SECRET);
+});

@@ -4,4 +4,10 @@ import { persisted } from "./saving/persisted.ts";
 
 /** Scrubbing leaves nothing of this list, so only the browser tab has it. */
 export const useSecretMarks = persisted("secrets", { schema: z.array(z.string()), scrub: () => [], perWindow: true });
+/** The secrets that this browser tab has sent. They are still secret after newer ones have taken their place. */
+export const useSentSecrets = persisted("sent secrets", {
+  schema: z.array(z.string()),
+  scrub: () => [],
+  perWindow: true,
+});
 export const usePlainMarks = persisted("not-secret", { schema: z.array(z.string()), scrub: (values) => values });

@@ -17,6 +17,8 @@ const MAX_PUSH_DEPTH = 5;
 export interface Marks {
   secret?: string[];
   notSecret?: string[];
+  /** Secrets that were sent earlier. Each counts until it is marked as no secret, in any of the ways. */
+  sent?: string[];
 }
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
@@ -30,11 +32,10 @@ function secretsIn(auth: Auth): Record<string, string> {
   return auth.kind === "oauth" ? { clientSecret: auth.clientSecret } : {};
 }
 
+const withoutScheme = ({ value }: { value: string }): string => value.replace(/^\w+ +/, "");
+
 function credentialsIn({ auth, headers }: Draft): string[] {
-  return [
-    ...Object.values(secretsIn(auth)),
-    ...headers.filter(isSecretHeader).map(({ value }) => value.replace(/^\w+ +/, "")),
-  ];
+  return [...Object.values(secretsIn(auth)), ...headers.filter(isSecretHeader).map(withoutScheme)];
 }
 
 function pushCredentialsIn(node: unknown, path: string[] = []): unknown[] {
@@ -49,20 +50,31 @@ export class Scrubber {
   /** Two scrubbers with the same fingerprint give the same results. */
   readonly fingerprint: string;
   readonly notSecret: string[];
+  readonly secrets: string[];
   readonly #spellings: string[];
   /** The variables that are used as credentials. They are secret even if they are not marked so. */
   readonly #asCredentials: Set<string>;
 
-  constructor({ environments, tabs, history, saved }: Workspace, { secret = [], notSecret = [] }: Marks = {}) {
+  constructor(
+    { environments, tabs, history, saved }: Workspace,
+    { secret = [], notSecret = [], sent = [] }: Marks = {},
+  ) {
     const credentials = [...tabs, ...history, ...saved].flatMap(({ draft }) => credentialsIn(draft));
     const names = credentials.flatMap((text) =>
       [...text.matchAll(VARIABLE)].map(([, name = ""]) => variableName(name)),
     );
     this.#asCredentials = new Set(names);
     const variables = environments.flatMap(({ variables }) => variables.filter((one) => this.isSecret(one)));
-    const known = [...credentials, ...secret, ...variables.map(({ value }) => value)]
+    const unmarked = [
+      ...notSecret,
+      ...environments.flatMap((one) => one.variables.map(({ value }) => value)),
+      ...tabs.flatMap(({ draft }) => draft.headers.filter((row) => row.secret === false).map(withoutScheme)),
+    ].map((one) => one.trim());
+    const earlier = sent.filter((one) => !unmarked.includes(one));
+    const known = [...credentials, ...secret, ...earlier, ...variables.map(({ value }) => value)]
       .map((one) => one.trim())
       .filter((one) => one.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(one));
+    this.secrets = known;
     const spellings = known.flatMap((one) => [
       one,
       JSON.stringify(one).slice(1, -1),

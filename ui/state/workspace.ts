@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { leaveConsole } from "../console/route.ts";
-import { usePlainMarks, useSecretMarks } from "./marks.ts";
+import { usePlainMarks, useSecretMarks, useSentSecrets } from "./marks.ts";
 import { type Draft, newTab, type Place, type Tab, type Variable, type Workspace } from "./model.ts";
 import { isSame } from "./saving/merge.ts";
 import { Scrubber } from "./secrets.ts";
@@ -31,7 +31,17 @@ export function markSecret(text: string, isSecret = true): void {
 
 /** Removes the secrets that the workspace has now. */
 export function currentScrubber(): Scrubber {
-  return new Scrubber(getState(), { secret: useSecretMarks.get("values"), notSecret: usePlainMarks.get("values") });
+  const [secret, notSecret, sent] = [useSecretMarks, usePlainMarks, useSentSecrets].map((marks) => marks.get("values"));
+  return new Scrubber(getState(), { secret, notSecret, sent });
+}
+
+/** Without this, replacing a token would write the old one to disk, wherever it had been pasted. */
+export function rememberSecretsIn(sent: object): void {
+  const [json, before] = [JSON.stringify(sent), useSentSecrets.get("values") ?? []];
+  const isNew = (secret: string): boolean =>
+    !before.includes(secret) && json.includes(JSON.stringify(secret).slice(1, -1));
+  const added = currentScrubber().secrets.filter(isNew);
+  if (added.length > 0) useSentSecrets.set("values", [...before, ...new Set(added)]);
 }
 
 export function isAt(place: Place): (other: Place | undefined) => boolean {
