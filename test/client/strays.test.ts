@@ -28,6 +28,24 @@ test.each(Object.entries(ASKING))("an agent that %s takes a plain answer, once",
   expect(questions).toEqual([expect.stringMatching(/Which port\?|pick/)]);
 });
 
+test.each([
+  ["COMPLETED", [], ""],
+  ["FAILED", [], ""],
+  ["COMPLETED", [agentMessage(TIDE, { messageId: "Which port?" })], TIDE],
+])("a question that was answered is not the last word of a task that is %s", async (state, later, words) => {
+  const question = agentMessage("Which port?");
+  let stored = { ...task("WORKING"), status: { state: "TASK_STATE_INPUT_REQUIRED", message: question } };
+  const send = (call) => {
+    const { message } = call.params;
+    // The agent moves a status message to the history only when the next status replaces it.
+    if (message.taskId) stored = task(state, undefined, { history: [message, question, ...later] });
+    call.events({ task: stored }).end();
+  };
+  const client = await clientOf({ send, stored: () => stored });
+  const { id } = (await client.send("When?")).task;
+  expect((await client.send("Dover", { taskId: id })).status).toBe(words);
+});
+
 test("the terminal state is the last event, whatever the agent's order", async () => {
   const events = await collect((await clientOf(ANSWERING["sends its last chunk after the end"])).stream("When?"));
   expect(events.slice(1)).toEqual([chunk("High "), chunk("tide at noon"), status("COMPLETED")]);

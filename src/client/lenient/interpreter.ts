@@ -30,6 +30,8 @@ export class Interpreter {
   #progressBytes = 0;
   /** The error that ended a stream. Some agents give the reason for a failure nowhere else. */
   #streamError: A2AError | undefined;
+  /** The questions that the task has asked. Some agents put one in the history only after its answer. */
+  readonly #asked = new Set<string>();
   #isHolding = false;
   #lastRead = { digest: "", repeats: 0 };
 
@@ -119,6 +121,7 @@ export class Interpreter {
   }
 
   async *#ending(event: Event, status: TaskStatus): AsyncGenerator<Event> {
+    this.#noteQuestion(status);
     const { task, statusUpdate } = event.value;
     const id = this.#ownId(event.value, status);
     const { contextId } = task ?? statusUpdate ?? this.#view;
@@ -160,7 +163,7 @@ export class Interpreter {
   #withWords(task: Task): Task {
     const { status } = task;
     if (!this.#streamError || status.state !== "TASK_STATE_FAILED" || !isWordless(task))
-      return withLastWords(task, this.#progress);
+      return withLastWords(task, this.#progress, (message) => this.#asked.has(digestOf(message)));
     const parts = [{ text: this.#streamError.message }];
     return { ...task, status: { ...status, message: { messageId: `${task.id}-error`, role: "ROLE_AGENT", parts } } };
   }
@@ -180,6 +183,7 @@ export class Interpreter {
 
   #note(event: Event, status: TaskStatus | undefined): Event {
     const message = status?.message;
+    if (status) this.#noteQuestion(status);
     if (status && isInterrupted(status.state)) this.#forget();
     if (!message || !status || isTerminal(status.state) || isInterrupted(status.state)) return event;
     const isRepeat = event.value.task && message.messageId === this.#progress.at(-1)?.messageId;
@@ -190,6 +194,10 @@ export class Interpreter {
       this.#forget();
     this.#progress.push(message);
     return event;
+  }
+
+  #noteQuestion({ state, message }: TaskStatus): void {
+    if (message && isInterrupted(state)) this.#asked.add(digestOf(message));
   }
 
   #forget(): void {
@@ -204,4 +212,9 @@ export class Interpreter {
     this.#lastRead = { digest: "", repeats: 0 };
     return true;
   }
+}
+
+/** The id alone is not enough, because some agents give all their messages the same one. */
+function digestOf({ messageId, parts }: Message): string {
+  return `${messageId} ${readParts(parts).text}`;
 }

@@ -38,9 +38,13 @@ function repliesIn(history: readonly Message[]): Message[] {
 
 /**
  * Gives a wordless task the agent's last words as its status message. They come from its history, or from the messages
- * of its `progress`, which can be an answer but not a reason to fail.
+ * of its `progress`, which can be an answer but not a reason to fail. A question that it has asked is neither.
  */
-export function withLastWords(task: Task, progress: readonly Message[] = []): Task {
+export function withLastWords(
+  task: Task,
+  progress: readonly Message[] = [],
+  wasAsked?: (message: Message) => boolean,
+): Task {
   if (!isWordless(task)) return task;
   const { status, history = [] } = task;
   if (isInterrupted(status.state)) {
@@ -51,7 +55,7 @@ export function withLastWords(task: Task, progress: readonly Message[] = []): Ta
     return question ? { ...task, status: { ...status, message: { ...question, messageId: "" } } } : task;
   }
   const seen = new Set(progress.map(({ messageId }) => messageId));
-  const stored = lastSaid(repliesIn(history));
+  const stored = lastSaid(repliesIn(history).filter((message) => !wasAsked?.(message)));
   const isNews = !seen.has(history.at(-1)?.messageId ?? "");
   const fallback = status.state === "TASK_STATE_COMPLETED" ? (lastSaid(progress) ?? stored) : undefined;
   const message = (isNews && stored) || fallback;
