@@ -140,6 +140,29 @@ describe.each(VERSIONS)("ai $version", ({ open, ai }) => {
     expect(texts(chat)).toEqual(["go", "New!"]);
   });
 
+  test("an agent's thoughts are reasoning, and not its answer", async () => {
+    const thought = (text) => ({ text, metadata: { adk_thought: true } });
+    const parts = [thought("Let me "), thought("think."), { text: "At noon" }];
+    const ended = (artifactParts, message = undefined) => ({
+      task: {
+        ...task("COMPLETED", undefined, { artifacts: [{ artifactId: "a", parts: artifactParts }] }),
+        status: { state: "TASK_STATE_COMPLETED", message },
+      },
+    });
+    for (const event of [
+      ended(parts),
+      ended(parts.slice(0, 2), agentMessage("At noon")),
+      { message: agentMessage("m", { parts: [thought("Let me think."), parts[2]] }) },
+    ]) {
+      const chat = open((await mock((call) => call.events(event).end())).card);
+      await chat.sendMessage({ text: "When?" });
+      expect(chat.messages[1].parts.map(({ type, text }) => [type, text])).toEqual([
+        ["reasoning", "Let me think."],
+        ["text", "At noon"],
+      ]);
+    }
+  });
+
   test("progress is in the metadata, and a held task is an error", async () => {
     const working = (message) => ({
       statusUpdate: { ...status("WORKING").statusUpdate, status: { state: "TASK_STATE_WORKING", message } },

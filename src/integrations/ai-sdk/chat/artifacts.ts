@@ -36,7 +36,9 @@ function slice(parts: Part[], from: number, until: number): Part[] {
     const start = end;
     end += asString(part).length;
     if (end <= from || start >= until) return [];
-    return part.text === undefined ? part : { text: part.text.slice(Math.max(from - start, 0), until - start) };
+    return part.text === undefined
+      ? part
+      : { ...part, text: part.text.slice(Math.max(from - start, 0), until - start) };
   });
 }
 

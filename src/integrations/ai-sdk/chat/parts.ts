@@ -2,6 +2,7 @@
 import type { DynamicToolUIPart, FileUIPart, ReasoningUIPart, TextUIPart, UIMessage } from "ai";
 import { ErrandError } from "../../../protocol/errors.ts";
 import type { Json } from "../../../protocol/json.ts";
+import { isThought } from "../../../protocol/thoughts.ts";
 import type { Part } from "../../../protocol/types.ts";
 
 export type TextPart = TextUIPart | ReasoningUIPart;
@@ -17,14 +18,16 @@ export function isText(part: KeyedPart["part"]): part is TextPart {
   return part.type === "text" || part.type === "reasoning";
 }
 
-/** Neighbouring text parts become one, joined with `separator`. */
+/** Neighbouring text parts become one, joined with `separator`. An agent's thoughts become reasoning. */
 export function toChatParts(parts: readonly Part[], separator = "\n"): ContentPart[] {
   const converted: ContentPart[] = [];
-  for (const { text, data, raw, url, filename, mediaType = "application/octet-stream" } of parts) {
+  for (const part of parts) {
+    const { text, data, raw, url, filename, mediaType = "application/octet-stream" } = part;
+    const type = isThought(part) ? "reasoning" : "text";
     const last = converted.at(-1);
     if (text === "") continue;
-    if (text !== undefined && last?.type === "text") last.text += separator + text;
-    else if (text !== undefined) converted.push({ type: "text", text });
+    if (text !== undefined && last?.type === type) last.text += separator + text;
+    else if (text !== undefined) converted.push({ type, text });
     else if (data !== undefined) converted.push({ type: "data-json", data });
     else converted.push({ type: "file", mediaType, filename, url: url ?? `data:${mediaType};base64,${raw}` });
   }

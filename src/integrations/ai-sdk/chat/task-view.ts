@@ -66,7 +66,7 @@ export function sectionParts(task: Task, { from, messages, answer }: Section): K
   if (lastQuestion) parts.push(...questionParts(lastQuestion, answer));
   if (answer) return latestOfEach(parts);
   if (open) parts.push(...questionParts(open, "open"));
-  if (status.state === "TASK_STATE_COMPLETED" && content.length === 0) {
+  if (status.state === "TASK_STATE_COMPLETED" && content.every(({ part }) => part.type === "reasoning")) {
     // Some agents answer in a status message, and make no artifact.
     const last = status.message ?? past.find((one) => one === past.at(-1) && isRemark(one));
     parts.push(...withKeys("last words", toChatParts(last?.parts ?? [])));
