@@ -17,6 +17,8 @@ import type { StatusDetails } from "./transitions/status.ts";
 
 const MAX_MESSAGE_LENGTH = 8192;
 const MAX_CAUSES = 3;
+/** In these failures of a delegation, what follows the colon is what the child sent. */
+const QUOTING_CODES = ["INVALID_AGENT_RESPONSE", "CHILD_FAILED", "UNREACHABLE"];
 
 export function recordError(error: unknown, causes = MAX_CAUSES): RecordedError {
   const { name, message } = describeError(error);
@@ -89,9 +91,15 @@ export function endingFor(error: unknown, log: Logger, fields: object): StatusDe
   const parts = [{ text: error.message }];
   if (error instanceof Rejected) return { state: "TASK_STATE_REJECTED", parts };
   log.warn({ ...fields, error: describeError(error) }, "The task failed");
-  const childState = error instanceof DelegationError ? error.partial?.task?.status.state : undefined;
-  const quoted = error.code === "CHILD_REFUSED" || (childState !== undefined && isTerminal(childState));
-  return { state: "TASK_STATE_FAILED", parts, messageMetadata: { code: error.code }, quoted };
+  return { state: "TASK_STATE_FAILED", parts, messageMetadata: { code: error.code }, quoted: quotesChild(error) };
+}
+
+function quotesChild(error: ErrandError): boolean {
+  if (error.code === "CHILD_REFUSED") return true;
+  if (!(error instanceof DelegationError)) return false;
+  const childState = error.partial?.task?.status.state;
+  if (childState !== undefined && isTerminal(childState)) return true;
+  return QUOTING_CODES.includes(error.code) && error.message.includes(": ");
 }
 
 /** The error for running code whose task was ended from outside, or by the child that it forwarded to. */

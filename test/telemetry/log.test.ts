@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { ErrandError } from "errand";
 import { expect, test } from "vitest";
 import { ADMIN, agentOf, bearer, operated, operatorAt } from "../operator/support.ts";
 import { ROOT, start, tempDir } from "../support/process.ts";
@@ -49,6 +50,13 @@ test("captured content has no link that takes a credential", async () => {
   const { status } = await ann.send("go");
   expect(JSON.stringify(server.logs)).toContain("Sign in");
   expect(JSON.stringify(server.logs)).not.toContain(status.message.metadata.question.url.split("/").at(-1));
+});
+
+test("an agent's own reason is logged whole, whatever its code", async () => {
+  const agent = agentOf("Desk", () => Promise.reject(new ErrandError("UNREACHABLE", "No ledger: it is closed.")));
+  const { ann, server } = await operated(agent);
+  await ann.send("go");
+  await expect.poll(() => server.logs.find(({ state }) => state === "failed")?.reason).toBe("No ledger: it is closed.");
 });
 
 test("a wrong admin token is logged, without the token", async () => {

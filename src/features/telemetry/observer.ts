@@ -20,9 +20,6 @@ import { withLinksHidden } from "../credentials/links.ts";
 
 const MAX_TEXT_LENGTH = 2000;
 
-/** In these failures of a delegation, what follows the colon is what the child sent. */
-const QUOTING_CODES = ["INVALID_AGENT_RESPONSE", "CHILD_FAILED", "UNREACHABLE"];
-
 export class TelemetryObserver implements Feature {
   readonly #telemetry: Telemetry;
 
@@ -70,9 +67,7 @@ export class TelemetryObserver implements Feature {
     const state = stateName(to);
     const parts = status.state === to ? status.message?.parts : undefined;
     // Errand's or the agent's own reason for a failure is logged. Any other status message is content.
-    const ownWords = (): string | undefined =>
-      QUOTING_CODES.includes(codeIn(status) ?? "") ? textOf(parts)?.replace(/: .*/s, ".") : textOf(parts);
-    const reason = (): string | undefined => this.#content(parts) ?? (quoted ? undefined : ownWords());
+    const reason = (): string | undefined => (quoted ? this.#content(parts) : textOf(parts));
     const details =
       to === "TASK_STATE_FAILED" ? { code: codeIn(status), reason: reason() } : { text: this.#content(parts) };
     log.info(
