@@ -116,6 +116,15 @@ test.each([
   expect([outcome(schema, {}), outcome(schema, { whole: "[1]" })]).toEqual([{ whole: "Required." }, "[1]"]);
 });
 
+test.each([
+  [{ description: "Your name", minLength: 2 }, "Your name. Must have at least 2 characters."],
+  [{ description: "Who are you?", minLength: 2 }, "Who are you? Must have at least 2 characters."],
+  [{ description: "Your name" }, "Your name"],
+  [{ description: "A street address", pattern: "\\S" }, "A street address. Must not be blank."],
+])("the hint for %j reads as sentences", (schema, hint) => {
+  expect(hintOf(readForm({ type: "string", ...schema }, {}).root)).toBe(hint);
+});
+
 test("a field shows its bounds, and an agent's refusal goes to the field that it names", () => {
   const { root } = readForm(fromZod(z.object({ n: z.int().min(1).max(9), rows: z.array(z.int()).min(1) })), {});
   expect(allFields(root).map(hintOf)).toEqual([

@@ -19,7 +19,7 @@ const BOUNDS: Record<string, (limit: never) => string> = {
   minLength: (limit: number) => `have at least ${count(limit, "character")}`,
   maxLength: (limit: number) => `have at most ${count(limit, "character")}`,
   format: (name: string) => `have the format ${name}`,
-  pattern: (pattern: string) => `match ${pattern}`,
+  pattern: (pattern: string) => (pattern === "\\S" ? "not be blank" : `match ${pattern}`),
   minItems: (limit: number) => `have at least ${count(limit, "item")}`,
   maxItems: (limit: number) => `have at most ${count(limit, "item")}`,
   uniqueItems: () => "have no item twice",
@@ -57,6 +57,7 @@ export function hintOf({ schema, nullable, required, kind }: Field): string {
     nullable && required ? "Left empty, it is null." : "",
   ]
     .filter(Boolean)
+    .map((text, at, all) => (at < all.length - 1 && !/[.!?:…。]\s*$/.test(text) ? `${text}.` : text))
     .join(" ");
 }
 
