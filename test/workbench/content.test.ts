@@ -73,6 +73,34 @@ test("two whole files with no names stay two, and a message's files are never ch
   expect(piecesOf(tables, true).map(({ text }) => text)).toEqual(["a,b\n1,2\n3,4\n", "a,b\n5,6\n"]);
 });
 
+test("the page joins chunks as --save does", () => {
+  const filesIn = (...parts) => piecesOf(parts, true).map(({ text, chunks }) => text ?? chunks.map(atob).join(""));
+  const raw = (bytes, mediaType = undefined) => ({ raw: btoa(bytes), mediaType });
+  expect(filesIn(raw("%PDF-1.7"), { text: "Half done" }, raw(" end"))).toEqual(["%PDF-1.7 end", "Half done"]);
+  expect(filesIn({ text: "High " }, { text: "tide", mediaType: "text/plain; charset=utf-8" })).toEqual(["High tide"]);
+  for (const [start, type] of [
+    ["RIFF....WEBP", "image/webp"],
+    ["ID3\x04", "audio/mpeg"],
+    ["a,b\n", "text/csv; charset=utf-8"],
+  ])
+    expect(filesIn(raw(`${start}1`, type), raw(`${start}2`, type))).toEqual([`${start}1`, `${start}2`]);
+  const around = [{ text: "Before" }, raw("GIF89a"), { text: "After" }];
+  expect(filesIn(...around)).toEqual(["Before", "GIF89a", "After"]);
+});
+
+test("a PDF's page that cannot be drawn leaves the way back", LONG, async (context) => {
+  const { app, agent, last } = await converse(context);
+  const raw = btoa(String(PDF).replace("3 0 R 4 0 R", "3 0 R 3 0 R"));
+  const artifacts = [{ artifactId: "a", parts: [{ raw, filename: "r.pdf" }] }];
+  agent.answer = { task: task("COMPLETED", undefined, { artifacts }) };
+  await app.say("Go");
+  await colourOf(app.page, "Page 1 of r.pdf").toEqual([255, 0, 0, 255]);
+  await app.click("Next page");
+  await app.sees(/No preview/, last);
+  await app.click("Previous page");
+  await app.sees(/Page 1 of 2/, last);
+});
+
 test("each file of an artifact is whole, and text and numbers are as they were sent", LONG, async (context) => {
   const { app, agent, mock, last } = await converse(context);
   const { page, sees, say, click } = app;

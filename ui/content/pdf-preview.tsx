@@ -17,13 +17,15 @@ export function PdfPreview({ bytes, name }: { bytes: Uint8Array; name: string })
         Object.assign(canvas.current, { width: own.width, height: own.height }).getContext("2d")?.drawImage(own, 0, 0);
         setDrawn({ page: Math.min(wanted, pages), pages });
       })
-      .catch((error: Error) => stop.signal.aborted || setDrawn({ page: 0, pages: 0, problem: error.message }));
+      .catch(({ message: problem }: Error) => {
+        if (!stop.signal.aborted) setDrawn((before) => ({ page: wanted, pages: before?.pages ?? 0, problem }));
+      });
     return () => stop.abort();
   }, [bytes, wanted]);
   const { page = 0, pages = 0, problem } = drawn ?? {};
   return (
     <figure className="pdf">
-      <canvas ref={canvas} role="img" aria-label={`Page ${page} of ${name}`} hidden={pages === 0} />
+      <canvas ref={canvas} role="img" aria-label={`Page ${page} of ${name}`} hidden={!drawn || problem !== undefined} />
       <figcaption className="row">
         {pages > 1 && (
           <IconButton

@@ -1,8 +1,6 @@
 /** Joins the parts that are chunks of one text or one file. */
+import { type Chunks, chunksByFile, continues } from "../../src/protocol/file-chunks.ts";
 import type { Part } from "../../src/protocol/types.ts";
-
-/** The first bytes of a PDF, PNG, JPEG and GIF file, in base64. */
-const FILE_START = /^(JVBERi0|iVBORw0KGg|\/9j\/|R0lGOD)/;
 
 /** One text, file, link or value. A file's `chunks` are each base64 on their own, so their text cannot be joined. */
 export interface Piece extends Part {
@@ -11,40 +9,26 @@ export interface Piece extends Part {
   part: Part;
 }
 
-/** A table that repeats the first line of the one before it is another file. */
-function headerOf({ text, raw = "" }: Part): string | undefined {
-  return /^.+(?=\r?\n)/.exec(text ?? atob(raw))?.[0];
-}
-
-function continues(piece: Piece | undefined, { text, raw, filename, mediaType }: Part): piece is Piece {
-  if (!piece || (mediaType && mediaType !== piece.mediaType) || (filename && filename !== piece.filename)) return false;
-  if (mediaType === "text/csv" && headerOf(piece) && headerOf(piece) === headerOf({ text, raw })) return false;
-  if (text !== undefined) return piece.text !== undefined;
-  return raw !== undefined && piece.raw !== undefined && !FILE_START.test(raw);
-}
-
-/**
- * In an artifact, a part goes on with the file of its name, or else with the part before it. A message has no chunks:
- * there, only texts with no name are joined, as paragraphs.
- */
-export function piecesOf(parts: readonly Part[], isArtifact: boolean): Piece[] {
-  const pieces: Piece[] = [];
-  const named = new Map<string, Piece>();
-  let last: Piece | undefined;
+/** A message has no chunks: there, only texts with no name are joined, as paragraphs. */
+function paragraphsIn(parts: readonly Part[]): Chunks[] {
+  const groups: Chunks[] = [];
+  const isProse = ({ text, filename }: Part): boolean => text !== undefined && !filename;
   for (const part of parts) {
-    const { text, raw, filename } = part;
-    const earlier = filename ? named.get(filename) : last;
-    if ((isArtifact || (text !== undefined && !filename && !last?.filename)) && continues(earlier, part)) {
-      if (raw === undefined) earlier.text += isArtifact ? `${text}` : `\n\n${text}`;
-      else earlier.chunks?.push(raw);
-      last = earlier;
-    } else if (text !== "" || filename || parts.length === 1) {
-      last = { ...part, part, chunks: raw === undefined ? undefined : [raw] };
-      pieces.push(last);
-      if (filename) named.set(filename, last);
-    }
+    if (isProse(part) && part.text === "" && parts.length > 1) continue;
+    const last = groups.at(-1);
+    if (last && isProse(last[0]) && isProse(part) && continues(last[0], part)) last.push(part);
+    else groups.push([part]);
   }
-  return pieces;
+  return groups;
+}
+
+export function piecesOf(parts: readonly Part[], isArtifact: boolean): Piece[] {
+  return (isArtifact ? chunksByFile(parts, { forReading: true }) : paragraphsIn(parts)).map((group) => {
+    const [part] = group;
+    if (part.raw !== undefined) return { ...part, part, chunks: group.map(({ raw = "" }) => raw) };
+    if (part.text === undefined) return { ...part, part };
+    return { ...part, part, text: group.map(({ text }) => text).join(isArtifact ? "" : "\n\n") };
+  });
 }
 
 export function bytesOf(chunks: readonly string[]): Uint8Array<ArrayBuffer> {
