@@ -161,7 +161,7 @@ test("a draft and its document agree, or the tab says that they do not", LONG, a
   await isUnsaved(0);
   await app.click("Undo");
   await isUnsaved(1);
-  expect(readFileSync(file, "utf8")).toContain("text: first");
+  await expect.poll(() => readFileSync(file, "utf8")).toContain("text: first");
   await app.click("Update spec");
   await confirm("Update spec");
   await app.click("Close Ask");
