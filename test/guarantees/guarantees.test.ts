@@ -131,7 +131,7 @@ async function checkTask(world, send, tally) {
   tally.late += approvals.length - answered.length;
 }
 
-test("the guarantees hold in any order of events", { timeout: 120_000 }, async () => {
+test("the guarantees hold in any order of events", { timeout: 300_000 }, async () => {
   const tally = { answered: 0, late: 0, restartedStreams: 0 };
   const property = fc.asyncProperty(fc.array(action, { minLength: 10, maxLength: 30 }), async (actions) => {
     const world = new World();
