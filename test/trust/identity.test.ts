@@ -190,7 +190,9 @@ describe("the card", () => {
       },
       apiKey: { apiKeySecurityScheme: { location: "header", name: "X-API-Key" } },
     });
-    expect(card.supportedInterfaces.map(({ url }) => new URL(url).protocol)).toEqual(Array(4).fill("https:"));
+    expect(card.supportedInterfaces).toHaveLength(4);
+    for (const { protocolBinding, url } of card.supportedInterfaces)
+      expect(url).toMatch(protocolBinding === "GRPC" ? /^127\.0\.0\.1:\d+$/ : /^https:/);
   });
 
   test("describes authenticate by the scheme that it is given", async () => {
