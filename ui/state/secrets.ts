@@ -161,7 +161,7 @@ export class Scrubber {
 function maskPatterns(text: string): string {
   return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|[^"]+/g, (piece) => {
     if (piece.length < MIN_SECRET_LENGTH) return piece;
-    const [, content = "", quote] = /^(.+?)("?)$/s.exec(piece) ?? [];
+    const [content, quote] = piece.endsWith('"') ? [piece.slice(0, -1), '"'] : [piece, ""];
     if (maskSecrets(content.replace(VARIABLE, "")).leaks.length === 0) return piece;
     // The text's own asterisks must not be taken for masks.
     const { masked } = maskSecrets(content.replaceAll(MASK, "\uFDD2"));
