@@ -41,7 +41,7 @@ export async function lookUp(db: Database, { messageIds, shortId, traceId, other
     isOther,
     sql`status_hash = ${UNLISTED}`,
     ...(traceHash === undefined ? [] : [sql`trace_hash = ${traceHash}`]),
-    ...(shortId === undefined ? [] : [sql`substr(id, 29) = ${shortId}`]),
+    ...(shortId === undefined ? [] : [sql`id LIKE ${`%${shortId}`}`]),
   ];
   const selects = sourcesOf(db.dialect, {}).map(
     (from) => sql`SELECT id, message_hash AS message, status_hash AS status, trace_hash AS trace,
