@@ -1,5 +1,5 @@
 /**
- * The agent that the A2A compatibility kit tests: see docs/conformance.md.
+ * The agent that the A2A compatibility kit tests: see docs/internals/conformance.md.
  * The kit names the behaviour it wants in the prefix of each message's id.
  */
 import {

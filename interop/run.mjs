@@ -1,4 +1,4 @@
-// npm run interop [id...]: calls real frameworks both ways, and prints the table of docs/interop.md.
+// npm run interop [id...]: calls real frameworks both ways, and prints the table of docs/internals/interop.md.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";

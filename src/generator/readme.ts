@@ -59,7 +59,7 @@ It answers 200 with a Message that has at least one part, each with one of \`tex
 \`\`\`
 
 Each body may have 1 MiB, and a call may take 60 s. There are at most 32 calls at once, and no redirect is followed.
-\`node_modules/errand/docs/generator.md\` has the whole contract.
+\`node_modules/errand/docs/reference/generator.md\` has the whole contract.
 
 ${durable ? DURABLE : STATELESS}
 
@@ -112,5 +112,5 @@ check from \`server.js\`, unset it, and set one of these:
 - \`ERRAND_OAUTH_ISSUER\` and \`ERRAND_OAUTH_AUDIENCE\` take the JWTs of your identity provider.
 
 The handler reads who is calling in the header \`Errand-Caller\`. For API keys and client certificates, see
-\`node_modules/errand/docs/security.md\`.
+\`node_modules/errand/docs/reference/security.md\`.
 `;

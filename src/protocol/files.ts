@@ -1,4 +1,4 @@
-/** Files that a server keeps outside its tasks, and gives as `url` parts (docs/files.md). */
+/** Files that a server keeps outside its tasks, and gives as `url` parts (docs/reference/files.md). */
 import type { AgentCard } from "./card-types.ts";
 import { isObject } from "./json.ts";
 import type { Part } from "./types.ts";

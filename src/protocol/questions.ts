@@ -1,4 +1,4 @@
-/** What a paused task wants from its caller: one question, or several from its children (docs/protocol.md). */
+/** What a paused task wants from its caller: one question, or several from its children (docs/reference/protocol.md). */
 import { z } from "zod";
 import type { PartInit } from "./content.ts";
 import { struct } from "./fields.ts";

@@ -1,4 +1,4 @@
-/** Corrections: messages to a task that is working (docs/protocol.md). */
+/** Corrections: messages to a task that is working (docs/reference/protocol.md). */
 
 import type { AgentCard } from "./card-types.ts";
 import type { Task, TaskStatus } from "./types.ts";

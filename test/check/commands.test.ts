@@ -134,7 +134,9 @@ test.each([["card", "get"], ["check"]])("the help of %s has an example", async (
 });
 
 test("the manual lists every rule, with its severity", () => {
-  const rows = readFileSync(join(ROOT, "docs/check.md"), "utf8").matchAll(/^\| `([\w-]+)` +\| (error|warning|info)/gm);
+  const rows = readFileSync(join(ROOT, "docs/reference/check.md"), "utf8").matchAll(
+    /^\| `([\w-]+)` +\| (error|warning|info)/gm,
+  );
   const rules = Object.entries({ ...CARD_RULES, ...PROBE_RULES });
   expect([...rows].map(([, rule, severity]) => [rule, severity])).toEqual(
     rules.map(([rule, { severity }]) => [rule, severity]),

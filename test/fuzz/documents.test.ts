@@ -102,7 +102,9 @@ test("the document that is imported from any card can be read", async () => {
 });
 
 test("a gateway's file is taken, or refused with its line", async () => {
-  const [, manual] = /## The file\s+```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/gateway.md"), "utf8"));
+  const [, manual] = /## The file\s+```yaml\n(.*?)```/s.exec(
+    readFileSync(join(ROOT, "docs/reference/gateway.md"), "utf8"),
+  );
   const names = ["A", "REFUNDS_TOKEN", "SHOP_TOKEN", "DANA_TOKEN"];
   const env = Object.fromEntries(names.map((name) => [name, name.padEnd(32, "x")]));
   const texts = fc.oneof(mutatedJson([parse(manual)]), spliced(fc.constant(manual), yamlPiece));

@@ -1,4 +1,4 @@
-/** Each limit of docs/serving.md, against a server process with a heap of 256 MB. */
+/** Each limit of docs/reference/serving.md, against a server process with a heap of 256 MB. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

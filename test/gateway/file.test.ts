@@ -111,7 +111,7 @@ test("the JSON Schema that is shipped is the file's own; scripts/gateway-schema.
 
 test("the example and the manual's whole files pass the schema and the checks", () => {
   const fits = new Ajv().compile(jsonSchema());
-  const blocks = [...read("docs/gateway.md").matchAll(/```yaml\n(agents:.*?)```/gs)].map(([, text]) => text);
+  const blocks = [...read("docs/reference/gateway.md").matchAll(/```yaml\n(agents:.*?)```/gs)].map(([, text]) => text);
   expect(blocks.length).toBeGreaterThan(1);
   for (const text of [read("examples/gateway.yaml"), ...blocks]) {
     const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)/g)].map(([, name]) => [name, tokenOf(name)]));

@@ -226,7 +226,9 @@ test("spec docs and spec llm publish a document, and refuse what is none", async
 });
 
 test("every flag of spec is in a manual", () => {
-  const manuals = ["openapi", "cli"].map((name) => readFileSync(join(ROOT, `docs/${name}.md`), "utf8")).join();
+  const manuals = ["openapi", "cli"]
+    .map((name) => readFileSync(join(ROOT, `docs/reference/${name}.md`), "utf8"))
+    .join();
   const flags = specCommand().commands.flatMap(({ options }) => options.map(({ long }) => long));
   expect(flags.filter((flag) => !manuals.includes(flag))).toEqual([]);
 });

@@ -19,7 +19,7 @@ const mirror = agentOf({
 });
 
 function documented(provider) {
-  const manual = readFileSync(join(ROOT, "docs/security.md"), "utf8");
+  const manual = readFileSync(join(ROOT, "docs/reference/security.md"), "utf8");
   return parse(new RegExp(`#### ${provider}\n.*?\`\`\`yaml\n(.*?)\`\`\``, "s").exec(manual)[1]).oauth;
 }
 

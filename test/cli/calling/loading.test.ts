@@ -53,7 +53,7 @@ test.each(COMMANDS.map((command) => [command.name(), command]))(
     let help = "";
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help).toMatch(new RegExp(`Examples?:\n {2}errand (task |push )?${name} `));
-    const manual = readFileSync(join(ROOT, "docs/cli.md"), "utf8");
+    const manual = readFileSync(join(ROOT, "docs/reference/cli.md"), "utf8");
     expect(command.options.map(({ long }) => long).filter((flag) => !manual.includes(flag))).toEqual([]);
   },
 );

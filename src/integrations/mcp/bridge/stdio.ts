@@ -33,7 +33,7 @@ export async function offerOnStdio(
   const transport = new Stdio();
   serveStdio(({ era }) => bridge.server(era), { transport, onerror: (error) => note(`MCP: ${error.message}`) });
   note(`Offering ${card.name} on stdio, as the MCP tools ${bridge.toolNames.join(", ")}.`);
-  if (process.stdin.isTTY) note("This is for an MCP host to start: see docs/mcp.md. Ctrl-C ends it.");
+  if (process.stdin.isTTY) note("This is for an MCP host to start: see docs/reference/mcp.md. Ctrl-C ends it.");
   await transport.closed;
   await bridge.settled();
 }

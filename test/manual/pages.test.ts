@@ -1,27 +1,19 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { DEFAULT_LIMITS } from "../src/protocol/limits.ts";
-import { optionsSchema } from "../src/server/options-schema.ts";
-import { ROOT } from "./support/process.ts";
-
-const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const PAGES = [
-  "README.md",
-  "CONTRIBUTING.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
+import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
+import { optionsSchema } from "../../src/server/options-schema.ts";
+import { ROOT } from "../support/process.ts";
+import { PAGES, read } from "./examples.ts";
 
 test.each([
   ["README.md", "examples/refunds.ts"],
-  ["docs/adapters.md", "examples/stand-in.ts"],
-  ["docs/adapters.md", "examples/turns.ts"],
-  ["docs/executors.md", "examples/executor/before.ts"],
-  ["docs/executors.md", "examples/executor/after.ts"],
-  ["docs/following.md", "examples/following.ts"],
-  ["docs/testing.md", "examples/refunds.test.ts"],
+  ["docs/reference/adapters.md", "examples/stand-in.ts"],
+  ["docs/reference/adapters.md", "examples/turns.ts"],
+  ["docs/reference/executors.md", "examples/executor/before.ts"],
+  ["docs/reference/executors.md", "examples/executor/after.ts"],
+  ["docs/reference/following.md", "examples/following.ts"],
+  ["docs/reference/testing.md", "examples/refunds.test.ts"],
 ])("%s shows %s as it is", (page, example) => {
   expect(read(page)).toContain(read(example));
 });
@@ -45,5 +37,5 @@ test("every link between pages leads to a file and a heading", () => {
 
 test("every setting and limit of the server is in its manual", () => {
   const names = [...Object.keys(optionsSchema.shape), ...Object.keys(DEFAULT_LIMITS)];
-  expect(names.filter((name) => !read("docs/serving.md").includes(`\`${name}`))).toEqual([]);
+  expect(names.filter((name) => !read("docs/reference/serving.md").includes(`\`${name}`))).toEqual([]);
 });
