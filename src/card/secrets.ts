@@ -22,12 +22,14 @@ const SECRET_PATTERNS: readonly [kind: string, pattern: RegExp][] = [
   ],
 ];
 
-const PASSWORD_FIELD = /(password|passwd|secret|(private|secret)[-_]?key)$/i;
+const PASSWORD_FIELD = /(password|passwd|passphrase|secret|(private|secret)[-_]?key)$/i;
 /** These fields can also hold other text, as in `"token": "required"`, so the value must look like a secret. */
 const TOKEN_FIELD = /((?<!page_?)token|api[-_]?key|access[-_]?key|credentials?|authorization)$/i;
 const COOKIE_FIELD = /^(set-)?cookie$/i;
 /** Placeholders for a secret: `<token>`, `${KEY}`, `YOUR_API_KEY`, `xxxx`. */
 const PLACEHOLDER = /^[<{$[]|^[A-Z]+(_[A-Z]+)+$|^your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\./;
+
+const TYPE_WORD = /^(string|required|optional|none|true|false)$/i;
 
 export interface Masking<Value> {
   /** A copy with each secret replaced, wherever it occurs. */
@@ -37,12 +39,15 @@ export interface Masking<Value> {
   redact(text: string): string;
 }
 
-export function maskSecrets<Value>(json: Value): Masking<Value> {
+type FieldRule = (text: string, path: PropertyKey[]) => boolean;
+
+/** `isSecret` says which fields hold a secret. */
+export function maskSecrets<Value>(json: Value, isSecret: FieldRule = isNamedSecret): Masking<Value> {
   const leaks: Masking<Value>["leaks"] = [];
   const secrets = new Set<string>();
   const found = mapStrings(json, [], (text, path) => {
     let first: string | undefined;
-    const masked = maskText(text, path, (secret, kind) => {
+    const masked = maskText(text, isSecret(text, path), (secret, kind) => {
       first ??= kind;
       if (secret.length >= MIN_TRACKED_SECRET_LENGTH && secrets.size < MAX_TRACKED_SECRETS) secrets.add(secret);
     });
@@ -50,7 +55,7 @@ export function maskSecrets<Value>(json: Value): Masking<Value> {
     return masked;
   });
   const redact = (text: string): string =>
-    [...secrets].reduce((rest, secret) => rest.replaceAll(secret, MASK), maskText(text, []));
+    [...secrets].reduce((rest, secret) => rest.replaceAll(secret, MASK), maskText(text, false));
   if (leaks.length === 0) return { masked: json, leaks, redact };
   const redactKey = (key: PropertyKey): PropertyKey => (typeof key === "string" ? redact(key) : key);
   return {
@@ -60,17 +65,17 @@ export function maskSecrets<Value>(json: Value): Masking<Value> {
   };
 }
 
-function maskText(text: string, path: PropertyKey[], onSecret?: (secret: string, kind: string) => void): string {
+function maskText(text: string, isSecretField: boolean, onSecret?: (secret: string, kind: string) => void): string {
   const mask = (secret: string, kind: string): string => {
-    if (PLACEHOLDER.test(secret)) return secret;
     onSecret?.(secret, kind);
     return MASK;
   };
   const rest = SECRET_PATTERNS.reduce(
-    (left, [kind, pattern]) => left.replace(pattern, (secret) => mask(secret, kind)),
+    (left, [kind, pattern]) =>
+      left.replace(pattern, (secret) => (PLACEHOLDER.test(secret) ? secret : mask(secret, kind))),
     text,
   );
-  return rest === text && isNamedSecret(text, path) ? mask(text, "a credential") : rest;
+  return rest === text && isSecretField ? mask(text, "a credential") : rest;
 }
 
 /** Whether the field at `path` holds a secret, going by both its name and its value. */
@@ -78,12 +83,24 @@ export function isNamedSecret(text: string, path: PropertyKey[]): boolean {
   const name = path.at(-1);
   const value = text.replace(/^(Bearer|Basic) /i, "");
   const header = typeof name === "number" ? path.at(-2) : name;
-  if (typeof header === "string" && COOKIE_FIELD.test(header)) return /^[^\s=]+=\S/.test(text);
+  if (typeof header === "string" && COOKIE_FIELD.test(header))
+    return /^[^\s=]+=\S/.test(text) && !PLACEHOLDER.test(text);
   // Skip scopes: the key is a name that the author chose, and the value is a description.
   if (typeof name !== "string" || path.at(-2) === "scopes" || /\s|^https?:/.test(value)) return false;
-  if (PLACEHOLDER.test(value) || /^(string|required|optional|none|true|false)$/i.test(value)) return false;
+  if (PLACEHOLDER.test(value) || TYPE_WORD.test(value)) return false;
   if (PASSWORD_FIELD.test(name)) return value.length >= 4;
   return TOKEN_FIELD.test(name) && value.length >= (/\d/.test(value) ? 8 : 20);
+}
+
+/**
+ * The rule for a task's data, which masks more than the one for a card. There a field named like a password may hold a
+ * description or a placeholder. Here it holds a password, whatever that looks like.
+ */
+export function isSecretData(value: unknown, path: PropertyKey[]): boolean {
+  const name = path.at(-1);
+  const isPassword = typeof name === "string" && PASSWORD_FIELD.test(name);
+  if (typeof value !== "string") return isPassword && typeof value === "number";
+  return isPassword ? value !== "" && value !== MASK && !TYPE_WORD.test(value) : isNamedSecret(value, path);
 }
 
 /** Maps each string, keys included. The path of a key ends in the mask, as the key may be the secret. */

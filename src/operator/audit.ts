@@ -2,6 +2,7 @@
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { validate as isUuid } from "uuid";
+import { maskedValue } from "../engine/masked-json.ts";
 import { type ActionEntry, isAction } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
 import { taskNotFound } from "../engine/records/task.ts";
@@ -153,7 +154,7 @@ function entryOf(
   at: number,
   event: AuditEvent,
 ): AuditEntryView {
-  return { at: iso(at), taskId, contextId, agent, ...withLinksHidden(event) };
+  return { at: iso(at), taskId, contextId, agent, ...maskedValue(withLinksHidden(event)) };
 }
 
 function eventOf(entry: ActionEntry): AuditEvent {

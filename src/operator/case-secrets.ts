@@ -1,6 +1,8 @@
 /** Keeps secrets out of test cases, their recordings and their reports, which are meant to be committed and shared. */
-import { isNamedSecret, maskSecrets } from "../card/secrets.ts";
-import { mapTypedFields } from "../engine/records/typed-value.ts";
+
+import { isSecretData, maskSecrets } from "../card/secrets.ts";
+import { maskedFields } from "../engine/masked-json.ts";
+import { isEncoded, mapTypedFields } from "../engine/records/typed-value.ts";
 import { isObject, tryParseJson } from "../protocol/json.ts";
 import { withoutLinkSecrets } from "../protocol/secret-links.ts";
 
@@ -23,16 +25,26 @@ export function secretMask(variables: NodeJS.ProcessEnv, known: readonly string[
   const clean = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
   const revive = (_key: string, inner: unknown): unknown => {
     if (typeof inner === "string") return clean(maskInJson(inner));
-    if (!isObject(inner)) return inner;
-    const cleaned = Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one]));
-    return mapTypedFields(cleaned, (text, name) => (isNamedSecret(text, [name]) ? "***" : text));
+    return isObject(inner) ? Object.fromEntries(Object.entries(inner).map(([key, one]) => [clean(key), one])) : inner;
   };
-  return (value) =>
-    value === undefined ? value : maskSecrets(withoutLinkSecrets(JSON.parse(JSON.stringify(value), revive))).masked;
+  return <Value>(value: Value): Value => {
+    if (value === undefined) return value;
+    const cleaned = withoutLinkSecrets(JSON.parse(JSON.stringify(value), revive));
+    return maskSecrets(maskOtherFields(cleaned), isSecretData).masked as Value;
+  };
+}
+
+/** Masks what `maskSecrets` does not see: numbers, and the fields of a value that is stored with its types. */
+function maskOtherFields(node: unknown, name = ""): unknown {
+  const mask = (value: unknown, field: string): unknown => (isSecretData(value, [field]) ? "***" : value);
+  if (isEncoded(node)) return mapTypedFields(node, mask);
+  if (Array.isArray(node)) return node.map((item) => maskOtherFields(item));
+  if (!isObject(node)) return typeof node === "number" ? mask(node, name) : node;
+  return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, maskOtherFields(value, key)]));
 }
 
 /** A tool call's arguments are JSON in a string, where the name of a field such as `password` would not be seen. */
 function maskInJson(text: string): string {
-  const { masked, leaks } = maskSecrets(/^[[{]/.test(text) ? tryParseJson(text) : undefined);
-  return leaks.length > 0 ? JSON.stringify(masked) : text;
+  const { masked, leaks } = maskSecrets(/^[[{]/.test(text) ? tryParseJson(text) : undefined, isSecretData);
+  return maskedFields(leaks.length > 0 ? JSON.stringify(masked) : text);
 }

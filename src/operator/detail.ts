@@ -1,5 +1,6 @@
 /** One task as its operator sees it. */
 
+import { maskedValue } from "../engine/masked-json.ts";
 import type { AuditRow } from "../engine/records/audit.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
@@ -30,7 +31,7 @@ export async function readDetail(
   return {
     ...withLinksHidden(diagnosis.of(task)),
     task: summaryOf(task),
-    timeline: withLinksHidden(timelineOf(task, auditLog, webhooks)),
+    timeline: maskedValue(withLinksHidden(timelineOf(task, auditLog, webhooks))),
     shortened,
     questions: questionsOf(task),
     webhooks: webhooks.map(viewOf),

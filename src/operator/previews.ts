@@ -1,11 +1,10 @@
 /** What a list shows of a task that is not in its record: the start of its input, and how many children it has. */
 
 import sql from "sql-template-tag";
-import { maskedJson } from "../engine/masked-json.ts";
 import type { Start } from "../engine/records/journal.ts";
-import { shortened, textIn } from "../engine/transitions/audit.ts";
-import { withLinksHidden } from "../features/credentials/links.ts";
+import { textIn } from "../engine/transitions/audit.ts";
 import type { Database } from "../store/database.ts";
+import { excerptOf } from "./summaries.ts";
 
 /** Only this much of a journal's first entry is read, so that large inputs do not slow the list. */
 const MAX_READ = 4096;
@@ -19,7 +18,7 @@ export async function inputsOf(db: Database, ids: string[]): Promise<Map<string,
   const inputs = new Map<string, string>();
   for (const { id, json } of rows) {
     const text = inputIn(json);
-    if (text) inputs.set(id, shortened(withLinksHidden(maskedJson(text, MAX_READ))));
+    if (text) inputs.set(id, excerptOf(text));
   }
   return inputs;
 }

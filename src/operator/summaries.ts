@@ -1,5 +1,6 @@
 /** Converts stored records to summary views. */
 
+import { maskedJson } from "../engine/masked-json.ts";
 import type { AuditRow, DelegationEntry } from "../engine/records/audit.ts";
 import type { TaskRecord } from "../engine/records/task.ts";
 import { actorOf, shortened, textIn } from "../engine/transitions/audit.ts";
@@ -17,6 +18,8 @@ export function iso(time: number | undefined): string | undefined {
   return time === undefined ? undefined : new Date(Math.min(time, LAST_TIME)).toISOString();
 }
 
+/** Longer than any excerpt. */
+const MAX_MASKED_LENGTH = 4096;
 const LAST_TIME = Date.UTC(9999, 11, 31);
 
 export function summaryOf(task: TaskRecord): TaskSummary {
@@ -30,7 +33,7 @@ export function summaryOf(task: TaskRecord): TaskSummary {
     skill,
     caller: actorOf(task.caller),
     state: status.state,
-    statusText: status.message && shortened(withLinksHidden(textIn(status.message.parts))),
+    statusText: status.message && excerptOf(textIn(status.message.parts)),
     createdAt: iso(task.createdAt),
     endedAt: iso(task.finishedAt),
     deadline: iso(task.deadline),
@@ -55,7 +58,12 @@ export function listedOf(task: TaskRecord, origin?: TaskRecord): ListedTask {
 
 export function causeText(task: TaskRecord): string | undefined {
   const cause = causeOf(task);
-  return cause && shortened(withLinksHidden(cause));
+  return cause && excerptOf(cause);
+}
+
+/** The start of a text, with its secrets masked. */
+export function excerptOf(text: string): string {
+  return shortened(withLinksHidden(maskedJson(text, MAX_MASKED_LENGTH)));
 }
 
 export function delegationOf({ name, agent, local, childId, outcome = "open", cost }: DelegationEntry): Delegation {

@@ -47,6 +47,35 @@ test("no route shows a secret that is long, in a typed value, in a cookie, or in
   for (const shown of ["oatmeal", "note", "step", "throw", "user"]) expect(all).toContain(`SHOWN${shown}`);
 });
 
+test("a password is masked whatever it looks like", async () => {
+  const passwords = {
+    spaced: { password: "LEAKspaced horse battery" },
+    dollar: { password: "$LEAKdollar" },
+    example: { dbPassword: "LEAKword-example" },
+    dots: { client_secret: "LEAKdots...1" },
+    link: { password: "https:LEAKlink" },
+    phrase: { passphrase: "LEAKphrase" },
+    number: { password: 424243424 },
+    tiny: { passwd: "q~z" },
+  };
+  const server = await operated(
+    agentOf("Desk", async (task) => {
+      await task.step("log in", () => ({ ...passwords, user: "SHOWNuser" }), { input: passwords });
+      await task.approve("again", `SHOWNquestion\n${JSON.stringify(passwords, null, 2)}`);
+      throw new Error(`SHOWNthrow ${JSON.stringify(passwords)}`);
+    }),
+  );
+  const { id } = await server.ann.send([{ data: passwords }]);
+  const secrets = /LEAK[a-z]+|424243424|q~z/g;
+  expect(JSON.stringify(await server.call("tasks")).match(secrets)).toBeNull();
+  // Whoever answers must see the very words.
+  expect((await server.call("inbox")).questions[0].parts[0].text).toContain("LEAKspaced");
+  await server.ann.send("yes", { taskId: id });
+  const all = await everything(server);
+  expect([...new Set(all.match(secrets))]).toEqual([]);
+  for (const shown of ["user", "question", "throw"]) expect(all).toContain(`SHOWN${shown}`);
+});
+
 test("no route gives away a parent's event URL that a child repeats, with which a reader could act", async () => {
   const server = await operated([
     agentOf("Desk", async (task) => {
@@ -67,6 +96,15 @@ test("no route gives away a parent's event URL that a child repeats, with which 
 });
 
 test("a case and a recording mask a field of a value that is stored with its types", () => {
-  const stored = JSON.parse(encodeTyped({ id: undefined, args: { user: "ann", password: "hunter22" } }, 9).json);
-  expect(decodeTyped(secretMask({})({ stored }).stored)).toEqual({ args: { user: "ann", password: "***" } });
+  const stored = JSON.parse(
+    encodeTyped({ id: undefined, args: { user: "ann", password: "hunter22", passwd: 4242 } }, 9).json,
+  );
+  expect(decodeTyped(secretMask({})({ stored }).stored)).toEqual({
+    args: { user: "ann", password: "***", passwd: "***" },
+  });
+});
+
+test("a case masks a password with a space wherever else it stands", () => {
+  const given = { data: { password: "horse battery" }, text: "Logged in with horse battery" };
+  expect(secretMask({})(given)).toEqual({ data: { password: "***" }, text: "Logged in with ***" });
 });

@@ -46,13 +46,13 @@ export function decodeTyped(stored: Json | undefined): unknown {
   return isEncoded(stored) ? unflatten(stored[TYPED] as number | unknown[], REVIVERS) : stored;
 }
 
-/** Maps each text that is the value of a field. The stored form keeps the two apart: a field has the index of its value. */
-export function mapTypedFields(stored: unknown, map: (text: string, name: string) => string): unknown {
+/** Maps each text or number that is the value of a field. The stored form keeps the two apart: a field has the index of its value. */
+export function mapTypedFields(stored: unknown, map: (value: string | number, name: string) => unknown): unknown {
   if (!isEncoded(stored) || !Array.isArray(stored[TYPED])) return stored;
   const items: unknown[] = [...stored[TYPED]];
   for (const [name, at] of items.filter(isObject).flatMap(Object.entries)) {
-    const text = items[at];
-    if (typeof text === "string") items[at] = map(text, name);
+    const value = items[at];
+    if (typeof value === "string" || typeof value === "number") items[at] = map(value, name);
   }
   return { ...stored, [TYPED]: items };
 }
