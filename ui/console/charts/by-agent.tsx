@@ -5,6 +5,7 @@ import { amount, duration } from "../format.ts";
 import { useAgentNames } from "../operator.ts";
 import { Meter } from "../pieces.tsx";
 import { withQuery } from "../route.ts";
+import { ChartTable } from "./chart-table.tsx";
 import { OUTCOMES, OutcomeMeter, percent, ranked, sum, totalOf } from "./outcomes.tsx";
 
 const STATES = [
@@ -33,32 +34,32 @@ export function Costs({ agents, unit }: { agents: AgentStatistics[]; unit: strin
   const [max = 0] = payers.map(spent);
   const total = sum(payers.map(spent));
   return (
-    <table className="chart" aria-label={`Cost in ${unit}`}>
-      <thead>
-        <tr>
-          <th>Agent</th>
+    <ChartTable
+      label={`Cost in ${unit}`}
+      of="Agent"
+      columns={
+        <>
           <td className="share" />
           <th className="figure">Cost</th>
           <th className="figure roomy-only">Share</th>
           <th className="figure roomy-only">Per task</th>
+        </>
+      }
+    >
+      {payers.map((agent) => (
+        <tr key={keyOf(agent)}>
+          <Agent of={agent} />
+          <td className="share">
+            <Meter share={spent(agent) / max} paint="working" />
+          </td>
+          <td className="figure">{amount(spent(agent), unit)}</td>
+          <td className="figure muted roomy-only">{percent(spent(agent), total)}</td>
+          <td className="figure muted roomy-only">
+            {totalOf(agent.ended) > 0 ? amount(spent(agent) / totalOf(agent.ended), unit) : "–"}
+          </td>
         </tr>
-      </thead>
-      <tbody>
-        {payers.map((agent) => (
-          <tr key={keyOf(agent)}>
-            <Agent of={agent} />
-            <td className="share">
-              <Meter share={spent(agent) / max} paint="working" />
-            </td>
-            <td className="figure">{amount(spent(agent), unit)}</td>
-            <td className="figure muted roomy-only">{percent(spent(agent), total)}</td>
-            <td className="figure muted roomy-only">
-              {totalOf(agent.ended) > 0 ? amount(spent(agent) / totalOf(agent.ended), unit) : "–"}
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </ChartTable>
   );
 }
 
@@ -66,34 +67,34 @@ export function Outcomes({ agents }: { agents: AgentStatistics[] }): ReactNode {
   const busiest = ranked(agents, ({ ended }) => totalOf(ended));
   const max = totalOf(busiest[0]?.ended ?? {});
   return (
-    <table className="chart" aria-label="Outcomes">
-      <thead>
-        <tr>
-          <th>Agent</th>
+    <ChartTable
+      label="Outcomes"
+      of="Agent"
+      columns={
+        <>
           <td className="share roomy-only" />
           {OUTCOMES.map(({ label }) => (
             <th key={label} className="figure">
               {label}
             </th>
           ))}
-        </tr>
-      </thead>
-      <tbody>
-        {busiest.map((agent) => (
-          <tr key={keyOf(agent)}>
-            <Agent of={agent} />
-            <td className="share roomy-only">
-              <OutcomeMeter ended={agent.ended} whole={max} />
+        </>
+      }
+    >
+      {busiest.map((agent) => (
+        <tr key={keyOf(agent)}>
+          <Agent of={agent} />
+          <td className="share roomy-only">
+            <OutcomeMeter ended={agent.ended} whole={max} />
+          </td>
+          {OUTCOMES.map(({ state }) => (
+            <td key={state} className={agent.ended[state] ? "figure" : "figure muted"}>
+              {agent.ended[state]?.toLocaleString("en") ?? "–"}
             </td>
-            {OUTCOMES.map(({ state }) => (
-              <td key={state} className={agent.ended[state] ? "figure" : "figure muted"}>
-                {agent.ended[state]?.toLocaleString("en") ?? "–"}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
+          ))}
+        </tr>
+      ))}
+    </ChartTable>
   );
 }
 
@@ -105,33 +106,29 @@ export function StateTimes({ agents }: { agents: AgentStatistics[] }): ReactNode
     return { ...column, means, max: Math.max(...means) };
   }).filter(({ state, max }) => max > 0 || state === "TASK_STATE_WORKING");
   return (
-    <table className="chart" aria-label="Time in each state">
-      <thead>
-        <tr>
-          <th>Agent</th>
-          {columns.map(({ label }) => (
-            <th key={label} style={{ width: `${84 / columns.length}%` }}>
-              {label}
-            </th>
-          ))}
+    <ChartTable
+      label="Time in each state"
+      of="Agent"
+      columns={columns.map(({ label }) => (
+        <th key={label} style={{ width: `${84 / columns.length}%` }}>
+          {label}
+        </th>
+      ))}
+    >
+      {active.map((agent, row) => (
+        <tr key={keyOf(agent)}>
+          <Agent of={agent} />
+          {columns.map(({ state, paint, means, max }) => {
+            const mean = means[row] ?? 0;
+            return (
+              <td key={state} className="timed">
+                <span className={mean > 0 ? undefined : "muted"}>{mean > 0 ? duration(mean) : "–"}</span>
+                <Meter share={mean / max} paint={paint} />
+              </td>
+            );
+          })}
         </tr>
-      </thead>
-      <tbody>
-        {active.map((agent, row) => (
-          <tr key={keyOf(agent)}>
-            <Agent of={agent} />
-            {columns.map(({ state, paint, means, max }) => {
-              const mean = means[row] ?? 0;
-              return (
-                <td key={state} className="timed">
-                  <span className={mean > 0 ? undefined : "muted"}>{mean > 0 ? duration(mean) : "–"}</span>
-                  <Meter share={mean / max} paint={paint} />
-                </td>
-              );
-            })}
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </ChartTable>
   );
 }

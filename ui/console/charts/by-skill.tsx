@@ -5,6 +5,7 @@ import { size } from "../../components/format.ts";
 import { skillOf } from "../format.ts";
 import { useAgentNames } from "../operator.ts";
 import { Meter } from "../pieces.tsx";
+import { ChartTable } from "./chart-table.tsx";
 import { OUTCOMES, OutcomeMeter, percent, ranked, totalOf } from "./outcomes.tsx";
 
 const keyOf = ({ agent, skill }: SkillStatistics): string => `${agent} ${skill}`;
@@ -32,10 +33,11 @@ function Figure({ of, children }: { of: number | undefined; children: ReactNode 
 /** Each bar is all of that skill's tasks, so that a rare skill's failures are as plain as a busy one's. */
 export function SkillOutcomes({ skills }: { skills: SkillStatistics[] }): ReactNode {
   return (
-    <table className="chart" aria-label="Success by skill">
-      <thead>
-        <tr>
-          <th>Skill</th>
+    <ChartTable
+      label="Success by skill"
+      of="Skill"
+      columns={
+        <>
           <td className="share roomy-only" />
           <th className="figure">Tasks</th>
           {OUTCOMES.map(({ label }) => (
@@ -43,25 +45,24 @@ export function SkillOutcomes({ skills }: { skills: SkillStatistics[] }): ReactN
               {label}
             </th>
           ))}
+        </>
+      }
+    >
+      {ranked(skills, tasksOf).map((row) => (
+        <tr key={keyOf(row)}>
+          <Skill of={row} />
+          <td className="share roomy-only">
+            <OutcomeMeter ended={row.ended} whole={tasksOf(row)} />
+          </td>
+          <td className="figure">{tasksOf(row).toLocaleString("en")}</td>
+          {OUTCOMES.map(({ state }) => (
+            <Figure key={state} of={row.ended[state]}>
+              {percent(row.ended[state] ?? 0, tasksOf(row))}
+            </Figure>
+          ))}
         </tr>
-      </thead>
-      <tbody>
-        {ranked(skills, tasksOf).map((row) => (
-          <tr key={keyOf(row)}>
-            <Skill of={row} />
-            <td className="share roomy-only">
-              <OutcomeMeter ended={row.ended} whole={tasksOf(row)} />
-            </td>
-            <td className="figure">{tasksOf(row).toLocaleString("en")}</td>
-            {OUTCOMES.map(({ state }) => (
-              <Figure key={state} of={row.ended[state]}>
-                {percent(row.ended[state] ?? 0, tasksOf(row))}
-              </Figure>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </ChartTable>
   );
 }
 
@@ -71,32 +72,32 @@ export function Asking({ skills }: { skills: SkillStatistics[] }): ReactNode {
   const [max = 0] = askers.map(meanOf);
   if (askers.length === 0) return <p className="muted">None of these tasks asked anything.</p>;
   return (
-    <table className="chart" aria-label="Questions and approvals">
-      <thead>
-        <tr>
-          <th>Skill</th>
+    <ChartTable
+      label="Questions and approvals"
+      of="Skill"
+      columns={
+        <>
           <td className="share roomy-only" />
           <th className="figure">Questions</th>
           <th className="figure">Approvals</th>
           <th className="figure" title="Of the approvals that got a yes or a no">
             Approved
           </th>
+        </>
+      }
+    >
+      {askers.map((row) => (
+        <tr key={keyOf(row)}>
+          <Skill of={row} />
+          <td className="share roomy-only">
+            <Meter share={meanOf(row) / max} paint="waiting" />
+          </td>
+          <Figure of={row.questions}>{MEAN.format(row.questions / tasksOf(row))}</Figure>
+          <Figure of={row.approvals}>{MEAN.format(row.approvals / tasksOf(row))}</Figure>
+          <Figure of={row.approved + row.declined}>{percent(row.approved, row.approved + row.declined)}</Figure>
         </tr>
-      </thead>
-      <tbody>
-        {askers.map((row) => (
-          <tr key={keyOf(row)}>
-            <Skill of={row} />
-            <td className="share roomy-only">
-              <Meter share={meanOf(row) / max} paint="waiting" />
-            </td>
-            <Figure of={row.questions}>{MEAN.format(row.questions / tasksOf(row))}</Figure>
-            <Figure of={row.approvals}>{MEAN.format(row.approvals / tasksOf(row))}</Figure>
-            <Figure of={row.approved + row.declined}>{percent(row.approved, row.approved + row.declined)}</Figure>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </ChartTable>
   );
 }
 
@@ -105,27 +106,27 @@ export function ArtifactVolume({ skills }: { skills: SkillStatistics[] }): React
   const max = makers[0]?.artifactBytes;
   if (max === undefined) return <p className="muted">None of these tasks delivered an artifact.</p>;
   return (
-    <table className="chart" aria-label="Artifact volume">
-      <thead>
-        <tr>
-          <th>Skill</th>
+    <ChartTable
+      label="Artifact volume"
+      of="Skill"
+      columns={
+        <>
           <td className="share roomy-only" />
           <th className="figure">In all</th>
           <th className="figure">Per task</th>
+        </>
+      }
+    >
+      {makers.map((row) => (
+        <tr key={keyOf(row)}>
+          <Skill of={row} />
+          <td className="share roomy-only">
+            <Meter share={row.artifactBytes / max} paint="working" />
+          </td>
+          <td className="figure">{size(row.artifactBytes)}</td>
+          <td className="figure muted">{size(Math.round(row.artifactBytes / tasksOf(row)))}</td>
         </tr>
-      </thead>
-      <tbody>
-        {makers.map((row) => (
-          <tr key={keyOf(row)}>
-            <Skill of={row} />
-            <td className="share roomy-only">
-              <Meter share={row.artifactBytes / max} paint="working" />
-            </td>
-            <td className="figure">{size(row.artifactBytes)}</td>
-            <td className="figure muted">{size(Math.round(row.artifactBytes / tasksOf(row)))}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </ChartTable>
   );
 }
