@@ -108,7 +108,8 @@ function indexedValues(task: TaskRecord): RowWrite[1] {
     awaited,
     answerBy,
     causeKey(task) ?? null,
-    Number(task.resume?.as !== undefined),
+    // A task that was run again needs no resume either.
+    Number(task.resume?.as !== undefined || task.features.reruns !== undefined),
   ];
 }
 

@@ -233,8 +233,8 @@ test("a failed task can still be resumed, though not in bulk, and a resumed one 
   expect(listed(await plan(id, "pay"))).toEqual(['step "pay" failed']);
   isDown = false;
   expect(await result(await again(id, "pay"))).toBe("nothing book2 pay4 mail5");
-  const job = await call("bulk", { action: "resume", filter: {} });
-  await expect.poll(() => call(`bulk/${job.id}`)).toMatchObject({ state: "done", done: 0, skipped: 1 });
+  expect((await call("tasks?resumed=false")).tasks).toEqual([]);
+  expect(await call("bulk", { action: "resume", filter: {} })).toMatchObject({ matched: 0 });
   const successor = (await call(`tasks/${id}/resume`, {})).task.id;
   expect(await result(successor)).toBe("nothing book2 pay6 mail7");
   expect([runs[3].key === runs[2].key, runs[5].key === runs[2].key]).toEqual([false, true]);
