@@ -1,8 +1,9 @@
-/** Finds tasks by the ids that are kept as hashes. It is one pass over an index, and reads no record. */
+/** Finds tasks by the ids that are kept as hashes. It reads indexes, and no record. */
 
-import sql, { join as joinSql } from "sql-template-tag";
+import sql, { join as joinSql, raw } from "sql-template-tag";
 import { validate as isUuid } from "uuid";
 import type { Database } from "../store/database.ts";
+import { SHORT_ID } from "../store/schema.ts";
 import { idHash, UNLISTED } from "../store/search-keys.ts";
 import { sourcesOf } from "./task-query.ts";
 
@@ -41,7 +42,7 @@ export async function lookUp(db: Database, { messageIds, shortId, traceId, other
     isOther,
     sql`status_hash = ${UNLISTED}`,
     ...(traceHash === undefined ? [] : [sql`trace_hash = ${traceHash}`]),
-    ...(shortId === undefined ? [] : [sql`id LIKE ${`%${shortId}`}`]),
+    ...(shortId === undefined ? [] : [sql`${raw(SHORT_ID)} = ${shortId}`]),
   ];
   const selects = sourcesOf(db.dialect, {}).map(
     (from) => sql`SELECT id, message_hash AS message, status_hash AS status, trace_hash AS trace,

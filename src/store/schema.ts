@@ -86,6 +86,18 @@ export const TASK_TABLES: readonly Table[] = [
   "damaged",
 ];
 
+/** The columns that hold the hash of an id which an operator may search for. */
+export const ID_HASHES = ["message_hash", "request_hash", "status_hash", "parent_hash", "trace_hash"];
+
+/** The last 8 characters of a task's id, which the console shows. */
+export const SHORT_ID = "substr(id, 29)";
+
+/** The operator's lists and totals read this index alone. */
+export function stateIndex(moreColumns: readonly string[] = []): string {
+  const columns = ["state, id", ...moreColumns, "agent, caller_key, user_key, tenant_key, version_key, parent_id"];
+  return `CREATE INDEX tasks_in_state ON tasks (${columns.join(", ")}) WHERE ready_at IS NULL;`;
+}
+
 export const INDEXES = `
   CREATE INDEX tasks_by_context ON tasks (context_key, owner_key, id);
   CREATE INDEX tasks_ready      ON tasks (ready_at)      WHERE ready_at IS NOT NULL;
@@ -100,8 +112,6 @@ export const INDEXES = `
   CREATE INDEX tasks_of_agent  ON tasks (agent, id)                             WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_caller ON tasks (caller_key, id, tenant_key, agent)     WHERE ready_at IS NULL;
   CREATE INDEX tasks_of_user   ON tasks (user_key, id, tenant_key, agent)       WHERE ready_at IS NULL AND user_key IS NOT NULL;
-  CREATE INDEX tasks_in_state  ON tasks (state, id, message_hash, request_hash, status_hash, parent_hash, trace_hash,
-    agent, caller_key, user_key, tenant_key, version_key, parent_id) WHERE ready_at IS NULL;
   CREATE INDEX tasks_failed    ON tasks (cause_key, id, state, resumed, finished_at, agent, caller_key, user_key, tenant_key, version_key, parent_id)
     WHERE cause_key IS NOT NULL;
   CREATE INDEX tasks_paused    ON tasks (agent, version_key, id)                WHERE ready_at IS NULL AND finished_at IS NULL;

@@ -4,7 +4,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { migrateFromFormat1 } from "../migration/migrate.ts";
 import type { Table } from "../schema.ts";
-import { createTables, FORMAT, INDEXES, TABLES } from "../schema.ts";
+import { createTables, FORMAT, ID_HASHES, INDEXES, SHORT_ID, stateIndex, TABLES } from "../schema.ts";
 import { BLOBS_TABLE } from "./blobs.ts";
 import { writeRows } from "./statements.ts";
 
@@ -20,6 +20,14 @@ const FETCH_BYTES = 8 * 1024 * 1024;
 /** These tables' rows are updated often. An update is cheap only if the row's page has free space. */
 const FILL_FACTORS: Partial<Record<Table, number>> = { tasks: 70, task_rows: 70, rate_windows: 70 };
 
+/** For the operator's search by id. One pass over all tasks, as on SQLite, is too slow here. */
+const ID_INDEXES = [
+  ...ID_HASHES.map(
+    (hash) => `CREATE INDEX tasks_by_${hash} ON tasks (${hash}) WHERE ready_at IS NULL AND ${hash} IS NOT NULL;`,
+  ),
+  `CREATE INDEX tasks_by_short_id ON tasks (${SHORT_ID}) WHERE ready_at IS NULL;`,
+];
+
 /**
  * Every write to a task also writes its format number to `commits`. Each new format must raise the check on that
  * column. This stops an old replica that was disconnected during the migration from changing tasks when it reconnects.
@@ -30,6 +38,8 @@ const SCHEMA = `
     (table) => `WITH (fillfactor = ${FILL_FACTORS[table] ?? 100})`,
   )}
   ${INDEXES}
+  ${stateIndex()}
+  ${ID_INDEXES.join("\n")}
   ${BLOBS_TABLE}
   CREATE INDEX tasks_by_owner   ON tasks (owner_key, status_at, id);
   CREATE INDEX tasks_unfinished ON tasks (owner_key) WHERE finished_at IS NULL;

@@ -8,7 +8,7 @@ import { ErrandError } from "../../protocol/errors.ts";
 import type { Logger } from "../../telemetry/log.ts";
 import { migrateFromFormat1 } from "../migration/migrate.ts";
 import type { Table } from "../schema.ts";
-import { createTables, FORMAT, INDEXES } from "../schema.ts";
+import { createTables, FORMAT, ID_HASHES, INDEXES, stateIndex } from "../schema.ts";
 import type { Connection } from "./connection.ts";
 import { statementOf, statementsOf } from "./statements.ts";
 
@@ -31,6 +31,8 @@ const SCHEMA = `
     (table) => (CLUSTERED.includes(table) ? "STRICT, WITHOUT ROWID" : "STRICT"),
   )}
   ${INDEXES}
+  -- A search by id passes over this index. An index for each hash would add random writes to every commit.
+  ${stateIndex(ID_HASHES)}
   CREATE INDEX tasks_by_owner ON tasks (owner_key, state, status_at, id, skill_key);
   CREATE TABLE chunks (batch INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
 
