@@ -2,11 +2,11 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Plugin } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
-import { findPostgres, INSTALL_POSTGRES } from "./scripts/postgres.mjs";
+import { SkipReporter } from "./test/support/skip-reporter.ts";
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-const ONLY_POSTGRES = ["src/store/postgres/*.test.ts", "test/cluster/*.test.ts"];
+const ONLY_POSTGRES = ["test/cluster/*.test.ts"];
 const BOTH_STORES = [
   "src/store/store.test.ts",
   "src/{service/intake,engine/run,engine/operations}/*.test.ts",
@@ -15,15 +15,38 @@ const BOTH_STORES = [
   "test/crash/trust.test.ts",
   "test/models/*crash.test.ts",
   "test/console/journey.test.ts",
+  "test/gateway/{forwarding,policy,upstreams}.test.ts",
 ];
 
-/** These start a server for each case, which is dear on PostgreSQL. `npm test` runs them on SQLite alone. */
-const DEAR_ON_POSTGRES = [
-  "src/engine/runner.test.ts",
-  "test/delegation/{crash,remote-*}.test.ts",
-  "test/trust/{identity,matrix,policy,push-configs}.test.ts",
-  "test/crash/trust.test.ts",
-  "test/gateway/{forwarding,policy,upstreams}.test.ts",
+/** `npm test` runs these: every unit test, and a little of each part through real sockets, processes and Chromium. */
+const QUICK = [
+  "{src,examples}/**/*.test.ts",
+  "test/{bindings,executor,receiver,support}/*.test.ts",
+  "test/{chaos-checker,official-sdk}.test.ts",
+  "test/client/{discovery,operations,options,strays,grpc,files,tap}.test.ts",
+  "test/cli/calling/unfinished.test.ts",
+  "test/crash/drain.test.ts",
+  "test/delegation/{local,schema}.test.ts",
+  "test/eval/{case-file,test-case}.test.ts",
+  "test/files/leaks.test.ts",
+  "test/formats/{formats,replays}.test.ts",
+  "test/gateway/{file,skills,operator}.test.ts",
+  "test/manual/{pages,coverage}.test.ts",
+  "test/mcp/bridge.test.ts",
+  "test/models/{ai-sdk,operator-view}.test.ts",
+  "test/openapi/{patch,saved-calls}.test.ts",
+  "test/operator/{actions,audit,finding,search,secrets,steps}.test.ts",
+  "test/right/{answers,misuse,resume}.test.ts",
+  "test/serving/{access,adapters,card,exposure,mounting}.test.ts",
+  "test/trust/{allowances,content,credentials,policy}.test.ts",
+  "test/waiting/{corrections,open-questions,schedules,slot-order}.test.ts",
+  "test/console/journey.test.ts",
+];
+const QUICK_ON_POSTGRES = [
+  "src/store/store.test.ts",
+  "src/service/intake/*.test.ts",
+  "src/engine/run/run.test.ts",
+  "test/operator/search.test.ts",
 ];
 
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
@@ -33,8 +56,9 @@ const SLOW = /test\/(cluster|crash|cli|guarantees|waiting|files)\/|test\/(delega
 /** Ends the run on short files, so that no core is idle meanwhile. A project stays together, to keep its workers. */
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const projects = this.ctx.projects.map(({ name }) => name);
     const rank = ({ project, moduleId }: TestSpecification): number =>
-      ["isolated", "postgres", "main"].indexOf(project.name) * 2 + (SLOW.test(moduleId) ? 0 : 1);
+      projects.indexOf(project.name) * 2 + (SLOW.test(moduleId) ? 0 : 1);
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }
@@ -44,19 +68,21 @@ class SlowFirst extends BaseSequencer {
 process.env.NPM_EXTRA_CA_CERTS ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-// Under CI=true a missing server fails the run, so that a green run there has tested everything.
-const hasPostgres = process.env.TEST_DATABASE_URL || findPostgres() || process.env.CI === "true";
-if (!hasPostgres) console.warn(`Skipped: the tests on PostgreSQL, which is not installed. ${INSTALL_POSTGRES}`);
-
-const onPostgres = (name: string, include: string[], exclude: string[] = []) => ({
+const onSqlite = (name: string, include: string[], exclude: string[]) => ({
+  extends: true as const,
+  test: { name, include, exclude: [...exclude, ...ONLY_POSTGRES, ...ISOLATED] },
+});
+const onPostgres = (name: string, include: string[], exclude: string[]) => ({
   extends: true as const,
   resolve: { alias: [{ find: "./memory-store.ts", replacement: here("test/support/stores.ts") }] },
-  test: { name, include, exclude, globalSetup: ["test/support/postgres-setup.ts"] },
+  test: {
+    name,
+    include,
+    exclude,
+    globalSetup: ["test/support/postgres-setup.ts"],
+    setupFiles: ["test/support/requires-postgres.ts"],
+  },
 });
-const postgres = [
-  onPostgres("postgres", [...BOTH_STORES, ...ONLY_POSTGRES], DEAR_ON_POSTGRES),
-  onPostgres("postgres-more", DEAR_ON_POSTGRES),
-];
 
 /** ai 7 and its providers are installed under other names. */
 const AI_7 = [
@@ -93,6 +119,7 @@ export default defineConfig({
     setupFiles: ["test/support/clean-environment.ts"],
     // Many tests wait on processes and sockets. More than six workers would use up PostgreSQL's connections.
     maxWorkers: Math.min(availableParallelism() + 1, 6),
+    reporters: ["default", new SkipReporter()],
     sequence: { sequencer: SlowFirst },
     isolate: false,
     restoreMocks: true,
@@ -101,12 +128,11 @@ export default defineConfig({
     hookTimeout: 30_000,
     expect: { requireAssertions: true, poll: { timeout: 15_000, interval: 10 } },
     projects: [
-      {
-        extends: true,
-        test: { name: "main", include: ["{src,test,examples}/**/*.test.ts"], exclude: [...ONLY_POSTGRES, ...ISOLATED] },
-      },
-      { extends: true, test: { name: "isolated", include: ISOLATED, isolate: true } },
-      ...(hasPostgres ? postgres : []),
+      { extends: true, test: { name: "sqlite-isolated", include: ISOLATED, isolate: true } },
+      onPostgres("postgres-slow", [...BOTH_STORES, ...ONLY_POSTGRES], QUICK_ON_POSTGRES),
+      onSqlite("sqlite-slow", ["test/**/*.test.ts"], QUICK),
+      onPostgres("postgres-quick", QUICK_ON_POSTGRES, []),
+      onSqlite("sqlite-quick", QUICK, []),
     ],
   },
 });

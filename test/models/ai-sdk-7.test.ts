@@ -7,7 +7,7 @@ test.for([["test/models/ai-sdk.test.ts"], ["test/models/steering.test.ts", "--te
   "%s passes on ai 7 too",
   { timeout: 240_000 },
   async (tests, context) => {
-    const args = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--project=main", ...tests];
+    const args = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--project=sqlite-*", ...tests];
     const { code, stdout, stderr } = await start(newerNode(context), args, {
       cwd: ROOT,
       env: { TEST_AI: "7", NO_COLOR: "1" },

@@ -7,11 +7,9 @@ let skip;
 
 beforeEach(() => {
   skip = vi.fn();
-  vi.spyOn(console, "warn").mockImplementation(() => {});
 });
 afterEach(() => {
   vi.unstubAllEnvs();
-  vi.restoreAllMocks();
 });
 
 test.each(["true", undefined])("what is present lets the test run, with CI=%s", (ci) => {
@@ -24,7 +22,6 @@ test.each([undefined, "false"])("what is absent skips it and says how to install
   vi.stubEnv("CI", ci);
   requires({ skip }, absent);
   expect(skip).toHaveBeenCalledWith(LINE);
-  expect(console.warn).toHaveBeenCalledWith(`Skipped: ${LINE}`);
 });
 
 test.each([undefined, [process.platform]])("what is absent fails it under CI=true (platforms: %s)", (platforms) => {

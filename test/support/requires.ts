@@ -7,14 +7,12 @@ export function hasProgram(command) {
 
 /**
  * Call it first in a test that needs something which `npm install` does not bring. Without it the test is skipped,
- * with a line that says how to get it. Under CI=true it fails instead, so that a green run there has tested everything.
+ * and the run's summary says how to get it. Under CI=true it fails instead, so that a green run there has tested everything.
  * `platforms` lists where the thing exists at all; elsewhere CI skips too.
  */
 export function requires({ skip }, { name, present, install, platforms = undefined }) {
   if (present) return;
   const missing = `${name} is not installed. ${install}`;
   if (process.env.CI === "true" && (platforms?.includes(process.platform) ?? true)) throw new Error(missing);
-  // The default reporter does not show why a test was skipped.
-  console.warn(`Skipped: ${missing}`);
   skip(missing);
 }
