@@ -5,7 +5,7 @@ import { type AuditEntry, type AuditRow, LEVEL } from "../engine/records/audit.t
 import type { TaskRecord } from "../engine/records/task.ts";
 import { tryParseJson } from "../protocol/json.ts";
 import type { Database } from "../store/database.ts";
-import type { Activity } from "./views.ts";
+import type { Activity } from "./statistics-views.ts";
 
 export const NO_ACTIVITY: Activity = { questions: 0, approvals: 0, approved: 0, declined: 0, artifactBytes: 0 };
 

@@ -12,13 +12,14 @@ import { actorOf } from "../engine/transitions/audit.ts";
 import { withLinksHidden } from "../features/credentials/links.ts";
 import { type Cost, plus } from "../protocol/delegation.ts";
 import { isPlaceholder } from "../store/placeholder.ts";
+import type { AuditEntryView, AuditEvent } from "./audit-views.ts";
 import { entriesOf } from "./erased.ts";
 import { operatorIn } from "./identity.ts";
-import type { Overview, TaskSearch } from "./queries.ts";
+import type { Overview } from "./queries.ts";
 import { batchesOf, type Filter, searchFor } from "./search.ts";
 import { delegationOf, delegationsOf, iso, summaryOf } from "./summaries.ts";
+import type { Selection } from "./task-query.ts";
 import { isOfTasksOnly } from "./task-query.ts";
-import type { AuditEntryView, AuditEvent } from "./views.ts";
 
 const MAX_DESCENDANTS = 500;
 
@@ -121,11 +122,9 @@ export async function* exportAudit(overview: Overview, filter: Filter): AsyncGen
   if (filter.caller === undefined && (id === undefined || isUuid(id))) yield* exportErased(overview, { ...search, id });
 }
 
-type Found = Omit<TaskSearch, "limit">;
-
 async function* exportErased(
   overview: Overview,
-  { id, agent, tenant, state, from, before }: Found,
+  { id, agent, tenant, state, from, before }: Selection,
 ): AsyncGenerator<AuditEntryView[]> {
   for await (const records of batchesOf((page) => overview.erased(page), { id, agent, tenant, from, before })) {
     yield records.filter(({ ended }) => !state || ended?.state === state).flatMap(entriesOf);
@@ -133,7 +132,7 @@ async function* exportErased(
   }
 }
 
-async function* exportReplies(overview: Overview, search: Found): AsyncGenerator<AuditEntryView[]> {
+async function* exportReplies(overview: Overview, search: Selection): AsyncGenerator<AuditEntryView[]> {
   for await (const replies of batchesOf((page) => overview.replies(page), search)) {
     yield replies.map((reply) => {
       if (isPlaceholder(reply)) return damaged(reply);

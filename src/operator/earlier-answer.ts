@@ -2,7 +2,7 @@
 
 import { speakerOf } from "../engine/transitions/audit.ts";
 import { A2AError } from "../protocol/errors.ts";
-import type { AuditEntryView } from "./views.ts";
+import type { AuditEntryView } from "./audit-views.ts";
 
 /** Returns a clearer error if the question has been answered, and otherwise `error` itself. */
 export async function withEarlierAnswer(

@@ -2,10 +2,10 @@
 
 import type { AuditRow } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
+import type { ErasedEntry, ErasedEvent } from "./audit-views.ts";
 import type { ErasedRecord } from "./erased-record.ts";
 import { operatorIn } from "./identity.ts";
 import { iso } from "./summaries.ts";
-import type { ErasedEntry, ErasedEvent } from "./views.ts";
 
 type Eraser = Pick<ErasedRecord, "erasedAt" | "operator" | "verified">;
 

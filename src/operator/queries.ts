@@ -22,8 +22,9 @@ import type { ErasedRecord } from "./erased-record.ts";
 import { type Found, lookUp, type Wanted } from "./id-lookup.ts";
 import { childCountsOf, inputsOf } from "./previews.ts";
 import { type PreviewRead, previewReadsOf, recordPreviews } from "./previews-read.ts";
+import type { Activity } from "./statistics-views.ts";
 import { conditionsOf, newestIds, type Search, type TaskSearch } from "./task-query.ts";
-import type { Activity, Inbox } from "./views.ts";
+import type { Inbox } from "./views.ts";
 
 export type { Search, TaskSearch };
 

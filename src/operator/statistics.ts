@@ -5,8 +5,8 @@ import { plus } from "../protocol/delegation.ts";
 import type { TaskState } from "../protocol/types.ts";
 import { NO_ACTIVITY } from "./activity.ts";
 import type { Overview, Place } from "./queries.ts";
+import type { Activity, AgentStatistics, SkillStatistics, Statistics } from "./statistics-views.ts";
 import { iso } from "./summaries.ts";
-import type { Activity, AgentStatistics, SkillStatistics, Statistics } from "./views.ts";
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;

@@ -1,12 +1,13 @@
 /** The operator's actions on a task. Each one that cannot be undone asks for confirmation. */
+
 import { Ban, Check, CircleX, type LucideIcon, Play, RotateCw, Send, StepForward } from "lucide-react";
-import { type ReactNode, useEffect, useId, useState } from "react";
-import { create } from "zustand";
+import { type ReactNode, useId, useState } from "react";
 import type { TaskDetail, TaskSummary } from "../../src/operator/views.ts";
 import { useAction } from "../components/action.ts";
 import { Button, Notice, Problem } from "../components/basics.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { Form, TextField } from "../components/fields.tsx";
+import { dialogState, useDialog } from "./dialog-state.ts";
 import { act, useAgentNames } from "./operator.ts";
 import { shortId } from "./pieces.tsx";
 import { IfMayAct } from "./role.tsx";
@@ -83,17 +84,13 @@ interface Intent {
   change?: TaskDetail["change"];
 }
 
-/**
- * The dialog's state is kept outside the button, because a poll may remove the button while the reason is being typed.
- */
-const useIntent = create<{ intent?: Intent }>(() => ({}));
-const dismiss = (): void => useIntent.setState({ intent: undefined });
+const dialog = dialogState<Intent>();
 
 export function ActionButton(intent: Intent): ReactNode {
   const { icon, button, ends } = WORDINGS[intent.action];
   return (
     <IfMayAct>
-      <Button icon={icon} look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+      <Button icon={icon} look={ends ? "danger" : "plain"} onClick={() => dialog.open(intent)}>
         {button}
       </Button>
     </IfMayAct>
@@ -101,14 +98,7 @@ export function ActionButton(intent: Intent): ReactNode {
 }
 
 export function Confirmations(): ReactNode {
-  const { intent } = useIntent();
-  useEffect(() => {
-    addEventListener("hashchange", dismiss);
-    return () => {
-      removeEventListener("hashchange", dismiss);
-      dismiss();
-    };
-  }, []);
+  const intent = useDialog(dialog);
   return intent && <Confirmation {...intent} />;
 }
 
@@ -121,16 +111,16 @@ function Confirmation({ action, task, change }: Intent): ReactNode {
   const confirm = async (): Promise<void> => {
     const body = wording.ends ? { reason: reason.trim() } : action === "accept" ? { changeId: change?.id } : {};
     const { id } = await act(task.id, action, body);
-    dismiss();
+    dialog.close();
     if (id !== task.id) navigate(taskAddress(id));
   };
   return (
     <Dialog
       title={wording.title}
-      onClose={dismiss}
+      onClose={dialog.close}
       actions={
         <>
-          <Button onClick={dismiss}>Leave it</Button>
+          <Button onClick={dialog.close}>Leave it</Button>
           <Button type="submit" form={form} look={wording.ends ? "destructive" : "primary"} disabled={busy}>
             {wording.confirm}
           </Button>

@@ -1,6 +1,7 @@
 /** What became of a question that closed while the operator was answering it. Only the audit can say. */
 import type { ReactNode } from "react";
-import type { AuditEntryView, AuditEvent, QuestionView } from "../../src/operator/views.ts";
+import type { AuditEntryView, AuditEvent } from "../../src/operator/audit-views.ts";
+import type { QuestionView } from "../../src/operator/views.ts";
 import { stateName } from "../../src/protocol/states.ts";
 import { Notice } from "../components/basics.tsx";
 import { ExactParts } from "../content/exact-parts.tsx";

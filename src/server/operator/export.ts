@@ -2,7 +2,7 @@
 import type { ServerResponse } from "node:http";
 import { ReadableStream as NodeStream } from "node:stream/web";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { AuditEntryView } from "../../operator/views.ts";
+import type { AuditEntryView } from "../../operator/audit-views.ts";
 
 /**
  * A failure after the first batch is too late for an HTTP status, so the connection is destroyed. A proxy may hide

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { MAX_REASON_LENGTH } from "../../engine/transitions/lifecycle.ts";
 import { BULK_ACTIONS } from "../../operator/list-views.ts";
-import { RANGES } from "../../operator/views.ts";
+import { RANGES } from "../../operator/statistics-views.ts";
 import { DEFAULT_TENANT } from "../../protocol/caller.ts";
 import { identifier, json, must, text, timestamp } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";

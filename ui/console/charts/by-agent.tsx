@@ -1,6 +1,6 @@
 /** Charts that compare agents. Each is a table too, with every figure beside its bar. */
 import type { ReactNode } from "react";
-import type { AgentStatistics } from "../../../src/operator/views.ts";
+import type { AgentStatistics } from "../../../src/operator/statistics-views.ts";
 import { amount, duration } from "../format.ts";
 import { useAgentNames } from "../operator.ts";
 import { Meter } from "../pieces.tsx";

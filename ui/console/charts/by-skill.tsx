@@ -1,6 +1,6 @@
 /** Charts that compare skills. Each is a table too, with every figure beside its bar. */
 import type { ReactNode } from "react";
-import type { SkillStatistics } from "../../../src/operator/views.ts";
+import type { SkillStatistics } from "../../../src/operator/statistics-views.ts";
 import { size } from "../../components/format.ts";
 import { skillOf } from "../format.ts";
 import { useAgentNames } from "../operator.ts";

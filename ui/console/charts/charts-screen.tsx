@@ -1,6 +1,7 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
-import { RANGES, type Statistics, type VersionView } from "../../../src/operator/views.ts";
+import { RANGES, type Statistics } from "../../../src/operator/statistics-views.ts";
+import type { VersionView } from "../../../src/operator/views.ts";
 import { Empty, Scroller } from "../../components/basics.tsx";
 import { amount, duration } from "../format.ts";
 import { get } from "../operator.ts";

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import Plot from "uplot";
-import type { Statistics } from "../../../src/operator/views.ts";
+import type { Statistics } from "../../../src/operator/statistics-views.ts";
 import { count } from "../../components/format.ts";
 import { useWidth } from "../../components/width.ts";
 import { duration } from "../format.ts";

@@ -1,12 +1,13 @@
 /** Actions on many tasks. Each one shows a count before it starts, and then runs on the server as a job. */
+
 import { type ReactNode, useEffect, useId, useState } from "react";
-import { create } from "zustand";
 import type { BulkAction, BulkJobDetail, BulkStart } from "../../../src/operator/list-views.ts";
 import { useAction } from "../../components/action.ts";
 import { Button, Problem } from "../../components/basics.tsx";
 import { Dialog } from "../../components/dialog.tsx";
 import { Form, TextField } from "../../components/fields.tsx";
 import { count } from "../../components/format.ts";
+import { dialogState, useDialog } from "../dialog-state.ts";
 import { get, post, request } from "../operator.ts";
 import { Progress, TaskLink } from "../pieces.tsx";
 import { refresh, usePolled } from "../polling.ts";
@@ -57,15 +58,13 @@ interface Intent {
   onStart?(): void;
 }
 
-/** It is kept outside the button, because a poll removes the button once its tasks are repaired. */
-const useIntent = create<{ intent?: Intent }>(() => ({}));
-const dismiss = (): void => useIntent.setState({ intent: undefined });
+const dialog = dialogState<Intent>();
 
 export function BulkButton({ label, ...intent }: Intent & { label?: string }): ReactNode {
   const { verb, ends } = WORDINGS[intent.action];
   return (
     <IfMayAct>
-      <Button look={ends ? "danger" : "plain"} onClick={() => useIntent.setState({ intent })}>
+      <Button look={ends ? "danger" : "plain"} onClick={() => dialog.open(intent)}>
         {label ?? verb}…
       </Button>
     </IfMayAct>
@@ -73,14 +72,7 @@ export function BulkButton({ label, ...intent }: Intent & { label?: string }): R
 }
 
 export function BulkDialogs(): ReactNode {
-  const { intent } = useIntent();
-  useEffect(() => {
-    addEventListener("hashchange", dismiss);
-    return () => {
-      removeEventListener("hashchange", dismiss);
-      dismiss();
-    };
-  }, []);
+  const intent = useDialog(dialog);
   return intent && <BulkDialog {...intent} />;
 }
 
@@ -106,10 +98,10 @@ function BulkDialog({ action, filter, onStart }: Intent): ReactNode {
   return (
     <Dialog
       title={`${verb} ${noun}s?`}
-      onClose={dismiss}
+      onClose={dialog.close}
       actions={
         <>
-          <Button onClick={dismiss}>Leave them</Button>
+          <Button onClick={dialog.close}>Leave them</Button>
           <Button type="submit" form={form} look={ends ? "destructive" : "primary"} disabled={busy || !matched}>
             {matched ? `${verb} ${count(matched, noun)}` : verb}
           </Button>
@@ -155,11 +147,11 @@ function JobDialog({ id }: { id: string }): ReactNode {
   return (
     <Dialog
       title={`The job is ${job?.state ?? "running"}`}
-      onClose={dismiss}
+      onClose={dialog.close}
       actions={
         <>
           {!isDone && <StopJob id={id} />}
-          <Button onClick={dismiss}>{isDone ? "Done" : "Let it run"}</Button>
+          <Button onClick={dialog.close}>{isDone ? "Done" : "Let it run"}</Button>
         </>
       }
     >

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { AuditEntryView } from "../../../src/operator/views.ts";
+import type { AuditEntryView } from "../../../src/operator/audit-views.ts";
 import { formatTime } from "../../components/format.ts";
 import { nameOf } from "../format.ts";
 

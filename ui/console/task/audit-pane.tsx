@@ -1,6 +1,7 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AuditEntryView, ErasedEntry, Person, TaskAudit } from "../../../src/operator/views.ts";
+import type { AuditEntryView, ErasedEntry, TaskAudit } from "../../../src/operator/audit-views.ts";
+import type { Person } from "../../../src/operator/views.ts";
 import { stateName } from "../../../src/protocol/states.ts";
 import { Button, Facts, PagedList } from "../../components/basics.tsx";
 import { download } from "../../components/format.ts";

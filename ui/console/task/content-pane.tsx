@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import type { AuditEntryView, TaskSummary } from "../../../src/operator/views.ts";
+import type { AuditEntryView } from "../../../src/operator/audit-views.ts";
+import type { TaskSummary } from "../../../src/operator/views.ts";
 import type { Task } from "../../../src/protocol/types.ts";
 import { Notice } from "../../components/basics.tsx";
 import { Artifacts, Messages } from "../../content/task.tsx";
