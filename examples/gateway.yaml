@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../docs/gateway.schema.json
-# A gateway before two agents of `errand demo`. docs/reference/gateway.md says how to try it.
+# A gateway before two agents of `errand demo`. docs/guides/put-a-gateway-in-front.md says how to try it.
 agents:
   calculator:
     url: http://127.0.0.1:9999/agents/calculator

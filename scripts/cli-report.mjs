@@ -1,8 +1,8 @@
 // The commands and flags of a commander program, as Markdown. It leaves out the help, whose wording is free to change.
-const leavesOf = (command) => (command.commands.length > 0 ? command.commands.flatMap(leavesOf) : [command]);
+export const leavesOf = (command) => (command.commands.length > 0 ? command.commands.flatMap(leavesOf) : [command]);
 const pathOf = (command) => (command.parent?.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name());
 
-function usageOf(command) {
+export function usageOf(command) {
   const operands = command.registeredArguments.map((argument) => {
     const name = argument.name() + (argument.variadic ? "..." : "");
     return argument.required ? `<${name}>` : `[${name}]`;

@@ -123,7 +123,7 @@ export interface ServeOptions extends AuthOptions {
   /** `ERRAND_ADMIN_TOKEN`. The bearer token for `consolePort`. @example process.env.OPERATOR_TOKEN */
   adminToken?: string;
   /**
-   * People of the provider in `oauth` who may use `consolePort`, under their verified names.
+   * `ERRAND_OPERATOR_…`. People of the provider in `oauth` who may use `consolePort`, under their verified names.
    * @example { clientId: "errand-console", claim: "groups", admins: ["sre"], readers: ["support"] }
    */
   operators?: OperatorsOptions;

@@ -9,6 +9,7 @@ import { jsonSchema } from "../../src/integrations/gateway/schema.ts";
 import { Source } from "../../src/integrations/gateway/source.ts";
 import { failure } from "../client/support/clients.ts";
 import { resultText } from "../delegation/support.ts";
+import { example } from "../manual/examples.ts";
 import { ROOT } from "../support/process.ts";
 import { gatewayOf, tokenOf, upstreamOf } from "./support.ts";
 
@@ -111,8 +112,10 @@ test("the JSON Schema that is shipped is the file's own; scripts/gateway-schema.
 
 test("the example and the manual's whole files pass the schema and the checks", () => {
   const fits = new Ajv().compile(jsonSchema());
-  const blocks = [...read("docs/reference/gateway.md").matchAll(/```yaml\n(agents:.*?)```/gs)].map(([, text]) => text);
-  expect(blocks.length).toBeGreaterThan(1);
+  const blocks = [
+    example("docs/reference/gateway.md", "signedBy"),
+    example("docs/guides/put-a-gateway-in-front.md", "orders:"),
+  ];
   for (const text of [read("examples/gateway.yaml"), ...blocks]) {
     const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)/g)].map(([, name]) => [name, tokenOf(name)]));
     expect([fits(parse(text)), fits.errors]).toEqual([true, null]);

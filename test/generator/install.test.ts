@@ -3,22 +3,23 @@
 import { exec, spawn } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import * as sdk from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
 import { GrpcTransportFactory } from "@a2a-js/sdk/client/grpc";
 import { connect } from "errand";
-import { unzipSync } from "fflate";
 import { Agent, request } from "undici";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { describeAgent } from "../../src/generator/description.ts";
 import { serverFiles } from "../../src/generator/files.ts";
-import { generateServer } from "../../src/generator/generate.ts";
+import { example } from "../manual/examples.ts";
+import { requiresPrograms, swapped } from "../manual/operating.ts";
 import { authority } from "../support/pki.ts";
-import { listening, NO_COMPLAINT, ROOT, start, tempDir } from "../support/process.ts";
+import { CLI, listening, NO_COMPLAINT, ROOT, start, tempDir } from "../support/process.ts";
+import { hasProgram } from "../support/requires.ts";
 import { rpc, textOf, userMessage } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
 import { echo, HANDLER_TOKEN, handlerFor, TOKEN } from "./support.ts";
@@ -29,7 +30,8 @@ const eventually = (read) => expect.poll(read, { timeout: 100_000 });
 
 const NAME = 'Zoé\'s "desk" `$x`';
 const BEARER = { Authorization: `Bearer ${TOKEN}` };
-const cwd = mkdtempSync(join(tmpdir(), "errand-generated-"));
+const parent = mkdtempSync(join(tmpdir(), "errand-generated-"));
+const cwd = join(parent, "server");
 const variables = (handler, more = {}) => ({
   A2A_TOKEN: TOKEN,
   HANDLER_URL: handler.url,
@@ -39,25 +41,34 @@ const variables = (handler, more = {}) => ({
 });
 const node = (env, file = "server.js") => start(process.execPath, [file], { cwd, env });
 
+const PROGRAMS = ["bash", "unzip"];
+beforeEach((context) => requiresPrograms(context, ...PROGRAMS));
+
 beforeAll(async () => {
-  for (const [name, bytes] of Object.entries(unzipSync(await generateServer({ name: NAME })))) {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    writeFileSync(join(cwd, name), bytes);
-  }
-  // Installing the checkout has put Errand's dependencies in npm's cache.
-  await promisify(exec)("npm install --prefer-offline --no-audit --no-fund --no-update-notifier", {
-    cwd,
-    env: { ...process.env, NODE_EXTRA_CA_CERTS: process.env.NPM_EXTRA_CA_CERTS },
+  if (!PROGRAMS.every(hasProgram)) return;
+  const steps = example("docs/guides/wrap-an-http-handler.md", "errand generate")
+    .replace('"Order desk"', '"$NAME"')
+    // Installing the checkout has put Errand's dependencies in npm's cache.
+    .replace("npm install", "$& --prefer-offline --no-audit --no-fund --no-update-notifier");
+  await promisify(exec)(`set -e; errand() { "$NODE" "$CLI" "$@"; }\n${steps}`, {
+    cwd: parent,
+    shell: "bash",
+    env: { ...process.env, NAME, CLI, NODE: process.execPath, NODE_EXTRA_CA_CERTS: process.env.NPM_EXTRA_CA_CERTS },
   });
 });
-afterAll(() => rmSync(cwd, { recursive: true, force: true, maxRetries: 3 }));
+afterAll(() => rmSync(parent, { recursive: true, force: true, maxRetries: 3 }));
 
 /** In a process group of its own, as a signal to npm need not reach the server. */
-async function npmStart(env) {
-  const npm = spawn("npm start --no-update-notifier", {
+async function npmStart(handler) {
+  const steps = swapped(example("docs/guides/wrap-an-http-handler.md", "npm start"), {
+    "$(openssl rand -hex 32)": TOKEN,
+    "http://127.0.0.1:8080/": handler.url,
+    "npm start": "npm start --no-update-notifier",
+  });
+  const npm = spawn(steps, {
     cwd,
-    env: { ...process.env, ...env },
-    shell: true,
+    env: { ...process.env, PORT: "0", GRPC_PORT: "0" },
+    shell: "bash",
     detached: true,
   });
   const closed = once(npm, "close");
@@ -76,7 +87,7 @@ async function npmStart(env) {
 
 test("npm start serves the official client on three bindings, and writes no store", async () => {
   const handler = await handlerFor();
-  const url = await npmStart(variables(handler));
+  const url = await npmStart(handler);
   for (const transport of [new JsonRpcTransportFactory(), new RestTransportFactory(), new GrpcTransportFactory()]) {
     const client = await new ClientFactory({ transports: [transport] }).createFromUrl(url);
     const sent = sdk.SendMessageRequest.fromJSON({ message: userMessage(transport.protocolName) });

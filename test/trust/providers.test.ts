@@ -1,11 +1,9 @@
 /** Each provider's settings, taken from the manual, with tokens in the shape that the provider gives them. */
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { callerOf, refusal } from "../bindings/support/callers.ts";
-import { ROOT } from "../support/process.ts";
+import { example } from "../manual/examples.ts";
 import { serveForTest } from "../support/server.ts";
 import { agentOf, listen } from "./support.ts";
 
@@ -17,11 +15,6 @@ const mirror = agentOf({
   ],
   run: ({ caller }) => ({ data: caller }),
 });
-
-function documented(provider) {
-  const manual = readFileSync(join(ROOT, "docs/reference/security.md"), "utf8");
-  return parse(new RegExp(`#### ${provider}\n.*?\`\`\`yaml\n(.*?)\`\`\``, "s").exec(manual)[1]).oauth;
-}
 
 /** The issuer is a server of the test's own, with the path of the real one. */
 async function serveWith({ issuer: real = "https://id.example/", ...oauth }) {
@@ -49,7 +42,7 @@ const ID_TOKEN = { code: "UNAUTHENTICATED", message: expect.stringContaining("no
 const caller = (subject, scopes) => ({ tenant: "default", subject, scopes });
 
 test("Entra: app roles and delegated scopes, for users and for apps", async () => {
-  const oauth = documented("Microsoft Entra ID");
+  const oauth = parse(example("docs/reference/security.md", "microsoftonline")).oauth;
   const { whoIs, refused, server } = await serveWith(oauth);
   const common = { aud: oauth.audience, tid: "tenant", ver: "2.0", roles: ["managers"] };
   const user = { ...common, sub: "pairwise", oid: "ann" };
@@ -68,7 +61,7 @@ test("Entra: app roles and delegated scopes, for users and for apps", async () =
 });
 
 test("Keycloak: the realm's roles and the client's, and not the scopes that a client asked for", async () => {
-  const oauth = documented("Keycloak");
+  const oauth = parse(example("docs/reference/security.md", "realms/acme")).oauth;
   const { whoIs, refused } = await serveWith(oauth);
   const token = {
     aud: [oauth.audience, "account"],
@@ -86,7 +79,7 @@ test("Keycloak: the realm's roles and the client's, and not the scopes that a cl
 });
 
 test("Cognito: a client_id in the place of aud, and groups", async () => {
-  const oauth = documented("Amazon Cognito");
+  const oauth = parse(example("docs/reference/security.md", "cognito-idp")).oauth;
   const { whoIs, refused } = await serveWith(oauth);
   const [web, machine] = oauth.audience;
   const user = { sub: "ann", token_use: "access", client_id: web, scope: "openid", "cognito:groups": ["managers"] };
@@ -99,7 +92,7 @@ test("Cognito: a client_id in the place of aud, and groups", async () => {
 });
 
 test("Auth0: permissions, and an issuer that ends in a slash", async () => {
-  const oauth = documented("Auth0");
+  const oauth = parse(example("docs/reference/security.md", "auth0.com")).oauth;
   const { whoIs } = await serveWith(oauth);
   const aud = [oauth.audience, `${oauth.issuer}userinfo`];
   const token = { sub: "auth0|ann", aud, azp: "portal", scope: "openid admin", permissions: ["managers"] };
@@ -107,7 +100,7 @@ test("Auth0: permissions, and an issuer that ends in a slash", async () => {
 });
 
 test("Okta: scp as an array, and groups whose names have spaces", async () => {
-  const oauth = documented("Okta");
+  const oauth = parse(example("docs/reference/security.md", "okta.com")).oauth;
   const { whoIs } = await serveWith(oauth);
   const token = { ver: 1, aud: oauth.audience, cid: "portal", uid: "00u1", sub: "ann@example.com", scp: ["openid"] };
   expect(await whoIs({ ...token, groups: ["managers"] }, "pay")).toEqual(

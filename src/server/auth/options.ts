@@ -91,9 +91,12 @@ export interface AuthOptions {
   tokens?: CallerSecrets;
   /** `ERRAND_API_KEYS`. Sent in the header `X-API-Key`. @example { billing: secret } */
   apiKeys?: CallerSecrets;
-  /** @example { issuer: "https://login.example.com", audience: "agents" } */
+  /**
+   * `ERRAND_OAUTH_…`. Accepts the access tokens of an OAuth provider.
+   * @example { issuer: "https://login.example.com", audience: "agents" }
+   */
   oauth?: OAuthOptions;
-  /** For HTTP and gRPC. @example { cert: "cert.pem", key: "key.pem" } */
+  /** `TLS_…`. Turns on TLS for HTTP and gRPC. @example { cert: "cert.pem", key: "key.pem" } */
   tls?: TlsOptions;
   /**
    * Called for every request that no token or key has identified. With it, a certificate alone identifies nobody.
