@@ -63,6 +63,7 @@ test("the command signs in as a person and as a service, and signs out", async (
     "https://agents.example.com": server.url,
     "https://sso.example.com": server.issuer,
     "errand task list": `ERRAND_CLIENT_SECRET='${SERVICE.clientSecret}' errand task list`,
+    "errand logout": 'ls "$ERRAND_TOKEN_CACHE"; errand logout',
     desk: APP.clientId,
     billing: SERVICE.clientId,
   };
@@ -71,9 +72,9 @@ test("the command signs in as a person and as a service, and signs out", async (
   );
   await expect.poll(() => running.output.stderr, { timeout: 50_000 }).toMatch(/ {2}http\S+\n/);
   await server.oidc.signIn(/ {2}(http\S+)\n/.exec(running.output.stderr)[1]);
-  expect(await running.exited).toMatchObject({ code: 0, stdout: expect.stringContaining("alice tasks:read") });
+  expect(await running.exited).toMatchObject({ code: 0, stdout: expect.stringMatching(/alice tasks:read.*\.token/s) });
   expect(server.grantTypes()).toEqual(["device_code", "client_credentials"]);
-  expect(readdirSync(cache, { recursive: true }).filter((name) => name.endsWith(".json"))).toEqual([]);
+  expect(readdirSync(cache)).toEqual([]);
 });
 
 test("a program signs in as a service and as a person", async () => {

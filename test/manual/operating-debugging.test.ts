@@ -70,7 +70,11 @@ test("curl lists, counts and erases through the operator API", async (context) =
 
 async function inspecting() {
   const TOKEN = "inspector".padEnd(32, "-");
-  const agent = agentOf({ name: "Greeter", skills: [{ id: "greet", description: "Greets", examples: ["Hi"] }], run: () => "Hello" });
+  const agent = agentOf({
+    name: "Greeter",
+    skills: [{ id: "greet", description: "Greets", examples: ["Hi"] }],
+    run: () => "Hello",
+  });
   const server = await serveForTest(agent, { tokens: { ann: TOKEN }, grpcPort: false, a2aVersions: ["1.0"] });
   const sent = async () => (await rpc(server.url, bearer(TOKEN)).call("ListTasks", {})).totalSize;
   return { sent, ...terminal({ env: { TOKEN }, swaps: { "https://agent.example.com": server.url } }) };

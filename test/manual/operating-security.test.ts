@@ -112,7 +112,7 @@ test("authorize lets support cancel, and refuses a suspended tenant", async () =
 });
 
 test("an allowance that is used up refuses new messages", async () => {
-  const spender = agentOf((task) => task.cost({ USD: 100 }));
+  const spender = agentOf((task) => task.cost({ amount: 100, currency: "USD" }));
   const tokens = { ann: { secret: secretOf("ann"), tenant: "acme" } };
   const { url } = await serveForTest(spender, {
     ...parse(example("docs/reference/security.md", "allowances:")),
