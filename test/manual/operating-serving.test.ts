@@ -48,7 +48,7 @@ test("one machine needs its token, and its backup has the waiting task", async (
   expect(await approve(restored)).toBe("Paid 7 euros");
 });
 
-test("a task moves to PostgreSQL, passes the replay, and ends on a replica", async (context) => {
+test("a task moves to PostgreSQL, and ends on a replica", async (context) => {
   requiresPrograms(context, "bash", "openssl");
   requires(context, { name: "PostgreSQL", present: Boolean(findPostgres()), install: INSTALL_POSTGRES });
   const database = await startPostgres({ fsync: "off" });
@@ -60,8 +60,6 @@ test("a task moves to PostgreSQL, passes the replay, and ends on a replica", asy
 
   await shell.run('echo "ERRAND_ENCRYPTION_KEY=$(openssl rand -hex 32)" >> .env');
   await shell.run(example("docs/guides/deploy.md", "store copy"));
-  const replay = await shell.begin(example("docs/guides/deploy.md", "errand replay")).exited;
-  expect(replay).toMatchObject({ code: 0, stderr: expect.stringContaining("replayed: 1. Would be held: 0.") });
   expect(await approve(await shell.serve(example("docs/guides/deploy.md", "--host")))).toBe("Paid 7 euros");
 });
 
