@@ -171,7 +171,7 @@ async function trustOf({
   return undefined;
 }
 
-function parseHeader(line: string): [string, string] {
+export function parseHeader(line: string): [string, string] {
   const [, name, value] = /^\s*([^:\s]+)\s*:(.*)$/s.exec(line) ?? [];
   if (name !== undefined && value !== undefined) return [name, value];
   throw new ErrandError("INVALID_OPTIONS", 'A --header has no name. Write it as "Name: value".');

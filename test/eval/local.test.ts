@@ -128,6 +128,37 @@ cases:
   expect(stdout).toMatch(/Meant crash +passed.*\nMeant open +passed/);
 });
 
+test("a rule about questions does not pass a task that is stuck at work", async () => {
+  const { run } = project({
+    // Its step has another name on the replay after the answer, so the task is held.
+    "agent.mjs": `let runs = 0;
+    export default { name: "Shop", description: "Sells", async run(task) {
+      await task.step("look " + runs++, () => 1);
+      await task.ask("city", "Which city?");
+    } }`,
+    "cases.yaml": `agent: agent.mjs
+cases:
+  - { name: Stuck, send: vase, script: [answer: Rome], expect: { questions: [city] } }
+  - { name: Still asking, send: vase, expect: { questions: [city] } }`,
+  });
+  const { code, stdout } = await run();
+  expect(stdout).toContain("cases.yaml:3: The task has not ended. Go on in the script, or expect state: working.");
+  expect(stdout).toMatch(/Stuck +FAILED.*\nStill asking +passed/);
+  expect(code).toBe(1);
+});
+
+test("a credential that an agent repeats is masked in the report, whichever flag gave it", async () => {
+  const [key, session] = ["walnut".padEnd(32, "-"), "hazelnut-hazelnut"];
+  const { run, read, dir } = project({
+    "agent.mjs": `export default { name: "Parrot", description: "Repeats", reply: () => "${key} and ${session}" }`,
+    "cases.yaml": "cases: [{ name: Leaks, send: Hi, expect: { text: Hello } }]",
+  });
+  const { url } = await serveProcess("agent.mjs", dir, { env: { ERRAND_API_KEYS: `ann:${key}` } });
+  const { stdout } = await run(["--agent", url, "--api-key", key, "-H", `X-Token: ${session}`, "--junit", "junit.xml"]);
+  expect(stdout).toContain('but is "*** and ***"');
+  expect(read("junit.xml")).not.toMatch(/walnut|hazelnut/);
+});
+
 test("a failure that the baseline has is no regression, and a lower pass rate is", async () => {
   const cases = (text) => `
 agent: agent.mjs

@@ -1,7 +1,9 @@
+import { isSecret } from "../../client/tap.ts";
 import { secretMask } from "../../operator/case-secrets.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { parseHeader } from "../client-flags.ts";
 import { loadEnvFile } from "../env-file.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print } from "../stdout.ts";
@@ -105,9 +107,11 @@ async function runAll(
   await Promise.all(Array.from({ length: Math.min(concurrency, runs.length) }, work));
 }
 
-function knownSecrets({ cases }: Suite, { auth = "" }: EvalFlags): string[] {
+function knownSecrets({ cases }: Suite, { auth = "", apiKey = "", header = [] }: EvalFlags): string[] {
   return [
     auth,
+    apiKey,
+    ...header.map(parseHeader).flatMap(([name, value]) => (isSecret(name) ? value : [])),
     ...cases.flatMap(({ script }) => script.flatMap((step) => ("credential" in step ? step.credential : []))),
   ];
 }
