@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { expect, test } from "vitest";
 import { tempDir } from "../../test/support/process.ts";
 import { readConfigFile } from "./config-file.ts";
@@ -24,6 +24,13 @@ test.each([
 ])("%s gives the same settings", async (_, content) => {
   const tokens = { zoé: { secret: [TOKEN], tenant: "default", scopes: [] } };
   expect(await read(content)).toEqual({ port: 8080, retention: 90_000, tokens });
+});
+
+test("the store and its files are found from the file's folder, and a URL stays as it is", async () => {
+  const { store, files } = await read("store: data/errand.db\nfiles: data/files");
+  expect([isAbsolute(store), files]).toEqual([true, join(dirname(store), "files")]);
+  const remote = { store: "postgres://db.example.com/errand", files: "s3://reports/errand" };
+  expect(await read(JSON.stringify(remote))).toEqual(remote);
 });
 
 test("a file of comments alone is refused, as it would start a server with no auth", async () => {

@@ -25,8 +25,9 @@ export async function readConfigFile(path: string): Promise<ServeOptions> {
     throw new ErrandError("INVALID_OPTIONS", `${path} has no settings. Write some, or leave --config out.`);
   const options = option.parse(fileSchema, given, `The configuration in ${path}`);
   const near = (file: string): string => resolve(dirname(path), file);
-  const { store, signingKey, registry, tls = {} } = options;
+  const { store, files, signingKey, registry, tls = {} } = options;
   if (store !== undefined && store !== IN_MEMORY && !store.includes("://")) options.store = near(store);
+  if (files !== undefined && !/^s3:|:\/\//i.test(files)) options.files = near(files);
   if (typeof signingKey === "string") options.signingKey = near(signingKey);
   if (typeof registry === "string" && !registry.includes("://")) options.registry = near(registry);
   for (const key of ["cert", "key", "clientCa"] as const) {
