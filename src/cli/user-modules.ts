@@ -15,9 +15,9 @@ export async function loadModule<Value>(file: string, read: (exported: unknown) 
   if (!jiti) {
     // jiti resolves the imports of the files that it compiles, and leaves plain JavaScript to Node.
     const alias = ownEntryPoints();
-    pinOwnPackage();
     jiti = createJiti(import.meta.url, { virtualModules: { errand }, alias, interopDefault: false, sourceMaps: true });
   }
+  pinOwnPackage(resolve(file));
   try {
     // Node would read it anyway, and garble an agent's name and therefore its id.
     if (!isUtf8(readFileSync(file))) throw new ErrandError("CANNOT_LOAD", "It is not in UTF-8. Save it as UTF-8.");

@@ -1,5 +1,6 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { errand, NO_COMPLAINT, ROOT, serveProcess } from "../support/process.ts";
 import { rpc, textOf } from "../support/rpc.ts";
@@ -80,6 +81,32 @@ test("the other entry points are the server's own too, with another copy beside 
     expect.stringContaining("none.json"),
   ]);
 });
+
+test.each(["with", "without"])(
+  "a model's adapter is the server's own and its framework is the project's, %s another copy beside the file",
+  async (copy) => {
+    const finish = {
+      type: "finish",
+      finishReason: { unified: "length" },
+      usage: { inputTokens: {}, outputTokens: {} },
+    };
+    const dir = folder({
+      "package.json": "{}",
+      "agent.ts": `import { fromAiSdk } from "errand/ai-sdk";
+        const doStream = async (): Promise<object> => ({ stream: ReadableStream.from([${JSON.stringify(finish)}]) });
+        const model = { specificationVersion: "v3", provider: "test", modelId: "long", supportedUrls: {}, doStream };
+        export default fromAiSdk({ name: "Writer", description: "Goes on for too long", model });`,
+      "node_modules/ai/package.json": '{ "name": "ai", "type": "module", "exports": "./index.js" }',
+      "node_modules/ai/index.js": `export * from "${pathToFileURL(join(ROOT, "node_modules/ai/dist/index.mjs"))}";
+        console.log("The project's framework");`,
+    });
+    if (copy === "with") installCopy(dir);
+    const server = await serveProcess(["agent.ts"], dir);
+    const { status } = await rpc(server.url).send("Write");
+    expect(textOf(status.message)).toBe("The model's answer was cut off at its limit of output tokens.");
+    expect(server.output.stdout).toContain("The project's framework");
+  },
+);
 
 test("a file may export an array, or agents by name", async () => {
   const dir = folder({
