@@ -5,7 +5,10 @@ import type { Settings } from "./options-schema.ts";
 
 /** Warns about settings that are valid but probably unintended. */
 export function warnOfSettings(settings: Settings, agents: readonly PreparedAgent[], log: Logger): void {
-  if (hasAuth(settings) || settings.role === "worker") return;
+  if (settings.role === "worker") return;
+  if (settings.operators && settings.consolePort === undefined)
+    log.warn({}, "There is no console for the operators to sign in to. Set consolePort (--console-port)");
+  if (hasAuth(settings)) return;
   for (const { id: agent, definition, skills } of agents) {
     if (definition.extendedCard && !settings.allowAnonymous) {
       log.warn({ agent }, "There is no auth, so the extended card is off. Set a token, or allowAnonymous");

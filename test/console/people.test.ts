@@ -101,3 +101,28 @@ test("when a sign-in expires the console asks for another, and goes on where it 
     null,
   ]);
 });
+
+test("after a sign-out the provider asks who is there, also after a reload, and only until someone is in", async (context) => {
+  const { page, enter, click, sees } = await openAs(context);
+  const prompts = [];
+  page.on("request", (request) => {
+    const { pathname, searchParams } = new URL(request.url());
+    if (pathname === "/auth") prompts.push(searchParams.get("prompt"));
+  });
+  await enter("ana");
+  await click("Sign out ana@example.com");
+  await page.reload();
+  await enter("ana");
+  await sees(/ana@example.com/);
+  await page.evaluate(() => sessionStorage.clear());
+  await page.reload();
+  await enter("ana");
+  await sees(/ana@example.com/);
+  expect(prompts).toEqual([null, "login", null]);
+}, 120_000);
+
+test("a server that only scripts can get into says so, and asks for no admin token", async (context) => {
+  const { page, sees } = await openAs(context, { clientId: undefined }, { adminToken: undefined });
+  await sees(/no sign-in for browsers.*ERRAND_OPERATOR_CLIENT_ID/s);
+  expect(await page.locator("input").count()).toBe(0);
+});

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { operatorApi } from "../../src/server/operator/api.ts";
 import { resolveSettings } from "../../src/server/settings.ts";
+import { listen } from "../client/support/sockets.ts";
 import { SERVICE } from "../support/oidc.ts";
 import { errand, tempDir } from "../support/process.ts";
 import { newLocation, ON_POSTGRES } from "../support/stores.ts";
@@ -171,6 +172,34 @@ test("a sign-in is refused if its halves do not belong together, and says what i
   const lost = await operated(desk, { ...options, oauth: { ...options.oauth, issuer: `${oidc.issuer}/none` } });
   await expect(signIn(oidc, lost.server, "ana")).rejects.toMatchObject({ status: 503 });
   expect(await lost.call("server")).toMatchObject({ operator: { role: "admin" } });
+});
+
+test("the log names the cause of each refusal and of each wrong setting", async () => {
+  const { oidc, options, tokenOf } = await withPeople();
+  const lastLogOf = async (changes, use = (server) => signIn(oidc, server, "ana")) => {
+    const { server } = await operated(desk, { ...options, ...changes });
+    await use(server).catch(() => {});
+    return server.logs.at(-1);
+  };
+  const issuedBy = (issuer) => ({ oauth: { ...options.oauth, issuer } });
+
+  expect(await lastLogOf({ operators: { ...options.operators, ...SERVICE, clientSecret: "wrong" } })).toMatchObject({
+    message: "An operator was refused",
+    reason: expect.stringContaining("Check operators.clientId and operators.clientSecret"),
+  });
+  expect((await lastLogOf(issuedBy(`${oidc.issuer}/none`))).reason).toBe(
+    `${oidc.issuer}/none/.well-known/openid-configuration answered HTTP 404. Check oauth.issuer.`,
+  );
+  const { url: alias } = await listen((_, response) =>
+    response.setHeader("content-type", "application/json").end(JSON.stringify({ issuer: oidc.issuer })),
+  );
+  expect((await lastLogOf(issuedBy(alias))).reason).toContain(`gives the issuer as "${oidc.issuer}". Set oauth.issuer`);
+  const erasing = async (server) => withToken(server, await tokenOf("rui")).call("erase", { caller: "ann" });
+  expect(await lastLogOf({}, erasing)).toMatchObject({ code: "PERMISSION_DENIED", operator: "rui@example.com" });
+  expect(await lastLogOf({ consolePort: undefined }, async () => {})).toMatchObject({
+    level: "warn",
+    message: expect.stringContaining("--console-port"),
+  });
 });
 
 test("settings that would let the wrong people in, or nobody, are refused", () => {

@@ -6,7 +6,7 @@ import { type Theme, ThemeButton, useTheme } from "../components/theme.tsx";
 import logo from "../logo.svg";
 import { Console } from "./console.tsx";
 import { useOperatorApi, useServerStatus } from "./operator.ts";
-import { forgetAccess, savedAccess } from "./sign-in/session.ts";
+import { forgetAccess, rememberSignOut, savedAccess } from "./sign-in/session.ts";
 import { type Ending, SignIn } from "./sign-in/sign-in.tsx";
 
 const THEME_KEY = "errand.console.theme";
@@ -31,6 +31,7 @@ export function ConsolePage({ failure }: { failure: Error | undefined }): ReactN
   };
   const signOut = (why: Ending): void => {
     forgetAccess();
+    if (why === "left") rememberSignOut();
     setAccess(undefined);
     setEnding(why);
   };

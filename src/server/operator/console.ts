@@ -6,7 +6,7 @@ import { listenApp } from "../http/node.ts";
 import { pages, policy } from "../http/pages.ts";
 import type { Listener } from "../listener.ts";
 import type { Tls } from "../tls.ts";
-import { admitting } from "./access/admission.ts";
+import { requireOperator } from "./access/admission.ts";
 import type { People } from "./access/settings.ts";
 import { signInRoutes } from "./access/sign-in-routes.ts";
 import { failure, operatorApi } from "./api.ts";
@@ -35,7 +35,7 @@ export async function listenConsole(
     .route("/", pages("console.html"))
     .use(uncached)
     .route("/api/sign-in", signInRoutes(token !== undefined, provider, log))
-    .use(admitting(token, provider, log))
+    .use(requireOperator(token, provider, log))
     .route("/api", operatorApi(runtime, bulkJobs, { hideContent }))
     .onError((error, context) => failure(context, error, log));
   if (metrics) {

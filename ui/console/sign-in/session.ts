@@ -4,6 +4,8 @@ import { type Access, request } from "../operator.ts";
 const TOKEN_KEY = "errand.console.token";
 const NAME_KEY = "errand.console.name";
 const PENDING_KEY = "errand.console.pending";
+/** Set from a sign-out to the next sign-in at the provider. It outlives the tab, as the provider's own session does. */
+const SIGNED_OUT_KEY = "errand.console.signed-out";
 
 export const NOBODY: Access = { base: "api/", token: "" };
 
@@ -25,10 +27,16 @@ export function forgetAccess(): void {
   sessionStorage.removeItem(TOKEN_KEY);
 }
 
+/** The next sign-in must not let the same person in again without a question. */
+export function rememberSignOut(): void {
+  localStorage.setItem(SIGNED_OUT_KEY, "true");
+}
+
 const pageAddress = (): string => location.origin + location.pathname;
 
-/** With `anew` the provider asks who is there, even if it knows already. */
-export async function leaveForProvider(anew: boolean): Promise<void> {
+/** After a failed sign-in or a sign-out, the provider asks who is there, even if it knows already. */
+export async function leaveForProvider(hasFailed: boolean): Promise<void> {
+  const anew = hasFailed || localStorage.getItem(SIGNED_OUT_KEY) !== null;
   const response = await request("sign-in/start", { body: { page: pageAddress(), anew }, as: NOBODY });
   const { url, verifier }: { url: string; verifier: string } = await response.json();
   sessionStorage.setItem(PENDING_KEY, JSON.stringify({ verifier, place: location.hash }));
@@ -47,4 +55,5 @@ export async function returnFromProvider(): Promise<void> {
   const body = { page: pageAddress(), verifier: pending.verifier, answer };
   const { token }: { token: string } = await (await request("sign-in/finish", { body, as: NOBODY })).json();
   saveAccess(token);
+  localStorage.removeItem(SIGNED_OUT_KEY);
 }

@@ -28,9 +28,14 @@ export function SignIn({ ending, onSignedIn }: SignInProps): ReactNode {
   const leaving = useAction();
   if (!ways.value) return <Problem error={ways.error} />;
   const { provider, token } = ways.value;
+  if (!provider && !token) {
+    return (
+      <Notice tone="warn">
+        This server has no sign-in for browsers. Start it with ERRAND_OPERATOR_CLIENT_ID or ERRAND_ADMIN_TOKEN.
+      </Notice>
+    );
+  }
   if (!provider || wantsToken) return <TokenForm wasRefused={ending === "refused"} onSignedIn={onSignedIn} />;
-  // The provider would otherwise sign the same person in again, without a question.
-  const anew = ending === "left" || ending instanceof Error;
   return (
     <>
       {ending === "refused" && (
@@ -41,7 +46,7 @@ export function SignIn({ ending, onSignedIn }: SignInProps): ReactNode {
         look="primary"
         autoFocus
         disabled={leaving.busy}
-        onClick={() => leaving.run(() => leaveForProvider(anew))}
+        onClick={() => leaving.run(() => leaveForProvider(ending instanceof Error))}
       >
         Sign in with your account
       </Button>

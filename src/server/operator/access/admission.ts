@@ -8,7 +8,7 @@ import { bearerToken } from "../../auth/authenticator.ts";
 import { SecretTable } from "../../auth/secret-table.ts";
 import type { ProviderAccess } from "./provider-access.ts";
 
-export interface Access {
+interface OperatorAccess {
   role: Role;
   /** Absent for the admin token. */
   person?: Operator;
@@ -17,34 +17,34 @@ export interface Access {
 /** A reader is refused by method, and not by route, so that a new route that changes something is closed to them. */
 const READING_METHODS = ["GET", "HEAD"];
 
-export function admitting(
+export function requireOperator(
   adminToken: string | undefined,
   provider: ProviderAccess | undefined,
   log: Logger,
 ): MiddlewareHandler {
   const admins = new SecretTable("token", { operator: { secret: [adminToken ?? []].flat(), tenant: "", scopes: [] } });
-  const identify = async (token: string | undefined): Promise<Access> => {
+  const identify = async (token: string | undefined): Promise<OperatorAccess> => {
     if (admins.find(token)) return { role: "admin" };
     if (provider && token !== undefined) return provider.identify(token);
     const wanted = provider ? "an operator's token" : "the admin token (ERRAND_ADMIN_TOKEN)";
     throw new A2AError("UNAUTHENTICATED", `Send ${wanted} in the header "Authorization: Bearer <token>".`);
   };
-  const admit = async ({ headers, method }: Request): Promise<Access> => {
-    const access = await identify(bearerToken(headers));
-    if (access.role === "admin" || READING_METHODS.includes(method)) return access;
-    throw new A2AError("PERMISSION_DENIED", "Your role can only read. Ask an admin of this server to do that.");
-  };
   return async (context, next) => {
-    const access = await admit(context.req.raw).catch((error: unknown) => {
+    const { headers, method } = context.req.raw;
+    const access = await identify(bearerToken(headers)).catch((error: unknown) => {
       if (error instanceof A2AError) log.info({ code: error.code }, "An operator was refused");
       throw error;
     });
+    if (access.role !== "admin" && !READING_METHODS.includes(method)) {
+      log.info({ code: "PERMISSION_DENIED", operator: access.person?.name }, "An operator was refused");
+      throw new A2AError("PERMISSION_DENIED", "Your role can only read. Ask an admin of this server to do that.");
+    }
     context.set("access", access);
     await next();
   };
 }
 
-/** For a request that `admitting` has let in. */
-export function accessOf(context: Context): Access {
+/** For a request that `requireOperator` has let in. */
+export function accessOf(context: Context): OperatorAccess {
   return context.get("access");
 }

@@ -9,6 +9,7 @@ import { fetchDocument } from "../../../net/proxy.ts";
 import { A2AError, unavailable } from "../../../protocol/errors.ts";
 import { quote } from "../../../protocol/json.ts";
 import type { Logger } from "../../../telemetry/log.ts";
+import { discoveryUrl } from "../../auth/schemes.ts";
 import { isSecureUrl } from "../../auth/settings.ts";
 import type { People } from "./settings.ts";
 
@@ -85,7 +86,14 @@ export class CodeFlow {
     if (this.#metadata && performance.now() - this.#metadata.at < MAX_METADATA_AGE_MS) return this.#metadata.server;
     const issuer = new URL(this.#people.oauth.issuer);
     try {
-      const server = await oauth.processDiscoveryResponse(issuer, await oauth.discoveryRequest(issuer, HTTP));
+      const response = await oauth.discoveryRequest(issuer, HTTP);
+      const url = discoveryUrl(issuer.href);
+      if (response.status !== 200) throw new Error(`${url} answered HTTP ${response.status}. Check oauth.issuer.`);
+      const server = await oauth.processDiscoveryResponse(issuer, response).catch((error: Error) => {
+        const { attribute, body } = (error.cause ?? {}) as { attribute?: string; body?: { issuer: string } };
+        if (attribute !== "issuer" || !body) throw error;
+        throw new Error(`${url} gives the issuer as ${quote(body.issuer)}. Set oauth.issuer to that.`);
+      });
       if (![server.authorization_endpoint, server.token_endpoint].every((url = "") => isSecureUrl(url)))
         throw new Error("Its OpenID discovery gives no https authorization_endpoint and token_endpoint.");
       this.#metadata = { server, at: performance.now() };
@@ -97,7 +105,10 @@ export class CodeFlow {
 
   #outage(error: unknown): A2AError {
     const { issuer } = this.#people.oauth;
-    this.#log.error({ issuer, reason: (error as Error).message }, "The provider cannot sign an operator in");
+    // A network error says only "fetch failed", and has its code in the cause.
+    const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    const reason = typeof cause?.code === "string" ? `${message} (${cause.code})` : message;
+    this.#log.error({ issuer, reason }, "The provider cannot sign an operator in");
     return unavailable("The server cannot use its identity provider. Its log says why.");
   }
 }

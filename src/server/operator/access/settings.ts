@@ -71,7 +71,7 @@ export function checkOperators(operators: OperatorsSettings, oauth: OAuthSetting
   const { admins = [], readers = [], clientId, audience, tenant } = operators;
   if (!oauth)
     throw invalidOptions(
-      "Operators sign in at the server's provider, and it has none. Set oauth.issuer and oauth.audience.",
+      "Operators sign in at the server's provider, and it has none. Set oauth.issuer (ERRAND_OAUTH_ISSUER) and oauth.audience (ERRAND_OAUTH_AUDIENCE).",
     );
   if (admins.length + readers.length === 0)
     throw invalidOptions(

@@ -1,6 +1,7 @@
 /** The routes that the console's page calls before it has a token. */
 import { Hono } from "hono";
 import type { SignInWays } from "../../../operator/views.ts";
+import type { A2AError } from "../../../protocol/errors.ts";
 import { flag, text } from "../../../protocol/fields.ts";
 import { DEFAULT_LIMITS } from "../../../protocol/limits.ts";
 import * as option from "../../../protocol/options.ts";
@@ -28,8 +29,10 @@ export function signInRoutes(hasAdminToken: boolean, provider: ProviderAccess | 
     })
     .post("/finish", async (context) => {
       const { page, verifier, answer } = await readBody(context, finishBody, LIMITS);
-      const token = await provider.signIn(await flow.finish(page, verifier, answer)).catch((error: Error) => {
-        log.info({ reason: error.message }, "An operator was refused");
+      const signIn = async (): Promise<string> => provider.signIn(await flow.finish(page, verifier, answer));
+      const token = await signIn().catch((error: A2AError) => {
+        // An outage of the provider has been logged with its cause.
+        if (error.code !== "UNAVAILABLE") log.info({ reason: error.message }, "An operator was refused");
         throw error;
       });
       return Response.json({ token });
