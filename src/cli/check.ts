@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
-import { ErrandError } from "../protocol/errors.ts";
+import { isWebUrl } from "../net/origins.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import type { CheckFlags } from "./check/flags.ts";
 import { AGENT_ARGUMENT, addClientFlags } from "./client-flags.ts";
 
@@ -27,6 +28,6 @@ export function checkCommand(): Command {
 }
 
 function parseOrigin(text: string): string {
-  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text).origin;
-  throw new ErrandError("INVALID_OPTIONS", "--origin must be an origin, such as https://app.example.com.");
+  if (isWebUrl(text)) return new URL(text).origin;
+  throw invalidOptions("--origin must be an origin, such as https://app.example.com.");
 }

@@ -4,7 +4,7 @@ import type { ConnectOptions } from "../client/options.ts";
 import type { WireEvent } from "../client/wire-event.ts";
 import { readPem } from "../net/pem.ts";
 import { parseDuration } from "../protocol/duration.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import { compact, quote } from "../protocol/json.ts";
 import { printable, printableLine } from "../protocol/printable.ts";
 import { type AuthFlags, addAuthFlags, type Note } from "./auth/flags.ts";
@@ -51,17 +51,14 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function durationFlag(flag: string): (text: string) => number {
   return (text) => {
     if (!/^\s*[\d.]+\s*$/.test(text)) return parseDuration(text, flag);
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `${flag} needs a unit: ${text.trim()}s, ${text.trim()}m or ${text.trim()}ms.`,
-    );
+    throw invalidOptions(`${flag} needs a unit: ${text.trim()}s, ${text.trim()}m or ${text.trim()}ms.`);
   };
 }
 
 export function countFlag(flag: string, min = 0): (text: string) => number {
   return (text) => {
     if (/^\d{1,15}$/.test(text.trim()) && Number(text) >= min) return Number(text);
-    throw new ErrandError("INVALID_OPTIONS", `${flag} is ${quote(text)}, but must be a whole number from ${min} up.`);
+    throw invalidOptions(`${flag} is ${quote(text)}, but must be a whole number from ${min} up.`);
   };
 }
 
@@ -166,15 +163,14 @@ async function trustOf({
   if (jwks !== undefined) {
     return { jwks: (await (await import("../net/documents.ts")).readOptionFile(jwks)) as object, allowPartial };
   }
-  if (allowPartial)
-    throw new ErrandError("INVALID_OPTIONS", "--allow-partial-signature needs the keys to verify with: add --jwks.");
+  if (allowPartial) throw invalidOptions("--allow-partial-signature needs the keys to verify with: add --jwks.");
   return undefined;
 }
 
 export function parseHeader(line: string): [string, string] {
   const [, name, value] = /^\s*([^:\s]+)\s*:(.*)$/s.exec(line) ?? [];
   if (name !== undefined && value !== undefined) return [name, value];
-  throw new ErrandError("INVALID_OPTIONS", 'A --header has no name. Write it as "Name: value".');
+  throw invalidOptions('A --header has no name. Write it as "Name: value".');
 }
 
 function showWire(event: WireEvent): void {

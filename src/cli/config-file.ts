@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { readOptionFile } from "../net/documents.ts";
 import { isPem } from "../net/pem.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
 import { oauthSchema, tlsSchema } from "../server/auth/settings.ts";
@@ -21,8 +21,7 @@ const fileSchema = option.object({
 export async function readConfigFile(path: string): Promise<ServeOptions> {
   const given = await (/\.[cm]?[jt]s$/i.test(path) ? readModule(path) : readOptionFile(path));
   // Refuse an empty file, as a failed write or template may leave: it would start the server with no auth.
-  if (given == null)
-    throw new ErrandError("INVALID_OPTIONS", `${path} has no settings. Write some, or leave --config out.`);
+  if (given == null) throw invalidOptions(`${path} has no settings. Write some, or leave --config out.`);
   const options = option.parse(fileSchema, given, `The configuration in ${path}`);
   const near = (file: string): string => resolve(dirname(path), file);
   const { store, files, signingKey, registry, tls = {} } = options;

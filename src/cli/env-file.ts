@@ -1,7 +1,7 @@
 /** Reads a `.env` file. Node's own parser is not used, because it misreads the first name after a byte-order mark. */
 import { lstatSync, statSync } from "node:fs";
 import { Option } from "commander";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 
 export const DEFAULT_ENV_FILE = ".env";
 
@@ -20,10 +20,7 @@ export async function readEnvFile(named: string | undefined): Promise<Record<str
     return parse(await readText(path));
   } catch (cause) {
     const fix = "Save it as UTF-8, or name another file with --env-file.";
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `Cannot read the variables in ${path}: ${(cause as Error).message}. ${fix}`,
-    );
+    throw invalidOptions(`Cannot read the variables in ${path}: ${(cause as Error).message}. ${fix}`);
   }
 }
 

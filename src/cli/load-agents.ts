@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import type { AgentDefinition } from "../agent/definition.ts";
 import { prepareAgent } from "../agent/prepared-agent.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import { loadModule } from "./user-modules.ts";
 
@@ -14,7 +14,7 @@ export async function loadAgents(files: readonly string[]): Promise<AgentDefinit
 
 async function loadFile(file: string): Promise<AgentDefinition[]> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
-    throw new ErrandError("INVALID_OPTIONS", `There is no file ${file}. Name a .ts or .js file that exports an agent.`);
+    throw invalidOptions(`There is no file ${file}. Name a .ts or .js file that exports an agent.`);
   }
   return loadModule(file, (exported) => {
     const found = agentsIn(exported);

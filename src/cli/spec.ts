@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import { AGENT_ARGUMENT, addClientFlags, choice, collect } from "./client-flags.ts";
 import type { ImportFlags, PublishFlags, RunFlags, ValidateFlags } from "./spec/flags.ts";
 
@@ -68,8 +68,5 @@ function subcommand(name: keyof typeof EXAMPLES, description: string): Command {
 function parseMapping(text: string, earlier: RunFlags["map"] = []): RunFlags["map"] {
   const [, from = "", to = ""] = /^(https?:\/\/.+?)=(https?:\/\/.+)$/i.exec(text.trim()) ?? [];
   if (URL.canParse(from) && URL.canParse(to)) return [...earlier, [from, to]];
-  throw new ErrandError(
-    "INVALID_OPTIONS",
-    "--map takes two URLs, as in https://agent.example.com=http://localhost:9999.",
-  );
+  throw invalidOptions("--map takes two URLs, as in https://agent.example.com=http://localhost:9999.");
 }

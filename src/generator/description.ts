@@ -7,11 +7,12 @@ import { looksLikeCard, readCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
 import { CardError } from "../client/errors.ts";
 import type { AgentSkill } from "../protocol/card-types.ts";
-import { describeViolations, ErrandError } from "../protocol/errors.ts";
+import { describeViolations, invalidOptions } from "../protocol/errors.ts";
 import { flag } from "../protocol/fields.ts";
 import { compact, findNonJson } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import * as option from "../protocol/options.ts";
+import { nonBlank } from "../protocol/plain-text.ts";
 import { packageName } from "./manifest.ts";
 
 type Skill = Omit<SkillDefinition, "schema" | "scopes">;
@@ -48,8 +49,7 @@ export function describeAgent(options: GenerateOptions): Description {
   option.parse(optionsSchema, options, "The server project");
   const { durable: _, ...given } = options;
   const nonJson = findNonJson(given, DEFAULT_LIMITS.jsonDepth + 1);
-  if (nonJson)
-    throw new ErrandError("INVALID_OPTIONS", `The server project is not valid: ${describeViolations([nonJson])}.`);
+  if (nonJson) throw invalidOptions(`The server project is not valid: ${describeViolations([nonJson])}.`);
   // Mask everything together, so that a secret found in a field of the card is also masked in a description.
   const { card, ...own } = maskSecrets(given).masked;
   const {
@@ -90,10 +90,6 @@ function fromSkill(skill: AgentSkill): Skill | undefined {
     inputModes: mediaTypes(skill.inputModes),
     outputModes: mediaTypes(skill.outputModes),
   });
-}
-
-function nonBlank(text: string): string | undefined {
-  return text.trim() === "" ? undefined : text;
 }
 
 /**

@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { parseDocument } from "yaml";
-import { ErrandError } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../protocol/errors.ts";
 
 /** Reads a UTF-8 file. The message of an error completes the sentence "Cannot read the file: …". */
 export async function readText(path: string, maxBytes = 1024 * 1024): Promise<string> {
@@ -21,10 +21,7 @@ export async function readDocument(path: string, maxBytes?: number): Promise<unk
 export async function readOptionFile(path: string): Promise<unknown> {
   // Content in place of a path must not reach the error message, because it may be a private key.
   if (/^\s*[{[]|\n/.test(path)) {
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      "A file's content was given in place of its path. Save it, and give the path.",
-    );
+    throw invalidOptions("A file's content was given in place of its path. Save it, and give the path.");
   }
   return readDocument(path).catch((cause: Error) => {
     throw new ErrandError("INVALID_OPTIONS", `Cannot read ${path} as YAML or JSON in UTF-8: ${cause.message}.`, {

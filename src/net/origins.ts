@@ -1,4 +1,15 @@
-/** Compares origins. Uses only APIs that browsers have. */
+/** Checks URLs and compares their origins. Uses only APIs that browsers have. */
+
+/** Whether the text starts with http:// or https://, and is a valid URL. */
+export function isWebUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text);
+}
+
+/** `undefined` unless it is an http or https URL with no user name or password. */
+export function parseUrlWithoutCredentials(text: string): URL | undefined {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
+}
 
 /** Whether a URL's `hostname` is a loopback address or `localhost`. */
 export function isLoopbackName(hostname: string): boolean {

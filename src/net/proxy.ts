@@ -4,7 +4,7 @@ import { ErrandError } from "../protocol/errors.ts";
 import { authority, isLoopback } from "./addresses.ts";
 
 /** Returns the addresses to send to the proxy instead of a host name, or `undefined` to send the name. */
-export type Pin = (hostname: string) => Promise<string[] | undefined>;
+type Pin = (hostname: string) => Promise<string[] | undefined>;
 
 interface Proxy {
   variable: string;

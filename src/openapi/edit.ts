@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Document, visit } from "yaml";
 import { looksLikeCard } from "../card/read.ts";
 import { maskSecrets } from "../card/secrets.ts";
+import { isWebUrl } from "../net/origins.ts";
 import { checkCall } from "../protocol/calls/check-call.ts";
 import { ErrandError } from "../protocol/errors.ts";
 import { marked, unmarked } from "../protocol/exact-json.ts";
@@ -23,7 +24,7 @@ import {
   streams,
 } from "./definition.ts";
 import { isFatal } from "./example.ts";
-import { bindingOf, isWebUrl, versionOf } from "./extension.ts";
+import { bindingOf, versionOf } from "./extension.ts";
 import { type A2AOperation, isA2A, type Operation } from "./model.ts";
 import { skimSpec } from "./read.ts";
 import { isWithin, lookUp, refsIn } from "./refs.ts";

@@ -1,6 +1,7 @@
 /** Reads one operation's `x-a2a`. It accepts common spellings, and warns where other tools may not. */
 import { looksLikeCard } from "../card/read.ts";
 import { type Masking, maskSecrets } from "../card/secrets.ts";
+import { isWebUrl } from "../net/origins.ts";
 import { type Call, methodNames, operationNamed } from "../protocol/calls/call.ts";
 import { checkTarget } from "../protocol/calls/check-call.ts";
 import { compact, isObject, type Json, type JsonObject, quote } from "../protocol/json.ts";
@@ -134,10 +135,6 @@ function checkAddresses(settings: A2ASettings, report: Report): void {
   for (const [name, url = ""] of Object.entries({ endpoint, agentCardUrl })) {
     if (cleanUrl(url) !== url) report("warning", "credential", [name], "This URL holds a credential. Take it out.");
   }
-}
-
-export function isWebUrl(text: string): boolean {
-  return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
 /** A cache, because every operation may refer to the same card. */

@@ -1,5 +1,5 @@
 /** Reads and saves a document. The text keeps its BOM and line endings, so that saving it unchanged changes no byte. */
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { constants } from "node:fs";
 import { access, link, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
@@ -89,7 +89,7 @@ function linkNew(existing: string, name: string): Promise<boolean> {
 }
 
 function revisionOf(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
+  return hash("sha256", bytes);
 }
 
 function ignoreMissing(error: NodeJS.ErrnoException): undefined {

@@ -1,5 +1,6 @@
 /** Renders a document as one HTML page, which loads no resources and cannot send requests. */
 import { createHash } from "node:crypto";
+import { counted } from "../protocol/plain-text.ts";
 import { redacted } from "./credentials.ts";
 import { slug } from "./definition.ts";
 import { labelOf, titleOf } from "./facts.ts";
@@ -45,7 +46,7 @@ export function docsSite(spec: Spec): string {
   const schemas = page.schemas.linked();
   const navGroup = (name: string, links: Html[]): Content =>
     links.length > 0 && html`<div class="group"><p>${name}</p>${links}</div>\n`;
-  const count = `${operations.length} operation${operations.length === 1 ? "" : "s"}`;
+  const count = counted(operations.length, "operation");
   const copyAll = llmButton(operations);
 
   return html`<!doctype html>

@@ -8,8 +8,6 @@ import { pythonGrpc, pythonHttp } from "./snippets/python.ts";
 import { curl, grpcurl } from "./snippets/shell.ts";
 import { typescriptGrpc, typescriptHttp } from "./snippets/typescript.ts";
 
-export type { CredentialSlot };
-
 export interface Snippet {
   label: "curl" | "grpcurl" | "TypeScript" | "Python";
   code: string;

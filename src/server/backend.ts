@@ -16,7 +16,7 @@ import type { Settings } from "./options-schema.ts";
 /** Starts the work that only the leader process may do, and returns a function that stops it. */
 type Lead = () => () => Promise<void>;
 
-export interface Backend {
+interface Backend {
   store: Store;
   scheduler: Scheduler;
   /** Calls `lead` whenever this process becomes the leader. */

@@ -1,7 +1,7 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import { withOlder } from "../agent/versions.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
-import { ErrandError, invalidParams } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions, invalidParams } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { describeLimit } from "../protocol/limits.ts";
 import { hasAuth } from "./auth/schemes.ts";
@@ -36,7 +36,7 @@ export class Directory {
   constructor(agents: readonly PreparedAgent[], settings: Settings, site: Site, signer?: CardSigner) {
     this.signer = signer;
     const [first] = agents;
-    if (!first) throw new ErrandError("INVALID_OPTIONS", "There is no agent to serve. Pass one from defineAgent.");
+    if (!first) throw invalidOptions("There is no agent to serve. Pass one from defineAgent.");
     this.agents = agents;
     this.first = first;
     this.#settings = settings;
@@ -54,8 +54,7 @@ export class Directory {
   /** Updates the agent in place, because the runtime holds the same object. */
   redefine(agent: PreparedAgent): void {
     const served = this.find(agent.id);
-    if (!served)
-      throw new ErrandError("INVALID_OPTIONS", `There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
+    if (!served) throw invalidOptions(`There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
     this.#checkSize(agent);
     this.#checkPrivacy(agent);
     Object.assign(served, withOlder(agent, served.older));
@@ -99,8 +98,7 @@ export class Directory {
   #checkPrivacy({ id, definition }: PreparedAgent): void {
     const settings = this.#settings;
     if (!definition.privateCard || !settings.allowAnonymous || hasAuth(settings)) return;
-    throw new ErrandError(
-      "INVALID_OPTIONS",
+    throw invalidOptions(
       `The card of the agent ${quote(id)} is private, and this server has no auth, so anyone could read it. ` +
         "Set A2A_TOKEN or other auth, or publish it with privateCard: false on the agent.",
     );

@@ -1,6 +1,6 @@
 import { parseGrpcPort, parsePort } from "../net/ports.ts";
 import { DEFAULT_SUBJECT } from "../protocol/caller.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { type ErrandError, invalidOptions } from "../protocol/errors.ts";
 import { compact } from "../protocol/json.ts";
 import { secretFault } from "../protocol/options.ts";
 import type { LogLevel } from "../telemetry/log.ts";
@@ -109,11 +109,11 @@ function readSecrets(
   const tokens = new Map<string, string[]>();
   const add = (name: string, token: string, what: string): void => {
     const fault = secretFault(token);
-    if (fault) throw new ErrandError("INVALID_OPTIONS", `${what} ${fault}.`);
+    if (fault) throw invalidOptions(`${what} ${fault}.`);
     tokens.set(name, [...(tokens.get(name) ?? []), token]);
   };
   const malformed = (problem: string): ErrandError =>
-    new ErrandError("INVALID_OPTIONS", `${problem}. Write it as name:${noun},name:${noun}.`);
+    invalidOptions(`${problem}. Write it as name:${noun},name:${noun}.`);
 
   if (single !== undefined) add(DEFAULT_SUBJECT, single, "A2A_TOKEN");
   const entries = list?.split(/[,\n]/).filter((entry) => entry.trim()) ?? [];

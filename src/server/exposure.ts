@@ -1,7 +1,7 @@
 /** Restricts an unprotected server, which has no auth or accepts the demo token, to this machine. */
 
 import { isLoopback } from "../net/addresses.ts";
-import { A2AError, ErrandError } from "../protocol/errors.ts";
+import { A2AError, invalidOptions } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { DEMO_TOKEN } from "./auth/demo-token.ts";
 import { hasAuth } from "./auth/schemes.ts";
@@ -26,8 +26,7 @@ export function checkExposure(settings: Settings): void {
   const host = publicHost(settings);
   if (host === undefined && settings.listen) return;
   const where = host === undefined ? "in your app (listen: false)" : `on ${host}`;
-  throw new ErrandError(
-    "INVALID_OPTIONS",
+  throw invalidOptions(
     isDemo
       ? `The demo's token is public, so it is not used ${where}. ${SET_TOKEN}`
       : `With no auth ${where}, anyone who can reach the server could use the agent. ${SET_AUTH}`,
@@ -35,7 +34,7 @@ export function checkExposure(settings: Settings): void {
 }
 
 /** `host` is a request's Host header, or its authority on gRPC. */
-export type HostCheck = (host: string, header: (name: string) => string | undefined) => void;
+type HostCheck = (host: string, header: (name: string) => string | undefined) => void;
 
 /**
  * Returns the Host check for an unprotected server, or `undefined` for any other. Without it, a web page could reach

@@ -13,7 +13,7 @@ import { compact, isObject } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
 import type { Authorize } from "../service/access.ts";
 import type { Logger, LogLevel } from "../telemetry/log.ts";
-import { LOG_LEVELS } from "../telemetry/log.ts";
+import { isLogOption, LOG_LEVELS } from "../telemetry/log.ts";
 import type { AuthSettings } from "./auth/settings.ts";
 import { authShape } from "./auth/settings.ts";
 import { blameVariables, optionsFromEnvironment } from "./environment.ts";
@@ -50,13 +50,7 @@ const origin = text
   )
   .transform((value) => new URL(value).origin);
 
-const log = z.custom<LogLevel | Logger>(
-  (value) =>
-    isObject(value)
-      ? ["debug", "info", "warn", "error"].every((level) => typeof value[level] === "function")
-      : LOG_LEVELS.includes(value as LogLevel),
-  must(`one of ${LOG_LEVELS.join(", ")}, or a logger`),
-);
+const log = z.custom<LogLevel | Logger>(isLogOption, must(`one of ${LOG_LEVELS.join(", ")}, or a logger`));
 
 const encryptionKey = z
   .custom<string | readonly string[] | false>(

@@ -1,7 +1,7 @@
 import { delegationSchema } from "../features/delegation/settings.ts";
 import { pushSchema } from "../features/webhooks/settings.ts";
 import { isWildcard } from "../net/addresses.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { isPostgresUrl } from "../store/location.ts";
@@ -50,34 +50,34 @@ export function resolveSettings(options: ServeOptions, env: NodeJS.ProcessEnv): 
   if (settings.operators) checkOperators(settings.operators, settings.oauth);
   if (settings.consolePort !== undefined && settings.adminToken === undefined && !settings.operators) {
     const fix = "Set ERRAND_ADMIN_TOKEN to a secret of at least 32 characters; `openssl rand -hex 32` makes one.";
-    throw new ErrandError("INVALID_OPTIONS", `The console port needs a token of its own. ${fix}`);
+    throw invalidOptions(`The console port needs a token of its own. ${fix}`);
   }
   const [tenant] = Object.entries(settings.allowances).find(([, { per }]) => per > settings.retention) ?? [];
   if (tenant !== undefined) {
     const why = `The allowance of the tenant ${quote(tenant)} is for longer than tasks, and so their costs, are kept.`;
-    throw new ErrandError("INVALID_OPTIONS", `${why} Shorten its per, or raise retention.`);
+    throw invalidOptions(`${why} Shorten its per, or raise retention.`);
   }
   if (settings.role !== "all" && !isPostgresUrl(settings.store)) {
     const message = `The role ${settings.role} needs a store that several processes share. Give a postgres:// URL, or leave the role out.`;
-    throw new ErrandError("INVALID_OPTIONS", message);
+    throw invalidOptions(message);
   }
   checkKeySetting(settings.store, settings.encryptionKey);
   if (settings.role === "worker") {
     if (settings.publicUrl !== undefined) return { ...settings, grpcPort: false };
     const why = "A worker signs notifications and makes links in the name of the replicas that take requests.";
-    throw new ErrandError("INVALID_OPTIONS", `${why} Set the public URL to theirs.`);
+    throw invalidOptions(`${why} Set the public URL to theirs.`);
   }
   if (!listen && settings.publicUrl === undefined) {
     const why = "With listen: false the server cannot know its own address, which its card must give.";
-    throw new ErrandError("INVALID_OPTIONS", `${why} Set publicUrl to the URL at which you mount it.`);
+    throw invalidOptions(`${why} Set publicUrl to the URL at which you mount it.`);
   }
   if (settings.signingKey !== undefined && isWildcard(host) && settings.publicUrl === undefined) {
     const why = `On ${host} the card's address comes from each request, so anyone could have theirs signed.`;
-    throw new ErrandError("INVALID_OPTIONS", `${why} Set the public URL.`);
+    throw invalidOptions(`${why} Set the public URL.`);
   }
   if (settings.securityScheme && !settings.authenticate) {
     const message = "securityScheme only describes an authenticate function, and there is none. Add one, or remove it.";
-    throw new ErrandError("INVALID_OPTIONS", message);
+    throw invalidOptions(message);
   }
   checkExposure(settings);
   return settings;

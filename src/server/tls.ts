@@ -2,7 +2,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { readPem } from "../net/pem.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import type { TlsSettings } from "./auth/settings.ts";
 
 /** Options for a TLS server. */
@@ -24,7 +24,7 @@ export async function loadTls(settings: TlsSettings): Promise<Tls> {
       attempt();
     } catch (error) {
       const { reason, message } = error as Error & { reason?: string };
-      throw new ErrandError("INVALID_OPTIONS", `${problem}: ${reason ?? message}. ${fix}`);
+      throw invalidOptions(`${problem}: ${reason ?? message}. ${fix}`);
     }
   };
   check(

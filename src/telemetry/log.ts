@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { isObject } from "../protocol/json.ts";
 
 export type LogMethod = (fields: object, message: string) => void;
 
@@ -15,6 +16,12 @@ export interface Logger {
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** Whether it is a level or a logger. */
+export function isLogOption(value: unknown): boolean {
+  if (!isObject(value)) return LOG_LEVELS.some((level) => level === value);
+  return ["debug", "info", "warn", "error"].every((level) => typeof value[level] === "function");
+}
 
 export interface ErrorDescription {
   name: string;

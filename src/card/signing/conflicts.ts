@@ -1,6 +1,6 @@
 /** Finds fields that a signature does not cover, but that a client could read instead of a signed field. */
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
-import { fieldPath, isObject, type JsonObject } from "../../protocol/json.ts";
+import { fieldPath, isObject, type JsonObject, sortKeys } from "../../protocol/json.ts";
 import { requestedVersion } from "../../protocol/methods.ts";
 import { readCard } from "../read.ts";
 import { listPaths, splitCard, standardPayload, type Unsigned } from "./payload.ts";
@@ -123,7 +123,5 @@ function isPartOf(part: unknown, whole: unknown): boolean {
 
 /** Deep equality that ignores the order of keys. */
 function isSame(a: unknown, b: unknown): boolean {
-  const sorted = (_: string, value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([x], [y]) => (x < y ? -1 : 1))) : value;
-  return JSON.stringify(a, sorted) === JSON.stringify(b, sorted);
+  return JSON.stringify(a, sortKeys) === JSON.stringify(b, sortKeys);
 }

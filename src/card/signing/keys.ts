@@ -1,5 +1,5 @@
 import { CompactSign, type CryptoKey, calculateJwkThumbprint, importJWK, type JWK } from "jose";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact, isObject } from "../../protocol/json.ts";
 
 /** Only asymmetric algorithms: with a shared secret, anyone who can verify a signature can also forge one. */
@@ -33,7 +33,7 @@ export interface SigningKey {
 
 /** Error messages never contain key material. */
 function refuse(what: string, problem: string): never {
-  throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
+  throw invalidOptions(`${what} ${problem}.`);
 }
 
 /** Reads a JWK Set or a single JWK. */

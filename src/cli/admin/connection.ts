@@ -1,5 +1,6 @@
 /** Calls the operator API of a running server. */
 
+import { isWebUrl } from "../../net/origins.ts";
 import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { secretFault } from "../../protocol/options.ts";
 import { loadEnvFile } from "../env-file.ts";
@@ -52,8 +53,7 @@ export async function connect({ url, operator, envFile }: AdminFlags): Promise<C
 function baseOf(given: string | undefined): string {
   const example = "such as http://127.0.0.1:9996";
   if (!given) throw invalidOptions(`Name the console's address with --url or ERRAND_ADMIN_URL, ${example}.`);
-  if (!/^https?:\/\//i.test(given) || !URL.canParse(given))
-    throw invalidOptions(`The console's address must be an http or https URL, ${example}.`);
+  if (!isWebUrl(given)) throw invalidOptions(`The console's address must be an http or https URL, ${example}.`);
   const { origin, pathname } = new URL(given);
   return origin + pathname.replace(/\/+$/, "");
 }

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BulkAction, BulkJobDetail, BulkStart } from "../../operator/list-views.ts";
 import { invalidOptions } from "../../protocol/errors.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { EXIT } from "../exit-codes.ts";
 import { connect } from "./connection.ts";
@@ -24,7 +25,7 @@ export async function runJob(action: BulkAction, ids: string[], flags: AdminFlag
   const started = await call<BulkStart>("bulk", { action, filter, reason, dryRun: !yes });
   const { matched, id } = started;
   if (matched === 0) await explainNone(call, flags);
-  const what = `${matched} ${action === "retry-webhook" ? "dead webhook" : "task"}${matched === 1 ? "" : "s"}`;
+  const what = counted(matched, action === "retry-webhook" ? "dead webhook" : "task");
   if (id === undefined) {
     show(flags, started, `It applies to ${what}. Nothing was done${matched > 0 ? ": add --yes to do it" : ""}.`);
     return EXIT.ok;

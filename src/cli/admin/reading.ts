@@ -3,6 +3,7 @@
 import type { BulkJob, Failures, Totals } from "../../operator/list-views.ts";
 import type { ServerView, TaskPage } from "../../operator/views.ts";
 import { quote } from "../../protocol/json.ts";
+import { shorten } from "../../protocol/plain-text.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { stateName } from "../../protocol/states.ts";
 import { jsonOutput, print } from "../stdout.ts";
@@ -21,8 +22,8 @@ export async function listTasks(flags: AdminFlags): Promise<void> {
     id,
     agent,
     held === undefined ? `${stateName(state)}${resumedAs ? ", resumed" : ""}` : "held",
-    cell(input),
-    cell(held ?? cause ?? statusText),
+    shorten(input, MAX_CELL_LENGTH),
+    shorten(held ?? cause ?? statusText, MAX_CELL_LENGTH),
   ]);
   if (tasks.length === 0) await explainNone(call, flags);
   const text = `${table(["TASK", "AGENT", "STATE", "INPUT", "STATUS"], rows)}\n${tasks.length} of ${totals.total}`;
@@ -61,9 +62,4 @@ export async function explainNone(call: CallApi, { agent }: AdminFlags): Promise
 
 export function show({ json }: AdminFlags, answer: object, text: string): void {
   print(json ? jsonOutput(answer, "json") : `${text}\n`);
-}
-
-function cell(text: string): string {
-  const letters = [...text];
-  return letters.length > MAX_CELL_LENGTH ? `${letters.slice(0, MAX_CELL_LENGTH - 1).join("")}…` : text;
 }

@@ -3,6 +3,7 @@ import { agentOfKey } from "../../client/auth/oauth-session.ts";
 import { resolveTarget } from "../../client/discovery/target.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import { sameOrigin } from "../../net/origins.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { TokenCache } from "./token-cache.ts";
 
 /**
@@ -15,7 +16,7 @@ export async function forgetTokens(agent: string | undefined, registry: string |
     const owner = agentOfKey(key);
     return !origins || (URL.canParse(owner) && origins.some((origin) => sameOrigin(origin, new URL(owner))));
   });
-  console.error(count === 0 ? "No tokens were kept." : `Forgot ${count} sign-in${count === 1 ? "" : "s"}.`);
+  console.error(count === 0 ? "No tokens were kept." : `Forgot ${counted(count, "sign-in")}.`);
 }
 
 async function originsOf(agent: string, registry: string | undefined): Promise<URL[]> {

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -82,7 +82,7 @@ export class TokenCache implements TokenStore {
   }
 
   #pathOf(key: string): string {
-    return join(this.#folder, `${createHash("sha256").update(key).digest("hex")}.token`);
+    return join(this.#folder, `${hash("sha256", key)}.token`);
   }
 }
 

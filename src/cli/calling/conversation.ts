@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Following } from "../../client/following/following.ts";
-import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { A2AError, invalidOptions } from "../../protocol/errors.ts";
 import { declines, questionsOf } from "../../protocol/questions.ts";
 import { resultOfTask } from "../../protocol/result.ts";
 import { isHeld, isInterrupted, isTerminal } from "../../protocol/states.ts";
@@ -64,15 +64,13 @@ export class Conversation {
     const { signal } = attempt;
     const { skill, poll } = this.#flags;
     const question = waiting && questionsOf(waiting.status)[(number ?? 1) - 1];
-    if (number !== undefined && !question)
-      throw new ErrandError("INVALID_OPTIONS", `There is no open question ${number}.`);
+    if (number !== undefined && !question) throw invalidOptions(`There is no open question ${number}.`);
     if (this.#corrects) {
       this.corrections.add(text);
       return this.watch(attempt);
     }
     // The line may be the credential itself, so it must not leave this process.
-    if (question?.link && !declines({ text }))
-      throw new ErrandError("INVALID_OPTIONS", `That line was not sent. ${AT_THE_LINK}`);
+    if (question?.link && !declines({ text })) throw invalidOptions(`That line was not sent. ${AT_THE_LINK}`);
     const client = await this.#session.connect(signal);
     const questionId = question?.id;
     if (!waiting) this.#printer = new Printer(this.#session.screen);
@@ -91,12 +89,12 @@ export class Conversation {
   }
 
   async watch(attempt: Attempt): Promise<number> {
-    if (!this.#task) throw new ErrandError("INVALID_OPTIONS", "There is no open task to watch.");
+    if (!this.#task) throw invalidOptions("There is no open task to watch.");
     return this.resume(this.#task.id, attempt);
   }
 
   async cancel({ signal }: Attempt): Promise<number> {
-    if (!this.#task) throw new ErrandError("INVALID_OPTIONS", "There is no open task to cancel.");
+    if (!this.#task) throw invalidOptions("There is no open task to cancel.");
     const client = await this.#session.connect(signal);
     const task = await client.cancelTask({ id: this.#task.id }, { signal }).catch((error) => this.#rethrow(error));
     this.#keep(task);

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { readParts } from "../../protocol/content.ts";
 import { readDuration } from "../../protocol/duration.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact, quote } from "../../protocol/json.ts";
+import { shorten } from "../../protocol/plain-text.ts";
 import { stateName, TASK_STATES } from "../../protocol/states.ts";
 import type { ListTasksRequest, Task } from "../../protocol/types.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -57,13 +58,13 @@ function parseSince(text: string): string {
   const ago = /[a-z]/i.test(text) ? readDuration(text) : undefined;
   if (ago !== undefined) return new Date(Math.max(0, Date.now() - ago)).toISOString();
   const forms = "a duration such as 2h, or a time with its zone such as 2030-01-31T09:00:00Z";
-  throw new ErrandError("INVALID_OPTIONS", `--since is ${quote(text)}, but must be ${forms}.`);
+  throw invalidOptions(`--since is ${quote(text)}, but must be ${forms}.`);
 }
 
 function tableOf(tasks: Task[]): string {
   const rows = tasks.map(({ id, status }) => {
     const { text } = readParts(status.message?.parts ?? []);
-    const statusText = text.length > MAX_STATUS_LENGTH ? `${text.slice(0, MAX_STATUS_LENGTH - 1)}…` : text;
+    const statusText = shorten(text, MAX_STATUS_LENGTH);
     return [id, stateName(status.state), status.timestamp?.replace(/\.\d+/, "") ?? "-", statusText];
   });
   return table(HEADINGS, rows);

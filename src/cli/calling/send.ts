@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Client } from "../../client/client.ts";
 import { checkTakesCorrections } from "../../client/corrections.ts";
 import { ConnectionError } from "../../client/errors.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { factsOf } from "../../protocol/files.ts";
 import { compact } from "../../protocol/json.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
@@ -23,10 +23,10 @@ import { shellWord } from "./shell.ts";
 export function send(agent: string, words: string[], flags: SendFlags): Promise<number> {
   const { taskId, contextId, questionId, skill, poll, correct, messageId = randomUUID() } = flags;
   if (questionId !== undefined && taskId === undefined) {
-    throw new ErrandError("INVALID_OPTIONS", "--question-id needs the --task-id of the task that asked.");
+    throw invalidOptions("--question-id needs the --task-id of the task that asked.");
   }
   if (correct && taskId === undefined) {
-    throw new ErrandError("INVALID_OPTIONS", "--correct needs the --task-id of the task to correct.");
+    throw invalidOptions("--correct needs the --task-id of the task to correct.");
   }
   const given = compact({ questionId, skillId: skill, correction: correct });
   const metadata = Object.keys(given).length > 0 ? given : undefined;

@@ -3,7 +3,7 @@ import { connect } from "../../client/node.ts";
 import type { ConnectOptions } from "../../client/options.ts";
 import type { AbortScope } from "../../client/timing.ts";
 import type { WireEvent } from "../../client/wire-event.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { isFileOf } from "../../protocol/files.ts";
 import type { Part } from "../../protocol/types.ts";
 import { authAdvice } from "../auth/advice.ts";
@@ -36,7 +36,7 @@ export class Session {
 
   constructor(agent: string, flags: FollowFlags) {
     if (flags.stream && flags.output === "json") {
-      throw new ErrandError("INVALID_OPTIONS", "-o json is one document, so it cannot --stream. Use -o jsonl.");
+      throw invalidOptions("-o json is one document, so it cannot --stream. Use -o jsonl.");
     }
     this.#agent = agent;
     this.flags = flags;

@@ -4,7 +4,7 @@ import { signaturesFor } from "../../card/signing/sign.ts";
 import { verifyCard } from "../../card/signing/verify.ts";
 import { CardError } from "../../client/errors.ts";
 import { readOptionFile } from "../../net/documents.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import type { ClientFlags } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -14,11 +14,7 @@ import { withCard } from "./with-card.ts";
 
 /** Replaces the card's existing signatures, because they cannot be verified here. */
 export async function signCard(agent: string, { signingKey, ...flags }: SignFlags): Promise<number> {
-  if (!signingKey)
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      "Name the file of the private key with --signing-key, or in SIGNING_JWK_FILE.",
-    );
+  if (!signingKey) throw invalidOptions("Name the file of the private key with --signing-key, or in SIGNING_JWK_FILE.");
   const key = await readSigningKey(await readOptionFile(signingKey), `The key in ${signingKey}`);
   return withCard(agent, flags, async ({ json }) => {
     if (json.supportedInterfaces === undefined) {

@@ -14,13 +14,13 @@ import {
   type YAMLError,
 } from "yaml";
 import { readText } from "../../net/documents.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { fieldPath, quote } from "../../protocol/json.ts";
 import { loadAttachments } from "./case-attachments.ts";
 import { type Suite, suiteSchema } from "./case-schema.ts";
 import type { Expectation } from "./expectation-schema.ts";
 
-export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const MAX_SHOWN_MISTAKES = 20;
 
 export type Path = readonly PropertyKey[];
@@ -45,7 +45,7 @@ export interface CaseFile {
 
 export async function readCaseFile(path: string): Promise<CaseFile> {
   const text = await readText(path, MAX_FILE_BYTES).catch((cause: Error) => {
-    throw new ErrandError("INVALID_OPTIONS", `Cannot read ${path}: ${cause.message}. Name a YAML file in UTF-8.`);
+    throw invalidOptions(`Cannot read ${path}: ${cause.message}. Name a YAML file in UTF-8.`);
   });
   const lineCounter = new LineCounter();
   // The parser does not end a line at a lone CR.
@@ -56,7 +56,7 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
     const lines = found.sort(([a], [b]) => a - b).map(([line, message]) => `${path}:${line}: ${message}.`);
     const more = lines.length > MAX_SHOWN_MISTAKES ? [`…and ${lines.length - MAX_SHOWN_MISTAKES} more.`] : [];
     const all = ["No case was run. Fix this first:", ...lines.slice(0, MAX_SHOWN_MISTAKES), ...more];
-    throw new ErrandError("INVALID_OPTIONS", all.join("\n"));
+    throw invalidOptions(all.join("\n"));
   };
   const refuse: CaseFile["refuse"] = (mistakes) => {
     if (mistakes.length === 0) return;

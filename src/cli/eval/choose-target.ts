@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import type { CaseFile } from "./case-file.ts";
 import type { EvalFlags } from "./flags.ts";
 import type { Target } from "./target.ts";
@@ -26,12 +26,12 @@ export async function chooseTarget(file: CaseFile, flags: EvalFlags, chosen: num
 
   if (named.length > 1) {
     const message = "must be one URL, or only .ts and .js files. Put a chain's remote children in a registry";
-    if (flags.agent) throw new ErrandError("INVALID_OPTIONS", `--agent ${message}.`);
+    if (flags.agent) throw invalidOptions(`--agent ${message}.`);
     refuse([{ path: ["agent"], message }]);
   }
   if (flags.record || flags.replay) {
     const why = "An agent at a URL calls its models itself, so they cannot be recorded or replayed.";
-    throw new ErrandError("INVALID_OPTIONS", `${why} Name its file, or leave out --record and --replay.`);
+    throw invalidOptions(`${why} Name its file, or leave out --record and --replay.`);
   }
   const { needsLocalAgent, remoteTarget } = await import("./remote-target.ts");
   refuse(needsLocalAgent(suite, (at) => chosen.includes(at)));

@@ -27,7 +27,7 @@ export interface NamesRule {
   times?: Record<string, number>;
 }
 
-export interface CheckUse {
+interface CheckUse {
   use: string;
   with?: Json;
 }

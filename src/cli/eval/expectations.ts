@@ -9,7 +9,7 @@ import type { ChainActivity, Ran } from "./target.ts";
 const MAX_SHOWN_LENGTH = 300;
 
 export type Observed = Pick<EvalRun, "result" | "questions" | "cost" | "ms"> & { chain?: ChainActivity };
-export type Unmet = [field: keyof Expectation, message: string];
+type Unmet = [field: keyof Expectation, message: string];
 /** Writes a value into a message. */
 type Show = (value: unknown) => string;
 

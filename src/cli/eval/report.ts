@@ -1,5 +1,6 @@
 /** What the terminal shows: progress on stderr, and the results on stdout. */
 import type { Cost } from "../../protocol/delegation.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { table } from "../table.ts";
 import { isRegression, type Outcome, type Score } from "./baseline.ts";
@@ -32,7 +33,7 @@ export function report(outcomes: Outcome[]): string {
   const counts = new Map<string, number>();
   for (const { verdict } of outcomes) counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
   const tally = [...counts].map(([verdict, count]) => `${count} ${verdict}`).join(", ");
-  const summary = `${outcomes.length} ${outcomes.length === 1 ? "case" : "cases"}: ${tally}.`;
+  const summary = `${counted(outcomes.length, "case")}: ${tally}.`;
   return [...details.map(printableLine), table(headings, rows), "", summary, ""].join("\n");
 }
 

@@ -1,6 +1,6 @@
 import { isSecret } from "../../client/tap.ts";
 import { secretMask } from "../../operator/case-secrets.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { parseHeader } from "../client-flags.ts";
@@ -42,7 +42,7 @@ export async function runEval(path: string, flags: EvalFlags): Promise<number> {
   ];
   const baseline = await readBaseline(baselinePath);
   if (!baseline && flags.baseline !== undefined && !flags.saveBaseline)
-    throw new ErrandError("INVALID_OPTIONS", `There is no baseline ${baselinePath}. Make it with --save-baseline.`);
+    throw invalidOptions(`There is no baseline ${baselinePath}. Make it with --save-baseline.`);
   const recordings = flags.live ? undefined : await readRecordings(recordingsPath);
   await loadEnvFile(flags.envFile);
   const checks = await loadChecks(file);
@@ -77,8 +77,7 @@ export async function runEval(path: string, flags: EvalFlags): Promise<number> {
 function choose({ cases, repeat = 1 }: Suite, flags: EvalFlags): Planned[] {
   const has = (part: string, { name }: Case): boolean => name.toLowerCase().includes(part.toLowerCase());
   const unknown = flags.only?.find((part) => !cases.some((one) => has(part, one)));
-  if (unknown !== undefined)
-    throw new ErrandError("INVALID_OPTIONS", `No case has ${quote(unknown)} in its name. Change --only.`);
+  if (unknown !== undefined) throw invalidOptions(`No case has ${quote(unknown)} in its name. Change --only.`);
   return cases
     .map((one, at) => ({ at, one, repeat: flags.repeat ?? one.repeat ?? repeat, results: [], calls: [] }))
     .filter(({ one }) => flags.only?.some((part) => has(part, one)) ?? true);

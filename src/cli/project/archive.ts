@@ -1,7 +1,7 @@
 import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { dirname, parse } from "node:path";
 import { generateServer } from "../../generator/generate.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
 import type { GenerateFlags } from "./flags.ts";
@@ -24,7 +24,7 @@ export async function writeArchive({ out, force, card, ...options }: GenerateFla
 
 async function checkTarget(out: string, force = false): Promise<void> {
   const refuse = (message: string): never => {
-    throw new ErrandError("INVALID_OPTIONS", message);
+    throw invalidOptions(message);
   };
   const found = await lstat(out).catch(() => undefined);
   if (/^$|[\\/]$/.test(out) || found?.isDirectory()) refuse("--out must name a file, such as server.zip.");

@@ -1,7 +1,7 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { packOwnPackage } from "../../generator/pack.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { shellWord } from "../calling/shell.ts";
 import { projectFiles } from "./files.ts";
@@ -35,7 +35,7 @@ export async function createProject(dir: string, kind: keyof typeof TEMPLATES): 
 
 async function checkEmpty(dir: string): Promise<void> {
   const refuse = (problem: string): never => {
-    throw new ErrandError("INVALID_OPTIONS", `${problem}. Name a new folder, or an empty one.`);
+    throw invalidOptions(`${problem}. Name a new folder, or an empty one.`);
   };
   if (dir === "") refuse("The folder's name is empty");
   const [first] = await readdir(dir).catch((error: NodeJS.ErrnoException) =>

@@ -4,7 +4,8 @@ import { maskUrl } from "../../client/tap.ts";
 import { unlessAborted } from "../../client/timing.ts";
 import { authority, isWildcard } from "../../net/addresses.ts";
 import { readParts } from "../../protocol/content.ts";
-import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { A2AError, ErrandError, invalidOptions } from "../../protocol/errors.ts";
+import { shorten } from "../../protocol/plain-text.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { describeStatus, renderParts } from "../../protocol/rendering.ts";
 import type { Artifact, StreamResponse } from "../../protocol/types.ts";
@@ -23,13 +24,10 @@ const MAX_LINE_LENGTH = 200;
 export function listen(agent: string, flags: ListenFlags): Promise<number> {
   const host = flags.host.replace(/^\[(.*)\]$/, "$1");
   if (flags.output === "json") {
-    throw new ErrandError("INVALID_OPTIONS", "-o json is one document, and listen has no end. Use -o jsonl.");
+    throw invalidOptions("-o json is one document, and listen has no end. Use -o jsonl.");
   }
   if (isWildcard(host) && flags.publicUrl === undefined) {
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `No agent can call ${host}. Give the address that it will use as --public-url.`,
-    );
+    throw invalidOptions(`No agent can call ${host}. Give the address that it will use as --public-url.`);
   }
   const urlAt = (port: number): string => flags.publicUrl ?? `http://${authority(host, port)}/`;
 
@@ -75,7 +73,12 @@ function optionsFor(client: Client, flags: ListenFlags, screen: Screen): Omit<Pu
       const event = flags.fetch ? { task: await getTask() } : pushed;
       const note = contentOmitted && !flags.fetch ? " (its content was left out: add --fetch)" : "";
       if (flags.output === "jsonl") screen.json(event);
-      else screen.lines(...describe(event).map((summary) => printableLine(`${taskId} ${shorten(summary)}${note}`)));
+      else
+        screen.lines(
+          ...describe(event).map((summary) =>
+            printableLine(`${taskId} ${shorten(summary, MAX_LINE_LENGTH).trimEnd()}${note}`),
+          ),
+        );
       // Fail if stdout is closed. The agent keeps a notification that is not acknowledged, so it is not lost.
       await screen.flushed();
       screen.closed.throwIfAborted();
@@ -101,10 +104,6 @@ function describe({ task, statusUpdate, artifactUpdate, message }: StreamRespons
   if (task) return [...(task.artifacts ?? []).map(ofArtifact), describeStatus(task.status)];
   if (statusUpdate) return [describeStatus(statusUpdate.status)];
   return [artifactUpdate ? ofArtifact(artifactUpdate.artifact) : `message: ${readParts(message?.parts ?? []).text}`];
-}
-
-function shorten(text: string): string {
-  return text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH - 1)}…` : text.trimEnd();
 }
 
 function refusalsOn(screen: Screen): Logger {

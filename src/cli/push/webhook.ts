@@ -1,4 +1,4 @@
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import { pushConfig } from "../../protocol/schemas.ts";
@@ -12,12 +12,12 @@ export function webhookOf(
   { id, pushToken, pushAuth }: Pick<CreateFlags, "id" | "pushToken" | "pushAuth">,
 ): TaskPushNotificationConfig {
   if (!/^https?:\/\//i.test(url)) {
-    throw new ErrandError("INVALID_OPTIONS", "The webhook's URL must start with https:// or http://.");
+    throw invalidOptions("The webhook's URL must start with https:// or http://.");
   }
   const [, scheme, credentials] = /^(\S+)\s*(.+)?$/s.exec(pushAuth?.trim() ?? "") ?? [];
   // A single word other than "Bearer" is probably a secret, which the agent would show as the scheme.
   if (scheme !== undefined && credentials === undefined && !/^bearer$/i.test(scheme)) {
-    throw new ErrandError("INVALID_OPTIONS", '--push-auth must start with its scheme, as in "Bearer <token>".');
+    throw invalidOptions('--push-auth must start with its scheme, as in "Bearer <token>".');
   }
   const authentication = scheme && compact({ scheme, credentials });
   return option.parse(pushConfig, compact({ id, url, token: pushToken?.trim(), authentication }), "The push config");
@@ -26,5 +26,5 @@ export function webhookOf(
 export function webhookOfSend({ pushUrl, pushToken }: SendFlags): TaskPushNotificationConfig | undefined {
   if (pushUrl !== undefined) return webhookOf(pushUrl, { pushToken });
   if (pushToken === undefined || pushToken === process.env[TOKEN_VARIABLE]) return undefined;
-  throw new ErrandError("INVALID_OPTIONS", "--push-token needs the --push-url that will get it.");
+  throw invalidOptions("--push-token needs the --push-url that will get it.");
 }

@@ -3,13 +3,13 @@ import { formatSpec } from "../../openapi/edit.ts";
 import { saveSpec } from "../../openapi/file.ts";
 import { documentFromCard } from "../../openapi/import.ts";
 import { findPrivateMetadata } from "../../openapi/private-metadata.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { printable } from "../../protocol/printable.ts";
 import { groupBy, page } from "../card/text.ts";
 import { withCard } from "../card/with-card.ts";
 import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import type { ImportFlags } from "./flags.ts";
-import { counted } from "./load.ts";
 
 export function importCard(agent: string, flags: ImportFlags): Promise<number> {
   return withCard(agent, flags, async ({ json, card, fetched, settings }) => {

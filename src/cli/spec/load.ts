@@ -2,7 +2,7 @@
 import { openSpec } from "../../openapi/file.ts";
 import type { Operation, Spec, SpecFinding } from "../../openapi/model.ts";
 import { readSpec } from "../../openapi/read.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 
 /** Formats a finding as `file:line: …`, which editors and CI logs turn into a link. */
@@ -15,10 +15,6 @@ export function distinct(findings: SpecFinding[]): SpecFinding[] {
   return [...new Map(findings.map((finding) => [findingLine("", finding), finding])).values()];
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** Throws if the file is not an OpenAPI document. With `only`, the other operations are left out. */
 export async function loadSpec(file: string, only: string[] = [], read = readSpec): Promise<Spec> {
   const spec = read((await openSpec(file)).text, file);
@@ -28,7 +24,7 @@ export async function loadSpec(file: string, only: string[] = [], read = readSpe
     [id, path, operationId, ...tags].includes(name);
   const unknown = only.find((name) => !spec.operations.some((operation) => isNamed(operation, name)));
   if (unknown !== undefined) {
-    throw new ErrandError("INVALID_OPTIONS", `${file} has no path, operationId or tag ${quote(unknown)} (--only).`);
+    throw invalidOptions(`${file} has no path, operationId or tag ${quote(unknown)} (--only).`);
   }
   const operations = spec.operations.filter((one) => only.length === 0 || only.some((name) => isNamed(one, name)));
   return { ...spec, operations };

@@ -1,14 +1,15 @@
 import { type A2AOperation, isA2A } from "../../openapi/model.ts";
 import { skimSpec } from "../../openapi/read.ts";
 import { type Outcome, runExamples } from "../../openapi/run.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { page } from "../card/text.ts";
 import { connectOptions } from "../client-flags.ts";
 import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import { timeLimit } from "../stopping.ts";
 import type { RunFlags } from "./flags.ts";
-import { counted, loadSpec } from "./load.ts";
+import { loadSpec } from "./load.ts";
 import { ExampleSender } from "./sending.ts";
 
 export async function run(file: string, flags: RunFlags): Promise<number> {
@@ -57,8 +58,7 @@ function mapAddresses(operations: A2AOperation[], mappings: [string, string][]):
     operations.every(({ settings }) => !fits(settings.endpoint, from) && !fits(settings.agentCardUrl, from)),
   );
   if (unusedMapping)
-    throw new ErrandError(
-      "INVALID_OPTIONS",
+    throw invalidOptions(
       `No operation is at ${new URL(unusedMapping[0]).origin}${new URL(unusedMapping[0]).pathname} (--map).`,
     );
   const mapped = (url: string): string => {

@@ -13,7 +13,7 @@ import { AbortScope } from "../../client/timing.ts";
 import { sameHost } from "../../net/origins.ts";
 import type { A2AOperation } from "../../openapi/model.ts";
 import type { Call } from "../../protocol/calls/call.ts";
-import { ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { invalidOptions, TimeoutError } from "../../protocol/errors.ts";
 
 const CALL_TIMEOUT_MS = 60_000;
 
@@ -36,7 +36,7 @@ export class ExampleSender {
     const address = checkedAddress({ ...discovery, fetched: undefined }, chosen);
     const credentials = credentialsFor({ ...discovery, fetched: undefined }, chosen, address);
     if (call.binding === "GRPC" && settings.proxy) {
-      throw new ErrandError("INVALID_OPTIONS", "gRPC cannot be used through an HTTP proxy.");
+      throw invalidOptions("gRPC cannot be used through an HTTP proxy.");
     }
     const abortScope = new AbortScope(settings.signal);
     let faults: string[] = [];
@@ -93,8 +93,7 @@ function checkHosts(options: ConnectOptions, operations: A2AOperation[]): void {
   const allowed = (settings.allowOrigins ?? []).map((origin) => new URL(origin));
   const others = new Set(urls.filter((url) => !allowed.some((one) => isSame(one, url))).map(({ origin }) => origin));
   if (others.size === 0) return;
-  throw new ErrandError(
-    "INVALID_OPTIONS",
+  throw invalidOptions(
     "The operations are on more than one host, so your credentials were not sent. Choose one agent's with --only, " +
       `or trust each with --allow-origin: ${[...others].slice(0, 10).join(", ")}.`,
   );

@@ -1,11 +1,12 @@
 import { openSpec } from "../../openapi/file.ts";
 import { isA2A } from "../../openapi/model.ts";
 import { readSpec } from "../../openapi/read.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { page } from "../card/text.ts";
 import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import type { ValidateFlags } from "./flags.ts";
-import { counted, distinct, findingLine } from "./load.ts";
+import { distinct, findingLine } from "./load.ts";
 
 export async function validate(file: string, { output, strict }: ValidateFlags): Promise<number> {
   const { title, findings, operations } = readSpec((await openSpec(file)).text, file);

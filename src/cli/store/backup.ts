@@ -1,4 +1,4 @@
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { describeLost } from "../../store/files/copy-files.ts";
 import { UNENCRYPTED } from "../../store/keyring.ts";
 import { backUp } from "../../store/sqlite/backup.ts";
@@ -8,8 +8,7 @@ import { type StoreFlags, storeSettings } from "./settings.ts";
 
 export async function backUpStore(to: string, flags: StoreFlags): Promise<void> {
   const { location, blobs, setting } = await storeSettings(flags);
-  if (location.includes("://"))
-    throw new ErrandError("INVALID_OPTIONS", "This backs up a SQLite file. For PostgreSQL, use pg_dump.");
+  if (location.includes("://")) throw invalidOptions("This backs up a SQLite file. For PostgreSQL, use pg_dump.");
   mustExist(location);
   const keys = new StoreKeys(location, setting);
   const { keyIds, files, lost } = await backUp(location, to, keys, blobs);

@@ -1,6 +1,6 @@
 import sql, { raw } from "sql-template-tag";
 import type { RowWrite } from "../../engine/storage.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import type { Blobs } from "../../store/files/blobs.ts";
 import { copyFiles, describeLost, WHOLE_FILES } from "../../store/files/copy-files.ts";
 import { type Keyring, UNENCRYPTED } from "../../store/keyring.ts";
@@ -20,10 +20,7 @@ const REPORT_EVERY_MS = 1000;
 
 export async function copyStore(from: string, to: string, flags: StoreFlags): Promise<void> {
   if (from.includes("://") || !isPostgresUrl(to)) {
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      "The copy goes from a SQLite file to a postgres:// URL. Name them in that order.",
-    );
+    throw invalidOptions("The copy goes from a SQLite file to a postgres:// URL. Name them in that order.");
   }
   const { setting, blobs: named } = await storeSettings(flags);
   mustExist(from);

@@ -1,5 +1,5 @@
 import { type Agent, type AgentDefinition, type Content, defineAgent, type TaskContext } from "../../index.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
 import { type ModelAgentOptions, readAgentOptions } from "../models/options.ts";
 import type { DurableSettings } from "./durable.ts";
@@ -38,15 +38,9 @@ export function fromAiSdk(given: AiSdkAgentSettings): Agent {
   const settings = Object.fromEntries(Object.entries(rest).filter((entry) => !isOwn(entry)));
   const taken = ["prompt", "messages", "run"].find((name) => name in settings);
   if (taken)
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `${what} cannot have ${taken}. Use instructions, or durable(task, …) in a run of your own.`,
-    );
+    throw invalidOptions(`${what} cannot have ${taken}. Use instructions, or durable(task, …) in a run of your own.`);
   if ("corrections" in settings)
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `${what} cannot have corrections. It reads them unless steerable is false.`,
-    );
+    throw invalidOptions(`${what} cannot have corrections. It reads them unless steerable is false.`);
   checkSettings(settings, what);
   const run = (task: TaskContext): Promise<Content | undefined> =>
     takeTurn(task, loop, settings as unknown as DurableSettings);

@@ -1,6 +1,6 @@
 /** The SDK's settings that cannot be durable. */
 import type { ToolSet } from "ai";
-import { ErrandError } from "../../protocol/errors.ts";
+import { type ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import { notDurable } from "../models/options.ts";
 import type { Model } from "./sdk.ts";
@@ -22,7 +22,7 @@ export function checkSettings(settings: Record<string, unknown>, what: string): 
   for (const [name, tool] of Object.entries((settings.tools ?? {}) as ToolSet)) {
     const refuse = (why: string): ErrandError => notDurable(what, `the tool ${quote(name)}`, why);
     if (!isObject(tool) || "then" in tool)
-      throw new ErrandError("INVALID_OPTIONS", `${what} has ${quote(name)} among its tools, which is not a tool.`);
+      throw invalidOptions(`${what} has ${quote(name)} among its tools, which is not a tool.`);
     if (!tool.execute && tool.type !== "provider")
       throw refuse("it has no execute function. To ask the caller, use taskTool and task.ask");
     if (tool.onInputStart || tool.onInputDelta)
@@ -43,5 +43,5 @@ export function checkModel(model: unknown, what: string): Model {
     version === undefined
       ? 'needs a model, such as openai("gpt-5")'
       : `has a model of the provider specification ${version}. Install the version of its package that goes with ai 6 or 7`;
-  throw new ErrandError("INVALID_OPTIONS", `${what} ${problem}.`);
+  throw invalidOptions(`${what} ${problem}.`);
 }

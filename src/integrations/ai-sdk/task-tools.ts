@@ -3,7 +3,7 @@
 import type { FlexibleSchema, Tool } from "ai";
 import { z } from "zod";
 import type { Content, DelegateOptions, Json, TaskContext } from "../../index.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { REFERENCE_SCHEME } from "../../protocol/files.ts";
 import type { ToolCall } from "../models/tool-steps.ts";
 
@@ -33,9 +33,9 @@ export interface TaskToolDefinition<Input, Output>
  */
 export function taskTool<Input, Output>(definition: TaskToolDefinition<Input, Output>): Tool<Input, Output> {
   if (typeof definition?.execute !== "function")
-    throw new ErrandError("INVALID_OPTIONS", "taskTool needs an execute function: execute(input, task).");
+    throw invalidOptions("taskTool needs an execute function: execute(input, task).");
   const refuse = (): never => {
-    throw new ErrandError("INVALID_OPTIONS", "This tool needs a task. Give it to fromAiSdk, or to durable(task, …).");
+    throw invalidOptions("This tool needs a task. Give it to fromAiSdk, or to durable(task, …).");
   };
   return { ...definition, execute: Object.assign(refuse, { [OPERATIONS]: definition.execute }) } as unknown as Tool<
     Input,
@@ -68,10 +68,7 @@ export function agentTool<Input = { message: string }>(
 ): Tool<Input, Json> {
   const { description, inputSchema, needsApproval, ...delegation } = options ?? {};
   if (typeof description !== "string")
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      "agentTool needs a description, which tells the model what the agent is for.",
-    );
+    throw invalidOptions("agentTool needs a description, which tells the model what the agent is for.");
   const message = z.object({
     message: z.string().describe("The whole request. The agent sees nothing else of this conversation."),
   });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AgentDefinition } from "../../index.ts";
 import type { Duration } from "../../protocol/duration.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { flag, must, struct, text } from "../../protocol/fields.ts";
 import { compact } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
@@ -119,7 +119,7 @@ export function readArguments(
   if (typeof executor?.execute !== "function" || typeof executor.cancelTask !== "function") {
     const fix =
       typeof executor === "function" ? "Pass an instance, and not its class." : "Call fromExecutor(executor, card).";
-    throw new ErrandError("INVALID_OPTIONS", `The executor must have the methods execute and cancelTask. ${fix}`);
+    throw invalidOptions(`The executor must have the methods execute and cancelTask. ${fix}`);
   }
   const { inputTimeout, rerun, ...own } = option.parse(optionsSchema, options, "The call of fromExecutor");
   return { description: compact({ ...describe(card), ...own }), inputTimeout, rerun };

@@ -9,6 +9,7 @@ import type { AgentCard, AgentExtension, AgentSkill } from "../../protocol/card-
 import { ANY_SKILL, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { FILES_EXTENSION } from "../../protocol/files.ts";
 import { IDEMPOTENCY_EXTENSION } from "../../protocol/methods.ts";
+import { nonBlank } from "../../protocol/plain-text.ts";
 import { SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
 import { APPROVALS_EXTENSION } from "../../protocol/skill-approvals.ts";
 import { STEERING_EXTENSION } from "../../protocol/steering.ts";
@@ -73,8 +74,4 @@ function modes(given: readonly string[] = []): string[] | undefined {
     .map((mode) => (mode === "text" ? "text/plain" : mode))
     .filter((mode) => /^[^\s/]+\/[^\s/]/.test(mode));
   return types.length > 0 ? [...new Set(types)] : undefined;
-}
-
-function nonBlank(text: string | undefined): string | undefined {
-  return text?.trim() ? text : undefined;
 }

@@ -3,6 +3,7 @@ import type { Caller } from "../../protocol/caller.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
+import { counted } from "../../protocol/plain-text.ts";
 import { Refused } from "../../protocol/refused.ts";
 import { rulesFor } from "./permissions.ts";
 import type { GatewayFile, Rate } from "./schema.ts";
@@ -41,7 +42,7 @@ export class Rates {
     const rule = exceeded && rules.get(exceeded.key);
     if (!rule) return;
     const { who, messages, per } = rule;
-    const message = `${who} reached the limit of ${messages} message${messages > 1 ? "s" : ""} in ${formatDuration(per)}. Wait, and send it again.`;
+    const message = `${who} reached the limit of ${counted(messages, "message")} in ${formatDuration(per)}. Wait, and send it again.`;
     throw new Refused("RATE_LIMITED", message, { retryAfter: exceeded.retryAfter });
   }
 }

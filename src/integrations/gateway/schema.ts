@@ -1,6 +1,7 @@
 /** What a gateway's file may hold. The descriptions are for the JSON Schema, which editors show. */
 import { z } from "zod";
 import { entryFields } from "../../client/node/registry.ts";
+import { parseUrlWithoutCredentials } from "../../net/origins.ts";
 import { costSchema } from "../../protocol/delegation.ts";
 import { flag, must, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
@@ -25,10 +26,9 @@ function named<Value extends z.ZodType>(value: Value, what: string): z.ZodRecord
   return z.record(text, value, must(`${what}, each under its name`));
 }
 
-const url = text.trim().refine((given) => {
-  const parsed = URL.canParse(given) ? new URL(given) : undefined;
-  return parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password;
-}, "must be a URL such as http://127.0.0.1:8001, with no user name or password");
+const url = text
+  .trim()
+  .refine(parseUrlWithoutCredentials, "must be a URL such as http://127.0.0.1:8001, with no user name or password");
 
 const secrets = z
   .union([text, z.array(text).min(1)], must("text, or a list of them while one replaces another"))

@@ -1,7 +1,7 @@
 /** A YAML file that reports errors with line numbers. Errors never quote a value, which may be a secret. */
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { readText } from "../../net/documents.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { fieldPath } from "../../protocol/json.ts";
 
 const MAX_PROBLEMS = 10;
@@ -91,7 +91,7 @@ export class Source {
   #error(faults: [offset: number, sentence: string][]): ErrandError {
     const first = faults.sort(([a], [b]) => a - b).slice(0, MAX_PROBLEMS);
     const lines = first.map(([offset, sentence]) => `${this.path}:${this.#lines.linePos(offset).line}: ${sentence}`);
-    return new ErrandError("INVALID_OPTIONS", lines.join("\n"));
+    return invalidOptions(lines.join("\n"));
   }
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AgentDefinition } from "../../index.ts";
 import type { Duration } from "../../protocol/duration.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { flag, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 
@@ -99,5 +99,5 @@ function checkUrl(given: string | undefined, what: string): string {
 }
 
 function refuse(message: string): never {
-  throw new ErrandError("INVALID_OPTIONS", message);
+  throw invalidOptions(message);
 }

@@ -1,5 +1,5 @@
 import { type Agent, type AgentDefinition, type Content, defineAgent, type TaskContext } from "../../index.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import * as option from "../../protocol/options.ts";
 import { readAgentOptions } from "../models/options.ts";
 import { interceptCalls } from "./intercept.ts";
@@ -23,7 +23,7 @@ export function fromLangGraph<State>(graph: CompiledGraph<State>, card: LangGrap
   const mappings = { input, output, onInterrupt };
   option.parse(mappingsSchema, mappings, WHAT);
   const taken = ["run", "turns", "standIn"].find((name) => name in definition);
-  if (taken) throw new ErrandError("INVALID_OPTIONS", `${WHAT} cannot have ${taken}, because the graph does its work.`);
+  if (taken) throw invalidOptions(`${WHAT} cannot have ${taken}, because the graph does its work.`);
   const prepared = prepareGraph(graph, mappings);
   const steerable = checkSteerable(prepared, card);
   interceptCalls();

@@ -1,5 +1,6 @@
 /** The text that the caller gets. One model call streams at a time, so that the texts of parallel calls do not mix. */
 import type { TaskContext } from "../../index.ts";
+import { withBreak } from "../models/text-lane.ts";
 import type { ModelOutcome } from "./calls.ts";
 
 export class AnswerText {
@@ -33,8 +34,8 @@ export class AnswerText {
     if (text === "") return;
     while (this.#streaming) await this.#streaming;
     await this.#alone(async () => {
-      const [artifact, lead] = [this.#artifact, this.needsBreak && /^\S/.test(text) ? "\n\n" : ""];
-      if (artifact !== false) await this.#task.step("show text", ({ write }) => write(artifact, lead + text));
+      const [artifact, shown] = [this.#artifact, withBreak(this.needsBreak, text)];
+      if (artifact !== false) await this.#task.step("show text", ({ write }) => write(artifact, shown));
       return { text };
     });
   }

@@ -75,7 +75,7 @@ export type Submit = (job: Job) => Promise<string>;
 
 export type PlaceOf = (config: RunnableConfig | undefined) => Place;
 
-export interface Scope {
+interface Scope {
   /** Not set inside a model call, where another model is only a part of that call. */
   submit?: Submit;
   /** Where the code that has this configuration is. */

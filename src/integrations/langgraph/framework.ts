@@ -1,5 +1,5 @@
 /** Loads LangGraph and the parts of LangChain that the adapter uses. */
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { loadFramework } from "../models/framework.ts";
 
 const ENTRY_POINT = "errand/langgraph";
@@ -45,5 +45,5 @@ export async function deserialize<Value>(text: string): Promise<Value> {
 }
 
 export function hashOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+  return hash("sha256", JSON.stringify(value)).slice(0, 32);
 }

@@ -6,7 +6,7 @@ import type { Job, ModelJob, ToolJob, ToolOutcome, ToolSetting } from "./calls.t
 import { hashOf, langGraph } from "./framework.ts";
 import type { Entries } from "./step-memory.ts";
 
-export interface Surroundings {
+interface Surroundings {
   task: TaskContext;
   settings: LoopSettings;
   attempt: StepAttempt;

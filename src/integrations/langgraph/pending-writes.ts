@@ -15,7 +15,7 @@ interface NodeWrites {
   interrupts?: string[];
 }
 
-export type Write = [taskId: string, channel: string, value: unknown];
+type Write = [taskId: string, channel: string, value: unknown];
 
 export class PendingWrites {
   readonly #entries: Entries;

@@ -1,7 +1,7 @@
 /** Checks a graph at the start, and names what cannot be durable. */
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { BaseChannel } from "@langchain/langgraph";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { notDurable } from "../models/options.ts";
 import { core, langGraph } from "./framework.ts";
@@ -43,7 +43,7 @@ export function prepareGraph(given: CompiledGraph, options: Pick<LangGraphOption
   const copy = given?.withConfig?.({} as never) as (PreparedGraph & Pregel & { graph?: Pregel }) | undefined;
   const pregel = copy?.graph ?? copy;
   if (!copy || !pregel?.lg_is_pregel)
-    throw new ErrandError("INVALID_OPTIONS", `${WHAT} needs a compiled graph. Call compile() on a StateGraph.`);
+    throw invalidOptions(`${WHAT} needs a compiled graph. Call compile() on a StateGraph.`);
   if (typeof pregel.checkpointer === "object" && !(pregel.checkpointer instanceof langGraph.MemorySaver))
     throw notDurable(WHAT, "a checkpointer of its own", "Errand's takes its place. Compile the graph without one");
   checkNodes(pregel);
@@ -51,7 +51,7 @@ export function prepareGraph(given: CompiledGraph, options: Pick<LangGraphOption
   if (!("messages" in pregel.channels) && missing.length > 0) {
     const example = "input: (task) => ({ topic: task.input.text }), output: (state) => state.report";
     const problem = `needs ${missing.join(" and ")}, because its graph's state has no messages`;
-    throw new ErrandError("INVALID_OPTIONS", `${WHAT} ${problem}. For example: ${example}`);
+    throw invalidOptions(`${WHAT} ${problem}. For example: ${example}`);
   }
   pregel.checkpointer = undefined;
   // createAgent keeps this out of checkpoints, so a crash at the very end would lose it.
@@ -76,7 +76,7 @@ export function checkSteerable(
   const canAdd = ["BinaryOperatorAggregate", "DeltaChannel"].includes(pregel.channels.messages?.lc_graph_name ?? "");
   if (card.steerable === true && !canAdd) {
     const why = "its graph's state has no messages with a reducer, to which corrections would be added";
-    throw new ErrandError("INVALID_OPTIONS", `${WHAT} cannot be steerable, because ${why}.`);
+    throw invalidOptions(`${WHAT} cannot be steerable, because ${why}.`);
   }
   return card.steerable ?? (canAdd && !card.input);
 }

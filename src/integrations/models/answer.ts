@@ -4,6 +4,7 @@ import { compact, isObject, quote } from "../../protocol/json.ts";
 import { MODEL_CALL, type ModelCall } from "../../protocol/model-calls.ts";
 import type { LoopSettings } from "./options.ts";
 import { cut, excerptOf, MAX_TEXT_LENGTH } from "./prompt-excerpt.ts";
+import { withBreak } from "./text-lane.ts";
 import { estimateTokens, tokensInText } from "./tokens.ts";
 
 /** The estimate of a running call is stored again after this many more characters. */
@@ -95,10 +96,10 @@ export class Answer {
     if (text.length <= MAX_TEXT_LENGTH) this.#call.text = cut(text + delta);
     if (this.#request.isHeldBack) this.heldBack += delta;
     if (delta === "" || this.#request.isPrivate || this.#request.isHeldBack) return;
-    const lead = !this.#hasText && this.needsBreak && /^\S/.test(delta) ? "\n\n" : "";
+    const shown = withBreak(!this.#hasText && this.needsBreak, delta);
     this.#hasText = true;
     this.needsBreak = /\S$/.test(delta);
-    await this.show(lead + delta);
+    await this.show(shown);
   }
 
   async reasoning(delta: string): Promise<void> {

@@ -5,13 +5,13 @@ import { compact, isObject } from "../../protocol/json.ts";
 import { Answer, AnswerCut, type ModelRequest, type Usage } from "./answer.ts";
 import { callModel, digestOfRequest } from "./model-tap.ts";
 import type { LoopSettings } from "./options.ts";
-import { TextLane } from "./text-lane.ts";
+import { TextLane, withBreak } from "./text-lane.ts";
 
 interface Recorded {
   value: unknown;
   needsBreak: boolean;
   heldBack: string;
-  /** Lets a case that is saved from the task replay this call. Absent in the journal of an older task. */
+  /** Lets a case that is saved from the task replay this call. */
   call?: { model: string; digest?: string; usage?: Usage };
 }
 
@@ -40,9 +40,9 @@ export class ModelSteps {
     const { value, heldBack } = await called.finally(() => lane.calls--);
     if (heldBack && artifact !== false) {
       await lane.take(() => {
-        const lead = lane.needsBreak && /^\S/.test(heldBack) ? "\n\n" : "";
+        const text = withBreak(lane.needsBreak, heldBack);
         lane.needsBreak = /\S$/.test(heldBack);
-        return this.#task.step("show text", ({ write }) => write(artifact, lead + heldBack));
+        return this.#task.step("show text", ({ write }) => write(artifact, text));
       });
     }
     return value as Value;

@@ -4,7 +4,7 @@ import type { Json } from "../../protocol/json.ts";
 import type { Answer, ModelRequest } from "./answer.ts";
 
 export type ModelWork = (answer: Answer) => Promise<unknown>;
-export type ModelTap = (request: ModelRequest, answer: Answer, work: ModelWork) => Promise<unknown>;
+type ModelTap = (request: ModelRequest, answer: Answer, work: ModelWork) => Promise<unknown>;
 
 /** It is global because the loader of an agent's file may load a second copy of this module. */
 const TAP: unique symbol = Symbol.for("errand.modelTap");

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { AgentDefinition, Duration, QuestionOptions, RetryOptions, StepLimits } from "../../index.ts";
 import { amount } from "../../protocol/delegation.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { type ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { flag, must, struct, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 
@@ -124,10 +124,7 @@ export function readAgentOptions<Given extends ModelAgentOptions>(
   const [currency] = units.some(isCounted) ? [] : units;
   if (currency !== undefined) {
     const fix = `Add prices: { currency: "${currency}", input: …, output: … }, for a million tokens.`;
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `${what} has a budget in ${currency}, which no model call would count towards. ${fix}`,
-    );
+    throw invalidOptions(`${what} has a budget in ${currency}, which no model call would count towards. ${fix}`);
   }
   const bounds = memory && option.parse(option.object({ memory: memorySchema }), { memory }, what).memory;
   return [
@@ -138,5 +135,5 @@ export function readAgentOptions<Given extends ModelAgentOptions>(
 
 /** For a framework's setting that Errand refuses. */
 export function notDurable(what: string, setting: string, why: string): ErrandError {
-  return new ErrandError("INVALID_OPTIONS", `${what} cannot be durable with ${setting}: ${why}.`);
+  return invalidOptions(`${what} cannot be durable with ${setting}: ${why}.`);
 }

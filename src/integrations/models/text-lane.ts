@@ -1,6 +1,11 @@
 /** The text that model calls add to one artifact. One call streams at a time, so that the texts of parallel calls do not mix. */
 import type { TaskContext } from "../../index.ts";
 
+/** Puts a blank line before the text, if the text so far needs one and this does not begin with a space. */
+export function withBreak(needsBreak: boolean, text: string): string {
+  return needsBreak && /^\S/.test(text) ? `\n\n${text}` : text;
+}
+
 const lanes = new WeakMap<TaskContext, Map<string | false, TextLane>>();
 
 export class TextLane {

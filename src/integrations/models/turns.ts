@@ -39,7 +39,7 @@ export async function readInput(
 }
 
 /** `brief` is the turn without its tool calls and files. */
-export interface Turn<Message> {
+interface Turn<Message> {
   whole?: Message[];
   brief: Message[];
 }

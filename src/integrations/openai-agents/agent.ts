@@ -1,7 +1,7 @@
 import type { AgentOutputType, ModelProvider, Agent as OpenAiAgent } from "@openai/agents";
 import { z } from "zod";
 import { type Agent, type AgentDefinition, defineAgent, type TaskContext } from "../../index.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { must } from "../../protocol/fields.ts";
 import { isObject } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
@@ -53,11 +53,10 @@ export function fromOpenAiAgent<Context, Output extends AgentOutputType>(
   checkAgents(first, isPricedByName);
   const given = { ...card, name: card?.name ?? first.name, description: card?.description ?? first.handoffDescription };
   if (given.description === "")
-    throw new ErrandError("INVALID_OPTIONS", `${what} needs a description, as the agent has no handoffDescription.`);
+    throw invalidOptions(`${what} needs a description, as the agent has no handoffDescription.`);
   const [loop, { maxTurns, context, modelProvider, ...definition }] = readAgentOptions(given, what);
   const checked = option.parse(runSchema, { maxTurns, context, modelProvider }, what);
-  if ("run" in definition)
-    throw new ErrandError("INVALID_OPTIONS", `${what} cannot have run, as the agent is what runs.`);
+  if ("run" in definition) throw invalidOptions(`${what} cannot have run, as the agent is what runs.`);
   const settings = { ...loop, maxTurns: checked.maxTurns, context, modelProvider };
   const run: AgentDefinition["run"] = (task) => {
     // Tools and handoffs may have been added since the start.

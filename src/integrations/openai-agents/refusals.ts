@@ -1,6 +1,6 @@
 /** The parts of an agent that cannot be durable. */
 import type { Tool } from "@openai/agents";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { notDurable } from "../models/options.ts";
 import { nameOf } from "./model.ts";
@@ -11,8 +11,7 @@ export function checkAgents(first: unknown, isPricedByName: boolean): asserts fi
   const agents = new Set([first]);
   for (const agent of agents) {
     if (!(agent instanceof sdk.Agent))
-      throw new ErrandError(
-        "INVALID_OPTIONS",
+      throw invalidOptions(
         "fromOpenAiAgent needs an Agent of @openai/agents, as does each handoff. If it is one, two copies of that package are installed: run npm dedupe.",
       );
     checkAgent(agent, isPricedByName);
@@ -29,8 +28,7 @@ function checkAgent(agent: SdkAgent, isPricedByName: boolean): void {
   if (agent.modelSettings.timeoutMs !== undefined)
     throw notDurable(what, "modelSettings.timeoutMs", "it would not be recorded. Use the card's callTimeout");
   if (isPricedByName && typeof agent.model === "object" && nameOf(agent.model) === agent.model.constructor.name)
-    throw new ErrandError(
-      "INVALID_OPTIONS",
+    throw invalidOptions(
       `${what} has a model object that hides its name, so the prices function cannot be given it. Give the model by name, with the card's modelProvider, or use fixed prices.`,
     );
   for (const tool of agent.tools) {

@@ -8,7 +8,7 @@ import { guardrailInput, userItem } from "./messages.ts";
 import { durableProvider } from "./model.ts";
 import { type SdkAgent, sdk } from "./sdk.ts";
 
-export interface Start {
+interface Start {
   agent: SdkAgent;
   context: RunContext;
   /** The context's earlier turns. */
@@ -18,7 +18,7 @@ export interface Start {
   isSteerable: boolean;
 }
 
-export interface Finished {
+interface Finished {
   /** Of the last round. */
   result: RunResult<unknown, SdkAgent>;
   /** The whole turn. */

@@ -20,7 +20,7 @@ export interface Invocation {
 }
 
 /** The framework has turned the tool's error into text for the model. As an error again, it can be retried. */
-export class ToolFailed extends Error {
+class ToolFailed extends Error {
   override name = "ToolFailed";
 }
 

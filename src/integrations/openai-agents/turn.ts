@@ -12,7 +12,7 @@ import { type SdkAgent, sdk } from "./sdk.ts";
 
 const FORMAT = "openai-agents";
 
-export interface TurnSettings extends AgentSettings {
+interface TurnSettings extends AgentSettings {
   maxTurns: number;
   modelProvider?: ModelProvider;
   context?(task: TaskContext): unknown;

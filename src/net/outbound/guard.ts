@@ -37,7 +37,7 @@ export interface OutboundResponse {
   bytes: Buffer;
 }
 
-export interface StreamedResponse extends Omit<OutboundResponse, "bytes"> {
+interface StreamedResponse extends Omit<OutboundResponse, "bytes"> {
   size?: number;
   body: AsyncGenerator<Buffer>;
 }

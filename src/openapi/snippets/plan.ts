@@ -1,7 +1,7 @@
 /** What a snippet sends, whatever its language. */
 import { grpcPath, httpRequestOf, operationOf } from "../../protocol/calls/call.ts";
 import { checkTarget } from "../../protocol/calls/check-call.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { parseExact } from "../../protocol/exact-json.ts";
 import { isStreaming, type Method } from "../../protocol/methods.ts";
 import { type PublicCall, withoutCredentials } from "../credentials.ts";
@@ -48,7 +48,7 @@ export function planOf(
   const call = withoutCredentials(given);
   const operation = operationOf(call);
   const problem = checkTarget(call) ?? (call.binding === "GRPC" && !operation && "gRPC needs a method of A2A 1.0.");
-  if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
+  if (problem) throw invalidOptions(problem);
   const streams = isStreaming(operation);
   // Sanitize the names: they come from a card or a document, and go between double quotes in a shell.
   const secret = slot?.in === "header" ? { ...slot, name: plain(slot.name), prefix: plain(slot.prefix) } : undefined;

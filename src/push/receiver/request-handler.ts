@@ -1,5 +1,5 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { compact, quote } from "../../protocol/json.ts";
 import {
   CHALLENGE_PARAMETER,
@@ -110,7 +110,7 @@ export class RequestHandler {
       configId: claims?.configId,
       async getTask(): Promise<Task> {
         if (agent) return agent.getTask({ id: taskId });
-        throw new ErrandError("INVALID_OPTIONS", "getTask has nobody to ask. Give the receiver an agent.");
+        throw invalidOptions("getTask has nobody to ask. Give the receiver an agent.");
       },
     });
   }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Client } from "../../client/client.ts";
 import type { Fetch } from "../../client/options.ts";
 import { maskUrl } from "../../client/tap.ts";
-import { sameOrigin } from "../../net/origins.ts";
+import { parseUrlWithoutCredentials, sameOrigin } from "../../net/origins.ts";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { invalidOptions } from "../../protocol/errors.ts";
 import { flag, must, text } from "../../protocol/fields.ts";
@@ -11,7 +11,7 @@ import { isObject, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import { JWKS_PATH, SIGNED_PUSH_EXTENSION } from "../../protocol/push.ts";
 import { headerValue } from "../../protocol/schemas.ts";
-import { LOG_LEVELS, type Logger, type LogLevel } from "../../telemetry/log.ts";
+import { isLogOption, LOG_LEVELS, type Logger, type LogLevel } from "../../telemetry/log.ts";
 import type { PushReceiverOptions } from "./options.ts";
 
 const MIN_TOKEN_LENGTH = 16;
@@ -24,18 +24,12 @@ export interface Trust {
 }
 
 function isWebUrl(value: unknown): boolean {
-  const url = typeof value === "string" && URL.canParse(value) ? new URL(value) : undefined;
-  return url !== undefined && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+  return typeof value === "string" && parseUrlWithoutCredentials(value) !== undefined;
 }
 
 function isPublicKeySet(value: unknown): boolean {
   const keys: unknown[] = isObject(value) && Array.isArray(value.keys) ? value.keys : [];
   return keys.length > 0 && keys.every((key) => isObject(key) && "kty" in key && !("d" in key || "k" in key));
-}
-
-function isLog(value: unknown): boolean {
-  if (!isObject(value)) return LOG_LEVELS.some((level) => level === value);
-  return ["debug", "info", "warn", "error"].every((level) => typeof value[level] === "function");
 }
 
 function callback<Name extends keyof PushReceiverOptions>(): z.ZodType<PushReceiverOptions[Name] | undefined> {
@@ -69,7 +63,7 @@ const schema = option.object({
   maxBodyBytes: option.count(1).default(4 * 1024 * 1024),
   maxTasks: option.count(1).default(10_000),
   pollInterval: option.wait.default(30_000),
-  log: z.custom<LogLevel | Logger>(isLog, must(`a logger, or one of ${LOG_LEVELS.join(", ")}`)).default("warn"),
+  log: z.custom<LogLevel | Logger>(isLogOption, must(`a logger, or one of ${LOG_LEVELS.join(", ")}`)).default("warn"),
 });
 
 /** With no `trust`, notifications are unsigned. */

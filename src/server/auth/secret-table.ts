@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Caller } from "../../protocol/caller.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Holders } from "./settings.ts";
 
@@ -14,7 +14,7 @@ export class SecretTable {
         const other = this.find(one)?.subject ?? subject;
         if (other !== subject) {
           const message = `The callers ${quote(other)} and ${quote(subject)} have the same ${noun}. Give each its own.`;
-          throw new ErrandError("INVALID_OPTIONS", message);
+          throw invalidOptions(message);
         }
         this.#callers.set(digest(one), { tenant, subject, scopes });
       }

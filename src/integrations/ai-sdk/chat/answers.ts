@@ -10,7 +10,7 @@ import { hasQuestionId, openQuestionId, questionParts } from "./questions.ts";
 import { sectionParts, turnId } from "./task-view.ts";
 import { isApprovalOf } from "./tool-parts.ts";
 
-export interface Answer {
+interface Answer {
   taskId: string;
   question: { id: string; shown: Shown };
   messageId: string;

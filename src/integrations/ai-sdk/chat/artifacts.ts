@@ -1,4 +1,6 @@
 /** An artifact can grow on both sides of a question. This cuts it there, so that each piece is shown once. */
+
+import { sortKeys } from "../../../protocol/json.ts";
 import type { Artifact, Part, Task } from "../../../protocol/types.ts";
 import type { Shown } from "./metadata.ts";
 import { type KeyedPart, toChatParts, withKeys } from "./parts.ts";
@@ -47,11 +49,6 @@ function asString({ text, raw, url, data }: Part): string {
   if (raw !== undefined) return `${raw.length}:${raw.slice(0, 512)}${raw.slice(-512)}`;
   // Keys are sorted, because a store may return them in another order than the stream did.
   return text ?? url ?? JSON.stringify(data ?? null, sortKeys);
-}
-
-function sortKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** 32-bit FNV-1a. */

@@ -11,7 +11,7 @@ import { aboutTask, NOTE, type Note } from "./metadata.ts";
 import { toAgentParts } from "./parts.ts";
 import { type Turn, turnsOf } from "./task-view.ts";
 
-export type SendRequest = Parameters<ChatTransport<UIMessage>["sendMessages"]>[0];
+type SendRequest = Parameters<ChatTransport<UIMessage>["sendMessages"]>[0];
 
 /** A send whose outcome the chat has not seen. */
 interface Pending {

@@ -12,7 +12,7 @@ import { type KeyedPart, toChatParts, withKeys } from "./parts.ts";
 import { openQuestionId, questionParts } from "./questions.ts";
 
 /** The stretch of a task between two of the chat's answers. */
-export interface Section {
+interface Section {
   from: Shown;
   /** The history within it. */
   messages: Message[];

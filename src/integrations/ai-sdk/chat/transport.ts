@@ -1,6 +1,6 @@
 import type { ChatRequestOptions, ChatTransport, UIMessage } from "ai";
 import { type AgentCard, type Client, type ConnectOptions, connect } from "../../../client/browser.ts";
-import { ErrandError } from "../../../protocol/errors.ts";
+import { invalidOptions } from "../../../protocol/errors.ts";
 import { isObject, type JsonObject } from "../../../protocol/json.ts";
 import { loadMessages } from "./context.ts";
 import { Conversation } from "./conversation.ts";
@@ -83,7 +83,7 @@ export function a2aChatTransport<Message extends UIMessage = UIMessage>(
     async loadMessages(chatId) {
       const context = contextId(chatId);
       if (context === undefined) {
-        throw new ErrandError("INVALID_OPTIONS", "loadMessages needs a context, but the contextId option gave none.");
+        throw invalidOptions("loadMessages needs a context, but the contextId option gave none.");
       }
       return (await loadMessages(await clientFor(), context, chatId)) as UIMessage[] as Message[];
     },

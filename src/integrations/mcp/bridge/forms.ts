@@ -1,5 +1,6 @@
 /** Converts a task's question to an MCP elicitation, and the reply to an answer. */
 import { type ElicitRequestFormParams, specTypeSchemas } from "@modelcontextprotocol/server";
+import { isWebUrl } from "../../../net/origins.ts";
 import type { Content } from "../../../protocol/content.ts";
 import { isObject, type JsonObject } from "../../../protocol/json.ts";
 import { type Question, questionsOf } from "../../../protocol/questions.ts";
@@ -66,7 +67,7 @@ export function elicitationOf(
   const asking = `${question.asker ?? agent} asks: ${questionText(question)}`;
   if (question.wantsCredential) {
     const { link = "" } = question;
-    return /^https?:\/\//i.test(link) && URL.canParse(link) ? { mode: "url", message: asking, url: link } : undefined;
+    return isWebUrl(link) ? { mode: "url", message: asking, url: link } : undefined;
   }
   const form = formOf(question);
   if (!form) return undefined;

@@ -13,7 +13,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { ErrandError } from "../../../protocol/errors.ts";
+import { invalidOptions } from "../../../protocol/errors.ts";
 
 /**
  * How a server asks for input. Up to 2025 it asks while the call is open. From 2026-07-28 it ends the call, and the
@@ -124,9 +124,6 @@ function readCallState(state: string): CallState {
   try {
     return callStateSchema.parse(JSON.parse(state));
   } catch {
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      "The requestState is not one that this server gave. Send it back unchanged.",
-    );
+    throw invalidOptions("The requestState is not one that this server gave. Send it back unchanged.");
   }
 }

@@ -5,7 +5,7 @@ import type { Following } from "../../../client/following/following.ts";
 import type { SendOptions } from "../../../client/options.ts";
 import type { AgentCard } from "../../../protocol/card-types.ts";
 import type { Content, PartInit } from "../../../protocol/content.ts";
-import { ErrandError } from "../../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../../protocol/errors.ts";
 import { quote } from "../../../protocol/json.ts";
 import { declines } from "../../../protocol/questions.ts";
 import { type Result, resultOfTask } from "../../../protocol/result.ts";
@@ -232,5 +232,5 @@ export class ToolCall {
 }
 
 function notSent(why: string): ErrandError {
-  return new ErrandError("INVALID_OPTIONS", `That was not sent, as ${why}`);
+  return invalidOptions(`That was not sent, as ${why}`);
 }

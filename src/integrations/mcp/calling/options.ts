@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MIN_SECRET_LENGTH } from "../../../client/tap.ts";
+import { isWebUrl } from "../../../net/origins.ts";
 import type { Duration } from "../../../protocol/duration.ts";
 import { invalidOptions } from "../../../protocol/errors.ts";
 import { must, strings, text } from "../../../protocol/fields.ts";
@@ -82,7 +83,7 @@ const httpSchema = option.object({
   url: z.preprocess(
     (given) => (given instanceof URL ? given.href : given),
     text
-      .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
+      .refine(isWebUrl, {
         error: "must be an http or https URL, such as http://127.0.0.1:8080/mcp",
         abort: true,
       })

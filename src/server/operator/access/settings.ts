@@ -60,7 +60,7 @@ export const operatorsSchema = option.object({
   audience: option.name.optional(),
 });
 
-export type OperatorsSettings = z.output<typeof operatorsSchema>;
+type OperatorsSettings = z.output<typeof operatorsSchema>;
 
 /** `operators`, with the provider that it belongs to. */
 export interface People extends OperatorsSettings {
