@@ -1,12 +1,7 @@
 import { Command } from "commander";
 import { addFollowFlags } from "./calling/flags.ts";
-import {
-  AGENT_ARGUMENT,
-  addConnectionFlags,
-  type ConnectionFlags,
-  connectOptions,
-  durationFlag,
-} from "./client-flags.ts";
+import { AGENT_ARGUMENT, addConnectionFlags, type ConnectionFlags, durationFlag } from "./client-flags.ts";
+import { connectOptions } from "./connect-options.ts";
 
 interface McpFlags extends ConnectionFlags {
   wait?: number;

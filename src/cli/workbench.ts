@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { parsePort } from "../net/ports.ts";
-import { addTlsFlags, type TlsFlags, tlsOf } from "./client-flags.ts";
+import { addTlsFlags, type TlsFlags } from "./client-flags.ts";
+import { tlsOf } from "./connect-options.ts";
 
 const AFTER = `
 It listens on this machine only, and the link that it prints holds the token that lets you in.

@@ -2,7 +2,6 @@ import type { AgentDefinition } from "../agent/definition.ts";
 import { prepareAgent } from "../agent/prepared-agent.ts";
 import { prepareAgents } from "../agent/versions.ts";
 import { guardProcess } from "../engine/error-scope.ts";
-import { Dispatcher } from "../features/webhooks/dispatcher.ts";
 import { WebhookSender } from "../features/webhooks/sender.ts";
 import { PushSigner } from "../features/webhooks/signer.ts";
 import { authority } from "../net/addresses.ts";
@@ -12,18 +11,16 @@ import { within } from "../net/timeout.ts";
 import { BulkJobs } from "../operator/bulk/bulk-jobs.ts";
 import { invalidOptions } from "../protocol/errors.ts";
 import * as option from "../protocol/options.ts";
-import { logWaitingTasks } from "../scheduler/waiting-log.ts";
 import { Throttle } from "../service/intake/throttle.ts";
 import { Runtime } from "../service/runtime.ts";
 import { releaseRepaired } from "../store/check.ts";
 import { probeFiles } from "../store/files/probe.ts";
-import { startFileSweep } from "../store/files/sweep.ts";
-import { startRetention } from "../store/retention.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { openBackend } from "./backend.ts";
 import { Directory, mountPath } from "./directory.ts";
 import { createApp } from "./http/app.ts";
 import { listenHttp, nodeHandler } from "./http/node.ts";
+import { startLeaderWork } from "./leader-work.ts";
 import type { Listener } from "./listener.ts";
 import { openVault } from "./open-vault.ts";
 import type { ConsoleOptions } from "./operator/console.ts";
@@ -41,8 +38,6 @@ import { loadTls } from "./tls.ts";
 import { turnOffPretenuring } from "./v8-tuning.ts";
 import { warnOfSettings } from "./warnings.ts";
 
-/** How long a shutdown waits for webhook responses. An unanswered notification is sent again later. */
-const DELIVERIES_WAIT_MS = 1000;
 /** How long a shutdown waits for the collector to take the last spans. */
 const SPANS_WAIT_MS = 2000;
 /** How long a shutdown waits for a batch of a bulk job. The next process goes on with the rest. */
@@ -115,23 +110,6 @@ export async function startServer(
   const { outbox, files } = runtime.env;
   const pushSigner = new PushSigner(vault);
   const sender = new WebhookSender({ ...shared, outbox, files, signer: pushSigner, settings: settings.push });
-  const lead = (): (() => Promise<void>) => {
-    const dispatcher = new Dispatcher(store, outbox, sender, settings.push, log);
-    const stopRetention = startRetention(store, settings.retention);
-    const stopFileSweep = startFileSweep(store);
-    const stopLogging = logWaitingTasks(store, log);
-    const stopSweeping = runtime.flowControl.queue.startSweeping();
-    dispatcher.start();
-    return async () => {
-      stopRetention();
-      stopFileSweep();
-      stopLogging();
-      stopSweeping();
-      await within(closing ? Math.min(DELIVERIES_WAIT_MS, settings.shutdownGrace) : 0, dispatcher.drain());
-      dispatcher.abort();
-      await dispatcher.drain();
-    };
-  };
   const pushes = directory.agents.some(({ definition }) => definition.pushNotifications !== false);
   const publicKeys = async (): Promise<object[]> => [
     ...(directory.signer?.jwks.keys ?? []),
@@ -151,7 +129,7 @@ export async function startServer(
   };
 
   let closing: Promise<void> | undefined;
-  const unready = (): string | undefined => {
+  const whyNotReady = (): string | undefined => {
     if (closing) return "The server is shutting down.";
     return store.healthy ? undefined : "The store cannot be used.";
   };
@@ -160,7 +138,7 @@ export async function startServer(
     directory,
     site,
     runtime,
-    unready,
+    whyNotReady,
     publicKeys: signingKey !== undefined || pushes ? publicKeys : undefined,
   });
   const handler = nodeHandler(app);
@@ -210,7 +188,7 @@ export async function startServer(
     if (consolePort !== undefined) consoleUrl = await openConsole({ host, port: consolePort, token, people, tls });
     await releaseRepaired(store, log);
     void probeFiles(store.files, log);
-    backend.whenLeading(lead);
+    backend.whenLeading(() => startLeaderWork(runtime, sender, settings, () => closing !== undefined));
     await runtime.start();
     bulkJobs.start();
   } catch (error) {

@@ -7,7 +7,7 @@ import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { isFileOf } from "../../protocol/files.ts";
 import type { Part } from "../../protocol/types.ts";
 import { authAdvice } from "../auth/advice.ts";
-import { connectOptions } from "../client-flags.ts";
+import { connectOptions } from "../connect-options.ts";
 import { EXIT, exitCodeOfError } from "../exit-codes.ts";
 import { Interrupted, onStopSignal, type StopSignal, timeLimit } from "../stopping.ts";
 import { Advice } from "./advice.ts";

@@ -3,7 +3,8 @@ import type { Discovery } from "../../client/discovery/types.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { authAdvice } from "../auth/advice.ts";
-import { type ClientFlags, connectOptions } from "../client-flags.ts";
+import type { ClientFlags } from "../client-flags.ts";
+import { connectOptions } from "../connect-options.ts";
 import { Interrupted, onStopSignal, timeLimit } from "../stopping.ts";
 
 /**

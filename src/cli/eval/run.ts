@@ -3,7 +3,7 @@ import { secretMask } from "../../operator/case-secrets.ts";
 import { invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import { parseHeader } from "../client-flags.ts";
+import { parseHeader } from "../connect-options.ts";
 import { loadEnvFile } from "../env-file.ts";
 import { EXIT } from "../exit-codes.ts";
 import { print } from "../stdout.ts";

@@ -3,7 +3,8 @@ import type { Discovery } from "../../client/discovery/types.ts";
 import { nodePlatform } from "../../client/node/platform.ts";
 import type { Screen } from "../calling/screen.ts";
 import { inSession } from "../calling/session.ts";
-import { type ClientFlags, connectOptions } from "../client-flags.ts";
+import type { ClientFlags } from "../client-flags.ts";
+import { connectOptions } from "../connect-options.ts";
 
 /** For a command that makes requests outside A2A to the agent's server, with the same TLS options and proxy. */
 export function withDiscovery(

@@ -4,7 +4,7 @@ import { type Outcome, runExamples } from "../../openapi/run.ts";
 import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { counted } from "../../protocol/plain-text.ts";
 import { page } from "../card/text.ts";
-import { connectOptions } from "../client-flags.ts";
+import { connectOptions } from "../connect-options.ts";
 import { EXIT } from "../exit-codes.ts";
 import { jsonOutput, print } from "../stdout.ts";
 import { timeLimit } from "../stopping.ts";

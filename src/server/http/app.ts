@@ -1,7 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import { type Context, Hono } from "hono";
-import { cors } from "hono/cors";
+import { Hono } from "hono";
 import { APPROVALS_PATH } from "../../features/approval-links/notices.ts";
 import { CREDENTIALS_PATH } from "../../features/credentials/credentials.ts";
 import { CALLBACK_PATH } from "../../features/delegation/sync-attempt.ts";
@@ -10,20 +8,18 @@ import { FILES_PATH } from "../../features/files/file-links.ts";
 import { Uploads } from "../../features/files/uploads.ts";
 import { A2AError } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
-import { API_KEY_HEADER, CARD_PATH } from "../../protocol/methods.ts";
+import { CARD_PATH } from "../../protocol/methods.ts";
 import { JWKS_PATH } from "../../protocol/push.ts";
 import { parseRequest, pushConfigRequest } from "../../protocol/schemas.ts";
 import { withoutLinkSecrets } from "../../protocol/secret-links.ts";
 import type { Call } from "../../service/call.ts";
 import type { Runtime } from "../../service/runtime.ts";
 import type { Directory } from "../directory.ts";
-import { hostCheckFor } from "../exposure.ts";
-import { RequestMemory } from "../request-memory.ts";
 import type { Site } from "../site.ts";
 import { handleApproval } from "./approval-route.ts";
 import { handleCallback } from "./callback-route.ts";
 import { cardResponse } from "./card-route.ts";
-import { certificateOf } from "./client-certificates.ts";
+import { corsFor } from "./cors.ts";
 import { handleCredential, type Link } from "./credential-route.ts";
 import { handleDownload } from "./download-route.ts";
 import { handleEvent } from "./event-route.ts";
@@ -31,44 +27,13 @@ import { type Exchange, type HttpContext, jsonResponse, type Reply, readJson, to
 import { handleJsonRpc } from "./json-rpc.ts";
 import { REGISTRY_PATH, registryResponse } from "./registry-route.ts";
 import { handleRest, restFailure } from "./rest.ts";
-import { SseBody } from "./sse.ts";
+import { type Env, routeAdapter } from "./route.ts";
 import { handleUpload } from "./upload-route.ts";
-
-const CORS = {
-  allowMethods: ["GET", "POST", "DELETE"],
-  allowHeaders: [
-    "Authorization",
-    API_KEY_HEADER,
-    "Content-Type",
-    "traceparent",
-    "tracestate",
-    "A2A-Version",
-    "A2A-Extensions",
-    "X-A2A-Extensions",
-    "Last-Event-ID",
-    "If-None-Match",
-    "If-Range",
-    "Range",
-    "Content-Digest",
-  ],
-  exposeHeaders: [
-    "A2A-Extensions",
-    "X-A2A-Extensions",
-    "Content-Disposition",
-    "Content-Range",
-    "ETag",
-    "Retry-After",
-    "WWW-Authenticate",
-  ],
-  maxAge: 600,
-};
 
 /** Hono's own reading of a path decodes it, after which an id could hold a slash or a colon. */
 const PATH_OF_URL = /^\w+:\/\/[^/]*([^?#]*)/;
 const OWN_PATH =
   /^(\/agents\/[^/]+)?\/(rpc\/?|rest(\/.*)?|\.well-known\/(agent-card|jwks)\.json|healthz|readyz|registry|a2a-files(\/[\da-f]{32})?|dead-letters(\/retry)?|(credentials|delegations)\/[\da-f-]{36}\/[^/]+|(events|approvals)\/[\da-f-]{36}\/[\w-]+\/erlk_[^/]*)$/;
-
-type Env = { Bindings: { outgoing?: ServerResponse } };
 
 export interface App {
   /** Given Node's own response object, it may write to that. */
@@ -84,11 +49,11 @@ interface AppContext extends HttpContext {
   /** The public keys of what the server signs, if it signs anything. */
   publicKeys?: () => Promise<object[]>;
   /** Why the server should get no traffic, if there is a reason. */
-  unready: () => string | undefined;
+  whyNotReady: () => string | undefined;
 }
 
 export function createApp(context: AppContext): App {
-  const { settings, service, directory, site, runtime, publicKeys, unready } = context;
+  const { settings, service, directory, site, runtime, publicKeys, whyNotReady } = context;
   const { prefix } = site;
   /** A proxy or a host app may or may not have stripped the public URL's path. */
   const localPath = (path: string): string => {
@@ -107,53 +72,9 @@ export function createApp(context: AppContext): App {
     });
   }
 
-  const hasCors = settings.corsOrigins.length > 0;
-  if (hasCors) app.use(cors({ ...CORS, origin: settings.corsOrigins }));
+  if (settings.corsOrigins.length > 0) app.use(corsFor(settings.corsOrigins));
 
-  const checkHost = hostCheckFor(settings);
-
-  const exchangeOf = ({ req, env }: Context<Env>): Exchange => {
-    const host = req.header("host");
-    const url = new URL(req.url);
-    // A host app may give a Request with no such header, as on HTTP/2.
-    checkHost?.(host ?? url.host, (name) => req.header(name));
-    const id = req.param("agent");
-    const mounted = id === undefined ? undefined : directory.find(id);
-    if (id !== undefined && !mounted) {
-      const metadata = { unknownAgent: id };
-      throw new A2AError("METHOD_NOT_FOUND", `There is no agent ${quote(id)} here.`, { metadata });
-    }
-    const certificate = certificateOf(env.outgoing?.req.socket);
-    return {
-      request: req.raw,
-      headers: req.raw.headers,
-      url,
-      address: { mounted, host },
-      certificate,
-      incoming: env.outgoing?.req,
-      memory: new RequestMemory(),
-    };
-  };
-
-  const route =
-    (handle: (exchange: Exchange, path: string) => Reply | Promise<Reply>) =>
-    async (c: Context<Env>): Promise<Response> => {
-      const exchange = exchangeOf(c);
-      const { outgoing } = c.env;
-      let reply: Reply | undefined;
-      try {
-        reply = await handle(exchange, c.req.path);
-      } finally {
-        keepUntilSent(exchange.memory, reply?.body, outgoing);
-      }
-      const { status, headers, body } = reply;
-      // Middleware adds its headers to a Response.
-      if (!outgoing || hasCors || body === null || c.req.method === "HEAD") return toResponse(reply);
-      if (typeof body !== "string") body.writeTo(outgoing.writeHead(status, headers));
-      else outgoing.writeHead(status, { "content-length": Buffer.byteLength(body), ...headers }).end(body);
-      return RESPONSE_ALREADY_SENT;
-    };
-
+  const route = routeAdapter(settings, directory);
   const rpc = route((exchange) => handleJsonRpc(context, exchange));
   const rest = route((exchange, path) => handleRest(context, exchange, path.replace(/^(\/agents\/[^/]+)?\/rest/, "")));
   const discovery = { ...context, access: runtime.env.access };
@@ -231,7 +152,7 @@ export function createApp(context: AppContext): App {
   );
   app.get(
     "/readyz",
-    route(() => health(unready())),
+    route(() => health(whyNotReady())),
   );
 
   app.notFound(({ req }) => {
@@ -249,20 +170,4 @@ export function createApp(context: AppContext): App {
     // With no key here, the host app may have one of its own.
     owns: (path) => OWN_PATH.test(localPath(path)) && (publicKeys !== undefined || !path.endsWith(JWKS_PATH)),
   };
-}
-
-/** A slow reader keeps its response in memory. A stream gives its memory back by itself. */
-function keepUntilSent(
-  memory: RequestMemory,
-  body: Reply["body"] | undefined,
-  outgoing: ServerResponse | undefined,
-): void {
-  memory.body.close();
-  if (body instanceof SseBody) return;
-  if (!body || typeof body !== "string" || memory.read.isEmpty || !outgoing || outgoing.closed) {
-    memory.close();
-  } else {
-    memory.sending(body.length);
-    outgoing.once("close", () => memory.close());
-  }
 }

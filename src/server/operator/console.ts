@@ -9,7 +9,8 @@ import type { Tls } from "../tls.ts";
 import { requireOperator } from "./access/admission.ts";
 import type { People } from "./access/settings.ts";
 import { signInRoutes } from "./access/sign-in-routes.ts";
-import { failure, operatorApi } from "./api.ts";
+import { operatorApi } from "./api.ts";
+import { errorResponse } from "./errors.ts";
 
 export interface ConsoleOptions {
   host: string;
@@ -37,7 +38,7 @@ export async function listenConsole(
     .route("/api/sign-in", signInRoutes(token !== undefined, provider, log))
     .use(requireOperator(token, provider, log))
     .route("/api", operatorApi(runtime, bulkJobs, { hideContent }))
-    .onError((error, context) => failure(context, error, log));
+    .onError((error, context) => errorResponse(context, error, log));
   if (metrics) {
     app.get("/metrics", async (context) => {
       const backlog = await runtime.env.store.backlog().catch(() => undefined);

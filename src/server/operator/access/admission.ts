@@ -6,6 +6,8 @@ import { A2AError } from "../../../protocol/errors.ts";
 import type { Logger } from "../../../telemetry/log.ts";
 import { bearerToken } from "../../auth/authenticator.ts";
 import { SecretTable } from "../../auth/secret-table.ts";
+import { checked } from "../input.ts";
+import { operatorName } from "../requests.ts";
 import type { ProviderAccess } from "./provider-access.ts";
 
 interface OperatorAccess {
@@ -14,6 +16,7 @@ interface OperatorAccess {
   person?: Operator;
 }
 
+const NAME_HEADER = "Errand-Operator";
 /** A reader is refused by method, and not by route, so that a new route that changes something is closed to them. */
 const READING_METHODS = ["GET", "HEAD"];
 
@@ -47,4 +50,9 @@ export function requireOperator(
 /** For a request that `requireOperator` has let in. */
 export function accessOf(context: Context): OperatorAccess {
   return context.get("access");
+}
+
+/** Who is acting, for the audit. The header counts only with the admin token, so a person cannot act under another name. */
+export function operatorOf(context: Context): Operator {
+  return accessOf(context).person ?? { name: checked(operatorName, context.req.header(NAME_HEADER), NAME_HEADER) };
 }
