@@ -33,7 +33,7 @@ export async function connectOptions(
     ...(await (await import("./auth/options.ts")).credentialsOf(agent, flags, note)),
     authenticateCard: flags.authCard,
     headers: flags.header && Object.fromEntries(flags.header.map(parseHeader)),
-    verifyCard: await trustOf(flags),
+    verifyCard: await verifyCardOf(flags),
     allowOrigins: flags.allowOrigin,
     extensions: flags.extension,
     registry: flags.registry || undefined,
@@ -47,7 +47,7 @@ export async function connectOptions(
   });
 }
 
-async function trustOf({
+async function verifyCardOf({
   jwks,
   allowPartialSignature: allowPartial,
 }: ConnectionFlags): Promise<ConnectOptions["verifyCard"]> {

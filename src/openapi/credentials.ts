@@ -24,7 +24,7 @@ export function isSecretParameter(pair: string): boolean {
   return !HARMLESS.test(pair) && maskUrl(`?${pair}`).endsWith(`=${MASK}`);
 }
 
-/** Runs `mask` on a text, and hides from it the values that the user has said are not secret. */
+/** Masks a text with `mask`, but keeps the values that the user has said are not secret. */
 export function sparing(notSecret: readonly string[], text: string, mask: (text: string) => string): string {
   const kept = notSecret.filter((value) => value !== "" && text.includes(value));
   const standIn = (at: number): string => `<\uFDD1${at}>`;

@@ -41,7 +41,7 @@ export function settingsOf(document: JsonObject, operation: A2AOperation): [labe
     ["Version", settings.version],
     ["Binding", settings.binding],
     ["Method", settings.method],
-    // The base URL of HTTP+JSON is nothing to call, so the request stands in its place.
+    // The base URL of HTTP+JSON cannot be called by itself, so the whole request is shown instead.
     ["Endpoint", request ? "" : cleanUrl(settings.endpoint)],
     ["Request", request ? `${request.method} ${request.url}` : ""],
     ["Credential", credential],

@@ -43,7 +43,7 @@ function read(text: string, fileName: string | undefined, thorough: boolean): Sp
   const openapi = asText(["openapi"], `${source.typedAt(["openapi"])}.0`);
   const version = /^3\.[012](?!\d)/.exec(openapi)?.[0];
   if (!version)
-    return unreadable({ rule: "not-openapi", line: source.lineOf(["openapi"]), message: whatElse(document) });
+    return unreadable({ rule: "not-openapi", line: source.lineOf(["openapi"]), message: whyNotOpenApi(document) });
   const info = { title: asText(["info", "title"]), version: asText(["info", "version"]) };
 
   const operations = headsOf(source, document).map((head): Operation => {
@@ -66,7 +66,7 @@ function unreadable(finding: Omit<SpecFinding, "severity">): Spec {
   return { title: "", description: "", version: "", findings: [{ severity: "error", ...finding }], operations: [] };
 }
 
-function whatElse(document: JsonObject): string {
+function whyNotOpenApi(document: JsonObject): string {
   if (Object.keys(document).length === 0) return "There is no OpenAPI document here. One starts with openapi: 3.2.0.";
   if (document.swagger) return "This is Swagger 2. Convert it to OpenAPI 3.0, 3.1 or 3.2.";
   if (document.skills) return "This is an Agent Card. Make a document of it with errand spec import.";

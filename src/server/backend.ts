@@ -14,14 +14,14 @@ import type { Logger } from "../telemetry/log.ts";
 import type { Settings } from "./options-schema.ts";
 
 /** Starts the work that only the leader process may do, and returns a function that stops it. */
-type Lead = () => () => Promise<void>;
+type StartLeading = () => () => Promise<void>;
 
 interface Backend {
   store: Store;
   scheduler: Scheduler;
   /** Calls `lead` whenever this process becomes the leader. */
-  whenLeading(lead: Lead): void;
-  /** Gives up the leadership, and hands this process's work on. */
+  whenLeading(lead: StartLeading): void;
+  /** Gives up the leadership, and hands this process's work to the other replicas. */
   resign(): Promise<void>;
 }
 
@@ -34,7 +34,7 @@ export async function openBackend(settings: Settings, agents: readonly PreparedA
     await store.close();
     throw error;
   });
-  // On a full disk they are swept when their hold ends.
+  // If this fails, as on a full disk, the unfinished files are swept when their hold ends.
   await abandonWrites(store).catch(() => {});
   let resign: (() => Promise<void>) | undefined;
   return {
@@ -63,7 +63,7 @@ async function openCluster(
   const { migrateQueues } = await import("../scheduler/queues.ts");
   const db = new PostgresDatabase(url, log);
   const store = new Store(db, blobs);
-  let lead: Lead = () => async () => {};
+  let lead: StartLeading = () => async () => {};
   let scheduler: InstanceType<typeof ClusterScheduler> | undefined;
   try {
     await db.opened;

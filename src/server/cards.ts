@@ -13,7 +13,7 @@ import { hasAuth, securityRequirements, securitySchemes } from "./auth/schemes.t
 import type { AuthSettings } from "./auth/settings.ts";
 
 /** The server's addresses and settings for one agent, as seen from one request. */
-interface Offer {
+interface CardContext {
   /** The base URL of `/rpc` and `/rest`. */
   url: string;
   grpc?: { url: string; tenant?: string };
@@ -30,17 +30,17 @@ export function offersExtendedCard({ definition }: PreparedAgent, auth: AuthSett
 }
 
 /**
- * Builds a card from the agent's definition and the server's real addresses and capabilities. With `closed`, the skills
- * that its reader may not use, it builds the extended card.
+ * Builds a card from the agent's definition and the server's real addresses and capabilities. If `closed` is given,
+ * it builds the extended card. `closed` lists the skills that the card's reader may not use.
  */
-export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly string[]): AgentCard {
-  const { auth } = offer;
+export function deriveCard(agent: PreparedAgent, context: CardContext, closed?: readonly string[]): AgentCard {
+  const { auth } = context;
   const extended = closed !== undefined;
   const { definition } = agent;
   const skills = [...agent.skills.values()].filter(
     (skill) => !skill.extended || (closed && !closed.includes(skill.card.id) && skill.card.id !== ANY_SKILL),
   );
-  const extensions = [...(definition.extensions ?? []), ...ownExtensions(agent, skills, offer)];
+  const extensions = [...(definition.extensions ?? []), ...ownExtensions(agent, skills, context)];
   const secured = hasAuth(auth);
   return compact({
     name: definition.name,
@@ -49,7 +49,7 @@ export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly
     provider: definition.provider,
     documentationUrl: definition.documentationUrl,
     iconUrl: definition.iconUrl,
-    supportedInterfaces: interfaces(offer),
+    supportedInterfaces: interfaces(context),
     capabilities: compact({
       streaming: definition.streaming !== false,
       pushNotifications: definition.pushNotifications !== false,
@@ -72,7 +72,7 @@ export function deriveCard(agent: PreparedAgent, offer: Offer, closed?: readonly
 }
 
 /** In the order of preference (§8.3.1). */
-function interfaces({ url, grpc, versions }: Offer): AgentInterface[] {
+function interfaces({ url, grpc, versions }: CardContext): AgentInterface[] {
   const all: AgentInterface[] = [
     { url: `${url}/rpc`, protocolBinding: "JSONRPC", protocolVersion: "1.0" },
     { url: `${url}/rest`, protocolBinding: "HTTP+JSON", protocolVersion: "1.0" },
@@ -85,7 +85,7 @@ function interfaces({ url, grpc, versions }: Offer): AgentInterface[] {
 function ownExtensions(
   agent: PreparedAgent,
   skills: readonly PreparedSkill[],
-  { issuer, url, limits }: Offer,
+  { issuer, url, limits }: CardContext,
 ): AgentExtension[] {
   const { definition } = agent;
   const extensions: AgentExtension[] = [];

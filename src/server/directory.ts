@@ -83,7 +83,7 @@ export class Directory {
   #derive(agent: PreparedAgent, { mounted, host, overGrpc }: Address, closed?: readonly string[]): AgentCard {
     const issuer = this.#site.url(host, overGrpc);
     const grpcUrl = this.#site.grpcAddress(host);
-    const offer = {
+    const context = {
       url: issuer + (mounted || agent !== this.first ? mountPath(agent) : ""),
       grpc: grpcUrl === undefined ? undefined : { url: grpcUrl, tenant: this.agents.length > 1 ? agent.id : undefined },
       versions: this.#settings.a2aVersions,
@@ -91,7 +91,7 @@ export class Directory {
       issuer,
       limits: this.#settings.limits,
     };
-    return deriveCard(agent, offer, closed);
+    return deriveCard(agent, context, closed);
   }
 
   /** With no auth and no `allowAnonymous`, a server answers only its own machine. */

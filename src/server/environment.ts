@@ -32,7 +32,7 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
     role: read("ERRAND_ROLE")?.toLowerCase() as ServeOptions["role"],
     tokens: given.tokens ? undefined : readSecrets("token", "ERRAND_TOKENS", read("ERRAND_TOKENS"), read("A2A_TOKEN")),
     apiKeys: given.apiKeys ? undefined : readSecrets("key", "ERRAND_API_KEYS", read("ERRAND_API_KEYS")),
-    oauth: anyOf({
+    oauth: unlessEmpty({
       issuer: read("ERRAND_OAUTH_ISSUER"),
       audience: read("ERRAND_OAUTH_AUDIENCE")?.split(/\s*,\s*/),
       audienceClaim: read("ERRAND_OAUTH_AUDIENCE_CLAIM"),
@@ -42,13 +42,13 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv, given: ServeOptio
       tenantClaim: read("ERRAND_OAUTH_TENANT_CLAIM"),
       jwksUrl: read("ERRAND_OAUTH_JWKS_URL"),
     }),
-    tls: anyOf({ cert: read("TLS_CERT_FILE"), key: read("TLS_KEY_FILE"), clientCa: read("TLS_CLIENT_CA_FILE") }),
+    tls: unlessEmpty({ cert: read("TLS_CERT_FILE"), key: read("TLS_KEY_FILE"), clientCa: read("TLS_CLIENT_CA_FILE") }),
     registry: read("ERRAND_REGISTRY"),
     signingKey: read("SIGNING_JWK_FILE"),
     allowOutbound: list("ERRAND_ALLOW_OUTBOUND"),
     corsOrigins: list("CORS_ORIGINS"),
     adminToken: read("ERRAND_ADMIN_TOKEN"),
-    operators: anyOf({
+    operators: unlessEmpty({
       admins: names("ERRAND_OPERATOR_ADMINS"),
       readers: names("ERRAND_OPERATOR_READERS"),
       claim: read("ERRAND_OPERATOR_CLAIM"),
@@ -94,7 +94,7 @@ export function blameVariables(faulty: readonly PropertyKey[], env: NodeJS.Proce
   return blamed.length > 0 ? ` Check ${blamed.map(([, variable]) => variable).join(", ")}.` : "";
 }
 
-function anyOf<Group extends object>(group: Group): Group | undefined {
+function unlessEmpty<Group extends object>(group: Group): Group | undefined {
   return Object.values(group).some(Boolean) ? compact(group) : undefined;
 }
 

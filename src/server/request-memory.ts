@@ -1,7 +1,7 @@
 import { Reservation } from "../engine/memory/budget.ts";
 import type { Caller } from "../protocol/caller.ts";
 
-/** What one request has of the memory budget: for its body, and for what it reads to answer. */
+/** One request's share of the memory budget: for its body, and for what it reads from the store. */
 export class RequestMemory {
   readonly body = new Reservation("body");
   readonly read = new Reservation("read");
@@ -10,7 +10,7 @@ export class RequestMemory {
     this.body.caller = this.read.caller = caller;
   }
 
-  /** Call it when what was read has been turned into this many characters or bytes, which are all that is still needed. */
+  /** Shrinks the reservation to the serialized response, which has `length` characters or bytes. */
   sending(length: number): void {
     this.read.shrinkTo(2 * length);
   }

@@ -20,7 +20,7 @@ const REFUSALS: Partial<Record<A2AErrorCode, string>> = {
   PARSE_ERROR: "schema",
 };
 
-export type Marks = Pick<Call, "requestId" | "trace">;
+export type RequestIds = Pick<Call, "requestId" | "trace">;
 
 export class RequestTelemetry {
   readonly #telemetry: Telemetry;
@@ -34,7 +34,7 @@ export class RequestTelemetry {
   }
 
   /** Traces, counts and logs one request. For a stream, the request ends once the stream is open. */
-  async around<Result>(incoming: Incoming, handle: (marks: Marks) => Promise<Result>): Promise<Result> {
+  async around<Result>(incoming: Incoming, handle: (ids: RequestIds) => Promise<Result>): Promise<Result> {
     const { log, tracer, metrics } = this.#telemetry;
     const { method, caller, version, trace: given } = incoming;
     const requestId = randomUUID();

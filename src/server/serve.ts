@@ -36,7 +36,7 @@ import { Site } from "./site.ts";
 import { openTelemetry } from "./telemetry.ts";
 import { loadTls } from "./tls.ts";
 import { turnOffPretenuring } from "./v8-tuning.ts";
-import { warnOfSettings } from "./warnings.ts";
+import { warnAboutSettings } from "./warnings.ts";
 
 /** How long a shutdown waits for the collector to take the last spans. */
 const SPANS_WAIT_MS = 2000;
@@ -69,7 +69,7 @@ export async function startServer(
   const directory = new Directory(prepareAgents([agents].flat()), settings, site, signer);
   const authenticator = await Authenticator.open(settings, log);
   const tls = settings.tls && (await loadTls(settings.tls));
-  warnOfSettings(settings, directory.agents, log);
+  warnAboutSettings(settings, directory.agents, log);
 
   const ids = directory.agents.map(({ id }) => id);
   const backend = await openBackend(settings, directory.agents, log);
@@ -184,8 +184,8 @@ export async function startServer(
     const { host, port, consolePort, adminToken: token, operators, oauth } = settings;
     const onConnection = (): void => throttle.pacer.connected();
     if (settings.listen) site.port = open(await listenHttp(handler, { host, port, tls, clientTimeout, onConnection }));
-    const people = operators && oauth && { ...operators, oauth };
-    if (consolePort !== undefined) consoleUrl = await openConsole({ host, port: consolePort, token, people, tls });
+    const signIn = operators && oauth && { ...operators, oauth };
+    if (consolePort !== undefined) consoleUrl = await openConsole({ host, port: consolePort, token, signIn, tls });
     await releaseRepaired(store, log);
     void probeFiles(store.files, log);
     backend.whenLeading(() => startLeaderWork(runtime, sender, settings, () => closing !== undefined));

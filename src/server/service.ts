@@ -30,7 +30,7 @@ import type { Directory } from "./directory.ts";
 import type { Incoming } from "./incoming.ts";
 import type { Settings } from "./options-schema.ts";
 import type { Quotas } from "./quotas.ts";
-import type { Marks, RequestTelemetry } from "./request-telemetry.ts";
+import type { RequestIds, RequestTelemetry } from "./request-telemetry.ts";
 
 /** Always in the shapes of 1.0. `extensions` are those that were asked for and are in use. */
 export type Outgoing = { extensions: string[] } & (
@@ -87,10 +87,10 @@ export class Service {
   }
 
   handle(incoming: Incoming): Promise<Outgoing> {
-    return this.#telemetry.around(incoming, (marks) => this.#dispatch(Object.assign({}, incoming, marks)));
+    return this.#telemetry.around(incoming, (ids) => this.#dispatch(Object.assign({}, incoming, ids)));
   }
 
-  async #dispatch(incoming: Incoming & Marks): Promise<Outgoing> {
+  async #dispatch(incoming: Incoming & RequestIds): Promise<Outgoing> {
     const runtime = this.#runtime;
     const { pushConfigs } = runtime;
     const versioned = incoming.version === "0.3" ? v03 : schemas;
@@ -99,37 +99,45 @@ export class Service {
       this.#quotas.countStream(incoming.caller, incoming.signal, () => this.#telemetry.stream(incoming.signal, open));
     switch (incoming.method) {
       case "SendMessage":
-        return this.#with(incoming, send, (call, request) => runtime.operations.send(call, request));
+        return this.#operate(incoming, send, (call, request) => runtime.operations.send(call, request));
       case "SendStreamingMessage":
-        return this.#with(incoming, send, (call, request) => counted(() => runtime.operations.stream(call, request)));
+        return this.#operate(incoming, send, (call, request) =>
+          counted(() => runtime.operations.stream(call, request)),
+        );
       case "GetTask":
-        return this.#with(incoming, schemas.getTaskRequest, (call, request) => runtime.operations.get(call, request));
+        return this.#operate(incoming, schemas.getTaskRequest, (call, request) =>
+          runtime.operations.get(call, request),
+        );
       case "ListTasks":
-        return this.#with(incoming, schemas.listTasksRequest, (call, request) =>
+        return this.#operate(incoming, schemas.listTasksRequest, (call, request) =>
           runtime.operations.list(call, request),
         );
       case "CancelTask":
-        return this.#with(incoming, schemas.cancelTaskRequest, (call, request) =>
+        return this.#operate(incoming, schemas.cancelTaskRequest, (call, request) =>
           runtime.operations.cancel(call, request),
         );
       case "SubscribeToTask":
-        return this.#with(incoming, schemas.subscribeToTaskRequest, (call, request) =>
+        return this.#operate(incoming, schemas.subscribeToTaskRequest, (call, request) =>
           counted(() => runtime.operations.subscribe(call, request, incoming.lastEventId || undefined)),
         );
       case "GetExtendedAgentCard":
-        return this.#with(incoming, schemas.getExtendedAgentCardRequest, (call) => this.#extendedCard(call, incoming));
+        return this.#operate(incoming, schemas.getExtendedAgentCardRequest, (call) =>
+          this.#extendedCard(call, incoming),
+        );
       case "CreateTaskPushNotificationConfig":
-        return this.#with(incoming, versioned.createPushConfigRequest, (call, config) =>
+        return this.#operate(incoming, versioned.createPushConfigRequest, (call, config) =>
           pushConfigs.create(call, config),
         );
       case "GetTaskPushNotificationConfig":
-        return this.#with(incoming, versioned.pushConfigRequest, (call, request) => pushConfigs.get(call, request));
+        return this.#operate(incoming, versioned.pushConfigRequest, (call, request) => pushConfigs.get(call, request));
       case "ListTaskPushNotificationConfigs":
-        return this.#with(incoming, versioned.listPushConfigsRequest, (call, request) =>
+        return this.#operate(incoming, versioned.listPushConfigsRequest, (call, request) =>
           pushConfigs.list(call, request),
         );
       case "DeleteTaskPushNotificationConfig":
-        return this.#with(incoming, versioned.pushConfigRequest, (call, request) => pushConfigs.delete(call, request));
+        return this.#operate(incoming, versioned.pushConfigRequest, (call, request) =>
+          pushConfigs.delete(call, request),
+        );
     }
   }
 
@@ -156,8 +164,8 @@ export class Service {
     return this.#directory.card(agent, address, granted ? [] : closedSkills(agent, caller));
   }
 
-  async #with<Request extends RequestOf<Method>>(
-    incoming: Incoming & Marks,
+  async #operate<Request extends RequestOf<Method>>(
+    incoming: Incoming & RequestIds,
     schema: z.ZodType<Request>,
     operate: (call: Call, request: Request) => Promise<ResponseOf<Method> | EventStream>,
   ): Promise<Outgoing> {

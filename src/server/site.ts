@@ -49,7 +49,7 @@ export class Site {
   grpcAddress(host?: string): string | undefined {
     if (this.grpcPort === undefined) return undefined;
     const { grpcPublicUrl, tls } = this.#settings;
-    if (grpcPublicUrl !== undefined) return this.#bare(grpcPublicUrl);
+    if (grpcPublicUrl !== undefined) return this.#withoutScheme(grpcPublicUrl);
     const scheme = tls ? "https://" : "";
     if (!this.#public) return authority(this.#hostname(host), this.grpcPort);
     const { protocol, port, hostname } = this.#public;
@@ -58,14 +58,14 @@ export class Site {
       (protocol === this.#protocol &&
         Number(port || (scheme ? 443 : 80)) === this.port &&
         !isLoopback(this.#settings.host));
-    return direct ? this.#bare(`${scheme}${hostname}:${this.grpcPort}`) : undefined;
+    return direct ? this.#withoutScheme(`${scheme}${hostname}:${this.grpcPort}`) : undefined;
   }
 
   /**
    * gRPC libraries dial `host:port`, and take a scheme for a host's name. A client uses TLS there if the card came over
    * TLS or the port is 443, so the scheme stays only where that would be wrong.
    */
-  #bare(address: string): string {
+  #withoutScheme(address: string): string {
     if (!address.includes("/")) return address;
     const { protocol, hostname, port } = new URL(address);
     const isSecure = protocol === "https:";

@@ -4,7 +4,7 @@ import { hasAuth } from "./auth/schemes.ts";
 import type { Settings } from "./options-schema.ts";
 
 /** Warns about settings that are valid but probably unintended. */
-export function warnOfSettings(settings: Settings, agents: readonly PreparedAgent[], log: Logger): void {
+export function warnAboutSettings(settings: Settings, agents: readonly PreparedAgent[], log: Logger): void {
   if (settings.role === "worker") return;
   if (settings.operators && settings.consolePort === undefined)
     log.warn({}, "There is no console for the operators to sign in to. Set consolePort (--console-port)");

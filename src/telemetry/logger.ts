@@ -9,7 +9,7 @@ const ignore = (): void => {};
 export function createLogger(level: LogLevel): Logger {
   // A log that cannot be written, on a full disk or a closed pipe, must not end the process.
   process.stderr.off("error", ignore).on("error", ignore);
-  const output = process.stderr.isTTY ? readable() : gathering();
+  const output = process.stderr.isTTY ? prettyOutput() : bufferedOutput();
   const method = (own: LogLevel): LogMethod => {
     if (LOG_LEVELS.indexOf(own) < LOG_LEVELS.indexOf(level)) return ignore;
     return (fields, message) => {
@@ -30,38 +30,38 @@ function timestamp(): string {
   return lastTime.text;
 }
 
-let gathered = "";
+let buffered = "";
 
 function flush(): void {
-  if (gathered) process.stderr.write(gathered);
-  gathered = "";
+  if (buffered) process.stderr.write(buffered);
+  buffered = "";
 }
 
 /** Buffers lines until the next tick, so that the tasks of one commit share one write. */
-function gathering(): { write(line: string): void } {
+function bufferedOutput(): { write(line: string): void } {
   process.off("exit", flush).on("exit", flush);
   return {
     write(line) {
-      if (!gathered) process.nextTick(flush);
-      gathered += line;
+      if (!buffered) process.nextTick(flush);
+      buffered += line;
     },
   };
 }
 
-function readable(): NodeJS.WritableStream {
+function prettyOutput(): NodeJS.WritableStream {
   const pretty: typeof prettyStream = createRequire(import.meta.url)("pino-pretty");
   // By default pino-pretty prints some fields, such as `name` and `caller`, with their control characters.
   return pretty({
     destination: process.stderr,
     include: "time,level",
     hideObject: true,
-    messageFormat: forPerson,
+    messageFormat: formatForTerminal,
     translateTime: "SYS:HH:MM:ss.l",
   });
 }
 
 /** The message and its fields on one line, and an error's stack indented below it. */
-function forPerson({ level: _level, time: _time, msg, ...fields }: Record<string, unknown>): string {
+function formatForTerminal({ level: _level, time: _time, msg, ...fields }: Record<string, unknown>): string {
   const { stack, ...error } = (fields.error ?? {}) as Partial<ErrorDescription>;
   const json = printableJson(stack ? { ...fields, error } : fields);
   const line = json === "{}" ? String(msg) : `${msg} ${json}`;

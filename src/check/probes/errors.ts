@@ -29,21 +29,21 @@ function errorOf({ body, headers }: Wire): Record<string, unknown> {
 }
 
 /** The error code as the binding writes it, and the expected one. */
-function formOf(
+function codesOf(
   client: ProbeClient,
   failing: FailingRequest,
   wire: Wire,
-): { got: string; due: string; details: unknown } {
-  const due = ERROR_MAPPING[failing.expected];
+): { got: string; wanted: string; details: unknown } {
+  const wanted = ERROR_MAPPING[failing.expected];
   const { code, status, data, details } = errorOf(wire);
-  if (client.interface.protocolBinding === "GRPC") return { got: String(status), due: due.grpc, details };
+  if (client.interface.protocolBinding === "GRPC") return { got: String(status), wanted: wanted.grpc, details };
   if (client.interface.protocolBinding === "JSONRPC") {
     const got = typeof code === "number" ? String(code) : `HTTP ${wire.status} with no numeric error code`;
-    return { got, due: String(due.jsonRpc), details: data };
+    return { got, wanted: String(wanted.jsonRpc), details: data };
   }
   // A stream that has begun can carry its error only in an event.
   const streamed = wire.headers["content-type"]?.includes("event-stream") && typeof code === "number";
-  return { got: `HTTP ${streamed ? code : wire.status}`, due: `HTTP ${due.http}`, details };
+  return { got: `HTTP ${streamed ? code : wire.status}`, wanted: `HTTP ${wanted.http}`, details };
 }
 
 export async function checkError(
@@ -53,18 +53,18 @@ export async function checkError(
 ): Promise<Fault[]> {
   const { what, expected } = failing;
   const { protocolBinding, protocolVersion } = client.interface;
-  const wrongCode = (message: string, due = ""): Fault[] => [
+  const wrongCode = (message: string, wanted = ""): Fault[] => [
     // In 0.3 the codes are a SHOULD.
     {
       rule: "error-code",
       message,
-      fix: `Answer with ${expected}${due && `, which is ${due} on this binding`}.`,
+      fix: `Answer with ${expected}${wanted && `, which is ${wanted} on this binding`}.`,
       severity: protocolVersion === "0.3" ? "warning" : "error",
     },
   ];
   if (!error) return wrongCode(`${what} succeeded.`);
-  const { got, due, details } = formOf(client, failing, wire);
-  if (got !== due) return wrongCode(`${what} got ${got}: ${quote(error.message)}.`, due);
+  const { got, wanted, details } = codesOf(client, failing, wire);
+  if (got !== wanted) return wrongCode(`${what} got ${got}: ${quote(error.message)}.`, wanted);
   if (protocolVersion === "0.3") return [];
 
   const info = (Array.isArray(details) ? details : []).filter(isObject).find((one) => one["@type"] === ERROR_INFO);

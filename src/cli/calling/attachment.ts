@@ -20,7 +20,7 @@ export function nameOf(path: string): string {
   return path === STDIN ? "stdin" : quote(path);
 }
 
-/** A file, a pipe or stdin, of which only as much is in memory as has been asked for. */
+/** A file, a pipe or stdin. It is read lazily, so a large one is never whole in memory. */
 export class Attachment {
   readonly fields: Pick<Part, "filename" | "mediaType">;
   readonly #path: string;

@@ -26,14 +26,14 @@ export async function chat(agent: string, flags: ChatFlags): Promise<number> {
   const opening = await session.attempt(async (attempt) => {
     const { card } = await session.connect(attempt.signal);
     if (atTerminal) session.screen.note(printableLine(`Talking to ${card.name}. /help lists the commands.`));
-    // A script's lines are all there at once, so they take turns.
+    // A script's lines all arrive at once, so each is a message of its own and never a correction.
     conversation.steers = atTerminal && takesCorrections(card);
     if (conversation.steers) {
       session.screen.note("Type while it works to correct it.");
       input = new ChatInput(session, atTerminal);
     }
     const turn = flags.taskId === undefined ? undefined : conversation.resume(flags.taskId, attempt);
-    const code = turn ? await (input ? steered(input, conversation, turn) : turn) : EXIT.ok;
+    const code = turn ? await (input ? withCorrections(input, conversation, turn) : turn) : EXIT.ok;
     ready = true;
     return code;
   });
@@ -59,14 +59,14 @@ async function converse(session: Session, conversation: Conversation, input: Cha
       if (text === undefined) break;
       session.screen.note(`The agent has not read this, so it goes as your next message: ${text}`);
       const turn = session.attempt((attempt) => conversation.say(text, attempt));
-      await steered(input, conversation, turn);
+      await withCorrections(input, conversation, turn);
     }
     if (!isOver()) input.prompt(conversation.prompt);
   };
 
   await prepareNext();
   for await (const line of input.lines()) {
-    const code = await steered(input, conversation, takeLine(session, conversation, line));
+    const code = await withCorrections(input, conversation, takeLine(session, conversation, line));
     if (code === "quit") break;
     exitCode = code || exitCode;
     await prepareNext();
@@ -75,8 +75,8 @@ async function converse(session: Session, conversation: Conversation, input: Cha
   return exitCode;
 }
 
-/** While the turn lasts, a typed message is a correction. Commands wait for its end. */
-function steered<Value>(input: ChatInput, conversation: Conversation, turn: Promise<Value>): Promise<Value> {
+/** Until `turn` settles, a typed message is sent as a correction, and a command waits. */
+function withCorrections<Value>(input: ChatInput, conversation: Conversation, turn: Promise<Value>): Promise<Value> {
   if (!conversation.steers) return turn;
   return input.during(turn, (line) => {
     const text = messageIn(line);

@@ -40,7 +40,7 @@ export class Corrections {
     this.#enqueue(line);
   }
 
-  /** Resolves when no line is on its way any more. */
+  /** Resolves when every queued line has been sent, or has failed. */
   async settle(): Promise<void> {
     await this.#sending;
     this.#turn = undefined;

@@ -11,7 +11,7 @@ import type { SendFlags } from "./flags.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-export async function readParts(
+export async function partsFromArguments(
   words: string[],
   flags: SendFlags,
   signal: AbortSignal,

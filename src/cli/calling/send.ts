@@ -15,7 +15,7 @@ import { Attachment, attach } from "./attachment.ts";
 import type { SendFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { conclude, prepareToSave, responseOf } from "./outcome.ts";
-import { readParts } from "./parts.ts";
+import { partsFromArguments } from "./parts.ts";
 import { Printer } from "./printer.ts";
 import { inSession, type Session } from "./session.ts";
 import { shellWord } from "./shell.ts";
@@ -34,7 +34,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
 
   return inSession(agent, flags, async (session, attempt) => {
     const { signal } = attempt;
-    const items = await readParts(words, flags, signal);
+    const items = await partsFromArguments(words, flags, signal);
     let client: Client;
     let parts: Part[];
     try {

@@ -39,7 +39,7 @@ export interface CaseFile {
   lineOf(path: Path): number;
   /** Resolves a path that is written in the file. */
   near(path: string): string;
-  /** Throws if there is any. */
+  /** Throws an error that lists the mistakes, unless there are none. */
   refuse(mistakes: Mistake[]): void;
 }
 
@@ -74,7 +74,7 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
     const line = lineAt(problem.pos[0]);
     fail([[line, `This is not valid YAML. ${causeOf(problem, text.split(/\r\n?|\n/)[line - 1] ?? "")}`]]);
   }
-  const cut = cutTexts(document).map(({ range, value }): [number, string] => [
+  const cut = textsCutByComment(document).map(({ range, value }): [number, string] => [
     lineAt(range?.[0] ?? 0),
     `YAML reads only ${quote(String(value))} here, as " #" starts a comment. Put the text in quotes, or a space after the #`,
   ]);
@@ -106,15 +106,15 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
   return { path, suite, lineOf, refuse, near };
 }
 
-/** The parser's own words do not name what comes of pasting from a page. */
+/** Names the mistakes that pasting from a web page causes, which the parser's own message does not. */
 function causeOf({ code, message }: YAMLError, line: string): string {
   if (code === "MULTIPLE_DOCS") return 'A second document starts here: remove the "---"';
   if (line.startsWith("```")) return "Remove the Markdown fence around it";
   return /(^ *|[:-])\u00a0/.test(line) ? "The line has a no-break space: replace it with a plain one" : message;
 }
 
-/** Unquoted texts such as `Order #7`, of which the end would be lost without a word. */
-function cutTexts(document: Document): Scalar[] {
+/** Unquoted texts such as `Order #7`, whose end YAML silently drops as a comment. */
+function textsCutByComment(document: Document): Scalar[] {
   const found: Scalar[] = [];
   visit(document, {
     Scalar(key, node) {

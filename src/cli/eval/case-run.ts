@@ -137,7 +137,7 @@ export class CaseRun {
       if (result) return result;
       throw new Error(`No task waits for the event ${quote(step.event)}. ${stateOf(await session.settle(last))}`);
     }
-    const task = this.#see(await session.settle(last));
+    const task = this.#observe(await session.settle(last));
     session.local?.announce(following);
     if ("send" in step) {
       // Later expectations look only at the new task.
@@ -191,10 +191,10 @@ export class CaseRun {
     const start = performance.now();
     const result = await work();
     this.#ms += performance.now() - start;
-    return this.#see(result);
+    return this.#observe(result);
   }
 
-  #see(result: Result): Result {
+  #observe(result: Result): Result {
     const { id, task, message } = result;
     const cost = reportedCost((task ?? message)?.metadata) ?? reportedCost(task?.status.message?.metadata);
     if (cost) this.#costs.set(id, cost);

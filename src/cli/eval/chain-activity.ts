@@ -17,7 +17,7 @@ export async function allTasks({ env, tasks }: Runtime): Promise<TaskRecord[]> {
   return Promise.all(rows.map(({ id }) => tasks.read(id)));
 }
 
-/** Each list is in the order of the journals. What a child did stands where its parent got its result. */
+/** Each list is in the order of the journals. A child's activity is listed at the point where its parent got its result. */
 export async function readActivity(runtime: Runtime, agent: TestAgent): Promise<ChainActivity> {
   const activity: ChainActivity = { steps: [], tools: [], children: [] };
   const overview = new Overview(runtime.env.store);

@@ -5,7 +5,7 @@ import { json, struct } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import type { Result } from "../../protocol/result.ts";
-import { duration, filled, oneOrMany, orShort, pattern, words } from "./fields.ts";
+import { duration, nonEmptyObject, oneOrMany, pattern, withShorthand, words } from "./fields.ts";
 
 export interface TextRule {
   equals?: string;
@@ -59,7 +59,7 @@ const textFields = {
   notContains: texts.optional(),
   matches: oneOrMany(pattern).optional(),
 };
-const textRule = orShort(option.object(textFields), "contains", texts).optional();
+const textRule = withShorthand(option.object(textFields), "contains", texts).optional();
 
 const schema = struct.transform((given, context) => {
   try {
@@ -69,12 +69,12 @@ const schema = struct.transform((given, context) => {
     return z.NEVER;
   }
 });
-const dataRule = filled(
+const dataRule = nonEmptyObject(
   option.object({ equals: json.optional(), contains: json.optional(), schema: schema.optional() }),
 ).optional();
 
-const times = filled(z.record(z.string(), option.count(0), "must be names with counts, such as { pay: 1 }"));
-const namesRule = orShort(
+const times = nonEmptyObject(z.record(z.string(), option.count(0), "must be names with counts, such as { pay: 1 }"));
+const namesRule = withShorthand(
   option.object({ ran: texts.optional(), not: texts.optional(), inOrder: texts.optional(), times: times.optional() }),
   "ran",
   texts,
@@ -82,21 +82,23 @@ const namesRule = orShort(
 
 const amount = z.number("must be a number, such as 0.05").min(0, "must not be negative");
 const artifact = option.object({ text: textRule, data: dataRule });
-const question = orShort(option.object({ name: words.optional(), ...textFields }), "contains", texts);
+const question = withShorthand(option.object({ name: words.optional(), ...textFields }), "contains", texts);
 
-export const expectationSchema: z.ZodType<Expectation> = filled(
+export const expectationSchema: z.ZodType<Expectation> = nonEmptyObject(
   option.object({
     state: oneOrMany(z.enum(STATES, `must be one of ${STATES.join(", ")}`)).optional(),
     text: textRule,
     status: textRule,
     data: dataRule,
-    artifacts: filled(z.record(z.string(), artifact, "must be names of artifacts, each with its rules")).optional(),
+    artifacts: nonEmptyObject(
+      z.record(z.string(), artifact, "must be names of artifacts, each with its rules"),
+    ).optional(),
     questions: z.array(question, "must be a list of all the questions, in order, or [] for none").optional(),
-    maxCost: filled(z.record(z.string(), amount, "must name its unit: { USD: 0.05, tokens: 4000 }")).optional(),
+    maxCost: nonEmptyObject(z.record(z.string(), amount, "must name its unit: { USD: 0.05, tokens: 4000 }")).optional(),
     maxTime: duration.optional(),
     steps: namesRule,
     tools: namesRule,
     children: namesRule,
-    checks: oneOrMany(orShort(option.object({ use: words, with: json.optional() }), "use", words)).optional(),
+    checks: oneOrMany(withShorthand(option.object({ use: words, with: json.optional() }), "use", words)).optional(),
   }),
 );

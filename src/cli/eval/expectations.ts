@@ -30,28 +30,28 @@ export async function unmet(expect: Expectation, run: Observed, mask: (value: un
   // Otherwise a crash would pass every rule that only forbids something.
   if (!expect.state && result.state === "failed")
     add("state", [`${state}. If that is intended, expect state: failed.`]);
-  add("text", ofText("The text", result.text, expect.text, show));
-  add("status", ofText("The status", result.status, expect.status, show));
-  add("data", await ofData("The data", result.data, expect.data, show));
+  add("text", checkText("The text", result.text, expect.text, show));
+  add("status", checkText("The status", result.status, expect.status, show));
+  add("data", await checkData("The data", result.data, expect.data, show));
   for (const [name, { text, data }] of Object.entries(expect.artifacts ?? {})) {
     const artifact = Object.hasOwn(result.artifacts, name) ? result.artifacts[name] : undefined;
     if (artifact) {
-      add("artifacts", ofText(`The text of ${quote(name)}`, artifact.text, text, show));
-      add("artifacts", await ofData(`The data of ${quote(name)}`, artifact.data, data, show));
+      add("artifacts", checkText(`The text of ${quote(name)}`, artifact.text, text, show));
+      add("artifacts", await checkData(`The data of ${quote(name)}`, artifact.data, data, show));
     } else
       add("artifacts", [`There is no artifact ${quote(name)}. There are: ${show(Object.keys(result.artifacts))}.`]);
   }
-  if (expect.questions) add("questions", ofQuestions(run.questions, expect.questions, show));
-  add("maxCost", ofCost(run.cost, expect.maxCost ?? {}));
+  if (expect.questions) add("questions", checkQuestions(run.questions, expect.questions, show));
+  add("maxCost", checkCost(run.cost, expect.maxCost ?? {}));
   if (expect.maxTime !== undefined && run.ms > expect.maxTime)
     add("maxTime", [`It took ${Math.ceil(run.ms)}ms, which is over ${formatDuration(expect.maxTime)}.`]);
-  add("steps", ofNames("step", chain?.steps ?? [], expect.steps, show));
-  add("tools", ofNames("tool", chain?.tools ?? [], expect.tools, show));
-  add("children", ofNames("child", chain?.children ?? [], expect.children, show));
+  add("steps", checkNames("step", chain?.steps ?? [], expect.steps, show));
+  add("tools", checkNames("tool", chain?.tools ?? [], expect.tools, show));
+  add("children", checkNames("child", chain?.children ?? [], expect.children, show));
   return found;
 }
 
-function ofText(what: string, text: string, rule: TextRule | undefined, show: Show): string[] {
+function checkText(what: string, text: string, rule: TextRule | undefined, show: Show): string[] {
   const { equals, contains = [], notContains = [], matches = [] } = rule ?? {};
   const plain = normalized(text);
   const has = (part: string): boolean => plain.includes(normalized(part));
@@ -68,7 +68,7 @@ function normalized(text: string): string {
   return text.normalize().replace(/[\u00a0\u202f]/g, " ");
 }
 
-async function ofData(what: string, data: unknown, rule: DataRule | undefined, show: Show): Promise<string[]> {
+async function checkData(what: string, data: unknown, rule: DataRule | undefined, show: Show): Promise<string[]> {
   const { equals, contains, schema } = rule ?? {};
   const { violations = [] } = (await schema?.check(data, "data")) ?? {};
   return [
@@ -86,7 +86,11 @@ function includes(whole: unknown, part: unknown): boolean {
   return isObject(whole) && Object.entries(part).every(([key, value]) => includes(whole[key], value));
 }
 
-function ofQuestions(asked: Observed["questions"], rules: NonNullable<Expectation["questions"]>, show: Show): string[] {
+function checkQuestions(
+  asked: Observed["questions"],
+  rules: NonNullable<Expectation["questions"]>,
+  show: Show,
+): string[] {
   if (asked.length !== rules.length)
     return [`The number of questions is ${asked.length}, not ${rules.length}: ${show(asked.map(({ text }) => text))}.`];
   return asked.flatMap(({ name, text }, at) => {
@@ -94,12 +98,12 @@ function ofQuestions(asked: Observed["questions"], rules: NonNullable<Expectatio
     const isMisnamed = rule?.name !== undefined && rule.name !== name;
     return [
       ...(isMisnamed ? [`${what} should have the name ${show(rule.name)}, but its name is ${show(name)}.`] : []),
-      ...ofText(what, text, rule, show),
+      ...checkText(what, text, rule, show),
     ];
   });
 }
 
-function ofCost(cost: Observed["cost"], bounds: Record<string, number>): string[] {
+function checkCost(cost: Observed["cost"], bounds: Record<string, number>): string[] {
   return Object.entries(bounds).flatMap(([unit, max]) => {
     const spent = cost[unit];
     if (spent !== undefined) return spent > max ? `It cost ${spent} ${unit}, which is over ${max}.` : [];
@@ -110,7 +114,7 @@ function ofCost(cost: Observed["cost"], bounds: Record<string, number>): string[
   });
 }
 
-function ofNames(kind: string, all: Ran[], rule: NamesRule | undefined, show: Show): string[] {
+function checkNames(kind: string, all: Ran[], rule: NamesRule | undefined, show: Show): string[] {
   const { ran = [], not = [], inOrder = [], times = {} } = rule ?? {};
   const is = (wanted: string, { agent, name, aliases = [] }: Ran): boolean =>
     [name, ...aliases].some((one) => wanted === one || wanted === `${agent}/${one}`);

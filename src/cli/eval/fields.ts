@@ -40,12 +40,16 @@ export function oneOrMany<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
 }
 
 /** An object that must have a key. Any other value is short for `{ [key]: value }`, and must fit `short`. */
-export function orShort<Value extends object>(full: z.ZodType<Value>, key: string, short: z.ZodType): z.ZodType<Value> {
+export function withShorthand<Value extends object>(
+  full: z.ZodType<Value>,
+  key: string,
+  short: z.ZodType,
+): z.ZodType<Value> {
   const expanded = short.transform((value) => ({ [key]: value }) as Value);
-  return pick((given) => (isObject(given) ? filled(full) : expanded));
+  return pick((given) => (isObject(given) ? nonEmptyObject(full) : expanded));
 }
 
-export function filled<Value extends object>(schema: z.ZodType<Value>): z.ZodType<Value> {
+export function nonEmptyObject<Value extends object>(schema: z.ZodType<Value>): z.ZodType<Value> {
   return schema.refine((value) => Object.keys(value).length > 0, {
     error: "is empty, so it checks nothing",
     when: ({ issues }) => issues.length === 0,

@@ -25,7 +25,7 @@ export class Recorder {
   readonly #mask: Mask;
   readonly #ignored: RegExp[];
   readonly #unused: RecordedCall[];
-  /** By the request's digest, so that a retry that succeeds takes its fault back. */
+  /** By the request's digest, so that a successful retry clears its fault. */
   readonly #faults = new Map<string | undefined, string>();
 
   constructor(mode: ModelMode, recorded: readonly RecordedCall[], mask: Mask, ignored: readonly RegExp[] = []) {
@@ -40,7 +40,7 @@ export class Recorder {
     return [...this.#faults.values()][0];
   }
 
-  /** Takes the model calls that `work` causes. */
+  /** Records or replays the model calls that `work` makes. */
   during<Value>(work: () => Promise<Value>): Promise<Value> {
     if (this.#mode === "live") return work();
     setModelTap((request, answer, call) => {
@@ -125,7 +125,7 @@ function nameOf({ model }: ModelRequest): string {
   return model === CHECK ? "a check's call" : `a call of ${model}`;
 }
 
-/** Copies what the answer is told. Pieces of text are joined, so that a secret is found even if it came in several. */
+/** Records each call of the answer's methods. Pieces of text are joined, so that a secret is found even if it came in several. */
 function copyInto(call: RecordedCall, answer: Answer): void {
   const { text, reasoning, show, finish } = answer;
   let isInText = false;

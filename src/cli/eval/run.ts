@@ -115,7 +115,7 @@ function knownSecrets({ cases }: Suite, { auth = "", apiKey = "", header = [] }:
   ];
 }
 
-/** The failures that it saves are known from then on, so they are no regression. */
+/** Saves the outcomes as the baseline. Its failures become known failures, so the exit code is 0. */
 async function acceptAsBaseline(
   path: string,
   before: Baseline | undefined,

@@ -24,9 +24,9 @@ export interface Session {
   wait(task: Result, ms: number): Promise<Result>;
   cancel(task: Result, reason: string): Promise<Result>;
   close(): Promise<void>;
-  /** What A2A has no operation for. */
+  /** What only a local agent allows, because A2A has no operation for it. */
   local?: {
-    /** `undefined` if no task of the chain comes to wait for it. */
+    /** `undefined` if no task of the chain waits for this event. */
     sendEvent(
       task: Result,
       name: string,
@@ -35,7 +35,7 @@ export interface Session {
     ): Promise<Result | undefined>;
     /** Call it before each action, with the steps of the script that follow. */
     announce(following: readonly ScriptStep[]): void;
-    /** Sends it, unless the task has been sent it on its way. `undefined` if the task does not come to read it. */
+    /** Sends the correction, unless that was done while the task ran. `undefined` if the task never reads it. */
     correct(task: Result, correction: Correction): Promise<Result | undefined>;
     provideCredential(task: Result, credential: string): Promise<Result>;
     activity(): Promise<ChainActivity>;

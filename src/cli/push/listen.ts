@@ -67,7 +67,7 @@ function optionsFor(client: Client, flags: ListenFlags, screen: Screen): Omit<Pu
     issuer,
     allowUnsigned,
     token: pushToken?.trim() ?? false,
-    log: refusalsOn(screen),
+    log: loggerOn(screen),
     isExpected: (id) => taskIds?.includes(id) ?? mayRead(client, id),
     async onNotification({ taskId, event: pushed, contentOmitted, getTask }: PushNotification) {
       const event = flags.fetch ? { task: await getTask() } : pushed;
@@ -106,7 +106,7 @@ function describe({ task, statusUpdate, artifactUpdate, message }: StreamRespons
   return [artifactUpdate ? ofArtifact(artifactUpdate.artifact) : `message: ${readParts(message?.parts ?? []).text}`];
 }
 
-function refusalsOn(screen: Screen): Logger {
+function loggerOn(screen: Screen): Logger {
   const show = ({ outcome, error }: { outcome?: string; error?: ErrorDescription }, message: string): void =>
     screen.note(printableLine(`${outcome}: ${message} ${error?.message ?? ""}`).trimEnd());
   return { debug: show, info: show, warn: show, error: show };

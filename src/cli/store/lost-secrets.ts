@@ -19,7 +19,7 @@ export function kindOf({ taskId, name }: Secret): "signing key" | "webhook" | "c
   return name.startsWith(webhookSecret("")) ? "webhook" : "credential";
 }
 
-/** In batches. Those that were yielded may be deleted meanwhile. */
+/** Yields the secrets in batches. The caller may delete a batch before it asks for the next. */
 export async function* unreadableSecrets({ db }: Store, keyring: Keyring): AsyncGenerator<Secret[]> {
   const after = (last?: Secret): Promise<Secret[]> =>
     parsed(

@@ -60,7 +60,7 @@ export function durable<Settings extends DurableSettings>(
 
 interface Round {
   corrections: Corrections | undefined;
-  /** Those of the turn's earlier rounds, which count towards its limit. */
+  /** The steps of the turn's earlier rounds, which count towards its limit. */
   earlierSteps: StepResult<ToolSet>[];
 }
 
@@ -94,7 +94,7 @@ export function wrapSettings(
   return {
     ...given,
     ...callbacksAsSteps(task, given),
-    // ai 6 reads the one, and ai 7 the other.
+    // ai 6 reads `system`, and ai 7 `instructions`.
     ...{ system, instructions: system },
     model: durableModel(checkModel(given.model, WHAT), modelSteps),
     tools,
@@ -110,7 +110,7 @@ export function wrapSettings(
   } as SdkSettings;
 }
 
-/** Each runs once, and not again on a replay. */
+/** Wraps each callback in a step, so that a replay does not call it again. */
 function callbacksAsSteps(task: TaskContext, settings: object): object {
   const entries = Object.entries(settings).flatMap(([name, callback]) => {
     const returns = /repairToolCall$/.test(name);

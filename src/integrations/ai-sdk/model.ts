@@ -61,7 +61,7 @@ async function stream(model: Model, options: CallOptions, answer: Answer): Promi
   const { stream: source } = await model.doStream({ ...options, abortSignal: answer.signal });
   const parts: StreamPart[] = [];
   let finish: Finish = { reason: "cut", usage: {} };
-  for await (const part of asCut(source)) {
+  for await (const part of throwingAnswerCut(source)) {
     const last = parts.at(-1);
     if (part.type === "text-delta" || part.type === "reasoning-delta") {
       await (part.type === "text-delta" ? answer.text(part.delta) : answer.reasoning(part.delta));
@@ -81,7 +81,7 @@ async function stream(model: Model, options: CallOptions, answer: Answer): Promi
   return parts;
 }
 
-async function* asCut(source: ReadableStream<StreamPart>): AsyncGenerator<StreamPart> {
+async function* throwingAnswerCut(source: ReadableStream<StreamPart>): AsyncGenerator<StreamPart> {
   try {
     for await (const part of source) {
       if (part.type === "error") throw part.error;

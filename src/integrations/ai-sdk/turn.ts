@@ -45,13 +45,13 @@ export async function takeTurn(
     const data = output && output.name !== "text" ? await readOutput(() => result.output) : undefined;
     await rememberTurn(task, FORMAT, loop.memory, {
       whole: toJson(turn) as unknown as ModelMessage[],
-      brief: [...turn.flatMap(callersWords), { role: "assistant", content: steps.at(-1)?.text || "Done" }],
+      brief: [...turn.flatMap(userTextOnly), { role: "assistant", content: steps.at(-1)?.text || "Done" }],
     });
     return data === undefined ? undefined : { data };
   }
 }
 
-function callersWords({ role, content }: ModelMessage): ModelMessage[] {
+function userTextOnly({ role, content }: ModelMessage): ModelMessage[] {
   if (role !== "user" || typeof content === "string") return [];
   const words = content.filter(({ type }) => type === "text");
   return [{ role, content: words.length > 0 ? words : "A file" }];

@@ -86,7 +86,7 @@ function isAdmitted(file: GatewayFile, caller: Caller): boolean {
 
 function skillsOf(file: GatewayFile, caller: Caller, agent: string): Skills {
   const { own, tenant } = rulesFor(file, caller);
-  return isAdmitted(file, caller) ? both(skillsIn(own?.agents, agent), skillsIn(tenant?.agents, agent)) : [];
+  return isAdmitted(file, caller) ? intersection(skillsIn(own?.agents, agent), skillsIn(tenant?.agents, agent)) : [];
 }
 
 function refusalOf(file: GatewayFile, { caller, agent, skill = ANY_SKILL }: AccessRequest): string | undefined {
@@ -104,7 +104,7 @@ function skillsIn(grants: readonly string[] | undefined, agent: string): Skills 
   return grants.map(splitGrant).flatMap(([id, skill = ""]) => (id === agent ? [skill] : []));
 }
 
-function both(a: Skills, b: Skills): Skills {
+function intersection(a: Skills, b: Skills): Skills {
   if (a === "all" || b === "all") return a === "all" ? b : a;
   return a.filter((skill) => b.includes(skill));
 }

@@ -20,7 +20,7 @@ export class AnswerText {
   /** `make` calls the model. If another call is streaming, the text of this one follows whole. */
   async show(make: (isShown: boolean) => Promise<ModelOutcome>): Promise<ModelOutcome> {
     const isFirst = !this.#streaming;
-    const outcome = isFirst ? await this.#alone(() => make(true)) : await make(false);
+    const outcome = isFirst ? await this.#exclusively(() => make(true)) : await make(false);
     if (!isFirst) await this.#add(outcome.text);
     return outcome;
   }
@@ -33,14 +33,14 @@ export class AnswerText {
   async #add(text: string): Promise<void> {
     if (text === "") return;
     while (this.#streaming) await this.#streaming;
-    await this.#alone(async () => {
+    await this.#exclusively(async () => {
       const [artifact, shown] = [this.#artifact, withBreak(this.needsBreak, text)];
       if (artifact !== false) await this.#task.step("show text", ({ write }) => write(artifact, shown));
       return { text };
     });
   }
 
-  #alone<Written extends { text: string }>(write: () => Promise<Written>): Promise<Written> {
+  #exclusively<Written extends { text: string }>(write: () => Promise<Written>): Promise<Written> {
     const writing = write()
       .then((written) => {
         if (written.text === "") return written;

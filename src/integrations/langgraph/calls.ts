@@ -16,7 +16,7 @@ export interface Place {
 
 /** What the journal knows of a call. */
 export type Call = Place & {
-  /** Of the model or the tool. */
+  /** The model's or the tool's name. */
   name: string;
   /** A hash of the prompt, or of the tool call. */
   fingerprint: string;

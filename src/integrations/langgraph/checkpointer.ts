@@ -94,7 +94,7 @@ export class Checkpointer extends langGraph.BaseCheckpointSaver {
       await deleteAll(this.#entries, `${this.#prefix}${kind} ${hashOf(threadId)} `);
   }
 
-  /** All that the nodes of a thread have written to some channels, the oldest first. */
+  /** All writes of a thread's nodes to these channels, the oldest first. */
   async history(config: RunnableConfig, channels: string[]): Promise<[string, unknown][]> {
     const newestFirst: [string, unknown][][] = [];
     let saved = await this.#find(addressOf(config));

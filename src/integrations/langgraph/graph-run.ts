@@ -31,11 +31,11 @@ export class GraphRun {
   readonly #graph: PreparedGraph;
   readonly #input: () => unknown;
   #answers: Answers = {};
-  /** Further input, which is due while `from` is the latest checkpoint. */
-  #more: { input: unknown; from: string | undefined } | undefined;
+  /** The input of a restart. It is given to the graph only while `from` is the latest checkpoint. */
+  #restartInput: { input: unknown; from: string | undefined } | undefined;
   #watcher: NodeWatcher | undefined;
   #end: { state: unknown } | { error: unknown } | undefined;
-  #sleepers: (() => void)[] = [];
+  #waiters: (() => void)[] = [];
 
   /** `turnId` names the turn's checkpoints. Each turn has its own, so that turns may overlap. */
   constructor(task: TaskContext, graph: PreparedGraph, turnId: string, input: () => unknown) {
@@ -50,7 +50,7 @@ export class GraphRun {
 
   /** Call it when something has happened that a step may be waiting for. */
   readonly wake = (): void => {
-    for (const wake of this.#sleepers.splice(0)) wake();
+    for (const wake of this.#waiters.splice(0)) wake();
   };
 
   /** The next step starts the graph again, with these answers to its interrupts. */
@@ -62,11 +62,11 @@ export class GraphRun {
 
   /** The next step starts the graph from its entry, with this input. `from` is the `checkpointId` to begin at. */
   restart(input: unknown, from: string | undefined): void {
-    this.#more = { input, from };
+    this.#restartInput = { input, from };
     this.resume({});
   }
 
-  /** Of the latest checkpoint. Call it inside `memory.lend`. */
+  /** The id of the latest checkpoint. Call it inside `memory.lend`. */
   async checkpointId(): Promise<string | undefined> {
     return (await this.checkpointer.getTuple(this.config))?.checkpoint.id;
   }
@@ -110,21 +110,21 @@ export class GraphRun {
     for (;;) {
       await nextTurn();
       if (this.#end || (this.memory.isIdle && isReached())) return;
-      await new Promise<void>((wake) => this.#sleepers.push(wake));
+      await new Promise<void>((wake) => this.#waiters.push(wake));
     }
   }
 
   #start(): void {
     // A restart leaves the earlier run waiting for a call that is never made.
-    const more = this.#more;
-    const isLeft = (): boolean => this.#more !== more;
+    const more = this.#restartInput;
+    const isAbandoned = (): boolean => this.#restartInput !== more;
     const end = (how: { state: unknown } | { error: unknown }): void => {
-      if (isLeft()) return;
+      if (isAbandoned()) return;
       this.#end ??= how;
       this.wake();
     };
     const submit: Submit = (job) => {
-      if (isLeft()) return new Promise(() => {});
+      if (isAbandoned()) return new Promise(() => {});
       if (job.call.node === "")
         end({
           error: new Failed(
@@ -141,7 +141,7 @@ export class GraphRun {
       refused: (error) => end({ error }),
     });
     const configurable = { ...this.config.configurable };
-    // A run that is left never removes its listeners, which must not pile up on the task's signal.
+    // An abandoned run never removes its listeners, which must not pile up on the task's signal.
     const signal = more ? AbortSignal.any([this.#task.signal]) : this.#task.signal;
     const config = { configurable, callbacks: [this.#watcher], durability: "sync", signal };
     scope
@@ -155,7 +155,7 @@ export class GraphRun {
   /** `null` tells LangGraph to go on from the last checkpoint. */
   async #nextInput(): Promise<unknown> {
     const latest = await this.checkpointer.getTuple(this.config);
-    if (this.#more && this.#more.from === latest?.checkpoint.id) return this.#more.input;
+    if (this.#restartInput && this.#restartInput.from === latest?.checkpoint.id) return this.#restartInput.input;
     if (!latest || latest.metadata?.source === "update") return this.#input();
     const resume = await this.checkpointer.writes.unusedAnswers(this.#answers);
     return Object.keys(resume).length > 0 ? new langGraph.Command({ resume }) : null;

@@ -6,7 +6,7 @@ import type { Job, ModelJob, ToolJob, ToolOutcome, ToolSetting } from "./calls.t
 import { hashOf, langGraph } from "./framework.ts";
 import type { Entries } from "./step-memory.ts";
 
-interface Surroundings {
+interface ToolEnvironment {
   task: TaskContext;
   settings: LoopSettings;
   attempt: StepAttempt;
@@ -17,7 +17,7 @@ interface Surroundings {
 export async function runTool(
   job: ToolJob,
   setting: Omit<ToolSetting, "submit">,
-  around: Surroundings,
+  environment: ToolEnvironment,
 ): Promise<ToolOutcome> {
   const counts = new Map<string, number>();
   const started: Promise<string>[] = [];
@@ -25,17 +25,17 @@ export async function runTool(
     const like = hashOf([inner.call.node, inner.call.fingerprint]);
     counts.set(like, (counts.get(like) ?? 0) + 1);
     const key = hashOf([setting.key, like, counts.get(like)]);
-    const recorded = await around.entries.get<string>(`${around.prefix}call ${key}`);
+    const recorded = await environment.entries.get<string>(`${environment.prefix}call ${key}`);
     if (recorded !== undefined) return recorded;
     const outcome =
       "prompt" in inner
-        ? await runModel(inner, around)
-        : await runTool(inner, { ...setting, key, idempotencyKey: key }, around);
+        ? await runModel(inner, environment)
+        : await runTool(inner, { ...setting, key, idempotencyKey: key }, environment);
     if (outcome.questions)
       throw new langGraph.GraphInterrupt(
         outcome.questions.map(({ id, value, schema }) => ({ id, value, response_schema: schema as never })),
       );
-    await around.entries.set(`${around.prefix}call ${key}`, outcome.result);
+    await environment.entries.set(`${environment.prefix}call ${key}`, outcome.result);
     return outcome.result;
   };
   const submit = (inner: Job): Promise<string> => {
@@ -51,7 +51,7 @@ export async function runTool(
   }
 }
 
-async function runModel(job: ModelJob, { task, settings, attempt }: Surroundings): Promise<ToolOutcome> {
+async function runModel(job: ModelJob, { task, settings, attempt }: ToolEnvironment): Promise<ToolOutcome> {
   const request = { provider: job.call.provider, model: job.call.name, prompt: job.prompt, isPrivate: true };
   const hidden = { ...settings, show: { reasoning: false, toolResults: false } };
   const answer = new Answer(task, hidden, request, { ...attempt, signal: attempt.signal, annotate() {} }, false);

@@ -124,29 +124,29 @@ class Listener implements CallbackHandlerMethods {
 }
 
 function finishOf({ message, generationInfo }: ChatGeneration, provider: string): Finish {
-  const said: Record<string, unknown> = {
+  const reported: Record<string, unknown> = {
     ...message.additional_kwargs,
     ...generationInfo,
     ...message.response_metadata,
   };
-  const incomplete = isObject(said.incomplete_details) ? said.incomplete_details.reason : undefined;
+  const incomplete = isObject(reported.incomplete_details) ? reported.incomplete_details.reason : undefined;
   const given = [
     incomplete,
-    said.finish_reason,
-    said.stop_reason,
-    said.finishReason,
-    said.stopReason,
-    said.done_reason,
-    said.status,
+    reported.finish_reason,
+    reported.stop_reason,
+    reported.finishReason,
+    reported.stopReason,
+    reported.done_reason,
+    reported.status,
   ]
     .find((one): one is string => typeof one === "string" && one !== "")
     ?.toLowerCase();
-  const unsaid = GIVES_REASON.test(provider) ? "cut" : "stop";
-  const reason = given === undefined ? unsaid : (REASONS.find(([pattern]) => pattern.test(given))?.[1] ?? given);
+  const defaultReason = GIVES_REASON.test(provider) ? "cut" : "stop";
+  const reason = given === undefined ? defaultReason : (REASONS.find(([pattern]) => pattern.test(given))?.[1] ?? given);
   const usage = (message as AIMessage).usage_metadata;
-  const responseModel = said.model_name ?? said.model;
+  const responseModel = reported.model_name ?? reported.model;
   return {
-    reason: said.refusal ? "content-filter" : reason,
+    reason: reported.refusal ? "content-filter" : reason,
     usage: {
       input: usage?.input_tokens,
       cachedInput: usage?.input_token_details?.cache_read,

@@ -7,7 +7,7 @@ import type { Settings } from "./options.ts";
 
 const NAME = "interrupt";
 
-/** One after the other. An error, such as a question's timeout, ends the task. */
+/** Asks the questions one after the other. An error, such as a question's timeout, ends the task. */
 export async function askAll(task: TaskContext, settings: Settings, questions: Question[]): Promise<Answers> {
   const answers: Answers = {};
   try {

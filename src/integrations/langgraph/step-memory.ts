@@ -10,6 +10,7 @@ export interface Entries extends Pick<Memory, "get" | "delete" | "list"> {
 /** For `list`, which by default reads only the last 100. */
 export const ALL = 1_000_000;
 
+/** A running step that lends its access to the memory. */
 interface Lender {
   signal: AbortSignal;
   enter<Result>(work: () => Result): Result;

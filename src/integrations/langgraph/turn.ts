@@ -20,7 +20,7 @@ import { Steering } from "./steering.ts";
 import { deleteAll } from "./step-memory.ts";
 
 interface Ending {
-  /** Of the last message, if that is an answer. */
+  /** The last message's text, if the model wrote it. */
   text?: string;
   result?: Content;
 }
@@ -75,13 +75,13 @@ async function runToEnd(
     if ("calls" in reached) {
       if (await steering?.restartsBefore(reached.calls)) continue;
       // A call may have ended after the step last looked.
-      const hasNews = run.callLog.ended > reached.ended;
+      const hasNewResults = run.callLog.ended > reached.ended;
       for (const call of reached.calls) {
         const performed: Promise<unknown> = steps.perform(call, reached.taskId).then(() => running.delete(performed));
         running.add(performed);
       }
       // No step runs while all nodes wait, so the task can pause for a question or a backoff.
-      if (!reached.isBusy && !hasNews && running.size > 0) await Promise.race(running);
+      if (!reached.isBusy && !hasNewResults && running.size > 0) await Promise.race(running);
       continue;
     }
     await Promise.all(running);

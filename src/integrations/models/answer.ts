@@ -24,7 +24,7 @@ export interface ModelRequest {
   input?: unknown;
   /** Its text is not for the caller, as the JSON of a structured answer is not. */
   isPrivate?: boolean;
-  /** Stands for `input` if another call is running, such as a hash of the user's message. */
+  /** Used in place of a missing `input` while another call is running. For example, a hash of the user's message. */
   fingerprint?: () => string;
   /** Another call is streaming, so this one's text is shown whole, afterwards. */
   isHeldBack?: boolean;

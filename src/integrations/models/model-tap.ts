@@ -1,4 +1,4 @@
-/** Lets `errand eval` stand between a model step and its provider, to record the answer or to give a recorded one. */
+/** Lets `errand eval` intercept each model call, to record its answer or to replay a recorded one. */
 import { hash } from "node:crypto";
 import type { Json } from "../../protocol/json.ts";
 import type { Answer, ModelRequest } from "./answer.ts";

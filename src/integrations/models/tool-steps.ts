@@ -39,18 +39,18 @@ export class ToolSteps {
     };
     const recorded = this.#task.step(
       name,
-      (attempt): Promise<unknown> => this.#reported(call, () => work(attempt)),
+      (attempt): Promise<unknown> => this.#withProgress(call, () => work(attempt)),
       options,
     );
     // Here a timeout is the step's own.
     return recorded.catch((error: unknown) =>
-      error instanceof TimeoutError ? Promise.reject(error) : this.#sort(error),
+      error instanceof TimeoutError ? Promise.reject(error) : this.#rethrowOrEnd(error),
     ) as Promise<Value>;
   }
 
   /** For a tool that uses the task's operations, and so is replayed like `run`. */
   runOperations<Value>(call: ToolCall, work: () => Promise<Value>): Promise<Value> {
-    return this.#reported(call, work).catch((error: unknown) => this.#sort(error));
+    return this.#withProgress(call, work).catch((error: unknown) => this.#rethrowOrEnd(error));
   }
 
   /** Resolves to nothing after a yes, and otherwise to what the model is to be told. */
@@ -75,13 +75,13 @@ export class ToolSteps {
     return this.#task.signal.aborted ? Promise.reject(error) : this.#task.fail(error);
   }
 
-  #sort(error: unknown): Promise<never> {
+  #rethrowOrEnd(error: unknown): Promise<never> {
     return error instanceof ErrandError && !FOR_THE_MODEL.includes(error.code)
       ? this.end(error)
       : Promise.reject(error);
   }
 
-  async #reported<Value>({ name, id, input }: ToolCall, work: () => Promise<Value>): Promise<Value> {
+  async #withProgress<Value>({ name, id, input }: ToolCall, work: () => Promise<Value>): Promise<Value> {
     const report = (text: string, state: ToolActivity["state"], content?: object): Promise<void> =>
       this.#task.progress(activityPart(text, { id, name, state, ...content }));
     const shows = this.#settings.show.toolResults;

@@ -10,7 +10,7 @@ const IN_FULL = { depth: null, maxArrayLength: null, maxStringLength: null, cust
 
 interface Recorded {
   value: unknown;
-  /** A field that was deleted has no second item. */
+  /** Each changed field, with its new value. A deleted field has no value. */
   changes?: [field: string, value?: unknown][];
 }
 

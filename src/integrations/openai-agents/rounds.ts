@@ -1,4 +1,4 @@
-/** Runs the framework until it has an answer that no correction has overtaken. */
+/** Runs the framework until it has an answer and no new correction is waiting. */
 import type { AgentInputItem, CallModelInputFilter, RunContext, RunResult } from "@openai/agents";
 import { readCorrections } from "../models/corrections.ts";
 import type { InputPiece } from "../models/turns.ts";
@@ -19,7 +19,7 @@ interface Start {
 }
 
 interface Finished {
-  /** Of the last round. */
+  /** The last round's result. */
   result: RunResult<unknown, SdkAgent>;
   /** The whole turn. */
   items: AgentInputItem[];

@@ -49,12 +49,12 @@ export class JwtVerifier {
   /** A bad token gives jose's error. Any other failure is the provider's, and is reported as `UNAVAILABLE`. */
   readonly #key: JWTVerifyGetKey = async (header, token) => {
     const unreachable = (): A2AError => unavailable("The server cannot get its identity provider's keys.");
-    const cooling = performance.now() - this.#failedAt < COOLDOWN_MS;
+    const isCoolingDown = performance.now() - this.#failedAt < COOLDOWN_MS;
     try {
-      if (!cooling) this.#keys ??= this.#locate();
+      if (!isCoolingDown) this.#keys ??= this.#locate();
       const keys = await this.#keys;
       const known = (): boolean => keys?.jwks()?.keys.some(({ kid }) => kid === header.kid) === true;
-      if (!keys || (cooling && !(keys.fresh && known()))) throw unreachable();
+      if (!keys || (isCoolingDown && !(keys.fresh && known()))) throw unreachable();
       return await keys(header, token);
     } catch (error) {
       const own = [A2AError, errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];

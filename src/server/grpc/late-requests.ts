@@ -2,7 +2,7 @@ import { ServerInterceptingCall, type ServerInterceptor, status } from "@grpc/gr
 import { noMemory, Reservation } from "../../engine/memory/budget.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 
-/** The library gathers a request before any handler sees it. One that takes longer counts as being of the largest size. */
+/** grpc-js buffers a whole request before any handler sees it. After this long, memory is reserved for the largest one. */
 const SLOW_REQUEST_MS = 250;
 
 /** Ends a call whose request is incomplete after `timeout` milliseconds, or is slow and finds no memory free. */

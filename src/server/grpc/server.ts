@@ -23,7 +23,7 @@ import { endLateRequests } from "./late-requests.ts";
 type UnaryCall = ServerUnaryCall<Buffer, Buffer>;
 type StreamCall = ServerWritableStream<Buffer, Buffer>;
 
-const same = (bytes: Buffer): Buffer => bytes;
+const passBytes = (bytes: Buffer): Buffer => bytes;
 
 export async function listenGrpc(
   { service, settings }: { service: Service; settings: Settings },
@@ -118,13 +118,13 @@ export async function listenGrpc(
   for (const method of METHOD_NAMES) {
     const { path, responseStream } = definitionOf(method);
     if (responseStream)
-      server.register(path, (call: StreamCall) => void streaming(method, call), same, same, "serverStream");
+      server.register(path, (call: StreamCall) => void streaming(method, call), passBytes, passBytes, "serverStream");
     else
       server.register(
         path,
         (call: UnaryCall, respond: sendUnaryData<Buffer>) => void unary(method, call, respond),
-        same,
-        same,
+        passBytes,
+        passBytes,
         "unary",
       );
   }

@@ -82,25 +82,25 @@ export function createApp(context: AppContext): App {
   const keys = route(async () =>
     jsonResponse({ keys: await publicKeys?.() }, 200, { "cache-control": "public, max-age=300" }),
   );
-  const callOf = async (exchange: Exchange): Promise<Call> => ({
+  const admitCall = async (exchange: Exchange): Promise<Call> => ({
     caller: await service.admit(exchange),
     agent: directory.resolve(exchange.address, undefined),
     extensions: [],
   });
   const deadLetters = route(async (exchange) =>
-    jsonResponse({ deadLetters: await runtime.pushConfigs.deadLetters(await callOf(exchange)) }, 200, {
+    jsonResponse({ deadLetters: await runtime.pushConfigs.deadLetters(await admitCall(exchange)) }, 200, {
       "cache-control": "no-store",
     }),
   );
   const retry = route(async (exchange) => {
-    const call = await callOf(exchange);
+    const call = await admitCall(exchange);
     const body = await readJson(exchange, settings.limits);
     await runtime.pushConfigs.retry(parseRequest(pushConfigRequest, body ?? {}, settings.limits), call);
     return jsonResponse({}, 200, {});
   });
   const uploads = new Uploads(runtime.env);
   const upload = route(async (exchange) => {
-    const call = await callOf(exchange);
+    const call = await admitCall(exchange);
     await runtime.env.access.toAgent(call, "send", "SendMessage");
     return handleUpload(uploads, call.caller, exchange, site.url(exchange.address.host));
   });

@@ -14,8 +14,8 @@ import { linkPage, quoted, timeOf } from "./link-page.ts";
 
 const MAX_FORM_BYTES = 256 * 1024;
 
-/** What came of a POST. */
-interface Sent {
+/** A posted form, and whether its answer was accepted. */
+interface Submission {
   typed: URLSearchParams;
   wasTaken: boolean;
   problem?: string;
@@ -35,7 +35,7 @@ export async function handleApproval(
     const name = directory.find(state.agent)?.definition.name ?? state.agent;
     if (exchange.request.method !== "POST") return pageFor(name, state);
 
-    const sent: Sent = { typed: await readForm(context, exchange), wasTaken: false };
+    const sent: Submission = { typed: await readForm(context, exchange), wasTaken: false };
     if (state.state !== "open") return pageFor(name, state, sent);
     try {
       const parts = answerIn(state.question, sent.typed);
@@ -67,7 +67,7 @@ async function readForm({ settings: { limits } }: HttpContext, exchange: Exchang
   return new URLSearchParams(new TextDecoder().decode(bytes));
 }
 
-function pageFor(name: string, state: LinkState, sent?: Sent): Reply {
+function pageFor(name: string, state: LinkState, sent?: Submission): Reply {
   const late = sent && !sent.wasTaken ? html`<p role="alert">What you have just sent did not count.</p>` : "";
   switch (state.state) {
     case "open": {

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import type { TLSSocket } from "node:tls";
 
-/** Only for sockets of our own port. A host app's sockets may be "authorized" by any authority. */
+/** The verified client certificates of sockets on our own port. A host app's sockets may be "authorized" by any authority. */
 const certificates = new WeakMap<object, X509Certificate>();
 
 export function rememberCertificate(socket: TLSSocket): void {

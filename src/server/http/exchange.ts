@@ -39,9 +39,9 @@ export interface Reply {
   body: string | SseBody | FileBody | null;
 }
 
-type Sent = Pick<Exchange, "request"> & Partial<Pick<Exchange, "memory">>;
+type RequestBody = Pick<Exchange, "request"> & Partial<Pick<Exchange, "memory">>;
 
-/** A body of no declared length that passes this counts as being of the largest size. */
+/** When a body with no Content-Length grows past this, memory is reserved for the largest allowed body. */
 const SHORT_BODY_BYTES = 4096;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -52,7 +52,7 @@ export function serviceParameter({ request, url }: Exchange, name: string): stri
 }
 
 /** The body's JSON, or `undefined` for an empty one. */
-export async function readJson(sent: Sent, limits: Limits): Promise<unknown> {
+export async function readJson(sent: RequestBody, limits: Limits): Promise<unknown> {
   const { request, memory } = sent;
   const bytes = await readBytes(sent, limits);
   if (bytes.byteLength === 0) return undefined;
@@ -81,7 +81,7 @@ export async function readJson(sent: Sent, limits: Limits): Promise<unknown> {
 }
 
 /** The body stays in the socket until there is memory for it. */
-export async function readBytes({ request, memory }: Sent, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
+export async function readBytes({ request, memory }: RequestBody, limits: Limits): Promise<ArrayBuffer | Uint8Array> {
   const makeRoom = (length: number): Promise<void> | undefined => {
     const bytes = maxMemoryFor(length, limits.requestValues);
     return memory?.body.tryAdd(bytes) === false ? memory.body.waitFor(bytes) : undefined;
@@ -100,7 +100,7 @@ export async function readBytes({ request, memory }: Sent, limits: Limits): Prom
     }
     const chunks: Uint8Array[] = [];
     let length = 0;
-    // Not cancelled on the way out, which would close the socket before the refusal is sent.
+    // Leaving the loop does not cancel the stream, which would close the socket before the refusal is sent.
     for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
       const wasShort = length <= SHORT_BODY_BYTES;
       length += chunk.byteLength;

@@ -6,7 +6,7 @@ import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { NONCE, secureHeaders } from "hono/secure-headers";
 
-/** The same from `src/` and from `dist/`. It is no `new URL(…)`, which a bundler would try to resolve as a file. */
+/** This path works from `src/` and from `dist/`. A bundler would try to resolve `new URL(…)` as a file. */
 const BUILT = join(dirname(fileURLToPath(import.meta.url)), "../../../dist/ui");
 
 export const policy = secureHeaders({

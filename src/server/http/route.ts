@@ -65,7 +65,7 @@ export function routeAdapter(
   };
 }
 
-/** A slow reader keeps its response in memory. A stream gives its memory back by itself. */
+/** Keeps a response's memory reserved until a slow client has read it. An event stream releases its own. */
 function keepUntilSent(
   memory: RequestMemory,
   body: Reply["body"] | undefined,

@@ -36,7 +36,7 @@ export async function handleUpload(uploads: Uploads, caller: Caller, exchange: E
   return jsonResponse(part, 201, { "cache-control": "no-store" });
 }
 
-/** It is not destroyed on the way out, which would close the socket before a refusal is sent. */
+/** Leaving the loop early does not destroy the request, which would close the socket before a refusal is sent. */
 async function* bodyOf({ request, incoming }: Exchange): AsyncGenerator<Uint8Array> {
   if (incoming) allowSlowRequest(incoming);
   try {

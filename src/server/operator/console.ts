@@ -7,7 +7,7 @@ import { pages, policy } from "../http/pages.ts";
 import type { Listener } from "../listener.ts";
 import type { Tls } from "../tls.ts";
 import { requireOperator } from "./access/admission.ts";
-import type { People } from "./access/settings.ts";
+import type { SignInSettings } from "./access/settings.ts";
 import { signInRoutes } from "./access/sign-in-routes.ts";
 import { operatorApi } from "./api.ts";
 import { errorResponse } from "./errors.ts";
@@ -17,19 +17,19 @@ export interface ConsoleOptions {
   port: number;
   /** The admin token. */
   token?: string;
-  people?: People;
+  signIn?: SignInSettings;
   tls?: Tls;
   hideContent?: boolean;
 }
 
 export async function listenConsole(
-  { host, port, token, people, tls, hideContent }: ConsoleOptions,
+  { host, port, token, signIn, tls, hideContent }: ConsoleOptions,
   runtime: Runtime,
   bulkJobs: BulkJobs,
   clientTimeout: number,
 ): Promise<Listener> {
   const { metrics, log, vault } = runtime.env;
-  const provider = people && new (await import("./access/provider-access.ts")).ProviderAccess(people, vault, log);
+  const provider = signIn && new (await import("./access/provider-access.ts")).ProviderAccess(signIn, vault, log);
   const app = new Hono()
     .use(policy)
     // The pages hold no data, and ask for the token themselves.

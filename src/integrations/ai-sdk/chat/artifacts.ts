@@ -44,7 +44,7 @@ function slice(parts: Part[], from: number, until: number): Part[] {
   });
 }
 
-/** A file's bytes can be many, and this runs for each event, so their length and both ends stand for them. */
+/** This runs for each event, so a file is represented only by its length and its first and last characters. */
 function asString({ text, raw, url, data }: Part): string {
   if (raw !== undefined) return `${raw.length}:${raw.slice(0, 512)}${raw.slice(-512)}`;
   // Keys are sorted, because a store may return them in another order than the stream did.

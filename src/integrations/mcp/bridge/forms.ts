@@ -122,6 +122,6 @@ function fieldOf(schema: unknown): Field | undefined {
     ...rest,
     ...(FORMATS.includes(format) && { format }),
   };
-  const verdict = specTypeSchemas.PrimitiveSchemaDefinition["~standard"].validate(candidate);
-  return verdict.issues ? undefined : verdict.value;
+  const result = specTypeSchemas.PrimitiveSchemaDefinition["~standard"].validate(candidate);
+  return result.issues ? undefined : result.value;
 }

@@ -104,13 +104,13 @@ export class ToolCall {
     }
   }
 
-  async #run(begin: () => Promise<Followed>, owns: boolean): Promise<Outcome> {
+  async #run(begin: () => Promise<Followed>, cancelsOnAbort: boolean): Promise<Outcome> {
     try {
       return await this.#host.keepAlive(this.#converse(begin));
     } catch (error) {
       return this.#failure(error);
     } finally {
-      if (this.#host.signal.aborted) await this.#onAborted(owns && this.#host.canceled);
+      if (this.#host.signal.aborted) await this.#onAborted(cancelsOnAbort && this.#host.canceled);
     }
   }
 

@@ -11,7 +11,7 @@ import { quote } from "../../../protocol/json.ts";
 import type { Logger } from "../../../telemetry/log.ts";
 import { discoveryUrl } from "../../auth/schemes.ts";
 import { isSecureUrl } from "../../auth/settings.ts";
-import type { People } from "./settings.ts";
+import type { SignInSettings } from "./settings.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_METADATA_AGE_MS = 10 * 60_000;
@@ -26,13 +26,13 @@ const HTTP = {
 const derived = (purpose: string, verifier: string): string => hash("sha256", `${purpose} ${verifier}`, "base64url");
 
 export class CodeFlow {
-  readonly #people: People;
+  readonly #settings: SignInSettings;
   readonly #client: oauth.Client;
   readonly #log: Logger;
   #metadata: { server: oauth.AuthorizationServer; at: number } | undefined;
 
-  constructor(people: People, clientId: string, log: Logger) {
-    this.#people = people;
+  constructor(settings: SignInSettings, clientId: string, log: Logger) {
+    this.#settings = settings;
     this.#client = { client_id: clientId };
     this.#log = log;
   }
@@ -45,7 +45,7 @@ export class CodeFlow {
       response_type: "code",
       client_id: this.#client.client_id,
       redirect_uri: page,
-      scope: [...new Set(["openid", ...(this.#people.scopes ?? [])])].join(" "),
+      scope: [...new Set(["openid", ...(this.#settings.scopes ?? [])])].join(" "),
       state: derived("state", verifier),
       nonce: derived("nonce", verifier),
       code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
@@ -58,7 +58,7 @@ export class CodeFlow {
 
   /** `answer` is the query that the provider has sent the browser back with. Resolves to the claims of the ID token. */
   async finish(page: string, verifier: string, answer: string): Promise<JWTPayload> {
-    const [server, client, { clientSecret }] = [await this.#discover(), this.#client, this.#people];
+    const [server, client, { clientSecret }] = [await this.#discover(), this.#client, this.#settings];
     const auth = clientSecret === undefined ? oauth.None() : oauth.ClientSecretBasic(clientSecret);
     try {
       const code = oauth.validateAuthResponse(server, client, new URLSearchParams(answer), derived("state", verifier));
@@ -84,7 +84,7 @@ export class CodeFlow {
 
   async #discover(): Promise<oauth.AuthorizationServer> {
     if (this.#metadata && performance.now() - this.#metadata.at < MAX_METADATA_AGE_MS) return this.#metadata.server;
-    const issuer = new URL(this.#people.oauth.issuer);
+    const issuer = new URL(this.#settings.oauth.issuer);
     try {
       const response = await oauth.discoveryRequest(issuer, HTTP);
       const url = discoveryUrl(issuer.href);
@@ -104,7 +104,7 @@ export class CodeFlow {
   }
 
   #outage(error: unknown): A2AError {
-    const { issuer } = this.#people.oauth;
+    const { issuer } = this.#settings.oauth;
     // A network error says only "fetch failed", and has its code in the cause.
     const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
     const reason = typeof cause?.code === "string" ? `${message} (${cause.code})` : message;

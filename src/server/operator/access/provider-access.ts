@@ -1,4 +1,4 @@
-/** Operators whom the server's identity provider vouches for: by a sign-in in a browser, or by an access token. */
+/** Identifies operators through the server's identity provider: by a browser's session, or by an access token. */
 import type { JWTPayload } from "jose";
 import type { Operator } from "../../../operator/identity.ts";
 import type { Role } from "../../../operator/views.ts";
@@ -10,42 +10,42 @@ import { JwtVerifier } from "../../auth/jwt.ts";
 import { CodeFlow } from "./code-flow.ts";
 import { type Member, memberFrom, roleOf } from "./roles.ts";
 import { SESSION_PREFIX, Sessions } from "./sessions.ts";
-import type { People } from "./settings.ts";
+import type { SignInSettings } from "./settings.ts";
 
 export class ProviderAccess {
   /** Absent if the console has no client at the provider. */
   readonly flow: CodeFlow | undefined;
-  readonly #people: People;
+  readonly #settings: SignInSettings;
   readonly #sessions: Sessions;
   readonly #jwts: JwtVerifier;
   readonly #log: Logger;
 
-  constructor(people: People, vault: Vault, log: Logger) {
-    this.flow = people.clientId === undefined ? undefined : new CodeFlow(people, people.clientId, log);
-    this.#people = people;
-    this.#sessions = new Sessions(vault, people);
-    this.#jwts = new JwtVerifier(people.oauth, log);
+  constructor(settings: SignInSettings, vault: Vault, log: Logger) {
+    this.flow = settings.clientId === undefined ? undefined : new CodeFlow(settings, settings.clientId, log);
+    this.#settings = settings;
+    this.#sessions = new Sessions(vault, settings);
+    this.#jwts = new JwtVerifier(settings.oauth, log);
     this.#log = log;
   }
 
   /** Resolves to a session's token. `claims` are those of a verified ID token. */
   async signIn(claims: JWTPayload): Promise<string> {
-    const member = memberFrom(claims, this.#people);
+    const member = memberFrom(claims, this.#settings);
     const token = await this.#sessions.begin(member);
-    this.#log.info({ operator: member.name, role: roleOf(member, this.#people) }, "An operator has signed in");
+    this.#log.info({ operator: member.name, role: roleOf(member, this.#settings) }, "An operator has signed in");
     return token;
   }
 
   /** The role is looked up for each request, so a person who is taken out of the settings loses it at once. */
   async identify(token: string): Promise<{ role: Role; person: Operator }> {
     const member = await (token.startsWith(SESSION_PREFIX) ? this.#sessions.read(token) : this.#holderOf(token));
-    const role = member && roleOf(member, this.#people);
+    const role = member && roleOf(member, this.#settings);
     if (!role) throw new A2AError("UNAUTHENTICATED", "Your sign-in has ended. Sign in again.");
     return { role, person: { name: member.name, verified: true } };
   }
 
   async #holderOf(token: string): Promise<Member> {
-    const { oauth, audience } = this.#people;
+    const { oauth, audience } = this.#settings;
     const refusal = (problem: string): A2AError => new A2AError("UNAUTHENTICATED", `The bearer token ${problem}.`);
     if (audience === undefined)
       throw refusal("is not the admin token, and the provider's access tokens count only with operators.audience");
@@ -53,6 +53,6 @@ export class ProviderAccess {
     if (typeof claims === "string") throw refusal(claims);
     const caller = callerFrom(claims, { ...oauth, audience });
     if (typeof caller === "string") throw refusal(caller);
-    return memberFrom(claims, this.#people);
+    return memberFrom(claims, this.#settings);
   }
 }

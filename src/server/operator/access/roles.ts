@@ -4,7 +4,7 @@ import type { Role } from "../../../operator/views.ts";
 import { A2AError } from "../../../protocol/errors.ts";
 import { quote } from "../../../protocol/json.ts";
 import { namesIn, readClaim } from "../../auth/claims.ts";
-import type { People } from "./settings.ts";
+import type { SignInSettings } from "./settings.ts";
 
 export interface Member {
   name: string;
@@ -13,8 +13,8 @@ export interface Member {
 }
 
 /** Throws `PERMISSION_DENIED` for anyone who has no role. */
-export function memberFrom(claims: JWTPayload, people: People): Member {
-  const { oauth, claim, nameClaim, tenant, admins = [], readers = [] } = people;
+export function memberFrom(claims: JWTPayload, settings: SignInSettings): Member {
+  const { oauth, claim, nameClaim, tenant, admins = [], readers = [] } = settings;
   // At many providers, anyone can enter an address that is not theirs.
   const read = (path: string | undefined): string[] =>
     path === undefined || (path === "email" && claims.email_verified !== true) ? [] : namesIn(readClaim(claims, path));
@@ -36,7 +36,7 @@ export function memberFrom(claims: JWTPayload, people: People): Member {
   throw refusal(`neither operators.admins nor operators.readers has ${what}`);
 }
 
-export function roleOf({ grants }: Member, { admins = [], readers = [] }: People): Role | undefined {
+export function roleOf({ grants }: Member, { admins = [], readers = [] }: SignInSettings): Role | undefined {
   if (grants.some((value) => admins.includes(value))) return "admin";
   return grants.some((value) => readers.includes(value)) ? "reader" : undefined;
 }

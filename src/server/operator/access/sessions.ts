@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { errors, jwtVerify, SignJWT } from "jose";
 import { SERVER, type Vault } from "../../../store/vault.ts";
 import type { Member } from "./roles.ts";
-import type { People } from "./settings.ts";
+import type { SignInSettings } from "./settings.ts";
 
 export const SESSION_PREFIX = "session.";
 const KEY_NAME = "console session key";
@@ -16,7 +16,7 @@ export class Sessions {
   readonly #audience: string;
   #key: string | undefined;
 
-  constructor(vault: Vault, { oauth, clientId, claim, tenant, sessionLifetime }: People) {
+  constructor(vault: Vault, { oauth, clientId, claim, tenant, sessionLifetime }: SignInSettings) {
     this.#vault = vault;
     this.#lifetime = sessionLifetime ?? DEFAULT_LIFETIME_MS;
     this.#audience = JSON.stringify([oauth.issuer, oauth.subjectClaim, clientId, claim, tenant]);

@@ -62,8 +62,8 @@ export const operatorsSchema = option.object({
 
 type OperatorsSettings = z.output<typeof operatorsSchema>;
 
-/** `operators`, with the provider that it belongs to. */
-export interface People extends OperatorsSettings {
+/** The option `operators`, with the provider's settings. */
+export interface SignInSettings extends OperatorsSettings {
   oauth: OAuthSettings;
 }
 
