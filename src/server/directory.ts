@@ -1,7 +1,7 @@
 import type { PreparedAgent } from "../agent/prepared-agent.ts";
 import { withOlder } from "../agent/versions.ts";
 import type { AgentCard } from "../protocol/card-types.ts";
-import { ErrandError, invalidParams } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions, invalidParams } from "../protocol/errors.ts";
 import { quote } from "../protocol/json.ts";
 import { describeLimit } from "../protocol/limits.ts";
 import { hasAuth } from "./auth/schemes.ts";
@@ -36,7 +36,7 @@ export class Directory {
   constructor(agents: readonly PreparedAgent[], settings: Settings, site: Site, signer?: CardSigner) {
     this.signer = signer;
     const [first] = agents;
-    if (!first) throw new ErrandError("INVALID_OPTIONS", "There is no agent to serve. Pass one from defineAgent.");
+    if (!first) throw invalidOptions("There is no agent to serve. Pass one from defineAgent.");
     this.agents = agents;
     this.first = first;
     this.#settings = settings;
@@ -54,8 +54,7 @@ export class Directory {
   /** Updates the agent in place, because the runtime holds the same object. */
   redefine(agent: PreparedAgent): void {
     const served = this.find(agent.id);
-    if (!served)
-      throw new ErrandError("INVALID_OPTIONS", `There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
+    if (!served) throw invalidOptions(`There is no agent ${quote(agent.id)} to redefine. Keep its id.`);
     this.#checkSize(agent);
     this.#checkPrivacy(agent);
     Object.assign(served, withOlder(agent, served.older));
@@ -84,7 +83,7 @@ export class Directory {
   #derive(agent: PreparedAgent, { mounted, host, overGrpc }: Address, closed?: readonly string[]): AgentCard {
     const issuer = this.#site.url(host, overGrpc);
     const grpcUrl = this.#site.grpcAddress(host);
-    const offer = {
+    const context = {
       url: issuer + (mounted || agent !== this.first ? mountPath(agent) : ""),
       grpc: grpcUrl === undefined ? undefined : { url: grpcUrl, tenant: this.agents.length > 1 ? agent.id : undefined },
       versions: this.#settings.a2aVersions,
@@ -92,15 +91,14 @@ export class Directory {
       issuer,
       limits: this.#settings.limits,
     };
-    return deriveCard(agent, offer, closed);
+    return deriveCard(agent, context, closed);
   }
 
   /** With no auth and no `allowAnonymous`, a server answers only its own machine. */
   #checkPrivacy({ id, definition }: PreparedAgent): void {
     const settings = this.#settings;
     if (!definition.privateCard || !settings.allowAnonymous || hasAuth(settings)) return;
-    throw new ErrandError(
-      "INVALID_OPTIONS",
+    throw invalidOptions(
       `The card of the agent ${quote(id)} is private, and this server has no auth, so anyone could read it. ` +
         "Set A2A_TOKEN or other auth, or publish it with privateCard: false on the agent.",
     );

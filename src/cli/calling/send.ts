@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Client } from "../../client/client.ts";
 import { checkTakesCorrections } from "../../client/corrections.ts";
 import { ConnectionError } from "../../client/errors.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { factsOf } from "../../protocol/files.ts";
 import { compact } from "../../protocol/json.ts";
 import { recognisesRetries } from "../../protocol/methods.ts";
@@ -15,7 +15,7 @@ import { Attachment, attach } from "./attachment.ts";
 import type { SendFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
 import { conclude, prepareToSave, responseOf } from "./outcome.ts";
-import { readParts } from "./parts.ts";
+import { partsFromArguments } from "./parts.ts";
 import { Printer } from "./printer.ts";
 import { inSession, type Session } from "./session.ts";
 import { shellWord } from "./shell.ts";
@@ -23,10 +23,10 @@ import { shellWord } from "./shell.ts";
 export function send(agent: string, words: string[], flags: SendFlags): Promise<number> {
   const { taskId, contextId, questionId, skill, poll, correct, messageId = randomUUID() } = flags;
   if (questionId !== undefined && taskId === undefined) {
-    throw new ErrandError("INVALID_OPTIONS", "--question-id needs the --task-id of the task that asked.");
+    throw invalidOptions("--question-id needs the --task-id of the task that asked.");
   }
   if (correct && taskId === undefined) {
-    throw new ErrandError("INVALID_OPTIONS", "--correct needs the --task-id of the task to correct.");
+    throw invalidOptions("--correct needs the --task-id of the task to correct.");
   }
   const given = compact({ questionId, skillId: skill, correction: correct });
   const metadata = Object.keys(given).length > 0 ? given : undefined;
@@ -34,7 +34,7 @@ export function send(agent: string, words: string[], flags: SendFlags): Promise<
 
   return inSession(agent, flags, async (session, attempt) => {
     const { signal } = attempt;
-    const items = await readParts(words, flags, signal);
+    const items = await partsFromArguments(words, flags, signal);
     let client: Client;
     let parts: Part[];
     try {

@@ -14,13 +14,13 @@ import {
   type YAMLError,
 } from "yaml";
 import { readText } from "../../net/documents.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { fieldPath, quote } from "../../protocol/json.ts";
 import { loadAttachments } from "./case-attachments.ts";
 import { type Suite, suiteSchema } from "./case-schema.ts";
 import type { Expectation } from "./expectation-schema.ts";
 
-export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const MAX_SHOWN_MISTAKES = 20;
 
 export type Path = readonly PropertyKey[];
@@ -39,13 +39,13 @@ export interface CaseFile {
   lineOf(path: Path): number;
   /** Resolves a path that is written in the file. */
   near(path: string): string;
-  /** Throws if there is any. */
+  /** Throws an error that lists the mistakes, unless there are none. */
   refuse(mistakes: Mistake[]): void;
 }
 
 export async function readCaseFile(path: string): Promise<CaseFile> {
   const text = await readText(path, MAX_FILE_BYTES).catch((cause: Error) => {
-    throw new ErrandError("INVALID_OPTIONS", `Cannot read ${path}: ${cause.message}. Name a YAML file in UTF-8.`);
+    throw invalidOptions(`Cannot read ${path}: ${cause.message}. Name a YAML file in UTF-8.`);
   });
   const lineCounter = new LineCounter();
   // The parser does not end a line at a lone CR.
@@ -56,7 +56,7 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
     const lines = found.sort(([a], [b]) => a - b).map(([line, message]) => `${path}:${line}: ${message}.`);
     const more = lines.length > MAX_SHOWN_MISTAKES ? [`…and ${lines.length - MAX_SHOWN_MISTAKES} more.`] : [];
     const all = ["No case was run. Fix this first:", ...lines.slice(0, MAX_SHOWN_MISTAKES), ...more];
-    throw new ErrandError("INVALID_OPTIONS", all.join("\n"));
+    throw invalidOptions(all.join("\n"));
   };
   const refuse: CaseFile["refuse"] = (mistakes) => {
     if (mistakes.length === 0) return;
@@ -74,7 +74,7 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
     const line = lineAt(problem.pos[0]);
     fail([[line, `This is not valid YAML. ${causeOf(problem, text.split(/\r\n?|\n/)[line - 1] ?? "")}`]]);
   }
-  const cut = cutTexts(document).map(({ range, value }): [number, string] => [
+  const cut = textsCutByComment(document).map(({ range, value }): [number, string] => [
     lineAt(range?.[0] ?? 0),
     `YAML reads only ${quote(String(value))} here, as " #" starts a comment. Put the text in quotes, or a space after the #`,
   ]);
@@ -106,15 +106,15 @@ export async function readCaseFile(path: string): Promise<CaseFile> {
   return { path, suite, lineOf, refuse, near };
 }
 
-/** The parser's own words do not name what comes of pasting from a page. */
+/** Names the mistakes that pasting from a web page causes, which the parser's own message does not. */
 function causeOf({ code, message }: YAMLError, line: string): string {
   if (code === "MULTIPLE_DOCS") return 'A second document starts here: remove the "---"';
   if (line.startsWith("```")) return "Remove the Markdown fence around it";
   return /(^ *|[:-])\u00a0/.test(line) ? "The line has a no-break space: replace it with a plain one" : message;
 }
 
-/** Unquoted texts such as `Order #7`, of which the end would be lost without a word. */
-function cutTexts(document: Document): Scalar[] {
+/** Unquoted texts such as `Order #7`, whose end YAML silently drops as a comment. */
+function textsCutByComment(document: Document): Scalar[] {
   const found: Scalar[] = [];
   visit(document, {
     Scalar(key, node) {

@@ -16,7 +16,7 @@ export interface Place {
 
 /** What the journal knows of a call. */
 export type Call = Place & {
-  /** Of the model or the tool. */
+  /** The model's or the tool's name. */
   name: string;
   /** A hash of the prompt, or of the tool call. */
   fingerprint: string;
@@ -75,7 +75,7 @@ export type Submit = (job: Job) => Promise<string>;
 
 export type PlaceOf = (config: RunnableConfig | undefined) => Place;
 
-export interface Scope {
+interface Scope {
   /** Not set inside a model call, where another model is only a part of that call. */
   submit?: Submit;
   /** Where the code that has this configuration is. */

@@ -1,10 +1,10 @@
-/** Lets `errand eval` stand between a model step and its provider, to record the answer or to give a recorded one. */
+/** Lets `errand eval` intercept each model call, to record its answer or to replay a recorded one. */
 import { hash } from "node:crypto";
 import type { Json } from "../../protocol/json.ts";
 import type { Answer, ModelRequest } from "./answer.ts";
 
 export type ModelWork = (answer: Answer) => Promise<unknown>;
-export type ModelTap = (request: ModelRequest, answer: Answer, work: ModelWork) => Promise<unknown>;
+type ModelTap = (request: ModelRequest, answer: Answer, work: ModelWork) => Promise<unknown>;
 
 /** It is global because the loader of an agent's file may load a second copy of this module. */
 const TAP: unique symbol = Symbol.for("errand.modelTap");

@@ -1,4 +1,4 @@
-/** Runs the framework until it has an answer that no correction has overtaken. */
+/** Runs the framework until it has an answer and no new correction is waiting. */
 import type { AgentInputItem, CallModelInputFilter, RunContext, RunResult } from "@openai/agents";
 import { readCorrections } from "../models/corrections.ts";
 import type { InputPiece } from "../models/turns.ts";
@@ -8,7 +8,7 @@ import { guardrailInput, userItem } from "./messages.ts";
 import { durableProvider } from "./model.ts";
 import { type SdkAgent, sdk } from "./sdk.ts";
 
-export interface Start {
+interface Start {
   agent: SdkAgent;
   context: RunContext;
   /** The context's earlier turns. */
@@ -18,8 +18,8 @@ export interface Start {
   isSteerable: boolean;
 }
 
-export interface Finished {
-  /** Of the last round. */
+interface Finished {
+  /** The last round's result. */
   result: RunResult<unknown, SdkAgent>;
   /** The whole turn. */
   items: AgentInputItem[];

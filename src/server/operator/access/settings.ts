@@ -60,10 +60,10 @@ export const operatorsSchema = option.object({
   audience: option.name.optional(),
 });
 
-export type OperatorsSettings = z.output<typeof operatorsSchema>;
+type OperatorsSettings = z.output<typeof operatorsSchema>;
 
-/** `operators`, with the provider that it belongs to. */
-export interface People extends OperatorsSettings {
+/** The option `operators`, with the provider's settings. */
+export interface SignInSettings extends OperatorsSettings {
   oauth: OAuthSettings;
 }
 
@@ -71,7 +71,7 @@ export function checkOperators(operators: OperatorsSettings, oauth: OAuthSetting
   const { admins = [], readers = [], clientId, audience, tenant } = operators;
   if (!oauth)
     throw invalidOptions(
-      "Operators sign in at the server's provider, and it has none. Set oauth.issuer and oauth.audience.",
+      "Operators sign in at the server's provider, and it has none. Set oauth.issuer (ERRAND_OAUTH_ISSUER) and oauth.audience (ERRAND_OAUTH_AUDIENCE).",
     );
   if (admins.length + readers.length === 0)
     throw invalidOptions(
