@@ -46,6 +46,37 @@ test.each([
   expect((await client.send("Dover", { taskId: id })).status).toBe(words);
 });
 
+describe("a task that has ended before it is first read", () => {
+  const user = (text) => agentMessage(text, { role: "ROLE_USER" });
+  const [when, dover, question] = [user("When?"), user("Dover"), agentMessage("Which port?")];
+  const call = { data: { id: "call-1", name: "pick" }, metadata: { adk_type: "function_call" } };
+  const offer = `${TIDE}. Anything else?`;
+
+  test.each([
+    ["a question, and none of the user's messages", [agentMessage("There are two ports. Which one?")], ""],
+    ["a question, and not its answer", [when, agentMessage("Looking"), question], ""],
+    ["a request, and not its answer", [when, agentMessage("Please name the port.")], ""],
+    ["a question in Chinese", [when, agentMessage("哪个港口？")], ""],
+    ["a tool call with no response", [when, agentMessage("q", { parts: [{ text: "Choose." }, call] })], ""],
+    ["a question after its answer", [when, dover, agentMessage("Name the port.")], ""],
+    ["progress, and a question after its answer", [when, agentMessage("Looking"), dover, question], ""],
+    ["two questions, each after its answer", [when, dover, question, user("Today"), agentMessage("Name a day.")], ""],
+    ["a late question and then the result", [when, dover, question, agentMessage(TIDE)], TIDE],
+    ["a question and the result alone", [question, agentMessage(TIDE)], TIDE],
+    ["a result that ends with an offer", [when, agentMessage(offer)], offer],
+    ["such a result after a question", [when, question, dover, agentMessage(offer)], offer],
+  ])("with %s in its history", async (_, history, text) => {
+    const client = await clientOf({ send: undefined, stored: task("COMPLETED", undefined, { history }) });
+    expect(await client.follow("t1").result()).toMatchObject({ state: "completed", text, data: undefined });
+  });
+});
+
+test("a task that was never seen to pause may have a question as its result", async () => {
+  const history = [agentMessage("How can I help?")];
+  const { client } = await mockAgent((call) => call.result({ task: task("COMPLETED", undefined, { history }) }));
+  expect((await client.send("Hi")).text).toBe("How can I help?");
+});
+
 test("the terminal state is the last event, whatever the agent's order", async () => {
   const events = await collect((await clientOf(ANSWERING["sends its last chunk after the end"])).stream("When?"));
   expect(events.slice(1)).toEqual([chunk("High "), chunk("tide at noon"), status("COMPLETED")]);
@@ -88,6 +119,25 @@ describe("what is not an answer does not become one", () => {
     };
     const { url } = await serveForTest(defineAgent({ name: "Quiet", description: "Delivers nothing", run }));
     expect(await (await connected(url)).send("x", { untilEnd: true })).toMatchObject({ state: "completed", text: "" });
+  });
+
+  test("a question that was only in the history, or the progress before it", async () => {
+    const history = [agentMessage("Looking"), agentMessage("Name the port.")];
+    const send = (call) =>
+      call.result({ task: task(call.params.message.taskId ? "COMPLETED" : "INPUT_REQUIRED", undefined, { history }) });
+    const client = await clientOf({ send });
+    expect(await client.send("When?", { onInput: () => "Dover" })).toMatchObject({ state: "completed", text: "" });
+  });
+
+  test("the progress that a poll happens to see", async () => {
+    const working = { ...task("WORKING"), status: { state: "TASK_STATE_WORKING", message: agentMessage("Looking") } };
+    for (const polls of [0, 1]) {
+      const { client } = await mockAgent({
+        SendMessage: (call) => call.result({ task: working }),
+        GetTask: (call) => call.result(call.nth <= polls ? working : task("COMPLETED")),
+      });
+      expect(await client.send("x", { poll: true })).toMatchObject({ state: "completed", text: "" });
+    }
   });
 
   test("the progress of a task that fails", async () => {

@@ -60,14 +60,17 @@ test.each(WAYS)("%s passes a plain answer down", async (_, through) => {
   expect(seen).toEqual(each(ASKING, "High tide at Dover"));
 });
 
-test("a child that ends between two sync attempts has its history read", async () => {
-  const ended = task("COMPLETED", undefined, { history: [agentMessage(TIDE)] });
+test.each([
+  [TIDE, TIDE],
+  ["Which port?", ""],
+])("a child that ends between two sync attempts has its history read: %s", async (said, text) => {
+  const ended = task("COMPLETED", undefined, { history: [agentMessage(said)] });
   const { url } = await serveStray({
     send: (call) => call.events({ task: task("WORKING") }),
     stored: ({ historyLength }) => (historyLength === 0 ? task("COMPLETED") : ended),
   });
   const gateway = await gatewayOf({ agents: { up: { url } } });
-  expect((await (await connected(`${gateway.url}/agents/up`)).send("When?")).text).toBe(TIDE);
+  expect((await (await connected(`${gateway.url}/agents/up`)).send("When?")).text).toBe(text);
 });
 
 test("an answer in a Message is not lost to the words that end the task", async () => {

@@ -10,7 +10,7 @@ import { ENDINGS, outputsOf, renderMessage, replyOf } from "../../protocol/rende
 import type { Result } from "../../protocol/result.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import { unreadMessageIds, withoutUnreadNote } from "../../protocol/steering.ts";
-import { withoutThoughts } from "../../protocol/thoughts.ts";
+import { hasContent, withoutThoughts } from "../../protocol/thoughts.ts";
 import type { Artifact, Part, SendMessageResponse, Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import { filesIn } from "./artifact-files.ts";
@@ -49,9 +49,16 @@ export function showResult(session: Session, whole: Result, printer: Printer, do
     (result.message || !replyOf(result))
   )
     screen.note(statusText);
+  noteIfEmpty(session, result);
   const status = whole.task?.status;
   if (status && unreadMessageIds(status).length > 0) screen.note(renderMessage(status.message?.parts.slice(-1) ?? []));
   if (result.task && flags.output === "text") showCost(session, result.task);
+}
+
+/** Otherwise an agent that gave its answer only as progress, which a poll misses, would end in silence. */
+export function noteIfEmpty({ screen, flags }: Session, result: Result): void {
+  if (flags.output !== "text" || result.state !== "completed" || outputsOf(result).some(hasContent)) return;
+  screen.note(`The task ${printableLine(result.id)} completed, but the agent gave no text, data or file.`);
 }
 
 /** The note about unread corrections is for stderr. It must not end up in the output, or in a saved file. */

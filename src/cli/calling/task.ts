@@ -9,7 +9,7 @@ import type { Task } from "../../protocol/types.ts";
 import { EXIT, exitCodeOfState } from "../exit-codes.ts";
 import type { CancelFlags, GetFlags, WatchFlags } from "./flags.ts";
 import { follow } from "./follow.ts";
-import { conclude, describeFile, prepareToSave, saveIfAsked } from "./outcome.ts";
+import { conclude, describeFile, noteIfEmpty, prepareToSave, saveIfAsked } from "./outcome.ts";
 import { Printer } from "./printer.ts";
 import { renderQuestions } from "./questions.ts";
 import { inSession, type Session } from "./session.ts";
@@ -24,6 +24,7 @@ export function get(agent: string, id: string, flags: GetFlags): Promise<number>
     if (flags.output === "text") showTask(session, task);
     else screen.json(task);
     const result = resultOfTask(withLastWords(task));
+    if (flags.save !== undefined) noteIfEmpty(session, result);
     await saveIfAsked(session, attempt, result);
     if (flags.output === "text" && isInterrupted(task.status.state)) screen.note("", ...advice.answer(task));
     return exitCodeOfState(result.state);

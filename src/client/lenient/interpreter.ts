@@ -32,6 +32,10 @@ export class Interpreter {
   #streamError: A2AError | undefined;
   /** The questions that the task has asked. Some agents put one in the history only after its answer. */
   readonly #asked = new Set<string>();
+  /** This call sent the task's first message, so it knows every question. */
+  #hasSeenStart = false;
+  /** The latest progress came in a stream, with no gap since. */
+  #hasLastProgress = false;
   #isHolding = false;
   #lastRead = { digest: "", repeats: 0 };
 
@@ -65,6 +69,7 @@ export class Interpreter {
   /** The events of a send or a subscription. The last one has the task's last words. */
   async *events(open: (signal: AbortSignal) => AsyncGenerator<Event>, sent?: Message): AsyncGenerator<Event> {
     if (sent) this.#forget();
+    if (sent && !sent.taskId) this.#hasSeenStart = true;
     const scope = new AbortScope(this.#signal);
     const view = this.#view;
     const context = {
@@ -84,6 +89,7 @@ export class Interpreter {
         const { task } = event.value;
         if (sent?.taskId && !begun && task && task.id !== view.id && task.status.state !== "TASK_STATE_FAILED")
           view.reset();
+        this.#hasLastProgress = begun || !task;
         begun = true;
         this.#signal.throwIfAborted();
         const status = statusOf(event.value);
@@ -91,6 +97,7 @@ export class Interpreter {
         else yield this.#note(event, status);
       }
     } catch (error) {
+      this.#hasLastProgress = false;
       if (!view.status || !(begun || sent) || !this.#remember(error)) throw error;
       if (begun) return;
       // An agent may fail the task over an answer, and say why only in this error.
@@ -116,6 +123,7 @@ export class Interpreter {
         this.#streamError = undefined;
     }
     this.#note({ value: { task } }, task.status);
+    if (!isTerminal(task.status.state)) this.#hasLastProgress = false;
     if (!this.#lacksWords(task)) return task;
     return this.#withWords((!task.history?.length && (await this.#lookAgain(task.id, task))) || task);
   }
@@ -162,10 +170,18 @@ export class Interpreter {
 
   #withWords(task: Task): Task {
     const { status } = task;
-    if (!this.#streamError || status.state !== "TASK_STATE_FAILED" || !isWordless(task))
-      return withLastWords(task, this.#progress, (message) => this.#asked.has(digestOf(message)));
-    const parts = [{ text: this.#streamError.message }];
-    return { ...task, status: { ...status, message: { messageId: `${task.id}-error`, role: "ROLE_AGENT", parts } } };
+    if (this.#streamError && status.state === "TASK_STATE_FAILED" && isWordless(task)) {
+      const parts = [{ text: this.#streamError.message }];
+      return { ...task, status: { ...status, message: { messageId: `${task.id}-error`, role: "ROLE_AGENT", parts } } };
+    }
+    const knowsQuestions = this.#hasSeenStart || this.#asked.size > 0;
+    const filled = withLastWords(task, {
+      progress: this.#progress,
+      hasLastProgress: this.#hasLastProgress,
+      wasAsked: knowsQuestions ? (message) => this.#asked.has(digestOf(message)) : undefined,
+    });
+    this.#noteQuestion(filled.status);
+    return filled;
   }
 
   /** An agent need not keep a task that has ended. But an outage must not pass for an empty answer, so that throws. */
@@ -214,7 +230,8 @@ export class Interpreter {
   }
 }
 
-/** The id alone is not enough, because some agents give all their messages the same one. */
-function digestOf({ messageId, parts }: Message): string {
-  return `${messageId} ${readParts(parts).text}`;
+/** It leaves out the id, because some agents give all their messages the same one, and some give none. */
+function digestOf({ parts }: Message): string {
+  const { text, data } = readParts(parts);
+  return JSON.stringify([text, data]);
 }

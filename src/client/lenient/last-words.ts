@@ -1,7 +1,9 @@
 /** Finds the answer, the question or the reason of a task whose status has no words. */
+
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { answersIn, hasContent } from "../../protocol/thoughts.ts";
 import type { Message, Task } from "../../protocol/types.ts";
+import { lastQuestionIn, repliesIn } from "./history.ts";
 import { areChunks, joinMessages } from "./message-chunks.ts";
 
 /** How much history to ask for, because some agents send none by default. */
@@ -29,22 +31,21 @@ export function lastSaid(messages: readonly Message[]): Message | undefined {
   return joinMessages(said.slice(start));
 }
 
-/** What the agent has added to the history since the caller's last message. Errand's own questions do not count. */
-function repliesIn(history: readonly Message[]): Message[] {
-  return history
-    .slice(history.findLastIndex(({ role }) => role === "ROLE_USER") + 1)
-    .filter(({ metadata }) => metadata?.questionId === undefined && metadata?.questions === undefined);
+/** What a caller saw while it followed the task. */
+interface Followed {
+  /** The messages of its `working` statuses. */
+  progress?: readonly Message[];
+  /** The progress came in a stream that lasted to the task's end. A poll may miss the last message. */
+  hasLastProgress?: boolean;
+  /** Tells whether a message was a question. Without it, that is guessed from the history. */
+  wasAsked?: (message: Message) => boolean;
 }
 
 /**
- * Gives a wordless task the agent's last words as its status message. They come from its history, or from the messages
- * of its `progress`, which can be an answer but not a reason to fail. A question that it has asked is neither.
+ * Gives a task that has no text the agent's last message as its status message. That comes from its history, or from
+ * its progress, which can be an answer but not a reason to fail. A question that it has asked is neither.
  */
-export function withLastWords(
-  task: Task,
-  progress: readonly Message[] = [],
-  wasAsked?: (message: Message) => boolean,
-): Task {
+export function withLastWords(task: Task, { progress = [], hasLastProgress, wasAsked }: Followed = {}): Task {
   if (!isWordless(task)) return task;
   const { status, history = [] } = task;
   if (isInterrupted(status.state)) {
@@ -54,10 +55,11 @@ export function withLastWords(
     );
     return question ? { ...task, status: { ...status, message: { ...question, messageId: "" } } } : task;
   }
-  const seen = new Set(progress.map(({ messageId }) => messageId));
-  const stored = lastSaid(repliesIn(history).filter((message) => !wasAsked?.(message)));
-  const isNews = !seen.has(history.at(-1)?.messageId ?? "");
-  const fallback = status.state === "TASK_STATE_COMPLETED" ? (lastSaid(progress) ?? stored) : undefined;
-  const message = (isNews && stored) || fallback;
+  const replies = repliesIn(history);
+  const stored = lastSaid(replies.slice((wasAsked ? replies.findLastIndex(wasAsked) : lastQuestionIn(history)) + 1));
+  const endsWithProgress = progress.some(({ messageId }) => messageId === (history.at(-1)?.messageId ?? ""));
+  const streamed = hasLastProgress ? lastSaid(progress) : undefined;
+  const fallback = status.state === "TASK_STATE_COMPLETED" ? (streamed ?? stored) : undefined;
+  const message = (!endsWithProgress && stored) || fallback;
   return message ? { ...task, status: { ...status, message } } : task;
 }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { task } from "../../client/support/mock.ts";
+import { agentMessage, task } from "../../client/support/mock.ts";
 import { ANSWERING, ASKING, FAILING, REASON, serveStray, TIDE } from "../../client/support/strays.ts";
 import { tempDir } from "../../support/process.ts";
 import { run, shell, suggestion } from "./command.ts";
@@ -15,6 +15,24 @@ test.each([
 ])("the answer of an agent that %s is all that goes to stdout", async (name, flags, stderr) => {
   const { url } = await serveStray(ANSWERING[name]);
   expect(await run(["send", url, "When?", ...flags])).toEqual({ code: 0, stdout: TIDE, stderr });
+});
+
+test("a task whose answer was only in its progress is said to have no text", async () => {
+  const { url } = await serveStray({
+    streaming: false,
+    send: (call) => call.result({ task: task("WORKING") }),
+    stored: task("COMPLETED"),
+  });
+  const stderr = "The task t1 completed, but the agent gave no text, data or file.\n";
+  expect(await run(["send", url, "When?"])).toEqual({ code: 0, stdout: "", stderr });
+});
+
+test("task get saves no answered question as the reply", async () => {
+  const stored = task("COMPLETED", undefined, { history: [agentMessage("Which port?")] });
+  const { url } = await serveStray({ send: undefined, stored });
+  const dir = tempDir();
+  const { code, stderr } = await run(["task", "get", url, "t1", "--save", dir]);
+  expect([code, readdirSync(dir), stderr]).toEqual([0, [], expect.stringContaining("no text")]);
 });
 
 test("a reason that was only in the stream is printed, and is no success", async () => {
