@@ -1,9 +1,7 @@
 /** Finds the parts of an artifact that are chunks of one text or one file. */
+import { endsZip, startsFile, startsZip } from "./file-signatures.ts";
 import { essence, mediaTypeOf } from "./media-types.ts";
 import type { Part } from "./types.ts";
-
-/** The first bytes of PDF, PNG, JPEG, GIF, WebP or WAV, and MP3, in base64. A part that starts with them starts a file. */
-const FILE_START = /^(JVBERi0|iVBORw0KGg|\/9j\/|R0lGOD|UklGR|SUQz[AB])/;
 
 export type Chunks = [first: Part, ...rest: Part[]];
 
@@ -15,13 +13,14 @@ export function chunksByFile(parts: readonly Part[], { forReading = false } = {}
   const files: Chunks[] = [];
   const named = new Map<string, Chunks>();
   const latest: Record<string, Chunks | undefined> = {};
-  for (const part of parts) {
+  const lastZipEnd = parts.findLastIndex(endsZip);
+  for (const [at, part] of parts.entries()) {
     if (part.text === "" && !part.filename && parts.length > 1) continue;
     const kind = part.text !== undefined ? "text" : part.raw !== undefined ? "raw" : undefined;
     // The chunks of several named files may take turns.
     const key = `${kind} ${part.filename}`;
     let file = kind && (part.filename ? named.get(key) : latest[kind]);
-    if (file && continues(file[0], part)) file.push(part);
+    if (file && continues(file, part, at <= lastZipEnd)) file.push(part);
     else {
       file = [part];
       files.push(file);
@@ -33,10 +32,16 @@ export function chunksByFile(parts: readonly Part[], { forReading = false } = {}
   return files;
 }
 
-/** Whether `next` can be more of the file that `first` began. */
-export function continues(first: Part, next: Part): boolean {
+/** Whether `next` can be more of this file. `hasZipEndAhead` says that it or a later part ends a ZIP archive. */
+export function continues(file: Chunks, next: Part, hasZipEndAhead = false): boolean {
+  const [first] = file;
   if (next.mediaType && essence(next.mediaType) !== essence(mediaTypeOf(first))) return false;
-  return !FILE_START.test(next.raw ?? "") && !repeatsHeader(first, next);
+  if (startsZip(first)) {
+    if (endsZip(file.at(-1) ?? first)) return false;
+    // Each entry starts as the archive does, and may hold any file.
+    if (hasZipEndAhead) return true;
+  }
+  return !startsFile(next, first) && !repeatsHeader(first, next);
 }
 
 /** Two tables with the same first line are two files. */

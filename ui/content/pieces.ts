@@ -16,7 +16,7 @@ function paragraphsIn(parts: readonly Part[]): Chunks[] {
   for (const part of parts) {
     if (isProse(part) && part.text === "" && parts.length > 1) continue;
     const last = groups.at(-1);
-    if (last && isProse(last[0]) && isProse(part) && continues(last[0], part)) last.push(part);
+    if (last && isProse(last[0]) && isProse(part) && continues(last, part)) last.push(part);
     else groups.push([part]);
   }
   return groups;
