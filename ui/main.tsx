@@ -22,12 +22,15 @@ import { saveOpenExchanges } from "./state/history.ts";
 import { moveBuiltInConfigs } from "./state/push-hooks.ts";
 import { keepSaved, whenLoaded } from "./state/saving/sync.ts";
 import { pollUpdates } from "./state/updates.ts";
+import { rememberSecrets } from "./state/workspace.ts";
 
 await takeToken();
 // A new link that is opened in the same tab only changes the fragment.
 addEventListener("hashchange", ({ oldURL }) => void takeToken(new URL(oldURL).hash));
 // Added first, so that what it records is part of the last save.
 addEventListener("pagehide", saveOpenExchanges);
+// A secret is complete when its field is left, and about to be replaced when its text is selected.
+for (const type of ["focusin", "focusout", "select"]) addEventListener(type, rememberSecrets);
 void keepSaved();
 keepServedCardsFresh();
 void whenLoaded().then(pollUpdates);

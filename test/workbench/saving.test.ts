@@ -131,7 +131,7 @@ test("a secret that was sent stays one, until the user says that it is none", ()
   const saved = (variables, marks = {}, headers = []) => {
     const tabs = [{ draft: { auth: { kind: "none" }, headers } }];
     const workspace = { tabs, history: [], saved: [], environments: [{ variables }] };
-    return new Scrubber(workspace, { sent: [SECRET], ...marks }).text(SECRET);
+    return new Scrubber(workspace, { earlier: [SECRET], ...marks }).text(SECRET);
   };
   expect(saved([{ name: "key", value: "a-newer-secret", secret: true }])).toBe("{{unsaved-secret}}");
   expect(saved([{ name: "key", value: SECRET, secret: false }])).toBe(SECRET);

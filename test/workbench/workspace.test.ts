@@ -87,6 +87,75 @@ test("work outlives a second tab, a deletion, a stopped process and another port
   expect([stored.includes("Jane Austen"), stored.includes(SECRET)]).toEqual([true, false]);
 });
 
+test("a credential that was never sent stays off the disk after it is replaced", LONG, async (context) => {
+  const workbench = await workbenchForTest();
+  const app = await openApp(context, workbench);
+  const [token, header, variable] = ["password-of-the-day", "header-value-77", "variable value 88"];
+  await app.click("New request");
+  await app.show("Auth");
+  await app.choose("Kind of auth", "bearer");
+  await app.field("Token").pressSequentially(token);
+  await app.show("Headers");
+  await app.field("Header 1 name").fill("X-Api-Key");
+  await app.field("Header 1 value").fill(header);
+  await app.field("Header 2 name").fill("X-Auth-Realm");
+  await app.field("Header 2 value").fill("not-a-secret-99");
+  await app.field("Secret").nth(1).uncheck();
+  await app.click("Edit environments");
+  await app.click("New environment");
+  await app.field("Variable 1 name").fill("secret");
+  await app.field("Variable 1 value").fill(variable);
+  await app.click("Done");
+  await app.show("Conversation");
+  const message = `My password is ${token}, or ${header}, or ${variable}, in not-a-secret-99`;
+  await app.field("Message").fill(message);
+
+  await app.click("Edit environments");
+  await app.click("Delete");
+  await app.click("Done");
+  await app.show("Request");
+  await app.click("Remove header 2");
+  await app.click("Remove header 1");
+  await app.show("Auth");
+  await app.field("Token").fill("another-token-1");
+  await app.field("URL").fill("https://before.example");
+  await isSaved(workbench, app, "before.example");
+  await app.page.reload();
+  await app.field("URL").fill("https://after.example");
+  await isSaved(workbench, app, "after.example");
+
+  const stored = await onDisk(workbench, app.page);
+  expect([token, header, variable].filter((secret) => stored.includes(secret))).toEqual([]);
+  // The start of a token that was typed key by key is no secret, and nor is a value that was unmarked.
+  expect(stored).toMatch(/My password is \{\{unsaved-secret\}\}, or .*, in not-a-secret-99/);
+  await app.show("Conversation");
+  await holds(app, "Message", message);
+});
+
+test("a button keeps the keyboard focus while it is busy, and acts once", LONG, async (context) => {
+  const creates = [];
+  const mock = await mockServer((call) =>
+    call.method.startsWith("Create") ? creates.push(call) : call.result({ configs: creates.map((one) => one.params) }),
+  );
+  const app = await openApp(context, await workbenchForTest());
+  await app.click("New request");
+  await app.field("URL").fill(mock.url);
+  await app.show("Push");
+  await app.field("Task").fill("t1");
+  await app.choose("Notify", "other");
+  await app.field("Webhook URL").fill("https://hook.example");
+  const add = app.button("Add config");
+  await add.press("Enter");
+  await expect.poll(() => creates.length).toBe(1);
+  await expect.poll(() => add.isDisabled()).toBe(true);
+  await app.page.keyboard.press("Enter");
+  await app.page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+  creates[0].result(creates[0].params);
+  await app.sees(/no id\s+https:\/\/hook.example/);
+  await expect.poll(() => add.evaluate((button) => button.matches(":focus:enabled"))).toBe(true);
+  expect(creates).toHaveLength(1);
+});
+
 test("what Errand 0.1 left in the browser is brought over", LONG, async (context) => {
   const folder = tempDir();
   const extension = { version: "1.0", binding: "HTTP+JSON", endpoint: "https://a.example", method: "GetTask" };

@@ -11,9 +11,21 @@ interface ButtonProps extends ButtonHTMLAttributes<HTMLButtonElement> {
   look?: "plain" | "primary" | "quiet" | "danger" | "destructive";
 }
 
-export function Button({ icon: Icon, look = "plain", className = "", children, ...rest }: ButtonProps): ReactNode {
+/** A browser takes the focus from a disabled button. So while this one has the focus, it only acts as disabled. */
+export function Button(props: ButtonProps): ReactNode {
+  const { icon: Icon, look = "plain", className = "", disabled, onClick, children, ...rest } = props;
+  const [hasFocus, setHasFocus] = useState(false);
   return (
-    <button type="button" className={`button ${look} ${className}`} {...rest}>
+    <button
+      type="button"
+      className={`button ${look} ${className}${disabled ? " disabled" : ""}`}
+      disabled={disabled && !hasFocus}
+      aria-disabled={disabled || undefined}
+      onClick={disabled ? (event) => event.preventDefault() : onClick}
+      onFocus={() => setHasFocus(true)}
+      onBlur={() => setHasFocus(false)}
+      {...rest}
+    >
       {Icon && <Icon aria-hidden />}
       {children}
     </button>

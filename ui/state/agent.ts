@@ -14,7 +14,7 @@ import { pretty } from "../components/format.ts";
 import { callsAgent, exchangeEvents } from "./api.ts";
 import type { Draft, Tab } from "./model.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { rememberSecretsIn, variablesOf } from "./workspace.ts";
+import { rememberSecrets, variablesOf } from "./workspace.ts";
 
 /** A browser opens at most six connections to one origin, and the short requests need some. */
 const MAX_OPEN_REQUESTS = 4;
@@ -32,7 +32,7 @@ export async function* transmit(
     const failure = `${MAX_OPEN_REQUESTS} sends and streams are open, which is the limit. Stop one of them first.`;
     return yield { end: { at: Date.now(), breaches: [], failure } };
   }
-  rememberSecretsIn([request.caller.auth, request.caller.headers, request.caller.secrets]);
+  rememberSecrets();
   const own = { signal };
   if (isLongRunning) longRunning.add(own);
   try {

@@ -17,8 +17,8 @@ const MAX_PUSH_DEPTH = 5;
 export interface Marks {
   secret?: string[];
   notSecret?: string[];
-  /** Secrets that were sent earlier. Each counts until it is marked as no secret, in any of the ways. */
-  sent?: string[];
+  /** Secrets that may since have been replaced. Each counts until the user marks it as no secret. */
+  earlier?: string[];
 }
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
@@ -57,7 +57,7 @@ export class Scrubber {
 
   constructor(
     { environments, tabs, history, saved }: Workspace,
-    { secret = [], notSecret = [], sent = [] }: Marks = {},
+    { secret = [], notSecret = [], earlier = [] }: Marks = {},
   ) {
     const credentials = [...tabs, ...history, ...saved].flatMap(({ draft }) => credentialsIn(draft));
     const names = credentials.flatMap((text) =>
@@ -70,8 +70,8 @@ export class Scrubber {
       ...environments.flatMap((one) => one.variables.map(({ value }) => value)),
       ...tabs.flatMap(({ draft }) => draft.headers.filter((row) => row.secret === false).map(withoutScheme)),
     ].map((one) => one.trim());
-    const earlier = sent.filter((one) => !unmarked.includes(one));
-    const known = [...credentials, ...secret, ...earlier, ...variables.map(({ value }) => value)]
+    const stillSecret = earlier.filter((one) => !unmarked.includes(one));
+    const known = [...credentials, ...secret, ...stillSecret, ...variables.map(({ value }) => value)]
       .map((one) => one.trim())
       .filter((one) => one.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(one));
     this.secrets = known;

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { leaveConsole } from "../console/route.ts";
-import { usePlainMarks, useSecretMarks, useSentSecrets } from "./marks.ts";
+import { useEarlierSecrets, usePlainMarks, useSecretMarks } from "./marks.ts";
 import { type Draft, newTab, type Place, type Tab, type Variable, type Workspace } from "./model.ts";
 import { isSame } from "./saving/merge.ts";
 import { Scrubber } from "./secrets.ts";
@@ -31,17 +31,19 @@ export function markSecret(text: string, isSecret = true): void {
 
 /** Removes the secrets that the workspace has now. */
 export function currentScrubber(): Scrubber {
-  const [secret, notSecret, sent] = [useSecretMarks, usePlainMarks, useSentSecrets].map((marks) => marks.get("values"));
-  return new Scrubber(getState(), { secret, notSecret, sent });
+  const [secret, notSecret, earlier] = [useSecretMarks, usePlainMarks, useEarlierSecrets].map((marks) =>
+    marks.get("values"),
+  );
+  return new Scrubber(getState(), { secret, notSecret, earlier });
 }
 
-/** Without this, replacing a token would write the old one to disk, wherever it had been pasted. */
-export function rememberSecretsIn(sent: object): void {
-  const [json, before] = [JSON.stringify(sent), useSentSecrets.get("values") ?? []];
-  const isNew = (secret: string): boolean =>
-    !before.includes(secret) && json.includes(JSON.stringify(secret).slice(1, -1));
-  const added = currentScrubber().secrets.filter(isNew);
-  if (added.length > 0) useSentSecrets.set("values", [...before, ...new Set(added)]);
+/**
+ * Keeps the present secrets secret after they are replaced or deleted. Otherwise an old token would be written to disk,
+ * wherever it had been pasted. Do not call it at each key, or the start of a token would count as a secret too.
+ */
+export function rememberSecrets(): void {
+  const secrets = [...new Set(currentScrubber().secrets)].sort();
+  if (!isSame(secrets, useEarlierSecrets.get("values") ?? [])) useEarlierSecrets.set("values", secrets);
 }
 
 export function isAt(place: Place): (other: Place | undefined) => boolean {
