@@ -12,7 +12,7 @@ export function excerpt(sent: unknown): string {
   return isTooDeep ? "deeply nested JSON" : clip(JSON.stringify(sent ?? null));
 }
 
-export function clip(text: string): string {
+function clip(text: string): string {
   return text.length > MAX_EXCERPT_LENGTH ? `${text.slice(0, MAX_EXCERPT_LENGTH)}…` : text;
 }
 

@@ -20,7 +20,11 @@ export async function* allTasks(
     let page = await list(request);
     const newest = timeOf(page.tasks[0]);
     for (;;) {
-      for (const task of page.tasks) if (seen.size < seen.add(task.id).size) yield task;
+      for (const task of page.tasks) {
+        if (seen.has(task.id)) continue;
+        seen.add(task.id);
+        yield task;
+      }
       const { nextPageToken: pageToken, totalSize } = page;
       if (!pageToken || (timeOf(page.tasks.at(-1)) < since && seen.size >= totalSize)) break;
       if (tokens.has(pageToken)) throw invalidResponse("The agent's pages go round in a circle. Read one at a time.");

@@ -1,6 +1,6 @@
 /** `errand/client` in a browser: the two HTTP bindings, on the page's own `fetch` and cache. */
 import type { AgentCard } from "../protocol/card-types.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { invalidOptions } from "../protocol/errors.ts";
 import type { Client } from "./client.ts";
 import { connectOn } from "./discovery/discovery.ts";
 import type { ConnectOptions, Fetch } from "./options.ts";
@@ -11,10 +11,7 @@ export * from "./public.ts";
 const browserPlatform: Platform = {
   async openNetwork({ tls, proxy, fetch: own, freshCard }) {
     if (tls || proxy) {
-      throw new ErrandError(
-        "INVALID_OPTIONS",
-        `A browser has its own settings for ${tls ? "tls" : "proxy"}. Leave that option out.`,
-      );
+      throw invalidOptions(`A browser has its own settings for ${tls ? "tls" : "proxy"}. Leave that option out.`);
     }
     const fetch: Fetch = own ?? ((url, init) => globalThis.fetch(url, init));
     const fetchCard: Fetch = freshCard

@@ -2,7 +2,7 @@ import { v4 as randomId } from "uuid";
 import type { AgentCard, AgentInterface } from "../protocol/card-types.ts";
 import { type Content, toParts } from "../protocol/content.ts";
 import { takesTerms } from "../protocol/delegation.ts";
-import { A2AError, ErrandError } from "../protocol/errors.ts";
+import { A2AError, ErrandError, invalidOptions } from "../protocol/errors.ts";
 import { compact, isObject } from "../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { type Method, type RequestOf, type ResponseOf, recognisesRetries } from "../protocol/methods.ts";
@@ -29,7 +29,7 @@ import {
   uploadSchema,
 } from "./settings.ts";
 import { AbortScope, overallTimeout } from "./timing.ts";
-import { starts } from "./whole-request.ts";
+import { startByClient } from "./whole-request.ts";
 
 const channels = new WeakMap<Client, Channel>();
 
@@ -53,12 +53,12 @@ export function createClient(
   const deduplicates = recognisesRetries(card);
   const repeatsSends = deduplicates || settings.retry.sends;
 
-  /** Retries until the first response. Calls `onDoubt` when a failed attempt may have reached the agent. */
+  /** Retries until the first response. Calls `onMayHaveArrived` when a failed attempt may have reached the agent. */
   async function* exchange<M extends Method>(
     method: M,
     request: RequestOf<M>,
     { signal, timeout, lastEventId }: { signal?: AbortSignal; timeout?: number; lastEventId?: string },
-    onDoubt?: () => void,
+    onMayHaveArrived?: () => void,
   ): AsyncGenerator<{ value: ResponseOf<M>; id?: string }> {
     checkRequest(method, request, chosen);
     const abortScope = new AbortScope(signal, closed.signal).expireIn(timeout, overallTimeout);
@@ -78,7 +78,7 @@ export function createClient(
             // Without an id from the caller, a retry would create a second config.
             if (method === "CreateTaskPushNotificationConfig" && !("id" in request && request.id)) throw error;
             mayHaveBeenSent = method.startsWith("Send");
-            onDoubt?.();
+            onMayHaveArrived?.();
           }
           await retries.after(error).catch((last: unknown) => {
             throw mayHaveBeenSent && isTransient(last) && !abortScope.signal.aborted ? mayHaveArrivedError(last) : last;
@@ -94,11 +94,11 @@ export function createClient(
     method: M,
     request: RequestOf<M>,
     options: CallOptions = {},
-    onDoubt?: () => void,
+    onMayHaveArrived?: () => void,
   ): Promise<ResponseOf<M>> {
     const values: ResponseOf<M>[] = [];
     const parsed = option.parse(callSchema, options, `The call of ${method}`);
-    for await (const { value } of exchange(method, request, parsed, onDoubt)) values[0] ??= value;
+    for await (const { value } of exchange(method, request, parsed, onMayHaveArrived)) values[0] ??= value;
     return values[0] as ResponseOf<M>;
   }
 
@@ -232,16 +232,16 @@ export function createClient(
     },
   };
   channels.set(client, channel);
-  starts.set(client, (request, signal) => new Follower(link, request, { signal }));
+  startByClient.set(client, (request, signal) => new Follower(link, request, { signal }));
   return client;
 }
 
 /** The agent validates the request's fields. This rejects only a request that could not be sent as given. */
 function checkRequest(method: Method, request: unknown, { protocolVersion }: AgentInterface): void {
   if (!isObject(request)) {
-    throw new ErrandError("INVALID_OPTIONS", `The request of ${method} must be an object, as the protocol defines it.`);
+    throw invalidOptions(`The request of ${method} must be an object, as the protocol defines it.`);
   }
   if (request.tenant && protocolVersion === "0.3") {
-    throw new ErrandError("INVALID_OPTIONS", "A2A 0.3 has no tenant. Leave it out, or use 1.0.");
+    throw invalidOptions("A2A 0.3 has no tenant. Leave it out, or use 1.0.");
   }
 }

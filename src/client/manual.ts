@@ -1,7 +1,7 @@
 /** Sends one call exactly as it was written, with no retries, and returns the whole response. */
 import { type Call, httpRequestOf, operationOf } from "../protocol/calls/call.ts";
 import { checkTarget } from "../protocol/calls/check-call.ts";
-import { A2AError, ErrandError } from "../protocol/errors.ts";
+import { A2AError, invalidOptions } from "../protocol/errors.ts";
 import { isObject } from "../protocol/json.ts";
 import { isStreaming } from "../protocol/methods.ts";
 import type { Network, Platform } from "./platform.ts";
@@ -36,7 +36,7 @@ export async function* sendCall(
   options: SendCallOptions,
 ): AsyncGenerator<Reply, string[]> {
   const problem = checkTarget(call);
-  if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
+  if (problem) throw invalidOptions(problem);
   const validator = new ResponseValidator(call);
   yield* (call.binding === "GRPC" ? overGrpc : overHttp)(link, call, options, validator);
   return validator.end();
@@ -76,7 +76,7 @@ async function* overGrpc(
 ): AsyncGenerator<Reply> {
   const operation = operationOf(call);
   const refuse = (why: string): never => {
-    throw new ErrandError("INVALID_OPTIONS", why);
+    throw invalidOptions(why);
   };
   if (!operation || !isObject(call.body)) return refuse("gRPC needs a method of A2A 1.0, and a JSON object to encode.");
   if (options.query) return refuse("gRPC has no query to put a credential in. Choose another binding.");

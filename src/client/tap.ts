@@ -21,8 +21,8 @@ const MAX_SECRETS = 64;
 
 let exchanges = 0;
 
-/** Overrules the guesses that go by a name. */
-export interface MaskRules {
+/** Overrides the guess from a name that a value is secret. */
+interface MaskRules {
   /** The headers, in lower case, that are not secret. */
   plainHeaders?: string[];
   /** Whether a JSON field that is named like a secret holds one. */

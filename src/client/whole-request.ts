@@ -6,8 +6,8 @@ import type { Following } from "./following/following.ts";
 type Start = (request: SendMessageRequest, signal: AbortSignal) => Following;
 
 /** Each client registers here when it is created, so that this file does not load the client's code. */
-export const starts = new WeakMap<Client, Start>();
+export const startByClient = new WeakMap<Client, Start>();
 
 export function streamRequest(client: Client, request: SendMessageRequest, signal: AbortSignal): Following {
-  return (starts.get(client) as Start)(request, signal);
+  return (startByClient.get(client) as Start)(request, signal);
 }

@@ -1,7 +1,9 @@
 /** The extension by which a chain of agents shares its limits, its trace and its cost. */
+
 import { z } from "zod";
 import type { AgentCard } from "./card-types.ts";
 import { invalidParams } from "./errors.ts";
+import { extensionOf } from "./extensions.ts";
 import { flag, must, text, violationsOf } from "./fields.ts";
 import { isObject, type JsonObject } from "./json.ts";
 
@@ -11,13 +13,13 @@ export const DELEGATION_EXTENSION = "urn:errand:delegation:v1";
 export const NOT_RESUMABLE = "NOT_RESUMABLE";
 
 /** Whether the agent can resume the earlier child task that a message names in `resumes`. */
-export function canResume({ capabilities }: AgentCard): boolean {
-  return capabilities.extensions?.find(({ uri }) => uri === DELEGATION_EXTENSION)?.params?.resumes === true;
+export function canResume(card: AgentCard): boolean {
+  return extensionOf(card, DELEGATION_EXTENSION)?.params?.resumes === true;
 }
 
 /** Whether the agent supports `bindSkill`, which makes it run only the skill that the message names. */
-export function bindsSkill({ capabilities }: AgentCard): boolean {
-  return capabilities.extensions?.find(({ uri }) => uri === DELEGATION_EXTENSION)?.params?.bindsSkill === true;
+export function bindsSkill(card: AgentCard): boolean {
+  return extensionOf(card, DELEGATION_EXTENSION)?.params?.bindsSkill === true;
 }
 
 /** A caller with this scope is trusted to name, in `relayedFrom`, who answered a question or canceled a task. */
@@ -130,6 +132,6 @@ export function withoutTerms(metadata: JsonObject | undefined): JsonObject | und
 export const ANY_SKILL = "*";
 
 /** Whether the card has the delegation extension, as that of every Errand agent does. */
-export function takesTerms({ capabilities }: AgentCard): boolean {
-  return capabilities.extensions?.some(({ uri }) => uri === DELEGATION_EXTENSION) ?? false;
+export function takesTerms(card: AgentCard): boolean {
+  return extensionOf(card, DELEGATION_EXTENSION) !== undefined;
 }

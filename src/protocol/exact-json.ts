@@ -11,7 +11,7 @@ import { mapTokens } from "./json-text.ts";
 const MARK = "\uFDD0";
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
-/** A quick test that most texts fail, which spares them the slow search. */
+/** A quick test, so that most texts skip the slow search. */
 const MAY_NEED_NOTES = /[:,[]\s*(-0|-?\d+[.eE]|-?\d{16})[\d.eE+-]*\s*[,\]}]/;
 
 const notes = new WeakMap<object, Map<string, string>>();
@@ -67,9 +67,9 @@ export function parseExact(text: string): Json {
 /** A loop and not a recursion, because the value may nest to any depth. */
 function noteAll(value: Json, quoted: Json): void {
   const pairs: [unknown, unknown][] = [[value, quoted]];
-  for (const [holder, twin] of pairs) {
+  for (const [holder, quotedHolder] of pairs) {
     if (typeof holder !== "object" || holder === null) continue;
-    for (const [key, item] of Object.entries(twin as object)) {
+    for (const [key, item] of Object.entries(quotedHolder as object)) {
       const own: unknown = Reflect.get(holder, key);
       if (typeof own === "number" && typeof item === "string") noteDigits(holder, key, item);
       else if (typeof own === "object") pairs.push([own, item]);

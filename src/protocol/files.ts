@@ -1,5 +1,7 @@
 /** Files that a server keeps outside its tasks, and gives as `url` parts (docs/reference/files.md). */
+
 import type { AgentCard } from "./card-types.ts";
+import { extensionOf } from "./extensions.ts";
 import { isObject } from "./json.ts";
 import type { Part } from "./types.ts";
 
@@ -24,16 +26,27 @@ export interface FileFacts {
 }
 
 /** The fields of A2A's objects that lead to parts. */
-const HOLDERS = "task tasks message answer history artifacts artifact status update statusUpdate artifactUpdate".split(
-  " ",
-);
+const FIELDS_WITH_PARTS = [
+  "task",
+  "tasks",
+  "message",
+  "answer",
+  "history",
+  "artifacts",
+  "artifact",
+  "status",
+  "update",
+  "statusUpdate",
+  "artifactUpdate",
+];
 
 /** Undefined unless the route is on the origin of one of the card's interfaces, because it is sent credentials. */
-export function uploadsOf({ capabilities, supportedInterfaces }: AgentCard): Uploads | undefined {
-  const { url, maxBytes, requestBytes } =
-    capabilities.extensions?.find(({ uri }) => uri === FILES_EXTENSION)?.params ?? {};
+export function uploadsOf(card: AgentCard): Uploads | undefined {
+  const { url, maxBytes, requestBytes } = extensionOf(card, FILES_EXTENSION)?.params ?? {};
   if (typeof url !== "string" || typeof maxBytes !== "number" || typeof requestBytes !== "number") return undefined;
-  return supportedInterfaces?.some((one) => isSameOrigin(one.url, url)) ? { url, maxBytes, requestBytes } : undefined;
+  return card.supportedInterfaces?.some((one) => isSameOrigin(one.url, url))
+    ? { url, maxBytes, requestBytes }
+    : undefined;
 }
 
 export function factsOf({ url, metadata }: Part): FileFacts | undefined {
@@ -69,7 +82,7 @@ export function mapUrlParts<Value>(
     let changed = inner;
     if (field === "parts" && Array.isArray(inner))
       changed = mapItems(inner, (part) => (typeof part?.url === "string" ? change(part) : part));
-    else if (typeof inner === "object" && (anywhere || HOLDERS.includes(field)))
+    else if (typeof inner === "object" && (anywhere || FIELDS_WITH_PARTS.includes(field)))
       changed = mapUrlParts(inner, change, anywhere);
     if (typeof inner === "object" && changed !== inner) result = { ...result, [field]: changed };
   }

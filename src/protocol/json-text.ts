@@ -1,7 +1,7 @@
 /** Works on JSON as text, so that every number, escape and key stays as it was written. */
 
-/** The offset after the string that starts at `start`. */
-function endOfString(text: string, start: number): number {
+/** The offset after the string whose opening quote is at `start`. */
+export function endOfString(text: string, start: number): number {
   for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
     let slashes = 0;
     while (text[end - slashes - 1] === "\\") slashes++;

@@ -1,4 +1,5 @@
 import type { AgentCard } from "./card-types.ts";
+import { extensionOf } from "./extensions.ts";
 import type * as wire from "./types.ts";
 
 /** The request and response types of the eleven operations. For a streaming operation, the response is one event. */
@@ -77,8 +78,8 @@ export const API_KEY_HEADER = "X-API-Key";
 /** On a card, says that a repeated send gets the first one's result, so a client may retry it. */
 export const IDEMPOTENCY_EXTENSION = "urn:errand:idempotent-send:v1";
 
-export function recognisesRetries({ capabilities }: AgentCard): boolean {
-  return capabilities.extensions?.some(({ uri }) => uri === IDEMPOTENCY_EXTENSION) ?? false;
+export function recognisesRetries(card: AgentCard): boolean {
+  return extensionOf(card, IDEMPOTENCY_EXTENSION) !== undefined;
 }
 
 /** On a card, gives the JSON Schema of each skill's data part in `params.schemas`, by the skill's id. */

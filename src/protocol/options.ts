@@ -1,7 +1,7 @@
 /** Schemas for the options that users write in code or in a file. Unlike on the wire, an unknown key is an error. */
 import { z } from "zod";
 import { DURATION_HINT, readDuration } from "./duration.ts";
-import { ErrandError } from "./errors.ts";
+import { invalidOptions } from "./errors.ts";
 import { describeIssues, must, text } from "./fields.ts";
 import { compact, quote } from "./json.ts";
 import { DEFAULT_LIMITS, type Limits } from "./limits.ts";
@@ -40,7 +40,7 @@ export const limits: z.ZodType<Limits> = object(
 export function parse<Options>(schema: z.ZodType<Options>, given: unknown, what: string): Options {
   const result = schema.safeParse(given);
   if (result.success) return result.data;
-  throw new ErrandError("INVALID_OPTIONS", `${what} is not valid: ${describeIssues(result.error)}.`);
+  throw invalidOptions(`${what} is not valid: ${describeIssues(result.error)}.`);
 }
 
 /** An OAuth scope (RFC 6749 §3.3). */

@@ -2,8 +2,7 @@
 import { z } from "zod";
 import type { PartInit } from "./content.ts";
 import { struct } from "./fields.ts";
-import type { JsonObject } from "./json.ts";
-import { isObject } from "./json.ts";
+import { isObject, type JsonObject } from "./json.ts";
 import type { Part, TaskStatus } from "./types.ts";
 
 /** An agent that does not describe its questions gives only `parts`. */

@@ -1,13 +1,14 @@
 /** Corrections: messages to a task that is working (docs/reference/protocol.md). */
 
 import type { AgentCard } from "./card-types.ts";
+import { extensionOf } from "./extensions.ts";
 import type { Task, TaskStatus } from "./types.ts";
 
 /** On a card. `params.corrections` says whether a working task takes messages, and `params.overlap` is the agent's. */
 export const STEERING_EXTENSION = "urn:errand:steering:v1";
 
-export function takesCorrections({ capabilities }: AgentCard): boolean {
-  return capabilities.extensions?.find(({ uri }) => uri === STEERING_EXTENSION)?.params?.corrections === true;
+export function takesCorrections(card: AgentCard): boolean {
+  return extensionOf(card, STEERING_EXTENSION)?.params?.corrections === true;
 }
 
 /** The ids of the corrections that a task had not read when it ended. */

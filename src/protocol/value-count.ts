@@ -1,5 +1,7 @@
 /** Limits the number of JSON values in a request. Parsed, 4 MiB of `[{},{},…]` takes 90 MB of heap for each copy. */
+
 import { A2AError } from "./errors.ts";
+import { endOfString } from "./json-text.ts";
 import { describeLimit, type Limits } from "./limits.ts";
 
 export function tooManyValues(limits: Limits): A2AError {
@@ -21,7 +23,7 @@ export function holdsMoreValues(text: string, max: number): boolean {
   const marks = /[,"]|[[{](?!\s*[\]}])/g;
   let count = 1;
   while (count <= max && marks.test(text)) {
-    if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
+    if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex - 1);
     else count++;
   }
   return count > max;
@@ -32,17 +34,8 @@ export function countContainers(text: string): number {
   const marks = /["[{]/g;
   let count = 0;
   while (marks.test(text)) {
-    if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
+    if (text[marks.lastIndex - 1] === '"') marks.lastIndex = endOfString(text, marks.lastIndex - 1);
     else count++;
   }
   return count;
-}
-
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start); end >= 0; end = text.indexOf('"', end + 1)) {
-    let escapes = 0;
-    while (text[end - escapes - 1] === "\\") escapes++;
-    if (escapes % 2 === 0) return end + 1;
-  }
-  return text.length;
 }

@@ -123,8 +123,7 @@ export interface Notification {
   verdict: "signed" | "token" | "refused";
   /** Why it was refused. */
   reason?: string;
-  /** A short summary. */
-  gist: string;
+  summary: string;
   body: string;
 }
 

@@ -17,7 +17,8 @@ import { cardRequest, describeCard, fetchCard, verify, verifyRequest } from "./c
 import type { DocumentStore } from "./documents/document-store.ts";
 import { documentRoutes } from "./documents/routes.ts";
 import { Downloads } from "./downloads.ts";
-import { Exchange, type Outbound } from "./exchanges.ts";
+import { Exchange } from "./exchanges.ts";
+import type { Outbound } from "./outbound.ts";
 import { Receivers, receiverRequest } from "./receivers.ts";
 import { bodyOf } from "./requests.ts";
 import { forwardUpload } from "./uploads.ts";
@@ -100,9 +101,8 @@ function api({ outbound, callers, documents, served, operator, generate }: AppPa
     return streamSSE(context, (stream) => {
       const disconnected = new AbortController();
       stream.onAbort(() => disconnected.abort());
-      return new Exchange(outbound, callers, request.caller, (data) => stream.writeSSE({ data }), disconnected.signal)[
-        action
-      ](request, contract);
+      const write = (data: string): Promise<void> => stream.writeSSE({ data });
+      return new Exchange(outbound, callers, request.caller, write, disconnected.signal)[action](request, contract);
     });
   };
   return new Hono()
@@ -112,7 +112,7 @@ function api({ outbound, callers, documents, served, operator, generate }: AppPa
       "/project",
       async (context) => new Response(new Uint8Array(await generate(await bodyOf(context, projectSchema)))),
     )
-    .get("/news", async (context) => {
+    .get("/updates", async (context) => {
       const updates: Updates = {
         served: served(),
         document: (await documents.current())?.stamp,

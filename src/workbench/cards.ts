@@ -11,11 +11,11 @@ import { discover } from "../client/discovery/discovery.ts";
 import { CardError } from "../client/errors.ts";
 import { RESERVED_HEADER } from "../client/settings.ts";
 import { sameHost, sameOrigin } from "../net/origins.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../protocol/errors.ts";
 import { flag, struct, text } from "../protocol/fields.ts";
 import { type CardResult, callerSchema, dialectSchema } from "./api.ts";
 import type { Callers } from "./callers.ts";
-import { type Outbound, tapFor } from "./exchanges.ts";
+import { type Outbound, tapFor } from "./outbound.ts";
 
 const webUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
 
@@ -111,7 +111,7 @@ export async function verify({
   try {
     keys = JSON.parse(jwks.trim());
   } catch {
-    throw new ErrandError("INVALID_OPTIONS", 'What you pasted is not JSON. Paste a JWK Set: { "keys": [ … ] }.');
+    throw invalidOptions('What you pasted is not JSON. Paste a JWK Set: { "keys": [ … ] }.');
   }
   noteRepeatedKey(json, repeatedKeys.get(digestOf(json)));
   const { covered: _, ...verdict } = await verifyCard(

@@ -5,7 +5,7 @@ import { type OpenedFile, open } from "../client/files/open.ts";
 import { Tap } from "../client/tap.ts";
 import { newSecret } from "./access.ts";
 import type { DownloadRequest } from "./api.ts";
-import type { Outbound } from "./exchanges.ts";
+import type { Outbound } from "./outbound.ts";
 
 const TICKET_MS = 60_000;
 
@@ -18,7 +18,7 @@ export class Downloads {
   }
 
   /**
-   * Opens the file, so that the app hears of an expired link, and resolves to a ticket that works once. A browser's
+   * Opens the file, so that the app can report an expired link, and resolves to a ticket that works once. A browser's
    * download cannot carry the app's token.
    */
   async prepare({ card, part }: DownloadRequest): Promise<string> {
@@ -36,7 +36,7 @@ export class Downloads {
     const file = this.#waiting.get(ticket);
     if (!file) return undefined;
     this.#waiting.delete(ticket);
-    const chunks = lastWhenChecked(file.stream);
+    const chunks = withLastChunkDelayed(file.stream);
     const body = new ReadableStream<Uint8Array>({
       async pull(controller) {
         const { done, value } = await chunks.next();
@@ -56,7 +56,7 @@ export class Downloads {
 }
 
 /** Keeps the last chunk until the hash has been checked, so that the browser does not finish a wrong file. */
-async function* lastWhenChecked(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
+async function* withLastChunkDelayed(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   let held: Uint8Array | undefined;
   for await (const chunk of chunks) {
     if (held) yield held;

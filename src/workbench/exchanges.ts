@@ -1,20 +1,17 @@
 /** Sends one request for the app, and reports everything that happens to it. */
 import { MAX_RESPONSE_DEPTH } from "../client/channel.ts";
 import { type ManualLink, sendCall } from "../client/manual.ts";
-import { Tap } from "../client/tap.ts";
+import type { Tap } from "../client/tap.ts";
 import type { WireEvent } from "../client/wire-event.ts";
 import { type Call, httpRequestOf } from "../protocol/calls/call.ts";
 import { checkCall, checkTarget } from "../protocol/calls/check-call.ts";
-import { ErrandError } from "../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../protocol/errors.ts";
 import { parseExact, stringifyExact } from "../protocol/exact-json.ts";
 import { findNonJson, isObject } from "../protocol/json.ts";
 import { type Caller, type ExchangeEvent, LIMITS, type SendRequest } from "./api.ts";
 import type { Callers, Destination } from "./callers.ts";
 import { LineBuffer, type Write } from "./line-buffer.ts";
-import { holdsSecret } from "./secret-rules.ts";
-
-/** The network and the settings that all outgoing requests share. */
-export type Outbound = Omit<ManualLink, "tap">;
+import { type Outbound, tapFor } from "./outbound.ts";
 
 export class Exchange {
   readonly #link: ManualLink;
@@ -68,7 +65,7 @@ export class Exchange {
 
   #destination(request: SendRequest): Destination {
     const problem = checkTarget(request);
-    if (problem) throw new ErrandError("INVALID_OPTIONS", problem);
+    if (problem) throw invalidOptions(problem);
     // Not masked, because the link must work even if the client id is a secret variable.
     const onPrompt: Destination["onPrompt"] = (prompt) => void this.#lineBuffer.add(JSON.stringify({ prompt }));
     return {
@@ -122,29 +119,6 @@ function toRedactedJson(event: ExchangeEvent, tap: Tap): string {
   return stringify({ ...event, reply: { ...event.reply, breaches } }, (text) => tap.redactInData(text));
 }
 
-/** A header that contains a secret is masked whole, however short the secret is. */
-export function tapFor(
-  { settings }: Outbound,
-  { auth, headers, secrets, notSecret = [] }: Caller,
-  onWire?: (event: WireEvent) => void,
-): Tap {
-  const hidden = headers.filter(
-    ({ value, secret }) => secret || secrets.some((secret) => secret !== "" && value.includes(secret)),
-  );
-  return new Tap(
-    {
-      ...settings,
-      onWire,
-      apiKey: auth.kind === "apiKey" ? auth.key.trim() : undefined,
-      headers: Object.fromEntries(hidden.map(({ name, value }) => [name.trim(), value])),
-    },
-    {
-      plainHeaders: headers.filter(({ secret }) => secret === false).map(({ name }) => name.trim().toLowerCase()),
-      holdsSecret: (name, value) => holdsSecret(name, value) && !notSecret.includes(value),
-    },
-  );
-}
-
 /** HTTP+JSON may move fields from the body into the path. Any other body is sent as it was typed. */
 function isSentWhole(call: Call): boolean {
   if (call.binding !== "HTTP+JSON" || !isObject(call.body)) return true;
@@ -156,12 +130,12 @@ function callOf({ version, binding, endpoint, method, body: text, raw }: SendReq
   try {
     call.body = parseExact(text);
   } catch (error) {
-    if (!raw) throw new ErrandError("INVALID_OPTIONS", `The body is not JSON: ${(error as Error).message}`);
+    if (!raw) throw invalidOptions(`The body is not JSON: ${(error as Error).message}`);
   }
   // A body that nests too deeply to serialize again is sent exactly as it was typed.
   if (raw && findNonJson(call.body ?? null, MAX_RESPONSE_DEPTH)) call.body = undefined;
   const problems = raw ? [] : checkCall(call);
-  if (problems.length > 0) throw new ErrandError("INVALID_OPTIONS", problems.map(({ message }) => message).join(" "));
+  if (problems.length > 0) throw invalidOptions(problems.map(({ message }) => message).join(" "));
   return call;
 }
 

@@ -7,6 +7,7 @@ import type { Fetch } from "../client/options.ts";
 import { MASK } from "../client/tap.ts";
 import { invalidOptions } from "../protocol/errors.ts";
 import { struct } from "../protocol/fields.ts";
+import { TOKEN_HEADERS } from "../protocol/push.ts";
 import { stateName } from "../protocol/states.ts";
 import { statusOf } from "../protocol/stream-order.ts";
 import type { StreamResponse } from "../protocol/types.ts";
@@ -82,7 +83,7 @@ export class Receivers {
       at: Date.now(),
       verdict: outcome !== "handled" ? "refused" : hook.issuer !== undefined ? "signed" : "token",
       reason: message && `${outcome}: ${message}`,
-      gist: outcome === "handled" ? summaryOf(parseEvent(new Uint8Array(body))) : "",
+      summary: outcome === "handled" ? summaryOf(parseEvent(new Uint8Array(body))) : "",
       body: new TextDecoder().decode(body.slice(0, LIMITS.notificationBytes)).replaceAll(token, MASK),
     };
     this.#notifications = [...this.#notifications, notification].slice(-LIMITS.notifications);
@@ -108,9 +109,7 @@ export class Receivers {
 }
 
 function tokensIn({ headers }: Request): string[] {
-  return ["a2a-notification-token", "x-a2a-notification-token", "authorization"].flatMap(
-    (name) => headers.get(name)?.replace(/^Bearer /i, "") ?? [],
-  );
+  return [...TOKEN_HEADERS, "authorization"].flatMap((name) => headers.get(name)?.replace(/^Bearer /i, "") ?? []);
 }
 
 function summaryOf(event: StreamResponse): string {

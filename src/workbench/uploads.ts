@@ -1,16 +1,17 @@
 /** Streams an attachment from the app to the agent's upload route. */
+
 import { readCard } from "../card/read.ts";
-import { parseJson } from "../client/files/errors.ts";
 import type { FileLink } from "../client/files/link.ts";
 import { upload } from "../client/files/upload.ts";
 import { sameHost, sameOrigin } from "../net/origins.ts";
 import { A2AError, invalidOptions } from "../protocol/errors.ts";
 import { uploadsOf } from "../protocol/files.ts";
+import { tryParseJson } from "../protocol/json.ts";
 import * as option from "../protocol/options.ts";
 import type { Part } from "../protocol/types.ts";
 import { LIMITS, type UploadRequest, uploadSchema } from "./api.ts";
 import type { Callers } from "./callers.ts";
-import { type Outbound, tapFor } from "./exchanges.ts";
+import { type Outbound, tapFor } from "./outbound.ts";
 
 /** `body` is one line of JSON, an `UploadRequest`, and then the file. */
 export async function forwardUpload(
@@ -42,7 +43,7 @@ async function readHead(chunks: AsyncIterable<Buffer>): Promise<{ request: Uploa
     head = Buffer.concat([head, chunk]);
     const end = head.indexOf("\n", head.length - chunk.length);
     if (end >= 0) {
-      const request = option.parse(uploadSchema, parseJson(head.toString("utf8", 0, end)), "The request");
+      const request = option.parse(uploadSchema, tryParseJson(head.toString("utf8", 0, end)), "The request");
       return { request, start: head.subarray(end + 1) };
     }
     if (head.length > LIMITS.requestBytes) break;
@@ -62,8 +63,8 @@ async function send(
   if (!route) throw invalidOptions("The Agent Card does not say that the agent takes uploads.");
   const [url, named] = [new URL(route.url), new URL(endpoint)];
   // gRPC has a port of its own.
-  const isBeside = binding === "GRPC" && sameHost(named, url) && url.protocol === named.protocol;
-  if (!isBeside && !sameOrigin(named, url)) {
+  const isSameHostAsGrpc = binding === "GRPC" && sameHost(named, url) && url.protocol === named.protocol;
+  if (!isSameHostAsGrpc && !sameOrigin(named, url)) {
     const problem = `The Agent Card takes uploads at ${url.origin}, and this tab calls ${named.origin}`;
     throw invalidOptions(`${problem}, so nothing was sent. Use one of the card's interfaces.`);
   }

@@ -57,7 +57,7 @@ describe("errand dev", { timeout: 120_000 }, () => {
     const { save, started } = develop();
     const { url } = await listening(started);
     const { json } = await apiAt(started);
-    const served = async () => (await json("news")).served;
+    const served = async () => (await json("updates")).served;
     const say = sayer(url);
     const { id: taskId } = await rpc(url).send("greet me");
     expect((await served()).agents).toEqual([{ name: "Greeter", description: "Greets", url: `${url}/agents/greeter` }]);
@@ -84,7 +84,7 @@ describe("errand dev", { timeout: 120_000 }, () => {
   test("waits for a first save that loads, tells of an exit, and leaves no stuck child after a SIGKILL", async () => {
     const { save, started } = develop("export default {");
     const { json } = await apiAt(started);
-    const served = async () => (await json("news")).served;
+    const served = async () => (await json("updates")).served;
     expect((await served()).problem).toMatch(/^Cannot load agent.ts/);
 
     save("agent.ts", agent("Hello"));
@@ -108,12 +108,12 @@ describe("errand dev", { timeout: 120_000 }, () => {
 test("errand workbench prints a link that works", async () => {
   const { origin, json } = await apiAt(errand(["workbench", "--port", "0"], { cwd: tempDir() }));
   expect(await (await fetch(origin)).text()).toContain("<title>Errand workbench</title>");
-  expect(await json("news")).toEqual({ notifications: [] });
+  expect(await json("updates")).toEqual({ notifications: [] });
 });
 
 test("errand demo prints a link from which its agents can be called", async () => {
   const { json, send } = await apiAt(errand(["demo", ...PORTS], { cwd: tempDir() }));
-  const [{ url }] = (await json("news")).served.agents;
+  const [{ url }] = (await json("updates")).served.agents;
   const caller = { auth: { kind: "served" } };
   const { value } = await send({ endpoint: `${url}/rpc` }, "SendMessage", { seed: { text: "[12,30]" }, caller });
   expect(value.message.parts[0].text).toBe("Sum: 42");

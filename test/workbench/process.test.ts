@@ -22,7 +22,7 @@ describe("the guards", () => {
   test("let in only the workbench's own page, with the token", async () => {
     const { origin, authorization } = apiOf(await workbenchForTest());
     const { port } = new URL(origin);
-    const statusOf = async (headers, path = "/api/news") => (await ask(origin, path, headers)).status;
+    const statusOf = async (headers, path = "/api/updates") => (await ask(origin, path, headers)).status;
 
     expect(origin).toMatch(/^http:\/\/127\.0\.0\.1:/);
     expect(await statusOf({ authorization, origin })).toBe(200);
@@ -81,7 +81,7 @@ describe("the guards", () => {
 
     const own = await send({ endpoint: `${url}/rpc` }, "ListTasks", { caller });
     expect(own.value.totalSize).toBe(0);
-    expect(JSON.stringify([own.all, await json("news")])).not.toContain(DEMO_TOKEN);
+    expect(JSON.stringify([own.all, await json("updates")])).not.toContain(DEMO_TOKEN);
     expect((await send({ endpoint: other.url }, "ListTasks", { caller })).failure).toMatch(/token is not for/);
     for (const binding of ["JSONRPC", "GRPC"]) {
       const as = { endpoint: url, binding, caller };
@@ -123,7 +123,7 @@ test("the receiver tells a signed notification from one with a token only, and f
   const workbench = await workbenchForTest();
   const { url } = await serveBeside(workbench);
   const { send, json, origin } = apiOf(workbench);
-  const verdicts = async () => (await json("news?after=0")).notifications.map(({ verdict }) => verdict);
+  const verdicts = async () => (await json("updates?after=0")).notifications.map(({ verdict }) => verdict);
   const post = async (to, token) => {
     const headers = { "content-type": "application/json", "x-a2a-notification-token": token };
     const body = JSON.stringify({ task: { id: "t1", status: { state: "TASK_STATE_COMPLETED" } }, token });
@@ -137,7 +137,7 @@ test("the receiver tells a signed notification from one with a token only, and f
   expect(await post(signed.url, signed.token)).toBe(401);
   expect(await post(`${origin}/hooks/unknown`, signed.token)).toBe(404);
   expect(await verdicts()).toEqual(["token", "refused", "refused"]);
-  expect(JSON.stringify(await json("news?after=0"))).not.toContain(unsigned.token);
+  expect(JSON.stringify(await json("updates?after=0"))).not.toContain(unsigned.token);
 
   const target = { version: "1.0", binding: "JSONRPC", endpoint: `${url}/agents/logistics/rpc` };
   const message = { messageId: "m1", role: "ROLE_USER", parts: [{ text: "PKG-9" }] };

@@ -1,12 +1,14 @@
 /** The text in a tab's card editor, and what is wrong with it. */
+
 import { z } from "zod";
 import type { Finding } from "../../src/card/finding.ts";
 import { lintCard } from "../../src/card/lint.ts";
 import { findRepeatedKey } from "../../src/card/repeated-keys.ts";
 import type { SigningKey } from "../../src/card/signing/keys.ts";
 import { signaturesFor } from "../../src/card/signing/sign.ts";
-import { parseExact, stringifyExact } from "../../src/protocol/exact-json.ts";
+import { parseExact } from "../../src/protocol/exact-json.ts";
 import { isObject, type JsonObject, quote } from "../../src/protocol/json.ts";
+import { pretty } from "../components/format.ts";
 import { persisted } from "../state/saving/persisted.ts";
 import { LEFT_OUT } from "../state/secrets.ts";
 
@@ -56,5 +58,5 @@ export async function signDraft(text: string, key: SigningKey): Promise<string> 
       "The card has no supportedInterfaces, so a signature would not cover its address. Write it for A2A 1.0.",
     );
   Object.assign(json, { signatures: await signaturesFor(json, key) });
-  return stringifyExact(json, 2);
+  return pretty(json);
 }

@@ -5,7 +5,6 @@ import { Download, PenLine, RotateCcw } from "lucide-react";
 import { type ReactNode, useDeferredValue, useEffect, useMemo, useState } from "react";
 import type { SigningKey } from "../../src/card/signing/keys.ts";
 import { type Verification, verifyCard } from "../../src/card/signing/verify.ts";
-import { stringifyExact } from "../../src/protocol/exact-json.ts";
 import type { JsonObject } from "../../src/protocol/json.ts";
 import { Button, CopyButton, Notice } from "../components/basics.tsx";
 import { Editor } from "../components/editor.tsx";
@@ -32,7 +31,7 @@ const UNDERLINES = linter((view: EditorView) => {
 export function CardEditor({ tabId, card }: { tabId: string; card: JsonObject | undefined }): ReactNode {
   const draft = useCardDrafts((drafts) => drafts[tabId]);
   const [isSigning, setSigning] = useState(false);
-  const original = useMemo(() => stringifyExact(card ?? NEW_CARD, 2), [card]);
+  const original = useMemo(() => pretty(card ?? NEW_CARD), [card]);
   const { text = original, publicKey } = draft ?? {};
   const settled = useDeferredValue(text);
   const reading = useMemo(() => readDraft(settled), [settled]);

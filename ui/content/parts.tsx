@@ -10,7 +10,7 @@ import { dataTextOf } from "./data-part.ts";
 import { FileBar } from "./file-bar.tsx";
 import { isCheap } from "./markdown-cost.ts";
 import { PdfPreview } from "./pdf-preview.tsx";
-import { bytesOf, type Piece, piecesOf, sizeOf } from "./pieces.ts";
+import { binaryOf, bytesOf, type Piece, piecesOf, sizeOf } from "./pieces.ts";
 import { AgentFilesContext, StoredFile } from "./stored-file.tsx";
 import { Prose, Verbatim } from "./text.tsx";
 
@@ -140,8 +140,7 @@ function Preview({ joined, type, name }: { joined: string; type: string; name: s
     const chunks = joined.split(" ");
     if (type === "application/pdf") return <PdfPreview bytes={bytesOf(chunks)} name={name} />;
     if (READABLE.test(type)) return <Source text={new TextDecoder().decode(bytesOf(chunks))} type={type} name={name} />;
-    if (PICTURE.test(type))
-      return <img src={`data:${type};base64,${btoa(chunks.map((chunk) => atob(chunk)).join(""))}`} alt={name} />;
+    if (PICTURE.test(type)) return <img src={`data:${type};base64,${btoa(binaryOf(chunks))}`} alt={name} />;
     return null;
   }, [joined, type, name]);
 }

@@ -31,8 +31,13 @@ export function piecesOf(parts: readonly Part[], isArtifact: boolean): Piece[] {
   });
 }
 
+/** The bytes of all the chunks, one to a character. */
+export function binaryOf(chunks: readonly string[]): string {
+  return chunks.map((chunk) => atob(chunk)).join("");
+}
+
 export function bytesOf(chunks: readonly string[]): Uint8Array<ArrayBuffer> {
-  const binary = chunks.map((chunk) => atob(chunk)).join("");
+  const binary = binaryOf(chunks);
   return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
 }
 

@@ -67,7 +67,7 @@ interface ViewerProps {
   plain: boolean;
 }
 
-function Pieces({ label, value }: ViewerProps): ReactNode {
+function PagedText({ label, value }: ViewerProps): ReactNode {
   const starts = Array.from({ length: Math.ceil(value.length / PIECE_LENGTH) }, (_, index) => index * PIECE_LENGTH);
   return (
     <Scroller label={label} className="pieces" role="group">
@@ -84,7 +84,7 @@ function Pieces({ label, value }: ViewerProps): ReactNode {
  * The component that shows JSON and long texts. The workbench provides its editor; the standalone console uses the
  * default.
  */
-export const Viewer = createContext<ComponentType<ViewerProps>>(Pieces);
+export const Viewer = createContext<ComponentType<ViewerProps>>(PagedText);
 
 export function Verbatim({ text, json = false }: { text: string; json?: boolean }): ReactNode {
   const View = use(Viewer);

@@ -11,7 +11,7 @@ const TONES = new Map<string | undefined, Tone>([
   ["failed", "bad"],
 ]);
 
-/** `isOpen` is false once the task has ended, after which no call is running, whatever was last heard of it. */
+/** `isOpen` is false once the task has ended, after which no call is running, whatever its last state was. */
 export function ActivityView({ activity, isOpen }: { activity: Activity; isOpen: boolean }): ReactNode {
   const { kind, name, from, text, input, output } = activity;
   const state = activity.state === "running" && !isOpen ? "no outcome" : activity.state;

@@ -10,7 +10,7 @@ import { usePolled } from "../console/polling.ts";
 import { taskAddress } from "../console/route.ts";
 import type { Placed } from "../state/thread/round.ts";
 
-export interface PlacedDelegation extends Placed {
+interface PlacedDelegation extends Placed {
   node: TreeNode;
 }
 

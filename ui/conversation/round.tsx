@@ -14,8 +14,8 @@ import { activitiesIn, historyOf, type Placed, type Round, taskBefore } from "..
 import { openTab } from "../state/workspace.ts";
 import { ActivityView } from "./activity.tsx";
 import { DelegationView, useDelegations } from "./delegations.tsx";
+import { MarkedMessages, type Marks } from "./marked-messages.tsx";
 import { QuestionCard } from "./question-card.tsx";
-import { type Marks, Said } from "./said.tsx";
 
 interface RoundProps {
   conversation: Conversation;
@@ -57,9 +57,9 @@ export function RoundView({ conversation, round, unread, isServed, onRetry }: Ro
           <KeyRound aria-hidden /> A credential, which is not kept
         </p>
       ) : (
-        <Said of={sent ? [sent] : []} marks={marks} />
+        <MarkedMessages of={sent ? [sent] : []} marks={marks} />
       )}
-      <Said of={history} marks={marks} />
+      <MarkedMessages of={history} marks={marks} />
       <Messages of={fold.messages} />
       <Work conversation={conversation} round={round} marks={marks} isServed={isServed} />
       {asks ? (
@@ -74,7 +74,7 @@ export function RoundView({ conversation, round, unread, isServed, onRetry }: Ro
           )}
         </PagedList>
       ) : (
-        <Messages of={lastWords(round, before, history)} />
+        <Messages of={finalMessages(round, before, history)} />
       )}
       {problem && <Notice tone="bad">{problem}</Notice>}
       <Breaches of={round.breaches} />
@@ -107,7 +107,7 @@ export function RoundView({ conversation, round, unread, isServed, onRetry }: Ro
 }
 
 /** The status message. A task that completes with nothing else may have given its answer as its last progress. */
-function lastWords({ fold: { task }, progress }: Round, before: Task | undefined, history: Message[]): Message[] {
+function finalMessages({ fold: { task }, progress }: Round, before: Task | undefined, history: Message[]): Message[] {
   const hasNothingElse = task?.status.state === "TASK_STATE_COMPLETED" && !task.artifacts && history.length === 0;
   const message = task?.status.message ?? (hasNothingElse ? progress : undefined);
   // A round that answers a question starts with that question, which the previous round has shown already.
@@ -133,7 +133,7 @@ function Work({
     ...round.corrections.map((one) => ({
       ...one,
       key: one.message.messageId,
-      view: <Said of={[one.message]} marks={marks} />,
+      view: <MarkedMessages of={[one.message]} marks={marks} />,
     })),
     ...round.activities
       .map((one, index) => ({

@@ -1,4 +1,4 @@
-/** Describes a field's bounds, and finds what is wrong with an answer. The agent still has the last word. */
+/** Describes a field's bounds, and finds what is wrong with an answer. The agent validates it again. */
 import type { Schema } from "@cfworker/json-schema";
 import { fieldPath } from "../../src/protocol/json.ts";
 import type { Part } from "../../src/protocol/types.ts";

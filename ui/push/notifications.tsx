@@ -31,13 +31,13 @@ export function Notifications(): ReactNode {
   );
 }
 
-function Entry({ notification: { at, verdict, reason, gist, body } }: { notification: Notification }): ReactNode {
+function Entry({ notification: { at, verdict, reason, summary, body } }: { notification: Notification }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const [tone, word, meaning] = VERDICTS[verdict];
   return (
     <details className="entry" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <Badge tone={tone}>{word}</Badge> <span className="grow">{shorten(reason ?? gist, 200)}</span>{" "}
+        <Badge tone={tone}>{word}</Badge> <span className="grow">{shorten(reason ?? summary, 200)}</span>{" "}
         <small>{formatTime(at)}</small>
       </summary>
       {isOpen && (

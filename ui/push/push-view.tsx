@@ -21,7 +21,7 @@ const TARGETS = [
 export function PushView({ tab }: { tab: Tab }): ReactNode {
   const form = useForm(`push task ${tab.id}`, { taskId: tab.taskId ?? liveOf(tab).exchange?.fold.task?.id ?? "" });
   const { taskId } = form.values;
-  const stranded = Object.values(useHooks()).filter(({ tabId, problem }) => tabId === tab.id && problem);
+  const onOldPort = Object.values(useHooks()).filter(({ tabId, problem }) => tabId === tab.id && problem);
   const [configs, setConfigs] = useState<{ taskId: string; all: TaskPushNotificationConfig[] }>();
   const action = useAction();
   /** Makes a change, if there is one, and then reloads the configs. */
@@ -66,7 +66,7 @@ export function PushView({ tab }: { tab: Tab }): ReactNode {
           </Button>
         </Form>
         <Problem error={action.error} />
-        {stranded.map(({ taskId, problem }) => (
+        {onOldPort.map(({ taskId, problem }) => (
           <Notice key={taskId} tone="warn">
             The task {taskId} still notifies the workbench's old port. {problem} This is tried again every few seconds.
           </Notice>

@@ -1,6 +1,7 @@
 import { KeyRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { offersOf, providerOf } from "../../src/client/auth/offers.ts";
+import { equalJson } from "../../src/client/following/reconcile.ts";
 import type { Auth } from "../../src/workbench/api.ts";
 import { useAction } from "../components/action.ts";
 import { Badge, Button, Notice, PagedList, Problem } from "../components/basics.tsx";
@@ -8,7 +9,6 @@ import { SelectField, TextField } from "../components/fields.tsx";
 import { Agent } from "../state/agent.ts";
 import { api, exchangeEvents } from "../state/api.ts";
 import type { Tab } from "../state/model.ts";
-import { isSame } from "../state/saving/merge.ts";
 import { useUpdates } from "../state/updates.ts";
 import { changeDraft, replaceInDraft } from "../state/workspace.ts";
 import { AUTH_NAMES, authOffers, BLANK, FLOW_NAMES } from "./auth-offers.ts";
@@ -26,7 +26,7 @@ export function AuthTab({ tab }: { tab: Tab }): ReactNode {
   const hasToken = useUpdates(({ served }) => served?.hasToken === true);
   const change: Change = (fields) => changeDraft(tab.id, { auth: { ...auth, ...fields } });
   const choose = (chosen: Auth): void => {
-    if (isSame(auth, BLANK[auth.kind])) changeDraft(tab.id, { auth: chosen });
+    if (equalJson(auth, BLANK[auth.kind])) changeDraft(tab.id, { auth: chosen });
     else replaceInDraft(tab.id, { auth: chosen }, "The auth was replaced");
   };
   const kinds = (Object.entries(AUTH_NAMES) as [Auth["kind"], string][]).filter(

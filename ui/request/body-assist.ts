@@ -3,7 +3,7 @@ import type { Completion, CompletionContext, CompletionResult } from "@codemirro
 import { jsonLanguage, jsonParseLinter } from "@codemirror/lang-json";
 import { type Diagnostic, linter } from "@codemirror/lint";
 import { type Extension, StateEffect } from "@codemirror/state";
-import type { EditorView } from "@codemirror/view";
+import type { EditorView, ViewUpdate } from "@codemirror/view";
 import { z } from "zod";
 import { bodyShape, checkBody } from "../../src/protocol/calls/check-call.ts";
 import type { Draft } from "../state/model.ts";
@@ -18,11 +18,8 @@ type Schema = z.core.JSONSchema.JSONSchema;
 export const recheck = StateEffect.define<null>();
 
 export function bodyAssist(draft: () => Draft): Extension {
-  const needsRefresh = ({
-    transactions,
-  }: {
-    transactions: readonly { effects: readonly StateEffect<unknown>[] }[];
-  }): boolean => transactions.some(({ effects }) => effects.some((effect) => effect.is(recheck)));
+  const needsRefresh = ({ transactions }: ViewUpdate): boolean =>
+    transactions.some(({ effects }) => effects.some((effect) => effect.is(recheck)));
   return [
     jsonLanguage.data.of({ autocomplete: (context: CompletionContext) => complete(context, draft()) }),
     linter((view) => diagnose(view, draft()), { delay: 250, needsRefresh }),

@@ -1,7 +1,7 @@
 import { Columns2, RefreshCw, Rows2, Send, WandSparkles } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { z } from "zod";
-import { type Call, nameIn } from "../../src/protocol/calls/call.ts";
+import { type Call, nameIn, requestOf } from "../../src/protocol/calls/call.ts";
 import { isObject } from "../../src/protocol/json.ts";
 import { mapTokens } from "../../src/protocol/json-text.ts";
 import { METHOD_NAMES } from "../../src/protocol/methods.ts";
@@ -162,7 +162,7 @@ function remarksOn(draft: Draft, { version, binding, method, body }: Call): stri
   const remarks = header ? [`The header ${header.name.trim()} is sent instead of what the Auth tab has.`] : [];
   if (!isObject(body)) return remarks;
   const isRpc = binding === "JSONRPC";
-  const request = isRpc ? body.params : body;
+  const request = requestOf({ binding, body });
   const long = binding === "GRPC" && roundedIn(draft.body);
   if (long) remarks.push(`gRPC carries numbers as doubles, so ${long} arrives as ${Number(long)}. Put it in quotes.`);
   if (isRpc && typeof body.method === "string" && body.method !== method) {

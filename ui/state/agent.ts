@@ -5,7 +5,7 @@
 import { v4 as randomId } from "uuid";
 import type { Reply } from "../../src/client/response-validator.ts";
 import { bodyFor, nameIn, operationOf } from "../../src/protocol/calls/call.ts";
-import { ErrandError } from "../../src/protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../src/protocol/errors.ts";
 import { marked, unmarked } from "../../src/protocol/exact-json.ts";
 import type { Method, RequestOf, ResponseOf } from "../../src/protocol/methods.ts";
 import { takesCorrections } from "../../src/protocol/steering.ts";
@@ -27,7 +27,7 @@ export async function* transmit(
   { call, request }: Pick<Prepared, "call" | "request">,
   signal?: AbortSignal,
 ): AsyncGenerator<ExchangeEvent> {
-  const isLongRunning = /^S/.test(operationOf(call) ?? "");
+  const isLongRunning = /^(Send|Subscribe)/.test(operationOf(call) ?? "");
   if (isLongRunning && [...longRunning].filter((other) => !other.signal?.aborted).length >= MAX_OPEN_REQUESTS) {
     const failure = `${MAX_OPEN_REQUESTS} sends and streams are open, which is the limit. Stop one of them first.`;
     return yield { end: { at: Date.now(), breaches: [], failure } };
@@ -59,7 +59,7 @@ export class Agent {
   /** The tab's URL and credentials, for a request that has no body. Throws if the tab's settings are invalid. */
   get target(): SendRequest {
     const [blocker] = this.#prepared.blockers;
-    if (blocker) throw new ErrandError("INVALID_OPTIONS", blocker);
+    if (blocker) throw invalidOptions(blocker);
     return this.#prepared.request;
   }
 

@@ -3,7 +3,7 @@
 import { addressOf, isSupported } from "../../src/client/discovery/selection.ts";
 import { templateOf } from "../../src/protocol/calls/templates.ts";
 import type { AgentInterface } from "../../src/protocol/card-types.ts";
-import { ErrandError } from "../../src/protocol/errors.ts";
+import { invalidOptions } from "../../src/protocol/errors.ts";
 import { isObject } from "../../src/protocol/json.ts";
 import { type Binding, CARD_PATH, type Version } from "../../src/protocol/methods.ts";
 import type { CardResult, Served } from "../../src/workbench/api.ts";
@@ -21,8 +21,7 @@ import { activate, changeTab, openTab, tabById, useWorkspace, variablesOf } from
  */
 export async function fetchCard(tab: Tab, { guarded = false, probe = false } = {}): Promise<void> {
   const url = new VariableResolver(variablesOf()).url(tab.draft.cardUrl);
-  if (!/^https?:\/\/./i.test(url))
-    throw new ErrandError("INVALID_OPTIONS", "Give a URL that starts with http:// or https://.");
+  if (!/^https?:\/\/./i.test(url)) throw invalidOptions("Give a URL that starts with http:// or https://.");
   const hasCredentials = tab.draft.auth.kind !== "none" || tab.draft.headers.some(({ on }) => on);
   // The request's URL comes from the card, so it may still be empty.
   const draft =
@@ -77,8 +76,8 @@ export async function openServed({ name, url }: Served["agents"][number], { hasT
 }
 
 /**
- * Refetches cards when the local server starts: a reload under `errand dev` may change a card, and a tab restored from
- * localStorage has none.
+ * Refetches cards when the local server starts: a reload under `errand dev` may change a card, and a tab that was loaded from
+ * the workspace has none.
  */
 export function keepServedCardsFresh(): void {
   useUpdates.subscribe(({ served }, before) => {

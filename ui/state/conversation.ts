@@ -44,11 +44,8 @@ export class Conversation extends Follower {
     // An answer is only for the question that was shown.
     const isSameQuestion = status?.message?.messageId === taskBefore(this.rounds, last)?.status.message?.messageId;
     const isPending = last.isUnconfirmed && isSameQuestion && (!status || this.openTask);
-    const round = isPending
-      ? last
-      : UNSUCCESSFUL.includes(status?.state ?? "") && !first?.sent?.taskId
-        ? first
-        : undefined;
+    const canStartOver = UNSUCCESSFUL.includes(status?.state ?? "") && !first?.sent?.taskId;
+    const round = isPending ? last : canStartOver ? first : undefined;
     const isWhole =
       !round?.isSecret &&
       !round?.sent?.parts.some((part) => JSON.stringify(part.text ?? part.data)?.includes(LEFT_OUT));
@@ -135,7 +132,7 @@ export class Conversation extends Follower {
     if (!round || !task) return;
     const signal = this.connect("sending");
     const outcome = await this.request(round, "CancelTask", { id: task.id }, signal);
-    await this.follow(signal, outcome === "heard" ? undefined : round.problem);
+    await this.follow(signal, outcome === "ok" ? undefined : round.problem);
   }
 
   /** Leaves the thread, which stays in the list. */
@@ -153,7 +150,7 @@ export class Conversation extends Follower {
     const signal = this.connect("sending");
     Object.assign(round, { problem: undefined, unread: undefined });
     const outcome = await this.request(round, ...this.#requestFor(round.sent as Message), signal);
-    // An agent that restarts in mid-stream is no lasting error. One that sends an error in its stream is.
+    // An error in the stream stays visible. A broken connection does not, as the agent may only have restarted.
     void this.follow(signal, outcome === "refused" && !round.isUnconfirmed ? round.problem : undefined);
     return !round.isUnconfirmed;
   }

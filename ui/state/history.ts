@@ -1,7 +1,7 @@
 /** The requests that the Request view has sent, each with its outcome and its response. */
 import { v4 as randomId } from "uuid";
 import { z } from "zod";
-import type { Call } from "../../src/protocol/calls/call.ts";
+import { type Call, requestOf } from "../../src/protocol/calls/call.ts";
 import { isObject } from "../../src/protocol/json.ts";
 import { stateName } from "../../src/protocol/states.ts";
 import { shorten } from "../components/format.ts";
@@ -27,8 +27,8 @@ function setHistory(sent: Sent[], recordings = useRecordings.getState()): void {
 }
 
 /** The message's first text, or else the id of the task that the request is about. */
-function textOf({ binding, body }: Call): string | undefined {
-  const request = binding === "JSONRPC" && isObject(body) ? body.params : body;
+function textOf(call: Call): string | undefined {
+  const request = requestOf(call);
   if (!isObject(request)) return undefined;
   const parts = isObject(request.message) && Array.isArray(request.message.parts) ? request.message.parts : [];
   const text = [...parts.map((part) => part?.text), request.taskId, request.id].find((one) => typeof one === "string");

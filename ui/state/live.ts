@@ -1,6 +1,6 @@
 /** The running requests of each tab. They continue while another tab is shown, and stop when their tab is closed. */
 
-import { isObject } from "../../src/protocol/json.ts";
+import { tenantOf } from "../../src/protocol/calls/call.ts";
 import { Agent } from "./agent.ts";
 import { Conversation } from "./conversation.ts";
 import { placeOf } from "./document.ts";
@@ -32,8 +32,7 @@ class Live extends Observable {
 
     this.exchange?.stop();
     // "Cancel task" and "Resubscribe" must use the tenant that this body names.
-    const request = call.binding === "JSONRPC" && isObject(call.body) ? call.body.params : call.body;
-    const tenant = isObject(request) && typeof request.tenant === "string" ? request.tenant : "";
+    const tenant = tenantOf(call);
     const exchange = new Exchange(prepared, new Agent({ ...tab, draft: { ...tab.draft, tenant } }));
     this.exchange = exchange;
     this.changed();
@@ -42,18 +41,18 @@ class Live extends Observable {
   }
 }
 
-const lives = new Map<string, Live>();
+const liveByTab = new Map<string, Live>();
 
 export function liveOf(tab: Tab): Live {
-  const live = lives.get(tab.id) ?? new Live(tab);
-  lives.set(tab.id, live);
+  const live = liveByTab.get(tab.id) ?? new Live(tab);
+  liveByTab.set(tab.id, live);
   return live;
 }
 
 useWorkspace.subscribe(() => {
-  for (const [id, { exchange, conversation }] of lives) {
+  for (const [id, { exchange, conversation }] of liveByTab) {
     if (tabById(id)) continue;
-    lives.delete(id);
+    liveByTab.delete(id);
     exchange?.stop();
     conversation.close();
   }

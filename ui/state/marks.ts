@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { persisted } from "./saving/persisted.ts";
 
-/** Scrubbing leaves nothing of this list, so only the browser tab has it. */
+/** This list is saved as an empty one, so only the browser tab has it. */
 export const useSecretMarks = persisted("secrets", { schema: z.array(z.string()), scrub: () => [], perWindow: true });
 /** The secrets that this browser tab has had. They are still secret after newer ones have taken their place. */
 export const useEarlierSecrets = persisted("sent secrets", {

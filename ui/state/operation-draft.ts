@@ -4,9 +4,8 @@
  */
 import { v5 as digest } from "uuid";
 import type { A2AOperation } from "../../src/openapi/model.ts";
-import { operationNamed } from "../../src/protocol/calls/call.ts";
+import { operationNamed, tenantOf } from "../../src/protocol/calls/call.ts";
 import { stringifyExact } from "../../src/protocol/exact-json.ts";
-import { isObject } from "../../src/protocol/json.ts";
 import { mapTokens } from "../../src/protocol/json-text.ts";
 import { pretty } from "../components/format.ts";
 import { type Base, type Definition, newDraft, type Tab } from "./model.ts";
@@ -17,8 +16,7 @@ const SETTINGS = ["version", "binding", "endpoint", "operation", "cardUrl"] as c
 /** The fields of a draft that come from the document. */
 export function definitionOf({ settings, example }: A2AOperation): Definition {
   const { version, binding, endpoint, method, agentCardUrl = "" } = settings;
-  const given = isObject(example) && binding === "JSONRPC" ? example.params : example;
-  const tenant = isObject(given) && typeof given.tenant === "string" ? given.tenant : "";
+  const tenant = tenantOf({ binding, body: example });
   const operation = operationNamed(version, method) ?? "SendMessage";
   const target = { version, binding, endpoint, operation, tenant, cardUrl: agentCardUrl };
   return { ...target, body: example === undefined ? newDraft(target).body : pretty(example) };

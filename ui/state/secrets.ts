@@ -22,6 +22,7 @@ export interface Marks {
 }
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
+/** The placeholder that `sparing` puts in place of a value that is marked as no secret. */
 const isSpared = (value: string): boolean => /^<\uFDD1\d+>$/.test(value);
 const hide = (value: string): string => (holdsOnlyVariables(value) || isSpared(value) ? value : LEFT_OUT);
 
@@ -99,13 +100,15 @@ export class Scrubber {
   }
 
   text(given: string): string {
-    // Nothing that is shorter can be told to be a secret.
+    // A shorter text cannot be recognised as a secret.
     if (given.length < MIN_SECRET_LENGTH) return given;
-    const unknown = this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given);
-    const ofPush = /"(token|credentials)"/.test(unknown) ? pushCredentialsIn(tryParseJson(unknown)) : [];
-    return sparing(this.notSecret, unknown, (text) =>
+    const rest = this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given);
+    const pushCredentials = /"(token|credentials)"/.test(rest) ? pushCredentialsIn(tryParseJson(rest)) : [];
+    return sparing(this.notSecret, rest, (text) =>
       maskPatterns(
-        maskJson(text, (value, name) => (holdsSecret(name, value) || ofPush.includes(value) ? hide(value) : value)),
+        maskJson(text, (value, name) =>
+          holdsSecret(name, value) || pushCredentials.includes(value) ? hide(value) : value,
+        ),
       ),
     );
   }

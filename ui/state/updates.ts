@@ -14,7 +14,7 @@ export const useUpdates = create<Updates & { link: "unknown" | "up" | "gone" | "
 export async function pollUpdates(): Promise<never> {
   for (let after = 0; ; await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS))) {
     try {
-      const { served, document, notifications } = await api<Updates>(`news?after=${after}`);
+      const { served, document, notifications } = await api<Updates>(`updates?after=${after}`);
       after = notifications.at(-1)?.number ?? after;
       const known = useUpdates.getState();
       useUpdates.setState({
@@ -27,7 +27,7 @@ export async function pollUpdates(): Promise<never> {
       });
     } catch (error) {
       const refused = error instanceof ErrandError && error.code === "NO_ACCESS";
-      // Another process has the port now, and numbers its notifications from the start.
+      // Another process has the port now, and has notifications of its own.
       if (refused) after = 0;
       useUpdates.setState(refused ? { link: "refused", notifications: [] } : { link: "gone" });
     }

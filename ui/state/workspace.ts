@@ -1,8 +1,8 @@
 import { create } from "zustand";
+import { equalJson } from "../../src/client/following/reconcile.ts";
 import { leaveConsole } from "../console/route.ts";
 import { useEarlierSecrets, usePlainMarks, useSecretMarks } from "./marks.ts";
 import { type Draft, newTab, type Place, type Tab, type Variable, type Workspace } from "./model.ts";
-import { isSame } from "./saving/merge.ts";
 import { Scrubber } from "./secrets.ts";
 import { offerUndo } from "./undo.ts";
 
@@ -43,7 +43,7 @@ export function currentScrubber(): Scrubber {
  */
 export function rememberSecrets(): void {
   const secrets = [...new Set(currentScrubber().secrets)].sort();
-  if (!isSame(secrets, useEarlierSecrets.get("values") ?? [])) useEarlierSecrets.set("values", secrets);
+  if (!equalJson(secrets, useEarlierSecrets.get("values") ?? [])) useEarlierSecrets.set("values", secrets);
 }
 
 export function isAt(place: Place): (other: Place | undefined) => boolean {
@@ -56,10 +56,10 @@ export function tabById(id: string | undefined): Tab | undefined {
 
 /** A draft from the history has no card, which OAuth needs. So it takes the card of an open tab for the same agent. */
 export function openTab(given?: Partial<Tab>): Tab {
-  const twin = getState().tabs.find(
+  const sameAgent = getState().tabs.find(
     ({ card, draft }) => card && draft.cardUrl && draft.cardUrl === given?.draft?.cardUrl,
   );
-  const tab = newTab({ card: twin?.card, ...given });
+  const tab = newTab({ card: sameAgent?.card, ...given });
   setState(({ tabs }) => ({ tabs: [...tabs, tab], activeId: tab.id }));
   leaveConsole();
   return tab;
@@ -104,7 +104,7 @@ export function replaceInDraft(id: string, change: Partial<Draft>, message: stri
   const before = fields();
   changeDraft(id, change);
   offerUndo(message, () => {
-    if (isSame(fields(), change)) changeDraft(id, before);
+    if (equalJson(fields(), change)) changeDraft(id, before);
     else replaceInDraft(id, before, "The edits that you made after that were replaced");
     onUndo?.();
   });

@@ -1,5 +1,5 @@
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { CardError } from "../errors.ts";
 import { RESERVED_HEADER } from "../settings.ts";
@@ -20,8 +20,7 @@ export function placeApiKey(
   const location = place.location.toLowerCase();
   if (location === "query" && name !== "") {
     if (protocolBinding !== "GRPC") return { headers: {}, query: { [name]: key } };
-    throw new ErrandError(
-      "INVALID_OPTIONS",
+    throw invalidOptions(
       "The card wants the API key in the URL's query, which gRPC does not have. Choose jsonrpc or rest.",
     );
   }

@@ -1,7 +1,7 @@
 /** The two flows in which a person signs in. */
 import { generateRandomCodeVerifier, generateRandomState } from "oauth4webapi";
 import { isLoopbackName } from "../../net/origins.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import type { Platform } from "../platform.ts";
 import { isTransient } from "../retry.ts";
 import { AbortScope, sleep, unlessAborted } from "../timing.ts";
@@ -78,10 +78,7 @@ export async function byAuthorizationCode({
     const back = String(await unlessAborted(listener?.arrival ?? shown, abortScope.signal));
     if (!URL.canParse(back)) {
       const problem = `The client cannot listen at ${given}`;
-      throw new ErrandError(
-        "INVALID_OPTIONS",
-        `${problem}, so onAuthorize must give the URL that the person came back to.`,
-      );
+      throw invalidOptions(`${problem}, so onAuthorize must give the URL that the person came back to.`);
     }
     return await provider.redeemCode(new URL(back).searchParams, authorization, abortScope.signal);
   } finally {

@@ -113,7 +113,7 @@ export async function openClient(discovery: Discovery, release: () => Promise<vo
   return createClient(card, chosen, channel, release);
 }
 
-export function fileLinkOf(discovery: Discovery): FileLink {
+function fileLinkOf(discovery: Discovery): FileLink {
   const { card, settings, platform, network, tap, fetched } = discovery;
   const credentialsAt: FileLink["credentialsAt"] = (address) => {
     const route = { url: address.origin, protocolBinding: "HTTP+JSON", protocolVersion: "1.0" };

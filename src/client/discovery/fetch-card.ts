@@ -50,7 +50,7 @@ export async function fetchCard(
   const signal = settings.signal ?? new AbortController().signal;
   const misses: string[] = [];
   let authError: Miss["authError"];
-  let explained = Object.keys(attempt.headers).length > 0;
+  let knowsSchemes = Object.keys(attempt.headers).length > 0;
   for (const url of cardLocations(target)) {
     let outcome = await withRetries(settings, signal, () =>
       tryLocation(url, fetch, settings, tap, signal, attempt.headers, sender),
@@ -64,22 +64,26 @@ export async function fetchCard(
     misses.push(`${maskUrl(url.href)}: ${tap.redact(outcome.miss)}`);
     // A 401 or 403 from the agent's own endpoint does not mean that the card is private.
     if (url !== target || misses.length === 1) authError ??= outcome.authError;
-    const saysHow = outcome.authError === "UNAUTHENTICATED" && attempt.onUnauthorized(outcome.body);
-    explained ||= saysHow;
-    if (outcome.final || (saysHow && authError)) break;
+    const givesSchemes = outcome.authError === "UNAUTHENTICATED" && attempt.onUnauthorized(outcome.body);
+    knowsSchemes ||= givesSchemes;
+    if (outcome.final || (givesSchemes && authError)) break;
   }
   const tried = misses.map((miss) => `\n  ${miss}`).join("");
   if (!authError) throw new CardError(`There is no Agent Card at ${maskUrl(target.href)}. Tried:${tried}`);
-  const advice =
-    !explained &&
-    (settings.oauth || settings.apiKey) &&
-    !settings.auth &&
-    Object.keys(settings.headers ?? {}).length === 0
-      ? "The Agent Card is not public, and it is the card that says how to use oauth and apiKey. Give it as a file, or fetch it with auth or headers and authenticateCard (--auth-card)."
-      : settings.authenticateCard
-        ? "The credentials were refused for the Agent Card."
-        : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
-  throw new A2AError(authError, `${advice} Tried:${tried}`);
+  throw new A2AError(authError, `${privateCardAdvice(settings, knowsSchemes)} Tried:${tried}`);
+}
+
+/** `knowsSchemes` says that a 401 has told the client how to authenticate. */
+function privateCardAdvice(
+  { oauth, apiKey, auth, headers = {}, authenticateCard }: Settings,
+  knowsSchemes: boolean,
+): string {
+  if (!knowsSchemes && (oauth || apiKey) && !auth && Object.keys(headers).length === 0) {
+    return "The Agent Card is not public, and it is the card that says how to use oauth and apiKey. Give it as a file, or fetch it with auth or headers and authenticateCard (--auth-card).";
+  }
+  return authenticateCard
+    ? "The credentials were refused for the Agent Card."
+    : "The Agent Card is not public. To fetch it with your credentials, set authenticateCard (--auth-card).";
 }
 
 function lists(card: JsonObject, target: URL): boolean {

@@ -1,7 +1,7 @@
 /** Which of a card's interfaces to use, and whether the user's credentials may go there. */
 import { sameHost, sameOrigin } from "../../net/origins.ts";
 import type { AgentCard, AgentInterface } from "../../protocol/card-types.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { Binding } from "../../protocol/methods.ts";
 import { CardError } from "../errors.ts";
@@ -31,10 +31,9 @@ export function chooseInterface(
   { transport, a2aVersion }: Settings,
   noGrpc: string | undefined,
 ): AgentInterface {
-  if (transport === "grpc" && noGrpc)
-    throw new ErrandError("INVALID_OPTIONS", `gRPC cannot be used ${noGrpc}. Choose jsonrpc or rest.`);
+  if (transport === "grpc" && noGrpc) throw invalidOptions(`gRPC cannot be used ${noGrpc}. Choose jsonrpc or rest.`);
   if (a2aVersion === "0.3" && (transport ?? "jsonrpc") !== "jsonrpc") {
-    throw new ErrandError("INVALID_OPTIONS", `A2A 0.3 is called on JSON-RPC only, not on ${transport}.`);
+    throw invalidOptions(`A2A 0.3 is called on JSON-RPC only, not on ${transport}.`);
   }
   const offered = card.supportedInterfaces;
   const ofBinding = offered.filter(({ protocolBinding }) =>
@@ -92,7 +91,7 @@ export function checkAddress(address: URL, chosen: AgentInterface, named: URL | 
   const { tls, allowOrigins = [], transport } = settings;
   if (tls && address.protocol !== "https:") {
     const message = `TLS options were given, but the agent's ${chosen.protocolBinding} address ${address.origin} has no TLS.`;
-    throw new ErrandError("INVALID_OPTIONS", message);
+    throw invalidOptions(message);
   }
   if (!hasCredentials(settings) || !named) return;
   if ([named, ...allowOrigins.map((origin) => new URL(origin))].some((origin) => sameOrigin(origin, address))) return;

@@ -1,5 +1,5 @@
 import { A2AError } from "../../protocol/errors.ts";
-import { isObject } from "../../protocol/json.ts";
+import { isObject, tryParseJson } from "../../protocol/json.ts";
 import type { HttpResponse } from "../transports/http.ts";
 import { fromHttp, fromRest } from "../transports/remote-errors.ts";
 
@@ -8,18 +8,10 @@ const MAX_ERROR_BYTES = 2 ** 20;
 /** The error in a response of the file routes, which use the format of HTTP+JSON. */
 export async function errorOf(response: HttpResponse, expected: string): Promise<A2AError> {
   const body = await response.text(MAX_ERROR_BYTES);
-  const json = parseJson(body);
+  const json = tryParseJson(body);
   return isObject(json) && isObject(json.error)
     ? fromRest(json.error, response, false)
     : fromHttp(response, body, expected);
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The bytes that arrived are not those that were sent. */

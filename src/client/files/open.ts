@@ -91,9 +91,12 @@ async function request(
     const shown = { method: "GET", url: url.replace(/[?#].*/s, "") };
     const response = await send(fetch, link.tap, shown, { headers, signal: scope.signal });
     if (response.status >= 300) throw explain(await errorOf(response, "a file"), response.status, download);
-    const isRest = response.headers.get("content-range") === `bytes ${from}-${size - 1}/${size}`;
+    const isRemainder = response.headers.get("content-range") === `bytes ${from}-${size - 1}/${size}`;
     // A browser hides Content-Range unless CORS exposes it. The size is checked at the end in any case.
-    if (response.status !== 200 && (response.status !== 206 || (response.headers.has("content-range") && !isRest))) {
+    if (
+      response.status !== 200 &&
+      (response.status !== 206 || (response.headers.has("content-range") && !isRemainder))
+    ) {
       throw invalidResponse(`${name} was answered with HTTP ${response.status}, and not with the bytes asked for.`);
     }
     scope.pause();
@@ -131,12 +134,12 @@ async function* checked(
 ): AsyncGenerator<Uint8Array, void> {
   const { link, name, from, size, sha256 } = download;
   const wrong = (what: string): Error => damaged(`${name} does not have the ${what} that its part states. Discard it.`);
-  const listen = (): void => void scope.expireIn(link.settings.idleTimeout, stalled(download));
+  const restartIdleTimer = (): void => void scope.expireIn(link.settings.idleTimeout, stalled(download));
   try {
     const hash = from === 0 ? await link.platform.createSha256?.() : undefined;
     // A proxy may ignore Range, and send the whole file.
     let position = response.status === 206 ? from : 0;
-    listen();
+    restartIdleTimer();
     for await (const chunk of response.bytes()) {
       scope.pause();
       const wanted = chunk.subarray(Math.max(0, from - position));
@@ -145,7 +148,7 @@ async function* checked(
       hash?.update(chunk);
       if (wanted.byteLength > 0) yield wanted;
       scope.signal.throwIfAborted();
-      listen();
+      restartIdleTimer();
     }
     if (position < size) throw wrong("size");
     if (hash && hash.digest("hex") !== sha256) throw wrong("SHA-256");

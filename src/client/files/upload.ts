@@ -1,7 +1,7 @@
 /** Streams one file to the agent's upload route. */
 import { A2AError } from "../../protocol/errors.ts";
 import { factsOf, type Uploads, uploadsOf } from "../../protocol/files.ts";
-import { compact, quote } from "../../protocol/json.ts";
+import { compact, quote, tryParseJson } from "../../protocol/json.ts";
 import { partSchema } from "../../protocol/schemas.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { RequestAuth } from "../auth/request-auth.ts";
@@ -13,7 +13,7 @@ import { maskUrl } from "../tap.ts";
 import { AbortScope, unlessAborted } from "../timing.ts";
 import { send } from "../transports/http.ts";
 import { invalidResponse } from "../transports/transport.ts";
-import { damaged, errorOf, parseJson } from "./errors.ts";
+import { damaged, errorOf } from "./errors.ts";
 import type { FileLink } from "./link.ts";
 import { chunksOf, type Source, sourceOf, type UploadSource } from "./source.ts";
 
@@ -120,7 +120,7 @@ async function post(job: Upload, stream: AsyncIterable<Uint8Array>, requestAuth:
     const attempt = { headers, query: requestAuth.query, signal: scope.signal };
     const response = await send(fetch, link.tap, { method: "POST", url: url.href }, attempt);
     if (response.status >= 300) throw await errorOf(response, "an uploaded file");
-    const part = partSchema.safeParse(parseJson(await response.text(settings.maxResponseBytes))).data;
+    const part = partSchema.safeParse(tryParseJson(await response.text(settings.maxResponseBytes))).data;
     const facts = part && factsOf(part);
     if (!facts) throw invalidResponse(`${maskUrl(route.url)} did not answer the upload with the part of a file.`);
     if (facts.size !== (source.size ?? sent) || (hash && hash.digest("hex") !== facts.sha256)) {

@@ -1,7 +1,7 @@
 import { v4 as randomId } from "uuid";
 import type { AgentCard } from "../../protocol/card-types.ts";
 import { type Content, readParts, toParts } from "../../protocol/content.ts";
-import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { A2AError, ErrandError, invalidOptions, TimeoutError } from "../../protocol/errors.ts";
 import { compact } from "../../protocol/json.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import { type Result, resultOfTask } from "../../protocol/result.ts";
@@ -109,7 +109,7 @@ export class Follower implements Following {
     return this.#view.task;
   }
 
-  /** Whether the task seems to have ended, and that is being confirmed. Stopping now could lose its last words. */
+  /** Whether the task seems to have ended, and that is being confirmed. Stopping now could lose its result. */
   get isSettling(): boolean {
     return this.#tracker?.isSettling ?? false;
   }
@@ -143,10 +143,7 @@ export class Follower implements Following {
   async correct(content: Content, options?: CorrectOptions): Promise<Message> {
     if (this.taskId === undefined) {
       if (!this.#first) {
-        throw new ErrandError(
-          "INVALID_OPTIONS",
-          "There is no task to correct yet. Ask for an event or the result first.",
-        );
+        throw invalidOptions("There is no task to correct yet. Ask for an event or the result first.");
       }
       await this.#first;
     }
@@ -171,8 +168,8 @@ export class Follower implements Following {
   async *#run(request: SendMessageRequest | undefined): Events {
     const { signal, timeout, onTask, poll, push } = this.#settings;
     const abortScope = new AbortScope(signal, this.#stop.signal, this.#link.closed).expireIn(timeout, (after) => {
-      const fate = this.taskId === undefined ? "The message may have arrived." : `The task ${this.taskId} goes on.`;
-      return new TimeoutError(`There was no result within ${after}. ${fate}`);
+      const advice = this.taskId === undefined ? "The message may have arrived." : `The task ${this.taskId} goes on.`;
+      return new TimeoutError(`There was no result within ${after}. ${advice}`);
     });
     const streams = this.#link.streams && !poll && !push;
     try {
@@ -206,7 +203,7 @@ export class Follower implements Following {
       // message already, this is a retry and nothing is sent.
       const task = yield* tracker.read();
       if (!task.history?.some(({ messageId }) => messageId === request.message.messageId)) {
-        const message = this.#marked(task, this.#answerTo(task, request.message));
+        const message = this.#markedIfCorrection(task, this.#answerTo(task, request.message));
         if (!isCorrection(message)) tracker.markPauseHandled();
         yield* tracker.send({ ...request, message: await fit(message) });
       }
@@ -219,8 +216,8 @@ export class Follower implements Following {
       if (!status || !isInterrupted(status.state)) return;
       const wantsAuth = status.state === "TASK_STATE_AUTH_REQUIRED";
       const answer = await this.#ask(wantsAuth ? this.#settings.onAuth : this.#settings.onInput, signal);
-      const goesOn = this.#canceled || this.#settings.untilEnd || (wantsAuth && this.#settings.onAuth);
-      if (!answer && !goesOn) return;
+      const keepsFollowing = this.#canceled || this.#settings.untilEnd || (wantsAuth && this.#settings.onAuth);
+      if (!answer && !keepsFollowing) return;
       tracker.markPauseHandled();
       if (!answer) {
         // Back off, because the agent may report the same pause again with a different status.
@@ -247,7 +244,7 @@ export class Follower implements Following {
   }
 
   /** A message to a task that has asked nothing is a correction, even if a question comes before it arrives. */
-  #marked({ status }: Task, message: Message): Message {
+  #markedIfCorrection({ status }: Task, message: Message): Message {
     const answers = isInterrupted(status.state) || message.metadata?.questionId !== undefined;
     if (answers || !this.#link.isSteerable) return message;
     return { ...message, metadata: { ...message.metadata, correction: true } };

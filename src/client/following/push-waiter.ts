@@ -1,5 +1,5 @@
 import type { AgentCard } from "../../protocol/card-types.ts";
-import { A2AError, ErrandError } from "../../protocol/errors.ts";
+import { A2AError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import { isTerminal } from "../../protocol/states.ts";
 import { statusOf } from "../../protocol/stream-order.ts";
@@ -26,7 +26,7 @@ export class PushWaiter {
   /** Stops listening to the receiver when `signal` aborts. */
   constructor(source: PushSource, card: AgentCard, { poll, pushConfig, messageId }: SendSettings, signal: AbortSignal) {
     if (poll || pushConfig) {
-      throw new ErrandError("INVALID_OPTIONS", `push cannot go with ${poll ? "poll" : "pushConfig"}. Leave one out.`);
+      throw invalidOptions(`push cannot go with ${poll ? "poll" : "pushConfig"}. Leave one out.`);
     }
     if (!card.capabilities.pushNotifications) {
       const message = `The card of ${quote(card.name)} does not offer push notifications. Follow the task without push.`;

@@ -151,7 +151,7 @@ export class Tracker {
     for (let idleRounds = 0; !this.isEndedOrPaused; ) {
       const before = this.#progress;
       try {
-        if (this.#streams && !this.#interpreter.doubt) yield* this.#subscribe();
+        if (this.#streams && !this.#interpreter.stallError) yield* this.#subscribe();
         // The stream was refused, or closed early. Agents do both once the task has ended.
         if (!this.isEndedOrPaused) {
           const task = await this.#fetchOnce();
@@ -162,7 +162,7 @@ export class Tracker {
         // Events from before the registration are not pushed, so read the task once more.
         if (!this.isEndedOrPaused && (await this.#pushWaiter?.register(this.#channel, this.#id))) continue;
       } catch (error) {
-        if (error instanceof A2AError && !isTransient(error)) throw this.#interpreter.doubt ?? error;
+        if (error instanceof A2AError && !isTransient(error)) throw this.#interpreter.stallError ?? error;
         await this.#retries.after(error, this.#view.status !== undefined);
         continue;
       }
@@ -201,7 +201,7 @@ export class Tracker {
     const cursor = this.#lastEventId;
     const before = this.#progress;
     const deadStreams = this.#deadStreams;
-    // Unless this one breaks too.
+    // The count is restored below if this stream breaks too.
     this.#deadStreams = 0;
     let first = true;
     let replaysFrom: number | undefined;
@@ -285,7 +285,7 @@ export class Tracker {
     }
   }
 
-  /** A correction makes the agent repeat the task's status. That is no news, and must not show a question twice. */
+  /** A correction makes the agent repeat the task's status. That is not a change, and must not show a question twice. */
   #isRepeat({ statusUpdate }: StreamResponse): boolean {
     const { status } = this.#view;
     if (!this.#isSteerable || !status || !statusUpdate) return false;

@@ -51,7 +51,7 @@ export function resultIn(
   throw invalidResponse(`An event from ${response.url} is not ${expected}: ${excerpt(text)}.`);
 }
 
-/** Some servers write every field of the envelope, so an empty error beside a result is none. */
+/** Some servers write every field of the envelope, so an empty error beside a result is ignored. */
 function errorIn(value: unknown): unknown {
   if (!isObject(value) || !value.error || isObject(value.status)) return undefined;
   const isEmpty = isObject(value.error) && !value.error.code && !value.error.message;

@@ -1,6 +1,7 @@
 /** Splits a body into JSON values by what it holds, whatever its Content-Type says. */
 import { tryParseJson } from "../../protocol/json.ts";
-import { type HttpResponse, parseEvents } from "../transports/http.ts";
+import type { HttpResponse } from "../transports/http.ts";
+import { parseEvents } from "../transports/sse.ts";
 import { tooLarge } from "../transports/transport.ts";
 
 /** One event of a stream, or a whole body. */

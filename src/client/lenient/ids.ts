@@ -10,7 +10,7 @@ export class Ids {
   #artifactId: unknown;
   #artifacts = 0;
 
-  /** `taskId` stands in until the agent names its task. */
+  /** `taskId` is used until the agent names its task. */
   constructor(taskId: unknown) {
     this.#taskId = taskId;
   }

@@ -16,7 +16,7 @@ import { inOrder } from "./order.ts";
 
 type Event = Received<StreamResponse>;
 
-/** How many reads without a change show that a task in doubt will not move again. */
+/** How many reads without a change show that a task with a `stallError` will not move again. */
 const MAX_SAME_READS = 4;
 const MAX_PROGRESS_MESSAGES = 100_000;
 
@@ -36,6 +36,7 @@ export class Interpreter {
   #hasSeenStart = false;
   /** The latest progress came in a stream, with no gap since. */
   #hasLastProgress = false;
+  /** The last event is held back, until it is certain that nothing follows it. */
   #isHolding = false;
   #lastRead = { digest: "", repeats: 0 };
 
@@ -48,11 +49,11 @@ export class Interpreter {
 
   /** Whether the task seems to have ended, and that is being confirmed. */
   get isSettling(): boolean {
-    return this.#isHolding || this.doubt !== undefined;
+    return this.#isHolding || this.stallError !== undefined;
   }
 
   /** The error to throw if the task does not move again: it has no state, or its stream ended with an error. */
-  get doubt(): A2AError | undefined {
+  get stallError(): A2AError | undefined {
     const { status, id } = this.#view;
     if (!status || isTerminal(status.state) || isInterrupted(status.state)) return undefined;
     if (this.#streamError) {
@@ -66,9 +67,9 @@ export class Interpreter {
     return invalidResponse(words ? `${problem} It said: ${excerpt(words)}` : problem);
   }
 
-  /** The events of a send or a subscription. The last one has the task's last words. */
+  /** The events of a send or a subscription. The last one has the task's result, question or reason. */
   async *events(open: (signal: AbortSignal) => AsyncGenerator<Event>, sent?: Message): AsyncGenerator<Event> {
-    if (sent) this.#forget();
+    if (sent) this.#clearProgress();
     if (sent && !sent.taskId) this.#hasSeenStart = true;
     const scope = new AbortScope(this.#signal);
     const view = this.#view;
@@ -80,7 +81,7 @@ export class Interpreter {
       onHold: (isHolding: boolean) => {
         this.#isHolding = isHolding;
       },
-      onLateError: (error: unknown) => void this.#remember(error),
+      onLateError: (error: unknown) => void this.#keepAgentError(error),
     };
     let begun = false;
     try {
@@ -93,16 +94,17 @@ export class Interpreter {
         begun = true;
         this.#signal.throwIfAborted();
         const status = statusOf(event.value);
-        if (status && (isTerminal(status.state) || isInterrupted(status.state))) yield* this.#ending(event, status);
-        else yield this.#note(event, status);
+        if (status && (isTerminal(status.state) || isInterrupted(status.state)))
+          yield* this.#finalEvents(event, status);
+        else yield this.#noteProgress(event, status);
       }
     } catch (error) {
       this.#hasLastProgress = false;
-      if (!view.status || !(begun || sent) || !this.#remember(error)) throw error;
+      if (!view.status || !(begun || sent) || !this.#keepAgentError(error)) throw error;
       if (begun) return;
       // An agent may fail the task over an answer, and say why only in this error.
-      const task = await this.#lookAgain(view.id ?? "").catch(() => undefined);
-      if (task?.status.state === "TASK_STATE_FAILED") return yield { value: { task: this.#withWords(task) } };
+      const task = await this.#readAgain(view.id ?? "").catch(() => undefined);
+      if (task?.status.state === "TASK_STATE_FAILED") return yield { value: { task: this.#withText(task) } };
       this.#streamError = undefined;
       throw error;
     } finally {
@@ -111,38 +113,38 @@ export class Interpreter {
     }
   }
 
-  /** A task from GetTask, with its last words. Throws if the task is in doubt and has stopped moving. */
+  /** A task from GetTask, with its result, question or reason. Throws if the task has a `stallError` and has stopped moving. */
   async stored(task: Task): Promise<Task> {
-    const { doubt } = this;
-    if (doubt) {
+    const { stallError } = this;
+    if (stallError) {
       const digest = JSON.stringify([task.status.state, task.status.message?.parts, task.artifacts]);
       const last = this.#lastRead;
       this.#lastRead = { digest, repeats: digest === last.digest ? last.repeats + 1 : 1 };
-      if (this.#lastRead.repeats >= MAX_SAME_READS) throw doubt;
+      if (this.#lastRead.repeats >= MAX_SAME_READS) throw stallError;
       if (last.digest && digest !== last.digest && task.status.state === "TASK_STATE_WORKING")
         this.#streamError = undefined;
     }
-    this.#note({ value: { task } }, task.status);
+    this.#noteProgress({ value: { task } }, task.status);
     if (!isTerminal(task.status.state)) this.#hasLastProgress = false;
-    if (!this.#lacksWords(task)) return task;
-    return this.#withWords((!task.history?.length && (await this.#lookAgain(task.id, task))) || task);
+    if (!this.#lacksText(task)) return task;
+    return this.#withText((!task.history?.length && (await this.#readAgain(task.id, task))) || task);
   }
 
-  async *#ending(event: Event, status: TaskStatus): AsyncGenerator<Event> {
+  async *#finalEvents(event: Event, status: TaskStatus): AsyncGenerator<Event> {
     this.#noteQuestion(status);
     const { task, statusUpdate } = event.value;
     const id = this.#ownId(event.value, status);
     const { contextId } = task ?? statusUpdate ?? this.#view;
     let seen: Task = { ...task, id, contextId, status };
-    if (this.#lacksWords(seen)) {
+    if (this.#lacksText(seen)) {
       this.#isHolding = true;
-      const stored = await this.#lookAgain(id);
+      const stored = await this.#readAgain(id);
       const isCurrent = stored?.status.state === status.state;
       const message = isCurrent && hasContent(stored.status.message) ? stored.status.message : status.message;
       const found = status.state === "TASK_STATE_COMPLETED" && stored?.artifacts?.length ? stored.artifacts : undefined;
       const history = stored?.history?.length ? stored.history : task?.history;
       const artifacts = found ?? task?.artifacts;
-      const words = this.#withWords({ ...seen, artifacts, history, status: { ...status, message } }).status.message;
+      const words = this.#withText({ ...seen, artifacts, history, status: { ...status, message } }).status.message;
       seen = { ...seen, ...(found && { artifacts: found }), status: words ? { ...status, message: words } : status };
       for (const artifact of task ? [] : (found ?? []))
         yield { value: { artifactUpdate: { taskId: id, contextId, artifact, append: false, lastChunk: true } } };
@@ -161,14 +163,14 @@ export class Interpreter {
     return (isOurs ? id : undefined) ?? taskIdOf(event) ?? "";
   }
 
-  #lacksWords(task: Task): boolean {
+  #lacksText(task: Task): boolean {
     const view = this.#view;
     if (!isWordless(task) || (view.id !== undefined && view.id !== task.id)) return false;
     if (task.status.state !== "TASK_STATE_COMPLETED") return !this.#isErrand;
     return !hasContent(view.message) && isWordless({ ...task, artifacts: view.task?.artifacts });
   }
 
-  #withWords(task: Task): Task {
+  #withText(task: Task): Task {
     const { status } = task;
     if (this.#streamError && status.state === "TASK_STATE_FAILED" && isWordless(task)) {
       const parts = [{ text: this.#streamError.message }];
@@ -185,7 +187,7 @@ export class Interpreter {
   }
 
   /** An agent need not keep a task that has ended. But an outage must not pass for an empty answer, so that throws. */
-  async #lookAgain(id: string, known?: Task): Promise<Task | undefined> {
+  async #readAgain(id: string, known?: Task): Promise<Task | undefined> {
     try {
       const task = await this.#channel.call("GetTask", { id, historyLength: HISTORY_LENGTH }, this.#signal);
       return task.id === id && (!known || task.status.state === known.status.state) ? task : undefined;
@@ -197,17 +199,17 @@ export class Interpreter {
     }
   }
 
-  #note(event: Event, status: TaskStatus | undefined): Event {
+  #noteProgress(event: Event, status: TaskStatus | undefined): Event {
     const message = status?.message;
     if (status) this.#noteQuestion(status);
-    if (status && isInterrupted(status.state)) this.#forget();
+    if (status && isInterrupted(status.state)) this.#clearProgress();
     if (!message || !status || isTerminal(status.state) || isInterrupted(status.state)) return event;
     const isRepeat = event.value.task && message.messageId === this.#progress.at(-1)?.messageId;
     if (this.#isErrand || isRepeat || message.role === "ROLE_USER" || status.state === "TASK_STATE_SUBMITTED")
       return event;
     this.#progressBytes += JSON.stringify(message).length;
     if (this.#progressBytes > this.#channel.settings.maxResponseBytes || this.#progress.length > MAX_PROGRESS_MESSAGES)
-      this.#forget();
+      this.#clearProgress();
     this.#progress.push(message);
     return event;
   }
@@ -216,13 +218,13 @@ export class Interpreter {
     if (message && isInterrupted(state)) this.#asked.add(digestOf(message));
   }
 
-  #forget(): void {
+  #clearProgress(): void {
     this.#progress = [];
     this.#progressBytes = 0;
   }
 
   /** Keeps an error that the agent's own code raised, and says whether it was one. */
-  #remember(error: unknown): boolean {
+  #keepAgentError(error: unknown): boolean {
     if (this.#isErrand || !(error instanceof A2AError) || error.code !== "INTERNAL_ERROR") return false;
     this.#streamError = error;
     this.#lastRead = { digest: "", repeats: 0 };

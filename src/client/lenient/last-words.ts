@@ -1,4 +1,4 @@
-/** Finds the answer, the question or the reason of a task whose status has no words. */
+/** Finds the answer, the question or the reason of a task whose status has no text. */
 
 import { isInterrupted, isTerminal } from "../../protocol/states.ts";
 import { answersIn, hasContent } from "../../protocol/thoughts.ts";

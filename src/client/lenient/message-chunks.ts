@@ -22,10 +22,9 @@ export class MessageChunks {
 
   /** Whether there is a sign that more will come: an earlier chunk, or a text that is empty or ends with a space. */
   get isUnfinished(): boolean {
-    const parts = this.#messages[0]?.parts.filter((part) => !isThought(part));
-    return (
-      this.#messages.length > 1 || (parts !== undefined && /^$| $/.test(parts.at(-1)?.text ?? (parts[0] ? "." : "")))
-    );
+    if (this.#messages.length !== 1) return this.#messages.length > 1;
+    const last = this.#messages[0]?.parts.findLast((part) => !isThought(part));
+    return !last || last.text === "" || last.text?.endsWith(" ") === true;
   }
 
   add(message: Message): void {

@@ -14,7 +14,7 @@ type Event = Received<StreamResponse>;
 /** How long a stream that stays open may be silent after an event that should have been its last. */
 const WAIT_MS = { afterEnd: 300, afterEmptyEnd: 2000, afterMessage: 3000, afterNotFinal: 10_000 };
 
-export interface OrderContext {
+interface OrderContext {
   /** The id of the message that was sent, which some agents echo. */
   sentId?: string;
   maxBytes: number;
@@ -106,7 +106,7 @@ function asUpdate(event: Event): Event {
   return task ? { ...event, value: { statusUpdate: { ...idsOf(event.value), status: task.status } } } : event;
 }
 
-/** A failure stands, and so do the first one's words and metadata where the later one has none. */
+/** Chooses between two terminal events. A failure wins. The later one inherits a missing message and metadata. */
 function laterEnd(first: Event, later: Event): Event {
   const [before, after] = [statusOf(first.value), statusOf(later.value)];
   if (!before || !after) return later;

@@ -35,7 +35,7 @@ function each(value: unknown, map: (item: unknown) => unknown): unknown {
   return Array.isArray(value) ? value.map(map) : isObject(value) ? [map(value)] : value;
 }
 
-export function idOf(value: unknown): unknown {
+function idOf(value: unknown): unknown {
   return typeof value === "number" ? String(value) : value || undefined;
 }
 
@@ -51,13 +51,13 @@ export function eventOf(given: unknown): unknown {
   const taskId = idOf(event.taskId ?? event.task_id);
   const update = { ...event, taskId: taskId ?? idOf(event.id), contextId: contextOf(event) };
   if (event.artifact != null) {
-    const artifact = holderOf(event.artifact, event.metadata);
+    const artifact = messageOrArtifactOf(event.artifact, event.metadata);
     // Before 0.2, these two flags were fields of the artifact.
     const { append, lastChunk } = isObject(artifact) ? artifact : ({} as Fields);
     return { artifactUpdate: { ...compact({ append, lastChunk }), ...update, artifact } };
   }
   if (event.status == null) {
-    if (kind === "message" || kind === "msg" || "parts" in event) return { message: holderOf(event) };
+    if (kind === "message" || kind === "msg" || "parts" in event) return { message: messageOrArtifactOf(event) };
     if (kind !== "task" && kind !== "statusupdate") return given;
   }
   const isUpdate = kind === "statusupdate" || "final" in event || (taskId !== undefined && event.id == null);
@@ -74,8 +74,8 @@ export function taskOf(given: unknown): unknown {
     id: idOf(task.id ?? task.taskId ?? task.task_id),
     contextId: contextOf(task),
     status: statusOf(task.status),
-    artifacts: each(task.artifacts, (artifact) => holderOf(artifact)),
-    history: each(task.history, (message) => holderOf(message)),
+    artifacts: each(task.artifacts, (artifact) => messageOrArtifactOf(artifact)),
+    history: each(task.history, (message) => messageOrArtifactOf(message)),
   };
 }
 
@@ -89,13 +89,13 @@ function statusOf(given: unknown, eventMetadata?: unknown): unknown {
   const { state, message, timestamp } = status as Fields;
   return {
     state: typeof state === "string" ? (STATES.get(letters(state)) ?? state) : state,
-    message: typeof message === "string" ? { parts: [{ text: message }] } : holderOf(message, eventMetadata),
+    message: typeof message === "string" ? { parts: [{ text: message }] } : messageOrArtifactOf(message, eventMetadata),
     timestamp: typeof timestamp === "string" ? timestamp : undefined,
   };
 }
 
-/** A message or an artifact. A thought's mark on it, or on its event, is copied to its parts. */
-function holderOf(holder: unknown, eventMetadata?: unknown): unknown {
+/** A thought's mark on the message or the artifact, or on its event, is copied to its parts. */
+function messageOrArtifactOf(holder: unknown, eventMetadata?: unknown): unknown {
   if (!isObject(holder)) return holder;
   const { role, parts: listed, content } = holder as Fields;
   const given = listed ?? content;

@@ -1,10 +1,12 @@
 /** An agent of Google's ADK pauses on a tool call, and takes only that tool's response as the answer. */
+
 import { readParts } from "../../protocol/content.ts";
+import { yesOrNo } from "../../protocol/decisions.ts";
 import { isObject, type Json } from "../../protocol/json.ts";
 import { toolPartType } from "../../protocol/thoughts.ts";
 import type { Part, TaskStatus } from "../../protocol/types.ts";
 
-export interface PendingCall {
+interface PendingCall {
   id: string;
   name: string;
 }
@@ -14,7 +16,8 @@ export const CONFIRMATION = "adk_request_confirmation";
 /** The tool calls in the parts of a question. */
 export function pendingCalls(question: readonly Part[]): PendingCall[] {
   return question.flatMap((part) => {
-    const { id, name } = toolPartType(part) === "function_call" && isObject(part.data) ? part.data : { id: 0, name: 0 };
+    if (toolPartType(part) !== "function_call" || !isObject(part.data)) return [];
+    const { id, name } = part.data;
     return typeof id === "string" && typeof name === "string" ? { id, name } : [];
   });
 }
@@ -30,6 +33,6 @@ export function asToolResponse(status: TaskStatus, parts: Part[]): Part[] {
   if (!call || others.length > 0 || parts.length > 1 || files.length > 0 || parts.some(toolPartType)) return parts;
   if (isObject(data)) return [toolResponse(call, data)];
   if (call.name !== CONFIRMATION) return [toolResponse(call, { result: data ?? text })];
-  const [, word] = /^(yes|no)[.!]?$/.exec(text.trim().toLowerCase()) ?? [];
-  return word ? [toolResponse(call, { confirmed: word === "yes" })] : parts;
+  const confirmed = yesOrNo(text);
+  return confirmed === undefined ? parts : [toolResponse(call, { confirmed })];
 }

@@ -1,11 +1,11 @@
 import { createHash, X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates, type SecureContextOptions } from "node:tls";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import type { Fetch } from "../options.ts";
 import type { Network, Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
 import { maskUrl } from "../tap.ts";
-import { unreachable } from "../transports/http.ts";
+import { unreachable } from "../transports/unreachable.ts";
 import { cachingFetch } from "./card-cache.ts";
 
 /**
@@ -25,10 +25,7 @@ async function openNetwork(settings: Settings): Promise<Network> {
   const { tls, proxy, fetch: own, authenticateCard, freshCard, onWire, oauth } = settings;
   if (own) {
     if (tls || proxy) {
-      throw new ErrandError(
-        "INVALID_OPTIONS",
-        `A custom fetch cannot be given ${tls ? "tls" : "proxy"}. Set that on the fetch itself.`,
-      );
+      throw invalidOptions(`A custom fetch cannot be given ${tls ? "tls" : "proxy"}. Set that on the fetch itself.`);
     }
     return { fetch: own, fetchCard: own, async close() {} };
   }

@@ -2,7 +2,7 @@
 import { Client, credentials, Metadata, type ServiceError, type StatusObject, status } from "@grpc/grpc-js";
 import { decodeResponse, definitionOf, encodeRequest } from "../../net/grpc/codecs.ts";
 import { detailsOf } from "../../net/grpc/status.ts";
-import { type A2AErrorCode, ErrandError } from "../../protocol/errors.ts";
+import { type A2AErrorCode, invalidOptions } from "../../protocol/errors.ts";
 import type { Method } from "../../protocol/methods.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Settings } from "../settings.ts";
@@ -111,7 +111,7 @@ function toMetadata(headers: Record<string, string>): Metadata {
     } catch {
       // The library's own error repeats the value.
       const why = 'its name must not end in "-bin", nor its value hold a tab';
-      throw new ErrandError("INVALID_OPTIONS", `gRPC cannot carry the header ${name}: ${why}.`);
+      throw invalidOptions(`gRPC cannot carry the header ${name}: ${why}.`);
     }
   }
   return metadata;

@@ -1,7 +1,7 @@
 /** A server's list of the agents that a caller may use. */
 import { z } from "zod";
 import { sameOrigin } from "../../net/origins.ts";
-import { A2AError, ErrandError, TimeoutError } from "../../protocol/errors.ts";
+import { A2AError, ErrandError, invalidOptions, TimeoutError } from "../../protocol/errors.ts";
 import { isObject, quote, tryParseJson } from "../../protocol/json.ts";
 import { API_KEY_HEADER } from "../../protocol/methods.ts";
 import { type Attempt, retryAfterChallenge } from "../auth/challenge.ts";
@@ -76,10 +76,7 @@ async function request(
     }
     const { data } = listingSchema.safeParse(json);
     if (data) return new Map(Object.entries(data.agents));
-    throw new ErrandError(
-      "INVALID_OPTIONS",
-      `${where} is not a list of agents. An Errand server has one at /registry.`,
-    );
+    throw invalidOptions(`${where} is not a list of agents. An Errand server has one at /registry.`);
   } catch (error) {
     throw error instanceof A2AError ? tap.redactError(error) : error;
   } finally {

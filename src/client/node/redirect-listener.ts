@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import type { RedirectListener } from "../platform.ts";
 
 const HEADERS = { "content-type": "text/plain; charset=utf-8", "cache-control": "no-store", connection: "close" };
@@ -26,7 +26,7 @@ export async function listenForRedirect(uri: string, state: string): Promise<Red
   const host = own.hostname === "localhost" ? "127.0.0.1" : own.hostname.replace(/^\[|\]$/g, "");
   await once(server.listen(Number(own.port), host), "listening").catch(({ code }: NodeJS.ErrnoException) => {
     const fix = "Free that port, or set oauth.redirectUri (--redirect-uri) to another.";
-    throw new ErrandError("INVALID_OPTIONS", `Cannot listen at ${own.origin} for the sign-in (${code}). ${fix}`);
+    throw invalidOptions(`Cannot listen at ${own.origin} for the sign-in (${code}). ${fix}`);
   });
   const { port } = server.address() as AddressInfo;
   return {

@@ -5,7 +5,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { readDocument } from "../../net/documents.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { invalidOptions } from "../../protocol/errors.ts";
 import { must, text } from "../../protocol/fields.ts";
 import { isObject, quote } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
@@ -30,7 +30,7 @@ const entrySchema = option.object({ card: option.name, ...entryFields });
 const includeSchema = option.object({ url: text.refine(isWebUrl, "must be an http or https URL"), ...entryFields });
 
 function refuse(problem: string): never {
-  throw new ErrandError("INVALID_OPTIONS", problem);
+  throw invalidOptions(problem);
 }
 
 /**

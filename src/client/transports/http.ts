@@ -1,24 +1,16 @@
-/** Sends one HTTP request, reads its body within a size limit, and explains failures. */
+/** Sends one HTTP request, and reads its body within a size limit. */
 
-import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { EventSourceMessage } from "eventsource-parser";
 import type { HttpRequest } from "../../protocol/calls/call.ts";
 import { ErrandError } from "../../protocol/errors.ts";
-import { isObject } from "../../protocol/json.ts";
 import { essence } from "../../protocol/media-types.ts";
 import { ConnectionError } from "../errors.ts";
 import type { Fetch } from "../options.ts";
 import { MASK, maskUrl, type Tap } from "../tap.ts";
 import type { WireDetail } from "../wire-event.ts";
+import { parseEvents } from "./sse.ts";
 import { type Attempt, invalidResponse, tooLarge } from "./transport.ts";
-
-/** What each code means, for the failures that come before a request is sent. */
-const NOT_SENT: Record<string, string> = {
-  ECONNREFUSED: "nothing is listening there. Check the address, and that the agent is running",
-  EAI_AGAIN: "the lookup of its name failed",
-  EHOSTUNREACH: "there is no route to the host",
-  ENETUNREACH: "the network is down",
-  UND_ERR_CONNECT_TIMEOUT: "it did not take the connection in time",
-};
+import { unreachable } from "./unreachable.ts";
 
 export class HttpResponse {
   readonly url: string;
@@ -69,8 +61,7 @@ export class HttpResponse {
     let error: string | undefined;
     try {
       for (;;) {
-        const chunk: Uint8Array | undefined = (await reader?.read().catch((cause: unknown) => this.#broken(cause)))
-          ?.value;
+        const chunk = await this.#read(reader);
         if (!chunk) return;
         yield chunk;
       }
@@ -95,8 +86,7 @@ export class HttpResponse {
     try {
       if (Number(this.headers.get("content-length")) > maxBytes) throw oversize;
       for (;;) {
-        const chunk: Uint8Array | undefined = (await reader?.read().catch((cause: unknown) => this.#broken(cause)))
-          ?.value;
+        const chunk = await this.#read(reader);
         if (!chunk) return;
         this.#attempt.alive?.();
         bytes += chunk.byteLength;
@@ -127,42 +117,21 @@ export class HttpResponse {
     }
   }
 
-  #broken(cause: unknown): never {
-    this.#attempt.signal.throwIfAborted();
-    throw new ConnectionError(`The response from ${this.url} was cut off before its end.`, {
-      mayHaveArrived: true,
-      cause,
-    });
-  }
-}
-
-/** An event that the connection's end cuts short is dropped, as SSE prescribes. */
-export async function* parseEvents(
-  pieces: AsyncIterable<string>,
-  url: string,
-  maxBytes: number,
-): AsyncGenerator<EventSourceMessage> {
-  const ready: EventSourceMessage[] = [];
-  let oversize = false;
-  const parser = createParser({
-    maxBufferSize: maxBytes,
-    onEvent: (event) => ready.push(event),
-    onError: ({ type }) => {
-      oversize ||= type === "max-buffer-size-exceeded";
-    },
-  });
-  for await (const piece of pieces) {
-    parser.feed(piece);
-    for (const event of ready.splice(0)) {
-      oversize ||= event.data.length > maxBytes;
-      if (event.data.length <= maxBytes) yield event;
-      else break;
+  /** The next chunk of the body, or `undefined` at its end. */
+  async #read(reader: { read(): Promise<{ value?: Uint8Array }> } | undefined): Promise<Uint8Array | undefined> {
+    try {
+      return (await reader?.read())?.value;
+    } catch (cause) {
+      this.#attempt.signal.throwIfAborted();
+      throw new ConnectionError(`The response from ${this.url} was cut off before its end.`, {
+        mayHaveArrived: true,
+        cause,
+      });
     }
-    if (oversize) throw tooLarge(`An event from ${url}`, maxBytes);
   }
 }
 
-/** It follows no redirect, so that neither a credential nor a message goes where the user did not send it. */
+/** Sends the request. It follows no redirect, so that neither a credential nor a message goes where the user did not send it. */
 export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt: Attempt): Promise<HttpResponse> {
   const { method, body } = request;
   const { headers, query, signal } = attempt;
@@ -196,37 +165,4 @@ function withQuery(url: string, query: Attempt["query"], mask?: string): string 
   const full = new URL(url);
   for (const [name, value] of Object.entries(query)) full.searchParams.set(name, mask ?? value);
   return full.href;
-}
-
-/** The error for a `fetch` that threw. With a `proxy`, the failed connection is the one to the proxy. */
-export function unreachable(url: string, cause: unknown, proxy?: string): ConnectionError {
-  let root = cause;
-  while (root instanceof Error && root.cause instanceof Error) root = root.cause;
-  const code = isObject(root) ? String(root.code ?? "") : "";
-  const reason = root instanceof Error ? (root.message.split("\n", 1)[0] ?? "") : String(root);
-  const fail = (why: string, transient: boolean): ConnectionError =>
-    new ConnectionError(`Cannot reach ${url}: ${why}.`, { mayHaveArrived: false, transient, cause });
-
-  if (proxy && (NOT_SENT[code] || code === "ENOTFOUND"))
-    return fail(`the proxy at ${proxy} cannot be reached (${code})`, code !== "ENOTFOUND");
-  if (NOT_SENT[code]) return fail(NOT_SENT[code], true);
-  if (code === "ENOTFOUND") return fail("there is no host of that name. Check its spelling", false);
-  if (reason === "bad port") return fail("fetch does not use that port, which belongs to another protocol", false);
-  if (/^Proxy (response|Authentication)/.test(reason)) return fail(`the proxy refused (${reason})`, false);
-  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) return fail("it does not speak TLS. Try http://", false);
-  if (/CERT|SSL|TLS|SIGNATURE|ISSUER/.test(code)) {
-    return fail(
-      `TLS failed (${code}). Give the authority that signed its certificate, or the client certificate that it wants`,
-      false,
-    );
-  }
-  if (code.startsWith("HPE_") || reason.includes("does not match the HTTP/1.1 protocol")) {
-    return fail("what answers there does not speak HTTP/1.1. It may be a gRPC port, or want https://", false);
-  }
-  // A browser gives no cause at all.
-  const hint = root === cause ? " In a browser, the agent must also allow this page's origin (CORS)." : "";
-  return new ConnectionError(`The connection to ${url} broke before an answer came (${reason}).${hint}`, {
-    mayHaveArrived: true,
-    cause,
-  });
 }

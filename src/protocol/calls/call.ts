@@ -42,6 +42,17 @@ export function operationOf({ version, binding, method, body }: Call): Method | 
   return operationNamed(version, binding === "JSONRPC" && isObject(body) ? body.method : method);
 }
 
+/** The request in a call's body. On JSON-RPC, that is the envelope's `params`. */
+export function requestOf({ binding, body }: Pick<Call, "binding" | "body">): unknown {
+  return binding === "JSONRPC" && isObject(body) ? body.params : body;
+}
+
+/** The tenant that a call's body names, or "". */
+export function tenantOf(call: Pick<Call, "binding" | "body">): string {
+  const request = requestOf(call);
+  return isObject(request) && typeof request.tenant === "string" ? request.tenant : "";
+}
+
 /** Builds the body for a 1.0 request in this version and binding. `id` is the JSON-RPC id. */
 export function bodyFor(
   { version, binding }: Dialect,

@@ -31,14 +31,14 @@ export interface Task extends Omit<v1.Task, "status" | "artifacts" | "history"> 
   history?: Message[];
 }
 
-export interface StatusUpdate extends Omit<v1.TaskStatusUpdateEvent, "status"> {
+interface StatusUpdate extends Omit<v1.TaskStatusUpdateEvent, "status"> {
   kind: "status-update";
   status: TaskStatus;
   /** The stream closes after this event. */
   final: boolean;
 }
 
-export interface ArtifactUpdate extends Omit<v1.TaskArtifactUpdateEvent, "artifact"> {
+interface ArtifactUpdate extends Omit<v1.TaskArtifactUpdateEvent, "artifact"> {
   kind: "artifact-update";
   artifact: Artifact;
 }

@@ -9,7 +9,7 @@ import { newSpec } from "../../openapi/edit.ts";
 import { openSpec, type SpecFile, saveSpec } from "../../openapi/file.ts";
 import { type A2AOperation, isA2A, type Spec } from "../../openapi/model.ts";
 import { readSpec, skimSpec } from "../../openapi/read.ts";
-import { ErrandError } from "../../protocol/errors.ts";
+import { ErrandError, invalidOptions } from "../../protocol/errors.ts";
 import { quote } from "../../protocol/json.ts";
 import type { WorkspaceStore } from "../workspace/workspace-store.ts";
 import type { Applied, Edit, Outline, Preview } from "./api.ts";
@@ -193,5 +193,5 @@ function freePath(wanted: string): string {
 }
 
 function mustBeReadable({ document, findings: [first] }: Spec, name: string): void {
-  if (!document) throw new ErrandError("INVALID_OPTIONS", `${name}:${first?.line}: ${first?.message}`);
+  if (!document) throw invalidOptions(`${name}:${first?.line}: ${first?.message}`);
 }

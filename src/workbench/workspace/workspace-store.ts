@@ -19,7 +19,7 @@ const WRITE = `INSERT INTO entries VALUES (:key, max(:now, (SELECT ifnull(max(re
 const PROCESS = "process";
 
 /** The workbench also runs in a folder that cannot be written to. The page reports that, when its own saves fail. */
-function unlessUnusable<Result>(work: () => Result): Result | undefined {
+function ignoringErrors<Result>(work: () => Result): Result | undefined {
   try {
     return work();
   } catch {
@@ -52,11 +52,11 @@ export class WorkspaceStore {
 
   /** Reads what the process noted for its next start. */
   get(key: string): string | undefined {
-    return unlessUnusable(() => this.#select("one", key)[0]?.text);
+    return ignoringErrors(() => this.#select("one", key)[0]?.text);
   }
 
   set(key: string, text: string): void {
-    unlessUnusable(() => this.#write(PROCESS, [{ key, text, revision: 0 }]));
+    ignoringErrors(() => this.#write(PROCESS, [{ key, text, revision: 0 }]));
   }
 
   close(): void {

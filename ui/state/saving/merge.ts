@@ -1,13 +1,9 @@
 /** Combines the changes that two browser tabs made to one JSON value. */
+import { equalJson } from "../../../src/client/following/reconcile.ts";
 import { isObject } from "../../../src/protocol/json.ts";
 
 function keysOf(...objects: object[]): string[] {
   return [...new Set(objects.flatMap(Object.keys))];
-}
-
-export function isSame(a: unknown, b: unknown): boolean {
-  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, at) => isSame(item, b[at]));
-  return isObject(a) && isObject(b) ? keysOf(a, b).every((key) => isSame(a[key], b[key])) : a === b;
 }
 
 function byId(list: unknown): Record<string, unknown> | undefined {
@@ -29,8 +25,8 @@ function mapKeys(objects: object[], map: (key: string) => unknown): Record<strin
  * changed the same value, `winner` stays.
  */
 export function merge(base: unknown, winner: unknown, other: unknown): unknown {
-  if (isSame(base, winner)) return other;
-  if (isSame(base, other) || other === undefined) return winner;
+  if (equalJson(base, winner)) return other;
+  if (equalJson(base, other) || other === undefined) return winner;
   if (isObject(winner) && isObject(other) && winner.kind === other.kind) {
     const before = isObject(base) ? base : {};
     return mapKeys([winner, other], (key) => merge(before[key], winner[key], other[key]));
@@ -42,7 +38,7 @@ export function merge(base: unknown, winner: unknown, other: unknown): unknown {
 
 /** Puts the secrets of `whole` back into `next`, wherever `next` still has what was saved in their place. */
 export function restoreSecrets(next: unknown, scrubbed: unknown, whole: unknown): unknown {
-  if (isSame(next, scrubbed)) return whole;
+  if (equalJson(next, scrubbed)) return whole;
   if (isObject(next) && isObject(scrubbed) && isObject(whole)) {
     return mapKeys([next, whole], (key) => restoreSecrets(next[key], scrubbed[key], whole[key]));
   }
@@ -51,5 +47,5 @@ export function restoreSecrets(next: unknown, scrubbed: unknown, whole: unknown)
   if (next.length === scrubbed.length) {
     return next.map((item, at) => restoreSecrets(item, scrubbed[at], whole[at]));
   }
-  return next.map((item) => whole[scrubbed.findIndex((one) => isSame(one, item))] ?? item);
+  return next.map((item) => whole[scrubbed.findIndex((one) => equalJson(one, item))] ?? item);
 }

@@ -5,7 +5,7 @@ import type { Scrubber } from "../secrets.ts";
 
 export type Values<Value> = Record<string, Value>;
 
-export interface PersistOptions<Value> {
+interface PersistOptions<Value> {
   /** A stored value that does not fit is skipped, and stays on disk. */
   schema: z.ZodType<Value>;
   /** Returns the value as it may be written to disk. Default: `scrubber.json(value)`. */
@@ -31,7 +31,7 @@ export function persist<Value>(name: string, collection: Collection<Value>): voi
   collections.set(name, collection);
 }
 
-export type Persisted<Value> = UseBoundStore<StoreApi<Values<Value>>> & {
+type Persisted<Value> = UseBoundStore<StoreApi<Values<Value>>> & {
   get(key: string): Value | undefined;
   /** `undefined` deletes the key. */
   set(key: string, value: Value | undefined): void;

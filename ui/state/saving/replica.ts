@@ -1,8 +1,9 @@
 /** This page's copy of the saved entries: what the process has, what has changed here, and how the two combine. */
+import { equalJson } from "../../../src/client/following/reconcile.ts";
 import { parseExact, stringifyExact } from "../../../src/protocol/exact-json.ts";
 import type { Entry } from "../../../src/workbench/workspace/api.ts";
 import type { Scrubber } from "../secrets.ts";
-import { isSame, merge, restoreSecrets } from "./merge.ts";
+import { merge, restoreSecrets } from "./merge.ts";
 import type { Collection } from "./persisted.ts";
 
 /** An entry that differs from the process's, because it has secrets or is not saved yet. Each text is JSON. */
@@ -114,7 +115,7 @@ export class Replica {
   #merge(key: string, base: unknown, winner: unknown, other: unknown): unknown {
     const [merged, reverse] = [merge(base, winner, other), merge(base, other, winner)];
     // The two orders also differ in where each side's new items go, which loses nothing.
-    if (!this.#locate(key).collection?.quiet && !isSame(sorted(merged), sorted(reverse))) {
+    if (!this.#locate(key).collection?.quiet && !equalJson(sorted(merged), sorted(reverse))) {
       this.#onConflict(() => {
         this.#staged.set(key, merge(merged, reverse, this.#valueAt(key)));
         this.#flush();
@@ -161,7 +162,7 @@ export class Replica {
     const text = stringifyExact(scrubbed);
     // Keep the stored spelling of an equal value, or two pages that order its keys differently would never stop saving.
     const stored = this.#stored.get(key)?.text;
-    const kept = stored?.length === text.length && isSame(parse(stored), parse(text)) ? stored : text;
+    const kept = stored?.length === text.length && equalJson(parse(stored), parse(text)) ? stored : text;
     const rendered = { value, ...current, text: kept, whole: whole === text ? kept : whole };
     this.#rendered.set(key, rendered);
     return rendered;

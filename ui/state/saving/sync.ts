@@ -88,7 +88,8 @@ export async function keepSaved(): Promise<void> {
     session.write(all);
     return all.filter(isUnsaved);
   };
-  const park = (changes: Difference[]): Difference[] => outbox.write(changes.map(({ whole: _, ...rest }) => rest));
+  const writeOutbox = (changes: Difference[]): Difference[] =>
+    outbox.write(changes.map(({ whole: _, ...rest }) => rest));
   const takeOutbox = (): void => {
     const { differences, forget } = outbox.left();
     if (differences.length === 0) return;
@@ -99,7 +100,7 @@ export async function keepSaved(): Promise<void> {
       false,
     );
     forget();
-    park(unsaved());
+    writeOutbox(unsaved());
   };
   takeOutbox();
   useSaving.setState({ path, problem: undefined, isRefused: false });
@@ -110,7 +111,7 @@ export async function keepSaved(): Promise<void> {
   }
   addEventListener("pagehide", () => {
     const changes = unsaved();
-    park(changes);
+    writeOutbox(changes);
     if (changes.length > 0) postOnLeaving("workspace", requestFor(path, changes));
   });
 
@@ -126,10 +127,10 @@ export async function keepSaved(): Promise<void> {
       const problem = isTooLarge ? "A tab or a conversation is over the limit of 20 million characters." : undefined;
       useSaving.setState({ problem });
       if (rest.length > 0 && !isTooLarge) continue;
-      park([]);
+      writeOutbox([]);
       if (!isTooLarge) forgetFirstRelease();
     } catch (error) {
-      const isFull = park(unsaved()).length > 0;
+      const isFull = writeOutbox(unsaved()).length > 0;
       const kept = isFull
         ? "Your last changes are too large for the browser's storage, so keep this page open."
         : "Your last changes wait in this browser, until a workbench at this address can save them.";

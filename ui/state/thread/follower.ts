@@ -1,4 +1,4 @@
-/** The connection of a tab's conversation. It follows the last round's task, and saves what it hears. */
+/** The connection of a tab's conversation. It follows the last round's task, and saves what it receives. */
 import { sleep } from "../../../src/client/timing.ts";
 import type { Method, RequestOf } from "../../../src/protocol/methods.ts";
 import { questionsOf } from "../../../src/protocol/questions.ts";
@@ -25,7 +25,7 @@ export class Follower extends Observable {
   readonly #links = new Set<string>();
   #tab: Tab;
   #connection = new AbortController();
-  #forgotten: string | undefined;
+  #notFoundId: string | undefined;
   #saveTimer: number | undefined;
 
   constructor(tab: Tab) {
@@ -45,7 +45,7 @@ export class Follower extends Observable {
   /** The task that the next message is for. */
   get openTask(): Task | undefined {
     const task = this.rounds.at(-1)?.fold.task;
-    return task && !isTerminal(task.status.state) && task.id !== this.#forgotten ? task : undefined;
+    return task && !isTerminal(task.status.state) && task.id !== this.#notFoundId ? task : undefined;
   }
 
   get contextId(): string | undefined {
@@ -98,15 +98,15 @@ export class Follower extends Observable {
 
   /**
    * Follows the open task until it ends, also through a restart of the agent. A paused task is polled too, because a
-   * deadline or another person may change it. `kept` is an error that stays visible meanwhile.
+   * deadline or another person may change it. `lastingError` is an error that stays visible meanwhile.
    */
-  protected async follow(signal: AbortSignal, kept?: string, firstWait?: number): Promise<void> {
+  protected async follow(signal: AbortSignal, lastingError?: string, firstWait?: number): Promise<void> {
     const round = this.rounds.at(-1);
-    const wanted = (): string | undefined =>
-      this.openTask?.id ?? (round?.missing === this.#forgotten ? undefined : round?.missing);
+    const taskIdToFollow = (): string | undefined =>
+      this.openTask?.id ?? (round?.missing === this.#notFoundId ? undefined : round?.missing);
     const isWorking = (): boolean => this.openTask !== undefined && !isInterrupted(this.openTask.status.state);
     let [wait, failures] = [firstWait, 0];
-    for (let id = wanted(); round && id && !signal.aborted; id = wanted()) {
+    for (let id = taskIdToFollow(); round && id && !signal.aborted; id = taskIdToFollow()) {
       this.activity = failures > 0 ? "reconnecting" : "polling";
       this.changed();
       await sleep(wait ?? (isWorking() && failures < 10 ? POLL_MS : SLOW_POLL_MS), signal).catch(() => {});
@@ -114,54 +114,55 @@ export class Follower extends Observable {
       if (signal.aborted) return;
       // Errand sends every event after the last one that was seen, so no tool call is missed.
       const replays = isWorking() && round.lastEventId !== undefined && isErrand(this.tab);
-      let outcome = replays ? "heard" : await this.request(round, "GetTask", { id }, signal, kept);
-      if (outcome === "heard" && isWorking() && new Agent(this.tab).streams && !signal.aborted) {
-        const ended = await this.request(round, "SubscribeToTask", { id }, signal, kept, replays);
+      let outcome = replays ? "ok" : await this.request(round, "GetTask", { id }, signal, lastingError);
+      if (outcome === "ok" && isWorking() && new Agent(this.tab).streams && !signal.aborted) {
+        const ended = await this.request(round, "SubscribeToTask", { id }, signal, lastingError, replays);
         if (signal.aborted) return;
-        if (ended === "silent" && replays) outcome = ended;
+        if (ended === "unreachable" && replays) outcome = ended;
         // However else the subscription ends, the next poll gets the task's state.
-        else if (!round.isUnconfirmed) round.problem = kept;
-        if (ended !== "silent") round.lastEventId = undefined;
+        else if (!round.isUnconfirmed) round.problem = lastingError;
+        if (ended !== "unreachable") round.lastEventId = undefined;
       }
       if (signal.aborted) return;
       if (outcome === "refused") return this.stop();
-      failures = outcome === "silent" ? failures + 1 : 0;
+      failures = outcome === "unreachable" ? failures + 1 : 0;
     }
     if (!signal.aborted) this.connect("idle");
   }
 
-  /** An event ends any earlier problem, except for `kept`. */
+  /** Sends one request for this round. An event clears any earlier problem, except for `lastingError`. */
   protected async request<M extends Method>(
     round: Round,
     operation: M,
     params: RequestOf<M>,
     signal: AbortSignal,
-    kept?: string,
+    lastingError?: string,
     replays = false,
   ): Promise<Outcome> {
     const onEvent = (event: StreamResponse): void => {
       const confirms = round.isUnconfirmed && (operation.startsWith("Send") || hasArrived(round, event));
       if (confirms) round.isUnconfirmed = undefined;
       // The error of a message that may not have arrived stays beside its Retry.
-      if (!round.isUnconfirmed) round.problem = kept;
+      if (!round.isUnconfirmed) round.problem = lastingError;
       round.missing = undefined;
       applyEvent(this.rounds, round, event);
       if (/Stream|Subscribe/.test(operation) && round === this.rounds.at(-1)) this.activity = "streaming";
-      if (!event.artifactUpdate) this.#noteIds();
+      if (!event.artifactUpdate) this.#updateTab();
       this.#saveTimer ??= window.setTimeout(() => this.save(), SAVE_MS);
       this.changedSoon();
     };
     const lastEventId = replays ? round.lastEventId : undefined;
     const outcome = await receive(new Agent(this.tab), round, { operation, params, lastEventId, signal, onEvent });
-    // Some agents say so of a subscription to a task that has only ended.
-    if (outcome === "gone" && operation !== "SubscribeToTask") this.#forgotten = round.fold.task?.id ?? round.missing;
+    // Some agents answer a subscription with "not found" when the task has only ended.
+    if (outcome === "notFound" && operation !== "SubscribeToTask")
+      this.#notFoundId = round.fold.task?.id ?? round.missing;
     this.save();
     this.changed();
     return outcome;
   }
 
-  /** The Push view needs the task's id. Whoever has a credential's link can give the credential, so it is not saved. */
-  #noteIds(): void {
+  /** Gives the tab the task's id, for the Push view. A credential's link is marked secret, as anyone can use it. */
+  #updateTab(): void {
     const task = this.rounds.at(-1)?.fold.task;
     for (const { link } of task && isInterrupted(task.status.state) ? questionsOf(task.status) : []) {
       if (link && !this.#links.has(link)) markSecret(link);

@@ -9,8 +9,8 @@ import { type Thread, useRounds, useThreads } from "./store.ts";
 export function openThread({ id: threadId, agent, draft }: Thread): void {
   const { tabs, activeId } = useWorkspace.getState();
   const own = tabs.find((tab) => tab.threadId === threadId);
-  const twins = tabs.filter((tab) => tab.draft.endpoint === draft.endpoint && tab.draft.tenant === draft.tenant);
-  const tab = own ?? twins.find(({ id }) => id === activeId) ?? twins[0];
+  const sameAgent = tabs.filter((tab) => tab.draft.endpoint === draft.endpoint && tab.draft.tenant === draft.tenant);
+  const tab = own ?? sameAgent.find(({ id }) => id === activeId) ?? sameAgent[0];
   if (!tab) {
     const body = pretty(templateOf(draft, draft.operation, { tenant: draft.tenant }));
     return void openTab({ title: agent, view: "conversation", threadId, draft: { ...draft, body } });

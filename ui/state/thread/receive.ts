@@ -10,8 +10,8 @@ const MAX_BREACHES = 20;
 /** Errors that may pass by themselves. */
 const TRANSIENT = ["UNAVAILABLE", "RATE_LIMITED"];
 
-/** "silent" is worth another try. "gone" means that the agent does not know the task. */
-export type Outcome = "heard" | "refused" | "silent" | "gone";
+/** "unreachable" is worth another try. "notFound" is about the task. */
+export type Outcome = "ok" | "refused" | "unreachable" | "notFound";
 
 export interface Request<M extends Method> {
   operation: M;
@@ -23,7 +23,7 @@ export interface Request<M extends Method> {
 
 export async function receive<M extends Method>(agent: Agent, round: Round, request: Request<M>): Promise<Outcome> {
   const { operation, params, lastEventId, signal, onEvent } = request;
-  let outcome: Outcome = "heard";
+  let outcome: Outcome = "ok";
   const flag = (breaches: string[]): void => {
     round.breaches = [...new Set([...round.breaches, ...breaches])].slice(0, MAX_BREACHES);
   };
@@ -41,12 +41,16 @@ export async function receive<M extends Method>(agent: Agent, round: Round, requ
           if (outcome === "refused") round.problem = problem;
         } else if (error) {
           round.problem = `${error.code}: ${error.message}`;
-          outcome = TRANSIENT.includes(error.code) ? "silent" : error.code === "TASK_NOT_FOUND" ? "gone" : "refused";
+          outcome = TRANSIENT.includes(error.code)
+            ? "unreachable"
+            : error.code === "TASK_NOT_FOUND"
+              ? "notFound"
+              : "refused";
         } else round.unread = text ?? pretty(json);
       } else if ("end" in exchangeEvent) {
         const { breaches, failure } = exchangeEvent.end;
         flag(breaches);
-        if (failure) [round.problem, outcome] = [failure, "silent"];
+        if (failure) [round.problem, outcome] = [failure, "unreachable"];
       }
     }
   } catch (error) {

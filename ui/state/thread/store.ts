@@ -38,7 +38,7 @@ export const useRounds = persisted("rounds", {
     taskId: z.string().optional(),
     secretId: z.string().optional(),
   }),
-  // Two browser tabs that follow one task both save what they hear, and either copy will do.
+  // Two browser tabs that follow one task both save what they receive, and either copy will do.
   quiet: true,
   scrub: (entry, scrubber) => ({
     ...entry,

@@ -17,7 +17,7 @@ export interface Marks {
 }
 
 /** Messages, with each correction marked as one. */
-export function Said({ of, marks }: { of: readonly Message[]; marks: Marks }): ReactNode {
+export function MarkedMessages({ of, marks }: { of: readonly Message[]; marks: Marks }): ReactNode {
   return (
     <PagedList of={of} pageSize={30}>
       {(message) =>
