@@ -76,8 +76,8 @@ export async function openServed({ name, url }: Served["agents"][number], { hasT
 }
 
 /**
- * Refetches cards when the local server starts: a reload under `errand dev` may change a card, and a tab that was loaded from
- * the workspace has none.
+ * Refetches cards when the local server starts: a reload under `errand dev` may change a card, and a tab that was
+ * loaded from the workspace has none.
  */
 export function keepServedCardsFresh(): void {
   useUpdates.subscribe(({ served }, before) => {

@@ -285,7 +285,7 @@ export class Tracker {
     }
   }
 
-  /** A correction makes the agent repeat the task's status. That is not a change, and must not show a question twice. */
+  /** A correction makes the agent repeat the task's status. That must not show a question twice. */
   #isRepeat({ statusUpdate }: StreamResponse): boolean {
     const { status } = this.#view;
     if (!this.#isSteerable || !status || !statusUpdate) return false;

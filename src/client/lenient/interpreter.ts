@@ -113,7 +113,7 @@ export class Interpreter {
     }
   }
 
-  /** A task from GetTask, with its result, question or reason. Throws if the task has a `stallError` and has stopped moving. */
+  /** A task from GetTask, with its result, question or reason. Throws the `stallError` if it has stopped moving. */
   async stored(task: Task): Promise<Task> {
     const { stallError } = this;
     if (stallError) {

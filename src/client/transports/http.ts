@@ -131,7 +131,7 @@ export class HttpResponse {
   }
 }
 
-/** Sends the request. It follows no redirect, so that neither a credential nor a message goes where the user did not send it. */
+/** It follows no redirect, so that neither a credential nor a message goes where the user did not send it. */
 export async function send(fetch: Fetch, tap: Tap, request: HttpRequest, attempt: Attempt): Promise<HttpResponse> {
   const { method, body } = request;
   const { headers, query, signal } = attempt;
