@@ -16,7 +16,7 @@ function paragraphsIn(parts: readonly Part[]): Chunks[] {
   for (const part of parts) {
     if (isProse(part) && part.text === "" && parts.length > 1) continue;
     const last = groups.at(-1);
-    if (last && isProse(last[0]) && isProse(part) && continues(last[0], part)) last.push(part);
+    if (last && isProse(last[0]) && isProse(part) && continues(last, part)) last.push(part);
     else groups.push([part]);
   }
   return groups;
@@ -31,8 +31,13 @@ export function piecesOf(parts: readonly Part[], isArtifact: boolean): Piece[] {
   });
 }
 
+/** The bytes of all the chunks, one to a character. */
+export function binaryOf(chunks: readonly string[]): string {
+  return chunks.map((chunk) => atob(chunk)).join("");
+}
+
 export function bytesOf(chunks: readonly string[]): Uint8Array<ArrayBuffer> {
-  const binary = chunks.map((chunk) => atob(chunk)).join("");
+  const binary = binaryOf(chunks);
   return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
 }
 

@@ -17,11 +17,12 @@ const MAX_PUSH_DEPTH = 5;
 export interface Marks {
   secret?: string[];
   notSecret?: string[];
-  /** Secrets that were sent earlier. Each counts until it is marked as no secret, in any of the ways. */
-  sent?: string[];
+  /** Secrets that may since have been replaced. Each counts until the user marks it as no secret. */
+  earlier?: string[];
 }
 
 const holdsOnlyVariables = (value: string): boolean => /^((Bearer|Basic) )?\s*$/i.test(value.replace(VARIABLE, ""));
+/** The placeholder that `sparing` puts in place of a value that is marked as no secret. */
 const isSpared = (value: string): boolean => /^<\uFDD1\d+>$/.test(value);
 const hide = (value: string): string => (holdsOnlyVariables(value) || isSpared(value) ? value : LEFT_OUT);
 
@@ -57,7 +58,7 @@ export class Scrubber {
 
   constructor(
     { environments, tabs, history, saved }: Workspace,
-    { secret = [], notSecret = [], sent = [] }: Marks = {},
+    { secret = [], notSecret = [], earlier = [] }: Marks = {},
   ) {
     const credentials = [...tabs, ...history, ...saved].flatMap(({ draft }) => credentialsIn(draft));
     const names = credentials.flatMap((text) =>
@@ -70,8 +71,8 @@ export class Scrubber {
       ...environments.flatMap((one) => one.variables.map(({ value }) => value)),
       ...tabs.flatMap(({ draft }) => draft.headers.filter((row) => row.secret === false).map(withoutScheme)),
     ].map((one) => one.trim());
-    const earlier = sent.filter((one) => !unmarked.includes(one));
-    const known = [...credentials, ...secret, ...earlier, ...variables.map(({ value }) => value)]
+    const stillSecret = earlier.filter((one) => !unmarked.includes(one));
+    const known = [...credentials, ...secret, ...stillSecret, ...variables.map(({ value }) => value)]
       .map((one) => one.trim())
       .filter((one) => one.length >= MIN_SECRET_LENGTH && !holdsOnlyVariables(one));
     this.secrets = known;
@@ -99,13 +100,15 @@ export class Scrubber {
   }
 
   text(given: string): string {
-    // Nothing that is shorter can be told to be a secret.
+    // A shorter text cannot be recognised as a secret.
     if (given.length < MIN_SECRET_LENGTH) return given;
-    const unknown = this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given);
-    const ofPush = /"(token|credentials)"/.test(unknown) ? pushCredentialsIn(tryParseJson(unknown)) : [];
-    return sparing(this.notSecret, unknown, (text) =>
+    const rest = this.#spellings.reduce((left, secret) => left.replaceAll(secret, LEFT_OUT), given);
+    const pushCredentials = /"(token|credentials)"/.test(rest) ? pushCredentialsIn(tryParseJson(rest)) : [];
+    return sparing(this.notSecret, rest, (text) =>
       maskPatterns(
-        maskJson(text, (value, name) => (holdsSecret(name, value) || ofPush.includes(value) ? hide(value) : value)),
+        maskJson(text, (value, name) =>
+          holdsSecret(name, value) || pushCredentials.includes(value) ? hide(value) : value,
+        ),
       ),
     );
   }
