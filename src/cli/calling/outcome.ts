@@ -1,5 +1,6 @@
 /** Prints the outcome once a task has ended or paused. */
 
+import { repliesIn } from "../../client/lenient/history.ts";
 import { isTransient } from "../../client/retry.ts";
 import { describeCost } from "../../protocol/cost.ts";
 import { factsOf } from "../../protocol/files.ts";
@@ -59,6 +60,9 @@ export function showResult(session: Session, whole: Result, printer: Printer, do
 export function noteIfEmpty({ screen, flags }: Session, result: Result): void {
   if (flags.output !== "text" || result.state !== "completed" || outputsOf(result).some(hasContent)) return;
   screen.note(`The task ${printableLine(result.id)} completed, but the agent gave no text, data or file.`);
+  // The client may be wrong about what is a question, so the reader gets the words.
+  const last = repliesIn(result.task?.history ?? []).findLast(hasContent);
+  if (last) screen.note(`The agent's last message was taken for a question: ${renderMessage(last.parts)}`);
 }
 
 /** The note about unread corrections is for stderr. It must not end up in the output, or in a saved file. */

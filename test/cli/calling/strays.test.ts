@@ -33,6 +33,7 @@ test("task get saves no answered question as the reply", async () => {
   const dir = tempDir();
   const { code, stderr } = await run(["task", "get", url, "t1", "--save", dir]);
   expect([code, readdirSync(dir), stderr]).toEqual([0, [], expect.stringContaining("no text")]);
+  expect(stderr).toContain("The agent's last message was taken for a question: Which port?");
 });
 
 test("a reason that was only in the stream is printed, and is no success", async () => {
