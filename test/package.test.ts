@@ -33,7 +33,7 @@ test.each([
   ["errand/client", ["A2AError", "CardError", "ConnectionError", "ErrandError", "TimeoutError", "connect"]],
   ["errand/testing", ["testAgent"]],
   ["errand/integrations", ["fromExecutor", "fromHttpHandler", "mcpTools", "serveGateway", "serveMcp"]],
-  ["errand/ai-sdk", ["agentTool", "durable", "fromAiSdk", "idempotencyKeyOf", "taskTool"]],
+  ["errand/ai-sdk", ["agentTool", "durable", "fromAiSdk", "idempotencyKeyOf", "scriptedModel", "taskTool"]],
   ["errand/ai-sdk/chat", ["a2aChatTransport"]],
   ["errand/openai-agents", ["fromOpenAiAgent"]],
   ["errand/langgraph", ["fromLangGraph"]],
@@ -75,7 +75,7 @@ test("the package holds its entry points and its licence, and no source, test or
     expect.arrayContaining([...entries, "LICENSE", "CHANGELOG.md", "dist/ui/index.html", "dist/ui/licenses.md"]),
   );
   const expected =
-    /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(dist\/ui|docs|examples)\/.*|LICENSE|(README|CHANGELOG)\.md|package\.json)$/;
+    /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(dist\/ui|docs|examples)\/.*|LICENSE|llms\.txt|(README|CHANGELOG)\.md|package\.json)$/;
   expect(paths.filter((path) => !expected.test(path) || left.includes(path))).toEqual([]);
   const pages = paths.filter((path) => path.endsWith(".md")).map(read);
   expect(paths).toEqual(expect.arrayContaining(pages.join().match(/examples\/[\w/.]+\.\w+/g)));

@@ -27,7 +27,7 @@ export async function createProject(dir: string, kind: keyof typeof TEMPLATES): 
     ...enter,
     "npm install",
     "npm test",
-    ...(template.key ? [`export ${template.key}=…`] : []),
+    ...(template.key ? [`cp .env.example .env   # and put your ${template.key} in it`] : []),
     "npm start",
   ].map((step) => `  ${step}`);
   return ["The agent is in agent.ts. To run it:", "", ...steps].join("\n");

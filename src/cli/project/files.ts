@@ -24,7 +24,7 @@ For settings and secrets, copy \`.env.example\` to \`.env\`. With \`A2A_TOKEN\` 
 \`npm run chat -- --auth "Bearer <token>"\`.
 
 Errand is on no registry, so a copy of it is in \`${tarball}\`: commit that too.
-Its manual is in \`node_modules/errand/docs/\`.
+Its manual starts at \`node_modules/errand/docs/README.md\`.
 `;
 
 const ENV_EXAMPLE = `# Copy this file to .env, which git ignores. A variable that is set in the environment wins.

@@ -1,15 +1,16 @@
+import { scriptedModel } from "errand/ai-sdk";
 import { expect, test, vi } from "vitest";
 import { underTest } from "../../../test/support/agent.ts";
 import { modelServer } from "../../../test/support/models.ts";
 import { assistantOn } from "./assistant.ts";
 import { loadAssistant } from "./load.ts";
-import { scriptedModel } from "./scripted-model.ts";
+import { script } from "./script.ts";
 
 test.each([
   ["yes", "The refund is on its way."],
   ["no", "I have refunded nothing."],
 ])("the scripted model says what it is, traces a parcel, and takes %s for an answer", async (answer, ending) => {
-  const agent = underTest(assistantOn(scriptedModel(0), "a script"), { crashAfterEachOperation: true });
+  const agent = underTest(assistantOn(scriptedModel(script), "a script"), { crashAfterEachOperation: true });
   const asked = await agent.send("Where is pkg-1042?");
   expect(asked).toMatchObject({
     text: expect.stringMatching(/scripted model.*2 days late/s),

@@ -1,5 +1,6 @@
 import type { Agent } from "../../agent/definition.ts";
 import { ErrandError } from "../../protocol/errors.ts";
+import { script } from "./script.ts";
 
 const WORD_MS = 60;
 
@@ -22,7 +23,8 @@ export async function loadAssistant(): Promise<{ agent?: Agent; note: string }> 
         (await import("@ai-sdk/openai")).createOpenAI()("gpt-5-mini"),
         "GPT-5 mini, paid for by OPENAI_API_KEY",
       );
-    return on((await import("./scripted-model.ts")).scriptedModel(WORD_MS), "a scripted model, and not a real one");
+    const { scriptedModel } = await import("../../integrations/ai-sdk/index.ts");
+    return on(scriptedModel(script, { wordMs: WORD_MS }), "a scripted model, and not a real one");
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code !== "ERR_MODULE_NOT_FOUND" && !(error instanceof ErrandError && code === "FRAMEWORK_UNUSABLE"))
