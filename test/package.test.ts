@@ -77,6 +77,7 @@ test("the package holds its entry points and its licence, and no source, test or
   const expected =
     /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(dist\/ui|docs|examples)\/.*|LICENSE|llms\.txt|(README|CHANGELOG)\.md|package\.json)$/;
   expect(paths.filter((path) => !expected.test(path) || left.includes(path))).toEqual([]);
+  expect(paths).toEqual(expect.arrayContaining(["llms.txt", ...read("llms.txt").match(/(?<=\]\()[^)]+/g)]));
   const pages = paths.filter((path) => path.endsWith(".md")).map(read);
   expect(paths).toEqual(expect.arrayContaining(pages.join().match(/examples\/[\w/.]+\.\w+/g)));
   expect(read(manifest.bin.errand)).toMatch(/^#!\/usr\/bin\/env node\n/);
