@@ -26,11 +26,14 @@ export function terminal(context, cwd, env) {
   shell.on("exit", () => {
     hasEnded = true;
   });
-  const closed = once(shell, "close");
+  let isClosed = false;
+  const closed = once(shell, "close").then(() => {
+    isClosed = true;
+  });
   /** Signals the shell and all that it started. */
   async function stop(signal) {
     try {
-      process.kill(-shell.pid, signal);
+      if (!isClosed) process.kill(-shell.pid, signal);
     } catch (error) {
       if (error.code !== "ESRCH") throw error;
     }

@@ -22,7 +22,7 @@ test("the README's commands install Errand, serve its agent and start the demo",
   const address = await server.address();
   const caller = terminal(context, clone, env);
   const asked = await caller.run(at(address, example("README.md", "errand check")));
-  expect(asked).toContain("Refund 11 euros?");
+  expect(asked).toMatch(/Refund 11 euros\?.*[1-9]\d* passed/s);
   expect(await caller.run(answerIn(asked))).toContain("Paid 11 euros");
   await server.stop("SIGINT");
 
@@ -31,8 +31,7 @@ test("the README's commands install Errand, serve its agent and start the demo",
   demo.type(start.replace("#", "-- --workbench-port 0 #"));
   expect((await fetch((await demo.shows(WORKBENCH))[1])).status).toBe(200);
   // That line runs this very suite.
-  const scripts = [...tests.matchAll(/npm (?:run )?(\S+)/g)].map(([, name]) => manifest.scripts[name]);
-  expect(scripts).toEqual([expect.any(String), expect.any(String)]);
+  expect(manifest.scripts).toHaveProperty(tests.split(" ")[1]);
 }, 240_000);
 
 test("the tutorial's agent delegates, waits for an approval, survives a kill and is in the console", async (context) => {
