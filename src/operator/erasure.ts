@@ -49,15 +49,19 @@ export async function erase(
     result.replies += await overview.eraseReplies(replies.map((reply) => erasedReply(reply, by)));
   };
 
-  /** Children are erased first, so that an interrupted erasure can still find them through their parent. */
-  const eraseAll = async (batch: TaskRecord[]): Promise<void> => {
+  /**
+   * Children are erased first, so that an interrupted erasure can still find them through their parent. With `othersStay`,
+   * the tasks' contexts may have tasks that are not erased.
+   */
+  const eraseAll = async (batch: TaskRecord[], othersStay: boolean): Promise<void> => {
     const stopped = await Promise.all(batch.map((task) => (isIdle(task) || isPlaceholder(task) ? task : stop(task))));
     const ready: ErasedRecord[] = [];
     for (const task of stopped.filter((one) => one !== undefined)) {
       const auditLog = await overview.auditLog(task.id, "action").catch(ifDamaged([]));
       const { children, replies } = await madeBy(overview, task, auditLog);
       if (replies.length > 0) await eraseReplies(replies);
-      if (children.length > 0) await eraseAll(children);
+      if (children.length > 0) await eraseAll(children, true);
+      if (othersStay) await overview.eraseCopies(task);
       // A task whose record is damaged cannot be canceled, and runs no more.
       if ((isIdle(task) || isPlaceholder(task)) && !children.some(({ id }) => remaining.has(id)))
         ready.push(erasedTask(task, auditLog, { erasedAt: tasks.now(), operator, verified }));
@@ -69,7 +73,8 @@ export async function erase(
     );
   };
 
-  for await (const batch of batchesOf((page) => overview.tasks(page), what)) await eraseAll(batch);
+  for await (const batch of batchesOf((page) => overview.tasks(page), what))
+    await eraseAll(batch, what.id !== undefined);
   for await (const batch of batchesOf((page) => overview.replies(page), what)) await eraseReplies(batch);
   const isWholeCaller = what.id === undefined && what.contextId === undefined;
   await overview.eraseFiles(isWholeCaller ? what : {}).finally(() => overview.scrub());

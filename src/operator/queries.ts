@@ -5,6 +5,7 @@ import sql, { bulk, raw } from "sql-template-tag";
 import type { AuditRow, Level } from "../engine/records/audit.ts";
 import { LEVEL } from "../engine/records/audit.ts";
 import type { ReplyRecord, TaskRecord } from "../engine/records/task.ts";
+import { eraseCopies } from "../features/journal-copies/erase.ts";
 import type { Database } from "../store/database.ts";
 import { allOf, parsed } from "../store/database.ts";
 import { releaseFiles } from "../store/files/file-rows.ts";
@@ -137,6 +138,11 @@ export class Overview {
   eraseTasks(records: readonly ErasedRecord[], damaged: readonly string[] = []): Promise<number> {
     const isIdle = sql`(coalesce(finished_at, -1) >= 0 AND wake_at IS NULL OR id ${this.#db.dialect.anyOf(damaged)})`;
     return this.#erase(records, "tasks", isIdle, (ids) => deleteTasks(this.#db, ids, isIdle, "with any task"));
+  }
+
+  /** Erases what other tasks have copied from the memory and the conversation of this task's context. */
+  eraseCopies(task: TaskRecord): Promise<void> {
+    return eraseCopies(this.#db, task);
   }
 
   eraseReplies(records: readonly ErasedRecord[]): Promise<number> {

@@ -17,16 +17,15 @@ const DROP_COPY: BulkStatement = {
 
 declare module "../../engine/records/task.ts" {
   interface FeatureState {
-    /** The journal entries that hold a copy: a map from key to position. */
-    copies?: Readonly<Record<string, number>>;
-    /** What takes the place of each. */
-    copied?: Readonly<Record<string, Dropped>>;
+    /** The journal entries that hold a copy, by key: the position of each, and what takes its place. */
+    copies?: Readonly<Record<string, Dropped & { position: number }>>;
   }
 }
 
 declare module "../../engine/records/journal.ts" {
   interface JournalEntry {
-    dropped?: Dropped;
+    /** The copy is gone. After an erasure, nothing is kept by which to find it again. */
+    dropped?: Dropped | "erased";
   }
 }
 
@@ -50,8 +49,7 @@ export function dropAtCompletion(operation: Operation, json: string, source: Cop
   const dropped = { digest: digestOfCopy(json), source };
   operation.onRecord = ({ task: { features, journalLength } }) => {
     if (Object.keys(features.copies ?? {}).length >= MAX_DROPPED) return;
-    features.copies = { ...features.copies, [operation.key]: journalLength };
-    features.copied = { ...features.copied, [operation.key]: dropped };
+    features.copies = { ...features.copies, [operation.key]: { ...dropped, position: journalLength } };
   };
 }
 
@@ -59,8 +57,8 @@ export const journalCopies: Feature = {
   onEnd(tx, { state }) {
     const { id, features } = tx.task;
     if (!features.copies || state !== "TASK_STATE_COMPLETED") return;
-    for (const [key, position] of Object.entries(features.copies))
-      tx.write(DROP_COPY, id, position, JSON.stringify({ at: tx.now, key, dropped: features.copied?.[key] }));
-    features.copies = features.copied = undefined;
+    for (const [key, { position, ...dropped }] of Object.entries(features.copies))
+      tx.write(DROP_COPY, id, position, JSON.stringify({ at: tx.now, key, dropped }));
+    features.copies = undefined;
   },
 };

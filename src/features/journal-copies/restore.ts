@@ -18,6 +18,7 @@ export async function withCopy(
   const { dropped, ...rest } = entry;
   // Stored format 1 dropped a conversation without a digest.
   if (!dropped) return readKey(entry.key).kind === "conversation" && !entry.value && !entry.error ? undefined : entry;
+  if (dropped === "erased") return undefined;
   const { digest, source } = dropped;
   let value: unknown;
   if ("key" in source) value = await readValue(env.store.db, task, source.key);

@@ -19,7 +19,7 @@ import { putValue, readEntries, readValue } from "./rows.ts";
 
 /** A key is in an index, which PostgreSQL limits to about 2,700 bytes. */
 const MAX_KEY_LENGTH = 300;
-/** The operator sees this much of a written value. A value as short stays in the journal of a task that has read it. */
+/** The operator sees this much of a written value. A task that reads one as short keeps its copy, until an erasure. */
 const MAX_SHORT_LENGTH = 2000;
 
 const keyText = z.string(must("text")).max(MAX_KEY_LENGTH, `must have at most ${MAX_KEY_LENGTH} characters`);
