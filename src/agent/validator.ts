@@ -7,7 +7,7 @@ import { describeError } from "../telemetry/log.ts";
 
 const MAX_VIOLATIONS = 10;
 
-export type Verdict = { value: unknown; violations?: undefined } | { violations: FieldViolation[] };
+type Verdict = { value: unknown; violations?: undefined } | { violations: FieldViolation[] };
 
 /** A Standard Schema or a JSON Schema, ready to use. */
 export interface Validator {

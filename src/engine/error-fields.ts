@@ -14,7 +14,7 @@ const LEFT_OUT = /^(name|message|stack|code|cause|req|request|requestBody\w*|con
 const SECRET_NAME =
   /(authorization|cookie|passw(or)?d|secret|credentials?|(?<!page_?)token|(api|access|private)[-_]?key)$/i;
 /** Classes often have getters for these. */
-const USUAL = ["status", "statusCode", "statusText", "headers"];
+const GETTER_FIELDS = ["status", "statusCode", "statusText", "headers"];
 
 export function fieldsOf(error: object): JsonObject | undefined {
   const fields: JsonObject = {};
@@ -34,7 +34,7 @@ export function maskedText(text: string): string {
 }
 
 function namesIn(object: object): string[] {
-  const names = new Set([...USUAL.filter((name) => name in object), ...Object.keys(object)]);
+  const names = new Set([...GETTER_FIELDS.filter((name) => name in object), ...Object.keys(object)]);
   return [...names].filter((name) => !name.startsWith("_"));
 }
 

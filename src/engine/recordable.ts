@@ -24,7 +24,11 @@ export function toRecordable(value: unknown, what: string, limits: Limits): Json
 
 /** The JSON to store for a value that keeps its types. `decodeTyped` makes a copy of the value from it. */
 export function toTypedRecord(value: unknown, what: string, limits: Limits): Json | undefined {
-  if (value === undefined) return undefined;
+  return value === undefined ? undefined : JSON.parse(toTypedText(value, what, limits));
+}
+
+/** The same as text. The value must not be `undefined`. */
+export function toTypedText(value: unknown, what: string, limits: Limits): string {
   const encoded = encodeTyped(value, limits.jsonDepth);
   if ("problem" in encoded) {
     const fix = "Use plain data, which may hold a Date, Map, Set, BigInt, URL or bytes.";
@@ -34,7 +38,7 @@ export function toTypedRecord(value: unknown, what: string, limits: Limits): Jso
     const fix = "Deliver it as an artifact, or keep it elsewhere and return where.";
     throw new ErrandError("LIMIT_EXCEEDED", `${what} is over ${describeLimit(limits, "stepResultBytes")}. ${fix}`);
   }
-  return JSON.parse(encoded.json);
+  return encoded.json;
 }
 
 /** The parts of a message from the agent, checked against the limits for incoming messages. */

@@ -78,8 +78,8 @@ export async function dryRun(
 }
 
 /** Tries the run's last transition on a copy of the task, which is never committed. */
-function verdictOf({ task, unwritten, env }: RunLoop): Verdict {
+function verdictOf({ task, lastTransition, env }: RunLoop): Verdict {
   const tx = new Transaction(task, env.tasks.now(), []);
-  unwritten?.(tx);
+  lastTransition?.(tx);
   return tx.observations.find((one) => one.kind === "held")?.hold ?? "fits";
 }

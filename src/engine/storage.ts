@@ -90,24 +90,26 @@ export interface Batch {
   abort(): Promise<void>;
 }
 
+export interface EventPage {
+  events: LogEvent[];
+  /** The next page starts after this number. */
+  last: number;
+}
+
+/** Each entry has its `size` as text, and the `bytes` of memory that it needs. */
+export type JournalPage = { entry: JournalEntry; size: number; bytes: number }[];
+
 export interface EventReader {
   /**
-   * One page of the events after `after`, up to `upTo`. The next page starts after `last`. With `wanted`, a mask of
-   * `AFFECTS`, it may skip other events, and all statuses but the latest. Rejects if the task was deleted. It adds the
-   * page to `memory`.
+   * One page of the events after `after`, up to `upTo`. With `wanted`, a mask of `AFFECTS`, it may skip other events,
+   * and all statuses but the latest. Rejects if the task was deleted. It adds the page to `memory`.
    */
-  events(
-    id: string,
-    after: number,
-    upTo: number,
-    wanted?: number,
-    memory?: Reservation,
-  ): Promise<{ events: LogEvent[]; last: number }>;
+  events(id: string, after: number, upTo: number, wanted?: number, memory?: Reservation): Promise<EventPage>;
 }
 
 export interface JournalReader {
-  /** One page of entries, from this position on. Each has its `size` as text, and the `bytes` of memory that it needs. */
-  journal(id: string, from: number): Promise<{ entry: JournalEntry; size: number; bytes: number }[]>;
+  /** One page of entries, from this position on. */
+  journal(id: string, from: number): Promise<JournalPage>;
 }
 
 /** The tasks that this process wants to be told about when another process changes them. */

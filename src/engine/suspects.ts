@@ -11,7 +11,7 @@ import type { TaskRecord } from "./records/task.ts";
 const MIN_ROUND_MS = 10_000;
 const MAX_ROUND_MS = 3_600_000;
 
-export interface Suspect {
+interface Suspect {
   task: TaskRecord;
   /** Runs the task. Resolves when it has made progress, or has stopped running. It does not reject. */
   run(alone: boolean): Promise<void>;

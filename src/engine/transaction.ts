@@ -44,7 +44,7 @@ export interface Ending {
   by?: string;
 }
 
-export interface EditedTask extends TaskRecord {
+interface EditedTask extends TaskRecord {
   waits: EditedRows<Wait, keyof typeof WAIT_INDEX.tags>;
   children: EditedRows<Child, keyof typeof CHILD_INDEX.tags>;
 }

@@ -42,9 +42,9 @@ export class Alarms {
     clearTimeout(this.#alarms.get(name)?.timer);
     this.#alarms.delete(name);
     if (this.#stopped || at === Infinity) return;
-    const ring = (): void => (at > this.#now() ? this.set(name, at, work) : this.#fire(name));
+    const onTimer = (): void => (at > this.#now() ? this.set(name, at, work) : this.#fire(name));
     const ms = Math.min(Math.max(0, at - this.#now()), MAX_SLEEP_MS);
-    const timer = this.#isVirtual ? undefined : inScope(undefined, () => setTimeout(ring, ms).unref());
+    const timer = this.#isVirtual ? undefined : inScope(undefined, () => setTimeout(onTimer, ms).unref());
     this.#alarms.set(name, { at, work, timer });
   }
 

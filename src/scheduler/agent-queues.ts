@@ -13,13 +13,13 @@ import { JobQueue } from "./queues.ts";
 export type Timer = Pick<TaskRecord, "id" | "agent">;
 
 /** Timers have a queue of their own, so that a deadline does not wait behind the tasks that it is to end. */
-export interface QueuePair {
+interface QueuePair {
   runs: JobQueue<ReadyTask>;
   timers: JobQueue<Timer>;
 }
 
-/** What a worker tells the others. Of an agent's versions, the first is the one that takes new tasks. */
-export interface Offer {
+/** What a worker's row in `replicas` says that it serves. Of an agent's versions, the first is the one that takes new tasks. */
+interface Offer {
   queue: string;
   versions: readonly AgentVersion[];
 }

@@ -50,7 +50,7 @@ export class ClusterScheduler implements Scheduler {
   readonly #slots: Slots;
   readonly #queues: AgentQueues;
   #leads = false;
-  #resign: (() => Promise<void>) | undefined;
+  #stopLeading: (() => Promise<void>) | undefined;
   #worker: TaskWorker | undefined;
   readonly #running = new Set<{ id: string }>();
   readonly #ticking = new Set<string>();
@@ -84,7 +84,7 @@ export class ClusterScheduler implements Scheduler {
       this.#followLeadership();
       if (removed) void this.#sweep(this.#store.now() - SWEEP_MS);
     });
-    this.#heartbeat.coverBlocks(this.#options.maxBlocked);
+    this.#heartbeat.renewWhileBlocked(this.#options.maxBlocked);
   }
 
   start(worker: TaskWorker): void {
@@ -151,10 +151,10 @@ export class ClusterScheduler implements Scheduler {
   /** Call it after the runner has released its tasks. Another replica then takes them, and the leadership. */
   async close(): Promise<void> {
     this.stop();
-    const resigned = this.#resign?.();
-    this.#resign = undefined;
+    const stoppedLeading = this.#stopLeading?.();
+    this.#stopLeading = undefined;
     const handOver = async (): Promise<void> => {
-      await Promise.allSettled([this.#stopped, resigned]);
+      await Promise.allSettled([this.#stopped, stoppedLeading]);
       await Promise.allSettled([this.#heartbeat.stop(), ...this.#queues.all.map((queue) => queue.close())]);
     };
     await within(SHUTDOWN_WAIT_MS, handOver());
@@ -238,10 +238,10 @@ export class ClusterScheduler implements Scheduler {
   }
 
   #followLeadership(): void {
-    if (this.#leads && this.#worker) this.#resign ??= this.#options.lead();
+    if (this.#leads && this.#worker) this.#stopLeading ??= this.#options.lead();
     if (this.#leads) return;
-    void this.#resign?.();
-    this.#resign = undefined;
+    void this.#stopLeading?.();
+    this.#stopLeading = undefined;
   }
 
   /** Adds jobs for tasks that have been unclaimed since `readyBefore` or whose runner is gone, and for near timers. */

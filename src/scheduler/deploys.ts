@@ -10,7 +10,7 @@ import type { Database, Queries } from "../store/database.ts";
 
 const ROLLBACK_GRACE = raw("interval '5 minutes'");
 
-export interface Deploy extends AgentVersion {
+interface Deploy extends AgentVersion {
   isMissing: boolean;
   /** It has been missing for the whole grace. */
   isOver: boolean;

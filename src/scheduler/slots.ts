@@ -9,7 +9,7 @@
 /** Where a task belongs: its tenant, its caller, and its lane. A lane's tasks start in the order in which they came. */
 export type LanePath = readonly [tenant: string, caller: string, lane: string];
 
-/** Is called when a task has its slot, with the function that frees the slot. */
+/** Called when a task has its slot, with the function that frees the slot. */
 type Start = (free: () => void) => void;
 
 const MIN_RESERVE = 8;

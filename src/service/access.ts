@@ -95,9 +95,9 @@ export class Access {
 const RULES: Record<TaskAction, (call: Call, task: TaskRecord, scope?: string) => void> = {
   read: () => {},
   push: (call, task) => needOwner(call, task, "manage its push configs"),
-  cancel: (call, task) => needAsBegun(call, task, "cancel it"),
+  cancel: (call, task) => needOwnerWithScopes(call, task, "cancel it"),
   answer(call, task, scope) {
-    if (scope === undefined) needAsBegun(call, task, "answer this question");
+    if (scope === undefined) needOwnerWithScopes(call, task, "answer this question");
     else needScopes(call.caller, [scope], "Answering this question");
   },
 };
@@ -119,7 +119,7 @@ function needOwner({ caller }: Call, task: TaskRecord, doing: string): void {
   if (!isSameCaller(task.caller, caller)) throw denied(`Only the caller who began the task may ${doing}.`);
 }
 
-function needAsBegun(call: Call, task: TaskRecord, doing: string): void {
+function needOwnerWithScopes(call: Call, task: TaskRecord, doing: string): void {
   needOwner(call, task, doing);
   needScopes(call.caller, task.caller.scopes, `The task acts with the scopes that it began with, so to ${doing} one`);
 }

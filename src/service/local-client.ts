@@ -27,7 +27,7 @@ import type { ServiceEnvironment } from "./environment.ts";
 import type { Intake } from "./intake/intake.ts";
 import type { TaskOperations } from "./task-operations.ts";
 
-export interface Host {
+interface Host {
   env: ServiceEnvironment;
   operations: TaskOperations;
   intake: Intake;

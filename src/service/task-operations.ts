@@ -31,7 +31,7 @@ export class TaskOperations {
     const { task, reply } = await this.#intake.accept(call, "SendMessage", request);
     if (reply) return { message: reply.response };
     const { returnImmediately, historyLength } = request.configuration ?? {};
-    const record = returnImmediately ? task : await this.#env.tasks.waitUntil(task.id, needsSomeone, call.signal);
+    const record = returnImmediately ? task : await this.#env.tasks.waitUntil(task.id, hasEndedOrPaused, call.signal);
     const whole = await this.#readAfterChange(call, record, historyLength);
     return { task: shownTo(call, await this.#owner(call, request, task), whole) };
   }
@@ -39,7 +39,7 @@ export class TaskOperations {
   async stream(call: Call, request: wire.SendMessageRequest): Promise<EventStream> {
     checkStreams(call);
     const { task, reply } = await this.#intake.accept(call, "SendStreamingMessage", request);
-    if (reply) return only({ message: reply.response });
+    if (reply) return streamOfOne({ message: reply.response });
     const closes = (state: wire.TaskState): boolean => isTerminal(state) || state === "TASK_STATE_INPUT_REQUIRED";
     const { historyLength } = request.configuration ?? {};
     const events = follow(this.#env.tasks, task, { closes, signal: call.signal, historyLength, memory: call.memory });
@@ -124,7 +124,7 @@ export class TaskOperations {
 }
 
 /** Whether a blocking send returns (§3.2.2): nothing more will happen until a caller or an operator acts. */
-function needsSomeone({ status, held }: TaskRecord): boolean {
+function hasEndedOrPaused({ status, held }: TaskRecord): boolean {
   return isTerminal(status.state) || isInterrupted(status.state) || held !== undefined || isHeld(status);
 }
 
@@ -133,7 +133,7 @@ function checkStreams({ agent }: Call): void {
   throw new A2AError("UNSUPPORTED_OPERATION", "This agent does not stream. Use SendMessage, and GetTask to poll.");
 }
 
-function only(update: wire.StreamResponse): EventStream {
+function streamOfOne(update: wire.StreamResponse): EventStream {
   const events = [{ update, final: true }];
   return async () => events.splice(0);
 }

@@ -10,7 +10,7 @@ import { memoryForLength, memoryForObjects } from "../engine/memory/estimates.ts
 import type { LogEvent } from "../engine/records/event.ts";
 import { AFFECTS, affectedBy, appendedText } from "../engine/records/event.ts";
 import { taskNotFound } from "../engine/records/task.ts";
-import type { EventReader, RowWrite } from "../engine/storage.ts";
+import type { EventPage, RowWrite } from "../engine/storage.ts";
 import type { TaskArtifactUpdateEvent } from "../protocol/types.ts";
 import type { Database } from "./database.ts";
 import type { RowWrites } from "./row-writes.ts";
@@ -92,7 +92,7 @@ export async function readEvents(
   upTo: number,
   wanted?: number,
   memory?: Reservation,
-): ReturnType<EventReader["events"]> {
+): Promise<EventPage> {
   const short = upTo - after <= UNINDEXED_EVENTS ? await readFewRows(db, id, after, upTo, wanted) : undefined;
   const rows = short ?? (await readPageOfRows(db, id, after, upTo, wanted));
   const last = rows.at(-1)?.seq;

@@ -4,7 +4,7 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Database } from "./database.ts";
 import { keyOf } from "./keys.ts";
 
-export type MarkName = readonly string[];
+type MarkName = readonly string[];
 
 export async function readMark(db: Database, name: MarkName): Promise<number | undefined> {
   return (await db.all<{ value: number }>(sql`SELECT value FROM marks WHERE key = ${keyOf(name)}`))[0]?.value;

@@ -4,7 +4,7 @@ import { DamagedTask } from "../engine/storage.ts";
 import type { Logger } from "../telemetry/log.ts";
 import type { Table } from "./schema.ts";
 
-export interface Damage {
+interface Damage {
   taskId: string;
   /** The table that has the row. */
   table: Table;

@@ -37,7 +37,7 @@ export class StoreKeys {
 
   /** Like `find`, but first creates the key file if the store has no key. */
   async ensure(): Promise<Keyring> {
-    if (this.file && this.setting === undefined && (await this.#inFile()).length === 0) createKeyFile(this.file);
+    if (this.file && this.setting === undefined && (await this.#inFile()).length === 0) await createKeyFile(this.file);
     return this.find();
   }
 

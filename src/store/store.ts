@@ -6,9 +6,9 @@ import type { Owner, TaskRecord } from "../engine/records/task.ts";
 import type {
   Batch,
   BatchReads,
-  EventReader,
+  EventPage,
   IdempotencyRecord,
-  JournalReader,
+  JournalPage,
   Outcome,
   TaskStorage,
   WatchList,
@@ -119,15 +119,9 @@ export class Store implements TaskStorage {
     return outcome;
   }
 
-  async events(
-    id: string,
-    after: number,
-    upTo: number,
-    wanted?: number,
-    memory?: Reservation,
-  ): ReturnType<EventReader["events"]> {
+  async events(id: string, after: number, upTo: number, wanted?: number, memory?: Reservation): Promise<EventPage> {
     const tail = this.db.tails.get(id);
-    const stored = async (end: number): ReturnType<EventReader["events"]> =>
+    const stored = async (end: number): Promise<EventPage> =>
       withStashedParts(this, id, await readEvents(this.db, id, after, end, wanted, memory), memory);
     if (!tail || upTo <= tail.after || after >= tail.seq) return stored(upTo);
     if (after < tail.after) return stored(tail.after);
@@ -135,7 +129,7 @@ export class Store implements TaskStorage {
     return { events, last: Math.min(upTo, tail.seq) };
   }
 
-  async journal(id: string, from: number): ReturnType<JournalReader["journal"]> {
+  async journal(id: string, from: number): Promise<JournalPage> {
     const sizes = sql`SELECT position, octet_length(body) AS size FROM journal
       WHERE task_id = ${id} AND position >= ${from} AND position < ${from + JOURNAL_PAGE.rows}`;
     const rows = await this.db.all<{
@@ -197,12 +191,12 @@ export class Store implements TaskStorage {
   /** Those of these agents' tasks that have work to do and meet `condition`, the longest waiting first. */
   ready(agents: readonly string[], limit = Number.MAX_SAFE_INTEGER, condition = sql`true`): Promise<ReadyTask[]> {
     return this.db.all(sql`SELECT id, agent, epoch, version_key AS version, tenant_key AS tenant, caller_key AS caller, owner_key AS owner
-      ${this.#served("tasks_ready", agents)} ready_at IS NOT NULL AND ${condition} ORDER BY ready_at LIMIT ${limit}`);
+      ${this.#fromTasksOf("tasks_ready", agents)} ready_at IS NOT NULL AND ${condition} ORDER BY ready_at LIMIT ${limit}`);
   }
 
   /** Counts the newest `max` ready tasks that have no runner. The keys are those of `callerKey`. */
   async queued(agents: readonly string[], max: number): Promise<Map<string, number>> {
-    const newest = sql`SELECT tenant_key || ' ' || caller_key AS caller ${this.#served("tasks_ready", agents)}
+    const newest = sql`SELECT tenant_key || ' ' || caller_key AS caller ${this.#fromTasksOf("tasks_ready", agents)}
       ready_at IS NOT NULL AND runner IS NULL ORDER BY ready_at DESC LIMIT ${max}`;
     const rows = await this.db.all<{ caller: string; count: number }>(
       sql`SELECT caller, count(*) AS count FROM (${newest}) queued GROUP BY caller`,
@@ -225,14 +219,15 @@ export class Store implements TaskStorage {
     limit: number,
     before = Number.MAX_SAFE_INTEGER,
   ): Promise<{ id: string; agent: string; wakeAt: number }[]> {
-    const from = this.#served("tasks_waking", agents);
+    const from = this.#fromTasksOf("tasks_waking", agents);
     return this.db.all(
       sql`SELECT id, agent, wake_at AS "wakeAt" ${from} wake_at < ${before} ORDER BY wake_at LIMIT ${limit}`,
     );
   }
 
-  held(agents: readonly string[]): Promise<string[]> {
-    return this.#ids(sql`${this.#served("tasks_held", agents)} held = 1`);
+  async held(agents: readonly string[]): Promise<string[]> {
+    const rows = await this.db.all<{ id: string }>(sql`SELECT id ${this.#fromTasksOf("tasks_held", agents)} held = 1`);
+    return rows.map(({ id }) => id);
   }
 
   async backlog(): Promise<Backlog> {
@@ -253,11 +248,8 @@ export class Store implements TaskStorage {
     this.files.blobs.close?.();
   }
 
-  #served(index: string, agents: readonly string[]): Sql {
+  /** The start of a query for these agents' tasks. A condition must follow it. */
+  #fromTasksOf(index: string, agents: readonly string[]): Sql {
     return sql`FROM tasks ${this.db.dialect.indexedBy(index)} WHERE agent ${this.db.dialect.anyOf(agents)} AND ${isNotDamaged("tasks.id")} AND`;
-  }
-
-  async #ids(from: Sql): Promise<string[]> {
-    return (await this.db.all<{ id: string }>(sql`SELECT id ${from}`)).map(({ id }) => id);
   }
 }

@@ -29,7 +29,7 @@ import type { Logger } from "../telemetry/log.ts";
 import { newStore } from "./memory-store.ts";
 import type { TaskRef, TestAgent, TestOptions, TestSendOptions } from "./types.ts";
 import { VirtualScheduler } from "./virtual-scheduler.ts";
-import { timeFor } from "./virtual-time.ts";
+import { virtualTime } from "./virtual-time.ts";
 
 const optionsSchema = option.object({
   crashAfterEachOperation: flag.default(false),
@@ -96,7 +96,7 @@ export function openTestAgent(
   if (crashAfterEachOperation) scheduler.crashing = runtime.tasks;
   const started = runtime.start();
 
-  const { atRest, advance } = timeFor(runtime, scheduler, clock);
+  const { atRest, advance } = virtualTime(runtime, scheduler, clock);
 
   const atLatest = async (id: string): Promise<Result> =>
     atRest((await latestOf(runtime.tasks, await runtime.tasks.read(id))).id);

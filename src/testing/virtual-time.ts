@@ -13,7 +13,7 @@ interface VirtualTime {
   advance(until: number): Promise<void>;
 }
 
-export function timeFor(runtime: Runtime, scheduler: VirtualScheduler, clock: { now: number }): VirtualTime {
+export function virtualTime(runtime: Runtime, scheduler: VirtualScheduler, clock: { now: number }): VirtualTime {
   const { store, alarms, agents } = runtime.env;
   const ids = [...agents.keys()];
 

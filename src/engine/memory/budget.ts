@@ -13,7 +13,7 @@ const MAX_WAIT_MS = 20_000;
 /** A reservation under this part of the budget is not counted, so that most requests pay nothing for it. */
 const UNCOUNTED = 1 / 16_384;
 /** One large reservation may take the whole budget. So a caller who has little may pass the limit, up to an overdraft. */
-const MODEST = 1 / 64;
+const SMALL_SHARE = 1 / 64;
 const OVERDRAFT = 1 / 8;
 
 /** One use may wait for another, as a request does for its run. So each can always have one reservation. */
@@ -51,7 +51,7 @@ export class MemoryBudget {
     const own = account.held - from;
     const { body, read, run, result } = this.held;
     const left = this.limit - (body + read + run + result - account.held);
-    if (own + to <= this.limit * MODEST && left > -this.limit * OVERDRAFT) return true;
+    if (own + to <= this.limit * SMALL_SHARE && left > -this.limit * OVERDRAFT) return true;
     return own === 0 ? to <= left : own + to <= left / 2;
   }
 

@@ -73,25 +73,28 @@ export async function withRetries<Value>(
   if (openWait?.kind === "timer") await operation.wait(undefined);
 
   for (; ; attempt++) {
-    let asked: number | undefined;
+    let retryAfter: number | undefined;
     if (policy.acquire) await policy.acquire(operation, attempt - 1);
     try {
       return await attemptOnce(operation, attempt, policy, work);
     } catch (thrown) {
       const error = thrown instanceof NonRetryable ? thrown.error : thrown;
-      const meant = error instanceof Rejected || error instanceof Failed;
+      const isDeliberate = error instanceof Rejected || error instanceof Failed;
       const isLast =
-        meant || thrown instanceof NonRetryable || attempt > retries || !(await mayRetry(operation, retryIf, error));
+        isDeliberate ||
+        thrown instanceof NonRetryable ||
+        attempt > retries ||
+        !(await mayRetry(operation, retryIf, error));
       if (isLast ? await isShuttingDown(run, error) : run.draining) return run.leave(key);
-      if (meant || run.stopped) throw error;
+      if (isDeliberate || run.stopped) throw error;
       run.redactor.log.warn(
         { ...run.logFields, operation: label, attempt, error: describeError(error) },
         "An attempt failed",
       );
       if (isLast) throw error;
-      asked = retryAfterOf(error, Date.now());
+      retryAfter = retryAfterOf(error, Date.now());
     }
-    const wait = asked ?? backoffMs(attempt, backoff, Math.max(backoff, MAX_BACKOFF_MS));
+    const wait = retryAfter ?? backoffMs(attempt, backoff, Math.max(backoff, MAX_BACKOFF_MS));
     await operation.wait((tx) => openTimer(tx, key, wait, attempt));
   }
 }
@@ -143,10 +146,10 @@ export async function attemptOnce<Value>(
     attributes = span && { ...attributes, ...run.redactor.mask(more) };
   };
   const scope = { errorScope: run, attempt: { label, over: false } as AttemptScope };
-  let handed: (Attempt & WithModelCall) | undefined;
+  let argument: (Attempt & WithModelCall) | undefined;
   const call = (signal: () => AbortSignal): Value => {
-    handed = withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal);
-    return work(handed);
+    argument = withLazySignal({ attempt, idempotencyKey, traceHeaders, onShutdown, annotate }, signal);
+    return work(argument);
   };
   const begin = (): Value | Promise<Awaited<Value>> =>
     timeout === undefined
@@ -156,8 +159,8 @@ export async function attemptOnce<Value>(
   const { input: given } = operation.plan;
   const input = given === undefined ? undefined : inputForAudit(JSON.stringify(run.redactor.mask(given)));
   const about = { key, artifactId: /^(artifact|file):/.test(key) ? idempotencyKey : undefined, input, start: now() };
-  const notice = (): void => void run.write((tx) => tx.audit({ kind: "began", ...about }));
-  const slow = setTimeout(notice, SLOW_ATTEMPT_MS).unref();
+  const auditStart = (): void => void run.write((tx) => tx.audit({ kind: "began", ...about }));
+  const slow = setTimeout(auditStart, SLOW_ATTEMPT_MS).unref();
   let failure: { error: unknown } | undefined;
   try {
     return await inScope(scope, span ? () => span.activate(begin) : begin);
@@ -168,7 +171,7 @@ export async function attemptOnce<Value>(
     scope.attempt.over = true;
     scope.attempt.ending?.abort();
     clearTimeout(slow);
-    const model = handed?.[MODEL_CALL];
+    const model = argument?.[MODEL_CALL];
     operation.lastAttempt = {
       kind: "tried",
       key,

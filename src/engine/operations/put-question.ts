@@ -34,7 +34,7 @@ export function contentOf({ kind, parts, schema, scope }: Asked): OperationConte
   return { parts, details: { schema: kind === "ask" ? schema : undefined, scope } };
 }
 
-export async function put(
+export async function askUntilAnswered(
   operation: Operation,
   asked: Asked,
   { signal, onNotice }: Waiting,

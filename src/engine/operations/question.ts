@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonSchemaOf, prepareSchema, type Validator } from "../../agent/validator.ts";
+import { jsonSchemaOf } from "../../agent/validator.ts";
 import { readParts } from "../../protocol/content.ts";
 import { decisionIn, yesOrNo } from "../../protocol/decisions.ts";
 import { describeViolations } from "../../protocol/errors.ts";
@@ -11,8 +11,8 @@ import type { Feature, Notify } from "../feature.ts";
 import { toMessageParts, toRecordable } from "../recordable.ts";
 import type { Question } from "../records/wait.ts";
 import type { Live, Operation, Plan } from "../run/operation.ts";
-import type { Run } from "../run/run.ts";
-import { type Answer, type Asked, contentOf, put, type Reading, type Waiting } from "./put-question.ts";
+import { compileSchema } from "./compile-schema.ts";
+import { type Answer, type Asked, askUntilAnswered, contentOf, type Reading, type Waiting } from "./put-question.ts";
 
 const escalation = option.object({
   after: option.duration,
@@ -57,8 +57,8 @@ export function ask(
   const { schema, ...options } = option.parse(askSchema, given, what);
   const question = buildQuestion(limits, what, content, options);
   return planFor({ ...question, kind: "ask", name, schema: jsonSchemaOf(schema) }, (operation, asked) => {
-    const validator = compile(operation.run, schema, what);
-    return put(operation, asked, waiting(features, options), async ({ message }) => {
+    const validator = compileSchema(operation.run, schema, what);
+    return askUntilAnswered(operation, asked, waiting(features, options), async ({ message }) => {
       if (!validator) return { value: { message } };
       const { text, data = text } = readParts(message.parts);
       // Pass a copy, because a schema may modify its input.
@@ -83,7 +83,7 @@ export function approve(
   const options = option.parse(approveSchema, given, what);
   const question = buildQuestion(limits, what, content, options);
   return planFor({ ...question, kind: "approve", name, schema: APPROVAL_SCHEMA }, (operation, asked) =>
-    put(operation, asked, waiting(features, options), async (answer) => readApproval(answer)),
+    askUntilAnswered(operation, asked, waiting(features, options), async (answer) => readApproval(answer)),
   );
 }
 
@@ -94,16 +94,6 @@ function waiting(features: readonly Feature[], { signal, notify }: { signal?: Ab
 
 export function planFor(asked: Asked, live: (operation: Operation, asked: Asked) => ReturnType<Live>): Plan {
   return { live: async (operation) => live(operation, asked), content: contentOf(asked), errorsStand: true };
-}
-
-/** Compiling is slow, so a replay of an answered question skips it. */
-function compile(run: Run, schema: unknown, what: string): Validator | undefined {
-  try {
-    return schema === undefined ? undefined : prepareSchema(schema, what);
-  } catch (error) {
-    run.misused(error);
-    throw error;
-  }
 }
 
 function readApproval({ message, by, relayedFrom }: Answer): Reading {

@@ -5,7 +5,7 @@ import { must, struct } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/json.ts";
 import * as option from "../../protocol/options.ts";
 import type { Feature, Limited } from "../feature.ts";
-import { toRecordable, toTypedRecord } from "../recordable.ts";
+import { toRecordable, toTypedText } from "../recordable.ts";
 import type { Operation, Plan } from "../run/operation.ts";
 import type { Run } from "../run/run.ts";
 import { errorForAudit, NonRetryable, type RetryPolicy, retryOptions, withRetries } from "./attempts.ts";
@@ -98,9 +98,12 @@ async function withWrite(
 
 function recordOf(operation: Operation, value: unknown): Json | undefined {
   const { run, label } = operation;
+  if (value === undefined) return undefined;
   try {
-    const result = toTypedRecord(value, `The result of ${label}`, run.env.limits);
+    const json = toTypedText(value, `The result of ${label}`, run.env.limits);
+    const result: Json = JSON.parse(json);
     run.redactor.checkResult(result, label);
+    operation.resultJson = json;
     return result;
   } catch (error) {
     if (operation.lastAttempt) Object.assign(operation.lastAttempt, errorForAudit(run, error));

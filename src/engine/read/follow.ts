@@ -21,7 +21,7 @@ export interface StreamEvent {
 /** Each call reads the next page of events, which is of bounded size. After the final event it is empty. */
 export type EventStream = () => Promise<StreamEvent[]>;
 
-export interface FollowOptions {
+interface FollowOptions {
   closes: (state: TaskState) => boolean;
   signal?: () => AbortSignal;
   historyLength?: number;

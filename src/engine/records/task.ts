@@ -103,8 +103,7 @@ export interface TaskRecord extends Owner {
 }
 
 /** A task's position in a chain of delegations, and the limits set by its parent or its agent. */
-export interface Chain
-  extends Pick<Terms, "parent" | "traceparent" | "tracestate" | "budget" | "depthLeft" | "requesters"> {
+interface Chain extends Pick<Terms, "parent" | "traceparent" | "tracestate" | "budget" | "depthLeft" | "requesters"> {
   /** Set if the parent is in this store. Otherwise `parent` is only what the caller claims. */
   delegationId?: string;
   /** The log id of the request that created the task. */

@@ -33,7 +33,7 @@ export const WAIT_INDEX: RowIndex<Wait, "settled" | "open question" | "not a tim
 };
 
 /** Settled when the child has an outcome, or has a question for the parent's code. */
-export interface ChildWait {
+interface ChildWait {
   kind: "child";
   delegationId: string;
   settledAt?: number;
@@ -49,7 +49,7 @@ export interface Timer {
   settledAt?: number;
 }
 
-export interface Escalation {
+interface Escalation {
   /** Milliseconds after the question was first shown. */
   after: number;
   parts?: Part[];

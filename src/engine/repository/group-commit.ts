@@ -45,7 +45,7 @@ export class GroupCommit {
   }
 
   add(job: Job): void {
-    this.hurry(job.taskId);
+    this.flushChunks(job.taskId);
     this.#queue.push(job);
     this.#start();
   }
@@ -57,7 +57,7 @@ export class GroupCommit {
   }
 
   /** Moves the task's chunks into the next batch, because another write must follow them. */
-  hurry(taskId: string | undefined): void {
+  flushChunks(taskId: string | undefined): void {
     const job = this.#chunkJobs.get(taskId);
     if (!job) return;
     this.#chunkJobs.delete(taskId);
@@ -116,7 +116,7 @@ export class GroupCommit {
     if (now < this.#chunksAt) return Math.ceil(this.#chunksAt - now);
     let count = 0;
     for (const taskId of this.#chunkJobs.keys()) {
-      this.hurry(taskId);
+      this.flushChunks(taskId);
       if (++count === MAX_CHUNK_TASKS) break;
     }
     if (count >= MIN_PACED_TASKS) this.#chunksAt = now + CHUNK_INTERVAL_MS;

@@ -5,7 +5,7 @@ import type { Reservation } from "../memory/budget.ts";
 import { retryWhileUnavailable } from "../outages.ts";
 import type { TaskRecord } from "../records/task.ts";
 import { isNewer, taskNotFound } from "../records/task.ts";
-import type { Change, EventReader, JournalReader, TaskStorage } from "../storage.ts";
+import type { Change, EventPage, EventReader, JournalPage, JournalReader, TaskStorage } from "../storage.ts";
 import { TaskCache } from "./task-cache.ts";
 import type { Listener } from "./watchers.ts";
 import { Watchers } from "./watchers.ts";
@@ -51,19 +51,13 @@ export class TaskReader implements EventReader, JournalReader {
     return task;
   }
 
-  async events(
-    id: string,
-    after: number,
-    upTo: number,
-    wanted?: number,
-    memory?: Reservation,
-  ): ReturnType<EventReader["events"]> {
+  async events(id: string, after: number, upTo: number, wanted?: number, memory?: Reservation): Promise<EventPage> {
     const log = this.cache.get(id)?.log;
     if (log && log.length >= upTo) return { events: log.slice(after, upTo), last: upTo };
     return this.storage.events(id, after, upTo, wanted, memory);
   }
 
-  journal(id: string, from: number): ReturnType<JournalReader["journal"]> {
+  journal(id: string, from: number): Promise<JournalPage> {
     return this.storage.journal(id, from);
   }
 
@@ -83,7 +77,7 @@ export class TaskReader implements EventReader, JournalReader {
         async () => cached ?? this.storage.task(id),
         () => stopped || this.closed,
       );
-      latest.then((task) => stopped || this.watchers.tell(watch, task)).catch(() => {});
+      latest.then((task) => stopped || this.watchers.notifyOne(watch, task)).catch(() => {});
     }
     return () => {
       if (!stopped) this.cache.unpin(id);
@@ -132,7 +126,7 @@ export class TaskReader implements EventReader, JournalReader {
           if (aborts.aborted) giveUp();
         });
       const check = (task: TaskRecord | undefined): void => {
-        if (!stopped) this.watchers.tell(watch, task);
+        if (!stopped) this.watchers.notifyOne(watch, task);
         if (!stopped && this.closed) giveUp();
       };
       const cached = this.cache.get(id)?.task;

@@ -11,7 +11,7 @@ import type { Job } from "./group-commit.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { TaskReader } from "./task-reader.ts";
 
-export interface RepositoryOptions {
+interface RepositoryOptions {
   storage: TaskStorage;
   scheduler: Pick<Scheduler, "enqueue" | "remind">;
   hooks: readonly TransactionHooks[];
@@ -144,7 +144,7 @@ export class TaskRepository extends TaskReader {
     const writes = this.#gathering.get(id);
     if (writes) {
       writes.push(write);
-      if (!isChunk) this.#commits.hurry(id);
+      if (!isChunk) this.#commits.flushChunks(id);
       return;
     }
     const first = [write];

@@ -5,7 +5,7 @@ import type { Change } from "../storage.ts";
 /** `task` is undefined if it was deleted. `change` is given for a commit of this process. */
 export type Listener = (task: TaskRecord | undefined, change?: Change) => void;
 
-export interface Watch {
+interface Watch {
   id: string;
   listener: Listener;
   /** The last version and event that the listener was given. */
@@ -39,10 +39,10 @@ export class Watchers {
   }
 
   notify(id: string, task: TaskRecord | undefined, change?: Change): void {
-    for (const watch of this.#byTask.get(id) ?? []) this.tell(watch, task, change);
+    for (const watch of this.#byTask.get(id) ?? []) this.notifyOne(watch, task, change);
   }
 
-  tell(watch: Watch, task: TaskRecord | undefined, change?: Change): void {
+  notifyOne(watch: Watch, task: TaskRecord | undefined, change?: Change): void {
     if (task && !isNewer(task, watch)) return;
     watch.version = task?.version ?? watch.version;
     watch.seq = task?.seq ?? watch.seq;

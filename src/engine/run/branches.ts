@@ -72,7 +72,7 @@ function endDrainSoon(): void {
 const HOOKS = {
   init(promise: Tracked, awaited: Tracked | undefined): void {
     if (!current) return;
-    noticeAgent(current, HOOKS.init);
+    detectAgentCode(current, HOOKS.init);
     const site = below(current);
     site.awaited = awaited;
     promise[CREATED] = site;
@@ -87,14 +87,14 @@ const HOOKS = {
   },
   settled(promise: Tracked): void {
     if (!current) return;
-    noticeAgent(current, HOOKS.settled);
+    detectAgentCode(current, HOOKS.settled);
     // The promise may be frozen by now, and a hook must not throw.
     if (Object.isExtensible(promise)) promise[SETTLED] = below(current);
   },
 };
 
 /** Node's own functions, such as `fetch`, wait for several things at once. Only the agent's branches count as a race. */
-function noticeAgent({ owner, burst }: Site, hook: (...given: never[]) => void): void {
+function detectAgentCode({ owner, burst }: Site, hook: (...given: never[]) => void): void {
   if (burst.waitingSince !== undefined && isAgentsCode(hook)) owner.wake(burst);
 }
 

@@ -27,14 +27,17 @@ interface HoldDetails {
 
 export function holdFor(run: Run, why: string, { remedy, more, error, mismatch }: HoldDetails = {}): Transition {
   const fields = { ...run.logFields, why, error: error === undefined ? error : describeError(error) };
-  const fix = remedy ? "decide in the console" : "restore its code and restart, or cancel it";
-  run.redactor.log.error(fields, `A task is held: ${fix}`);
+  run.redactor.log.error(fields, heldLogMessage(remedy));
   const trace = error === undefined ? undefined : traceOf(error, (text) => run.redactor.mask(text));
   return (tx) => {
     if (trace) tx.audit({ kind: "threw", trace });
     if (mismatch) tx.audit({ kind: "mismatched", ...mismatch });
     hold(tx, { why, remedy, more });
   };
+}
+
+export function heldLogMessage(remedy: Remedy | undefined): string {
+  return `A task is held: ${remedy ? "decide in the console" : "restore its code and restart, or cancel it"}`;
 }
 
 /** Keeps the claim, and has the runner replay the task once more, with `extra` added to this run's options. */

@@ -8,7 +8,7 @@ export interface Request extends Omit<KeyParts, "occurrence"> {
   digest?: string;
 }
 
-export interface Claim {
+interface Claim {
   key: string;
   /** The input that is part of the key. */
   input: string | undefined;

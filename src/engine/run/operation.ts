@@ -47,6 +47,8 @@ export class Operation {
   preface: Part[] | undefined;
   /** Goes into the audit log with the operation's next write. */
   lastAttempt: Extract<AuditEntry, { kind: "tried" }> | undefined;
+  /** For a step that has succeeded: its result as text. A large one goes to the file store. */
+  resultJson: string | undefined;
   /** Goes into the journal with the operation's next write. */
   #content: CallRecord | undefined;
   #label: string | undefined;

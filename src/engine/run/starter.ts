@@ -106,7 +106,7 @@ export class Starter {
     if (after) await after;
     if (run.stopped) return;
     const result = run.redactor.withoutLinks(await this.#resultOf(operation));
-    const stashing = operation.plan.runsCode && stashResult(run, result.value);
+    const stashing = stashResult(run, operation.resultJson);
     try {
       await operation.record(result, stashing && (await stashing));
     } catch (error) {

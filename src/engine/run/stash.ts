@@ -1,14 +1,13 @@
 /** Large step results and `raw` parts are kept in the file store. The store puts them back when they are read. */
-import type { Json } from "../../protocol/json.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { Run } from "./run.ts";
 
 const MIN_LENGTH = 1024 * 1024;
 
 /** Resolves to the id of the file that holds the value. For a small value it returns no promise. */
-export function stashResult(run: Run, value: Json | undefined): Promise<string | undefined> | undefined {
-  const json = JSON.stringify(value) ?? "";
-  return json.length >= MIN_LENGTH && !run.draining ? run.env.stash?.(json, run.task.caller) : undefined;
+export function stashResult(run: Run, json = ""): Promise<string | undefined> | undefined {
+  if (json.length < MIN_LENGTH || run.draining) return undefined;
+  return run.env.stash?.(run.redactor.withoutLinks(json), run.task.caller);
 }
 
 /** Likewise for each part. */

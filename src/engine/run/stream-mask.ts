@@ -3,7 +3,7 @@ import type { Part } from "../../protocol/types.ts";
 
 const WHOLE_LENGTH = LINK_SECRET_PREFIX.length + LINK_SECRET_LENGTH;
 /** It matches any start of a secret. Comparing with the real one would let a caller guess it letter by letter. */
-const BEGUN = new RegExp(`${LINK_SECRET_PREFIX}[\\w-]{1,${LINK_SECRET_LENGTH}}`, "g");
+const SECRET_START = new RegExp(`${LINK_SECRET_PREFIX}[\\w-]{1,${LINK_SECRET_LENGTH}}`, "g");
 
 /**
  * Masks link secrets in the text of one stream, wherever its chunks split them. It holds nothing back: the prefix is no
@@ -24,7 +24,7 @@ export class StreamMask {
     if (!joined.includes(LINK_SECRET_PREFIX)) return text;
     let masked = "";
     let at = sent;
-    for (const { index, 0: found } of joined.matchAll(BEGUN)) {
+    for (const { index, 0: found } of joined.matchAll(SECRET_START)) {
       if (index + found.length <= sent) continue;
       if (index + LINK_SECRET_PREFIX.length >= sent) masked += `${joined.slice(at, Math.max(at, index))}hidden`;
       at = index + found.length;

@@ -33,7 +33,7 @@ export function answerableQuestions(task: TaskRecord): OpenQuestion[] {
 }
 
 /** Where an answer comes from. `relayedFrom` has been verified. */
-export interface Answerer {
+interface Answerer {
   by: Caller & Actor;
   relayedFrom?: string;
   request: RequestDetails;

@@ -17,7 +17,7 @@ import type { FeatureEnvironment } from "../environment.ts";
 /** How long the person waits to hear whether the code takes the answer. */
 const VERDICT_WAIT_MS = 5000;
 
-export interface QuestionLink {
+interface QuestionLink {
   taskId: string;
   questionId: string;
 }

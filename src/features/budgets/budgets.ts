@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { TaskContext } from "../../agent/task-context.ts";
 import { currentScope } from "../../engine/error-scope.ts";
 import type { Feature, OperationTools } from "../../engine/feature.ts";
-import type { BulkStatement } from "../../engine/storage.ts";
 import type { Cost } from "../../protocol/delegation.ts";
 import { amount, DELEGATION_EXTENSION } from "../../protocol/delegation.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { flag, text } from "../../protocol/fields.ts";
 import * as option from "../../protocol/options.ts";
 import { keyOf } from "../../store/keys.ts";
+import { upsertInto } from "../../store/schema.ts";
 import type { Allowances } from "./allowances.ts";
 import { costOf, setEstimate, spend, spendEstimates, updateCosts } from "./costs.ts";
 
@@ -24,10 +24,7 @@ const entrySchema = option
     error: "is needed with an amount",
   });
 
-export const PUT_COST: BulkStatement = {
-  columns: "task_id text, unit text, tenant_key text, at bigint, amount float8",
-  sql: "INSERT INTO costs SELECT given.* FROM given ON CONFLICT (task_id, unit) DO UPDATE SET at = excluded.at, amount = excluded.amount",
-};
+export const PUT_COST = upsertInto("costs");
 
 /** Adds `task.cost`, puts the total cost in every status event, and writes the cost rows that allowances sum. */
 export function budgets(allowances: Allowances): Feature {

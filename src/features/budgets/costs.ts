@@ -10,7 +10,7 @@ import { overrun, plus } from "../../protocol/delegation.ts";
 /** Agents beyond this number share one entry, so that the record stays small. */
 const MAX_PAID_AGENTS = 16;
 
-export interface Costs {
+interface Costs {
   /** The task's own cost plus its children's. */
   total?: Cost;
   own?: Cost;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Feature, Prepare } from "../../engine/feature.ts";
-import { put } from "../../engine/operations/put-question.ts";
+import { askUntilAnswered } from "../../engine/operations/put-question.ts";
 import { buildQuestion, planFor, questionOptionsSchema } from "../../engine/operations/question.ts";
 import { replayAgain } from "../../engine/run/holds.ts";
 import type { Plan } from "../../engine/run/operation.ts";
@@ -52,7 +52,7 @@ function planRequest(
   };
   const plan = planFor({ ...question, kind: "auth", name }, (operation, asked) => {
     const url = `${env.siteUrl(start.requestOrigin)}${CREDENTIALS_PATH}/${task.id}/${randomBytes(24).toString("base64url")}`;
-    return put(operation, { ...asked, url, id }, options, declined);
+    return askUntilAnswered(operation, { ...asked, url, id }, options, declined);
   });
   // A credential is deleted when its task ends, so a resume asks for it again, under the recorded name.
   const hasExpired = ({ key, value }: Result): boolean => {

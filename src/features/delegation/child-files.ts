@@ -54,20 +54,20 @@ export async function fromChild(lease: Lease, parts: Part[]): Promise<Part[]> {
 
 async function copied({ env, client, task, signal }: Lease, part: Part): Promise<Part> {
   if (referredId(part.url) !== undefined) throw invalid("a file's reference in place of its link");
-  const facts = factsOf(part);
-  if (!facts || !client || !isFileOf(client.card, part)) return part;
+  const sizeAndHash = factsOf(part);
+  if (!sizeAndHash || !client || !isFileOf(client.card, part)) return part;
   const { filename: name, mediaType: type = ANY_BYTES } = part;
   const filename = name === undefined || nameFault(name) ? undefined : name;
   const mediaType = mediaTypeFault(type) ? ANY_BYTES : type;
   // Each read of the child names the file again, and a child may also give back one that it was sent.
-  const known = (await env.files.store.ofHolder(task.id, facts.sha256)).find(
+  const known = (await env.files.store.ofHolder(task.id, sizeAndHash.sha256)).find(
     (file) => file.filename === filename && file.mediaType === mediaType,
   );
   if (known) return referenceTo(known, part);
   async function* body(from: Client): AsyncGenerator<Uint8Array> {
     yield* (await from.open(part, { signal })).stream;
   }
-  const request = { ...facts, caller: task.caller, filename, mediaType, signal };
+  const request = { ...sizeAndHash, caller: task.caller, filename, mediaType, signal };
   const file = await env.files.put(body(client), request).catch((error: unknown) => {
     if (!(error instanceof RefusedFile)) throw error;
     throw error.isOverLimit ? new ErrandError("LIMIT_EXCEEDED", error.message) : invalid("a file with the wrong hash");

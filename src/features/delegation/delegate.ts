@@ -30,7 +30,7 @@ import * as option from "../../protocol/options.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { DelegationCall } from "./call.ts";
 import { callSchema } from "./call.ts";
-import { delegationIdOf, earlierChild, opening } from "./open-child.ts";
+import { delegationIdOf, earlierChild, prepareChild } from "./open-child.ts";
 import { failure } from "./outcomes.ts";
 import { agentOf } from "./records.ts";
 import { awaitChild, releaseChild, settleChild } from "./transitions.ts";
@@ -95,7 +95,7 @@ export function start(run: Run, delegation: DelegationCall): Plan {
   const shown = { ...details, agent: agentOf({ target, local: run.env.agents.has(target) }) };
   const live: Live = async (operation) => {
     const { openWait } = operation;
-    return waitForChild(operation, delegation, openWait ? undefined : await opening(operation, delegation));
+    return waitForChild(operation, delegation, openWait ? undefined : await prepareChild(operation, delegation));
   };
   const onKey = (key: string): void => {
     delegation.key = key;
@@ -114,7 +114,7 @@ function respond(delegation: DelegationCall, asked: CodeQuestion, given: Part[] 
     if (!run.task.children.get(delegationId)) {
       // The question came from the child of the failed task that this task resumes.
       const prepared = { source: asked.source, asked: asked.parts, parts };
-      return waitForChild(operation, delegation, await opening(operation, delegation, prepared));
+      return waitForChild(operation, delegation, await prepareChild(operation, delegation, prepared));
     }
     const reply: Transition = (tx) => {
       const child = tx.task.children.get(delegationId);

@@ -70,7 +70,7 @@ export class Follow {
     await this.#conclude(task);
   }
 
-  /** The history is read only if the child has ended or paused without a word. */
+  /** The history is read only if the child has ended or paused without a message. */
   async #read(id: string): Promise<Task> {
     const { signal } = this.#lease;
     const task = await this.#client.getTask({ id, historyLength: 0 }, { signal });

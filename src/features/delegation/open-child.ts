@@ -30,7 +30,7 @@ export function earlierChild({ history, task }: Run, key: string): Child["resume
   return undefined;
 }
 
-export async function opening(
+export async function prepareChild(
   operation: Operation,
   delegation: DelegationCall,
   prepared?: Child["prepared"],

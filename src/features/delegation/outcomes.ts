@@ -84,7 +84,7 @@ function isErrorPage(error: unknown): boolean {
 }
 
 /** The parent's error for a failed sync attempt, or `undefined` if the attempt should be retried. */
-export function verdictOn(child: Child, error: unknown, now: number): Failure | undefined {
+export function failureFor(child: Child, error: unknown, now: number): Failure | undefined {
   const code = error instanceof ErrandError ? error.code : undefined;
   const message = error instanceof Error ? error.message : "";
   if (error === CANNOT_RESUME) return { code: NOT_RESUMABLE, message };

@@ -43,7 +43,7 @@ export class Relay {
       await this.#catchUp(task.artifacts, task.status.state === "TASK_STATE_COMPLETED");
     if (relay.artifacts && artifactUpdate) {
       const { artifact, append = false, lastChunk = false } = artifactUpdate;
-      await this.#chunk(await this.#asOurs(artifact, append), append, lastChunk);
+      await this.#chunk(await this.#asParentArtifact(artifact, append), append, lastChunk);
     }
     const status = (task ?? statusUpdate)?.status;
     if (relay.progress && status?.state === "TASK_STATE_WORKING") await this.#progress(status, statusUpdate?.metadata);
@@ -54,7 +54,7 @@ export class Relay {
     const { env, task } = this.#lease;
     const { fold } = await foldUpTo(env.tasks, task, undefined, AFFECTS.content);
     for (const artifact of artifacts) {
-      const ours = await this.#asOurs(artifact, false);
+      const ours = await this.#asParentArtifact(artifact, false);
       const change = difference(fold.artifact(ours.artifactId), ours);
       // In a snapshot, an artifact marked incomplete is known to have ended.
       const hasEnded = whole || ours.metadata?.incomplete === true;
@@ -62,7 +62,7 @@ export class Relay {
     }
   }
 
-  async #asOurs(artifact: Artifact, append: boolean): Promise<Artifact> {
+  async #asParentArtifact(artifact: Artifact, append: boolean): Promise<Artifact> {
     const { child } = this.#lease;
     const { artifactId, name, description, metadata, parts } = artifact;
     const ownId = uuidFrom(Buffer.from(artifactId), child.id);
@@ -105,13 +105,13 @@ export class Relay {
 
   async #progress({ message }: TaskStatus, eventMetadata: JsonObject | undefined): Promise<void> {
     const { env, child: seen } = this.#lease;
-    const isNews = ({ relayed }: Child): boolean =>
+    const isWorthRelaying = ({ relayed }: Child): boolean =>
       relayed.progressId !== message?.messageId && relayed.progressBytes <= env.limits.delegateResultBytes;
-    if (!message || !isNews(seen)) return;
+    if (!message || !isWorthRelaying(seen)) return;
     const parts = await this.#scanned(message.parts);
     await this.#lease.write((tx, child) => {
       // A question that is being shown must stay in the status.
-      if (!isNews(child) || tx.state !== "TASK_STATE_WORKING" || tx.task.held !== undefined) return;
+      if (!isWorthRelaying(child) || tx.state !== "TASK_STATE_WORKING" || tx.task.held !== undefined) return;
       child.relayed.progressId = message.messageId;
       child.relayed.progressBytes += bytesOf(message);
       const wording = child.standIn

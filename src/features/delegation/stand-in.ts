@@ -105,11 +105,11 @@ export function concludeWithChild(
   adoptMetadata(tx, child, task);
   if (!task) respondWithMessage(tx);
   const ended = task && isTerminal(task.status.state) ? task.status : undefined;
-  finish(tx, ended?.state ?? "TASK_STATE_COMPLETED", asOwnStatus(together(message, ended?.message), eventMetadata));
+  finish(tx, ended?.state ?? "TASK_STATE_COMPLETED", asOwnStatus(joinMessages(message, ended?.message), eventMetadata));
 }
 
 /** A child may answer in a Message, and then end its task with other words. The caller gets both. */
-function together(reply: Message | undefined, last: Message | undefined): Message | undefined {
+function joinMessages(reply: Message | undefined, last: Message | undefined): Message | undefined {
   if (!reply || !last || equalJson(reply.parts, last.parts)) return last ?? reply;
   return { ...last, parts: [...reply.parts, ...last.parts] };
 }

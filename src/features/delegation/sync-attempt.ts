@@ -17,7 +17,7 @@ import { cancelChild } from "./cancel.ts";
 import { account, costIn } from "./first-message.ts";
 import { Follow, outcomeOf } from "./follow.ts";
 import type { Lease } from "./lease.ts";
-import { describeForLog, timedOut, verdictOn } from "./outcomes.ts";
+import { describeForLog, failureFor, timedOut } from "./outcomes.ts";
 import type { Peers } from "./peers.ts";
 import { digestOf } from "./questions.ts";
 import { Relay } from "./relay.ts";
@@ -138,7 +138,7 @@ export class SyncAttempt {
     const { env, child, logFields } = lease;
     const now = env.tasks.now();
     const fields = { ...logFields, target: child.target, error: describeForLog(error, env.captureContent) };
-    const verdict = child.closing ? undefined : verdictOn(child, error, now);
+    const verdict = child.closing ? undefined : failureFor(child, error, now);
     if (verdict) {
       env.log.warn(fields, "A delegation failed");
       const task = await this.#follow?.partial();

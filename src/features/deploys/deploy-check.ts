@@ -7,6 +7,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Feature } from "../../engine/feature.ts";
 import { retryWhileUnavailable } from "../../engine/outages.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
+import { heldLogMessage } from "../../engine/run/holds.ts";
 import type { AgentVersion, Scheduler } from "../../engine/scheduler.ts";
 import { hold } from "../../engine/transitions/lifecycle.ts";
 import { textOfKey } from "../../store/keys.ts";
@@ -105,8 +106,8 @@ export class DeployCheck {
       if (isUnchanged) hold(tx, verdict);
       return isUnchanged;
     });
-    const fix = verdict.remedy ? "decide in the console" : "restore its code and restart, or cancel it";
-    if (applied?.result) this.#env.log.error({ ...idsOf(task), why: verdict.why }, `A task is held: ${fix}`);
+
+    if (applied?.result) this.#env.log.error({ ...idsOf(task), why: verdict.why }, heldLogMessage(verdict.remedy));
   }
 }
 

@@ -4,7 +4,6 @@ import { addAbortSignal } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import type { Download, OpenedFile } from "../../agent/files.ts";
-import type { Owner } from "../../engine/records/task.ts";
 import { scanned } from "../../engine/scan.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { must } from "../../protocol/fields.ts";
@@ -13,7 +12,7 @@ import { overlaps } from "../../protocol/media-types.ts";
 import * as option from "../../protocol/options.ts";
 import type { Part } from "../../protocol/types.ts";
 import type { FeatureEnvironment } from "../environment.ts";
-import { streamOf } from "../files/files.ts";
+import { type Reader, streamOf } from "../files/files.ts";
 import { referenceTo } from "../files/references.ts";
 
 const DEFAULT_DOWNLOAD_BYTES = 25 * 1024 * 1024;
@@ -28,8 +27,6 @@ const optionsSchema = option
     signal: z.instanceof(AbortSignal, must("an AbortSignal")).optional(),
   })
   .prefault({});
-
-type Reader = Owner & { taskId?: string };
 
 export async function download(
   env: FeatureEnvironment,

@@ -23,14 +23,14 @@ const KEY_WINDOW_MS = 30 * 86_400_000;
 
 const sendSchema = option.object({ taskId: option.name, name: eventName, idempotencyKey: option.name.optional() });
 
-export interface Address {
+interface Address {
   /** The first task of those that resume each other. */
   firstTaskId: string;
   name: string;
   secret?: string;
 }
 
-export interface Posted {
+interface Posted {
   body: Buffer;
   headers: Headers;
 }

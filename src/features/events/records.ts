@@ -28,7 +28,7 @@ export interface StoredEvent {
   key?: string;
 }
 
-export interface EventState {
+interface EventState {
   /** The names of the headers to keep, for each name of an event that has any. */
   headers: readonly (readonly [event: string, headers: readonly string[]])[];
   /** The latest events that the code has refused, for their senders. */
@@ -61,7 +61,7 @@ export function updateEvents({ task: { features } }: Transaction, changes: Parti
 /** Gives the unread events of this name to the waits for them, the oldest of each first. */
 export function matchEvents(tx: Transaction, name: string): void {
   const unmatched = unreadOf(tx.current).filter((one) => one.name === name && one.readBy === undefined);
-  for (const { number, at = tx.now } of unmatched) {
+  for (const { number, at } of unmatched) {
     const [key, wait] = findWait(tx, name, Math.min(at, tx.now)) ?? [];
     if (!wait) return;
     Object.assign(wait, { number, settledAt: tx.now });

@@ -1,8 +1,9 @@
 /** Plans `task.waitFor`. Its recorded result is the event's data, as a typed value. */
 
 import { z } from "zod";
-import { prepareSchema, type Validator } from "../../agent/validator.ts";
+import type { Validator } from "../../agent/validator.ts";
 import type { WaitForOptions } from "../../agent/waiting.ts";
+import { compileSchema } from "../../engine/operations/compile-schema.ts";
 import { toTypedRecord } from "../../engine/recordable.ts";
 import type { Operation, Plan } from "../../engine/run/operation.ts";
 import { scanned } from "../../engine/scan.ts";
@@ -50,21 +51,12 @@ export function planWaitFor(
 ): Plan {
   const options = option.parse(optionsSchema, given, what);
   const live: Plan["live"] = async (operation) => {
-    const validator = options.schema === undefined ? undefined : compile(operation, options.schema, what);
+    const validator = compileSchema(operation.run, options.schema, what);
     open.check(operation, name);
     const remove = options.signal ? undefined : open.add(operation, name);
     return nextEvent(env, operation, { ...options, name, validator }).finally(remove);
   };
   return { live };
-}
-
-function compile({ run }: Operation, schema: unknown, what: string): Validator {
-  try {
-    return prepareSchema(schema, what);
-  } catch (error) {
-    run.misused(error);
-    throw error;
-  }
 }
 
 async function nextEvent(env: FeatureEnvironment, operation: Operation, options: Options): Promise<Json | undefined> {
@@ -145,7 +137,7 @@ function refuse(tx: Transaction, key: string, event: StoredEvent, why: string, r
   const wait = tx.task.waits.get(key) as EventWait;
   const { number = 0, name } = wait;
   removeUnread(tx, [number]);
-  // A mended event may then come under the same Idempotency-Key.
+  // The sender may then send a corrected event under the same Idempotency-Key.
   if (event.key !== undefined) tx.write(FORGET_KEY, event.key);
   const recent = tx.task.features.events?.refused?.filter(({ at }) => at > tx.now - 2 * VERDICT_WAIT_MS) ?? [];
   updateEvents(tx, { refused: [...recent.slice(-99), { number, at: tx.now, why }] });

@@ -7,7 +7,7 @@ import { referredId, referredIds } from "./references.ts";
 export const FILES_PATH = "/a2a-files";
 const LINK_PATH = new RegExp(`${FILES_PATH}/([\\da-f]{32})$`);
 
-export interface FileLink {
+interface FileLink {
   id: string;
   /** In seconds. */
   expires: number;

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import type { OpenedFile } from "../../agent/files.ts";
+import type { Owner } from "../../engine/records/task.ts";
 import type { Caller } from "../../protocol/caller.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { isObject } from "../../protocol/json.ts";
@@ -19,10 +20,8 @@ export interface FileRequest extends Omit<NewFile, "onSize"> {
   sha256?: string;
 }
 
-interface Reader {
-  caller: Caller;
-  taskId?: string;
-}
+/** Who opens a file, and in which task. */
+export type Reader = Owner & { taskId?: string };
 
 /** The file store with the server's limits and links. */
 export class Files {

@@ -1,3 +1,4 @@
+import { Tally } from "../../engine/tally.ts";
 import { type Caller, principalOf } from "../../protocol/caller.ts";
 import { A2AError, invalidParams } from "../../protocol/errors.ts";
 import type { Part } from "../../protocol/types.ts";
@@ -9,14 +10,14 @@ import { referenceTo } from "./references.ts";
 /** As long as a repeated send is recognised. */
 const UPLOAD_LIFETIME_MS = 24 * 3_600_000;
 /** Each holds a buffer, so one caller's are limited in each process. */
-const MAX_AT_ONCE = 16;
+const MAX_UPLOADS = 16;
 
-export type Upload = Pick<FileRequest, "filename" | "size" | "sha256"> & { mediaType?: string };
+type Upload = Pick<FileRequest, "filename" | "size" | "sha256"> & { mediaType?: string };
 
 /** Takes the files that callers send ahead of a message. */
 export class Uploads {
   readonly #env: FeatureEnvironment;
-  readonly #underWay = new Map<string, number>();
+  readonly #underWay = new Tally();
 
   constructor(env: FeatureEnvironment) {
     this.#env = env;
@@ -35,23 +36,17 @@ export class Uploads {
       if (description) throw invalidParams({ field, description });
 
     const key = JSON.stringify([caller.tenant, principalOf(caller)]);
-    if (this.#underWay.get(key) === MAX_AT_ONCE) {
-      const message = `You have ${MAX_AT_ONCE} uploads under way, which is the limit. Send this one when another has ended.`;
+    if (this.#underWay.get(key) === MAX_UPLOADS) {
+      const message = `You have ${MAX_UPLOADS} uploads under way, which is the limit. Send this one when another has ended.`;
       throw new A2AError("RATE_LIMITED", message, { retryAfter: 1000 });
     }
-    this.#count(key, 1);
+    this.#underWay.add(key, 1);
     try {
       const file = await files.put(body, { ...upload, caller, mediaType, holdFor: UPLOAD_LIFETIME_MS });
       const url = await files.links.linkTo(file.id, site, store.now() + UPLOAD_LIFETIME_MS, caller);
       return { ...referenceTo(file), url };
     } finally {
-      this.#count(key, -1);
+      this.#underWay.add(key, -1);
     }
-  }
-
-  #count(key: string, change: number): void {
-    const count = (this.#underWay.get(key) ?? 0) + change;
-    if (count > 0) this.#underWay.set(key, count);
-    else this.#underWay.delete(key);
   }
 }

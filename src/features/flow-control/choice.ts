@@ -13,7 +13,7 @@ import { byArrival, hasRoom, keysOf, limitsOf, type Row, type Waiters } from "./
 /** It bounds the size of the statement that grants them. */
 const MAX_CHOSEN = 256;
 
-export interface Choice {
+interface Choice {
   chosen: Row[];
   /** Those who lose their turn of a rate to the chosen. */
   overtaken: Row[];

@@ -5,9 +5,9 @@ import type { TaskRecord } from "../../engine/records/task.ts";
 import type { Operation } from "../../engine/run/operation.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import type { FeatureEnvironment } from "../environment.ts";
-import { followState, interruptEarlier, tellQueuedTask } from "./overlap.ts";
+import { followState, interruptEarlier, notifyQueuedTask } from "./overlap.ts";
 import { SlotQueue } from "./slot-queue.ts";
-import { acquire, releaseSlots, tellStep } from "./step-slots.ts";
+import { acquire, notifyStep, releaseSlots } from "./step-slots.ts";
 
 export class FlowControl implements Feature {
   readonly queue: SlotQueue;
@@ -15,8 +15,8 @@ export class FlowControl implements Feature {
 
   constructor(env: FeatureEnvironment) {
     this.#env = env;
-    this.queue = new SlotQueue(env, (tx, ticket, wait, news) =>
-      wait === undefined ? tellQueuedTask(tx) : tellStep(tx, ticket, wait, news),
+    this.queue = new SlotQueue(env, (tx, ticket, wait, change) =>
+      wait === undefined ? notifyQueuedTask(tx) : notifyStep(tx, ticket, wait, change),
     );
   }
 

@@ -49,7 +49,7 @@ export function joinContext(
   addTicket(tx, ticketOf(tx), null);
 }
 
-export function tellQueuedTask(tx: Transaction): boolean {
+export function notifyQueuedTask(tx: Transaction): boolean {
   const { task } = tx;
   if (task.features.overlap !== "queued") return task.features.overlap === "working";
   task.features.overlap = "working";

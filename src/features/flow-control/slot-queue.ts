@@ -24,23 +24,18 @@ const MAX_GRANT_MS = 30_000;
 const IS_QUEUED = raw(`stage + 0 IN (${STAGE.waiting}, ${STAGE.reserved}, ${STAGE.deferred})`);
 
 /** Tells a task of its ticket. Returns `false` if the task no longer has that ticket. */
-export type Notify = (
-  tx: Transaction,
-  ticket: string,
-  wait: string | undefined,
-  news: "granted" | "revoked",
-) => boolean;
+type NotifyTask = (tx: Transaction, ticket: string, wait: string | undefined, change: "granted" | "revoked") => boolean;
 
 export class SlotQueue {
   readonly #env: FeatureEnvironment;
-  readonly #notify: Notify;
+  readonly #notify: NotifyTask;
   readonly #changed = new Set<string>();
   /** The pass that has not begun, and the latest one. */
   #next: Promise<void> | undefined;
   #last: Promise<void> = Promise.resolve();
   #searchAt = 0;
 
-  constructor(env: FeatureEnvironment, notify: Notify) {
+  constructor(env: FeatureEnvironment, notify: NotifyTask) {
     this.#env = env;
     this.#notify = notify;
   }
@@ -97,7 +92,7 @@ export class SlotQueue {
 
     const deferrals = overtaken.length > 0 ? [this.#deferRates(overtaken)] : [];
     const tickets = await this.#take(waiters, chosen, sql`${STAGE.granted}`, IS_QUEUED, ...deferrals);
-    await Promise.all(chosen.map((row) => tickets.has(row.ticket) && this.#tell(row, "granted")));
+    await Promise.all(chosen.map((row) => tickets.has(row.ticket) && this.#notifyTask(row, "granted")));
     if (mayHaveMore || tickets.size < chosen.length) this.serve([...waiters.fronts.keys()]);
     if (overtaken.length > 0) this.serve(keysOf(overtaken));
   }
@@ -128,13 +123,13 @@ export class SlotQueue {
     return sql`task_id ${anyOf(rows.map((row) => row.task_id))} AND ticket ${anyOf(rows.map((row) => row.ticket))}`;
   }
 
-  async #tell(row: Row, news: "granted" | "revoked"): Promise<void> {
+  async #notifyTask(row: Row, change: "granted" | "revoked"): Promise<void> {
     const { tasks } = this.#env;
     const wait = tryParseJson(row.wait);
-    const told = await tasks
-      .apply(row.task_id, (tx) => this.#notify(tx, row.ticket, typeof wait === "string" ? wait : undefined, news))
+    const notified = await tasks
+      .apply(row.task_id, (tx) => this.#notify(tx, row.ticket, typeof wait === "string" ? wait : undefined, change))
       .catch(ifDamaged(undefined));
-    if (told?.result) return;
+    if (notified?.result) return;
     await tasks.writeRows([[RELEASE, [row.task_id, row.ticket]]]);
     this.serve(keysOf([row]));
   }
@@ -157,7 +152,7 @@ export class SlotQueue {
         AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task_id AND ${isAlive})
       UNION ALL SELECT ${COLUMNS} FROM slots WHERE task_id IN (SELECT task_id FROM damaged) AND ends_at IS NULL`);
     const isLost = ({ stage, since }: Row): boolean => stage !== STAGE.granted || since < now - MAX_GRANT_MS;
-    await Promise.all(stale.map((row) => this.#tell(row, isLost(row) ? "revoked" : "granted")));
+    await Promise.all(stale.map((row) => this.#notifyTask(row, isLost(row) ? "revoked" : "granted")));
 
     if (now < this.#searchAt) return;
     const began = tasks.now();

@@ -61,7 +61,7 @@ export function addTicket(tx: Transaction, ticket: Ticket, wait: string | null, 
     const rest = [arrival, JSON.stringify(wait), stage, tx.now, null];
     tx.write(INSERT, tx.current.id, id, key, max, per ? 1 : 0, ...others, ...rest);
   }
-  if (stage === STAGE.waiting) noteChange(tx, ticket);
+  if (stage === STAGE.waiting) reportChange(tx, ticket);
 }
 
 export function startTicket(tx: Transaction, { id }: Ticket, { key }: Limit, stage: number, endsAt?: number): void {
@@ -70,9 +70,9 @@ export function startTicket(tx: Transaction, { id }: Ticket, { key }: Limit, sta
 
 export function releaseTicket(tx: Transaction, ticket: Ticket): void {
   tx.write(RELEASE, tx.current.id, ticket.id);
-  noteChange(tx, ticket);
+  reportChange(tx, ticket);
 }
 
-export function noteChange(tx: Transaction, { limits }: Ticket): void {
+export function reportChange(tx: Transaction, { limits }: Ticket): void {
   tx.observations.push({ kind: "slotsChanged", keys: limits.map(({ key }) => key) });
 }

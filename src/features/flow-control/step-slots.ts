@@ -6,9 +6,9 @@ import type { Operation } from "../../engine/run/operation.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import { endWait, wake } from "../../engine/transitions/waits.ts";
 import { keyOf } from "../../store/keys.ts";
-import { addTicket, noteChange, releaseTicket, STAGE, startTicket, type Ticket } from "./slot-rows.ts";
+import { addTicket, releaseTicket, reportChange, STAGE, startTicket, type Ticket } from "./slot-rows.ts";
 
-export interface SlotWait extends Ticket {
+interface SlotWait extends Ticket {
   kind: "slot";
   since: number;
   /** How many attempts the step has made. */
@@ -87,13 +87,13 @@ function countStart(tx: Transaction, wait: Wait | undefined, delay = 0): void {
   if (wait?.kind !== "slot" || wait.stage !== "running") return;
   for (const limit of wait.limits) startTicket(tx, wait, limit, STAGE.running, limit.per && tx.now + delay + limit.per);
   // Those who wait for a rate learn from this when its period ends.
-  if (wait.limits.some(({ per }) => per)) noteChange(tx, wait);
+  if (wait.limits.some(({ per }) => per)) reportChange(tx, wait);
 }
 
-export function tellStep(tx: Transaction, ticket: string, key: string, news: "granted" | "revoked"): boolean {
+export function notifyStep(tx: Transaction, ticket: string, key: string, change: "granted" | "revoked"): boolean {
   const wait = tx.task.waits.get(key);
   if (wait?.kind !== "slot" || wait.id !== ticket || wait.stage === "revoked") return false;
-  if (news === "revoked") {
+  if (change === "revoked") {
     revoke(tx, wait);
   } else if (wait.stage === undefined) {
     Object.assign(wait, { stage: "granted", settledAt: tx.now });

@@ -30,7 +30,7 @@ export interface Row {
 }
 
 /** The front of one limit's queue. */
-export interface Front {
+interface Front {
   /** The first rows, whether or not they could go. */
   first: Row[];
   /** The first rows whose limits all have room. */

@@ -12,19 +12,19 @@ import { describeLimit, type Limits } from "../../protocol/limits.ts";
 import { type Database, parsed } from "../../store/database.ts";
 import { deleteFrom, insertInto } from "../../store/schema.ts";
 
-export interface Unread {
+interface Unread {
   number: number;
   /** An event has a name, and a correction the id of its message. */
   name?: string;
   messageId?: string;
   bytes: number;
   /** When it was added. */
-  at?: number;
+  at: number;
   /** The key of the operation that is about to read it. */
   readBy?: string;
 }
 
-export interface Inbox {
+interface Inbox {
   /** The number of the last one that came. */
   last: number;
   unread: readonly Unread[];

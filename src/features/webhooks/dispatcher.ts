@@ -129,7 +129,7 @@ export class Dispatcher {
     // An attempt may end during the read, which then returns a stale row for its webhook.
     const attempted = new Set(queue.busy);
     for (const webhook of await this.#outbox.waiting(queue, this.#concurrency + 1)) {
-      if (attempted.has(keyOf(webhook))) continue;
+      if (attempted.has(idOf(webhook))) continue;
       const dueIn = webhook.dueAt - this.#store.now();
       if (dueIn > 0) return dueIn;
       if (this.#mustWait(queue)) break;
@@ -162,14 +162,14 @@ export class Dispatcher {
     const origin = this.#origins.get(destination) ?? { open: 0, waiting: new Map() };
     this.#origins.set(destination, origin);
     origin.open++;
-    busy.add(keyOf(webhook));
+    busy.add(idOf(webhook));
     const attempt = this.#sender
       .attempt(webhook, this.#abort.signal)
       .catch((error: unknown) => (this.#unwatch ? delay(this.#recover(error), undefined, { ref: false }) : undefined))
       .then(() => {
         this.#attempts.delete(attempt);
         origin.open--;
-        busy.delete(keyOf(webhook));
+        busy.delete(idOf(webhook));
         this.#wakeNextWaiting(destination);
         void this.#wake(queue);
       });
@@ -185,6 +185,6 @@ export class Dispatcher {
   }
 }
 
-function keyOf({ taskId, id }: Webhook): string {
+function idOf({ taskId, id }: Webhook): string {
   return `${taskId} ${id}`;
 }

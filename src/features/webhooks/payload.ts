@@ -1,7 +1,7 @@
 /** The body of a notification, made from the task's log. */
 
 import { reading } from "../../engine/memory/budget.ts";
-import { WHOLE_TASK } from "../../engine/read/read-task.ts";
+import { foldInto, WHOLE_TASK } from "../../engine/read/read-task.ts";
 import type { LogEvent } from "../../engine/records/event.ts";
 import type { TaskRecord } from "../../engine/records/task.ts";
 import type { EventReader } from "../../engine/storage.ts";
@@ -93,13 +93,10 @@ async function fold(
   for (let read = first - 1; read < last; ) {
     const { events: page, last: reached } = await store.events(task.id, read, last, WHOLE_TASK);
     read = reached;
-    for (const { update, answer, kept } of page.filter((event) => chosen(event.update))) {
-      if (update.task) folded = new TaskFold(update.task);
-      if (answer) folded.addMessage(answer);
-      folded.apply(update, kept);
-      for (const part of update.artifactUpdate?.artifact.parts ?? [])
-        characters += (part.text ?? JSON.stringify(part)).length;
-    }
+    const events = page.filter((event) => chosen(event.update));
+    folded = foldInto(folded, events) ?? folded;
+    for (const part of events.flatMap(({ update }) => update.artifactUpdate?.artifact.parts ?? []))
+      characters += (part.text ?? JSON.stringify(part)).length;
     if (characters > MAX_BYTES) return undefined;
   }
   return folded.task;

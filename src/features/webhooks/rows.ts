@@ -2,11 +2,11 @@
 
 import type { BulkStatement, RowWrite } from "../../engine/storage.ts";
 import { keyOf } from "../../store/keys.ts";
+import { insertInto, TABLES, upsertInto } from "../../store/schema.ts";
 import type { Webhook, WebhookRef } from "./records.ts";
 import { queueKey } from "./records.ts";
 
 const KEY = "task_id text, webhook_key text";
-const STATE = `${KEY}, revision integer, queue_key text, due_at bigint, dead_at bigint, record text`;
 const at = (table: string): string => `${table}.task_id = given.task_id AND ${table}.webhook_key = given.webhook_key`;
 // A webhook that was registered again during a delivery must still get that event, perhaps at another URL.
 const SAME_REVISION = `${at("webhooks")} AND webhooks.revision = given.revision`;
@@ -14,7 +14,7 @@ const SAME_REVISION = `${at("webhooks")} AND webhooks.revision = given.revision`
 const SETTLE: BulkStatement = {
   phase: -3,
   keyLength: 2,
-  columns: STATE,
+  columns: TABLES.webhooks[1],
   sql: `UPDATE webhooks SET due_at = given.due_at, dead_at = given.dead_at, record = given.record FROM given WHERE ${SAME_REVISION}`,
 };
 const DELIVERED: BulkStatement = {
@@ -25,13 +25,8 @@ const DELIVERED: BulkStatement = {
 const DELETES = ["webhooks", "outbox"].map(
   (table): BulkStatement => ({ phase: -1, columns: KEY, sql: `DELETE FROM ${table} USING given WHERE ${at(table)}` }),
 );
-const PUT: BulkStatement = {
-  keyLength: 2,
-  columns: STATE,
-  sql: `INSERT INTO webhooks SELECT given.* FROM given ON CONFLICT (task_id, webhook_key) DO UPDATE SET revision = excluded.revision,
-    queue_key = excluded.queue_key, due_at = excluded.due_at, dead_at = excluded.dead_at, record = excluded.record`,
-};
-const NOTIFY: BulkStatement = { columns: `${KEY}, seq integer`, sql: "INSERT INTO outbox SELECT given.* FROM given" };
+const PUT = upsertInto("webhooks");
+const NOTIFY = insertInto("outbox");
 /** A webhook has a due time only while it has something to deliver. */
 const RESCHEDULE: BulkStatement = {
   phase: 1,

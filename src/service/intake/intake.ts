@@ -69,7 +69,7 @@ export class Intake {
     const accepted = await (message.taskId === undefined
       ? this.#throttled(arrival)
       : acceptForTask(this.#env, arrival, message.taskId));
-    if (push && accepted.task) await this.#ensure(arrival, push, accepted.task.id);
+    if (push && accepted.task) await this.#ensurePushConfig(arrival, push, accepted.task.id);
     if (!accepted.task || message.taskId !== undefined || !mayReplyDirectly(call.agent)) return accepted;
     const blocking = operation === "SendMessage" && !request.configuration?.returnImmediately;
     // As on the official SDK, every sender waits for an executor's first event.
@@ -79,7 +79,7 @@ export class Intake {
   }
 
   /** A repeated message stores nothing, but it may come with a new push config. */
-  async #ensure({ call, operation }: Arrival, push: InlineConfig, taskId: string): Promise<void> {
+  async #ensurePushConfig({ call, operation }: Arrival, push: InlineConfig, taskId: string): Promise<void> {
     const { tasks, access } = this.#env;
     const task = await tasks.find(taskId);
     if (!task || (await push.isStored(taskId))) return;
@@ -214,19 +214,19 @@ export class Intake {
       requestOrigin,
       checked: undefined,
     };
-    const consult = (): ReturnType<typeof triage> =>
+    const runTriage = (): ReturnType<typeof triage> =>
       triage(this.#env, { agent, head, start, admit }, this.#closed.signal);
     if (requested) {
       const taken = await findEarlier();
       if (taken) return taken;
       await admit(head.skill);
       // A stand-in's checks apply to a resume too, because it makes work for the agent behind it.
-      const verdict = requested.goesOn && agent.standIn ? await consult() : undefined;
+      const verdict = requested.goesOn && agent.standIn ? await runTriage() : undefined;
       if (verdict?.kind === "refusal") throw verdict.error;
       return this.#resume(arrival, requested, head, message);
     }
 
-    const verdict = await consult();
+    const verdict = await runTriage();
     switch (verdict.kind) {
       case "refusal": {
         // The agent may have accepted this message before its code changed.

@@ -2,9 +2,9 @@ import { inScope } from "../../engine/error-scope.ts";
 
 /** An event loop turn that takes longer delays other work too much. */
 const LONG_TURN_MS = 50;
-/** The bounds on that limit. */
-const MIN_AT_ONCE = 2;
-const MAX_AT_ONCE = 128;
+/** The bounds on how many messages are being stored at once. */
+const MIN_LIMIT = 2;
+const MAX_LIMIT = 128;
 /** The maximum time for which messages pause so that new connections are accepted. */
 const MAX_PAUSE_MS = 250;
 /** Messages that take longer to be stored, as with a slow `reply`, no longer keep others waiting. */
@@ -20,9 +20,9 @@ const SLOW_MESSAGE_MS = 250;
 export class Pacer {
   /** A queue for each caller. They are served in rotation. */
   readonly #queues = new Map<string, (() => void)[]>();
-  #allowance = MAX_AT_ONCE / 2;
+  #limit = MAX_LIMIT / 2;
   /** How many more may begin in this turn. */
-  #room = this.#allowance;
+  #room = this.#limit;
 
   /** The messages that have begun and are not stored yet. */
   #pending = { count: 0, since: 0 };
@@ -85,12 +85,12 @@ export class Pacer {
       this.#pending = { count: 0, since: 0 };
       this.#progressed = true;
     }
-    if (this.#maxTurnMs > LONG_TURN_MS) this.#allowance = Math.max(MIN_AT_ONCE, this.#allowance >> 1);
+    if (this.#maxTurnMs > LONG_TURN_MS) this.#limit = Math.max(MIN_LIMIT, this.#limit >> 1);
     else if (this.#queues.size > 0 && this.#progressed)
-      this.#allowance = Math.min(MAX_AT_ONCE, Math.ceil(this.#allowance * 1.25));
+      this.#limit = Math.min(MAX_LIMIT, Math.ceil(this.#limit * 1.25));
     this.#maxTurnMs = 0;
     this.#progressed = false;
-    this.#room = this.#allowance - this.#pending.count;
+    this.#room = this.#limit - this.#pending.count;
     this.#movedAt = performance.now();
     const next: (() => void)[] = [];
     // A caller that is set again goes to the end, and this loop comes to it again.

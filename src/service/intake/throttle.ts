@@ -1,4 +1,5 @@
 /** Refuses or delays new messages, so that they cannot starve the tasks that were already accepted. */
+import { Tally } from "../../engine/tally.ts";
 import { type A2AError, BACKLOG_FULL, unavailable } from "../../protocol/errors.ts";
 import { Pacer } from "./pacer.ts";
 
@@ -16,18 +17,6 @@ interface ThrottleOptions {
 /** While the backlog is full, a caller is still served if it has less than this part of it. */
 const SHARE = 1 / 50;
 const MIN_SHARES = 8;
-
-/** A number for each caller, and their sum. */
-class Tally extends Map<string, number> {
-  total = 0;
-
-  add(caller: string, change: number): void {
-    const count = (this.get(caller) ?? 0) + change;
-    this.total += change;
-    if (count === 0) this.delete(caller);
-    else this.set(caller, count);
-  }
-}
 
 /**
  * The backlog is the messages in the pacer's queue and the tasks that wait for a runner. Only its size refuses a

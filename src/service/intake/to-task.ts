@@ -46,14 +46,14 @@ export async function acceptForTask(
     const modes = agent.skills.get(tx.task.skill)?.card.inputModes ?? agent.inputModes;
     if (!agent.standIn) checkInputModes(message, [...new Set([...ANSWER_MODES, ...modes])]);
     if (corrects) correct(tx, message, caller, isSteerable, env.limits);
-    else answer(tx, answerSealer(vault), question?.url === undefined ? message : bare(message), answerer);
+    else answer(tx, answerSealer(vault), question?.url === undefined ? message : withoutExtraFields(message), answerer);
     push?.register(tx);
   };
   return { task: await tasks.change(id, accept, idempotency) };
 }
 
 /** Strips an answer to a credential request of every other field that could hold the credential. */
-function bare({ messageId, role, taskId, contextId, parts, metadata }: Message): Message {
+function withoutExtraFields({ messageId, role, taskId, contextId, parts, metadata }: Message): Message {
   return compact({
     messageId,
     role,

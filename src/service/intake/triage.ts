@@ -32,7 +32,7 @@ type Verdict =
   /** The agent threw, which the caller sees as a task that has ended. */
   | { kind: "failure"; error: unknown; skill: string; admitted: boolean };
 
-interface Case {
+interface TriageInput {
   agent: PreparedAgent;
   head: NewTask;
   start: Start;
@@ -40,10 +40,10 @@ interface Case {
   admit: (skill: string) => Promise<unknown>;
 }
 
-export function triage(env: ServiceEnvironment, given: Case, closing: AbortSignal): Promise<Verdict> {
+export function triage(env: ServiceEnvironment, given: TriageInput, closing: AbortSignal): Promise<Verdict> {
   const { agent, head } = given;
   // With none of the agent's code to call, there is nothing to time or to attribute errors to.
-  if (!agent.runsCodeAtIntake) return consult(env, given, () => closing);
+  if (!agent.runsCodeAtIntake) return callHooks(env, given, () => closing);
   return new Promise((resolve) => {
     const reached = { skill: head.skill, admitted: false };
     const admit = async (skill: string): Promise<void> => {
@@ -87,13 +87,13 @@ export function triage(env: ServiceEnvironment, given: Case, closing: AbortSigna
         decide({ kind: "refusal", error });
       } else fail(error);
     };
-    inScope({ errorScope }, () => consult(env, { ...given, admit }, () => own().signal)).then(decide, thrown);
+    inScope({ errorScope }, () => callHooks(env, { ...given, admit }, () => own().signal)).then(decide, thrown);
   });
 }
 
-async function consult(
+async function callHooks(
   env: ServiceEnvironment,
-  { agent, head, start, admit }: Case,
+  { agent, head, start, admit }: TriageInput,
   signal: () => AbortSignal,
 ): Promise<Verdict> {
   const { limits } = env;

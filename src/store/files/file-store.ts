@@ -8,7 +8,7 @@ import { type Blobs, MissingBlob } from "./blobs.ts";
 import { type ByteSource, inChunks, untilAborted } from "./byte-source.ts";
 import { type StoredFile, userOf } from "./file-rows.ts";
 
-/** A write renews its hold four times in this period. One that does not is taken for dead. */
+/** A write renews its hold four times in this period. One that does not counts as abandoned. */
 const LEASE_MS = 60_000;
 /** How long a whole file waits for the commit that names it. */
 const DEFAULT_HOLD_MS = 10 * 60_000;
@@ -21,7 +21,7 @@ export interface NewFile {
   size?: number;
   /** How long the file is kept if nothing refers to it. */
   holdFor?: number;
-  /** Is given the size so far. It throws to end the write. */
+  /** Called with the size so far. It throws to end the write. */
   onSize?(size: number): void;
   /** Runs when the file can be read. It throws to have the file deleted. */
   onWhole?(file: StoredFile): Promise<void>;
@@ -29,7 +29,7 @@ export interface NewFile {
 }
 
 /** The blobs have failed. `cause` is for the log, and the message may be shown to a caller. */
-export class FileStoreError extends A2AError {
+class FileStoreError extends A2AError {
   constructor(cause: unknown) {
     const isFull = ["ENOSPC", "EDQUOT"].includes((cause as NodeJS.ErrnoException).code ?? "");
     const problem = isFull ? "is full" : cause instanceof MissingBlob ? "has lost the file" : "cannot be used";
@@ -49,7 +49,7 @@ export class FileStore {
   readonly blobs: Blobs;
   readonly #db: Database;
   readonly #now: () => number;
-  /** Is told of every failure of the blobs. */
+  /** Called for every failure of the blobs. */
   onFailure: (cause: unknown) => void = () => {};
 
   constructor(db: Database, blobs: Blobs, now: () => number) {

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { mkdir, open, rm, statfs } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { syncFolder } from "../sync.ts";
 import { type Blobs, MissingBlob } from "./blobs.ts";
 
 const READ_BYTES = 512 * 1024;
@@ -54,11 +55,4 @@ export class FolderBlobs implements Blobs {
     if (blocks === 0 || bavail * bsize - bytes >= Math.min(RESERVE_BYTES, (blocks * bsize) / 20)) return;
     throw Object.assign(new Error("The disk is nearly full."), { code: "ENOSPC" });
   }
-}
-
-/** Windows cannot open a folder. */
-async function syncFolder(path: string): Promise<void> {
-  if (process.platform === "win32") return;
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
 }

@@ -7,7 +7,7 @@ import sql from "sql-template-tag";
 import type { Reservation } from "../../engine/memory/budget.ts";
 import { memoryFor, memoryForLength } from "../../engine/memory/estimates.ts";
 import { taskNotFound } from "../../engine/records/task.ts";
-import type { EventReader, JournalReader } from "../../engine/storage.ts";
+import type { EventPage, JournalPage } from "../../engine/storage.ts";
 import type { Database } from "../database.ts";
 import type { Table } from "../schema.ts";
 import { MissingBlob } from "./blobs.ts";
@@ -17,9 +17,6 @@ interface Source {
   db: Database;
   files: FileStore;
 }
-type EventPage = Awaited<ReturnType<EventReader["events"]>>;
-type JournalPage = Awaited<ReturnType<JournalReader["journal"]>>;
-
 export async function withStashedParts(
   source: Source,
   taskId: string,

@@ -13,7 +13,7 @@ import type { TaskState } from "../../protocol/types.ts";
 type Fields = Record<string, unknown>;
 
 /** What the migration knows of a task from other tables. */
-export interface Related {
+interface Related {
   resume?: TaskRecord["resume"];
   webhooks: Webhook[];
 }

@@ -39,7 +39,7 @@ const OLD_INDEXES =
   tasks_awaiting tasks_asking tasks_of_agent tasks_of_caller tasks_of_user tasks_in_state events_turns replies_by_context replies_by_age
   receipts_by_expiry webhooks_due webhooks_dead secrets_by_key costs_by_tenant`.split(/\s+/);
 
-export interface MigrationSession extends Queries {
+interface MigrationSession extends Queries {
   /** Creates the tables of format 2. */
   schema: string;
   /** Queries for the columns `task`, `position` and `body`, in that order, and the name of the column with a webhook's id. */

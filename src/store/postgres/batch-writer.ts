@@ -9,7 +9,7 @@ import { FORMAT } from "../schema.ts";
 import type { Connections } from "./connections.ts";
 import { queriesOf } from "./statements.ts";
 
-const ASK_AGAIN_MS = 200;
+const RETRY_MS = 200;
 const KEPT_NOTHING = "The server cannot write to its database at the moment, and kept nothing of this request.";
 const CONFLICT = "40001";
 const DEADLOCK = "40P01";
@@ -90,7 +90,7 @@ export class BatchWriter {
         return false;
       }
       client.release(true);
-      if (!rows.isEmpty && sent === queries.length && (await this.#tookPlace(stalled))) return true;
+      if (!rows.isEmpty && sent === queries.length && (await this.#wasCommitted(stalled))) return true;
       throw this.#db.failure(cause, KEPT_NOTHING);
     }
   }
@@ -108,19 +108,19 @@ export class BatchWriter {
   }
 
   /** Finds out whether a commit with a lost response took place. A guess could store a step twice, or lose one. */
-  async #tookPlace(stalled: Stalled | undefined): Promise<boolean> {
-    const [doubted, next] = [this.#number, ++this.#number];
+  async #wasCommitted(stalled: Stalled | undefined): Promise<boolean> {
+    const [uncertain, next] = [this.#number, ++this.#number];
     // This waits for the row if that commit is still running. If it has not reached the row, it can no longer succeed.
     const text = `INSERT INTO commits (process, number, format) VALUES ($1, $3, ${FORMAT}) ON CONFLICT (process)
       DO UPDATE SET number = CASE WHEN commits.number = $2 THEN commits.number ELSE $3 END RETURNING number`;
     for (;;) {
       try {
-        return (await this.#db.writer.query(text, [this.#process, doubted, next])).rows[0].number === doubted;
+        return (await this.#db.writer.query(text, [this.#process, uncertain, next])).rows[0].number === uncertain;
       } catch (cause) {
         const error = this.#db.failure(cause, KEPT_NOTHING);
         stalled?.(error);
         if (this.closing) throw unavailable("The server shut down without learning whether this request was stored.");
-        await delay(ASK_AGAIN_MS);
+        await delay(RETRY_MS);
       }
     }
   }

@@ -24,7 +24,7 @@ interface Pending {
   topics: Set<string>;
 }
 
-const nothing = (): Pending => ({ ids: new Set(), topics: new Set() });
+const noChanges = (): Pending => ({ ids: new Set(), topics: new Set() });
 
 /** Notifies this process of other replicas' writes. A notice is only a hint, and polling covers a lost one. */
 export class ChangeFeed implements Feed {
@@ -35,9 +35,9 @@ export class ChangeFeed implements Feed {
   readonly #listeners = new Map<() => Promise<void>, string>();
   readonly #poll = setInterval(() => this.#pollAll(), POLL_MS).unref();
   #client: pg.Client | undefined;
-  #unsent = nothing();
+  #unsent = noChanges();
   #sendTimer: NodeJS.Timeout | undefined;
-  #stale = nothing();
+  #stale = noChanges();
   #refreshing = false;
 
   constructor(connections: Connections, db: TaskSource) {
@@ -74,7 +74,7 @@ export class ChangeFeed implements Feed {
       if (this.#client === client) this.#client = undefined;
       client.end().catch(() => {});
     };
-    client.on("error", lost).on("notification", ({ payload }) => this.#heard(payload));
+    client.on("error", lost).on("notification", ({ payload }) => this.#onNotice(payload));
     // A later release recognises a running replica by this exact text, which must stay the connection's last query.
     await client
       .connect()
@@ -94,7 +94,7 @@ export class ChangeFeed implements Feed {
     const notices: string[] = [];
     do notices.push(JSON.stringify({ from: this.#self, ids: ids.splice(0, IDS_PER_NOTICE), topics } satisfies Notice));
     while (ids.length > 0);
-    this.#unsent = nothing();
+    this.#unsent = noChanges();
     const text =
       "SELECT set_config('synchronous_commit', 'off', true), pg_notify($1, notice) FROM unnest($2::text[]) notice";
     await this.#connections.pool.query(text, [this.#connections.address.schema, notices]).catch(() => {});
@@ -102,7 +102,7 @@ export class ChangeFeed implements Feed {
     if (!this.#connections.closed) this.changed([]);
   }
 
-  #heard(payload = ""): void {
+  #onNotice(payload = ""): void {
     // Any user of the database can send on the channel.
     const notice = payload.includes(this.#self) ? undefined : noticeSchema.safeParse(tryParseJson(payload)).data;
     if (notice) void this.#refresh(notice.ids, notice.topics);
@@ -128,7 +128,7 @@ export class ChangeFeed implements Feed {
     try {
       while (this.#stale.ids.size + this.#stale.topics.size > 0) {
         const stale = this.#stale;
-        this.#stale = nothing();
+        this.#stale = noChanges();
         for (const list of this.#lists) await this.#update(list, stale.ids);
         for (const [listener, topic] of this.#listeners) if (stale.topics.has(topic)) await listener();
       }

@@ -69,7 +69,7 @@ export class Heartbeat {
   }
 
   /** Has a thread renew the row while this one is blocked, for up to `maxBlockedMs`. */
-  coverBlocks(maxBlockedMs: number): void {
+  renewWhileBlocked(maxBlockedMs: number): void {
     const { location, schema, tlsChoices, config } = this.#address;
     const pulse = new Int32Array(new SharedArrayBuffer(4));
     const renewal = { text: `UPDATE "${schema}".replicas SET expires_at = ${EXPIRY} WHERE id = $1`, values: [this.id] };

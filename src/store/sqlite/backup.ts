@@ -8,7 +8,7 @@ import { copyFiles, WHOLE_FILES } from "../files/copy-files.ts";
 import { folderBeside } from "../files/folder-blobs.ts";
 import { type Keyring, UNENCRYPTED } from "../keyring.ts";
 import type { StoreKeys } from "../store-keys.ts";
-import { syncFile, syncFolder } from "./files.ts";
+import { syncFile, syncFolder } from "../sync.ts";
 import { APPLICATION_ID } from "./open.ts";
 
 /**
@@ -47,10 +47,10 @@ export async function backUp(
     const current = new Set(missing.length > 0 ? filesIn(path).map(({ record }) => JSON.parse(record).id) : []);
     const files = wanted.length - missing.length;
     if (files > 0) renameSync(partialFolder.name, folder.name);
-    syncFile(partial);
+    await syncFile(partial);
     // Unlike a rename, a link never overwrites a file.
     linkSync(partial, to);
-    syncFolder(dirname(to));
+    await syncFolder(dirname(to));
     return { keyIds, files, lost: missing.filter((id) => current.has(id)) };
   } catch (cause) {
     if (cause instanceof ErrandError) throw cause;

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Sql } from "sql-template-tag";
 import sql from "sql-template-tag";
+import { Tally } from "../../engine/tally.ts";
 import type { Counters, Rate, RateWindow } from "../counters.ts";
 import { RowWrites } from "../row-writes.ts";
 import { upsertInto } from "../schema.ts";
@@ -12,7 +13,7 @@ export class SqliteCounters implements Counters {
   readonly #read: (query: Sql) => RateWindow[];
   readonly #write: (rows: RowWrites) => Promise<unknown>;
   readonly #unsaved = new Map<string, RateWindow>();
-  readonly #leases = new Map<string, number>();
+  readonly #leases = new Tally();
   #saving: Promise<void> | undefined;
 
   constructor(read: (query: Sql) => RateWindow[], write: (rows: RowWrites) => Promise<unknown>) {
@@ -37,8 +38,8 @@ export class SqliteCounters implements Counters {
 
   async lease(key: string, max: number): Promise<(() => void) | undefined> {
     if ((this.#leases.get(key) ?? 0) >= max) return undefined;
-    this.#addLeases(key, 1);
-    return () => this.#addLeases(key, -1);
+    this.#leases.add(key, 1);
+    return () => this.#leases.add(key, -1);
   }
 
   async save(): Promise<void> {
@@ -58,11 +59,5 @@ export class SqliteCounters implements Counters {
       this.#unsaved.get(key) ??
       this.#read(sql`SELECT key, count, ends_at AS endsAt FROM rate_windows WHERE key = ${key}`)[0];
     return last && last.endsAt > now ? last : { key, count: 0, endsAt: now + per };
-  }
-
-  #addLeases(key: string, change: number): void {
-    const taken = (this.#leases.get(key) ?? 0) + change;
-    if (taken > 0) this.#leases.set(key, taken);
-    else this.#leases.delete(key);
   }
 }

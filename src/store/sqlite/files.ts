@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { closeSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { ErrandError } from "../../protocol/errors.ts";
 
 /** In SQLite's header. */
@@ -9,28 +9,6 @@ const ROLLBACK_JOURNAL = 1;
 export function mustExist(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.size) return;
   throw new ErrandError("STORE_UNREADABLE", `There is no store at ${path}. Name the SQLite file that the server uses.`);
-}
-
-export function syncFile(path: string): void {
-  sync(path, "r+");
-}
-
-/** Makes a new name in the folder survive a power cut, where the system can sync a folder. Windows cannot. */
-export function syncFolder(path: string): void {
-  try {
-    sync(path, "r");
-  } catch (error) {
-    if (!["EINVAL", "ENOTSUP", "EPERM", "EISDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
-  }
-}
-
-function sync(path: string, flags: string): void {
-  const descriptor = openSync(path, flags);
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 /** A backup is not in WAL mode until it is served. A WAL beside it is the replaced store's, and would corrupt it. */

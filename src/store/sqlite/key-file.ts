@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { readText } from "../../net/documents.ts";
 import { ErrandError } from "../../protocol/errors.ts";
 import { MIN_KEY_LENGTH } from "../../protocol/options.ts";
-import { syncFile, syncFolder } from "./files.ts";
+import { syncFile, syncFolder } from "../sync.ts";
 
 /** For a symlink, the key file is beside the real file, like the lock and the WAL. */
 export function keyFileOf(store: string): string {
@@ -29,18 +29,18 @@ export async function readKeyFile(path: string): Promise<string[]> {
 }
 
 /** The file gets its name only once it is whole and on disk. If another process has made one meanwhile, that one stays. */
-export function createKeyFile(path: string): void {
+export async function createKeyFile(path: string): Promise<void> {
   const partial = `${path}.${randomBytes(4).toString("hex")}.partial`;
   try {
     writeFileSync(partial, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flag: "wx" });
-    syncFile(partial);
+    await syncFile(partial);
     try {
       linkSync(partial, path);
     } catch {
       // Some file systems have no hard links.
       if (!existsSync(path)) renameSync(partial, path);
     }
-    syncFolder(dirname(path));
+    await syncFolder(dirname(path));
   } catch (cause) {
     const fix = "Let this user write to that folder, or set ERRAND_ENCRYPTION_KEY; `openssl rand -hex 32` makes a key.";
     throw new ErrandError("STORE_UNREADABLE", `Cannot make the key file ${path}: ${(cause as Error).message}. ${fix}`);

@@ -12,11 +12,11 @@ import { IN_MEMORY } from "../location.ts";
 import { Quarantine } from "../quarantine.ts";
 import type { RowWrites } from "../row-writes.ts";
 import { FORMAT } from "../schema.ts";
-import { Ballast } from "./ballast.ts";
 import { Chunks } from "./chunks.ts";
 import type { SqlValue, WriteRequest, WriteResult } from "./connection.ts";
 import { Connection } from "./connection.ts";
 import { SqliteCounters } from "./counters.ts";
+import { DiskReserve } from "./disk-reserve.ts";
 import { refuseForeignLog } from "./files.ts";
 import { createSchema, lockFile, MARK_FOR_SCRUB, migrateFile, readFormat } from "./open.ts";
 import { SQLITE_DIALECT, statementOf, statementsOf } from "./statements.ts";
@@ -50,7 +50,7 @@ export class SqliteDatabase implements Database {
   readonly #lock: { close(): void } | undefined;
   readonly #connection: Connection;
   readonly #chunks = new Chunks();
-  #ballast: Ballast | undefined;
+  #reserve: DiskReserve | undefined;
   #writer: Writer | undefined;
   #failedAt = -Infinity;
   #probing = false;
@@ -131,7 +131,7 @@ export class SqliteDatabase implements Database {
     await this.#maintain("PRAGMA wal_checkpoint(PASSIVE)").catch(() => {});
     const request = { statements: statements.map(statementOf), mode: "deletion" } as const;
     const results = await this.#write(request).catch((error: unknown) =>
-      this.#ballast?.drop() ? this.#write(request) : Promise.reject(error),
+      this.#reserve?.drop() ? this.#write(request) : Promise.reject(error),
     );
     while (this.#read<{ free: number }>(raw(FREE_PAGES))[0]?.free) {
       await this.#maintain(`PRAGMA incremental_vacuum(${SHRINK_PAGES})`);
@@ -172,7 +172,7 @@ export class SqliteDatabase implements Database {
     await last;
     await this.#writer?.close();
     this.#connection.close();
-    this.#ballast?.close();
+    this.#reserve?.close();
     this.#lock?.close();
   }
 
@@ -183,7 +183,7 @@ export class SqliteDatabase implements Database {
         "A stored row is damaged. The streams that were under way begin again",
       ),
     );
-    this.#ballast = this.#lock && new Ballast(resolve(this.#path));
+    this.#reserve = this.#lock && new DiskReserve(resolve(this.#path));
     this.#writer = this.#lock
       ? new AdaptiveWriter(this.#connection, resolve(this.#path))
       : inlineWriter(this.#connection);

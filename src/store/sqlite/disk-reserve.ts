@@ -7,8 +7,8 @@ const SIZE = 8 * MIB;
 const LOW_DISK = 2048 * MIB;
 const CHECK_MS = 10_000;
 
-/** To delete rows takes some free disk. So while the disk is low, a file beside the store keeps that much for retention. */
-export class Ballast {
+/** Deleting rows needs free disk space. So while the disk is low, a file beside the store reserves some for retention. */
+export class DiskReserve {
   readonly #path: string;
   readonly #timer = setInterval(() => this.#keep(), CHECK_MS).unref();
 
