@@ -1,5 +1,5 @@
 /** Every release opens the stores of every earlier format, and carries on with their tasks. */
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
@@ -13,12 +13,11 @@ import { serveForTest } from "../support/server.ts";
 import { ON_POSTGRES, query, schemaOf } from "../support/stores.ts";
 import { webhook } from "../trust/support.ts";
 import { agentsWith, OPTIONS, TOKEN } from "./agents.mjs";
-import { copyOf, execute } from "./copies.ts";
+import { copyOf, execute, FORMATS } from "./copies.ts";
 import { sleeperWith, WEBHOOK } from "./waiting.mjs";
 
 /** Raise it at a release that has a new format, and write that format's stores with write.mjs. */
-const LAST_RELEASED = 1;
-const FORMATS = readdirSync(import.meta.dirname).filter((name) => /^\d+$/.test(name));
+const LAST_RELEASED = 2;
 
 test("each released format has its stores", () => {
   const released = Array.from({ length: LAST_RELEASED }, (_, index) => index + 1);
@@ -105,15 +104,17 @@ test.each(FORMATS)("a store of format %s is whole, and its tasks go on", async (
 
 test.each(FORMATS)("format %s keeps its timers, event numbers, notifications and retry records", async (format) => {
   const folder = join(import.meta.dirname, format);
-  const { dueId, sleeping } = JSON.parse(readFileSync(join(folder, "waiting.json"), "utf8"))[
-    ON_POSTGRES ? "postgres" : "sqlite"
-  ];
+  const {
+    dueId,
+    sleeping,
+    webhook: storedUrl = WEBHOOK,
+  } = JSON.parse(readFileSync(join(folder, "waiting.json"), "utf8"))[ON_POSTGRES ? "postgres" : "sqlite"];
   const store = await copyOf(folder, "waiting.db", "waiting.sql");
   const hook = await webhook();
   // As if the store had been written today, for this test's webhook.
   await execute(
     store,
-    `UPDATE secrets SET record = replace(record, '${WEBHOOK}', '${hook.url}');
+    `UPDATE secrets SET record = replace(record, '${storedUrl}', '${hook.url}');
     UPDATE ${format === "1" ? "receipts" : "idempotency"} SET expires_at = ${Date.now() + 3_600_000}`,
   );
   const steps = [];

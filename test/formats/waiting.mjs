@@ -1,7 +1,7 @@
 // The code under the tasks in waiting.db and waiting.sql of every format. Its operations must stay as they are.
 import { defineAgent } from "errand";
 
-/** Nothing listens there. A test replaces it in its copy of the store. */
+/** The webhook in the stores of format 1. A test replaces it in its copy of the store. */
 export const WEBHOOK = "http://127.0.0.1:9/hook";
 
 /** It sleeps for as long as its message says. `work` is the body of each step. */

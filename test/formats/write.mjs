@@ -1,78 +1,31 @@
-// Writes the present format's stores into a new folder: node test/formats/write.mjs test/formats/1
-// Run it once for each format, before that is released. The stores of a released format never change.
+// Writes the present format's stores into a new folder beside this file: npm run build && node test/formats/write.mjs
+// Run it for each format, before that is released. The stores of a released format never change.
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
-import { connect, serve } from "errand";
+import { serve } from "errand";
+import { zipSync } from "fflate";
+import { FORMAT } from "../../dist/store/schema.js";
 import { backUp } from "../../dist/store/sqlite/backup.js";
 import { StoreKeys } from "../../dist/store/store-keys.js";
 import { findPostgres, startPostgres } from "../../scripts/postgres.mjs";
-import { agentsWith, OPTIONS, TOKEN } from "./agents.mjs";
-import { sleeperWith, WEBHOOK } from "./waiting.mjs";
+import { optionsFor } from "./features.mjs";
+import { fillFeatures } from "./fill-features.mjs";
+import { fillTasks, fillWaiting } from "./fill-tasks.mjs";
+import { writeWorkspace } from "./fill-workspace.mjs";
+import { BYSTANDER, readAll } from "./read-all.mjs";
+import { SCHEMA, sqlIn } from "./writing.mjs";
 
-/** Leaves a finished, a paused, a forwarded and a working task, and tells the parent what they look like. */
-async function fillTasks(store) {
-  let reach;
-  const reached = new Promise((resolve) => {
-    reach = resolve;
-  });
-  const work = (step, text, key) => {
-    if (step === "find") return "Monday";
-    return text === "working" ? new Promise(() => reach(key)) : "Booked";
-  };
-  const server = await serve(agentsWith(work), { ...OPTIONS, store, encryptionKey: false, log: "silent" });
-  const agent = await connect(server.url, { auth: `Bearer ${TOKEN}` });
-  await agent.send("hello", { contextId: "shared" });
-  const finished = await agent.send("finished", { contextId: "shared", onInput: () => "yes" });
-  const paused = await agent.send("paused", { contextId: "shared" });
-  const front = await connect(`${server.url}/agents/front`, { auth: `Bearer ${TOKEN}` });
-  const { id: forwardedId } = await front.send("b", { taskId: (await front.send("a")).id });
-  const working = await agent.send("working");
-  const message = { messageId: "yes", role: "ROLE_USER", taskId: working.id, parts: [{ text: "yes" }] };
-  await agent.sendMessage({ message, configuration: { returnImmediately: true } });
-  const idempotencyKey = await reached;
-  // The test deletes it before the task goes on, so nothing is ever sent there.
-  const config = { taskId: paused.id, id: "hook", url: "http://127.0.0.1:9/hook", token: "hook-token" };
-  const pushConfig = await agent.createTaskPushNotificationConfig(config);
-  const keys = await (await fetch(`${server.url}/.well-known/jwks.json`)).json();
-  const [done, waiting] = await Promise.all([finished, paused].map(({ id }) => agent.getTask({ id })));
-  process.send({
-    finished: done,
-    paused: waiting,
-    workingId: working.id,
-    forwardedId,
-    idempotencyKey,
-    pushConfig,
-    keys,
-  });
-}
-
-/** Leaves a task that is soon due and has undelivered notifications, and one that sleeps for ever. */
-async function fillWaiting(store) {
-  const server = await serve(
-    sleeperWith((step) => step),
-    { ...OPTIONS, store, encryptionKey: false, log: "silent" },
-  );
-  const agent = await connect(server.url, { auth: `Bearer ${TOKEN}` });
-  const start = async (text, configuration) => {
-    const message = { messageId: text, role: "ROLE_USER", parts: [{ text }] };
-    const { task } = await agent.sendMessage({ message, configuration: { returnImmediately: true, ...configuration } });
-    return task.id;
-  };
-  const dueId = await start("20s", { taskPushNotificationConfig: { url: WEBHOOK, token: "hook-token" } });
-  const sleepingId = await start("36500d");
-  await delay(2000);
-  process.send({ dueId, sleeping: await agent.getTask({ id: sleepingId }) });
-}
-
+const FOLDER = join(import.meta.dirname, String(FORMAT));
 const SCENES = {
-  tasks: { fill: fillTasks, files: ["errand.db", "postgres.sql", "expected.json"] },
-  waiting: { fill: fillWaiting, files: ["waiting.db", "waiting.sql", "waiting.json"] },
+  features: { fill: fillFeatures, save: saveZips },
+  waiting: { fill: fillWaiting, save: saveAs("waiting.db", "waiting.sql", "waiting.json") },
+  tasks: { fill: fillTasks, save: saveAs("errand.db", "postgres.sql", "expected.json") },
 };
 
+/** Resolves to what the process has told of the store. */
 async function filledAndKilled(scene, store) {
   const child = fork(import.meta.filename, [scene, store]);
   const died = once(child, "exit");
@@ -83,32 +36,58 @@ async function filledAndKilled(scene, store) {
   return expected;
 }
 
-async function write(folder, scene) {
-  const [db, sql, json] = SCENES[scene].files.map((name) => join(folder, name));
+/** It leaves out the schema of the queues, whose jobs are only hints. */
+function dumpOf(url) {
+  const flags = [`--schema=${SCHEMA}`, "--inserts", "--no-owner", "--no-privileges", url.split("?")[0]];
+  const dump = execFileSync(join(findPostgres(), "pg_dump"), flags, { encoding: "utf8", maxBuffer: Infinity });
+  return dump.replace(/^(--.*|\\.*|SET .*|SELECT pg_catalog.set_config.*)?\n/gm, "");
+}
+
+function saveAs(db, sql, json) {
+  return async ({ sqlite, postgres }, expected) => {
+    writeFileSync(join(FOLDER, json), `${JSON.stringify(expected, null, 2)}\n`);
+    await backUp(sqlite, join(FOLDER, db), new StoreKeys(sqlite, false));
+    writeFileSync(join(FOLDER, sql), dumpOf(postgres));
+  };
+}
+
+/** These stores hold large values, which compress well. SQLite's comes with its key file and its folder of files. */
+async function saveZips(stores, expected) {
+  await sqlIn(stores.sqlite, "PRAGMA wal_checkpoint(TRUNCATE)");
+  const endings = ["", ".key", ...readdirSync(`${stores.sqlite}.files`).map((id) => `.files/${id}`)];
+  const contents = {
+    sqlite: Object.fromEntries(endings.map((ending) => [`errand.db${ending}`, readFileSync(stores.sqlite + ending)])),
+    postgres: { "postgres.sql": Buffer.from(dumpOf(stores.postgres)) },
+  };
+  for (const [kind, store] of Object.entries(stores)) {
+    const server = await serve(BYSTANDER, { ...optionsFor(store), log: "silent" });
+    const read = await readAll(server, expected[kind].ids).finally(() => server.close());
+    const files = { ...contents[kind], "expected.json": Buffer.from(JSON.stringify({ ...expected[kind], read })) };
+    writeFileSync(join(FOLDER, `features.${kind}.zip`), zipSync(files, { level: 9 }));
+  }
+}
+
+async function write(scene) {
   const scratch = mkdtempSync(join(tmpdir(), "errand-format-"));
-  const postgres = await startPostgres();
+  const server = await startPostgres();
   try {
-    const expected = {
-      sqlite: await filledAndKilled(scene, join(scratch, "errand.db")),
-      postgres: await filledAndKilled(scene, `${postgres.url}?schema=stored_schema`),
-    };
-    writeFileSync(json, `${JSON.stringify(expected, null, 2)}\n`);
-    const file = join(scratch, "errand.db");
-    await backUp(file, db, new StoreKeys(file, false));
-    // Without the queue's schema: its jobs are only wake-up calls.
-    const flags = ["--schema=stored_schema", "--inserts", "--no-owner", "--no-privileges"];
-    const dump = execFileSync(join(findPostgres(), "pg_dump"), [...flags, postgres.url], { encoding: "utf8" });
-    writeFileSync(sql, dump.replace(/^(--.*|\\.*|SET .*|SELECT pg_catalog.set_config.*)?\n/gm, ""));
+    const stores = { sqlite: join(scratch, "errand.db"), postgres: `${server.url}?schema=${SCHEMA}` };
+    const expected = {};
+    for (const [kind, store] of Object.entries(stores)) expected[kind] = await filledAndKilled(scene, store);
+    await SCENES[scene].save(stores, expected);
   } finally {
-    await postgres.remove();
+    await server.remove();
     rmSync(scratch, { recursive: true });
   }
 }
 
-const [first, second] = process.argv.slice(2);
 if (process.send) {
-  await SCENES[first].fill(second);
+  const [scene, store] = process.argv.slice(2);
+  await SCENES[scene].fill(store);
 } else {
-  mkdirSync(first);
-  for (const scene of Object.keys(SCENES)) await write(first, scene);
+  if (existsSync(FOLDER)) throw new Error(`${FOLDER} exists. Delete it, unless its format has been released.`);
+  mkdirSync(FOLDER);
+  await Promise.all(Object.keys(SCENES).map(write));
+  await writeWorkspace(join(FOLDER, "workspace.db"));
+  execFileSync("npx", ["biome", "format", "--write", FOLDER]);
 }
