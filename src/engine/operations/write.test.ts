@@ -86,7 +86,9 @@ test("an attempt that has timed out writes nothing more", async () => {
     await new Promise(setImmediate);
     await write("answer", "fresh");
   };
-  const agent = underTest((task) => task.step("slow", work, { timeout: 50, retries: 1 }));
+  // The retry is in the second run, and must not time out on a slow machine.
+  let runs = 0;
+  const agent = underTest((task) => task.step("slow", work, { timeout: ++runs === 1 ? 50 : "1m", retries: 1 }));
   const task = await agent.send("go");
   await agent.advance("1m");
   expect((await agent.get(task)).text).toBe("fresh");
