@@ -52,3 +52,25 @@ test("a task that has not ended keeps what it has read, and goes on with that", 
   await erase();
   expect((await ann.send("no", { taskId: id })).artifacts[0].parts).toEqual([{ text: "1 before" }]);
 });
+
+test("a failed task that was run again keeps what it has read, as it can still be resumed", async () => {
+  let isDown = true;
+  const { ann, call, until } = await operated(
+    agentOf("Desk", async (task) => {
+      if (task.input.text === "note") return task.memory.set("city", "Brest");
+      const city = await task.memory.get("city");
+      await task.step("book", () => isDown && Promise.reject(new Error("Down")));
+      return `To ${city}`;
+    }),
+  );
+  const noted = await ann.send("note");
+  const { id } = await ann.send("book", { contextId: noted.contextId });
+  const step = "book";
+  const { confirm } = await call(`tasks/${id}/rerun`, { step, dryRun: true });
+  await until((await call(`tasks/${id}/rerun`, { step, confirm })).task.id, "FAILED");
+  await call("erase", { taskId: noted.id });
+  isDown = false;
+  const successor = (await call(`tasks/${id}/resume`, {})).task.id;
+  await until(successor, "COMPLETED");
+  expect((await call(`tasks/${successor}/content`)).artifacts[0].parts).toEqual([{ text: "To Brest" }]);
+});

@@ -11,8 +11,8 @@ import { keyOf, ownerKey } from "../../store/keys.ts";
 /** A copy of a conversation may have several megabytes. */
 const PAGE_ROWS = 16;
 
-/** A failed task may be resumed, and so may a child that was canceled or has rejected its task. */
-const IS_NEVER_REPLAYED = sql`(state = 'TASK_STATE_COMPLETED' OR resumed = 1
+/** A child that was canceled or has rejected its task may still be resumed. */
+const IS_NEVER_REPLAYED = sql`(state = 'TASK_STATE_COMPLETED'
   OR state IN ('TASK_STATE_CANCELED', 'TASK_STATE_REJECTED') AND parent_hash IS NULL)`;
 
 /**
@@ -21,16 +21,22 @@ const IS_NEVER_REPLAYED = sql`(state = 'TASK_STATE_COMPLETED' OR resumed = 1
  */
 export async function eraseCopies(db: Database, erased: TaskRecord): Promise<void> {
   const { contains, indexedBy } = db.dialect;
-  const others = await db.all<{ id: string; isOver: number }>(sql`
-    SELECT id, CASE WHEN ${IS_NEVER_REPLAYED} THEN 1 ELSE 0 END AS "isOver" FROM tasks ${indexedBy("tasks_by_context")}
+  const others = await db.all<{ id: string; isOver: number; resumed: string | null }>(sql`
+    SELECT id, CASE WHEN ${IS_NEVER_REPLAYED} THEN 1 ELSE 0 END AS "isOver",
+      CASE WHEN resumed = 1 THEN record END AS resumed FROM tasks ${indexedBy("tasks_by_context")}
     WHERE context_key = ${keyOf(erased.contextId)} AND owner_key = ${ownerKey(erased)} AND id <> ${erased.id}`);
   const hasValue = contains("body", '"value":');
   const isRead = sql`(${contains("body", '"key":"memory:')} OR ${contains("body", '"key":"conversation:')})`;
   const isWrite = contains("body", '"kind":"remembered"');
-  for (const { id, isOver } of others) {
-    if (isOver) await rewrite(db, "journal", id, sql`${hasValue} AND ${isRead}`, withoutRead);
+  for (const { id, isOver, resumed } of others) {
+    if (isOver || hasSuccessor(resumed)) await rewrite(db, "journal", id, sql`${hasValue} AND ${isRead}`, withoutRead);
     await rewrite(db, "audit_log", id, sql`${hasValue} AND ${isWrite}`, withoutWrites);
   }
+}
+
+/** The column `resumed` is also set for a task that was only run again, which can still be resumed. */
+function hasSuccessor(record: string | null): boolean {
+  return (tryParseJson(record ?? "") as Partial<TaskRecord> | undefined)?.resume?.as !== undefined;
 }
 
 function withoutRead(entry: JournalEntry): JournalEntry {
