@@ -1,4 +1,4 @@
-// Compiles src/ into a clean dist/, and the browser app into dist/ui/.
+// Compiles src/ into a clean dist/, the browser app into dist/ui/, and the large libraries into dist/vendor/.
 import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync } from "node:fs";
 
@@ -19,4 +19,9 @@ for (const args of steps) {
   });
   if (status !== 0) process.exit(status ?? 1);
 }
+// Imported only now, as they need the tools that were checked above.
+const { bundleLibraries } = await import("./vendor.mjs");
+const { removeUnreachableDeclarations } = await import("./declarations.mjs");
+await bundleLibraries();
+removeUnreachableDeclarations();
 chmodSync("dist/cli/main.js", 0o755);

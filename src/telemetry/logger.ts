@@ -1,5 +1,4 @@
-import { createRequire } from "node:module";
-import type prettyStream from "pino-pretty";
+import { styleText } from "node:util";
 import { printable, printableJson } from "../protocol/printable.ts";
 import { type ErrorDescription, LOG_LEVELS, type Logger, type LogLevel, type LogMethod } from "./log.ts";
 
@@ -48,20 +47,23 @@ function gathering(): { write(line: string): void } {
   };
 }
 
-function readable(): NodeJS.WritableStream {
-  const pretty: typeof prettyStream = createRequire(import.meta.url)("pino-pretty");
-  // By default pino-pretty prints some fields, such as `name` and `caller`, with their control characters.
-  return pretty({
-    destination: process.stderr,
-    include: "time,level",
-    hideObject: true,
-    messageFormat: forPerson,
-    translateTime: "SYS:HH:MM:ss.l",
-  });
+const COLORS = { debug: "blue", info: "green", warn: "yellow", error: "red" } as const;
+
+/** Writes each JSON line as `[14:03:07.120] INFO: message {"field":1}`, in local time. */
+function readable(): { write(line: string): void } {
+  return {
+    write(line) {
+      const { level, time, ...entry }: { level: keyof typeof COLORS; time: string } = JSON.parse(line);
+      const at = new Date(time);
+      const clock = `${at.toTimeString().slice(0, 8)}.${String(at.getMilliseconds()).padStart(3, "0")}`;
+      const label = styleText(COLORS[level], level.toUpperCase(), { stream: process.stderr });
+      process.stderr.write(`[${clock}] ${label}: ${forPerson(entry)}\n`);
+    },
+  };
 }
 
 /** The message and its fields on one line, and an error's stack indented below it. */
-function forPerson({ level: _level, time: _time, msg, ...fields }: Record<string, unknown>): string {
+function forPerson({ msg, ...fields }: Record<string, unknown>): string {
   const { stack, ...error } = (fields.error ?? {}) as Partial<ErrorDescription>;
   const json = printableJson(stack ? { ...fields, error } : fields);
   const line = json === "{}" ? String(msg) : `${msg} ${json}`;
