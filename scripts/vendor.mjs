@@ -5,9 +5,9 @@ import { dirname, join, relative, sep } from "node:path";
 import { build } from "rolldown";
 import { importsOf, modulesIn, packageOf } from "./imports.mjs";
 
-const BUNDLED = /^(@aws-sdk\/|@modelcontextprotocol\/|@opentelemetry\/(?!api$)|bullmq$)/;
+const BUNDLED = /^(@aws-sdk\/|@modelcontextprotocol\/|@opentelemetry\/(?!api$)|(bullmq|diff|fflate)$)/;
 /** BullMQ requires these only for a queue on Redis, and Errand's are on PostgreSQL. */
-const REDIS_CLIENTS = ["ioredis", "@valkey/valkey-glide"];
+export const REDIS_CLIENTS = ["ioredis", "@valkey/valkey-glide"];
 const VENDOR = join("dist", "vendor");
 const ENTRY = "\0entry:";
 
@@ -78,7 +78,8 @@ function notices(moduleIds) {
     byText.set(text, [...(byText.get(text) ?? []), `## ${name} ${version} (${license})`]);
   }
   const sections = [...byText].map(
-    ([text, headings]) => `${headings.join("\n")}\n\n${text || "The package has no licence file of its own."}`,
+    ([text, headings]) =>
+      `${headings.join("\n")}\n\n${text || "These packages ship no licence file. Their licence's standard text applies."}`,
   );
   return `# Bundled libraries\n\n${sections.join("\n\n")}\n`;
 }

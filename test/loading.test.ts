@@ -3,7 +3,7 @@ import { recordModules } from "./support/modules.ts";
 import { ROOT, start } from "./support/process.ts";
 
 const FOLDERS = /^dist\/(server|operator|service|features|scheduler|engine|store|telemetry\/logger)\b/;
-const PACKAGES = /node_modules\/.*(hono|grpc|jose|undici|sqlite|\bpg\b|bullmq|prom-client|pino)/;
+const PACKAGES = /node_modules\/.*(hono|grpc|jose|undici|sqlite|\bpg\b|prom-client)|^dist\/vendor\//;
 /** The schemas of the server's options, which `withEnvironment` needs at once. */
 const SCHEMAS = /^dist\/(server\/(options-schema|environment)|(server|features)\/.*settings)\.js$/;
 

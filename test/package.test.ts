@@ -70,12 +70,13 @@ test("the package holds its entry points and its licence, and no source, test or
   const [{ files }] = JSON.parse(execSync("npm pack --dry-run --ignore-scripts --json --offline", { cwd }).toString());
   const paths = files.map(({ path }) => path);
 
+  const notices = ["dist/ui/licenses.md", "dist/vendor/licenses.md"];
   const entries = JSON.stringify([manifest.bin, manifest.exports]).match(/dist\/[^"]+/g);
   expect(paths).toEqual(
-    expect.arrayContaining([...entries, "LICENSE", "CHANGELOG.md", "dist/ui/index.html", "dist/ui/licenses.md"]),
+    expect.arrayContaining([...entries, "LICENSE", "CHANGELOG.md", "dist/ui/index.html", ...notices]),
   );
   const expected =
-    /^(dist\/.*(?<!\.test)\.(js|d\.ts)|(dist\/ui|docs|examples)\/.*|LICENSE|(README|CHANGELOG)\.md|package\.json)$/;
+    /^(dist\/.*(?<!\.test)\.(js|d\.ts)|dist\/vendor\/licenses\.md|(dist\/ui|docs|examples)\/.*|LICENSE|(README|CHANGELOG)\.md|package\.json)$/;
   expect(paths.filter((path) => !expected.test(path) || left.includes(path))).toEqual([]);
   const pages = paths.filter((path) => path.endsWith(".md")).map(read);
   expect(paths).toEqual(expect.arrayContaining(pages.join().match(/examples\/[\w/.]+\.\w+/g)));

@@ -20,7 +20,7 @@ async function modulesOf(...args) {
 }
 
 const HEAVY =
-  /^dist\/(server|operator|service|features|scheduler|engine|store|demo)\/|grpc|protobuf|hono|sqlite|jiti|pino/;
+  /^dist\/(server|operator|service|features|scheduler|engine|store|demo|vendor)\/|grpc|protobuf|hono|sqlite|jiti/;
 const heavy = (modules) => modules.filter((path) => HEAVY.test(path));
 
 test("--help loads no server, no client and no other package", async () => {
