@@ -46,7 +46,7 @@ function workFor(duration: `${number}s`): Scenario {
   };
 }
 
-function asksFor({ message }: Input, prefix: string): boolean {
+function asksFor({ message }: Input<unknown>, prefix: string): boolean {
   return message.messageId.startsWith(prefix);
 }
 
@@ -56,7 +56,7 @@ function reply(input: Input): Content | undefined {
 
 /** The latest message picks the scenario, so a follow-up can keep a paused task waiting or end it. */
 async function run(task: TaskContext): Promise<Content | undefined> {
-  let latest: Input = task.input;
+  let latest: Input<unknown> = task.input;
   while (asksFor(latest, "tck-input-required")) latest = await task.ask("more", "What next?");
   const [, scenario] = SCENARIOS.find(([prefix]) => asksFor(latest, prefix)) ?? [];
   return scenario ? scenario(task) : "Hello from TCK";

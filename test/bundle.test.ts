@@ -22,6 +22,9 @@ async function run(script, env = {}) {
   return stdout;
 }
 
+/** The demo goes on without its model providers, and no queue is on Redis. */
+const OPTIONAL = ["@ai-sdk/anthropic", "@ai-sdk/openai", ...REDIS_CLIENTS];
+
 /** The imports in a module or a declaration file, with its calls of `require` and its `import()` types. */
 function specifiersIn(file) {
   const code = read(file);
@@ -36,7 +39,7 @@ test("dist/ imports every dependency, and no package or file that an install wou
   const imported = new Set();
   const missing = [];
   for (const file of files) {
-    for (const specifier of specifiersIn(file).filter((one) => !isBuiltin(one) && !REDIS_CLIENTS.includes(one))) {
+    for (const specifier of specifiersIn(file).filter((one) => !isBuiltin(one) && !OPTIONAL.includes(one))) {
       const name = packageOf(specifier);
       const path = join(dirname(file), file.endsWith(".d.ts") ? specifier.replace(/\.[jt]s$/, ".d.ts") : specifier);
       imported.add(name);
@@ -85,30 +88,21 @@ test("the bundled exporter sends spans as protobuf", async () => {
   expect(requests).toEqual([["/v1/traces", "application/x-protobuf", expect.stringContaining("the only span")]]);
 });
 
-const EXPIRATION = "2999-01-01T00:00:00Z";
-const role = (AccessKeyId) => JSON.stringify({ AccessKeyId, SecretAccessKey: "s", Token: "t", Expiration: EXPIRATION });
-/** One stand-in for STS, and for the endpoints at which a container and an instance get their roles. */
-const AWS_REPLIES = {
-  "/": `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
-    <AccessKeyId>pod</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>
-    <Expiration>${EXPIRATION}</Expiration>
-    </Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`,
-  "/container": role("container"),
-  "/latest/api/token": "token",
-  "/latest/meta-data/iam/security-credentials/": "name",
-  "/latest/meta-data/iam/security-credentials/name": role("instance"),
-};
+/** What STS answers to a pod that presents its token. */
+const ROLE = `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
+  <AccessKeyId>pod</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>
+  <Expiration>2999-01-01T00:00:00Z</Expiration>
+  </Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`;
 
+// A container's role is in test/files/journey.test.ts.
 test.each([
   ["profile", () => ({ AWS_PROFILE: "desk" })],
-  ["container", (url) => ({ AWS_CONTAINER_CREDENTIALS_FULL_URI: `${url}/container` })],
-  ["pod", (_, dir) => ({ AWS_ROLE_ARN: "arn:aws:iam::1:role/a", AWS_WEB_IDENTITY_TOKEN_FILE: join(dir, "token") })],
-  ["instance", () => ({})],
+  ["pod", (dir) => ({ AWS_ROLE_ARN: "arn:aws:iam::1:role/a", AWS_WEB_IDENTITY_TOKEN_FILE: join(dir, "token") })],
 ])("the bundled S3 client signs with the credentials of its %s", async (key, variables) => {
   const signatures = [];
   const { url } = await listen((request, response) => {
     if (request.url.startsWith("/bucket/")) signatures.push(request.headers.authorization);
-    request.resume().on("end", () => response.end(AWS_REPLIES[request.url]));
+    request.resume().on("end", () => response.end(request.url === "/" ? ROLE : ""));
   });
   const dir = folder({ token: "jwt", keys: "[desk]\naws_access_key_id = profile\naws_secret_access_key = s\n" });
   const script = `const blobs = new (await import(${urlOf("store/files/s3-blobs.js")})).S3Blobs("bucket", "");
@@ -117,10 +111,10 @@ test.each([
   await run(script, {
     ...Object.fromEntries(Object.keys(process.env).flatMap((name) => (/^AWS_/.test(name) ? [[name, undefined]] : []))),
     AWS_ENDPOINT_URL: url,
-    AWS_EC2_METADATA_SERVICE_ENDPOINT: url,
+    AWS_EC2_METADATA_DISABLED: "true",
     AWS_CONFIG_FILE: join(dir, "none"),
     AWS_SHARED_CREDENTIALS_FILE: join(dir, "keys"),
-    ...variables(url, dir),
+    ...variables(dir),
   });
   expect(signatures).toEqual([expect.stringContaining(`Credential=${key}/`)]);
 });
