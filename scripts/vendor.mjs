@@ -70,9 +70,12 @@ function entriesFor(used) {
 /** The name, version and licence of each package that has code in the bundle. Equal texts stand once. */
 function notices(moduleIds) {
   const folders = moduleIds.flatMap((id) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []);
+  const packages = new Map([...moduleIds.flatMap(inlinedIn), ...folders.map((folder) => [folder, undefined])]);
   const byText = new Map();
-  for (const folder of [...new Set(folders)].sort()) {
-    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  for (const folder of [...packages.keys()].sort()) {
+    const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const { name, license } = manifest;
+    const version = packages.get(folder) ?? manifest.version;
     const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
     const text = files.map((file) => readFileSync(join(folder, file), "utf8").trim()).join("\n\n");
     byText.set(text, [...(byText.get(text) ?? []), `## ${name} ${version} (${license})`]);
@@ -82,4 +85,11 @@ function notices(moduleIds) {
       `${headings.join("\n")}\n\n${text || "These packages ship no licence file. Their licence's standard text applies."}`,
   );
   return `# Bundled libraries\n\n${sections.join("\n\n")}\n`;
+}
+
+/** The MCP SDK's files contain other packages. For each, returns the folder of a copy that has its licence, and its version. */
+function inlinedIn(id) {
+  if (!id.includes("@modelcontextprotocol") || id.startsWith(ENTRY)) return [];
+  const regions = readFileSync(id, "utf8").matchAll(/^\/\/#region .*\.pnpm\/(@?[^@]+)@([\d.]+)/gm);
+  return Array.from(regions, ([, name, version]) => [join("node_modules", name.replace("+", "/")), version]);
 }

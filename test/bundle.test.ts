@@ -66,6 +66,9 @@ test("the notices have the version and the licence text of a bundled library and
     expect(notices).toContain(`## ${name} ${JSON.parse(read(`node_modules/${name}/package.json`)).version} (`);
     expect(notices).toContain(read(`node_modules/${name}/LICENSE`).trim());
   }
+  // The MCP SDK's own files have these inside.
+  for (const name of ["ajv", "fast-uri"]) expect(notices).toContain(`## ${name} `);
+  expect(notices).toContain(read("node_modules/fast-uri/LICENSE").trim());
 });
 
 test("every file of the bundle loads, also those that few setups reach", async () => {
