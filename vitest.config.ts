@@ -21,33 +21,27 @@ const BOTH_STORES = [
 /** `npm test` runs these: every unit test, and a little of each part through real sockets, processes and Chromium. */
 const QUICK = [
   "{src,examples}/**/*.test.ts",
-  "test/{bindings,executor,receiver,support}/*.test.ts",
+  "test/bindings/!(streams).test.ts",
+  "test/{executor,receiver,support}/*.test.ts",
   "test/{chaos-checker,official-sdk}.test.ts",
-  "test/client/{discovery,operations,options,strays,grpc,files,tap}.test.ts",
-  "test/cli/calling/unfinished.test.ts",
-  "test/crash/drain.test.ts",
+  "test/client/{discovery,operations,options,grpc,files,tap}.test.ts",
   "test/delegation/{local,schema}.test.ts",
   "test/eval/{case-file,test-case}.test.ts",
   "test/files/leaks.test.ts",
   "test/formats/{formats,replays}.test.ts",
-  "test/gateway/{file,skills,operator}.test.ts",
+  "test/gateway/{file,operator}.test.ts",
   "test/manual/{pages,coverage}.test.ts",
   "test/mcp/bridge.test.ts",
-  "test/models/{ai-sdk,operator-view}.test.ts",
+  "test/models/operator-view.test.ts",
   "test/openapi/{patch,saved-calls}.test.ts",
   "test/operator/{actions,audit,finding,search,secrets,steps}.test.ts",
   "test/right/{answers,misuse,resume}.test.ts",
-  "test/serving/{access,adapters,card,exposure,mounting}.test.ts",
+  "test/serving/{access,adapters,card,mounting}.test.ts",
   "test/trust/{allowances,content,credentials,policy}.test.ts",
   "test/waiting/{corrections,open-questions,schedules,slot-order}.test.ts",
   "test/console/journey.test.ts",
 ];
-const QUICK_ON_POSTGRES = [
-  "src/store/store.test.ts",
-  "src/service/intake/*.test.ts",
-  "src/engine/run/run.test.ts",
-  "test/operator/search.test.ts",
-];
+const QUICK_ON_POSTGRES = ["src/store/store.test.ts", "src/engine/run/run.test.ts"];
 
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
 const ISOLATED = ["test/bindings/memory.test.ts", "test/client/resources.test.ts"];
