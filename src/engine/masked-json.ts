@@ -2,8 +2,8 @@ import { isSecretData, maskSecrets } from "../card/secrets.ts";
 
 /** A field with a text value, which may be cut off. The bound keeps the match within the stack. */
 const FIELD = /("([\w-]{1,64})": ?")([^"\\]*(?:\\.[^"\\]*){0,100000})/g;
-/** The same, where the JSON is inside a text. */
-const ESCAPED_FIELD = /(\\"([\w-]{1,64})\\": ?\\")([^"\\]*(?:\\[^"][^"\\]*){0,100000})/g;
+/** The same, where the JSON is inside a text. A quote or a backslash in the value is then escaped twice. */
+const ESCAPED_FIELD = /(\\"([\w-]{1,64})\\": ?\\")([^"\\]*(?:(?:\\\\\\["\\]|\\[^"])[^"\\]*){0,100000})/g;
 /** A field with a number, in JSON that may be inside a text. */
 const NUMBER_FIELD = /((\\?")([\w-]{1,64})\2: ?)(\d+)(?![\d.eE])/g;
 /** Node gives this header as a list. */
@@ -18,12 +18,14 @@ export function maskedJson(json: string, length: number): string {
   return isCut ? `${masked.slice(0, length).replace(/\p{Surrogate}$/u, "")}…` : masked;
 }
 
-/** Masks the values of JSON fields in a text. */
-export function maskedFields(text: string): string {
+/** Masks the values of JSON fields in a text. A secret number becomes `number` if that is given, and otherwise a text. */
+export function maskedFields(text: string, number?: number): string {
   return text
     .replace(ESCAPED_FIELD, maskedField)
     .replace(FIELD, maskedField)
-    .replace(NUMBER_FIELD, maskedNumber)
+    .replace(NUMBER_FIELD, (all, lead: string, quote: string, name: string, digits: string) =>
+      isSecretData(Number(digits), [name]) ? lead + (number ?? `${quote}***${quote}`) : all,
+    )
     .replace(COOKIE_LIST, '"***"');
 }
 
@@ -37,8 +39,4 @@ export function maskedValue<Value>(value: Value): Value {
 
 function maskedField(_all: string, lead: string, name: string, value: string): string {
   return lead + (isSecretData(value, [name]) ? "***" : maskSecrets(value).masked);
-}
-
-function maskedNumber(all: string, lead: string, quote: string, name: string, digits: string): string {
-  return isSecretData(Number(digits), [name]) ? `${lead}${quote}***${quote}` : all;
 }

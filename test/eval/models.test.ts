@@ -146,3 +146,19 @@ test("a chain that failed is saved as a case, which fails on the bad code and pa
   expect(bad.stdout).toContain("The bank is down");
   expect([bad.code, good.code]).toEqual([1, 0]);
 });
+
+test("a recording still replays when a password of the user's message is masked in it", async () => {
+  const models = await modelServer(({ results }) =>
+    results.length === 0
+      ? { calls: [["refund", { amount: 11, password: "correct horse" }]] }
+      : { text: ["It is paid."] },
+  );
+  const { run, read } = project({
+    "agent.mjs": AGENTS["ai-sdk"].replace("z.number()", "z.number(), password: z.string()"),
+    "cases.yaml": `agent: agent.mjs
+cases: [{ name: Refunds, send: Use correct horse to pay, script: [answer: yes], expect: { text: It is paid. } }]`,
+  });
+  expect((await run(["--record"], models.env)).stdout).toContain("1 case: 1 passed.");
+  expect(read("cases.recordings.json")).not.toContain("horse");
+  expect((await run(["--replay"], models.env)).stdout).toContain("1 case: 1 passed.");
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { maskedJson } from "../../src/engine/masked-json.ts";
 import { decodeTyped, encodeTyped } from "../../src/engine/records/typed-value.ts";
 import { secretMask } from "../../src/operator/case-secrets.ts";
 import { agentOf, operated } from "./support.ts";
@@ -97,14 +98,24 @@ test("no route gives away a parent's event URL that a child repeats, with which 
 
 test("a case and a recording mask a field of a value that is stored with its types", () => {
   const stored = JSON.parse(
-    encodeTyped({ id: undefined, args: { user: "ann", password: "hunter22", passwd: 4242 } }, 9).json,
+    encodeTyped({ id: undefined, args: { user: "ann", password: "hunter22", passwd: 4242, count: 4242 } }, 9).json,
   );
   expect(decodeTyped(secretMask({})({ stored }).stored)).toEqual({
-    args: { user: "ann", password: "***", passwd: "***" },
+    args: { user: "ann", password: "***", passwd: 0, count: 4242 },
   });
 });
 
 test("a case masks a password with a space wherever else it stands", () => {
   const given = { data: { password: "horse battery" }, text: "Logged in with horse battery" };
   expect(secretMask({})(given)).toEqual({ data: { password: "***" }, text: "Logged in with ***" });
+});
+
+test("a case keeps a masked number a number, so that a tool still takes it", () => {
+  const given = { input: { secret: 42 }, json: '{"secret":42}' };
+  expect(secretMask({})(given)).toEqual({ input: { secret: 0 }, json: '{"secret":0}' });
+});
+
+test.each(['ab"cdefgh', "ab\\", 'a\\"b', "a\nb"])("the password %j is masked whole in JSON inside JSON", (password) => {
+  const masked = maskedJson(JSON.stringify({ body: JSON.stringify({ password, user: "ann" }) }), Infinity);
+  expect(JSON.parse(JSON.parse(masked).body)).toEqual({ password: "***", user: "ann" });
 });

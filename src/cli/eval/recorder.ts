@@ -19,8 +19,7 @@ const CHECK = "(check)";
 const current = new AsyncLocalStorage<Recorder>();
 
 export class Recorder {
-  /** The calls that this run has recorded. */
-  readonly calls: RecordedCall[] = [];
+  readonly #made: RecordedCall[] = [];
   readonly #mode: ModelMode;
   readonly #mask: Mask;
   readonly #ignored: RegExp[];
@@ -33,6 +32,11 @@ export class Recorder {
     this.#unused = [...recorded];
     this.#mask = mask;
     this.#ignored = ignored.map((pattern) => new RegExp(pattern, `${pattern.flags}g`));
+  }
+
+  /** The calls that were recorded. They are masked together, because one may name a secret that another only repeats. */
+  get calls(): RecordedCall[] {
+    return this.#mask(this.#made);
   }
 
   /** Why the run could not be replayed or recorded. It is kept here because the agent may catch the error. */
@@ -64,7 +68,7 @@ export class Recorder {
     const digest = digestOfRequest(request);
     const call: RecordedCall = { model: request.model, request: describeRequest(request), output: [] };
     const keep = (): void => {
-      this.calls.push(this.#mask(call));
+      this.#made.push(JSON.parse(JSON.stringify(call)));
       this.#faults.delete(digest);
     };
     if (answer) copyInto(call, answer);

@@ -50,9 +50,14 @@ export function decodeTyped(stored: Json | undefined): unknown {
 export function mapTypedFields(stored: unknown, map: (value: string | number, name: string) => unknown): unknown {
   if (!isEncoded(stored) || !Array.isArray(stored[TYPED])) return stored;
   const items: unknown[] = [...stored[TYPED]];
-  for (const [name, at] of items.filter(isObject).flatMap(Object.entries)) {
-    const value = items[at];
-    if (typeof value === "string" || typeof value === "number") items[at] = map(value, name);
+  for (const [index, fields] of stored[TYPED].entries()) {
+    for (const [name, at] of isObject(fields) ? Object.entries(fields) : []) {
+      const value = items[Number(at)];
+      if (typeof value === "string") items[Number(at)] = map(value, name);
+      // Equal values are stored once. A text's other uses are mapped with it, but an equal number is a coincidence.
+      else if (typeof value === "number" && map(value, name) !== value)
+        items[index] = { ...(items[index] as object), [name]: items.push(map(value, name)) - 1 };
+    }
   }
   return { ...stored, [TYPED]: items };
 }
