@@ -38,10 +38,8 @@ export function demoCommand(): Command {
 
       // A token of the user's own is never printed.
       const token = usesDemoToken ? DEMO_TOKEN : "$A2A_TOKEN";
-      const { shellWord } = await import("./calling/shell.ts");
-      // `npm start` in a clone runs the demo where there is no `errand` on the path.
-      const program =
-        process.env.npm_lifecycle_event === "start" ? `node ${shellWord(process.argv[1] ?? "")}` : "errand";
+      const { programName, shellWord } = await import("./calling/shell.ts");
+      const program = programName();
       const agent = (id: string): string => `${shellWord(`${server.url}/agents/${id}`)} --auth "Bearer ${token}"`;
       const toolLoop = assistant.agent
         ? `Talk to a tool loop. It runs on ${assistant.note}:\n\n  ${program} chat ${agent("assistant")}\n  > Where is PKG-1042?`

@@ -1,10 +1,11 @@
 import { CONFIRMATION, pendingCalls, toolResponse } from "../../client/lenient/tool-answers.ts";
 import { maskUrl } from "../../client/tap.ts";
+import { isObject } from "../../protocol/json.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { questionsOf } from "../../protocol/questions.ts";
 import type { Task } from "../../protocol/types.ts";
 import type { ClientFlags } from "../client-flags.ts";
-import { shellWord } from "./shell.ts";
+import { programName, shellWord } from "./shell.ts";
 
 type Flags = Record<string, string | string[] | boolean | undefined>;
 
@@ -54,7 +55,7 @@ export class Advice {
   /** For a task that waits for its caller: a command for each of its questions. */
   answer(task: Task): string[] {
     const questions = questionsOf(task.status);
-    const answers = questions.flatMap(({ id, asker, link, scope, self, parts }, index) => {
+    const answers = questions.flatMap(({ id, kind, asker, link, scope, self, schema, parts }, index) => {
       const ids = { "task-id": task.id, "context-id": task.contextId || undefined, "question-id": id };
       const which = questions.length > 1 ? ` ${index + 1}${asker ? ` (${printableLine(asker)})` : ""}` : "";
       const who = scope === undefined ? "" : `, with credentials that have the scope ${printableLine(scope)}`;
@@ -65,9 +66,12 @@ export class Advice {
         ),
       );
       if (part.length > 0) return [...second, `To answer${which}${who}:`, this.#command("send", { ...ids, part })];
-      return link
-        ? [`To decline${which}:`, this.#command("send", ids, "no")]
-        : [...second, `To answer${which}${who}:`, this.#command("send", ids, "your answer")];
+      if (link) return [`To decline${which}:`, this.#command("send", ids, "no")];
+      const isForm = kind === "ask" && (schema?.type === "object" || schema?.type === "array");
+      const command = isForm
+        ? this.#command("send", { ...ids, data: blanksFor(schema) })
+        : this.#command("send", ids, "your answer");
+      return [...second, `To answer${which}${who}:`, command];
     });
     if (task.status.state !== "TASK_STATE_AUTH_REQUIRED") return this.#lines(answers);
     const watch = this.#command("task watch", { "until-end": true }, task.id);
@@ -110,6 +114,15 @@ export class Advice {
       [values].flat().flatMap((value) => (typeof value === "string" ? [`--${flag}`, value] : [`--${flag}`])),
     );
     const words = [this.#agent, ...flags, ...(last?.startsWith("-") ? ["--"] : []), last ?? []].flat();
-    return `  errand ${name} ${words.map(shellWord).join(" ")}`;
+    return `  ${programName()} ${name} ${words.map(shellWord).join(" ")}`;
   }
+}
+
+/** The shape of an answer, such as `{"seats": <number>}`. It is no JSON, so it cannot be sent unfilled. */
+function blanksFor(schema: unknown): string {
+  const { type, properties, items } = isObject(schema) ? schema : {};
+  if (type === "array") return `[${blanksFor(items)}]`;
+  if (!isObject(properties)) return `<${typeof type === "string" ? type : "value"}>`;
+  const fields = Object.entries(properties).map(([name, field]) => `${JSON.stringify(name)}: ${blanksFor(field)}`);
+  return `{${fields.join(", ")}}`;
 }

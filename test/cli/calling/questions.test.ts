@@ -1,4 +1,8 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { z } from "zod";
+import { CLI, tempDir } from "../../support/process.ts";
 import { rpc } from "../../support/rpc.ts";
 import { serveForTest } from "../../support/server.ts";
 import { mock, served, task } from "./agents.ts";
@@ -132,4 +136,25 @@ test("the hint says which scope an answer needs", async () => {
   expect((await run(["send", url, "Go"])).stderr).toContain(
     "To answer, with credentials that have the scope managers:",
   );
+});
+
+test("the command for a question with a form names its fields, and answers it once they are filled", async (context) => {
+  const schema = z.object({ seats: z.number(), names: z.array(z.string()) });
+  const { url } = await serveForTest(
+    agent("Trip", async (task) => JSON.stringify((await task.ask("seats", "Who?", { schema })).data)),
+  );
+  const [line] = commandsIn((await run(["send", url, "go"])).stderr);
+  expect(line).toContain(`--data '{"seats": <number>, "names": [<string>]}'`);
+  const { stdout } = await shell(context, line.replace("<number>", "2").replace("<string>", '"Ann"'));
+  expect(stdout).toBe('{"seats":2,"names":["Ann"]}');
+});
+
+test("a command that is installed in a project suggests itself by its path", async (context) => {
+  const { url } = await serveForTest(agent("Trip", asking("Where?")));
+  const program = join(tempDir(), "node_modules/.bin/errand");
+  mkdirSync(dirname(program), { recursive: true });
+  symlinkSync(CLI, program);
+  const { stderr } = await shell(context, `${program} send ${url} go`);
+  const line = stderr.split("\n").find((one) => one.startsWith(`  ${program} send `));
+  expect(await shell(context, line)).toMatchObject({ code: 0, stdout: "Where? your answer" });
 });
