@@ -3,11 +3,13 @@ import { userMessage } from "../../test/support/rpc.ts";
 import { gate, recordingLog } from "../../test/support/server.ts";
 import { newStore, ON_POSTGRES } from "../../test/support/stores.ts";
 import { prepareAgent } from "../agent/prepared-agent.ts";
+import { servedVersions } from "../features/deploys/versions.ts";
 import { ANONYMOUS } from "../protocol/caller.ts";
 import { unavailable } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { ClusterScheduler } from "../scheduler/cluster-scheduler.ts";
 import { EmbeddedScheduler } from "../scheduler/embedded-scheduler.ts";
+import { migrateQueues } from "../scheduler/queues.ts";
 import { Runtime } from "../service/runtime.ts";
 import { hold } from "./transitions/lifecycle.ts";
 
@@ -21,7 +23,12 @@ const embedded = (store, { agents, concurrency, log }) => new EmbeddedScheduler(
 
 async function cluster(store, options) {
   await store.db.opened;
-  const scheduler = new ClusterScheduler(store, store.db.connections, { ...options, lead: () => async () => {} });
+  await migrateQueues(store.db.connections);
+  const scheduler = new ClusterScheduler(store, store.db.connections, {
+    ...options,
+    maxBlocked: 300_000,
+    lead: () => async () => {},
+  });
   await scheduler.open();
   return scheduler;
 }
@@ -36,7 +43,12 @@ async function boot(
 ) {
   const log = recordingLog();
   const agent = prepareAgent({ name: "Test", description: "An agent under test", run });
-  const scheduler = await schedule(store, { agents: [agent.id], concurrency, log });
+  const scheduler = await schedule(store, {
+    agents: [agent.id],
+    versions: () => servedVersions([agent]),
+    concurrency,
+    log,
+  });
   // Like a frozen process, it is not notified of what others write.
   const view = new Proxy(store, {
     get: (_, key) => (deaf && key === "subscribe" ? () => () => {} : (store[key]?.bind?.(store) ?? store[key])),
@@ -166,16 +178,20 @@ test("a read of the journal that fails after the claim is made again, under that
   expect(await store.task(id)).toMatchObject({ status: { state: "TASK_STATE_COMPLETED" }, crashes: 0 });
 });
 
-test("a task that an older replica holds after this one's start is released one and five minutes in", async () => {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  onTestFinished(() => void vi.useRealTimers());
-  const { send, runtime } = await boot(() => "Done", { schedule: byHand });
-  const { id } = await send("go", true);
-  for (const minutes of [1, 4]) {
-    expect(await runtime.tasks.change(id, (tx) => hold(tx, { why: "a step is missing" }))).toMatchObject({
-      readyAt: undefined,
-    });
-    vi.advanceTimersByTime(minutes * 60_000);
-    expect((await runtime.tasks.waitUntil(id, ({ held }) => held === undefined)).readyAt).toBeDefined();
-  }
-});
+// The driver of PostgreSQL needs real timers.
+test.skipIf(ON_POSTGRES)(
+  "a task that an older replica holds after this one's start is released one and five minutes in",
+  async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { send, runtime } = await boot(() => "Done", { schedule: byHand });
+    const { id } = await send("go", true);
+    for (const minutes of [1, 4]) {
+      expect(await runtime.tasks.change(id, (tx) => hold(tx, { why: "a step is missing" }))).toMatchObject({
+        readyAt: undefined,
+      });
+      vi.advanceTimersByTime(minutes * 60_000);
+      expect((await runtime.tasks.waitUntil(id, ({ held }) => held === undefined)).readyAt).toBeDefined();
+    }
+  },
+);

@@ -6,7 +6,7 @@ import { serveOfficial, serveOfficial03 } from "../client/support/official.ts";
 import { clerk, newScript } from "../client/support/script.ts";
 import { collect, textOf } from "../support/rpc.ts";
 import { gate } from "../support/server.ts";
-import { recordsIn } from "../support/stores.ts";
+import { ON_POSTGRES, recordsIn } from "../support/stores.ts";
 import {
   agentOf,
   behindWire,
@@ -22,7 +22,8 @@ import { isAnswer, pollChildren } from "./wire.ts";
 
 const HOUR = 3_600_000;
 
-test.each([
+// It moves this process's clock, and on PostgreSQL the time is the database's.
+test.skipIf(ON_POSTGRES).each([
   ["Errand", (script) => serving(clerk(script), { store: ":memory:", push: { challenge: true } })],
   ["the SDK 1.3", (script) => serveOfficial(script, { pushes: true })],
   ["the SDK 0.3", (script) => serveOfficial03(script, { pushes: true })],

@@ -99,7 +99,8 @@ test.for([
   const sending = begin(["send", url, "--task-id", id.trim(), "--correct", "Rome"], { input: "" });
   await expect.poll(async () => (await latest(url)).history.at(-1).metadata).toEqual({ correction: true });
   finish();
-  const stderr = "The task ended before the agent had read your last message.\n";
+  const empty = stdout ? "" : `The task ${id.trim()} completed, but the agent gave no text, data or file.\n`;
+  const stderr = `${empty}The task ended before the agent had read your last message.\n`;
   expect(await sending.exited).toEqual({ code: 0, stdout, stderr });
 });
 
