@@ -44,7 +44,11 @@ const QUICK = [
 const QUICK_ON_POSTGRES = ["src/store/store.test.ts", "src/engine/run/run.test.ts"];
 
 /** The other files share their worker's modules and globals, as loading those anew costs a second a file. */
-const ISOLATED = ["test/bindings/memory.test.ts", "test/client/resources.test.ts"];
+const ISOLATED = [
+  "test/bindings/memory.test.ts",
+  "test/client/resources.test.ts",
+  "test/manual/authoring-models.test.ts",
+];
 const SLOW = /test\/(cluster|crash|cli|guarantees|waiting|files)\/|test\/(delegation|models)\/.*crash/;
 
 /** Ends the run on short files, so that no core is idle meanwhile. A project stays together, to keep its workers. */

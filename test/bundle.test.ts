@@ -43,7 +43,11 @@ test("dist/ imports every dependency, and no package or file that an install wou
       const name = packageOf(specifier);
       const path = join(dirname(file), file.endsWith(".d.ts") ? specifier.replace(/\.[jt]s$/, ".d.ts") : specifier);
       imported.add(name);
-      if (!(name.startsWith(".") ? files.has(path) : name in dependencies || name in peerDependencies))
+      if (
+        !(name.startsWith(".")
+          ? files.has(path)
+          : name === "errand" || name in dependencies || name in peerDependencies)
+      )
         missing.push(`${relative(ROOT, file)}: ${specifier}`);
     }
   }

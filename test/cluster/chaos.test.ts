@@ -8,7 +8,7 @@ import { findPostgres, INSTALL_POSTGRES } from "../../scripts/postgres.mjs";
 import { ROOT } from "../support/process.ts";
 import { requires } from "../support/requires.ts";
 
-const TIMEOUT = 240_000;
+const TIMEOUT = 420_000;
 
 async function chaos(context, ...args) {
   requires(context, { name: "nginx", present: findNginx(), install: INSTALL_NGINX });

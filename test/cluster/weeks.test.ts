@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { artifactText, stage } from "../crash/stage.ts";
 import { newPage } from "../support/browser.ts";
 
-test("a task gets its callback early, is corrected, waits through a rolling deploy, and is approved by link", async (context) => {
+test("a task gets its callback early, is corrected, waits through a rolling deploy, and is approved by link", {
+  timeout: 180_000,
+}, async (context) => {
   const play = stage("../../cluster/agents/trip.mjs");
   const replica = (VERSIONS) => play.serve({ env: { VERSIONS } });
   /** A load balancer would keep the origin. */

@@ -29,6 +29,8 @@ for (const name of Object.keys(process.env)) {
   }
 }
 
+// A provider that reads its address at import must not fall back to the real service. Nothing can listen on port 0.
+process.env.OPENAI_BASE_URL = process.env.ANTHROPIC_BASE_URL = "http://127.0.0.1:0";
 process.env.OPENAI_AGENTS_DISABLE_TRACING = "1";
 process.env.AWS_EC2_METADATA_DISABLED = "true";
 

@@ -1,8 +1,10 @@
 /** A model whose replies come from a function, so that a tool loop runs with no provider and no key. */
+
 import { setTimeout as delay } from "node:timers/promises";
+import type { LanguageModel } from "ai";
 import { ErrandError } from "../../protocol/errors.ts";
 import { estimateTokens } from "../models/tokens.ts";
-import type { CallOptions, Generated, Model, StreamPart } from "./sdk.ts";
+import type { CallOptions, Generated, StreamPart } from "./sdk.ts";
 
 export interface ScriptedPrompt {
   /** The text of the user's last message. */
@@ -27,7 +29,10 @@ export type Script = (prompt: ScriptedPrompt) => ScriptedReply;
  * const model = scriptedModel(({ result }) => (result ? { text: "Done." } : { call: { tool: "refund", input: { euros: 10 } } }));
  * ```
  */
-export function scriptedModel(script: Script, { wordMs = 0 }: { wordMs?: number } = {}): Model {
+export function scriptedModel(
+  script: Script,
+  { wordMs = 0 }: { wordMs?: number } = {},
+): Extract<LanguageModel, { specificationVersion: "v3" }> {
   if (typeof script !== "function")
     throw new ErrandError("INVALID_OPTIONS", "scriptedModel needs a function: ({ text, result }) => ({ text, call }).");
   return {
