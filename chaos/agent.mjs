@@ -14,7 +14,7 @@ export const chaosAgent = (version) =>
     steerable: true,
     async run(task) {
       const run = `${process.pid}.${++runs}`;
-      const signed = (fields) => ({ run, at: globalThis.trueNow(), ...fields });
+      const signed = (fields) => ({ run, at: (globalThis.trueNow ?? Date.now)(), ...fields });
       const line = (fields) => `${JSON.stringify(signed(fields))}\n`;
       const { messageId: message } = task.input.message;
       // Written at once, so that SIGKILL loses none.
