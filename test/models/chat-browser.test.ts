@@ -53,7 +53,7 @@ test.for([6, 7])("useChat of ai %i survives reloads and crashes, and approves a 
   let server = await serveProcess(AGENT, dir, { env });
   const crash = async () => {
     await server.kill("SIGKILL");
-    server = await serveProcess(AGENT, dir, { env, args: ["--port", new URL(server.url).port] });
+    server = await serveProcess(AGENT, dir, { env, args: ["--port", new URL(server.url).port, "--grpc-port", "0"] });
   };
 
   const open = (from) => page.goto(`${site.url}/?${new URLSearchParams({ id: "chat-1", agent: server.url, from })}`);

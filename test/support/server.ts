@@ -24,7 +24,9 @@ export function recordingLog() {
 export async function serveForTest(agents, options = {}) {
   const log = recordingLog();
   const defaults = { port: 0, store: options.store ?? newLocation(), handleSignals: false, shutdownGrace: 0, log };
-  const { server, ...inner } = await startServer(agents, { ...defaults, ...options });
+  // A restart on a given port would otherwise take gRPC's default port, which a test in another worker may hold.
+  const grpc = options.port ? { grpcPort: 0 } : {};
+  const { server, ...inner } = await startServer(agents, { ...defaults, ...grpc, ...options });
   onTestFinished(() => server.close());
   return { ...server, ...inner, logs: log.lines, warnings: log.warnings };
 }
