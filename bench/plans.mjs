@@ -62,7 +62,7 @@ export const FULL = {
     latencyAtMost: 50,
   },
   workbench: { rounds: 5, events: 50_000, frames: 240, frameAtMost: 34 },
-  console: { completed: 30_000, failed: 20_000, paused: 50_000, requests: 50, atMost: 50 },
+  console: { completed: 30_000, failed: 20_000, paused: 50_000, requests: 50, medianUnder: 50 },
 };
 
 export const QUICK = {

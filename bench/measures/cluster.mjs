@@ -1,29 +1,20 @@
-import { findPostgres, INSTALL_POSTGRES, startPostgres } from "../../scripts/postgres.mjs";
 import { echo, stamps } from "../calls.mjs";
+import { withPostgres } from "../database.mjs";
 import { load, withConnections } from "../load.mjs";
-import { figure, range } from "../report.mjs";
+import { atMost, figure, range } from "../report.mjs";
 import { withServer } from "../server-process.mjs";
 import { alternate, median, percentile } from "../statistics.mjs";
 
-const TITLE = "Replicas";
-
-export async function measure(plan) {
-  if (!findPostgres()) {
-    const target = { claim: "the measures of replicas are taken", found: "no PostgreSQL", met: false };
-    return { title: TITLE, method: [INSTALL_POSTGRES], rows: [["Not measured"]], targets: [target] };
-  }
-  const postgres = await startPostgres();
-  try {
+export function measure(plan) {
+  return withPostgres(async (database) => {
     const replica = (schema, role, use) =>
       withServer("errand", use, {
-        ERRAND_STORE: `${postgres.url}?schema=${schema}`,
+        ERRAND_STORE: `${database.url}?schema=${schema}`,
         ERRAND_ROLE: role,
         ...(role === "worker" && { PUBLIC_URL: "http://127.0.0.1" }),
       });
     return report(plan, await rates(replica, plan), await latencies(replica, plan), await takeOvers(replica, plan));
-  } finally {
-    await postgres.remove();
-  }
+  });
 }
 
 function rates(replica, { rounds, warmUpMs, ms, connections }) {
@@ -91,12 +82,11 @@ function report({ rounds, ms, connections, events, kills, takeOverAtMost, latenc
     ["Tasks/s on one replica", figure(median(one)), range(one)],
     ["Tasks/s on two replicas", figure(median(two)), range(two)],
     ["Event latency, ms", figure(median(ages), 1), `p99 ${figure(percentile(ages, 99), 1)}`],
-    ["Take-over, s", figure(median(times), 1), `${figure(Math.min(...times), 1)} to ${figure(Math.max(...times), 1)}`],
+    ["Take-over, s", figure(median(times), 1), range(times, 1)],
   ];
-  const target = (claim, found, most) => ({ claim, found: figure(found, 1), met: found <= most });
   const targets = [
-    target(`every take-over takes at most ${takeOverAtMost} s`, Math.max(...times), takeOverAtMost),
-    target(`the median latency across replicas is at most ${latencyAtMost} ms`, median(ages), latencyAtMost),
+    atMost("every take-over takes at most # s", takeOverAtMost, Math.max(...times)),
+    atMost("the median latency across replicas is at most # ms", latencyAtMost, median(ages)),
   ];
-  return { title: TITLE, method, rows, targets };
+  return { title: "Replicas", method, rows, targets };
 }

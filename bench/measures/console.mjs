@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { startPostgres } from "../../scripts/postgres.mjs";
 import { echo, pause, send } from "../calls.mjs";
+import { withPostgres } from "../database.mjs";
 import { load } from "../load.mjs";
-import { figure } from "../report.mjs";
+import { figure, under } from "../report.mjs";
 import { scratchFolder } from "../scratch.mjs";
 import { COMMAND, KEY, withServer } from "../server-process.mjs";
 import { median } from "../statistics.mjs";
@@ -80,40 +80,42 @@ async function fill({ url, consoleUrl }, { completed, failed, paused }) {
   return { middle, cause, reference: /reference ([\w-]+)/.exec(middle.statusText)[1] };
 }
 
-export async function measure({ requests: count, atMost, ...sizes }) {
-  const postgres = await startPostgres();
+export function measure(plan) {
   const folder = scratchFolder();
   const file = join(folder.path, "errand.db");
   const serving = (store, use) => withServer("errand", use, { ERRAND_STORE: store, ERRAND_ADMIN_TOKEN: TOKEN });
-  try {
-    const requests = requestsFor(await serving(file, (server) => fill(server, sizes)), sizes);
-    const stores = { SQLite: await serving(file, (server) => timesOf(server, requests, count)) };
-    execFileSync(process.execPath, [COMMAND, "store", "copy", file, postgres.url], {
+  return withPostgres(async (database) => {
+    const requests = requestsFor(await serving(file, (server) => fill(server, plan)), plan);
+    const timesOn = (store) => serving(store, (server) => timesOf(server, requests, plan.requests));
+    const SQLite = await timesOn(file);
+    execFileSync(process.execPath, [COMMAND, "store", "copy", file, database.url], {
       stdio: "pipe",
       env: { ERRAND_ENCRYPTION_KEY: KEY },
     });
-    stores.PostgreSQL = await serving(postgres.url, (server) => timesOf(server, requests, count));
-    const row = (name, pick) => [name, ...Object.values(stores).map((times) => figure(pick(times), 1))];
-    return {
-      title: "The console",
-      method: [
-        `${figure(sizes.completed)} completed tasks, then ${figure(sizes.failed)} failed ones, and then ${figure(sizes.paused)} that wait for an answer, made through the server.`,
-        `A new server answers each request ${count} times in a row. The figures are medians, in milliseconds.`,
-        "The last row is one request and no median. It counts every task that has ended, and has no target.",
-      ],
-      rows: [
-        ["Request", ...Object.keys(stores)],
-        ...requests.map(([name], at) => row(name, (times) => median(times[at]))),
-        row("Charts, the first time after a start", (times) => times.at(-1)[0]),
-      ],
-      targets: Object.entries(stores).map(([store, times]) => {
-        const slowest = Math.max(...times.map(median));
-        const claim = `on ${store} the console's lists, searches, totals and charts answer in under ${atMost} ms`;
-        return { claim, found: figure(slowest, 1), met: slowest < atMost };
-      }),
-    };
-  } finally {
-    await postgres.remove();
-    folder.remove();
-  }
+    return report(plan, requests, { SQLite, PostgreSQL: await timesOn(database.url) });
+  }).finally(folder.remove);
+}
+
+function report({ completed, failed, paused, requests: count, medianUnder }, requests, stores) {
+  const row = (name, pick) => [name, ...Object.values(stores).map((times) => figure(pick(times), 1))];
+  return {
+    title: "The console",
+    method: [
+      `${figure(completed)} completed tasks, then ${figure(failed)} failed ones, and then ${figure(paused)} that wait for an answer, made through the server.`,
+      `A new server answers each request ${count} times in a row. The figures are medians, in milliseconds.`,
+      "The last row is one request and no median. It counts every task that has ended, and has no target.",
+    ],
+    rows: [
+      ["Request", ...Object.keys(stores)],
+      ...requests.map(([name], at) => row(name, (times) => median(times[at]))),
+      row("Charts, the first time after a start", (times) => times.at(-1)[0]),
+    ],
+    targets: Object.entries(stores).map(([store, times]) =>
+      under(
+        `on ${store} the console's lists, searches, totals and charts answer in under # ms`,
+        medianUnder,
+        Math.max(...times.map(median)),
+      ),
+    ),
+  };
 }

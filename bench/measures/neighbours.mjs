@@ -43,17 +43,19 @@ async function flood({ url }, work, { warmUpMs, ms, times, everyMs }) {
     return (await send(quiet, TOKENS.quiet, { text: "Hello" })) ? performance.now() - start : Infinity;
   };
   let refused = 0;
-  // Those that still wait at the end are cut off.
+  const errors = [];
   const countLoud = () =>
     sendLoud().then(
       (completed) => completed || refused++,
-      () => {},
+      (error) => errors.push(error),
     );
   const [offered, calls] = await Promise.all([
     atRate(times * perSecond, ms, countLoud),
     atRate(1000 / everyMs, ms, timeQuiet),
   ]);
   const latencies = await Promise.all(calls);
+  if (errors.length > 0) throw errors[0];
+  // Those that still wait are cut off.
   await Promise.all([loud.destroy(), quiet.destroy()]);
   return { perSecond, offered: offered.length, refused, latencies };
 }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 import { findChromium, INSTALL_CHROMIUM } from "../../scripts/chromium.mjs";
-import { figure, range } from "../report.mjs";
+import { atMost, figure, range } from "../report.mjs";
 import { COMMAND, withServer } from "../server-process.mjs";
 import { median, percentile } from "../statistics.mjs";
 
@@ -99,11 +99,7 @@ export async function measure(plan) {
       [figure(events), figure(median(times)), range(times), figure(median(middles), 1), figure(median(slows), 1)],
     ],
     targets: [
-      {
-        claim: `95% of the frames take at most ${frameAtMost} ms while ${figure(events)} events scroll`,
-        found: `${figure(median(slows), 1)} ms`,
-        met: median(slows) <= frameAtMost,
-      },
+      atMost(`95% of the frames take at most # ms while ${figure(events)} events scroll`, frameAtMost, median(slows)),
     ],
   };
 }
