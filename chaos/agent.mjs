@@ -2,6 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { defineAgent, Failed, TimeoutError } from "errand";
+import { trueNow } from "../scripts/true-clock.mjs";
 
 let runs = 0;
 
@@ -14,7 +15,7 @@ export const chaosAgent = (version) =>
     steerable: true,
     async run(task) {
       const run = `${process.pid}.${++runs}`;
-      const signed = (fields) => ({ run, at: (globalThis.trueNow ?? Date.now)(), ...fields });
+      const signed = (fields) => ({ run, at: trueNow(), ...fields });
       const line = (fields) => `${JSON.stringify(signed(fields))}\n`;
       const { messageId: message } = task.input.message;
       // Written at once, so that SIGKILL loses none.

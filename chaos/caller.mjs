@@ -101,7 +101,7 @@ export class Caller {
     this.#ended ||= TERMINAL.test(status?.state);
     if (this.#ended || this.#canceled) return;
     if (this.#lastEventId >= cancelAtEvent) return this.#cancel();
-    while (this.#lastEventId >= this.#script.correctAtEvents[this.#corrections]) await this.#correct();
+    while (this.#lastEventId >= this.#script.correctAtEvents?.[this.#corrections]) await this.#correct();
     const { questionId, question } = status?.message?.metadata ?? {};
     if (status?.state !== "TASK_STATE_INPUT_REQUIRED" || this.#answered.has(questionId)) return;
     // An approval is answered on its link.

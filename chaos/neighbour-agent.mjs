@@ -1,10 +1,11 @@
 /** The agent of the witness, and of the callers who make trouble. */
 import { setTimeout as delay } from "node:timers/promises";
 import { defineAgent } from "errand";
+import { trueNow } from "../scripts/true-clock.mjs";
 
 const SCENES = {
   quick: (task) => task.step("work", () => "done"),
-  hang: (task, { until }) => task.step("hang", () => delay(Math.max(0, until - globalThis.trueNow()))),
+  hang: (task, { until }) => task.step("hang", () => delay(Math.max(0, until - trueNow()))),
   large: (_task, { bytes }) => "x".repeat(bytes),
   sleep: (task, { ms }) => task.sleep("sleep", ms),
   block: (task, { ms }) => task.step("block", () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)),

@@ -19,7 +19,7 @@ const ALLOWED = [
   ["heap", "Heap and buffers", 2 * MB],
   ["rss", "Resident memory", 20 * MB],
   ["descriptors", "File descriptors", 16],
-  ["store", "The store without its receipts", 1 * MB],
+  ["store", "The store without its idempotency records", 1 * MB],
 ];
 
 function readMinutes(text) {
@@ -33,15 +33,15 @@ const { minutes } = new Command("npm run soak --")
   .parse()
   .opts();
 
-/** A message's receipt is kept for a day whatever the retention, so no shorter run can see those level off. */
+/** An idempotency record is kept for a day whatever the retention, so no shorter run can see those level off. */
 function measureStore(database, file) {
-  const { receipts } = database
-    .prepare("SELECT total(pgsize) AS receipts FROM dbstat WHERE name LIKE '%idempotency%'")
+  const { records } = database
+    .prepare("SELECT total(pgsize) AS records FROM dbstat WHERE name LIKE '%idempotency%'")
     .get();
   const pages = database
     .prepare("SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size")
     .get();
-  return { at: Date.now(), receipts, store: pages.bytes + statSync(`${file}-wal`).size - receipts };
+  return { at: Date.now(), records, store: pages.bytes + statSync(`${file}-wal`).size - records };
 }
 
 await judge("soak", async (stage) => {
@@ -104,7 +104,7 @@ await judge("soak", async (stage) => {
   };
   const faults = [...history.refusals.map(({ why }) => why), ...server.errors()];
   console.log(
-    `\n${totals.callers} callers, ${totals.webhooks} webhooks, ${show("receipts", sizes.at(-1).receipts)} of receipts`,
+    `\n${totals.callers} callers, ${totals.webhooks} webhooks, ${show("records", sizes.at(-1).records)} of idempotency records`,
   );
   return [
     ...ALLOWED.map(([key, name, allowed]) => {
@@ -116,6 +116,7 @@ await judge("soak", async (stage) => {
       faults.length > 0 ? `${faults.length}, such as ${faults[0]}` : "none",
       faults.length === 0,
     ],
+    ["Requests that had to be repeated", history.retries, history.retries === 0],
     ["Webhooks arrive", totals.webhooks, totals.webhooks > totals.callers],
   ];
 });

@@ -1,0 +1,2 @@
+/** The machine's time, also in a process that has loaded skewed-clock.mjs. */
+export const trueNow = Date.now;
