@@ -94,7 +94,8 @@ export function openTestAgent(
     signalDelay: 0,
   });
   if (crashAfterEachOperation) scheduler.crashing = runtime.tasks;
-  const started = runtime.start();
+  // A start checks the paused tasks in the background, which would replay the test's first one if that came earlier.
+  const started = runtime.start().then(() => runtime.env.alarms.idle());
 
   const { atRest, advance } = virtualTime(runtime, scheduler, clock);
 
@@ -135,7 +136,9 @@ export function openTestAgent(
     };
     const request = parseRequest(sendMessageRequest, { message, configuration: { returnImmediately: true } }, limits);
     // Copy the request and the response as a network would, because the runtime keeps references to them.
-    const { task, message: reply } = structuredClone(await runtime.operations.send(call, structuredClone(request)));
+    const sent = structuredClone(request);
+    await started;
+    const { task, message: reply } = structuredClone(await runtime.operations.send(call, sent));
     return task ? resultOfTask(task) : resultOfReply(reply as Message);
   };
 
@@ -182,6 +185,7 @@ export function openTestAgent(
       throw new A2AError("UNSUPPORTED_OPERATION", `The link takes no answer, as its question is ${state}.`);
     },
     async fire(name) {
+      await started;
       const { task, message } = await runtime.sendTick(tickOf(agent, scheduleNamed(name), clock.now));
       return task ? atRest(task.id) : resultOfReply(message as Message);
     },
