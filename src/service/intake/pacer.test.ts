@@ -52,3 +52,13 @@ test("an endless flood of connections does not keep a message waiting for ever",
   begun = true;
   expect(await flood).toBeGreaterThan(3);
 });
+
+test("while one caller's messages wait, a few from other callers begin at once", async () => {
+  const pacer = new Pacer();
+  await connectUntil(pacer, (count) => count === 1);
+  const loud = [pacer.admit("loud"), pacer.admit("loud")];
+  const others = Array.from({ length: 100 }, (_, number) => pacer.admit(`caller ${number}`));
+  expect(loud).toEqual([expect.any(Promise), expect.any(Promise)]);
+  expect(others.findIndex(Boolean)).toBe(8);
+  await Promise.all([...loud, ...others]);
+});

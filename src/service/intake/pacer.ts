@@ -9,6 +9,8 @@ const MAX_LIMIT = 128;
 const MAX_PAUSE_MS = 250;
 /** Messages that take longer to be stored, as with a slow `reply`, no longer keep others waiting. */
 const SLOW_MESSAGE_MS = 250;
+/** Until the queue next advances, this many messages may overtake it, if their callers have none in it. */
+const MAX_OVERTAKERS = 8;
 
 /**
  * Limits how many messages are being stored at once, to keep the event loop's turns short: the tasks of one commit all
@@ -23,6 +25,7 @@ export class Pacer {
   #limit = MAX_LIMIT / 2;
   /** How many more may begin in this turn. */
   #room = this.#limit;
+  #overtakers = 0;
 
   /** The messages that have begun and are not stored yet. */
   #pending = { count: 0, since: 0 };
@@ -44,6 +47,7 @@ export class Pacer {
   admit(caller: string): Promise<void> | undefined {
     this.#thisTurn();
     if (this.#room-- > 0) return undefined;
+    if (this.#queues.size > 0 && !this.#queues.has(caller) && this.#overtakers++ < MAX_OVERTAKERS) return undefined;
     const queue = this.#queues.get(caller) ?? [];
     this.#queues.set(caller, queue);
     return new Promise((resolve) => queue.push(resolve));
@@ -89,6 +93,7 @@ export class Pacer {
     else if (this.#queues.size > 0 && this.#progressed)
       this.#limit = Math.min(MAX_LIMIT, Math.ceil(this.#limit * 1.25));
     this.#maxTurnMs = 0;
+    this.#overtakers = 0;
     this.#progressed = false;
     this.#room = this.#limit - this.#pending.count;
     this.#movedAt = performance.now();
