@@ -6,7 +6,7 @@ import { ADMIN, operated, operatorAt } from "../operator/support.ts";
 import { errand, tempDir } from "../support/process.ts";
 import { userMessage } from "../support/rpc.ts";
 import { serveForTest } from "../support/server.ts";
-import { newSchemaUrl } from "../support/stores.ts";
+import { newSchemaUrl, query, schemaOf } from "../support/stores.ts";
 import { agentOf, LOOPBACK, webhook } from "../trust/support.ts";
 
 const agent = agentOf({
@@ -64,6 +64,20 @@ test("a copy has the paused tasks, the pending webhooks, the retries and the key
     code: 1,
     stderr: expect.stringContaining("holds tasks already"),
   });
+  // Without these, a read by a list of ids scans its whole table.
+  const analyzed = await query(url, "SELECT tablename FROM pg_stats WHERE schemaname = $1", schemaOf(url));
+  expect(analyzed.map(({ tablename }) => tablename)).toEqual(
+    expect.arrayContaining([
+      "tasks",
+      "replies",
+      "task_rows",
+      "events",
+      "journal",
+      "audit_log",
+      "idempotency",
+      "outbox",
+    ]),
+  );
   status = 200;
   const moved = await serving(url);
   expect([await moved.list({ includeArtifacts: true }), await moved.keys()]).toEqual([listed, keys]);

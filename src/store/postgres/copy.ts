@@ -43,7 +43,7 @@ export async function fillStore(
       await writeRows(client, batch);
       await addFiles?.(new PostgresBlobs(async ({ text, values }) => (await client.query(text, values)).rows));
       // Otherwise the planner treats the tables as empty until autovacuum runs.
-      await client.query("ANALYZE tasks, replies; COMMIT");
+      await client.query(`ANALYZE ${Object.keys(TABLES)}; COMMIT`);
       // Enables index-only counts before autovacuum runs. The copy is complete without it.
       await client.query("VACUUM tasks").catch((error: Error) => log.warn({ reason: error.message }, "vacuum failed"));
     });
