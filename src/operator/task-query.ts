@@ -115,10 +115,12 @@ export function sourcesOf(dialect: Dialect, search: Selection): Sql[] {
   return [from("tasks_in_state", "ready_at IS NULL"), from("tasks_ready", "ready_at IS NOT NULL")];
 }
 
-export function conditionsOf(search: Omit<Search, "limit">): Sql {
-  const { id, contextId, agent, tenant, from = "", before = AFTER_EVERY_ID } = search;
+export function conditionsOf(search: Partial<Search>): Sql {
+  const { id, contextId, agent, tenant, limit, from = "", before = AFTER_EVERY_ID } = search;
+  // A page is read as a range of ids. A count of all tasks would only pay for two more comparisons in each row.
+  const isRange = limit !== undefined || from !== "" || before !== AFTER_EVERY_ID;
   return allOf(
-    sql`id >= ${from} AND id < ${before}`,
+    isRange ? sql`id >= ${from} AND id < ${before}` : sql`true`,
     id !== undefined && sql`id = ${id}`,
     contextId !== undefined && sql`context_key = ${keyOf(contextId)}`,
     agent !== undefined && sql`agent = ${agent}`,
